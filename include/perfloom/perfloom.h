@@ -1,0 +1,208 @@
+/**
+ * perfloom: read recordings of profilers and tracers as typed tables.
+ *
+ * A function that can fail returns NULL or an error, which the caller passes to pfl_error_free(). After a failure
+ * its outputs are untouched. An options pointer may be NULL. Otherwise set its `size` to sizeof the struct; zero
+ * elsewhere means the default, and fields are only ever appended.
+ *
+ * The library never prints, exits or installs signal handlers, and keeps no global state.
+ */
+#ifndef PERFLOOM_PERFLOOM_H
+#define PERFLOOM_PERFLOOM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PFL_API __attribute__((visibility("default")))
+
+/* The structs of Apache Arrow's C data and C stream interfaces, under the guards that their ABI prescribes. */
+
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
+
+struct ArrowSchema {
+    const char *format;
+    const char *name;
+    const char *metadata;
+    int64_t flags;
+    int64_t n_children;
+    struct ArrowSchema **children;
+    struct ArrowSchema *dictionary;
+    void (*release)(struct ArrowSchema *);
+    void *private_data;
+};
+
+struct ArrowArray {
+    int64_t length;
+    int64_t null_count;
+    int64_t offset;
+    int64_t n_buffers;
+    int64_t n_children;
+    const void **buffers;
+    struct ArrowArray **children;
+    struct ArrowArray *dictionary;
+    void (*release)(struct ArrowArray *);
+    void *private_data;
+};
+#endif
+
+#ifndef ARROW_C_STREAM_INTERFACE
+#define ARROW_C_STREAM_INTERFACE
+
+struct ArrowArrayStream {
+    int (*get_schema)(struct ArrowArrayStream *, struct ArrowSchema *out);
+    int (*get_next)(struct ArrowArrayStream *, struct ArrowArray *out);
+    const char *(*get_last_error)(struct ArrowArrayStream *);
+    void (*release)(struct ArrowArrayStream *);
+    void *private_data;
+};
+#endif
+
+/** The library's version, as "MAJOR.MINOR.PATCH". */
+PFL_API const char *pfl_version(void);
+
+/* Errors */
+
+typedef struct pfl_error pfl_error;
+
+enum pfl_code {
+    PFL_NOT_FOUND = 1,      /**< A file is missing. */
+    PFL_UNREADABLE = 2,     /**< The system would not let a file be read. */
+    PFL_EMPTY = 3,          /**< A file has no bytes, or a folder or archive no recordings. */
+    PFL_UNKNOWN_FORMAT = 4, /**< A file is not a recording. */
+    PFL_UNSUPPORTED = 5,    /**< A known kind of input that this library cannot read. */
+    PFL_TRUNCATED = 6,      /**< A file ends too soon. */
+    PFL_CORRUPT = 7,        /**< A file's bytes break the rules of its format. */
+    PFL_LIMIT = 8,          /**< An input passes a documented limit. */
+    PFL_USAGE = 9,          /**< An argument is wrong. */
+    PFL_WRITE_FAILED = 10,  /**< A sink or a temporary file did not take the data. */
+    PFL_NO_MEMORY = 11,
+    PFL_CANCELLED = 12,
+    PFL_PARTIAL = 13, /**< The output is whole, but leaves out sources that were named to the `warn` callback. */
+};
+
+PFL_API enum pfl_code pfl_error_code(const pfl_error *error);
+/** "PATH: byte OFFSET: CAUSE", less what is unknown. Safe for a terminal; lives as long as the error. */
+PFL_API const char *pfl_error_message(const pfl_error *error);
+/** What to do about it, or NULL. */
+PFL_API const char *pfl_error_hint(const pfl_error *error);
+/** The file at fault as raw bytes, or NULL. */
+PFL_API const char *pfl_error_path(const pfl_error *error);
+/** The byte offset in that file (after unpacking), or -1. */
+PFL_API int64_t pfl_error_offset(const pfl_error *error);
+/** Accepts NULL. */
+PFL_API void pfl_error_free(pfl_error *error);
+
+/* Traces */
+
+/** One or more recordings, each of them a *source*. Several threads may use a trace at once. */
+typedef struct pfl_trace pfl_trace;
+
+struct pfl_open_options {
+    size_t size;
+    const char *input_format; /**< Skips detection: "perf" or "otf2". */
+    const char *track;        /**< Keeps the tracks that a shell pattern or a number matches. */
+    const char *event;        /**< Keeps one row of the `metrics` table, by name. */
+    const char *symfs;        /**< The folder under which recorded binaries are looked for. */
+    int64_t from_ns, to_ns;   /**< Keeps [from, to), counted from each source's first event. `to_ns` 0: the end. */
+    unsigned threads;         /**< Threads to work on, the caller's included. 0: the CPUs allowed. */
+    bool salvage;             /**< Uses what is readable of a damaged source, and reports the loss. */
+    bool no_inline;           /**< Leaves inlined frames out of stacks. */
+    bool no_demangle;         /**< Keeps symbol names as they are stored. */
+
+    /*
+     * The callbacks run on any thread, but one call at a time. They must not call the library, pfl_cancel() aside.
+     * Their strings are safe for a terminal and live until they return.
+     */
+
+    /** Hears of each loss that did not stop the work, and (with `failed` set) of each source left out. */
+    void (*warn)(void *user, bool failed, const char *message, const char *hint);
+    /** Hears how far the work on one file is. `fraction` is negative when unknown. Returns false to cancel. */
+    bool (*progress)(void *user, const char *activity, const char *path, double fraction);
+    void *user;
+};
+
+/**
+ * Finds the recordings in `inputs`, a NULL-terminated list of files, folders, zip or tar archives, or "-" for the
+ * standard input. Fails if none is usable. Recordings are decoded when first scanned, so damage shows there.
+ * Nothing that `inputs` and `options` point to has to outlive the call, except `user`.
+ */
+PFL_API pfl_error *pfl_open(const char *const *inputs, const struct pfl_open_options *options, pfl_trace **out);
+
+/** Gives up the caller's handle. Streams that are still open keep working. Accepts NULL. */
+PFL_API void pfl_close(pfl_trace *trace);
+
+/** Makes the scans and reports begun so far fail with PFL_CANCELLED. Safe in a signal handler. */
+PFL_API void pfl_cancel(pfl_trace *trace);
+
+/* Tables */
+
+/** Streams the schemas of all tables, a row per column: table, about, column, type, unit, description. */
+PFL_API pfl_error *pfl_tables(struct ArrowArrayStream *out);
+
+struct pfl_scan_options {
+    size_t size;
+    const char *const *columns; /**< NULL-terminated names. NULL selects all but the binary `record` columns. */
+    bool limited;               /**< Whether `limit` applies. */
+    uint64_t limit;             /**< The most rows to give. */
+};
+
+/**
+ * Streams one table, source after source. Rows keep their order within a track; tracks are not merged by time.
+ * The caller releases `out`, which keeps `trace` alive. Arrays may outlive their stream. Text is valid UTF-8.
+ */
+PFL_API pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_options *options,
+                            struct ArrowArrayStream *out);
+
+/** Why a stream of this library failed, or NULL. The stream owns the error. */
+PFL_API const pfl_error *pfl_stream_error(const struct ArrowArrayStream *stream);
+
+/* Output */
+
+enum pfl_format { PFL_TEXT = 0, PFL_CSV = 1, PFL_TSV = 2, PFL_JSON = 3, PFL_JSONL = 4, PFL_MARKDOWN = 5 };
+
+/** Where output goes and how it looks. `size` is as for options. */
+struct pfl_sink {
+    size_t size;
+    /** Takes all the bytes and returns 0, or returns an errno value. Called on the caller's thread. */
+    int (*write)(void *user, const void *bytes, size_t count);
+    void *user;
+    const char *name; /**< For error messages. */
+    enum pfl_format format;
+    unsigned width;     /**< Columns that a text report may fill. 0: 100. */
+    bool color;         /**< Text may hold ANSI colours. */
+    bool terminal;      /**< Control characters are escaped in CSV and TSV too. */
+    uint64_t text_rows; /**< Rows of a table that text shows before it counts the rest. 0: 40. */
+};
+
+/** Renders a stream of integer, double, boolean, text and binary columns, and releases it, after a failure too. */
+PFL_API pfl_error *pfl_write(struct ArrowArrayStream *stream, const struct pfl_sink *sink);
+
+struct pfl_report_options {
+    size_t size;
+    const char *callers; /**< Shows who calls this function. */
+    unsigned top;        /**< Rows in each list. 0: what fits a screen in text, all rows in formats for programs. */
+    unsigned depth;      /**< Levels of a tree. 0: all of the call tree, 3 of callers. */
+    bool tree;           /**< Shows the call tree. */
+    double min_percent;  /**< Trees leave out what costs less. 0: 1%. Negative: nothing. */
+};
+
+/** Says where the time went in each source. */
+PFL_API pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options, const struct pfl_sink *sink);
+
+/** Says what each source is, which tables it fills, and what was lost. */
+PFL_API pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

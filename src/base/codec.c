@@ -1,0 +1,177 @@
+#include "base/codec.h"
+
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/bytes.h"
+
+enum { PACKED_BLOCK = 64 << 10, UNPACKED_BLOCK = 256 << 10, MOST_EXPANSION = 10000, FREE_EXPANSION = 256 << 20 };
+enum { LARGEST_ZSTD_WINDOW_LOG = 31, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+
+enum wrapper { PLAIN, GZIP, ZSTD };
+
+struct pfl_decoder {
+    const struct pfl_input *input;
+    struct pfl_meter meter;
+    enum wrapper wrapper;
+    z_stream zlib;
+    ZSTD_DCtx *zstd;
+    bool in_frame;
+    pfl_error *fault; /**< Waits until the bytes before it have been taken. */
+    uint64_t read, unpacked;
+    size_t packed_size, packed_used;
+    uint8_t packed[PACKED_BLOCK], block[UNPACKED_BLOCK];
+};
+
+static enum wrapper wrapper_of(struct pfl_str head)
+{
+    uint32_t magic = head.size >= 4 ? load32(head.at, false) : 0;
+    if (magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START)
+        return ZSTD;
+    return pfl_str_starts(head, "\x1f\x8b\x08") ? GZIP : PLAIN;
+}
+
+bool pfl_is_wrapped(struct pfl_str head)
+{
+    return wrapper_of(head) != PLAIN;
+}
+
+pfl_error *pfl_check_expansion(const char *path, uint64_t packed, uint64_t unpacked)
+{
+    if (unpacked <= FREE_EXPANSION || unpacked / MOST_EXPANSION <= packed)
+        return NULL;
+    return pfl_error_at(PFL_LIMIT, path, packed,
+                        "no real recording packs so well; if this one is real, unpack it first",
+                        "the data unpacks to more than %d times its size", MOST_EXPANSION);
+}
+
+pfl_error *pfl_decoder_create(const struct pfl_input *input, const struct pfl_job *job, struct pfl_decoder **out)
+{
+    char head[4];
+    size_t size = MIN(input->size, sizeof head);
+    TRY(pfl_input_read(input, 0, head, size, "the header"));
+    SCOPED_DECODER(decoder);
+    decoder = malloc(sizeof *decoder);
+    if (!decoder)
+        return pfl_no_memory();
+    memset(decoder, 0, offsetof(struct pfl_decoder, packed));
+    decoder->input = input;
+    decoder->meter = (struct pfl_meter){job, "unpacking", input->path, input->size, 0};
+    decoder->wrapper = wrapper_of((struct pfl_str){head, size});
+    if (decoder->wrapper == GZIP && inflateInit2(&decoder->zlib, GZIP_WINDOW_BITS) != Z_OK)
+        return pfl_no_memory();
+    if (decoder->wrapper == ZSTD) {
+        decoder->zstd = ZSTD_createDCtx();
+        if (!decoder->zstd)
+            return pfl_no_memory();
+        ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax, LARGEST_ZSTD_WINDOW_LOG); // For `zstd --long`.
+    }
+    *out = TAKE(decoder);
+    return NULL;
+}
+
+void pfl_decoder_destroy(struct pfl_decoder **decoder)
+{
+    if (!*decoder)
+        return;
+    if ((*decoder)->wrapper == GZIP)
+        inflateEnd(&(*decoder)->zlib);
+    ZSTD_freeDCtx((*decoder)->zstd);
+    pfl_error_free((*decoder)->fault);
+    free(TAKE(*decoder));
+}
+
+static uint64_t packed_offset(const struct pfl_decoder *decoder)
+{
+    return decoder->read - decoder->packed_size + decoder->packed_used;
+}
+
+static pfl_error *inflate_some(struct pfl_decoder *decoder, size_t *size)
+{
+    // Tapes and some archivers pad a gzip file with zeros.
+    while (!decoder->in_frame && decoder->packed_used < decoder->packed_size && !decoder->packed[decoder->packed_used])
+        decoder->packed_used++;
+    if (!decoder->in_frame && decoder->packed_used == decoder->packed_size)
+        return NULL;
+    z_stream *zlib = &decoder->zlib;
+    zlib->next_in = decoder->packed + decoder->packed_used;
+    zlib->avail_in = (uInt)(decoder->packed_size - decoder->packed_used);
+    zlib->next_out = decoder->block + *size;
+    zlib->avail_out = (uInt)(UNPACKED_BLOCK - *size);
+    int status = inflate(zlib, Z_NO_FLUSH);
+    decoder->packed_used = decoder->packed_size - zlib->avail_in;
+    *size = UNPACKED_BLOCK - zlib->avail_out;
+    decoder->in_frame = status != Z_STREAM_END;
+    if (status == Z_STREAM_END)
+        inflateReset(zlib);
+    else if (status == Z_MEM_ERROR)
+        return pfl_no_memory();
+    else if (status != Z_OK && status != Z_BUF_ERROR)
+        return pfl_corrupt(decoder->input->path, packed_offset(decoder), "bad gzip data: %s",
+                           zlib->msg ? zlib->msg : "unknown fault");
+    return NULL;
+}
+
+static pfl_error *unzstd_some(struct pfl_decoder *decoder, size_t *size)
+{
+    ZSTD_inBuffer in = {decoder->packed, decoder->packed_size, decoder->packed_used};
+    ZSTD_outBuffer out = {decoder->block, UNPACKED_BLOCK, *size};
+    size_t status = ZSTD_decompressStream(decoder->zstd, &out, &in);
+    decoder->packed_used = in.pos;
+    *size = out.pos;
+    decoder->in_frame = status != 0;
+    if (ZSTD_isError(status))
+        return pfl_corrupt(decoder->input->path, packed_offset(decoder), "bad zstd data: %s",
+                           ZSTD_getErrorName(status));
+    return NULL;
+}
+
+static pfl_error *read_more(struct pfl_decoder *decoder, uint8_t *out, size_t room, size_t *size)
+{
+    size_t count = MIN(decoder->input->size - decoder->read, room);
+    TRY(pfl_input_read(decoder->input, decoder->read, out, count, "the data"));
+    decoder->read += count;
+    *size = count;
+    return pfl_meter_advance(&decoder->meter, count);
+}
+
+static pfl_error *fill_block(struct pfl_decoder *decoder, size_t *size)
+{
+    if (decoder->wrapper == PLAIN)
+        return read_more(decoder, decoder->block, UNPACKED_BLOCK, size);
+    while (*size < UNPACKED_BLOCK) {
+        if (decoder->packed_used == decoder->packed_size) {
+            decoder->packed_used = decoder->packed_size = 0;
+            TRY(read_more(decoder, decoder->packed, PACKED_BLOCK, &decoder->packed_size));
+        }
+        bool at_end = decoder->packed_size == 0;
+        if (at_end && !decoder->in_frame)
+            break;
+        size_t before = *size;
+        TRY(decoder->wrapper == GZIP ? inflate_some(decoder, size) : unzstd_some(decoder, size));
+        if (at_end && *size == before && decoder->in_frame)
+            return pfl_truncated(decoder->input->path, decoder->read, "the %s stream stops before its end",
+                                 decoder->wrapper == GZIP ? "gzip" : "zstd");
+    }
+    decoder->unpacked += *size;
+    return pfl_check_expansion(decoder->input->path, packed_offset(decoder), decoder->unpacked);
+}
+
+pfl_error *pfl_decoder_next(struct pfl_decoder *decoder, struct pfl_str *out)
+{
+    *out = (struct pfl_str){(const char *)decoder->block, 0};
+    if (!decoder->fault)
+        decoder->fault = fill_block(decoder, &out->size);
+    return decoder->fault && !out->size ? pfl_error_copy(decoder->fault) : NULL;
+}
+
+pfl_error *pfl_decoder_drain(struct pfl_decoder *decoder, struct pfl_input *temporary)
+{
+    for (;;) {
+        struct pfl_str block;
+        TRY(pfl_decoder_next(decoder, &block));
+        if (!block.size)
+            return NULL;
+        TRY(pfl_input_append(temporary, block.at, block.size));
+    }
+}

@@ -1,0 +1,39 @@
+// What long work has of its caller: threads, a way to warn and show progress, and a way to be cancelled.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/pool.h"
+
+/** Shared by all work on one trace. */
+struct pfl_caller {
+    struct pfl_pool *pool;
+    void (*warn)(void *user, bool failed, const char *message, const char *hint);
+    bool (*progress)(void *user, const char *activity, const char *path, double fraction);
+    void *user;
+    pthread_mutex_t lock; /**< Held during callbacks. */
+    atomic_uint cancels;
+};
+
+/** One scan or report. It is cancelled once its caller's count of cancels has moved on. */
+struct pfl_job {
+    struct pfl_caller *caller;
+    unsigned cancels;
+};
+
+struct pfl_job pfl_job_begin(struct pfl_caller *caller);
+
+/** Tells the caller of a loss, or of a source that `failed`. */
+void pfl_job_warn(const struct pfl_job *job, bool failed, const pfl_error *warning);
+
+/** Progress of one activity on one file. Any thread may advance it. */
+struct pfl_meter {
+    const struct pfl_job *job;
+    const char *activity, *path;
+    uint64_t total; /**< 0 if unknown. */
+    _Atomic uint64_t done;
+};
+
+/** Fails if the job is cancelled. */
+MUST_USE pfl_error *pfl_meter_advance(struct pfl_meter *meter, uint64_t amount);

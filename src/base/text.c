@@ -1,0 +1,196 @@
+#include "base/text.h"
+
+enum { INVALID = -1, LONGEST_WORD = 40 };
+
+static const char hex_digits[] = "0123456789abcdef";
+
+// Decodes the character at `*offset` and moves past it. A stray byte gives INVALID and is passed alone.
+static int32_t next_character(struct pfl_str text, size_t *offset)
+{
+    const uint8_t *at = (const uint8_t *)text.at + (*offset)++;
+    if (at[0] < 0x80)
+        return at[0];
+    size_t more = at[0] >= 0xf0 ? 3 : at[0] >= 0xe0 ? 2 : 1;
+    if (at[0] < 0xc2 || at[0] > 0xf4 || text.size - *offset < more)
+        return INVALID;
+    int32_t code = at[0] & (0x3f >> more);
+    for (size_t i = 1; i <= more; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return INVALID;
+        code = code << 6 | (at[i] & 0x3f);
+    }
+    static const int32_t least[] = {0, 0x80, 0x800, 0x10000};
+    if (code < least[more] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+        return INVALID;
+    *offset += more;
+    return code;
+}
+
+static bool is_control(int32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+bool pfl_is_utf8(struct pfl_str text)
+{
+    for (size_t offset = 0; offset < text.size;)
+        if (next_character(text, &offset) == INVALID)
+            return false;
+    return true;
+}
+
+static void put_escaped(struct pfl_buffer *out, struct pfl_str text, bool controls)
+{
+    size_t kept = 0;
+    for (size_t offset = 0; offset < text.size;) {
+        size_t start = offset;
+        int32_t code = next_character(text, &offset);
+        if (code != INVALID && !(controls && is_control(code)))
+            continue;
+        pfl_put(out, text.at + kept, start - kept);
+        for (kept = start; kept < offset; kept++)
+            pfl_putf(out, "\\x%02X", (uint8_t)text.at[kept]);
+    }
+    if (kept < text.size)
+        pfl_put(out, text.at + kept, text.size - kept);
+}
+
+void pfl_put_utf8(struct pfl_buffer *out, struct pfl_str text)
+{
+    put_escaped(out, text, false);
+}
+
+void pfl_put_printable(struct pfl_buffer *out, struct pfl_str text)
+{
+    put_escaped(out, text, true);
+}
+
+void pfl_put_json_string(struct pfl_buffer *out, struct pfl_str text)
+{
+    pfl_putc(out, '"');
+    size_t kept = 0;
+    for (size_t offset = 0; offset < text.size;) {
+        size_t start = offset;
+        uint8_t byte = (uint8_t)text.at[offset];
+        if (likely(byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\')) {
+            offset++;
+            continue;
+        }
+        int32_t code = next_character(text, &offset);
+        if (code >= 0x80 && !is_control(code))
+            continue;
+        pfl_put(out, text.at + kept, start - kept);
+        kept = offset;
+        if (code == INVALID)
+            pfl_putf(out, "\\\\x%02X", byte);
+        else if (is_control(code))
+            pfl_putf(out, "\\u%04x", (unsigned)code);
+        else
+            pfl_put(out, (char[]){'\\', (char)byte}, 2);
+    }
+    if (kept < text.size)
+        pfl_put(out, text.at + kept, text.size - kept);
+    pfl_putc(out, '"');
+}
+
+void pfl_put_hex(struct pfl_buffer *out, struct pfl_str bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++) {
+        uint8_t byte = (uint8_t)bytes.at[i];
+        pfl_put(out, (char[]){hex_digits[byte >> 4], hex_digits[byte & 15]}, 2);
+    }
+}
+
+// wcwidth() would tie the layout to the caller's locale, so the main zero-width and wide blocks are listed here.
+static size_t character_width(int32_t code)
+{
+    static const struct {
+        int32_t first, last;
+        size_t width;
+    } blocks[] = {
+        {0x300, 0x36f, 0},   {0x1100, 0x115f, 2}, {0x200b, 0x200f, 0},   {0x2e80, 0xa4cf, 2},
+        {0xac00, 0xd7a3, 2}, {0xf900, 0xfaff, 2}, {0xfe00, 0xfe0f, 0},   {0xfe30, 0xfe6f, 2},
+        {0xff00, 0xff60, 2}, {0xffe0, 0xffe6, 2}, {0x1f300, 0x1faff, 2}, {0x20000, 0x3fffd, 2},
+    };
+    for (size_t i = 0; i < COUNT_OF(blocks) && code >= blocks[i].first; i++)
+        if (code <= blocks[i].last)
+            return blocks[i].width;
+    return 1;
+}
+
+size_t pfl_text_width(struct pfl_str text)
+{
+    size_t width = 0;
+    for (size_t offset = 0; offset < text.size;)
+        width += character_width(next_character(text, &offset));
+    return width;
+}
+
+struct pfl_str pfl_text_head(struct pfl_str text, size_t width)
+{
+    size_t used = 0;
+    for (size_t offset = 0; offset < text.size;) {
+        size_t start = offset;
+        used += character_width(next_character(text, &offset));
+        if (used > width)
+            return (struct pfl_str){text.at, start};
+    }
+    return text;
+}
+
+unsigned pfl_edit_distance(const char *a, const char *b)
+{
+    size_t a_size = strlen(a), b_size = strlen(b);
+    if (a_size > LONGEST_WORD || b_size > LONGEST_WORD)
+        return LONGEST_WORD;
+    unsigned row[LONGEST_WORD + 1];
+    for (unsigned j = 0; j <= b_size; j++)
+        row[j] = j;
+    for (size_t i = 0; i < a_size; i++) {
+        unsigned diagonal = row[0]++;
+        for (size_t j = 0; j < b_size; j++) {
+            unsigned replaced = diagonal + ((a[i] | 0x20) != (b[j] | 0x20));
+            diagonal = row[j + 1];
+            row[j + 1] = MIN(replaced, MIN(row[j], diagonal) + 1);
+        }
+    }
+    return row[b_size];
+}
+
+void pfl_guess_offer(struct pfl_guess *guess, const char *candidate)
+{
+    unsigned distance = pfl_edit_distance(guess->word, candidate);
+    bool close = distance <= 2 && distance < strlen(guess->word);
+    if (close && (!guess->best || distance < guess->distance)) {
+        guess->best = candidate;
+        guess->distance = distance;
+    }
+}
+
+struct pfl_str pfl_bare_name(struct pfl_str name)
+{
+    // The parameters are the last bracketed group, if only qualifiers and clone notes follow it.
+    size_t end = name.size;
+    while (end && name.at[end - 1] != ')')
+        end--;
+    if (!end || (end < name.size && name.at[end] != ' '))
+        return name;
+    for (size_t open = 0; end--;) {
+        open += name.at[end] == ')';
+        if (name.at[end] == '(' && --open == 0)
+            break;
+    }
+    if (end == 0 || end > name.size || name.at[end - 1] == ' ')
+        return name;
+    // Only templates have their return type in their name. It ends at the last blank outside brackets.
+    size_t start = 0, depth = 0;
+    for (size_t i = 0; i < end && name.at[end - 1] == '>'; i++) {
+        char letter = name.at[i];
+        if (depth == 0 && pfl_str_starts((struct pfl_str){name.at + i, end - i}, "operator"))
+            break;
+        depth += (letter == '<' || letter == '(') - ((letter == '>' || letter == ')') && depth);
+        start = letter == ' ' && depth == 0 ? i + 1 : start;
+    }
+    return (struct pfl_str){name.at + start, end - start};
+}
