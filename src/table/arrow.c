@@ -1,0 +1,333 @@
+#include "table/arrow.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+
+enum { MOST_ROWS = 8192, MOST_TEXT = 16 << 20, MOST_FIELDS = PFL_MOST_COLUMNS + 1 };
+
+// A consumer may move a child out and release it after its parent, so every child owns its memory.
+
+struct schema_fields {
+    struct ArrowSchema *pointers[MOST_FIELDS], fields[MOST_FIELDS];
+};
+
+struct array_columns {
+    const void *no_buffer;
+    struct ArrowArray *pointers[MOST_FIELDS], columns[MOST_FIELDS];
+};
+
+struct column_buffers {
+    const void *buffers[3];
+    struct pfl_buffer text;
+    uint64_t validity[MOST_ROWS / 64];
+    uint64_t values[]; /**< Or offsets into `text`. */
+};
+
+struct stream {
+    struct pfl_producer producer;
+    struct pfl_selection selection;
+    const struct pfl_batch *batch;
+    size_t next_row;
+    uint64_t rows_left;
+    bool ended;
+    pfl_error *error;
+};
+
+static void release_schema(struct ArrowSchema *schema)
+{
+    for (int64_t i = 0; i < schema->n_children; i++)
+        if (schema->children[i]->release)
+            schema->children[i]->release(schema->children[i]);
+    free(schema->private_data);
+    schema->release = NULL;
+}
+
+static void put_sized(struct pfl_buffer *out, const char *text)
+{
+    pfl_put(out, &(int32_t){(int32_t)strlen(text)}, sizeof(int32_t));
+    pfl_puts(out, text);
+}
+
+static pfl_error *export_field(const struct pfl_column *column, struct ArrowSchema *out)
+{
+    const struct pfl_type_info *type = &pfl_types[column->type];
+    SCOPED_BUFFER(metadata);
+    pfl_put(&metadata, &(int32_t){type->unit ? 2 : 1}, sizeof(int32_t));
+    put_sized(&metadata, PFL_ARROW_TYPE_KEY);
+    put_sized(&metadata, type->name);
+    if (type->unit) {
+        put_sized(&metadata, "unit");
+        put_sized(&metadata, type->unit);
+    }
+    TRY(pfl_buffer_check(&metadata));
+    *out = (struct ArrowSchema){.format = type->arrow_format,
+                                .name = column->name,
+                                .metadata = metadata.at,
+                                .flags = ARROW_FLAG_NULLABLE,
+                                .release = release_schema};
+    out->private_data = TAKE(metadata.at);
+    return NULL;
+}
+
+static pfl_error *export_schema(const struct pfl_selection *selection, struct ArrowSchema *out)
+{
+    struct schema_fields *owned;
+    TRY(ALLOCATE(owned, 1));
+    *out = (struct ArrowSchema){.format = "+s",
+                                .name = selection->schema->name,
+                                .children = owned->pointers,
+                                .release = release_schema,
+                                .private_data = owned};
+    for (unsigned i = 0; i < selection->count; i++, out->n_children++) {
+        owned->pointers[i] = &owned->fields[i];
+        pfl_error *error = export_field(pfl_selected_column(selection, i), &owned->fields[i]);
+        if (error) {
+            release_schema(out);
+            return error;
+        }
+    }
+    return NULL;
+}
+
+static void release_column(struct ArrowArray *array)
+{
+    struct column_buffers *owned = array->private_data;
+    pfl_buffer_free(&owned->text);
+    free(owned);
+    array->release = NULL;
+}
+
+static void release_array(struct ArrowArray *array)
+{
+    for (int64_t i = 0; i < array->n_children; i++)
+        if (array->children[i]->release)
+            array->children[i]->release(array->children[i]);
+    free(array->private_data);
+    array->release = NULL;
+}
+
+static void mark_null(struct ArrowArray *array, size_t row)
+{
+    struct column_buffers *owned = array->private_data;
+    owned->validity[row / 64] &= ~PFL_BIT(row % 64);
+    owned->buffers[0] = owned->validity;
+    array->null_count++;
+}
+
+static struct pfl_str text_cell(const struct pfl_batch *batch, unsigned column, size_t row, bool *as_it_is)
+{
+    enum pfl_type type = batch->schema->columns[column].type;
+    if (type != PFL_TYPE_NAME) {
+        *as_it_is = type != PFL_TYPE_TEXT;
+        return pfl_batch_text(batch, ((const struct pfl_span *)batch->columns[column])[row]);
+    }
+    pfl_name code = ((const pfl_name *)batch->columns[column])[row];
+    *as_it_is = !code || pfl_dict_entry(batch->names, code)->utf8;
+    return pfl_dict_str(batch->names, code);
+}
+
+// Stops early where the text grows long, which shortens the array.
+static pfl_error *export_text(const struct pfl_batch *batch, unsigned column, size_t first, struct ArrowArray *out)
+{
+    struct column_buffers *owned = out->private_data;
+    int32_t *offsets = (int32_t *)owned->values;
+    size_t row = 0;
+    for (offsets[0] = 0; row < (size_t)out->length && owned->text.size < MOST_TEXT; row++) {
+        bool as_it_is;
+        struct pfl_str text = text_cell(batch, column, first + row, &as_it_is);
+        if (!text.at)
+            mark_null(out, row);
+        else if (as_it_is)
+            pfl_put_str(&owned->text, text);
+        else
+            pfl_put_utf8(&owned->text, text);
+        offsets[row + 1] = (int32_t)owned->text.size;
+    }
+    out->length = (int64_t)row;
+    out->n_buffers = 3;
+    owned->buffers[2] = pfl_buffer_str(&owned->text).at;
+    return owned->text.size > INT32_MAX ? pfl_no_memory() : pfl_buffer_check(&owned->text);
+}
+
+#define COPY_VALUES(type, is_null)                                                \
+    for (size_t row = 0; row < rows; row++) {                                     \
+        type value = ((const type *)batch->columns[column])[first + row];         \
+        memcpy((char *)owned->values + row * sizeof value, &value, sizeof value); \
+        if (unlikely(is_null))                                                    \
+            mark_null(out, row);                                                  \
+    }
+
+static pfl_error *export_column(const struct pfl_batch *batch, unsigned column, size_t first, size_t rows,
+                                struct ArrowArray *out)
+{
+    struct column_buffers *owned = malloc(sizeof *owned + (rows + 1) * sizeof(uint64_t));
+    if (!owned)
+        return pfl_no_memory();
+    *owned = (struct column_buffers){.buffers = {NULL, owned->values}};
+    memset(owned->validity, 0xff, sizeof owned->validity);
+    *out = (struct ArrowArray){.length = (int64_t)rows,
+                               .n_buffers = 2,
+                               .buffers = owned->buffers,
+                               .release = release_column,
+                               .private_data = owned};
+    if (column == PFL_SOURCE_COLUMN) {
+        for (size_t row = 0; row < rows; row++)
+            memcpy((char *)owned->values + row * sizeof batch->source, &batch->source, sizeof batch->source);
+        return NULL;
+    }
+    switch (pfl_types[batch->schema->columns[column].type].storage) {
+    case PFL_AS_U32:
+        COPY_VALUES(uint32_t, value == PFL_NONE)
+        return NULL;
+    case PFL_AS_I64:
+        COPY_VALUES(int64_t, value == PFL_NULL_I64)
+        return NULL;
+    case PFL_AS_U64:
+        COPY_VALUES(uint64_t, value == PFL_NULL_U64)
+        return NULL;
+    case PFL_AS_F64:
+        COPY_VALUES(double, isnan(value))
+        return NULL;
+    case PFL_AS_BOOL:
+        memset(owned->values, 0, (rows / 64 + 1) * sizeof(uint64_t));
+        for (size_t row = 0; row < rows; row++)
+            owned->values[row / 64] |= (uint64_t)((const bool *)batch->columns[column])[first + row] << row % 64;
+        return NULL;
+    default:
+        return export_text(batch, column, first, out);
+    }
+}
+
+// The array is as long as its shortest column. Arrow lets the others be longer, but not every consumer does.
+static pfl_error *export_rows(const struct stream *stream, size_t rows, struct ArrowArray *out)
+{
+    struct array_columns *owned;
+    TRY(ALLOCATE(owned, 1));
+    *out = (struct ArrowArray){.length = (int64_t)rows,
+                               .n_buffers = 1,
+                               .buffers = &owned->no_buffer,
+                               .children = owned->pointers,
+                               .release = release_array,
+                               .private_data = owned};
+    for (unsigned i = 0; i < stream->selection.count; i++) {
+        struct ArrowArray *column = owned->pointers[out->n_children++] = &owned->columns[i];
+        pfl_error *error =
+            export_column(stream->batch, stream->selection.columns[i], stream->next_row, (size_t)out->length, column);
+        if (error) {
+            release_array(out);
+            return error;
+        }
+        out->length = column->length;
+    }
+    for (unsigned i = 0; i < stream->selection.count; i++) {
+        struct ArrowArray *column = &owned->columns[i];
+        for (; column->length > out->length; column->length--) {
+            const uint64_t *validity = column->buffers[0];
+            size_t last = (size_t)column->length - 1;
+            column->null_count -= validity && !(validity[last / 64] & PFL_BIT(last % 64));
+        }
+    }
+    return NULL;
+}
+
+static pfl_error *next_array(struct stream *stream, struct ArrowArray *out)
+{
+    while (!stream->ended && (!stream->batch || stream->next_row == stream->batch->rows)) {
+        stream->next_row = 0;
+        TRY(stream->producer.next(stream->producer.context, &stream->batch));
+        stream->ended = !stream->batch;
+    }
+    if (!stream->ended && !stream->rows_left) {
+        stream->ended = true;
+        if (stream->producer.stop)
+            stream->producer.stop(stream->producer.context);
+    }
+    if (stream->ended)
+        return NULL;
+    TRY(export_rows(stream, MIN(MIN(stream->batch->rows - stream->next_row, MOST_ROWS), stream->rows_left), out));
+    stream->next_row += (size_t)out->length;
+    stream->rows_left -= (uint64_t)out->length;
+    return NULL;
+}
+
+static int status_of(const pfl_error *error)
+{
+    if (!error)
+        return 0;
+    return error->code == PFL_NO_MEMORY ? ENOMEM : error->code == PFL_USAGE ? EINVAL : EIO;
+}
+
+static int get_schema(struct ArrowArrayStream *self, struct ArrowSchema *out)
+{
+    struct stream *stream = self->private_data;
+    pfl_error *error = export_schema(&stream->selection, out);
+    int status = status_of(error);
+    stream->error = pfl_first_error(stream->error, error);
+    return status;
+}
+
+static int get_next(struct ArrowArrayStream *self, struct ArrowArray *out)
+{
+    struct stream *stream = self->private_data;
+    *out = (struct ArrowArray){0};
+    if (!stream->error)
+        stream->error = next_array(stream, out);
+    return status_of(stream->error);
+}
+
+static const char *get_last_error(struct ArrowArrayStream *self)
+{
+    const struct stream *stream = self->private_data;
+    return stream->error ? stream->error->message : NULL;
+}
+
+static void release_stream(struct ArrowArrayStream *self)
+{
+    struct stream *stream = self->private_data;
+    stream->producer.close(stream->producer.context);
+    pfl_error_free(stream->error);
+    free(stream);
+    self->release = NULL;
+}
+
+const pfl_error *pfl_stream_error(const struct ArrowArrayStream *stream)
+{
+    return stream->release == release_stream ? ((const struct stream *)stream->private_data)->error : NULL;
+}
+
+pfl_error *pfl_arrow_stream(struct pfl_producer producer, const struct pfl_selection *selection, uint64_t limit,
+                            struct ArrowArrayStream *out)
+{
+    struct stream *stream = malloc(sizeof *stream);
+    if (!stream) {
+        producer.close(producer.context);
+        return pfl_no_memory();
+    }
+    *stream = (struct stream){.producer = producer, .selection = *selection, .rows_left = limit};
+    *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, stream};
+    return NULL;
+}
+
+struct listing {
+    const struct pfl_table_set *sources;
+    size_t count, next;
+    enum pfl_table table;
+};
+
+static pfl_error *next_listed(void *context, const struct pfl_batch **out)
+{
+    struct listing *listing = context;
+    *out = listing->next < listing->count ? &listing->sources[listing->next++].of[listing->table] : NULL;
+    return NULL;
+}
+
+pfl_error *pfl_arrow_stream_of(const struct pfl_table_set *sources, size_t count, enum pfl_table table,
+                               struct ArrowArrayStream *out)
+{
+    struct listing *listing;
+    TRY(ALLOCATE(listing, 1));
+    *listing = (struct listing){sources, count, 0, table};
+    struct pfl_selection selection = pfl_select_default(table);
+    return pfl_arrow_stream((struct pfl_producer){listing, next_listed, free, NULL}, &selection, UINT64_MAX, out);
+}

@@ -1,0 +1,24 @@
+// Batches as an Arrow C stream, the only layout that leaves the library.
+#pragma once
+
+#include "table/batch.h"
+
+/** The key of a field's metadata that holds the name of its `enum pfl_type`. */
+#define PFL_ARROW_TYPE_KEY "perfloom:type"
+
+/** Gives batches one by one. Each stays valid until the next call; NULL ends them. */
+struct pfl_producer {
+    void *context;
+    pfl_error *(*next)(void *context, const struct pfl_batch **out);
+    void (*close)(void *context);
+    /** Hears that the limit was reached, so `next` will not be called again. May be NULL. */
+    void (*stop)(void *context);
+};
+
+/** Streams at most `limit` rows. The stream closes the producer; so does a failure. */
+MUST_USE pfl_error *pfl_arrow_stream(struct pfl_producer producer, const struct pfl_selection *selection,
+                                     uint64_t limit, struct ArrowArrayStream *out);
+
+/** Streams one table of each of `count` sources, which must outlive the stream. */
+MUST_USE pfl_error *pfl_arrow_stream_of(const struct pfl_table_set *sources, size_t count, enum pfl_table table,
+                                        struct ArrowArrayStream *out);

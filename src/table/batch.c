@@ -1,0 +1,92 @@
+#include "table/batch.h"
+
+static size_t cell_size(const struct pfl_batch *batch, unsigned column)
+{
+    static const size_t sizes[] = {
+        [PFL_AS_U32] = sizeof(uint32_t),         [PFL_AS_I64] = sizeof(int64_t), [PFL_AS_U64] = sizeof(uint64_t),
+        [PFL_AS_F64] = sizeof(double),           [PFL_AS_BOOL] = sizeof(bool),   [PFL_AS_NAME] = sizeof(pfl_name),
+        [PFL_AS_SPAN] = sizeof(struct pfl_span),
+    };
+    return sizes[pfl_types[batch->schema->columns[column].type].storage];
+}
+
+struct pfl_batch pfl_batch_of(enum pfl_table table, uint32_t source, const struct pfl_dict *names)
+{
+    return (struct pfl_batch){.schema = &pfl_schemas[table], .source = source, .names = names};
+}
+
+void pfl_batch_free(struct pfl_batch *batch)
+{
+    for (unsigned i = 0; i < PFL_MOST_COLUMNS; i++)
+        free(TAKE(batch->columns[i]));
+    pfl_buffer_free(&batch->heap);
+    batch->rows = batch->capacity = 0;
+}
+
+void pfl_batch_clear(struct pfl_batch *batch)
+{
+    batch->rows = batch->heap.size = 0;
+}
+
+pfl_error *pfl_batch_flush(struct pfl_batch *batch)
+{
+    if (!batch->drain || !batch->rows)
+        return NULL;
+    pfl_error *error = batch->drain(batch->consumer, batch);
+    pfl_batch_clear(batch);
+    return error;
+}
+
+pfl_error *pfl_batch_make_room(struct pfl_batch *batch)
+{
+    TRY(pfl_batch_flush(batch));
+    if (batch->rows < batch->capacity)
+        return NULL;
+    size_t capacity = batch->drain ? PFL_BATCH_ROWS : MAX(batch->capacity * 2, 8);
+    for (unsigned i = 0; i < batch->schema->column_count; i++) {
+        void *moved = reallocarray(batch->columns[i], capacity, cell_size(batch, i));
+        if (!moved)
+            return pfl_no_memory();
+        batch->columns[i] = moved;
+    }
+    batch->capacity = capacity;
+    return NULL;
+}
+
+struct pfl_span pfl_batch_keep(struct pfl_batch *batch, struct pfl_str text)
+{
+    batch->heap.failed |= batch->heap.size + text.size >= PFL_NONE;
+    if (!text.at || batch->heap.failed)
+        return (struct pfl_span){PFL_NONE, 0};
+    size_t offset = batch->heap.size;
+    pfl_put_str(&batch->heap, text);
+    return (struct pfl_span){(uint32_t)offset, (uint32_t)(batch->heap.size - offset)};
+}
+
+pfl_error *pfl_batch_copy_row(struct pfl_batch *batch, const struct pfl_batch *from, size_t row)
+{
+    TRY(pfl_batch_reserve(batch));
+    for (unsigned i = 0; i < batch->schema->column_count; i++) {
+        size_t size = cell_size(batch, i);
+        void *cell = (char *)batch->columns[i] + batch->rows * size;
+        memcpy(cell, (const char *)from->columns[i] + row * size, size);
+        if (pfl_types[batch->schema->columns[i].type].storage == PFL_AS_SPAN) {
+            struct pfl_span *span = cell;
+            *span = pfl_batch_keep(batch, pfl_batch_text(from, *span));
+        }
+    }
+    batch->rows++;
+    return pfl_buffer_check(&batch->heap);
+}
+
+void pfl_table_set_init(struct pfl_table_set *tables, uint32_t source, const struct pfl_dict *names)
+{
+    for (unsigned i = 0; i < PFL_TABLE_COUNT; i++)
+        tables->of[i] = pfl_batch_of(i, source, names);
+}
+
+void pfl_table_set_free(struct pfl_table_set *tables)
+{
+    for (unsigned i = 0; i < PFL_TABLE_COUNT; i++)
+        pfl_batch_free(&tables->of[i]);
+}

@@ -1,0 +1,38 @@
+#include "table/reader.h"
+
+#include <inttypes.h>
+
+pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pfl_str value)
+{
+    if (!value.size)
+        return NULL;
+    return metadata_add(&source->held.of[TABLE_metadata], (struct metadata_row){pfl_cstr(key), value});
+}
+
+pfl_error *pfl_source_metric(struct pfl_source *source, pfl_name metric, const char *unit, enum pfl_table table,
+                             double scale)
+{
+    struct metrics_row row = {pfl_dict_str(&source->names, metric), pfl_cstr(unit), pfl_cstr(pfl_schemas[table].name),
+                              scale};
+    return metrics_add(&source->held.of[TABLE_metrics], row);
+}
+
+void pfl_put_track(struct pfl_buffer *out, const struct pfl_source *source, uint32_t track)
+{
+    struct tracks_row row = tracks_get(&source->held.of[TABLE_tracks], track);
+    const char *name = pfl_dict_cstr(&source->names, row.name);
+    if (row.rank != PFL_NULL_I64) {
+        pfl_putf(out, "rank %" PRId64, row.rank);
+        if (*name && row.name != row.process)
+            pfl_putf(out, " (%s)", name);
+        return;
+    }
+    pfl_putf(out, "%s%s", name, *name ? " (" : "");
+    if (row.location != PFL_NULL_U64)
+        pfl_putf(out, "location %" PRIu64, row.location);
+    else if (row.tid != PFL_NULL_I64)
+        pfl_putf(out, "tid %" PRId64, row.tid);
+    else
+        pfl_putf(out, "track %" PRIu32, track);
+    pfl_puts(out, *name ? ")" : "");
+}

@@ -1,0 +1,122 @@
+// The contract between a format and the rest of the library. docs/architecture.md says how to add one.
+#pragma once
+
+#include "base/store.h"
+#include "table/losses.h"
+
+struct pfl_symbols;
+
+/** What the sources of a trace share. */
+struct pfl_settings {
+    struct pfl_store *store;
+    struct pfl_symbols *symbols;
+    bool salvage, no_inline, no_demangle;
+};
+
+/** One open recording. After `open`, only its dictionary changes, so scans may run side by side. */
+struct pfl_source {
+    const struct pfl_settings *settings;
+    uint32_t number;
+    struct pfl_input input; /**< The file that was recognised, with any wrapper removed. */
+    struct pfl_dict names;
+
+    // Set by `open`:
+    struct pfl_table_set held; /**< What is known without a scan: `metadata`, `metrics` and `tracks` at least. */
+    struct pfl_losses losses;
+    pfl_name version;
+    int64_t origin_unix_ns;
+    VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
+    uint32_t partitions;
+    void *state;
+};
+
+/** For each table, the set of columns that will be read. The others may hold anything, so work can be skipped. */
+struct pfl_request {
+    uint64_t columns[PFL_TABLE_COUNT];
+    bool ordered; /**< Samples must come in time order. */
+};
+
+/** The rows that the user wants. It never changes how tracks, stacks or frames are numbered. */
+struct pfl_filter {
+    int64_t from, to;      /**< Times in [from, to). Slices are clipped to it. */
+    const bool *tracks;    /**< By track; NULL for all. */
+    pfl_name metric;       /**< 0 for all. */
+    bool picks_event_type; /**< `metric` is one of the source's `event_types`. */
+};
+
+/** Where one partition's rows go. */
+struct pfl_scan {
+    struct pfl_source *source;
+    const struct pfl_job *job;
+    const struct pfl_request *request;
+    const struct pfl_filter *filter;
+    struct pfl_batch *tables[PFL_TABLE_COUNT]; /**< NULL for those not asked for. */
+    struct pfl_losses losses;
+    bool audit; /**< `diagnostics` is asked for: check even what no other table needs. */
+};
+
+struct pfl_progress {
+    double fraction;
+    bool done;
+};
+
+struct pfl_reader {
+    const char *name;
+    /** A pattern for the base names of files that are meant to be in this format, whatever they hold. */
+    const char *usual_name;
+    /** The tables that partitions fill. A scan that wants none of them reads no partition. */
+    uint64_t scanned;
+
+    bool (*probe)(struct pfl_str head);
+    /** Whether a file belongs to a source that starts at another. May be NULL. */
+    bool (*is_part)(const char *path, struct pfl_str head);
+
+    /** `close` is called after a failure too. */
+    pfl_error *(*open)(struct pfl_source *source, const struct pfl_job *job);
+    void (*close)(struct pfl_source *source);
+    /** The time of the first event, or PFL_NULL_I64. */
+    pfl_error *(*first_time)(struct pfl_source *source, const struct pfl_job *job, int64_t *out);
+
+    /**
+     * A partition is what decodes alone; several are read at once. `stacks`, `frames` and `binaries` come from one
+     * partition only, and a partition's `call_paths` are of one track. `begin` leaves `*cursor` NULL if nothing more is
+     * to be done. Otherwise `end` is called, after a failure too.
+     */
+    pfl_error *(*begin)(struct pfl_scan *scan, uint32_t partition, void **cursor);
+    /** Does a few milliseconds of work, and adds rows to every table that is asked for. */
+    pfl_error *(*next)(void *cursor, struct pfl_progress *progress);
+    void (*end)(void *cursor);
+};
+
+static inline bool pfl_scan_wants(const struct pfl_scan *scan, enum pfl_table table, unsigned column)
+{
+    return scan->request->columns[table] & PFL_BIT(column);
+}
+
+static inline bool pfl_filter_has_window(const struct pfl_filter *filter)
+{
+    return filter->from != INT64_MIN || filter->to != INT64_MAX;
+}
+
+static inline bool pfl_filter_keeps_track(const struct pfl_filter *filter, uint32_t track)
+{
+    return !filter->tracks || (track != PFL_NONE && filter->tracks[track]);
+}
+
+static inline bool pfl_filter_keeps_time(const struct pfl_filter *filter, int64_t time)
+{
+    return time >= filter->from && time < filter->to;
+}
+
+static inline bool pfl_filter_keeps_metric(const struct pfl_filter *filter, pfl_name metric)
+{
+    return !filter->metric || filter->metric == metric;
+}
+
+/** Adds a row of `metadata`, unless the value is empty. */
+MUST_USE pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pfl_str value);
+/** Adds a row of `metrics`. */
+MUST_USE pfl_error *pfl_source_metric(struct pfl_source *source, pfl_name metric, const char *unit,
+                                      enum pfl_table table, double scale);
+/** Appends what people call a track: "rank 3", "rank 3 (OMP thread 1)", "worker (tid 812)". */
+void pfl_put_track(struct pfl_buffer *out, const struct pfl_source *source, uint32_t track);

@@ -1,0 +1,95 @@
+#include "table/schema.h"
+
+#include <strings.h>
+
+#include "base/text.h"
+
+#define AS_INFO(type, storage, format, arrow_name, unit) {#type, PFL_AS_##storage, format, arrow_name, unit},
+const struct pfl_type_info pfl_types[PFL_TYPES_END] = {PFL_TYPES(AS_INFO)};
+
+#define AS_COLUMN(table, column, type, doc) {#column, PFL_TYPE_##type, doc},
+#define AS_COLUMNS(table, ...) static const struct pfl_column columns_of_##table[] = {PFL_COLUMNS_##table(AS_COLUMN, )};
+PFL_TABLES(AS_COLUMNS)
+
+#define AS_SCHEMA(table, origin, doc) \
+    {TABLE_##table, PFL_##origin, #table, doc, columns_of_##table, table##_column_count},
+const struct pfl_schema pfl_schemas[PFL_TABLE_COUNT] = {PFL_TABLES(AS_SCHEMA)};
+
+const struct pfl_column *pfl_selected_column(const struct pfl_selection *selection, unsigned index)
+{
+    static const struct pfl_column source = {"source", PFL_TYPE_ID, "The recording's number, from 0."};
+    unsigned column = selection->columns[index];
+    return column == PFL_SOURCE_COLUMN ? &source : &selection->schema->columns[column];
+}
+
+static struct pfl_selection select_columns(enum pfl_table table, bool binary)
+{
+    struct pfl_selection selection = {&pfl_schemas[table], 0, {0}};
+    if (table != TABLE_columns)
+        selection.columns[selection.count++] = PFL_SOURCE_COLUMN;
+    for (unsigned i = 0; i < selection.schema->column_count; i++)
+        if (binary || selection.schema->columns[i].type != PFL_TYPE_BYTES)
+            selection.columns[selection.count++] = i;
+    return selection;
+}
+
+struct pfl_selection pfl_select_default(enum pfl_table table)
+{
+    return select_columns(table, false);
+}
+
+struct pfl_selection pfl_select_all(enum pfl_table table)
+{
+    return select_columns(table, true);
+}
+
+// Finds `word` among `names`, or says what it might have been. `owner` is the table, if the names are of columns.
+static pfl_error *look_up(const char *word, const char *const *names, unsigned count, const char *owner, unsigned *out)
+{
+    struct pfl_guess guess = {.word = word};
+    SCOPED_BUFFER(list);
+    for (unsigned i = 0; i < count; i++) {
+        if (!names[i])
+            continue;
+        if (strcasecmp(word, names[i]) == 0) {
+            *out = i;
+            return NULL;
+        }
+        pfl_guess_offer(&guess, names[i]);
+        pfl_putf(&list, "%s%s", list.size ? ", " : "", names[i]);
+    }
+    SCOPED_BUFFER(hint);
+    if (guess.best)
+        pfl_putf(&hint, "did you mean %s? ", guess.best);
+    pfl_putf(&hint, "%s are %s", owner ? "its columns" : "the tables", pfl_buffer_cstr(&list));
+    if (owner)
+        return pfl_usage(pfl_buffer_cstr(&hint), "the table %s has no column '%s'", owner, word);
+    return pfl_usage(pfl_buffer_cstr(&hint), "there is no table '%s'", word);
+}
+
+pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_selection *out)
+{
+    const char *names[MAX((int)PFL_TABLE_COUNT, PFL_MOST_COLUMNS + 1)];
+    for (unsigned i = 0; i < PFL_TABLE_COUNT; i++)
+        names[i] = pfl_schemas[i].origin == PFL_REPORTED ? NULL : pfl_schemas[i].name;
+    unsigned found = 0;
+    TRY(look_up(table, names, PFL_TABLE_COUNT, NULL, &found));
+    *out = pfl_select_default(found);
+    if (!columns)
+        return NULL;
+    if (!*columns)
+        return pfl_usage("name at least one", "the list of columns is empty");
+
+    struct pfl_selection all = pfl_select_all(found);
+    for (unsigned i = 0; i < all.count; i++)
+        names[i] = pfl_selected_column(&all, i)->name;
+    uint64_t taken = 0;
+    for (out->count = 0; *columns; columns++) {
+        TRY(look_up(*columns, names, all.count, all.schema->name, &found));
+        if (taken & PFL_BIT(found))
+            return pfl_usage("name each column once", "the column '%s' is named twice", *columns);
+        taken |= PFL_BIT(found);
+        out->columns[out->count++] = all.columns[found];
+    }
+    return NULL;
+}

@@ -1,0 +1,114 @@
+// Column types and the schemas of the tables.
+#pragma once
+
+#include <math.h>
+
+#include "base/dict.h"
+#include "table/tables.h"
+
+/** How a column is held. Null is a reserved value, so the hot loops keep no bitmaps. */
+enum pfl_storage {
+    PFL_AS_U32,  /**< Null is PFL_NONE. */
+    PFL_AS_I64,  /**< Null is PFL_NULL_I64. */
+    PFL_AS_U64,  /**< Null is PFL_NULL_U64. */
+    PFL_AS_F64,  /**< Null is NaN. */
+    PFL_AS_BOOL, /**< Never null. */
+    PFL_AS_NAME, /**< A code of the source's dictionary, for text that repeats. Null is 0. */
+    PFL_AS_SPAN, /**< Bytes in the batch's own heap. */
+};
+
+#define PFL_NULL_I64 INT64_MIN
+#define PFL_NULL_U64 UINT64_MAX
+
+// What a column means decides how people see it. The fields: type, storage, Arrow format, Arrow name, unit.
+#define PFL_TYPES(X)                     \
+    X(ID, U32, "I", "uint32", NULL)      \
+    X(INT, I64, "l", "int64", NULL)      \
+    X(COUNT, I64, "l", "int64", NULL)    \
+    X(TIME, I64, "l", "int64", "ns")     \
+    X(DURATION, I64, "l", "int64", "ns") \
+    X(SIZE, I64, "l", "int64", "bytes")  \
+    X(AMOUNT, I64, "l", "int64", NULL)   \
+    X(U64, U64, "L", "uint64", NULL)     \
+    X(ADDRESS, U64, "L", "uint64", NULL) \
+    X(REAL, F64, "g", "float64", NULL)   \
+    X(FLAG, BOOL, "b", "bool", NULL)     \
+    X(TEXT, SPAN, "u", "string", NULL)   \
+    X(NAME, NAME, "u", "string", NULL)   \
+    X(JSON, SPAN, "u", "string", "JSON") \
+    X(BYTES, SPAN, "z", "binary", NULL)
+
+/** An AMOUNT is in the unit that its row's `unit` column names. */
+enum pfl_type {
+#define AS_TYPE(type, ...) PFL_TYPE_##type,
+    PFL_TYPES(AS_TYPE)
+#undef AS_TYPE
+        PFL_TYPES_END
+};
+
+struct pfl_type_info {
+    const char *name;
+    enum pfl_storage storage;
+    const char *arrow_format, *arrow_name, *unit;
+};
+
+extern const struct pfl_type_info pfl_types[PFL_TYPES_END];
+
+struct pfl_column {
+    const char *name;
+    enum pfl_type type;
+    const char *doc;
+};
+
+/** Readers fill the common and native tables, analyses the computed ones. The rest cannot be scanned. */
+enum pfl_origin { PFL_COMMON, PFL_NATIVE, PFL_COMPUTED, PFL_REPORTED };
+
+enum pfl_table {
+#define AS_TABLE(table, ...) TABLE_##table,
+    PFL_TABLES(AS_TABLE)
+#undef AS_TABLE
+        PFL_TABLE_COUNT
+};
+
+enum { PFL_MOST_COLUMNS = 16 };
+
+// Column indices: `slices_start`, and `slices_column_count`.
+#define AS_INDEX(table, column, ...) table##_##column,
+#define AS_INDICES(table, ...)                                          \
+    enum { PFL_COLUMNS_##table(AS_INDEX, table) table##_column_count }; \
+    _Static_assert((int)table##_column_count <= (int)PFL_MOST_COLUMNS, "raise PFL_MOST_COLUMNS");
+PFL_TABLES(AS_INDICES)
+#undef AS_INDICES
+#undef AS_INDEX
+
+struct pfl_schema {
+    enum pfl_table table;
+    enum pfl_origin origin;
+    const char *name, *doc;
+    const struct pfl_column *columns;
+    unsigned column_count;
+};
+
+extern const struct pfl_schema pfl_schemas[PFL_TABLE_COUNT];
+
+/** Sets of tables, and of one table's columns. */
+#define PFL_BIT(index) (UINT64_C(1) << (index))
+#define PFL_ALL_COLUMNS UINT64_MAX
+
+/** Columns in the order a user asked for them. PFL_SOURCE_COLUMN stands for `source`. */
+struct pfl_selection {
+    const struct pfl_schema *schema;
+    unsigned count;
+    unsigned columns[PFL_MOST_COLUMNS + 1];
+};
+
+enum { PFL_SOURCE_COLUMN = PFL_MOST_COLUMNS };
+
+const struct pfl_column *pfl_selected_column(const struct pfl_selection *selection, unsigned index);
+
+/** `source` and all columns but the binary ones. */
+struct pfl_selection pfl_select_default(enum pfl_table table);
+struct pfl_selection pfl_select_all(enum pfl_table table);
+
+/** Looks up a table that can be scanned, and `columns` (NULL for the default), whatever their case. */
+MUST_USE pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_selection *out);
