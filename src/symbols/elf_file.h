@@ -1,0 +1,26 @@
+// One ELF file, mapped and read through libelf.
+#pragma once
+
+#include <gelf.h>
+
+#include "base/buffer.h"
+
+/** A zeroed one is closed. It holds no descriptor. */
+struct pfl_elf {
+    Elf *elf;
+    GElf_Ehdr header;
+    struct pfl_str build_id;
+};
+
+/** Fails with PFL_NOT_FOUND, or with why the file is of no use. */
+MUST_USE pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out);
+void pfl_elf_close(struct pfl_elf *file);
+
+/** The first section with this name or type that has contents, or NULL. */
+Elf_Scn *pfl_elf_section(const struct pfl_elf *file, const char *name, GElf_Shdr *header);
+Elf_Scn *pfl_elf_section_of_type(const struct pfl_elf *file, uint32_t type, GElf_Shdr *header);
+/** A section's bytes as they are in the file; none if it is missing. */
+struct pfl_str pfl_elf_bytes(Elf_Scn *section);
+
+/** Recorders pad short ids with zeros to 20 bytes, and cut longer ones there. */
+bool pfl_same_build_id(struct pfl_str recorded, struct pfl_str found);

@@ -1,0 +1,99 @@
+#include "symbols/symtab.h"
+
+void pfl_symtab_free(struct pfl_symtab *table)
+{
+    free(TAKE(table->symbols.at));
+    pfl_arena_free(&table->made_names);
+}
+
+// Labels are how assembly files name code. Names that start with $ or .L mark only where code and data change.
+static bool names_code(const GElf_Sym *symbol, const char *name)
+{
+    unsigned type = GELF_ST_TYPE(symbol->st_info), visibility = GELF_ST_VISIBILITY(symbol->st_other);
+    if (type == STT_NOTYPE)
+        return visibility != STV_HIDDEN && visibility != STV_INTERNAL && name[0] != '$' && strncmp(name, ".L", 2) != 0;
+    return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
+}
+
+pfl_error *pfl_symtab_add_elf(struct pfl_symtab *table, const struct pfl_elf *file, uint32_t section_type)
+{
+    GElf_Shdr header, home = {0};
+    Elf_Scn *section = pfl_elf_section_of_type(file, section_type, &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    size_t home_index = SHN_UNDEF;
+    GElf_Sym symbol;
+    for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
+        if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= SHN_LORESERVE)
+            continue;
+        if (symbol.st_shndx != home_index && !gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &home))
+            home.sh_flags = 0;
+        home_index = symbol.st_shndx;
+        const char *name = home.sh_flags & SHF_EXECINSTR ? elf_strptr(file->elf, header.sh_link, symbol.st_name) : NULL;
+        if (!name || !*name || !names_code(&symbol, name))
+            continue;
+        bool thumb = file->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE;
+        uint64_t start = symbol.st_value & ~(uint64_t)thumb;
+        // Between two exported symbols lie functions that were stripped, so one of those without a size cannot reach.
+        uint64_t reach = section_type == SHT_DYNSYM ? start + 1 : home.sh_addr + home.sh_size;
+        struct pfl_symbol entry = {.start = start,
+                                   .end = symbol.st_size ? start + symbol.st_size : reach,
+                                   .name = name,
+                                   .binding = GELF_ST_BIND(symbol.st_info),
+                                   .sized = symbol.st_size != 0};
+        if (entry.end > start)
+            TRY(VEC_PUSH(&table->symbols, entry));
+    }
+    return NULL;
+}
+
+static int by_start_then_merit(const void *left, const void *right)
+{
+    const struct pfl_symbol *a = left, *b = right;
+    if (a->start != b->start)
+        return ORDER(a->start, b->start);
+    int order = ORDER(b->sized, a->sized);
+    order = order ? order : ORDER(a->binding == STB_WEAK, b->binding == STB_WEAK);
+    order = order ? order : ORDER(b->binding == STB_GLOBAL, a->binding == STB_GLOBAL);
+    order = order ? order : ORDER(strspn(a->name, "_"), strspn(b->name, "_"));
+    order = order ? order : ORDER(strlen(b->name), strlen(a->name));
+    return order ? order : ORDER(a->outer, b->outer);
+}
+
+void pfl_symtab_finish(struct pfl_symtab *table)
+{
+    struct pfl_symbol *symbols = table->symbols.at;
+    for (size_t i = 0; i < table->symbols.count; i++)
+        symbols[i].outer = (uint32_t)i; // The last word among aliases goes to the one added first.
+    VEC_SORT(&table->symbols, by_start_then_merit);
+    size_t kept = 0;
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        struct pfl_symbol symbol = symbols[i], *before = kept ? &symbols[kept - 1] : NULL;
+        if (before && before->start == symbol.start)
+            continue;
+        if (before && !before->sized)
+            before->end = MIN(before->end, symbol.start);
+        symbol.outer = (uint32_t)kept - 1;
+        while (symbol.outer != PFL_NONE && symbols[symbol.outer].end <= symbol.start)
+            symbol.outer = symbols[symbol.outer].outer;
+        if (symbol.sized || symbol.outer == PFL_NONE) // A label inside a function does not split it.
+            symbols[kept++] = symbol;
+    }
+    table->symbols.count = kept;
+}
+
+const struct pfl_symbol *pfl_symtab_find(const struct pfl_symtab *table, uint64_t address)
+{
+    const struct pfl_symbol *symbols = table->symbols.at;
+    size_t low = 0, high = table->symbols.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (symbols[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (uint32_t i = (uint32_t)low - 1; i != PFL_NONE; i = symbols[i].outer)
+        if (address < symbols[i].end)
+            return &symbols[i];
+    return NULL;
+}

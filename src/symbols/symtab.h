@@ -1,0 +1,34 @@
+// Names for ranges of addresses. Add them all, finish, then look up from any thread.
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+#include "symbols/elf_file.h"
+
+struct pfl_symbol {
+    uint64_t start, end; /**< Without a size, `end` is as far as it may reach. */
+    const char *name;    /**< As stored; borrowed from an ELF file, or from `made_names`. */
+    uint32_t outer;      /**< The symbol that it starts inside of, or PFL_NONE. */
+    uint8_t binding;
+    bool sized;
+};
+
+/** A zeroed one is empty. */
+struct pfl_symtab {
+    VEC(struct pfl_symbol) symbols;
+    struct pfl_arena made_names;
+};
+
+void pfl_symtab_free(struct pfl_symtab *table);
+
+/** Adds the code symbols of a file's SHT_SYMTAB or SHT_DYNSYM, if it has one. The file must outlive the table. */
+MUST_USE pfl_error *pfl_symtab_add_elf(struct pfl_symtab *table, const struct pfl_elf *file, uint32_t section_type);
+
+/** Adds `NAME@plt` for each stub. Call it on a finished table, and finish again. */
+MUST_USE pfl_error *pfl_symtab_add_plt(struct pfl_symtab *table, const struct pfl_elf *file);
+
+/** Sorts, keeps the best of each set of aliases as perf does, and gives ends to symbols without a size. */
+void pfl_symtab_finish(struct pfl_symtab *table);
+
+/** The innermost symbol that covers the address, or NULL. */
+const struct pfl_symbol *pfl_symtab_find(const struct pfl_symtab *table, uint64_t address);
