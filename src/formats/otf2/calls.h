@@ -1,0 +1,98 @@
+// The call stack of one location: turns entries and exits into `slices` and `call_paths`.
+//
+// An explicit task has a stack of its own, which stands on top of the implicit task's while it runs. When it is
+// suspended its open calls end as slices, and go on as `resumed` ones later. So slices always nest, and time is
+// charged only to the task that ran.
+#pragma once
+
+#include "base/trie.h"
+#include "formats/otf2/archive.h"
+
+/** A region as one location uses it. */
+struct otf2_callee {
+    uint32_t key; /**< The local id plus one, in the cache; 0 in an empty entry. */
+    pfl_name name, category;
+    uint32_t slot; /**< Of `open_counts`; regions of one name share it. */
+};
+
+struct otf2_call {
+    struct otf2_callee callee; /**< A key of 0 sends its exit down the careful path. */
+    int64_t start, in_callees;
+    uint32_t path;
+    bool recursive, resumed, early; /**< `early`: entered before the filter's window. */
+};
+
+struct otf2_task {
+    uint32_t team;
+    uint64_t id;
+    bool is_explicit;
+    size_t floor; /**< The calls that lie under its own. */
+};
+
+struct otf2_suspended {
+    VEC(struct otf2_callee) calls;
+};
+
+struct otf2_calls {
+    struct pfl_scan *scan;
+    uint32_t track;
+    struct pfl_batch *slices;
+    bool with_paths;
+
+    VEC(struct otf2_call) stack; /**< The first is no call: it is what the outermost ones are called from. */
+    VEC(uint32_t) open_counts;
+    struct pfl_map slots;          /**< Name to slot. */
+    VEC(struct otf2_callee) cache; /**< By the low bits of the local id; its length is a power of two. */
+    size_t cache_misses;
+    struct pfl_trie paths;
+
+    struct otf2_task task;
+    VEC(struct otf2_task) outer_tasks; /**< Those that began the teams now running. */
+    struct pfl_map suspended_index;
+    VEC(struct otf2_suspended) suspended;
+    VEC(uint32_t) free_suspended;
+};
+
+MUST_USE pfl_error *otf2_calls_init(struct otf2_calls *calls, struct pfl_scan *scan, uint32_t track,
+                                    struct pfl_batch *slices);
+void otf2_calls_free(struct otf2_calls *calls);
+
+/** `key` is the region's local id plus one, or 0 to keep it out of the cache. */
+MUST_USE pfl_error *otf2_calls_enter(struct otf2_calls *calls, uint32_t key, pfl_name name, pfl_name category,
+                                     int64_t now);
+MUST_USE pfl_error *otf2_calls_leave(struct otf2_calls *calls, pfl_name name, int64_t now);
+MUST_USE pfl_error *otf2_calls_switch(struct otf2_calls *calls, struct otf2_task next, int64_t now);
+MUST_USE pfl_error *otf2_calls_begin_team(struct otf2_calls *calls);
+void otf2_calls_end_team(struct otf2_calls *calls);
+/** Ends every open call. If the trace should have done so itself, that is counted. */
+MUST_USE pfl_error *otf2_calls_close(struct otf2_calls *calls, int64_t now, bool unexpected);
+
+static inline uint32_t otf2_path_hash(uint32_t parent, pfl_name name)
+{
+    return (uint32_t)(((uint64_t)parent << 32 | name) * 0x9e3779b97f4a7c15 >> 32) + parent * 0x85ebca6bU;
+}
+
+/** Writes the call that follows `top`. */
+static ALWAYS_INLINE void otf2_push(struct otf2_call *top, uint32_t *open_counts, struct otf2_callee callee,
+                                    uint32_t path, int64_t now)
+{
+    top[1] = (struct otf2_call){callee, now, 0, path, open_counts[callee.slot]++ != 0, false, false};
+}
+
+/** Writes the slice of the call `top`, less its track. */
+static ALWAYS_INLINE void otf2_pop(struct otf2_call *top, uint32_t *open_counts, uint32_t depth, int64_t now,
+                                   const struct slices_arrays *out, size_t row)
+{
+    int64_t duration = now - top->start;
+    top[-1].in_callees += duration;
+    open_counts[top->callee.slot]--;
+    out->name[row] = top->callee.name;
+    out->category[row] = top->callee.category;
+    out->start[row] = top->start;
+    out->duration[row] = duration;
+    out->self[row] = duration - top->in_callees;
+    out->depth[row] = depth;
+    out->path[row] = top->path;
+    out->recursive[row] = top->recursive;
+    out->resumed[row] = top->resumed;
+}

@@ -1,0 +1,57 @@
+// From a location's raw timestamps to corrected ticks, and from those to nanoseconds.
+#pragma once
+
+#include <math.h>
+
+#include "base/common.h"
+
+/** The line through two neighbouring clock offsets. It serves for timestamps up to `end`. */
+struct otf2_interval {
+    uint64_t begin, end;
+    int64_t offset;
+    double slope;
+};
+
+/** The order of operations and the rounding (half to even) are libotf2's, so the two agree to the tick. */
+static inline uint64_t otf2_correct(const struct otf2_interval *interval, uint64_t raw)
+{
+    return raw + (uint64_t)interval->offset +
+           (uint64_t)llrint(interval->slope * (double)(int64_t)(raw - interval->begin));
+}
+
+struct otf2_clock {
+    uint64_t origin;
+    uint64_t whole, fraction_high, fraction_low; /**< Nanoseconds in a tick, with 128 bits after the point. */
+    uint64_t most_ticks; /**< From the origin; keeps times, and their differences, in 63 bits. */
+};
+
+/** `resolution` is ticks per second, and not 0. */
+static inline struct otf2_clock otf2_clock_of(uint64_t resolution, uint64_t origin)
+{
+    const uint64_t second = 1000000000;
+    unsigned __int128 rest = (unsigned __int128)(second % resolution) << 64;
+    unsigned __int128 fraction = rest / resolution << 64;
+    fraction += ((rest % resolution << 64) + resolution - 1) / resolution;
+    unsigned __int128 most = (unsigned __int128)(INT64_MAX / 2) * resolution / second;
+    return (struct otf2_clock){origin, second / resolution, (uint64_t)(fraction >> 64), (uint64_t)fraction,
+                               (uint64_t)MIN(most, (unsigned __int128)INT64_MAX)};
+}
+
+/** Ticks, at most `most_ticks`, to the nearest nanosecond. Exact, and without a division. */
+static inline int64_t otf2_scale(const struct otf2_clock *clock, uint64_t ticks)
+{
+    unsigned __int128 part = (unsigned __int128)ticks * clock->fraction_high +
+                             ((unsigned __int128)ticks * clock->fraction_low >> 64) + (UINT64_C(1) << 63);
+    return (int64_t)(ticks * clock->whole + (uint64_t)(part >> 64));
+}
+
+/** The time of a tick, which may lie before the origin. False if it is too far from it. */
+static inline bool otf2_time_of(const struct otf2_clock *clock, uint64_t tick, int64_t *out)
+{
+    bool early = tick < clock->origin;
+    uint64_t ticks = early ? clock->origin - tick : tick - clock->origin;
+    if (ticks > clock->most_ticks)
+        return false;
+    *out = early ? -otf2_scale(clock, ticks) : otf2_scale(clock, ticks);
+    return true;
+}

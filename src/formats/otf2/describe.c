@@ -1,0 +1,113 @@
+#include "formats/otf2/describe.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+static void put_value(const struct otf2_archive *archive, struct otf2_value value, struct pfl_buffer *out)
+{
+    pfl_name text = value.type == OTF2_STRING ? otf2_string(archive, value.bits) : 0;
+    if (text)
+        pfl_put_json_string(out, pfl_dict_str(&archive->source->names, text));
+    else if (value.type == OTF2_STRING || (otf2_is_reference(value.type) && otf2_is_undefined(value)))
+        pfl_puts(out, "null");
+    else if (value.type == OTF2_FLOAT || value.type == OTF2_DOUBLE)
+        pfl_put_json_double(out, otf2_as_double(value));
+    else if (value.type >= OTF2_I8 && value.type <= OTF2_I64)
+        pfl_put_i64(out, (int64_t)value.bits);
+    else
+        pfl_put_u64(out, value.bits);
+}
+
+static void put_list(const struct otf2_archive *archive, const struct otf2_record *record, bool keyed,
+                     struct pfl_buffer *out)
+{
+    pfl_putc(out, keyed ? '{' : '[');
+    for (size_t i = 0; i < record->list.count; i++) {
+        struct otf2_value item = record->list.at[i];
+        pfl_puts(out, i ? "," : "");
+        pfl_name name = record->kind == &otf2_attribute_list ? otf2_name_of(archive, OTF2_ATTRIBUTE, item.key) : 0;
+        if (name)
+            pfl_put_json_string(out, pfl_dict_str(&archive->source->names, name));
+        else if (keyed)
+            pfl_putf(out, "\"%u\"", item.key);
+        pfl_puts(out, keyed ? ":" : "");
+        put_value(archive, item, out);
+    }
+    pfl_putc(out, keyed ? '}' : ']');
+}
+
+struct pfl_str otf2_describe_fields(const struct otf2_archive *archive, const struct otf2_record *record,
+                                    struct pfl_buffer *out)
+{
+    out->size = 0;
+    pfl_putc(out, '{');
+    for (unsigned i = 0; i < record->present; i++) {
+        const struct otf2_field *field = &record->kind->fields[i];
+        pfl_puts(out, i ? ",\"" : "\"");
+        pfl_puts(out, field->name);
+        pfl_puts(out, "\":");
+        if (field->count_type)
+            put_list(archive, record, field->type == OTF2_PROPERTY, out);
+        else if (field->type == OTF2_TEXT)
+            pfl_put_json_string(out, record->text);
+        else if (field->type != OTF2_TYPED && otf2_is_undefined(record->values[i]))
+            pfl_puts(out, "null");
+        else
+            put_value(archive, record->values[i], out);
+    }
+    pfl_putc(out, '}');
+    return pfl_buffer_str(out);
+}
+
+struct pfl_str otf2_describe_attributes(const struct otf2_archive *archive, const struct otf2_record *list,
+                                        struct pfl_buffer *out)
+{
+    out->size = 0;
+    put_list(archive, list, true, out);
+    return pfl_buffer_str(out);
+}
+
+struct listing {
+    struct pfl_scan *scan;
+    struct pfl_buffer fields, bytes;
+};
+
+static pfl_error *list_definition(void *context, uint8_t id, const struct otf2_record *record)
+{
+    if (!record)
+        return NULL;
+    struct listing *listing = context;
+    struct pfl_scan *scan = listing->scan;
+    const struct otf2_archive *archive = scan->source->state;
+    struct definitions_row row = {.id = PFL_NULL_U64};
+    TRY(pfl_intern(&scan->source->names, pfl_cstr(record->kind->name), &row.type));
+    for (unsigned i = 0; i < record->present; i++) {
+        const struct otf2_field *field = &record->kind->fields[i];
+        if (strcmp(field->name, "id") == 0)
+            row.id = record->values[i].bits;
+        else if (strcmp(field->name, "name") == 0)
+            row.name = otf2_string(archive, record->values[i].bits);
+        else if (field->type == OTF2_TEXT)
+            TRY(pfl_intern(&scan->source->names, record->text, &row.name));
+    }
+    if (pfl_scan_wants(scan, TABLE_definitions, definitions_fields))
+        row.fields = otf2_describe_fields(archive, record, &listing->fields);
+    if (pfl_scan_wants(scan, TABLE_definitions, definitions_record)) {
+        listing->bytes.size = 0;
+        otf2_encode(&listing->bytes, id, record);
+        row.record = pfl_buffer_str(&listing->bytes);
+    }
+    TRY(pfl_buffer_check(listing->fields.failed ? &listing->fields : &listing->bytes));
+    return definitions_add(scan->tables[TABLE_definitions], row);
+}
+
+pfl_error *otf2_list_definitions(struct pfl_scan *scan)
+{
+    struct listing listing = {.scan = scan};
+    pfl_error *error = otf2_each_definition(scan->source->state, scan->job, list_definition, &listing);
+    pfl_buffer_free(&listing.fields);
+    pfl_buffer_free(&listing.bytes);
+    if (error && scan->source->settings->salvage && pfl_error_blames_input(error))
+        pfl_error_free(TAKE(error)); // Opening the archive met the same damage, and counted it.
+    return error;
+}

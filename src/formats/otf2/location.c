@@ -1,0 +1,136 @@
+#include "formats/otf2/location.h"
+
+#include <inttypes.h>
+
+enum { STEP = 128 << 10 };
+
+static const struct pfl_loss_kind time_reversed = {
+    "time_reversed", "a timestamp is earlier than the one before it", "timestamps are earlier than the one before them",
+    "slices wait for the clock to catch up, so some are too short; check the tracer's timer", false};
+
+static pfl_error *discard(void *consumer, const struct pfl_batch *batch)
+{
+    return NULL;
+}
+
+static void choose_skips(struct otf2_location *location)
+{
+    for (unsigned id = OTF2_ATTRIBUTE_LIST; id < COUNT_OF(location->skip_below); id++) {
+        const struct otf2_kind *kind = &otf2_events[id];
+        if (!otf2_needs_event(location, (uint8_t)id))
+            location->skip_below[id] = !kind->bare ? OTF2_ALL_ONES : kind->fields[0].type == OTF2_U64 ? 9 : 5;
+    }
+}
+
+pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf2_location *out)
+{
+    const struct otf2_archive *archive = scan->source->state;
+    *out = (struct otf2_location){
+        .scan = scan, .archive = archive, .track = track, .time = PFL_NULL_I64, .now = PFL_NULL_I64};
+    out->unwanted_slices = pfl_batch_of(TABLE_slices, scan->source->number, &scan->source->names);
+    out->unwanted_slices.drain = discard;
+    bool keeps_slices = scan->tables[TABLE_slices] && pfl_filter_keeps_metric(scan->filter, archive->time_metric);
+    out->with_calls = keeps_slices || scan->tables[TABLE_call_paths] || scan->audit;
+    TRY(otf2_calls_init(&out->calls, scan, track, keeps_slices ? scan->tables[TABLE_slices] : &out->unwanted_slices));
+    choose_skips(out);
+
+    otf2_location_path(archive, track, "evt", &out->file.path);
+    pfl_error *error = otf2_file_open(&out->file, scan->source->settings->store, archive->event_chunk_size, true);
+    const struct otf2_definition *definition = &archive->definitions.at[archive->locations.at[track]];
+    if (error && error->code == PFL_NOT_FOUND && definition->field[OTF2_FIELD(LOCATION, events)] == 0) {
+        pfl_error_free(error); // A location that never had a writer has no files.
+        out->done = true;
+        return NULL;
+    }
+    TRY(error);
+    TRY(pfl_salvage(&scan->losses, scan->source->settings->salvage,
+                    otf2_local_read(archive, track, &scan->losses, &out->local)));
+    out->interval = otf2_local_interval(&out->local, 0);
+    return NULL;
+}
+
+void otf2_location_end(struct otf2_location *location)
+{
+    otf2_file_close(&location->file);
+    otf2_local_free(&location->local);
+    otf2_calls_free(&location->calls);
+    pfl_batch_free(&location->unwanted_slices);
+    free(location->record.list.at);
+    free(location->attributes.list.at);
+    pfl_map_free(&location->sides);
+    pfl_buffer_free(&location->fields_text);
+    pfl_buffer_free(&location->attributes_text);
+    pfl_buffer_free(&location->bytes);
+}
+
+static pfl_error *take_timestamp(struct otf2_location *location, struct otf2_raw *record)
+{
+    uint64_t raw = take64(&record->body);
+    if (raw > location->interval.end || raw < location->raw)
+        location->interval = otf2_local_interval(&location->local, raw);
+    location->raw = raw;
+    location->tick = otf2_correct(&location->interval, raw);
+    int64_t time, before = location->time;
+    if (!otf2_time_of(&location->archive->clock, location->tick, &time))
+        return pfl_corrupt(location->file.input.path, record->offset,
+                           "the timestamp %" PRIu64 " is more than a century from the start of the trace", raw);
+    location->time = time;
+    location->now = MAX(location->now, time);
+    if (time >= before)
+        return NULL;
+    return pfl_lose(&location->scan->losses, &time_reversed, 1, "%s, byte %" PRIu64, location->file.input.path,
+                    record->offset);
+}
+
+static pfl_error *careful_path(struct otf2_location *location)
+{
+    struct otf2_raw raw;
+    TRY(otf2_file_next(&location->file, &raw));
+    if (raw.id == OTF2_END_OF_FILE) {
+        location->done = true;
+        return otf2_calls_close(&location->calls, location->now, true);
+    }
+    if (raw.id != OTF2_TIMESTAMP) {
+        if (location->time == PFL_NULL_I64)
+            return pfl_corrupt(location->file.input.path, raw.offset, "an event comes before any timestamp");
+        return otf2_take_event(location, &raw);
+    }
+    TRY(take_timestamp(location, &raw));
+    int64_t to = location->scan->filter->to;
+    location->done = location->now >= to;
+    return location->done ? otf2_calls_close(&location->calls, to, false) : NULL;
+}
+
+// The calls that were open when the damage began end there. Their exits, in later chunks, have no entry.
+static pfl_error *skip_damage(struct otf2_location *location, pfl_error *error)
+{
+    if (error->code != PFL_CORRUPT && error->code != PFL_TRUNCATED)
+        return error;
+    TRY(pfl_salvage(&location->scan->losses, location->scan->source->settings->salvage, error));
+    otf2_file_skip_chunk(&location->file);
+    location->has_attributes = false;
+    return otf2_calls_close(&location->calls, location->now, false);
+}
+
+pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progress *progress)
+{
+    struct otf2_file *file = &location->file;
+    bool fast = !location->scan->tables[TABLE_events];
+    for (uint64_t stop = otf2_file_offset(file) + STEP; !location->done && otf2_file_offset(file) < stop;) {
+        if (fast)
+            otf2_fast_path(location);
+        pfl_error *error = careful_path(location);
+        if (error)
+            TRY(skip_damage(location, error));
+    }
+    progress->done = location->done;
+    progress->fraction = location->done ? 1 : (double)otf2_file_offset(file) / (double)file->input.size;
+    return NULL;
+}
+
+pfl_error *otf2_location_first_time(struct otf2_location *location)
+{
+    while (!location->done && location->time == PFL_NULL_I64)
+        TRY(careful_path(location));
+    return NULL;
+}

@@ -1,0 +1,47 @@
+// Reads one location's events. The fast path takes timestamps, entries and exits, and steps over what no table needs.
+// It leaves anything else, and anything odd, to the careful path, which can read every record on its own.
+#pragma once
+
+#include "formats/otf2/calls.h"
+#include "formats/otf2/local.h"
+
+struct otf2_location {
+    struct pfl_scan *scan;
+    const struct otf2_archive *archive;
+    uint32_t track;
+    struct otf2_file file;
+    struct otf2_local local;
+
+    struct otf2_interval interval;
+    uint64_t raw, tick; /**< The last timestamp, and corrected. The fast path does not keep `tick`. */
+    int64_t time;       /**< The last timestamp's time. PFL_NULL_I64 before the first. */
+    int64_t now;        /**< The latest time so far: slices need a clock that never goes back. */
+    bool done;
+
+    bool with_calls;
+    struct otf2_calls calls;
+    struct pfl_batch unwanted_slices;
+
+    /** By record id: the fast path steps over it if the byte after the id is below this. */
+    uint8_t skip_below[256];
+
+    struct otf2_record record, attributes;
+    bool has_attributes;
+    struct pfl_map sides;
+    struct pfl_buffer fields_text, attributes_text, bytes;
+};
+
+MUST_USE pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf2_location *out);
+MUST_USE pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progress *progress);
+void otf2_location_end(struct otf2_location *location);
+
+/** Reads up to the first timestamp, and leaves its time in `time`. */
+MUST_USE pfl_error *otf2_location_first_time(struct otf2_location *location);
+
+/** Runs until the window or the batch of slices ends, or it meets a record for the careful path. */
+void otf2_fast_path(struct otf2_location *location);
+
+/** The careful path for an attribute list or an event. */
+MUST_USE pfl_error *otf2_take_event(struct otf2_location *location, struct otf2_raw *raw);
+/** Whether the careful path has any use for events of this type. */
+bool otf2_needs_event(const struct otf2_location *location, uint8_t id);
