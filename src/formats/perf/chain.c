@@ -1,0 +1,139 @@
+#include "formats/perf/chain.h"
+
+enum { DEFAULT_MOST_FRAMES = 127, MOST_MARKERS = 4, FIRST_ATTR_WITH_LIMIT = 112, DEEPEST_BRANCH_RECORD = 32 };
+
+struct words {
+    const uint8_t *at;
+    size_t count;
+    bool big_endian;
+};
+
+static uint64_t word(struct words words, size_t index)
+{
+    return load64(words.at + index * sizeof(uint64_t), words.big_endian);
+}
+
+static struct words words_from(struct words words, size_t first)
+{
+    return (struct words){words.at + first * sizeof(uint64_t), words.count - first, words.big_endian};
+}
+
+static size_t room_for(const struct perf_sample *sample)
+{
+    return sample->chain_length + sample->branch_count + 2;
+}
+
+// Appends the addresses up to the next marker, and returns how many there were. The first is where the code was
+// interrupted; the others are return addresses.
+static size_t append_until_marker(struct perf_chain *chain, struct words words)
+{
+    uint64_t *out = chain->addresses.at + chain->addresses.count;
+    size_t count = 0;
+    for (uint64_t address; count < words.count && (address = word(words, count)) < CONTEXT_LOWEST; count++)
+        out[count] = address - (address != 0);
+    if (count)
+        out[0] = word(words, 0);
+    chain->addresses.count += count;
+    return count;
+}
+
+static pfl_error *append_deferred(const struct perf_recording *recording, const struct perf_sample *sample,
+                                  uint64_t cookie, struct perf_chain *chain)
+{
+    uint32_t code = pfl_map_get(&recording->deferred, sample->tid, cookie);
+    chain->truncated = code == PFL_NONE;
+    if (code == PFL_NONE)
+        return NULL;
+    struct pfl_str bytes = pfl_dict_str(&recording->source->names, code);
+    struct words words = {(const uint8_t *)bytes.at, bytes.size / sizeof(uint64_t), recording->big_endian};
+    TRY(VEC_RESERVE(&chain->addresses, room_for(sample) + words.count));
+    append_until_marker(chain, words_from(words, words.count && word(words, 0) == CONTEXT_USER));
+    return NULL;
+}
+
+static bool hit_the_limit(const struct perf_event *event, uint64_t length, size_t addresses)
+{
+    if (event->attr_size < FIRST_ATTR_WITH_LIMIT) // Kernels of that age counted markers too.
+        return length >= DEFAULT_MOST_FRAMES && length == event->longest_chain;
+    if (event->most_frames)
+        return addresses >= event->most_frames;
+    // The limit of the recording machine is not stored. If any chain is longer than the default, it was raised.
+    return addresses == DEFAULT_MOST_FRAMES && event->longest_chain <= DEFAULT_MOST_FRAMES + MOST_MARKERS;
+}
+
+static pfl_error *read_call_chain(const struct perf_recording *recording, const struct perf_sample *sample,
+                                  struct perf_chain *chain)
+{
+    struct words words = {sample->chain, sample->chain_length, recording->big_endian};
+    uint64_t context = sample->mode == MODE_KERNEL ? CONTEXT_KERNEL : CONTEXT_USER;
+    while (words.count) {
+        if (word(words, 0) >= CONTEXT_LOWEST) {
+            context = word(words, 0);
+            words = words_from(words, 1);
+        }
+        if (context == CONTEXT_USER_DEFERRED)
+            return append_deferred(recording, sample, words.count ? word(words, 0) : 0, chain);
+        bool in_kernel = context == CONTEXT_KERNEL && chain->kernel_count == chain->addresses.count;
+        size_t count = append_until_marker(chain, words);
+        words = words_from(words, count);
+        if (in_kernel)
+            chain->kernel_count += count;
+        else if (context != CONTEXT_USER)
+            chain->addresses.count -= count;
+    }
+    chain->truncated =
+        hit_the_limit(&recording->events.list.at[sample->event], sample->chain_length, chain->addresses.count);
+    return NULL;
+}
+
+// The sample's own ip is the innermost frame. A precise event's differs a little from the start of its chain.
+static void place_ip(const struct perf_sample *sample, struct perf_chain *chain)
+{
+    uint64_t *addresses = chain->addresses.at;
+    bool in_kernel = sample->mode == MODE_KERNEL;
+    if (!in_kernel && chain->kernel_count) { // The interrupt came late, after the program had entered the kernel.
+        chain->addresses.count -= chain->kernel_count;
+        memmove(addresses, addresses + chain->kernel_count, chain->addresses.count * sizeof *addresses);
+        chain->kernel_count = 0;
+    }
+    if (in_kernel ? !chain->kernel_count : !chain->addresses.count) {
+        memmove(addresses + 1, addresses, chain->addresses.count++ * sizeof *addresses);
+        chain->kernel_count = in_kernel;
+    }
+    addresses[0] = sample->ip;
+}
+
+// Each entry is a call that has not returned: the address of the call instruction, then its target.
+static void append_branches(const struct perf_recording *recording, const struct perf_sample *sample,
+                            struct perf_chain *chain)
+{
+    uint64_t *addresses = chain->addresses.at;
+    if (chain->addresses.count == chain->kernel_count)
+        addresses[chain->kernel_count] = load64(sample->branches + sizeof(uint64_t), recording->big_endian);
+    chain->addresses.count = chain->kernel_count + 1;
+    for (size_t i = 0; i < sample->branch_count; i++)
+        addresses[chain->addresses.count++] = load64(sample->branches + i * BRANCH_ENTRY_SIZE, recording->big_endian);
+    chain->truncated =
+        sample->branch_count >= (recording->branch_depth ? recording->branch_depth : DEEPEST_BRANCH_RECORD);
+}
+
+pfl_error *perf_chain_of(const struct perf_recording *recording, const struct perf_sample *sample,
+                         struct perf_chain *out)
+{
+    const struct perf_event *event = &recording->events.list.at[sample->event];
+    TRY(VEC_RESERVE(&out->addresses, room_for(sample)));
+    out->addresses.count = out->kernel_count = 0;
+    out->truncated = false;
+    out->foreign = sample->mode >= MODE_HYPERVISOR;
+    bool from_branches = (event->sample_type & SAMPLE_BRANCH_STACK) && (event->branch_options & BRANCH_CALL_STACK);
+    out->expects_callers =
+        !out->foreign &&
+        (from_branches || ((event->sample_type & SAMPLE_CALLCHAIN) && !perf_event_has(event, FLAG_EXCLUDE_USER_CHAIN)));
+    if (!out->foreign)
+        TRY(read_call_chain(recording, sample, out));
+    if (event->sample_type & SAMPLE_IP)
+        place_ip(sample, out);
+    if (from_branches && sample->branch_count && !out->foreign)
+        append_branches(recording, sample, out);
+    return NULL;
+}

@@ -1,0 +1,17 @@
+// A sample's call stack as plain addresses, whichever way it was recorded.
+#pragma once
+
+#include "formats/perf/recording.h"
+
+/** A zeroed one is ready for use, again and again. Free `addresses.at` when done. */
+struct perf_chain {
+    /** Innermost first. Those of callers are moved back into their call instruction. */
+    VEC(uint64_t) addresses;
+    size_t kernel_count;  /**< The first so many are in the kernel. */
+    bool foreign;         /**< In a guest or the hypervisor; then there is one address. */
+    bool truncated;       /**< The outermost callers are missing. */
+    bool expects_callers; /**< The event was set up to record callers in user code. */
+};
+
+MUST_USE pfl_error *perf_chain_of(const struct perf_recording *recording, const struct perf_sample *sample,
+                                  struct perf_chain *out);

@@ -1,0 +1,167 @@
+#include "formats/perf/commit.h"
+
+static const struct pfl_loss_kind truncated_stacks = {
+    "truncated_stacks", "a stack is cut off, so its outer callers miss that sample",
+    "stacks are cut off, so their outer callers miss those samples",
+    "raise kernel.perf_event_max_stack with sysctl, and record with --call-graph fp,DEPTH", true};
+static const struct pfl_loss_kind broken_stacks = {
+    "broken_stacks", "a stack ends at its innermost function, so its callers miss that sample",
+    "stacks end at their innermost function, so their callers miss those samples",
+    "build the program and its libraries with -fno-omit-frame-pointer", true};
+static const struct pfl_loss_kind not_unwound = {
+    "stacks_not_unwound", "a sample has a copied stack, which perfloom does not unwind",
+    "samples have copied stacks, which perfloom does not unwind",
+    "only self costs are known; record with --call-graph fp for totals", true};
+static const struct pfl_loss_kind without_stack = {
+    "no_stacks", "a sample was recorded without its stack", "samples were recorded without stacks",
+    "only self costs are known; record with -g for totals and callers", true};
+
+/** The parent of the outermost frame of a stack that was cut. It keeps those apart from true roots. */
+#define CUT_ROOT (PFL_NONE - 1)
+
+enum { PREFETCH_DISTANCE = 16 };
+
+void perf_committer_free(struct perf_committer *committer)
+{
+    pfl_trie_free(&committer->stacks);
+    for (size_t i = 0; i < PERF_STRANDS; i++)
+        free(committer->paths[i].at);
+    pfl_map_free(&committer->counter_index);
+    free(committer->counter_values.at);
+    free(committer->waiting.at);
+}
+
+static pfl_error *number_stack(struct perf_committer *committer, const struct perf_decoded *sample,
+                               const struct perf_step *step, const struct perf_step *last_step, uint32_t *out)
+{
+    __typeof__(committer->paths[0]) *path = &committer->paths[perf_strand_of(sample->tid)];
+    struct pfl_batch *rows = committer->scan->tables[TABLE_stacks];
+    size_t depth = sample->shared, count = depth + sample->steps;
+    TRY(VEC_RESERVE(path, count));
+    uint32_t stack = depth ? path->at[depth - 1] : sample->truncated ? CUT_ROOT : PFL_NONE;
+    for (; depth < count; depth++, step++) {
+        if (last_step - step > PREFETCH_DISTANCE)
+            pfl_trie_prefetch(&committer->stacks, step[PREFETCH_DISTANCE].path_hash);
+        if (unlikely(step->site->frame == PFL_NONE))
+            TRY(perf_site_commit(committer->sites, step->site));
+        uint32_t parent = stack, known = committer->stacks.count;
+        stack = path->at[depth] = pfl_trie_add(&committer->stacks, parent, step->site->frame, step->path_hash);
+        if (stack == known && rows)
+            TRY(stacks_add(
+                rows, (struct stacks_row){stack, depth ? parent : PFL_NONE, step->site->frame, parent == CUT_ROOT}));
+    }
+    *out = count ? stack : PFL_NONE;
+    return NULL;
+}
+
+static inline pfl_error *add_sample(struct perf_committer *committer, const struct perf_decoded *sample,
+                                    uint32_t event_index, uint64_t period, uint32_t stack)
+{
+    const struct pfl_scan *scan = committer->scan;
+    const struct perf_recording *recording = scan->source->state;
+    const struct perf_event *event = &recording->events.list.at[event_index];
+    uint64_t fields = recording->events.list.at[sample->event].sample_type;
+    int64_t weight = period <= INT64_MAX ? (int64_t)period : PFL_NULL_I64;
+    struct samples_row row = {
+        sample->track, fields & SAMPLE_TIME ? (int64_t)sample->time : PFL_NULL_I64, event->name, weight, weight, stack,
+        sample->cpu};
+    if (!pfl_filter_keeps_time(scan->filter, row.time) || !pfl_filter_keeps_track(scan->filter, row.track) ||
+        !pfl_filter_keeps_metric(scan->filter, row.event))
+        return NULL;
+    committer->truncated += sample->truncated;
+    committer->broken += sample->broken;
+    committer->not_unwound += (fields & SAMPLE_STACK_USER) != 0;
+    committer->without_stack += !(fields & SAMPLE_CALLCHAIN);
+    if (!scan->tables[TABLE_samples])
+        return NULL;
+    if (scan->request->ordered)
+        return VEC_PUSH(&committer->waiting, (struct perf_waiting){row, committer->turn++});
+    return samples_add(scan->tables[TABLE_samples], row);
+}
+
+// A READ field holds running totals. Each counter that rose gives a sample that weighs the rise.
+static pfl_error *add_readings(struct perf_committer *committer, const struct perf_decoded *sample, uint32_t stack)
+{
+    const struct perf_recording *recording = committer->scan->source->state;
+    const struct perf_events *events = &recording->events;
+    uint32_t owner = perf_event_has(&events->list.at[sample->event], FLAG_INHERIT) ? sample->track : PFL_NONE;
+    for (size_t i = 0; i < sample->reading_count; i++) {
+        uint64_t value, id;
+        perf_reading_at(events, sample->event, sample->readings, i, &value, &id);
+        uint32_t event = events->list.count == 1 ? 0 : pfl_map_get(&events->by_id, 0, id);
+        if (event == PFL_NONE) {
+            TRY(pfl_lose(&committer->scan->losses, &perf_unknown_id, 1, "%s", ""));
+            continue;
+        }
+        size_t index = pfl_map_get(&committer->counter_index, owner, id);
+        if (index == PFL_NONE) {
+            index = committer->counter_values.count;
+            TRY(VEC_PUSH(&committer->counter_values, 0));
+            TRY(pfl_map_put(&committer->counter_index, owner, id, index));
+        }
+        uint64_t before = committer->counter_values.at[index];
+        committer->counter_values.at[index] = value;
+        if (value > before)
+            TRY(add_sample(committer, sample, event, value - before, stack));
+    }
+    return NULL;
+}
+
+pfl_error *perf_commit_run(struct perf_committer *committer, const struct perf_decoder *decoder)
+{
+    TRY(pfl_trie_reserve(&committer->stacks, decoder->steps.count));
+    size_t first_step = 0;
+    for (size_t i = 0; i < decoder->samples.count; i++) {
+        const struct perf_decoded *sample = &decoder->samples.at[i];
+        uint32_t stack = PFL_NONE;
+        if (decoder->steps.count)
+            TRY(number_stack(committer, sample, decoder->steps.at + first_step,
+                             decoder->steps.at + decoder->steps.count, &stack));
+        first_step += sample->steps;
+        if (unlikely(sample->readings))
+            TRY(add_readings(committer, sample, stack));
+        else
+            TRY(add_sample(committer, sample, sample->event, sample->period, stack));
+    }
+    return NULL;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct perf_waiting *a = left, *b = right;
+    return a->row.time != b->row.time ? ORDER(a->row.time, b->row.time) : ORDER(a->turn, b->turn);
+}
+
+pfl_error *perf_release_samples(struct perf_committer *committer, uint64_t time)
+{
+    struct perf_waiting *waiting = committer->waiting.at;
+    if (!committer->waiting.count || (time && time == committer->released_up_to))
+        return NULL;
+    committer->released_up_to = time;
+    size_t ready = 0;
+    bool sorted = true;
+    for (size_t i = 0; i < committer->waiting.count; i++) {
+        struct perf_waiting sample = waiting[i];
+        if (sample.row.time >= 0 && (uint64_t)sample.row.time > time)
+            continue;
+        waiting[i] = waiting[ready];
+        waiting[ready++] = sample;
+        sorted = sorted && (ready == 1 || by_time(&waiting[ready - 2], &sample) < 0);
+    }
+    if (!sorted)
+        pfl_sort(waiting, ready, sizeof *waiting, by_time);
+    for (size_t i = 0; i < ready; i++)
+        TRY(samples_add(committer->scan->tables[TABLE_samples], waiting[i].row));
+    committer->waiting.count -= ready;
+    memmove(waiting, waiting + ready, committer->waiting.count * sizeof *waiting);
+    return NULL;
+}
+
+pfl_error *perf_count_stack_losses(const struct perf_committer *committer)
+{
+    struct pfl_losses *losses = &committer->scan->losses;
+    TRY(pfl_lose(losses, &truncated_stacks, committer->truncated, "%s", ""));
+    TRY(pfl_lose(losses, &broken_stacks, committer->broken, "%s", ""));
+    TRY(pfl_lose(losses, &not_unwound, committer->not_unwound, "%s", ""));
+    return pfl_lose(losses, &without_stack, committer->without_stack, "%s", "");
+}

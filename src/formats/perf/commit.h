@@ -1,0 +1,37 @@
+// The serial half of a scan: numbers stacks and frames, follows counters, and adds the rows, run after run.
+#pragma once
+
+#include "base/trie.h"
+#include "formats/perf/decode.h"
+
+struct perf_waiting {
+    struct samples_row row;
+    uint64_t turn;
+};
+
+/** Zero it and set `scan`, and `sites` if stacks are wanted. */
+struct perf_committer {
+    struct pfl_scan *scan;
+    struct perf_sites *sites;
+
+    struct pfl_trie stacks;
+    VEC(uint32_t) paths[PERF_STRANDS]; /**< The stacks along each strand's last sample, outermost first. */
+
+    struct pfl_map counter_index; /**< (tid, id) to an index of `counter_values`. */
+    VEC(uint64_t) counter_values;
+
+    VEC(struct perf_waiting) waiting; /**< For time order. */
+    uint64_t turn, released_up_to;
+
+    int64_t truncated, broken, not_unwound, without_stack;
+};
+
+void perf_committer_free(struct perf_committer *committer);
+
+MUST_USE pfl_error *perf_commit_run(struct perf_committer *committer, const struct perf_decoder *decoder);
+
+/** Adds, in time order, the waiting samples that are no later than `time`. */
+MUST_USE pfl_error *perf_release_samples(struct perf_committer *committer, uint64_t time);
+
+/** Tells of the stacks that are not whole. */
+MUST_USE pfl_error *perf_count_stack_losses(const struct perf_committer *committer);

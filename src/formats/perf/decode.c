@@ -1,0 +1,165 @@
+#include "formats/perf/decode.h"
+
+void perf_decoder_free(struct perf_decoder *decoder)
+{
+    for (size_t i = 0; i < PERF_STRANDS; i++) {
+        free(decoder->strands[i].chain.addresses.at);
+        free(decoder->strands[i].path_hashes.at);
+    }
+    free(decoder->chain.addresses.at);
+    perf_site_cache_free(&decoder->sites);
+    free(decoder->steps.at);
+    free(decoder->samples.at);
+    free(decoder->bytes.at);
+}
+
+static inline const struct perf_mapping *mapping_at(const struct perf_recording *recording,
+                                                    struct perf_decoder *decoder, uint32_t space, uint32_t moment,
+                                                    uint64_t address)
+{
+    for (size_t i = 0; i < PERF_RECENT_REGIONS; i++) {
+        const struct perf_recent *recent = &decoder->recent[i];
+        if (address - recent->region.low < recent->region.high - recent->region.low && recent->space == space &&
+            recent->moment == moment)
+            return recent->region.mapping;
+    }
+    struct perf_region region = perf_space_find(recording->history.spaces.at, space, moment, address);
+    decoder->recent[decoder->oldest_recent++ % PERF_RECENT_REGIONS] = (struct perf_recent){region, space, moment};
+    return region.mapping;
+}
+
+// Finds the binary and the offset in it of a chain's address.
+static inline uint64_t locate(const struct perf_recording *recording, struct perf_decoder *decoder,
+                              const struct perf_strand *strand, size_t index, uint32_t *binary)
+{
+    const struct perf_chain *chain = &decoder->chain;
+    uint64_t address = chain->addresses.at[index];
+    bool in_kernel = index < chain->kernel_count;
+    const struct perf_mapping *mapping =
+        chain->foreign
+            ? NULL
+            : mapping_at(recording, decoder, in_kernel ? PERF_KERNEL_SPACE : strand->space, strand->moment, address);
+    if (!mapping) {
+        *binary = chain->foreign ? PERF_GUEST_BINARY : in_kernel ? PERF_KERNEL_BINARY : PFL_NONE;
+        return address;
+    }
+    *binary = mapping->binary;
+    if (recording->binaries.at[*binary].kind == BINARY_ANONYMOUS)
+        return address;
+    return address - mapping->start + (in_kernel ? 0 : mapping->file_offset);
+}
+
+static size_t shared_frames(const struct perf_chain *before, const struct perf_chain *now)
+{
+    if (before->truncated != now->truncated || before->foreign || now->foreign)
+        return 0;
+    size_t user_before = before->addresses.count - before->kernel_count;
+    size_t user_now = now->addresses.count - now->kernel_count;
+    size_t most =
+        user_before == user_now ? MIN(before->addresses.count, now->addresses.count) : MIN(user_before, user_now);
+    const uint64_t *a = before->addresses.at, *b = now->addresses.at;
+    size_t count = 0;
+    while (count < most && a[before->addresses.count - 1 - count] == b[now->addresses.count - 1 - count])
+        count++;
+    return count;
+}
+
+// Without frame pointers the kernel's walk stops at once, or follows a register that holds something else.
+static bool is_broken(const struct perf_recording *recording, struct perf_decoder *decoder,
+                      const struct perf_strand *strand)
+{
+    const struct perf_chain *chain = &decoder->chain;
+    size_t user_count = chain->addresses.count - chain->kernel_count;
+    if (!chain->expects_callers || !user_count)
+        return false;
+    uint64_t caller = user_count > 1 ? chain->addresses.at[chain->kernel_count + 1] : 0;
+    return !caller || !mapping_at(recording, decoder, strand->space, strand->moment, caller);
+}
+
+static pfl_error *add_stack(struct perf_sites *sites, struct perf_decoder *decoder, struct perf_strand *strand,
+                            struct perf_decoded *out)
+{
+    const struct perf_recording *recording = sites->recording;
+    const struct perf_chain *chain = &decoder->chain;
+    size_t count = chain->addresses.count, depth = shared_frames(&strand->chain, chain);
+    out->shared = (uint32_t)depth;
+    out->steps = (uint32_t)(count - depth);
+    out->truncated = chain->truncated;
+    out->broken = is_broken(recording, decoder, strand);
+    TRY(VEC_RESERVE(&strand->path_hashes, count));
+    TRY(VEC_RESERVE(&decoder->steps, decoder->steps.count + out->steps));
+    for (uint32_t hash = depth ? strand->path_hashes.at[depth - 1] : chain->truncated; depth < count; depth++) {
+        uint32_t binary;
+        uint64_t offset = locate(recording, decoder, strand, count - 1 - depth, &binary);
+        struct perf_step *step = &decoder->steps.at[decoder->steps.count++];
+        TRY(perf_site_at(sites, &decoder->sites, binary, offset, &step->site));
+        hash = (uint32_t)pfl_hash(offset + depth, (uint64_t)binary << 32 | hash);
+        step->path_hash = strand->path_hashes.at[depth] = hash;
+    }
+    struct perf_chain spare = strand->chain;
+    strand->chain = decoder->chain;
+    decoder->chain = spare;
+    return NULL;
+}
+
+static void enter_strand(const struct perf_history *history, struct perf_strand *strand,
+                         const struct perf_sample *sample, uint32_t moment)
+{
+    if (likely(strand->in_use && strand->tid == sample->tid && strand->pid == sample->pid && strand->moment == moment))
+        return;
+    strand->in_use = true;
+    strand->tid = sample->tid;
+    strand->pid = sample->pid;
+    strand->moment = moment;
+    strand->track = perf_life_at(&history->thread_lives, sample->tid, moment);
+    strand->space = perf_life_at(&history->space_lives, sample->pid, moment);
+    strand->chain.addresses.count = strand->chain.kernel_count = 0;
+}
+
+static pfl_error *changed(const struct perf_recording *recording, size_t run)
+{
+    return pfl_error_at(PFL_CORRUPT, recording->source->input.path, recording->runs.at[run].offset,
+                        "wait until nothing is writing it", "the file changed while it was being read");
+}
+
+pfl_error *perf_decode_run(const struct perf_recording *recording, struct perf_sites *sites, size_t run,
+                           struct perf_decoder *decoder)
+{
+    for (size_t i = 0; i < PERF_STRANDS; i++)
+        decoder->strands[i].in_use = false;
+    decoder->samples.count = decoder->steps.count = 0;
+    uint32_t moment = 0;
+    for (struct cursor in = cursor_over(decoder->bytes.at, decoder->bytes.count, recording->big_endian);
+         cursor_left(&in);) {
+        size_t position = (size_t)(in.pos - decoder->bytes.at);
+        size_t size = cursor_left(&in) >= PERF_RECORD_HEADER_SIZE ? load16(in.pos + 6, in.big_endian) : 0;
+        if (unlikely(size < PERF_RECORD_HEADER_SIZE || size > cursor_left(&in)))
+            return changed(recording, run);
+        struct perf_record record = perf_take_record(&in);
+        struct perf_sample sample;
+        // The first pass has counted the samples that cannot be read.
+        if (record.type != RECORD_SAMPLE || !perf_parse_sample(&recording->events, &record, &sample) ||
+            sample.event == PFL_NONE)
+            continue;
+        moment = perf_moment_of(&recording->history, perf_when_of(recording, sample.time, run, position), moment);
+        struct perf_strand *strand = &decoder->strands[perf_strand_of(sample.tid)];
+        enter_strand(&recording->history, strand, &sample, moment);
+        if (unlikely(strand->track == PFL_NONE))
+            return changed(recording, run);
+        TRY(VEC_RESERVE(&decoder->samples, decoder->samples.count + 1));
+        struct perf_decoded *out = &decoder->samples.at[decoder->samples.count++];
+        *out = (struct perf_decoded){.time = sample.time,
+                                     .period = sample.period,
+                                     .readings = sample.readings,
+                                     .reading_count = (uint32_t)sample.reading_count,
+                                     .track = strand->track,
+                                     .tid = sample.tid,
+                                     .event = sample.event,
+                                     .cpu = sample.cpu};
+        if (sites) {
+            TRY(perf_chain_of(recording, &sample, &decoder->chain));
+            TRY(add_stack(sites, decoder, strand, out));
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,58 @@
+// The parallel half of a scan: turns one run of records into samples whose stacks are lists of sites.
+//
+// Neighbouring samples of a thread mostly share their outer frames. So a stack is given as how many frames it shares
+// with the one before it on the same *strand*, and the steps that follow those.
+#pragma once
+
+#include "formats/perf/chain.h"
+#include "formats/perf/sites.h"
+
+enum { PERF_STRANDS = 16, PERF_RECENT_REGIONS = 4 };
+
+struct perf_step {
+    struct perf_site *site;
+    uint32_t path_hash;
+};
+
+struct perf_decoded {
+    uint64_t time, period;
+    const uint8_t *readings; /**< Into the run's bytes, if the sample has counters to follow. */
+    uint32_t reading_count;
+    uint32_t track, tid, event, cpu;
+    uint32_t shared, steps;
+    bool truncated, broken;
+};
+
+struct perf_strand {
+    struct perf_chain chain;
+    VEC(uint32_t) path_hashes;
+    uint32_t track, pid, tid, space, moment;
+    bool in_use;
+};
+
+/** What one slot of the pipeline owns. A zeroed one is ready. */
+struct perf_decoder {
+    VEC(uint8_t) bytes; /**< The run's records. */
+    VEC(struct perf_decoded) samples;
+    VEC(struct perf_step) steps;
+
+    struct perf_site_cache sites;
+    struct perf_strand strands[PERF_STRANDS];
+    struct perf_chain chain;
+    struct perf_recent {
+        struct perf_region region;
+        uint32_t space, moment;
+    } recent[PERF_RECENT_REGIONS];
+    unsigned oldest_recent;
+};
+
+void perf_decoder_free(struct perf_decoder *decoder);
+
+/** Decodes `bytes`, which are those of this run. Without `sites`, stacks are left out. */
+MUST_USE pfl_error *perf_decode_run(const struct perf_recording *recording, struct perf_sites *sites, size_t run,
+                                    struct perf_decoder *decoder);
+
+static inline unsigned perf_strand_of(uint32_t tid)
+{
+    return tid % PERF_STRANDS;
+}

@@ -1,0 +1,144 @@
+#include "formats/perf/history.h"
+
+static int by_when(const void *left, const void *right)
+{
+    const struct perf_change *a = left, *b = right;
+    return perf_is_before(b->when, a->when) - perf_is_before(a->when, b->when);
+}
+
+static int by_id_then_age(const void *left, const void *right)
+{
+    const struct perf_life *a = left, *b = right;
+    return a->id != b->id ? ORDER(a->id, b->id) : ORDER(a->index, b->index);
+}
+
+static uint32_t latest(const struct perf_lives *lives, uint32_t id)
+{
+    return pfl_map_get(&lives->latest, 0, id);
+}
+
+static pfl_error *begin_life(struct perf_lives *lives, uint32_t id, uint32_t moment, size_t index)
+{
+    TRY(VEC_PUSH(&lives->list, (struct perf_life){id, moment, (uint32_t)index}));
+    return pfl_map_put(&lives->latest, 0, id, index);
+}
+
+static pfl_error *begin_space(struct perf_history *history, uint32_t pid, uint32_t parent, uint32_t moment)
+{
+    uint32_t forked = moment;
+    if (parent != PFL_NONE && !history->spaces.at[parent].mappings.count) { // Keeps chains of forks short.
+        forked = history->spaces.at[parent].forked;
+        parent = history->spaces.at[parent].parent;
+    }
+    TRY(begin_life(&history->space_lives, pid, moment, history->spaces.count));
+    return VEC_PUSH(&history->spaces, (struct perf_space){.parent = parent, .forked = forked});
+}
+
+// Finds the change's thread. A tid names a new one when it is forked again, after an exit or in another process.
+static pfl_error *find_thread(struct perf_history *history, const struct perf_change *change, uint32_t moment,
+                              struct perf_thread **out)
+{
+    uint32_t track = latest(&history->thread_lives, change->tid);
+    const struct perf_thread *old = track == PFL_NONE ? NULL : &history->threads.at[track];
+    if (!old || (change->kind == CHANGE_FORK && (old->exited || old->pid != change->pid))) {
+        track = (uint32_t)history->threads.count;
+        TRY(begin_life(&history->thread_lives, change->tid, moment, track));
+        TRY(VEC_PUSH(&history->threads, (struct perf_thread){change->pid, change->tid, 0, PFL_NONE, false}));
+    }
+    struct perf_thread *thread = *out = &history->threads.at[track];
+    thread->pid = thread->pid == PFL_NONE ? change->pid : thread->pid;
+    if (thread->leader == PFL_NONE)
+        thread->leader = latest(&history->thread_lives, thread->pid);
+    return NULL;
+}
+
+static pfl_error *add_mapping(struct perf_history *history, const struct perf_change *change, uint32_t moment)
+{
+    if (change->kind == CHANGE_MAP && latest(&history->space_lives, change->pid) == PFL_NONE)
+        TRY(begin_space(history, change->pid, PFL_NONE, moment));
+    uint32_t space = change->kind == CHANGE_MAP ? latest(&history->space_lives, change->pid) : PERF_KERNEL_SPACE;
+    struct perf_mapping mapping = change->mapping;
+    mapping.since = moment;
+    return VEC_PUSH(&history->spaces.at[space].mappings, mapping);
+}
+
+static pfl_error *apply(struct perf_history *history, const struct perf_change *change, uint32_t moment)
+{
+    if (change->kind == CHANGE_MAP || change->kind == CHANGE_KERNEL_MAP)
+        return add_mapping(history, change, moment);
+    bool is_fork = change->kind == CHANGE_FORK || change->kind == CHANGE_LISTED;
+    uint32_t parent = is_fork ? latest(&history->thread_lives, change->parent.tid) : PFL_NONE;
+    struct perf_thread *thread;
+    TRY(find_thread(history, change, moment, &thread));
+    if (parent != PFL_NONE && !thread->name)
+        thread->name = history->threads.at[parent].name;
+    if (change->kind == CHANGE_NAME || change->kind == CHANGE_EXEC)
+        thread->name = change->name;
+    if (change->kind == CHANGE_EXIT || change->kind == CHANGE_EXEC)
+        thread->exited = change->kind == CHANGE_EXIT;
+    if (change->kind == CHANGE_EXEC)
+        return begin_space(history, change->pid, PFL_NONE, moment);
+    if (change->kind == CHANGE_FORK && change->pid != change->parent.pid)
+        return begin_space(history, change->pid, latest(&history->space_lives, change->parent.pid), moment);
+    return NULL;
+}
+
+pfl_error *perf_history_replay(struct perf_history *history)
+{
+    if (history->changes.count >= PFL_NONE)
+        return pfl_no_memory();
+    VEC_SORT(&history->changes, by_when);
+    TRY(VEC_PUSH(&history->spaces, (struct perf_space){.parent = PFL_NONE}));
+    TRY(VEC_RESERVE(&history->moments, history->changes.count));
+    for (uint32_t i = 0; i < history->changes.count; i++) {
+        history->moments.at[history->moments.count++] = history->changes.at[i].when;
+        TRY(apply(history, &history->changes.at[i], i + 1));
+    }
+    free(TAKE(history->changes.at));
+    VEC_SORT(&history->thread_lives.list, by_id_then_age);
+    VEC_SORT(&history->space_lives.list, by_id_then_age);
+    for (size_t i = 0; i < history->spaces.count; i++)
+        TRY(perf_space_finish(&history->spaces.at[i]));
+    return NULL;
+}
+
+void perf_history_free(struct perf_history *history)
+{
+    for (size_t i = 0; i < history->spaces.count; i++)
+        perf_space_free(&history->spaces.at[i]);
+    free(history->spaces.at);
+    free(history->changes.at);
+    free(history->moments.at);
+    free(history->threads.at);
+    free(history->thread_lives.list.at);
+    free(history->space_lives.list.at);
+    pfl_map_free(&history->thread_lives.latest);
+    pfl_map_free(&history->space_lives.latest);
+}
+
+uint32_t perf_search_moment(const struct perf_history *history, struct perf_when when)
+{
+    size_t low = 0, high = history->moments.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (perf_is_before(when, history->moments.at[middle]))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return (uint32_t)low;
+}
+
+uint32_t perf_life_at(const struct perf_lives *lives, uint32_t id, uint32_t moment)
+{
+    const struct perf_life *list = lives->list.at;
+    size_t low = 0, high = lives->list.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (list[middle].id < id || (list[middle].id == id && list[middle].since <= moment))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && list[low - 1].id == id ? list[low - 1].index : PFL_NONE;
+}

@@ -1,0 +1,85 @@
+// The threads and address spaces of a recording at every moment. Moment N is the state after the first N changes.
+#pragma once
+
+#include "base/dict.h"
+#include "formats/perf/space.h"
+
+/** Records are ordered by time, and within one time by their place in the file. */
+struct perf_when {
+    uint64_t time, place;
+};
+
+enum perf_change_kind {
+    CHANGE_SEEN,
+    CHANGE_MAP,
+    CHANGE_KERNEL_MAP,
+    CHANGE_NAME,
+    CHANGE_EXEC,
+    CHANGE_FORK,
+    CHANGE_LISTED,
+    CHANGE_EXIT
+};
+
+/** SEEN is a thread's first sample. LISTED is a fork that perf made up for a thread that was already running. */
+struct perf_change {
+    struct perf_when when;
+    enum perf_change_kind kind;
+    uint32_t pid, tid;
+    union {
+        struct perf_mapping mapping;
+        pfl_name name;
+        struct {
+            uint32_t pid, tid;
+        } parent;
+    };
+};
+
+struct perf_thread {
+    uint32_t pid, tid;
+    pfl_name name;
+    uint32_t leader; /**< The main thread of its process, or PFL_NONE. */
+    bool exited;
+};
+
+/** From a moment on, a pid or tid stands for this space or thread. */
+struct perf_life {
+    uint32_t id, since, index;
+};
+
+struct perf_lives {
+    VEC(struct perf_life) list;
+    struct pfl_map latest;
+};
+
+enum { PERF_KERNEL_SPACE = 0 };
+
+struct perf_history {
+    VEC(struct perf_change) changes; /**< Filled in any order; freed by the replay. */
+    VEC(struct perf_when) moments;
+    VEC(struct perf_thread) threads; /**< By track. */
+    VEC(struct perf_space) spaces;
+    struct perf_lives thread_lives, space_lives;
+};
+
+MUST_USE pfl_error *perf_history_replay(struct perf_history *history);
+void perf_history_free(struct perf_history *history);
+
+static inline bool perf_is_before(struct perf_when a, struct perf_when b)
+{
+    return a.time < b.time || (a.time == b.time && a.place < b.place);
+}
+
+uint32_t perf_search_moment(const struct perf_history *history, struct perf_when when);
+
+/** The moment of a sample. `guess`, such as that of the sample before, is tried first. */
+static inline uint32_t perf_moment_of(const struct perf_history *history, struct perf_when when, uint32_t guess)
+{
+    const struct perf_when *moments = history->moments.at;
+    if (likely((!guess || !perf_is_before(when, moments[guess - 1])) &&
+               (guess == history->moments.count || perf_is_before(when, moments[guess]))))
+        return guess;
+    return perf_search_moment(history, when);
+}
+
+/** The thread or space that an id stood for at a moment, or PFL_NONE. */
+uint32_t perf_life_at(const struct perf_lives *lives, uint32_t id, uint32_t moment);

@@ -1,0 +1,309 @@
+// The first pass: checks every record, counts losses, and collects the changes to threads and mappings.
+#include <inttypes.h>
+
+#include "formats/perf/recording.h"
+
+static const struct pfl_loss_kind lost_samples = {
+    "lost_samples", "a sample was lost while recording", "samples were lost while recording",
+    "record with a larger buffer (perf record -m) or a lower rate (-F)", false};
+static const struct pfl_loss_kind unfinished = {
+    "unfinished", "the recorder did not finish this file", NULL,
+    "its last samples and its build ids are missing, so names are unchecked; stop perf with Ctrl-C, not kill -9",
+    false};
+static const struct pfl_loss_kind torn_pipe = {
+    "truncated", "the stream stops inside a record, which was left out", NULL,
+    "the recorder was killed or the copy is cut short; all records before it were read", false};
+const struct pfl_loss_kind perf_unknown_id = {
+    "unknown_event_id", "a sample of an event that the file does not describe was left out",
+    "samples of events that the file does not describe were left out", "the file may be damaged; record again", false};
+static const struct pfl_loss_kind no_ids = {"ambiguous_events",
+                                            "samples do not say which event they are of, so all count for the first",
+                                            NULL, "record one event at a time, or with a newer perf", false};
+static const struct pfl_loss_kind throttled = {"throttled", "the kernel paused sampling once",
+                                               "times the kernel paused sampling",
+                                               "busy phases have too few samples; record at a lower rate (-F)", true};
+static const struct pfl_loss_kind unknown_record = {"unknown_record", "a record of an unknown type was skipped",
+                                                    "records of unknown types were skipped",
+                                                    "a newer perfloom may read them", true};
+static const struct pfl_loss_kind hardware_trace = {"hardware_trace",
+                                                    "the file holds a hardware trace, which is not decoded", NULL,
+                                                    "turn it into samples with `perf inject --itrace=i100us`", true};
+
+enum { UPDATE_NAME = 2, EVENT_TYPE_NAME_SIZE = 64, MMAP2_FILE_ID_SIZE = 24 };
+
+struct indexing {
+    struct perf_recording *recording;
+    struct pfl_meter meter;
+    struct pfl_map first_samples; /**< A tid to its CHANGE_SEEN. */
+    uint32_t last_tid, last_seen;
+    uint64_t lost, lost_samples;
+    uint64_t position; /**< Of the record in its run. */
+    struct perf_run_note *note;
+};
+
+static struct perf_when when_of(const struct indexing *indexing, uint64_t time)
+{
+    return perf_when_of(indexing->recording, time, indexing->recording->runs.count - 1, indexing->position);
+}
+
+static pfl_error *note_thread(struct indexing *indexing, const struct perf_sample *sample)
+{
+    struct perf_history *history = &indexing->recording->history;
+    struct perf_change seen = {when_of(indexing, sample->time), CHANGE_SEEN, sample->pid, sample->tid, {{0}}};
+    if (sample->tid != indexing->last_tid || indexing->last_seen == PFL_NONE) {
+        indexing->last_tid = sample->tid;
+        indexing->last_seen = pfl_map_get(&indexing->first_samples, 0, sample->tid);
+    }
+    if (unlikely(indexing->last_seen == PFL_NONE)) {
+        TRY(pfl_map_put(&indexing->first_samples, 0, sample->tid, history->changes.count));
+        return VEC_PUSH(&history->changes, seen);
+    }
+    if (unlikely(perf_is_before(seen.when, history->changes.at[indexing->last_seen].when)))
+        history->changes.at[indexing->last_seen] = seen;
+    return NULL;
+}
+
+static pfl_error *take_sample(struct indexing *indexing, struct perf_record *record)
+{
+    struct perf_recording *recording = indexing->recording;
+    struct perf_sample sample;
+    if (unlikely(!recording->events.list.count || !perf_parse_sample(&recording->events, record, &sample))) {
+        record->body.overrun = true;
+        return NULL;
+    }
+    if (unlikely(sample.event == PFL_NONE))
+        return pfl_lose(&recording->source->losses, &perf_unknown_id, 1, "%s", "");
+    struct perf_event *event = &recording->events.list.at[sample.event];
+    event->longest_chain = MAX(event->longest_chain, sample.chain_length);
+    event->sampled = indexing->note->has_samples = true;
+    indexing->note->earliest = MIN(indexing->note->earliest, sample.time);
+    return note_thread(indexing, &sample);
+}
+
+static pfl_error *take_mapping(struct perf_recording *recording, struct perf_record *record, struct perf_change *change)
+{
+    struct cursor *in = &record->body;
+    struct perf_mapping *mapping = &change->mapping;
+    mapping->start = take64(in);
+    uint64_t size = take64(in);
+    mapping->end = size > UINT64_MAX - mapping->start ? UINT64_MAX : mapping->start + size;
+    mapping->file_offset = take64(in);
+    struct pfl_str build_id = {0};
+    const uint8_t *file_id = record->type == RECORD_MMAP2 ? take_bytes(in, MMAP2_FILE_ID_SIZE + 8) : NULL;
+    if (file_id && (record->misc & MISC_MMAP_BUILD_ID))
+        build_id = (struct pfl_str){(const char *)file_id + 4, MIN(file_id[0], BUILD_ID_SIZE)};
+    struct pfl_str path = take_padded(in, cursor_left(in));
+    enum perf_mode mode = record->misc & MISC_MODE_MASK;
+    if (in->overrun || mode >= MODE_GUEST_KERNEL)
+        return NULL;
+    bool in_kernel = mode == MODE_KERNEL || (mode == MODE_UNKNOWN && change->pid == PFL_NONE);
+    if (in_kernel && pfl_str_starts(path, "[kernel.kallsyms]")) { // It has whatever no module has.
+        pfl_name *known = &recording->binaries.at[PERF_KERNEL_BINARY].build_id;
+        return build_id.size ? pfl_intern(&recording->source->names, build_id, known) : NULL;
+    }
+    if (mapping->end == mapping->start)
+        return NULL;
+    change->kind = in_kernel ? CHANGE_KERNEL_MAP : CHANGE_MAP;
+    TRY(perf_add_binary(recording, path, build_id, in_kernel, &mapping->binary));
+    return VEC_PUSH(&recording->history.changes, *change);
+}
+
+static pfl_error *take_change(struct indexing *indexing, struct perf_record *record)
+{
+    struct perf_recording *recording = indexing->recording;
+    struct cursor *in = &record->body;
+    struct perf_change change = {0};
+    uint64_t time;
+    perf_take_trailer(&recording->events, record, &change.tid, &time);
+    change.when = when_of(indexing, time);
+    change.pid = take32(in);
+    if (record->type == RECORD_FORK || record->type == RECORD_EXIT) {
+        change.parent.pid = take32(in);
+        change.tid = take32(in);
+        change.parent.tid = take32(in);
+        change.kind = record->type == RECORD_EXIT        ? CHANGE_EXIT
+                      : record->misc & MISC_MADE_UP_FORK ? CHANGE_LISTED
+                                                         : CHANGE_FORK;
+    } else if (record->type == RECORD_COMM) {
+        change.tid = take32(in);
+        change.kind = record->misc & MISC_EXEC ? CHANGE_EXEC : CHANGE_NAME;
+        TRY(pfl_intern(&recording->source->names, take_padded(in, cursor_left(in)), &change.name));
+    } else {
+        change.tid = take32(in);
+        return take_mapping(recording, record, &change);
+    }
+    return in->overrun ? NULL : VEC_PUSH(&recording->history.changes, change);
+}
+
+// Chains repeat, so each distinct one is kept once, as a name.
+static pfl_error *take_deferred_chain(struct perf_recording *recording, struct perf_record *record)
+{
+    uint32_t tid;
+    uint64_t time;
+    perf_take_trailer(&recording->events, record, &tid, &time);
+    uint64_t cookie = take64(&record->body), length = take64(&record->body);
+    const uint8_t *chain = take_items(&record->body, length, sizeof(uint64_t));
+    if (record->body.overrun)
+        return NULL;
+    pfl_name bytes;
+    TRY(pfl_intern(&recording->source->names, (struct pfl_str){(const char *)chain, length * sizeof(uint64_t)},
+                   &bytes));
+    return pfl_map_put(&recording->deferred, tid, cookie, bytes);
+}
+
+static void choose_order(struct perf_recording *recording)
+{
+    const struct perf_event *first = recording->events.list.count ? &recording->events.list.at[0] : NULL;
+    recording->ordered_by_time =
+        first && perf_event_has(first, FLAG_SAMPLE_ID_ALL) && (first->sample_type & SAMPLE_TIME);
+}
+
+// A pipe has no header to hold these, so they come as records.
+static pfl_error *take_description(struct perf_recording *recording, struct perf_record *record)
+{
+    struct perf_events *events = &recording->events;
+    struct pfl_dict *names = &recording->source->names;
+    struct cursor *in = &record->body;
+    if (record->type == RECORD_ATTR) {
+        TRY(perf_events_add(events, in));
+        choose_order(recording);
+        return in->overrun ? NULL : perf_events_add_ids(events, *in);
+    }
+    if (record->type == RECORD_BUILD_ID)
+        return perf_take_build_id(recording, record->misc, in);
+    uint64_t key = take64(in);
+    if (record->type == RECORD_FEATURE)
+        return key < FEATURE_COUNT && cursor_left(in) ? perf_take_feature(recording, (unsigned)key, in) : NULL;
+    if (record->type == RECORD_EVENT_UPDATE) {
+        uint32_t event = pfl_map_get(&events->by_id, 0, take64(in));
+        if (key != UPDATE_NAME || event == PFL_NONE)
+            return NULL;
+        return pfl_intern(names, take_padded(in, cursor_left(in)), &events->list.at[event].name);
+    }
+    for (size_t i = 0; i < events->list.count; i++) // EVENT_TYPE names an event by its config.
+        if (events->list.at[i].config == key && !events->list.at[i].name)
+            return pfl_intern(names, take_padded(in, MIN(cursor_left(in), EVENT_TYPE_NAME_SIZE)),
+                              &events->list.at[i].name);
+    return NULL;
+}
+
+static void add_lost(uint64_t *total, struct cursor *in)
+{
+    uint64_t count = take64(in);
+    *total = count > INT64_MAX - *total ? INT64_MAX : *total + count;
+}
+
+static pfl_error *take_record(struct indexing *indexing, struct perf_record *record)
+{
+    struct perf_recording *recording = indexing->recording;
+    switch (record->type) {
+    case RECORD_SAMPLE:
+        return take_sample(indexing, record);
+    case RECORD_MMAP:
+    case RECORD_MMAP2:
+    case RECORD_COMM:
+    case RECORD_FORK:
+    case RECORD_EXIT:
+        return take_change(indexing, record);
+    case RECORD_LOST:
+        take64(&record->body);
+        add_lost(&indexing->lost, &record->body);
+        return NULL;
+    case RECORD_LOST_SAMPLES:
+        if (!(record->misc & MISC_DROPPED_BY_FILTER))
+            add_lost(&indexing->lost_samples, &record->body);
+        return NULL;
+    case RECORD_THROTTLE:
+        return pfl_lose(&recording->source->losses, &throttled, 1, "%s", "");
+    case RECORD_CALLCHAIN_DEFERRED:
+        return take_deferred_chain(recording, record);
+    case RECORD_ATTR:
+    case RECORD_EVENT_TYPE:
+    case RECORD_BUILD_ID:
+    case RECORD_EVENT_UPDATE:
+    case RECORD_FEATURE:
+        return take_description(recording, record);
+    default:
+        if (record->type <= RECORD_LAST_OF_KERNEL ||
+            (record->type >= RECORD_ATTR && record->type <= RECORD_LAST_OF_TOOL))
+            return NULL;
+        return pfl_lose(&recording->source->losses, &unknown_record, 1, "type %" PRIu32, record->type);
+    }
+}
+
+static pfl_error *take_run(struct indexing *indexing, const char *path, uint32_t segment, struct perf_run run)
+{
+    struct perf_recording *recording = indexing->recording;
+    struct pfl_source *source = recording->source;
+    struct perf_run_note note = {run.offset, (uint32_t)cursor_left(&run.records), segment, UINT64_MAX, false};
+    TRY(VEC_PUSH(&recording->runs, note));
+    indexing->note = &recording->runs.at[recording->runs.count - 1];
+    recording->compressed |= run.inflated;
+    for (const uint8_t *start = run.records.pos; cursor_left(&run.records);) {
+        indexing->position = (uint64_t)(run.records.pos - start);
+        struct perf_record record = perf_take_record(&run.records);
+        TRY(take_record(indexing, &record));
+        if (unlikely(record.body.overrun))
+            TRY(pfl_salvage(&source->losses, source->settings->salvage,
+                            pfl_corrupt(path, run.offset + (run.inflated ? 0 : indexing->position),
+                                        "the fields of a record of type %" PRIu32 " do not fit its length",
+                                        record.type)));
+    }
+    return NULL;
+}
+
+static pfl_error *index_segment(struct indexing *indexing, uint32_t segment)
+{
+    struct perf_recording *recording = indexing->recording;
+    struct pfl_losses *losses = &recording->source->losses;
+    SCOPED_INPUT(input);
+    TRY(perf_open_segment(recording, segment, &input));
+    SCOPED(perf_stream_close) struct perf_stream stream = {0};
+    TRY(perf_stream_open(&stream, &input, &recording->segments.at[segment], recording->big_endian));
+    for (;;) {
+        uint64_t before = stream.offset;
+        struct perf_run run;
+        TRY(perf_stream_next(&stream, &run));
+        if (!cursor_left(&run.records))
+            break;
+        TRY(take_run(indexing, input.path, segment, run));
+        TRY(pfl_meter_advance(&indexing->meter, stream.offset - before));
+    }
+    TRY(pfl_lose(losses, &hardware_trace, stream.has_hardware_trace, "%s", ""));
+    return pfl_lose(losses, &torn_pipe, stream.torn && recording->piped, "%s", "");
+}
+
+static pfl_error *index_segments(struct indexing *indexing)
+{
+    struct perf_recording *recording = indexing->recording;
+    struct pfl_source *source = recording->source;
+    for (uint32_t i = 0; i < recording->segments.count; i++)
+        indexing->meter.total += recording->segments.at[i].end - recording->segments.at[i].start;
+    for (uint32_t i = 0; i < recording->segments.count; i++) {
+        pfl_error *error = index_segment(indexing, i);
+        TRY(pfl_salvage(&source->losses, source->settings->salvage && error && error->code != PFL_UNSUPPORTED, error));
+    }
+    if (!recording->events.list.count)
+        return pfl_error_at(PFL_TRUNCATED, source->input.path, source->input.size,
+                            "see what perf printed, and record again", "the stream ends before it describes any event");
+    TRY(pfl_lose(&source->losses, &unfinished, recording->killed, "%s", ""));
+    TRY(pfl_lose(&source->losses, &no_ids,
+                 recording->events.list.count > 1 && !perf_events_have_ids(&recording->events), "%s", ""));
+    // Newer versions of perf report one loss in both kinds of record.
+    return pfl_lose(&source->losses, &lost_samples, (int64_t)MAX(indexing->lost, indexing->lost_samples), "%s", "");
+}
+
+pfl_error *perf_index(struct perf_recording *recording, const struct pfl_job *job)
+{
+    struct indexing indexing = {
+        .recording = recording, .meter = {job, "indexing", recording->source->input.path, 0, 0}, .last_seen = PFL_NONE};
+    choose_order(recording);
+    pfl_error *error = index_segments(&indexing);
+    pfl_map_free(&indexing.first_samples);
+    TRY(error);
+    uint64_t earliest = UINT64_MAX;
+    for (size_t i = recording->runs.count; i--;)
+        earliest = recording->runs.at[i].earliest = MIN(earliest, recording->runs.at[i].earliest);
+    recording->first_sample = earliest <= INT64_MAX ? (int64_t)earliest : PFL_NULL_I64;
+    return NULL;
+}

@@ -1,0 +1,10 @@
+// Reads Linux perf.data.
+//
+// Opening makes one quick pass, which checks every record and collects what changes processes: mappings, names,
+// forks. Those few are put in time order, and each state they lead to is a numbered *moment*. A sample finds its
+// moment by its time, so the samples themselves need no ordering, and runs of them decode in parallel.
+#pragma once
+
+#include "table/reader.h"
+
+extern const struct pfl_reader pfl_perf_reader;

@@ -1,0 +1,109 @@
+// perf.data behind the reader contract. A recording is one partition, which uses the pool by itself.
+#include "formats/perf/perf.h"
+#include "formats/perf/recording.h"
+#include "formats/perf/scan.h"
+
+static bool probe(struct pfl_str head)
+{
+    return pfl_str_starts(head, "PERFILE2") || pfl_str_starts(head, "2ELIFREP") || pfl_str_starts(head, "PERFFILE");
+}
+
+static bool is_part(const char *path, struct pfl_str head)
+{
+    const char *name = pfl_base_name(path);
+    return strncmp(name, "data.", 5) == 0 && name[5] && !name[5 + strspn(name + 5, "0123456789")];
+}
+
+static int64_t id_or_null(uint32_t id)
+{
+    return id == PFL_NONE ? PFL_NULL_I64 : id;
+}
+
+static pfl_error *list_tracks(struct perf_recording *recording)
+{
+    struct pfl_source *source = recording->source;
+    struct perf_thread *threads = recording->history.threads.at;
+    for (uint32_t track = 0; track < recording->history.threads.count; track++)
+        if (threads[track].tid == 0 && !threads[track].name)
+            TRY(pfl_intern(&source->names, pfl_cstr("swapper"), &threads[track].name));
+    for (uint32_t track = 0; track < recording->history.threads.count; track++) {
+        const struct perf_thread *thread = &threads[track];
+        TRY(tracks_add(&source->held.of[TABLE_tracks],
+                       (struct tracks_row){.track = track,
+                                           .name = thread->name,
+                                           .pid = id_or_null(thread->pid),
+                                           .tid = id_or_null(thread->tid),
+                                           .rank = PFL_NULL_I64,
+                                           .location = PFL_NULL_U64,
+                                           .process = thread->leader == PFL_NONE ? 0 : threads[thread->leader].name}));
+    }
+    return NULL;
+}
+
+static pfl_error *list_metrics(struct perf_recording *recording)
+{
+    TRY(perf_events_name(&recording->events, &recording->source->names));
+    for (size_t i = 0; i < recording->events.list.count; i++) {
+        const struct perf_event *event = &recording->events.list.at[i];
+        if (event->sampled || !perf_event_is_dummy(event))
+            TRY(pfl_source_metric(recording->source, event->name, perf_event_counts_time(event) ? "ns" : "events",
+                                  TABLE_samples, 1));
+    }
+    return NULL;
+}
+
+static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job *job)
+{
+    struct perf_recording *recording;
+    TRY(ALLOCATE(recording, 1));
+    source->state = recording;
+    source->partitions = 1;
+    recording->source = source;
+    uint32_t binary;
+    TRY(perf_add_binary(recording, pfl_cstr("[kernel.kallsyms]"), (struct pfl_str){0}, true, &binary));
+    TRY(perf_add_binary(recording, pfl_cstr("[guest]"), (struct pfl_str){0}, false, &binary));
+    TRY(perf_read_header(recording));
+    TRY(perf_index(recording, job));
+    TRY(perf_history_replay(&recording->history));
+    perf_apply_build_ids(recording);
+    TRY(list_tracks(recording));
+    return list_metrics(recording);
+}
+
+static void close_recording(struct pfl_source *source)
+{
+    struct perf_recording *recording = source->state;
+    if (!recording)
+        return;
+    free(recording->segments.at);
+    free(recording->runs.at);
+    perf_events_free(&recording->events);
+    perf_history_free(&recording->history);
+    free(recording->binaries.at);
+    pfl_map_free(&recording->binary_index);
+    pfl_map_free(&recording->build_ids);
+    pfl_map_free(&recording->deferred);
+    free(recording);
+}
+
+static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *job, int64_t *out)
+{
+    const struct perf_recording *recording = source->state;
+    bool timed = recording->events.list.at[0].sample_type & SAMPLE_TIME;
+    *out = timed ? recording->first_sample : PFL_NULL_I64;
+    return NULL;
+}
+
+const struct pfl_reader pfl_perf_reader = {
+    .name = "perf",
+    .usual_name = "perf.data",
+    .scanned = PFL_BIT(TABLE_samples) | PFL_BIT(TABLE_stacks) | PFL_BIT(TABLE_frames) | PFL_BIT(TABLE_binaries),
+    .probe = probe,
+    .is_part = is_part,
+    .open = open_recording,
+    .close = close_recording,
+    .first_time = first_time,
+    .begin = perf_scan_begin,
+    .next = perf_scan_next,
+    .end = perf_scan_end,
+};

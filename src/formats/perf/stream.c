@@ -1,0 +1,194 @@
+#include "formats/perf/stream.h"
+
+#include <inttypes.h>
+
+#include "base/codec.h"
+#include "formats/perf/layout.h"
+
+/** Several times the largest record, and small enough to be decoded from the cache that it was copied to. */
+enum { WINDOW = 256 << 10 };
+
+pfl_error *perf_stream_open(struct perf_stream *stream, const struct pfl_input *input,
+                            const struct perf_segment *segment, bool big_endian)
+{
+    *stream =
+        (struct perf_stream){.input = input, .segment = *segment, .big_endian = big_endian, .offset = segment->start};
+    stream->stored.bytes = malloc(WINDOW);
+    return stream->stored.bytes ? NULL : pfl_no_memory();
+}
+
+void perf_stream_close(struct perf_stream *stream)
+{
+    free(stream->stored.bytes);
+    free(stream->inflated.bytes);
+    ZSTD_freeDCtx(stream->zstd);
+    *stream = (struct perf_stream){0};
+}
+
+static bool needs_care(uint32_t type)
+{
+    return type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE || type == RECORD_COMPRESSED ||
+           type == RECORD_COMPRESSED2 || type == 0 || type > INT16_MAX;
+}
+
+// How many of these bytes are whole records that need no special care.
+static size_t whole_records(const uint8_t *bytes, size_t size, bool big_endian)
+{
+    size_t at = 0;
+    while (size - at >= PERF_RECORD_HEADER_SIZE) {
+        uint32_t type = load32(bytes + at, big_endian);
+        size_t length = load16(bytes + at + 6, big_endian);
+        if (length < PERF_RECORD_HEADER_SIZE || length > size - at || (type != RECORD_SAMPLE && needs_care(type)))
+            break;
+        at += length;
+    }
+    return at;
+}
+
+static size_t unused(const struct perf_window *window)
+{
+    return window->size - window->used;
+}
+
+static void slide(struct perf_window *window)
+{
+    memmove(window->bytes, window->bytes + window->used, unused(window));
+    window->size -= window->used;
+    window->used = 0;
+}
+
+static struct cursor take_run(const struct perf_stream *stream, struct perf_window *window)
+{
+    const uint8_t *start = window->bytes + window->used;
+    size_t size = whole_records(start, unused(window), stream->big_endian);
+    window->used += size;
+    return cursor_over(start, size, stream->big_endian);
+}
+
+static pfl_error *check_header(const struct perf_stream *stream, const struct perf_window *window, uint64_t offset)
+{
+    if (unused(window) < PERF_RECORD_HEADER_SIZE)
+        return NULL;
+    uint32_t type = load32(window->bytes + window->used, stream->big_endian);
+    unsigned size = load16(window->bytes + window->used + 6, stream->big_endian);
+    if (type >= RECORD_FIRST_OF_SIMPLEPERF && type <= RECORD_LAST_OF_SIMPLEPERF)
+        return perf_refuse_simpleperf(stream->input->path);
+    bool nested = window == &stream->inflated && needs_care(type);
+    if (size < PERF_RECORD_HEADER_SIZE || type == 0 || type > INT16_MAX || nested)
+        return pfl_corrupt(stream->input->path, offset, "no record has type %" PRIu32 " and %u bytes%s", type, size,
+                           window == &stream->inflated ? " (inside this compressed record)" : "");
+    return NULL;
+}
+
+// All compressed bodies together are one zstd stream, and the records inside it straddle them.
+static pfl_error *inflate_run(struct perf_stream *stream, struct perf_run *out)
+{
+    struct perf_window *window = &stream->inflated;
+    *out = (struct perf_run){.offset = stream->body_offset, .inflated = true};
+    while (stream->draining && !cursor_left(&out->records)) {
+        slide(window);
+        ZSTD_outBuffer room = {window->bytes, WINDOW, window->size};
+        size_t status = ZSTD_decompressStream(stream->zstd, &room, &stream->body);
+        if (ZSTD_isError(status))
+            return pfl_corrupt(stream->input->path, stream->body_offset, "bad zstd data in a compressed record: %s",
+                               ZSTD_getErrorName(status));
+        stream->inflated_total += room.pos - window->size;
+        TRY(pfl_check_expansion(stream->input->path, stream->offset, stream->inflated_total));
+        window->size = room.pos;
+        stream->draining = stream->body.pos < stream->body.size || room.pos == room.size;
+        TRY(check_header(stream, window, stream->body_offset));
+        out->records = take_run(stream, window);
+    }
+    return NULL;
+}
+
+static pfl_error *begin_body(struct perf_stream *stream, uint32_t type, struct cursor body, uint64_t offset)
+{
+    if (!stream->zstd) {
+        stream->zstd = ZSTD_createDCtx();
+        stream->inflated.bytes = malloc(WINDOW);
+        if (!stream->zstd || !stream->inflated.bytes)
+            return pfl_no_memory();
+    }
+    uint64_t size = type == RECORD_COMPRESSED2 ? take64(&body) : cursor_left(&body);
+    stream->body = (ZSTD_inBuffer){take_bytes(&body, size), size, 0};
+    if (body.overrun)
+        return pfl_corrupt(stream->input->path, offset, "a compressed record is shorter than its data");
+    stream->body_offset = offset;
+    stream->draining = true;
+    return NULL;
+}
+
+static pfl_error *end_inside(struct perf_stream *stream, uint64_t offset, const char *what)
+{
+    stream->offset = stream->segment.end;
+    stream->stored.used = stream->stored.size = stream->inflated.used = stream->inflated.size = 0;
+    stream->torn = stream->segment.unfinished;
+    if (stream->torn)
+        return NULL;
+    if (stream->segment.end == stream->input->size)
+        return pfl_truncated(stream->input->path, offset, "the file ends inside %s", what);
+    return pfl_corrupt(stream->input->path, offset, "%s runs past the end of the data", what);
+}
+
+static pfl_error *take_special(struct perf_stream *stream)
+{
+    struct perf_window *window = &stream->stored;
+    uint64_t offset = stream->offset;
+    TRY(check_header(stream, window, offset));
+    struct cursor in = cursor_over(window->bytes + window->used, unused(window), stream->big_endian);
+    uint32_t type = take32(&in);
+    take16(&in);
+    uint64_t size = take16(&in);
+    if (in.overrun || size > unused(window))
+        return end_inside(stream, offset, "a record");
+    in.end = window->bytes + window->used + size;
+    if (type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2) {
+        TRY(begin_body(stream, type, in, offset));
+    } else {
+        uint64_t payload = type == RECORD_AUXTRACE ? take64(&in) : take32(&in);
+        if (payload > stream->segment.end - offset - size)
+            return end_inside(stream, offset, "a record's payload");
+        stream->has_hardware_trace |= type == RECORD_AUXTRACE;
+        size += payload;
+    }
+    stream->offset += size;
+    window->used += MIN(size, unused(window));
+    return NULL;
+}
+
+static pfl_error *refill(struct perf_stream *stream)
+{
+    struct perf_window *window = &stream->stored;
+    uint64_t from = stream->offset + unused(window);
+    if (unused(window) > PERF_LARGEST_RECORD || from == stream->segment.end)
+        return NULL;
+    slide(window);
+    size_t more = MIN(WINDOW - window->size, stream->segment.end - from);
+    TRY(pfl_input_read(stream->input, from, window->bytes + window->size, more, "the data"));
+    window->size += more;
+    return NULL;
+}
+
+pfl_error *perf_stream_next(struct perf_stream *stream, struct perf_run *out)
+{
+    for (;;) {
+        TRY(inflate_run(stream, out));
+        if (cursor_left(&out->records))
+            return NULL;
+        if (stream->offset == stream->segment.end)
+            return unused(&stream->inflated) ? end_inside(stream, stream->body_offset, "a compressed record") : NULL;
+        TRY(refill(stream));
+        *out = (struct perf_run){take_run(stream, &stream->stored), stream->offset, false};
+        stream->offset += cursor_left(&out->records);
+        if (cursor_left(&out->records))
+            return NULL;
+        TRY(take_special(stream));
+    }
+}
+
+pfl_error *perf_refuse_simpleperf(const char *path)
+{
+    return pfl_fail(PFL_UNSUPPORTED, path, "use `simpleperf report` for it",
+                    "this recording is from Android's simpleperf, which perfloom does not read");
+}

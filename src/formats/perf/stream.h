@@ -1,0 +1,49 @@
+// Cuts the data of a file into runs of whole records: inflates compressed ones, and steps over trailing payloads.
+#pragma once
+
+#include <zstd.h>
+
+#include "base/bytes.h"
+#include "base/input.h"
+#include "base/vec.h"
+
+/** Where records lie. A recording made with `--threads` has one of these for each file. */
+struct perf_segment {
+    const char *path; /**< NULL for the main file. */
+    uint64_t start, end;
+    bool unfinished; /**< Its end was never written down, so its last record may be torn. */
+};
+
+struct perf_run {
+    struct cursor records; /**< Empty at the end. Valid until the next run is taken. */
+    uint64_t offset;       /**< In the file; if `inflated`, that of the compressed record. */
+    bool inflated;
+};
+
+struct perf_window {
+    uint8_t *bytes;
+    size_t used, size;
+};
+
+/** A zeroed one may be closed. */
+struct perf_stream {
+    const struct pfl_input *input;
+    struct perf_segment segment;
+    bool big_endian;
+    uint64_t offset; /**< Of the first byte of `stored` that is not used. */
+    struct perf_window stored, inflated;
+    ZSTD_DCtx *zstd;
+    ZSTD_inBuffer body;
+    uint64_t body_offset, inflated_total;
+    bool draining, has_hardware_trace;
+    bool torn; /**< An unfinished segment ended inside a record. */
+};
+
+MUST_USE pfl_error *perf_stream_open(struct perf_stream *stream, const struct pfl_input *input,
+                                     const struct perf_segment *segment, bool big_endian);
+void perf_stream_close(struct perf_stream *stream);
+
+/** The same file always gives the same runs. All whole records before a fault come before its error. */
+MUST_USE pfl_error *perf_stream_next(struct perf_stream *stream, struct perf_run *out);
+
+FAILURE perf_refuse_simpleperf(const char *path);
