@@ -1,0 +1,216 @@
+// Sets up the collection of costs, and weighs each metric once the scan is over.
+#include "analysis/costs.h"
+
+#include "analysis/findings.h"
+
+#define TREE_TABLES (PFL_BIT(TABLE_hot_path) | PFL_BIT(TABLE_call_tree) | PFL_BIT(TABLE_callers))
+#define TRACK_TABLES (PFL_BIT(TABLE_summary) | PFL_BIT(TABLE_track_profile))
+
+static pfl_error *create(struct pfl_study *study, void **state)
+{
+    struct pfl_costs *costs;
+    TRY(ALLOCATE(costs, 1));
+    *state = costs;
+    struct pfl_source *source = study->source;
+    costs->study = study;
+    costs->with_tracks = study->questions->tables & TRACK_TABLES;
+    costs->with_paths = study->questions->tables & TREE_TABLES;
+    costs->binaries = pfl_batch_of(TABLE_binaries, source->number, &source->names);
+    TRY(ALLOCATE(costs->lanes, study->lanes));
+    TRY(pfl_intern(&source->names, pfl_cstr("MPI"), &costs->mpi));
+
+    static const char *const made_up[PFL_FIRST_FUNCTION] = {"", "[truncated]", "[unknown]"};
+    for (uint32_t i = 0; i < PFL_FIRST_FUNCTION; i++) {
+        struct pfl_function function = {.binary = PFL_NONE, .unnamed = true};
+        TRY(pfl_intern(&source->names, pfl_cstr(made_up[i]), &function.name));
+        TRY(VEC_PUSH(&costs->functions, function));
+        TRY(VEC_PUSH(&costs->stack_nodes, (struct pfl_node){0, i}));
+    }
+    TRY(VEC_PUSH(&costs->path_nodes, (struct pfl_node){0, PFL_ROOT_FUNCTION}));
+    TRY(VEC_PUSH(&costs->path_weights, 0));
+
+    uint64_t *columns = study->request.columns;
+    columns[TABLE_samples] = columns[TABLE_stacks] = columns[TABLE_frames] = PFL_ALL_COLUMNS;
+    columns[TABLE_slices] |= costs->with_paths ? PFL_ALL_COLUMNS : ~PFL_BIT(slices_path);
+    columns[TABLE_call_paths] |= costs->with_paths ? PFL_ALL_COLUMNS : 0;
+    if (pfl_study_wants(study, TABLE_findings))
+        columns[TABLE_binaries] = columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
+    return NULL;
+}
+
+static void destroy(void *state)
+{
+    struct pfl_costs *costs = state;
+    for (unsigned i = 0; costs->lanes && i < costs->study->lanes; i++) {
+        struct pfl_cost_lane *lane = &costs->lanes[i];
+        free(lane->first_stack_costs.at);
+        free(lane->stack_costs.at);
+        free(lane->region_costs.at);
+        free(lane->paths.at);
+        pfl_map_free(&lane->track_index);
+        free(lane->track_costs.at);
+    }
+    free(costs->lanes);
+    free(costs->functions.at);
+    pfl_map_free(&costs->function_index);
+    free(costs->frame_functions.at);
+    free(costs->stack_nodes.at);
+    pfl_batch_free(&costs->binaries);
+    free(costs->path_nodes.at);
+    free(costs->path_weights.at);
+    pfl_map_free(&costs->path_index);
+    free(costs);
+}
+
+int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b)
+{
+    const struct pfl_dict *names = &costs->study->source->names;
+    const struct pfl_function *left = &costs->functions.at[a], *right = &costs->functions.at[b];
+    int order = pfl_str_order(pfl_dict_str(names, left->name), pfl_dict_str(names, right->name));
+    return order ? order : pfl_str_order(pfl_dict_str(names, left->module), pfl_dict_str(names, right->module));
+}
+
+struct weighing {
+    struct pfl_costs *costs;
+    struct pfl_tree stacks, paths;
+    VEC(struct pfl_function_cost) functions;
+    struct pfl_findings findings;
+};
+
+static void add_cost(struct pfl_cost *sum, struct pfl_cost more)
+{
+    sum->count += more.count;
+    sum->weight += more.weight;
+}
+
+static pfl_error *region_function(struct pfl_costs *costs, pfl_name name, uint32_t *out)
+{
+    return pfl_costs_function(costs, (struct pfl_function){.name = name, .binary = PFL_NONE}, out);
+}
+
+static pfl_error *build_trees(struct weighing *weighing)
+{
+    struct pfl_costs *costs = weighing->costs;
+    for (size_t i = PFL_FIRST_STACK; i < costs->stack_nodes.count; i++)
+        costs->stack_nodes.at[i].label = costs->frame_functions.at[costs->stack_nodes.at[i].label];
+    for (size_t i = 1; i < costs->path_nodes.count; i++)
+        TRY(region_function(costs, costs->path_nodes.at[i].label, &costs->path_nodes.at[i].label));
+    for (unsigned i = 0; i < costs->study->lanes; i++)
+        free(TAKE(costs->lanes[i].first_stack_costs.at));
+    TRY(pfl_tree_build(costs->stack_nodes.at, costs->stack_nodes.count, &weighing->stacks));
+    free(TAKE(costs->stack_nodes.at));
+    return pfl_tree_build(costs->path_nodes.at, costs->path_nodes.count, &weighing->paths);
+}
+
+static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_costs *metric)
+{
+    const struct pfl_costs *costs = weighing->costs;
+    struct pfl_tree *tree = &weighing->stacks;
+    metric->tree = tree;
+    pfl_tree_clear(tree);
+    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++)
+        for (size_t i = 0; i < lane->stack_costs.count; i++)
+            if (lane->stack_costs.at[i].metric == metric->code)
+                pfl_tree_add(tree, lane->stack_costs.at[i].node, lane->stack_costs.at[i].cost);
+    pfl_tree_sum(tree);
+    metric->whole = pfl_tree_total(tree, 0);
+
+    // A call that lies within an earlier one of the same function is already in that function's total.
+    SCOPED_FREE uint32_t *counted_up_to = NULL;
+    TRY(ALLOCATE(counted_up_to, costs->functions.count));
+    TRY(VEC_EXTEND(&weighing->functions, costs->functions.count, 0));
+    for (uint32_t place = 1; place < tree->count; place++) {
+        uint32_t function = tree->labels[place], end = tree->ends[place];
+        uint32_t from = MIN(MAX(place, counted_up_to[function]), end);
+        counted_up_to[function] = MAX(counted_up_to[function], end);
+        add_cost(&weighing->functions.at[function].self, pfl_tree_self(tree, place));
+        add_cost(&weighing->functions.at[function].total, pfl_tree_range(tree, from, end));
+    }
+    return NULL;
+}
+
+static pfl_error *weigh_slices(struct weighing *weighing, struct pfl_metric_costs *metric)
+{
+    struct pfl_costs *costs = weighing->costs;
+    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++) {
+        for (pfl_name name = 0; name < lane->region_costs.count; name++) {
+            const struct pfl_function_cost *region = &lane->region_costs.at[name];
+            if (!region->self.count && !region->total.weight)
+                continue;
+            uint32_t function;
+            TRY(region_function(costs, name, &function));
+            TRY(VEC_EXTEND(&weighing->functions, costs->functions.count, 0));
+            add_cost(&weighing->functions.at[function].self, region->self);
+            add_cost(&weighing->functions.at[function].total, region->total);
+            add_cost(&metric->whole, region->self);
+        }
+    }
+    metric->tree = &weighing->paths;
+    for (uint32_t node = 0; node < costs->path_nodes.count; node++)
+        pfl_tree_add(&weighing->paths, node, (struct pfl_cost){0, costs->path_weights.at[node]});
+    pfl_tree_sum(&weighing->paths);
+    return VEC_EXTEND(&weighing->functions, costs->functions.count, 0);
+}
+
+static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs metric)
+{
+    const struct pfl_study *study = weighing->costs->study;
+    weighing->functions.count = 0;
+    TRY(metric.code ? weigh_samples(weighing, &metric) : weigh_slices(weighing, &metric));
+    if (!metric.whole.count && !metric.whole.weight)
+        return NULL;
+    metric.functions = weighing->functions.at;
+    if (pfl_study_wants(study, TABLE_profile))
+        TRY(pfl_list_profile(&metric));
+    if (weighing->costs->with_tracks)
+        TRY(pfl_list_tracks(&metric));
+    if (pfl_study_wants(study, TABLE_hot_path))
+        TRY(pfl_list_hot_path(&metric));
+    if (pfl_study_wants(study, TABLE_call_tree))
+        TRY(pfl_list_call_tree(&metric));
+    if (pfl_study_wants(study, TABLE_callers))
+        TRY(pfl_list_callers(&metric));
+    return pfl_study_wants(study, TABLE_findings) ? pfl_findings_examine(&weighing->findings, &metric) : NULL;
+}
+
+static pfl_error *list_metrics(struct weighing *weighing)
+{
+    struct pfl_costs *costs = weighing->costs;
+    struct pfl_source *source = costs->study->source;
+    SCOPED_MAP(sampled);
+    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++)
+        for (size_t i = 0; i < lane->track_costs.count; i++)
+            TRY(pfl_map_put(&sampled, 0, lane->track_costs.at[i].metric, 0));
+
+    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    for (size_t i = 0; i < metrics->rows; i++) {
+        struct metrics_row row = metrics_get(metrics, i);
+        pfl_name code = pfl_str_is(row.table, "samples") ? pfl_dict_find(&source->names, row.metric) : 0;
+        if (code ? pfl_map_get(&sampled, 0, code) != PFL_NONE : pfl_str_is(row.table, "slices"))
+            TRY(list_metric(weighing, (struct pfl_metric_costs){costs, row.metric, row.unit, code}));
+    }
+    return NULL;
+}
+
+static pfl_error *finish(void *state)
+{
+    struct weighing weighing = {.costs = state};
+    pfl_error *error = build_trees(&weighing);
+    error = error ? error : list_metrics(&weighing);
+    if (!error && pfl_study_wants(weighing.costs->study, TABLE_findings))
+        error = pfl_findings_list(&weighing.findings, weighing.costs->study);
+    pfl_findings_free(&weighing.findings);
+    free(weighing.functions.at);
+    pfl_tree_free(&weighing.stacks);
+    pfl_tree_free(&weighing.paths);
+    return error;
+}
+
+const struct pfl_analysis pfl_costs_analysis = {
+    PFL_BIT(TABLE_profile) | PFL_BIT(TABLE_findings) | TRACK_TABLES | TREE_TABLES,
+    create,
+    pfl_costs_take,
+    pfl_costs_commit,
+    finish,
+    destroy,
+};

@@ -1,0 +1,95 @@
+// Where the time went: collects samples and slices, then gives `profile` and the tables around it, metric by metric.
+#pragma once
+
+#include "analysis/study.h"
+#include "analysis/tree.h"
+
+/** A function of samples, or a region of slices. */
+struct pfl_function {
+    pfl_name name, module;
+    uint32_t binary; /**< PFL_NONE if there is none. */
+    bool unnamed;    /**< The name is made from an address. */
+};
+
+/** The functions that every source has. The first labels the root of all trees, and is never shown. */
+enum { PFL_ROOT_FUNCTION, PFL_TRUNCATED_FUNCTION, PFL_UNKNOWN_FUNCTION, PFL_FIRST_FUNCTION };
+
+/** The nodes that every tree of stacks starts with are labelled with those. Stack N is the node PFL_FIRST_STACK + N. */
+enum { PFL_FIRST_STACK = PFL_FIRST_FUNCTION };
+
+struct pfl_function_cost {
+    struct pfl_cost self, total;
+};
+
+/** The samples of one metric on one stack. */
+struct pfl_stack_cost {
+    uint32_t node;
+    pfl_name metric;
+    uint32_t next; /**< Another metric's entry for this node, plus one; or 0. */
+    struct pfl_cost cost;
+};
+
+struct pfl_track_cost {
+    uint32_t track;
+    pfl_name metric; /**< 0 for slices. */
+    struct pfl_cost cost;
+    int64_t in_mpi, first, last;
+};
+
+struct pfl_path_cost {
+    uint32_t parent;
+    pfl_name name;
+    int64_t self;
+};
+
+/** All of these are sums, so it does not matter which partitions a lane gets. */
+struct pfl_cost_lane {
+    VEC(uint32_t) first_stack_costs; /**< By node: an index of `stack_costs` plus one, or 0. */
+    VEC(struct pfl_stack_cost) stack_costs;
+    VEC(struct pfl_function_cost) region_costs; /**< By name. */
+    VEC(struct pfl_path_cost) paths;            /**< Of the partition under way. */
+    struct pfl_map track_index;
+    VEC(struct pfl_track_cost) track_costs;
+};
+
+struct pfl_costs {
+    struct pfl_study *study;
+    bool with_tracks, with_paths;
+    pfl_name mpi;
+
+    VEC(struct pfl_function) functions;
+    struct pfl_map function_index;
+    VEC(uint32_t) frame_functions;
+    VEC(struct pfl_node) stack_nodes; /**< Labelled with frames until the scan is over. */
+    struct pfl_batch binaries;
+
+    VEC(struct pfl_node) path_nodes; /**< The call paths of all tracks, merged. Labelled with names until then. */
+    VEC(int64_t) path_weights;
+    struct pfl_map path_index;
+
+    struct pfl_cost_lane *lanes;
+};
+
+/** One metric, weighed. */
+struct pfl_metric_costs {
+    const struct pfl_costs *costs;
+    struct pfl_str name, unit;
+    pfl_name code; /**< 0 for slices. */
+    struct pfl_cost whole;
+    const struct pfl_function_cost *functions;
+    const struct pfl_tree *tree; /**< For slices, empty unless `with_paths`. */
+};
+
+MUST_USE pfl_error *pfl_costs_function(struct pfl_costs *costs, struct pfl_function function, uint32_t *out);
+MUST_USE pfl_error *pfl_costs_take(void *state, unsigned lane, const struct pfl_batch *batch);
+MUST_USE pfl_error *pfl_costs_commit(void *state, unsigned lane);
+
+/** Orders functions by name, then by module, so that ties never depend on timing. */
+int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b);
+
+MUST_USE pfl_error *pfl_list_profile(const struct pfl_metric_costs *metric);
+/** Adds to `summary` and `track_profile`. */
+MUST_USE pfl_error *pfl_list_tracks(const struct pfl_metric_costs *metric);
+MUST_USE pfl_error *pfl_list_hot_path(const struct pfl_metric_costs *metric);
+MUST_USE pfl_error *pfl_list_call_tree(const struct pfl_metric_costs *metric);
+MUST_USE pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric);

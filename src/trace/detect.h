@@ -1,0 +1,16 @@
+// Tells what a file is from its first bytes. This is the one place that lists the readers.
+#pragma once
+
+#include "table/reader.h"
+
+/** The reader that knows these bytes, or NULL. */
+const struct pfl_reader *pfl_detect(struct pfl_str head);
+
+/** Whether the name says that this is a recording, so that passing it over would hide damage. */
+bool pfl_has_usual_name(const char *path, const struct pfl_reader *only);
+
+/** Whether a member of an archive is a recording, a part of one, or could hold one. */
+bool pfl_is_worth_unpacking(const char *path, struct pfl_str head);
+
+/** Says what a file that is no recording seems to be. */
+FAILURE pfl_unknown_file(const char *path, struct pfl_str head);

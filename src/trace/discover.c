@@ -1,0 +1,285 @@
+// Finds the recordings in an input: searches folders, unpacks archives, and saves what comes through a pipe.
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/archive.h"
+#include "base/codec.h"
+#include "trace/detect.h"
+#include "trace/trace.h"
+
+enum { DEEPEST_NESTING = 4, PIPE_BLOCK = 64 << 10, PIPE_WAIT_MS = 100 };
+
+struct search {
+    pfl_trace *trace;
+    const struct pfl_job *job;
+    const struct pfl_reader *only;
+    struct pfl_map folders;                /**< Those searched, by device and inode, since links may form a loop. */
+    uint64_t outermost_size, spool_before; /**< Of the archive on disk that is being unpacked. */
+};
+
+struct head {
+    char bytes[PFL_HEAD_SIZE];
+    struct pfl_str text;
+    bool wrapped;
+};
+
+typedef VEC(const char *) path_list;
+
+static pfl_error *add_file(struct search *search, const char *path, bool named, unsigned nesting);
+
+static pfl_error *add_entry(struct search *search, const char *path, const struct pfl_reader *reader, pfl_error *fault)
+{
+    struct pfl_entry entry = {
+        .path = pfl_arena_copy(&search->trace->strings, pfl_cstr(path)), .reader = reader, .fault = fault};
+    pfl_error *error = entry.path ? VEC_PUSH(&search->trace->entries, entry) : pfl_no_memory();
+    if (error)
+        pfl_error_free(fault);
+    return error;
+}
+
+// An input at fault still gets an entry, so that the others can be read and this one named.
+static pfl_error *add_fault(struct search *search, const char *path, pfl_error *error)
+{
+    return error && pfl_error_blames_input(error) ? add_entry(search, path, NULL, error) : error;
+}
+
+// What cannot be read may be anything, so it is told of, but fails nothing.
+static pfl_error *pass_over(struct search *search, pfl_error *error)
+{
+    if (!pfl_error_blames_input(error))
+        return error;
+    if (error->code == PFL_UNREADABLE || error->code == PFL_LIMIT)
+        pfl_job_warn(search->job, false, error);
+    pfl_error_free(error);
+    return NULL;
+}
+
+static pfl_error *read_head(const struct search *search, const struct pfl_input *input, struct head *head)
+{
+    head->text = (struct pfl_str){head->bytes, MIN(input->size, sizeof head->bytes)};
+    TRY(pfl_input_read(input, 0, head->bytes, head->text.size, "the header"));
+    head->wrapped = pfl_is_wrapped(head->text);
+    if (!head->wrapped)
+        return NULL;
+    SCOPED_DECODER(decoder);
+    struct pfl_str block;
+    TRY(pfl_decoder_create(input, search->job, &decoder));
+    TRY(pfl_decoder_next(decoder, &block));
+    head->text.size = MIN(block.size, sizeof head->bytes);
+    memcpy(head->bytes, block.at, head->text.size);
+    return NULL;
+}
+
+static int by_version(const void *left, const void *right)
+{
+    return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// Adds what was unpacked. If unpacking met `damage`, that is either the outcome, or a loss of each source found.
+static pfl_error *add_members(struct search *search, const char **members, size_t count, bool named, unsigned nesting,
+                              pfl_error *damage)
+{
+    pfl_trace *trace = search->trace;
+    if (damage && !(trace->settings.salvage && (damage->code == PFL_TRUNCATED || damage->code == PFL_CORRUPT)))
+        return damage;
+    size_t first = trace->entries.count;
+    pfl_sort(members, count, sizeof *members, by_version);
+    pfl_error *error = NULL;
+    for (size_t i = 0; i < count && !error; i++)
+        error = add_file(search, members[i], named, nesting + 1);
+    if (!error && first == trace->entries.count)
+        return damage;
+    for (size_t i = first; damage && !error && i < trace->entries.count; i++)
+        error = pfl_salvage(&trace->entries.at[i].losses, true, pfl_error_copy(damage));
+    pfl_error_free(damage);
+    return error;
+}
+
+static pfl_error *add_archive(struct search *search, const struct pfl_input *input, bool zip, unsigned nesting)
+{
+    struct pfl_unpacking unpacking = {
+        .store = &search->trace->store, .job = search->job, .wanted = pfl_is_worth_unpacking};
+    pfl_error *damage = pfl_unpack_archive(input, zip, &unpacking);
+    pfl_error *error = add_members(search, unpacking.members.at, unpacking.members.count, false, nesting, damage);
+    free(unpacking.members.at);
+    return error;
+}
+
+// A zip must be able to seek, and a second wrapper needs the first one gone. What is inside takes the file's name.
+static pfl_error *add_unwrapped(struct search *search, const struct pfl_input *input, bool named, unsigned nesting)
+{
+    struct pfl_store *store = &search->trace->store;
+    uint64_t start;
+    SCOPED_DECODER(decoder);
+    TRY(pfl_store_begin(store, &start));
+    TRY(pfl_decoder_create(input, search->job, &decoder));
+    pfl_error *damage = pfl_decoder_drain(decoder, &store->spool);
+    const char *path;
+    pfl_error *error = pfl_store_name(store, input->path, (struct pfl_extent){start, store->spool.size - start}, &path);
+    return error ? pfl_first_error(error, damage) : add_members(search, &path, 1, named, nesting, damage);
+}
+
+static pfl_error *add_container(struct search *search, const struct pfl_input *input, const struct head *head,
+                                bool named, unsigned nesting)
+{
+    uint64_t spooled = search->trace->store.spool.size;
+    if (nesting == 0) {
+        search->outermost_size = input->size;
+        search->spool_before = spooled;
+    }
+    if (nesting == DEEPEST_NESTING)
+        return pfl_fail(PFL_LIMIT, input->path, "unpack the outer ones first", "archives nest more than %d deep",
+                        DEEPEST_NESTING);
+    TRY(pfl_check_expansion(input->path, search->outermost_size, spooled - search->spool_before));
+    if (pfl_is_tar(head->text) || !head->wrapped)
+        return add_archive(search, input, !pfl_is_tar(head->text), nesting);
+    return add_unwrapped(search, input, named, nesting);
+}
+
+// `named`: the user asked for this very file, so it is not passed over.
+static pfl_error *add_file(struct search *search, const char *path, bool named, unsigned nesting)
+{
+    SCOPED_INPUT(input);
+    struct head head = {0};
+    pfl_error *error = pfl_store_open(&search->trace->store, path, &input);
+    error = error ? error : read_head(search, &input, &head);
+    if (error)
+        return named || pfl_has_usual_name(path, search->only) ? add_fault(search, path, error)
+                                                               : pass_over(search, error);
+
+    const struct pfl_reader *reader = pfl_detect(head.text);
+    if (!reader && (pfl_is_tar(head.text) || pfl_is_zip(head.text) || pfl_is_wrapped(head.text)))
+        return add_fault(search, path, add_container(search, &input, &head, named, nesting));
+    if (search->only && named && head.text.size)
+        reader = search->only;
+    if (reader)
+        return search->only && reader != search->only ? NULL : add_entry(search, path, reader, NULL);
+    return named || pfl_has_usual_name(path, search->only) ? add_fault(search, path, pfl_unknown_file(path, head.text))
+                                                           : NULL;
+}
+
+static pfl_error *list_folder(const char *path, struct pfl_arena *arena, path_list *out)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return pfl_read_error(path, errno);
+    SCOPED_BUFFER(text);
+    pfl_error *error = NULL;
+    while (!error) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry) {
+            error = errno ? pfl_read_error(path, errno) : NULL;
+            break;
+        }
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        pfl_buffer_set(&text, "%s%s%s", path, pfl_str_ends(pfl_cstr(path), "/") ? "" : "/", entry->d_name);
+        const char *copy = text.failed ? NULL : pfl_arena_copy(arena, pfl_buffer_str(&text));
+        error = copy ? VEC_PUSH(out, copy) : pfl_no_memory();
+    }
+    closedir(folder);
+    VEC_SORT(out, by_version);
+    return error;
+}
+
+static pfl_error *add_folder(struct search *search, const char *path, const struct stat *identity, bool named)
+{
+    uint32_t device = (uint32_t)pfl_hash(identity->st_dev, 0);
+    if (pfl_map_get(&search->folders, device, identity->st_ino) != PFL_NONE)
+        return NULL;
+    TRY(pfl_map_put(&search->folders, device, identity->st_ino, 0));
+    SCOPED(pfl_arena_free) struct pfl_arena arena = {0};
+    SCOPED_VEC path_list paths = {0};
+    pfl_error *error = list_folder(path, &arena, &paths);
+    if (error)
+        return named ? add_fault(search, path, error) : pass_over(search, error);
+    struct pfl_meter meter = {search->job, "searching", path, paths.count, 0};
+    for (size_t i = 0; i < paths.count; i++) {
+        struct stat status;
+        if (stat(paths.at[i], &status) != 0)
+            TRY(pass_over(search, pfl_read_error(paths.at[i], errno == ELOOP ? ENOENT : errno)));
+        else if (S_ISDIR(status.st_mode))
+            TRY(add_folder(search, paths.at[i], &status, false));
+        else if (S_ISREG(status.st_mode))
+            TRY(add_file(search, paths.at[i], false, 0));
+        TRY(pfl_meter_advance(&meter, 1));
+    }
+    return NULL;
+}
+
+// Fills `block` as far as the pipe goes.
+static pfl_error *read_pipe(int fd, struct pfl_meter *meter, char *block, size_t room, size_t *size)
+{
+    for (*size = 0; *size < room;) {
+        TRY(pfl_meter_advance(meter, 0));
+        int ready = poll(&(struct pollfd){fd, POLLIN, 0}, 1, PIPE_WAIT_MS);
+        ssize_t count = ready > 0 ? read(fd, block + *size, room - *size) : -1;
+        if (count == 0)
+            break;
+        if (count < 0 && ready != 0 && errno != EINTR && errno != EAGAIN)
+            return pfl_read_error(meter->path, errno);
+        *size += (size_t)MAX(count, 0);
+    }
+    return NULL;
+}
+
+static pfl_error *add_pipe(struct search *search, int fd, const char *path)
+{
+    struct pfl_store *store = &search->trace->store;
+    if (isatty(fd))
+        return pfl_usage("pipe a recording in, or name a file", "%s is a terminal", path);
+    if (pfl_store_find(store, path))
+        return pfl_usage("name it once", "%s can only be read once", path);
+    struct pfl_meter meter = {search->job, "receiving", path, 0, 0};
+    SCOPED_FREE char *block = NULL;
+    TRY(ALLOCATE(block, PIPE_BLOCK));
+    struct pfl_str head = {block, 0};
+    TRY(read_pipe(fd, &meter, block, PFL_HEAD_SIZE, &head.size));
+    if (!pfl_is_worth_unpacking("", head)) // It may never end.
+        return pfl_unknown_file(path, head);
+    uint64_t start;
+    TRY(pfl_store_begin(store, &start));
+    for (size_t size = head.size; size;) {
+        TRY(pfl_input_append(&store->spool, block, size));
+        TRY(read_pipe(fd, &meter, block, PIPE_BLOCK, &size));
+    }
+    TRY(pfl_store_name(store, path, (struct pfl_extent){start, store->spool.size - start}, &path));
+    return add_file(search, path, true, 0);
+}
+
+static pfl_error *add_input(struct search *search, const char *path)
+{
+    if (strcmp(path, "-") == 0)
+        return add_pipe(search, STDIN_FILENO, "<stdin>");
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return pfl_read_error(path, errno);
+    if (S_ISDIR(status.st_mode))
+        return add_folder(search, path, &status, true);
+    if (S_ISREG(status.st_mode))
+        return add_file(search, path, true, 0);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (fd < 0)
+        return pfl_read_error(path, errno);
+    pfl_error *error = add_pipe(search, fd, path);
+    close(fd);
+    return error;
+}
+
+pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char *input, const struct pfl_reader *only)
+{
+    struct search search = {.trace = trace, .job = job, .only = only};
+    size_t before = trace->entries.count;
+    pfl_error *error = add_input(&search, input);
+    pfl_map_free(&search.folders);
+    const char *path = strcmp(input, "-") == 0 ? "<stdin>" : input;
+    if (!error && trace->entries.count == before)
+        error = pfl_fail(PFL_EMPTY, path, "perfloom looks for perf.data files and OTF2 archives, by their contents",
+                         "no %s%srecordings were found in it", only ? only->name : "", only ? " " : "");
+    return add_fault(&search, path, error);
+}

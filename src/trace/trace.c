@@ -1,0 +1,96 @@
+#include "trace/trace.h"
+
+#include <sys/stat.h>
+
+#include "symbols/module.h"
+
+static pfl_error *keep(pfl_trace *trace, const char *text, const char **out)
+{
+    *out = text ? pfl_arena_copy(&trace->strings, pfl_cstr(text)) : NULL;
+    return text && !*out ? pfl_no_memory() : NULL;
+}
+
+static pfl_error *check_options(const char *const *inputs, const struct pfl_open_options *options)
+{
+    if (!inputs || !*inputs)
+        return pfl_usage("name a recording, a folder or an archive", "there is no input");
+    if (options->from_ns < 0 || options->to_ns < 0 || (options->to_ns && options->to_ns <= options->from_ns))
+        return pfl_usage("both count from the first event, and --to must be the later", "the time window is empty");
+    struct stat status;
+    if (options->symfs && (stat(options->symfs, &status) != 0 || !S_ISDIR(status.st_mode)))
+        return pfl_fail(PFL_NOT_FOUND, options->symfs, "--symfs takes the folder that holds the recorded binaries",
+                        "no such folder");
+    return NULL;
+}
+
+static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct pfl_open_options *options)
+{
+    const struct pfl_reader *only = NULL;
+    if (options->input_format)
+        TRY(pfl_reader_named(options->input_format, &only));
+    TRY(keep(trace, options->track, &trace->track));
+    TRY(keep(trace, options->event, &trace->event));
+    TRY(pfl_pool_create(options->threads, &trace->caller.pool));
+    TRY(pfl_symbols_create(options->symfs, &trace->settings.symbols));
+
+    struct pfl_job job = pfl_job_begin(&trace->caller);
+    for (; *inputs; inputs++)
+        TRY(pfl_discover(trace, &job, *inputs, only));
+    bool usable = false;
+    for (size_t i = 0; i < trace->entries.count; i++) {
+        pthread_mutex_init(&trace->entries.at[i].lock, NULL);
+        usable |= !trace->entries.at[i].fault;
+    }
+    for (size_t i = 0; !usable && i + 1 < trace->entries.count; i++)
+        pfl_job_warn(&job, true, trace->entries.at[i].fault);
+    return usable ? NULL : TAKE(trace->entries.at[trace->entries.count - 1].fault);
+}
+
+pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_options *options, pfl_trace **out)
+{
+    TRY(check_options(inputs, options));
+    pfl_trace *trace;
+    TRY(ALLOCATE(trace, 1));
+    *trace = (struct pfl_trace){
+        .references = 1,
+        .caller = {.warn = options->warn,
+                   .progress = options->progress,
+                   .user = options->user,
+                   .lock = PTHREAD_MUTEX_INITIALIZER},
+        .settings = {.store = &trace->store,
+                     .salvage = options->salvage,
+                     .no_inline = options->no_inline,
+                     .no_demangle = options->no_demangle},
+        .from = options->from_ns,
+        .to = options->to_ns,
+    };
+    pfl_store_init(&trace->store);
+    pfl_error *error = fill(trace, inputs, options);
+    if (error)
+        pfl_trace_release(trace);
+    else
+        *out = trace;
+    return error;
+}
+
+void pfl_trace_retain(pfl_trace *trace)
+{
+    atomic_fetch_add(&trace->references, 1);
+}
+
+void pfl_trace_release(pfl_trace *trace)
+{
+    if (atomic_fetch_sub(&trace->references, 1) != 1)
+        return;
+    for (size_t i = 0; i < trace->entries.count; i++) {
+        pfl_source_close(trace->entries.at[i].opened);
+        pfl_losses_free(&trace->entries.at[i].losses);
+        pfl_error_free(trace->entries.at[i].fault);
+    }
+    free(trace->entries.at);
+    pfl_symbols_destroy(trace->settings.symbols);
+    pfl_pool_destroy(trace->caller.pool);
+    pfl_store_free(&trace->store);
+    pfl_arena_free(&trace->strings);
+    free(trace);
+}

@@ -1,0 +1,52 @@
+// A trace is the recordings found in a list of inputs. Each is opened when it is first used.
+#pragma once
+
+#include "table/reader.h"
+
+/** An open source, and the user's filter in its terms. */
+struct pfl_opened {
+    struct pfl_source source;
+    const struct pfl_reader *reader; /**< NULL if nothing of it could be salvaged. */
+    struct pfl_filter filter;
+};
+
+struct pfl_entry {
+    const char *path;
+    const struct pfl_reader *reader;
+    pfl_error *fault;         /**< Why it is no recording; then there is no reader. */
+    struct pfl_losses losses; /**< Of the archive that it came from. */
+
+    pthread_mutex_t lock; /**< Guards the next two. */
+    unsigned users;
+    struct pfl_opened *opened;
+};
+
+struct pfl_trace {
+    atomic_uint references;
+    struct pfl_caller caller;
+    struct pfl_store store;
+    struct pfl_settings settings;
+    struct pfl_arena strings;
+    const char *track, *event;
+    int64_t from, to;
+    VEC(struct pfl_entry) entries; /**< By source number. */
+};
+
+MUST_USE pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_options *options,
+                                     pfl_trace **out);
+void pfl_trace_retain(pfl_trace *trace);
+void pfl_trace_release(pfl_trace *trace);
+
+/** Adds the entries of one input. `only` may be NULL. */
+MUST_USE pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char *input,
+                                 const struct pfl_reader *only);
+MUST_USE pfl_error *pfl_reader_named(const char *name, const struct pfl_reader **out);
+
+/** Opens a source, or shares it if it is open. */
+MUST_USE pfl_error *pfl_source_acquire(pfl_trace *trace, const struct pfl_job *job, uint32_t number,
+                                       struct pfl_opened **out);
+void pfl_source_release(pfl_trace *trace, uint32_t number);
+void pfl_source_close(struct pfl_opened *opened);
+
+/** Sets `opened->filter` from the trace's options. */
+MUST_USE pfl_error *pfl_resolve_filter(const pfl_trace *trace, const struct pfl_job *job, struct pfl_opened *opened);
