@@ -1,0 +1,103 @@
+#include "cli/console.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { FIRST_PROGRESS_MS = 500, NEXT_PROGRESS_MS = 100 };
+
+static struct {
+    bool shows_progress, results_visible, hides_warnings;
+    int64_t due_ms;
+    atomic_bool line_shown; /**< A signal handler reads it too. */
+} console;
+
+static int64_t now_ms(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+static bool is_capable(int fd)
+{
+    const char *kind = getenv("TERM");
+    return isatty(fd) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+bool console_takes_color(int fd)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return is_capable(fd) && !(refusal && *refusal);
+}
+
+unsigned console_width(int fd)
+{
+    struct winsize size;
+    return ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+void console_begin(bool results_visible)
+{
+    console.shows_progress = is_capable(STDERR_FILENO);
+    console.results_visible = results_visible;
+    console.due_ms = now_ms() + FIRST_PROGRESS_MS;
+}
+
+void console_clear(void)
+{
+    if (atomic_exchange(&console.line_shown, false))
+        (void)!write(STDERR_FILENO, "\r\033[K", 4);
+}
+
+void console_yield(void)
+{
+    if (!console.results_visible)
+        return;
+    console_clear();
+    console.shows_progress = false;
+}
+
+void console_leave_warnings_to_page(void)
+{
+    console.hides_warnings = isatty(STDERR_FILENO);
+}
+
+static void tell(const char *label, const char *color, const char *message, const char *hint)
+{
+    console_clear();
+    bool colored = console_takes_color(STDERR_FILENO);
+    fprintf(stderr, "perfloom: %s%s:%s %s\n", colored ? color : "", label, colored ? "\033[0m" : "", message);
+    if (hint && *hint)
+        fprintf(stderr, "  hint: %s\n", hint);
+}
+
+void console_warn(void *user, bool failed, const char *message, const char *hint)
+{
+    if (failed || !console.hides_warnings)
+        tell(failed ? "error" : "warning", failed ? "\033[1;31m" : "\033[1;33m", message, hint);
+}
+
+void console_error(const pfl_error *error)
+{
+    console_warn(NULL, true, pfl_error_message(error), pfl_error_hint(error));
+}
+
+bool console_progress(void *user, const char *activity, const char *path, double fraction)
+{
+    if (!console.shows_progress || now_ms() < console.due_ms)
+        return true;
+    console.due_ms = now_ms() + NEXT_PROGRESS_MS;
+    SCOPED_BUFFER(line);
+    if (fraction >= 0)
+        pfl_putf(&line, "%3d%% ", (int)(fraction * 100));
+    pfl_putf(&line, "%s %s", activity, path);
+    unsigned width = console_width(STDERR_FILENO);
+    console.line_shown = true;
+    fprintf(stderr, "\r%.*s\033[K", STR_ARGS(pfl_text_head(pfl_buffer_str(&line), (width ? width : 80) - 1)));
+    return true;
+}

@@ -1,0 +1,22 @@
+// What goes to stderr: errors, warnings, and a line of progress on a terminal.
+#pragma once
+
+#include "base/error.h"
+
+/** `results_visible`: the results may end up on the terminal too, as they do through a pipe. */
+void console_begin(bool results_visible);
+/** Erases the line of progress, as anything else on the terminal must first. */
+void console_clear(void);
+/** Results have begun to appear, so progress would get in their way. */
+void console_yield(void);
+/** A page on the terminal will show the warnings, so they need not appear there twice. */
+void console_leave_warnings_to_page(void);
+void console_error(const pfl_error *error);
+
+// The callbacks of pfl_open_options.
+void console_warn(void *user, bool failed, const char *message, const char *hint);
+bool console_progress(void *user, const char *activity, const char *path, double fraction);
+
+bool console_takes_color(int fd);
+/** The columns of the terminal at `fd`, or 0. */
+unsigned console_width(int fd);

@@ -1,0 +1,21 @@
+// Where results go: stdout, or a file that is written under a temporary name and renamed once it is whole.
+#pragma once
+
+#include "base/buffer.h"
+#include "cli/options.h"
+
+struct destination {
+    struct pfl_sink sink;
+    int fd;
+    struct pfl_buffer temporary, target; /**< Empty unless there is a file to rename. */
+    bool reader_left;                    /**< The other end of a pipe was closed. */
+};
+
+MUST_USE pfl_error *destination_open(const struct settings *settings, const char *const *inputs,
+                                     struct destination *out);
+
+/** Keeps the file unless `outcome` says that it is not whole. Returns the outcome of it all. */
+MUST_USE pfl_error *destination_close(struct destination *destination, pfl_error *outcome);
+
+/** Makes the signals that end the program remove the temporary file first. */
+void handle_signals(void);

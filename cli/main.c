@@ -1,0 +1,94 @@
+// Picks the command, and turns its outcome into an exit code.
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/destination.h"
+
+enum { EXIT_USAGE = 2 };
+
+static const struct command *const commands[] = {&report_command, &info_command, &table_command};
+
+static void print_overview(FILE *out)
+{
+    fputs("usage: perfloom [COMMAND] INPUT... [OPTION...]\n\n"
+          "Says where the time went in perf.data files and OTF2 archives. An INPUT is a file,\n"
+          "a folder, a zip or tar, or - for stdin; gzip and zstd are seen through.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nExamples:\n"
+          "  perfloom perf.data\n"
+          "  perfloom report scorep-run/traces.otf2 --tree\n"
+          "  perfloom table profile perf.data -o profile.csv\n\n"
+          "`perfloom COMMAND --help` shows its options, and `perfloom --version` the version.\n",
+          out);
+}
+
+// A first word that is no command is an input for `report`, unless it looks like a slip of the fingers.
+static pfl_error *find_command(const char *word, const struct command **out)
+{
+    struct pfl_guess guess = {.word = word};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(word, commands[i]->name) == 0) {
+            *out = commands[i];
+            return NULL;
+        }
+        pfl_guess_offer(&guess, commands[i]->name);
+    }
+    *out = NULL;
+    if (!guess.best || access(word, F_OK) == 0)
+        return NULL;
+    SCOPED_BUFFER(hint);
+    return pfl_usage(pfl_buffer_set(&hint, "did you mean %s?", guess.best), "there is no command or file '%s'", word);
+}
+
+static pfl_error *run(char **arguments)
+{
+    const struct command *command = NULL;
+    if (strcmp(arguments[0], "--version") == 0) {
+        printf("perfloom %s\n", pfl_version());
+        return NULL;
+    }
+    if (strcmp(arguments[0], "help") == 0 || strcmp(arguments[0], "--help") == 0 || strcmp(arguments[0], "-h") == 0) {
+        if (arguments[1])
+            TRY(find_command(arguments[1], &command));
+        if (command)
+            print_help(command);
+        else
+            print_overview(stdout);
+        return NULL;
+    }
+    TRY(find_command(arguments[0], &command));
+    arguments += command != NULL;
+    command = command ? command : &report_command;
+
+    struct settings settings = {.limit = UINT64_MAX};
+    pfl_error *error = parse_arguments(command, arguments, &settings);
+    if (!error && settings.help)
+        print_help(command);
+    else if (!error)
+        error = command->run(&settings);
+    free(settings.operands.at);
+    return error;
+}
+
+int main(int count, char **arguments)
+{
+    if (count < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    handle_signals();
+    pfl_error *error = run(arguments + 1);
+    if (!error && fflush(stdout) != 0 && errno != EPIPE)
+        error = pfl_write_error("<stdout>", errno);
+    if (!error)
+        return EXIT_SUCCESS;
+    console_error(error);
+    int status = pfl_error_code(error) == PFL_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+    pfl_error_free(error);
+    return status;
+}

@@ -1,0 +1,174 @@
+#include "cli/options.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+enum { LARGEST_POSITIVE = 1000000000, HELP_COLUMN = 24 };
+
+#define DIGITS "0123456789"
+
+pfl_error *parse_flag(const char *name, const char *text, void *out)
+{
+    *(bool *)out = true;
+    return NULL;
+}
+
+pfl_error *parse_text(const char *name, const char *text, void *out)
+{
+    *(const char **)out = text;
+    return *text ? NULL : pfl_usage(NULL, "%s needs a value that is not empty", name);
+}
+
+pfl_error *parse_count(const char *name, const char *text, void *out)
+{
+    errno = 0;
+    *(uint64_t *)out = strtoull(text, NULL, 10);
+    if (!*text || text[strspn(text, DIGITS)] || errno)
+        return pfl_usage(NULL, "%s takes a whole number, not '%s'", name, text);
+    return NULL;
+}
+
+pfl_error *parse_positive(const char *name, const char *text, void *out)
+{
+    uint64_t value;
+    TRY(parse_count(name, text, &value));
+    *(unsigned *)out = (unsigned)MIN(value, LARGEST_POSITIVE);
+    return value ? NULL : pfl_usage(NULL, "%s must be at least 1", name);
+}
+
+// Reads digits with an optional point as a count of billionths, exactly. Returns what follows, or NULL.
+static const char *take_decimal(const char *text, unsigned __int128 *billionths)
+{
+    size_t whole = strspn(text, DIGITS), fraction = text[whole] == '.' ? strspn(text + whole + 1, DIGITS) : 0;
+    if (whole + fraction == 0 || whole > 18)
+        return NULL;
+    *billionths = 0;
+    for (size_t i = 0; i < whole + 9; i++)
+        *billionths = *billionths * 10 + (unsigned)(i < whole              ? text[i] - '0'
+                                                    : i - whole < fraction ? text[i + 1] - '0'
+                                                                           : 0);
+    text += whole + (text[whole] == '.') + fraction;
+    return text + strspn(text, " ");
+}
+
+pfl_error *parse_percent(const char *name, const char *text, void *out)
+{
+    unsigned __int128 billionths;
+    const char *rest = take_decimal(text, &billionths);
+    if (!rest || (*rest && strcmp(rest, "%") != 0) || billionths > UINT64_C(100000000000))
+        return pfl_usage(NULL, "%s takes a number from 0 to 100, such as 0.5, not '%s'", name, text);
+    *(double *)out = billionths ? (double)billionths / 1e9 : -1;
+    return NULL;
+}
+
+static pfl_error *parse_duration(const char *name, const char *text, void *out)
+{
+    static const struct {
+        const char *name;
+        uint64_t ns;
+    } units[] = {{"ns", 1},         {"us", 1000},       {"µs", 1000},         {"ms", 1000000},
+                 {"s", 1000000000}, {"m", 60000000000}, {"min", 60000000000}, {"h", 3600000000000}};
+    unsigned __int128 billionths;
+    const char *unit = take_decimal(text, &billionths);
+    for (size_t i = 0; unit && i < COUNT_OF(units); i++) {
+        if (strcasecmp(unit, units[i].name) != 0 && (*unit || billionths))
+            continue;
+        if (billionths / 1000000000 >= INT64_MAX / units[i].ns)
+            return pfl_usage(NULL, "%s %s is more than 292 years", name, text);
+        *(int64_t *)out = (int64_t)(billionths * units[i].ns / 1000000000);
+        return NULL;
+    }
+    return pfl_usage("the units are ns, us, ms, s, min and h", "%s takes a time with a unit, such as 1.5s, not '%s'",
+                     name, text);
+}
+
+static pfl_error *parse_end(const char *name, const char *text, void *out)
+{
+    TRY(parse_duration(name, text, out));
+    return *(int64_t *)out ? NULL : pfl_usage(NULL, "%s must be later than the first event", name);
+}
+
+static const struct option_spec common_options[] = {
+    {"--output", "FILE", "write to FILE; its extension picks the format", parse_text, SETTING(output), "-o"},
+    {"--format", "FORMAT", "text, csv, tsv, json, jsonl or markdown", parse_text, SETTING(format)},
+    {"--from", "T", "start this long after the first event, such as 1.5s", parse_duration, SETTING(open.from_ns)},
+    {"--to", "T", "stop this long after the first event", parse_end, SETTING(open.to_ns)},
+    {"--track", "PATTERN", "keep threads or ranks: a name, 'worker*', a tid, a rank", parse_text, SETTING(open.track)},
+    {"--event", "NAME", "keep one event, such as cycles", parse_text, SETTING(open.event)},
+    {"--symfs", "DIR", "look for the recorded binaries under DIR", parse_text, SETTING(open.symfs)},
+    {"--no-inline", NULL, "leave inlined frames out of stacks", parse_flag, SETTING(open.no_inline)},
+    {"--no-demangle", NULL, "keep C++ and Rust names as they are stored", parse_flag, SETTING(open.no_demangle)},
+    {"--salvage", NULL, "use what is readable of damaged input", parse_flag, SETTING(open.salvage)},
+    {"--input-format", "NAME", "perf or otf2, if the contents should not decide", parse_text,
+     SETTING(open.input_format)},
+    {"--threads", "N", "work on N threads (default: the CPUs allowed)", parse_positive, SETTING(open.threads)},
+    {"--help", NULL, "show this", parse_flag, SETTING(help), "-h"},
+    {0},
+};
+
+static pfl_error *find_option(const struct command *command, const char *name, const struct option_spec **out)
+{
+    const struct option_spec *lists[] = {command->options, common_options};
+    struct pfl_guess guess = {.word = name};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (*out = lists[i]; (*out)->name; ++*out) {
+            if (strcmp(name, (*out)->name) == 0 || ((*out)->alias && strcmp(name, (*out)->alias) == 0))
+                return NULL;
+            pfl_guess_offer(&guess, (*out)->name);
+        }
+    }
+    SCOPED_BUFFER(hint);
+    if (guess.best)
+        pfl_putf(&hint, "did you mean %s?", guess.best);
+    else
+        pfl_putf(&hint, "see perfloom %s --help", command->name);
+    return pfl_usage(pfl_buffer_cstr(&hint), "%s has no option %s", command->name, name);
+}
+
+pfl_error *parse_arguments(const struct command *command, char **arguments, struct settings *out)
+{
+    SCOPED_BUFFER(name);
+    for (bool options_ended = false; *arguments; arguments++) {
+        const char *word = *arguments;
+        if (options_ended || word[0] != '-' || !word[1]) {
+            TRY(VEC_PUSH(&out->operands, word));
+            continue;
+        }
+        options_ended = strcmp(word, "--") == 0;
+        if (options_ended)
+            continue;
+        const struct option_spec *option;
+        const char *value = strchr(word, '=');
+        TRY(find_option(command, pfl_buffer_set(&name, "%.*s", (int)strcspn(word, "="), word), &option));
+        if (value && !option->value)
+            return pfl_usage(NULL, "%s takes no value", option->name);
+        if (!value && option->value && !arguments[1])
+            return pfl_usage(NULL, "%s needs a value: %s %s", option->name, option->name, option->value);
+        value = value ? value + 1 : option->value ? *++arguments : NULL;
+        TRY(option->parse(option->name, value, (char *)out + option->offset));
+    }
+    TRY(VEC_PUSH(&out->operands, NULL));
+    out->operands.count--;
+    return NULL;
+}
+
+static void print_options(const char *heading, const struct option_spec *option)
+{
+    if (option->name)
+        printf("\n%s:\n", heading);
+    for (; option->name; option++) {
+        int width = printf("  %s%s%s %s", option->alias ? option->alias : "", option->alias ? ", " : "", option->name,
+                           option->value ? option->value : "");
+        printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", option->help);
+    }
+}
+
+void print_help(const struct command *command)
+{
+    printf("usage: perfloom %s %s [OPTION...]\n\n%s\n\nExamples:\n%s", command->name, command->operands, command->about,
+           command->examples);
+    print_options("Options", command->options);
+    print_options("Common options", common_options);
+}

@@ -1,0 +1,46 @@
+// The command line: options are described in tables, from which both parsing and help derive.
+#pragma once
+
+#include "base/vec.h"
+
+/** Everything that a command line can say. */
+struct settings {
+    VEC(const char *) operands; /**< Followed by a NULL. */
+    struct pfl_open_options open;
+    struct pfl_report_options report;
+    const char *output, *format, *columns;
+    uint64_t limit; /**< UINT64_MAX for none. */
+    bool help, list;
+    bool shows_losses; /**< The command's page has the warnings in it. */
+};
+
+struct option_spec {
+    const char *name;  /**< "--threads" */
+    const char *value; /**< "N"; NULL for a flag. */
+    const char *help;
+    pfl_error *(*parse)(const char *name, const char *text, void *out);
+    size_t offset; /**< In `struct settings`. */
+    const char *alias;
+};
+
+#define SETTING(member) offsetof(struct settings, member)
+
+pfl_error *parse_flag(const char *name, const char *text, void *out);
+pfl_error *parse_text(const char *name, const char *text, void *out);
+/** An unsigned, from 1. */
+pfl_error *parse_positive(const char *name, const char *text, void *out);
+/** A uint64_t, from 0. */
+pfl_error *parse_count(const char *name, const char *text, void *out);
+/** A double; 0 is stored as -1, since the library takes 0 for its default. */
+pfl_error *parse_percent(const char *name, const char *text, void *out);
+
+struct command {
+    const char *name, *operands, *summary, *about, *examples;
+    const struct option_spec *options; /**< Its own, up to one without a name. */
+    pfl_error *(*run)(struct settings *settings);
+};
+
+extern const struct command report_command, info_command, table_command;
+
+MUST_USE pfl_error *parse_arguments(const struct command *command, char **arguments, struct settings *out);
+void print_help(const struct command *command);

@@ -1,0 +1,42 @@
+#include "cli/run.h"
+
+static pfl_error *write_report(pfl_trace *trace, const struct settings *settings, struct pfl_sink *sink)
+{
+    struct pfl_report_options options = settings->report;
+    options.size = sizeof options;
+    options.tree |= !options.callers && (options.min_percent || options.depth);
+    return pfl_report(trace, &options, sink);
+}
+
+static pfl_error *run(struct settings *settings)
+{
+    if (!settings->operands.count)
+        return missing_input(&report_command);
+    settings->shows_losses = true;
+    return run_on_inputs(settings, settings->operands.at, write_report);
+}
+
+static const struct option_spec options[] = {
+    {"--top", "N", "show N rows in each list", parse_positive, SETTING(report.top)},
+    {"--tree", NULL, "show the call tree", parse_flag, SETTING(report.tree)},
+    {"--callers", "FUNCTION", "show who calls FUNCTION", parse_text, SETTING(report.callers)},
+    {"--min-percent", "P", "leave out branches under P% (default: 1)", parse_percent, SETTING(report.min_percent)},
+    {"--depth", "N", "show N levels (default: all of the tree, 3 of callers)", parse_positive, SETTING(report.depth)},
+    {0},
+};
+
+const struct command report_command = {
+    .name = "report",
+    .operands = "INPUT...",
+    .summary = "where the time went: findings, hot functions, the hottest path",
+    .about = "Says where the time went: what was recorded, reasons not to trust it, the hottest\n"
+             "functions by self and by total cost, the hottest call path, and the busiest threads\n"
+             "or ranks. `perfloom INPUT` means the same.",
+    .examples = "  perf record -g ./program && perfloom report perf.data\n"
+                "  perfloom report scorep-run/ --top 30\n"
+                "  perfloom report perf.data --tree --min-percent 5\n"
+                "  perfloom report perf.data --callers malloc --track 'worker*' --from 2s\n"
+                "  perfloom report perf.data -o report.json\n",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,31 @@
+#include "cli/run.h"
+
+#include "cli/console.h"
+#include "cli/destination.h"
+
+pfl_error *run_on_inputs(const struct settings *settings, const char *const *inputs, command_body *body)
+{
+    struct pfl_open_options options = settings->open;
+    options.size = sizeof options;
+    options.warn = console_warn;
+    options.progress = console_progress;
+    struct destination destination;
+    pfl_trace *trace = NULL;
+    pfl_error *error = destination_open(settings, inputs, &destination);
+    if (!error && *inputs)
+        error = pfl_open(inputs, &options, &trace);
+    if (settings->shows_losses && destination.sink.terminal && destination.sink.format == PFL_TEXT)
+        console_leave_warnings_to_page();
+    if (!error)
+        error = body(trace, settings, &destination.sink);
+    pfl_close(trace);
+    return destination_close(&destination, error);
+}
+
+pfl_error *missing_input(const struct command *command)
+{
+    SCOPED_BUFFER(hint);
+    pfl_putf(&hint, "usage: perfloom %s %s; see perfloom %s --help", command->name, command->operands, command->name);
+    return pfl_usage(pfl_buffer_cstr(&hint), "%s needs an input: a recording, a folder, an archive, or - for stdin",
+                     command->name);
+}

@@ -1,0 +1,137 @@
+// `report` and `info`: each is an ordered list of tables, shown as pages to people and as rows to programs.
+#include "analysis/study.h"
+#include "api/options.h"
+#include "base/text.h"
+#include "render/page.h"
+#include "render/rows.h"
+
+struct document {
+    struct pfl_questions questions;
+    enum pfl_table tables[PFL_TABLE_COUNT];
+    size_t table_count;
+    enum pfl_table main_table; /**< For the formats that hold only one. */
+    unsigned top;
+};
+
+static void include(struct document *document, enum pfl_table table)
+{
+    document->tables[document->table_count++] = table;
+    document->questions.tables |= PFL_BIT(table);
+}
+
+static bool is_page(const struct pfl_output *output)
+{
+    return output->sink.format == PFL_TEXT || output->sink.format == PFL_MARKDOWN;
+}
+
+static pfl_error *write_table(const struct pfl_answers *answers, enum pfl_table table, struct pfl_output *output)
+{
+    struct ArrowArrayStream stream;
+    TRY(pfl_arrow_stream_of(answers->sources, answers->count, table, &stream));
+    return pfl_write_rows(&stream, pfl_schemas[table].name, output);
+}
+
+static pfl_error *write_answers(const struct document *document, const struct pfl_answers *answers,
+                                struct pfl_output *output)
+{
+    if (output->sink.format == PFL_CSV || output->sink.format == PFL_TSV)
+        return write_table(answers, document->main_table, output);
+    for (size_t i = 0; is_page(output) && i < answers->count; i++) {
+        pfl_puts(&output->text, i ? "\n\n" : "");
+        if (document->main_table == TABLE_contents)
+            TRY(pfl_write_info(&answers->sources[i], output));
+        else
+            TRY(pfl_write_report(&answers->sources[i], document->questions.tables, document->top, output));
+    }
+    bool json = output->sink.format == PFL_JSON;
+    for (size_t i = 0; !is_page(output) && i < document->table_count; i++) {
+        if (json)
+            pfl_putf(&output->text, "%s\"%s\": ", i ? ",\n" : "{\n", pfl_schemas[document->tables[i]].name);
+        TRY(write_table(answers, document->tables[i], output));
+    }
+    pfl_puts(&output->text, json ? "\n}\n" : "");
+    return NULL;
+}
+
+// Offers the costliest functions whose names hold the one that was not found, or else the nearest in spelling.
+static pfl_error *check_callers(const char *wanted, const struct pfl_answers *answers)
+{
+    enum { MOST_OFFERS = 5 };
+    SCOPED_BUFFER(name);
+    SCOPED_BUFFER(hint);
+    size_t offers = 0;
+    for (size_t source = 0; source < answers->count; source++) {
+        const struct pfl_table_set *tables = &answers->sources[source];
+        if (tables->of[TABLE_callers].rows)
+            return NULL;
+        for (size_t i = 0; i < tables->of[TABLE_profile].rows && offers < MOST_OFFERS; i++) {
+            struct pfl_guess guess = {.word = wanted};
+            const char *bare = pfl_buffer_set(&name, "'%.*s'",
+                                              STR_ARGS(pfl_bare_name(profile_get(&tables->of[TABLE_profile], i).name)));
+            bool offered = strstr(pfl_buffer_cstr(&hint), bare) != NULL;
+            name.size -= name.size != 0;
+            bare = pfl_buffer_cstr(&name) + (name.size != 0);
+            pfl_guess_offer(&guess, bare);
+            if (!offered && (guess.best || strcasestr(bare, wanted)))
+                pfl_putf(&hint, "%s'%s'", offers++ ? ", " : "did you mean ", bare);
+        }
+    }
+    pfl_puts(&hint, offers ? "?" : "`perfloom table profile` lists the names");
+    return pfl_usage(pfl_buffer_cstr(&hint), "no function or region named '%s' has any cost", wanted);
+}
+
+static pfl_error *write_document(pfl_trace *trace, const struct document *document, struct pfl_output *output)
+{
+    struct pfl_job job = pfl_job_begin(&trace->caller);
+    size_t count = trace->entries.count;
+    SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
+    TRY(pfl_study_sources(trace, &job, &document->questions, 0, count, count > 1, &answers));
+    if (!answers.count)
+        return pfl_fail(PFL_UNREADABLE, NULL, NULL, "none of the %zu sources could be read", count);
+    if (document->questions.callers)
+        TRY(check_callers(document->questions.callers, &answers));
+    TRY(write_answers(document, &answers, output));
+    TRY(pfl_output_flush(output));
+    if (answers.failed)
+        return pfl_fail(PFL_PARTIAL, NULL, NULL, "%zu of %zu sources could not be read", answers.failed, count);
+    return NULL;
+}
+
+pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options, const struct pfl_sink *sink)
+{
+    struct pfl_report_options taken;
+    SCOPED(pfl_output_free) struct pfl_output output = {0};
+    TRY(TAKE_OPTIONS(options, &taken));
+    TRY(pfl_take_sink(sink, &output));
+    struct document document = {
+        .questions = {.callers = taken.callers,
+                      .least_share = taken.min_percent ? taken.min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
+                      .depth = taken.depth,
+                      .most_rows = is_page(&output) ? 0 : taken.top},
+        .main_table = taken.callers ? TABLE_callers
+                      : taken.tree  ? TABLE_call_tree
+                                    : TABLE_profile,
+        .top = taken.top,
+    };
+    static const enum pfl_table always[] = {TABLE_sources,  TABLE_summary,       TABLE_findings,   TABLE_profile,
+                                            TABLE_hot_path, TABLE_track_profile, TABLE_diagnostics};
+    for (size_t i = 0; i < COUNT_OF(always); i++)
+        include(&document, always[i]);
+    if (taken.tree)
+        include(&document, TABLE_call_tree);
+    if (taken.callers)
+        include(&document, TABLE_callers);
+    return write_document(trace, &document, &output);
+}
+
+pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink)
+{
+    SCOPED(pfl_output_free) struct pfl_output output = {0};
+    TRY(pfl_take_sink(sink, &output));
+    struct document document = {.main_table = TABLE_contents};
+    static const enum pfl_table always[] = {TABLE_sources, TABLE_metadata, TABLE_metrics, TABLE_contents,
+                                            TABLE_diagnostics};
+    for (size_t i = 0; i < COUNT_OF(always); i++)
+        include(&document, always[i]);
+    return write_document(trace, &document, &output);
+}

@@ -1,0 +1,78 @@
+// Listing, scanning and writing tables.
+#include "analysis/study.h"
+#include "api/options.h"
+#include "render/rows.h"
+
+struct catalogue {
+    struct pfl_batch batch;
+    bool given;
+};
+
+static pfl_error *give_catalogue(void *context, const struct pfl_batch **out)
+{
+    struct catalogue *catalogue = context;
+    *out = catalogue->given ? NULL : &catalogue->batch;
+    if (catalogue->given)
+        return NULL;
+    catalogue->given = true;
+    for (unsigned table = 0; table < TABLE_columns; table++) {
+        struct pfl_selection all = pfl_select_all(table);
+        for (unsigned i = 0; i < all.count; i++) {
+            const struct pfl_column *column = pfl_selected_column(&all, i);
+            const struct pfl_type_info *type = &pfl_types[column->type];
+            TRY(columns_add(&catalogue->batch,
+                            (struct columns_row){pfl_cstr(all.schema->name), pfl_cstr(all.schema->doc),
+                                                 pfl_cstr(column->name), pfl_cstr(type->arrow_name),
+                                                 pfl_cstr(type->unit), pfl_cstr(column->doc)}));
+        }
+    }
+    return NULL;
+}
+
+static void close_catalogue(void *context)
+{
+    struct catalogue *catalogue = context;
+    pfl_batch_free(&catalogue->batch);
+    free(catalogue);
+}
+
+pfl_error *pfl_tables(struct ArrowArrayStream *out)
+{
+    struct catalogue *catalogue;
+    TRY(ALLOCATE(catalogue, 1));
+    catalogue->batch = pfl_batch_of(TABLE_columns, 0, NULL);
+    struct pfl_selection selection = pfl_select_default(TABLE_columns);
+    return pfl_arrow_stream((struct pfl_producer){catalogue, give_catalogue, close_catalogue, NULL}, &selection,
+                            UINT64_MAX, out);
+}
+
+pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_options *options,
+                    struct ArrowArrayStream *out)
+{
+    struct pfl_scan_options taken;
+    struct pfl_selection selection;
+    TRY(TAKE_OPTIONS(options, &taken));
+    TRY(pfl_select(table, taken.columns, &selection));
+    for (size_t i = 0; !trace->settings.salvage && i < trace->entries.count; i++)
+        if (trace->entries.at[i].fault) // Better to fail before the first row than after many.
+            return pfl_error_copy(trace->entries.at[i].fault);
+    struct pfl_producer producer;
+    if (selection.schema->origin == PFL_COMPUTED || selection.schema->table == TABLE_diagnostics)
+        TRY(pfl_produce_answers(trace, selection.schema->table, &producer));
+    else
+        TRY(pfl_produce_table(trace, &selection, &producer));
+    return pfl_arrow_stream(producer, &selection, taken.limited ? taken.limit : UINT64_MAX, out);
+}
+
+pfl_error *pfl_write(struct ArrowArrayStream *stream, const struct pfl_sink *sink)
+{
+    SCOPED(pfl_output_free) struct pfl_output output = {0};
+    pfl_error *error = pfl_take_sink(sink, &output);
+    if (error) {
+        stream->release(stream);
+        return error;
+    }
+    TRY(pfl_write_rows(stream, NULL, &output));
+    pfl_puts(&output.text, output.sink.format == PFL_JSON ? "\n" : "");
+    return pfl_output_flush(&output);
+}

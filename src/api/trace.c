@@ -1,0 +1,25 @@
+#include "trace/trace.h"
+#include "api/options.h"
+
+const char *pfl_version(void)
+{
+    return PFL_VERSION;
+}
+
+pfl_error *pfl_open(const char *const *inputs, const struct pfl_open_options *options, pfl_trace **out)
+{
+    struct pfl_open_options taken;
+    TRY(TAKE_OPTIONS(options, &taken));
+    return pfl_trace_create(inputs, &taken, out);
+}
+
+void pfl_close(pfl_trace *trace)
+{
+    if (trace)
+        pfl_trace_release(trace);
+}
+
+void pfl_cancel(pfl_trace *trace)
+{
+    atomic_fetch_add(&trace->caller.cancels, 1);
+}

@@ -1,0 +1,33 @@
+// Collects output and hands it to a sink in large pieces.
+#pragma once
+
+#include "base/buffer.h"
+
+struct pfl_output {
+    struct pfl_sink sink;
+    struct pfl_buffer text;
+};
+
+static inline void pfl_output_free(struct pfl_output *output)
+{
+    pfl_buffer_free(&output->text);
+}
+
+MUST_USE pfl_error *pfl_output_flush(struct pfl_output *output);
+
+/** Flushes if enough has gathered. */
+MUST_USE static inline pfl_error *pfl_output_pause(struct pfl_output *output)
+{
+    return output->text.size >= 64 << 10 || output->text.failed ? pfl_output_flush(output) : NULL;
+}
+
+enum pfl_style { PFL_PLAIN, PFL_STRONG, PFL_FAINT, PFL_ALARM, PFL_NOTICE };
+
+/** Appends printable text, in colour if the sink takes it. */
+void pfl_output_styled(struct pfl_output *output, enum pfl_style style, struct pfl_str text);
+
+/** Appends printable text that starts in column `indent`, breaking its lines at blanks, and ends the line. */
+void pfl_output_wrapped(struct pfl_output *output, size_t indent, struct pfl_str text);
+
+/** Appends text so that Markdown shows it as it is. */
+void pfl_put_markdown(struct pfl_buffer *out, struct pfl_str text);

@@ -1,0 +1,11 @@
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """Keeps the user's caches and symbol servers out of every test."""
+    monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp()))
+    for name in ("PERF_BUILDID_DIR", "XDG_CACHE_HOME", "DEBUGINFOD_URLS", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)

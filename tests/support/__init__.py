@@ -1,0 +1,1 @@
+"""Helpers that run perfloom and write the files that it reads."""
