@@ -15,9 +15,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # -fwrapv: sums of damaged values may overflow. -fno-math-errno: llrint() becomes one instruction.
+# -fno-tree-slp-vectorize: packing a struct's fields into vectors slows the decoders' inner loops.
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-unused-parameter -Wno-missing-field-initializers -fwrapv -fno-math-errno
-                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+                    -fno-tree-slp-vectorize -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 if(PERFLOOM_WERROR)
     add_compile_options(-Werror)

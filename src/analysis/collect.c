@@ -54,25 +54,35 @@ static pfl_error *find_track(struct pfl_cost_lane *lane, uint32_t track, pfl_nam
     return NULL;
 }
 
+static pfl_error *find_stack(struct pfl_cost_lane *lane, uint32_t node, pfl_name metric, struct pfl_cost **out)
+{
+    if (likely(metric == lane->first_metric)) {
+        if (unlikely(node >= lane->first_costs.count))
+            TRY(VEC_EXTEND(&lane->first_costs, (size_t)node + PFL_BATCH_ROWS, 0));
+        *out = &lane->first_costs.at[node];
+        return NULL;
+    }
+    size_t index = pfl_map_get(&lane->other_index, metric, node);
+    if (index == PFL_NONE) {
+        index = lane->other_costs.count;
+        TRY(VEC_PUSH(&lane->other_costs, (struct pfl_stack_cost){node, metric, {0}}));
+        TRY(pfl_map_put(&lane->other_index, metric, node, index));
+    }
+    *out = &lane->other_costs.at[index].cost;
+    return NULL;
+}
+
 static pfl_error *take_samples(struct pfl_cost_lane *lane, const struct pfl_batch *batch)
 {
     struct samples_arrays rows = samples_of(batch);
     struct pfl_track_cost *track = NULL;
-    TRY(VEC_RESERVE(&lane->stack_costs, lane->stack_costs.count + batch->rows));
+    lane->first_metric = lane->first_metric ? lane->first_metric : rows.event[0];
     for (size_t i = 0; i < batch->rows; i++) {
         uint32_t node = rows.stack[i] == PFL_NONE ? PFL_UNKNOWN_FUNCTION : PFL_FIRST_STACK + rows.stack[i];
         pfl_name metric = rows.event[i];
         int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
-        if (unlikely(node >= lane->first_stack_costs.count))
-            TRY(VEC_EXTEND(&lane->first_stack_costs, (size_t)node + PFL_BATCH_ROWS, 0));
-        uint32_t *link = &lane->first_stack_costs.at[node];
-        while (*link && lane->stack_costs.at[*link - 1].metric != metric)
-            link = &lane->stack_costs.at[*link - 1].next;
-        if (!*link) {
-            lane->stack_costs.at[lane->stack_costs.count++] = (struct pfl_stack_cost){node, metric, 0, {0}};
-            *link = (uint32_t)lane->stack_costs.count;
-        }
-        struct pfl_cost *cost = &lane->stack_costs.at[*link - 1].cost;
+        struct pfl_cost *cost;
+        TRY(find_stack(lane, node, metric, &cost));
         cost->count++;
         cost->weight += weight;
 

@@ -31,7 +31,11 @@ static pfl_error *create(struct pfl_study *study, void **state)
 
     uint64_t *columns = study->request.columns;
     columns[TABLE_samples] = columns[TABLE_stacks] = columns[TABLE_frames] = PFL_ALL_COLUMNS;
-    columns[TABLE_slices] |= costs->with_paths ? PFL_ALL_COLUMNS : ~PFL_BIT(slices_path);
+    columns[TABLE_slices] |= PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) |
+                             PFL_BIT(slices_recursive) | PFL_BIT(slices_resumed);
+    if (costs->with_tracks)
+        columns[TABLE_slices] |= PFL_BIT(slices_track) | PFL_BIT(slices_category) | PFL_BIT(slices_start);
+    columns[TABLE_slices] |= costs->with_paths ? PFL_BIT(slices_path) : 0;
     columns[TABLE_call_paths] |= costs->with_paths ? PFL_ALL_COLUMNS : 0;
     if (pfl_study_wants(study, TABLE_findings))
         columns[TABLE_binaries] = columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
@@ -43,8 +47,9 @@ static void destroy(void *state)
     struct pfl_costs *costs = state;
     for (unsigned i = 0; costs->lanes && i < costs->study->lanes; i++) {
         struct pfl_cost_lane *lane = &costs->lanes[i];
-        free(lane->first_stack_costs.at);
-        free(lane->stack_costs.at);
+        free(lane->first_costs.at);
+        pfl_map_free(&lane->other_index);
+        free(lane->other_costs.at);
         free(lane->region_costs.at);
         free(lane->paths.at);
         pfl_map_free(&lane->track_index);
@@ -95,8 +100,6 @@ static pfl_error *build_trees(struct weighing *weighing)
         costs->stack_nodes.at[i].label = costs->frame_functions.at[costs->stack_nodes.at[i].label];
     for (size_t i = 1; i < costs->path_nodes.count; i++)
         TRY(region_function(costs, costs->path_nodes.at[i].label, &costs->path_nodes.at[i].label));
-    for (unsigned i = 0; i < costs->study->lanes; i++)
-        free(TAKE(costs->lanes[i].first_stack_costs.at));
     TRY(pfl_tree_build(costs->stack_nodes.at, costs->stack_nodes.count, &weighing->stacks));
     free(TAKE(costs->stack_nodes.at));
     return pfl_tree_build(costs->path_nodes.at, costs->path_nodes.count, &weighing->paths);
@@ -108,10 +111,14 @@ static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_cos
     struct pfl_tree *tree = &weighing->stacks;
     metric->tree = tree;
     pfl_tree_clear(tree);
-    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++)
-        for (size_t i = 0; i < lane->stack_costs.count; i++)
-            if (lane->stack_costs.at[i].metric == metric->code)
-                pfl_tree_add(tree, lane->stack_costs.at[i].node, lane->stack_costs.at[i].cost);
+    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++) {
+        for (uint32_t node = 0; lane->first_metric == metric->code && node < MIN(lane->first_costs.count, tree->count);
+             node++)
+            pfl_tree_add(tree, node, lane->first_costs.at[node]);
+        for (size_t i = 0; i < lane->other_costs.count; i++)
+            if (lane->other_costs.at[i].metric == metric->code)
+                pfl_tree_add(tree, lane->other_costs.at[i].node, lane->other_costs.at[i].cost);
+    }
     pfl_tree_sum(tree);
     metric->whole = pfl_tree_total(tree, 0);
 

@@ -25,7 +25,6 @@ struct pfl_function_cost {
 struct pfl_stack_cost {
     uint32_t node;
     pfl_name metric;
-    uint32_t next; /**< Another metric's entry for this node, plus one; or 0. */
     struct pfl_cost cost;
 };
 
@@ -44,8 +43,10 @@ struct pfl_path_cost {
 
 /** All of these are sums, so it does not matter which partitions a lane gets. */
 struct pfl_cost_lane {
-    VEC(uint32_t) first_stack_costs; /**< By node: an index of `stack_costs` plus one, or 0. */
-    VEC(struct pfl_stack_cost) stack_costs;
+    pfl_name first_metric;
+    VEC(struct pfl_cost) first_costs; /**< Of the first metric met, by node. Most recordings have no other. */
+    struct pfl_map other_index;
+    VEC(struct pfl_stack_cost) other_costs;
     VEC(struct pfl_function_cost) region_costs; /**< By name. */
     VEC(struct pfl_path_cost) paths;            /**< Of the partition under way. */
     struct pfl_map track_index;

@@ -20,9 +20,12 @@ struct pfl_error {
             return try_failure_;          \
     } while (0)
 
+/** calloc() that never gives NULL for a count of 0. */
+MUST_USE void *pfl_allocate(size_t count, size_t item_size) __attribute__((malloc));
+
 /** Sets `pointer` to `count` zeroed elements. Evaluates to an error or NULL. */
 #define ALLOCATE(pointer, count) \
-    (((pointer) = calloc(MAX((size_t)(count), 1), sizeof(__typeof__(*(pointer))))) ? NULL : pfl_no_memory())
+    (((pointer) = pfl_allocate(count, sizeof(__typeof__(*(pointer))))) ? NULL : pfl_no_memory())
 
 #define FAILURE COLD MUST_USE __attribute__((returns_nonnull)) pfl_error *
 

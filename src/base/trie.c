@@ -17,18 +17,23 @@ pfl_error *pfl_trie_reserve(struct pfl_trie *trie, size_t more)
         size *= 2;
     if (size > UINT32_MAX)
         return pfl_no_memory();
-    struct pfl_trie larger = {.mask = (uint32_t)size - 1, .count = trie->count};
+    SCOPED(pfl_trie_free) struct pfl_trie larger = {.mask = (uint32_t)size - 1};
     TRY(ALLOCATE(larger.entries, size));
-    for (size_t i = 0; trie->entries && i <= trie->mask; i++)
-        if (trie->entries[i].stored)
-            *pfl_trie_seek(&larger, trie->entries[i].key, trie->entries[i].hash) = trie->entries[i];
-    free(trie->entries);
+    TRY(ALLOCATE(larger.hashes, size));
+    for (size_t i = 0; trie->entries && i <= trie->mask; i++) {
+        struct pfl_trie_entry entry = trie->entries[i];
+        if (entry.stored)
+            pfl_trie_put(&larger, entry.parent, entry.label, trie->hashes[i], entry.stored - 1);
+    }
+    struct pfl_trie smaller = *trie;
     *trie = larger;
+    larger = smaller;
     return NULL;
 }
 
 void pfl_trie_free(struct pfl_trie *trie)
 {
     free(trie->entries);
+    free(trie->hashes);
     *trie = (struct pfl_trie){0};
 }

@@ -28,9 +28,10 @@ pfl_error *otf2_calls_init(struct otf2_calls *calls, struct pfl_scan *scan, uint
 {
     *calls = (struct otf2_calls){.scan = scan, .track = track, .slices = slices};
     calls->with_paths = scan->tables[TABLE_call_paths] || pfl_scan_wants(scan, TABLE_slices, slices_path);
+    calls->whole = calls->with_paths || (scan->request->columns[TABLE_slices] & ~OTF2_COST_COLUMNS);
     TRY(VEC_EXTEND(&calls->cache, FIRST_CACHE, 0));
     TRY(pfl_trie_reserve(&calls->paths, 1));
-    return VEC_PUSH(&calls->stack, (struct otf2_call){.path = PFL_NONE});
+    return VEC_PUSH(&calls->stack, (struct otf2_call){.path = PFL_NONE, .depth = PFL_NONE});
 }
 
 void otf2_calls_free(struct otf2_calls *calls)
@@ -59,13 +60,15 @@ static pfl_error *lose(struct otf2_calls *calls, const struct pfl_loss_kind *kin
 
 static pfl_error *find_path(struct otf2_calls *calls, pfl_name name, uint32_t *out)
 {
-    uint32_t parent = top_of(calls)->path, known = calls->paths.count;
-    TRY(pfl_trie_reserve(&calls->paths, 1));
-    *out = pfl_trie_add(&calls->paths, parent, name, otf2_path_hash(parent, name));
-    struct pfl_batch *rows = calls->scan->tables[TABLE_call_paths];
-    if (*out < known || !rows)
+    uint32_t parent = top_of(calls)->path, hash = otf2_path_hash(parent, name);
+    *out = pfl_trie_find(&calls->paths, parent, name, hash);
+    if (*out != PFL_NONE)
         return NULL;
-    return call_paths_add(rows, (struct call_paths_row){calls->track, *out, parent, name});
+    *out = calls->paths.count;
+    TRY(pfl_trie_reserve(&calls->paths, 1));
+    pfl_trie_put(&calls->paths, parent, name, hash, *out);
+    struct pfl_batch *rows = calls->scan->tables[TABLE_call_paths];
+    return rows ? call_paths_add(rows, (struct call_paths_row){calls->track, *out, parent, name}) : NULL;
 }
 
 static pfl_error *push(struct otf2_calls *calls, struct otf2_callee callee, int64_t now)
@@ -81,7 +84,7 @@ static pfl_error *push(struct otf2_calls *calls, struct otf2_callee callee, int6
         TRY(find_path(calls, callee.name, &path));
     TRY(VEC_RESERVE(&calls->stack, calls->stack.count + 1));
     int64_t from = calls->scan->filter->from;
-    otf2_push(top_of(calls), calls->open_counts.at, callee, path, MAX(now, from));
+    otf2_push(top_of(calls), calls->open_counts.at, &callee, path, MAX(now, from), calls->whole);
     calls->stack.count++;
     top_of(calls)->early = now < from;
     return NULL;
@@ -95,7 +98,7 @@ static pfl_error *pop(struct otf2_calls *calls, int64_t now)
     struct otf2_call *top = top_of(calls);
     int64_t from = calls->scan->filter->from;
     calls->stack.count--;
-    otf2_pop(top, calls->open_counts.at, (uint32_t)depth_of(calls), MAX(now, from), &out, slices->rows);
+    otf2_pop(top, calls->open_counts.at, MAX(now, from), &out, slices->rows, calls->whole);
     out.track[slices->rows] = calls->track;
     slices->rows += now > from || !top->early;
     return NULL;

@@ -8,6 +8,10 @@
 #include "base/trie.h"
 #include "formats/otf2/archive.h"
 
+#define OTF2_COST_COLUMNS                                                                                 \
+    (PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) | PFL_BIT(slices_recursive) | \
+     PFL_BIT(slices_resumed) | PFL_BIT(PFL_SOURCE_COLUMN))
+
 /** A region as one location uses it. */
 struct otf2_callee {
     uint32_t key; /**< The local id plus one, in the cache; 0 in an empty entry. */
@@ -18,7 +22,7 @@ struct otf2_callee {
 struct otf2_call {
     struct otf2_callee callee; /**< A key of 0 sends its exit down the careful path. */
     int64_t start, in_callees;
-    uint32_t path;
+    uint32_t path, depth;
     bool recursive, resumed, early; /**< `early`: entered before the filter's window. */
 };
 
@@ -37,7 +41,7 @@ struct otf2_calls {
     struct pfl_scan *scan;
     uint32_t track;
     struct pfl_batch *slices;
-    bool with_paths;
+    bool whole, with_paths; /**< `whole`: more than the OTF2_COST_COLUMNS are wanted. */
 
     VEC(struct otf2_call) stack; /**< The first is no call: it is what the outermost ones are called from. */
     VEC(uint32_t) open_counts;
@@ -72,27 +76,38 @@ static inline uint32_t otf2_path_hash(uint32_t parent, pfl_name name)
     return (uint32_t)(((uint64_t)parent << 32 | name) * 0x9e3779b97f4a7c15 >> 32) + parent * 0x85ebca6bU;
 }
 
-/** Writes the call that follows `top`. */
-static ALWAYS_INLINE void otf2_push(struct otf2_call *top, uint32_t *open_counts, struct otf2_callee callee,
-                                    uint32_t path, int64_t now)
+/** Writes the call that follows `top`. Without `whole`, what only a whole slice needs is left out. */
+static ALWAYS_INLINE void otf2_push(struct otf2_call *top, uint32_t *open_counts, const struct otf2_callee *callee,
+                                    uint32_t path, int64_t now, bool whole)
 {
-    top[1] = (struct otf2_call){callee, now, 0, path, open_counts[callee.slot]++ != 0, false, false};
+    struct otf2_call *call = top + 1;
+    call->callee = *callee;
+    call->start = now;
+    call->in_callees = 0;
+    call->recursive = open_counts[callee->slot]++ != 0;
+    call->resumed = call->early = false;
+    if (whole) {
+        call->path = path;
+        call->depth = top->depth + 1;
+    }
 }
 
-/** Writes the slice of the call `top`, less its track. */
-static ALWAYS_INLINE void otf2_pop(struct otf2_call *top, uint32_t *open_counts, uint32_t depth, int64_t now,
-                                   const struct slices_arrays *out, size_t row)
+/** Writes the slice of the call `top`, less its track. Without `whole`, only the OTF2_COST_COLUMNS. */
+static ALWAYS_INLINE void otf2_pop(struct otf2_call *top, uint32_t *open_counts, int64_t now,
+                                   const struct slices_arrays *out, size_t row, bool whole)
 {
     int64_t duration = now - top->start;
     top[-1].in_callees += duration;
     open_counts[top->callee.slot]--;
     out->name[row] = top->callee.name;
-    out->category[row] = top->callee.category;
-    out->start[row] = top->start;
     out->duration[row] = duration;
     out->self[row] = duration - top->in_callees;
-    out->depth[row] = depth;
-    out->path[row] = top->path;
     out->recursive[row] = top->recursive;
     out->resumed[row] = top->resumed;
+    if (whole) {
+        out->category[row] = top->callee.category;
+        out->start[row] = top->start;
+        out->depth[row] = top->depth;
+        out->path[row] = top->path;
+    }
 }

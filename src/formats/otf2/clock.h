@@ -22,7 +22,8 @@ static inline uint64_t otf2_correct(const struct otf2_interval *interval, uint64
 struct otf2_clock {
     uint64_t origin;
     uint64_t whole, fraction_high, fraction_low; /**< Nanoseconds in a tick, with 128 bits after the point. */
-    uint64_t most_ticks; /**< From the origin; keeps times, and their differences, in 63 bits. */
+    uint64_t longest_stretch; /**< Over more ticks, 64 bits of the fraction could round the wrong way. */
+    uint64_t most_ticks;      /**< From the origin; keeps times, and their differences, in 63 bits. */
 };
 
 /** `resolution` is ticks per second, and not 0. */
@@ -33,16 +34,25 @@ static inline struct otf2_clock otf2_clock_of(uint64_t resolution, uint64_t orig
     unsigned __int128 fraction = rest / resolution << 64;
     fraction += ((rest % resolution << 64) + resolution - 1) / resolution;
     unsigned __int128 most = (unsigned __int128)(INT64_MAX / 2) * resolution / second;
-    return (struct otf2_clock){origin, second / resolution, (uint64_t)(fraction >> 64), (uint64_t)fraction,
+    return (struct otf2_clock){origin,
+                               second / resolution,
+                               (uint64_t)(fraction >> 64),
+                               (uint64_t)fraction,
+                               (UINT64_C(1) << 61) / resolution,
                                (uint64_t)MIN(most, (unsigned __int128)INT64_MAX)};
+}
+
+/** The fraction's part of so many ticks plus one half, with 64 bits after the point. */
+static inline unsigned __int128 otf2_fraction_of(const struct otf2_clock *clock, uint64_t ticks)
+{
+    return (unsigned __int128)ticks * clock->fraction_high + ((unsigned __int128)ticks * clock->fraction_low >> 64) +
+           (UINT64_C(1) << 63);
 }
 
 /** Ticks, at most `most_ticks`, to the nearest nanosecond. Exact, and without a division. */
 static inline int64_t otf2_scale(const struct otf2_clock *clock, uint64_t ticks)
 {
-    unsigned __int128 part = (unsigned __int128)ticks * clock->fraction_high +
-                             ((unsigned __int128)ticks * clock->fraction_low >> 64) + (UINT64_C(1) << 63);
-    return (int64_t)(ticks * clock->whole + (uint64_t)(part >> 64));
+    return (int64_t)(ticks * clock->whole + (uint64_t)(otf2_fraction_of(clock, ticks) >> 64));
 }
 
 /** The time of a tick, which may lie before the origin. False if it is too far from it. */
@@ -55,3 +65,23 @@ static inline bool otf2_time_of(const struct otf2_clock *clock, uint64_t tick, i
     *out = early ? -otf2_scale(clock, ticks) : otf2_scale(clock, ticks);
     return true;
 }
+
+/**
+ * Clocks drift slowly, so the correction stays the same for thousands of events. Over such a stretch, the time of a
+ * timestamp is one short multiplication, and is still what the functions above give.
+ */
+struct otf2_stretch {
+    uint64_t first, length; /**< It holds `length` timestamps from `first` on. It may be empty. */
+    int64_t time;           /**< Of `first`. */
+    uint64_t remainder, whole, fraction;
+};
+
+static inline int64_t otf2_stretch_time(const struct otf2_stretch *stretch, uint64_t step)
+{
+    uint64_t carried = (uint64_t)(((unsigned __int128)step * stretch->fraction + stretch->remainder) >> 64);
+    return stretch->time + (int64_t)(step * stretch->whole + carried);
+}
+
+/** A stretch from `raw` on, within its interval, whose times are all before `to`. */
+struct otf2_stretch otf2_stretch_from(const struct otf2_clock *clock, const struct otf2_interval *interval,
+                                      uint64_t raw, int64_t to);

@@ -19,10 +19,11 @@ static const struct pfl_loss_kind without_stack = {
 /** The parent of the outermost frame of a stack that was cut. It keeps those apart from true roots. */
 #define CUT_ROOT (PFL_NONE - 1)
 
-enum { PREFETCH_DISTANCE = 16 };
+enum { PREFETCH_DISTANCE = 24, LABEL_OFFSET_BITS = 49, LABEL_BINARIES = 1 << 14 };
 
 void perf_committer_free(struct perf_committer *committer)
 {
+    perf_sites_free(&committer->sites);
     pfl_trie_free(&committer->stacks);
     for (size_t i = 0; i < PERF_STRANDS; i++)
         free(committer->paths[i].at);
@@ -31,24 +32,58 @@ void perf_committer_free(struct perf_committer *committer)
     free(committer->waiting.at);
 }
 
+// Most steps lead to a stack that is known. A label that holds the whole site saves looking that up for them.
+static inline pfl_error *label_of(struct perf_committer *committer, const struct perf_step *step, uint64_t *out)
+{
+    uint64_t offset = step->offset + PFL_BIT(LABEL_OFFSET_BITS - 1); // Kernel addresses are small negative numbers.
+    uint32_t binary = step->binary + 1, site;
+    *out = (uint64_t)binary << LABEL_OFFSET_BITS | offset;
+    if (likely(offset < PFL_BIT(LABEL_OFFSET_BITS) && binary < LABEL_BINARIES))
+        return NULL;
+    TRY(perf_site_at(&committer->sites, step->binary, step->offset, &site));
+    *out = PFL_BIT(63) | site;
+    return NULL;
+}
+
+// Adds a row for each frame of the step's site. `*stack` is the parent, and becomes the innermost of them.
+static pfl_error *add_stack(struct perf_committer *committer, const struct perf_step *step, uint64_t label,
+                            uint32_t *stack)
+{
+    struct pfl_batch *rows = committer->scan->tables[TABLE_stacks];
+    uint32_t index, parent = *stack;
+    TRY(perf_site_at(&committer->sites, step->binary, step->offset, &index));
+    struct perf_site site = committer->sites.list.at[index];
+    if (unlikely(site.frame_count > CUT_ROOT - 1 - committer->stack_count))
+        return pfl_no_memory();
+    for (uint32_t i = 0; i < site.frame_count; i++) {
+        struct stacks_row row = {committer->stack_count++, *stack == CUT_ROOT ? PFL_NONE : *stack, site.first_frame + i,
+                                 *stack == CUT_ROOT};
+        *stack = row.stack;
+        if (rows)
+            TRY(stacks_add(rows, row));
+    }
+    pfl_trie_put(&committer->stacks, parent, label, step->path_hash, *stack);
+    return NULL;
+}
+
 static pfl_error *number_stack(struct perf_committer *committer, const struct perf_decoded *sample,
                                const struct perf_step *step, const struct perf_step *last_step, uint32_t *out)
 {
     __typeof__(committer->paths[0]) *path = &committer->paths[perf_strand_of(sample->tid)];
-    struct pfl_batch *rows = committer->scan->tables[TABLE_stacks];
     size_t depth = sample->shared, count = depth + sample->steps;
     TRY(VEC_RESERVE(path, count));
     uint32_t stack = depth ? path->at[depth - 1] : sample->truncated ? CUT_ROOT : PFL_NONE;
     for (; depth < count; depth++, step++) {
         if (last_step - step > PREFETCH_DISTANCE)
             pfl_trie_prefetch(&committer->stacks, step[PREFETCH_DISTANCE].path_hash);
-        if (unlikely(step->site->frame == PFL_NONE))
-            TRY(perf_site_commit(committer->sites, step->site));
-        uint32_t parent = stack, known = committer->stacks.count;
-        stack = path->at[depth] = pfl_trie_add(&committer->stacks, parent, step->site->frame, step->path_hash);
-        if (stack == known && rows)
-            TRY(stacks_add(
-                rows, (struct stacks_row){stack, depth ? parent : PFL_NONE, step->site->frame, parent == CUT_ROOT}));
+        uint64_t label;
+        TRY(label_of(committer, step, &label));
+        uint32_t known = pfl_trie_find(&committer->stacks, stack, label, step->path_hash);
+        if (known == PFL_NONE)
+            TRY(add_stack(committer, step, label, &stack));
+        else
+            stack = known;
+        path->at[depth] = stack;
     }
     *out = count ? stack : PFL_NONE;
     return NULL;

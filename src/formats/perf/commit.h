@@ -3,18 +3,20 @@
 
 #include "base/trie.h"
 #include "formats/perf/decode.h"
+#include "formats/perf/sites.h"
 
 struct perf_waiting {
     struct samples_row row;
     uint64_t turn;
 };
 
-/** Zero it and set `scan`, and `sites` if stacks are wanted. */
+/** Zero it and set `scan` and `sites.scan`. */
 struct perf_committer {
     struct pfl_scan *scan;
-    struct perf_sites *sites;
+    struct perf_sites sites;
 
     struct pfl_trie stacks;
+    uint32_t stack_count;
     VEC(uint32_t) paths[PERF_STRANDS]; /**< The stacks along each strand's last sample, outermost first. */
 
     struct pfl_map counter_index; /**< (tid, id) to an index of `counter_values`. */

@@ -7,7 +7,6 @@ void perf_decoder_free(struct perf_decoder *decoder)
         free(decoder->strands[i].path_hashes.at);
     }
     free(decoder->chain.addresses.at);
-    perf_site_cache_free(&decoder->sites);
     free(decoder->steps.at);
     free(decoder->samples.at);
     free(decoder->bytes.at);
@@ -76,10 +75,9 @@ static bool is_broken(const struct perf_recording *recording, struct perf_decode
     return !caller || !mapping_at(recording, decoder, strand->space, strand->moment, caller);
 }
 
-static pfl_error *add_stack(struct perf_sites *sites, struct perf_decoder *decoder, struct perf_strand *strand,
-                            struct perf_decoded *out)
+static pfl_error *add_stack(const struct perf_recording *recording, struct perf_decoder *decoder,
+                            struct perf_strand *strand, struct perf_decoded *out)
 {
-    const struct perf_recording *recording = sites->recording;
     const struct perf_chain *chain = &decoder->chain;
     size_t count = chain->addresses.count, depth = shared_frames(&strand->chain, chain);
     out->shared = (uint32_t)depth;
@@ -91,10 +89,8 @@ static pfl_error *add_stack(struct perf_sites *sites, struct perf_decoder *decod
     for (uint32_t hash = depth ? strand->path_hashes.at[depth - 1] : chain->truncated; depth < count; depth++) {
         uint32_t binary;
         uint64_t offset = locate(recording, decoder, strand, count - 1 - depth, &binary);
-        struct perf_step *step = &decoder->steps.at[decoder->steps.count++];
-        TRY(perf_site_at(sites, &decoder->sites, binary, offset, &step->site));
-        hash = (uint32_t)pfl_hash(offset + depth, (uint64_t)binary << 32 | hash);
-        step->path_hash = strand->path_hashes.at[depth] = hash;
+        hash = strand->path_hashes.at[depth] = (uint32_t)pfl_hash((uint64_t)binary << 32 | hash, offset + depth);
+        decoder->steps.at[decoder->steps.count++] = (struct perf_step){offset, binary, hash};
     }
     struct perf_chain spare = strand->chain;
     strand->chain = decoder->chain;
@@ -122,7 +118,7 @@ static pfl_error *changed(const struct perf_recording *recording, size_t run)
                         "wait until nothing is writing it", "the file changed while it was being read");
 }
 
-pfl_error *perf_decode_run(const struct perf_recording *recording, struct perf_sites *sites, size_t run,
+pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_stacks, size_t run,
                            struct perf_decoder *decoder)
 {
     for (size_t i = 0; i < PERF_STRANDS; i++)
@@ -156,9 +152,9 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, struct perf_s
                                      .tid = sample.tid,
                                      .event = sample.event,
                                      .cpu = sample.cpu};
-        if (sites) {
+        if (with_stacks) {
             TRY(perf_chain_of(recording, &sample, &decoder->chain));
-            TRY(add_stack(sites, decoder, strand, out));
+            TRY(add_stack(recording, decoder, strand, out));
         }
     }
     return NULL;

@@ -1,16 +1,16 @@
-// The parallel half of a scan: turns one run of records into samples whose stacks are lists of sites.
+// The parallel half of a scan: turns one run of records into samples whose stacks are lists of places in binaries.
 //
 // Neighbouring samples of a thread mostly share their outer frames. So a stack is given as how many frames it shares
 // with the one before it on the same *strand*, and the steps that follow those.
 #pragma once
 
 #include "formats/perf/chain.h"
-#include "formats/perf/sites.h"
 
 enum { PERF_STRANDS = 16, PERF_RECENT_REGIONS = 4 };
 
 struct perf_step {
-    struct perf_site *site;
+    uint64_t offset; /**< In the binary, or the address where there is no file. */
+    uint32_t binary; /**< PFL_NONE where nothing is mapped. */
     uint32_t path_hash;
 };
 
@@ -36,7 +36,6 @@ struct perf_decoder {
     VEC(struct perf_decoded) samples;
     VEC(struct perf_step) steps;
 
-    struct perf_site_cache sites;
     struct perf_strand strands[PERF_STRANDS];
     struct perf_chain chain;
     struct perf_recent {
@@ -48,8 +47,8 @@ struct perf_decoder {
 
 void perf_decoder_free(struct perf_decoder *decoder);
 
-/** Decodes `bytes`, which are those of this run. Without `sites`, stacks are left out. */
-MUST_USE pfl_error *perf_decode_run(const struct perf_recording *recording, struct perf_sites *sites, size_t run,
+/** Decodes `bytes`, which are those of this run. */
+MUST_USE pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_stacks, size_t run,
                                     struct perf_decoder *decoder);
 
 static inline unsigned perf_strand_of(uint32_t tid)

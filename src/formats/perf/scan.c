@@ -8,7 +8,7 @@ enum { MOST_SLOTS = 32, RUNS_PER_STEP = 64 };
 struct reading {
     const struct perf_recording *recording;
     struct pfl_pool *pool;
-    struct perf_sites sites;
+    bool with_stacks;
     struct perf_committer committer;
     size_t first_run; /**< Of this step. */
 
@@ -34,11 +34,10 @@ pfl_error *perf_scan_begin(struct pfl_scan *scan, uint32_t partition, void **cur
     reading->pool = pool;
     reading->slots = slots;
     reading->segment = PFL_NONE;
-    reading->committer.scan = scan;
-    if (scan->audit || scan->tables[TABLE_stacks] || scan->tables[TABLE_frames] || scan->tables[TABLE_binaries] ||
-        pfl_scan_wants(scan, TABLE_samples, samples_stack))
-        reading->committer.sites = &reading->sites;
-    return perf_sites_init(&reading->sites, scan);
+    reading->committer.scan = reading->committer.sites.scan = scan;
+    reading->with_stacks = scan->audit || scan->tables[TABLE_stacks] || scan->tables[TABLE_frames] ||
+                           scan->tables[TABLE_binaries] || pfl_scan_wants(scan, TABLE_samples, samples_stack);
+    return NULL;
 }
 
 void perf_scan_end(void *cursor)
@@ -49,7 +48,6 @@ void perf_scan_end(void *cursor)
     perf_stream_close(&reading->stream);
     pfl_input_close(&reading->input);
     perf_committer_free(&reading->committer);
-    perf_sites_free(&reading->sites);
     free(reading);
 }
 
@@ -78,7 +76,7 @@ static pfl_error *decode_run(void *context, size_t index, unsigned slot)
         TRY(pfl_input_read(&reading->input, note->offset, decoder->bytes.at, size, "the data"));
         decoder->bytes.count = size;
     }
-    return perf_decode_run(reading->recording, reading->committer.sites, reading->first_run + index, decoder);
+    return perf_decode_run(reading->recording, reading->with_stacks, reading->first_run + index, decoder);
 }
 
 static pfl_error *commit_run(void *context, size_t index, unsigned slot)
