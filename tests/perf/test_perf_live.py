@@ -1,0 +1,41 @@
+"""A recording that perf has just made, judged by `perf report`."""
+
+import re
+import subprocess
+
+import pytest
+from support import elf
+from support.tool import needs, table
+
+pytestmark = needs("perf", "cc", "readelf", "nm")
+
+PROGRAM = """
+#include <sys/wait.h>
+#include <unistd.h>
+volatile long sink;
+void spin(long turns) { for (long i = 0; i < turns; i++) sink += i; }
+void heavy(void) { spin(20000000); }
+void light(void) { for (long i = 0; i < 10000000; i++) sink += i; spin(5000000); }
+int main(void) { if (fork()) heavy(); else light(); wait(0); return 0; }
+"""
+FUNCTIONS = ("spin", "heavy", "light", "main")
+
+
+@pytest.mark.parametrize("options", [[], ["-z"], ["-o", "-"]], ids=["file", "compressed", "pipe"])
+def test_profile_agrees_with_perf_report(tmp_path, options):
+    program = elf.build(tmp_path / "program", PROGRAM, "-O0", "-fno-omit-frame-pointer")
+    path = tmp_path / "perf.data"
+    command = ["perf", "record", "-g", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-c", "500000", "-o", path]
+    done = subprocess.run([*command, *options, program.path], capture_output=True, check=False)
+    if done.returncode:
+        pytest.skip(f"perf cannot record here: {done.stderr.decode().strip()[:100]}")
+    if "-" in options:
+        path.write_bytes(done.stdout)
+
+    text = elf.command("perf", "report", "-i", path, "--stdio", "--children", "-n", "-g", "none", "--sort", "sym")
+    lines = re.findall(r"^ *([\d.]+)% +[\d.]+% +(\d+) +\[\.\] (\S+)", text, re.MULTILINE)
+    judged = {name: (int(count), float(total)) for total, count, name in lines}
+    rows = {row["name"]: row for row in table("profile", path)}
+    whole = sum(row["self"] for row in rows.values())
+    for name in FUNCTIONS:
+        assert (rows[name]["count"], 100 * rows[name]["total"] / whole) == pytest.approx(judged[name], abs=0.011)
