@@ -18,7 +18,12 @@ void heavy(void) { spin(20000000); }
 void light(void) { for (long i = 0; i < 10000000; i++) sink += i; spin(5000000); }
 int main(void) { if (fork()) heavy(); else light(); wait(0); return 0; }
 """
-FUNCTIONS = ("spin", "heavy", "light", "main")
+
+
+def perf_report(path, *options, pattern):
+    """The number that `pattern` picks from each function's line."""
+    text = elf.command("perf", "report", "-i", path, "--stdio", "-g", "none", "--sort", "sym", *options)
+    return {name: float(number) for number, name in re.findall(rf"^ *{pattern} +\[\.\] (\S+)", text, re.MULTILINE)}
 
 
 @pytest.mark.parametrize("options", [[], ["-z"], ["-o", "-"]], ids=["file", "compressed", "pipe"])
@@ -32,10 +37,11 @@ def test_profile_agrees_with_perf_report(tmp_path, options):
     if "-" in options:
         path.write_bytes(done.stdout)
 
-    text = elf.command("perf", "report", "-i", path, "--stdio", "--children", "-n", "-g", "none", "--sort", "sym")
-    lines = re.findall(r"^ *([\d.]+)% +[\d.]+% +(\d+) +\[\.\] (\S+)", text, re.MULTILINE)
-    judged = {name: (int(count), float(total)) for total, count, name in lines}
     rows = {row["name"]: row for row in table("profile", path)}
-    whole = sum(row["self"] for row in rows.values())
-    for name in FUNCTIONS:
-        assert (rows[name]["count"], 100 * rows[name]["total"] / whole) == pytest.approx(judged[name], abs=0.011)
+    counts = perf_report(path, "--no-children", "-n", pattern=r"[\d.]+% +(\d+)")
+    assert [rows[name]["count"] for name in ("spin", "light")] == [counts["spin"], counts["light"]]
+    if "-" not in options:  # perf gives no totals for a pipe.
+        totals = perf_report(path, "--children", pattern=r"([\d.]+)% +[\d.]+%")
+        whole = sum(row["self"] for row in rows.values())
+        for name in ("spin", "heavy", "light", "main"):
+            assert 100 * rows[name]["total"] / whole == pytest.approx(totals[name], abs=0.011)

@@ -72,6 +72,17 @@ def test_a_pid_that_is_forked_again_is_a_new_track(tmp_path, exit_recorded):
     assert [row["thread"]["name"] for row in samples(recording.write(tmp_path))] == ["first", "app"]
 
 
+def test_a_tid_that_comes_back_in_another_process_without_a_fork(tmp_path):
+    recording = started()
+    recording.fork(PID, tid=101, time=1)
+    recording.sample(APP, 2, tid=101)
+    recording.exit(PID, tid=101, time=3)
+    recording.comm("other", pid=101, is_exec=True, time=4)
+    recording.sample(APP, 5, pid=101)
+    threads = [row["thread"] for row in samples(recording.write(tmp_path))]
+    assert [(thread["pid"], thread["name"]) for thread in threads] == [(PID, "app"), (101, "other")]
+
+
 def test_a_thread_seen_before_its_leader_knows_its_process(tmp_path):
     recording = Recording()
     recording.sample(APP, 1, tid=PID + 1)

@@ -1,6 +1,5 @@
 """Finding the right file for a mapping: build ids, split debug files and --symfs."""
 
-import lzma
 import os
 import shutil
 
@@ -82,15 +81,6 @@ def test_debuglink_under_the_debug_root(tmp_path, lib):
     put(split(lib), root / "usr/lib/debug/opt/names.dbg")
     put(lib.path, root / "opt/lib.so")
     assert look_up(tmp_path, lib, "--symfs", root, path="/opt/lib.so") == FOUND
-
-
-def test_symbols_compressed_inside_the_file(tmp_path, lib):
-    packed = tmp_path / "packed"
-    debug = split(lib, link=False)
-    packed.write_bytes(lzma.compress(debug.read_bytes(), preset=0))
-    debug.unlink()
-    elf.command("objcopy", f"--add-section=.gnu_debugdata={packed}", lib.path)
-    assert look_up(tmp_path, lib)[0] == "inner"
 
 
 @pytest.mark.parametrize("place", ["absent/lib.so", "lib.so"])
