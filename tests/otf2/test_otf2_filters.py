@@ -1,6 +1,7 @@
 """--from, --to, --track and --event, and archives with very many locations."""
 
 import resource
+import shutil
 
 import pytest
 from otf2_rows import rows
@@ -68,9 +69,16 @@ def test_event_picks_a_metric(path, metric):
     assert set(rows("profile", "metric", path, "--event", metric)) == {metric}
 
 
+@pytest.fixture
+def short_lived_folder(tmp_path):
+    """Removing thousands of files is far cheaper before they have reached the disk."""
+    yield tmp_path
+    shutil.rmtree(tmp_path)
+
+
 @pytest.mark.threaded
-def test_ten_thousand_locations_need_few_open_files(tmp_path):
-    archive = Archive(tmp_path)
+def test_ten_thousand_locations_need_few_open_files(short_lived_folder):
+    archive = Archive(short_lived_folder)
     for number in range(10_000):
         archive.location(number << 32, process=number // 100).call(1, 2 + number, "f")
     path = archive.write()
