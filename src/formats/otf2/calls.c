@@ -71,7 +71,7 @@ static pfl_error *find_path(struct otf2_calls *calls, pfl_name name, uint32_t *o
     return rows ? call_paths_add(rows, (struct call_paths_row){calls->track, *out, parent, name}) : NULL;
 }
 
-static pfl_error *push(struct otf2_calls *calls, struct otf2_callee callee, int64_t now)
+static pfl_error *push(struct otf2_calls *calls, struct otf2_callee callee, int64_t now, bool resumed)
 {
     if (depth_of(calls) == DEEPEST_STACK) {
         SCOPED_BUFFER(track);
@@ -82,26 +82,33 @@ static pfl_error *push(struct otf2_calls *calls, struct otf2_callee callee, int6
     uint32_t path = PFL_NONE;
     if (calls->with_paths)
         TRY(find_path(calls, callee.name, &path));
-    TRY(VEC_RESERVE(&calls->stack, calls->stack.count + 1));
-    int64_t from = calls->scan->filter->from;
-    otf2_push(top_of(calls), calls->open_counts.at, &callee, path, MAX(now, from), calls->whole);
-    calls->stack.count++;
-    top_of(calls)->early = now < from;
-    return NULL;
+    int64_t from = calls->scan->filter->from, start = MAX(now, from);
+    calls->open_counts.at[callee.slot]++;
+    struct otf2_call call = {callee,  start,     start - calls->charged, path, (uint32_t)depth_of(calls),
+                             resumed, now < from};
+    call.callee.key = call.resumed || call.early ? 0 : callee.key;
+    return VEC_PUSH(&calls->stack, call);
+}
+
+static void keep_from_fast_path(struct otf2_call *call)
+{
+    if (call->callee.key)
+        call->resumed = call->early = false;
+    call->callee.key = 0;
 }
 
 static pfl_error *pop(struct otf2_calls *calls, int64_t now)
 {
-    struct pfl_batch *slices = calls->slices;
-    TRY(pfl_batch_reserve(slices));
-    struct slices_arrays out = slices_of(slices);
-    struct otf2_call *top = top_of(calls);
-    int64_t from = calls->scan->filter->from;
-    calls->stack.count--;
-    otf2_pop(top, calls->open_counts.at, MAX(now, from), &out, slices->rows, calls->whole);
-    out.track[slices->rows] = calls->track;
-    slices->rows += now > from || !top->early;
-    return NULL;
+    keep_from_fast_path(top_of(calls));
+    struct otf2_call call = calls->stack.at[--calls->stack.count];
+    int64_t from = calls->scan->filter->from, end = MAX(now, from), self = end - calls->charged - call.uncharged;
+    calls->charged += self;
+    bool recursive = --calls->open_counts.at[call.callee.slot] != 0;
+    if (call.early && now <= from)
+        return NULL;
+    return slices_add(calls->slices,
+                      (struct slices_row){calls->track, call.callee.name, call.callee.category, call.start,
+                                          end - call.start, self, call.depth, call.path, recursive, call.resumed});
 }
 
 // The cache doubles once it has missed as often as it has entries, so clearing it costs no more than the misses.
@@ -128,14 +135,14 @@ pfl_error *otf2_calls_enter(struct otf2_calls *calls, uint32_t key, pfl_name nam
     }
     if (key)
         TRY(remember(calls, callee));
-    return push(calls, callee, now);
+    return push(calls, callee, now, false);
 }
 
 // An exit that would reach under the running task's own calls must be noticed, so the fast path may not take it.
 static void set_floor(struct otf2_calls *calls)
 {
     calls->task.floor = depth_of(calls);
-    top_of(calls)->callee.key = 0;
+    keep_from_fast_path(top_of(calls));
 }
 
 pfl_error *otf2_calls_leave(struct otf2_calls *calls, pfl_name name, int64_t now)
@@ -176,10 +183,8 @@ static pfl_error *resume(struct otf2_calls *calls, int64_t now)
     if (index == PFL_NONE)
         return NULL;
     pfl_map_remove(&calls->suspended_index, calls->task.team, calls->task.id);
-    for (struct otf2_suspended *saved = &calls->suspended.at[index]; saved->calls.count;) {
-        TRY(push(calls, saved->calls.at[--saved->calls.count], now));
-        top_of(calls)->resumed = true;
-    }
+    for (struct otf2_suspended *saved = &calls->suspended.at[index]; saved->calls.count;)
+        TRY(push(calls, saved->calls.at[--saved->calls.count], now, true));
     return VEC_PUSH(&calls->free_suspended, index);
 }
 

@@ -21,9 +21,10 @@ struct otf2_callee {
 
 struct otf2_call {
     struct otf2_callee callee; /**< A key of 0 sends its exit down the careful path. */
-    int64_t start, in_callees;
+    int64_t start, uncharged;  /**< The clocks at its entry. */
     uint32_t path, depth;
-    bool recursive, resumed, early; /**< `early`: entered before the filter's window. */
+    // Only set where the key is 0:
+    bool resumed, early; /**< `early`: entered before the filter's window. */
 };
 
 struct otf2_task {
@@ -44,6 +45,11 @@ struct otf2_calls {
     bool whole, with_paths; /**< `whole`: more than the OTF2_COST_COLUMNS are wanted. */
 
     VEC(struct otf2_call) stack; /**< The first is no call: it is what the outermost ones are called from. */
+    /**
+     * The self time of all calls that have ended. The time less this is a clock that stands still for the callees of
+     * any call, so what it gains during a call is that call's self time.
+     */
+    int64_t charged;
     VEC(uint32_t) open_counts;
     struct pfl_map slots;          /**< Name to slot. */
     VEC(struct otf2_callee) cache; /**< By the low bits of the local id; its length is a power of two. */
@@ -74,40 +80,4 @@ MUST_USE pfl_error *otf2_calls_close(struct otf2_calls *calls, int64_t now, bool
 static inline uint32_t otf2_path_hash(uint32_t parent, pfl_name name)
 {
     return (uint32_t)(((uint64_t)parent << 32 | name) * 0x9e3779b97f4a7c15 >> 32) + parent * 0x85ebca6bU;
-}
-
-/** Writes the call that follows `top`. Without `whole`, what only a whole slice needs is left out. */
-static ALWAYS_INLINE void otf2_push(struct otf2_call *top, uint32_t *open_counts, const struct otf2_callee *callee,
-                                    uint32_t path, int64_t now, bool whole)
-{
-    struct otf2_call *call = top + 1;
-    call->callee = *callee;
-    call->start = now;
-    call->in_callees = 0;
-    call->recursive = open_counts[callee->slot]++ != 0;
-    call->resumed = call->early = false;
-    if (whole) {
-        call->path = path;
-        call->depth = top->depth + 1;
-    }
-}
-
-/** Writes the slice of the call `top`, less its track. Without `whole`, only the OTF2_COST_COLUMNS. */
-static ALWAYS_INLINE void otf2_pop(struct otf2_call *top, uint32_t *open_counts, int64_t now,
-                                   const struct slices_arrays *out, size_t row, bool whole)
-{
-    int64_t duration = now - top->start;
-    top[-1].in_callees += duration;
-    open_counts[top->callee.slot]--;
-    out->name[row] = top->callee.name;
-    out->duration[row] = duration;
-    out->self[row] = duration - top->in_callees;
-    out->recursive[row] = top->recursive;
-    out->resumed[row] = top->resumed;
-    if (whole) {
-        out->category[row] = top->callee.category;
-        out->start[row] = top->start;
-        out->depth[row] = top->depth;
-        out->path[row] = top->path;
-    }
 }

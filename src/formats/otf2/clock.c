@@ -7,26 +7,29 @@ static double ticks_to_change(const struct otf2_interval *interval, uint64_t raw
     return interval->slope ? (0.5 - (interval->slope > 0 ? past : -past)) / fabs(interval->slope) : INFINITY;
 }
 
-struct otf2_stretch otf2_stretch_from(const struct otf2_clock *clock, const struct otf2_interval *interval,
-                                      uint64_t raw, int64_t to)
+static bool reaches(struct otf2_stretch stretch, const struct otf2_interval *interval, int64_t to)
 {
+    uint64_t first = stretch.raw, last = stretch.raw + stretch.left;
+    return otf2_correct(interval, last) - last == otf2_correct(interval, first) - first &&
+           otf2_stretch_advance(&stretch, last) && stretch.time < to;
+}
+
+struct otf2_stretch otf2_stretch_from(const struct otf2_clock *clock, const struct otf2_interval *interval,
+                                      uint64_t raw, int64_t time, int64_t to)
+{
+    struct otf2_stretch stretch = {.raw = raw, .time = time};
     uint64_t tick = otf2_correct(interval, raw), ticks = tick - clock->origin;
-    if (raw > interval->end || tick < clock->origin || ticks > clock->most_ticks)
-        return (struct otf2_stretch){.first = raw};
+    if (raw > interval->end || tick < clock->origin || ticks > clock->most_ticks || !clock->longest_stretch)
+        return stretch;
     // Rounding both the remainder and the fraction up keeps a time that is exactly halfway on the right side.
-    unsigned __int128 part = otf2_fraction_of(clock, ticks) + 1;
-    struct otf2_stretch stretch = {raw,
-                                   0,
-                                   (int64_t)(ticks * clock->whole + (uint64_t)(part >> 64)),
-                                   (uint64_t)part,
-                                   clock->whole,
-                                   clock->fraction_high + (clock->fraction_low != 0)};
-    uint64_t last = MIN(MIN(interval->end - raw, clock->most_ticks - ticks), clock->longest_stretch);
+    stretch.remainder = (uint64_t)otf2_fraction_of(clock, ticks) + 1;
+    stretch.fraction = clock->fraction_high + (clock->fraction_low != 0);
+    stretch.whole = clock->whole;
+    stretch.left = MIN(MIN(interval->end - raw, clock->most_ticks - ticks), clock->longest_stretch);
     double expected = ticks_to_change(interval, raw);
-    last = expected >= 0 && expected < (double)last ? (uint64_t)expected : last;
+    stretch.left = expected >= 0 && expected < (double)stretch.left ? (uint64_t)expected : stretch.left;
     // The correction and the time only ever move one way, so what holds at both ends holds between them.
-    while (last && (otf2_correct(interval, raw + last) != tick + last || otf2_stretch_time(&stretch, last) >= to))
-        last /= 2;
-    stretch.length = stretch.time < to && clock->longest_stretch ? last + 1 : 0;
+    while (stretch.left && !reaches(stretch, interval, to))
+        stretch.left /= 2;
     return stretch;
 }

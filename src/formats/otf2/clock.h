@@ -71,17 +71,26 @@ static inline bool otf2_time_of(const struct otf2_clock *clock, uint64_t tick, i
  * timestamp is one short multiplication, and is still what the functions above give.
  */
 struct otf2_stretch {
-    uint64_t first, length; /**< It holds `length` timestamps from `first` on. It may be empty. */
-    int64_t time;           /**< Of `first`. */
+    uint64_t raw, left; /**< It holds for this timestamp and so many after it. */
+    int64_t time;       /**< Of `raw`. */
     uint64_t remainder, whole, fraction;
 };
 
-static inline int64_t otf2_stretch_time(const struct otf2_stretch *stretch, uint64_t step)
+/** Moves the stretch's start on to a timestamp. False if that is not in it. */
+static inline bool otf2_stretch_advance(struct otf2_stretch *stretch, uint64_t raw)
 {
-    uint64_t carried = (uint64_t)(((unsigned __int128)step * stretch->fraction + stretch->remainder) >> 64);
-    return stretch->time + (int64_t)(step * stretch->whole + carried);
+    uint64_t step = raw - stretch->raw;
+    if (unlikely(step > stretch->left))
+        return false;
+    unsigned __int128 product = (unsigned __int128)step * stretch->fraction;
+    stretch->remainder += (uint64_t)product;
+    stretch->time += (int64_t)((uint64_t)(product >> 64) + (stretch->remainder < (uint64_t)product));
+    stretch->time += (int64_t)(step * stretch->whole);
+    stretch->raw = raw;
+    stretch->left -= step;
+    return true;
 }
 
-/** A stretch from `raw` on, within its interval, whose times are all before `to`. */
+/** A stretch from `raw`, whose time is `time`, on. It stays within the interval, and its later times before `to`. */
 struct otf2_stretch otf2_stretch_from(const struct otf2_clock *clock, const struct otf2_interval *interval,
-                                      uint64_t raw, int64_t to);
+                                      uint64_t raw, int64_t time, int64_t to);

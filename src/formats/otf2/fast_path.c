@@ -1,85 +1,106 @@
 // The loop that nearly all events pass through. It never fails: it stops before whatever it cannot take.
+//
+// It is bound by its count of instructions. Doing both an entry's and an exit's work to save the branch is slower.
 #include "formats/otf2/location.h"
+
+/** A compressed id of at most four bytes, plus one. */
+static ALWAYS_INLINE uint64_t key_at(const uint8_t *bytes, size_t width)
+{
+    static const uint32_t masks[] = {0, 0xff, 0xffff, 0xffffff, 0xffffffff};
+    return (load32(bytes, false) & masks[width]) + UINT64_C(1);
+}
 
 static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, bool whole, bool with_paths)
 {
     struct otf2_file *file = &location->file;
     struct otf2_calls *calls = &location->calls;
     const uint8_t *pos = file->pos, *const safe_end = file->end - OTF2_SHORT_SPAN;
-    const struct otf2_stretch stretch = location->stretch;
-    uint64_t step = location->raw - stretch.first, seen = 0;
-    int64_t now = location->now;
+    struct otf2_stretch clock = location->stretch;
 
-    struct otf2_call *top = calls->stack.at + calls->stack.count - 1;
+    struct otf2_call *const first_top = calls->stack.at + calls->stack.count - 1, *top = first_top;
     const struct otf2_call *const last = calls->stack.at + calls->stack.capacity - 1;
     const struct otf2_callee *const cache = calls->cache.at;
     const size_t cache_mask = calls->cache.count - 1;
     uint32_t *const open_counts = calls->open_counts.at;
+    int64_t charged = calls->charged;
     const struct slices_arrays out = slices_of(calls->slices);
     const size_t first_row = calls->slices->rows, row_limit = calls->slices->capacity;
     size_t row = first_row;
 
-    static const uint32_t masks[] = {0, 0xff, 0xffff, 0xffffff, 0xffffffff};
-    while (likely(pos < safe_end)) {
+    for (size_t width; likely(pos < safe_end); pos += 2 + width) {
         if (likely(pos[0] == OTF2_TIMESTAMP)) {
-            uint64_t next = load64(pos + 1, false) - stretch.first;
-            if (unlikely(next < step || next >= stretch.length))
+            if (unlikely(!otf2_stretch_advance(&clock, load64(pos + 1, false))))
                 break;
-            step = next;
-            now = otf2_stretch_time(&stretch, step);
             pos += 1 + sizeof(uint64_t);
         }
-        unsigned id = pos[0], width = pos[1];
-        if (with_calls && likely((id | 1) == OTF2_EVENT_LEAVE)) {
+        width = pos[1];
+        if (with_calls && pos[0] == OTF2_EVENT_ENTER) {
             if (unlikely(width > sizeof(uint32_t)))
                 break;
-            uint64_t key = (load32(pos + 2, false) & masks[width]) + UINT64_C(1);
-            if (id == OTF2_EVENT_ENTER) {
-                const struct otf2_callee *callee = &cache[key & cache_mask];
-                if (unlikely(callee->key != key || top == last))
+            uint64_t key = key_at(pos + 2, width);
+            const struct otf2_callee *callee = &cache[key & cache_mask];
+            if (unlikely(callee->key != key || top == last))
+                break;
+            if (with_paths) {
+                top[1].path =
+                    pfl_trie_find(&calls->paths, top->path, callee->name, otf2_path_hash(top->path, callee->name));
+                if (unlikely(top[1].path == PFL_NONE))
                     break;
-                uint32_t path = PFL_NONE;
-                if (with_paths) {
-                    path =
-                        pfl_trie_find(&calls->paths, top->path, callee->name, otf2_path_hash(top->path, callee->name));
-                    if (unlikely(path == PFL_NONE))
-                        break;
-                }
-                otf2_push(top++, open_counts, callee, path, now, whole);
-            } else {
-                if (unlikely(top->callee.key != key || row == row_limit))
-                    break;
-                otf2_pop(top, open_counts, now, &out, row++, whole);
-                top--;
             }
-        } else if (width < location->skip_below[id]) {
-            seen -= id == OTF2_ATTRIBUTE_LIST;
+            if (whole)
+                top[1].depth = top->depth + 1;
+            open_counts[callee->slot]++;
+            top++;
+            top->callee = *callee;
+            top->start = clock.time;
+            top->uncharged = clock.time - charged;
+        } else if (with_calls && likely(pos[0] == OTF2_EVENT_LEAVE)) {
+            if (unlikely(width > sizeof(uint32_t) || top->callee.key != key_at(pos + 2, width) || row == row_limit))
+                break;
+            out.name[row] = top->callee.name;
+            out.duration[row] = clock.time - top->start;
+            out.self[row] = clock.time - top->uncharged - charged;
+            charged = clock.time - top->uncharged;
+            out.recursive[row] = --open_counts[top->callee.slot] != 0;
+            if (whole) {
+                out.category[row] = top->callee.category;
+                out.start[row] = top->start;
+                out.depth[row] = top->depth;
+                out.path[row] = top->path;
+            }
+            row++;
+            top--;
+        } else if (width < location->skip_below[pos[0]]) {
+            file->seen += pos[0] != OTF2_ATTRIBUTE_LIST;
         } else {
             break;
         }
-        seen++;
-        pos += 2 + width;
     }
 
     for (size_t i = first_row; whole && i < row; i++)
         out.track[i] = calls->track;
+    if (row > first_row)
+        memset(out.resumed + first_row, false, row - first_row);
     calls->slices->rows = row;
+    calls->charged = charged;
     calls->stack.count = (size_t)(top - calls->stack.at) + 1;
-    location->raw = stretch.first + step;
-    location->time = location->now = now;
-    file->seen += seen;
+    file->seen += (row - first_row) * 2 + (uint64_t)(top - first_top); // The entries and exits.
     file->pos = pos;
+    location->stretch = clock;
+    location->raw = clock.raw;
+    location->time = location->now = clock.time;
 }
 
 void otf2_fast_path(struct otf2_location *location)
 {
     const struct otf2_file *file = &location->file;
+    const struct pfl_filter *filter = location->scan->filter;
     if (!file->in_chunk || file->big_endian || file->end - file->pos <= OTF2_SHORT_SPAN ||
-        location->now <= location->scan->filter->from || location->time != location->now)
+        location->now <= filter->from || location->time != location->now)
         return;
-    if (location->raw - location->stretch.first >= location->stretch.length)
-        location->stretch = otf2_stretch_from(&location->archive->clock, &location->interval, location->raw,
-                                              location->scan->filter->to);
+    if (location->stretch.raw != location->raw || location->stretch.time != location->now)
+        location->stretch =
+            otf2_stretch_from(&location->archive->clock, &location->interval, location->raw, location->now, filter->to);
     if (!location->with_calls)
         run(location, false, false, false);
     else if (location->calls.with_paths)

@@ -25,8 +25,9 @@ pfl_error *perf_add_binary(struct perf_recording *recording, struct pfl_str path
         binary.kind = *out == PERF_KERNEL_BINARY ? BINARY_KERNEL : BINARY_KERNEL_MODULE;
     else
         binary.kind = is_anonymous(path) ? BINARY_ANONYMOUS : BINARY_FILE;
-    const char *module = pfl_base_name(pfl_dict_cstr(names, binary.path));
-    TRY(pfl_intern(names, pfl_cstr(pfl_str_is(path, "//anon") || !*module ? "[anon]" : module), &binary.module));
+    struct pfl_str module = pfl_cstr(pfl_base_name(pfl_dict_cstr(names, binary.path)));
+    module.size -= pfl_str_ends(module, " (deleted)") ? strlen(" (deleted)") : 0;
+    TRY(pfl_intern(names, pfl_str_is(path, "//anon") || !module.size ? pfl_cstr("[anon]") : module, &binary.module));
     TRY(VEC_PUSH(&recording->binaries, binary));
     return pfl_map_put(&recording->binary_index, binary.build_id, binary.path, *out);
 }

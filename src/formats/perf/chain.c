@@ -83,6 +83,8 @@ static pfl_error *read_call_chain(const struct perf_recording *recording, const 
     }
     chain->truncated =
         hit_the_limit(&recording->events.list.at[sample->event], sample->chain_length, chain->addresses.count);
+    while (chain->addresses.count > chain->kernel_count + 1 && !chain->addresses.at[chain->addresses.count - 1])
+        chain->addresses.count--; // A return address of 0 marks the outermost frame.
     return NULL;
 }
 
@@ -126,9 +128,8 @@ pfl_error *perf_chain_of(const struct perf_recording *recording, const struct pe
     out->truncated = false;
     out->foreign = sample->mode >= MODE_HYPERVISOR;
     bool from_branches = (event->sample_type & SAMPLE_BRANCH_STACK) && (event->branch_options & BRANCH_CALL_STACK);
-    out->expects_callers =
-        !out->foreign &&
-        (from_branches || ((event->sample_type & SAMPLE_CALLCHAIN) && !perf_event_has(event, FLAG_EXCLUDE_USER_CHAIN)));
+    out->by_frame_pointers = !out->foreign && !from_branches && (event->sample_type & SAMPLE_CALLCHAIN) &&
+                             !perf_event_has(event, FLAG_EXCLUDE_USER_CHAIN);
     if (!out->foreign)
         TRY(read_call_chain(recording, sample, out));
     if (event->sample_type & SAMPLE_IP)

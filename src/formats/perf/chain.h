@@ -7,10 +7,10 @@
 struct perf_chain {
     /** Innermost first. Those of callers are moved back into their call instruction. */
     VEC(uint64_t) addresses;
-    size_t kernel_count;  /**< The first so many are in the kernel. */
-    bool foreign;         /**< In a guest or the hypervisor; then there is one address. */
-    bool truncated;       /**< The outermost callers are missing. */
-    bool expects_callers; /**< The event was set up to record callers in user code. */
+    size_t kernel_count;    /**< The first so many are in the kernel. */
+    bool foreign;           /**< In a guest or the hypervisor; then there is one address. */
+    bool truncated;         /**< The outermost callers are missing. */
+    bool by_frame_pointers; /**< That is how the callers in user code were looked for. */
 };
 
 MUST_USE pfl_error *perf_chain_of(const struct perf_recording *recording, const struct perf_sample *sample,

@@ -100,6 +100,8 @@ static inline pfl_error *add_sample(struct perf_committer *committer, const stru
     struct samples_row row = {
         sample->track, fields & SAMPLE_TIME ? (int64_t)sample->time : PFL_NULL_I64, event->name, weight, weight, stack,
         sample->cpu};
+    if (unlikely(!(fields & SAMPLE_PERIOD) && !sample->readings && weight != PFL_NULL_I64))
+        row.weight = (int64_t)perf_event_weight(event);
     if (!pfl_filter_keeps_time(scan->filter, row.time) || !pfl_filter_keeps_track(scan->filter, row.track) ||
         !pfl_filter_keeps_metric(scan->filter, row.event))
         return NULL;

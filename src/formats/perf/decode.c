@@ -69,7 +69,7 @@ static bool is_broken(const struct perf_recording *recording, struct perf_decode
 {
     const struct perf_chain *chain = &decoder->chain;
     size_t user_count = chain->addresses.count - chain->kernel_count;
-    if (!chain->expects_callers || !user_count)
+    if (!chain->by_frame_pointers || !user_count)
         return false;
     uint64_t caller = user_count > 1 ? chain->addresses.at[chain->kernel_count + 1] : 0;
     return !caller || !mapping_at(recording, decoder, strand->space, strand->moment, caller);

@@ -59,6 +59,12 @@ bool perf_event_counts_time(const struct perf_event *event)
     return event->type == SOFTWARE && (event->config == CPU_CLOCK || event->config == TASK_CLOCK);
 }
 
+uint64_t perf_event_weight(const struct perf_event *event)
+{
+    bool hertz = perf_event_has(event, FLAG_FREQUENCY) && perf_event_counts_time(event) && event->period;
+    return hertz ? 1000000000 / event->period : event->period;
+}
+
 bool perf_event_is_dummy(const struct perf_event *event)
 {
     return event->type == SOFTWARE && event->config == DUMMY;
@@ -218,6 +224,9 @@ bool perf_parse_sample(const struct perf_events *events, const struct perf_recor
     out->chain = take_items(&in, out->chain_length, sizeof(uint64_t));
     if (type & (SAMPLE_RAW | SAMPLE_BRANCH_STACK | SAMPLE_REGS_USER | SAMPLE_STACK_USER))
         take_stacks(&in, event, out);
+    // Where all fields are known, bytes to spare mean that a damaged size has swallowed the records after this one.
+    bool all_known = (type & ~(uint64_t)SAMPLE_IDENTIFIER) < SAMPLE_WEIGHT;
+    in.overrun |= all_known && !(type & SAMPLE_BRANCH_STACK) && cursor_left(&in) >= PERF_RECORD_HEADER_SIZE;
     return !in.overrun && out->time <= INT64_MAX;
 }
 

@@ -50,6 +50,8 @@ MUST_USE pfl_error *perf_events_add_ids(struct perf_events *events, struct curso
 MUST_USE pfl_error *perf_events_name(struct perf_events *events, struct pfl_dict *names);
 void perf_events_free(struct perf_events *events);
 
+/** What a sample weighs that has no period of its own. The attr's `period` may be a frequency. */
+uint64_t perf_event_weight(const struct perf_event *event);
 bool perf_event_counts_time(const struct perf_event *event);
 /** Whether it only carries the side records. */
 bool perf_event_is_dummy(const struct perf_event *event);

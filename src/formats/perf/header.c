@@ -4,7 +4,7 @@
 #include "formats/perf/recording.h"
 
 enum { PIPE_HEADER_SIZE = 16, OLD_HEADER_SIZE = 72, HEADER_SIZE = 104, SECTION_SIZE = 16, SMALLEST_ATTR = 64 };
-enum { LARGEST_SECTION = 256 << 20, MOST_IDS = 1 << 24, DATA_SECTION_AT = 40 };
+enum { LARGEST_SECTION = 256 << 20, MOST_IDS = 1 << 24, DATA_SECTION_AT = 40, WIDEST_GAP = 256 };
 
 struct section {
     uint64_t offset, size;
@@ -87,25 +87,34 @@ static pfl_error *read_features(struct perf_recording *recording, const bool *fe
     return NULL;
 }
 
-// `perf record --threads` writes data.0, data.1 and so on beside the main file.
+// `perf record --threads` writes data.0, data.1 and so on beside the main file, and does not say how many.
 static pfl_error *find_other_files(struct perf_recording *recording)
 {
     struct pfl_source *source = recording->source;
     int folder = (int)(pfl_base_name(source->input.path) - source->input.path);
-    for (unsigned number = 0;; number++) {
-        pfl_name name;
-        TRY(pfl_internf(&source->names, &name, "%.*sdata.%u", folder, source->input.path, number));
-        const char *path = pfl_dict_cstr(&source->names, name);
+    SCOPED_BUFFER(path);
+    pfl_error *missing = NULL; // It is a loss if it is the first, or if a later one is there.
+    for (unsigned number = 0, misses = 0; misses <= WIDEST_GAP; number++) {
         SCOPED_INPUT(input);
-        pfl_error *error = pfl_store_open(source->settings->store, path, &input);
-        if (error && error->code == PFL_NOT_FOUND && number > 0) {
-            pfl_error_free(error);
-            return NULL;
-        }
-        if (error)
-            return pfl_error_with_hint(error, "a recording made with --threads is a folder; copy all of it");
-        TRY(VEC_PUSH(&recording->segments, (struct perf_segment){path, 0, input.size, recording->killed}));
+        pfl_buffer_set(&path, "%.*sdata.%u", folder, source->input.path, number);
+        pfl_error *error = pfl_store_open(source->settings->store, pfl_buffer_cstr(&path), &input);
+        bool absent = error && error->code == PFL_NOT_FOUND;
+        misses = absent ? misses + 1 : 0;
+        missing = pfl_first_error(missing, error);
+        if (missing && (!absent || number == 0))
+            TRY(pfl_salvage(
+                &source->losses, source->settings->salvage,
+                pfl_error_with_hint(TAKE(missing),
+                                    "a recording made with --threads is a folder; copy all of it, or use --salvage")));
+        if (!input.path)
+            continue;
+        pfl_name name;
+        TRY(pfl_intern(&source->names, pfl_buffer_str(&path), &name));
+        TRY(VEC_PUSH(&recording->segments,
+                     (struct perf_segment){pfl_dict_cstr(&source->names, name), 0, input.size, recording->killed}));
     }
+    pfl_error_free(missing);
+    return pfl_buffer_check(&path);
 }
 
 // The size of the data is written last. But it is 0 in a finished file without records too.
@@ -150,7 +159,7 @@ static pfl_error *read_file_header(struct perf_recording *recording, uint64_t he
     TRY(VEC_PUSH(&recording->segments, segment));
     if (!open_ended)
         TRY(pfl_salvage(&source->losses, salvage, read_features(recording, features, segment.end)));
-    return features[FEATURE_DIRECTORY] ? pfl_salvage(&source->losses, salvage, find_other_files(recording)) : NULL;
+    return features[FEATURE_DIRECTORY] ? find_other_files(recording) : NULL;
 }
 
 pfl_error *perf_read_header(struct perf_recording *recording)

@@ -34,19 +34,26 @@ static pfl_error *begin_space(struct perf_history *history, uint32_t pid, uint32
     return VEC_PUSH(&history->spaces, (struct perf_space){.parent = parent, .forked = forked});
 }
 
-// Finds the change's thread. A tid names a new one when it is forked again, after an exit or in another process.
+// A tid names a new thread once it is forked again, or turns up in another process. Exits may have been lost.
+static bool is_new_thread(const struct perf_thread *old, const struct perf_change *change)
+{
+    bool moved = old->pid != change->pid && old->pid != PFL_NONE && change->pid != PFL_NONE && change->tid != 0;
+    return moved || (change->kind == CHANGE_FORK && (old->exited || old->forked));
+}
+
 static pfl_error *find_thread(struct perf_history *history, const struct perf_change *change, uint32_t moment,
                               struct perf_thread **out)
 {
     uint32_t track = latest(&history->thread_lives, change->tid);
     const struct perf_thread *old = track == PFL_NONE ? NULL : &history->threads.at[track];
-    if (!old || (change->kind == CHANGE_FORK && (old->exited || old->pid != change->pid))) {
+    if (!old || is_new_thread(old, change)) {
         track = (uint32_t)history->threads.count;
         TRY(begin_life(&history->thread_lives, change->tid, moment, track));
         TRY(VEC_PUSH(&history->threads, (struct perf_thread){change->pid, change->tid, 0, PFL_NONE, false}));
     }
     struct perf_thread *thread = *out = &history->threads.at[track];
     thread->pid = thread->pid == PFL_NONE ? change->pid : thread->pid;
+    thread->forked |= change->kind == CHANGE_FORK && change->when.time;
     if (thread->leader == PFL_NONE)
         thread->leader = latest(&history->thread_lives, thread->pid);
     return NULL;
@@ -95,6 +102,9 @@ pfl_error *perf_history_replay(struct perf_history *history)
         TRY(apply(history, &history->changes.at[i], i + 1));
     }
     free(TAKE(history->changes.at));
+    for (size_t i = 0; i < history->threads.count; i++)
+        if (history->threads.at[i].leader == PFL_NONE)
+            history->threads.at[i].leader = latest(&history->thread_lives, history->threads.at[i].pid);
     VEC_SORT(&history->thread_lives.list, by_id_then_age);
     VEC_SORT(&history->space_lives.list, by_id_then_age);
     for (size_t i = 0; i < history->spaces.count; i++)

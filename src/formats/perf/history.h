@@ -38,7 +38,7 @@ struct perf_thread {
     uint32_t pid, tid;
     pfl_name name;
     uint32_t leader; /**< The main thread of its process, or PFL_NONE. */
-    bool exited;
+    bool forked, exited;
 };
 
 /** From a moment on, a pid or tid stands for this space or thread. */

@@ -1,6 +1,7 @@
 // The first pass: checks every record, counts losses, and collects the changes to threads and mappings.
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "formats/perf/recording.h"
 
 static const struct pfl_loss_kind lost_samples = {
@@ -34,8 +35,8 @@ enum { UPDATE_NAME = 2, EVENT_TYPE_NAME_SIZE = 64, MMAP2_FILE_ID_SIZE = 24 };
 struct indexing {
     struct perf_recording *recording;
     struct pfl_meter meter;
-    struct pfl_map first_samples; /**< A tid to its CHANGE_SEEN. */
-    uint32_t last_tid, last_seen;
+    struct pfl_map first_samples; /**< (pid, tid) to its CHANGE_SEEN. */
+    uint32_t last_pid, last_tid, last_seen;
     uint64_t lost, lost_samples;
     uint64_t position; /**< Of the record in its run. */
     struct perf_run_note *note;
@@ -50,12 +51,13 @@ static pfl_error *note_thread(struct indexing *indexing, const struct perf_sampl
 {
     struct perf_history *history = &indexing->recording->history;
     struct perf_change seen = {when_of(indexing, sample->time), CHANGE_SEEN, sample->pid, sample->tid, {{0}}};
-    if (sample->tid != indexing->last_tid || indexing->last_seen == PFL_NONE) {
+    if (sample->tid != indexing->last_tid || sample->pid != indexing->last_pid || indexing->last_seen == PFL_NONE) {
+        indexing->last_pid = sample->pid;
         indexing->last_tid = sample->tid;
-        indexing->last_seen = pfl_map_get(&indexing->first_samples, 0, sample->tid);
+        indexing->last_seen = pfl_map_get(&indexing->first_samples, sample->pid, sample->tid);
     }
     if (unlikely(indexing->last_seen == PFL_NONE)) {
-        TRY(pfl_map_put(&indexing->first_samples, 0, sample->tid, history->changes.count));
+        TRY(pfl_map_put(&indexing->first_samples, sample->pid, sample->tid, history->changes.count));
         return VEC_PUSH(&history->changes, seen);
     }
     if (unlikely(perf_is_before(seen.when, history->changes.at[indexing->last_seen].when)))
@@ -280,7 +282,16 @@ static pfl_error *index_segments(struct indexing *indexing)
     for (uint32_t i = 0; i < recording->segments.count; i++)
         indexing->meter.total += recording->segments.at[i].end - recording->segments.at[i].start;
     for (uint32_t i = 0; i < recording->segments.count; i++) {
+        uint64_t before = indexing->meter.done, size = recording->segments.at[i].end - recording->segments.at[i].start;
         pfl_error *error = index_segment(indexing, i);
+        if (error && error->code == PFL_CORRUPT && source->settings->salvage) {
+            // Records have no marks by which the next one could be found.
+            pfl_error *told = pfl_error_at(
+                PFL_CORRUPT, NULL, PFL_NO_OFFSET, NULL, "%s; that is the last %s of the data", error->message,
+                pfl_human_percent((int64_t)(size - (indexing->meter.done - before)), (int64_t)size).text);
+            pfl_error_free(error);
+            error = told;
+        }
         TRY(pfl_salvage(&source->losses, source->settings->salvage && error && error->code != PFL_UNSUPPORTED, error));
     }
     if (!recording->events.list.count)

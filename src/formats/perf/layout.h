@@ -57,6 +57,7 @@ enum perf_sample_field {
     SAMPLE_BRANCH_STACK = 1 << 11,
     SAMPLE_REGS_USER = 1 << 12,
     SAMPLE_STACK_USER = 1 << 13,
+    SAMPLE_WEIGHT = 1 << 14,
     SAMPLE_IDENTIFIER = 1 << 16,
 };
 
@@ -71,6 +72,7 @@ enum perf_flag {
     FLAG_INHERIT = 1,
     FLAG_EXCLUDE_USER = 4,
     FLAG_EXCLUDE_KERNEL = 5,
+    FLAG_FREQUENCY = 10,
     FLAG_SAMPLE_ID_ALL = 18,
     FLAG_EXCLUDE_USER_CHAIN = 22,
 };

@@ -7,6 +7,7 @@
 
 /** Several times the largest record, and small enough to be decoded from the cache that it was copied to. */
 enum { WINDOW = 256 << 10 };
+enum { ZSTD_BLOCK_HEADER_SIZE = 3 };
 
 pfl_error *perf_stream_open(struct perf_stream *stream, const struct pfl_input *input,
                             const struct perf_segment *segment, bool big_endian)
@@ -95,6 +96,7 @@ static pfl_error *inflate_run(struct perf_stream *stream, struct perf_run *out)
         stream->inflated_total += room.pos - window->size;
         TRY(pfl_check_expansion(stream->input->path, stream->offset, stream->inflated_total));
         window->size = room.pos;
+        stream->inside_block = status != 0 && status != ZSTD_BLOCK_HEADER_SIZE; // It tells how much it waits for.
         stream->draining = stream->body.pos < stream->body.size || room.pos == room.size;
         TRY(check_header(stream, window, stream->body_offset));
         out->records = take_run(stream, window);
@@ -123,6 +125,7 @@ static pfl_error *end_inside(struct perf_stream *stream, uint64_t offset, const 
 {
     stream->offset = stream->segment.end;
     stream->stored.used = stream->stored.size = stream->inflated.used = stream->inflated.size = 0;
+    stream->inside_block = false;
     stream->torn = stream->segment.unfinished;
     if (stream->torn)
         return NULL;
@@ -177,7 +180,9 @@ pfl_error *perf_stream_next(struct perf_stream *stream, struct perf_run *out)
         if (cursor_left(&out->records))
             return NULL;
         if (stream->offset == stream->segment.end)
-            return unused(&stream->inflated) ? end_inside(stream, stream->body_offset, "a compressed record") : NULL;
+            return unused(&stream->inflated) || stream->inside_block
+                       ? end_inside(stream, stream->body_offset, "a compressed record")
+                       : NULL;
         TRY(refill(stream));
         *out = (struct perf_run){take_run(stream, &stream->stored), stream->offset, false};
         stream->offset += cursor_left(&out->records);

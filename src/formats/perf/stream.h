@@ -35,7 +35,7 @@ struct perf_stream {
     ZSTD_DCtx *zstd;
     ZSTD_inBuffer body;
     uint64_t body_offset, inflated_total;
-    bool draining, has_hardware_trace;
+    bool draining, inside_block, has_hardware_trace;
     bool torn; /**< An unfinished segment ended inside a record. */
 };
 
