@@ -11,7 +11,7 @@
 enum { FIRST_PROGRESS_MS = 500, NEXT_PROGRESS_MS = 100 };
 
 static struct {
-    bool shows_progress, results_visible, hides_warnings;
+    bool shows_progress, results_visible, hides_warnings, saw_error;
     int64_t due_ms;
     atomic_bool line_shown; /**< A signal handler reads it too. */
 } console;
@@ -78,6 +78,7 @@ static void tell(const char *label, const char *color, const char *message, cons
 
 void console_warn(void *user, bool failed, const char *message, const char *hint)
 {
+    console.saw_error |= failed;
     if (failed || !console.hides_warnings)
         tell(failed ? "error" : "warning", failed ? "\033[1;31m" : "\033[1;33m", message, hint);
 }
@@ -85,6 +86,11 @@ void console_warn(void *user, bool failed, const char *message, const char *hint
 void console_error(const pfl_error *error)
 {
     console_warn(NULL, true, pfl_error_message(error), pfl_error_hint(error));
+}
+
+bool console_saw_error(void)
+{
+    return console.saw_error;
 }
 
 bool console_progress(void *user, const char *activity, const char *path, double fraction)

@@ -12,6 +12,8 @@ void console_yield(void);
 /** A page on the terminal will show the warnings, so they need not appear there twice. */
 void console_leave_warnings_to_page(void);
 void console_error(const pfl_error *error);
+/** Whether any error has been shown. */
+bool console_saw_error(void);
 
 // The callbacks of pfl_open_options.
 void console_warn(void *user, bool failed, const char *message, const char *hint);

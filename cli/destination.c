@@ -76,15 +76,28 @@ static int write_all(void *user, const void *bytes, size_t count)
     return 0;
 }
 
+// Inputs may lie in a folder, or beside an anchor, so their names do not tell. But each has a NUL early on.
+static bool holds_binary_data(const char *path)
+{
+    char head[512];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, head, sizeof head);
+    if (fd >= 0)
+        close(fd);
+    return size > 0 && memchr(head, 0, (size_t)size);
+}
+
 static pfl_error *check_not_input(const char *path, const struct stat *output, const char *const *inputs)
 {
+    bool is_input = false;
     for (; *inputs; inputs++) {
         struct stat input;
         int status = strcmp(*inputs, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(*inputs, &input);
-        if (status == 0 && input.st_dev == output->st_dev && input.st_ino == output->st_ino)
-            return pfl_fail(PFL_USAGE, path, "choose another name for the output",
-                            "is an input, and would be overwritten");
+        is_input |= status == 0 && input.st_dev == output->st_dev && input.st_ino == output->st_ino;
     }
+    if (is_input || holds_binary_data(path))
+        return pfl_fail(PFL_USAGE, path, "choose another name for the output", "%s an input, and would be overwritten",
+                        is_input ? "is" : "is not text, so it may be");
     return NULL;
 }
 

@@ -48,7 +48,7 @@ static pfl_error *find_command(const char *word, const struct command **out)
 static pfl_error *run(char **arguments)
 {
     const struct command *command = NULL;
-    if (strcmp(arguments[0], "--version") == 0) {
+    if (strcmp(arguments[0], "--version") == 0 || strcmp(arguments[0], "-V") == 0) {
         printf("perfloom %s\n", pfl_version());
         return NULL;
     }
@@ -62,6 +62,11 @@ static pfl_error *run(char **arguments)
         return NULL;
     }
     TRY(find_command(arguments[0], &command));
+    for (size_t i = 1; !command && arguments[0][0] == '-' && arguments[i]; i++)
+        for (size_t j = 0; j < COUNT_OF(commands); j++)
+            if (strcmp(arguments[i], commands[j]->name) == 0 && access(arguments[i], F_OK) != 0)
+                return pfl_usage("usage: perfloom COMMAND INPUT... [OPTION...]",
+                                 "the command %s must come before the options", arguments[i]);
     arguments += command != NULL;
     command = command ? command : &report_command;
 
@@ -86,7 +91,7 @@ int main(int count, char **arguments)
     if (!error && fflush(stdout) != 0 && errno != EPIPE)
         error = pfl_write_error("<stdout>", errno);
     if (!error)
-        return EXIT_SUCCESS;
+        return console_saw_error() ? EXIT_FAILURE : EXIT_SUCCESS;
     console_error(error);
     int status = pfl_error_code(error) == PFL_USAGE ? EXIT_USAGE : EXIT_FAILURE;
     pfl_error_free(error);

@@ -140,13 +140,14 @@ pfl_error *parse_arguments(const struct command *command, char **arguments, stru
         if (options_ended)
             continue;
         const struct option_spec *option;
-        const char *value = strchr(word, '=');
-        TRY(find_option(command, pfl_buffer_set(&name, "%.*s", (int)strcspn(word, "="), word), &option));
+        size_t size = word[1] == 'o' ? 2 : strcspn(word, "="); // -oFILE needs no sign between.
+        const char *value = word[size] ? word + size + (word[size] == '=') : NULL;
+        TRY(find_option(command, pfl_buffer_set(&name, "%.*s", (int)size, word), &option));
         if (value && !option->value)
             return pfl_usage(NULL, "%s takes no value", option->name);
         if (!value && option->value && !arguments[1])
             return pfl_usage(NULL, "%s needs a value: %s %s", option->name, option->name, option->value);
-        value = value ? value + 1 : option->value ? *++arguments : NULL;
+        value = value ? value : option->value ? *++arguments : NULL;
         TRY(option->parse(option->name, value, (char *)out + option->offset));
     }
     TRY(VEC_PUSH(&out->operands, NULL));

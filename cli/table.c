@@ -32,6 +32,8 @@ static pfl_error *write_catalogue(pfl_trace *trace, const struct settings *setti
 static pfl_error *run(struct settings *settings)
 {
     const char *const *operands = settings->operands.at;
+    if (settings->list && settings->operands.count)
+        return pfl_usage("`perfloom info INPUT` shows the tables of one input", "--list takes no table or input");
     if (settings->list)
         return run_on_inputs(settings, (const char *[]){NULL}, write_catalogue);
     if (settings->operands.count == 1 && access(operands[0], F_OK) == 0)

@@ -145,7 +145,7 @@ PFL_API void pfl_cancel(pfl_trace *trace);
 
 /* Tables */
 
-/** Streams the schemas of all tables, a row per column: table, about, column, type, unit, description. */
+/** Streams the schemas of all tables, a row per table and per column: table, column, type, unit, description. */
 PFL_API pfl_error *pfl_tables(struct ArrowArrayStream *out);
 
 struct pfl_scan_options {

@@ -2,6 +2,7 @@
 #include "analysis/costs.h"
 
 #include "analysis/findings.h"
+#include "symbols/demangle.h"
 
 #define TREE_TABLES (PFL_BIT(TABLE_hot_path) | PFL_BIT(TABLE_call_tree) | PFL_BIT(TABLE_callers))
 #define TRACK_TABLES (PFL_BIT(TABLE_summary) | PFL_BIT(TABLE_track_profile))
@@ -90,6 +91,13 @@ static void add_cost(struct pfl_cost *sum, struct pfl_cost more)
 
 static pfl_error *region_function(struct pfl_costs *costs, pfl_name name, uint32_t *out)
 {
+    struct pfl_dict *names = &costs->study->source->names;
+    if (costs->study->questions->demangle_regions) {
+        SCOPED_BUFFER(text);
+        pfl_put_demangled(&text, pfl_dict_cstr(names, name));
+        TRY(pfl_buffer_check(&text));
+        TRY(pfl_intern(names, pfl_buffer_str(&text), &name));
+    }
     return pfl_costs_function(costs, (struct pfl_function){.name = name, .binary = PFL_NONE}, out);
 }
 

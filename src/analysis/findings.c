@@ -46,6 +46,7 @@ static double share_of(int64_t part, int64_t whole)
 /** The samples of one binary that have no name. */
 struct nameless {
     int64_t self, most_total;
+    int64_t most_named; /**< The highest total of a function that has one. */
 };
 
 static const char *explain(struct binaries_row binary, const struct pfl_dict *names, struct pfl_buffer *out)
@@ -100,23 +101,46 @@ static pfl_error *examine_binary(struct pfl_findings *findings, const struct pfl
                &message);
 }
 
+static pfl_error *examine_replaced(struct pfl_findings *findings, const struct pfl_metric_costs *metric,
+                                   struct binaries_row binary, int64_t reach)
+{
+    const struct pfl_dict *names = &metric->costs->study->source->names;
+    double share = share_of(reach, metric->whole.weight);
+    if (!binary.replaced || share < WORTH_A_NOTE)
+        return NULL;
+    SCOPED_BUFFER(message);
+    pfl_putf(&message,
+             "The names in %s may be wrong: it is not the file that was mapped, and the recording has no build id to "
+             "check it by. Pass --symfs with the recorded build, or record with --buildid-all.",
+             pfl_dict_cstr(names, binary.module));
+    return add(findings,
+               (struct pfl_finding){pfl_cstr("unchecked_names"), pfl_dict_str(names, binary.module), NULL, true, share},
+               &message);
+}
+
 static pfl_error *examine_names(struct pfl_findings *findings, const struct pfl_metric_costs *metric)
 {
     const struct pfl_costs *costs = metric->costs;
     SCOPED_VEC VEC(struct nameless) by_binary = {0};
     for (size_t i = PFL_FIRST_FUNCTION; i < costs->functions.count; i++) {
         const struct pfl_function *function = &costs->functions.at[i];
-        if (!function->unnamed || function->binary == PFL_NONE)
+        if (function->binary == PFL_NONE)
             continue;
         TRY(VEC_EXTEND(&by_binary, (size_t)function->binary + 1, 0));
         struct nameless *nameless = &by_binary.at[function->binary];
+        if (!function->unnamed) {
+            nameless->most_named = MAX(nameless->most_named, metric->functions[i].total.weight);
+            continue;
+        }
         nameless->self += metric->functions[i].self.weight;
         nameless->most_total = MAX(nameless->most_total, metric->functions[i].total.weight);
     }
     for (size_t i = 0; i < costs->binaries.rows; i++) {
         struct binaries_row binary = binaries_get(&costs->binaries, i);
-        if (binary.binary < by_binary.count)
-            TRY(examine_binary(findings, metric, binary, by_binary.at[binary.binary]));
+        if (binary.binary >= by_binary.count)
+            continue;
+        TRY(examine_binary(findings, metric, binary, by_binary.at[binary.binary]));
+        TRY(examine_replaced(findings, metric, binary, by_binary.at[binary.binary].most_named));
     }
 
     int64_t unmapped = metric->functions[PFL_UNKNOWN_FUNCTION].self.weight;
@@ -185,7 +209,8 @@ pfl_error *pfl_findings_list(struct pfl_findings *findings, const struct pfl_stu
     if (!findings->metrics) {
         bool filtered = study->filter->tracks || study->filter->metric || pfl_filter_has_window(study->filter);
         SCOPED_BUFFER(message);
-        pfl_puts(&message, filtered ? "No samples or regions pass the filter. Widen --from, --to, --track or --event."
+        pfl_puts(&message, filtered ? "No samples or regions pass the filter. Widen --from, --to, --track or --event; "
+                                      "`perfloom table` shows counters and other events."
                                     : "The recording has no samples or regions. Check that the program ran for long "
                                       "enough; `perfloom info` shows what else is in it.");
         TRY(add(findings, (struct pfl_finding){pfl_cstr("no_samples"), {0}, NULL, true, 0}, &message));

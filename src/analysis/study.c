@@ -51,7 +51,7 @@ static pfl_error *study_source(struct pfl_opened *opened, const struct pfl_job *
         if (analyses[i]->gives & questions->tables)
             TRY(analyses[i]->create(&study, &states.of[i]));
     TRY(pfl_scan_source(opened, job, &study.request, &(struct pfl_consumer){&states, take, commit}, losses));
-    TRY(pfl_losses_list(losses, &out->of[TABLE_diagnostics]));
+    TRY(pfl_losses_list(losses, opened->source.input.path, &out->of[TABLE_diagnostics]));
     for (size_t i = 0; i < COUNT_OF(analyses); i++)
         if (states.of[i])
             TRY(analyses[i]->finish(states.of[i]));
@@ -178,6 +178,6 @@ pfl_error *pfl_produce_answers(pfl_trace *trace, enum pfl_table table, struct pf
     TRY(ALLOCATE(answering, 1));
     *answering = (struct answering){.trace = trace, .job = pfl_job_begin(&trace->caller), .table = table};
     pfl_trace_retain(trace);
-    *out = (struct pfl_producer){answering, next_answer, close_answering, NULL};
+    *out = (struct pfl_producer){answering, next_answer, close_answering, NULL, &answering->job};
     return NULL;
 }

@@ -4,11 +4,12 @@
 #include "trace/scan.h"
 
 struct pfl_questions {
-    uint64_t tables;     /**< The computed tables wanted; also `diagnostics`. */
-    const char *callers; /**< The function whose `callers` are wanted. */
-    double least_share;  /**< Trees leave out what costs less. */
-    unsigned depth;      /**< Levels of a tree; 0 for the default. */
-    size_t most_rows;    /**< For each metric, in `profile` and `track_profile`; 0 for all. */
+    uint64_t tables;       /**< The computed tables wanted; also `diagnostics`. */
+    const char *callers;   /**< The function whose `callers` are wanted. */
+    double least_share;    /**< Trees leave out what costs less. */
+    unsigned depth;        /**< Levels of a tree; 0 for the default. */
+    bool demangle_regions; /**< Tables keep their names as stored; pages need not. */
+    size_t most_rows;      /**< For each metric, in `profile` and `track_profile`; 0 for all. */
 };
 
 #define PFL_DEFAULT_LEAST_SHARE 0.01

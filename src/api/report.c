@@ -72,7 +72,8 @@ static pfl_error *check_callers(const char *wanted, const struct pfl_answers *an
             name.size -= name.size != 0;
             bare = pfl_buffer_cstr(&name) + (name.size != 0);
             pfl_guess_offer(&guess, bare);
-            if (!offered && (guess.best || strcasestr(bare, wanted)))
+            if (!offered && profile_get(&tables->of[TABLE_profile], i).total &&
+                (guess.best || strcasestr(bare, wanted)))
                 pfl_putf(&hint, "%s'%s'", offers++ ? ", " : "did you mean ", bare);
         }
     }
@@ -103,11 +104,15 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
     SCOPED(pfl_output_free) struct pfl_output output = {0};
     TRY(TAKE_OPTIONS(options, &taken));
     TRY(pfl_take_sink(sink, &output));
+    if (taken.tree && taken.callers && (output.sink.format == PFL_CSV || output.sink.format == PFL_TSV))
+        return pfl_usage("ask for one at a time, or use --format json",
+                         "CSV and TSV hold one table, not both the tree and callers");
     struct document document = {
         .questions = {.callers = taken.callers,
                       .least_share = taken.min_percent ? taken.min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
                       .depth = taken.depth,
-                      .most_rows = is_page(&output) ? 0 : taken.top},
+                      .most_rows = is_page(&output) ? 0 : taken.top,
+                      .demangle_regions = is_page(&output) && !trace->settings.no_demangle},
         .main_table = taken.callers ? TABLE_callers
                       : taken.tree  ? TABLE_call_tree
                                     : TABLE_profile,

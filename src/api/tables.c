@@ -17,13 +17,14 @@ static pfl_error *give_catalogue(void *context, const struct pfl_batch **out)
     catalogue->given = true;
     for (unsigned table = 0; table < TABLE_columns; table++) {
         struct pfl_selection all = pfl_select_all(table);
+        TRY(columns_add(&catalogue->batch, (struct columns_row){.table = pfl_cstr(all.schema->name),
+                                                                .description = pfl_cstr(all.schema->doc)}));
         for (unsigned i = 0; i < all.count; i++) {
             const struct pfl_column *column = pfl_selected_column(&all, i);
             const struct pfl_type_info *type = &pfl_types[column->type];
-            TRY(columns_add(&catalogue->batch,
-                            (struct columns_row){pfl_cstr(all.schema->name), pfl_cstr(all.schema->doc),
-                                                 pfl_cstr(column->name), pfl_cstr(type->arrow_name),
-                                                 pfl_cstr(type->unit), pfl_cstr(column->doc)}));
+            TRY(columns_add(&catalogue->batch, (struct columns_row){pfl_cstr(all.schema->name), pfl_cstr(column->name),
+                                                                    pfl_cstr(type->arrow_name), pfl_cstr(type->unit),
+                                                                    pfl_cstr(column->doc)}));
         }
     }
     return NULL;

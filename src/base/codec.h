@@ -17,7 +17,7 @@ MUST_USE pfl_error *pfl_decoder_create(const struct pfl_input *input, const stru
                                        struct pfl_decoder **out);
 void pfl_decoder_destroy(struct pfl_decoder **decoder);
 
-#define SCOPED_DECODER(name) SCOPED(pfl_decoder_destroy) struct pfl_decoder *name = NULL
+#define SCOPED_DECODER(name) SCOPED(pfl_decoder_destroy) struct pfl_decoder *(name) = NULL
 
 /** Gives the next bytes, valid until the next call, or none at the end. All bytes before a fault come before it. */
 MUST_USE pfl_error *pfl_decoder_next(struct pfl_decoder *decoder, struct pfl_str *out);

@@ -35,8 +35,9 @@ pfl_error *pfl_input_require(const struct pfl_input *input, uint64_t offset, uin
         return pfl_truncated(input->path, input->size, "the file ends before %s, which starts at byte %" PRIu64, what,
                              offset);
     if (size > input->size - offset)
-        return pfl_truncated(input->path, offset, "%s needs %" PRIu64 " bytes, %" PRIu64 " remain", what, size,
-                             input->size - offset);
+        return pfl_truncated(input->path, input->size,
+                             "the file ends inside %s, after %" PRIu64 " of its %" PRIu64 " bytes", what,
+                             input->size - offset, size);
     return NULL;
 }
 

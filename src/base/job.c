@@ -7,6 +7,11 @@ struct pfl_job pfl_job_begin(struct pfl_caller *caller)
     return (struct pfl_job){caller, atomic_load(&caller->cancels)};
 }
 
+pfl_error *pfl_job_check(const struct pfl_job *job)
+{
+    return atomic_load(&job->caller->cancels) == job->cancels ? NULL : pfl_fail(PFL_CANCELLED, NULL, NULL, "cancelled");
+}
+
 void pfl_job_warn(const struct pfl_job *job, bool failed, const pfl_error *warning)
 {
     struct pfl_caller *caller = job->caller;
@@ -29,7 +34,5 @@ pfl_error *pfl_meter_advance(struct pfl_meter *meter, uint64_t amount)
             atomic_fetch_add(&caller->cancels, 1);
         pthread_mutex_unlock(&caller->lock);
     }
-    if (atomic_load(&caller->cancels) != meter->job->cancels)
-        return pfl_fail(PFL_CANCELLED, NULL, NULL, "cancelled");
-    return NULL;
+    return pfl_job_check(meter->job);
 }

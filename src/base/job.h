@@ -24,6 +24,9 @@ struct pfl_job {
 
 struct pfl_job pfl_job_begin(struct pfl_caller *caller);
 
+/** Fails if the job is cancelled. */
+MUST_USE pfl_error *pfl_job_check(const struct pfl_job *job);
+
 /** Tells the caller of a loss, or of a source that `failed`. */
 void pfl_job_warn(const struct pfl_job *job, bool failed, const pfl_error *warning);
 

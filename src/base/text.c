@@ -181,13 +181,15 @@ struct pfl_str pfl_bare_name(struct pfl_str name)
         if (name.at[end] == '(' && --open == 0)
             break;
     }
-    if (end == 0 || end > name.size || name.at[end - 1] == ' ')
+    if (end == 0 || end > name.size || name.at[end - 1] == ' ' || name.at[0] == '<') // That is Rust, which has none.
         return name;
     // Only templates have their return type in their name. It ends at the last blank outside brackets.
     size_t start = 0, depth = 0;
     for (size_t i = 0; i < end && name.at[end - 1] == '>'; i++) {
         char letter = name.at[i];
-        if (depth == 0 && pfl_str_starts((struct pfl_str){name.at + i, end - i}, "operator"))
+        struct pfl_str rest = {name.at + i, end - i};
+        if (depth == 0 && pfl_str_starts(rest, "operator") && rest.size > 8 &&
+            strchr(" <>()[]=!+-*/%^&|~,\"", rest.at[8]) && (i == 0 || strchr(" :", name.at[i - 1])))
             break;
         depth += (letter == '<' || letter == '(') - ((letter == '>' || letter == ')') && depth);
         start = letter == ' ' && depth == 0 ? i + 1 : start;

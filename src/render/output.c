@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+enum { NARROWEST_LINE = 20 };
+
 pfl_error *pfl_output_flush(struct pfl_output *output)
 {
     TRY(pfl_buffer_check(&output->text));
@@ -35,6 +37,13 @@ void pfl_output_wrapped(struct pfl_output *output, size_t indent, struct pfl_str
         } else if (start) {
             pfl_putc(&output->text, ' ');
             column++;
+        }
+        for (size_t room = output->sink.width - MIN(indent, output->sink.width);
+             width > room && room >= NARROWEST_LINE;) {
+            struct pfl_str head = pfl_text_head(word, room);
+            pfl_putf(&output->text, "%.*s\n%*s", STR_ARGS(head), (int)indent, "");
+            word = (struct pfl_str){word.at + head.size, word.size - head.size};
+            width -= pfl_text_width(head);
         }
         pfl_put_str(&output->text, word);
         column += width;

@@ -26,7 +26,8 @@ enum pfl_style { PFL_PLAIN, PFL_STRONG, PFL_FAINT, PFL_ALARM, PFL_NOTICE };
 /** Appends printable text, in colour if the sink takes it. */
 void pfl_output_styled(struct pfl_output *output, enum pfl_style style, struct pfl_str text);
 
-/** Appends printable text that starts in column `indent`, breaking its lines at blanks, and ends the line. */
+/** Appends printable text that starts in column `indent`, breaking its lines at blanks where it can, and ends the line.
+ */
 void pfl_output_wrapped(struct pfl_output *output, size_t indent, struct pfl_str text);
 
 /** Appends text so that Markdown shows it as it is. */

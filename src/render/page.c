@@ -30,6 +30,11 @@ static void put_paragraph(struct pfl_output *output, size_t indent, struct pfl_s
 void pfl_page_title(struct pfl_output *output, struct pfl_str title, struct pfl_str about)
 {
     pfl_puts(&output->text, is_markdown(output) ? "## " : "");
+    if (!is_markdown(output) && pfl_text_width(title) > output->sink.width) {
+        put_paragraph(output, 0, title);
+        put_paragraph(output, 0, about);
+        return;
+    }
     put(output, PFL_STRONG, title);
     bool fits = pfl_text_width(title) + 3 + pfl_text_width(about) <= output->sink.width;
     pfl_puts(&output->text, is_markdown(output) ? "\n\n" : fits ? "   " : "\n");

@@ -51,6 +51,7 @@ pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out)
     if (file.header.e_shoff > input.size ||
         (uint64_t)file.header.e_shnum * file.header.e_shentsize > input.size - file.header.e_shoff)
         return pfl_fail(PFL_TRUNCATED, path, "copy it again", "is cut short: its section headers are missing");
+    file.inode = status.st_ino;
     file.build_id = find_build_id(file.elf);
     *out = file;
     file.elf = NULL;

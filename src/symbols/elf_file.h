@@ -10,6 +10,7 @@ struct pfl_elf {
     Elf *elf;
     GElf_Ehdr header;
     struct pfl_str build_id;
+    uint64_t inode;
 };
 
 /** Fails with PFL_NOT_FOUND, or with why the file is of no use. */

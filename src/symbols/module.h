@@ -18,6 +18,7 @@ struct pfl_module {
     enum pfl_module_state state;
     struct pfl_buffer detail; /**< The file that gave the names, or what was looked for and where. */
     struct pfl_elf mapped, debug;
+    bool at_recorded_path;
     VEC(GElf_Phdr) segments;
     struct pfl_symtab symtab;
 

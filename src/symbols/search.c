@@ -74,6 +74,7 @@ static pfl_error *try_mapped_file(const struct pfl_wanted *wanted, const char *p
         pfl_error_free(error);
     } else if (!wanted->build_id.size || pfl_same_build_id(wanted->build_id, module->mapped.build_id)) {
         pfl_buffer_set(&module->detail, "%s", path);
+        module->at_recorded_path = strcmp(path, wanted->path) == 0;
     } else {
         if (module->state < PFL_MODULE_MISMATCH) {
             module->state = PFL_MODULE_MISMATCH;

@@ -233,6 +233,8 @@ static pfl_error *export_rows(const struct stream *stream, size_t rows, struct A
 
 static pfl_error *next_array(struct stream *stream, struct ArrowArray *out)
 {
+    if (stream->producer.job && !stream->ended)
+        TRY(pfl_job_check(stream->producer.job));
     while (!stream->ended && (!stream->batch || stream->next_row == stream->batch->rows)) {
         stream->next_row = 0;
         TRY(stream->producer.next(stream->producer.context, &stream->batch));

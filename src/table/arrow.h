@@ -1,6 +1,7 @@
 // Batches as an Arrow C stream, the only layout that leaves the library.
 #pragma once
 
+#include "base/job.h"
 #include "table/batch.h"
 
 /** The key of a field's metadata that holds the name of its `enum pfl_type`. */
@@ -13,6 +14,7 @@ struct pfl_producer {
     void (*close)(void *context);
     /** Hears that the limit was reached, so `next` will not be called again. May be NULL. */
     void (*stop)(void *context);
+    const struct pfl_job *job; /**< Cancelling it ends the stream. May be NULL. */
 };
 
 /** Streams at most `limit` rows. The stream closes the producer; so does a failure. */

@@ -61,19 +61,22 @@ pfl_error *pfl_salvage(struct pfl_losses *losses, bool salvage, pfl_error *error
     return outcome;
 }
 
-static const char *describe(const struct pfl_loss *loss, struct pfl_buffer *out)
+static const char *describe(const struct pfl_loss *loss, const char *path, struct pfl_buffer *out)
 {
+    const char *detail = loss->detail; // It need not repeat the source's own path.
+    if (pfl_str_starts(pfl_cstr(detail), path) && strncmp(detail + strlen(path), ": ", 2) == 0)
+        detail += strlen(path) + 2;
     bool several = loss->count > 1 && loss->kind->many;
     if (several)
         pfl_buffer_set(out, "%s %s", pfl_human_count(loss->count).text, loss->kind->many);
     else
         pfl_buffer_set(out, "%s", loss->kind->one);
     if (*loss->detail)
-        pfl_putf(out, " (%s%s)", several ? "first: " : "", loss->detail);
+        pfl_putf(out, " (%s%s)", several ? "first: " : "", detail);
     return pfl_buffer_cstr(out);
 }
 
-pfl_error *pfl_losses_list(const struct pfl_losses *losses, struct pfl_batch *diagnostics)
+pfl_error *pfl_losses_list(const struct pfl_losses *losses, const char *path, struct pfl_batch *diagnostics)
 {
     SCOPED_BUFFER(message);
     for (size_t i = 0; i < losses->list.count; i++) {
@@ -81,7 +84,7 @@ pfl_error *pfl_losses_list(const struct pfl_losses *losses, struct pfl_batch *di
         TRY(diagnostics_add(diagnostics, (struct diagnostics_row){
                                              .kind = pfl_cstr(loss->kind->kind),
                                              .count = loss->count,
-                                             .message = pfl_cstr(describe(loss, &message)),
+                                             .message = pfl_cstr(describe(loss, path, &message)),
                                              .severity = pfl_cstr(loss->kind->note ? "note" : "warning"),
                                              .remedy = pfl_cstr(loss->kind->remedy),
                                          }));
@@ -96,7 +99,7 @@ void pfl_losses_warn(const struct pfl_losses *losses, const struct pfl_job *job,
         const struct pfl_loss *loss = &losses->list.at[i];
         if (loss->kind->note)
             continue;
-        pfl_error *warning = pfl_fail(PFL_PARTIAL, path, loss->kind->remedy, "%s", describe(loss, &message));
+        pfl_error *warning = pfl_fail(PFL_PARTIAL, path, loss->kind->remedy, "%s", describe(loss, path, &message));
         pfl_job_warn(job, false, warning);
         pfl_error_free(warning);
     }

@@ -35,5 +35,5 @@ MUST_USE pfl_error *pfl_losses_add(struct pfl_losses *losses, const struct pfl_l
 MUST_USE pfl_error *pfl_salvage(struct pfl_losses *losses, bool salvage, pfl_error *error);
 
 /** Adds the rows of `diagnostics`. */
-MUST_USE pfl_error *pfl_losses_list(const struct pfl_losses *losses, struct pfl_batch *diagnostics);
+MUST_USE pfl_error *pfl_losses_list(const struct pfl_losses *losses, const char *path, struct pfl_batch *diagnostics);
 void pfl_losses_warn(const struct pfl_losses *losses, const struct pfl_job *job, const char *path);

@@ -73,6 +73,8 @@ pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_
     for (unsigned i = 0; i < PFL_TABLE_COUNT; i++)
         names[i] = pfl_schemas[i].origin == PFL_REPORTED ? NULL : pfl_schemas[i].name;
     unsigned found = 0;
+    if (strcasecmp(table, pfl_schemas[TABLE_callers].name) == 0)
+        return pfl_usage("use `perfloom report --callers FUNCTION`", "the table callers needs a function");
     TRY(look_up(table, names, PFL_TABLE_COUNT, NULL, &found));
     *out = pfl_select_default(found);
     if (!columns)

@@ -25,7 +25,7 @@
     T(profile, COMPUTED, "Cost by function or region, the highest self cost first within each metric.") \
     T(track_profile, COMPUTED, "Cost by track, the busiest first within each metric.") \
     T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
-    T(call_tree, COMPUTED, "Calls merged by function, depth first, down to 1% of the total or `--min-percent`.") \
+    T(call_tree, COMPUTED, "Calls merged by function, depth first, down to 1% of the total. `report --tree` takes other limits.") \
     T(callers, REPORTED, "The callers of one function, then theirs, depth first. Only `report --callers` gives it.") \
     T(contents, COMPUTED, "The tables that a source fills.") \
     T(columns, REPORTED, "The columns of every table. `perfloom table --list` gives it.")
@@ -96,6 +96,7 @@
     X(t, build_id, TEXT, "As recorded, in hex.") \
     X(t, symbols, NAME, "`full`, `stripped` (exported names only), `missing`, `mismatch` (another " \
                         "build), `unreadable`, `kernel` or `anonymous` (no file).") \
+    X(t, replaced, FLAG, "No build id was recorded, and the file at its path is no longer the one that was mapped.") \
     X(t, detail, TEXT, "The file that gave the names, or what was looked for and where.")
 
 #define PFL_COLUMNS_slices(X, t) \
@@ -210,8 +211,7 @@
 
 #define PFL_COLUMNS_columns(X, t) \
     X(t, table, TEXT, "The table's name.") \
-    X(t, about, TEXT, "What the table holds.") \
-    X(t, column, TEXT, "The column's name.") \
+    X(t, column, TEXT, "The column's name; null in the row that describes the table.") \
     X(t, type, TEXT, "Its Arrow type.") \
     X(t, unit, TEXT, "Its unit, if it is fixed.") \
     X(t, description, TEXT, "What it means.")

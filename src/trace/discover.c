@@ -17,6 +17,7 @@ struct search {
     pfl_trace *trace;
     const struct pfl_job *job;
     const struct pfl_reader *only;
+    bool met_recording;                    /**< In the archive that was unpacked last. */
     struct pfl_map folders;                /**< Those searched, by device and inode, since links may form a loop. */
     uint64_t outermost_size, spool_before; /**< Of the archive on disk that is being unpacked. */
 };
@@ -104,6 +105,7 @@ static pfl_error *add_archive(struct search *search, const struct pfl_input *inp
     struct pfl_unpacking unpacking = {
         .store = &search->trace->store, .job = search->job, .wanted = pfl_is_worth_unpacking};
     pfl_error *damage = pfl_unpack_archive(input, zip, &unpacking);
+    search->met_recording = unpacking.members.count != 0;
     pfl_error *error = add_members(search, unpacking.members.at, unpacking.members.count, false, nesting, damage);
     free(unpacking.members.at);
     return error;
@@ -152,8 +154,15 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
                                                                : pass_over(search, error);
 
     const struct pfl_reader *reader = pfl_detect(head.text);
-    if (!reader && (pfl_is_tar(head.text) || pfl_is_zip(head.text) || pfl_is_wrapped(head.text)))
-        return add_fault(search, path, add_container(search, &input, &head, named, nesting));
+    if (!reader && (pfl_is_tar(head.text) || pfl_is_zip(head.text) || pfl_is_wrapped(head.text))) {
+        search->met_recording = false;
+        error = add_container(search, &input, &head, named, nesting);
+        if (!error || named || search->met_recording || !pfl_error_blames_input(error))
+            return add_fault(search, path, error);
+        pfl_job_warn(search->job, false, error); // Nothing says that it has to do with any recording.
+        pfl_error_free(error);
+        return NULL;
+    }
     if (search->only && named && head.text.size)
         reader = search->only;
     if (reader)
@@ -279,7 +288,8 @@ pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char 
     pfl_map_free(&search.folders);
     const char *path = strcmp(input, "-") == 0 ? "<stdin>" : input;
     if (!error && trace->entries.count == before)
-        error = pfl_fail(PFL_EMPTY, path, "perfloom looks for perf.data files and OTF2 archives, by their contents",
+        error = pfl_fail(PFL_EMPTY, path,
+                         "perfloom looks for perf.data files and for OTF2 anchors (NAME.otf2, beside the folder NAME)",
                          "no %s%srecordings were found in it", only ? only->name : "", only ? " " : "");
     return add_fault(&search, path, error);
 }

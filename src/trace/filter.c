@@ -8,7 +8,7 @@
 enum { MOST_EXAMPLES = 8 };
 
 static const struct pfl_loss_kind no_match = {"no_match", "the filter matches nothing in this source", NULL,
-                                              "see `perfloom table tracks` and `perfloom table metrics`", true};
+                                              "see `perfloom table tracks` and `perfloom table metrics`", false};
 
 // In the only source a filter that matches nothing is a mistake. Among several it may be meant for the others.
 static pfl_error *no_match_for(const pfl_trace *trace, struct pfl_opened *opened, pfl_error *error)

@@ -81,6 +81,7 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
     pfl_error *error = pfl_pool_run(job->caller->pool, &(struct pfl_pipeline){&scanning, partitions, lane_count, NULL,
                                                                               read_partition, commit_partition});
     for (unsigned i = 0; i < lane_count; i++) {
+        pfl_partition_end(&scanning.lanes[i].partition);
         pfl_losses_free(&scanning.lanes[i].partition.scan.losses);
         pfl_table_set_free(&scanning.lanes[i].batches);
     }

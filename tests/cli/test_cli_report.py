@@ -104,7 +104,7 @@ def test_info_counts_what_table_gives(recording, anchor):
 def test_every_column_is_described():
     columns = json.loads(run("table", "--list", "--format", "json").stdout)
     assert ("samples", "time", "int64", "ns") in {(c["table"], c["column"], c["type"], c["unit"]) for c in columns}
-    assert all(column["about"] and column["description"] for column in columns)
+    assert all(column["description"] for column in columns)
 
 
 RECORDINGS = sorted([*CORPUS.glob("perf/*.data"), *CORPUS.glob("perf/*.data.zst"), *CORPUS.glob("otf2/*/*.otf2")])

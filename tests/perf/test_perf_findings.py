@@ -113,3 +113,12 @@ def test_a_killed_recorder(tmp_path, program):
 @pytest.mark.parametrize(("count", "rule", "severity"), [(0, "no_samples", "warning"), (9, "few_samples", "note")])
 def test_too_few_samples(tmp_path, program, count, rule, severity):
     assert_only(healthy(program, count=count).write(tmp_path), rule, severity)
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_file_without_a_build_id_is_checked_by_its_inode(tmp_path, program, replaced):
+    recording = Recording()
+    recording.mmap(0x10000, 0x10000, str(program.path), inode=program.path.stat().st_ino + replaced)
+    for time in range(1, 201):
+        recording.sample(0x10000 + program.symbols["work"], time, callers=[0x10004 + program.symbols["main"]])
+    assert list(findings(recording.write(tmp_path))) == (["unchecked_names"] if replaced else [])

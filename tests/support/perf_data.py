@@ -174,10 +174,10 @@ class Recording:
             body += b"".join(value for bit, value in trailer if bit & event.fields)
         self.add(kind, body, misc)
 
-    def mmap(self, start, size, path, offset=0, *, pid=PID, build_id=None, old=False, mode=USER_MODE, **when):
+    def mmap(self, start, size, path, offset=0, *, pid=PID, build_id=None, inode=0, old=False, mode=USER_MODE, **when):
         body = self.pack("iiQQQ", pid, pid, start, size, offset)
         if not old:
-            file_id = self.pack("B3x20s", len(build_id), build_id) if build_id else self.pack("IIQQ", 8, 1, 77, 0)
+            file_id = self.pack("B3x20s", len(build_id), build_id) if build_id else self.pack("IIQQ", 8, 1, inode, 0)
             body += file_id + self.pack("II", 5, 2)
         misc = mode | (1 << 14 if build_id else 0)
         self.add_timed(Record.MMAP if old else Record.MMAP2, body + terminated(path), misc, pid=pid, **when)

@@ -55,12 +55,40 @@ TEST(corrections_round_half_to_even)
     assert_int_equal(otf2_correct(&interval, 997), 895);
 }
 
+TEST(a_stretch_gives_the_same_times_as_the_long_way)
+{
+    struct random random = {7};
+    size_t advances = 0;
+    for (int round = 0; round < 20000; round++) {
+        // Powers of two and ten put times exactly halfway between two nanoseconds.
+        static const uint64_t round_rates[] = {2000000000, 4000000000, 3200000000, 1000000, 6000000000, 32768};
+        uint64_t resolution = round % 2 ? round_rates[round / 2 % 6] : 1000 + random_bits(&random) % 5000000000;
+        uint64_t origin = UINT64_C(1) << 55, raw = origin + 100000 + random_below(&random, UINT32_MAX);
+        struct otf2_clock clock = otf2_clock_of(resolution, origin);
+        double slope = ((double)random_below(&random, 2001) - 1000) * (round % 3 ? 1e-9 : 0);
+        struct otf2_interval interval = {origin, raw + random_below(&random, UINT32_MAX), -17, slope};
+        int64_t time = 0, to = INT64_MAX;
+        assert_true(otf2_time_of(&clock, otf2_correct(&interval, raw), &time));
+        to = round % 5 ? to : time + 1 + random_below(&random, 100000);
+        struct otf2_stretch stretch = otf2_stretch_from(&clock, &interval, raw, time, to);
+        assert_false(otf2_stretch_advance(&stretch, raw - 1));
+        for (; otf2_stretch_advance(&stretch, raw); raw += 1 + stretch.left / (1 + random_below(&random, 4))) {
+            assert_true(otf2_time_of(&clock, otf2_correct(&interval, raw), &time));
+            assert_int_equal(stretch.time, time);
+            assert_true(time < to && raw <= interval.end);
+            advances++;
+        }
+    }
+    assert_true(advances > 40000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scaling_agrees_with_division),
         cmocka_unit_test(times_count_from_the_origin_both_ways),
         cmocka_unit_test(corrections_round_half_to_even),
+        cmocka_unit_test(a_stretch_gives_the_same_times_as_the_long_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

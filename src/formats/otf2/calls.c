@@ -170,6 +170,7 @@ static pfl_error *suspend(struct otf2_calls *calls, int64_t now)
     }
     uint32_t index = calls->free_suspended.at[--calls->free_suspended.count];
     TRY(pfl_map_put(&calls->suspended_index, calls->task.team, calls->task.id, index));
+    calls->suspended.at[index].unseen = now < calls->scan->filter->from;
     while (depth_of(calls) > floor) {
         TRY(VEC_PUSH(&calls->suspended.at[index].calls, top_of(calls)->callee));
         TRY(pop(calls, now));
@@ -184,7 +185,7 @@ static pfl_error *resume(struct otf2_calls *calls, int64_t now)
         return NULL;
     pfl_map_remove(&calls->suspended_index, calls->task.team, calls->task.id);
     for (struct otf2_suspended *saved = &calls->suspended.at[index]; saved->calls.count;)
-        TRY(push(calls, saved->calls.at[--saved->calls.count], now, true));
+        TRY(push(calls, saved->calls.at[--saved->calls.count], now, !saved->unseen));
     return VEC_PUSH(&calls->free_suspended, index);
 }
 

@@ -35,6 +35,7 @@ struct otf2_task {
 };
 
 struct otf2_suspended {
+    bool unseen; /**< It was suspended before the filter's window, so its calls have not been counted. */
     VEC(struct otf2_callee) calls;
 };
 

@@ -15,7 +15,7 @@ static const struct pfl_loss_kind no_clock = {
     "no_clock", "the archive does not define its clock, so a tick counts as 1 ns", NULL,
     "shares are right, but times may be off by a factor; have the tracer write ClockProperties", false};
 
-enum { RECORDS_PER_REPORT = 1 << 16, OPENMP = 3 };
+enum { RECORDS_PER_REPORT = 1 << 16, USER = 1, OPENMP = 3 };
 
 struct loading {
     struct otf2_archive *archive;
@@ -94,8 +94,9 @@ static void upgrade(struct otf2_definition *definition, unsigned present)
         field[OTF2_FIELD(GROUP, paradigm)] = OTF2_MPI;
     } else if (definition->id == OTF2_DEF_REGION && present <= OTF2_FIELD(REGION, paradigm)) {
         uint64_t old = field[OTF2_FIELD(REGION, old_type)];
+        bool user = old == 2 || old == 4 || (old >= 27 && old <= 32);
         bool openmp = (old >= 5 && old <= 21) || (old >= 33 && old <= 35);
-        field[OTF2_FIELD(REGION, paradigm)] = openmp ? OPENMP : old >= 22 && old <= 26 ? OTF2_MPI : 0;
+        field[OTF2_FIELD(REGION, paradigm)] = openmp ? OPENMP : old >= 22 && old <= 26 ? OTF2_MPI : user ? USER : 0;
     }
 }
 
@@ -164,6 +165,27 @@ pfl_error *otf2_stand_in_name(const struct otf2_archive *archive, enum otf2_type
     return pfl_internf(&archive->source->names, out, "<%s %" PRIu64 ">", otf2_reference_noun(type), id);
 }
 
+static pfl_error *count_missing(struct otf2_archive *archive, const struct otf2_definition *definition,
+                                enum otf2_type type, uint64_t id)
+{
+    if (pfl_map_get(&archive->index, type, id) != PFL_NONE)
+        return NULL;
+    return pfl_lose(&archive->source->losses, &otf2_missing_definition, 1, "%s %" PRIu64 " in %s %" PRIu64,
+                    otf2_reference_noun(type), id, otf2_definitions[definition->id].name, definition->field[0]);
+}
+
+static pfl_error *check_members(struct otf2_archive *archive, const struct otf2_definition *definition)
+{
+    bool is_class = definition->id == OTF2_DEF_METRIC_CLASS;
+    uint64_t count = is_class               ? definition->field[OTF2_FIELD(METRIC_CLASS, members)]
+                     : is_world(definition) ? definition->field[OTF2_FIELD(GROUP, members)]
+                                            : 0;
+    for (uint64_t i = 0; i < count; i++)
+        TRY(count_missing(archive, definition, is_class ? OTF2_METRIC_MEMBER : OTF2_LOCATION,
+                          archive->items.at[definition->items + i]));
+    return NULL;
+}
+
 // Names a definition, and counts what it refers to in vain.
 static pfl_error *link_definition(struct otf2_archive *archive, struct otf2_definition *definition)
 {
@@ -172,12 +194,11 @@ static pfl_error *link_definition(struct otf2_archive *archive, struct otf2_defi
         struct otf2_value value = {definition->field[i], 0, kind->fields[i].type};
         if (!otf2_is_reference(value.type) || otf2_is_undefined(value))
             continue;
-        if (pfl_map_get(&archive->index, value.type, value.bits) == PFL_NONE)
-            TRY(pfl_lose(&archive->source->losses, &otf2_missing_definition, 1, "%s %" PRIu64 " in %s %" PRIu64,
-                         otf2_reference_noun(value.type), value.bits, kind->name, definition->field[0]));
-        else if (strcmp(kind->fields[i].name, "name") == 0)
+        TRY(count_missing(archive, definition, value.type, value.bits));
+        if (strcmp(kind->fields[i].name, "name") == 0)
             definition->name = otf2_string(archive, value.bits);
     }
+    TRY(check_members(archive, definition));
     if (definition->id == OTF2_DEF_REGION) {
         const char *paradigm = otf2_paradigm_name(definition->field[OTF2_FIELD(REGION, paradigm)]);
         TRY(pfl_intern(&archive->source->names, pfl_cstr(paradigm), &definition->derived));
@@ -186,6 +207,23 @@ static pfl_error *link_definition(struct otf2_archive *archive, struct otf2_defi
                       definition->id == OTF2_DEF_ATTRIBUTE || definition->id == OTF2_DEF_METRIC_MEMBER;
     if (needs_name && !definition->name)
         return otf2_stand_in_name(archive, reference_type(definition->id), definition->field[0], &definition->name);
+    return NULL;
+}
+
+// Attributes become the keys of a JSON object, so each needs a name of its own.
+static pfl_error *tell_attributes_apart(struct otf2_archive *archive)
+{
+    struct pfl_dict *names = &archive->source->names;
+    SCOPED_MAP(taken);
+    for (size_t i = 0; i < archive->definitions.count; i++) {
+        struct otf2_definition *attribute = &archive->definitions.at[i];
+        if (attribute->id != OTF2_DEF_ATTRIBUTE)
+            continue;
+        if (pfl_map_get(&taken, 0, attribute->name) != PFL_NONE)
+            TRY(pfl_internf(names, &attribute->name, "%s#%" PRIu64, pfl_dict_cstr(names, attribute->name),
+                            attribute->field[0]));
+        TRY(pfl_map_put(&taken, 0, attribute->name, 0));
+    }
     return NULL;
 }
 
@@ -208,5 +246,6 @@ pfl_error *otf2_read_definitions(struct otf2_archive *archive, const struct pfl_
     TRY(pfl_salvage(&source->losses, source->settings->salvage, error));
     for (size_t i = 0; i < archive->definitions.count; i++)
         TRY(link_definition(archive, &archive->definitions.at[i]));
+    TRY(tell_attributes_apart(archive));
     return pfl_lose(&source->losses, &no_clock, !loading.has_clock, "%s", "");
 }

@@ -50,7 +50,8 @@ struct pfl_str otf2_describe_fields(const struct otf2_archive *archive, const st
             put_list(archive, record, field->type == OTF2_PROPERTY, out);
         else if (field->type == OTF2_TEXT)
             pfl_put_json_string(out, record->text);
-        else if (field->type != OTF2_TYPED && otf2_is_undefined(record->values[i]))
+        else if (otf2_is_undefined(record->values[i]) &&
+                 strcmp(field->name, "value") != 0) // A user's value is never undefined.
             pfl_puts(out, "null");
         else
             put_value(archive, record->values[i], out);

@@ -8,6 +8,7 @@ pfl_error *otf2_file_open(struct otf2_file *file, struct pfl_store *store, uint6
 {
     file->chunk_size = chunk_size;
     file->has_events = has_events;
+    file->next_event = 1;
     TRY(pfl_buffer_check(&file->path));
     pfl_error *error = pfl_store_open(store, pfl_buffer_cstr(&file->path), &file->input);
     if (error && error->code == PFL_NOT_FOUND)
@@ -66,6 +67,10 @@ static pfl_error *begin_chunk(struct otf2_file *file)
     file->big_endian = header[1] == OTF2_BIG_ENDIAN;
     uint64_t first = load64(header + 2, file->big_endian), last = load64(header + 10, file->big_endian);
     file->promised = file->has_events && first && last >= first ? last - first + 1 : 0;
+    if (file->promised && file->next_event && first != file->next_event)
+        return pfl_corrupt(path, start, "this chunk starts with event %" PRIu64 ", but event %" PRIu64 " is next",
+                           first, file->next_event);
+    file->next_event = file->promised ? last + 1 : 0;
     file->seen = 0;
     file->pos += HEADER_SIZE;
     file->in_chunk = true;
@@ -88,6 +93,7 @@ static pfl_error *end_chunk(struct otf2_file *file, bool last)
 
 void otf2_file_skip_chunk(struct otf2_file *file)
 {
+    file->next_event = 0;
     file->in_chunk = false;
     file->finished = file->chunk_end == file->input.size;
 }

@@ -19,6 +19,7 @@ struct otf2_file {
     const uint8_t *pos, *end;
     uint64_t end_offset, chunk_start, chunk_end;
     bool in_chunk, big_endian, finished;
+    uint64_t next_event;     /**< The number that the next chunk should start with; 0 if that is not known. */
     uint64_t promised, seen; /**< Events of this chunk: by its header, and so far. */
 };
 

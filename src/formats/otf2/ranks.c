@@ -3,7 +3,12 @@
 
 #include "formats/otf2/archive.h"
 
-enum { GLOBAL_MEMBERS = 1 };
+enum { GLOBAL_MEMBERS = 1, ACCELERATOR = 2 };
+
+static const struct pfl_loss_kind missing_locations = {
+    "missing_definition", "a location that the anchor counts has no definition of its own",
+    "locations that the anchor counts have no definition of their own",
+    "their events cannot be found, so they are left out; copy the archive again", false};
 
 static uint64_t member_count(const struct otf2_definition *group)
 {
@@ -25,7 +30,9 @@ static struct otf2_definition *process_of(const struct otf2_archive *archive, co
 {
     struct otf2_definition *group = group_of(archive, location);
     struct otf2_definition *creator =
-        group ? otf2_find(archive, OTF2_LOCATION_GROUP, group->field[OTF2_FIELD(LOCATION_GROUP, creator)]) : NULL;
+        group && group->field[OTF2_FIELD(LOCATION_GROUP, type)] == ACCELERATOR
+            ? otf2_find(archive, OTF2_LOCATION_GROUP, group->field[OTF2_FIELD(LOCATION_GROUP, creator)])
+            : NULL;
     return creator ? creator : group;
 }
 
@@ -67,7 +74,8 @@ pfl_error *otf2_list_tracks(struct otf2_archive *archive)
                                                                     .process = group ? group->name : 0,
                                                                 }));
     }
-    return NULL;
+    uint64_t lost = archive->location_count - MIN(archive->location_count, archive->locations.count);
+    return pfl_lose(&archive->source->losses, &missing_locations, (int64_t)MIN(lost, INT64_MAX), "%s", "");
 }
 
 void otf2_location_path(const struct otf2_archive *archive, uint32_t track, const char *extension,
@@ -111,7 +119,7 @@ static bool is_in_group(const struct otf2_archive *archive, const struct otf2_de
         if (member == own || (member && process && process_of(archive, member) == process))
             return true;
     }
-    return group->field[OTF2_FIELD(GROUP, type)] == OTF2_COMM_SELF;
+    return false;
 }
 
 pfl_error *otf2_find_peer(const struct otf2_archive *archive, uint32_t track, uint64_t communicator, uint64_t rank,
@@ -124,11 +132,14 @@ pfl_error *otf2_find_peer(const struct otf2_archive *archive, uint32_t track, ui
     uint32_t field = found->id == OTF2_DEF_COMM ? OTF2_FIELD(COMM, group) : pfl_map_get(sides, 0, communicator);
     if (field == PFL_NONE) { // Between two groups, ranks are of the one that the caller is not in.
         const struct otf2_definition *a = otf2_find(archive, OTF2_GROUP, found->field[OTF2_FIELD(INTER_COMM, group_a)]);
-        field = a && is_in_group(archive, a, track) ? OTF2_FIELD(INTER_COMM, group_b) : OTF2_FIELD(INTER_COMM, group_a);
+        const struct otf2_definition *b = otf2_find(archive, OTF2_GROUP, found->field[OTF2_FIELD(INTER_COMM, group_b)]);
+        bool in_a = a && (is_in_group(archive, a, track) || (a->field[OTF2_FIELD(GROUP, type)] == OTF2_COMM_SELF &&
+                                                             !(b && is_in_group(archive, b, track))));
+        field = in_a ? OTF2_FIELD(INTER_COMM, group_b) : OTF2_FIELD(INTER_COMM, group_a);
         TRY(pfl_map_put(sides, 0, communicator, field));
     }
     const struct otf2_definition *group = otf2_find(archive, OTF2_GROUP, found->field[field]);
     if (group)
-        *out = track_of_rank(archive, group, rank, track);
+        *out = track_of_rank(archive, group, rank, found->id == OTF2_DEF_COMM ? track : PFL_NONE);
     return NULL;
 }

@@ -107,6 +107,8 @@ static pfl_error *take_mapping(struct perf_recording *recording, struct perf_rec
         return NULL;
     change->kind = in_kernel ? CHANGE_KERNEL_MAP : CHANGE_MAP;
     TRY(perf_add_binary(recording, path, build_id, in_kernel, &mapping->binary));
+    if (file_id && !build_id.at)
+        recording->binaries.at[mapping->binary].inode = load64(file_id + 8, in->big_endian);
     return VEC_PUSH(&recording->history.changes, *change);
 }
 

@@ -11,6 +11,7 @@ enum perf_binary_kind { BINARY_FILE, BINARY_ANONYMOUS, BINARY_KERNEL, BINARY_KER
 struct perf_binary {
     pfl_name path, module;
     pfl_name build_id; /**< Raw bytes, or 0. */
+    uint64_t inode;    /**< 0 if it was not recorded. */
     enum perf_binary_kind kind;
 };
 

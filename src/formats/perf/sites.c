@@ -51,6 +51,8 @@ static pfl_error *list_binary(struct perf_sites *sites, uint32_t index)
         const struct pfl_module *module;
         TRY(module_of(source, binary, &module));
         state = pfl_module_state_name(module->state);
+        row.replaced =
+            !binary->build_id && binary->inode && module->at_recorded_path && binary->inode != module->mapped.inode;
         row.detail = pfl_buffer_str(&module->detail);
     }
     TRY(pfl_intern(&source->names, pfl_cstr(state), &row.symbols));
