@@ -61,6 +61,11 @@ target_link_libraries(perfloom PRIVATE perfloom_static)
 add_executable(example_scan examples/scan.c)
 target_link_libraries(example_scan PRIVATE perfloom_shared)
 
+# Not optimised, since only then does GCC give even a leaf function a frame pointer.
+add_executable(orbits examples/orbits.c)
+target_compile_options(orbits PRIVATE -O0 -fno-omit-frame-pointer)
+target_link_libraries(orbits PRIVATE m)
+
 if(PERFLOOM_TESTS)
     enable_testing()
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)

@@ -1,0 +1,34 @@
+# A thin front for CMake. `make` builds; the other targets first install what they need.
+BUILD ?= build
+CMAKE_FLAGS ?=
+JOBS ?= $(shell nproc)
+# Debian's pytest belongs to Debian's Python, which need not be the first on PATH.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+
+.PHONY: all demo test bench docs clean
+
+all:
+	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+	@cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
+
+demo:
+	@scripts/setup build demo
+	@$(MAKE) --no-print-directory all
+	@scripts/demo $(BUILD)
+
+test:
+	@scripts/setup build test
+	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DPERFLOOM_TESTS=ON $(CMAKE_FLAGS)"
+	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
+	PERFLOOM=$(BUILD)/perfloom $(PYTHON) -m pytest -q
+
+bench:
+	@scripts/setup build bench
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) benchmarks/run.py $(BUILD)/perfloom $(BUILD)/bench $(RACES)
+
+docs: all
+	$(PYTHON) scripts/table_reference.py $(BUILD)/perfloom > docs/tables.md
+
+clean:
+	rm -rf $(BUILD)

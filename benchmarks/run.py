@@ -1,0 +1,89 @@
+"""Times perfloom beside its peers, as whole processes with the input in the page cache. Prints a Markdown table."""
+
+import argparse
+import os
+import shlex
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import inputs
+
+
+class Race(NamedTuple):
+    make_input: Callable[[Path], None]
+    ours: str
+    peer: str
+
+
+RACES = {
+    "perf-report": Race(
+        inputs.frame_pointers,
+        "report fp.data --no-inline",
+        "perf report -f -i fp.data --stdio --children -g none --no-inline",
+    ),
+    "otf2-profile": Race(
+        inputs.otf2,
+        "table profile otf2/traces.otf2 --threads 1 --format csv",
+        "./libotf2-read local otf2/traces.otf2",
+    ),
+    "otf2-report": Race(inputs.otf2, "report otf2/traces.otf2", "./libotf2-read global otf2/traces.otf2"),
+}
+
+
+def measure(command: list[str], folder: Path) -> tuple[float, float]:
+    """The wall seconds and peak megabytes of one run."""
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        # Linux hands a process's peak on through exec, so ours is read by a small parent, not by Python.
+        with tempfile.NamedTemporaryFile("r") as peak:
+            start = time.perf_counter()
+            done = subprocess.run(
+                ["/usr/bin/time", "-f", "%M", "-o", peak.name, *command],
+                cwd=folder,
+                env={**os.environ, "DEBUGINFOD_URLS": ""},
+                stdout=output,
+                stderr=errors,
+                check=False,
+            )
+            seconds = time.perf_counter() - start
+            if done.returncode == 0:
+                return seconds, int(peak.read()) / 1024
+        errors.seek(0)
+        raise SystemExit(f"{shlex.join(command)} failed: {errors.read().decode(errors='replace')}")
+
+
+def contest(race: Race, binary: Path, folder: Path, rounds: int) -> str:
+    race.make_input(folder)
+    commands = [str(binary), *shlex.split(race.ours)], shlex.split(race.peer)
+    measure(commands[0], folder)
+    ours, peer = zip(*([measure(command, folder) for command in commands] for _ in range(rounds)), strict=True)
+    ratio = statistics.median(theirs[0] / mine[0] for mine, theirs in zip(ours, peer, strict=True))
+    cells = [
+        f"{statistics.median(run[0] for run in runs):.2f} s, {max(run[1] for run in runs):.0f} MB"
+        for runs in (peer, ours)
+    ]
+    return f"{cells[0]} | {cells[1]} | {ratio:.1f}x"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="the perfloom executable")
+    parser.add_argument("folder", type=Path, help="where the inputs are made and kept")
+    parser.add_argument("races", nargs="*", help=f"any of {', '.join(RACES)}; all by default")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_intermixed_args()
+    if unknown := set(options.races) - set(RACES):
+        parser.error(f"no such race: {', '.join(sorted(unknown))}")
+    options.folder.mkdir(parents=True, exist_ok=True)
+    print("| race | peer | perfloom | ratio |\n|---|--:|--:|--:|")
+    for name in options.races or RACES:
+        row = contest(RACES[name], options.binary.resolve(), options.folder.resolve(), options.rounds)
+        print(f"| `{name}` | {row} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

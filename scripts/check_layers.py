@@ -1,0 +1,51 @@
+"""Checks that includes follow the order of layers in docs/architecture.md."""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FORMATS = [f"formats/{folder.name}" for folder in sorted((ROOT / "src" / "formats").iterdir())]
+
+# What stands directly under each layer. A layer may also include whatever those may.
+BELOW: dict[str, list[str]] = {
+    "base": [],
+    "table": ["base"],
+    "symbols": ["base"],
+    "otf2": ["base"],
+    **{name: ["table", "symbols", "otf2"] for name in FORMATS},
+    "trace": FORMATS,
+    "analysis": ["trace"],
+    "render": ["table"],
+    "api": ["analysis", "render"],
+    "cli": ["base"],
+}
+
+
+def reachable(layer: str) -> set[str]:
+    return {layer}.union(*(reachable(lower) for lower in BELOW[layer]))
+
+
+def allowed(layer: str) -> set[str]:
+    """Only `trace` sees the readers; those above it see tables."""
+    hidden = set() if layer == "trace" else set(FORMATS) - {layer}
+    return (reachable(layer) - hidden) | {"perfloom"}
+
+
+def main() -> int:
+    faults = []
+    for path in sorted([*ROOT.glob("src/**/*.[ch]"), *ROOT.glob("cli/*.[ch]")]):
+        name = path.relative_to(ROOT)
+        layer = str(name.parent).removeprefix("src/")
+        if layer not in BELOW:
+            faults.append(f"{name}: {layer} is not a layer")
+            continue
+        for included in re.findall(r'^#include "(.+)"', path.read_text(encoding="utf-8"), re.MULTILINE):
+            if str(Path(included).parent) not in allowed(layer):
+                faults.append(f"{name}: {layer} may not include {included}")
+    print("\n".join(faults) or "includes follow the layers")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
