@@ -30,9 +30,9 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET zlib libzstd libelf)
-# Only the headers of these: xxHash is inlined, and libarchive is loaded on first use.
-pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET zlib libzstd liblzma libelf libdw)
+# Only the headers of these: xxHash is inlined, and the others are loaded on first use.
+pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive libdebuginfod)
 find_library(IBERTY NAMES iberty_pic iberty REQUIRED)
 set(DEPENDENCIES PkgConfig::LINKED ${IBERTY} Threads::Threads m ${CMAKE_DL_LIBS})
 

@@ -98,6 +98,7 @@ static const struct option_spec common_options[] = {
     {"--track", "PATTERN", "keep threads or ranks: a name, 'worker*', a tid, a rank", parse_text, SETTING(open.track)},
     {"--event", "NAME", "keep one event, such as cycles", parse_text, SETTING(open.event)},
     {"--symfs", "DIR", "look for the recorded binaries under DIR", parse_text, SETTING(open.symfs)},
+    {"--kallsyms", "FILE", "name kernel code by this copy of /proc/kallsyms", parse_text, SETTING(open.kallsyms)},
     {"--no-inline", NULL, "leave inlined frames out of stacks", parse_flag, SETTING(open.no_inline)},
     {"--no-demangle", NULL, "keep C++ and Rust names as they are stored", parse_flag, SETTING(open.no_demangle)},
     {"--salvage", NULL, "use what is readable of damaged input", parse_flag, SETTING(open.salvage)},

@@ -112,6 +112,7 @@ struct pfl_open_options {
     const char *track;        /**< Keeps the tracks that a shell pattern or a number matches. */
     const char *event;        /**< Keeps one row of the `metrics` table, by name. */
     const char *symfs;        /**< The folder under which recorded binaries are looked for. */
+    const char *kallsyms;     /**< A copy of the recording machine's /proc/kallsyms. */
     int64_t from_ns, to_ns;   /**< Keeps [from, to), counted from each source's first event. `to_ns` 0: the end. */
     unsigned threads;         /**< Threads to work on, the caller's included. 0: the CPUs allowed. */
     bool salvage;             /**< Uses what is readable of a damaged source, and reports the loss. */

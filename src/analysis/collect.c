@@ -1,31 +1,10 @@
 // Folds batches of samples and slices into sums. Memory grows with distinct stacks and names, not with rows.
-#include <inttypes.h>
-
 #include "analysis/costs.h"
 
-pfl_error *pfl_costs_function(struct pfl_costs *costs, struct pfl_function function, uint32_t *out)
+static pfl_error *keep_rows(struct pfl_batch *kept, const struct pfl_batch *batch)
 {
-    *out = pfl_map_get(&costs->function_index, function.module, function.name);
-    if (*out != PFL_NONE)
-        return NULL;
-    *out = (uint32_t)costs->functions.count;
-    TRY(VEC_PUSH(&costs->functions, function));
-    return pfl_map_put(&costs->function_index, function.module, function.name, *out);
-}
-
-static pfl_error *take_frames(struct pfl_costs *costs, const struct pfl_batch *batch)
-{
-    struct pfl_dict *names = &costs->study->source->names;
-    for (size_t i = 0; i < batch->rows; i++) {
-        struct frames_row frame = frames_get(batch, i);
-        struct pfl_function function = {frame.function, frame.module, frame.binary, !frame.function};
-        if (!frame.function && frame.module)
-            TRY(pfl_internf(names, &function.name, "%s+0x%" PRIx64, pfl_dict_cstr(names, frame.module), frame.address));
-        uint32_t index = PFL_UNKNOWN_FUNCTION;
-        if (function.name)
-            TRY(pfl_costs_function(costs, function, &index));
-        TRY(VEC_PUSH(&costs->frame_functions, index));
-    }
+    for (size_t i = 0; i < batch->rows; i++)
+        TRY(pfl_batch_copy_row(kept, batch, i));
     return NULL;
 }
 
@@ -166,15 +145,15 @@ pfl_error *pfl_costs_take(void *state, unsigned lane_number, const struct pfl_ba
     struct pfl_cost_lane *lane = &costs->lanes[lane_number];
     switch (batch->schema->table) {
     case TABLE_frames:
-        return take_frames(costs, batch);
+        if (pfl_study_wants(costs->study, TABLE_lines))
+            TRY(keep_rows(&costs->frames, batch));
+        return pfl_functions_take(&costs->functions, batch);
     case TABLE_stacks:
         return take_stacks(costs, batch);
     case TABLE_samples:
         return take_samples(lane, batch);
     case TABLE_binaries:
-        for (size_t i = 0; i < batch->rows; i++)
-            TRY(pfl_batch_copy_row(&costs->binaries, batch, i));
-        return NULL;
+        return keep_rows(&costs->binaries, batch);
     case TABLE_slices:
         if (costs->with_tracks)
             TRY(take_slice_tracks(costs, lane, batch));

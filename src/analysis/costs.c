@@ -20,18 +20,18 @@ static pfl_error *create(struct pfl_study *study, void **state)
     TRY(ALLOCATE(costs->lanes, study->lanes));
     TRY(pfl_intern(&source->names, pfl_cstr("MPI"), &costs->mpi));
 
-    static const char *const made_up[PFL_FIRST_FUNCTION] = {"", "[truncated]", "[unknown]"};
-    for (uint32_t i = 0; i < PFL_FIRST_FUNCTION; i++) {
-        struct pfl_function function = {.binary = PFL_NONE, .unnamed = true};
-        TRY(pfl_intern(&source->names, pfl_cstr(made_up[i]), &function.name));
-        TRY(VEC_PUSH(&costs->functions, function));
+    costs->frames = pfl_batch_of(TABLE_frames, source->number, &source->names);
+    TRY(pfl_functions_init(&costs->functions, &source->names));
+    for (uint32_t i = 0; i < PFL_FIRST_FUNCTION; i++)
         TRY(VEC_PUSH(&costs->stack_nodes, (struct pfl_node){0, i}));
-    }
     TRY(VEC_PUSH(&costs->path_nodes, (struct pfl_node){0, PFL_ROOT_FUNCTION}));
     TRY(VEC_PUSH(&costs->path_weights, 0));
 
     uint64_t *columns = study->request.columns;
-    columns[TABLE_samples] = columns[TABLE_stacks] = columns[TABLE_frames] = PFL_ALL_COLUMNS;
+    columns[TABLE_samples] = columns[TABLE_stacks] = PFL_ALL_COLUMNS;
+    columns[TABLE_frames] |= PFL_FUNCTION_COLUMNS;
+    if (pfl_study_wants(study, TABLE_lines))
+        columns[TABLE_frames] |= PFL_BIT(frames_file) | PFL_BIT(frames_line);
     columns[TABLE_slices] |= PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) |
                              PFL_BIT(slices_recursive) | PFL_BIT(slices_resumed);
     if (costs->with_tracks)
@@ -57,9 +57,9 @@ static void destroy(void *state)
         free(lane->track_costs.at);
     }
     free(costs->lanes);
-    free(costs->functions.at);
-    pfl_map_free(&costs->function_index);
-    free(costs->frame_functions.at);
+    pfl_functions_free(&costs->functions);
+    pfl_batch_free(&costs->frames);
+    free(costs->node_frames);
     free(costs->stack_nodes.at);
     pfl_batch_free(&costs->binaries);
     free(costs->path_nodes.at);
@@ -71,7 +71,7 @@ static void destroy(void *state)
 int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b)
 {
     const struct pfl_dict *names = &costs->study->source->names;
-    const struct pfl_function *left = &costs->functions.at[a], *right = &costs->functions.at[b];
+    const struct pfl_function *left = &costs->functions.list.at[a], *right = &costs->functions.list.at[b];
     int order = pfl_str_order(pfl_dict_str(names, left->name), pfl_dict_str(names, right->name));
     return order ? order : pfl_str_order(pfl_dict_str(names, left->module), pfl_dict_str(names, right->module));
 }
@@ -83,12 +83,6 @@ struct weighing {
     struct pfl_findings findings;
 };
 
-static void add_cost(struct pfl_cost *sum, struct pfl_cost more)
-{
-    sum->count += more.count;
-    sum->weight += more.weight;
-}
-
 static pfl_error *region_function(struct pfl_costs *costs, pfl_name name, uint32_t *out)
 {
     struct pfl_dict *names = &costs->study->source->names;
@@ -98,14 +92,18 @@ static pfl_error *region_function(struct pfl_costs *costs, pfl_name name, uint32
         TRY(pfl_buffer_check(&text));
         TRY(pfl_intern(names, pfl_buffer_str(&text), &name));
     }
-    return pfl_costs_function(costs, (struct pfl_function){.name = name, .binary = PFL_NONE}, out);
+    return pfl_functions_region(&costs->functions, name, out);
 }
 
 static pfl_error *build_trees(struct weighing *weighing)
 {
     struct pfl_costs *costs = weighing->costs;
+    if (costs->frames.rows)
+        TRY(ALLOCATE(costs->node_frames, costs->stack_nodes.count));
+    for (size_t i = PFL_FIRST_STACK; costs->node_frames && i < costs->stack_nodes.count; i++)
+        costs->node_frames[i] = costs->stack_nodes.at[i].label;
     for (size_t i = PFL_FIRST_STACK; i < costs->stack_nodes.count; i++)
-        costs->stack_nodes.at[i].label = costs->frame_functions.at[costs->stack_nodes.at[i].label];
+        costs->stack_nodes.at[i].label = costs->functions.of_frames.at[costs->stack_nodes.at[i].label];
     for (size_t i = 1; i < costs->path_nodes.count; i++)
         TRY(region_function(costs, costs->path_nodes.at[i].label, &costs->path_nodes.at[i].label));
     TRY(pfl_tree_build(costs->stack_nodes.at, costs->stack_nodes.count, &weighing->stacks));
@@ -130,17 +128,12 @@ static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_cos
     pfl_tree_sum(tree);
     metric->whole = pfl_tree_total(tree, 0);
 
-    // A call that lies within an earlier one of the same function is already in that function's total.
     SCOPED_FREE uint32_t *counted_up_to = NULL;
-    TRY(ALLOCATE(counted_up_to, costs->functions.count));
-    TRY(VEC_EXTEND(&weighing->functions, costs->functions.count, 0));
-    for (uint32_t place = 1; place < tree->count; place++) {
-        uint32_t function = tree->labels[place], end = tree->ends[place];
-        uint32_t from = MIN(MAX(place, counted_up_to[function]), end);
-        counted_up_to[function] = MAX(counted_up_to[function], end);
-        add_cost(&weighing->functions.at[function].self, pfl_tree_self(tree, place));
-        add_cost(&weighing->functions.at[function].total, pfl_tree_range(tree, from, end));
-    }
+    TRY(ALLOCATE(counted_up_to, costs->functions.list.count));
+    TRY(VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0));
+    for (uint32_t place = 1; place < tree->count; place++)
+        pfl_charge_place(tree, place, &counted_up_to[tree->labels[place]],
+                         &weighing->functions.at[tree->labels[place]]);
     return NULL;
 }
 
@@ -154,17 +147,17 @@ static pfl_error *weigh_slices(struct weighing *weighing, struct pfl_metric_cost
                 continue;
             uint32_t function;
             TRY(region_function(costs, name, &function));
-            TRY(VEC_EXTEND(&weighing->functions, costs->functions.count, 0));
-            add_cost(&weighing->functions.at[function].self, region->self);
-            add_cost(&weighing->functions.at[function].total, region->total);
-            add_cost(&metric->whole, region->self);
+            TRY(VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0));
+            pfl_add_cost(&weighing->functions.at[function].self, region->self);
+            pfl_add_cost(&weighing->functions.at[function].total, region->total);
+            pfl_add_cost(&metric->whole, region->self);
         }
     }
     metric->tree = &weighing->paths;
     for (uint32_t node = 0; node < costs->path_nodes.count; node++)
         pfl_tree_add(&weighing->paths, node, (struct pfl_cost){0, costs->path_weights.at[node]});
     pfl_tree_sum(&weighing->paths);
-    return VEC_EXTEND(&weighing->functions, costs->functions.count, 0);
+    return VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0);
 }
 
 static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs metric)
@@ -185,6 +178,8 @@ static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs
         TRY(pfl_list_call_tree(&metric));
     if (pfl_study_wants(study, TABLE_callers))
         TRY(pfl_list_callers(&metric));
+    if (pfl_study_wants(study, TABLE_lines) && metric.code)
+        TRY(pfl_list_lines(&metric));
     return pfl_study_wants(study, TABLE_findings) ? pfl_findings_examine(&weighing->findings, &metric) : NULL;
 }
 
@@ -222,7 +217,7 @@ static pfl_error *finish(void *state)
 }
 
 const struct pfl_analysis pfl_costs_analysis = {
-    PFL_BIT(TABLE_profile) | PFL_BIT(TABLE_findings) | TRACK_TABLES | TREE_TABLES,
+    PFL_BIT(TABLE_profile) | PFL_BIT(TABLE_lines) | PFL_BIT(TABLE_findings) | TRACK_TABLES | TREE_TABLES,
     create,
     pfl_costs_take,
     pfl_costs_commit,

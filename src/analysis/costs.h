@@ -1,25 +1,27 @@
 // Where the time went: collects samples and slices, then gives `profile` and the tables around it, metric by metric.
 #pragma once
 
+#include "analysis/functions.h"
 #include "analysis/study.h"
 #include "analysis/tree.h"
 
-/** A function of samples, or a region of slices. */
-struct pfl_function {
-    pfl_name name, module;
-    uint32_t binary; /**< PFL_NONE if there is none. */
-    bool unnamed;    /**< The name is made from an address. */
-};
-
-/** The functions that every source has. The first labels the root of all trees, and is never shown. */
-enum { PFL_ROOT_FUNCTION, PFL_TRUNCATED_FUNCTION, PFL_UNKNOWN_FUNCTION, PFL_FIRST_FUNCTION };
-
-/** The nodes that every tree of stacks starts with are labelled with those. Stack N is the node PFL_FIRST_STACK + N. */
+/** The nodes that every tree of stacks starts with are labelled with the functions that every source has. Stack N is
+ * the node PFL_FIRST_STACK + N. */
 enum { PFL_FIRST_STACK = PFL_FIRST_FUNCTION };
 
 struct pfl_function_cost {
     struct pfl_cost self, total;
 };
+
+/** Adds a place to a sum, in depth-first order. A call within an earlier one of that sum is already in its total. */
+static inline void pfl_charge_place(const struct pfl_tree *tree, uint32_t place, uint32_t *counted_up_to,
+                                    struct pfl_function_cost *sum)
+{
+    uint32_t end = tree->ends[place], from = MIN(MAX(place, *counted_up_to), end);
+    *counted_up_to = MAX(*counted_up_to, end);
+    pfl_add_cost(&sum->self, pfl_tree_self(tree, place));
+    pfl_add_cost(&sum->total, pfl_tree_range(tree, from, end));
+}
 
 /** The samples of one metric on one stack. */
 struct pfl_stack_cost {
@@ -58,9 +60,9 @@ struct pfl_costs {
     bool with_tracks, with_paths;
     pfl_name mpi;
 
-    VEC(struct pfl_function) functions;
-    struct pfl_map function_index;
-    VEC(uint32_t) frame_functions;
+    struct pfl_functions functions;
+    struct pfl_batch frames;          /**< Kept only for `lines`. */
+    uint32_t *node_frames;            /**< The same; by node of the stacks. */
     VEC(struct pfl_node) stack_nodes; /**< Labelled with frames until the scan is over. */
     struct pfl_batch binaries;
 
@@ -81,7 +83,6 @@ struct pfl_metric_costs {
     const struct pfl_tree *tree; /**< For slices, empty unless `with_paths`. */
 };
 
-MUST_USE pfl_error *pfl_costs_function(struct pfl_costs *costs, struct pfl_function function, uint32_t *out);
 MUST_USE pfl_error *pfl_costs_take(void *state, unsigned lane, const struct pfl_batch *batch);
 MUST_USE pfl_error *pfl_costs_commit(void *state, unsigned lane);
 
@@ -94,3 +95,7 @@ MUST_USE pfl_error *pfl_list_tracks(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_hot_path(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_call_tree(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric);
+MUST_USE pfl_error *pfl_list_lines(const struct pfl_metric_costs *metric);
+
+/** Marks the functions with any cost that are so named: in full, or failing that without their parameters. */
+MUST_USE pfl_error *pfl_choose_functions(const struct pfl_metric_costs *metric, const char *name, bool **out);

@@ -52,13 +52,13 @@ struct nameless {
 static const char *explain(struct binaries_row binary, const struct pfl_dict *names, struct pfl_buffer *out)
 {
     struct pfl_str state = pfl_dict_str(names, binary.symbols);
-    if (pfl_str_is(state, "kernel")) {
-        pfl_puts(out, ", whose functions perfloom does not name. Record with --all-user to leave the kernel out.");
-        return "no_symbols";
-    }
-    if (pfl_str_is(state, "anonymous")) {
-        pfl_puts(out, ", which is not a file: code that was generated at run time has no names here. "
-                      "Use the runtime's own profiler for it.");
+    struct pfl_str kind = pfl_dict_str(names, binary.kind);
+    if (!pfl_str_is(kind, "user")) {
+        pfl_putf(out, ", which has no symbols: %.*s. %s", STR_ARGS(binary.detail),
+                 pfl_str_is(kind, "kernel")
+                     ? "Pass --kallsyms with a copy of /proc/kallsyms, made as root on the recording machine."
+                     : "Have the runtime write a perf map (such as node --perf-basic-prof), and pass --symfs if it is "
+                       "not in /tmp.");
         return "no_symbols";
     }
     if (pfl_str_is(state, "mismatch")) {
@@ -122,8 +122,8 @@ static pfl_error *examine_names(struct pfl_findings *findings, const struct pfl_
 {
     const struct pfl_costs *costs = metric->costs;
     SCOPED_VEC VEC(struct nameless) by_binary = {0};
-    for (size_t i = PFL_FIRST_FUNCTION; i < costs->functions.count; i++) {
-        const struct pfl_function *function = &costs->functions.at[i];
+    for (size_t i = PFL_FIRST_FUNCTION; i < costs->functions.list.count; i++) {
+        const struct pfl_function *function = &costs->functions.list.at[i];
         if (function->binary == PFL_NONE)
             continue;
         TRY(VEC_EXTEND(&by_binary, (size_t)function->binary + 1, 0));

@@ -47,7 +47,7 @@ static pfl_error *begin_walk(const struct pfl_metric_costs *metric, enum pfl_tab
 {
     const struct pfl_study *study = metric->costs->study;
     *walk = (struct walk){.metric = metric, .out = &study->out->of[table], .least = 1};
-    return ALLOCATE(walk->branch_of, metric->costs->functions.count);
+    return ALLOCATE(walk->branch_of, metric->costs->functions.list.count);
 }
 
 static int64_t least_of(const struct walk *walk, int64_t whole)
@@ -130,7 +130,7 @@ static pfl_error *step(struct walk *walk, uint32_t levels, struct branch *shown)
     const struct pfl_metric_costs *metric = walk->metric;
     const struct pfl_dict *names = &metric->costs->study->source->names;
     struct branch branch = *shown = walk->pending.at[--walk->pending.count];
-    const struct pfl_function *function = &metric->costs->functions.at[branch.function];
+    const struct pfl_function *function = &metric->costs->functions.list.at[branch.function];
     // The three tables have the same columns.
     TRY(call_tree_add(
         walk->out, (struct call_tree_row){metric->name, metric->unit, branch.depth, pfl_dict_str(names, function->name),
@@ -180,17 +180,15 @@ pfl_error *pfl_list_call_tree(const struct pfl_metric_costs *metric)
     return show_all(&walk, levels ? levels : UINT32_MAX);
 }
 
-// A function is named in full, or failing that without its parameters.
-static pfl_error *choose_functions(const struct pfl_metric_costs *metric, bool **out)
+pfl_error *pfl_choose_functions(const struct pfl_metric_costs *metric, const char *name, bool **out)
 {
     const struct pfl_costs *costs = metric->costs;
-    TRY(ALLOCATE(*out, costs->functions.count));
+    TRY(ALLOCATE(*out, costs->functions.list.count));
     bool any = false;
     for (int bare = 0; bare < 2 && !any; bare++) {
-        for (size_t i = PFL_UNKNOWN_FUNCTION; i < costs->functions.count; i++) {
-            struct pfl_str name = pfl_dict_str(&costs->study->source->names, costs->functions.at[i].name);
-            (*out)[i] = metric->functions[i].total.weight &&
-                        pfl_str_is(bare ? pfl_bare_name(name) : name, costs->study->questions->callers);
+        for (size_t i = PFL_UNKNOWN_FUNCTION; i < costs->functions.list.count; i++) {
+            struct pfl_str own = pfl_dict_str(&costs->study->source->names, costs->functions.list.at[i].name);
+            (*out)[i] = metric->functions[i].total.weight && pfl_str_is(bare ? pfl_bare_name(own) : own, name);
             any |= (*out)[i];
         }
     }
@@ -208,8 +206,8 @@ pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric)
         size_t member;
     } *open = NULL; // By function.
     TRY(begin_walk(metric, TABLE_callers, &walk));
-    TRY(choose_functions(metric, &chosen));
-    TRY(ALLOCATE(open, metric->costs->functions.count));
+    TRY(pfl_choose_functions(metric, metric->costs->study->questions->callers, &chosen));
+    TRY(ALLOCATE(open, metric->costs->functions.list.count));
     TRY(ALLOCATE(walk.parents, tree->count));
     int64_t whole = 0;
     for (uint32_t place = 0; place < tree->count; place++) {

@@ -1,11 +1,6 @@
 // The flat tables of one metric: by function, by track, and in sum.
 #include "analysis/costs.h"
 
-static size_t rows_to_list(const struct pfl_study *study, size_t count)
-{
-    return study->questions->most_rows ? MIN(count, study->questions->most_rows) : count;
-}
-
 static int by_cost(const void *left, const void *right, void *context)
 {
     const struct pfl_metric_costs *metric = context;
@@ -20,14 +15,14 @@ pfl_error *pfl_list_profile(const struct pfl_metric_costs *metric)
     const struct pfl_costs *costs = metric->costs;
     const struct pfl_dict *names = &costs->study->source->names;
     SCOPED_FREE uint32_t *order = NULL;
-    TRY(ALLOCATE(order, costs->functions.count));
+    TRY(ALLOCATE(order, costs->functions.list.count));
     size_t count = 0;
-    for (uint32_t i = PFL_UNKNOWN_FUNCTION; i < costs->functions.count; i++)
+    for (uint32_t i = PFL_UNKNOWN_FUNCTION; i < costs->functions.list.count; i++)
         if (metric->functions[i].total.count || metric->functions[i].total.weight || metric->functions[i].self.count)
             order[count++] = i;
     qsort_r(order, count, sizeof *order, by_cost, (void *)metric);
-    for (size_t i = 0; i < rows_to_list(costs->study, count); i++) {
-        const struct pfl_function *function = &costs->functions.at[order[i]];
+    for (size_t i = 0; i < pfl_rows_to_list(costs->study, count); i++) {
+        const struct pfl_function *function = &costs->functions.list.at[order[i]];
         const struct pfl_function_cost *cost = &metric->functions[order[i]];
         TRY(profile_add(&costs->study->out->of[TABLE_profile], (struct profile_row){
                                                                    .metric = metric->name,
@@ -68,7 +63,7 @@ static pfl_error *gather_tracks(const struct pfl_metric_costs *metric, track_lis
                 continue;
             }
             struct pfl_track_cost *sum = &out->at[known];
-            sum->cost = (struct pfl_cost){sum->cost.count + part->cost.count, sum->cost.weight + part->cost.weight};
+            pfl_add_cost(&sum->cost, part->cost);
             sum->in_mpi += part->in_mpi;
             sum->first = MIN(sum->first, part->first);
             sum->last = MAX(sum->last, part->last);
@@ -140,7 +135,7 @@ pfl_error *pfl_list_tracks(const struct pfl_metric_costs *metric)
     SCOPED_VEC track_list tracks = {0};
     TRY(gather_tracks(metric, &tracks));
     SCOPED_BUFFER(name);
-    for (size_t i = 0; i < rows_to_list(study, tracks.count); i++) {
+    for (size_t i = 0; i < pfl_rows_to_list(study, tracks.count); i++) {
         const struct pfl_track_cost *track = &tracks.at[i];
         name.size = 0;
         pfl_put_track(&name, study->source, track->track);

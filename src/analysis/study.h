@@ -6,10 +6,11 @@
 struct pfl_questions {
     uint64_t tables;       /**< The computed tables wanted; also `diagnostics`. */
     const char *callers;   /**< The function whose `callers` are wanted. */
+    const char *lines;     /**< The function whose `lines` are wanted. */
     double least_share;    /**< Trees leave out what costs less. */
     unsigned depth;        /**< Levels of a tree; 0 for the default. */
     bool demangle_regions; /**< Tables keep their names as stored; pages need not. */
-    size_t most_rows;      /**< For each metric, in `profile` and `track_profile`; 0 for all. */
+    size_t most_rows;      /**< For each metric, in the flat tables; 0 for all. */
 };
 
 #define PFL_DEFAULT_LEAST_SHARE 0.01
@@ -26,6 +27,11 @@ struct pfl_study {
 static inline bool pfl_study_wants(const struct pfl_study *study, enum pfl_table table)
 {
     return study->questions->tables & PFL_BIT(table);
+}
+
+static inline size_t pfl_rows_to_list(const struct pfl_study *study, size_t count)
+{
+    return study->questions->most_rows ? MIN(count, study->questions->most_rows) : count;
 }
 
 /** `take` and `commit` are as for a pfl_consumer; `take` also gets tables that only other analyses asked for. */

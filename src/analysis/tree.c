@@ -43,8 +43,7 @@ void pfl_tree_sum(struct pfl_tree *tree)
 {
     struct pfl_cost sum = {0};
     for (size_t place = 1; place <= tree->count; place++) {
-        sum.count += tree->sums[place].count;
-        sum.weight += tree->sums[place].weight;
+        pfl_add_cost(&sum, tree->sums[place]);
         tree->sums[place] = sum;
     }
 }

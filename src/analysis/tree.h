@@ -13,6 +13,12 @@ struct pfl_cost {
     int64_t count, weight;
 };
 
+static inline void pfl_add_cost(struct pfl_cost *sum, struct pfl_cost more)
+{
+    sum->count += more.count;
+    sum->weight += more.weight;
+}
+
 /** Indexed by *place*, the position in depth-first order. A zeroed one may be freed. */
 struct pfl_tree {
     uint32_t count;
@@ -31,9 +37,7 @@ void pfl_tree_sum(struct pfl_tree *tree);
 
 static inline void pfl_tree_add(struct pfl_tree *tree, uint32_t node, struct pfl_cost cost)
 {
-    struct pfl_cost *own = &tree->sums[tree->places[node] + 1];
-    own->count += cost.count;
-    own->weight += cost.weight;
+    pfl_add_cost(&tree->sums[tree->places[node] + 1], cost);
 }
 
 static inline struct pfl_cost pfl_tree_range(const struct pfl_tree *tree, uint32_t from, uint32_t to)

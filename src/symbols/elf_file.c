@@ -53,16 +53,37 @@ pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out)
         return pfl_fail(PFL_TRUNCATED, path, "copy it again", "is cut short: its section headers are missing");
     file.inode = status.st_ino;
     file.build_id = find_build_id(file.elf);
+    file.path = strdup(path);
+    if (!file.path)
+        return pfl_no_memory();
     *out = file;
-    file.elf = NULL;
+    file = (struct pfl_elf){0};
     return NULL;
+}
+
+void pfl_elf_adopt(char *memory, size_t size, struct pfl_elf *out)
+{
+    elf_version(EV_CURRENT);
+    *out = (struct pfl_elf){.elf = memory ? elf_memory(memory, size) : NULL, .memory = memory};
+    if (out->elf && elf_kind(out->elf) == ELF_K_ELF && gelf_getehdr(out->elf, &out->header))
+        out->build_id = find_build_id(out->elf);
+    else
+        pfl_elf_close(out);
 }
 
 void pfl_elf_close(struct pfl_elf *file)
 {
     if (file->elf)
         elf_end(file->elf);
+    free(file->path);
+    free(file->memory);
     *file = (struct pfl_elf){0};
+}
+
+bool pfl_elf_has_dwarf(const struct pfl_elf *file)
+{
+    GElf_Shdr header;
+    return pfl_elf_section(file, ".debug_info", &header) || pfl_elf_section(file, ".zdebug_info", &header);
 }
 
 Elf_Scn *pfl_elf_section(const struct pfl_elf *file, const char *name, GElf_Shdr *header)

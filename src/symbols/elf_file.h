@@ -11,15 +11,20 @@ struct pfl_elf {
     GElf_Ehdr header;
     struct pfl_str build_id;
     uint64_t inode;
+    char *path;   /**< NULL for an image in memory. */
+    char *memory; /**< The image, if it is ours to free. */
 };
 
 /** Fails with PFL_NOT_FOUND, or with why the file is of no use. */
 MUST_USE pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out);
+/** Takes the memory, after a failure too. Leaves `out` closed if it is no ELF image. */
+void pfl_elf_adopt(char *memory, size_t size, struct pfl_elf *out);
 void pfl_elf_close(struct pfl_elf *file);
 
 /** The first section with this name or type that has contents, or NULL. */
 Elf_Scn *pfl_elf_section(const struct pfl_elf *file, const char *name, GElf_Shdr *header);
 Elf_Scn *pfl_elf_section_of_type(const struct pfl_elf *file, uint32_t type, GElf_Shdr *header);
+bool pfl_elf_has_dwarf(const struct pfl_elf *file);
 /** A section's bytes as they are in the file; none if it is missing. */
 struct pfl_str pfl_elf_bytes(Elf_Scn *section);
 

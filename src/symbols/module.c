@@ -1,58 +1,57 @@
 #include "symbols/module.h"
 
-#include "base/dict.h"
+#include "base/input.h"
+#include "symbols/embedded.h"
+#include "symbols/rules.h"
 #include "symbols/search.h"
 
-struct pfl_symbols {
-    char *symfs;
-    pthread_mutex_t lock;
-    struct pfl_dict keys;
-    VEC(struct pfl_module *) modules; /**< By the code of "PATH\0BUILD-ID". */
-};
-
-pfl_error *pfl_symbols_create(const char *symfs, struct pfl_symbols **out)
+void pfl_module_unload(struct pfl_module *module)
 {
-    SCOPED_FREE struct pfl_symbols *symbols = NULL;
-    TRY(ALLOCATE(symbols, 1));
-    symbols->symfs = symfs ? strdup(symfs) : NULL;
-    if (symfs && !symbols->symfs)
-        return pfl_no_memory();
-    pthread_mutex_init(&symbols->lock, NULL);
-    pfl_dict_init(&symbols->keys);
-    *out = TAKE(symbols);
-    return NULL;
-}
-
-static void unload(struct pfl_module *module)
-{
+    pfl_dwarf_index_destroy(module->dwarf_index);
+    dwarf_end(module->dwarf);
+    dwarf_end(module->shared_dwarf);
+    for (size_t i = 0; i < module->rules.count; i++)
+        free(module->rules.at[i]);
+    free(module->rules.at);
+    pfl_map_free(&module->rule_index);
+    dwarf_cfi_end(module->cfi);
     pfl_symtab_free(&module->symtab);
     free(module->segments.at);
+    pfl_elf_close(&module->shared);
+    pfl_elf_close(&module->mini);
     pfl_elf_close(&module->debug);
     pfl_elf_close(&module->mapped);
     pfl_buffer_free(&module->detail);
-    memset(module, 0, offsetof(struct pfl_module, loading));
+    *module = (struct pfl_module){0};
 }
 
-void pfl_symbols_destroy(struct pfl_symbols *symbols)
+static pfl_error *load_symbols(struct pfl_module *module, bool stripped)
 {
-    if (!symbols)
-        return;
-    for (size_t i = 0; i < symbols->modules.count; i++) {
-        if (symbols->modules.at[i])
-            unload(symbols->modules.at[i]);
-        free(symbols->modules.at[i]);
+    TRY(pfl_symtab_add_elf(&module->symtab, stripped ? &module->debug : &module->mapped, SHT_SYMTAB));
+    if (!module->symtab.symbols.count) {
+        TRY(pfl_open_mini_debug_info(&module->mapped, &module->mini));
+        TRY(pfl_symtab_add_elf(&module->symtab, &module->mini, SHT_SYMTAB));
+        if (module->symtab.symbols.count)
+            pfl_buffer_set(&module->detail, "%s", module->mapped.path);
     }
-    free(symbols->modules.at);
-    pfl_dict_free(&symbols->keys);
-    free(symbols->symfs);
-    free(symbols);
+    module->state = module->symtab.symbols.count ? PFL_MODULE_FULL : PFL_MODULE_STRIPPED;
+    TRY(pfl_symtab_add_elf(&module->symtab, &module->mapped, SHT_DYNSYM));
+    TRY(pfl_symtab_finish(&module->symtab));
+    TRY(pfl_symtab_add_plt(&module->symtab, &module->mapped));
+    return pfl_symtab_finish(&module->symtab);
 }
 
-static pfl_error *load(const struct pfl_wanted *wanted, struct pfl_module *module)
+static const struct pfl_elf *file_with_dwarf(const struct pfl_module *module)
 {
+    return module->debug.elf ? &module->debug : &module->mapped;
+}
+
+pfl_error *pfl_module_load(const struct pfl_wanted *wanted, struct pfl_module *module)
+{
+    *module = (struct pfl_module){.cfi_lock = PTHREAD_MUTEX_INITIALIZER, .dwarf_lock = PTHREAD_MUTEX_INITIALIZER};
     TRY(pfl_find_mapped_file(wanted, module));
     if (!module->mapped.elf)
-        return NULL;
+        return pfl_buffer_check(&module->detail);
     // The segments must be the mapped file's: a split debug file has other offsets.
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(module->mapped.elf, i, &segment); i++)
@@ -61,55 +60,13 @@ static pfl_error *load(const struct pfl_wanted *wanted, struct pfl_module *modul
 
     GElf_Shdr header;
     bool stripped = !pfl_elf_section_of_type(&module->mapped, SHT_SYMTAB, &header);
-    if (stripped)
-        TRY(pfl_find_debug_file(wanted, module));
-    TRY(pfl_symtab_add_elf(&module->symtab, stripped ? &module->debug : &module->mapped, SHT_SYMTAB));
-    module->state = module->symtab.symbols.count ? PFL_MODULE_FULL : PFL_MODULE_STRIPPED;
-    TRY(pfl_symtab_add_elf(&module->symtab, &module->mapped, SHT_DYNSYM));
-    pfl_symtab_finish(&module->symtab);
-    TRY(pfl_symtab_add_plt(&module->symtab, &module->mapped));
-    pfl_symtab_finish(&module->symtab);
-    return NULL;
-}
-
-static pfl_error *find_or_add(struct pfl_symbols *symbols, pfl_name key, struct pfl_module **out)
-{
-    TRY(VEC_EXTEND(&symbols->modules, (size_t)key + 1, 0));
-    if (!symbols->modules.at[key]) {
-        TRY(ALLOCATE(symbols->modules.at[key], 1));
-        pthread_mutex_init(&symbols->modules.at[key]->loading, NULL);
-    }
-    *out = symbols->modules.at[key];
-    return NULL;
-}
-
-pfl_error *pfl_symbols_module(struct pfl_symbols *symbols, const char *path, struct pfl_str build_id,
-                              const struct pfl_module **out)
-{
-    SCOPED_BUFFER(text);
-    pfl_put(&text, path, strlen(path) + 1);
-    pfl_put_str(&text, build_id);
-    TRY(pfl_buffer_check(&text));
-    pfl_name key;
-    TRY(pfl_intern(&symbols->keys, pfl_buffer_str(&text), &key));
-
-    struct pfl_module *module = NULL;
-    pthread_mutex_lock(&symbols->lock);
-    pfl_error *error = find_or_add(symbols, key, &module);
-    pthread_mutex_unlock(&symbols->lock);
-    TRY(error);
-
-    pthread_mutex_lock(&module->loading);
-    if (!module->loaded) {
-        error = load(&(struct pfl_wanted){symbols->symfs, path, build_id}, module);
-        error = error ? error : pfl_buffer_check(&module->detail);
-        module->loaded = !error;
-        if (error)
-            unload(module);
-    }
-    pthread_mutex_unlock(&module->loading);
-    *out = module;
-    return error;
+    if (module->mapped.path && !pfl_elf_has_dwarf(&module->mapped))
+        TRY(pfl_find_debug_file(wanted, stripped, module));
+    TRY(load_symbols(module, stripped));
+    const struct pfl_elf *file = file_with_dwarf(module);
+    if (file->path && (pfl_elf_has_dwarf(file) || pfl_elf_section(file, ".debug_frame", &header)))
+        TRY(pfl_find_shared_dwarf(wanted, file, module));
+    return pfl_buffer_check(&module->detail);
 }
 
 const char *pfl_module_state_name(enum pfl_module_state state)
@@ -128,4 +85,104 @@ bool pfl_module_address(const struct pfl_module *module, uint64_t offset, uint64
         }
     }
     return false;
+}
+
+// libdw gets a descriptor of its own: from that it learns the folder in which to look for .dwo files.
+static Dwarf *open_dwarf_of(const struct pfl_elf *file)
+{
+    SCOPED_INPUT(input);
+    pfl_error *error = pfl_input_open(file->path, &input);
+    Dwarf *dwarf = error ? NULL : dwarf_begin(input.fd, DWARF_C_READ);
+    pfl_error_free(error);
+    if (dwarf)
+        elf_cntl(dwarf_getelf(dwarf), ELF_C_FDREAD);
+    return dwarf;
+}
+
+// Called with the DWARF lock held.
+static Dwarf *dwarf_of(struct pfl_module *module)
+{
+    if (module->dwarf_opened || !module->dwarf_is_usable)
+        return module->dwarf;
+    module->dwarf_opened = true;
+    module->shared_dwarf = module->shared.elf ? open_dwarf_of(&module->shared) : NULL;
+    if (module->shared_dwarf || !module->shared.elf)
+        module->dwarf = open_dwarf_of(file_with_dwarf(module));
+    if (module->dwarf && module->shared_dwarf)
+        dwarf_setalt(module->dwarf, module->shared_dwarf);
+    return module->dwarf;
+}
+
+static pfl_error *ask_dwarf(struct pfl_module *module, uint64_t address, bool with_lines, struct pfl_places *out)
+{
+    if (!dwarf_of(module))
+        return NULL;
+    if (!module->dwarf_index)
+        TRY(pfl_dwarf_index_create(module->dwarf, &module->dwarf_index));
+    return pfl_dwarf_places(module->dwarf_index, address, with_lines, out);
+}
+
+pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool inlined, bool with_lines,
+                             struct pfl_places *out)
+{
+    out->list.count = 0;
+    if (module->dwarf_is_usable && (inlined || with_lines)) {
+        pthread_mutex_lock(&module->dwarf_lock);
+        pfl_error *error = ask_dwarf(module, address, with_lines, out);
+        pthread_mutex_unlock(&module->dwarf_lock);
+        TRY(error);
+    }
+    TRY(VEC_EXTEND(&out->list, 1, 0));
+    out->list.count = inlined ? out->list.count : 1;
+    const struct pfl_symbol *symbol = pfl_symtab_find(&module->symtab, address);
+    if (symbol || !inlined) // Whether lines are wanted must not change a name.
+        out->list.at[0].function = symbol ? symbol->name : NULL;
+    return NULL;
+}
+
+// .debug_frame comes second: reaching it means inflating all the other debug sections too.
+static pfl_error *make_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t address,
+                            struct pfl_rule **out)
+{
+    if (!module->cfi_opened)
+        module->cfi = dwarf_getcfi_elf(module->mapped.elf);
+    module->cfi_opened = true;
+    TRY(pfl_rule_from_cfi(module->cfi, machine, address, out));
+    if (!*out)
+        TRY(pfl_rule_for_stub(&module->mapped, machine, address, out));
+    GElf_Shdr header;
+    const struct pfl_elf *file = file_with_dwarf(module);
+    if (*out || !(pfl_elf_section(file, ".debug_frame", &header) || pfl_elf_section(file, ".zdebug_frame", &header)))
+        return NULL;
+    pthread_mutex_lock(&module->dwarf_lock);
+    pfl_error *error = pfl_rule_from_cfi(dwarf_getcfi(dwarf_of(module)), machine, address, out);
+    pthread_mutex_unlock(&module->dwarf_lock);
+    return error;
+}
+
+static pfl_error *find_or_make_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t address,
+                                    const struct pfl_rule **out)
+{
+    size_t index = pfl_map_get(&module->rule_index, 0, address);
+    if (index == PFL_NONE) {
+        index = module->rules.count;
+        TRY(VEC_PUSH(&module->rules, NULL));
+        TRY(make_rule(module, machine, address, &module->rules.at[index]));
+        TRY(pfl_map_put(&module->rule_index, 0, address, index));
+    }
+    *out = module->rules.at[index];
+    return NULL;
+}
+
+pfl_error *pfl_module_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t offset,
+                           const struct pfl_rule **out)
+{
+    uint64_t address;
+    *out = NULL;
+    if (module->mapped.header.e_machine != machine->elf_machine || !pfl_module_address(module, offset, &address))
+        return NULL;
+    pthread_mutex_lock(&module->cfi_lock);
+    pfl_error *error = find_or_make_rule(module, machine, address, out);
+    pthread_mutex_unlock(&module->cfi_lock);
+    return error;
 }

@@ -1,9 +1,12 @@
-// Finds the file that a recording names, and tells what is at an offset in it. Knows no recording format.
+// One program or library: its names, its inlined calls and lines, and its rules for unwinding.
 #pragma once
 
 #include <pthread.h>
 
+#include "base/map.h"
+#include "symbols/dwarf_info.h"
 #include "symbols/symtab.h"
+#include "symbols/unwind.h"
 
 enum pfl_module_state {
     PFL_MODULE_MISSING,
@@ -13,34 +16,52 @@ enum pfl_module_state {
     PFL_MODULE_FULL
 };
 
-/** Nothing in it changes once it has been handed out. */
+/** What a recording says of a file. */
+struct pfl_wanted {
+    const char *symfs; /**< May be NULL. */
+    const char *path;
+    struct pfl_str build_id; /**< May be empty. */
+};
+
+/** A zeroed one may be unloaded. Once it is loaded, any thread may use it. */
 struct pfl_module {
     enum pfl_module_state state;
     struct pfl_buffer detail; /**< The file that gave the names, or what was looked for and where. */
-    struct pfl_elf mapped, debug;
-    bool at_recorded_path;
+    struct pfl_elf mapped, debug, mini;
+    struct pfl_elf shared; /**< What `dwz` moved out of the DWARF. */
+    bool at_recorded_path, dwarf_is_usable;
     VEC(GElf_Phdr) segments;
     struct pfl_symtab symtab;
 
-    pthread_mutex_t loading;
-    bool loaded;
+    // These are read when first needed. libdw is not for several threads, so each group has a lock.
+    pthread_mutex_t cfi_lock;
+    bool cfi_opened;
+    Dwarf_CFI *cfi;
+    struct pfl_map rule_index;
+    VEC(struct pfl_rule *) rules;
+
+    pthread_mutex_t dwarf_lock;
+    bool dwarf_opened;
+    Dwarf *dwarf, *shared_dwarf;
+    struct pfl_dwarf_index *dwarf_index;
 };
 
-/** The modules of all sources of a trace, each loaded once. */
-struct pfl_symbols;
-
-/** `symfs` may be NULL. */
-MUST_USE pfl_error *pfl_symbols_create(const char *symfs, struct pfl_symbols **out);
-void pfl_symbols_destroy(struct pfl_symbols *symbols);
-
-/**
- * The module for a recorded path and build id (which may be empty). Any thread may ask.
- * A file that is missing or of no use is not an error: the module says so, and has no names.
- */
-MUST_USE pfl_error *pfl_symbols_module(struct pfl_symbols *symbols, const char *path, struct pfl_str build_id,
-                                       const struct pfl_module **out);
+/** A file that is missing or of no use is not an error: the module says so, and has no names. */
+MUST_USE pfl_error *pfl_module_load(const struct pfl_wanted *wanted, struct pfl_module *module);
+void pfl_module_unload(struct pfl_module *module);
 
 const char *pfl_module_state_name(enum pfl_module_state state);
 
 /** The ELF address of an offset in the file. False if no segment holds it. */
 bool pfl_module_address(const struct pfl_module *module, uint64_t offset, uint64_t *out);
+
+/**
+ * Replaces `out` with the functions at an ELF address: at least one, which may have no name. The outermost is named
+ * by its symbol. Without `inlined` it is the only one, and its line is that of the call that was inlined there.
+ */
+MUST_USE pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool inlined, bool with_lines,
+                                      struct pfl_places *out);
+
+/** The rule at an offset in the file, or NULL. It lives as long as the module. */
+MUST_USE pfl_error *pfl_module_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t offset,
+                                    const struct pfl_rule **out);

@@ -4,6 +4,8 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "symbols/debuginfod.h"
+#include "symbols/embedded.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -31,10 +33,10 @@ static void offer_by_id(struct pfl_buffer *paths, const char *root, const char *
     offer(paths, "%s", suffix);
 }
 
-static void offer_perf_cache(struct pfl_buffer *paths, struct pfl_str id, const char *suffix)
+void pfl_put_perf_cache_path(struct pfl_buffer *paths, struct pfl_str build_id, const char *suffix)
 {
     const char *folder = getenv("PERF_BUILDID_DIR");
-    offer_by_id(paths, folder ? folder : getenv("HOME"), folder ? "" : "/.debug", id, suffix);
+    offer_by_id(paths, folder ? folder : getenv("HOME"), folder ? "" : "/.debug", build_id, suffix);
 }
 
 // With --symfs, this machine's files are used only where a build id proves them right.
@@ -51,7 +53,7 @@ static void offer_mapped_files(const struct pfl_wanted *wanted, struct pfl_buffe
         offer(paths, "%s/%.*s", wanted->symfs, (int)(path.at + path.size - base), base);
     if (is_file && (provable || !wanted->symfs))
         offer(paths, "%.*s", STR_ARGS(path));
-    offer_perf_cache(paths, wanted->build_id, is_file ? "/elf" : "/vdso");
+    pfl_put_perf_cache_path(paths, wanted->build_id, is_file ? "/elf" : "/vdso");
 }
 
 static void put_short_id(struct pfl_buffer *out, struct pfl_str id)
@@ -88,6 +90,15 @@ static pfl_error *try_mapped_file(const struct pfl_wanted *wanted, const char *p
     return NULL;
 }
 
+static void try_own_vdso(const struct pfl_wanted *wanted, struct pfl_module *module)
+{
+    pfl_open_own_vdso(&module->mapped);
+    if (pfl_same_build_id(wanted->build_id, module->mapped.build_id))
+        pfl_buffer_set(&module->detail, "the vdso of this kernel has names only for its entry points");
+    else
+        pfl_elf_close(&module->mapped);
+}
+
 pfl_error *pfl_find_mapped_file(const struct pfl_wanted *wanted, struct pfl_module *module)
 {
     SCOPED_BUFFER(paths);
@@ -95,13 +106,16 @@ pfl_error *pfl_find_mapped_file(const struct pfl_wanted *wanted, struct pfl_modu
     TRY(pfl_buffer_check(&paths));
     for (size_t at = 0; at < paths.size && !module->mapped.elf; at += strlen(paths.at + at) + 1)
         TRY(try_mapped_file(wanted, paths.at + at, module));
-    if (module->mapped.elf || module->state != PFL_MODULE_MISSING)
+    if (!module->mapped.elf && strcmp(wanted->path, "[vdso]") == 0)
+        try_own_vdso(wanted, module);
+    if (module->mapped.elf)
         return NULL;
-    if (wanted->path[0] == '/')
+    if (module->state == PFL_MODULE_MISSING && wanted->path[0] == '/')
         pfl_buffer_set(&module->detail, "there is no %s", paths.at);
-    else
-        pfl_buffer_set(&module->detail, "it is not a file, and perf's build-id cache has no copy");
-    return NULL;
+    else if (module->state == PFL_MODULE_MISSING)
+        pfl_buffer_set(&module->detail, "it is not a file, and neither this kernel nor perf's build-id cache has it");
+    SCOPED_FREE char *fetched = pfl_debuginfod_fetch(wanted->build_id, PFL_EXECUTABLE, &module->detail);
+    return fetched ? try_mapped_file(wanted, fetched, module) : NULL;
 }
 
 struct debug_link {
@@ -123,7 +137,7 @@ static struct debug_link debug_link_of(const struct pfl_elf *file)
 static void offer_debug_files(const struct pfl_wanted *wanted, const struct pfl_module *module, const char *link,
                               struct pfl_buffer *paths)
 {
-    const char *found = module->detail.at, *roots[] = {wanted->symfs, ""};
+    const char *found = module->mapped.path, *roots[] = {wanted->symfs, ""};
     int found_folder = (int)(pfl_base_name(found) - found);
     int recorded_folder = (int)(pfl_base_name(wanted->path) - wanted->path);
     for (size_t i = 0; i < COUNT_OF(roots); i++)
@@ -138,46 +152,100 @@ static void offer_debug_files(const struct pfl_wanted *wanted, const struct pfl_
             offer(paths, "%s/%s", wanted->symfs, link);
     }
     offer(paths, "%s.debug", found);
-    offer_perf_cache(paths, module->mapped.build_id, "/debug");
+    pfl_put_perf_cache_path(paths, module->mapped.build_id, "/debug");
 }
 
-static bool belongs(const struct pfl_module *module, struct debug_link link)
+/** What a debug file must be. */
+struct need {
+    struct pfl_str build_id;
+    struct debug_link link; /**< Its checksum counts only without a build id. */
+    bool dwarf;             /**< Symbols alone are of no use. */
+    const char *refused;    /**< The first file that was there, but was not it. */
+};
+
+static bool meets(const struct pfl_elf *file, const struct need *need)
 {
     GElf_Shdr header;
-    if (!pfl_elf_section_of_type(&module->debug, SHT_SYMTAB, &header))
+    bool has_dwarf = pfl_elf_has_dwarf(file) || pfl_elf_section(file, ".debug_str", &header);
+    if (!has_dwarf && (need->dwarf || !pfl_elf_section_of_type(file, SHT_SYMTAB, &header)))
         return false;
-    if (module->mapped.build_id.size)
-        return pfl_str_order(module->mapped.build_id, module->debug.build_id) == 0;
+    if (need->build_id.size)
+        return pfl_str_order(need->build_id, file->build_id) == 0;
     size_t size = 0;
-    const char *bytes = elf_rawfile(module->debug.elf, &size);
-    return link.name && bytes && crc32_z(0, (const Bytef *)bytes, size) == link.checksum;
+    const char *bytes = elf_rawfile(file->elf, &size);
+    return need->link.name && bytes && crc32_z(0, (const Bytef *)bytes, size) == need->link.checksum;
 }
 
-pfl_error *pfl_find_debug_file(const struct pfl_wanted *wanted, struct pfl_module *module)
+static pfl_error *try_debug_file(const char *path, struct need *need, struct pfl_elf *out)
 {
-    struct debug_link link = debug_link_of(&module->mapped);
-    SCOPED_BUFFER(paths);
-    TRY(pfl_buffer_check(&module->detail));
-    offer_debug_files(wanted, module, link.name, &paths);
-    TRY(pfl_buffer_check(&paths));
-    const char *refused = NULL;
-    for (size_t at = 0; at < paths.size; at += strlen(paths.at + at) + 1) {
-        const char *path = paths.at + at;
-        pfl_error *error = pfl_elf_open(path, &module->debug);
-        if (error && !pfl_error_blames_input(error))
-            return error;
-        if (!error && belongs(module, link)) {
-            pfl_buffer_set(&module->detail, "%s", path);
-            return NULL;
-        }
-        if (!refused && (!error || error->code != PFL_NOT_FOUND) && strcmp(path, module->detail.at) != 0)
-            refused = path;
-        pfl_error_free(error);
-        pfl_elf_close(&module->debug);
+    pfl_error *error = pfl_elf_open(path, out);
+    if (error && !pfl_error_blames_input(error))
+        return error;
+    if (error || !meets(out, need)) {
+        need->refused = need->refused || (error && error->code == PFL_NOT_FOUND) ? need->refused : path;
+        pfl_elf_close(out);
     }
-    if (refused)
-        pfl_putf(&module->detail, " is stripped, and %s is not its debug file", refused);
+    pfl_error_free(error);
+    return NULL;
+}
+
+// Tries the paths, and then the servers. What those say of a failure goes to `notes`.
+static pfl_error *find_debug_file(const struct pfl_buffer *paths, const char *own_path, struct need *need,
+                                  struct pfl_elf *out, struct pfl_buffer *notes)
+{
+    TRY(pfl_buffer_check(paths));
+    for (size_t at = 0; at < paths->size && !out->elf; at += strlen(paths->at + at) + 1)
+        if (strcmp(paths->at + at, own_path) != 0)
+            TRY(try_debug_file(paths->at + at, need, out));
+    SCOPED_FREE char *fetched = out->elf ? NULL : pfl_debuginfod_fetch(need->build_id, PFL_DEBUG_INFO, notes);
+    struct need of_fetched = *need;
+    return fetched ? try_debug_file(fetched, &of_fetched, out) : NULL;
+}
+
+pfl_error *pfl_find_debug_file(const struct pfl_wanted *wanted, bool stripped, struct pfl_module *module)
+{
+    struct need need = {module->mapped.build_id, debug_link_of(&module->mapped), !stripped, NULL};
+    SCOPED_BUFFER(paths);
+    SCOPED_BUFFER(notes);
+    offer_debug_files(wanted, module, need.link.name, &paths);
+    TRY(find_debug_file(&paths, module->mapped.path, &need, &module->debug, &notes));
+    if (!stripped)
+        return NULL;
+    if (module->debug.elf)
+        pfl_buffer_set(&module->detail, "%s", module->debug.path);
+    else if (need.refused)
+        pfl_putf(&module->detail, " is stripped, and %s is not its debug file%s", need.refused,
+                 pfl_buffer_cstr(&notes));
     else
-        pfl_puts(&module->detail, " is stripped, and has no debug file beside it or under " DEBUG_ROOT);
+        pfl_putf(&module->detail, " is stripped, and has no debug file beside it or under " DEBUG_ROOT "%s",
+                 pfl_buffer_cstr(&notes));
+    return NULL;
+}
+
+// libdw would look for this file itself, but takes one of another build for it, and then gives wrong names.
+pfl_error *pfl_find_shared_dwarf(const struct pfl_wanted *wanted, const struct pfl_elf *file, struct pfl_module *module)
+{
+    GElf_Shdr header;
+    struct pfl_str link = pfl_elf_bytes(pfl_elf_section(file, ".gnu_debugaltlink", &header));
+    struct pfl_str name = pfl_padded_str(link.at, link.size);
+    module->dwarf_is_usable = !link.size;
+    if (name.size + 1 >= link.size)
+        return NULL;
+    struct need need = {.build_id = {link.at + name.size + 1, link.size - name.size - 1}, .dwarf = true};
+    SCOPED_BUFFER(paths);
+    SCOPED_BUFFER(notes);
+    SCOPED_FREE char *resolved =
+        realpath(file->path, NULL); // A relative name counts from the file, not from a link to it.
+    const char *own = resolved ? resolved : file->path, *roots[] = {wanted->symfs, ""};
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        if (roots[i] && name.at[0] == '/')
+            offer(&paths, "%s%s", roots[i], name.at);
+        offer_by_id(&paths, roots[i], DEBUG_ROOT, need.build_id, ".debug");
+    }
+    offer(&paths, "%.*s%s", (int)(pfl_base_name(own) - own), own, name.at[0] == '/' ? pfl_base_name(name.at) : name.at);
+    TRY(find_debug_file(&paths, own, &need, &module->shared, &notes));
+    module->dwarf_is_usable = module->shared.elf != NULL;
+    if (!module->dwarf_is_usable)
+        pfl_putf(&module->detail, "; its DWARF cannot be read without %s%s", name.at, pfl_buffer_cstr(&notes));
     return NULL;
 }

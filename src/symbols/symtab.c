@@ -3,6 +3,7 @@
 void pfl_symtab_free(struct pfl_symtab *table)
 {
     free(TAKE(table->symbols.at));
+    free(TAKE(table->ranges.list.at));
     pfl_arena_free(&table->made_names);
 }
 
@@ -56,44 +57,37 @@ static int by_start_then_merit(const void *left, const void *right)
     order = order ? order : ORDER(b->binding == STB_GLOBAL, a->binding == STB_GLOBAL);
     order = order ? order : ORDER(strspn(a->name, "_"), strspn(b->name, "_"));
     order = order ? order : ORDER(strlen(b->name), strlen(a->name));
-    return order ? order : ORDER(a->outer, b->outer);
+    return order ? order : ORDER(a->turn, b->turn);
 }
 
-void pfl_symtab_finish(struct pfl_symtab *table)
+pfl_error *pfl_symtab_finish(struct pfl_symtab *table)
 {
     struct pfl_symbol *symbols = table->symbols.at;
     for (size_t i = 0; i < table->symbols.count; i++)
-        symbols[i].outer = (uint32_t)i; // The last word among aliases goes to the one added first.
+        symbols[i].turn = (uint32_t)i;
     VEC_SORT(&table->symbols, by_start_then_merit);
     size_t kept = 0;
+    uint64_t covered = 0;
     for (size_t i = 0; i < table->symbols.count; i++) {
         struct pfl_symbol symbol = symbols[i], *before = kept ? &symbols[kept - 1] : NULL;
-        if (before && before->start == symbol.start)
+        // A label inside a function does not split it.
+        if ((before && before->start == symbol.start) || (!symbol.sized && symbol.start < covered))
             continue;
         if (before && !before->sized)
             before->end = MIN(before->end, symbol.start);
-        symbol.outer = (uint32_t)kept - 1;
-        while (symbol.outer != PFL_NONE && symbols[symbol.outer].end <= symbol.start)
-            symbol.outer = symbols[symbol.outer].outer;
-        if (symbol.sized || symbol.outer == PFL_NONE) // A label inside a function does not split it.
-            symbols[kept++] = symbol;
+        covered = symbol.sized ? MAX(covered, symbol.end) : covered;
+        symbols[kept++] = symbol;
     }
-    table->symbols.count = kept;
+    TRY(VEC_RESERVE(&table->ranges.list, kept));
+    table->symbols.count = table->ranges.list.count = kept;
+    for (uint32_t i = 0; i < kept; i++)
+        table->ranges.list.at[i] = (struct pfl_range){symbols[i].start, symbols[i].end, i};
+    pfl_ranges_finish(&table->ranges);
+    return NULL;
 }
 
 const struct pfl_symbol *pfl_symtab_find(const struct pfl_symtab *table, uint64_t address)
 {
-    const struct pfl_symbol *symbols = table->symbols.at;
-    size_t low = 0, high = table->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (symbols[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (uint32_t i = (uint32_t)low - 1; i != PFL_NONE; i = symbols[i].outer)
-        if (address < symbols[i].end)
-            return &symbols[i];
-    return NULL;
+    uint32_t index = pfl_ranges_find(&table->ranges, address);
+    return index == PFL_NONE ? NULL : &table->symbols.at[index];
 }

@@ -4,11 +4,12 @@
 #include "base/arena.h"
 #include "base/vec.h"
 #include "symbols/elf_file.h"
+#include "symbols/ranges.h"
 
 struct pfl_symbol {
     uint64_t start, end; /**< Without a size, `end` is as far as it may reach. */
     const char *name;    /**< As stored; borrowed from an ELF file, or from `made_names`. */
-    uint32_t outer;      /**< The symbol that it starts inside of, or PFL_NONE. */
+    uint32_t turn;       /**< Among equal aliases, the one added first stands. */
     uint8_t binding;
     bool sized;
 };
@@ -16,6 +17,7 @@ struct pfl_symbol {
 /** A zeroed one is empty. */
 struct pfl_symtab {
     VEC(struct pfl_symbol) symbols;
+    struct pfl_ranges ranges;
     struct pfl_arena made_names;
 };
 
@@ -28,7 +30,7 @@ MUST_USE pfl_error *pfl_symtab_add_elf(struct pfl_symtab *table, const struct pf
 MUST_USE pfl_error *pfl_symtab_add_plt(struct pfl_symtab *table, const struct pfl_elf *file);
 
 /** Sorts, keeps the best of each set of aliases as perf does, and gives ends to symbols without a size. */
-void pfl_symtab_finish(struct pfl_symtab *table);
+MUST_USE pfl_error *pfl_symtab_finish(struct pfl_symtab *table);
 
 /** The innermost symbol that covers the address, or NULL. */
 const struct pfl_symbol *pfl_symtab_find(const struct pfl_symtab *table, uint64_t address);

@@ -12,8 +12,10 @@ static const struct pfl_loss_kind unreadable = {"unreadable", "a file was left o
 
 void pfl_losses_free(struct pfl_losses *losses)
 {
-    for (size_t i = 0; i < losses->list.count; i++)
+    for (size_t i = 0; i < losses->list.count; i++) {
         free(losses->list.at[i].detail);
+        free(losses->list.at[i].remedy);
+    }
     free(losses->list.at);
     *losses = (struct pfl_losses){0};
 }
@@ -42,11 +44,30 @@ pfl_error *pfl_lose(struct pfl_losses *losses, const struct pfl_loss_kind *kind,
     return NULL;
 }
 
+pfl_error *pfl_lose_with_remedy(struct pfl_losses *losses, const struct pfl_loss_kind *kind, int64_t count,
+                                const char *remedy)
+{
+    size_t before = losses->list.count;
+    TRY(pfl_lose(losses, kind, count, "%s", ""));
+    if (losses->list.count == before)
+        return NULL;
+    losses->list.at[before].remedy = strdup(remedy);
+    return losses->list.at[before].remedy ? NULL : pfl_no_memory();
+}
+
 pfl_error *pfl_losses_add(struct pfl_losses *losses, const struct pfl_losses *more)
 {
-    for (size_t i = 0; i < more->list.count; i++)
-        TRY(pfl_lose(losses, more->list.at[i].kind, more->list.at[i].count, "%s", more->list.at[i].detail));
+    for (size_t i = 0; i < more->list.count; i++) {
+        const struct pfl_loss *loss = &more->list.at[i];
+        TRY(loss->remedy ? pfl_lose_with_remedy(losses, loss->kind, loss->count, loss->remedy)
+                         : pfl_lose(losses, loss->kind, loss->count, "%s", loss->detail));
+    }
     return NULL;
+}
+
+static const char *remedy_of(const struct pfl_loss *loss)
+{
+    return loss->remedy ? loss->remedy : loss->kind->remedy;
 }
 
 pfl_error *pfl_salvage(struct pfl_losses *losses, bool salvage, pfl_error *error)
@@ -86,7 +107,7 @@ pfl_error *pfl_losses_list(const struct pfl_losses *losses, const char *path, st
                                              .count = loss->count,
                                              .message = pfl_cstr(describe(loss, path, &message)),
                                              .severity = pfl_cstr(loss->kind->note ? "note" : "warning"),
-                                             .remedy = pfl_cstr(loss->kind->remedy),
+                                             .remedy = pfl_cstr(remedy_of(loss)),
                                          }));
     }
     return pfl_buffer_check(&message);
@@ -99,7 +120,7 @@ void pfl_losses_warn(const struct pfl_losses *losses, const struct pfl_job *job,
         const struct pfl_loss *loss = &losses->list.at[i];
         if (loss->kind->note)
             continue;
-        pfl_error *warning = pfl_fail(PFL_PARTIAL, path, loss->kind->remedy, "%s", describe(loss, path, &message));
+        pfl_error *warning = pfl_fail(PFL_PARTIAL, path, remedy_of(loss), "%s", describe(loss, path, &message));
         pfl_job_warn(job, false, warning);
         pfl_error_free(warning);
     }

@@ -7,16 +7,17 @@
 
 struct pfl_loss_kind {
     const char *kind;
-    const char *one;  /**< "a sample was lost" */
-    const char *many; /**< "samples were lost", after the count; NULL if `one` serves for any count. */
-    const char *remedy;
-    bool note; /**< Not worth a warning. */
+    const char *one;    /**< "a sample was lost" */
+    const char *many;   /**< "samples were lost", after the count; NULL if `one` serves for any count. */
+    const char *remedy; /**< NULL if each case brings its own. */
+    bool note;          /**< Not worth a warning. */
 };
 
 struct pfl_loss {
     const struct pfl_loss_kind *kind;
     int64_t count;
     char *detail; /**< Of the first case. May be empty. */
+    char *remedy; /**< If it is not the kind's. */
 };
 
 /** A zeroed one is empty. */
@@ -29,6 +30,9 @@ void pfl_losses_free(struct pfl_losses *losses);
 /** Adds to the count of a kind. The detail is kept for the first case only. A count of 0 does nothing. */
 MUST_USE pfl_error *pfl_lose(struct pfl_losses *losses, const struct pfl_loss_kind *kind, int64_t count,
                              const char *detail_format, ...) PRINTF(4);
+/** The same for a remedy that depends on the case. */
+MUST_USE pfl_error *pfl_lose_with_remedy(struct pfl_losses *losses, const struct pfl_loss_kind *kind, int64_t count,
+                                         const char *remedy);
 MUST_USE pfl_error *pfl_losses_add(struct pfl_losses *losses, const struct pfl_losses *more);
 
 /** With `salvage`, turns an error that blames the input into a loss and returns NULL. Returns any other as it is. */

@@ -9,14 +9,6 @@ pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pf
     return metadata_add(&source->held.of[TABLE_metadata], (struct metadata_row){pfl_cstr(key), value});
 }
 
-pfl_error *pfl_source_metric(struct pfl_source *source, pfl_name metric, const char *unit, enum pfl_table table,
-                             double scale)
-{
-    struct metrics_row row = {pfl_dict_str(&source->names, metric), pfl_cstr(unit), pfl_cstr(pfl_schemas[table].name),
-                              scale};
-    return metrics_add(&source->held.of[TABLE_metrics], row);
-}
-
 void pfl_put_track(struct pfl_buffer *out, const struct pfl_source *source, uint32_t track)
 {
     struct tracks_row row = tracks_get(&source->held.of[TABLE_tracks], track);

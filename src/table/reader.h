@@ -115,8 +115,5 @@ static inline bool pfl_filter_keeps_metric(const struct pfl_filter *filter, pfl_
 
 /** Adds a row of `metadata`, unless the value is empty. */
 MUST_USE pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pfl_str value);
-/** Adds a row of `metrics`. */
-MUST_USE pfl_error *pfl_source_metric(struct pfl_source *source, pfl_name metric, const char *unit,
-                                      enum pfl_table table, double scale);
 /** Appends what people call a track: "rank 3", "rank 3 (OMP thread 1)", "worker (tid 812)". */
 void pfl_put_track(struct pfl_buffer *out, const struct pfl_source *source, uint32_t track);

@@ -25,7 +25,7 @@ const struct pfl_column *pfl_selected_column(const struct pfl_selection *selecti
 static struct pfl_selection select_columns(enum pfl_table table, bool binary)
 {
     struct pfl_selection selection = {&pfl_schemas[table], 0, {0}};
-    if (table != TABLE_columns)
+    if (table != TABLE_columns && table != TABLE_symbols)
         selection.columns[selection.count++] = PFL_SOURCE_COLUMN;
     for (unsigned i = 0; i < selection.schema->column_count; i++)
         if (binary || selection.schema->columns[i].type != PFL_TYPE_BYTES)
@@ -73,8 +73,10 @@ pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_
     for (unsigned i = 0; i < PFL_TABLE_COUNT; i++)
         names[i] = pfl_schemas[i].origin == PFL_REPORTED ? NULL : pfl_schemas[i].name;
     unsigned found = 0;
-    if (strcasecmp(table, pfl_schemas[TABLE_callers].name) == 0)
-        return pfl_usage("use `perfloom report --callers FUNCTION`", "the table callers needs a function");
+    if (strcasecmp(table, pfl_schemas[TABLE_callers].name) == 0 ||
+        strcasecmp(table, pfl_schemas[TABLE_lines].name) == 0)
+        return pfl_usage("use `perfloom report` with --callers FUNCTION or --lines FUNCTION",
+                         "the table %s needs a function", table);
     TRY(look_up(table, names, PFL_TABLE_COUNT, NULL, &found));
     *out = pfl_select_default(found);
     if (!columns)

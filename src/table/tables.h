@@ -18,6 +18,7 @@
     T(call_paths, COMMON, "The tree of slice names on each track. A parent's number is lower than its children's.") \
     T(counters, COMMON, "Readings of counters.") \
     T(messages, COMMON, "One row for each point-to-point send.") \
+    T(markers, COMMON, "Instants: context switches, and the points at which samples were lost.") \
     T(events, NATIVE, "Every event record of an OTF2 archive, in file order on each track.") \
     T(definitions, NATIVE, "The global definitions of an OTF2 archive, in file order.") \
     T(summary, COMPUTED, "Totals for each metric that has samples or slices.") \
@@ -27,7 +28,9 @@
     T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
     T(call_tree, COMPUTED, "Calls merged by function, depth first, down to 1% of the total. `report --tree` takes other limits.") \
     T(callers, REPORTED, "The callers of one function, then theirs, depth first. Only `report --callers` gives it.") \
+    T(lines, REPORTED, "Cost by source line of one function. Only `report --lines` gives it.") \
     T(contents, COMPUTED, "The tables that a source fills.") \
+    T(symbols, REPORTED, "What `perfloom symbolize` gives: the innermost function first. It has no `source`.") \
     T(columns, REPORTED, "The columns of every table. `perfloom table --list` gives it.")
 
 #define PFL_COLUMNS_sources(X, t) \
@@ -52,7 +55,8 @@
     X(t, metric, TEXT, "A sampled event, `time` for slices, or a counter.") \
     X(t, unit, TEXT, "`ns`, `events`, or a counter's own unit.") \
     X(t, table, TEXT, "Where its rows are: `samples`, `slices` or `counters`.") \
-    X(t, scale, REAL, "What a counter's value is multiplied by to be in that unit.")
+    X(t, scale, REAL, "What a counter's value is multiplied by to be in that unit.") \
+    X(t, tracepoint, FLAG, "Each sample is an occurrence of a traced event.")
 
 #define PFL_COLUMNS_tracks(X, t) \
     X(t, track, ID, "Its number within the source.") \
@@ -61,7 +65,9 @@
     X(t, tid, INT, "Thread id. A thread id that is used again gets a new track.") \
     X(t, rank, INT, "The rank of its process among all MPI processes.") \
     X(t, location, U64, "OTF2's location id.") \
-    X(t, process, NAME, "The name of its process or location group.")
+    X(t, process, NAME, "The name of its process or location group.") \
+    X(t, start, TIME, "When the thread was forked; null if that was not recorded.") \
+    X(t, end, TIME, "When it exited; null if that was not recorded.")
 
 #define PFL_COLUMNS_samples(X, t) \
     X(t, track, ID, "Row of `tracks`.") \
@@ -85,17 +91,20 @@
     X(t, address, ADDRESS, "The ELF address if the file was found, else the offset in it; outside files, the " \
                            "address in memory. For a caller, an address inside the call.") \
     X(t, file, NAME, "Source file.") \
-    X(t, line, ID, "Source line.") \
-    X(t, inline_depth, ID, "0 for a function that was not inlined.") \
-    X(t, binary, ID, "Row of `binaries`.")
+    X(t, line, ID, "Source line. Where a call was inlined, the line of that call.") \
+    X(t, inline_depth, ID, "0 for the function that holds the code, 1 for one inlined into that, and so on.") \
+    X(t, binary, ID, "Row of `binaries`.") \
+    X(t, symbol_start, ADDRESS, "The ELF address of the symbol that holds `address`.")
 
 #define PFL_COLUMNS_binaries(X, t) \
     X(t, binary, ID, "Its number within the source.") \
     X(t, module, NAME, "The base name.") \
     X(t, path, NAME, "The path as recorded.") \
     X(t, build_id, TEXT, "As recorded, in hex.") \
-    X(t, symbols, NAME, "`full`, `stripped` (exported names only), `missing`, `mismatch` (another " \
-                        "build), `unreadable`, `kernel` or `anonymous` (no file).") \
+    X(t, kind, NAME, "`user`, `kernel`, or `jit` for memory without a file.") \
+    X(t, base, ADDRESS, "The ELF address of its first segment, if the file was found.") \
+    X(t, symbols, NAME, "`full`, `stripped` (exported names only), `missing`, `mismatch` (another build) or " \
+                        "`unreadable`.") \
     X(t, replaced, FLAG, "No build id was recorded, and the file at its path is no longer the one that was mapped.") \
     X(t, detail, TEXT, "The file that gave the names, or what was looked for and where.")
 
@@ -130,6 +139,12 @@
     X(t, bytes, SIZE, "Its length.") \
     X(t, tag, INT, "Its tag.") \
     X(t, communicator, NAME, "The communicator's name.")
+
+#define PFL_COLUMNS_markers(X, t) \
+    X(t, track, ID, "Row of `tracks`; null if no thread is known.") \
+    X(t, time, TIME, "When it happened.") \
+    X(t, name, NAME, "`switch_in`, `switch_out`, `preempted` (switched out, but runnable) or `lost_samples`.") \
+    X(t, count, COUNT, "How many samples were lost.")
 
 #define PFL_COLUMNS_events(X, t) \
     X(t, track, ID, "Row of `tracks`.") \
@@ -203,6 +218,23 @@
 #define PFL_COLUMNS_callers(X, t) \
     PFL_TREE_COLUMNS(X, t, "0 for the function, 1 for its callers.", "The function's own cost when called this way.", \
                      "The same with its callees. Under recursion the outermost call counts.")
+
+#define PFL_COLUMNS_lines(X, t) \
+    X(t, metric, TEXT, "The event.") \
+    X(t, unit, TEXT, "The unit of `self` and `total`.") \
+    X(t, name, TEXT, "The function.") \
+    X(t, file, TEXT, "Source file; null if there is no line information.") \
+    X(t, line, ID, "Source line.") \
+    X(t, count, COUNT, "Samples taken on this line.") \
+    X(t, self, AMOUNT, "Their weight.") \
+    X(t, total, AMOUNT, "The same with the calls that the line makes, inlined ones too. Recursion counts once.")
+
+#define PFL_COLUMNS_symbols(X, t) \
+    X(t, address, ADDRESS, "As it was asked for.") \
+    X(t, inline_depth, ID, "As in `frames`.") \
+    X(t, function, TEXT, "Null if no symbol covers the address.") \
+    X(t, file, TEXT, "Source file.") \
+    X(t, line, ID, "Source line.")
 
 #define PFL_COLUMNS_contents(X, t) \
     X(t, table, TEXT, "The table's name.") \

@@ -1,8 +1,6 @@
 #include "trace/trace.h"
 
-#include <sys/stat.h>
-
-#include "symbols/module.h"
+#include "symbols/symbols.h"
 
 static pfl_error *keep(pfl_trace *trace, const char *text, const char **out)
 {
@@ -16,10 +14,6 @@ static pfl_error *check_options(const char *const *inputs, const struct pfl_open
         return pfl_usage("name a recording, a folder or an archive", "there is no input");
     if (options->from_ns < 0 || options->to_ns < 0 || (options->to_ns && options->to_ns <= options->from_ns))
         return pfl_usage("both count from the first event, and --to must be the later", "the time window is empty");
-    struct stat status;
-    if (options->symfs && (stat(options->symfs, &status) != 0 || !S_ISDIR(status.st_mode)))
-        return pfl_fail(PFL_NOT_FOUND, options->symfs, "--symfs takes the folder that holds the recorded binaries",
-                        "no such folder");
     return NULL;
 }
 
@@ -31,7 +25,7 @@ static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct
     TRY(keep(trace, options->track, &trace->track));
     TRY(keep(trace, options->event, &trace->event));
     TRY(pfl_pool_create(options->threads, &trace->caller.pool));
-    TRY(pfl_symbols_create(options->symfs, &trace->settings.symbols));
+    TRY(pfl_symbols_create(options->symfs, options->kallsyms, &trace->settings.symbols));
 
     struct pfl_job job = pfl_job_begin(&trace->caller);
     for (; *inputs; inputs++)

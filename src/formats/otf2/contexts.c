@@ -25,8 +25,12 @@ static pfl_error *find_frame(struct otf2_archive *archive, struct pfl_map *known
         return NULL;
 
     *out = (uint32_t)frames->rows;
-    struct frames_row row = {
-        .frame = *out, .function = context->name, .address = PFL_NULL_U64, .line = PFL_NONE, .binary = PFL_NONE};
+    struct frames_row row = {.frame = *out,
+                             .function = context->name,
+                             .address = PFL_NULL_U64,
+                             .line = PFL_NONE,
+                             .binary = PFL_NONE,
+                             .symbol_start = PFL_NULL_U64};
     const struct otf2_definition *place = otf2_find(archive, OTF2_SOURCE_CODE_LOCATION, place_id);
     if (place) {
         row.file = otf2_string(archive, place->field[OTF2_FIELD(SOURCE_CODE_LOCATION, file)]);

@@ -24,7 +24,9 @@ static pfl_error *add_metric(struct otf2_archive *archive, struct pfl_map *liste
     if (pfl_map_get(listed, table, name) != PFL_NONE)
         return NULL;
     TRY(pfl_map_put(listed, table, name, 0));
-    return pfl_source_metric(archive->source, name, unit, table, scale);
+    struct metrics_row row = {pfl_dict_str(&archive->source->names, name), pfl_cstr(unit),
+                              pfl_cstr(pfl_schemas[table].name), scale};
+    return metrics_add(&archive->source->held.of[TABLE_metrics], row);
 }
 
 pfl_error *otf2_list_metrics(struct otf2_archive *archive)

@@ -72,6 +72,8 @@ pfl_error *otf2_list_tracks(struct otf2_archive *archive)
                                                                     .rank = rank == PFL_NONE ? PFL_NULL_I64 : rank,
                                                                     .location = location->field[0],
                                                                     .process = group ? group->name : 0,
+                                                                    .start = PFL_NULL_I64,
+                                                                    .end = PFL_NULL_I64,
                                                                 }));
     }
     uint64_t lost = archive->location_count - MIN(archive->location_count, archive->locations.count);

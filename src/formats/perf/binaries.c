@@ -11,25 +11,24 @@ static bool is_anonymous(struct pfl_str path)
 }
 
 pfl_error *perf_add_binary(struct perf_recording *recording, struct pfl_str path, struct pfl_str build_id,
-                           bool in_kernel, uint32_t *out)
+                           enum perf_binary_kind kind, uint32_t *out)
 {
     struct pfl_dict *names = &recording->source->names;
     struct perf_binary binary = {0};
     TRY(pfl_intern(names, path, &binary.path));
     TRY(pfl_intern(names, build_id.size ? build_id : (struct pfl_str){0}, &binary.build_id));
-    *out = pfl_map_get(&recording->binary_index, binary.build_id, binary.path);
+    uint64_t key = (uint64_t)kind << 32 | binary.path;
+    *out = pfl_map_get(&recording->binary_index, binary.build_id, key);
     if (*out != PFL_NONE)
         return NULL;
     *out = (uint32_t)recording->binaries.count;
-    if (in_kernel)
-        binary.kind = *out == PERF_KERNEL_BINARY ? BINARY_KERNEL : BINARY_KERNEL_MODULE;
-    else
-        binary.kind = is_anonymous(path) ? BINARY_ANONYMOUS : BINARY_FILE;
+    binary.kind = kind == BINARY_FILE && is_anonymous(path) ? BINARY_ANONYMOUS : kind;
     struct pfl_str module = pfl_cstr(pfl_base_name(pfl_dict_cstr(names, binary.path)));
     module.size -= pfl_str_ends(module, " (deleted)") ? strlen(" (deleted)") : 0;
+    module = kind == BINARY_JIT ? pfl_cstr("[jit]") : module;
     TRY(pfl_intern(names, pfl_str_is(path, "//anon") || !module.size ? pfl_cstr("[anon]") : module, &binary.module));
     TRY(VEC_PUSH(&recording->binaries, binary));
-    return pfl_map_put(&recording->binary_index, binary.build_id, binary.path, *out);
+    return pfl_map_put(&recording->binary_index, binary.build_id, key, *out);
 }
 
 void perf_apply_build_ids(struct perf_recording *recording)
@@ -40,4 +39,26 @@ void perf_apply_build_ids(struct perf_recording *recording)
         if (!binary->build_id && listed != PFL_NONE)
             binary->build_id = listed;
     }
+}
+
+pfl_error *perf_module_of(const struct perf_recording *recording, uint32_t binary, struct pfl_module **out)
+{
+    const struct pfl_source *source = recording->source;
+    return pfl_symbols_module(source->settings->symbols,
+                              pfl_dict_cstr(&source->names, recording->binaries.at[binary].path),
+                              pfl_dict_str(&source->names, recording->binaries.at[binary].build_id), out);
+}
+
+pfl_error *perf_add_jit_function(struct perf_recording *recording, struct perf_change change, uint64_t size,
+                                 struct pfl_str name)
+{
+    struct perf_jit_function function = {change.mapping.start, 0};
+    size = MIN(MIN(size, PERF_JIT_SPAN), UINT64_MAX - function.start);
+    if (!size || !name.size)
+        return NULL;
+    change.mapping.end = function.start + size;
+    change.mapping.file_offset = recording->jit_functions.count * PERF_JIT_SPAN;
+    TRY(pfl_intern(&recording->source->names, name, &function.name));
+    TRY(VEC_PUSH(&recording->jit_functions, function));
+    return VEC_PUSH(&recording->history.changes, change);
 }

@@ -41,7 +41,7 @@ static pfl_error *append_deferred(const struct perf_recording *recording, const 
                                   uint64_t cookie, struct perf_chain *chain)
 {
     uint32_t code = pfl_map_get(&recording->deferred, sample->tid, cookie);
-    chain->truncated = code == PFL_NONE;
+    chain->cut = code == PFL_NONE ? CUT_BY_DEPTH : CUT_NOWHERE;
     if (code == PFL_NONE)
         return NULL;
     struct pfl_str bytes = pfl_dict_str(&recording->source->names, code);
@@ -81,8 +81,9 @@ static pfl_error *read_call_chain(const struct perf_recording *recording, const 
         else if (context != CONTEXT_USER)
             chain->addresses.count -= count;
     }
-    chain->truncated =
-        hit_the_limit(&recording->events.list.at[sample->event], sample->chain_length, chain->addresses.count);
+    chain->cut = hit_the_limit(&recording->events.list.at[sample->event], sample->chain_length, chain->addresses.count)
+                     ? CUT_BY_DEPTH
+                     : CUT_NOWHERE;
     while (chain->addresses.count > chain->kernel_count + 1 && !chain->addresses.at[chain->addresses.count - 1])
         chain->addresses.count--; // A return address of 0 marks the outermost frame.
     return NULL;
@@ -115,8 +116,9 @@ static void append_branches(const struct perf_recording *recording, const struct
     chain->addresses.count = chain->kernel_count + 1;
     for (size_t i = 0; i < sample->branch_count; i++)
         addresses[chain->addresses.count++] = load64(sample->branches + i * BRANCH_ENTRY_SIZE, recording->big_endian);
-    chain->truncated =
-        sample->branch_count >= (recording->branch_depth ? recording->branch_depth : DEEPEST_BRANCH_RECORD);
+    chain->cut = sample->branch_count >= (recording->branch_depth ? recording->branch_depth : DEEPEST_BRANCH_RECORD)
+                     ? CUT_BY_DEPTH
+                     : CUT_NOWHERE;
 }
 
 pfl_error *perf_chain_of(const struct perf_recording *recording, const struct perf_sample *sample,
@@ -125,11 +127,11 @@ pfl_error *perf_chain_of(const struct perf_recording *recording, const struct pe
     const struct perf_event *event = &recording->events.list.at[sample->event];
     TRY(VEC_RESERVE(&out->addresses, room_for(sample)));
     out->addresses.count = out->kernel_count = 0;
-    out->truncated = false;
+    out->cut = CUT_NOWHERE;
     out->foreign = sample->mode >= MODE_HYPERVISOR;
     bool from_branches = (event->sample_type & SAMPLE_BRANCH_STACK) && (event->branch_options & BRANCH_CALL_STACK);
-    out->by_frame_pointers = !out->foreign && !from_branches && (event->sample_type & SAMPLE_CALLCHAIN) &&
-                             !perf_event_has(event, FLAG_EXCLUDE_USER_CHAIN);
+    out->by_frame_pointers = !out->foreign && !from_branches && !sample->stack_room &&
+                             (event->sample_type & SAMPLE_CALLCHAIN) && !perf_event_has(event, FLAG_EXCLUDE_USER_CHAIN);
     if (!out->foreign)
         TRY(read_call_chain(recording, sample, out));
     if (event->sample_type & SAMPLE_IP)

@@ -8,10 +8,13 @@ static const struct pfl_loss_kind broken_stacks = {
     "broken_stacks", "a stack ends at its innermost function, so its callers miss that sample",
     "stacks end at their innermost function, so their callers miss those samples",
     "build the program and its libraries with -fno-omit-frame-pointer", true};
-static const struct pfl_loss_kind not_unwound = {
-    "stacks_not_unwound", "a sample has a copied stack, which perfloom does not unwind",
-    "samples have copied stacks, which perfloom does not unwind",
-    "only self costs are known; record with --call-graph fp for totals", true};
+static const struct pfl_loss_kind outgrown_stacks = {
+    "truncated_stacks", "a stack outgrew its copy, so its outer callers miss that sample",
+    "stacks outgrew their copy, so their outer callers miss those samples", NULL, true};
+static const struct pfl_loss_kind lost_stacks = {
+    "unfinished_stacks", "a stack could not be unwound to its end, so its outer callers miss that sample",
+    "stacks could not be unwound to their end, so their outer callers miss those samples",
+    "they pass through code without unwind tables or frame pointers; pass --symfs if binaries are missing", true};
 static const struct pfl_loss_kind without_stack = {
     "no_stacks", "a sample was recorded without its stack", "samples were recorded without stacks",
     "only self costs are known; record with -g for totals and callers", true};
@@ -19,6 +22,7 @@ static const struct pfl_loss_kind without_stack = {
 /** The parent of the outermost frame of a stack that was cut. It keeps those apart from true roots. */
 #define CUT_ROOT (PFL_NONE - 1)
 
+enum { LARGEST_COPY = 65528 };
 enum { PREFETCH_DISTANCE = 24, LABEL_OFFSET_BITS = 49, LABEL_BINARIES = 1 << 14 };
 
 void perf_committer_free(struct perf_committer *committer)
@@ -72,7 +76,7 @@ static pfl_error *number_stack(struct perf_committer *committer, const struct pe
     __typeof__(committer->paths[0]) *path = &committer->paths[perf_strand_of(sample->tid)];
     size_t depth = sample->shared, count = depth + sample->steps;
     TRY(VEC_RESERVE(path, count));
-    uint32_t stack = depth ? path->at[depth - 1] : sample->truncated ? CUT_ROOT : PFL_NONE;
+    uint32_t stack = depth ? path->at[depth - 1] : sample->cut ? CUT_ROOT : PFL_NONE;
     for (; depth < count; depth++, step++) {
         if (last_step - step > PREFETCH_DISTANCE)
             pfl_trie_prefetch(&committer->stacks, step[PREFETCH_DISTANCE].path_hash);
@@ -105,10 +109,11 @@ static inline pfl_error *add_sample(struct perf_committer *committer, const stru
     if (!pfl_filter_keeps_time(scan->filter, row.time) || !pfl_filter_keeps_track(scan->filter, row.track) ||
         !pfl_filter_keeps_metric(scan->filter, row.event))
         return NULL;
-    committer->truncated += sample->truncated;
+    committer->cut[sample->cut]++;
+    if (sample->cut == CUT_BY_COPY)
+        committer->stack_room = sample->stack_room;
     committer->broken += sample->broken;
-    committer->not_unwound += (fields & SAMPLE_STACK_USER) != 0;
-    committer->without_stack += !(fields & SAMPLE_CALLCHAIN);
+    committer->without_stack += !(fields & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER));
     if (!scan->tables[TABLE_samples])
         return NULL;
     if (scan->request->ordered)
@@ -144,8 +149,26 @@ static pfl_error *add_readings(struct perf_committer *committer, const struct pe
     return NULL;
 }
 
+static pfl_error *add_markers(struct perf_committer *committer, const struct perf_decoder *decoder)
+{
+    static const char *const names[MARKER_KINDS] = {"switch_in", "switch_out", "preempted", "lost_samples"};
+    const struct pfl_scan *scan = committer->scan;
+    for (size_t i = 0; i < decoder->markers.count; i++) {
+        const struct perf_marker *marker = &decoder->markers.at[i];
+        pfl_name *name = &committer->marker_names[marker->kind];
+        if (!*name)
+            TRY(pfl_intern(&scan->source->names, pfl_cstr(names[marker->kind]), name));
+        if (pfl_filter_keeps_time(scan->filter, marker->time) && pfl_filter_keeps_track(scan->filter, marker->track))
+            TRY(markers_add(scan->tables[TABLE_markers],
+                            (struct markers_row){marker->track, marker->time, *name, marker->count}));
+    }
+    return NULL;
+}
+
 pfl_error *perf_commit_run(struct perf_committer *committer, const struct perf_decoder *decoder)
 {
+    if (committer->scan->tables[TABLE_markers])
+        TRY(add_markers(committer, decoder));
     TRY(pfl_trie_reserve(&committer->stacks, decoder->steps.count));
     size_t first_step = 0;
     for (size_t i = 0; i < decoder->samples.count; i++) {
@@ -197,8 +220,14 @@ pfl_error *perf_release_samples(struct perf_committer *committer, uint64_t time)
 pfl_error *perf_count_stack_losses(const struct perf_committer *committer)
 {
     struct pfl_losses *losses = &committer->scan->losses;
-    TRY(pfl_lose(losses, &truncated_stacks, committer->truncated, "%s", ""));
+    TRY(pfl_lose(losses, &truncated_stacks, committer->cut[CUT_BY_DEPTH], "%s", ""));
+    SCOPED_BUFFER(remedy);
+    if (committer->stack_room < LARGEST_COPY)
+        pfl_putf(&remedy, "record with --call-graph dwarf,%u", MIN(committer->stack_room * 2, (unsigned)LARGEST_COPY));
+    else
+        pfl_puts(&remedy, "no copy can be larger; build with -fno-omit-frame-pointer and record with --call-graph fp");
+    TRY(pfl_lose_with_remedy(losses, &outgrown_stacks, committer->cut[CUT_BY_COPY], pfl_buffer_cstr(&remedy)));
     TRY(pfl_lose(losses, &broken_stacks, committer->broken, "%s", ""));
-    TRY(pfl_lose(losses, &not_unwound, committer->not_unwound, "%s", ""));
+    TRY(pfl_lose(losses, &lost_stacks, committer->cut[CUT_BY_UNWINDING], "%s", ""));
     return pfl_lose(losses, &without_stack, committer->without_stack, "%s", "");
 }

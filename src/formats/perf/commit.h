@@ -25,7 +25,9 @@ struct perf_committer {
     VEC(struct perf_waiting) waiting; /**< For time order. */
     uint64_t turn, released_up_to;
 
-    int64_t truncated, broken, not_unwound, without_stack;
+    pfl_name marker_names[MARKER_KINDS];
+    int64_t cut[CUT_KINDS], broken, without_stack;
+    uint32_t stack_room; /**< Of the copies that were too small. */
 };
 
 void perf_committer_free(struct perf_committer *committer);

@@ -7,24 +7,11 @@ void perf_decoder_free(struct perf_decoder *decoder)
         free(decoder->strands[i].path_hashes.at);
     }
     free(decoder->chain.addresses.at);
+    perf_rule_cache_free(&decoder->rules);
+    free(decoder->markers.at);
     free(decoder->steps.at);
     free(decoder->samples.at);
     free(decoder->bytes.at);
-}
-
-static inline const struct perf_mapping *mapping_at(const struct perf_recording *recording,
-                                                    struct perf_decoder *decoder, uint32_t space, uint32_t moment,
-                                                    uint64_t address)
-{
-    for (size_t i = 0; i < PERF_RECENT_REGIONS; i++) {
-        const struct perf_recent *recent = &decoder->recent[i];
-        if (address - recent->region.low < recent->region.high - recent->region.low && recent->space == space &&
-            recent->moment == moment)
-            return recent->region.mapping;
-    }
-    struct perf_region region = perf_space_find(recording->history.spaces.at, space, moment, address);
-    decoder->recent[decoder->oldest_recent++ % PERF_RECENT_REGIONS] = (struct perf_recent){region, space, moment};
-    return region.mapping;
 }
 
 // Finds the binary and the offset in it of a chain's address.
@@ -35,22 +22,26 @@ static inline uint64_t locate(const struct perf_recording *recording, struct per
     uint64_t address = chain->addresses.at[index];
     bool in_kernel = index < chain->kernel_count;
     const struct perf_mapping *mapping =
-        chain->foreign
-            ? NULL
-            : mapping_at(recording, decoder, in_kernel ? PERF_KERNEL_SPACE : strand->space, strand->moment, address);
-    if (!mapping) {
-        *binary = chain->foreign ? PERF_GUEST_BINARY : in_kernel ? PERF_KERNEL_BINARY : PFL_NONE;
-        return address;
+        chain->foreign ? NULL
+                       : perf_mapping_at(&recording->history, &decoder->locator,
+                                         in_kernel ? PERF_KERNEL_SPACE : strand->space, strand->moment, address);
+    bool in_file = mapping && recording->binaries.at[mapping->binary].kind != BINARY_ANONYMOUS;
+    if (unlikely(!in_file && strand->jit_space != PFL_NONE && !in_kernel && !chain->foreign)) {
+        const struct perf_mapping *function =
+            perf_mapping_at(&recording->history, &decoder->locator, strand->jit_space, strand->moment, address);
+        in_file = function != NULL;
+        mapping = function ? function : mapping;
     }
-    *binary = mapping->binary;
-    if (recording->binaries.at[*binary].kind == BINARY_ANONYMOUS)
-        return address;
-    return address - mapping->start + (in_kernel ? 0 : mapping->file_offset);
+    *binary = mapping          ? mapping->binary
+              : chain->foreign ? PERF_GUEST_BINARY
+              : in_kernel      ? PERF_KERNEL_BINARY
+                               : PFL_NONE;
+    return in_file ? address - mapping->start + mapping->file_offset : address;
 }
 
 static size_t shared_frames(const struct perf_chain *before, const struct perf_chain *now)
 {
-    if (before->truncated != now->truncated || before->foreign || now->foreign)
+    if (!before->cut != !now->cut || before->foreign || now->foreign)
         return 0;
     size_t user_before = before->addresses.count - before->kernel_count;
     size_t user_now = now->addresses.count - now->kernel_count;
@@ -72,7 +63,7 @@ static bool is_broken(const struct perf_recording *recording, struct perf_decode
     if (!chain->by_frame_pointers || !user_count)
         return false;
     uint64_t caller = user_count > 1 ? chain->addresses.at[chain->kernel_count + 1] : 0;
-    return !caller || !mapping_at(recording, decoder, strand->space, strand->moment, caller);
+    return !caller || !perf_mapping_at(&recording->history, &decoder->locator, strand->space, strand->moment, caller);
 }
 
 static pfl_error *add_stack(const struct perf_recording *recording, struct perf_decoder *decoder,
@@ -82,11 +73,12 @@ static pfl_error *add_stack(const struct perf_recording *recording, struct perf_
     size_t count = chain->addresses.count, depth = shared_frames(&strand->chain, chain);
     out->shared = (uint32_t)depth;
     out->steps = (uint32_t)(count - depth);
-    out->truncated = chain->truncated;
+    out->cut = chain->cut;
     out->broken = is_broken(recording, decoder, strand);
     TRY(VEC_RESERVE(&strand->path_hashes, count));
     TRY(VEC_RESERVE(&decoder->steps, decoder->steps.count + out->steps));
-    for (uint32_t hash = depth ? strand->path_hashes.at[depth - 1] : chain->truncated; depth < count; depth++) {
+    for (uint32_t hash = depth ? strand->path_hashes.at[depth - 1] : chain->cut != CUT_NOWHERE; depth < count;
+         depth++) {
         uint32_t binary;
         uint64_t offset = locate(recording, decoder, strand, count - 1 - depth, &binary);
         hash = strand->path_hashes.at[depth] = (uint32_t)pfl_hash((uint64_t)binary << 32 | hash, offset + depth);
@@ -109,7 +101,29 @@ static void enter_strand(const struct perf_history *history, struct perf_strand 
     strand->moment = moment;
     strand->track = perf_life_at(&history->thread_lives, sample->tid, moment);
     strand->space = perf_life_at(&history->space_lives, sample->pid, moment);
+    strand->jit_space = perf_life_at(&history->jit_lives, sample->pid, moment);
     strand->chain.addresses.count = strand->chain.kernel_count = 0;
+}
+
+static pfl_error *add_marker(const struct perf_recording *recording, struct perf_decoder *decoder,
+                             struct perf_record *record, size_t run, size_t position)
+{
+    uint32_t pid, tid;
+    uint64_t time;
+    perf_take_trailer(&recording->events, record, &pid, &tid, &time);
+    if (!time || time > INT64_MAX || record->body.overrun) // perf closes with totals of the losses, which have no time.
+        return NULL;
+    uint32_t moment = perf_search_moment(&recording->history, perf_when_of(recording, time, run, position));
+    struct perf_marker marker = {(int64_t)time, PFL_NULL_I64,
+                                 perf_life_at(&recording->history.thread_lives, tid, moment), MARKER_SWITCH_IN};
+    if (record->type == RECORD_LOST || record->type == RECORD_LOST_SAMPLES) {
+        take_bytes(&record->body, record->type == RECORD_LOST ? sizeof(uint64_t) : 0);
+        marker.count = (int64_t)(take64(&record->body) & INT64_MAX);
+        marker.kind = MARKER_LOST;
+    } else if (record->misc & MISC_SWITCH_OUT) {
+        marker.kind = record->misc & MISC_PREEMPTED ? MARKER_PREEMPTED : MARKER_SWITCH_OUT;
+    }
+    return VEC_PUSH(&decoder->markers, marker);
 }
 
 static pfl_error *changed(const struct perf_recording *recording, size_t run)
@@ -123,7 +137,7 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_sta
 {
     for (size_t i = 0; i < PERF_STRANDS; i++)
         decoder->strands[i].in_use = false;
-    decoder->samples.count = decoder->steps.count = 0;
+    decoder->samples.count = decoder->steps.count = decoder->markers.count = 0;
     uint32_t moment = 0;
     for (struct cursor in = cursor_over(decoder->bytes.at, decoder->bytes.count, recording->big_endian);
          cursor_left(&in);) {
@@ -132,6 +146,8 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_sta
         if (unlikely(size < PERF_RECORD_HEADER_SIZE || size > cursor_left(&in)))
             return changed(recording, run);
         struct perf_record record = perf_take_record(&in);
+        if (unlikely(perf_is_marker(record.type)))
+            TRY(add_marker(recording, decoder, &record, run, position));
         struct perf_sample sample;
         // The first pass has counted the samples that cannot be read.
         if (record.type != RECORD_SAMPLE || !perf_parse_sample(&recording->events, &record, &sample) ||
@@ -151,9 +167,14 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_sta
                                      .track = strand->track,
                                      .tid = sample.tid,
                                      .event = sample.event,
-                                     .cpu = sample.cpu};
+                                     .cpu = sample.cpu,
+                                     .stack_room = (uint32_t)sample.stack_room};
         if (with_stacks) {
             TRY(perf_chain_of(recording, &sample, &decoder->chain));
+            if (sample.registers && sample.stack_room)
+                TRY(perf_unwind(
+                    &(struct perf_unwinding){recording, &decoder->locator, &decoder->rules, strand->space, moment},
+                    &sample, &decoder->chain));
             TRY(add_stack(recording, decoder, strand, out));
         }
     }

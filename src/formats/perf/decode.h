@@ -4,9 +4,9 @@
 // with the one before it on the same *strand*, and the steps that follow those.
 #pragma once
 
-#include "formats/perf/chain.h"
+#include "formats/perf/unwinding.h"
 
-enum { PERF_STRANDS = 16, PERF_RECENT_REGIONS = 4 };
+enum { PERF_STRANDS = 16 };
 
 struct perf_step {
     uint64_t offset; /**< In the binary, or the address where there is no file. */
@@ -20,13 +20,23 @@ struct perf_decoded {
     uint32_t reading_count;
     uint32_t track, tid, event, cpu;
     uint32_t shared, steps;
-    bool truncated, broken;
+    uint32_t stack_room;
+    enum perf_cut cut;
+    bool broken;
+};
+
+enum perf_marker_kind { MARKER_SWITCH_IN, MARKER_SWITCH_OUT, MARKER_PREEMPTED, MARKER_LOST, MARKER_KINDS };
+
+struct perf_marker {
+    int64_t time, count;
+    uint32_t track;
+    enum perf_marker_kind kind;
 };
 
 struct perf_strand {
     struct perf_chain chain;
     VEC(uint32_t) path_hashes;
-    uint32_t track, pid, tid, space, moment;
+    uint32_t track, pid, tid, space, jit_space, moment;
     bool in_use;
 };
 
@@ -35,14 +45,12 @@ struct perf_decoder {
     VEC(uint8_t) bytes; /**< The run's records. */
     VEC(struct perf_decoded) samples;
     VEC(struct perf_step) steps;
+    VEC(struct perf_marker) markers;
 
     struct perf_strand strands[PERF_STRANDS];
     struct perf_chain chain;
-    struct perf_recent {
-        struct perf_region region;
-        uint32_t space, moment;
-    } recent[PERF_RECENT_REGIONS];
-    unsigned oldest_recent;
+    struct perf_locator locator;
+    struct perf_rule_cache rules;
 };
 
 void perf_decoder_free(struct perf_decoder *decoder);

@@ -37,6 +37,7 @@ pfl_error *perf_events_add(struct perf_events *events, struct cursor *in)
                                        .flags = flags_of(attr + 40, big),
                                        .branch_options = load64(attr + 72, big),
                                        .user_registers = load64(attr + 80, big),
+                                       .clock = (int32_t)load32(attr + 92, big),
                                        .most_frames = load16(attr + 108, big),
                                    });
 }
@@ -63,6 +64,11 @@ uint64_t perf_event_weight(const struct perf_event *event)
 {
     bool hertz = perf_event_has(event, FLAG_FREQUENCY) && perf_event_counts_time(event) && event->period;
     return hertz ? 1000000000 / event->period : event->period;
+}
+
+bool perf_event_is_tracepoint(const struct perf_event *event)
+{
+    return event->type == TRACEPOINT;
 }
 
 bool perf_event_is_dummy(const struct perf_event *event)
@@ -186,7 +192,7 @@ static void take_stacks(struct cursor *in, const struct perf_event *event, struc
         out->registers = out->registers_abi ? take_bytes(in, words(event->user_registers)) : NULL;
     }
     if (type & SAMPLE_STACK_USER) {
-        uint64_t room = take64(in);
+        uint64_t room = out->stack_room = take64(in);
         out->stack = take_bytes(in, room);
         out->stack_size = room ? take64(in) : 0;
         in->overrun |= out->stack_size > room;
@@ -217,7 +223,7 @@ bool perf_parse_sample(const struct perf_events *events, const struct perf_recor
     }
     out->period = type & SAMPLE_PERIOD ? take64(&in) : event->period;
     out->readings = out->branches = out->registers = out->stack = NULL;
-    out->reading_count = out->branch_count = out->stack_size = 0;
+    out->reading_count = out->branch_count = out->stack_room = out->stack_size = 0;
     if (unlikely(type & SAMPLE_READ))
         take_readings(&in, event->read_format, out);
     out->chain_length = type & SAMPLE_CALLCHAIN ? take64(&in) : 0;
@@ -230,9 +236,10 @@ bool perf_parse_sample(const struct perf_events *events, const struct perf_recor
     return !in.overrun && out->time <= INT64_MAX;
 }
 
-void perf_take_trailer(const struct perf_events *events, struct perf_record *record, uint32_t *tid, uint64_t *time)
+void perf_take_trailer(const struct perf_events *events, struct perf_record *record, uint32_t *pid, uint32_t *tid,
+                       uint64_t *time)
 {
-    *tid = PFL_NONE;
+    *pid = *tid = PFL_NONE;
     *time = 0;
     if (!events->list.count || !perf_event_has(&events->list.at[0], FLAG_SAMPLE_ID_ALL))
         return;
@@ -249,7 +256,7 @@ void perf_take_trailer(const struct perf_events *events, struct perf_record *rec
     record->body.end -= size;
     struct cursor trailer = cursor_over(record->body.end, size, events->big_endian);
     if (type & SAMPLE_TID) {
-        take32(&trailer);
+        *pid = take32(&trailer);
         *tid = take32(&trailer);
     }
     *time = type & SAMPLE_TIME ? take64(&trailer) : 0;

@@ -9,6 +9,7 @@
 struct perf_event {
     uint32_t type, attr_size;
     uint64_t config, period, sample_type, read_format, flags, branch_options, user_registers;
+    int32_t clock;
     uint16_t most_frames; /**< 0 for the kernel's default. */
     pfl_name name;
     bool sampled;
@@ -34,7 +35,8 @@ struct perf_sample {
     uint64_t ip, time, period;
     uint32_t pid, tid, cpu; /**< PFL_NONE if not recorded. */
     const uint8_t *readings, *chain, *branches, *registers, *stack;
-    uint64_t reading_count, chain_length, branch_count, registers_abi, stack_size;
+    uint64_t reading_count, chain_length, branch_count, registers_abi;
+    uint64_t stack_room, stack_size; /**< How much of the stack was asked for, and how much there was. */
 };
 
 static inline bool perf_event_has(const struct perf_event *event, enum perf_flag flag)
@@ -53,10 +55,17 @@ void perf_events_free(struct perf_events *events);
 /** What a sample weighs that has no period of its own. The attr's `period` may be a frequency. */
 uint64_t perf_event_weight(const struct perf_event *event);
 bool perf_event_counts_time(const struct perf_event *event);
+bool perf_event_is_tracepoint(const struct perf_event *event);
 /** Whether it only carries the side records. */
 bool perf_event_is_dummy(const struct perf_event *event);
 /** Whether records tell which event they are of. */
 bool perf_events_have_ids(const struct perf_events *events);
+
+static inline bool perf_is_marker(uint32_t type)
+{
+    return type == RECORD_SWITCH || type == RECORD_SWITCH_CPU_WIDE || type == RECORD_LOST ||
+           type == RECORD_LOST_SAMPLES;
+}
 
 /** Takes the next record of a run, which holds only whole ones. */
 static inline struct perf_record perf_take_record(struct cursor *run)
@@ -76,5 +85,7 @@ bool perf_parse_sample(const struct perf_events *events, const struct perf_recor
 void perf_reading_at(const struct perf_events *events, uint32_t event, const uint8_t *readings, size_t index,
                      uint64_t *value, uint64_t *id);
 
-/** Takes the trailer off a kernel record other than a sample, and gives its thread and time (0 if it has none). */
-void perf_take_trailer(const struct perf_events *events, struct perf_record *record, uint32_t *tid, uint64_t *time);
+/** Takes the trailer off a kernel record other than a sample, and gives its thread (PFL_NONE if it has none) and time
+ * (0). */
+void perf_take_trailer(const struct perf_events *events, struct perf_record *record, uint32_t *pid, uint32_t *tid,
+                       uint64_t *time);

@@ -124,7 +124,11 @@ pfl_error *perf_take_feature(struct perf_recording *recording, unsigned feature,
     case FEATURE_CLOCK_DATA:
         take_clock(source, in);
         return NULL;
-    default:
-        return key_of(feature) ? pfl_source_note(source, key_of(feature), take_sized_string(in)) : NULL;
+    default: {
+        struct pfl_str value = key_of(feature) ? take_sized_string(in) : (struct pfl_str){0};
+        if (feature == FEATURE_ARCH)
+            TRY(pfl_intern(&source->names, value, &recording->arch));
+        return pfl_source_note(source, key_of(feature), value);
+    }
     }
 }

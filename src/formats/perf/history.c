@@ -61,9 +61,13 @@ static pfl_error *find_thread(struct perf_history *history, const struct perf_ch
 
 static pfl_error *add_mapping(struct perf_history *history, const struct perf_change *change, uint32_t moment)
 {
-    if (change->kind == CHANGE_MAP && latest(&history->space_lives, change->pid) == PFL_NONE)
-        TRY(begin_space(history, change->pid, PFL_NONE, moment));
-    uint32_t space = change->kind == CHANGE_MAP ? latest(&history->space_lives, change->pid) : PERF_KERNEL_SPACE;
+    struct perf_lives *lives = change->kind == CHANGE_JIT_MAP ? &history->jit_lives : &history->space_lives;
+    uint32_t space = change->kind == CHANGE_KERNEL_MAP ? PERF_KERNEL_SPACE : latest(lives, change->pid);
+    if (space == PFL_NONE) {
+        space = (uint32_t)history->spaces.count;
+        TRY(begin_life(lives, change->pid, moment, space));
+        TRY(VEC_PUSH(&history->spaces, (struct perf_space){.parent = PFL_NONE}));
+    }
     struct perf_mapping mapping = change->mapping;
     mapping.since = moment;
     return VEC_PUSH(&history->spaces.at[space].mappings, mapping);
@@ -71,7 +75,7 @@ static pfl_error *add_mapping(struct perf_history *history, const struct perf_ch
 
 static pfl_error *apply(struct perf_history *history, const struct perf_change *change, uint32_t moment)
 {
-    if (change->kind == CHANGE_MAP || change->kind == CHANGE_KERNEL_MAP)
+    if (change->kind == CHANGE_MAP || change->kind == CHANGE_KERNEL_MAP || change->kind == CHANGE_JIT_MAP)
         return add_mapping(history, change, moment);
     bool is_fork = change->kind == CHANGE_FORK || change->kind == CHANGE_LISTED;
     uint32_t parent = is_fork ? latest(&history->thread_lives, change->parent.tid) : PFL_NONE;
@@ -81,8 +85,12 @@ static pfl_error *apply(struct perf_history *history, const struct perf_change *
         thread->name = history->threads.at[parent].name;
     if (change->kind == CHANGE_NAME || change->kind == CHANGE_EXEC)
         thread->name = change->name;
-    if (change->kind == CHANGE_EXIT || change->kind == CHANGE_EXEC)
+    if (change->kind == CHANGE_FORK)
+        thread->start = change->when.time;
+    if (change->kind == CHANGE_EXIT || change->kind == CHANGE_EXEC) {
         thread->exited = change->kind == CHANGE_EXIT;
+        thread->end = thread->exited ? change->when.time : 0;
+    }
     if (change->kind == CHANGE_EXEC)
         return begin_space(history, change->pid, PFL_NONE, moment);
     if (change->kind == CHANGE_FORK && change->pid != change->parent.pid)
@@ -107,6 +115,7 @@ pfl_error *perf_history_replay(struct perf_history *history)
             history->threads.at[i].leader = latest(&history->thread_lives, history->threads.at[i].pid);
     VEC_SORT(&history->thread_lives.list, by_id_then_age);
     VEC_SORT(&history->space_lives.list, by_id_then_age);
+    VEC_SORT(&history->jit_lives.list, by_id_then_age);
     for (size_t i = 0; i < history->spaces.count; i++)
         TRY(perf_space_finish(&history->spaces.at[i]));
     return NULL;
@@ -122,6 +131,8 @@ void perf_history_free(struct perf_history *history)
     free(history->threads.at);
     free(history->thread_lives.list.at);
     free(history->space_lives.list.at);
+    free(history->jit_lives.list.at);
+    pfl_map_free(&history->jit_lives.latest);
     pfl_map_free(&history->thread_lives.latest);
     pfl_map_free(&history->space_lives.latest);
 }

@@ -13,6 +13,7 @@ enum perf_change_kind {
     CHANGE_SEEN,
     CHANGE_MAP,
     CHANGE_KERNEL_MAP,
+    CHANGE_JIT_MAP,
     CHANGE_NAME,
     CHANGE_EXEC,
     CHANGE_FORK,
@@ -39,6 +40,7 @@ struct perf_thread {
     pfl_name name;
     uint32_t leader; /**< The main thread of its process, or PFL_NONE. */
     bool forked, exited;
+    uint64_t start, end; /**< 0 if unknown. */
 };
 
 /** From a moment on, a pid or tid stands for this space or thread. */
@@ -59,6 +61,7 @@ struct perf_history {
     VEC(struct perf_thread) threads; /**< By track. */
     VEC(struct perf_space) spaces;
     struct perf_lives thread_lives, space_lives;
+    struct perf_lives jit_lives; /**< By pid, a space of the functions that its runtime has announced. */
 };
 
 MUST_USE pfl_error *perf_history_replay(struct perf_history *history);
@@ -79,6 +82,30 @@ static inline uint32_t perf_moment_of(const struct perf_history *history, struct
                (guess == history->moments.count || perf_is_before(when, moments[guess]))))
         return guess;
     return perf_search_moment(history, when);
+}
+
+/** What is mapped where. A few recent answers serve nearly all questions. A zeroed one is empty. */
+struct perf_locator {
+    struct perf_recent {
+        struct perf_region region;
+        uint32_t space, moment;
+    } recent[4];
+    unsigned oldest;
+};
+
+static inline const struct perf_mapping *perf_mapping_at(const struct perf_history *history,
+                                                         struct perf_locator *locator, uint32_t space, uint32_t moment,
+                                                         uint64_t address)
+{
+    for (size_t i = 0; i < COUNT_OF(locator->recent); i++) {
+        const struct perf_recent *recent = &locator->recent[i];
+        if (address - recent->region.low < recent->region.high - recent->region.low && recent->space == space &&
+            recent->moment == moment)
+            return recent->region.mapping;
+    }
+    struct perf_region region = perf_space_find(history->spaces.at, space, moment, address);
+    locator->recent[locator->oldest++ % COUNT_OF(locator->recent)] = (struct perf_recent){region, space, moment};
+    return region.mapping;
 }
 
 /** The thread or space that an id stood for at a moment, or PFL_NONE. */

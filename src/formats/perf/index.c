@@ -47,17 +47,17 @@ static struct perf_when when_of(const struct indexing *indexing, uint64_t time)
     return perf_when_of(indexing->recording, time, indexing->recording->runs.count - 1, indexing->position);
 }
 
-static pfl_error *note_thread(struct indexing *indexing, const struct perf_sample *sample)
+static pfl_error *note_thread(struct indexing *indexing, uint32_t pid, uint32_t tid, uint64_t time)
 {
     struct perf_history *history = &indexing->recording->history;
-    struct perf_change seen = {when_of(indexing, sample->time), CHANGE_SEEN, sample->pid, sample->tid, {{0}}};
-    if (sample->tid != indexing->last_tid || sample->pid != indexing->last_pid || indexing->last_seen == PFL_NONE) {
-        indexing->last_pid = sample->pid;
-        indexing->last_tid = sample->tid;
-        indexing->last_seen = pfl_map_get(&indexing->first_samples, sample->pid, sample->tid);
+    struct perf_change seen = {when_of(indexing, time), CHANGE_SEEN, pid, tid, {{0}}};
+    if (tid != indexing->last_tid || pid != indexing->last_pid || indexing->last_seen == PFL_NONE) {
+        indexing->last_pid = pid;
+        indexing->last_tid = tid;
+        indexing->last_seen = pfl_map_get(&indexing->first_samples, pid, tid);
     }
     if (unlikely(indexing->last_seen == PFL_NONE)) {
-        TRY(pfl_map_put(&indexing->first_samples, sample->pid, sample->tid, history->changes.count));
+        TRY(pfl_map_put(&indexing->first_samples, pid, tid, history->changes.count));
         return VEC_PUSH(&history->changes, seen);
     }
     if (unlikely(perf_is_before(seen.when, history->changes.at[indexing->last_seen].when)))
@@ -79,7 +79,7 @@ static pfl_error *take_sample(struct indexing *indexing, struct perf_record *rec
     event->longest_chain = MAX(event->longest_chain, sample.chain_length);
     event->sampled = indexing->note->has_samples = true;
     indexing->note->earliest = MIN(indexing->note->earliest, sample.time);
-    return note_thread(indexing, &sample);
+    return note_thread(indexing, sample.pid, sample.tid, sample.time);
 }
 
 static pfl_error *take_mapping(struct perf_recording *recording, struct perf_record *record, struct perf_change *change)
@@ -100,13 +100,17 @@ static pfl_error *take_mapping(struct perf_recording *recording, struct perf_rec
         return NULL;
     bool in_kernel = mode == MODE_KERNEL || (mode == MODE_UNKNOWN && change->pid == PFL_NONE);
     if (in_kernel && pfl_str_starts(path, "[kernel.kallsyms]")) { // It has whatever no module has.
+        recording->kernel_text = mapping->file_offset;
+        recording->text_is_stext = pfl_str_ends(path, "_stext");
         pfl_name *known = &recording->binaries.at[PERF_KERNEL_BINARY].build_id;
         return build_id.size ? pfl_intern(&recording->source->names, build_id, known) : NULL;
     }
     if (mapping->end == mapping->start)
         return NULL;
+    mapping->file_offset = in_kernel ? 0 : mapping->file_offset;
     change->kind = in_kernel ? CHANGE_KERNEL_MAP : CHANGE_MAP;
-    TRY(perf_add_binary(recording, path, build_id, in_kernel, &mapping->binary));
+    TRY(perf_add_binary(recording, path, build_id, in_kernel ? BINARY_KERNEL_MODULE : BINARY_FILE, &mapping->binary));
+    recording->binaries.at[mapping->binary].start = mapping->start;
     if (file_id && !build_id.at)
         recording->binaries.at[mapping->binary].inode = load64(file_id + 8, in->big_endian);
     return VEC_PUSH(&recording->history.changes, *change);
@@ -118,7 +122,7 @@ static pfl_error *take_change(struct indexing *indexing, struct perf_record *rec
     struct cursor *in = &record->body;
     struct perf_change change = {0};
     uint64_t time;
-    perf_take_trailer(&recording->events, record, &change.tid, &time);
+    perf_take_trailer(&recording->events, record, &change.pid, &change.tid, &time);
     change.when = when_of(indexing, time);
     change.pid = take32(in);
     if (record->type == RECORD_FORK || record->type == RECORD_EXIT) {
@@ -139,12 +143,31 @@ static pfl_error *take_change(struct indexing *indexing, struct perf_record *rec
     return in->overrun ? NULL : VEC_PUSH(&recording->history.changes, change);
 }
 
+// The kernel announces BPF programs and trampolines as it makes them.
+static pfl_error *take_kernel_symbol(struct indexing *indexing, struct perf_record *record)
+{
+    enum { BPF = 1, UNREGISTERED = 1 };
+    struct perf_recording *recording = indexing->recording;
+    struct cursor *in = &record->body;
+    struct perf_change change = {.kind = CHANGE_KERNEL_MAP};
+    uint64_t time;
+    perf_take_trailer(&recording->events, record, &change.pid, &change.tid, &time);
+    change.when = when_of(indexing, time);
+    change.mapping.start = take64(in);
+    uint32_t size = take32(in), type = take16(in), flags = take16(in);
+    if (in->overrun || (flags & UNREGISTERED))
+        return NULL;
+    TRY(perf_add_binary(recording, pfl_cstr(type == BPF ? "[bpf]" : "[kernel.generated]"), (struct pfl_str){0},
+                        BINARY_KERNEL_JIT, &change.mapping.binary));
+    return perf_add_jit_function(recording, change, size, take_padded(in, cursor_left(in)));
+}
+
 // Chains repeat, so each distinct one is kept once, as a name.
 static pfl_error *take_deferred_chain(struct perf_recording *recording, struct perf_record *record)
 {
-    uint32_t tid;
+    uint32_t pid, tid;
     uint64_t time;
-    perf_take_trailer(&recording->events, record, &tid, &time);
+    perf_take_trailer(&recording->events, record, &pid, &tid, &time);
     uint64_t cookie = take64(&record->body), length = take64(&record->body);
     const uint8_t *chain = take_items(&record->body, length, sizeof(uint64_t));
     if (record->body.overrun)
@@ -200,7 +223,17 @@ static void add_lost(uint64_t *total, struct cursor *in)
 static pfl_error *take_record(struct indexing *indexing, struct perf_record *record)
 {
     struct perf_recording *recording = indexing->recording;
+    indexing->note->has_markers |= perf_is_marker(record->type);
     switch (record->type) {
+    case RECORD_KSYMBOL:
+        return take_kernel_symbol(indexing, record);
+    case RECORD_SWITCH:
+    case RECORD_SWITCH_CPU_WIDE: { // A thread may be switched, and never sampled.
+        uint64_t time;
+        uint32_t pid, tid;
+        perf_take_trailer(&recording->events, record, &pid, &tid, &time);
+        return tid == PFL_NONE ? NULL : note_thread(indexing, pid, tid, time);
+    }
     case RECORD_SAMPLE:
         return take_sample(indexing, record);
     case RECORD_MMAP:

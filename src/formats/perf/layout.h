@@ -15,6 +15,9 @@ enum perf_record_type {
     RECORD_SAMPLE = 9,
     RECORD_MMAP2 = 10,
     RECORD_LOST_SAMPLES = 13,
+    RECORD_SWITCH = 14,
+    RECORD_SWITCH_CPU_WIDE = 15,
+    RECORD_KSYMBOL = 17,
     RECORD_CALLCHAIN_DEFERRED = 22,
     RECORD_LAST_OF_KERNEL = 22,
     RECORD_ATTR = 64,
@@ -35,6 +38,8 @@ enum perf_misc {
     MISC_MODE_MASK = 7,
     MISC_EXEC = 1 << 13,         /**< In COMM. */
     MISC_MADE_UP_FORK = 1 << 13, /**< In FORK. */
+    MISC_SWITCH_OUT = 1 << 13,
+    MISC_PREEMPTED = 1 << 14,
     MISC_MMAP_BUILD_ID = 1 << 14,
     MISC_BUILD_ID_SIZE = 1 << 15,
     MISC_DROPPED_BY_FILTER = 1 << 15, /**< In LOST_SAMPLES. */
@@ -75,6 +80,7 @@ enum perf_flag {
     FLAG_FREQUENCY = 10,
     FLAG_SAMPLE_ID_ALL = 18,
     FLAG_EXCLUDE_USER_CHAIN = 22,
+    FLAG_OWN_CLOCK = 25,
 };
 
 enum perf_feature {

@@ -19,6 +19,11 @@ static int64_t id_or_null(uint32_t id)
     return id == PFL_NONE ? PFL_NULL_I64 : id;
 }
 
+static int64_t time_or_null(uint64_t time)
+{
+    return time && time <= INT64_MAX ? (int64_t)time : PFL_NULL_I64;
+}
+
 static pfl_error *list_tracks(struct perf_recording *recording)
 {
     struct pfl_source *source = recording->source;
@@ -35,7 +40,9 @@ static pfl_error *list_tracks(struct perf_recording *recording)
                                            .tid = id_or_null(thread->tid),
                                            .rank = PFL_NULL_I64,
                                            .location = PFL_NULL_U64,
-                                           .process = thread->leader == PFL_NONE ? 0 : threads[thread->leader].name}));
+                                           .process = thread->leader == PFL_NONE ? 0 : threads[thread->leader].name,
+                                           .start = time_or_null(thread->start),
+                                           .end = time_or_null(thread->end)}));
     }
     return NULL;
 }
@@ -45,9 +52,11 @@ static pfl_error *list_metrics(struct perf_recording *recording)
     TRY(perf_events_name(&recording->events, &recording->source->names));
     for (size_t i = 0; i < recording->events.list.count; i++) {
         const struct perf_event *event = &recording->events.list.at[i];
+        struct metrics_row row = {pfl_dict_str(&recording->source->names, event->name),
+                                  pfl_cstr(perf_event_counts_time(event) ? "ns" : "events"), pfl_cstr("samples"), 1,
+                                  perf_event_is_tracepoint(event)};
         if (event->sampled || !perf_event_is_dummy(event))
-            TRY(pfl_source_metric(recording->source, event->name, perf_event_counts_time(event) ? "ns" : "events",
-                                  TABLE_samples, 1));
+            TRY(metrics_add(&recording->source->held.of[TABLE_metrics], row));
     }
     return NULL;
 }
@@ -60,10 +69,11 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
     source->partitions = 1;
     recording->source = source;
     uint32_t binary;
-    TRY(perf_add_binary(recording, pfl_cstr("[kernel.kallsyms]"), (struct pfl_str){0}, true, &binary));
-    TRY(perf_add_binary(recording, pfl_cstr("[guest]"), (struct pfl_str){0}, false, &binary));
+    TRY(perf_add_binary(recording, pfl_cstr("[kernel.kallsyms]"), (struct pfl_str){0}, BINARY_KERNEL, &binary));
+    TRY(perf_add_binary(recording, pfl_cstr("[guest]"), (struct pfl_str){0}, BINARY_FILE, &binary));
     TRY(perf_read_header(recording));
     TRY(perf_index(recording, job));
+    TRY(perf_read_jit_files(recording));
     TRY(perf_history_replay(&recording->history));
     perf_apply_build_ids(recording);
     TRY(list_tracks(recording));
@@ -79,6 +89,7 @@ static void close_recording(struct pfl_source *source)
     free(recording->runs.at);
     perf_events_free(&recording->events);
     perf_history_free(&recording->history);
+    free(recording->jit_functions.at);
     free(recording->binaries.at);
     pfl_map_free(&recording->binary_index);
     pfl_map_free(&recording->build_ids);
@@ -97,7 +108,8 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
 const struct pfl_reader pfl_perf_reader = {
     .name = "perf",
     .usual_name = "perf.data",
-    .scanned = PFL_BIT(TABLE_samples) | PFL_BIT(TABLE_stacks) | PFL_BIT(TABLE_frames) | PFL_BIT(TABLE_binaries),
+    .scanned = PFL_BIT(TABLE_samples) | PFL_BIT(TABLE_stacks) | PFL_BIT(TABLE_frames) | PFL_BIT(TABLE_binaries) |
+               PFL_BIT(TABLE_markers),
     .probe = probe,
     .is_part = is_part,
     .open = open_recording,

@@ -4,13 +4,23 @@
 #include "formats/perf/events.h"
 #include "formats/perf/history.h"
 #include "formats/perf/stream.h"
+#include "symbols/symbols.h"
 #include "table/reader.h"
 
-enum perf_binary_kind { BINARY_FILE, BINARY_ANONYMOUS, BINARY_KERNEL, BINARY_KERNEL_MODULE };
+/** The two JIT kinds stand for functions that were announced one by one, by a runtime or by the kernel. */
+enum perf_binary_kind {
+    BINARY_FILE,
+    BINARY_ANONYMOUS,
+    BINARY_KERNEL,
+    BINARY_KERNEL_MODULE,
+    BINARY_JIT,
+    BINARY_KERNEL_JIT
+};
 
 struct perf_binary {
     pfl_name path, module;
     pfl_name build_id; /**< Raw bytes, or 0. */
+    uint64_t start;    /**< Where a kernel module was loaded. */
     uint64_t inode;    /**< 0 if it was not recorded. */
     enum perf_binary_kind kind;
 };
@@ -18,19 +28,30 @@ struct perf_binary {
 /** The first two binaries of every recording. */
 enum { PERF_KERNEL_BINARY = 0, PERF_GUEST_BINARY = 1 };
 
+/** An announced function. Its mapping has the file offset PERF_JIT_SPAN times its index. */
+struct perf_jit_function {
+    uint64_t start;
+    pfl_name name;
+};
+
+#define PERF_JIT_SPAN (UINT64_C(1) << 28)
+
 /** What the first pass learnt of a run of records. */
 struct perf_run_note {
     uint64_t offset;
     uint32_t size, segment;
     uint64_t earliest; /**< The least time of a sample in this run or any later one. */
-    bool has_samples;
+    bool has_samples, has_markers;
 };
 
 struct perf_recording {
     struct pfl_source *source;
     bool big_endian;
     bool piped, killed, compressed;
-    bool ordered_by_time;  /**< Else only the place in the file orders records. */
+    bool ordered_by_time; /**< Else only the place in the file orders records. */
+    pfl_name arch;
+    uint64_t kernel_text; /**< The recorded address of `_text`, or of `_stext`; 0 if it was hidden. */
+    bool text_is_stext;
     unsigned branch_depth; /**< How many calls the CPU's branch record holds. */
 
     VEC(struct perf_segment) segments;
@@ -39,8 +60,9 @@ struct perf_recording {
     struct perf_history history;
     int64_t first_sample;
 
+    VEC(struct perf_jit_function) jit_functions;
     VEC(struct perf_binary) binaries;
-    struct pfl_map binary_index; /**< (build id, path) to an index of `binaries`. */
+    struct pfl_map binary_index; /**< (build id, kind and path) to an index of `binaries`. */
     struct pfl_map build_ids;    /**< Path to build id, from the file's table of them. */
     struct pfl_map deferred;     /**< (tid, cookie) to the bytes of a user call chain that was sent later. */
 };
@@ -56,10 +78,19 @@ MUST_USE pfl_error *perf_take_build_id(struct perf_recording *recording, uint16_
 /** The first pass. */
 MUST_USE pfl_error *perf_index(struct perf_recording *recording, const struct pfl_job *job);
 
+/** BINARY_FILE becomes BINARY_ANONYMOUS if the path is not that of a file. */
 MUST_USE pfl_error *perf_add_binary(struct perf_recording *recording, struct pfl_str path, struct pfl_str build_id,
-                                    bool in_kernel, uint32_t *out);
+                                    enum perf_binary_kind kind, uint32_t *out);
 /** Gives the binaries that have no build id of their own the one that is listed for their path. */
 void perf_apply_build_ids(struct perf_recording *recording);
+/** For a BINARY_FILE. */
+MUST_USE pfl_error *perf_module_of(const struct perf_recording *recording, uint32_t binary, struct pfl_module **out);
+
+/** Completes and adds a change whose `mapping` has its start and binary. */
+MUST_USE pfl_error *perf_add_jit_function(struct perf_recording *recording, struct perf_change change, uint64_t size,
+                                          struct pfl_str name);
+/** Adds the functions of perf maps and jitdump files. Call it between the first pass and the replay. */
+MUST_USE pfl_error *perf_read_jit_files(struct perf_recording *recording);
 
 /** Opens the file of a segment. */
 MUST_USE pfl_error *perf_open_segment(const struct perf_recording *recording, uint32_t segment, struct pfl_input *out);

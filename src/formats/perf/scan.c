@@ -51,13 +51,19 @@ void perf_scan_end(void *cursor)
     free(reading);
 }
 
+static bool is_needed(const struct reading *reading, size_t index)
+{
+    const struct perf_run_note *note = &reading->recording->runs.at[reading->first_run + index];
+    return note->has_samples || (note->has_markers && reading->committer.scan->tables[TABLE_markers]);
+}
+
 static pfl_error *inflate_run(void *context, size_t index, unsigned slot, bool *end)
 {
     struct reading *reading = context;
     struct perf_decoder *decoder = &reading->decoders[slot];
     struct perf_run run;
     TRY(perf_stream_next(&reading->stream, &run));
-    size_t size = reading->recording->runs.at[reading->first_run + index].has_samples ? cursor_left(&run.records) : 0;
+    size_t size = is_needed(reading, index) ? cursor_left(&run.records) : 0;
     TRY(VEC_RESERVE(&decoder->bytes, size + 1));
     if (size)
         memcpy(decoder->bytes.at, run.records.pos, size);
@@ -71,7 +77,7 @@ static pfl_error *decode_run(void *context, size_t index, unsigned slot)
     struct perf_decoder *decoder = &reading->decoders[slot];
     const struct perf_run_note *note = &reading->recording->runs.at[reading->first_run + index];
     if (!reading->recording->compressed) {
-        size_t size = note->has_samples ? note->size : 0;
+        size_t size = is_needed(reading, index) ? note->size : 0;
         TRY(VEC_RESERVE(&decoder->bytes, size + 1));
         TRY(pfl_input_read(&reading->input, note->offset, decoder->bytes.at, size, "the data"));
         decoder->bytes.count = size;

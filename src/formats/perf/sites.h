@@ -1,7 +1,7 @@
 // A site is a distinct place in code: an offset in a binary. Each is named once, when a stack first reaches it.
 #pragma once
 
-#include "formats/perf/recording.h"
+#include "formats/perf/kernel.h"
 
 /** The rows of `frames` for one site, outermost first. */
 struct perf_site {
@@ -15,6 +15,11 @@ struct perf_sites {
     VEC(struct perf_site) list;
     uint32_t frame_count;
     VEC(bool) binary_listed;
+
+    struct pfl_places places;
+    struct pfl_map known_names; /**< By the address of a stored name or file, which many sites share. */
+    struct pfl_buffer text;
+    struct perf_kernel kernel;
 };
 
 void perf_sites_free(struct perf_sites *sites);

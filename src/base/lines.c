@@ -1,0 +1,108 @@
+#include "base/lines.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "base/input.h"
+
+enum { BLOCK = 256 << 10 };
+
+pfl_error *pfl_read_file(const char *path, bool any_kind, struct pfl_buffer *out)
+{
+    SCOPED_INPUT(input);
+    if (any_kind) {
+        input.fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+        input.owns_fd = input.fd >= 0;
+        if (!input.owns_fd)
+            return pfl_read_error(path, errno);
+    } else {
+        TRY(pfl_input_open(path, &input));
+    }
+    for (ssize_t count = 1; count != 0; out->size += (size_t)MAX(count, 0)) {
+        if (MAX(out->size, input.size) > PFL_LARGEST_TEXT)
+            return pfl_fail(PFL_LIMIT, path, "check that it is the right file", "is larger than the limit of 1 GiB");
+        if (!pfl_buffer_reserve(out, BLOCK))
+            return pfl_no_memory();
+        count = read(input.fd, out->at + out->size, BLOCK);
+        if (count < 0 && errno != EINTR)
+            return pfl_read_error(path, errno);
+    }
+    return NULL;
+}
+
+static void put_character(struct pfl_buffer *out, uint32_t code)
+{
+    unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    pfl_putc(out, (char)(more ? 0xff80 >> more | code >> 6 * more : code));
+    while (more--)
+        pfl_putc(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
+}
+
+pfl_error *pfl_lines_read(const char *path, bool any_kind, struct pfl_lines *out)
+{
+    TRY(pfl_read_file(path, any_kind, &out->text));
+    struct pfl_str text = pfl_buffer_str(&out->text);
+    out->next = pfl_str_starts(text, "\xef\xbb\xbf") ? 3 : 0;
+    if (!pfl_str_starts(text, "\xff\xfe") && !pfl_str_starts(text, "\xfe\xff"))
+        return NULL;
+    struct pfl_buffer narrow = {0};
+    for (struct cursor in = cursor_over(text.at + 2, text.size - 2, text.at[0] == '\xfe'); cursor_left(&in) >= 2;) {
+        uint32_t code = take16(&in);
+        put_character(&narrow,
+                      (code & 0xfc00) == 0xd800 ? 0x10000 + ((code & 0x3ff) << 10 | (take16(&in) & 0x3ff)) : code);
+    }
+    pfl_buffer_free(&out->text);
+    out->text = narrow;
+    return pfl_buffer_check(&narrow);
+}
+
+static bool is_blank(char letter)
+{
+    return letter == ' ' || letter == '\t' || letter == '\032'; // Some Windows tools end a file with Ctrl-Z.
+}
+
+static struct pfl_str trimmed(struct pfl_str text)
+{
+    for (; text.size && is_blank(text.at[0]); text.size--)
+        text.at++;
+    while (text.size && is_blank(text.at[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+bool pfl_lines_next(struct pfl_lines *lines, struct pfl_str *out)
+{
+    const char *text = lines->text.at;
+    for (*out = (struct pfl_str){0}; !out->size && lines->next < lines->text.size; lines->number++) {
+        size_t end = lines->next;
+        while (end < lines->text.size && text[end] != '\n' && text[end] != '\r')
+            end++;
+        *out = trimmed((struct pfl_str){text + lines->next, end - lines->next});
+        lines->next = end + 1 + (end + 1 < lines->text.size && text[end] == '\r' && text[end + 1] == '\n');
+    }
+    return out->size != 0;
+}
+
+struct pfl_str pfl_take_word(struct pfl_str *line)
+{
+    struct pfl_str word = {line->at, 0};
+    while (word.size < line->size && !is_blank(word.at[word.size]))
+        word.size++;
+    *line = trimmed((struct pfl_str){word.at + word.size, line->size - word.size});
+    return word;
+}
+
+bool pfl_parse_hex(struct pfl_str word, uint64_t *out)
+{
+    size_t first = pfl_str_starts(word, "0x") || pfl_str_starts(word, "0X") ? 2 : 0;
+    *out = 0;
+    for (size_t i = first; i < word.size; i++) {
+        unsigned letter = (uint8_t)word.at[i], digit = letter - '0', hex = (letter | 0x20) - 'a';
+        if ((digit > 9 && hex > 5) || *out >> 60)
+            return false;
+        *out = *out << 4 | (digit <= 9 ? digit : hex + 10);
+    }
+    return word.size > first;
+}

@@ -1,0 +1,58 @@
+#include "formats/perf/kernel.h"
+
+static const struct pfl_loss_kind bad_lines = {
+    "bad_line", "a line of the kernel's symbol list was skipped", "lines of the kernel's symbol list were skipped",
+    "code there may get the name of the function before it; each line needs an address, a type letter and a name",
+    false};
+
+pfl_error *perf_kernel_prepare(struct perf_kernel *kernel, struct pfl_scan *scan)
+{
+    if (kernel->found)
+        return NULL;
+    const struct pfl_source *source = scan->source;
+    const struct perf_recording *recording = source->state;
+    struct pfl_str build_id = pfl_dict_str(&source->names, recording->binaries.at[PERF_KERNEL_BINARY].build_id);
+    TRY(pfl_symbols_kernel(source->settings->symbols, build_id, &kernel->found));
+    const struct pfl_kallsyms *list = &kernel->found->list;
+    uint64_t listed = recording->text_is_stext ? list->stext : list->text;
+    kernel->shift = listed && recording->kernel_text ? listed - recording->kernel_text : 0;
+    if (!list->symtab.symbols.count)
+        kernel->objection = kernel->found->detail.at;
+    else if (kernel->found->unproven && (kernel->shift || !listed || !recording->kernel_text))
+        kernel->objection = "the recording has no build id for it, and this machine's kernel is at another address";
+    return pfl_lose(&scan->losses, &bad_lines, (int64_t)list->bad_lines, "%s, line %zu", kernel->found->detail.at,
+                    list->first_bad_line);
+}
+
+// Modules are loaded anew in each boot, each at its own address.
+const char *perf_kernel_objection(const struct perf_kernel *kernel, const struct perf_binary *binary)
+{
+    if (!kernel->objection && kernel->shift && binary->kind == BINARY_KERNEL_MODULE)
+        return "the list of symbols is from another boot, when modules lay elsewhere";
+    return kernel->objection;
+}
+
+// The list says nf_conntrack for what the recording calls [nf_conntrack] or nf-conntrack.ko.xz.
+static bool is_module(const char *listed, const char *recorded)
+{
+    for (recorded += *recorded == '['; *listed; listed++, recorded++)
+        if (*listed != *recorded && !(*listed == '_' && *recorded == '-'))
+            return false;
+    return *recorded == ']' || *recorded == '.' || !*recorded;
+}
+
+const char *perf_kernel_name(const struct perf_kernel *kernel, const struct perf_recording *recording,
+                             const struct perf_binary *binary, uint64_t offset)
+{
+    if (perf_kernel_objection(kernel, binary))
+        return NULL;
+    bool in_module = binary->kind == BINARY_KERNEL_MODULE;
+    const struct pfl_symbol *symbol =
+        pfl_symtab_find(&kernel->found->list.symtab, offset + (in_module ? binary->start : kernel->shift));
+    if (!symbol)
+        return NULL;
+    const char *module = pfl_kallsyms_module(symbol);
+    bool fits = in_module ? *module && is_module(module, pfl_dict_cstr(&recording->source->names, binary->module))
+                          : !*module || !kernel->shift;
+    return fits ? symbol->name : NULL;
+}

@@ -1,0 +1,21 @@
+// Names kernel addresses, by a list of symbols that may be from another boot.
+#pragma once
+
+#include "formats/perf/recording.h"
+
+/** A zeroed one is ready. */
+struct perf_kernel {
+    const struct pfl_kernel *found;
+    const char *objection; /**< Why the list will not do, or NULL. */
+    uint64_t shift;        /**< From a recorded address to the list's. */
+};
+
+/** Finds the list, the first time. */
+MUST_USE pfl_error *perf_kernel_prepare(struct perf_kernel *kernel, struct pfl_scan *scan);
+
+/** Why a BINARY_KERNEL or BINARY_KERNEL_MODULE has no names, or NULL if it has. */
+const char *perf_kernel_objection(const struct perf_kernel *kernel, const struct perf_binary *binary);
+
+/** `offset` is the address in the kernel itself, and the offset in a module. NULL if there is no name. */
+const char *perf_kernel_name(const struct perf_kernel *kernel, const struct perf_recording *recording,
+                             const struct perf_binary *binary, uint64_t offset);

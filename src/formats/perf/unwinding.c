@@ -1,0 +1,129 @@
+#include "formats/perf/unwinding.h"
+
+/** More frames than the largest copy has words would mean a loop through signal frames. */
+enum { MOST_FRAMES = 16384, CACHED_RULES = 1 << 14, ABI_32 = 1, NO_NUMBER = 0xff };
+
+// The file's own word comes first. A killed recorder leaves none, but each architecture asks for its own registers.
+static const struct pfl_machine *machine_of(const struct perf_recording *recording, const struct perf_sample *sample)
+{
+    struct pfl_str arch = pfl_dict_str(&recording->source->names, recording->arch);
+    uint64_t asked = recording->events.list.at[sample->event].user_registers;
+    bool narrow = sample->registers_abi == ABI_32;
+    if (arch.size ? arch.at[0] == 'x' || pfl_str_ends(arch, "86") : asked == 0xff0fff || asked == 0xfff)
+        return narrow ? &pfl_i386 : &pfl_x86_64;
+    if (arch.size ? pfl_str_starts(arch, "aarch64") || pfl_str_starts(arch, "arm")
+                  : asked == 0xffff || (asked & 0x1ffffffff) == 0x1ffffffff)
+        return narrow ? &pfl_arm : &pfl_arm64;
+    return NULL;
+}
+
+static unsigned dwarf_number(const struct pfl_machine *machine, unsigned perf_number)
+{
+    static const uint8_t x86_64[] = {0, 3, 2, 1, 4, 5, 6, 7, 16}, x86_32[] = {0, 3, 1, 2, 6, 7, 5, 4, 8};
+    if (machine == &pfl_x86_64)
+        return perf_number < sizeof x86_64             ? x86_64[perf_number]
+               : perf_number >= 16 && perf_number < 24 ? perf_number - 8
+                                                       : NO_NUMBER;
+    if (machine == &pfl_i386)
+        return perf_number < sizeof x86_32 ? x86_32[perf_number] : NO_NUMBER;
+    return perf_number < machine->registers ? perf_number : NO_NUMBER;
+}
+
+static bool begin(const struct perf_recording *recording, const struct perf_sample *sample, struct pfl_unwinder *out)
+{
+    const struct pfl_machine *machine = machine_of(recording, sample);
+    *out = (struct pfl_unwinder){.machine = machine,
+                                 .interrupted = true,
+                                 .stack = sample->stack,
+                                 .stack_size = sample->stack_size,
+                                 .big_endian = recording->big_endian};
+    if (!machine)
+        return false;
+    const uint8_t *at = sample->registers;
+    for (uint64_t rest = recording->events.list.at[sample->event].user_registers; rest;
+         rest &= rest - 1, at += sizeof(uint64_t)) {
+        unsigned number = dwarf_number(machine, (unsigned)__builtin_ctzll(rest));
+        if (number == NO_NUMBER)
+            continue;
+        uint64_t value = load64(at, recording->big_endian);
+        out->registers[number] = machine->word == 4 ? (uint32_t)value : value;
+        out->known |= PFL_BIT(number);
+    }
+    out->stack_address = out->registers[machine->sp];
+    return (out->known & PFL_BIT(machine->sp)) && (out->known & PFL_BIT(machine->pc));
+}
+
+static inline pfl_error *rule_at(const struct perf_unwinding *unwinding, const struct pfl_machine *machine,
+                                 uint32_t binary, uint64_t offset, const struct pfl_rule **out)
+{
+    struct perf_cached_rule *entry = &unwinding->rules->entries[pfl_hash(offset, binary) % CACHED_RULES];
+    if (unlikely(entry->offset != offset || entry->binary != binary || entry->machine != machine)) {
+        struct pfl_module *module;
+        *out = NULL;
+        if (unwinding->recording->binaries.at[binary].kind == BINARY_FILE) {
+            TRY(perf_module_of(unwinding->recording, binary, &module));
+            TRY(pfl_module_rule(module, machine, offset, out));
+        }
+        *entry = (struct perf_cached_rule){offset, *out, machine, binary};
+    }
+    *out = entry->rule;
+    return NULL;
+}
+
+static bool may_be_arm64_trampoline(const struct perf_recording *recording, const struct pfl_unwinder *unwinder,
+                                    const struct perf_mapping *mapping)
+{
+    return unwinder->machine == &pfl_arm64 &&
+           pfl_str_is(pfl_dict_str(&recording->source->names, recording->binaries.at[mapping->binary].path), "[vdso]");
+}
+
+// Appends the current frame, and goes on to its caller.
+static pfl_error *step(const struct perf_unwinding *unwinding, struct pfl_unwinder *unwinder, struct perf_chain *chain,
+                       enum pfl_step *out)
+{
+    const struct perf_recording *recording = unwinding->recording;
+    uint64_t pc = unwinder->registers[unwinder->machine->pc], address = pc - !unwinder->interrupted;
+    const struct perf_mapping *mapping =
+        perf_mapping_at(&recording->history, unwinding->locator, unwinding->space, unwinding->moment, address);
+    *out = PFL_LOST;
+    if (!mapping && !unwinder->interrupted) // Nothing could have called from there.
+        return NULL;
+    const struct pfl_rule *rule = NULL;
+    if (mapping)
+        TRY(rule_at(unwinding, unwinder->machine, mapping->binary, address - mapping->start + mapping->file_offset,
+                    &rule));
+    if (unlikely(mapping && may_be_arm64_trampoline(recording, unwinder, mapping)))
+        *out = pfl_unwind_arm64_signal(unwinder);
+    // A signal handler returns to the very start of a trampoline, and not after a call.
+    bool is_trampoline = *out != PFL_LOST || (rule && rule->signal_frame);
+    if (*out == PFL_LOST)
+        *out = rule ? pfl_unwind_by_rule(unwinder, rule) : pfl_unwind_by_frame_pointer(unwinder);
+    return VEC_PUSH(&chain->addresses, is_trampoline ? pc : address);
+}
+
+pfl_error *perf_unwind(const struct perf_unwinding *unwinding, const struct perf_sample *sample,
+                       struct perf_chain *chain)
+{
+    struct pfl_unwinder unwinder;
+    if (chain->foreign || chain->addresses.count > chain->kernel_count + 1) // It has its callers from elsewhere.
+        return NULL;
+    chain->cut = CUT_BY_UNWINDING;
+    if (!begin(unwinding->recording, sample, &unwinder))
+        return NULL;
+    if (!unwinding->rules->entries)
+        TRY(ALLOCATE(unwinding->rules->entries, CACHED_RULES));
+    bool has_leaf = chain->addresses.count > chain->kernel_count;
+    uint64_t leaf = has_leaf ? chain->addresses.at[chain->kernel_count] : 0;
+    chain->addresses.count = chain->kernel_count;
+    enum pfl_step outcome = PFL_STEPPED;
+    while (outcome == PFL_STEPPED && chain->addresses.count < MOST_FRAMES)
+        TRY(step(unwinding, &unwinder, chain, &outcome));
+    if (has_leaf)
+        chain->addresses.at[chain->kernel_count] = leaf;
+    // A copy that is shorter than was asked for has reached the top of the stack, so a larger one would not help.
+    bool copy_is_full = sample->stack_size == sample->stack_room;
+    chain->cut = outcome == PFL_OUTERMOST                       ? CUT_NOWHERE
+                 : outcome == PFL_PAST_THE_COPY && copy_is_full ? CUT_BY_COPY
+                                                                : CUT_BY_UNWINDING;
+    return NULL;
+}

@@ -1,0 +1,30 @@
+// Unwinds the registers and the copy of the stack that `--call-graph dwarf` records.
+#pragma once
+
+#include "formats/perf/chain.h"
+
+/** One worker's view of the rules, which takes no lock for those it has seen. A zeroed one is empty. */
+struct perf_rule_cache {
+    struct perf_cached_rule {
+        uint64_t offset;
+        const struct pfl_rule *rule; /**< May be NULL. */
+        const struct pfl_machine *machine;
+        uint32_t binary;
+    } * entries;
+};
+
+static inline void perf_rule_cache_free(struct perf_rule_cache *cache)
+{
+    free(cache->entries);
+}
+
+struct perf_unwinding {
+    const struct perf_recording *recording;
+    struct perf_locator *locator;
+    struct perf_rule_cache *rules;
+    uint32_t space, moment;
+};
+
+/** Replaces the user part of a sample's chain. */
+MUST_USE pfl_error *perf_unwind(const struct perf_unwinding *unwinding, const struct perf_sample *sample,
+                                struct perf_chain *chain);

@@ -1,0 +1,133 @@
+#include "symbols/rules.h"
+
+#include <dwarf.h>
+
+enum { MOST_OPS = 256, STUB_SIZE = 16 };
+
+struct draft {
+    struct pfl_save saves[PFL_MOST_REGISTERS];
+    Dwarf_Op ops[MOST_OPS];
+    size_t op_count;
+};
+
+static pfl_error *finish(struct pfl_rule head, const struct draft *draft, struct pfl_rule **out)
+{
+    size_t saves_size = head.save_count * sizeof(struct pfl_save), ops_size = draft->op_count * sizeof(Dwarf_Op);
+    *out = malloc(sizeof head + saves_size + ops_size);
+    if (!*out)
+        return pfl_no_memory();
+    **out = head;
+    memcpy((*out)->saves, draft->saves, saves_size);
+    (*out)->ops = memcpy((char *)(*out)->saves + saves_size, draft->ops, ops_size);
+    return NULL;
+}
+
+static bool is_small(uint64_t number)
+{
+    return (int64_t)number == (int32_t)number;
+}
+
+static bool as_expression(struct draft *draft, const Dwarf_Op *ops, size_t count, struct pfl_save *out)
+{
+    if (count > MOST_OPS - draft->op_count)
+        return false;
+    *out = (struct pfl_save){(int32_t)count, out->target, PFL_BY_EXPRESSION, (uint16_t)draft->op_count};
+    memcpy(draft->ops + draft->op_count, ops, count * sizeof *ops);
+    draft->op_count += count;
+    return true;
+}
+
+// libdw words even the plain rules as expressions. They are recognised here, to be followed without evaluating.
+static bool reduce(struct draft *draft, const struct pfl_machine *machine, const Dwarf_Op *ops, size_t count,
+                   struct pfl_save *out)
+{
+    if (count == 1 && ops[0].atom == DW_OP_regx) {
+        *out = (struct pfl_save){(int32_t)ops[0].number, out->target, PFL_IN_REGISTER};
+        return ops[0].number < machine->registers;
+    }
+    bool is_value = ops[count - 1].atom == DW_OP_stack_value;
+    size_t terms = count - is_value;
+    uint64_t offset = terms == 2 ? ops[1].number : 0;
+    if (ops[0].atom != DW_OP_call_frame_cfa || terms > 2 || (terms == 2 && ops[1].atom != DW_OP_plus_uconst) ||
+        !is_small(offset))
+        return as_expression(draft, ops, count, out);
+    *out = (struct pfl_save){(int32_t)offset, out->target, is_value ? PFL_IS_OFFSET : PFL_AT_OFFSET};
+    return true;
+}
+
+static bool read_frame(Dwarf_Frame *frame, const struct pfl_machine *machine, struct pfl_rule *head,
+                       struct draft *draft)
+{
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    int return_register = dwarf_frame_info(frame, NULL, NULL, &head->signal_frame);
+    if (return_register < 0 || (unsigned)return_register >= machine->registers ||
+        dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
+        return false;
+    head->return_register = (uint8_t)return_register;
+    if (count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number < machine->registers && is_small(ops[0].number2))
+        head->cfa = (struct pfl_save){(int32_t)ops[0].number2, (uint8_t)ops[0].number, PFL_IS_OFFSET};
+    else if (!as_expression(draft, ops, count, &head->cfa))
+        return false;
+
+    for (uint8_t number = 0; number < machine->registers; number++) {
+        if (dwarf_frame_register(frame, number, room, &ops, &count) != 0)
+            return false;
+        if (!count && number == return_register) {
+            head->outermost = ops != NULL; // Undefined; otherwise it is still in its register.
+            if (!ops && number == machine->pc)
+                return false;
+        }
+        if (!count)
+            continue;
+        struct pfl_save *save = &draft->saves[head->save_count];
+        save->target = number;
+        if (!reduce(draft, machine, ops, count, save))
+            return false;
+        head->save_count +=
+            number != machine->sp || save->how != PFL_IS_OFFSET || save->offset; // That goes without saying.
+    }
+    return true;
+}
+
+pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, uint64_t address, struct pfl_rule **out)
+{
+    SCOPED_FREE Dwarf_Frame *frame = NULL;
+    struct pfl_rule head = {0};
+    struct draft draft;
+    draft.op_count = 0;
+    *out = NULL;
+    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0 || !read_frame(frame, machine, &head, &draft))
+        return NULL;
+    return finish(head, &draft, out);
+}
+
+// On x86 the first entry of .plt runs with one word pushed and pushes another; the others push one before they jump.
+static unsigned words_pushed(const struct pfl_elf *file, uint64_t offset)
+{
+    GElf_Shdr header;
+    if (offset < STUB_SIZE)
+        return offset < 6 ? 1 : 2;
+    return offset % STUB_SIZE >= (pfl_elf_section(file, ".plt.sec", &header) ? 9 : 11);
+}
+
+pfl_error *pfl_rule_for_stub(const struct pfl_elf *file, const struct pfl_machine *machine, uint64_t address,
+                             struct pfl_rule **out)
+{
+    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    *out = NULL;
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        GElf_Shdr header;
+        if (!pfl_elf_section(file, sections[i], &header) || address - header.sh_addr >= header.sh_size)
+            continue;
+        struct pfl_rule head = {.return_register = machine->link, .cfa = {0, machine->sp, PFL_IS_OFFSET}};
+        struct draft draft;
+        draft.op_count = 0;
+        if (machine->link == machine->pc) {
+            head.cfa.offset = (int32_t)(machine->word * (1 + (i ? 0 : words_pushed(file, address - header.sh_addr))));
+            draft.saves[head.save_count++] = (struct pfl_save){-(int32_t)machine->word, machine->pc, PFL_AT_OFFSET};
+        }
+        return finish(head, &draft, out);
+    }
+    return NULL;
+}

@@ -1,0 +1,13 @@
+// Reduces call frame information to the small rules that the unwinder follows. The caller frees them.
+#pragma once
+
+#include "symbols/elf_file.h"
+#include "symbols/unwind.h"
+
+/** `*out` is NULL if no entry covers the address, or the entry is damaged or absurd. */
+MUST_USE pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, uint64_t address,
+                                      struct pfl_rule **out);
+
+/** Only GNU ld for x86 describes its PLT stubs. `*out` is NULL if the address is in none. */
+MUST_USE pfl_error *pfl_rule_for_stub(const struct pfl_elf *file, const struct pfl_machine *machine, uint64_t address,
+                                      struct pfl_rule **out);

@@ -1,0 +1,28 @@
+// The modules and kernels of all sources of a trace, each loaded once. Any thread may ask. Knows no recording format.
+#pragma once
+
+#include "symbols/kallsyms.h"
+#include "symbols/module.h"
+
+struct pfl_symbols;
+
+/** Either path may be NULL. Fails if one is given and of no use. */
+MUST_USE pfl_error *pfl_symbols_create(const char *symfs, const char *kallsyms, struct pfl_symbols **out);
+void pfl_symbols_destroy(struct pfl_symbols *symbols);
+
+/** May be NULL. */
+const char *pfl_symbols_symfs(const struct pfl_symbols *symbols);
+
+/** The module for a recorded path and build id, which may be empty. */
+MUST_USE pfl_error *pfl_symbols_module(struct pfl_symbols *symbols, const char *path, struct pfl_str build_id,
+                                       struct pfl_module **out);
+
+struct pfl_kernel {
+    struct pfl_kallsyms list; /**< Empty if none was found. */
+    struct pfl_buffer detail; /**< Where it came from, or why there is none. */
+    bool unproven;            /**< It is this machine's, and only the address of its text can show that it is right. */
+};
+
+/** The list that the user gave, or else one of a kernel with this build id, which may be empty. */
+MUST_USE pfl_error *pfl_symbols_kernel(struct pfl_symbols *symbols, struct pfl_str build_id,
+                                       const struct pfl_kernel **out);

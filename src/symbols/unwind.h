@@ -1,0 +1,65 @@
+// Walks a copy of a stack, one frame at a time. The machine that runs this need not be the one that was recorded.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "base/error.h"
+
+enum { PFL_MOST_REGISTERS = 33 };
+
+/** Registers go by their DWARF numbers. */
+struct pfl_machine {
+    const char *name;
+    unsigned elf_machine, word, registers;
+    uint8_t sp, fp, pc;
+    uint8_t link;          /**< Where a call leaves its return address; `pc` if it is pushed. */
+    uint64_t address_mask; /**< Takes signatures and mode bits off a return address. */
+};
+
+extern const struct pfl_machine pfl_x86_64, pfl_i386, pfl_arm64, pfl_arm;
+
+enum pfl_recovery { PFL_AT_OFFSET, PFL_IS_OFFSET, PFL_IN_REGISTER, PFL_BY_EXPRESSION };
+
+/** How to get one of the caller's registers back. Offsets are from the frame's canonical address, the CFA. */
+struct pfl_save {
+    int32_t offset; /**< Or the other register; or the length of the expression. */
+    uint8_t target;
+    uint8_t how;
+    uint16_t first_op; /**< Of the rule's `ops`. */
+};
+
+/** A row of call frame information. Registers that it does not list keep their values. */
+struct pfl_rule {
+    bool outermost, signal_frame;
+    uint8_t return_register, save_count;
+    struct pfl_save cfa; /**< PFL_IS_OFFSET from the register `target`, or PFL_BY_EXPRESSION. */
+    const Dwarf_Op *ops;
+    struct pfl_save saves[];
+};
+
+struct pfl_unwinder {
+    const struct pfl_machine *machine;
+    uint64_t registers[PFL_MOST_REGISTERS];
+    uint64_t known;   /**< A bit for each register. */
+    bool interrupted; /**< The pc is where the code stood, and not a return address. */
+
+    const uint8_t *stack;
+    uint64_t stack_address, stack_size;
+    bool big_endian;
+};
+
+enum pfl_step { PFL_STEPPED, PFL_OUTERMOST, PFL_PAST_THE_COPY, PFL_LOST };
+
+/** Goes on to the caller. Every step either moves up the stack or leaves an interrupted frame. */
+enum pfl_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule);
+enum pfl_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder);
+
+/** arm64's kernel gives its signal trampoline no rule. PFL_LOST, with nothing changed, if this is no such frame. */
+enum pfl_step pfl_unwind_arm64_signal(struct pfl_unwinder *unwinder);
+
+/** A word of the copy. */
+enum pfl_step pfl_unwinder_load(const struct pfl_unwinder *unwinder, uint64_t address, uint64_t *out);
+
+/** Evaluates a DWARF expression, and unless it ends with DW_OP_stack_value or `is_value`, loads from the result. */
+enum pfl_step pfl_evaluate(const struct pfl_unwinder *unwinder, const Dwarf_Op *ops, size_t count, uint64_t cfa,
+                           bool is_value, uint64_t *out);
