@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "cli/console.h"
 
@@ -37,7 +38,7 @@ void handle_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static pfl_error *choose_format(const struct settings *settings, enum pfl_format *out)
+static pfl_error *choose_format(const struct settings *settings, struct pfl_sink *out)
 {
     static const struct {
         const char *name;
@@ -45,11 +46,14 @@ static pfl_error *choose_format(const struct settings *settings, enum pfl_format
     } formats[] = {{"text", PFL_TEXT},    {"txt", PFL_TEXT},          {"csv", PFL_CSV},
                    {"tsv", PFL_TSV},      {"json", PFL_JSON},         {"jsonl", PFL_JSONL},
                    {"ndjson", PFL_JSONL}, {"markdown", PFL_MARKDOWN}, {"md", PFL_MARKDOWN}};
-    const char *dot = settings->output ? strrchr(pfl_base_name(settings->output), '.') : NULL;
+    struct pfl_str file = pfl_cstr(settings->output ? pfl_base_name(settings->output) : "");
+    out->gzip = pfl_str_ends(file, ".gz");
+    SCOPED_BUFFER(bare);
+    const char *dot = strrchr(pfl_buffer_set(&bare, "%.*s", (int)file.size - (out->gzip ? 3 : 0), file.at), '.');
     const char *name = settings->format ? settings->format : dot ? dot + 1 : "text";
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (strcasecmp(name, formats[i].name) == 0) {
-            *out = formats[i].format;
+            out->format = formats[i].format;
             return NULL;
         }
     }
@@ -80,10 +84,10 @@ static int write_all(void *user, const void *bytes, size_t count)
 static bool holds_binary_data(const char *path)
 {
     char head[512];
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, head, sizeof head);
-    if (fd >= 0)
-        close(fd);
+    gzFile file = gzopen(path, "rbe"); // It sees through gzip, in which an earlier output may be.
+    int size = file ? gzread(file, head, sizeof head) : 0;
+    if (file)
+        gzclose(file);
     return size > 0 && memchr(head, 0, (size_t)size);
 }
 
@@ -134,7 +138,7 @@ pfl_error *destination_open(const struct settings *settings, const char *const *
                                          .user = out,
                                          .name = to_file ? settings->output : "<stdout>"},
                                 .fd = to_file ? -1 : STDOUT_FILENO};
-    TRY(choose_format(settings, &out->sink.format));
+    TRY(choose_format(settings, &out->sink));
     if (to_file)
         TRY(open_file(settings->output, inputs, out));
     unsigned width = console_width(out->fd);

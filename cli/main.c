@@ -9,7 +9,8 @@
 
 enum { EXIT_USAGE = 2 };
 
-static const struct command *const commands[] = {&report_command, &info_command, &table_command};
+static const struct command *const commands[] = {&report_command, &info_command, &table_command, &export_command,
+                                                 &symbolize_command};
 
 static void print_overview(FILE *out)
 {
@@ -22,6 +23,7 @@ static void print_overview(FILE *out)
     fputs("\nExamples:\n"
           "  perfloom perf.data\n"
           "  perfloom report scorep-run/traces.otf2 --tree\n"
+          "  perfloom export firefox perf.data -o profile.json.gz\n"
           "  perfloom table profile perf.data -o profile.csv\n\n"
           "`perfloom COMMAND --help` shows its options, and `perfloom --version` the version.\n",
           out);

@@ -90,30 +90,35 @@ static pfl_error *parse_end(const char *name, const char *text, void *out)
     return *(int64_t *)out ? NULL : pfl_usage(NULL, "%s must be later than the first event", name);
 }
 
-static const struct option_spec common_options[] = {
-    {"--output", "FILE", "write to FILE; its extension picks the format", parse_text, SETTING(output), "-o"},
-    {"--format", "FORMAT", "text, csv, tsv, json, jsonl or markdown", parse_text, SETTING(format)},
+static const struct option_spec recording_options[] = {
     {"--from", "T", "start this long after the first event, such as 1.5s", parse_duration, SETTING(open.from_ns)},
     {"--to", "T", "stop this long after the first event", parse_end, SETTING(open.to_ns)},
     {"--track", "PATTERN", "keep threads or ranks: a name, 'worker*', a tid, a rank", parse_text, SETTING(open.track)},
     {"--event", "NAME", "keep one event, such as cycles", parse_text, SETTING(open.event)},
-    {"--symfs", "DIR", "look for the recorded binaries under DIR", parse_text, SETTING(open.symfs)},
     {"--kallsyms", "FILE", "name kernel code by this copy of /proc/kallsyms", parse_text, SETTING(open.kallsyms)},
-    {"--no-inline", NULL, "leave inlined frames out of stacks", parse_flag, SETTING(open.no_inline)},
-    {"--no-demangle", NULL, "keep C++ and Rust names as they are stored", parse_flag, SETTING(open.no_demangle)},
     {"--salvage", NULL, "use what is readable of damaged input", parse_flag, SETTING(open.salvage)},
     {"--input-format", "NAME", "perf or otf2, if the contents should not decide", parse_text,
      SETTING(open.input_format)},
     {"--threads", "N", "work on N threads (default: the CPUs allowed)", parse_positive, SETTING(open.threads)},
+    {0},
+};
+
+static const struct option_spec common_options[] = {
+    {"--output", "FILE", "write to FILE; its extension picks the format, and .gz compresses", parse_text,
+     SETTING(output), "-o"},
+    {"--format", "FORMAT", "text, csv, tsv, json, jsonl or markdown", parse_text, SETTING(format)},
+    {"--symfs", "DIR", "look for the recorded binaries under DIR", parse_text, SETTING(open.symfs)},
+    {"--no-inline", NULL, "leave inlined frames out of stacks", parse_flag, SETTING(open.no_inline)},
+    {"--no-demangle", NULL, "keep C++ and Rust names as they are stored", parse_flag, SETTING(open.no_demangle)},
     {"--help", NULL, "show this", parse_flag, SETTING(help), "-h"},
     {0},
 };
 
 static pfl_error *find_option(const struct command *command, const char *name, const struct option_spec **out)
 {
-    const struct option_spec *lists[] = {command->options, common_options};
+    const struct option_spec *lists[] = {command->options, common_options, recording_options};
     struct pfl_guess guess = {.word = name};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    for (size_t i = 0; i < COUNT_OF(lists) - command->reads_no_recordings; i++) {
         for (*out = lists[i]; (*out)->name; ++*out) {
             if (strcmp(name, (*out)->name) == 0 || ((*out)->alias && strcmp(name, (*out)->alias) == 0))
                 return NULL;
@@ -172,5 +177,7 @@ void print_help(const struct command *command)
     printf("usage: perfloom %s %s [OPTION...]\n\n%s\n\nExamples:\n%s", command->name, command->operands, command->about,
            command->examples);
     print_options("Options", command->options);
+    if (!command->reads_no_recordings)
+        print_options("Options for reading recordings", recording_options);
     print_options("Common options", common_options);
 }

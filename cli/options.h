@@ -37,10 +37,11 @@ pfl_error *parse_percent(const char *name, const char *text, void *out);
 struct command {
     const char *name, *operands, *summary, *about, *examples;
     const struct option_spec *options; /**< Its own, up to one without a name. */
+    bool reads_no_recordings;          /**< Then it has no options for those. */
     pfl_error *(*run)(struct settings *settings);
 };
 
-extern const struct command report_command, info_command, table_command;
+extern const struct command report_command, info_command, table_command, export_command, symbolize_command;
 
 MUST_USE pfl_error *parse_arguments(const struct command *command, char **arguments, struct settings *out);
 void print_help(const struct command *command);

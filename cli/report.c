@@ -20,6 +20,7 @@ static const struct option_spec options[] = {
     {"--top", "N", "show N rows in each list", parse_positive, SETTING(report.top)},
     {"--tree", NULL, "show the call tree", parse_flag, SETTING(report.tree)},
     {"--callers", "FUNCTION", "show who calls FUNCTION", parse_text, SETTING(report.callers)},
+    {"--lines", "FUNCTION", "show the hottest source lines of FUNCTION", parse_text, SETTING(report.lines)},
     {"--min-percent", "P", "leave out branches under P% (default: 1)", parse_percent, SETTING(report.min_percent)},
     {"--depth", "N", "show N levels (default: all of the tree, 3 of callers)", parse_positive, SETTING(report.depth)},
     {0},
@@ -36,6 +37,7 @@ const struct command report_command = {
                 "  perfloom report scorep-run/ --top 30\n"
                 "  perfloom report perf.data --tree --min-percent 5\n"
                 "  perfloom report perf.data --callers malloc --track 'worker*' --from 2s\n"
+                "  perfloom report perf.data --lines parse_row\n"
                 "  perfloom report perf.data -o report.json\n",
     .options = options,
     .run = run,

@@ -17,7 +17,8 @@ BELOW: dict[str, list[str]] = {
     "trace": FORMATS,
     "analysis": ["trace"],
     "render": ["table"],
-    "api": ["analysis", "render"],
+    "export": ["analysis", "render"],
+    "api": ["export"],
     "cli": ["base"],
 }
 

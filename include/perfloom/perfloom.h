@@ -181,6 +181,7 @@ struct pfl_sink {
     unsigned width;     /**< Columns that a text report may fill. 0: 100. */
     bool color;         /**< Text may hold ANSI colours. */
     bool terminal;      /**< Control characters are escaped in CSV and TSV too. */
+    bool gzip;          /**< The bytes are compressed. */
     uint64_t text_rows; /**< Rows of a table that text shows before it counts the rest. 0: 40. */
 };
 
@@ -190,6 +191,7 @@ PFL_API pfl_error *pfl_write(struct ArrowArrayStream *stream, const struct pfl_s
 struct pfl_report_options {
     size_t size;
     const char *callers; /**< Shows who calls this function. */
+    const char *lines;   /**< Shows the hottest source lines of this function. */
     unsigned top;        /**< Rows in each list. 0: what fits a screen in text, all rows in formats for programs. */
     unsigned depth;      /**< Levels of a tree. 0: all of the call tree, 3 of callers. */
     bool tree;           /**< Shows the call tree. */
@@ -201,6 +203,16 @@ PFL_API pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options 
 
 /** Says what each source is, which tables it fills, and what was lost. */
 PFL_API pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink);
+
+/** Writes the trace for another tool: "firefox" (one source) or "folded". The sink's `format` plays no part. */
+PFL_API pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct pfl_sink *sink);
+
+/**
+ * Looks up ELF addresses in a program, a library or a debug file, and streams the table `symbols`.
+ * Of `options`, it heeds `symfs`, `no_inline`, `no_demangle` and `warn`.
+ */
+PFL_API pfl_error *pfl_symbolize(const char *path, const uint64_t *addresses, size_t count,
+                                 const struct pfl_open_options *options, struct ArrowArrayStream *out);
 
 #ifdef __cplusplus
 }

@@ -1,13 +1,6 @@
 // Folds batches of samples and slices into sums. Memory grows with distinct stacks and names, not with rows.
 #include "analysis/costs.h"
 
-static pfl_error *keep_rows(struct pfl_batch *kept, const struct pfl_batch *batch)
-{
-    for (size_t i = 0; i < batch->rows; i++)
-        TRY(pfl_batch_copy_row(kept, batch, i));
-    return NULL;
-}
-
 static pfl_error *take_stacks(struct pfl_costs *costs, const struct pfl_batch *batch)
 {
     struct stacks_arrays rows = stacks_of(batch);
@@ -146,14 +139,14 @@ pfl_error *pfl_costs_take(void *state, unsigned lane_number, const struct pfl_ba
     switch (batch->schema->table) {
     case TABLE_frames:
         if (pfl_study_wants(costs->study, TABLE_lines))
-            TRY(keep_rows(&costs->frames, batch));
+            TRY(pfl_batch_append(&costs->frames, batch));
         return pfl_functions_take(&costs->functions, batch);
     case TABLE_stacks:
         return take_stacks(costs, batch);
     case TABLE_samples:
         return take_samples(lane, batch);
     case TABLE_binaries:
-        return keep_rows(&costs->binaries, batch);
+        return pfl_batch_append(&costs->binaries, batch);
     case TABLE_slices:
         if (costs->with_tracks)
             TRY(take_slice_tracks(costs, lane, batch));

@@ -40,8 +40,7 @@ static pfl_error *study_source(struct pfl_opened *opened, const struct pfl_job *
 {
     static const enum pfl_table copied[] = {TABLE_sources, TABLE_metadata, TABLE_metrics};
     for (size_t i = 0; i < COUNT_OF(copied); i++)
-        for (size_t row = 0; row < opened->source.held.of[copied[i]].rows; row++)
-            TRY(pfl_batch_copy_row(&out->of[copied[i]], &opened->source.held.of[copied[i]], row));
+        TRY(pfl_batch_append(&out->of[copied[i]], &opened->source.held.of[copied[i]]));
 
     struct pfl_study study = {questions, &opened->source, &opened->filter, pfl_lane_count(opened, job), {{0}}, out};
     if (pfl_study_wants(&study, TABLE_diagnostics))

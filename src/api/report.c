@@ -54,16 +54,19 @@ static pfl_error *write_answers(const struct document *document, const struct pf
 }
 
 // Offers the costliest functions whose names hold the one that was not found, or else the nearest in spelling.
-static pfl_error *check_callers(const char *wanted, const struct pfl_answers *answers)
+static pfl_error *check_function(const char *wanted, enum pfl_table table, const struct pfl_answers *answers)
 {
     enum { MOST_OFFERS = 5 };
     SCOPED_BUFFER(name);
     SCOPED_BUFFER(hint);
     size_t offers = 0;
+    bool sampled = false;
     for (size_t source = 0; source < answers->count; source++) {
         const struct pfl_table_set *tables = &answers->sources[source];
-        if (tables->of[TABLE_callers].rows)
+        if (tables->of[table].rows)
             return NULL;
+        sampled |=
+            tables->of[TABLE_summary].rows && pfl_str_is(summary_get(&tables->of[TABLE_summary], 0).table, "samples");
         for (size_t i = 0; i < tables->of[TABLE_profile].rows && offers < MOST_OFFERS; i++) {
             struct pfl_guess guess = {.word = wanted};
             const char *bare = pfl_buffer_set(&name, "'%.*s'",
@@ -77,6 +80,8 @@ static pfl_error *check_callers(const char *wanted, const struct pfl_answers *an
                 pfl_putf(&hint, "%s'%s'", offers++ ? ", " : "did you mean ", bare);
         }
     }
+    if (table == TABLE_lines && !sampled)
+        return pfl_usage("use --callers or --tree", "--lines needs samples; regions have no lines");
     pfl_puts(&hint, offers ? "?" : "`perfloom table profile` lists the names");
     return pfl_usage(pfl_buffer_cstr(&hint), "no function or region named '%s' has any cost", wanted);
 }
@@ -90,9 +95,11 @@ static pfl_error *write_document(pfl_trace *trace, const struct document *docume
     if (!answers.count)
         return pfl_fail(PFL_UNREADABLE, NULL, NULL, "none of the %zu sources could be read", count);
     if (document->questions.callers)
-        TRY(check_callers(document->questions.callers, &answers));
+        TRY(check_function(document->questions.callers, TABLE_callers, &answers));
+    if (document->questions.lines)
+        TRY(check_function(document->questions.lines, TABLE_lines, &answers));
     TRY(write_answers(document, &answers, output));
-    TRY(pfl_output_flush(output));
+    TRY(pfl_output_finish(output));
     if (answers.failed)
         return pfl_fail(PFL_PARTIAL, NULL, NULL, "%zu of %zu sources could not be read", answers.failed, count);
     return NULL;
@@ -104,18 +111,21 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
     SCOPED(pfl_output_free) struct pfl_output output = {0};
     TRY(TAKE_OPTIONS(options, &taken));
     TRY(pfl_take_sink(sink, &output));
-    if (taken.tree && taken.callers && (output.sink.format == PFL_CSV || output.sink.format == PFL_TSV))
+    if (taken.tree + !!taken.callers + !!taken.lines > 1 &&
+        (output.sink.format == PFL_CSV || output.sink.format == PFL_TSV))
         return pfl_usage("ask for one at a time, or use --format json",
-                         "CSV and TSV hold one table, not both the tree and callers");
+                         "CSV and TSV hold one table, so only one of the tree, callers and lines");
     struct document document = {
         .questions = {.callers = taken.callers,
+                      .lines = taken.lines,
                       .least_share = taken.min_percent ? taken.min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
                       .depth = taken.depth,
                       .most_rows = is_page(&output) ? 0 : taken.top,
                       .demangle_regions = is_page(&output) && !trace->settings.no_demangle},
-        .main_table = taken.callers ? TABLE_callers
-                      : taken.tree  ? TABLE_call_tree
-                                    : TABLE_profile,
+        .main_table = taken.lines     ? TABLE_lines
+                      : taken.callers ? TABLE_callers
+                      : taken.tree    ? TABLE_call_tree
+                                      : TABLE_profile,
         .top = taken.top,
     };
     static const enum pfl_table always[] = {TABLE_sources,  TABLE_summary,       TABLE_findings,   TABLE_profile,
@@ -124,6 +134,8 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
         include(&document, always[i]);
     if (taken.tree)
         include(&document, TABLE_call_tree);
+    if (taken.lines)
+        include(&document, TABLE_lines);
     if (taken.callers)
         include(&document, TABLE_callers);
     return write_document(trace, &document, &output);

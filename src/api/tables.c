@@ -3,48 +3,22 @@
 #include "api/options.h"
 #include "render/rows.h"
 
-struct catalogue {
-    struct pfl_batch batch;
-    bool given;
-};
-
-static pfl_error *give_catalogue(void *context, const struct pfl_batch **out)
+pfl_error *pfl_tables(struct ArrowArrayStream *out)
 {
-    struct catalogue *catalogue = context;
-    *out = catalogue->given ? NULL : &catalogue->batch;
-    if (catalogue->given)
-        return NULL;
-    catalogue->given = true;
+    SCOPED(pfl_batch_free) struct pfl_batch rows = pfl_batch_of(TABLE_columns, 0, NULL);
     for (unsigned table = 0; table < TABLE_columns; table++) {
         struct pfl_selection all = pfl_select_all(table);
-        TRY(columns_add(&catalogue->batch, (struct columns_row){.table = pfl_cstr(all.schema->name),
-                                                                .description = pfl_cstr(all.schema->doc)}));
+        TRY(columns_add(&rows, (struct columns_row){.table = pfl_cstr(all.schema->name),
+                                                    .description = pfl_cstr(all.schema->doc)}));
         for (unsigned i = 0; i < all.count; i++) {
             const struct pfl_column *column = pfl_selected_column(&all, i);
             const struct pfl_type_info *type = &pfl_types[column->type];
-            TRY(columns_add(&catalogue->batch, (struct columns_row){pfl_cstr(all.schema->name), pfl_cstr(column->name),
-                                                                    pfl_cstr(type->arrow_name), pfl_cstr(type->unit),
-                                                                    pfl_cstr(column->doc)}));
+            TRY(columns_add(&rows, (struct columns_row){pfl_cstr(all.schema->name), pfl_cstr(column->name),
+                                                        pfl_cstr(type->arrow_name), pfl_cstr(type->unit),
+                                                        pfl_cstr(column->doc)}));
         }
     }
-    return NULL;
-}
-
-static void close_catalogue(void *context)
-{
-    struct catalogue *catalogue = context;
-    pfl_batch_free(&catalogue->batch);
-    free(catalogue);
-}
-
-pfl_error *pfl_tables(struct ArrowArrayStream *out)
-{
-    struct catalogue *catalogue;
-    TRY(ALLOCATE(catalogue, 1));
-    catalogue->batch = pfl_batch_of(TABLE_columns, 0, NULL);
-    struct pfl_selection selection = pfl_select_default(TABLE_columns);
-    return pfl_arrow_stream((struct pfl_producer){catalogue, give_catalogue, close_catalogue, NULL}, &selection,
-                            UINT64_MAX, out);
+    return pfl_arrow_stream_taking(&rows, out);
 }
 
 pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_options *options,
@@ -54,9 +28,7 @@ pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_o
     struct pfl_selection selection;
     TRY(TAKE_OPTIONS(options, &taken));
     TRY(pfl_select(table, taken.columns, &selection));
-    for (size_t i = 0; !trace->settings.salvage && i < trace->entries.count; i++)
-        if (trace->entries.at[i].fault) // Better to fail before the first row than after many.
-            return pfl_error_copy(trace->entries.at[i].fault);
+    TRY(pfl_trace_check(trace));
     struct pfl_producer producer;
     if (selection.schema->origin == PFL_COMPUTED || selection.schema->table == TABLE_diagnostics)
         TRY(pfl_produce_answers(trace, selection.schema->table, &producer));
@@ -75,5 +47,5 @@ pfl_error *pfl_write(struct ArrowArrayStream *stream, const struct pfl_sink *sin
     }
     TRY(pfl_write_rows(stream, NULL, &output));
     pfl_puts(&output.text, output.sink.format == PFL_JSON ? "\n" : "");
-    return pfl_output_flush(&output);
+    return pfl_output_finish(&output);
 }

@@ -93,9 +93,12 @@ static inline const char *pfl_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/** qsort that takes an empty array with no address. */
+/** qsort that takes an empty array with no address, and is quick on one that is already in order. */
 static inline void pfl_sort(void *items, size_t count, size_t size, int (*order)(const void *, const void *))
 {
-    if (count > 1)
+    size_t sorted = 1;
+    while (sorted < count && order((char *)items + (sorted - 1) * size, (char *)items + sorted * size) <= 0)
+        sorted++;
+    if (sorted < count)
         qsort(items, count, size, order);
 }

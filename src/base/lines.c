@@ -13,7 +13,8 @@ pfl_error *pfl_read_file(const char *path, bool any_kind, struct pfl_buffer *out
 {
     SCOPED_INPUT(input);
     if (any_kind) {
-        input.fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+        input.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                          : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
         input.owns_fd = input.fd >= 0;
         if (!input.owns_fd)
             return pfl_read_error(path, errno);

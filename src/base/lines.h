@@ -16,7 +16,8 @@ static inline void pfl_lines_free(struct pfl_lines *lines)
     pfl_buffer_free(&lines->text);
 }
 
-/** Reads a whole file, also one of /proc that does not know its size. Only with `any_kind` may it be a pipe. */
+/** Reads a whole file, also one of /proc that does not know its size. Only with `any_kind` may it be a pipe, or "-" for
+ * stdin. */
 MUST_USE pfl_error *pfl_read_file(const char *path, bool any_kind, struct pfl_buffer *out);
 MUST_USE pfl_error *pfl_lines_read(const char *path, bool any_kind, struct pfl_lines *out);
 

@@ -1,15 +1,66 @@
 #include "render/output.h"
 
+#include <zlib.h>
+
 #include "base/text.h"
 
 enum { NARROWEST_LINE = 20 };
 
-pfl_error *pfl_output_flush(struct pfl_output *output)
+/** Higher levels take several times as long, and gain a tenth. */
+enum { GZIP_LEVEL = 2, GZIP_WINDOW_BITS = 16 + MAX_WBITS, GZIP_MEMORY_LEVEL = 8, GZIP_BLOCK = 32 << 10 };
+
+void pfl_output_free(struct pfl_output *output)
+{
+    if (output->gzip)
+        deflateEnd(output->gzip);
+    free(output->gzip);
+    pfl_buffer_free(&output->text);
+}
+
+static pfl_error *hand_over(const struct pfl_output *output, const void *bytes, size_t size)
+{
+    int status = size ? output->sink.write(output->sink.user, bytes, size) : 0;
+    return status ? pfl_write_error(output->sink.name, status) : NULL;
+}
+
+static pfl_error *compress_text(struct pfl_output *output, size_t size, int flush)
+{
+    if (!output->gzip) {
+        TRY(ALLOCATE(output->gzip, 1));
+        if (deflateInit2(output->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
+                         Z_DEFAULT_STRATEGY) != Z_OK)
+            return pfl_no_memory();
+    }
+    if (size > UINT32_MAX)
+        return pfl_no_memory();
+    output->gzip->next_in = (Bytef *)output->text.at;
+    output->gzip->avail_in = (uInt)size;
+    do {
+        Bytef block[GZIP_BLOCK];
+        output->gzip->next_out = block;
+        output->gzip->avail_out = sizeof block;
+        deflate(output->gzip, flush);
+        TRY(hand_over(output, block, sizeof block - output->gzip->avail_out));
+    } while (output->gzip->avail_out == 0);
+    return NULL;
+}
+
+static pfl_error *flush_text(struct pfl_output *output, int flush)
 {
     TRY(pfl_buffer_check(&output->text));
-    int status = output->text.size ? output->sink.write(output->sink.user, output->text.at, output->text.size) : 0;
+    size_t size = output->text.size;
     output->text.size = 0;
-    return status ? pfl_write_error(output->sink.name, status) : NULL;
+    return output->sink.gzip ? compress_text(output, size, flush) : hand_over(output, output->text.at, size);
+}
+
+pfl_error *pfl_output_flush(struct pfl_output *output)
+{
+    return flush_text(output, Z_NO_FLUSH);
+}
+
+pfl_error *pfl_output_finish(struct pfl_output *output)
+{
+    return flush_text(output, Z_FINISH);
 }
 
 void pfl_output_styled(struct pfl_output *output, enum pfl_style style, struct pfl_str text)

@@ -6,14 +6,14 @@
 struct pfl_output {
     struct pfl_sink sink;
     struct pfl_buffer text;
+    struct z_stream_s *gzip;
 };
 
-static inline void pfl_output_free(struct pfl_output *output)
-{
-    pfl_buffer_free(&output->text);
-}
+void pfl_output_free(struct pfl_output *output);
 
 MUST_USE pfl_error *pfl_output_flush(struct pfl_output *output);
+/** The last flush. */
+MUST_USE pfl_error *pfl_output_finish(struct pfl_output *output);
 
 /** Flushes if enough has gathered. */
 MUST_USE static inline pfl_error *pfl_output_pause(struct pfl_output *output)

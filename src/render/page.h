@@ -5,8 +5,8 @@
 #include "table/batch.h"
 
 /**
- * One source's report. If the set of tables `shown` has `call_tree` or `callers`, they take the place of the lists.
- * `top` is the length of those, or 0 for what fits a screen.
+ * One source's report. If the set of tables `shown` has `call_tree`, `callers` or `lines`, they take the place of the
+ * lists. `top` is the length of those, or 0 for what fits a screen.
  */
 MUST_USE pfl_error *pfl_write_report(const struct pfl_table_set *tables, uint64_t shown, unsigned top,
                                      struct pfl_output *output);

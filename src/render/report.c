@@ -6,8 +6,15 @@
 #include "render/page.h"
 
 // The lengths of lists that keep a report within 40 lines.
-enum { MOST_FINDINGS = 3, MOST_BY_SELF = 10, MOST_BY_TOTAL = 5, MOST_TRACKS = 4, MOST_OTHER_METRICS = 4 };
-enum { PATH_LINES = 3, PATH_HEAD = 2, WIDEST_STEP = 40, DEEPEST_INDENT = 30 };
+enum {
+    MOST_FINDINGS = 3,
+    MOST_BY_SELF = 10,
+    MOST_BY_TOTAL = 5,
+    MOST_LINES = 20,
+    MOST_TRACKS = 4,
+    MOST_OTHER_METRICS = 4
+};
+enum { PATH_LINES = 3, PATH_HEAD = 2, WIDEST_STEP = 40, WIDEST_PATH = 48, DEEPEST_INDENT = 30 };
 
 struct page {
     const struct pfl_table_set *tables;
@@ -292,6 +299,43 @@ static pfl_error *put_tree(struct page *page, enum pfl_table table, const char *
     return pfl_grid_put(&grid, page->output);
 }
 
+static pfl_error *put_lines(struct page *page)
+{
+    const struct pfl_batch *lines = &page->tables->of[TABLE_lines];
+    size_t count = rows_of_metric(page, TABLE_lines), shown = list_length(page, MOST_LINES, count);
+    SCOPED_GRID(grid);
+    grid.fitted = true;
+    pfl_grid_column(&grid, "  self", true, PFL_PLAIN);
+    pfl_grid_column(&grid, " total", true, PFL_PLAIN);
+    pfl_grid_column(&grid, "line", false, PFL_PLAIN);
+    pfl_grid_column(&grid, "function", false, PFL_FAINT);
+    bool any_known = false;
+    for (size_t i = 0; i < shown; i++) {
+        struct lines_row row = lines_get(lines, i);
+        add_share(&grid, page, row.self);
+        add_share(&grid, page, row.total);
+        size_t skipped = row.file.size > WIDEST_PATH ? row.file.size - WIDEST_PATH : 0; // The end of a path says most.
+        while (skipped && skipped < row.file.size && (row.file.at[skipped] & 0xc0) == 0x80)
+            skipped++;
+        pfl_buffer_set(&page->text, "%s%.*s", skipped ? "…" : "", (int)(row.file.size - skipped),
+                       row.file.at ? row.file.at + skipped : "");
+        if (row.line != PFL_NONE)
+            pfl_putf(&page->text, ":%" PRIu32, row.line);
+        pfl_grid_add(&grid, page->text.size ? pfl_buffer_str(&page->text) : pfl_cstr("unknown"));
+        pfl_grid_add(&grid, row.name);
+        any_known |= row.line != PFL_NONE;
+    }
+    pfl_putc(&page->output->text, '\n');
+    TRY(pfl_grid_put(&grid, page->output));
+    if (shown < count)
+        pfl_page_remark(page->output,
+                        pfl_cstr(pfl_buffer_set(&page->text, "… and %zu more, which --top N shows", count - shown)));
+    else if (count && !any_known)
+        pfl_page_remark(page->output,
+                        pfl_cstr("It has no line information. Build it with -g, or install its debug package."));
+    return NULL;
+}
+
 static pfl_error *put_page(struct page *page, uint64_t shown)
 {
     const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
@@ -310,7 +354,9 @@ static pfl_error *put_page(struct page *page, uint64_t shown)
         TRY(put_tree(page, TABLE_call_tree, "call tree", ""));
     if (shown & PFL_BIT(TABLE_callers))
         TRY(put_tree(page, TABLE_callers, "callers", "← "));
-    if (shown & (PFL_BIT(TABLE_call_tree) | PFL_BIT(TABLE_callers)))
+    if (shown & PFL_BIT(TABLE_lines))
+        TRY(put_lines(page));
+    if (shown & (PFL_BIT(TABLE_call_tree) | PFL_BIT(TABLE_callers) | PFL_BIT(TABLE_lines)))
         return NULL;
     TRY(put_profile(page));
     put_hot_path(page);

@@ -46,12 +46,8 @@ static const struct pfl_elf *file_with_dwarf(const struct pfl_module *module)
     return module->debug.elf ? &module->debug : &module->mapped;
 }
 
-pfl_error *pfl_module_load(const struct pfl_wanted *wanted, struct pfl_module *module)
+static pfl_error *load_rest(const struct pfl_wanted *wanted, struct pfl_module *module)
 {
-    *module = (struct pfl_module){.cfi_lock = PTHREAD_MUTEX_INITIALIZER, .dwarf_lock = PTHREAD_MUTEX_INITIALIZER};
-    TRY(pfl_find_mapped_file(wanted, module));
-    if (!module->mapped.elf)
-        return pfl_buffer_check(&module->detail);
     // The segments must be the mapped file's: a split debug file has other offsets.
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(module->mapped.elf, i, &segment); i++)
@@ -67,6 +63,25 @@ pfl_error *pfl_module_load(const struct pfl_wanted *wanted, struct pfl_module *m
     if (file->path && (pfl_elf_has_dwarf(file) || pfl_elf_section(file, ".debug_frame", &header)))
         TRY(pfl_find_shared_dwarf(wanted, file, module));
     return pfl_buffer_check(&module->detail);
+}
+
+pfl_error *pfl_module_load(const struct pfl_wanted *wanted, struct pfl_module *module)
+{
+    *module = (struct pfl_module){.cfi_lock = PTHREAD_MUTEX_INITIALIZER, .dwarf_lock = PTHREAD_MUTEX_INITIALIZER};
+    TRY(pfl_find_mapped_file(wanted, module));
+    return module->mapped.elf ? load_rest(wanted, module) : pfl_buffer_check(&module->detail);
+}
+
+pfl_error *pfl_module_load_file(const char *path, const char *symfs, struct pfl_module *module)
+{
+    *module = (struct pfl_module){.cfi_lock = PTHREAD_MUTEX_INITIALIZER, .dwarf_lock = PTHREAD_MUTEX_INITIALIZER};
+    TRY(pfl_elf_open(path, &module->mapped));
+    if (module->mapped.header.e_type == ET_REL)
+        return pfl_fail(PFL_UNSUPPORTED, path, "name the program or library that it is linked into",
+                        "is an object file, whose code has no addresses yet");
+    pfl_buffer_set(&module->detail, "%s", path);
+    SCOPED_FREE char *whole_path = realpath(path, NULL);
+    return load_rest(&(struct pfl_wanted){symfs, whole_path ? whole_path : path, module->mapped.build_id}, module);
 }
 
 const char *pfl_module_state_name(enum pfl_module_state state)

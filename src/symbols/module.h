@@ -48,6 +48,8 @@ struct pfl_module {
 
 /** A file that is missing or of no use is not an error: the module says so, and has no names. */
 MUST_USE pfl_error *pfl_module_load(const struct pfl_wanted *wanted, struct pfl_module *module);
+/** The same for a file that the user named, which must be an ELF file. `symfs` may be NULL. */
+MUST_USE pfl_error *pfl_module_load_file(const char *path, const char *symfs, struct pfl_module *module);
 void pfl_module_unload(struct pfl_module *module);
 
 const char *pfl_module_state_name(enum pfl_module_state state);

@@ -15,11 +15,7 @@ static uint32_t first_that_holds(const struct pfl_range *list, uint32_t index, u
 
 void pfl_ranges_finish(struct pfl_ranges *ranges)
 {
-    bool sorted = true;
-    for (size_t i = 1; sorted && i < ranges->list.count; i++)
-        sorted = by_start(&ranges->list.at[i - 1], &ranges->list.at[i]) <= 0;
-    if (!sorted)
-        VEC_SORT(&ranges->list, by_start);
+    VEC_SORT(&ranges->list, by_start);
     for (uint32_t i = 0; i < ranges->list.count; i++)
         ranges->list.at[i].outer = first_that_holds(ranges->list.at, i - 1, ranges->list.at[i].start);
 }

@@ -10,13 +10,13 @@ struct draft {
     size_t op_count;
 };
 
-static pfl_error *finish(struct pfl_rule head, const struct draft *draft, struct pfl_rule **out)
+static pfl_error *finish(const struct pfl_rule *head, const struct draft *draft, struct pfl_rule **out)
 {
-    size_t saves_size = head.save_count * sizeof(struct pfl_save), ops_size = draft->op_count * sizeof(Dwarf_Op);
-    *out = malloc(sizeof head + saves_size + ops_size);
+    size_t saves_size = head->save_count * sizeof(struct pfl_save), ops_size = draft->op_count * sizeof(Dwarf_Op);
+    *out = malloc(sizeof *head + saves_size + ops_size);
     if (!*out)
         return pfl_no_memory();
-    **out = head;
+    **out = *head;
     memcpy((*out)->saves, draft->saves, saves_size);
     (*out)->ops = memcpy((char *)(*out)->saves + saves_size, draft->ops, ops_size);
     return NULL;
@@ -99,7 +99,7 @@ pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, 
     *out = NULL;
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0 || !read_frame(frame, machine, &head, &draft))
         return NULL;
-    return finish(head, &draft, out);
+    return finish(&head, &draft, out);
 }
 
 // On x86 the first entry of .plt runs with one word pushed and pushes another; the others push one before they jump.
@@ -127,7 +127,7 @@ pfl_error *pfl_rule_for_stub(const struct pfl_elf *file, const struct pfl_machin
             head.cfa.offset = (int32_t)(machine->word * (1 + (i ? 0 : words_pushed(file, address - header.sh_addr))));
             draft.saves[head.save_count++] = (struct pfl_save){-(int32_t)machine->word, machine->pc, PFL_AT_OFFSET};
         }
-        return finish(head, &draft, out);
+        return finish(&head, &draft, out);
     }
     return NULL;
 }

@@ -333,3 +333,32 @@ pfl_error *pfl_arrow_stream_of(const struct pfl_table_set *sources, size_t count
     struct pfl_selection selection = pfl_select_default(table);
     return pfl_arrow_stream((struct pfl_producer){listing, next_listed, free, NULL}, &selection, UINT64_MAX, out);
 }
+
+struct single {
+    struct pfl_batch batch;
+    bool given;
+};
+
+static pfl_error *next_single(void *context, const struct pfl_batch **out)
+{
+    struct single *single = context;
+    *out = single->given ? NULL : &single->batch;
+    single->given = true;
+    return NULL;
+}
+
+static void close_single(void *context)
+{
+    pfl_batch_free(&((struct single *)context)->batch);
+    free(context);
+}
+
+pfl_error *pfl_arrow_stream_taking(struct pfl_batch *batch, struct ArrowArrayStream *out)
+{
+    struct single *single;
+    TRY(ALLOCATE(single, 1));
+    single->batch = *batch;
+    *batch = pfl_batch_of(batch->schema->table, batch->source, NULL);
+    struct pfl_selection selection = pfl_select_default(batch->schema->table);
+    return pfl_arrow_stream((struct pfl_producer){single, next_single, close_single}, &selection, UINT64_MAX, out);
+}

@@ -79,6 +79,13 @@ pfl_error *pfl_batch_copy_row(struct pfl_batch *batch, const struct pfl_batch *f
     return pfl_buffer_check(&batch->heap);
 }
 
+pfl_error *pfl_batch_append(struct pfl_batch *batch, const struct pfl_batch *from)
+{
+    for (size_t row = 0; row < from->rows; row++)
+        TRY(pfl_batch_copy_row(batch, from, row));
+    return NULL;
+}
+
 void pfl_table_set_init(struct pfl_table_set *tables, uint32_t source, const struct pfl_dict *names)
 {
     for (unsigned i = 0; i < PFL_TABLE_COUNT; i++)

@@ -44,6 +44,7 @@ MUST_USE static inline pfl_error *pfl_batch_reserve(struct pfl_batch *batch)
 
 /** Appends a row of another batch of the same table and source. */
 MUST_USE pfl_error *pfl_batch_copy_row(struct pfl_batch *batch, const struct pfl_batch *from, size_t row);
+MUST_USE pfl_error *pfl_batch_append(struct pfl_batch *batch, const struct pfl_batch *from);
 
 /** Copies text to the heap. A failure shows in `heap.failed`. */
 struct pfl_span pfl_batch_keep(struct pfl_batch *batch, struct pfl_str text);

@@ -9,6 +9,24 @@ pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pf
     return metadata_add(&source->held.of[TABLE_metadata], (struct metadata_row){pfl_cstr(key), value});
 }
 
+struct pfl_str pfl_source_noted(const struct pfl_source *source, const char *key)
+{
+    const struct pfl_batch *metadata = &source->held.of[TABLE_metadata];
+    for (size_t i = 0; i < metadata->rows; i++)
+        if (pfl_str_is(metadata_get(metadata, i).key, key))
+            return metadata_get(metadata, i).value;
+    return (struct pfl_str){0};
+}
+
+struct metrics_row pfl_source_metric(const struct pfl_source *source, pfl_name metric)
+{
+    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    for (size_t i = 0; i < metrics->rows; i++)
+        if (pfl_str_order(metrics_get(metrics, i).metric, pfl_dict_str(&source->names, metric)) == 0)
+            return metrics_get(metrics, i);
+    return (struct metrics_row){0};
+}
+
 void pfl_put_track(struct pfl_buffer *out, const struct pfl_source *source, uint32_t track)
 {
     struct tracks_row row = tracks_get(&source->held.of[TABLE_tracks], track);

@@ -79,8 +79,8 @@ struct pfl_reader {
 
     /**
      * A partition is what decodes alone; several are read at once. `stacks`, `frames` and `binaries` come from one
-     * partition only, and a partition's `call_paths` are of one track. `begin` leaves `*cursor` NULL if nothing more is
-     * to be done. Otherwise `end` is called, after a failure too.
+     * partition only, and a partition's `call_paths` are of one track. The rows of a track come from one partition.
+     * `begin` leaves `*cursor` NULL if nothing more is to be done. Otherwise `end` is called, after a failure too.
      */
     pfl_error *(*begin)(struct pfl_scan *scan, uint32_t partition, void **cursor);
     /** Does a few milliseconds of work, and adds rows to every table that is asked for. */
@@ -115,5 +115,9 @@ static inline bool pfl_filter_keeps_metric(const struct pfl_filter *filter, pfl_
 
 /** Adds a row of `metadata`, unless the value is empty. */
 MUST_USE pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pfl_str value);
+/** The value of a key of `metadata`. It has no address if there is none. */
+struct pfl_str pfl_source_noted(const struct pfl_source *source, const char *key);
+/** A row of `metrics`; zeroed if there is none. */
+struct metrics_row pfl_source_metric(const struct pfl_source *source, pfl_name metric);
 /** Appends what people call a track: "rank 3", "rank 3 (OMP thread 1)", "worker (tid 812)". */
 void pfl_put_track(struct pfl_buffer *out, const struct pfl_source *source, uint32_t track);

@@ -46,7 +46,7 @@ static pfl_error *commit_partition(void *context, size_t index, unsigned slot)
     struct lane *lane = &scanning->lanes[slot];
     TRY(pfl_losses_add(scanning->losses, &lane->partition.scan.losses));
     pfl_losses_free(&lane->partition.scan.losses);
-    return lane->consumer->commit(lane->consumer->context, slot);
+    return lane->consumer->commit ? lane->consumer->commit(lane->consumer->context, slot) : NULL;
 }
 
 pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job, const struct pfl_request *request,

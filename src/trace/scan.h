@@ -8,7 +8,7 @@
 struct pfl_consumer {
     void *context;
     pfl_error *(*take)(void *context, unsigned lane, const struct pfl_batch *batch);
-    /** Called when a lane's partition is over: one call at a time, in the order of the partitions. */
+    /** Called when a lane's partition is over: one call at a time, in the order of the partitions. May be NULL. */
     pfl_error *(*commit)(void *context, unsigned lane);
 };
 

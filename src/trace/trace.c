@@ -67,6 +67,14 @@ pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_opt
     return error;
 }
 
+pfl_error *pfl_trace_check(const pfl_trace *trace)
+{
+    for (size_t i = 0; !trace->settings.salvage && i < trace->entries.count; i++)
+        if (trace->entries.at[i].fault)
+            return pfl_error_copy(trace->entries.at[i].fault);
+    return NULL;
+}
+
 void pfl_trace_retain(pfl_trace *trace)
 {
     atomic_fetch_add(&trace->references, 1);

@@ -37,6 +37,9 @@ MUST_USE pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl
 void pfl_trace_retain(pfl_trace *trace);
 void pfl_trace_release(pfl_trace *trace);
 
+/** Fails if an input is known to be no recording, unless salvaging: better before the first row than after many. */
+MUST_USE pfl_error *pfl_trace_check(const pfl_trace *trace);
+
 /** Adds the entries of one input. `only` may be NULL. */
 MUST_USE pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char *input,
                                  const struct pfl_reader *only);

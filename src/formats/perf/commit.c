@@ -199,17 +199,14 @@ pfl_error *perf_release_samples(struct perf_committer *committer, uint64_t time)
         return NULL;
     committer->released_up_to = time;
     size_t ready = 0;
-    bool sorted = true;
     for (size_t i = 0; i < committer->waiting.count; i++) {
         struct perf_waiting sample = waiting[i];
         if (sample.row.time >= 0 && (uint64_t)sample.row.time > time)
             continue;
         waiting[i] = waiting[ready];
         waiting[ready++] = sample;
-        sorted = sorted && (ready == 1 || by_time(&waiting[ready - 2], &sample) < 0);
     }
-    if (!sorted)
-        pfl_sort(waiting, ready, sizeof *waiting, by_time);
+    pfl_sort(waiting, ready, sizeof *waiting, by_time);
     for (size_t i = 0; i < ready; i++)
         TRY(samples_add(committer->scan->tables[TABLE_samples], waiting[i].row));
     committer->waiting.count -= ready;

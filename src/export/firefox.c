@@ -1,0 +1,232 @@
+// Collects a source for the Firefox Profiler, and writes the profile's `meta`.
+#include "export/firefox.h"
+
+#include "base/text.h"
+
+enum { NS_PER_MS = 1000000 };
+
+pfl_error *firefox_string(struct firefox *firefox, pfl_name name, uint32_t *out)
+{
+    *out = pfl_map_get(&firefox->string_index, 0, name);
+    if (*out != PFL_NONE)
+        return NULL;
+    *out = (uint32_t)firefox->strings.count;
+    TRY(VEC_PUSH(&firefox->strings, name));
+    return pfl_map_put(&firefox->string_index, 0, name, *out);
+}
+
+void firefox_put_ms(struct pfl_buffer *out, int64_t ns)
+{
+    if (!pfl_buffer_reserve(out, PFL_NUMBER_SIZE * (size_t)2))
+        return;
+    uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
+    char *at = out->at + out->size;
+    *at = '-';
+    at = pfl_format_u64(at + (ns < 0), size / NS_PER_MS);
+    char *end =
+        pfl_format_u64(at, NS_PER_MS + size % NS_PER_MS); // Its leading 1 keeps the zeros, and becomes the point.
+    *at = '.';
+    while (end[-1] == '0' && end > at)
+        end--;
+    out->size = (size_t)(end - (end[-1] == '.') - out->at);
+}
+
+pfl_error *firefox_put_constant(struct firefox *firefox, const char *name, const char *value, size_t count)
+{
+    pfl_putf(firefox->out, "\"%s\":[", name);
+    for (size_t i = 0; i < count; i++) {
+        pfl_puts(firefox->out, i ? "," : "");
+        pfl_puts(firefox->out, value);
+        TRY(pfl_output_pause(firefox->exporting->output));
+    }
+    pfl_puts(firefox->out, "],");
+    return NULL;
+}
+
+static pfl_error *take_samples(struct firefox *firefox, const struct pfl_batch *batch)
+{
+    struct samples_arrays rows = samples_of(batch);
+    for (size_t i = 0; i < batch->rows; i++) {
+        struct firefox_track *track = &firefox->tracks[rows.track[i]];
+        size_t series = 0;
+        while (series < track->series.count && track->series.at[series].metric != rows.event[i])
+            series++;
+        if (series == track->series.count)
+            TRY(VEC_PUSH(&track->series, (struct firefox_series){.metric = rows.event[i]}));
+        struct firefox_sample sample = {rows.time[i], rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i],
+                                        rows.stack[i]};
+        if (unlikely(sample.time == PFL_NULL_I64)) // Without times, samples are laid out a millisecond apart.
+            sample.time = (int64_t)track->series.at[series].samples.count * NS_PER_MS;
+        TRY(VEC_PUSH(&track->series.at[series].samples, sample));
+    }
+    return NULL;
+}
+
+static pfl_error *take(void *context, const struct pfl_batch *batch)
+{
+    struct firefox *firefox = context;
+    enum pfl_table table = batch->schema->table;
+    if (table == TABLE_frames || table == TABLE_binaries)
+        return pfl_batch_append(table == TABLE_frames ? &firefox->frames : &firefox->binaries, batch);
+    for (size_t i = 0; table == TABLE_markers && i < batch->rows; i++) {
+        struct markers_row row = markers_get(batch, i);
+        TRY(row.track == PFL_NONE ? VEC_PUSH(&firefox->trackless_markers, row)
+                                  : VEC_PUSH(&firefox->tracks[row.track].markers, row));
+    }
+    return table == TABLE_samples ? take_samples(firefox, batch) : NULL;
+}
+
+// Finds the earliest time, the main event, and whether all samples weigh the same.
+static pfl_error *survey(struct firefox *firefox)
+{
+    struct pfl_source *source = firefox->exporting->source;
+    SCOPED_MAP(sampled);
+    int64_t lightest = INT64_MAX, heaviest = INT64_MIN;
+    firefox->start = INT64_MAX;
+    for (const struct firefox_track *track = firefox->tracks; track < firefox->tracks + firefox->track_count; track++) {
+        for (size_t i = 0; i < track->markers.count; i++)
+            firefox->start = MIN(firefox->start, track->markers.at[i].time);
+        for (size_t series = 0; series < track->series.count; series++) {
+            TRY(pfl_map_put(&sampled, 0, track->series.at[series].metric, 0));
+            for (size_t i = 0; i < track->series.at[series].samples.count; i++) {
+                const struct firefox_sample *sample = &track->series.at[series].samples.at[i];
+                firefox->start = MIN(firefox->start, sample->time);
+                lightest = MIN(lightest, sample->weight);
+                heaviest = MAX(heaviest, sample->weight);
+            }
+        }
+    }
+    firefox->period = sampled.count == 1 && lightest == heaviest ? lightest : 0;
+    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    for (size_t i = 0; i < metrics->rows && !firefox->main_metric; i++) {
+        pfl_name code = pfl_dict_find(&source->names, metrics_get(metrics, i).metric);
+        firefox->main_metric = pfl_map_get(&sampled, 0, code) == PFL_NONE ? 0 : code;
+    }
+    if (firefox->main_metric)
+        return NULL;
+    return pfl_fail(PFL_EMPTY, source->input.path,
+                    "`perfloom export folded` takes regions too; or widen the filter, if there is one",
+                    "there are no samples, and a Firefox profile is made of those");
+}
+
+// The profiler sizes its time line by this. It is the usual gap between the samples of the busiest thread.
+static int64_t interval_of(const struct firefox *firefox)
+{
+    enum { GAPS = 101 };
+    const struct firefox_series *busiest = NULL;
+    for (const struct firefox_track *track = firefox->tracks; track < firefox->tracks + firefox->track_count; track++)
+        for (size_t i = 0; i < track->series.count; i++)
+            if (track->series.at[i].metric == firefox->main_metric &&
+                (!busiest || track->series.at[i].samples.count > busiest->samples.count))
+                busiest = &track->series.at[i];
+    size_t count = busiest ? busiest->samples.count - 1 : 0;
+    int64_t gaps[GAPS] = {0};
+    for (size_t i = 0; count && i < GAPS; i++) {
+        const struct firefox_sample *sample = &busiest->samples.at[count * i / GAPS];
+        size_t place = i;
+        for (; place && gaps[place - 1] > sample[1].time - sample[0].time; place--)
+            gaps[place] = gaps[place - 1];
+        gaps[place] = sample[1].time - sample[0].time;
+    }
+    return gaps[GAPS / 2] > 0 ? gaps[GAPS / 2] : NS_PER_MS;
+}
+
+static void put_noted(struct firefox *firefox, const char *key, const char *member)
+{
+    struct pfl_str value = pfl_source_noted(firefox->exporting->source, key);
+    if (!value.at)
+        return;
+    pfl_putf(firefox->out, ",\"%s\":", member);
+    pfl_put_json_string(firefox->out, value);
+}
+
+static void put_meta(struct firefox *firefox)
+{
+    struct pfl_source *source = firefox->exporting->source;
+    struct pfl_buffer *out = firefox->out;
+    bool timed = pfl_str_is(pfl_source_metric(source, firefox->main_metric).unit, "ns");
+    pfl_puts(out, "\"meta\":{\"preprocessedProfileVersion\":70,\"version\":36,\"processType\":0,\"stackwalk\":1,"
+                  "\"symbolicated\":true,\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,"
+                  "\"importedFrom\":\"perfloom\",\"interval\":");
+    firefox_put_ms(out, timed && firefox->period > 0 ? firefox->period : interval_of(firefox));
+    pfl_puts(out, ",\"startTime\":");
+    firefox_put_ms(out, source->origin_unix_ns == PFL_NULL_I64 ? 0 : source->origin_unix_ns + firefox->start);
+    pfl_puts(out, ",\"product\":");
+    pfl_put_json_string(out, pfl_cstr(pfl_base_name(source->input.path)));
+    put_noted(firefox, "command", "arguments");
+    put_noted(firefox, "cpu", "CPUName");
+    put_noted(firefox, "arch", "abi");
+    put_noted(firefox, "kernel", "oscpu");
+
+    static const char *const categories[][2] = {[FIREFOX_OTHER] = {"Other", "grey"},
+                                                [FIREFOX_USER] = {"User", "yellow"},
+                                                [FIREFOX_KERNEL] = {"Kernel", "orange"},
+                                                [FIREFOX_JIT] = {"JIT", "green"}};
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        pfl_putf(out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
+                 i ? "," : ",\"categories\":[", categories[i][0], categories[i][1]);
+    static const char *const schemas[][4] = {{"Switch", "reason", "Reason", "string"},
+                                             {"Lost", "count", "Samples", "integer"},
+                                             {"Tracepoint", "period", "Occurrences", "integer"}};
+    for (size_t i = 0; i < COUNT_OF(schemas); i++)
+        pfl_putf(out,
+                 "%s{\"name\":\"%s\",\"display\":[\"marker-chart\",\"marker-table\"%s],\"fields\":[{\"key\":\"%s\","
+                 "\"label\":\"%s\",\"format\":\"%s\"}]}",
+                 i ? "," : "],\"markerSchema\":[", schemas[i][0], i == 1 ? ",\"timeline-overview\"" : "", schemas[i][1],
+                 schemas[i][2], schemas[i][3]);
+    pfl_puts(out, "]}");
+}
+
+static pfl_error *put_profile(struct firefox *firefox)
+{
+    struct pfl_exporting *exporting = firefox->exporting;
+    // Line tables cost more than all else, and without inlined frames the lines would be those of calls not shown.
+    uint64_t lines = exporting->source->settings->no_inline ? PFL_BIT(frames_file) | PFL_BIT(frames_line) : 0;
+    struct pfl_request request = {
+        .columns = {[TABLE_frames] = ~lines, [TABLE_binaries] = PFL_ALL_COLUMNS, [TABLE_markers] = PFL_ALL_COLUMNS}};
+    TRY(pfl_export_scan(exporting, request, take, firefox));
+    firefox_sort_tracks(firefox);
+    TRY(survey(firefox));
+    static const char *const marker_names[FIREFOX_FIRST_STRING] = {"Switched out", "Switched in", "Lost samples"};
+    for (size_t i = 0; i < FIREFOX_FIRST_STRING; i++) {
+        pfl_name name;
+        uint32_t index;
+        TRY(pfl_intern(&exporting->source->names, pfl_cstr(marker_names[i]), &name));
+        TRY(firefox_string(firefox, name, &index));
+    }
+    pfl_putc(firefox->out, '{');
+    put_meta(firefox);
+    pfl_putc(firefox->out, ',');
+    TRY(firefox_put_threads(firefox));
+    pfl_putc(firefox->out, ',');
+    TRY(firefox_put_shared(firefox));
+    pfl_puts(firefox->out, "}\n");
+    return pfl_job_check(exporting->job);
+}
+
+static pfl_error *write_firefox(struct pfl_exporting *exporting)
+{
+    struct pfl_source *source = exporting->source;
+    struct firefox firefox = {.exporting = exporting,
+                              .out = &exporting->output->text,
+                              .frames = pfl_batch_of(TABLE_frames, source->number, &source->names),
+                              .binaries = pfl_batch_of(TABLE_binaries, source->number, &source->names),
+                              .track_count = source->held.of[TABLE_tracks].rows};
+    TRY(ALLOCATE(firefox.tracks, firefox.track_count));
+    pfl_error *error = put_profile(&firefox);
+    for (struct firefox_track *track = firefox.tracks; track < firefox.tracks + firefox.track_count; track++) {
+        for (size_t i = 0; i < track->series.count; i++)
+            free(track->series.at[i].samples.at);
+        free(track->series.at);
+        free(track->markers.at);
+    }
+    free(firefox.tracks);
+    free(firefox.trackless_markers.at);
+    pfl_batch_free(&firefox.frames);
+    pfl_batch_free(&firefox.binaries);
+    pfl_map_free(&firefox.string_index);
+    free(firefox.strings.at);
+    return error;
+}
+
+const struct pfl_exporter pfl_firefox_exporter = {"firefox", false, write_firefox};

@@ -1,0 +1,83 @@
+// The Firefox Profiler's processed format, version 70: JSON whose tables are objects of equally long arrays.
+#pragma once
+
+#include "base/number.h"
+#include "export/export.h"
+
+enum firefox_category { FIREFOX_OTHER, FIREFOX_USER, FIREFOX_KERNEL, FIREFOX_JIT };
+
+/** The strings that every profile starts with. */
+enum firefox_marker_name { FIREFOX_SWITCHED_OUT, FIREFOX_SWITCHED_IN, FIREFOX_LOST_SAMPLES, FIREFOX_FIRST_STRING };
+
+/** Row 0 of the frames and of the stacks is the root of the stacks that were cut. Ours follow it. */
+enum { FIREFOX_FIRST_ROW = 1 };
+
+struct firefox_sample {
+    int64_t time, weight;
+    uint32_t stack;
+};
+
+/** The samples of one event on one track. */
+struct firefox_series {
+    pfl_name metric;
+    VEC(struct firefox_sample) samples;
+};
+
+struct firefox_track {
+    VEC(struct firefox_series) series;
+    VEC(struct markers_row) markers;
+};
+
+struct firefox {
+    struct pfl_exporting *exporting;
+    struct pfl_buffer *out;
+    struct pfl_batch frames, binaries;
+    struct firefox_track *tracks;
+    size_t track_count;
+    VEC(struct markers_row) trackless_markers;
+
+    struct pfl_map string_index;
+    VEC(pfl_name) strings;
+
+    int64_t start;        /**< The time that the profile calls 0. */
+    pfl_name main_metric; /**< The first that has samples. */
+    int64_t period;       /**< If there is one event and it is the same for all samples, else 0. */
+};
+
+/** The index of a name in the profile's strings. */
+MUST_USE pfl_error *firefox_string(struct firefox *firefox, pfl_name name, uint32_t *out);
+
+/** Appends nanoseconds as exact milliseconds. */
+void firefox_put_ms(struct pfl_buffer *out, int64_t ns);
+
+/** Appends `"name":[` and `count` times the value, then `],`. */
+MUST_USE pfl_error *firefox_put_constant(struct firefox *firefox, const char *name, const char *value, size_t count);
+
+/** Appends a column like that, whose row `i` is written by the statement. */
+#define FIREFOX_COLUMN(firefox, name, count, ...)                \
+    do {                                                         \
+        pfl_puts((firefox)->out, "\"" name "\":[");              \
+        for (size_t i = 0, rows_ = (count); i < rows_; i++) {    \
+            if (i)                                               \
+                pfl_putc((firefox)->out, ',');                   \
+            __VA_ARGS__;                                         \
+            TRY(pfl_output_pause((firefox)->exporting->output)); \
+        }                                                        \
+        pfl_puts((firefox)->out, "],");                          \
+    } while (0)
+
+/** Appends an index, or `none` for PFL_NONE. */
+static inline void firefox_put_index(struct pfl_buffer *out, uint32_t index, const char *none)
+{
+    if (index == PFL_NONE)
+        pfl_puts(out, none);
+    else
+        pfl_put_u64(out, index);
+}
+
+/** Puts the samples and markers of each track in time order. */
+void firefox_sort_tracks(struct firefox *firefox);
+/** Appends `"threads":[...]`. */
+MUST_USE pfl_error *firefox_put_threads(struct firefox *firefox);
+/** Appends `"libs":[...],"shared":{...}`. It comes last, since it ends with the strings. */
+MUST_USE pfl_error *firefox_put_shared(struct firefox *firefox);

@@ -1,0 +1,257 @@
+// The profile's threads. One holds one table of samples, so each further event of a track gets a thread of its own.
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "export/firefox.h"
+
+/** One row of a thread's markers. */
+struct marker {
+    int64_t start, end, amount; /**< `end` is PFL_NULL_I64 for an instant. */
+    uint32_t name, stack;
+    const char *reason; /**< Set for a switch. */
+};
+
+struct thread {
+    struct firefox *firefox;
+    const struct firefox_track *track;
+    struct tracks_row row;
+    uint32_t earlier_lives; /**< Tracks before it with the same tid. */
+    bool takes_trackless;
+    VEC(struct marker) markers;
+    struct pfl_buffer text;
+};
+
+static int sample_order(const void *left, const void *right)
+{
+    const struct firefox_sample *a = left, *b = right;
+    int order = ORDER(a->time, b->time);
+    order = order ? order : ORDER(a->stack, b->stack);
+    return order ? order : ORDER(a->weight, b->weight);
+}
+
+static int row_order(const void *left, const void *right)
+{
+    return ORDER(((const struct markers_row *)left)->time, ((const struct markers_row *)right)->time);
+}
+
+static int marker_order(const void *left, const void *right)
+{
+    const struct marker *a = left, *b = right;
+    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->name, b->name);
+}
+
+// Samples come in file order, which is time order unless the thread moved between CPUs.
+void firefox_sort_tracks(struct firefox *firefox)
+{
+    for (struct firefox_track *track = firefox->tracks; track < firefox->tracks + firefox->track_count; track++) {
+        VEC_SORT(&track->markers, row_order);
+        for (size_t i = 0; i < track->series.count; i++)
+            VEC_SORT(&track->series.at[i].samples, sample_order);
+    }
+}
+
+static pfl_error *list_instants(struct thread *thread, const struct markers_row *rows, size_t count)
+{
+    const struct pfl_dict *names = &thread->firefox->exporting->source->names;
+    size_t open = SIZE_MAX; // The switch out that waits for its switch in.
+    for (size_t i = 0; i < count; i++) {
+        struct pfl_str name = pfl_dict_str(names, rows[i].name);
+        struct marker marker = {rows[i].time, PFL_NULL_I64, rows[i].count, FIREFOX_LOST_SAMPLES, PFL_NONE, NULL};
+        if (pfl_str_is(name, "switch_in") && open != SIZE_MAX) {
+            thread->markers.at[open].end = rows[i].time;
+            open = SIZE_MAX;
+            continue;
+        }
+        if (pfl_str_is(name, "switch_in")) {
+            marker.name = FIREFOX_SWITCHED_IN;
+            marker.reason = "unknown";
+        } else if (!pfl_str_is(name, "lost_samples")) {
+            marker.name = FIREFOX_SWITCHED_OUT;
+            marker.reason = pfl_str_is(name, "preempted") ? "preempted" : "blocked";
+            open = thread->markers.count;
+        }
+        TRY(VEC_PUSH(&thread->markers, marker));
+    }
+    return NULL;
+}
+
+static pfl_error *list_markers(struct thread *thread)
+{
+    struct firefox *firefox = thread->firefox;
+    TRY(list_instants(thread, thread->track->markers.at, thread->track->markers.count));
+    if (thread->takes_trackless)
+        TRY(list_instants(thread, firefox->trackless_markers.at, firefox->trackless_markers.count));
+    for (size_t i = 0; i < thread->track->series.count; i++) {
+        const struct firefox_series *series = &thread->track->series.at[i];
+        uint32_t name;
+        if (!pfl_source_metric(firefox->exporting->source, series->metric).tracepoint)
+            continue;
+        TRY(firefox_string(firefox, series->metric, &name));
+        for (const struct firefox_sample *sample = series->samples.at;
+             sample < series->samples.at + series->samples.count; sample++)
+            TRY(VEC_PUSH(&thread->markers,
+                         (struct marker){sample->time, PFL_NULL_I64, sample->weight, name, sample->stack, NULL}));
+    }
+    VEC_SORT(&thread->markers, marker_order);
+    return NULL;
+}
+
+static void put_time(const struct firefox *firefox, int64_t time, const char *unknown)
+{
+    if (time == PFL_NULL_I64)
+        pfl_puts(firefox->out, unknown);
+    else
+        firefox_put_ms(firefox->out, time - firefox->start);
+}
+
+static void put_stack(struct pfl_buffer *out, uint32_t stack)
+{
+    firefox_put_index(out, stack == PFL_NONE ? PFL_NONE : FIREFOX_FIRST_ROW + stack, "null");
+}
+
+static void put_payload(const struct firefox *firefox, const struct marker *marker)
+{
+    if (marker->reason) {
+        pfl_putf(firefox->out, "{\"type\":\"Switch\",\"reason\":\"%s\"}", marker->reason);
+    } else if (marker->name == FIREFOX_LOST_SAMPLES) {
+        pfl_putf(firefox->out, "{\"type\":\"Lost\",\"count\":%" PRId64 "}", marker->amount);
+    } else {
+        pfl_putf(firefox->out, "{\"type\":\"Tracepoint\",\"period\":%" PRId64 ",\"cause\":{\"stack\":", marker->amount);
+        put_stack(firefox->out, marker->stack);
+        pfl_puts(firefox->out, "}}");
+    }
+}
+
+static pfl_error *put_markers(struct firefox *firefox, const struct marker *markers, size_t count)
+{
+    struct pfl_buffer *out = firefox->out;
+    pfl_puts(out, "\"markers\":{");
+    FIREFOX_COLUMN(firefox, "name", count, pfl_put_u64(out, markers[i].name));
+    FIREFOX_COLUMN(firefox, "startTime", count, put_time(firefox, markers[i].start, "null"));
+    FIREFOX_COLUMN(firefox, "endTime", count, put_time(firefox, markers[i].end, "null"));
+    FIREFOX_COLUMN(firefox, "phase", count, pfl_put_u64(out, markers[i].end != PFL_NULL_I64));
+    FIREFOX_COLUMN(firefox, "data", count, put_payload(firefox, &markers[i]));
+    TRY(firefox_put_constant(firefox, "category", "0", count));
+    pfl_putf(out, "\"length\":%zu}", count);
+    return NULL;
+}
+
+static pfl_error *put_samples(struct firefox *firefox, const struct firefox_series *series)
+{
+    struct pfl_buffer *out = firefox->out;
+    const struct firefox_sample *samples = series->samples.at;
+    size_t count = series->samples.count;
+    bool in_ms =
+        !firefox->period && pfl_str_is(pfl_source_metric(firefox->exporting->source, series->metric).unit, "ns");
+    pfl_puts(out, "\"samples\":{");
+    FIREFOX_COLUMN(firefox, "stack", count, put_stack(out, samples[i].stack));
+    FIREFOX_COLUMN(firefox, "time", count, firefox_put_ms(out, samples[i].time - firefox->start));
+    if (firefox->period)
+        pfl_puts(out, "\"weight\":null,");
+    else
+        FIREFOX_COLUMN(firefox, "weight", count, (in_ms ? firefox_put_ms : pfl_put_i64)(out, samples[i].weight));
+    pfl_putf(out, "\"weightType\":\"%s\",\"length\":%zu}", in_ms ? "tracing-ms" : "samples", count);
+    return NULL;
+}
+
+// The profiler wants every tid to be its own, so one that is taken becomes text with a suffix.
+static void put_identity(struct thread *thread, const char *event)
+{
+    const struct pfl_source *source = thread->firefox->exporting->source;
+    struct pfl_buffer *out = thread->firefox->out, *text = &thread->text;
+    struct tracks_row row = thread->row;
+    int64_t tid = row.tid != PFL_NULL_I64 ? row.tid : row.track, pid = row.pid != PFL_NULL_I64 ? row.pid : row.rank;
+    pfl_buffer_set(text, "%s", pfl_dict_cstr(&source->names, row.name));
+    if (!text->size)
+        pfl_put_track(text, source, row.track);
+    if (event)
+        pfl_putf(text, " [%s]", event);
+    pfl_puts(out, "\"name\":");
+    pfl_put_json_string(out, pfl_buffer_str(text));
+    pfl_puts(out, ",\"processName\":");
+    pfl_put_json_string(out, pfl_cstr(pfl_dict_cstr(&source->names, row.process ? row.process : row.name)));
+    pfl_putf(out, ",\"pid\":\"%" PRId64 "\",\"tid\":", pid != PFL_NULL_I64 ? pid : tid);
+    pfl_buffer_set(text, "%" PRId64, tid);
+    if (thread->earlier_lives)
+        pfl_putf(text, ".%" PRIu32, thread->earlier_lives);
+    if (event)
+        pfl_putf(text, " %s", event);
+    (event || thread->earlier_lives ? pfl_put_json_string : pfl_put_str)(out, pfl_buffer_str(text));
+    pfl_putf(out, ",\"isMainThread\":%s", !event && row.tid == row.pid ? "true" : "false");
+}
+
+static pfl_error *put_thread(struct thread *thread, struct tracks_row leader, const struct firefox_series *series,
+                             bool first)
+{
+    struct firefox *firefox = thread->firefox;
+    struct pfl_buffer *out = firefox->out;
+    bool is_main = series->metric == firefox->main_metric;
+    pfl_puts(out, first ? "{" : ",{");
+    put_identity(thread, is_main ? NULL : pfl_dict_cstr(&firefox->exporting->source->names, series->metric));
+    pfl_puts(out, ",\"processType\":\"default\",\"pausedRanges\":[],\"processStartupTime\":");
+    put_time(firefox, leader.start, "0");
+    pfl_puts(out, ",\"processShutdownTime\":");
+    put_time(firefox, leader.end, "null");
+    pfl_puts(out, ",\"registerTime\":");
+    put_time(firefox, thread->row.start, "0");
+    pfl_puts(out, ",\"unregisterTime\":");
+    put_time(firefox, thread->row.end, "null");
+    pfl_putc(out, ',');
+    TRY(put_samples(firefox, series));
+    pfl_putc(out, ',');
+    TRY(put_markers(firefox, thread->markers.at, is_main ? thread->markers.count : 0));
+    pfl_putc(out, '}');
+    return pfl_buffer_check(&thread->text);
+}
+
+// The markers go to the thread of the main event, which is there for them even if it has no samples.
+static pfl_error *put_track(struct thread *thread, struct tracks_row leader, size_t *written)
+{
+    const struct firefox_track *track = thread->track;
+    struct firefox_series main = {.metric = thread->firefox->main_metric};
+    for (size_t i = 0; i < track->series.count; i++)
+        main = track->series.at[i].metric == main.metric ? track->series.at[i] : main;
+    thread->markers.count = 0;
+    thread->takes_trackless = !*written && main.samples.count;
+    TRY(list_markers(thread));
+    if (main.samples.count || thread->markers.count)
+        TRY(put_thread(thread, leader, &main, (*written)++ == 0));
+    for (size_t i = 0; i < track->series.count; i++)
+        if (track->series.at[i].metric != main.metric)
+            TRY(put_thread(thread, leader, &track->series.at[i], (*written)++ == 0));
+    return NULL;
+}
+
+static pfl_error *put_tracks(struct thread *thread)
+{
+    enum { LIVES, LATEST };
+    struct firefox *firefox = thread->firefox;
+    const struct pfl_batch *rows = &firefox->exporting->source->held.of[TABLE_tracks];
+    SCOPED_MAP(tids);
+    size_t written = 0;
+    for (uint32_t number = 0; number < firefox->track_count; number++) {
+        thread->track = &firefox->tracks[number];
+        thread->row = tracks_get(rows, number);
+        thread->earlier_lives = 0;
+        if (thread->row.tid != PFL_NULL_I64) {
+            thread->earlier_lives = pfl_map_get(&tids, LIVES, (uint64_t)thread->row.tid) + 1;
+            TRY(pfl_map_put(&tids, LIVES, (uint64_t)thread->row.tid, thread->earlier_lives));
+            TRY(pfl_map_put(&tids, LATEST, (uint64_t)thread->row.tid, number));
+        }
+        uint32_t leader = pfl_map_get(&tids, LATEST, (uint64_t)thread->row.pid);
+        struct tracks_row unknown = {.start = PFL_NULL_I64, .end = PFL_NULL_I64};
+        TRY(put_track(thread, leader == PFL_NONE ? unknown : tracks_get(rows, leader), &written));
+    }
+    return NULL;
+}
+
+pfl_error *firefox_put_threads(struct firefox *firefox)
+{
+    struct thread thread = {.firefox = firefox};
+    pfl_puts(firefox->out, "\"threads\":[");
+    pfl_error *error = put_tracks(&thread);
+    pfl_putc(firefox->out, ']');
+    free(thread.markers.at);
+    pfl_buffer_free(&thread.text);
+    return error;
+}
