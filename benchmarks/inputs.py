@@ -24,6 +24,13 @@ def frame_pointers(folder: Path) -> None:
     record(folder, "fp.data", "-F", "25000", "-g", "./typecheck", environment={**go, "GOGC": "400", "GOMAXPROCS": "1"})
 
 
+def copied_stacks(folder: Path) -> None:
+    """dwarf.data: Python's debug build compiling its standard library, at 4 kHz."""
+    if not (folder / "dwarf.data").exists():
+        program = ["python3-dbg", "-B", str(HERE / "compile_stdlib.py")]
+        record(folder, "dwarf.data", "-F", "4000", "--call-graph", "dwarf", *program)
+
+
 def otf2(folder: Path) -> None:
     """otf2/: 20 million events on 16 ranks, written by libotf2; and the loop over libotf2 that reads them."""
     for name in ("libotf2-read", "libotf2-write"):

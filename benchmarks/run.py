@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -20,12 +21,16 @@ class Race(NamedTuple):
     peer: str
 
 
+SAMPLY = "samply import {} --save-only -o samply.json"
 RACES = {
     "perf-report": Race(
         inputs.frame_pointers,
         "report fp.data --no-inline",
         "perf report -f -i fp.data --stdio --children -g none --no-inline",
     ),
+    "perf-firefox": Race(inputs.frame_pointers, "export firefox fp.data --no-inline", SAMPLY.format("fp.data")),
+    "dwarf-firefox": Race(inputs.copied_stacks, "export firefox dwarf.data --no-inline", SAMPLY.format("dwarf.data")),
+    "dwarf-inline": Race(inputs.copied_stacks, "export folded dwarf.data", "perf script -f -i dwarf.data --inline"),
     "otf2-profile": Race(
         inputs.otf2,
         "table profile otf2/traces.otf2 --threads 1 --format csv",
@@ -37,28 +42,34 @@ RACES = {
 
 def measure(command: list[str], folder: Path) -> tuple[float, float]:
     """The wall seconds and peak megabytes of one run."""
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        # Linux hands a process's peak on through exec, so ours is read by a small parent, not by Python.
-        with tempfile.NamedTemporaryFile("r") as peak:
-            start = time.perf_counter()
-            done = subprocess.run(
-                ["/usr/bin/time", "-f", "%M", "-o", peak.name, *command],
-                cwd=folder,
-                env={**os.environ, "DEBUGINFOD_URLS": ""},
-                stdout=output,
-                stderr=errors,
-                check=False,
-            )
-            seconds = time.perf_counter() - start
-            if done.returncode == 0:
-                return seconds, int(peak.read()) / 1024
-        errors.seek(0)
-        raise SystemExit(f"{shlex.join(command)} failed: {errors.read().decode(errors='replace')}")
+    with (
+        tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile() as errors,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
+        # Linux hands a process's peak on through exec, so it is read by a small parent, not by Python.
+        peak = Path(scratch, "peak")
+        start = time.perf_counter()
+        done = subprocess.run(
+            ["/usr/bin/time", "-f", "%M", "-o", peak, *command],
+            cwd=folder,
+            env={**os.environ, "DEBUGINFOD_URLS": "", "XDG_CACHE_HOME": scratch},
+            stdout=output,
+            stderr=errors,
+            check=False,
+        )
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            errors.seek(0)
+            raise SystemExit(f"{shlex.join(command)} failed: {errors.read().decode(errors='replace')}")
+        return seconds, int(peak.read_text()) / 1024
 
 
 def contest(race: Race, binary: Path, folder: Path, rounds: int) -> str:
     race.make_input(folder)
     commands = [str(binary), *shlex.split(race.ours)], shlex.split(race.peer)
+    if "/" not in commands[1][0] and not shutil.which(commands[1][0]):
+        return f"{commands[1][0]} is not on PATH | |"
     measure(commands[0], folder)
     ours, peer = zip(*([measure(command, folder) for command in commands] for _ in range(rounds)), strict=True)
     ratio = statistics.median(theirs[0] / mine[0] for mine, theirs in zip(ours, peer, strict=True))

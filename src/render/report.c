@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "render/page.h"
 
-// The lengths of lists that keep a report within 40 lines.
+// The lengths of lists that keep a report within a screen. The first list gives way to long findings.
+enum { SCREEN_LINES = 40, LINES_OF_THE_REST = 19, FEWEST_BY_SELF = 5 };
 enum {
     MOST_FINDINGS = 3,
     MOST_BY_SELF = 10,
@@ -20,6 +21,7 @@ struct page {
     const struct pfl_table_set *tables;
     struct pfl_output *output;
     unsigned top;
+    size_t start; /**< In the output's text. */
     struct summary_row metric;
     bool of_slices;
     struct pfl_buffer text;
@@ -147,7 +149,10 @@ static pfl_error *put_profile(struct page *page)
         with_self += profile.count[i] || profile.self[i];
         has_callers |= profile.total[i] != profile.self[i];
     }
-    TRY(put_functions(page, "", rows, list_length(page, MOST_BY_SELF, with_self)));
+    size_t by_self = SCREEN_LINES - LINES_OF_THE_REST;
+    for (size_t i = page->start; i < page->output->text.size; i++)
+        by_self -= page->output->text.at[i] == '\n' && by_self > FEWEST_BY_SELF;
+    TRY(put_functions(page, "", rows, list_length(page, MIN(by_self, MOST_BY_SELF), with_self)));
     if (!has_callers)
         return NULL;
     qsort_r(rows, count, sizeof *rows, by_total, profile.total);
@@ -365,7 +370,7 @@ static pfl_error *put_page(struct page *page, uint64_t shown)
 
 pfl_error *pfl_write_report(const struct pfl_table_set *tables, uint64_t shown, unsigned top, struct pfl_output *output)
 {
-    struct page page = {.tables = tables, .output = output, .top = top};
+    struct page page = {.tables = tables, .output = output, .top = top, .start = output->text.size};
     pfl_error *error = put_page(&page, shown);
     error = error ? error : pfl_buffer_check(&page.text);
     pfl_buffer_free(&page.text);
