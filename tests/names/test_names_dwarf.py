@@ -1,0 +1,165 @@
+"""Inlined frames, files and lines, from each way in which compilers write DWARF."""
+
+import json
+import os
+import random
+
+import pytest
+from names_programs import (
+    CHAINS,
+    HEADER,
+    SOURCE,
+    build_app,
+    build_other_app,
+    instructions,
+    record_marks,
+    recorded_marks,
+    sampled_frames,
+    symbolize,
+    symbolized_marks,
+)
+from support.elf import command
+from support.perf_data import Recording
+from support.tool import needs, run, table
+
+pytestmark = needs("gcc", "objdump")
+each_compiler = pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=needs("clang"))])
+each_version = pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+
+
+@each_compiler
+@each_version
+@pytest.mark.parametrize("option", ["-O0", "-no-pie", "-ffunction-sections", "-gsplit-dwarf"])
+def test_known_chains(tmp_path, compiler, version, option):
+    app = build_app(tmp_path, version, option, compiler=compiler)
+    assert symbolized_marks(app) == CHAINS
+
+
+@pytest.mark.parametrize("option", ["-gz=zlib", "-gz=zlib-gnu", "-gdwarf64", "-flto"])
+def test_known_chains_in_a_recording(tmp_path, option):
+    assert recorded_marks(record_marks(build_app(tmp_path, option), tmp_path)) == CHAINS
+
+
+def test_zstd_sections_are_read_or_named_as_unreadable(tmp_path):
+    if "zstd" not in command("objcopy", "--help"):
+        pytest.skip("needs an objcopy with zstd")
+    app = build_app(tmp_path)
+    command("objcopy", "--compress-debug-sections=zstd", app.path)
+    assert symbolized_marks(app) == CHAINS or "warning" in run("symbolize", app.path, "0").stderr
+
+
+def random_program(seed):
+    """Loops and branches that call earlier functions, most of which get inlined."""
+    choices = random.Random(seed)
+    lines = ["volatile int sink;", "static inline int f0(int x) { return x * sink; }"]
+    for number in range(1, 14):
+        first, second = (f"f{choices.randrange(number)}" for _ in range(2))
+        lines += [
+            f"{choices.choice(['static inline', 'static inline', ''])} int f{number}(int x) {{",
+            f"  {choices.choice(['if', 'while'])} (sink > {choices.randrange(99)})",
+            f"    x += {first}(x ^ {number});",
+            f"  return {second}(x) + sink;",
+            "}",
+        ]
+    return "\n".join([*lines, "int main(int count, char **words) { return f13(count) + f12(count) + f11(count); }\n"])
+
+
+@needs("llvm-symbolizer")
+@each_compiler
+@each_version
+def test_every_instruction_agrees_with_llvm(tmp_path, compiler, version):
+    app = build_app(tmp_path, version, compiler=compiler, source=random_program(7))
+    addresses = instructions(app.path)
+    answers = command("llvm-symbolizer", "--output-style=JSON", "-e", app.path, input="\n".join(map(hex, addresses)))
+    expected = {
+        address: [(row["FunctionName"], os.path.normpath(row["FileName"]), row["Line"] or None) for row in rows]
+        for address, rows in zip(addresses, (json.loads(line)["Symbol"] for line in answers.splitlines()), strict=True)
+        if rows[-1]["Line"] and rows[-1]["FunctionName"]
+    }
+    assert max(map(len, expected.values())) >= 3
+    assert symbolize(app.path, expected, shorten=os.path.normpath) == expected
+
+
+def test_files_have_whole_paths(tmp_path):
+    app = build_app(tmp_path)
+    (chain,) = symbolize(app.path, [app.symbols["in_innermost"]], shorten=str).values()
+    assert [file for _, file, _ in chain] == [str(tmp_path / name) for name in ("inner.h", "app.c", "app.c")]
+
+
+@pytest.mark.parametrize("linker", [pytest.param(name, marks=needs(f"ld.{name}")) for name in ("bfd", "gold", "lld")])
+def test_code_that_the_linker_dropped_names_nothing(tmp_path, linker):
+    """Its DWARF stays, moved to address 0, and is long enough to lie over the live code."""
+    dropped = "void dropped(void) {\n" + '__asm__ volatile(".fill 7, 1, 0");\n' * 1500 + "}\n"
+    app = build_app(tmp_path, "-ffunction-sections", "-Wl,--gc-sections", f"-fuse-ld={linker}", source=SOURCE + dropped)
+    assert "dropped" not in app.symbols
+    assert symbolized_marks(app) == CHAINS
+
+
+def test_another_builds_dwo_file_is_not_used(tmp_path):
+    app = build_app(tmp_path / "app", "-gsplit-dwarf")
+    build_other_app(tmp_path / "other", "-gsplit-dwarf")
+    (own,), (other,) = ((tmp_path / name).glob("*.dwo") for name in ("app", "other"))
+    other.replace(own)
+    assert [function for function, _, _ in symbolized_marks(app)["in_innermost"]] == ["outer"]
+
+
+def test_a_missing_dwo_file_is_mentioned(tmp_path):
+    app = build_app(tmp_path, "-gsplit-dwarf")
+    (dwo,) = tmp_path.glob("*.dwo")
+    dwo.unlink()
+    assert dwo.name in run("symbolize", app.path, hex(app.symbols["in_innermost"])).stderr
+
+
+def test_no_inline_keeps_the_line_of_the_outermost_call(tmp_path):
+    app = build_app(tmp_path)
+    expected = {mark: chain[-1:] for mark, chain in CHAINS.items()}
+    assert recorded_marks(record_marks(app, tmp_path), "--no-inline") == expected
+    assert symbolized_marks(app, "--no-inline") == expected
+
+
+def test_a_caller_has_the_chain_of_the_byte_before_its_return_address(tmp_path):
+    app = build_app(tmp_path)
+    recording = Recording()
+    app.map_into(recording)
+    recording.sample(app.address("in_main"), 1, callers=[app.address("in_innermost") + 1])
+    (frames,) = sampled_frames(recording.write(tmp_path))
+    found = [(frame["function"], frame["inline_depth"]) for frame in frames]
+    assert found == [("main", 0), ("innermost", 2), ("middle", 1), ("outer", 0)]
+
+
+@needs("g++")
+def test_inlined_functions_are_demangled_unless_told_otherwise(tmp_path):
+    header = HEADER.replace("static inline", "inline")
+    app = build_app(tmp_path, compiler="g++", header=header)
+    path = record_marks(app, tmp_path)
+    for options, names in (
+        ([], ["innermost()", "middle()", "outer()"]),
+        (["--no-demangle"], ["_Z9innermostv", "_Z6middlev", "_Z5outerv"]),
+    ):
+        for chains in (recorded_marks(path, *options), symbolized_marks(app, *options)):
+            assert [function for function, _, _ in chains["in_innermost"]] == names
+
+
+@needs("g++")
+def test_a_local_function_has_one_name_whether_inlined_or_not(tmp_path):
+    """GCC gives no linkage name to functions that other files cannot see."""
+    source = """volatile int sink;
+        namespace { struct Parser { __attribute__((always_inline)) static void step() { sink = 1; } }; }
+        void (*volatile kept)() = Parser::step;
+        int main() { Parser::step(); }"""
+    app = build_app(tmp_path, compiler="g++", source=source)
+    names = {function for chain in symbolize(app.path, instructions(app.path)).values() for function, _, _ in chain}
+    assert len({name for name in names if name and "step" in name}) == 1
+
+
+@pytest.mark.parametrize("options", [[], ["--no-inline"]])
+def test_numbers_do_not_depend_on_the_columns(tmp_path, options):
+    path = record_marks(build_app(tmp_path), tmp_path)
+    for name, columns in {
+        "samples": ["stack"],
+        "stacks": ["parent", "frame"],
+        "frames": ["frame", "function", "line", "address", "inline_depth"],
+    }.items():
+        whole = table(name, path, *options)
+        for column in columns:
+            assert table(name, path, *options, "--columns", column) == [{column: row[column]} for row in whole]
