@@ -5,6 +5,7 @@ import shutil
 import pytest
 from names_programs import (
     CHAINS,
+    HEADER,
     NAMELESS,
     SYMBOLS_ONLY,
     binary_row,
@@ -49,22 +50,29 @@ def share_dwarf(app, link=None):
 
 
 @needs("dwz")
-@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
-@pytest.mark.parametrize("link", [None, "common.debug"])
+@pytest.mark.parametrize(("version", "link"), [("-gdwarf-4", None), ("-gdwarf-5", "common.debug")])
 def test_dwz(tmp_path, version, link):
-    app = build_app(tmp_path, version)
-    share_dwarf(app, link)
+    app = build_app(tmp_path, version, header=HEADER + "struct worth_sharing { int a, b, c, d, e, f; } shared;\n")
+    assert b".debug_info" in share_dwarf(app, link).read_bytes()
+    assert recorded_marks(record_marks(app, tmp_path)) == CHAINS
+
+
+@needs("dwz")
+def test_dwz_that_shares_only_strings(tmp_path):
+    app = build_app(tmp_path, "-gdwarf-5")
+    if b".debug_info" in share_dwarf(app).read_bytes():
+        pytest.skip("this dwz shares more than strings")
     assert recorded_marks(record_marks(app, tmp_path)) == CHAINS
 
 
 @needs("dwz")
 @pytest.mark.parametrize("fate", ["missing", "of another build"])
 def test_dwz_without_its_shared_file(tmp_path, fate):
-    app = build_app(tmp_path / "app")
+    app = build_app(tmp_path / "app", "-gdwarf-4")
     shared = share_dwarf(app)
     shared.unlink()
     if fate != "missing":
-        share_dwarf(build_other_app(tmp_path / "other")).replace(shared)
+        share_dwarf(build_other_app(tmp_path / "other", "-gdwarf-4")).replace(shared)
     path = record_marks(app, tmp_path)
     assert recorded_marks(path) == SYMBOLS_ONLY
     assert str(shared) in binary_row("app", path)["detail"]

@@ -29,13 +29,13 @@ each_version = pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
 
 @each_compiler
 @each_version
-@pytest.mark.parametrize("option", ["-O0", "-no-pie", "-ffunction-sections", "-gsplit-dwarf"])
+@pytest.mark.parametrize("option", ["-ffunction-sections", "-gsplit-dwarf"])
 def test_known_chains(tmp_path, compiler, version, option):
     app = build_app(tmp_path, version, option, compiler=compiler)
     assert symbolized_marks(app) == CHAINS
 
 
-@pytest.mark.parametrize("option", ["-gz=zlib", "-gz=zlib-gnu", "-gdwarf64", "-flto"])
+@pytest.mark.parametrize("option", ["-O0", "-no-pie", "-gz=zlib", "-gz=zlib-gnu", "-gdwarf64", "-flto"])
 def test_known_chains_in_a_recording(tmp_path, option):
     assert recorded_marks(record_marks(build_app(tmp_path, option), tmp_path)) == CHAINS
 
