@@ -53,14 +53,14 @@ def share_dwarf(app, link=None):
 @pytest.mark.parametrize(("version", "link"), [("-gdwarf-4", None), ("-gdwarf-5", "common.debug")])
 def test_dwz(tmp_path, version, link):
     app = build_app(tmp_path, version, header=HEADER + "struct worth_sharing { int a, b, c, d, e, f; } shared;\n")
-    assert b".debug_info" in share_dwarf(app, link).read_bytes()
+    assert ".debug_info" in command("readelf", "-SW", share_dwarf(app, link))
     assert recorded_marks(record_marks(app, tmp_path)) == CHAINS
 
 
 @needs("dwz")
 def test_dwz_that_shares_only_strings(tmp_path):
     app = build_app(tmp_path, "-gdwarf-5")
-    if b".debug_info" in share_dwarf(app).read_bytes():
+    if ".debug_info" in command("readelf", "-SW", share_dwarf(app)):
         pytest.skip("this dwz shares more than strings")
     assert recorded_marks(record_marks(app, tmp_path)) == CHAINS
 
