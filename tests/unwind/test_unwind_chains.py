@@ -3,8 +3,9 @@
 import random
 
 import pytest
+from support import elf
 from support.perf_data import Feature
-from support.tool import diagnostics, run
+from support.tool import diagnostics, needs, run
 from unwind_rig import (
     ARM,
     ARM64,
@@ -87,6 +88,17 @@ def test_chains_are_recovered(tmp_path, machine, section):
     path = recording.write(tmp_path)
     assert places(path) == expected
     assert diagnostics(path) == {}
+
+
+@needs("llvm-objcopy")
+@pytest.mark.parametrize("options", [[], ["--compress-debug-sections=zlib"]], ids=["plain", "compressed"])
+def test_debug_frame_in_a_split_file(tmp_path, options):
+    program = Program(tmp_path, X86_64, section=".debug_frame")
+    path, debug = program.library.path, tmp_path / "chains.debug"
+    elf.command("llvm-objcopy", "--only-keep-debug", *options, path, debug)
+    elf.command("llvm-objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", path)
+    recording, expected = program.record(10)
+    assert places(recording.write(tmp_path)) == expected
 
 
 def test_thumb_return_addresses(tmp_path):

@@ -112,7 +112,7 @@ ABSURD_RULES = {
     "huge_frame": ".cfi_def_cfa 7, 0x7ffffff0",
     "unknown_register": ".cfi_def_cfa 99, 8",
     "keeps_its_pc": ".cfi_same_value 16",
-    "restores_nothing": ".cfi_escape 0x0b; .cfi_def_cfa 7, 0",
+    "restores_nothing": ".cfi_escape 0x0b",
     "returns_to_itself": ".cfi_register 16, 3",
     "signals_in_a_ring": SIGNAL,
 }
@@ -120,8 +120,8 @@ ABSURD_RULES = {
 
 @pytest.mark.parametrize("name", ABSURD_RULES)
 def test_absurd_rule_ends_only_its_stack(tmp_path, name):
-    built = library(tmp_path / "lib.so", X86_64, {"f": ABSURD_RULES[name]})
-    recording, pc = StackRecording(X86_64, built), inside(built, "f")
+    built = library(tmp_path / "lib.so", X86_64, ABSURD_RULES)
+    recording, pc = StackRecording(X86_64, built), inside(built, name)
     words = [SP + 16, pc, SP, pc]
     recording.snapshot(pc, words, {3: pc})
     recording.snapshot(inside(built, "main"), from_main(built)[1:])

@@ -1,6 +1,10 @@
 """Tiny libraries with hand-written call frame information, and recordings of made-up stacks in them."""
 
+import copy
+import functools
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 from support import elf
 from support.perf_data import USUAL_FIELDS, Event, Feature, Field, Flag, Recording
@@ -78,6 +82,16 @@ def breg(register, offset):
     return [0x70 + register, *sleb(offset)]
 
 
+@functools.cache
+def link(machine, source, options):
+    """The file's bytes and its description. On ARM the assembler leaves local symbols without names, so they go."""
+    command = ["clang", f"--target={machine.target}", "-nostdlib", "-Wl,--build-id,--discard-all", *options]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "linked"
+        elf.command(*command, "-x", "assembler", "-", "-o", path, input=source)
+        return path.read_bytes(), elf.Elf(path)
+
+
 def library(path, machine, functions, *options, section=".eh_frame", extra="", thumb=False):
     """`functions` gives each one's rules, or None for no entry. All have `start`, the outermost, and `main`."""
     usual = {"start": f"{plain(machine, 2)}; .cfi_undefined {machine.link}", "main": plain(machine, 2)}
@@ -87,11 +101,10 @@ def library(path, machine, functions, *options, section=".eh_frame", extra="", t
         lines += [f".globl {name}", f".type {name}, %function", f"{name}:"]
         lines += [body] if rules is None else [".cfi_startproc", rules, body, ".cfi_endproc"]
         lines += [f".size {name}, . - {name}"]
-    command = ["clang", f"--target={machine.target}", "-nostdlib", "-Wl,--build-id", "-x", "assembler", "-", "-o", path]
-    command += ["-Wl,--discard-all"]  # On ARM the assembler leaves local symbols without names.
-    elf.command(*command, *(options or ["-shared", "-fuse-ld=lld"]), input="\n".join([*lines, extra, ""]))
-    built = elf.Elf(path)
-    built.base = built.base and 0x40000000
+    content, described = link(machine, "\n".join([*lines, extra, ""]), options or ("-shared", "-fuse-ld=lld"))
+    path.write_bytes(content)
+    built = copy.copy(described)
+    built.path, built.base = path, built.base and 0x40000000
     return built
 
 
