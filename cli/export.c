@@ -15,8 +15,6 @@ static pfl_error *run(struct settings *settings)
         return pfl_usage("the export formats are firefox, folded", "export needs a format before its input");
     if (settings->operands.count < 2)
         return missing_input(&export_command);
-    if (settings->format)
-        return pfl_usage("usage: perfloom export FORMAT INPUT...", "export takes no --format");
     settings->format = "text"; // So that the output's extension is free.
     return run_on_inputs(settings, operands + 1, write_export);
 }
@@ -35,5 +33,6 @@ const struct command export_command = {
                 "  perfloom export firefox perf.data -o profile.json.gz\n"
                 "  perfloom export folded perf.data --event cycles | flamegraph.pl > flames.svg\n",
     .options = options,
+    .writes_no_rows = true,
     .run = run,
 };

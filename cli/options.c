@@ -103,10 +103,13 @@ static const struct option_spec recording_options[] = {
     {0},
 };
 
+static const struct option_spec row_options[] = {
+    {"--format", "FORMAT", "text, csv, tsv, json, jsonl or markdown (default: by FILE)", parse_text, SETTING(format)},
+    {0},
+};
+
 static const struct option_spec common_options[] = {
-    {"--output", "FILE", "write to FILE; its extension picks the format, and .gz compresses", parse_text,
-     SETTING(output), "-o"},
-    {"--format", "FORMAT", "text, csv, tsv, json, jsonl or markdown", parse_text, SETTING(format)},
+    {"--output", "FILE", "write to FILE, compressed if it ends in .gz", parse_text, SETTING(output), "-o"},
     {"--symfs", "DIR", "look for the recorded binaries under DIR", parse_text, SETTING(open.symfs)},
     {"--no-inline", NULL, "leave inlined frames out of stacks", parse_flag, SETTING(open.no_inline)},
     {"--no-demangle", NULL, "keep C++ and Rust names as they are stored", parse_flag, SETTING(open.no_demangle)},
@@ -116,10 +119,12 @@ static const struct option_spec common_options[] = {
 
 static pfl_error *find_option(const struct command *command, const char *name, const struct option_spec **out)
 {
-    const struct option_spec *lists[] = {command->options, common_options, recording_options};
+    const struct option_spec *lists[] = {command->options, common_options,
+                                         command->reads_no_recordings ? NULL : recording_options,
+                                         command->writes_no_rows ? NULL : row_options};
     struct pfl_guess guess = {.word = name};
-    for (size_t i = 0; i < COUNT_OF(lists) - command->reads_no_recordings; i++) {
-        for (*out = lists[i]; (*out)->name; ++*out) {
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (*out = lists[i]; *out && (*out)->name; ++*out) {
             if (strcmp(name, (*out)->name) == 0 || ((*out)->alias && strcmp(name, (*out)->alias) == 0))
                 return NULL;
             pfl_guess_offer(&guess, (*out)->name);
@@ -163,7 +168,7 @@ pfl_error *parse_arguments(const struct command *command, char **arguments, stru
 
 static void print_options(const char *heading, const struct option_spec *option)
 {
-    if (option->name)
+    if (heading && option->name)
         printf("\n%s:\n", heading);
     for (; option->name; option++) {
         int width = printf("  %s%s%s %s", option->alias ? option->alias : "", option->alias ? ", " : "", option->name,
@@ -180,4 +185,6 @@ void print_help(const struct command *command)
     if (!command->reads_no_recordings)
         print_options("Options for reading recordings", recording_options);
     print_options("Common options", common_options);
+    if (!command->writes_no_rows)
+        print_options(NULL, row_options);
 }

@@ -36,8 +36,8 @@ pfl_error *parse_percent(const char *name, const char *text, void *out);
 
 struct command {
     const char *name, *operands, *summary, *about, *examples;
-    const struct option_spec *options; /**< Its own, up to one without a name. */
-    bool reads_no_recordings;          /**< Then it has no options for those. */
+    const struct option_spec *options;        /**< Its own, up to one without a name. */
+    bool reads_no_recordings, writes_no_rows; /**< Then it has no options for those. */
     pfl_error *(*run)(struct settings *settings);
 };
 

@@ -32,9 +32,10 @@ pfl_error *pfl_export_scan(struct pfl_exporting *exporting, struct pfl_request r
 }
 
 static pfl_error *export_source(const struct pfl_exporter *exporter, struct pfl_opened *opened,
-                                const struct pfl_job *job, struct pfl_output *output)
+                                const struct pfl_job *job, struct pfl_output *output, struct pfl_buffer *metric)
 {
-    struct pfl_exporting exporting = {.opened = opened, .source = &opened->source, .job = job, .output = output};
+    struct pfl_exporting exporting = {
+        .opened = opened, .source = &opened->source, .job = job, .output = output, .metric = metric};
     pfl_error *error = pfl_functions_init(&exporting.functions, &opened->source.names);
     error = error ? error : exporter->write(&exporting);
     if (!error)
@@ -65,11 +66,12 @@ pfl_error *pfl_export_trace(pfl_trace *trace, const char *format, struct pfl_out
     if (trace->entries.count > 1 && !exporter->takes_several)
         return pfl_usage("name one of them; `perfloom table sources` lists them",
                          "a %s export holds one recording, and there are %zu", exporter->name, trace->entries.count);
+    SCOPED_BUFFER(metric);
     struct pfl_job job = pfl_job_begin(&trace->caller);
     for (uint32_t number = 0; number < trace->entries.count; number++) {
         struct pfl_opened *opened;
         TRY(pfl_source_acquire(trace, &job, number, &opened));
-        pfl_error *error = export_source(exporter, opened, &job, output);
+        pfl_error *error = export_source(exporter, opened, &job, output, &metric);
         pfl_source_release(trace, number);
         TRY(error);
     }

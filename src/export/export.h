@@ -12,6 +12,7 @@ struct pfl_exporting {
     const struct pfl_job *job;
     struct pfl_output *output;
     struct pfl_losses losses;
+    struct pfl_buffer *metric; /**< The name of what an earlier source has written, if the format holds only one. */
 
     struct pfl_functions functions;
     VEC(struct stacks_row) stacks;

@@ -5,6 +5,10 @@
 
 enum { NS_PER_MS = 1000000 };
 
+static const struct pfl_loss_kind regions_left_out = {"other_events",
+                                                      "only the samples are exported, and not the regions", NULL,
+                                                      "`perfloom export folded --event time` writes those", false};
+
 pfl_error *firefox_string(struct firefox *firefox, pfl_name name, uint32_t *out)
 {
     *out = pfl_map_get(&firefox->string_index, 0, name);
@@ -66,6 +70,8 @@ static pfl_error *take(void *context, const struct pfl_batch *batch)
 {
     struct firefox *firefox = context;
     enum pfl_table table = batch->schema->table;
+    if (table == TABLE_slices)
+        firefox->has_regions = true;
     if (table == TABLE_frames || table == TABLE_binaries)
         return pfl_batch_append(table == TABLE_frames ? &firefox->frames : &firefox->binaries, batch);
     for (size_t i = 0; table == TABLE_markers && i < batch->rows; i++) {
@@ -98,14 +104,18 @@ static pfl_error *survey(struct firefox *firefox)
     }
     firefox->period = sampled.count == 1 && lightest == heaviest ? lightest : 0;
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
-    for (size_t i = 0; i < metrics->rows && !firefox->main_metric; i++) {
-        pfl_name code = pfl_dict_find(&source->names, metrics_get(metrics, i).metric);
-        firefox->main_metric = pfl_map_get(&sampled, 0, code) == PFL_NONE ? 0 : code;
+    for (size_t i = 0; i < metrics->rows * 2 && !firefox->main_metric; i++) {
+        struct metrics_row row = metrics_get(metrics, i % metrics->rows);
+        pfl_name code = pfl_dict_find(&source->names, row.metric);
+        if (pfl_map_get(&sampled, 0, code) != PFL_NONE && row.tracepoint == (i >= metrics->rows))
+            firefox->main_metric = code;
     }
     if (firefox->main_metric)
-        return NULL;
+        return pfl_lose(&firefox->exporting->losses, &regions_left_out, firefox->has_regions, "%s", "");
     return pfl_fail(PFL_EMPTY, source->input.path,
-                    "`perfloom export folded` takes regions too; or widen the filter, if there is one",
+                    firefox->has_regions
+                        ? "`perfloom export folded` takes regions too"
+                        : "widen the filter, if there is one; `perfloom info` shows what the recording has",
                     "there are no samples, and a Firefox profile is made of those");
 }
 
@@ -182,8 +192,10 @@ static pfl_error *put_profile(struct firefox *firefox)
     struct pfl_exporting *exporting = firefox->exporting;
     // Line tables cost more than all else, and without inlined frames the lines would be those of calls not shown.
     uint64_t lines = exporting->source->settings->no_inline ? PFL_BIT(frames_file) | PFL_BIT(frames_line) : 0;
-    struct pfl_request request = {
-        .columns = {[TABLE_frames] = ~lines, [TABLE_binaries] = PFL_ALL_COLUMNS, [TABLE_markers] = PFL_ALL_COLUMNS}};
+    struct pfl_request request = {.columns = {[TABLE_frames] = ~lines,
+                                              [TABLE_slices] = PFL_BIT(slices_name),
+                                              [TABLE_binaries] = PFL_ALL_COLUMNS,
+                                              [TABLE_markers] = PFL_ALL_COLUMNS}};
     TRY(pfl_export_scan(exporting, request, take, firefox));
     firefox_sort_tracks(firefox);
     TRY(survey(firefox));

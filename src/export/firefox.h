@@ -35,12 +35,13 @@ struct firefox {
     struct firefox_track *tracks;
     size_t track_count;
     VEC(struct markers_row) trackless_markers;
+    atomic_bool has_regions;
 
     struct pfl_map string_index;
     VEC(pfl_name) strings;
 
     int64_t start;        /**< The time that the profile calls 0. */
-    pfl_name main_metric; /**< The first that has samples. */
+    pfl_name main_metric; /**< The first that has samples; a tracepoint only if no other has. */
     int64_t period;       /**< If there is one event and it is the same for all samples, else 0. */
 };
 

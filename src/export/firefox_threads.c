@@ -11,12 +11,19 @@ struct marker {
     const char *reason; /**< Set for a switch. */
 };
 
+struct process {
+    int64_t id, start, end;
+    uint32_t earlier_lives; /**< Processes before it with the same id. */
+    uint32_t main_track;
+};
+
 struct thread {
     struct firefox *firefox;
     const struct firefox_track *track;
     struct tracks_row row;
     uint32_t earlier_lives; /**< Tracks before it with the same tid. */
-    bool takes_trackless;
+    const struct process *process;
+    bool takes_trackless, trackless_taken;
     VEC(struct marker) markers;
     struct pfl_buffer text;
 };
@@ -101,7 +108,7 @@ static void put_time(const struct firefox *firefox, int64_t time, const char *un
     if (time == PFL_NULL_I64)
         pfl_puts(firefox->out, unknown);
     else
-        firefox_put_ms(firefox->out, time - firefox->start);
+        firefox_put_ms(firefox->out, MAX(time, firefox->start) - firefox->start);
 }
 
 static void put_stack(struct pfl_buffer *out, uint32_t stack)
@@ -160,7 +167,7 @@ static void put_identity(struct thread *thread, const char *event)
     const struct pfl_source *source = thread->firefox->exporting->source;
     struct pfl_buffer *out = thread->firefox->out, *text = &thread->text;
     struct tracks_row row = thread->row;
-    int64_t tid = row.tid != PFL_NULL_I64 ? row.tid : row.track, pid = row.pid != PFL_NULL_I64 ? row.pid : row.rank;
+    int64_t tid = row.tid != PFL_NULL_I64 ? row.tid : row.track;
     pfl_buffer_set(text, "%s", pfl_dict_cstr(&source->names, row.name));
     if (!text->size)
         pfl_put_track(text, source, row.track);
@@ -170,18 +177,20 @@ static void put_identity(struct thread *thread, const char *event)
     pfl_put_json_string(out, pfl_buffer_str(text));
     pfl_puts(out, ",\"processName\":");
     pfl_put_json_string(out, pfl_cstr(pfl_dict_cstr(&source->names, row.process ? row.process : row.name)));
-    pfl_putf(out, ",\"pid\":\"%" PRId64 "\",\"tid\":", pid != PFL_NULL_I64 ? pid : tid);
+    pfl_putf(out, ",\"pid\":\"%" PRId64, thread->process->id);
+    if (thread->process->earlier_lives)
+        pfl_putf(out, ".%" PRIu32, thread->process->earlier_lives);
+    pfl_puts(out, "\",\"tid\":");
     pfl_buffer_set(text, "%" PRId64, tid);
     if (thread->earlier_lives)
         pfl_putf(text, ".%" PRIu32, thread->earlier_lives);
     if (event)
         pfl_putf(text, " %s", event);
     (event || thread->earlier_lives ? pfl_put_json_string : pfl_put_str)(out, pfl_buffer_str(text));
-    pfl_putf(out, ",\"isMainThread\":%s", !event && row.tid == row.pid ? "true" : "false");
+    pfl_putf(out, ",\"isMainThread\":%s", !event && row.track == thread->process->main_track ? "true" : "false");
 }
 
-static pfl_error *put_thread(struct thread *thread, struct tracks_row leader, const struct firefox_series *series,
-                             bool first)
+static pfl_error *put_thread(struct thread *thread, const struct firefox_series *series, bool first)
 {
     struct firefox *firefox = thread->firefox;
     struct pfl_buffer *out = firefox->out;
@@ -189,9 +198,9 @@ static pfl_error *put_thread(struct thread *thread, struct tracks_row leader, co
     pfl_puts(out, first ? "{" : ",{");
     put_identity(thread, is_main ? NULL : pfl_dict_cstr(&firefox->exporting->source->names, series->metric));
     pfl_puts(out, ",\"processType\":\"default\",\"pausedRanges\":[],\"processStartupTime\":");
-    put_time(firefox, leader.start, "0");
+    put_time(firefox, thread->process->start, "0");
     pfl_puts(out, ",\"processShutdownTime\":");
-    put_time(firefox, leader.end, "null");
+    put_time(firefox, thread->process->end, "null");
     pfl_puts(out, ",\"registerTime\":");
     put_time(firefox, thread->row.start, "0");
     pfl_puts(out, ",\"unregisterTime\":");
@@ -205,42 +214,70 @@ static pfl_error *put_thread(struct thread *thread, struct tracks_row leader, co
 }
 
 // The markers go to the thread of the main event, which is there for them even if it has no samples.
-static pfl_error *put_track(struct thread *thread, struct tracks_row leader, size_t *written)
+static pfl_error *put_track(struct thread *thread, size_t *written)
 {
     const struct firefox_track *track = thread->track;
     struct firefox_series main = {.metric = thread->firefox->main_metric};
     for (size_t i = 0; i < track->series.count; i++)
         main = track->series.at[i].metric == main.metric ? track->series.at[i] : main;
     thread->markers.count = 0;
-    thread->takes_trackless = !*written && main.samples.count;
+    thread->takes_trackless = !thread->trackless_taken && main.samples.count;
+    thread->trackless_taken |= thread->takes_trackless;
     TRY(list_markers(thread));
     if (main.samples.count || thread->markers.count)
-        TRY(put_thread(thread, leader, &main, (*written)++ == 0));
+        TRY(put_thread(thread, &main, (*written)++ == 0));
     for (size_t i = 0; i < track->series.count; i++)
         if (track->series.at[i].metric != main.metric)
-            TRY(put_thread(thread, leader, &track->series.at[i], (*written)++ == 0));
+            TRY(put_thread(thread, &track->series.at[i], (*written)++ == 0));
+    return NULL;
+}
+
+// A process is known by its pid, its rank or its name. A pid stands for a new one when it gets a second main thread.
+static pfl_error *list_processes(const struct pfl_batch *tracks, struct process *processes, uint32_t *of_tracks)
+{
+    SCOPED_MAP(latest);
+    uint32_t count = 0;
+    for (uint32_t number = 0; number < tracks->rows; number++) {
+        struct tracks_row row = tracks_get(tracks, number);
+        uint32_t by = row.pid != PFL_NULL_I64 ? 0 : row.rank != PFL_NULL_I64 ? 1 : row.process ? 2 : 3;
+        int64_t key = (int64_t[]){row.pid, row.rank, row.process, number}[by];
+        uint32_t known = pfl_map_get(&latest, by, (uint64_t)key);
+        bool is_main = by == 0 ? row.tid == row.pid : known == PFL_NONE;
+        if (known == PFL_NONE || (is_main && processes[known].main_track != PFL_NONE)) {
+            // Ranks and made-up ids may coincide, so the latter count on from the tracks.
+            processes[count] = (struct process){by < 2 ? key : (int64_t)(tracks->rows + count), PFL_NULL_I64, row.end,
+                                                known == PFL_NONE ? 0 : processes[known].earlier_lives + 1, PFL_NONE};
+            known = count++;
+            TRY(pfl_map_put(&latest, by, (uint64_t)key, known));
+        }
+        struct process *process = &processes[of_tracks[number] = known];
+        process->main_track = is_main ? number : process->main_track;
+        process->start = is_main ? row.start : process->start;
+        process->end =
+            process->end == PFL_NULL_I64 || row.end == PFL_NULL_I64 ? PFL_NULL_I64 : MAX(process->end, row.end);
+    }
     return NULL;
 }
 
 static pfl_error *put_tracks(struct thread *thread)
 {
-    enum { LIVES, LATEST };
     struct firefox *firefox = thread->firefox;
     const struct pfl_batch *rows = &firefox->exporting->source->held.of[TABLE_tracks];
-    SCOPED_MAP(tids);
+    SCOPED_FREE struct process *processes = NULL;
+    SCOPED_FREE uint32_t *of_tracks = NULL;
+    TRY(ALLOCATE(processes, rows->rows));
+    TRY(ALLOCATE(of_tracks, rows->rows));
+    TRY(list_processes(rows, processes, of_tracks));
+    SCOPED_MAP(lives);
     size_t written = 0;
-    for (uint32_t number = 0; number < firefox->track_count; number++) {
+    for (uint32_t number = 0; number < rows->rows; number++) {
         thread->track = &firefox->tracks[number];
         thread->row = tracks_get(rows, number);
-        thread->earlier_lives = 0;
-        if (thread->row.tid != PFL_NULL_I64) {
-            thread->earlier_lives = pfl_map_get(&tids, LIVES, (uint64_t)thread->row.tid) + 1;
-            TRY(pfl_map_put(&tids, LIVES, (uint64_t)thread->row.tid, thread->earlier_lives));
-            TRY(pfl_map_put(&tids, LATEST, (uint64_t)thread->row.tid, number));
-        }
-        uint32_t leader = pfl_map_get(&tids, LATEST, (uint64_t)thread->row.pid);
-        struct tracks_row unknown = {.start = PFL_NULL_I64, .end = PFL_NULL_I64};
-        TRY(put_track(thread, leader == PFL_NONE ? unknown : tracks_get(rows, leader), &written));
+        thread->process = &processes[of_tracks[number]];
+        uint64_t tid = thread->row.tid != PFL_NULL_I64 ? (uint64_t)thread->row.tid : number;
+        thread->earlier_lives = pfl_map_get(&lives, 0, tid) + 1;
+        TRY(pfl_map_put(&lives, 0, tid, thread->earlier_lives));
+        TRY(put_track(thread, &written));
     }
     return NULL;
 }

@@ -183,32 +183,43 @@ static pfl_error *fold_first_metric(struct folding *folding)
 {
     struct pfl_source *source = folding->exporting->source;
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
-    struct pfl_str first = {0};
+    struct pfl_buffer *chosen = folding->exporting->metric;
     for (size_t i = 0; i < metrics->rows; i++) {
         struct metrics_row row = metrics_get(metrics, i);
         pfl_name code = pfl_str_is(row.table, "samples") ? pfl_dict_find(&source->names, row.metric) : 0;
         if ((!code && !pfl_str_is(row.table, "slices")) || !has_rows(folding, code))
             continue;
-        if (first.at)
-            return pfl_lose(&folding->exporting->losses, &other_metrics, 1, "%.*s, and not %.*s", STR_ARGS(first),
-                            STR_ARGS(row.metric));
-        first = row.metric;
-        TRY(code ? fold_samples(folding, code) : fold_slices(folding));
+        if (!chosen->size)
+            pfl_put_str(chosen, row.metric);
+        if (pfl_str_order(pfl_buffer_str(chosen), row.metric) == 0)
+            TRY(code ? fold_samples(folding, code) : fold_slices(folding));
+        else
+            TRY(pfl_lose(&folding->exporting->losses, &other_metrics, 1, "%s, and not %.*s", pfl_buffer_cstr(chosen),
+                         STR_ARGS(row.metric)));
     }
-    return NULL;
+    return pfl_buffer_check(chosen);
 }
 
-// Readers split frames at ';' and take the weight after the last blank; some take a second weight before that one.
 static void spell(struct pfl_buffer *out, struct pfl_str name)
 {
-    size_t start = out->size, end;
+    size_t start = out->size;
     pfl_put_printable(out, name.size ? name : pfl_cstr("[unknown]"));
     for (size_t i = start; i < out->size; i++)
         out->at[i] = out->at[i] == ';' ? ':' : out->at[i];
-    for (end = out->size; end > start && strchr("0123456789.", out->at[end - 1]);)
+}
+
+// Some readers take a number before the weight for a second weight, and a line that starts with "# " for a comment.
+static void guard_line(struct pfl_buffer *out, size_t start)
+{
+    if (out->failed)
+        return;
+    size_t end = out->size - 1;
+    while (end > start && strchr("0123456789.", out->at[end - 1]))
         end--;
     if (end > start && out->at[end - 1] == ' ')
         out->at[end - 1] = '_';
+    if (out->size - start > 2 && memcmp(out->at + start, "# ", 2) == 0)
+        out->at[start + 1] = '_';
 }
 
 static pfl_error *put_name(struct folding *folding, pfl_name name, char after)
@@ -234,6 +245,7 @@ static pfl_error *put_lines(struct folding *folding)
         struct line line = folding->lines.at[i];
         if (!line.weight)
             continue;
+        size_t start = output->text.size;
         if (line.thread)
             TRY(put_name(folding, line.thread, ';'));
         for (uint32_t node = line.node; node != PFL_NONE; node = folding->nodes.at[node].parent)
@@ -242,6 +254,7 @@ static pfl_error *put_lines(struct folding *folding)
             folding->way.count--;
             TRY(put_name(folding, folding->way.at[folding->way.count], folding->way.count ? ';' : ' '));
         }
+        guard_line(&output->text, start);
         pfl_put_i64(&output->text, line.weight);
         pfl_putc(&output->text, '\n');
         TRY(pfl_output_pause(output));

@@ -100,7 +100,7 @@
     X(t, binary, ID, "Its number within the source.") \
     X(t, module, NAME, "The base name.") \
     X(t, path, NAME, "The path as recorded.") \
-    X(t, build_id, TEXT, "As recorded, in hex.") \
+    X(t, build_id, TEXT, "In hex: the recorded one, or else that of the file that was found.") \
     X(t, kind, NAME, "`user`, `kernel`, or `jit` for memory without a file.") \
     X(t, base, ADDRESS, "The ELF address of its first segment, if the file was found.") \
     X(t, symbols, NAME, "`full`, `stripped` (exported names only), `missing`, `mismatch` (another build) or " \

@@ -34,7 +34,7 @@ static pfl_error *resolve_window(const pfl_trace *trace, const struct pfl_job *j
                             pfl_fail(PFL_USAGE, opened->source.input.path, "leave out --from and --to",
                                      "it has no events with a time"));
     }
-    opened->filter.from = later_by(first, trace->from);
+    opened->filter.from = trace->from ? later_by(first, trace->from) : INT64_MIN;
     opened->filter.to = trace->to ? later_by(first, trace->to) : INT64_MAX;
     return NULL;
 }

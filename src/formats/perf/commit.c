@@ -15,12 +15,18 @@ static const struct pfl_loss_kind lost_stacks = {
     "unfinished_stacks", "a stack could not be unwound to its end, so its outer callers miss that sample",
     "stacks could not be unwound to their end, so their outer callers miss those samples",
     "they pass through code without unwind tables or frame pointers; pass --symfs if binaries are missing", true};
+static const struct pfl_loss_kind absurd_period = {
+    "absurd_period", "a sample has an impossible period", "samples have impossible periods",
+    "they are counted, but weigh nothing; the file may be damaged", false};
 static const struct pfl_loss_kind without_stack = {
     "no_stacks", "a sample was recorded without its stack", "samples were recorded without stacks",
     "only self costs are known; record with -g for totals and callers", true};
 
 /** The parent of the outermost frame of a stack that was cut. It keeps those apart from true roots. */
 #define CUT_ROOT (PFL_NONE - 1)
+
+/** Months of cycles. One such period would outweigh all true samples, and a few would overflow their sum. */
+#define LONGEST_PERIOD (UINT64_C(1) << 56)
 
 enum { LARGEST_COPY = 65528 };
 enum { PREFETCH_DISTANCE = 24, LABEL_OFFSET_BITS = 49, LABEL_BINARIES = 1 << 14 };
@@ -100,7 +106,7 @@ static inline pfl_error *add_sample(struct perf_committer *committer, const stru
     const struct perf_recording *recording = scan->source->state;
     const struct perf_event *event = &recording->events.list.at[event_index];
     uint64_t fields = recording->events.list.at[sample->event].sample_type;
-    int64_t weight = period <= INT64_MAX ? (int64_t)period : PFL_NULL_I64;
+    int64_t weight = period < LONGEST_PERIOD ? (int64_t)period : PFL_NULL_I64;
     struct samples_row row = {
         sample->track, fields & SAMPLE_TIME ? (int64_t)sample->time : PFL_NULL_I64, event->name, weight, weight, stack,
         sample->cpu};
@@ -109,6 +115,8 @@ static inline pfl_error *add_sample(struct perf_committer *committer, const stru
     if (!pfl_filter_keeps_time(scan->filter, row.time) || !pfl_filter_keeps_track(scan->filter, row.track) ||
         !pfl_filter_keeps_metric(scan->filter, row.event))
         return NULL;
+    if (unlikely(weight == PFL_NULL_I64))
+        TRY(pfl_lose(&committer->scan->losses, &absurd_period, 1, "%s", ""));
     committer->cut[sample->cut]++;
     if (sample->cut == CUT_BY_COPY)
         committer->stack_room = sample->stack_room;

@@ -29,6 +29,7 @@ static pfl_error *describe_binary(struct perf_sites *sites, uint32_t index, stru
         struct pfl_module *module;
         TRY(perf_module_of(recording, index, &module));
         *state = module->state;
+        row->build_id = binary->build_id ? row->build_id : module->mapped.build_id;
         row->base = module->segments.count ? module->segments.at[0].p_vaddr : PFL_NULL_U64;
         row->replaced =
             !binary->build_id && binary->inode && module->at_recorded_path && binary->inode != module->mapped.inode;
@@ -51,11 +52,12 @@ static pfl_error *list_binary(struct perf_sites *sites, uint32_t index)
     const struct perf_recording *recording = source->state;
     const struct perf_binary *binary = &recording->binaries.at[index];
     struct binaries_row row = {.binary = index, .module = binary->module, .path = binary->path, .base = PFL_NULL_U64};
-    sites->text.size = 0;
-    pfl_put_hex(&sites->text, pfl_dict_str(&source->names, binary->build_id));
-    row.build_id = binary->build_id ? pfl_buffer_str(&sites->text) : (struct pfl_str){0};
+    row.build_id = pfl_dict_str(&source->names, binary->build_id);
     enum pfl_module_state state = PFL_MODULE_FULL;
     TRY(describe_binary(sites, index, &row, &state));
+    sites->text.size = 0;
+    pfl_put_hex(&sites->text, row.build_id);
+    row.build_id = row.build_id.size ? pfl_buffer_str(&sites->text) : (struct pfl_str){0};
     TRY(pfl_intern(&source->names, pfl_cstr(pfl_module_state_name(state)), &row.symbols));
     const char *kind = is_kernel(binary) || binary->kind == BINARY_KERNEL_JIT ? "kernel"
                        : binary->kind == BINARY_FILE                          ? "user"
