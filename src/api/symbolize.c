@@ -28,18 +28,23 @@ static pfl_error *look_up(struct pfl_module *module, const char *path, const uin
                           const struct pfl_open_options *options, struct pfl_batch *out)
 {
     TRY(pfl_module_load_file(path, options->symfs, module));
-    if (options->warn && (module->state != PFL_MODULE_FULL || !module->dwarf_is_usable)) {
-        pfl_error *warning = pfl_fail(PFL_PARTIAL, NULL, "install its debug package, or name its debug file", "%s%s",
-                                      pfl_buffer_cstr(&module->detail),
-                                      module->state == PFL_MODULE_FULL ? " has names, but no lines" : "");
+    struct pfl_places places = {0};
+    pfl_error *error = NULL;
+    const char *trouble = module->state != PFL_MODULE_FULL ? pfl_buffer_cstr(&module->detail)
+                          : !module->has_dwarf             ? "it has names, but no lines"
+                                                           : NULL;
+    for (size_t i = 0; i < count && !error; i++) {
+        error = add_rows(module, addresses[i], options, &places, out);
+        trouble = trouble ? trouble : places.trouble;
+    }
+    free(places.list.at);
+    if (!error && trouble && options->warn) {
+        pfl_error *warning =
+            pfl_fail(PFL_PARTIAL, module->state == PFL_MODULE_FULL ? path : NULL,
+                     "build it with -g, install its debug package, or name its debug file", "%s", trouble);
         options->warn(options->user, false, warning->message, warning->hint);
         pfl_error_free(warning);
     }
-    struct pfl_places places = {0};
-    pfl_error *error = NULL;
-    for (size_t i = 0; i < count && !error; i++)
-        error = add_rows(module, addresses[i], options, &places, out);
-    free(places.list.at);
     return error;
 }
 

@@ -61,3 +61,17 @@ MUST_USE static inline pfl_error *pfl_first_error(pfl_error *first, pfl_error *s
     pfl_error_free(second);
     return first;
 }
+
+#if defined(__clang_analyzer__) && !defined(PFL_DEFINES_ERRORS)
+// The analyzer does not heed returns_nonnull, and would follow paths on which a failure is a success.
+#define SURELY(failure)                 \
+    ({                                  \
+        pfl_error *surely_ = (failure); \
+        if (!surely_)                   \
+            __builtin_unreachable();    \
+        surely_;                        \
+    })
+#define pfl_no_memory() SURELY(pfl_no_memory())
+#define pfl_error_at(...) SURELY(pfl_error_at(__VA_ARGS__))
+#define pfl_read_error(...) SURELY(pfl_read_error(__VA_ARGS__))
+#endif

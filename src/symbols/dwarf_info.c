@@ -2,24 +2,34 @@
 
 #include <dwarf.h>
 
+#include "base/map.h"
+#include "symbols/elf_file.h"
+#include "symbols/line_table.h"
 #include "symbols/ranges.h"
 
 enum { DEEPEST_NESTING = 1000 };
+
+const char pfl_unreadable_dwarf[] = "libdw cannot read its DWARF, which may be damaged or compressed with zstd";
 
 /** A function, or a call that was inlined into `parent`. */
 struct scope {
     Dwarf_Die die;
     uint32_t parent;
+    uint64_t start;
 };
 
 struct unit {
     Dwarf_Die die; /**< With split DWARF, the skeleton. */
-    bool parsed;
+    bool parsed, lines_parsed;
+    struct pfl_buffer trouble;
+    struct pfl_line_table lines;
+    struct pfl_map copies; /**< From a function's abstract entry to the scope of its own code. */
     VEC(struct scope) scopes;
     struct pfl_ranges ranges;
 };
 
 struct pfl_dwarf_index {
+    struct cursor line_section;
     VEC(struct unit) units;
     struct pfl_ranges ranges;
 };
@@ -61,6 +71,14 @@ static pfl_error *list_units(Dwarf *dwarf, struct pfl_dwarf_index *index)
 pfl_error *pfl_dwarf_index_create(Dwarf *dwarf, struct pfl_dwarf_index **out)
 {
     TRY(ALLOCATE(*out, 1));
+    struct pfl_elf file = {.elf = dwarf_getelf(dwarf)};
+    GElf_Shdr header;
+    Elf_Scn *section = pfl_elf_section(&file, ".debug_line", &header);
+    const Elf_Data *lines = elf_getdata(section ? section : pfl_elf_section(&file, ".zdebug_line", &header),
+                                        NULL); // libdw has inflated it.
+    const char *identity = elf_getident(file.elf, NULL);
+    if (lines && lines->d_buf && identity)
+        (*out)->line_section = cursor_over(lines->d_buf, lines->d_size, identity[EI_DATA] == ELFDATA2MSB);
     pfl_error *error = list_units(dwarf, *out);
     if (error)
         pfl_dwarf_index_destroy(TAKE(*out));
@@ -72,12 +90,28 @@ void pfl_dwarf_index_destroy(struct pfl_dwarf_index *index)
     if (!index)
         return;
     for (size_t i = 0; i < index->units.count; i++) {
+        pfl_buffer_free(&index->units.at[i].trouble);
+        pfl_map_free(&index->units.at[i].copies);
+        free(index->units.at[i].lines.rows.at);
         free(index->units.at[i].scopes.at);
         free(index->units.at[i].ranges.list.at);
     }
     free(index->units.at);
     free(index->ranges.list.at);
     free(index);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+}
+
+static uintptr_t origin_of(Dwarf_Die *die)
+{
+    Dwarf_Attribute found;
+    Dwarf_Die origin;
+    return dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &found), &origin) ? (uintptr_t)origin.addr : 0;
 }
 
 static bool may_hold_code(int tag, bool types_hold_code)
@@ -103,8 +137,11 @@ static pfl_error *list_scopes(struct unit *unit, Dwarf_Die *outer, uint32_t pare
             size_t before = unit->ranges.list.count;
             TRY(add_ranges(&die, unit->scopes.count, &unit->ranges));
             if (unit->ranges.list.count > before) {
-                TRY(VEC_PUSH(&unit->scopes, (struct scope){die, scope}));
+                TRY(VEC_PUSH(&unit->scopes, (struct scope){die, scope, unit->ranges.list.at[before].start}));
                 scope = (uint32_t)unit->scopes.count - 1;
+                uintptr_t origin = tag == DW_TAG_subprogram && types_hold_code ? origin_of(&die) : 0;
+                if (origin)
+                    TRY(pfl_map_put(&unit->copies, 0, origin, scope));
             }
         }
         TRY(list_scopes(unit, &die, scope, nesting + 1, types_hold_code));
@@ -115,9 +152,14 @@ static pfl_error *list_scopes(struct unit *unit, Dwarf_Die *outer, uint32_t pare
 static pfl_error *parse_unit(struct unit *unit)
 {
     Dwarf_Die split = {0}, *top = &unit->die;
-    uint8_t type;
+    uint8_t type = 0;
     if (dwarf_cu_info(top->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 && type == DW_UT_skeleton && split.cu)
         top = &split;
+    if (type == DW_UT_skeleton && !split.cu) {
+        const char *name = string_of(top, DW_AT_dwo_name);
+        name = name ? name : string_of(top, DW_AT_GNU_dwo_name);
+        pfl_buffer_set(&unit->trouble, "its split DWARF file %s is missing", name ? name : "");
+    }
     int language = dwarf_srclang(top);
     bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 || language == DW_LANG_C11;
     unit->parsed = true;
@@ -126,10 +168,9 @@ static pfl_error *parse_unit(struct unit *unit)
     return error;
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned attribute)
+static bool is_mangled(const char *name)
 {
-    Dwarf_Attribute found;
-    return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+    return name && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
 // A linkage name that is not mangled is an assembler alias, such as glibc's __GI_ ones.
@@ -137,17 +178,30 @@ static const char *name_of(Dwarf_Die *die)
 {
     const char *linkage = string_of(die, DW_AT_linkage_name);
     linkage = linkage ? linkage : string_of(die, DW_AT_MIPS_linkage_name);
-    bool mangled = linkage && linkage[0] == '_' && (linkage[1] == 'Z' || linkage[1] == 'R');
-    const char *name = mangled ? linkage : string_of(die, DW_AT_name);
+    const char *name = is_mangled(linkage) ? linkage : string_of(die, DW_AT_name);
     return name ? name : linkage;
 }
 
-static void find_line(struct unit *unit, uint64_t address, struct pfl_place *out)
+static const char *file_name(Dwarf_Die *unit, uint64_t number)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-    int line = 0;
-    out->file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
-    out->line = row && dwarf_lineno(row, &line) == 0 && line > 0 ? (uint32_t)line : 0;
+    Dwarf_Files *files;
+    return dwarf_getsrcfiles(unit, &files, NULL) == 0 ? dwarf_filesrc(files, number, NULL, NULL) : NULL;
+}
+
+static pfl_error *find_line(const struct pfl_dwarf_index *index, struct unit *unit, uint64_t address,
+                            struct pfl_place *out)
+{
+    Dwarf_Attribute found;
+    Dwarf_Word offset;
+    struct cursor program = index->line_section;
+    if (!unit->lines_parsed && program.pos &&
+        dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &found), &offset) == 0 && take_bytes(&program, offset))
+        TRY(pfl_line_table_read(program, &unit->lines));
+    unit->lines_parsed = true;
+    const struct pfl_line_row *row = pfl_line_table_find(&unit->lines, address);
+    out->file = row ? file_name(&unit->die, row->file) : NULL;
+    out->line = row && row->line != PFL_NONE ? row->line : 0;
+    return NULL;
 }
 
 static void find_call(Dwarf_Die *call, struct pfl_place *out)
@@ -155,22 +209,23 @@ static void find_call(Dwarf_Die *call, struct pfl_place *out)
     Dwarf_Attribute found;
     Dwarf_Word file, line;
     Dwarf_Die unit;
-    Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &found), &line) == 0 && line < UINT32_MAX)
         out->line = (uint32_t)line;
-    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &found), &file) == 0 &&
-        dwarf_diecu(call, &unit, NULL, NULL) && dwarf_getsrcfiles(&unit, &files, NULL) == 0)
-        out->file = dwarf_filesrc(files, file, NULL, NULL);
+    if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &found), &file) == 0 && dwarf_diecu(call, &unit, NULL, NULL))
+        out->file = file_name(&unit, file);
 }
 
 pfl_error *pfl_dwarf_places(struct pfl_dwarf_index *index, uint64_t address, bool with_lines, struct pfl_places *out)
 {
     uint32_t found = pfl_ranges_find(&index->ranges, address);
+    if (!index->units.count)
+        out->trouble = pfl_unreadable_dwarf;
     if (found == PFL_NONE)
         return NULL;
     struct unit *unit = &index->units.at[found];
     if (!unit->parsed)
         TRY(parse_unit(unit));
+    out->trouble = unit->trouble.at;
     uint32_t innermost = pfl_ranges_find(&unit->ranges, address);
     size_t count = innermost == PFL_NONE; // Assembly has lines, but no functions.
     for (uint32_t scope = innermost; scope != PFL_NONE; scope = unit->scopes.at[scope].parent)
@@ -181,12 +236,16 @@ pfl_error *pfl_dwarf_places(struct pfl_dwarf_index *index, uint64_t address, boo
     const char *folder = with_lines ? string_of(&unit->die, DW_AT_comp_dir) : NULL;
     place->folder = folder;
     if (with_lines)
-        find_line(unit, address, place);
+        TRY(find_line(index, unit, address, place));
     for (uint32_t at = innermost; at != PFL_NONE; at = unit->scopes.at[at].parent) {
         struct scope *scope = &unit->scopes.at[at];
         place->function = name_of(&scope->die);
         if (scope->parent == PFL_NONE)
             break;
+        uint32_t copy = is_mangled(place->function) || !unit->copies.count
+                            ? PFL_NONE
+                            : pfl_map_get(&unit->copies, 0, origin_of(&scope->die));
+        place->own_copy = copy == PFL_NONE ? 0 : unit->scopes.at[copy].start;
         (--place)->folder = folder;
         if (with_lines)
             find_call(&scope->die, place);

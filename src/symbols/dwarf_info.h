@@ -12,16 +12,20 @@ struct pfl_place {
     const char *function; /**< As stored; NULL if unknown. */
     const char *folder;   /**< What a relative `file` is under, or NULL. */
     const char *file;     /**< NULL if unknown. */
+    uint64_t own_copy;    /**< For an inlined function whose name is not mangled: where it is not inlined, or 0. */
     uint32_t line;        /**< 0 if unknown. */
 };
 
 /** Outermost first. A zeroed one is ready; free `list.at` when done. */
 struct pfl_places {
     VEC(struct pfl_place) list;
+    const char *trouble; /**< Why there is DWARF for the address that could not be read, or NULL. */
 };
 
 /** Replaces the contents of `out` with the place's file. Has no address if that is unknown. */
 struct pfl_str pfl_place_file(const struct pfl_place *place, struct pfl_buffer *out);
+
+extern const char pfl_unreadable_dwarf[];
 
 struct pfl_dwarf_index;
 

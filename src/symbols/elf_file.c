@@ -57,7 +57,7 @@ pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out)
     if (!file.path)
         return pfl_no_memory();
     *out = file;
-    file = (struct pfl_elf){0};
+    memset(&file, 0, sizeof file);
     return NULL;
 }
 

@@ -12,7 +12,7 @@ static pfl_error *take_line(struct pfl_kallsyms *list, struct pfl_str line, stru
     *good = pfl_parse_hex(pfl_take_word(&line), &address);
     struct pfl_str type = pfl_take_word(&line), name = pfl_take_word(&line), module = pfl_take_word(&line);
     *good = *good && type.size == 1 && name.size;
-    if (!*good || !address || !memchr("tTwW", type.at[0], 4))
+    if (!*good || !address || ((type.at[0] | 0x20) != 't' && (type.at[0] | 0x20) != 'w'))
         return NULL;
     list->text = pfl_str_is(name, "_text") ? address : list->text;
     list->stext = pfl_str_is(name, "_stext") ? address : list->stext;

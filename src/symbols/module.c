@@ -21,6 +21,7 @@ void pfl_module_unload(struct pfl_module *module)
     pfl_elf_close(&module->mini);
     pfl_elf_close(&module->debug);
     pfl_elf_close(&module->mapped);
+    pfl_buffer_free(&module->dwarf_trouble);
     pfl_buffer_free(&module->detail);
     *module = (struct pfl_module){0};
 }
@@ -58,9 +59,11 @@ static pfl_error *load_rest(const struct pfl_wanted *wanted, struct pfl_module *
     bool stripped = !pfl_elf_section_of_type(&module->mapped, SHT_SYMTAB, &header);
     if (module->mapped.path && !pfl_elf_has_dwarf(&module->mapped))
         TRY(pfl_find_debug_file(wanted, stripped, module));
+    module->is_loader = pfl_str_starts(pfl_cstr(pfl_base_name(wanted->path)), "ld-");
     TRY(load_symbols(module, stripped));
     const struct pfl_elf *file = file_with_dwarf(module);
-    if (file->path && (pfl_elf_has_dwarf(file) || pfl_elf_section(file, ".debug_frame", &header)))
+    module->has_dwarf = file->path && pfl_elf_has_dwarf(file);
+    if (module->has_dwarf)
         TRY(pfl_find_shared_dwarf(wanted, file, module));
     return pfl_buffer_check(&module->detail);
 }
@@ -117,7 +120,7 @@ static Dwarf *open_dwarf_of(const struct pfl_elf *file)
 // Called with the DWARF lock held.
 static Dwarf *dwarf_of(struct pfl_module *module)
 {
-    if (module->dwarf_opened || !module->dwarf_is_usable)
+    if (module->dwarf_opened || module->dwarf_trouble.size || !file_with_dwarf(module)->path)
         return module->dwarf;
     module->dwarf_opened = true;
     module->shared_dwarf = module->shared.elf ? open_dwarf_of(&module->shared) : NULL;
@@ -130,8 +133,12 @@ static Dwarf *dwarf_of(struct pfl_module *module)
 
 static pfl_error *ask_dwarf(struct pfl_module *module, uint64_t address, bool with_lines, struct pfl_places *out)
 {
-    if (!dwarf_of(module))
+    if (!dwarf_of(module)) {
+        out->trouble = module->shared.elf && !module->shared_dwarf
+                           ? "libdw cannot read the file that dwz shares out of its DWARF"
+                           : pfl_unreadable_dwarf;
         return NULL;
+    }
     if (!module->dwarf_index)
         TRY(pfl_dwarf_index_create(module->dwarf, &module->dwarf_index));
     return pfl_dwarf_places(module->dwarf_index, address, with_lines, out);
@@ -141,7 +148,8 @@ pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool i
                              struct pfl_places *out)
 {
     out->list.count = 0;
-    if (module->dwarf_is_usable && (inlined || with_lines)) {
+    out->trouble = inlined || with_lines ? module->dwarf_trouble.at : NULL;
+    if (module->has_dwarf && !module->dwarf_trouble.size && (inlined || with_lines)) {
         pthread_mutex_lock(&module->dwarf_lock);
         pfl_error *error = ask_dwarf(module, address, with_lines, out);
         pthread_mutex_unlock(&module->dwarf_lock);
@@ -149,6 +157,13 @@ pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool i
     }
     TRY(VEC_EXTEND(&out->list, 1, 0));
     out->list.count = inlined ? out->list.count : 1;
+    // GCC gives a local C++ function no mangled name. Its inlined copies should still count with its own code.
+    for (size_t i = 1; i < out->list.count; i++) {
+        const struct pfl_symbol *copy =
+            out->list.at[i].own_copy ? pfl_symtab_find(&module->symtab, out->list.at[i].own_copy) : NULL;
+        if (copy && strncmp(copy->name, "_Z", 2) == 0)
+            out->list.at[i].function = copy->name;
+    }
     const struct pfl_symbol *symbol = pfl_symtab_find(&module->symtab, address);
     if (symbol || !inlined) // Whether lines are wanted must not change a name.
         out->list.at[0].function = symbol ? symbol->name : NULL;
@@ -165,6 +180,8 @@ static pfl_error *make_rule(struct pfl_module *module, const struct pfl_machine 
     TRY(pfl_rule_from_cfi(module->cfi, machine, address, out));
     if (!*out)
         TRY(pfl_rule_for_stub(&module->mapped, machine, address, out));
+    if (!*out && module->is_loader)
+        TRY(pfl_rule_for_entry(&module->mapped, address, out));
     GElf_Shdr header;
     const struct pfl_elf *file = file_with_dwarf(module);
     if (*out || !(pfl_elf_section(file, ".debug_frame", &header) || pfl_elf_section(file, ".zdebug_frame", &header)))

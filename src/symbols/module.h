@@ -28,8 +28,9 @@ struct pfl_module {
     enum pfl_module_state state;
     struct pfl_buffer detail; /**< The file that gave the names, or what was looked for and where. */
     struct pfl_elf mapped, debug, mini;
-    struct pfl_elf shared; /**< What `dwz` moved out of the DWARF. */
-    bool at_recorded_path, dwarf_is_usable;
+    struct pfl_elf shared;           /**< What `dwz` moved out of the DWARF. */
+    struct pfl_buffer dwarf_trouble; /**< Why its DWARF must not be used; empty if it may. */
+    bool at_recorded_path, has_dwarf, is_loader;
     VEC(GElf_Phdr) segments;
     struct pfl_symtab symtab;
 

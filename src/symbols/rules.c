@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-enum { MOST_OPS = 256, STUB_SIZE = 16 };
+enum { MOST_OPS = 256, STUB_SIZE = 16, LONGEST_ENTRY = 16 };
 
 struct draft {
     struct pfl_save saves[PFL_MOST_REGISTERS];
@@ -106,6 +106,8 @@ pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, 
 static unsigned words_pushed(const struct pfl_elf *file, uint64_t offset)
 {
     GElf_Shdr header;
+    if (!pfl_elf_section(file, ".dynamic", &header)) // Nothing in a static program is bound late.
+        return 0;
     if (offset < STUB_SIZE)
         return offset < 6 ? 1 : 2;
     return offset % STUB_SIZE >= (pfl_elf_section(file, ".plt.sec", &header) ? 9 : 11);
@@ -127,7 +129,21 @@ pfl_error *pfl_rule_for_stub(const struct pfl_elf *file, const struct pfl_machin
             head.cfa.offset = (int32_t)(machine->word * (1 + (i ? 0 : words_pushed(file, address - header.sh_addr))));
             draft.saves[head.save_count++] = (struct pfl_save){-(int32_t)machine->word, machine->pc, PFL_AT_OFFSET};
         }
+        uint64_t offset = address - header.sh_addr;
+        if (machine->link != machine->pc && i == 0 && offset >= 4 && offset < (machine == &pfl_arm64 ? 32 : 16) &&
+            pfl_elf_section(file, ".dynamic", &header)) {
+            // On ARM the first entry starts by pushing the link register; on arm64, above a scratch register.
+            head.cfa.offset = machine == &pfl_arm64 ? 16 : 4;
+            draft.saves[head.save_count++] = (struct pfl_save){-(int32_t)machine->word, machine->link, PFL_AT_OFFSET};
+        }
         return finish(&head, &draft, out);
     }
     return NULL;
+}
+
+pfl_error *pfl_rule_for_entry(const struct pfl_elf *file, uint64_t address, struct pfl_rule **out)
+{
+    bool is_entry = file->header.e_entry && address - file->header.e_entry < LONGEST_ENTRY;
+    *out = NULL;
+    return is_entry ? finish(&(struct pfl_rule){.outermost = true}, &(struct draft){0}, out) : NULL;
 }

@@ -11,3 +11,7 @@ MUST_USE pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *
 /** Only GNU ld for x86 describes its PLT stubs. `*out` is NULL if the address is in none. */
 MUST_USE pfl_error *pfl_rule_for_stub(const struct pfl_elf *file, const struct pfl_machine *machine, uint64_t address,
                                       struct pfl_rule **out);
+
+/** The dynamic loader's entry point has no rule, and calls on at once. `*out` is NULL unless the address is in that
+ * call. */
+MUST_USE pfl_error *pfl_rule_for_entry(const struct pfl_elf *file, uint64_t address, struct pfl_rule **out);

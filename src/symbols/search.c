@@ -199,7 +199,11 @@ static pfl_error *find_debug_file(const struct pfl_buffer *paths, const char *ow
             TRY(try_debug_file(paths->at + at, need, out));
     SCOPED_FREE char *fetched = out->elf ? NULL : pfl_debuginfod_fetch(need->build_id, PFL_DEBUG_INFO, notes);
     struct need of_fetched = *need;
-    return fetched ? try_debug_file(fetched, &of_fetched, out) : NULL;
+    if (fetched)
+        TRY(try_debug_file(fetched, &of_fetched, out));
+    if (fetched && !out->elf)
+        pfl_puts(notes, "; what debuginfod sent is not of this build");
+    return NULL;
 }
 
 pfl_error *pfl_find_debug_file(const struct pfl_wanted *wanted, bool stripped, struct pfl_module *module)
@@ -228,7 +232,8 @@ pfl_error *pfl_find_shared_dwarf(const struct pfl_wanted *wanted, const struct p
     GElf_Shdr header;
     struct pfl_str link = pfl_elf_bytes(pfl_elf_section(file, ".gnu_debugaltlink", &header));
     struct pfl_str name = pfl_padded_str(link.at, link.size);
-    module->dwarf_is_usable = !link.size;
+    if (pfl_elf_section(file, ".debug_sup", &header))
+        pfl_buffer_set(&module->dwarf_trouble, "libdw does not follow its .debug_sup, which dwz -5 wrote");
     if (name.size + 1 >= link.size)
         return NULL;
     struct need need = {.build_id = {link.at + name.size + 1, link.size - name.size - 1}, .dwarf = true};
@@ -244,8 +249,8 @@ pfl_error *pfl_find_shared_dwarf(const struct pfl_wanted *wanted, const struct p
     }
     offer(&paths, "%.*s%s", (int)(pfl_base_name(own) - own), own, name.at[0] == '/' ? pfl_base_name(name.at) : name.at);
     TRY(find_debug_file(&paths, own, &need, &module->shared, &notes));
-    module->dwarf_is_usable = module->shared.elf != NULL;
-    if (!module->dwarf_is_usable)
-        pfl_putf(&module->detail, "; its DWARF cannot be read without %s%s", name.at, pfl_buffer_cstr(&notes));
+    if (!module->shared.elf)
+        pfl_buffer_set(&module->dwarf_trouble, "its DWARF cannot be read without %s%s", name.at,
+                       pfl_buffer_cstr(&notes));
     return NULL;
 }

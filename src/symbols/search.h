@@ -9,7 +9,7 @@ MUST_USE pfl_error *pfl_find_mapped_file(const struct pfl_wanted *wanted, struct
 /** Opens `debug`. If the mapped file is `stripped`, sets `detail` to its path, or else adds that there is none. */
 MUST_USE pfl_error *pfl_find_debug_file(const struct pfl_wanted *wanted, bool stripped, struct pfl_module *module);
 
-/** Opens `shared` if the DWARF of `file` needs one, and sets `dwarf_is_usable` unless that is missing. */
+/** Opens `shared` if the DWARF of `file` needs one, and sets `dwarf_trouble` if that is missing. */
 MUST_USE pfl_error *pfl_find_shared_dwarf(const struct pfl_wanted *wanted, const struct pfl_elf *file,
                                           struct pfl_module *module);
 

@@ -11,7 +11,7 @@ const struct pfl_machine pfl_arm = {"arm", EM_ARM, 4, 16, 13, 11, 15, 14, UINT32
 
 static inline enum pfl_step load(const struct pfl_unwinder *unwinder, uint64_t address, uint64_t *out)
 {
-    enum { LARGEST_FRAME = 64 << 20 }; // Farther up than this, the address is not of the stack at all.
+    enum { LARGEST_FRAME = 8 << 20 }; // Farther up than this, the address is not of the stack at all.
     unsigned word = unwinder->machine->word;
     uint64_t offset = (word == 4 ? (uint32_t)address : address) - unwinder->stack_address;
     if (unlikely(offset >= unwinder->stack_size || unwinder->stack_size - offset < word))
@@ -55,13 +55,33 @@ static enum pfl_step arrive(struct pfl_unwinder *unwinder, uint64_t pc, uint64_t
     if (!interrupted && machine->link != machine->pc)
         unwinder->known &= ~BIT(machine->link);
     unwinder->interrupted = interrupted;
+    unwinder->sp_is_guess = false;
     return unwinder->registers[machine->pc] ? PFL_STEPPED : PFL_OUTERMOST;
+}
+
+// The frame pointer points at where this function saved its caller's, and the rule tells where that is in the frame.
+static bool mend_stack_pointer(struct pfl_unwinder *unwinder, const struct pfl_rule *rule)
+{
+    const struct pfl_machine *machine = unwinder->machine;
+    if (rule->cfa.how != PFL_IS_OFFSET || rule->cfa.target != machine->sp)
+        return rule->cfa.how == PFL_IS_OFFSET;
+    for (unsigned i = 0; i < rule->save_count; i++) {
+        uint64_t sp = unwinder->registers[machine->fp] - (uint64_t)rule->saves[i].offset - (uint64_t)rule->cfa.offset;
+        if (rule->saves[i].target == machine->fp && rule->saves[i].how == PFL_AT_OFFSET &&
+            sp >= unwinder->registers[machine->sp]) {
+            unwinder->registers[machine->sp] = sp;
+            return true;
+        }
+    }
+    return false;
 }
 
 enum pfl_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule)
 {
     if (rule->outermost)
         return PFL_OUTERMOST;
+    if (unlikely(unwinder->sp_is_guess) && !mend_stack_pointer(unwinder, rule))
+        return pfl_unwind_by_frame_pointer(unwinder);
     const struct pfl_machine *machine = unwinder->machine;
     uint64_t cfa, sp = unwinder->registers[machine->sp];
     enum pfl_step step = rule->cfa.how == PFL_IS_OFFSET ? read_register(unwinder, rule->cfa.target, &cfa)
@@ -112,7 +132,9 @@ enum pfl_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder)
         return step;
     unwinder->registers[machine->fp] = caller_fp;
     unwinder->known = BIT(machine->fp);
-    return arrive(unwinder, pc, fp + UINT64_C(2) * machine->word, false);
+    step = arrive(unwinder, pc, fp + UINT64_C(2) * machine->word, false);
+    unwinder->sp_is_guess = machine == &pfl_arm64;
+    return step;
 }
 
 enum pfl_step pfl_unwind_arm64_signal(struct pfl_unwinder *unwinder)

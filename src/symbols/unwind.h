@@ -41,6 +41,7 @@ struct pfl_unwinder {
     const struct pfl_machine *machine;
     uint64_t registers[PFL_MOST_REGISTERS];
     uint64_t known;   /**< A bit for each register. */
+    bool sp_is_guess; /**< An arm64 frame record does not tell how large its frame is. */
     bool interrupted; /**< The pc is where the code stood, and not a return address. */
 
     const uint8_t *stack;

@@ -8,7 +8,6 @@ from names_programs import (
     HEADER,
     NAMELESS,
     SYMBOLS_ONLY,
-    binary_row,
     build_app,
     build_other_app,
     record_marks,
@@ -18,7 +17,7 @@ from names_programs import (
     symbolized_marks,
 )
 from support.elf import command
-from support.tool import needs
+from support.tool import diagnostics, needs, table
 
 pytestmark = needs("gcc", "objcopy")
 
@@ -62,7 +61,9 @@ def test_dwz_that_shares_only_strings(tmp_path):
     app = build_app(tmp_path, "-gdwarf-5")
     if ".debug_info" in command("readelf", "-SW", share_dwarf(app)):
         pytest.skip("this dwz shares more than strings")
-    assert recorded_marks(record_marks(app, tmp_path)) == CHAINS
+    path = record_marks(app, tmp_path)
+    # Whether libdw opens such a file depends on its version.
+    assert recorded_marks(path) == (SYMBOLS_ONLY if "unreadable_dwarf" in diagnostics(path) else CHAINS)
 
 
 @needs("dwz")
@@ -75,7 +76,7 @@ def test_dwz_without_its_shared_file(tmp_path, fate):
         share_dwarf(build_other_app(tmp_path / "other", "-gdwarf-4")).replace(shared)
     path = record_marks(app, tmp_path)
     assert recorded_marks(path) == SYMBOLS_ONLY
-    assert str(shared) in binary_row("app", path)["detail"]
+    assert any(str(shared) in row["message"] for row in table("findings", path))
 
 
 @needs("dwz")

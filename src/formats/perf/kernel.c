@@ -20,6 +20,8 @@ pfl_error *perf_kernel_prepare(struct perf_kernel *kernel, struct pfl_scan *scan
         kernel->objection = kernel->found->detail.at;
     else if (kernel->found->unproven && (kernel->shift || !listed || !recording->kernel_text))
         kernel->objection = "the recording has no build id for it, and this machine's kernel is at another address";
+    else if (recording->kernel_text && !listed)
+        kernel->objection = "the list lacks `_text`, by which it is matched to the recording";
     return pfl_lose(&scan->losses, &bad_lines, (int64_t)list->bad_lines, "%s, line %zu", kernel->found->detail.at,
                     list->first_bad_line);
 }

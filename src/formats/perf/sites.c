@@ -3,13 +3,17 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 
+static const struct pfl_loss_kind unreadable_dwarf = {
+    "unreadable_dwarf", "a module lacks inlined frames and lines", "modules lack inlined frames and lines",
+    "supply what is missing under --symfs, or build with plain -g", true};
+
 enum { FUNCTION_NAMES, FILE_NAMES };
 
 void perf_sites_free(struct perf_sites *sites)
 {
     pfl_map_free(&sites->index);
     free(sites->list.at);
-    free(sites->binary_listed.at);
+    free(sites->binaries.at);
     free(sites->places.list.at);
     pfl_map_free(&sites->known_names);
     pfl_buffer_free(&sites->text);
@@ -89,9 +93,14 @@ static pfl_error *find_places(struct perf_sites *sites, struct frames_row *row)
         row->symbol_start = symbol ? symbol->start : PFL_NULL_U64;
         bool with_lines =
             pfl_scan_wants(scan, TABLE_frames, frames_file) || pfl_scan_wants(scan, TABLE_frames, frames_line);
-        return pfl_module_places(module, row->address, inlined, with_lines, &sites->places);
+        TRY(pfl_module_places(module, row->address, inlined, with_lines, &sites->places));
+        if (!sites->places.trouble || sites->binaries.at[row->binary].troubled)
+            return NULL;
+        sites->binaries.at[row->binary].troubled = true;
+        return pfl_lose(&scan->losses, &unreadable_dwarf, 1, "%s: %s",
+                        pfl_dict_cstr(&scan->source->names, binary->module), sites->places.trouble);
     }
-    if (is_kernel(binary) && named) {
+    if (is_kernel(binary) && (named || scan->audit)) {
         TRY(perf_kernel_prepare(&sites->kernel, scan));
         sites->places.list.at[0].function = perf_kernel_name(&sites->kernel, recording, binary, row->address);
     } else if (binary->kind == BINARY_JIT || binary->kind == BINARY_KERNEL_JIT) {
@@ -124,9 +133,9 @@ pfl_error *perf_sites_add(struct perf_sites *sites, uint32_t binary, uint64_t of
 {
     struct pfl_batch *const *tables = sites->scan->tables;
     const struct perf_recording *recording = sites->scan->source->state;
-    TRY(VEC_EXTEND(&sites->binary_listed, recording->binaries.count, 0));
-    if (binary != PFL_NONE && tables[TABLE_binaries] && !sites->binary_listed.at[binary]) {
-        sites->binary_listed.at[binary] = true;
+    TRY(VEC_EXTEND(&sites->binaries, recording->binaries.count, 0));
+    if (binary != PFL_NONE && tables[TABLE_binaries] && !sites->binaries.at[binary].listed) {
+        sites->binaries.at[binary].listed = true;
         TRY(list_binary(sites, binary));
     }
     struct frames_row row = {

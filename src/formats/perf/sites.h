@@ -8,13 +8,17 @@ struct perf_site {
     uint32_t first_frame, frame_count;
 };
 
+struct perf_binary_notes {
+    bool listed, troubled;
+};
+
 /** Zero it and set `scan`. */
 struct perf_sites {
     struct pfl_scan *scan;
     struct pfl_map index;
     VEC(struct perf_site) list;
     uint32_t frame_count;
-    VEC(bool) binary_listed;
+    VEC(struct perf_binary_notes) binaries;
 
     struct pfl_places places;
     struct pfl_map known_names; /**< By the address of a stored name or file, which many sites share. */

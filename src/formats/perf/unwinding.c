@@ -1,7 +1,6 @@
 #include "formats/perf/unwinding.h"
 
-/** More frames than the largest copy has words would mean a loop through signal frames. */
-enum { MOST_FRAMES = 16384, CACHED_RULES = 1 << 14, ABI_32 = 1, NO_NUMBER = 0xff };
+enum { FRAMES_WITHOUT_STACK = 3, CACHED_RULES = 1 << 14, ABI_32 = 1, NO_NUMBER = 0xff };
 
 // The file's own word comes first. A killed recorder leaves none, but each architecture asks for its own registers.
 static const struct pfl_machine *machine_of(const struct perf_recording *recording, const struct perf_sample *sample)
@@ -116,7 +115,10 @@ pfl_error *perf_unwind(const struct perf_unwinding *unwinding, const struct perf
     uint64_t leaf = has_leaf ? chain->addresses.at[chain->kernel_count] : 0;
     chain->addresses.count = chain->kernel_count;
     enum pfl_step outcome = PFL_STEPPED;
-    while (outcome == PFL_STEPPED && chain->addresses.count < MOST_FRAMES)
+    // Nearly every frame has its return address in the copy. Rules that give more frames than that are going in
+    // circles.
+    size_t most = chain->kernel_count + sample->stack_size / unwinder.machine->word + FRAMES_WITHOUT_STACK;
+    while (outcome == PFL_STEPPED && chain->addresses.count < most)
         TRY(step(unwinding, &unwinder, chain, &outcome));
     if (has_leaf)
         chain->addresses.at[chain->kernel_count] = leaf;
