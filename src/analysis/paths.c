@@ -216,7 +216,8 @@ pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric)
         uint32_t function = tree->labels[place];
         if (!chosen[function] || !pfl_tree_total(tree, place).weight)
             continue;
-        if (place < open[function].end) { // A recursive call: its own cost goes to the outermost one.
+        if (walk.next.count &&
+            place < open[function].end) { // A recursive call: its own cost goes to the outermost one.
             walk.next.at[open[function].member].self += pfl_tree_self(tree, place).weight;
         } else {
             open[function] = (struct outermost){tree->ends[place], walk.next.count};

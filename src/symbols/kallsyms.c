@@ -25,9 +25,8 @@ static pfl_error *take_line(struct pfl_kallsyms *list, struct pfl_str line, stru
     if (!kept)
         return pfl_no_memory();
     // Among aliases perf keeps the last.
-    struct pfl_symbol *last =
-        list->symtab.symbols.count ? &list->symtab.symbols.at[list->symtab.symbols.count - 1] : NULL;
-    list->symtab.symbols.count -= last && last->start == address;
+    size_t count = list->symtab.symbols.count;
+    list->symtab.symbols.count -= count && list->symtab.symbols.at[count - 1].start == address;
     bool ends_code = pfl_str_is(name, "_etext") || pfl_str_is(name, "_einittext");
     uint64_t reach = MIN(ends_code ? 0 : LONGEST_REACH, UINT64_MAX - address);
     return VEC_PUSH(&list->symtab.symbols, (struct pfl_symbol){.start = address, .end = address + reach, .name = kept});

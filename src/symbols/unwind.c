@@ -60,28 +60,25 @@ static enum pfl_step arrive(struct pfl_unwinder *unwinder, uint64_t pc, uint64_t
 }
 
 // The frame pointer points at where this function saved its caller's, and the rule tells where that is in the frame.
-static bool mend_stack_pointer(struct pfl_unwinder *unwinder, const struct pfl_rule *rule)
+// A function that keeps no frame pointer leaves only the guess.
+static void mend_stack_pointer(struct pfl_unwinder *unwinder, const struct pfl_rule *rule)
 {
     const struct pfl_machine *machine = unwinder->machine;
-    if (rule->cfa.how != PFL_IS_OFFSET || rule->cfa.target != machine->sp)
-        return rule->cfa.how == PFL_IS_OFFSET;
-    for (unsigned i = 0; i < rule->save_count; i++) {
+    for (unsigned i = 0; rule->cfa.how == PFL_IS_OFFSET && rule->cfa.target == machine->sp && i < rule->save_count;
+         i++) {
         uint64_t sp = unwinder->registers[machine->fp] - (uint64_t)rule->saves[i].offset - (uint64_t)rule->cfa.offset;
         if (rule->saves[i].target == machine->fp && rule->saves[i].how == PFL_AT_OFFSET &&
-            sp >= unwinder->registers[machine->sp]) {
+            sp >= unwinder->registers[machine->sp])
             unwinder->registers[machine->sp] = sp;
-            return true;
-        }
     }
-    return false;
 }
 
 enum pfl_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule)
 {
     if (rule->outermost)
         return PFL_OUTERMOST;
-    if (unlikely(unwinder->sp_is_guess) && !mend_stack_pointer(unwinder, rule))
-        return pfl_unwind_by_frame_pointer(unwinder);
+    if (unlikely(unwinder->sp_is_guess))
+        mend_stack_pointer(unwinder, rule);
     const struct pfl_machine *machine = unwinder->machine;
     uint64_t cfa, sp = unwinder->registers[machine->sp];
     enum pfl_step step = rule->cfa.how == PFL_IS_OFFSET ? read_register(unwinder, rule->cfa.target, &cfa)

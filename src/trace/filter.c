@@ -102,7 +102,7 @@ static pfl_error *resolve_tracks(const pfl_trace *trace, struct pfl_opened *open
 static bool is_event(struct pfl_str name, const char *wanted, bool exactly)
 {
     size_t size = strlen(wanted);
-    if (exactly || name.size < size || strncasecmp(name.at, wanted, size) != 0)
+    if (exactly || !name.at || name.size < size || strncasecmp(name.at, wanted, size) != 0)
         return pfl_str_is(name, wanted);
     return name.size == size || name.at[size] == ':' || name.at[size] == '/';
 }

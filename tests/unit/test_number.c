@@ -45,7 +45,7 @@ static void check_double(double value)
     struct pfl_human out = formatted(value);
     char *end;
     double back = strtod(out.text, &end);
-    if (*end || memcmp(&back, &value, sizeof value) != 0)
+    if (*end || back != value || signbit(back) != signbit(value))
         fail_msg("%a became %s", value, out.text);
 }
 

@@ -36,7 +36,7 @@ static pfl_error *read_attrs(struct perf_recording *recording, struct section se
         return pfl_corrupt(path, PIPE_HEADER_SIZE, "%" PRIu64 " bytes cannot hold events of %" PRIu64 " bytes each",
                            section.size, entry_size);
     SCOPED_FREE uint8_t *bytes = NULL;
-    struct cursor table;
+    struct cursor table = {0};
     TRY(load_section(recording, section, "the table of events", &bytes, &table));
     for (uint64_t offset = section.offset, id_bytes = 0; cursor_left(&table); offset += entry_size) {
         struct cursor entry = cursor_over(take_bytes(&table, entry_size), entry_size, recording->big_endian);
@@ -46,7 +46,7 @@ static pfl_error *read_attrs(struct perf_recording *recording, struct section se
         if (entry.overrun || id_bytes > MOST_IDS * sizeof(uint64_t))
             return pfl_corrupt(path, offset, "this event's description does not fit its place");
         SCOPED_FREE uint8_t *ids = NULL;
-        struct cursor id_list;
+        struct cursor id_list = {0};
         TRY(load_section(recording, id_section, "an event's list of ids", &ids, &id_list));
         TRY(perf_events_add_ids(&recording->events, id_list));
     }
