@@ -25,7 +25,7 @@ test:
 bench:
 	@scripts/setup build bench
 	@$(MAKE) --no-print-directory all
-	$(PYTHON) benchmarks/run.py $(BUILD)/perfloom $(BUILD)/bench $(RACES)
+	$(PYTHON) benchmarks/run.py $(BUILD)/perfloom $(BUILD)/bench $(BENCH_FLAGS)
 
 docs: all
 	$(PYTHON) scripts/table_reference.py $(BUILD)/perfloom > docs/tables.md
