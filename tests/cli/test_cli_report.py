@@ -111,7 +111,7 @@ RECORDINGS = sorted([*CORPUS.glob("perf/*.data"), *CORPUS.glob("perf/*.data.zst"
 
 
 @needs_corpus
-@pytest.mark.parametrize("path", RECORDINGS, ids=lambda path: str(path.relative_to(CORPUS)))
+@pytest.mark.parametrize("path", RECORDINGS, ids=[str(path.relative_to(CORPUS)) for path in RECORDINGS])
 def test_self_costs_of_real_recordings_add_up(path):
     arguments = [path.name, "--symfs", CORPUS / "perf" / "symfs"]
     tables = report(*arguments, cwd=path.parent)

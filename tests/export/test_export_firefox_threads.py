@@ -187,7 +187,7 @@ def test_figures_equal_the_profile_table(tmp_path, seed):
 
 
 @needs_corpus
-@pytest.mark.parametrize("path", CORPUS_RECORDINGS, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", CORPUS_RECORDINGS, ids=[path.name for path in CORPUS_RECORDINGS])
 def test_the_corpus_keeps_its_samples(path):
     arguments = corpus_arguments(path)
     summary, profile = table("summary", *arguments), firefox(*arguments)
