@@ -1,10 +1,10 @@
 """A recording that perf has just made, judged by `perf report`."""
 
 import re
-import subprocess
 
 import pytest
 from support import elf
+from support.live import perf_record
 from support.tool import needs, table
 
 pytestmark = needs("perf", "cc", "readelf", "nm")
@@ -30,12 +30,9 @@ def perf_report(path, *options, pattern):
 def test_profile_agrees_with_perf_report(tmp_path, options):
     program = elf.build(tmp_path / "program", PROGRAM, "-O0", "-fno-omit-frame-pointer")
     path = tmp_path / "perf.data"
-    command = ["perf", "record", "-g", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-c", "500000", "-o", path]
-    done = subprocess.run([*command, *options, program.path], capture_output=True, check=False)
-    if done.returncode:
-        pytest.skip(f"perf cannot record here: {done.stderr.decode().strip()[:100]}")
+    piped = perf_record("-g", "-c", "500000", "-o", path, *options, program.path)
     if "-" in options:
-        path.write_bytes(done.stdout)
+        path.write_bytes(piped)
 
     rows = {row["name"]: row for row in table("profile", path)}
     counts = perf_report(path, "--no-children", "-n", pattern=r"[\d.]+% +(\d+)")

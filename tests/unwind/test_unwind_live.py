@@ -1,9 +1,8 @@
 """Optimised programs without frame pointers, which perf has just recorded."""
 
-import subprocess
-
 import pytest
 from support import elf
+from support.live import perf_record
 from support.tool import needs
 from unwind_rig import CUT, stacks
 
@@ -17,7 +16,7 @@ PRELUDE = """
 volatile long sink;
 KEPT void spin(volatile char *data) { for (long i = 0; i < 30000000; i++) sink += *data; }
 """
-MAIN = "int main(int count, char **words) { work(count); return sink == 1; }"
+MAIN = "int main(int count, char **words) { work(count); sink++; return 0; }"
 SIGNAL = """
 KEPT void handler(int number) { char data = 0; spin(&data); sink++; }
 KEPT void work(int count) { signal(SIGUSR1, handler); raise(SIGUSR1); sink++; }
@@ -36,10 +35,7 @@ KEPT void work(int count) {
 def record(folder, source):
     program = elf.build(folder / "program", PRELUDE + source + MAIN, "-O2", "-fomit-frame-pointer", "-rdynamic")
     path = folder / "perf.data"
-    command = ["perf", "record", "--call-graph", "dwarf,32768", "--no-bpf-event", "-e", "cpu-clock:u", "-c", "1000000"]
-    done = subprocess.run([*command, "-N", "-o", path, program.path], capture_output=True, check=False)
-    if done.returncode:
-        pytest.skip(f"perf cannot record here: {done.stderr.decode().strip()[:100]}")
+    perf_record("--call-graph", "dwarf,32768", "-c", "1000000", "-o", path, program.path)
     return path
 
 
