@@ -10,7 +10,6 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define COLD __attribute__((cold))
-#define NOINLINE __attribute__((noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define MUST_USE __attribute__((warn_unused_result))
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -102,3 +101,17 @@ static inline void pfl_sort(void *items, size_t count, size_t size, int (*order)
     if (sorted < count)
         qsort(items, count, size, order);
 }
+
+/** Binary search: the first index in [from, to) where `holds` is false, or `to`. It must stay false after that. */
+#define FIRST_WITHOUT(index, from, to, holds)         \
+    ({                                                \
+        size_t low_ = (from), high_ = (to);           \
+        while (low_ < high_) {                        \
+            size_t index = low_ + (high_ - low_) / 2; \
+            if (holds)                                \
+                low_ = (index) + 1;                   \
+            else                                      \
+                high_ = (index);                      \
+        }                                             \
+        low_;                                         \
+    })

@@ -84,7 +84,7 @@ pfl_error *pfl_read_error(const char *path, int number)
         return pfl_fail(PFL_NOT_FOUND, path, "check the path", "no such file or folder");
     case EACCES:
     case EPERM:
-        return pfl_fail(PFL_UNREADABLE, path, "ask for read permission; what `sudo perf record` writes belongs to root",
+        return pfl_fail(PFL_UNREADABLE, path, "ask for read permission; a file recorded with sudo belongs to root",
                         "cannot be read: %s", reason);
     case EMFILE:
         return pfl_fail(PFL_LIMIT, path, "raise `ulimit -n`, or use fewer --threads", "cannot be opened: %s", reason);

@@ -115,13 +115,6 @@ pfl_error *pfl_line_table_read(struct cursor in, struct pfl_line_table *out)
 
 const struct pfl_line_row *pfl_line_table_find(const struct pfl_line_table *table, uint64_t address)
 {
-    size_t low = 0, high = table->rows.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (table->rows.at[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && table->rows.at[low - 1].file != PFL_NONE ? &table->rows.at[low - 1] : NULL;
+    size_t after = FIRST_WITHOUT(i, 0, table->rows.count, table->rows.at[i].address <= address);
+    return after && table->rows.at[after - 1].file != PFL_NONE ? &table->rows.at[after - 1] : NULL;
 }

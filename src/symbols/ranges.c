@@ -22,14 +22,7 @@ void pfl_ranges_finish(struct pfl_ranges *ranges)
 
 uint32_t pfl_ranges_find(const struct pfl_ranges *ranges, uint64_t address)
 {
-    size_t low = 0, high = ranges->list.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->list.at[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    uint32_t index = first_that_holds(ranges->list.at, (uint32_t)low - 1, address);
+    size_t after = FIRST_WITHOUT(i, 0, ranges->list.count, ranges->list.at[i].start <= address);
+    uint32_t index = first_that_holds(ranges->list.at, (uint32_t)after - 1, address);
     return index == PFL_NONE ? PFL_NONE : ranges->list.at[index].value;
 }

@@ -91,16 +91,10 @@ struct otf2_interval otf2_local_interval(const struct otf2_local *local, uint64_
 {
     if (!local->intervals.count)
         return (struct otf2_interval){.end = UINT64_MAX};
-    size_t low = 0, high = local->intervals.count - 1;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (raw <= local->intervals.at[middle].end)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    struct otf2_interval interval = local->intervals.at[low];
-    if (low == local->intervals.count - 1)
+    size_t last = local->intervals.count - 1;
+    size_t found = FIRST_WITHOUT(i, 0, last, local->intervals.at[i].end < raw);
+    struct otf2_interval interval = local->intervals.at[found];
+    if (found == last)
         interval.end = UINT64_MAX;
     return interval;
 }

@@ -139,27 +139,13 @@ void perf_history_free(struct perf_history *history)
 
 uint32_t perf_search_moment(const struct perf_history *history, struct perf_when when)
 {
-    size_t low = 0, high = history->moments.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (perf_is_before(when, history->moments.at[middle]))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return (uint32_t)low;
+    return (uint32_t)FIRST_WITHOUT(i, 0, history->moments.count, !perf_is_before(when, history->moments.at[i]));
 }
 
 uint32_t perf_life_at(const struct perf_lives *lives, uint32_t id, uint32_t moment)
 {
     const struct perf_life *list = lives->list.at;
-    size_t low = 0, high = lives->list.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (list[middle].id < id || (list[middle].id == id && list[middle].since <= moment))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && list[low - 1].id == id ? list[low - 1].index : PFL_NONE;
+    size_t after =
+        FIRST_WITHOUT(i, 0, lives->list.count, list[i].id < id || (list[i].id == id && list[i].since <= moment));
+    return after && list[after - 1].id == id ? list[after - 1].index : PFL_NONE;
 }

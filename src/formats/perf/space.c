@@ -7,15 +7,7 @@ static int by_value(const void *left, const void *right)
 
 static size_t bounds_up_to(const struct perf_space *space, uint64_t address)
 {
-    size_t low = 0, high = space->gaps + 1;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->bounds[middle] <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return FIRST_WITHOUT(i, 0, space->gaps + 1, space->bounds[i] <= address);
 }
 
 // Without `lists` this counts each node's mappings. With it, `list_ends` must hold where each list starts.
@@ -79,14 +71,9 @@ static void search(const struct perf_space *space, uint32_t moment, uint64_t add
     if (!below || below > space->gaps)
         return;
     for (size_t node = space->gaps + below - 1; node; node /= 2) {
-        size_t first = space->list_ends[node - 1], low = first, high = space->list_ends[node];
-        while (low < high) {
-            size_t middle = low + (high - low) / 2;
-            if (space->mappings.at[space->lists[middle]].since <= moment)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        size_t first = space->list_ends[node - 1];
+        size_t low =
+            FIRST_WITHOUT(i, first, space->list_ends[node], space->mappings.at[space->lists[i]].since <= moment);
         const struct perf_mapping *newest = low > first ? &space->mappings.at[space->lists[low - 1]] : NULL;
         if (newest && (!region->mapping || newest > region->mapping))
             region->mapping = newest;
