@@ -30,11 +30,12 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET zlib libzstd liblzma libelf libdw)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET zlib libdeflate libzstd liblzma libelf libdw)
 # Only the headers of these: xxHash is inlined, and the others are loaded on first use.
-pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive libdebuginfod)
+pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive libcurl libdebuginfod)
 find_library(IBERTY NAMES iberty_pic iberty REQUIRED)
-set(DEPENDENCIES PkgConfig::LINKED ${IBERTY} Threads::Threads m ${CMAKE_DL_LIBS})
+find_package(BZip2 REQUIRED)
+set(DEPENDENCIES PkgConfig::LINKED BZip2::BZip2 ${IBERTY} Threads::Threads m ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 add_library(objects OBJECT ${LIBRARY_SOURCES})

@@ -1,10 +1,13 @@
+#include <strings.h>
 #include <unistd.h>
 
 #include "cli/run.h"
 
 static pfl_error *write_export(pfl_trace *trace, const struct settings *settings, struct pfl_sink *sink)
 {
-    return pfl_export(trace, settings->operands.at[0], sink);
+    struct pfl_export_options options = settings->export;
+    options.size = sizeof options;
+    return pfl_export(trace, settings->operands.at[0], &options, sink);
 }
 
 static pfl_error *run(struct settings *settings)
@@ -12,23 +15,42 @@ static pfl_error *run(struct settings *settings)
     const char *const *operands = settings->operands.at;
     if (settings->operands.count && access(operands[0], F_OK) == 0 &&
         (settings->operands.count == 1 || strpbrk(operands[0], "./")))
-        return pfl_usage("the export formats are firefox, folded", "export needs a format before its input");
+        return pfl_usage("`perfloom export --help` lists the formats", "export needs a format before its input");
     if (settings->operands.count < 2)
         return missing_input(&export_command);
     settings->format = "text"; // So that the output's extension is free.
+    if (strcasecmp(operands[0], "parse-exps") == 0)
+        settings->export.folder = TAKE(settings->output);
+    settings->export.archive = pfl_str_ends(pfl_cstr(settings->output), ".zip");
     return run_on_inputs(settings, operands + 1, write_export);
 }
 
-static const struct option_spec options[] = {{0}};
+static const struct option_spec options[] = {
+    {"--base", NULL, "darshan-parser: the counters of each record (the default)", parse_flag, SETTING(export.base)},
+    {"--total", NULL, "darshan-parser: their totals", parse_flag, SETTING(export.total)},
+    {"--perf", NULL, "darshan-parser: times and bandwidth", parse_flag, SETTING(export.perf)},
+    {"--file", NULL, "darshan-parser: counts of files", parse_flag, SETTING(export.file)},
+    {"--show-incomplete", NULL, "darshan-parser: partial modules too (the default)", parse_flag,
+     SETTING(export.show_incomplete)},
+    {"--raw", NULL, "ft2csv: float32 values in place of text", parse_flag, SETTING(export.raw)},
+    {0},
+};
 
 const struct command export_command = {
     .name = "export",
     .operands = "FORMAT INPUT...",
-    .summary = "for the Firefox Profiler, or for flame graph tools",
-    .about = "Writes a finished, named profile for another tool, to stdout or to -o FILE. A FILE\n"
-             "that ends in .gz is compressed.\n\n"
-             "  firefox   the Firefox Profiler's JSON; load it at profiler.firefox.com\n"
-             "  folded    a line for each stack, for flamegraph.pl, inferno or speedscope",
+    .summary = "for viewers, and for scripts that expect another tool's output",
+    .about = "Writes recordings for another tool, to stdout or to -o FILE. A FILE that ends in .gz\n"
+             "is compressed.\n\n"
+             "  firefox              the Firefox Profiler's JSON; load it at profiler.firefox.com.\n"
+             "                       With -o NAME.zip, a profile for each recording\n"
+             "  folded               a line for each stack, for flamegraph.pl, inferno or speedscope\n"
+             "  darshan-parser       a Darshan log's counters, as that program prints them\n"
+             "  darshan-dxt-parser   its DXT segments, likewise\n"
+             "  ft2csv               the overhead samples of --event NAME\n"
+             "  ft-compute-stats     a line of statistics for each overhead\n"
+             "  st-job-stats         a line for each job of a schedule\n"
+             "  parse-exps           the tree of CSV files that experiment-scripts plots, in -o DIR",
     .examples = "  perf record --call-graph dwarf ./program\n"
                 "  perfloom export firefox perf.data -o profile.json.gz\n"
                 "  perfloom export folded perf.data --event cycles | flamegraph.pl > flames.svg\n",

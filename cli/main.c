@@ -78,7 +78,7 @@ static pfl_error *run(char **arguments)
         print_help(command);
     else if (!error)
         error = command->run(&settings);
-    free(settings.operands.at);
+    free_settings(&settings);
     return error;
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-enum { LARGEST_POSITIVE = 1000000000, HELP_COLUMN = 24 };
+enum { LARGEST_POSITIVE = 1000000000, HELP_COLUMN = 25 };
 
 #define DIGITS "0123456789"
 
@@ -19,6 +19,20 @@ pfl_error *parse_text(const char *name, const char *text, void *out)
 {
     *(const char **)out = text;
     return *text ? NULL : pfl_usage(NULL, "%s needs a value that is not empty", name);
+}
+
+pfl_error *parse_list(const char *name, const char *text, void *out)
+{
+    const char ***list = out;
+    size_t count = 0;
+    while (*list && (*list)[count])
+        count++;
+    const char **longer = reallocarray(*list, count + 2, sizeof *longer);
+    if (!longer)
+        return pfl_no_memory();
+    *list = longer;
+    longer[count + 1] = NULL;
+    return parse_text(name, text, &longer[count]);
 }
 
 pfl_error *parse_count(const char *name, const char *text, void *out)
@@ -63,7 +77,7 @@ pfl_error *parse_percent(const char *name, const char *text, void *out)
     return NULL;
 }
 
-static pfl_error *parse_duration(const char *name, const char *text, void *out)
+pfl_error *parse_duration(const char *name, const char *text, void *out)
 {
     static const struct {
         const char *name;
@@ -90,16 +104,59 @@ static pfl_error *parse_end(const char *name, const char *text, void *out)
     return *(int64_t *)out ? NULL : pfl_usage(NULL, "%s must be later than the first event", name);
 }
 
+static pfl_error *parse_rate(const char *name, const char *text, void *out)
+{
+    unsigned __int128 billionths;
+    const char *rest = take_decimal(text, &billionths);
+    if (!rest || (*rest && strcasecmp(rest, "MHz") != 0) || !billionths)
+        return pfl_usage(NULL, "%s takes a number above 0, such as 2266.7, not '%s'", name, text);
+    *(double *)out = (double)billionths / 1e9;
+    return NULL;
+}
+
+static pfl_error *parse_seed(const char *name, const char *text, void *out)
+{
+    struct pfl_open_options *options = out;
+    options->equal_samples = true;
+    return parse_count(name, text, &options->seed);
+}
+
 static const struct option_spec recording_options[] = {
     {"--from", "T", "start this long after the first event, such as 1.5s", parse_duration, SETTING(open.from_ns)},
     {"--to", "T", "stop this long after the first event", parse_end, SETTING(open.to_ns)},
     {"--track", "PATTERN", "keep threads or ranks: a name, 'worker*', a tid, a rank", parse_text, SETTING(open.track)},
     {"--event", "NAME", "keep one event, such as cycles", parse_text, SETTING(open.event)},
-    {"--kallsyms", "FILE", "name kernel code by this copy of /proc/kallsyms", parse_text, SETTING(open.kallsyms)},
     {"--salvage", NULL, "use what is readable of damaged input", parse_flag, SETTING(open.salvage)},
-    {"--input-format", "NAME", "perf or otf2, if the contents should not decide", parse_text,
-     SETTING(open.input_format)},
+    {"--input-format", "NAME", "the format, if the contents should not decide", parse_text, SETTING(open.input_format)},
     {"--threads", "N", "work on N threads (default: the CPUs allowed)", parse_positive, SETTING(open.threads)},
+    {0},
+};
+
+static const struct option_spec profile_options[] = {
+    {"--kallsyms", "FILE", "name kernel code by this copy of /proc/kallsyms", parse_text, SETTING(open.kallsyms)},
+    {"--symbols", "DIR|ZIP", "use these Breakpad symbols; may be repeated", parse_list, SETTING(open.symbols)},
+    {"--symbol-server", "URL", "download Breakpad symbols; may be repeated", parse_list, SETTING(open.symbol_servers)},
+    {"--proguard", "FILE", "restore Java names by this mapping file", parse_text, SETTING(open.proguard)},
+    {"--show-art-frames", NULL, "keep the frames of Android's interpreter", parse_flag, SETTING(open.show_art_frames)},
+    {0},
+};
+
+static const struct option_spec io_options[] = {
+    {"--job", "ID,...", "keep the logs of these jobs", parse_text, SETTING(open.job)},
+    {"--uid", "UID,...", "keep the logs of these users", parse_text, SETTING(open.uid)},
+    {"--include-names", "RE", "keep the files whose names match; may be repeated", parse_list,
+     SETTING(open.include_names)},
+    {"--exclude-names", "RE", "leave out those that match; may be repeated", parse_list, SETTING(open.exclude_names)},
+    {0},
+};
+
+static const struct option_spec realtime_options[] = {
+    {"--best-effort", NULL, "count overheads of tasks that are not real-time too", parse_flag,
+     SETTING(open.best_effort)},
+    {"--cpu-mhz", "MHZ", "the traced machine's clock rate, to turn cycles into time", parse_rate,
+     SETTING(open.cpu_mhz)},
+    {"--group-by", "KEY,...", "pool traces over all labels but these", parse_text, SETTING(open.group_by)},
+    {"--equal-samples", "SEED", "cut groups at random to the size of the smallest", parse_seed, SETTING(open)},
     {0},
 };
 
@@ -117,14 +174,33 @@ static const struct option_spec common_options[] = {
     {0},
 };
 
+struct option_groups {
+    struct {
+        const char *heading;
+        const struct option_spec *options; /**< NULL if the command has none of these. */
+    } of[7];
+};
+
+static struct option_groups groups_of(const struct command *command)
+{
+    bool reads = !command->reads_no_recordings;
+    return (struct option_groups){{
+        {"Options", command->options},
+        {"Options for reading recordings", reads ? recording_options : NULL},
+        {"For perf and simpleperf", reads ? profile_options : NULL},
+        {"For Darshan", reads ? io_options : NULL},
+        {"For LITMUS^RT", reads ? realtime_options : NULL},
+        {"Common options", common_options},
+        {NULL, command->writes_no_rows ? NULL : row_options},
+    }};
+}
+
 static pfl_error *find_option(const struct command *command, const char *name, const struct option_spec **out)
 {
-    const struct option_spec *lists[] = {command->options, common_options,
-                                         command->reads_no_recordings ? NULL : recording_options,
-                                         command->writes_no_rows ? NULL : row_options};
+    struct option_groups groups = groups_of(command);
     struct pfl_guess guess = {.word = name};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (*out = lists[i]; *out && (*out)->name; ++*out) {
+    for (size_t i = 0; i < COUNT_OF(groups.of); i++) {
+        for (*out = groups.of[i].options; *out && (*out)->name; ++*out) {
             if (strcmp(name, (*out)->name) == 0 || ((*out)->alias && strcmp(name, (*out)->alias) == 0))
                 return NULL;
             pfl_guess_offer(&guess, (*out)->name);
@@ -166,6 +242,15 @@ pfl_error *parse_arguments(const struct command *command, char **arguments, stru
     return NULL;
 }
 
+void free_settings(struct settings *settings)
+{
+    free(settings->operands.at);
+    free((void *)settings->open.symbols);
+    free((void *)settings->open.symbol_servers);
+    free((void *)settings->open.include_names);
+    free((void *)settings->open.exclude_names);
+}
+
 static void print_options(const char *heading, const struct option_spec *option)
 {
     if (heading && option->name)
@@ -181,10 +266,8 @@ void print_help(const struct command *command)
 {
     printf("usage: perfloom %s %s [OPTION...]\n\n%s\n\nExamples:\n%s", command->name, command->operands, command->about,
            command->examples);
-    print_options("Options", command->options);
-    if (!command->reads_no_recordings)
-        print_options("Options for reading recordings", recording_options);
-    print_options("Common options", common_options);
-    if (!command->writes_no_rows)
-        print_options(NULL, row_options);
+    struct option_groups groups = groups_of(command);
+    for (size_t i = 0; i < COUNT_OF(groups.of); i++)
+        if (groups.of[i].options)
+            print_options(groups.of[i].heading, groups.of[i].options);
 }

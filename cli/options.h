@@ -8,6 +8,7 @@ struct settings {
     VEC(const char *) operands; /**< Followed by a NULL. */
     struct pfl_open_options open;
     struct pfl_report_options report;
+    struct pfl_export_options export;
     const char *output, *format, *columns;
     uint64_t limit; /**< UINT64_MAX for none. */
     bool help, list;
@@ -31,6 +32,10 @@ pfl_error *parse_text(const char *name, const char *text, void *out);
 pfl_error *parse_positive(const char *name, const char *text, void *out);
 /** A uint64_t, from 0. */
 pfl_error *parse_count(const char *name, const char *text, void *out);
+/** Adds to a NULL-terminated list, which free_settings() must know. */
+pfl_error *parse_list(const char *name, const char *text, void *out);
+/** An int64_t of nanoseconds, from a number with a unit. */
+pfl_error *parse_duration(const char *name, const char *text, void *out);
 /** A double; 0 is stored as -1, since the library takes 0 for its default. */
 pfl_error *parse_percent(const char *name, const char *text, void *out);
 
@@ -44,4 +49,5 @@ struct command {
 extern const struct command report_command, info_command, table_command, export_command, symbolize_command;
 
 MUST_USE pfl_error *parse_arguments(const struct command *command, char **arguments, struct settings *out);
+void free_settings(struct settings *settings);
 void print_help(const struct command *command);

@@ -18,9 +18,15 @@ BELOW: dict[str, list[str]] = {
     "analysis": ["trace"],
     "render": ["table"],
     "export": ["analysis", "render"],
-    "api": ["export"],
+    "run": ["analysis"],
+    "api": ["export", "run"],
     "cli": ["base"],
 }
+
+
+def layer_of(folder: str) -> str:
+    """A layer may have folders of its own, such as analysis/io."""
+    return folder if folder.startswith("formats/") else folder.split("/")[0]
 
 
 def reachable(layer: str) -> set[str]:
@@ -37,12 +43,12 @@ def main() -> int:
     faults = []
     for path in sorted([*ROOT.glob("src/**/*.[ch]"), *ROOT.glob("cli/*.[ch]")]):
         name = path.relative_to(ROOT)
-        layer = str(name.parent).removeprefix("src/")
+        layer = layer_of(str(name.parent).removeprefix("src/"))
         if layer not in BELOW:
             faults.append(f"{name}: {layer} is not a layer")
             continue
         for included in re.findall(r'^#include "(.+)"', path.read_text(encoding="utf-8"), re.MULTILINE):
-            if str(Path(included).parent) not in allowed(layer):
+            if layer_of(str(Path(included).parent)) not in allowed(layer):
                 faults.append(f"{name}: {layer} may not include {included}")
     print("\n".join(faults) or "includes follow the layers")
     return 1 if faults else 0

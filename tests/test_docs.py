@@ -11,6 +11,10 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
+def manual():
+    return "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+
+
 def test_the_table_reference_is_current():
     script = ROOT / "scripts" / "table_reference.py"
     assert subprocess.check_output([sys.executable, script, BINARY], encoding="utf-8") == page("tables.md")
@@ -20,7 +24,7 @@ def test_every_kind_of_diagnostic_is_listed():
     source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("src/**/*.c"))
     kinds = set(re.findall(r'struct pfl_loss_kind \w+ = \{\s*"(\w+)"', source))
     assert len(kinds) > 20
-    assert {kind for kind in kinds if f"`{kind}`" not in page("findings.md")} == set()
+    assert {kind for kind in kinds if f"`{kind}`" not in manual()} == set()
 
 
 def test_every_option_is_described():
@@ -28,7 +32,7 @@ def test_every_option_is_described():
     helps = "".join(run(command, "--help").stdout for command in commands)
     options = set(re.findall(r"^  (--[a-z-]+)", helps, re.MULTILINE))
     assert "--tree" in options
-    assert {option for option in options if option not in page("commands.md")} == set()
+    assert {option for option in options if option not in manual()} == set()
 
 
 def test_the_kept_recording_stands_in_for_the_demo():

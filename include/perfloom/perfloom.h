@@ -108,7 +108,7 @@ typedef struct pfl_trace pfl_trace;
 
 struct pfl_open_options {
     size_t size;
-    const char *input_format; /**< Skips detection: "perf" or "otf2". */
+    const char *input_format; /**< Skips detection. The names are those of `sources.format`. */
     const char *track;        /**< Keeps the tracks that a shell pattern or a number matches. */
     const char *event;        /**< Keeps one row of the `metrics` table, by name. */
     const char *symfs;        /**< The folder under which recorded binaries are looked for. */
@@ -129,6 +129,23 @@ struct pfl_open_options {
     /** Hears how far the work on one file is. `fraction` is negative when unknown. Returns false to cancel. */
     bool (*progress)(void *user, const char *activity, const char *path, double fraction);
     void *user;
+
+    /* Lists end with NULL, and may be NULL. */
+
+    const char *const *symbols;        /**< Folders and zip files of Breakpad symbols. */
+    const char *const *symbol_servers; /**< URLs of Breakpad symbol servers. Without one, no request is made. */
+    const char *proguard;              /**< A ProGuard or R8 mapping file. */
+    bool show_art_frames;              /**< Keeps the frames of Android's interpreter between Java frames. */
+
+    const char *job, *uid;            /**< Keep the I/O logs of these jobs and users: numbers, with commas between. */
+    const char *const *include_names; /**< Keeps the I/O records whose names match one of these patterns. */
+    const char *const *exclude_names; /**< Leaves those out that do. */
+
+    const char *group_by; /**< Pools overheads over all labels but these, which have commas between. */
+    double cpu_mhz;       /**< The clock rate of the machine that overheads were traced on. */
+    bool best_effort;     /**< Overheads count even where no real-time task is involved. */
+    bool equal_samples;   /**< Cuts groups at random, by `seed`, to the size of the smallest. */
+    uint64_t seed;
 };
 
 /**
@@ -204,8 +221,20 @@ PFL_API pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options 
 /** Says what each source is, which tables it fills, and what was lost. */
 PFL_API pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink);
 
-/** Writes the trace for another tool: "firefox" (one source) or "folded". The sink's `format` plays no part. */
-PFL_API pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct pfl_sink *sink);
+struct pfl_export_options {
+    size_t size;
+    const char *folder;                            /**< Where a format of many files goes. It is made if need be. */
+    bool archive;                                  /**< "firefox": a zip with a profile for each source. */
+    bool raw;                                      /**< "ft2csv": float32 values in place of text. */
+    bool base, total, perf, file, show_incomplete; /**< "darshan-parser": as that program's options. */
+};
+
+/**
+ * Writes the trace for another tool, in a format that `perfloom export --help` lists. The sink's `format` plays no
+ * part, and a format of many files needs no sink.
+ */
+PFL_API pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct pfl_export_options *options,
+                              const struct pfl_sink *sink);
 
 /**
  * Looks up ELF addresses in a program, a library or a debug file, and streams the table `symbols`.

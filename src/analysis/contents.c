@@ -14,7 +14,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     contents->study = study;
     for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
         if (pfl_schemas[table].origin <= PFL_NATIVE)
-            study->request.columns[table] |= PFL_BIT(PFL_SOURCE_COLUMN);
+            study->request.columns[table] |= PFL_COLUMN_BIT(PFL_SOURCE_COLUMN);
     return NULL;
 }
 
@@ -33,11 +33,15 @@ static pfl_error *finish(void *state)
     for (uint32_t track = 0; track < study->source->held.of[TABLE_tracks].rows; track++)
         contents->rows[TABLE_tracks] -= !pfl_filter_keeps_track(study->filter, track);
     bool has_costs = contents->rows[TABLE_samples] || contents->rows[TABLE_slices];
+    pfl_table_bits given = 0;
+    for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
+        if (((*analysis)->needs & study->source->fills) && (has_costs || *analysis != &pfl_costs_analysis))
+            given |= (*analysis)->gives;
     SCOPED_BUFFER(columns);
     for (unsigned table = 0; table < PFL_TABLE_COUNT; table++) {
         const struct pfl_schema *schema = &pfl_schemas[table];
-        bool computed = schema->origin == PFL_COMPUTED && (pfl_costs_analysis.gives & PFL_BIT(table));
-        if (!contents->rows[table] && !(computed && has_costs))
+        bool computed = schema->origin == PFL_COMPUTED && (given & PFL_TABLE_BIT(table));
+        if (!contents->rows[table] && !computed)
             continue;
         pfl_buffer_set(&columns, "source");
         for (unsigned i = 0; i < schema->column_count; i++)
@@ -49,4 +53,5 @@ static pfl_error *finish(void *state)
     return pfl_buffer_check(&columns);
 }
 
-const struct pfl_analysis pfl_contents_analysis = {PFL_BIT(TABLE_contents), create, take, NULL, finish, free};
+const struct pfl_analysis pfl_contents_analysis = {
+    .gives = PFL_TABLE_BIT(TABLE_contents), .create = create, .take = take, .finish = finish, .destroy = free};

@@ -1,11 +1,10 @@
 // Sets up the collection of costs, and weighs each metric once the scan is over.
 #include "analysis/costs.h"
 
-#include "analysis/findings.h"
 #include "symbols/demangle.h"
 
-#define TREE_TABLES (PFL_BIT(TABLE_hot_path) | PFL_BIT(TABLE_call_tree) | PFL_BIT(TABLE_callers))
-#define TRACK_TABLES (PFL_BIT(TABLE_summary) | PFL_BIT(TABLE_track_profile))
+#define TREE_TABLES (PFL_TABLE_BIT(TABLE_hot_path) | PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_callers))
+#define TRACK_TABLES (PFL_TABLE_BIT(TABLE_summary) | PFL_TABLE_BIT(TABLE_track_profile))
 
 static pfl_error *create(struct pfl_study *study, void **state)
 {
@@ -39,7 +38,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     columns[TABLE_slices] |= costs->with_paths ? PFL_BIT(slices_path) : 0;
     columns[TABLE_call_paths] |= costs->with_paths ? PFL_ALL_COLUMNS : 0;
     if (pfl_study_wants(study, TABLE_findings))
-        columns[TABLE_binaries] = columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
+        columns[TABLE_binaries] = PFL_ALL_COLUMNS;
     return NULL;
 }
 
@@ -80,7 +79,7 @@ struct weighing {
     struct pfl_costs *costs;
     struct pfl_tree stacks, paths;
     VEC(struct pfl_function_cost) functions;
-    struct pfl_findings findings;
+    size_t metrics; /**< That have any cost. */
 };
 
 static pfl_error *region_function(struct pfl_costs *costs, pfl_name name, uint32_t *out)
@@ -180,7 +179,7 @@ static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs
         TRY(pfl_list_callers(&metric));
     if (pfl_study_wants(study, TABLE_lines) && metric.code)
         TRY(pfl_list_lines(&metric));
-    return pfl_study_wants(study, TABLE_findings) ? pfl_findings_examine(&weighing->findings, &metric) : NULL;
+    return pfl_study_wants(study, TABLE_findings) ? pfl_examine_metric(&metric, !weighing->metrics++) : NULL;
 }
 
 static pfl_error *list_metrics(struct weighing *weighing)
@@ -207,9 +206,8 @@ static pfl_error *finish(void *state)
     struct weighing weighing = {.costs = state};
     pfl_error *error = build_trees(&weighing);
     error = error ? error : list_metrics(&weighing);
-    if (!error && pfl_study_wants(weighing.costs->study, TABLE_findings))
-        error = pfl_findings_list(&weighing.findings, weighing.costs->study);
-    pfl_findings_free(&weighing.findings);
+    if (!error && !weighing.metrics && pfl_study_wants(weighing.costs->study, TABLE_findings))
+        error = pfl_examine_nothing(weighing.costs->study);
     free(weighing.functions.at);
     pfl_tree_free(&weighing.stacks);
     pfl_tree_free(&weighing.paths);
@@ -217,10 +215,13 @@ static pfl_error *finish(void *state)
 }
 
 const struct pfl_analysis pfl_costs_analysis = {
-    PFL_BIT(TABLE_profile) | PFL_BIT(TABLE_lines) | PFL_BIT(TABLE_findings) | TRACK_TABLES | TREE_TABLES,
-    create,
-    pfl_costs_take,
-    pfl_costs_commit,
-    finish,
-    destroy,
+    .needs = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths),
+    .gives = PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_lines) | PFL_TABLE_BIT(TABLE_findings) | TRACK_TABLES |
+             TREE_TABLES,
+    .main_table = TABLE_profile,
+    .create = create,
+    .take = pfl_costs_take,
+    .commit = pfl_costs_commit,
+    .finish = finish,
+    .destroy = destroy,
 };

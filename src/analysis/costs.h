@@ -97,5 +97,9 @@ MUST_USE pfl_error *pfl_list_call_tree(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_lines(const struct pfl_metric_costs *metric);
 
+/** Adds findings. Call it for each metric that has any cost, or else call the second. */
+MUST_USE pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first);
+MUST_USE pfl_error *pfl_examine_nothing(struct pfl_study *study);
+
 /** Marks the functions with any cost that are so named: in full, or failing that without their parameters. */
 MUST_USE pfl_error *pfl_choose_functions(const struct pfl_metric_costs *metric, const char *name, bool **out);

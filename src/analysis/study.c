@@ -3,61 +3,15 @@
 /** Each open source holds a file or two, and its memory. */
 enum { MOST_AT_ONCE = 32, SOURCES_PER_STEP = 256 };
 
-static const struct pfl_analysis *const analyses[] = {&pfl_costs_analysis, &pfl_contents_analysis};
+const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1] = {
+    &pfl_costs_analysis, &pfl_io_analysis, &pfl_overheads_analysis, &pfl_schedule_analysis, &pfl_contents_analysis};
 
-struct states {
-    void *of[COUNT_OF(analyses)];
-};
-
-static void destroy_states(struct states *states)
-{
-    for (size_t i = 0; i < COUNT_OF(analyses); i++)
-        if (states->of[i])
-            analyses[i]->destroy(states->of[i]);
-}
-
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
-{
-    const struct states *states = context;
-    for (size_t i = 0; i < COUNT_OF(analyses); i++)
-        if (states->of[i])
-            TRY(analyses[i]->take(states->of[i], lane, batch));
-    return NULL;
-}
-
-static pfl_error *commit(void *context, unsigned lane)
-{
-    const struct states *states = context;
-    for (size_t i = 0; i < COUNT_OF(analyses); i++)
-        if (states->of[i] && analyses[i]->commit)
-            TRY(analyses[i]->commit(states->of[i], lane));
-    return NULL;
-}
-
-static pfl_error *study_source(struct pfl_opened *opened, const struct pfl_job *job,
-                               const struct pfl_questions *questions, struct pfl_table_set *out,
-                               struct pfl_losses *losses)
-{
-    static const enum pfl_table copied[] = {TABLE_sources, TABLE_metadata, TABLE_metrics};
-    for (size_t i = 0; i < COUNT_OF(copied); i++)
-        TRY(pfl_batch_append(&out->of[copied[i]], &opened->source.held.of[copied[i]]));
-
-    struct pfl_study study = {questions, &opened->source, &opened->filter, pfl_lane_count(opened, job), {{0}}, out};
-    if (pfl_study_wants(&study, TABLE_diagnostics))
-        study.request.columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
-    SCOPED(destroy_states) struct states states = {0};
-    for (size_t i = 0; i < COUNT_OF(analyses); i++)
-        if (analyses[i]->gives & questions->tables)
-            TRY(analyses[i]->create(&study, &states.of[i]));
-    TRY(pfl_scan_source(opened, job, &study.request, &(struct pfl_consumer){&states, take, commit}, losses));
-    TRY(pfl_losses_list(losses, opened->source.input.path, &out->of[TABLE_diagnostics]));
-    for (size_t i = 0; i < COUNT_OF(analyses); i++)
-        if (states.of[i])
-            TRY(analyses[i]->finish(states.of[i]));
-    return NULL;
-}
-
+/** One source, from when it is opened until its tables are kept. */
 struct outcome {
+    struct pfl_opened *opened;
+    uint32_t number;
+    struct pfl_study study;
+    void *states[PFL_ANALYSIS_COUNT];
     struct pfl_table_set tables;
     struct pfl_losses losses;
     pfl_error *error;
@@ -70,11 +24,69 @@ struct studying {
     size_t first;
     bool keep_going;
     struct outcome *outcomes; /**< By slot. */
+    struct pfl_pools *pools;
     struct pfl_answers *answers;
 };
 
-static void clear_outcome(struct outcome *outcome)
+static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
 {
+    void *const *states = context;
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (states[i])
+            TRY(pfl_analyses[i]->take(states[i], lane, batch));
+    return NULL;
+}
+
+static pfl_error *commit(void *context, unsigned lane)
+{
+    void *const *states = context;
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (states[i] && pfl_analyses[i]->commit)
+            TRY(pfl_analyses[i]->commit(states[i], lane));
+    return NULL;
+}
+
+static pfl_error *study_source(const struct studying *studying, struct outcome *outcome)
+{
+    struct pfl_source *source = &outcome->opened->source;
+    struct pfl_table_set *out = &outcome->tables;
+    static const enum pfl_table copied[] = {TABLE_sources, TABLE_metadata, TABLE_metrics};
+    for (size_t i = 0; i < COUNT_OF(copied); i++)
+        TRY(pfl_batch_append(&out->of[copied[i]], &source->held.of[copied[i]]));
+
+    struct pfl_study *study = &outcome->study;
+    *study = (struct pfl_study){.questions = studying->questions,
+                                .source = source,
+                                .filter = &outcome->opened->filter,
+                                .lanes = pfl_lane_count(outcome->opened, studying->job),
+                                .out = out,
+                                .job = studying->job,
+                                .among = studying->trace->entries.count};
+    if (pfl_study_wants(study, TABLE_diagnostics) || pfl_study_wants(study, TABLE_findings))
+        study->request.columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+        const struct pfl_analysis *analysis = pfl_analyses[i];
+        if ((analysis->gives & study->questions->tables) && (!analysis->needs || (analysis->needs & source->fills)))
+            TRY(analysis->create(study, &outcome->states[i]));
+    }
+    TRY(pfl_scan_source(outcome->opened, studying->job, &study->request,
+                        &(struct pfl_consumer){outcome->states, take, commit}, &outcome->losses));
+    TRY(pfl_losses_list(&outcome->losses, source->input.path, &out->of[TABLE_diagnostics]));
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (outcome->states[i])
+            TRY(pfl_analyses[i]->finish(outcome->states[i]));
+    return pfl_study_wants(study, TABLE_findings) ? pfl_findings_list(&study->findings, out) : NULL;
+}
+
+static void clear_outcome(pfl_trace *trace, struct outcome *outcome)
+{
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (outcome->states[i])
+            pfl_analyses[i]->destroy(TAKE(outcome->states[i]));
+    pfl_findings_free(&outcome->study.findings);
+    outcome->study.findings = (struct pfl_findings){0};
+    if (TAKE(outcome->opened))
+        pfl_source_release(trace, outcome->number);
     pfl_table_set_free(&outcome->tables);
     pfl_losses_free(&outcome->losses);
     pfl_error_free(TAKE(outcome->error));
@@ -84,16 +96,21 @@ static pfl_error *study_one(void *context, size_t index, unsigned slot)
 {
     struct studying *studying = context;
     struct outcome *outcome = &studying->outcomes[slot];
-    uint32_t number = (uint32_t)(studying->first + index);
-    pfl_table_set_init(&outcome->tables, number, NULL);
-    struct pfl_opened *opened;
-    outcome->error = pfl_source_acquire(studying->trace, studying->job, number, &opened);
-    if (!outcome->error) {
-        outcome->error = study_source(opened, studying->job, studying->questions, &outcome->tables, &outcome->losses);
-        pfl_source_release(studying->trace, number);
-    }
+    outcome->number = (uint32_t)(studying->first + index);
+    pfl_table_set_init(&outcome->tables, outcome->number, NULL);
+    outcome->error = pfl_source_acquire(studying->trace, studying->job, outcome->number, &outcome->opened);
+    if (!outcome->error && !outcome->opened->source.excluded)
+        outcome->error = study_source(studying, outcome);
     bool passable = studying->keep_going && outcome->error && pfl_error_blames_input(outcome->error);
     return passable ? NULL : TAKE(outcome->error);
+}
+
+static const struct pfl_analysis *lead_of(const struct pfl_source *source)
+{
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (pfl_analyses[i]->needs & source->fills)
+            return pfl_analyses[i];
+    return &pfl_costs_analysis;
 }
 
 static pfl_error *keep_one(void *context, size_t index, unsigned slot)
@@ -104,45 +121,77 @@ static pfl_error *keep_one(void *context, size_t index, unsigned slot)
     if (outcome->error) {
         pfl_job_warn(studying->job, true, outcome->error);
         answers->failed++;
-    } else {
-        pfl_losses_warn(&outcome->losses, studying->job, studying->trace->entries.at[studying->first + index].path);
+    } else if (!outcome->opened->source.excluded) {
+        pfl_losses_warn(&outcome->losses, studying->job, studying->trace->entries.at[outcome->number].path);
+        for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+            if (outcome->states[i] && pfl_analyses[i]->pool)
+                TRY(pfl_analyses[i]->pool(&studying->pools->of[i], outcome->states[i]));
+        answers->leads[answers->count] = lead_of(&outcome->opened->source);
         answers->sources[answers->count++] = outcome->tables;
         outcome->tables = (struct pfl_table_set){0};
     }
-    clear_outcome(outcome);
+    clear_outcome(studying->trace, outcome);
     return NULL;
+}
+
+static pfl_error *conclude(const struct pfl_pools *pools, struct pfl_answers *answers)
+{
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+        if (!pools->of[i])
+            continue;
+        size_t at = answers->count + answers->pooled++;
+        answers->leads[at] = pfl_analyses[i];
+        pfl_table_set_init(&answers->sources[at], PFL_NONE, NULL);
+        TRY(pfl_analyses[i]->conclude(pools->of[i], &answers->sources[at]));
+    }
+    return NULL;
+}
+
+void pfl_pools_free(struct pfl_pools *pools)
+{
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (pools->of[i])
+            pfl_analyses[i]->destroy_pooled(TAKE(pools->of[i]));
 }
 
 void pfl_answers_free(struct pfl_answers *answers)
 {
-    for (size_t i = 0; i < answers->count; i++)
+    for (size_t i = 0; i < answers->count + answers->pooled; i++)
         pfl_table_set_free(&answers->sources[i]);
     free(answers->sources);
+    free(answers->leads);
     *answers = (struct pfl_answers){0};
 }
 
 pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *job, const struct pfl_questions *questions,
-                             size_t first, size_t count, bool keep_going, struct pfl_answers *out)
+                             size_t first, size_t count, bool keep_going, struct pfl_pools *pools,
+                             struct pfl_answers *out)
 {
     unsigned slots = pfl_pool_slots(trace->caller.pool, MIN(count, MOST_AT_ONCE));
     SCOPED_FREE struct outcome *outcomes = NULL;
     TRY(ALLOCATE(outcomes, slots));
-    *out = (struct pfl_answers){0};
-    TRY(ALLOCATE(out->sources, count));
-    struct studying studying = {trace, job, questions, first, keep_going, outcomes, out};
+    SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
+    TRY(ALLOCATE(answers.sources, count + PFL_ANALYSIS_COUNT));
+    TRY(ALLOCATE(answers.leads, count + PFL_ANALYSIS_COUNT));
+    struct studying studying = {trace, job, questions, first, keep_going, outcomes, pools, &answers};
     pfl_error *error =
         pfl_pool_run(trace->caller.pool, &(struct pfl_pipeline){&studying, count, slots, NULL, study_one, keep_one});
     for (unsigned i = 0; i < slots; i++)
-        clear_outcome(&outcomes[i]);
-    if (error)
-        pfl_answers_free(out);
-    return error;
+        clear_outcome(trace, &outcomes[i]);
+    TRY(error);
+    if (first + count == trace->entries.count)
+        TRY(conclude(pools, &answers));
+    *out = answers;
+    answers = (struct pfl_answers){0};
+    return NULL;
 }
 
 struct answering {
     pfl_trace *trace;
     struct pfl_job job;
     enum pfl_table table;
+    struct pfl_questions questions;
+    struct pfl_pools pools;
     struct pfl_answers answers;
     size_t studied, given;
 };
@@ -150,16 +199,19 @@ struct answering {
 static pfl_error *next_answer(void *context, const struct pfl_batch **out)
 {
     struct answering *answering = context;
-    if (answering->given == answering->answers.count) {
-        struct pfl_questions questions = {.tables = PFL_BIT(answering->table), .least_share = PFL_DEFAULT_LEAST_SHARE};
+    const struct pfl_answers *answers = &answering->answers;
+    while (answering->given == answers->count + answers->pooled) {
         size_t count = MIN(answering->trace->entries.count - answering->studied, SOURCES_PER_STEP);
+        *out = NULL;
+        if (!count)
+            return NULL;
         pfl_answers_free(&answering->answers);
         answering->given = 0;
-        TRY(pfl_study_sources(answering->trace, &answering->job, &questions, answering->studied, count, false,
-                              &answering->answers));
+        TRY(pfl_study_sources(answering->trace, &answering->job, &answering->questions, answering->studied, count,
+                              false, &answering->pools, &answering->answers));
         answering->studied += count;
     }
-    *out = answering->answers.count ? &answering->answers.sources[answering->given++].of[answering->table] : NULL;
+    *out = &answers->sources[answering->given++].of[answering->table];
     return NULL;
 }
 
@@ -167,6 +219,7 @@ static void close_answering(void *context)
 {
     struct answering *answering = context;
     pfl_answers_free(&answering->answers);
+    pfl_pools_free(&answering->pools);
     pfl_trace_release(answering->trace);
     free(answering);
 }
@@ -175,7 +228,11 @@ pfl_error *pfl_produce_answers(pfl_trace *trace, enum pfl_table table, struct pf
 {
     struct answering *answering;
     TRY(ALLOCATE(answering, 1));
-    *answering = (struct answering){.trace = trace, .job = pfl_job_begin(&trace->caller), .table = table};
+    *answering =
+        (struct answering){.trace = trace,
+                           .job = pfl_job_begin(&trace->caller),
+                           .table = table,
+                           .questions = {.tables = PFL_TABLE_BIT(table), .least_share = PFL_DEFAULT_LEAST_SHARE}};
     pfl_trace_retain(trace);
     *out = (struct pfl_producer){answering, next_answer, close_answering, NULL, &answering->job};
     return NULL;

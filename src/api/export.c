@@ -1,10 +1,18 @@
 #include "export/export.h"
 #include "api/options.h"
 
-pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct pfl_sink *sink)
+pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct pfl_export_options *options,
+                      const struct pfl_sink *sink)
 {
+    const struct pfl_exporter *exporter;
+    struct pfl_export_options taken;
+    TRY(pfl_find_exporter(format, &exporter));
+    TRY(TAKE_OPTIONS(options, &taken));
+    if (exporter->writes_folder)
+        return taken.folder ? pfl_export_trace(trace, exporter, &taken, NULL)
+                            : pfl_usage("name a folder with -o", "a %s export is many files", exporter->name);
     SCOPED(pfl_output_free) struct pfl_output output = {0};
     TRY(pfl_take_sink(sink, &output));
-    TRY(pfl_export_trace(trace, format, &output));
-    return pfl_output_finish(&output);
+    pfl_error *error = pfl_export_trace(trace, exporter, &taken, &output);
+    return error && error->code != PFL_PARTIAL ? error : pfl_first_error(pfl_output_finish(&output), error);
 }

@@ -16,7 +16,7 @@ struct document {
 static void include(struct document *document, enum pfl_table table)
 {
     document->tables[document->table_count++] = table;
-    document->questions.tables |= PFL_BIT(table);
+    document->questions.tables |= PFL_TABLE_BIT(table);
 }
 
 static bool is_page(const struct pfl_output *output)
@@ -27,29 +27,72 @@ static bool is_page(const struct pfl_output *output)
 static pfl_error *write_table(const struct pfl_answers *answers, enum pfl_table table, struct pfl_output *output)
 {
     struct ArrowArrayStream stream;
-    TRY(pfl_arrow_stream_of(answers->sources, answers->count, table, &stream));
+    TRY(pfl_arrow_stream_of(answers->sources, answers->count + answers->pooled, table, &stream));
     return pfl_write_rows(&stream, pfl_schemas[table].name, output);
+}
+
+static pfl_error *write_pages(const struct document *document, const struct pfl_answers *answers,
+                              struct pfl_output *output)
+{
+    static const struct {
+        const struct pfl_analysis *lead;
+        pfl_error *(*write)(const struct pfl_pages *pages, struct pfl_output *output);
+    } kinds[] = {{&pfl_costs_analysis, pfl_write_profile_pages},
+                 {&pfl_io_analysis, pfl_write_io_pages},
+                 {&pfl_overheads_analysis, pfl_write_overhead_pages},
+                 {&pfl_schedule_analysis, pfl_write_schedule_pages}};
+    SCOPED_FREE const struct pfl_table_set **sources = NULL;
+    TRY(ALLOCATE(sources, answers->count));
+    for (size_t kind = 0, written = 0; kind < COUNT_OF(kinds); kind++) {
+        struct pfl_pages pages = {sources, .shown = document->questions.tables, .top = document->top};
+        for (size_t i = 0; i < answers->count + answers->pooled; i++)
+            if (answers->leads[i] == kinds[kind].lead)
+                *(i < answers->count ? &sources[pages.count++] : &pages.pooled) = &answers->sources[i];
+        if (!pages.count)
+            continue;
+        pfl_puts(&output->text, written++ ? "\n\n" : "");
+        TRY(kinds[kind].write(&pages, output));
+    }
+    return NULL;
+}
+
+// Besides the tables that every such document has, a report holds those of the kinds of sources in it.
+static pfl_error *write_tables(const struct document *document, const struct pfl_answers *answers,
+                               struct pfl_output *output)
+{
+    struct document whole = *document;
+    pfl_table_bits more = 0;
+    for (size_t i = 0; document->main_table != TABLE_contents && i < answers->count; i++)
+        more |= answers->leads[i]->reported;
+    for (size_t i = 0; i < document->table_count; i++)
+        more &= ~PFL_TABLE_BIT(document->tables[i]);
+    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+        if (more & PFL_TABLE_BIT(table))
+            include(&whole, table);
+    bool json = output->sink.format == PFL_JSON;
+    for (size_t i = 0; i < whole.table_count; i++) {
+        if (json)
+            pfl_putf(&output->text, "%s\"%s\": ", i ? ",\n" : "{\n", pfl_schemas[whole.tables[i]].name);
+        TRY(write_table(answers, whole.tables[i], output));
+    }
+    pfl_puts(&output->text, json ? "\n}\n" : "");
+    return NULL;
 }
 
 static pfl_error *write_answers(const struct document *document, const struct pfl_answers *answers,
                                 struct pfl_output *output)
 {
+    enum pfl_table main_table = document->main_table;
     if (output->sink.format == PFL_CSV || output->sink.format == PFL_TSV)
-        return write_table(answers, document->main_table, output);
-    for (size_t i = 0; is_page(output) && i < answers->count; i++) {
+        return write_table(answers, main_table == TABLE_profile ? answers->leads[0]->main_table : main_table, output);
+    if (!is_page(output))
+        return write_tables(document, answers, output);
+    if (main_table != TABLE_contents)
+        return write_pages(document, answers, output);
+    for (size_t i = 0; i < answers->count; i++) {
         pfl_puts(&output->text, i ? "\n\n" : "");
-        if (document->main_table == TABLE_contents)
-            TRY(pfl_write_info(&answers->sources[i], output));
-        else
-            TRY(pfl_write_report(&answers->sources[i], document->questions.tables, document->top, output));
+        TRY(pfl_write_info(&answers->sources[i], output));
     }
-    bool json = output->sink.format == PFL_JSON;
-    for (size_t i = 0; !is_page(output) && i < document->table_count; i++) {
-        if (json)
-            pfl_putf(&output->text, "%s\"%s\": ", i ? ",\n" : "{\n", pfl_schemas[document->tables[i]].name);
-        TRY(write_table(answers, document->tables[i], output));
-    }
-    pfl_puts(&output->text, json ? "\n}\n" : "");
     return NULL;
 }
 
@@ -91,7 +134,11 @@ static pfl_error *write_document(pfl_trace *trace, const struct document *docume
     struct pfl_job job = pfl_job_begin(&trace->caller);
     size_t count = trace->entries.count;
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
-    TRY(pfl_study_sources(trace, &job, &document->questions, 0, count, count > 1, &answers));
+    SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
+    TRY(pfl_study_sources(trace, &job, &document->questions, 0, count, count > 1, &pools, &answers));
+    if (!answers.count && !answers.failed)
+        return pfl_fail(PFL_EMPTY, NULL, "without --job and --uid, `perfloom table metadata` shows what there is",
+                        "the options leave no source");
     if (!answers.count)
         return pfl_fail(PFL_UNREADABLE, NULL, NULL, "none of the %zu sources could be read", count);
     if (document->questions.callers)
@@ -120,8 +167,9 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
                       .lines = taken.lines,
                       .least_share = taken.min_percent ? taken.min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
                       .depth = taken.depth,
+                      .for_page = is_page(&output),
                       .most_rows = is_page(&output) ? 0 : taken.top,
-                      .demangle_regions = is_page(&output) && !trace->settings.no_demangle},
+                      .demangle_regions = is_page(&output) && !trace->settings.options.no_demangle},
         .main_table = taken.lines     ? TABLE_lines
                       : taken.callers ? TABLE_callers
                       : taken.tree    ? TABLE_call_tree
@@ -132,6 +180,8 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
                                             TABLE_hot_path, TABLE_track_profile, TABLE_diagnostics};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         include(&document, always[i]);
+    for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
+        document.questions.tables |= (*analysis)->reported;
     if (taken.tree)
         include(&document, TABLE_call_tree);
     if (taken.lines)

@@ -2,7 +2,9 @@
 
 #include <strings.h>
 
-static const struct pfl_exporter *const exporters[] = {&pfl_firefox_exporter, &pfl_folded_exporter};
+static const struct pfl_exporter *const exporters[] = {
+    &pfl_firefox_exporter, &pfl_folded_exporter,   &pfl_darshan_parser_exporter, &pfl_darshan_dxt_exporter,
+    &pfl_ft2csv_exporter,  &pfl_ft_stats_exporter, &pfl_job_stats_exporter,      &pfl_parse_exps_exporter};
 
 struct scanning {
     struct pfl_exporting *exporting;
@@ -31,22 +33,19 @@ pfl_error *pfl_export_scan(struct pfl_exporting *exporting, struct pfl_request r
                            &(struct pfl_consumer){&scanning, take_batch, NULL}, &exporting->losses);
 }
 
-static pfl_error *export_source(const struct pfl_exporter *exporter, struct pfl_opened *opened,
-                                const struct pfl_job *job, struct pfl_output *output, struct pfl_buffer *metric)
+static pfl_error *export_source(const struct pfl_exporter *exporter, struct pfl_exporting exporting)
 {
-    struct pfl_exporting exporting = {
-        .opened = opened, .source = &opened->source, .job = job, .output = output, .metric = metric};
-    pfl_error *error = pfl_functions_init(&exporting.functions, &opened->source.names);
+    pfl_error *error = pfl_functions_init(&exporting.functions, &exporting.source->names);
     error = error ? error : exporter->write(&exporting);
     if (!error)
-        pfl_losses_warn(&exporting.losses, job, opened->source.input.path);
+        pfl_losses_warn(&exporting.losses, exporting.job, exporting.source->input.path);
     pfl_losses_free(&exporting.losses);
     pfl_functions_free(&exporting.functions);
     free(exporting.stacks.at);
     return error;
 }
 
-static pfl_error *find_exporter(const char *format, const struct pfl_exporter **out)
+pfl_error *pfl_find_exporter(const char *format, const struct pfl_exporter **out)
 {
     SCOPED_BUFFER(hint);
     for (size_t i = 0; i < COUNT_OF(exporters); i++) {
@@ -58,22 +57,40 @@ static pfl_error *find_exporter(const char *format, const struct pfl_exporter **
     return pfl_usage(pfl_buffer_cstr(&hint), "there is no export format '%s'", format);
 }
 
-pfl_error *pfl_export_trace(pfl_trace *trace, const char *format, struct pfl_output *output)
+pfl_error *pfl_export_does_not_apply(const struct pfl_exporter *exporter, pfl_table_bits fills)
 {
-    const struct pfl_exporter *exporter;
-    TRY(find_exporter(format, &exporter));
+    SCOPED_BUFFER(hint);
+    for (size_t i = 0; i < COUNT_OF(exporters); i++)
+        if (exporters[i]->needs & fills)
+            pfl_putf(&hint, "%s%s", hint.size ? ", " : "these do: ", exporters[i]->name);
+    return pfl_usage(hint.size ? pfl_buffer_cstr(&hint) : "`perfloom info` shows what it holds",
+                     "the export format %s does not apply to this input", exporter->name);
+}
+
+pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporter,
+                            const struct pfl_export_options *options, struct pfl_output *output)
+{
     TRY(pfl_trace_check(trace));
+    if (exporter->write_all)
+        return exporter->write_all(trace, options, output);
     if (trace->entries.count > 1 && !exporter->takes_several)
         return pfl_usage("name one of them; `perfloom table sources` lists them",
                          "a %s export holds one recording, and there are %zu", exporter->name, trace->entries.count);
     SCOPED_BUFFER(metric);
     struct pfl_job job = pfl_job_begin(&trace->caller);
+    pfl_table_bits fills = 0;
     for (uint32_t number = 0; number < trace->entries.count; number++) {
         struct pfl_opened *opened;
         TRY(pfl_source_acquire(trace, &job, number, &opened));
-        pfl_error *error = export_source(exporter, opened, &job, output, &metric);
+        struct pfl_exporting exporting = {opened, &opened->source, &job, options, output, .metric = &metric};
+        fills |= opened->source.fills;
+        pfl_error *error = NULL;
+        if (opened->source.fills & exporter->needs)
+            error = export_source(exporter, exporting);
+        else if (!opened->reader)
+            pfl_losses_warn(&opened->source.losses, &job, opened->source.input.path);
         pfl_source_release(trace, number);
         TRY(error);
     }
-    return NULL;
+    return fills & exporter->needs ? NULL : pfl_export_does_not_apply(exporter, fills);
 }

@@ -10,6 +10,7 @@ struct pfl_exporting {
     struct pfl_opened *opened;
     struct pfl_source *source;
     const struct pfl_job *job;
+    const struct pfl_export_options *options;
     struct pfl_output *output;
     struct pfl_losses losses;
     struct pfl_buffer *metric; /**< The name of what an earlier source has written, if the format holds only one. */
@@ -20,13 +21,24 @@ struct pfl_exporting {
 
 struct pfl_exporter {
     const char *name;
-    bool takes_several; /**< The outputs of several sources may follow each other. */
+    pfl_table_bits needs; /**< It applies to a source that fills one of these. Others are passed over. */
+    bool takes_several;   /**< The outputs of several sources may follow each other. */
+    bool writes_folder;
     pfl_error *(*write)(struct pfl_exporting *exporting);
+    /** In place of `write`, for a format that looks at all sources together. */
+    pfl_error *(*write_all)(pfl_trace *trace, const struct pfl_export_options *options, struct pfl_output *output);
 };
 
-extern const struct pfl_exporter pfl_firefox_exporter, pfl_folded_exporter;
+extern const struct pfl_exporter pfl_firefox_exporter, pfl_folded_exporter, pfl_darshan_parser_exporter,
+    pfl_darshan_dxt_exporter, pfl_ft2csv_exporter, pfl_ft_stats_exporter, pfl_job_stats_exporter,
+    pfl_parse_exps_exporter;
 
-MUST_USE pfl_error *pfl_export_trace(pfl_trace *trace, const char *format, struct pfl_output *output);
+MUST_USE pfl_error *pfl_find_exporter(const char *format, const struct pfl_exporter **out);
+MUST_USE pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporter,
+                                     const struct pfl_export_options *options, struct pfl_output *output);
+
+/** The error for a format that applies to no source. `fills` is what they fill between them. */
+MUST_USE pfl_error *pfl_export_does_not_apply(const struct pfl_exporter *exporter, pfl_table_bits fills);
 
 /**
  * Scans the source, which fills `functions` and `stacks`, and gives `take` every batch. Batches of one track come

@@ -191,7 +191,7 @@ static pfl_error *put_profile(struct firefox *firefox)
 {
     struct pfl_exporting *exporting = firefox->exporting;
     // Line tables cost more than all else, and without inlined frames the lines would be those of calls not shown.
-    uint64_t lines = exporting->source->settings->no_inline ? PFL_BIT(frames_file) | PFL_BIT(frames_line) : 0;
+    uint64_t lines = exporting->source->settings->options.no_inline ? PFL_BIT(frames_file) | PFL_BIT(frames_line) : 0;
     struct pfl_request request = {.columns = {[TABLE_frames] = ~lines,
                                               [TABLE_slices] = PFL_BIT(slices_name),
                                               [TABLE_binaries] = PFL_ALL_COLUMNS,
@@ -241,4 +241,5 @@ static pfl_error *write_firefox(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_firefox_exporter = {"firefox", false, write_firefox};
+const struct pfl_exporter pfl_firefox_exporter = {
+    "firefox", PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths), .write = write_firefox};

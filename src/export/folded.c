@@ -289,4 +289,6 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_folded_exporter = {"folded", true, write_folded};
+const struct pfl_exporter pfl_folded_exporter = {"folded",
+                                                 PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths),
+                                                 .takes_several = true, .write = write_folded};

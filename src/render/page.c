@@ -78,3 +78,15 @@ void pfl_page_notice(struct pfl_output *output, struct pfl_str severity, struct 
     pfl_page_item(output, pfl_str_is(severity, "warning") ? PFL_ALARM : PFL_NOTICE, severity, strlen("warning  "),
                   text);
 }
+
+void pfl_page_findings(struct pfl_output *output, const struct pfl_batch *findings, size_t most)
+{
+    size_t shown = MIN(most, findings->rows);
+    pfl_puts(&output->text, shown ? "\n" : "");
+    for (size_t i = 0; i < shown; i++)
+        pfl_page_notice(output, findings_get(findings, i).severity, findings_get(findings, i).message);
+    SCOPED_BUFFER(rest);
+    if (shown < findings->rows)
+        pfl_page_remark(output, pfl_cstr(pfl_buffer_set(&rest, "… and %zu more, which `perfloom table findings` lists",
+                                                        findings->rows - shown)));
+}

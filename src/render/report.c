@@ -82,19 +82,6 @@ static void put_other_metrics(struct page *page)
     pfl_page_remark(page->output, pfl_buffer_str(&page->text));
 }
 
-static void put_findings(struct page *page)
-{
-    const struct pfl_batch *findings = &page->tables->of[TABLE_findings];
-    size_t shown = MIN(MAX(page->top, MOST_FINDINGS), findings->rows);
-    pfl_puts(&page->output->text, shown ? "\n" : "");
-    for (size_t i = 0; i < shown; i++)
-        pfl_page_notice(page->output, findings_get(findings, i).severity, findings_get(findings, i).message);
-    if (shown < findings->rows) {
-        pfl_buffer_set(&page->text, "… and %zu more, which `perfloom table findings` lists", findings->rows - shown);
-        pfl_page_remark(page->output, pfl_buffer_str(&page->text));
-    }
-}
-
 static void add_share(struct pfl_grid *grid, const struct page *page, int64_t amount)
 {
     pfl_grid_adds(grid, pfl_human_percent(amount, page->metric.total).text);
@@ -341,7 +328,7 @@ static pfl_error *put_lines(struct page *page)
     return NULL;
 }
 
-static pfl_error *put_page(struct page *page, uint64_t shown)
+static pfl_error *put_page(struct page *page, pfl_table_bits shown)
 {
     const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
     if (summary->rows) {
@@ -352,27 +339,32 @@ static pfl_error *put_page(struct page *page, uint64_t shown)
     pfl_page_title(page->output, sources_get(&page->tables->of[TABLE_sources], 0).path,
                    summary->rows ? pfl_buffer_str(&page->text) : pfl_cstr("no samples or regions"));
     put_other_metrics(page);
-    put_findings(page);
+    pfl_page_findings(page->output, &page->tables->of[TABLE_findings], MAX(page->top, MOST_FINDINGS));
     if (!summary->rows)
         return NULL;
-    if (shown & PFL_BIT(TABLE_call_tree))
+    if (shown & PFL_TABLE_BIT(TABLE_call_tree))
         TRY(put_tree(page, TABLE_call_tree, "call tree", ""));
-    if (shown & PFL_BIT(TABLE_callers))
+    if (shown & PFL_TABLE_BIT(TABLE_callers))
         TRY(put_tree(page, TABLE_callers, "callers", "← "));
-    if (shown & PFL_BIT(TABLE_lines))
+    if (shown & PFL_TABLE_BIT(TABLE_lines))
         TRY(put_lines(page));
-    if (shown & (PFL_BIT(TABLE_call_tree) | PFL_BIT(TABLE_callers) | PFL_BIT(TABLE_lines)))
+    if (shown & (PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_callers) | PFL_TABLE_BIT(TABLE_lines)))
         return NULL;
     TRY(put_profile(page));
     put_hot_path(page);
     return put_tracks(page);
 }
 
-pfl_error *pfl_write_report(const struct pfl_table_set *tables, uint64_t shown, unsigned top, struct pfl_output *output)
+pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_output *output)
 {
-    struct page page = {.tables = tables, .output = output, .top = top, .start = output->text.size};
-    pfl_error *error = put_page(&page, shown);
-    error = error ? error : pfl_buffer_check(&page.text);
-    pfl_buffer_free(&page.text);
-    return error;
+    for (size_t i = 0; i < pages->count; i++) {
+        pfl_puts(&output->text, i ? "\n\n" : "");
+        struct page page = {
+            .tables = pages->sources[i], .output = output, .top = pages->top, .start = output->text.size};
+        pfl_error *error = put_page(&page, pages->shown);
+        error = error ? error : pfl_buffer_check(&page.text);
+        pfl_buffer_free(&page.text);
+        TRY(error);
+    }
+    return NULL;
 }

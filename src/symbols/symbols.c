@@ -29,8 +29,9 @@ static void free_kernel(struct pfl_kernel *kernel)
     *kernel = (struct pfl_kernel){0};
 }
 
-pfl_error *pfl_symbols_create(const char *symfs, const char *kallsyms, struct pfl_symbols **out)
+pfl_error *pfl_symbols_create(const struct pfl_open_options *options, struct pfl_symbols **out)
 {
+    const char *symfs = options->symfs, *kallsyms = options->kallsyms;
     struct stat status;
     if (symfs && (stat(symfs, &status) != 0 || !S_ISDIR(status.st_mode)))
         return pfl_fail(PFL_NOT_FOUND, symfs, "--symfs takes the folder that holds the recorded binaries",

@@ -6,8 +6,8 @@
 
 struct pfl_symbols;
 
-/** Either path may be NULL. Fails if one is given and of no use. */
-MUST_USE pfl_error *pfl_symbols_create(const char *symfs, const char *kallsyms, struct pfl_symbols **out);
+/** `options` must outlive it. Fails if they name a file or folder that is of no use. */
+MUST_USE pfl_error *pfl_symbols_create(const struct pfl_open_options *options, struct pfl_symbols **out);
 void pfl_symbols_destroy(struct pfl_symbols *symbols);
 
 /** May be NULL. */

@@ -4,18 +4,10 @@
 
 #include "base/text.h"
 
-enum { MOST_ROWS = 8192, MOST_TEXT = 16 << 20, MOST_FIELDS = PFL_MOST_COLUMNS + 1 };
+enum { MOST_ROWS = 8192, MOST_TEXT = 16 << 20 };
 
-// A consumer may move a child out and release it after its parent, so every child owns its memory.
-
-struct schema_fields {
-    struct ArrowSchema *pointers[MOST_FIELDS], fields[MOST_FIELDS];
-};
-
-struct array_columns {
-    const void *no_buffer;
-    struct ArrowArray *pointers[MOST_FIELDS], columns[MOST_FIELDS];
-};
+// A consumer may move a child out and release it after its parent, so every child owns its memory. The parent owns
+// one block: the children, and then the pointers to them.
 
 struct column_buffers {
     const void *buffers[3];
@@ -72,16 +64,16 @@ static pfl_error *export_field(const struct pfl_column *column, struct ArrowSche
 
 static pfl_error *export_schema(const struct pfl_selection *selection, struct ArrowSchema *out)
 {
-    struct schema_fields *owned;
-    TRY(ALLOCATE(owned, 1));
+    struct ArrowSchema *fields;
+    TRY(ALLOCATE(fields, (size_t)selection->count * 2));
     *out = (struct ArrowSchema){.format = "+s",
                                 .name = selection->schema->name,
-                                .children = owned->pointers,
+                                .children = (struct ArrowSchema **)(fields + selection->count),
                                 .release = release_schema,
-                                .private_data = owned};
+                                .private_data = fields};
     for (unsigned i = 0; i < selection->count; i++, out->n_children++) {
-        owned->pointers[i] = &owned->fields[i];
-        pfl_error *error = export_field(pfl_selected_column(selection, i), &owned->fields[i]);
+        out->children[i] = &fields[i];
+        pfl_error *error = export_field(pfl_selected_column(selection, i), &fields[i]);
         if (error) {
             release_schema(out);
             return error;
@@ -174,6 +166,8 @@ static pfl_error *export_column(const struct pfl_batch *batch, unsigned column, 
     if (column == PFL_SOURCE_COLUMN) {
         for (size_t row = 0; row < rows; row++)
             memcpy((char *)owned->values + row * sizeof batch->source, &batch->source, sizeof batch->source);
+        for (size_t row = 0; batch->source == PFL_NONE && row < rows; row++)
+            mark_null(out, row);
         return NULL;
     }
     switch (pfl_types[batch->schema->columns[column].type].storage) {
@@ -202,16 +196,17 @@ static pfl_error *export_column(const struct pfl_batch *batch, unsigned column, 
 // The array is as long as its shortest column. Arrow lets the others be longer, but not every consumer does.
 static pfl_error *export_rows(const struct stream *stream, size_t rows, struct ArrowArray *out)
 {
-    struct array_columns *owned;
-    TRY(ALLOCATE(owned, 1));
+    static const void *const no_buffer;
+    struct ArrowArray *columns;
+    TRY(ALLOCATE(columns, (size_t)stream->selection.count * 2));
     *out = (struct ArrowArray){.length = (int64_t)rows,
                                .n_buffers = 1,
-                               .buffers = &owned->no_buffer,
-                               .children = owned->pointers,
+                               .buffers = (const void **)&no_buffer,
+                               .children = (struct ArrowArray **)(columns + stream->selection.count),
                                .release = release_array,
-                               .private_data = owned};
+                               .private_data = columns};
     for (unsigned i = 0; i < stream->selection.count; i++) {
-        struct ArrowArray *column = owned->pointers[out->n_children++] = &owned->columns[i];
+        struct ArrowArray *column = out->children[out->n_children++] = &columns[i];
         pfl_error *error =
             export_column(stream->batch, stream->selection.columns[i], stream->next_row, (size_t)out->length, column);
         if (error) {
@@ -221,7 +216,7 @@ static pfl_error *export_rows(const struct stream *stream, size_t rows, struct A
         out->length = column->length;
     }
     for (unsigned i = 0; i < stream->selection.count; i++) {
-        struct ArrowArray *column = &owned->columns[i];
+        struct ArrowArray *column = &columns[i];
         for (; column->length > out->length; column->length--) {
             const uint64_t *validity = column->buffers[0];
             size_t last = (size_t)column->length - 1;

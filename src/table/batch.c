@@ -1,5 +1,10 @@
 #include "table/batch.h"
 
+enum { NARROW_COLUMNS = 32, FEWEST_BATCH_ROWS = 64 };
+
+/** The columns of every batch that has no memory yet. Never written. */
+static void *const no_columns[PFL_MOST_COLUMNS];
+
 static size_t cell_size(const struct pfl_batch *batch, unsigned column)
 {
     static const size_t sizes[] = {
@@ -12,13 +17,18 @@ static size_t cell_size(const struct pfl_batch *batch, unsigned column)
 
 struct pfl_batch pfl_batch_of(enum pfl_table table, uint32_t source, const struct pfl_dict *names)
 {
-    return (struct pfl_batch){.schema = &pfl_schemas[table], .source = source, .names = names};
+    return (struct pfl_batch){
+        .schema = &pfl_schemas[table], .source = source, .names = names, .columns = (void **)no_columns};
 }
 
 void pfl_batch_free(struct pfl_batch *batch)
 {
-    for (unsigned i = 0; i < PFL_MOST_COLUMNS; i++)
-        free(TAKE(batch->columns[i]));
+    if (batch->columns && batch->columns != no_columns) {
+        for (unsigned i = 0; i < batch->schema->column_count; i++)
+            free(batch->columns[i]);
+        free(batch->columns);
+    }
+    batch->columns = (void **)no_columns;
     pfl_buffer_free(&batch->heap);
     batch->rows = batch->capacity = 0;
 }
@@ -42,8 +52,16 @@ pfl_error *pfl_batch_make_room(struct pfl_batch *batch)
     TRY(pfl_batch_flush(batch));
     if (batch->rows < batch->capacity)
         return NULL;
-    size_t capacity = batch->drain ? PFL_BATCH_ROWS : MAX(batch->capacity * 2, 8);
-    for (unsigned i = 0; i < batch->schema->column_count; i++) {
+    unsigned count = batch->schema->column_count;
+    if (batch->columns == no_columns) {
+        void **columns;
+        TRY(ALLOCATE(columns, count));
+        batch->columns = columns;
+    }
+    size_t capacity = !batch->drain             ? MAX(batch->capacity * 2, 8)
+                      : count <= NARROW_COLUMNS ? PFL_BATCH_ROWS
+                                                : MAX(PFL_BATCH_ROWS * NARROW_COLUMNS / 2 / count, FEWEST_BATCH_ROWS);
+    for (unsigned i = 0; i < count; i++) {
         void *moved = reallocarray(batch->columns[i], capacity, cell_size(batch, i));
         if (!moved)
             return pfl_no_memory();

@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "table/schema.h"
 
-/** Small enough that the columns in use stay in the second-level cache. */
+/** Small enough that the columns in use stay in the second-level cache. Wide tables get fewer. */
 enum { PFL_BATCH_ROWS = 2048 };
 
 struct pfl_span {
@@ -20,7 +20,7 @@ struct pfl_batch {
     uint32_t source;
     const struct pfl_dict *names;
     size_t rows, capacity;
-    void *columns[PFL_MOST_COLUMNS];
+    void **columns;
     struct pfl_buffer heap;
     /** Takes the rows of a full batch, which is then used again. Without it the batch grows. */
     pfl_error *(*drain)(void *consumer, const struct pfl_batch *batch);
@@ -114,7 +114,7 @@ static inline struct pfl_str pfl_batch_text(const struct pfl_batch *batch, struc
         return (struct table##_row){PFL_COLUMNS_##table(AS_CELL, CELL_LOAD)};                      \
     }
 
-PFL_TABLES(AS_ACCESSORS)
+PFL_TABLES(AS_ACCESSORS, PFL_SKIP_TABLE)
 
 #undef AS_ACCESSORS
 #undef AS_ARRAY

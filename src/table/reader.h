@@ -10,7 +10,7 @@ struct pfl_symbols;
 struct pfl_settings {
     struct pfl_store *store;
     struct pfl_symbols *symbols;
-    bool salvage, no_inline, no_demangle;
+    struct pfl_open_options options; /**< Its strings live as long as the trace. */
 };
 
 /** One open recording. After `open`, only its dictionary changes, so scans may run side by side. */
@@ -25,6 +25,8 @@ struct pfl_source {
     struct pfl_losses losses;
     pfl_name version;
     int64_t origin_unix_ns;
+    pfl_table_bits fills;      /**< Decides which analyses apply. It starts as the reader's `scanned`. */
+    bool excluded;             /**< The user's options leave the whole source out. */
     VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
     uint32_t partitions;
     void *state;
@@ -65,7 +67,7 @@ struct pfl_reader {
     /** A pattern for the base names of files that are meant to be in this format, whatever they hold. */
     const char *usual_name;
     /** The tables that partitions fill. A scan that wants none of them reads no partition. */
-    uint64_t scanned;
+    pfl_table_bits scanned;
 
     bool (*probe)(struct pfl_str head);
     /** Whether a file belongs to a source that starts at another. May be NULL. */
@@ -90,7 +92,7 @@ struct pfl_reader {
 
 static inline bool pfl_scan_wants(const struct pfl_scan *scan, enum pfl_table table, unsigned column)
 {
-    return scan->request->columns[table] & PFL_BIT(column);
+    return scan->request->columns[table] & PFL_COLUMN_BIT(column);
 }
 
 static inline bool pfl_filter_has_window(const struct pfl_filter *filter)

@@ -3,21 +3,27 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "table/io_counters.h"
+
+enum { LONGEST_LIST = 1200 };
 
 #define AS_INFO(type, storage, format, arrow_name, unit) {#type, PFL_AS_##storage, format, arrow_name, unit},
 const struct pfl_type_info pfl_types[PFL_TYPES_END] = {PFL_TYPES(AS_INFO)};
 
 #define AS_COLUMN(table, column, type, doc) {#column, PFL_TYPE_##type, doc},
-#define AS_COLUMNS(table, ...) static const struct pfl_column columns_of_##table[] = {PFL_COLUMNS_##table(AS_COLUMN, )};
-PFL_TABLES(AS_COLUMNS)
+#define AS_COLUMNS(table, ...)                                                                \
+    static const struct pfl_column columns_of_##table[] = {PFL_COLUMNS_##table(AS_COLUMN, )}; \
+    _Static_assert(COUNT_OF(columns_of_##table) <= PFL_MOST_COLUMNS, "raise PFL_MOST_COLUMNS");
+PFL_TABLES(AS_COLUMNS, AS_COLUMNS)
 
 #define AS_SCHEMA(table, origin, doc) \
-    {TABLE_##table, PFL_##origin, #table, doc, columns_of_##table, table##_column_count},
-const struct pfl_schema pfl_schemas[PFL_TABLE_COUNT] = {PFL_TABLES(AS_SCHEMA)};
+    {TABLE_##table, PFL_##origin, #table, doc, columns_of_##table, COUNT_OF(columns_of_##table)},
+const struct pfl_schema pfl_schemas[PFL_TABLE_COUNT] = {PFL_TABLES(AS_SCHEMA, AS_SCHEMA)};
 
 const struct pfl_column *pfl_selected_column(const struct pfl_selection *selection, unsigned index)
 {
-    static const struct pfl_column source = {"source", PFL_TYPE_ID, "The recording's number, from 0."};
+    static const struct pfl_column source = {"source", PFL_TYPE_ID,
+                                             "The recording's number, from 0; null in a row that pools several."};
     unsigned column = selection->columns[index];
     return column == PFL_SOURCE_COLUMN ? &source : &selection->schema->columns[column];
 }
@@ -56,8 +62,10 @@ static pfl_error *look_up(const char *word, const char *const *names, unsigned c
             return NULL;
         }
         pfl_guess_offer(&guess, names[i]);
-        pfl_putf(&list, "%s%s", list.size ? ", " : "", names[i]);
+        if (list.size < LONGEST_LIST)
+            pfl_putf(&list, "%s%s", list.size ? ", " : "", names[i]);
     }
+    pfl_puts(&list, list.size < LONGEST_LIST ? "" : " and more, which `perfloom table --list` shows");
     SCOPED_BUFFER(hint);
     if (guess.best)
         pfl_putf(&hint, "did you mean %s? ", guess.best);
@@ -87,12 +95,12 @@ pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_
     struct pfl_selection all = pfl_select_all(found);
     for (unsigned i = 0; i < all.count; i++)
         names[i] = pfl_selected_column(&all, i)->name;
-    uint64_t taken = 0;
+    bool taken[PFL_MOST_COLUMNS + 1] = {0};
     for (out->count = 0; *columns; columns++) {
         TRY(look_up(*columns, names, all.count, all.schema->name, &found));
-        if (taken & PFL_BIT(found))
+        if (taken[found])
             return pfl_usage("name each column once", "the column '%s' is named twice", *columns);
-        taken |= PFL_BIT(found);
+        taken[found] = true;
         out->columns[out->count++] = all.columns[found];
     }
     return NULL;

@@ -65,21 +65,18 @@ enum pfl_origin { PFL_COMMON, PFL_NATIVE, PFL_COMPUTED, PFL_REPORTED };
 
 enum pfl_table {
 #define AS_TABLE(table, ...) TABLE_##table,
-    PFL_TABLES(AS_TABLE)
+    PFL_TABLES(AS_TABLE, AS_TABLE)
 #undef AS_TABLE
         PFL_TABLE_COUNT
 };
 
-enum { PFL_MOST_COLUMNS = 16 };
+enum { PFL_MOST_COLUMNS = 700 };
 
 // Column indices: `slices_start`, and `slices_column_count`.
-#define AS_INDEX(table, column, ...) table##_##column,
-#define AS_INDICES(table, ...)                                          \
-    enum { PFL_COLUMNS_##table(AS_INDEX, table) table##_column_count }; \
-    _Static_assert((int)table##_column_count <= (int)PFL_MOST_COLUMNS, "raise PFL_MOST_COLUMNS");
-PFL_TABLES(AS_INDICES)
-#undef AS_INDICES
-#undef AS_INDEX
+#define PFL_COLUMN_INDEX(table, column, ...) table##_##column,
+#define PFL_COLUMN_INDICES(table, ...) enum { PFL_COLUMNS_##table(PFL_COLUMN_INDEX, table) table##_column_count };
+#define PFL_SKIP_TABLE(...)
+PFL_TABLES(PFL_COLUMN_INDICES, PFL_SKIP_TABLE)
 
 struct pfl_schema {
     enum pfl_table table;
@@ -91,15 +88,22 @@ struct pfl_schema {
 
 extern const struct pfl_schema pfl_schemas[PFL_TABLE_COUNT];
 
-/** Sets of tables, and of one table's columns. */
+/** A set of tables. */
+typedef unsigned __int128 pfl_table_bits;
+_Static_assert(PFL_TABLE_COUNT <= 128, "widen pfl_table_bits");
+#define PFL_TABLE_BIT(table) ((pfl_table_bits)1 << (table))
+
 #define PFL_BIT(index) (UINT64_C(1) << (index))
+
+/** Sets of one table's columns. Those from the 63rd on share a bit; for the earlier ones PFL_BIT serves too. */
+#define PFL_COLUMN_BIT(column) PFL_BIT((unsigned)(column) == PFL_SOURCE_COLUMN ? 63 : MIN((unsigned)(column), 62))
 #define PFL_ALL_COLUMNS UINT64_MAX
 
 /** Columns in the order a user asked for them. PFL_SOURCE_COLUMN stands for `source`. */
 struct pfl_selection {
     const struct pfl_schema *schema;
     unsigned count;
-    unsigned columns[PFL_MOST_COLUMNS + 1];
+    uint16_t columns[PFL_MOST_COLUMNS + 1];
 };
 
 enum { PFL_SOURCE_COLUMN = PFL_MOST_COLUMNS };

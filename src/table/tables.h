@@ -2,9 +2,13 @@
 // Each table also has a first column, `source`, which batches hold once and not per row.
 #pragma once
 
+#include "table/tables_io.h"
+#include "table/tables_realtime.h"
+
 // clang-format off
 
-#define PFL_TABLES(T) \
+/** `W` gets the wide tables, which have no row structs, and whose columns only src/table/schema.c needs to see. */
+#define PFL_TABLES(T, W) \
     T(sources, COMMON, "One row for each recording.") \
     T(metadata, COMMON, "What a recording says about itself: host, command line, versions.") \
     T(diagnostics, COMMON, "What was lost, skipped or assumed. Asking for it reads and checks the whole source.") \
@@ -21,8 +25,10 @@
     T(markers, COMMON, "Instants: context switches, and the points at which samples were lost.") \
     T(events, NATIVE, "Every event record of an OTF2 archive, in file order on each track.") \
     T(definitions, NATIVE, "The global definitions of an OTF2 archive, in file order.") \
+    PFL_IO_TABLES(T, W) \
+    PFL_REALTIME_TABLES(T) \
     T(summary, COMPUTED, "Totals for each metric that has samples or slices.") \
-    T(findings, COMPUTED, "What to know before trusting a profile, the gravest first.") \
+    T(findings, COMPUTED, "What is wrong, or what to know before trusting the figures; the gravest first.") \
     T(profile, COMPUTED, "Cost by function or region, the highest self cost first within each metric.") \
     T(track_profile, COMPUTED, "Cost by track, the busiest first within each metric.") \
     T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
@@ -35,7 +41,7 @@
 
 #define PFL_COLUMNS_sources(X, t) \
     X(t, path, TEXT, "The file; for a member of an archive, `ARCHIVE/NAME`.") \
-    X(t, format, TEXT, "`perf` or `otf2`.") \
+    X(t, format, TEXT, "As `--input-format` names it.") \
     X(t, version, TEXT, "The version of the program or library that wrote it.") \
     X(t, origin_unix_ns, INT, "The Unix time of time 0, if the file tells.") \
     X(t, labels, JSON, "Keys and values that describe the run.")
@@ -179,8 +185,9 @@
 #define PFL_COLUMNS_findings(X, t) \
     X(t, rule, TEXT, "One of those in [findings.md](findings.md).") \
     X(t, severity, TEXT, "`warning` or `note`.") \
-    X(t, subject, TEXT, "The module or event that it is about; null for the whole source.") \
-    X(t, message, TEXT, "The evidence and a remedy.")
+    X(t, subject, TEXT, "The module, file, event, task or rank that it is about; null for the whole source.") \
+    X(t, message, TEXT, "The evidence and a remedy.") \
+    X(t, share, REAL, "The part of the samples or of the time that is at stake, up to 1; null if there is none.")
 
 #define PFL_COLUMNS_profile(X, t) \
     X(t, metric, TEXT, "The event, or `time` for slices.") \

@@ -5,11 +5,12 @@
 
 #include "base/archive.h"
 #include "base/codec.h"
+#include "formats/darshan/darshan.h"
 #include "formats/otf2/otf2.h"
 #include "formats/perf/perf.h"
 #include "trace/trace.h"
 
-static const struct pfl_reader *const readers[] = {&pfl_perf_reader, &pfl_otf2_reader};
+static const struct pfl_reader *const readers[] = {&pfl_perf_reader, &pfl_otf2_reader, &pfl_darshan_reader};
 
 const struct pfl_reader *pfl_detect(struct pfl_str head)
 {

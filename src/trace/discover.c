@@ -85,7 +85,7 @@ static pfl_error *add_members(struct search *search, const char **members, size_
                               pfl_error *damage)
 {
     pfl_trace *trace = search->trace;
-    if (damage && !(trace->settings.salvage && (damage->code == PFL_TRUNCATED || damage->code == PFL_CORRUPT)))
+    if (damage && !(trace->settings.options.salvage && (damage->code == PFL_TRUNCATED || damage->code == PFL_CORRUPT)))
         return damage;
     size_t first = trace->entries.count;
     pfl_sort(members, count, sizeof *members, by_version);

@@ -34,8 +34,9 @@ static pfl_error *resolve_window(const pfl_trace *trace, const struct pfl_job *j
                             pfl_fail(PFL_USAGE, opened->source.input.path, "leave out --from and --to",
                                      "it has no events with a time"));
     }
-    opened->filter.from = trace->from ? later_by(first, trace->from) : INT64_MIN;
-    opened->filter.to = trace->to ? later_by(first, trace->to) : INT64_MAX;
+    opened->filter.from =
+        trace->settings.options.from_ns ? later_by(first, trace->settings.options.from_ns) : INT64_MIN;
+    opened->filter.to = trace->settings.options.to_ns ? later_by(first, trace->settings.options.to_ns) : INT64_MAX;
     return NULL;
 }
 
@@ -81,7 +82,7 @@ static pfl_error *resolve_tracks(const pfl_trace *trace, struct pfl_opened *open
     SCOPED_BUFFER(text);
     for (enum match match = 0; match < MATCHES_END && !any; match++) {
         for (uint32_t track = 0; track < count; track++) {
-            kept[track] = matches(source, track, trace->track, match, &text);
+            kept[track] = matches(source, track, trace->settings.options.track, match, &text);
             any |= kept[track];
         }
     }
@@ -93,9 +94,9 @@ static pfl_error *resolve_tracks(const pfl_trace *trace, struct pfl_opened *open
         pfl_put_track(&text, source, track);
     }
     pfl_puts(&text, count > MOST_EXAMPLES ? " and more, which `perfloom table tracks` lists" : "");
-    return no_match_for(
-        trace, opened,
-        pfl_fail(PFL_USAGE, source->input.path, pfl_buffer_cstr(&text), "no track matches '%s'", trace->track));
+    return no_match_for(trace, opened,
+                        pfl_fail(PFL_USAGE, source->input.path, pfl_buffer_cstr(&text), "no track matches '%s'",
+                                 trace->settings.options.track));
 }
 
 // "cpu-clock" also names "cpu-clock:u", and "cycles" "cycles/period=1000/".
@@ -116,7 +117,8 @@ static pfl_error *resolve_event(const pfl_trace *trace, struct pfl_opened *opene
     for (int exactly = 1; exactly >= 0 && !found; exactly--) {
         for (size_t i = 0; i < metrics->rows; i++) {
             struct pfl_str name = metrics_get(metrics, i).metric;
-            if (is_event(name, trace->event, exactly) && pfl_dict_find(&source->names, name) != filter->metric) {
+            if (is_event(name, trace->settings.options.event, exactly) &&
+                pfl_dict_find(&source->names, name) != filter->metric) {
                 filter->metric = pfl_dict_find(&source->names, name);
                 found++;
             }
@@ -124,7 +126,8 @@ static pfl_error *resolve_event(const pfl_trace *trace, struct pfl_opened *opene
     }
     for (size_t i = 0; !found && i < source->event_types.count; i++) {
         filter->metric = source->event_types.at[i];
-        filter->picks_event_type = strcasecmp(pfl_dict_cstr(&source->names, filter->metric), trace->event) == 0;
+        filter->picks_event_type =
+            strcasecmp(pfl_dict_cstr(&source->names, filter->metric), trace->settings.options.event) == 0;
         found = filter->picks_event_type;
     }
     if (found == 1)
@@ -135,7 +138,7 @@ static pfl_error *resolve_event(const pfl_trace *trace, struct pfl_opened *opene
         pfl_putf(&hint, "%s%.*s", i ? ", " : "it has ", STR_ARGS(metrics_get(metrics, i).metric));
     pfl_puts(&hint, metrics->rows > MOST_EXAMPLES ? " and more, which `perfloom table metrics` lists" : "");
     pfl_error *error = pfl_fail(PFL_USAGE, source->input.path, pfl_buffer_cstr(&hint), "%s named '%s'",
-                                found ? "several events are" : "no event is", trace->event);
+                                found ? "several events are" : "no event is", trace->settings.options.event);
     return found ? error : no_match_for(trace, opened, error);
 }
 
@@ -144,9 +147,9 @@ pfl_error *pfl_resolve_filter(const pfl_trace *trace, const struct pfl_job *job,
     opened->filter = (struct pfl_filter){.from = INT64_MIN, .to = INT64_MAX};
     if (!opened->reader)
         return NULL;
-    if (trace->from || trace->to)
+    if (trace->settings.options.from_ns || trace->settings.options.to_ns)
         TRY(resolve_window(trace, job, opened));
-    if (trace->track)
+    if (trace->settings.options.track)
         TRY(resolve_tracks(trace, opened));
-    return trace->event ? resolve_event(trace, opened) : NULL;
+    return trace->settings.options.event ? resolve_event(trace, opened) : NULL;
 }

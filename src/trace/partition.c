@@ -22,7 +22,7 @@ struct pfl_meter pfl_source_meter(const struct pfl_opened *opened, const struct 
 uint32_t pfl_partitions_to_read(const struct pfl_opened *opened, const struct pfl_request *request)
 {
     for (unsigned table = 0; opened->reader && table < PFL_TABLE_COUNT; table++)
-        if (request->columns[table] && (table == TABLE_diagnostics || (opened->reader->scanned & PFL_BIT(table))))
+        if (request->columns[table] && (table == TABLE_diagnostics || (opened->reader->scanned & PFL_TABLE_BIT(table))))
             return opened->source.partitions;
     return 0;
 }
@@ -38,7 +38,7 @@ static pfl_error *conclude(struct pfl_partition *partition, struct pfl_progress 
 {
     if (error || progress.done)
         pfl_partition_end(partition);
-    TRY(pfl_salvage(&partition->scan.losses, partition->scan.source->settings->salvage, error));
+    TRY(pfl_salvage(&partition->scan.losses, partition->scan.source->settings->options.salvage, error));
     uint64_t before = partition->reported;
     partition->reported = partition->done ? PARTITION_WORK : (uint64_t)(progress.fraction * PARTITION_WORK);
     return pfl_meter_advance(partition->meter, partition->reported - before);

@@ -74,7 +74,7 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
             struct pfl_batch *batch = &lane->batches.of[table];
             batch->drain = drain;
             batch->consumer = lane;
-            if (request->columns[table] && (opened->reader->scanned & PFL_BIT(table)))
+            if (request->columns[table] && (opened->reader->scanned & PFL_TABLE_BIT(table)))
                 lane->partition.scan.tables[table] = batch;
         }
     }

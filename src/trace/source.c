@@ -10,6 +10,7 @@ static void close_reader(struct pfl_opened *opened)
         opened->reader->close(&opened->source);
     opened->reader = NULL;
     opened->source.partitions = 0;
+    opened->source.fills = 0;
     opened->source.event_types.count = 0;
     pfl_table_set_free(&opened->source.held);
     pfl_input_close(&opened->source.input);
@@ -43,7 +44,7 @@ static pfl_error *open_input(const struct pfl_job *job, const char *path, struct
     TRY(pfl_decoder_create(&stored, job, &decoder));
     TRY(pfl_input_create_temporary(path, &source->input));
     pfl_error *error = pfl_decoder_drain(decoder, &source->input);
-    return pfl_salvage(&source->losses, source->settings->salvage && error && error->code != PFL_LIMIT, error);
+    return pfl_salvage(&source->losses, source->settings->options.salvage && error && error->code != PFL_LIMIT, error);
 }
 
 static pfl_error *open_reader(const struct pfl_job *job, const struct pfl_entry *entry, struct pfl_opened *opened)
@@ -52,6 +53,7 @@ static pfl_error *open_reader(const struct pfl_job *job, const struct pfl_entry 
         return pfl_error_copy(entry->fault);
     TRY(open_input(job, entry->path, &opened->source));
     opened->reader = entry->reader;
+    opened->source.fills = entry->reader->scanned;
     return entry->reader->open(&opened->source, job);
 }
 
@@ -69,9 +71,14 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
     if (error) {
         close_reader(opened);
         bool damaged = error->code == PFL_TRUNCATED || error->code == PFL_CORRUPT;
-        if (trace->settings.salvage && damaged)
+        if (trace->settings.options.salvage && damaged)
             error = pfl_error_with_hint(error, "nothing of it can be salvaged; copy it again, or record again");
-        TRY(pfl_salvage(&source->losses, trace->settings.salvage && trace->entries.count > 1, error));
+        TRY(pfl_salvage(&source->losses, trace->settings.options.salvage && trace->entries.count > 1, error));
+    }
+    if (source->excluded) {
+        close_reader(opened);
+        pfl_losses_free(&source->losses);
+        return NULL;
     }
     TRY(pfl_resolve_filter(trace, job, opened));
     return sources_add(&source->held.of[TABLE_sources],

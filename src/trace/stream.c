@@ -102,7 +102,7 @@ pfl_error *pfl_produce_table(pfl_trace *trace, const struct pfl_selection *selec
     pulling->batch = pfl_batch_of(pulling->table, 0, NULL);
     pulling->request.ordered = true;
     for (unsigned i = 0; i < selection->count; i++)
-        pulling->request.columns[pulling->table] |= PFL_BIT(selection->columns[i]);
+        pulling->request.columns[pulling->table] |= PFL_COLUMN_BIT(selection->columns[i]);
     pfl_trace_retain(trace);
     *out = (struct pfl_producer){pulling, next, close_pulling, stop, &pulling->job};
     return NULL;

@@ -2,10 +2,46 @@
 
 #include "symbols/symbols.h"
 
-static pfl_error *keep(pfl_trace *trace, const char *text, const char **out)
+static pfl_error *keep_text(pfl_trace *trace, const char **text)
 {
-    *out = text ? pfl_arena_copy(&trace->strings, pfl_cstr(text)) : NULL;
-    return text && !*out ? pfl_no_memory() : NULL;
+    if (*text && !(*text = pfl_arena_copy(&trace->strings, pfl_cstr(*text))))
+        return pfl_no_memory();
+    return NULL;
+}
+
+static pfl_error *keep_list(pfl_trace *trace, const char *const **list)
+{
+    size_t count = 0;
+    while (*list && (*list)[count])
+        count++;
+    const char **copy;
+    TRY(ALLOCATE(copy, count + 1));
+    pfl_error *error = VEC_PUSH(&trace->lists, copy);
+    if (error) {
+        free(copy);
+        return error;
+    }
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = (*list)[i];
+        TRY(keep_text(trace, &copy[i]));
+    }
+    *list = count ? copy : NULL;
+    return NULL;
+}
+
+static pfl_error *keep_options(pfl_trace *trace)
+{
+    struct pfl_open_options *options = &trace->settings.options;
+    const char **texts[] = {&options->input_format, &options->track,    &options->event,
+                            &options->symfs,        &options->kallsyms, &options->proguard,
+                            &options->job,          &options->uid,      &options->group_by};
+    const char *const **lists[] = {&options->symbols, &options->symbol_servers, &options->include_names,
+                                   &options->exclude_names};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        TRY(keep_text(trace, texts[i]));
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        TRY(keep_list(trace, lists[i]));
+    return NULL;
 }
 
 static pfl_error *check_options(const char *const *inputs, const struct pfl_open_options *options)
@@ -22,10 +58,9 @@ static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct
     const struct pfl_reader *only = NULL;
     if (options->input_format)
         TRY(pfl_reader_named(options->input_format, &only));
-    TRY(keep(trace, options->track, &trace->track));
-    TRY(keep(trace, options->event, &trace->event));
+    TRY(keep_options(trace));
     TRY(pfl_pool_create(options->threads, &trace->caller.pool));
-    TRY(pfl_symbols_create(options->symfs, options->kallsyms, &trace->settings.symbols));
+    TRY(pfl_symbols_create(&trace->settings.options, &trace->settings.symbols));
 
     struct pfl_job job = pfl_job_begin(&trace->caller);
     for (; *inputs; inputs++)
@@ -51,12 +86,7 @@ pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_opt
                    .progress = options->progress,
                    .user = options->user,
                    .lock = PTHREAD_MUTEX_INITIALIZER},
-        .settings = {.store = &trace->store,
-                     .salvage = options->salvage,
-                     .no_inline = options->no_inline,
-                     .no_demangle = options->no_demangle},
-        .from = options->from_ns,
-        .to = options->to_ns,
+        .settings = {.store = &trace->store, .options = *options},
     };
     pfl_store_init(&trace->store);
     pfl_error *error = fill(trace, inputs, options);
@@ -69,7 +99,7 @@ pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_opt
 
 pfl_error *pfl_trace_check(const pfl_trace *trace)
 {
-    for (size_t i = 0; !trace->settings.salvage && i < trace->entries.count; i++)
+    for (size_t i = 0; !trace->settings.options.salvage && i < trace->entries.count; i++)
         if (trace->entries.at[i].fault)
             return pfl_error_copy(trace->entries.at[i].fault);
     return NULL;
@@ -94,5 +124,8 @@ void pfl_trace_release(pfl_trace *trace)
     pfl_pool_destroy(trace->caller.pool);
     pfl_store_free(&trace->store);
     pfl_arena_free(&trace->strings);
+    for (size_t i = 0; i < trace->lists.count; i++)
+        free(trace->lists.at[i]);
+    free(trace->lists.at);
     free(trace);
 }

@@ -27,8 +27,7 @@ struct pfl_trace {
     struct pfl_store store;
     struct pfl_settings settings;
     struct pfl_arena strings;
-    const char *track, *event;
-    int64_t from, to;
+    VEC(const char **) lists;      /**< Of the options. */
     VEC(struct pfl_entry) entries; /**< By source number. */
 };
 

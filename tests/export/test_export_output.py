@@ -59,7 +59,7 @@ def test_the_number_of_threads_changes_nothing(tmp_path, kind):
     [
         ([], "export"),
         (["firefox"], "input"),
-        (["INPUT"], "firefox, folded"),
+        (["INPUT"], "export --help"),
         (["chrome", "INPUT"], "firefox, folded"),
         (["firefox", "INPUT", "--format", "json"], "--format"),
         (["firefox", "INPUT", "INPUT"], "one recording"),

@@ -74,5 +74,5 @@ pfl_error *otf2_read_anchor(struct otf2_archive *archive)
     struct cursor in = cursor_over(bytes + MAGIC_SIZE, size - MAGIC_SIZE, bytes[1] == OTF2_BIG_ENDIAN);
     unsigned anchor_format = take8(&in);
     TRY(read_layout(archive, &in));
-    return pfl_salvage(&source->losses, source->settings->salvage, read_notes(source, &in, anchor_format));
+    return pfl_salvage(&source->losses, source->settings->options.salvage, read_notes(source, &in, anchor_format));
 }

@@ -10,7 +10,7 @@
 
 #define OTF2_COST_COLUMNS                                                                                 \
     (PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) | PFL_BIT(slices_recursive) | \
-     PFL_BIT(slices_resumed) | PFL_BIT(PFL_SOURCE_COLUMN))
+     PFL_BIT(slices_resumed) | PFL_COLUMN_BIT(PFL_SOURCE_COLUMN))
 
 /** A region as one location uses it. */
 struct otf2_callee {

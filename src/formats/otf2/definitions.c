@@ -243,7 +243,7 @@ pfl_error *otf2_read_definitions(struct otf2_archive *archive, const struct pfl_
         return pfl_error_with_hint(error,
                                    "nothing can be read without the definitions; an OTF2 archive is NAME.otf2, "
                                    "NAME.def and the folder NAME, so copy all three again, or pipe in their tar");
-    TRY(pfl_salvage(&source->losses, source->settings->salvage, error));
+    TRY(pfl_salvage(&source->losses, source->settings->options.salvage, error));
     for (size_t i = 0; i < archive->definitions.count; i++)
         TRY(link_definition(archive, &archive->definitions.at[i]));
     TRY(tell_attributes_apart(archive));

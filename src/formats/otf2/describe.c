@@ -108,7 +108,7 @@ pfl_error *otf2_list_definitions(struct pfl_scan *scan)
     pfl_error *error = otf2_each_definition(scan->source->state, scan->job, list_definition, &listing);
     pfl_buffer_free(&listing.fields);
     pfl_buffer_free(&listing.bytes);
-    if (error && scan->source->settings->salvage && pfl_error_blames_input(error))
+    if (error && scan->source->settings->options.salvage && pfl_error_blames_input(error))
         pfl_error_free(TAKE(error)); // Opening the archive met the same damage, and counted it.
     return error;
 }

@@ -43,7 +43,7 @@ pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf
         return NULL;
     }
     TRY(error);
-    TRY(pfl_salvage(&scan->losses, scan->source->settings->salvage,
+    TRY(pfl_salvage(&scan->losses, scan->source->settings->options.salvage,
                     otf2_local_read(archive, track, &scan->losses, &out->local)));
     out->interval = otf2_local_interval(&out->local, 0);
     return NULL;
@@ -106,7 +106,7 @@ static pfl_error *skip_damage(struct otf2_location *location, pfl_error *error)
 {
     if (error->code != PFL_CORRUPT && error->code != PFL_TRUNCATED)
         return error;
-    TRY(pfl_salvage(&location->scan->losses, location->scan->source->settings->salvage, error));
+    TRY(pfl_salvage(&location->scan->losses, location->scan->source->settings->options.salvage, error));
     otf2_file_skip_chunk(&location->file);
     location->has_attributes = false;
     return otf2_calls_close(&location->calls, location->now, false);

@@ -87,7 +87,7 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
         if (location.time != PFL_NULL_I64 && (*out == PFL_NULL_I64 || location.time < *out))
             *out = location.time;
         otf2_location_end(&location);
-        error = pfl_salvage(&scan.losses, source->settings->salvage, error);
+        error = pfl_salvage(&scan.losses, source->settings->options.salvage, error);
         pfl_losses_free(&scan.losses); // The scan that follows meets the same losses.
         TRY(error);
         TRY(pfl_meter_advance(&meter, 1));
@@ -98,7 +98,7 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
 static bool reads_events(const struct pfl_scan *scan)
 {
     for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
-        if (scan->tables[table] && table != TABLE_definitions && (pfl_otf2_reader.scanned & PFL_BIT(table)))
+        if (scan->tables[table] && table != TABLE_definitions && (pfl_otf2_reader.scanned & PFL_TABLE_BIT(table)))
             return true;
     return scan->audit;
 }
@@ -129,8 +129,9 @@ static void end(void *cursor)
 const struct pfl_reader pfl_otf2_reader = {
     .name = "otf2",
     .usual_name = "*.otf2",
-    .scanned = PFL_BIT(TABLE_samples) | PFL_BIT(TABLE_slices) | PFL_BIT(TABLE_call_paths) | PFL_BIT(TABLE_counters) |
-               PFL_BIT(TABLE_messages) | PFL_BIT(TABLE_events) | PFL_BIT(TABLE_definitions),
+    .scanned = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_slices) | PFL_TABLE_BIT(TABLE_call_paths) |
+               PFL_TABLE_BIT(TABLE_counters) | PFL_TABLE_BIT(TABLE_messages) | PFL_TABLE_BIT(TABLE_events) |
+               PFL_TABLE_BIT(TABLE_definitions),
     .probe = probe,
     .is_part = is_part,
     .open = open_archive,

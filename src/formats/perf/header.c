@@ -103,7 +103,7 @@ static pfl_error *find_other_files(struct perf_recording *recording)
         missing = pfl_first_error(missing, error);
         if (missing && (!absent || number == 0))
             TRY(pfl_salvage(
-                &source->losses, source->settings->salvage,
+                &source->losses, source->settings->options.salvage,
                 pfl_error_with_hint(TAKE(missing),
                                     "a recording made with --threads is a folder; copy all of it, or use --salvage")));
         if (!input.path)
@@ -152,7 +152,7 @@ static pfl_error *read_file_header(struct perf_recording *recording, uint64_t he
     if (!data.size)
         TRY(was_killed(recording, data.offset, features, &recording->killed));
 
-    bool salvage = source->settings->salvage, cut = data.size > input->size - data.offset;
+    bool salvage = source->settings->options.salvage, cut = data.size > input->size - data.offset;
     TRY(pfl_salvage(&source->losses, salvage, pfl_input_require(input, data.offset, data.size, "the data")));
     bool open_ended = cut || recording->killed;
     struct perf_segment segment = {NULL, data.offset, open_ended ? input->size : data.offset + data.size, open_ended};

@@ -281,7 +281,7 @@ static pfl_error *take_run(struct indexing *indexing, const char *path, uint32_t
         struct perf_record record = perf_take_record(&run.records);
         TRY(take_record(indexing, &record));
         if (unlikely(record.body.overrun))
-            TRY(pfl_salvage(&source->losses, source->settings->salvage,
+            TRY(pfl_salvage(&source->losses, source->settings->options.salvage,
                             pfl_corrupt(path, run.offset + (run.inflated ? 0 : indexing->position),
                                         "the fields of a record of type %" PRIu32 " do not fit its length",
                                         record.type)));
@@ -319,7 +319,7 @@ static pfl_error *index_segments(struct indexing *indexing)
     for (uint32_t i = 0; i < recording->segments.count; i++) {
         uint64_t before = indexing->meter.done, size = recording->segments.at[i].end - recording->segments.at[i].start;
         pfl_error *error = index_segment(indexing, i);
-        if (error && error->code == PFL_CORRUPT && source->settings->salvage) {
+        if (error && error->code == PFL_CORRUPT && source->settings->options.salvage) {
             // Records have no marks by which the next one could be found.
             pfl_error *told = pfl_error_at(
                 PFL_CORRUPT, NULL, PFL_NO_OFFSET, NULL, "%s; that is the last %s of the data", error->message,
@@ -327,7 +327,8 @@ static pfl_error *index_segments(struct indexing *indexing)
             pfl_error_free(error);
             error = told;
         }
-        TRY(pfl_salvage(&source->losses, source->settings->salvage && error && error->code != PFL_UNSUPPORTED, error));
+        TRY(pfl_salvage(&source->losses, source->settings->options.salvage && error && error->code != PFL_UNSUPPORTED,
+                        error));
     }
     if (!recording->events.list.count)
         return pfl_error_at(PFL_TRUNCATED, source->input.path, source->input.size,

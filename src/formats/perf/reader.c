@@ -108,8 +108,8 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
 const struct pfl_reader pfl_perf_reader = {
     .name = "perf",
     .usual_name = "perf.data",
-    .scanned = PFL_BIT(TABLE_samples) | PFL_BIT(TABLE_stacks) | PFL_BIT(TABLE_frames) | PFL_BIT(TABLE_binaries) |
-               PFL_BIT(TABLE_markers),
+    .scanned = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_stacks) | PFL_TABLE_BIT(TABLE_frames) |
+               PFL_TABLE_BIT(TABLE_binaries) | PFL_TABLE_BIT(TABLE_markers),
     .probe = probe,
     .is_part = is_part,
     .open = open_recording,

@@ -76,7 +76,7 @@ static pfl_error *find_places(struct perf_sites *sites, struct frames_row *row)
     struct pfl_scan *scan = sites->scan;
     const struct perf_recording *recording = scan->source->state;
     const struct perf_binary *binary = row->binary == PFL_NONE ? NULL : &recording->binaries.at[row->binary];
-    bool named = scan->tables[TABLE_frames], inlined = !scan->source->settings->no_inline;
+    bool named = scan->tables[TABLE_frames], inlined = !scan->source->settings->options.no_inline;
     sites->places.list.count = 0;
     TRY(VEC_EXTEND(&sites->places.list, 1, 0));
     if (!binary)
@@ -119,7 +119,7 @@ static pfl_error *name_of(struct perf_sites *sites, const struct pfl_place *plac
     if (*out != PFL_NONE)
         return NULL;
     struct pfl_str text = which == FUNCTION_NAMES ? pfl_cstr(stored) : pfl_place_file(place, &sites->text);
-    if (which == FUNCTION_NAMES && !source->settings->no_demangle) {
+    if (which == FUNCTION_NAMES && !source->settings->options.no_demangle) {
         sites->text.size = 0;
         pfl_put_demangled(&sites->text, stored);
         text = pfl_buffer_str(&sites->text);

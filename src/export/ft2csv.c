@@ -1,0 +1,3 @@
+#include "export/export.h"
+
+const struct pfl_exporter pfl_ft2csv_exporter = {"ft2csv"};

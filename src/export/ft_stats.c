@@ -1,0 +1,3 @@
+#include "export/export.h"
+
+const struct pfl_exporter pfl_ft_stats_exporter = {"ft-compute-stats"};

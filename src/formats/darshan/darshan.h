@@ -1,0 +1,5 @@
+#pragma once
+
+#include "table/reader.h"
+
+extern const struct pfl_reader pfl_darshan_reader;
