@@ -23,6 +23,7 @@ struct pfl_source {
     // Set by `open`:
     struct pfl_table_set held; /**< What is known without a scan: `metadata`, `metrics` and `tracks` at least. */
     struct pfl_losses losses;
+    const char *format; /**< For `sources.format`, if that is not the reader's name. A static string. */
     pfl_name version;
     int64_t origin_unix_ns;
     pfl_table_bits fills;      /**< Decides which analyses apply. It starts as the reader's `scanned`. */
@@ -64,6 +65,7 @@ struct pfl_progress {
 
 struct pfl_reader {
     const char *name;
+    const char *alias; /**< Another name for `--input-format`. May be NULL. */
     /** A pattern for the base names of files that are meant to be in this format, whatever they hold. */
     const char *usual_name;
     /** The tables that partitions fill. A scan that wants none of them reads no partition. */

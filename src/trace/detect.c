@@ -24,11 +24,14 @@ pfl_error *pfl_reader_named(const char *name, const struct pfl_reader **out)
 {
     SCOPED_BUFFER(hint);
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
-        if (strcasecmp(name, readers[i]->name) == 0) {
+        const char *alias = readers[i]->alias;
+        if (strcasecmp(name, readers[i]->name) == 0 || (alias && strcasecmp(name, alias) == 0)) {
             *out = readers[i];
             return NULL;
         }
         pfl_putf(&hint, "%s%s", i ? ", " : "the input formats are ", readers[i]->name);
+        if (alias)
+            pfl_putf(&hint, ", %s", alias);
     }
     return pfl_usage(pfl_buffer_cstr(&hint), "there is no input format '%s'", name);
 }

@@ -17,6 +17,7 @@ struct search {
     pfl_trace *trace;
     const struct pfl_job *job;
     const struct pfl_reader *only;
+    size_t input_size;
     bool met_recording;                    /**< In the archive that was unpacked last. */
     struct pfl_map folders;                /**< Those searched, by device and inode, since links may form a loop. */
     uint64_t outermost_size, spool_before; /**< Of the archive on disk that is being unpacked. */
@@ -34,8 +35,10 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
 
 static pfl_error *add_entry(struct search *search, const char *path, const struct pfl_reader *reader, pfl_error *fault)
 {
-    struct pfl_entry entry = {
-        .path = pfl_arena_copy(&search->trace->strings, pfl_cstr(path)), .reader = reader, .fault = fault};
+    struct pfl_entry entry = {.path = pfl_arena_copy(&search->trace->strings, pfl_cstr(path)),
+                              .input_size = search->input_size,
+                              .reader = reader,
+                              .fault = fault};
     pfl_error *error = entry.path ? VEC_PUSH(&search->trace->entries, entry) : pfl_no_memory();
     if (error)
         pfl_error_free(fault);
@@ -282,11 +285,11 @@ static pfl_error *add_input(struct search *search, const char *path)
 
 pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char *input, const struct pfl_reader *only)
 {
-    struct search search = {.trace = trace, .job = job, .only = only};
+    const char *path = strcmp(input, "-") == 0 ? "<stdin>" : input;
+    struct search search = {.trace = trace, .job = job, .only = only, .input_size = strlen(path)};
     size_t before = trace->entries.count;
     pfl_error *error = add_input(&search, input);
     pfl_map_free(&search.folders);
-    const char *path = strcmp(input, "-") == 0 ? "<stdin>" : input;
     if (!error && trace->entries.count == before)
         error = pfl_fail(PFL_EMPTY, path,
                          "perfloom looks for perf.data files and for OTF2 anchors (NAME.otf2, beside the folder NAME)",

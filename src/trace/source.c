@@ -63,6 +63,7 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
     struct pfl_source *source = &opened->source;
     *source = (struct pfl_source){
         .settings = &trace->settings, .number = number, .input.path = entry->path, .origin_unix_ns = PFL_NULL_I64};
+    source->format = entry->reader ? entry->reader->name : NULL;
     pfl_dict_init(&source->names);
     pfl_table_set_init(&source->held, number, &source->names);
     TRY(pfl_losses_add(&source->losses, &entry->losses));
@@ -81,14 +82,13 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
         return NULL;
     }
     TRY(pfl_resolve_filter(trace, job, opened));
-    return sources_add(&source->held.of[TABLE_sources],
-                       (struct sources_row){
-                           .path = pfl_cstr(entry->path),
-                           .format = pfl_cstr(entry->reader ? entry->reader->name : NULL),
-                           .version = pfl_dict_str(&source->names, source->version),
-                           .origin_unix_ns = source->origin_unix_ns,
-                           .labels = pfl_cstr("{}"),
-                       });
+    return sources_add(&source->held.of[TABLE_sources], (struct sources_row){
+                                                            .path = pfl_cstr(entry->path),
+                                                            .format = pfl_cstr(source->format),
+                                                            .version = pfl_dict_str(&source->names, source->version),
+                                                            .origin_unix_ns = source->origin_unix_ns,
+                                                            .labels = pfl_cstr("{}"),
+                                                        });
 }
 
 pfl_error *pfl_source_acquire(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_opened **out)

@@ -12,6 +12,7 @@ struct pfl_opened {
 
 struct pfl_entry {
     const char *path;
+    size_t input_size; /**< How many leading bytes of `path` are the input that the user named. */
     const struct pfl_reader *reader;
     pfl_error *fault;         /**< Why it is no recording; then there is no reader. */
     struct pfl_losses losses; /**< Of the archive that it came from. */
