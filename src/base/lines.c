@@ -5,9 +5,8 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
-#include "base/input.h"
 
-enum { BLOCK = 256 << 10 };
+enum { BLOCK = 256 << 10, FIRST_STEP = 1024 };
 
 pfl_error *pfl_read_file(const char *path, bool any_kind, struct pfl_buffer *out)
 {
@@ -84,6 +83,53 @@ bool pfl_lines_next(struct pfl_lines *lines, struct pfl_str *out)
         lines->next = end + 1 + (end + 1 < lines->text.size && text[end] == '\r' && text[end + 1] == '\n');
     }
     return out->size != 0;
+}
+
+static pfl_error *read_step(struct pfl_line_blocks *blocks, struct pfl_str *out)
+{
+    blocks->step = blocks->step ? MIN(blocks->step * 4, BLOCK) : FIRST_STEP;
+    size_t size = MIN(blocks->input->size - blocks->next, blocks->step);
+    if (!pfl_buffer_reserve(&blocks->bytes, size))
+        return pfl_no_memory();
+    char *at = blocks->bytes.at + blocks->bytes.size;
+    TRY(pfl_input_read(blocks->input, blocks->next, at, size, "a line"));
+    blocks->next += size;
+    blocks->bytes.size += size;
+    *out = (struct pfl_str){at, size};
+    return NULL;
+}
+
+pfl_error *pfl_line_blocks_next(struct pfl_line_blocks *blocks, struct pfl_str *out)
+{
+    struct pfl_buffer *bytes = &blocks->bytes;
+    const char *end = NULL;
+    bool too_long = false;
+    blocks->start = blocks->next;
+    for (bytes->size = 0; !end && blocks->next < blocks->input->size;) {
+        too_long |= bytes->size > PFL_LONGEST_BLOCK_LINE;
+        bytes->size = too_long ? 0 : bytes->size;
+        struct pfl_str read;
+        TRY(read_step(blocks, &read));
+        end = too_long ? memchr(read.at, '\n', read.size) : memrchr(read.at, '\n', read.size);
+    }
+    size_t unused = end ? bytes->size - (size_t)(end + 1 - bytes->at) : 0;
+    blocks->next -= unused;
+    bytes->size = too_long ? 0 : bytes->size - unused;
+    pfl_puts(bytes, too_long ? "?\n" : !end && bytes->size ? "\n" : "");
+    size_t size = bytes->size;
+    pfl_put_repeated(bytes, 0, PFL_BLOCK_PADDING);
+    *out = (struct pfl_str){bytes->at, size};
+    return pfl_buffer_check(bytes);
+}
+
+struct pfl_str pfl_take_line(struct pfl_str *text)
+{
+    const char *end = text->size ? memchr(text->at, '\n', text->size) : NULL;
+    struct pfl_str line = {text->at, end ? (size_t)(end - text->at) : text->size};
+    *text = end ? (struct pfl_str){end + 1, text->size - line.size - 1} : pfl_cstr("");
+    while (line.size && line.at[line.size - 1] == '\r')
+        line.size--;
+    return trimmed(line);
 }
 
 struct pfl_str pfl_take_word(struct pfl_str *line)

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/input.h"
 
-enum { PFL_LARGEST_TEXT = 1 << 30 };
+enum { PFL_LARGEST_TEXT = 1 << 30, PFL_LONGEST_BLOCK_LINE = 4 << 20, PFL_BLOCK_PADDING = 16 };
 
 /** A zeroed one is empty. */
 struct pfl_lines {
@@ -23,6 +24,28 @@ MUST_USE pfl_error *pfl_lines_read(const char *path, bool any_kind, struct pfl_l
 
 /** The next line that is not blank, without blanks at its ends. False at the end. */
 bool pfl_lines_next(struct pfl_lines *lines, struct pfl_str *out);
+
+/** Reads a file that is too large to hold, some lines at a time. Start with {input, offset of a line}. */
+struct pfl_line_blocks {
+    const struct pfl_input *input;
+    uint64_t next, start; /**< `start` is the offset of the block last taken. */
+    size_t step;          /**< Grows, so that one line costs a small read and many cost few. */
+    struct pfl_buffer bytes;
+};
+
+static inline void pfl_line_blocks_free(struct pfl_line_blocks *blocks)
+{
+    pfl_buffer_free(&blocks->bytes);
+}
+
+/**
+ * The next lines, each with its LF, or none at the end. PFL_BLOCK_PADDING zeros follow them.
+ * A line of more than PFL_LONGEST_BLOCK_LINE bytes is given as "?".
+ */
+MUST_USE pfl_error *pfl_line_blocks_next(struct pfl_line_blocks *blocks, struct pfl_str *out);
+
+/** Takes the line that starts a text, and its LF or CRLF. Gives it without blanks at its ends. */
+struct pfl_str pfl_take_line(struct pfl_str *text);
 
 /** Takes the word that starts a line, and the blanks after it. */
 struct pfl_str pfl_take_word(struct pfl_str *line);
