@@ -17,6 +17,7 @@ struct entry {
 struct pfl_symbols {
     char *symfs;
     struct pfl_kernel given_kernel;
+    struct pfl_sym_finder *finder;
     pthread_mutex_t lock;
     struct pfl_dict keys;
     VEC(struct entry *) entries; /**< By the code of "PATH\0BUILD-ID". A kernel's path is empty. */
@@ -46,6 +47,8 @@ pfl_error *pfl_symbols_create(const struct pfl_open_options *options, struct pfl
         pfl_buffer_set(&symbols->given_kernel.detail, "%s", kallsyms);
         error = pfl_kallsyms_read(kallsyms, &symbols->given_kernel.list);
     }
+    if (!error)
+        error = pfl_sym_finder_create(options, &symbols->finder);
     if (error)
         pfl_symbols_destroy(symbols);
     else
@@ -67,6 +70,7 @@ void pfl_symbols_destroy(struct pfl_symbols *symbols)
     }
     free(symbols->entries.at);
     free_kernel(&symbols->given_kernel);
+    pfl_sym_finder_destroy(symbols->finder);
     pfl_dict_free(&symbols->keys);
     free(symbols->symfs);
     free(symbols);
@@ -162,4 +166,15 @@ pfl_error *pfl_symbols_kernel(struct pfl_symbols *symbols, struct pfl_str build_
     TRY(loaded_entry(symbols, "", build_id, &entry));
     *out = &entry->kernel;
     return NULL;
+}
+
+bool pfl_symbols_has_breakpad(const struct pfl_symbols *symbols)
+{
+    return pfl_sym_finder_has_places(symbols->finder);
+}
+
+pfl_error *pfl_symbols_breakpad(struct pfl_symbols *symbols, const struct pfl_job *job,
+                                struct pfl_breakpad_wish *wishes, size_t count)
+{
+    return pfl_sym_find(symbols->finder, job, wishes, count);
 }

@@ -1,6 +1,8 @@
 // The modules and kernels of all sources of a trace, each loaded once. Any thread may ask. Knows no recording format.
 #pragma once
 
+#include "symbols/breakpad/file.h"
+#include "symbols/breakpad/finder.h"
 #include "symbols/kallsyms.h"
 #include "symbols/module.h"
 
@@ -26,3 +28,13 @@ struct pfl_kernel {
 /** The list that the user gave, or else one of a kernel with this build id, which may be empty. */
 MUST_USE pfl_error *pfl_symbols_kernel(struct pfl_symbols *symbols, struct pfl_str build_id,
                                        const struct pfl_kernel **out);
+
+/** Whether the user named a store or a server of Breakpad symbols. */
+bool pfl_symbols_has_breakpad(const struct pfl_symbols *symbols);
+
+/**
+ * Looks in the stores, then the cache, then each server. A module is looked for and loaded once, whatever comes of it,
+ * and what is found lives as long as `symbols`. Symbols that cannot be had are no error: the wish tells why.
+ */
+MUST_USE pfl_error *pfl_symbols_breakpad(struct pfl_symbols *symbols, const struct pfl_job *job,
+                                         struct pfl_breakpad_wish *wishes, size_t count);

@@ -1,0 +1,100 @@
+#include "symbols/breakpad/cache.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+const char *pfl_cache_path(struct pfl_buffer *out, const char *format, ...)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && cache[0] == '/') // The XDG specification has a relative path ignored.
+        pfl_buffer_set(out, "%s/perfloom/", cache);
+    else if (home && home[0])
+        pfl_buffer_set(out, "%s/.cache/perfloom/", home);
+    else
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    pfl_vputf(out, format, arguments);
+    va_end(arguments);
+    const char *path = pfl_buffer_cstr(out);
+    return out->failed ? NULL : path;
+}
+
+static bool begin_file(const char *path, struct pfl_buffer *temporary, struct pfl_input *out)
+{
+    pfl_buffer_set(temporary, "%.*s.part-XXXXXX", (int)(pfl_base_name(path) - path), path);
+    if (temporary->failed)
+        return false;
+    for (char *slash = temporary->at; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(temporary->at, 0700);
+        *slash = '/';
+    }
+    *out = (struct pfl_input){.path = path, .fd = mkostemp(temporary->at, O_CLOEXEC)};
+    return out->fd >= 0;
+}
+
+static bool end_file(const struct pfl_input *file, const char *temporary, bool whole)
+{
+    if (close(file->fd) == 0 && whole && rename(temporary, file->path) == 0)
+        return true;
+    unlink(temporary);
+    return false;
+}
+
+bool pfl_cache_write(const char *path, const struct pfl_str *parts, size_t count)
+{
+    SCOPED_BUFFER(temporary);
+    struct pfl_input file;
+    if (!begin_file(path, &temporary, &file))
+        return false;
+    pfl_error *error = NULL;
+    for (size_t i = 0; i < count && !error; i++)
+        error = pfl_input_append(&file, parts[i].at, parts[i].size);
+    bool whole = !error;
+    pfl_error_free(error);
+    return end_file(&file, temporary.at, whole);
+}
+
+// The copy is synced, because one that a power cut left short would pass for whole ever after.
+bool pfl_cache_copy(const char *path, const struct pfl_input *input)
+{
+    SCOPED_BUFFER(temporary);
+    struct pfl_input file;
+    if (!begin_file(path, &temporary, &file))
+        return false;
+    off_t offset = (off_t)input->base, end = (off_t)(input->base + input->size);
+    while (offset < end && sendfile(file.fd, input->fd, &offset, (size_t)(end - offset)) > 0) {
+    }
+    return end_file(&file, temporary.at, offset == end && fdatasync(file.fd) == 0);
+}
+
+static bool is_fresh(const struct stat *status, int64_t seconds)
+{
+    return llabs(time(NULL) - status->st_mtime) < seconds;
+}
+
+bool pfl_cache_is_fresh(const char *path, int64_t seconds)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && is_fresh(&status, seconds);
+}
+
+void pfl_cache_prune(const char *folder, int64_t seconds)
+{
+    SCOPED_BUFFER(path);
+    DIR *listing = pfl_cache_path(&path, "%s", folder) ? opendir(path.at) : NULL;
+    if (!listing)
+        return;
+    struct stat status;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
+            !is_fresh(&status, seconds))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
+}
