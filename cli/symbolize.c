@@ -37,6 +37,7 @@ static pfl_error *write_symbols(pfl_trace *trace, const struct settings *setting
     struct pfl_open_options options = settings->open;
     options.size = sizeof options;
     options.warn = console_warn;
+    options.progress = console_progress;
     struct ArrowArrayStream stream;
     TRY(pfl_symbolize(settings->operands.at[0], addresses.at, addresses.count, &options, &stream));
     sink->text_rows = UINT64_MAX;
@@ -47,20 +48,29 @@ static pfl_error *run(struct settings *settings)
 {
     if (settings->operands.count < 2)
         return pfl_usage("usage: perfloom symbolize FILE ADDRESS...; see perfloom symbolize --help",
-                         "symbolize needs an ELF file and at least one address");
+                         "symbolize needs an ELF or .sym file and at least one address");
     return run_on_inputs(settings, (const char *[]){NULL}, write_symbols);
 }
 
-static const struct option_spec options[] = {{0}};
+static const struct option_spec options[] = {
+    {"--symbols", "DIR|ZIP", "name an ELF file by these Breakpad symbols; may be repeated", parse_list,
+     SETTING(open.symbols)},
+    {"--symbol-server", "URL", "download its Breakpad symbols; may be repeated", parse_list,
+     SETTING(open.symbol_servers)},
+    {0},
+};
 
 const struct command symbolize_command = {
     .name = "symbolize",
     .operands = "FILE ADDRESS...",
-    .summary = "the function, file and line at addresses of an ELF file",
-    .about = "Looks up addresses in a program, a library or its debug file. They are in hex, as nm\n"
-             "and objdump show them; - reads them from stdin. Inlined functions come first.",
+    .summary = "the function, file and line at addresses of an ELF or .sym file",
+    .about = "Looks up addresses in a program, a library, its debug file or a Breakpad .sym file.\n"
+             "They are in hex, as nm and objdump show them, or as the .sym file has them; - reads\n"
+             "them from stdin. Inlined functions come first.",
     .examples = "  perfloom symbolize ./program 0x1139 0x11a4\n"
-                "  perfloom symbolize libfoo.so - --format csv < addresses.txt\n",
+                "  perfloom symbolize libfoo.so - --format csv < addresses.txt\n"
+                "  perfloom symbolize libxul.so.sym 0x4f2a10\n"
+                "  perfloom symbolize libxul.so 0x4f2a10 --symbols target.crashreporter-symbols.zip\n",
     .options = options,
     .reads_no_recordings = true,
     .run = run,
