@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define OWN_FILES "/proc/self/fd/"
+
 const char *pfl_cache_path(struct pfl_buffer *out, const char *format, ...)
 {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
@@ -25,22 +27,44 @@ const char *pfl_cache_path(struct pfl_buffer *out, const char *format, ...)
     return out->failed ? NULL : path;
 }
 
-static bool begin_file(const char *path, struct pfl_buffer *temporary, struct pfl_input *out)
+static void make_folders(char *path)
 {
-    pfl_buffer_set(temporary, "%.*s.part-XXXXXX", (int)(pfl_base_name(path) - path), path);
-    if (temporary->failed)
-        return false;
-    for (char *slash = temporary->at; (slash = strchr(slash + 1, '/'));) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(temporary->at, 0700);
+        mkdir(path, 0700);
         *slash = '/';
     }
-    *out = (struct pfl_input){.path = path, .fd = mkostemp(temporary->at, O_CLOEXEC)};
+}
+
+// Where it can, the file has no name until it is whole, so that even a killed process leaves nothing behind.
+static bool begin_file(const char *path, struct pfl_buffer *temporary, struct pfl_input *out)
+{
+    pfl_buffer_set(temporary, "%.*s", (int)(pfl_base_name(path) - path), path);
+    if (temporary->failed)
+        return false;
+    make_folders(temporary->at);
+    *out = (struct pfl_input){.path = path, .fd = -1};
+    if (access(OWN_FILES, F_OK) == 0)
+        out->fd = open(temporary->at, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (out->fd >= 0) {
+        pfl_buffer_set(temporary, OWN_FILES "%d", out->fd);
+    } else {
+        pfl_puts(temporary, ".part-XXXXXX");
+        pfl_buffer_cstr(temporary);
+        out->fd = temporary->failed ? -1 : mkostemp(temporary->at, O_CLOEXEC);
+    }
     return out->fd >= 0;
 }
 
 static bool end_file(const struct pfl_input *file, const char *temporary, bool whole)
 {
+    if (pfl_str_starts(pfl_cstr(temporary), OWN_FILES)) {
+        if (whole)
+            unlink(file->path);
+        whole = whole && linkat(AT_FDCWD, temporary, AT_FDCWD, file->path, AT_SYMLINK_FOLLOW) == 0;
+        close(file->fd);
+        return whole;
+    }
     if (close(file->fd) == 0 && whole && rename(temporary, file->path) == 0)
         return true;
     unlink(temporary);

@@ -7,7 +7,7 @@
 /** Sets `out` to a path under the cache folder and returns it, or NULL if the user has none. */
 const char *pfl_cache_path(struct pfl_buffer *out, const char *format, ...) PRINTF(2);
 
-/** Each makes the folders, and writes under another name first. False if the file was not written. */
+/** Each makes the folders, and names the file only once it is whole. False if the file was not written. */
 bool pfl_cache_write(const char *path, const struct pfl_str *parts, size_t count);
 bool pfl_cache_copy(const char *path, const struct pfl_input *input);
 

@@ -21,5 +21,5 @@ MUST_USE pfl_error *pfl_breakpad_places(struct pfl_breakpad *file, uint64_t addr
 /** Of any FUNC or PUBLIC; 0 if there is none. */
 uint64_t pfl_breakpad_lowest_address(const struct pfl_breakpad *file);
 
-/** How many were met so far. Indexing meets all but those of a function's body that have only digits in them. */
+/** How many were met so far. Indexing meets all but those of a body that hold nothing but digits and blanks. */
 size_t pfl_breakpad_bad_lines(const struct pfl_breakpad *file, size_t *first_line_number);

@@ -89,6 +89,8 @@ pfl_error *pfl_sym_note_failure(struct pfl_sym_outcome *outcome, pfl_error *erro
     if (!error || error->code == PFL_CANCELLED || error->code == PFL_NO_MEMORY)
         return error;
     pfl_sym_note(outcome, "%s", error->message);
+    if (error->hint && (error->code == PFL_UNSUPPORTED || error->code == PFL_WRITE_FAILED))
+        pfl_putf(&outcome->detail, " (%s)", error->hint);
     outcome->in_doubt = true;
     pfl_error_free(error);
     return NULL;
