@@ -26,7 +26,7 @@ BELOW: dict[str, list[str]] = {
 
 def layer_of(folder: str) -> str:
     """A layer may have folders of its own, such as analysis/io."""
-    return folder if folder.startswith("formats/") else folder.split("/")[0]
+    return "/".join(folder.split("/")[: 2 if folder.startswith("formats/") else 1])
 
 
 def reachable(layer: str) -> set[str]:

@@ -148,6 +148,8 @@ pfl_error *pfl_costs_take(void *state, unsigned lane_number, const struct pfl_ba
     case TABLE_binaries:
         return pfl_batch_append(&costs->binaries, batch);
     case TABLE_slices:
+        if (!costs->with_regions)
+            return NULL;
         if (costs->with_tracks)
             TRY(take_slice_tracks(costs, lane, batch));
         if (costs->with_paths)

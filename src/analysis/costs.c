@@ -4,6 +4,7 @@
 #include "symbols/demangle.h"
 
 #define TREE_TABLES (PFL_TABLE_BIT(TABLE_hot_path) | PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_callers))
+#define RANK_TABLES (PFL_TABLE_BIT(TABLE_rank_totals) | PFL_TABLE_BIT(TABLE_rank_profile))
 #define TRACK_TABLES (PFL_TABLE_BIT(TABLE_summary) | PFL_TABLE_BIT(TABLE_track_profile))
 
 static pfl_error *create(struct pfl_study *study, void **state)
@@ -13,6 +14,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     *state = costs;
     struct pfl_source *source = study->source;
     costs->study = study;
+    costs->with_regions = source->fills & PFL_TABLE_BIT(TABLE_call_paths);
     costs->with_tracks = study->questions->tables & TRACK_TABLES;
     costs->with_paths = study->questions->tables & TREE_TABLES;
     costs->binaries = pfl_batch_of(TABLE_binaries, source->number, &source->names);
@@ -31,14 +33,16 @@ static pfl_error *create(struct pfl_study *study, void **state)
     columns[TABLE_frames] |= PFL_FUNCTION_COLUMNS;
     if (pfl_study_wants(study, TABLE_lines))
         columns[TABLE_frames] |= PFL_BIT(frames_file) | PFL_BIT(frames_line);
+    if (pfl_study_wants(study, TABLE_findings) || pfl_study_wants(study, TABLE_off_cpu))
+        columns[TABLE_binaries] = PFL_ALL_COLUMNS;
+    if (!costs->with_regions)
+        return NULL;
     columns[TABLE_slices] |= PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) |
                              PFL_BIT(slices_recursive) | PFL_BIT(slices_resumed);
     if (costs->with_tracks)
         columns[TABLE_slices] |= PFL_BIT(slices_track) | PFL_BIT(slices_category) | PFL_BIT(slices_start);
     columns[TABLE_slices] |= costs->with_paths ? PFL_BIT(slices_path) : 0;
     columns[TABLE_call_paths] |= costs->with_paths ? PFL_ALL_COLUMNS : 0;
-    if (pfl_study_wants(study, TABLE_findings))
-        columns[TABLE_binaries] = PFL_ALL_COLUMNS;
     return NULL;
 }
 
@@ -64,6 +68,7 @@ static void destroy(void *state)
     free(costs->path_nodes.at);
     free(costs->path_weights.at);
     pfl_map_free(&costs->path_index);
+    pfl_rank_costs_destroy(costs->rank);
     free(costs);
 }
 
@@ -159,6 +164,14 @@ static pfl_error *weigh_slices(struct weighing *weighing, struct pfl_metric_cost
     return VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0);
 }
 
+static bool is_one_rank(const struct pfl_costs *costs)
+{
+    const struct pfl_study *study = costs->study;
+    const struct pfl_batch *tracks = &study->source->held.of[TABLE_tracks];
+    return (study->questions->tables & (RANK_TABLES | PFL_TABLE_BIT(TABLE_findings))) && study->among > 1 &&
+           !costs->with_regions && tracks->rows && tracks_get(tracks, 0).rank != PFL_NULL_I64;
+}
+
 static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs metric)
 {
     const struct pfl_study *study = weighing->costs->study;
@@ -179,7 +192,12 @@ static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs
         TRY(pfl_list_callers(&metric));
     if (pfl_study_wants(study, TABLE_lines) && metric.code)
         TRY(pfl_list_lines(&metric));
-    return pfl_study_wants(study, TABLE_findings) ? pfl_examine_metric(&metric, !weighing->metrics++) : NULL;
+    if (pfl_study_wants(study, TABLE_off_cpu) && metric.off_cpu)
+        TRY(pfl_list_off_cpu(&metric));
+    bool first = !weighing->metrics++;
+    if (first && is_one_rank(weighing->costs))
+        TRY(pfl_keep_rank_costs(&metric, &weighing->costs->rank));
+    return pfl_study_wants(study, TABLE_findings) ? pfl_examine_metric(&metric, first) : NULL;
 }
 
 static pfl_error *list_metrics(struct weighing *weighing)
@@ -196,7 +214,7 @@ static pfl_error *list_metrics(struct weighing *weighing)
         struct metrics_row row = metrics_get(metrics, i);
         pfl_name code = pfl_str_is(row.table, "samples") ? pfl_dict_find(&source->names, row.metric) : 0;
         if (code ? pfl_map_get(&sampled, 0, code) != PFL_NONE : pfl_str_is(row.table, "slices"))
-            TRY(list_metric(weighing, (struct pfl_metric_costs){costs, row.metric, row.unit, code}));
+            TRY(list_metric(weighing, (struct pfl_metric_costs){costs, row.metric, row.unit, code, row.off_cpu}));
     }
     return NULL;
 }
@@ -217,11 +235,15 @@ static pfl_error *finish(void *state)
 const struct pfl_analysis pfl_costs_analysis = {
     .needs = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths),
     .gives = PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_lines) | PFL_TABLE_BIT(TABLE_findings) | TRACK_TABLES |
-             TREE_TABLES,
+             TREE_TABLES | PFL_TABLE_BIT(TABLE_off_cpu) | RANK_TABLES,
+    .reported = PFL_TABLE_BIT(TABLE_off_cpu) | RANK_TABLES,
     .main_table = TABLE_profile,
     .create = create,
     .take = pfl_costs_take,
     .commit = pfl_costs_commit,
     .finish = finish,
     .destroy = destroy,
+    .pool = pfl_pool_rank,
+    .conclude = pfl_conclude_ranks,
+    .destroy_pooled = pfl_destroy_ranks,
 };

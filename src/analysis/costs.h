@@ -57,7 +57,7 @@ struct pfl_cost_lane {
 
 struct pfl_costs {
     struct pfl_study *study;
-    bool with_tracks, with_paths;
+    bool with_regions, with_tracks, with_paths;
     pfl_name mpi;
 
     struct pfl_functions functions;
@@ -71,6 +71,7 @@ struct pfl_costs {
     struct pfl_map path_index;
 
     struct pfl_cost_lane *lanes;
+    struct pfl_rank_costs *rank; /**< Set if the source is one rank's, and ranks are to be pooled. */
 };
 
 /** One metric, weighed. */
@@ -78,6 +79,7 @@ struct pfl_metric_costs {
     const struct pfl_costs *costs;
     struct pfl_str name, unit;
     pfl_name code; /**< 0 for slices. */
+    bool off_cpu;
     struct pfl_cost whole;
     const struct pfl_function_cost *functions;
     const struct pfl_tree *tree; /**< For slices, empty unless `with_paths`. */
@@ -92,10 +94,18 @@ int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b);
 MUST_USE pfl_error *pfl_list_profile(const struct pfl_metric_costs *metric);
 /** Adds to `summary` and `track_profile`. */
 MUST_USE pfl_error *pfl_list_tracks(const struct pfl_metric_costs *metric);
+MUST_USE pfl_error *pfl_list_off_cpu(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_hot_path(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_call_tree(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_lines(const struct pfl_metric_costs *metric);
+
+/** For the recordings of an MPI job's processes. See `struct pfl_analysis`. */
+MUST_USE pfl_error *pfl_keep_rank_costs(const struct pfl_metric_costs *metric, struct pfl_rank_costs **out);
+void pfl_rank_costs_destroy(struct pfl_rank_costs *rank);
+MUST_USE pfl_error *pfl_pool_rank(void **pooled, void *state);
+MUST_USE pfl_error *pfl_conclude_ranks(void *pooled, struct pfl_table_set *out);
+void pfl_destroy_ranks(void *pooled);
 
 /** Adds findings. Call it for each metric that has any cost, or else call the second. */
 MUST_USE pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first);

@@ -18,6 +18,12 @@ static const char *explain(struct binaries_row binary, const struct pfl_dict *na
 {
     struct pfl_str state = pfl_dict_str(names, binary.symbols);
     struct pfl_str kind = pfl_dict_str(names, binary.kind);
+    if (pfl_str_is(state, "recorded") || pfl_str_is(kind, "java")) {
+        pfl_putf(out, ", which has no symbols there: %.*s. %s", STR_ARGS(binary.detail),
+                 pfl_str_is(kind, "user") ? "Pass --symbols or --symfs with those of this build."
+                                          : "Record as root, or with a debuggable app.");
+        return "no_symbols";
+    }
     if (!pfl_str_is(kind, "user")) {
         pfl_putf(out, ", which has no symbols: %.*s. %s", STR_ARGS(binary.detail),
                  pfl_str_is(kind, "kernel")
@@ -35,7 +41,7 @@ static const char *explain(struct binaries_row binary, const struct pfl_dict *na
     pfl_putf(out, ", which has no symbols%s: %.*s. %s", pfl_str_is(state, "full") ? " there" : "",
              STR_ARGS(pfl_str_is(state, "full") ? pfl_cstr("its symbol table has gaps") : binary.detail),
              pfl_str_is(state, "missing") || pfl_str_is(state, "unreadable")
-                 ? "Pass --symfs with a folder that holds a copy."
+                 ? "Pass --symfs with a folder that holds a copy, or --symbols."
                  : "Install its debug package or pass --symfs.");
     return "no_symbols";
 }

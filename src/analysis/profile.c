@@ -104,7 +104,8 @@ static pfl_error *list_summary(const struct pfl_metric_costs *metric, const trac
                               .table = pfl_cstr(metric->code ? "samples" : "slices"),
                               .count = metric->whole.count,
                               .total = metric->whole.weight,
-                              .tracks = (int64_t)tracks->count};
+                              .tracks = (int64_t)tracks->count,
+                              .off_cpu = metric->off_cpu};
     int64_t first = INT64_MAX, last = INT64_MIN;
     SCOPED_MAP(processes);
     for (size_t i = 0; i < tracks->count; i++) {

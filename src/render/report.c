@@ -13,9 +13,12 @@ enum {
     MOST_BY_TOTAL = 5,
     MOST_LINES = 20,
     MOST_TRACKS = 4,
+    MOST_OFF_CPU = 6,
     MOST_OTHER_METRICS = 4
 };
 enum { PATH_LINES = 3, PATH_HEAD = 2, WIDEST_STEP = 40, WIDEST_PATH = 48, DEEPEST_INDENT = 30 };
+
+#define DETAILS (PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_callers) | PFL_TABLE_BIT(TABLE_lines))
 
 struct page {
     const struct pfl_table_set *tables;
@@ -23,6 +26,7 @@ struct page {
     unsigned top;
     size_t start; /**< In the output's text. */
     struct summary_row metric;
+    struct summary_row off_cpu; /**< Zeroed if off-CPU time was not recorded. */
     bool of_slices;
     struct pfl_buffer text;
 };
@@ -57,9 +61,14 @@ static void describe(struct page *page)
         pfl_putf(text, "%.*s, ", STR_ARGS(metric.program));
     if (page->of_slices)
         pfl_putf(text, "%s from start to end, %s in regions", pfl_human_time(metric.duration).text, total.text);
+    else if (metric.off_cpu)
+        pfl_putf(text, "%s off CPU", total.text);
+    else if (page->off_cpu.off_cpu)
+        pfl_putf(text, "%s on CPU, %s off CPU", total.text, pfl_human_time(page->off_cpu.total).text);
     else
         pfl_putf(text, "%s %s%.*s", total.text, pfl_str_is(metric.unit, "ns") ? "of " : "", STR_ARGS(metric.metric));
-    put_counted(text, ", ", metric.count, page->of_slices ? "call" : "sample");
+    put_counted(text, ", ", metric.count + (metric.off_cpu ? 0 : page->off_cpu.count),
+                page->of_slices ? "call" : "sample");
     if (metric.ranks != metric.tracks)
         put_counted(text, ", ", metric.tracks, "thread");
     if (metric.ranks)
@@ -71,7 +80,7 @@ static void describe(struct page *page)
 static void put_other_metrics(struct page *page)
 {
     const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
-    if (summary->rows < 2)
+    if (summary->rows < 2 || (summary->rows == 2 && page->off_cpu.off_cpu))
         return;
     page->text.size = 0;
     for (size_t i = 1; i < MIN(summary->rows, MOST_OTHER_METRICS + 1); i++)
@@ -139,11 +148,34 @@ static pfl_error *put_profile(struct page *page)
     size_t by_self = SCREEN_LINES - LINES_OF_THE_REST;
     for (size_t i = page->start; i < page->output->text.size; i++)
         by_self -= page->output->text.at[i] == '\n' && by_self > FEWEST_BY_SELF;
-    TRY(put_functions(page, "", rows, list_length(page, MIN(by_self, MOST_BY_SELF), with_self)));
-    if (!has_callers)
+    bool both = page->off_cpu.off_cpu && !page->metric.off_cpu; // Then off-CPU time takes the place of the totals.
+    TRY(put_functions(page, both ? ", on CPU" : "", rows, list_length(page, MIN(by_self, MOST_BY_SELF), with_self)));
+    if (!has_callers || (both && !page->top))
         return NULL;
     qsort_r(rows, count, sizeof *rows, by_total, profile.total);
     return put_functions(page, ", by total", rows, list_length(page, MOST_BY_TOTAL, count));
+}
+
+static pfl_error *put_off_cpu(struct page *page)
+{
+    const struct pfl_batch *stops = &page->tables->of[TABLE_off_cpu];
+    if (!stops->rows)
+        return NULL;
+    SCOPED_GRID(grid);
+    grid.fitted = true;
+    pfl_grid_column(&grid, " share", true, PFL_PLAIN);
+    pfl_grid_column(&grid, "time", true, PFL_PLAIN);
+    pfl_grid_column(&grid, "off CPU in ← called from", false, PFL_PLAIN);
+    for (size_t i = 0; i < list_length(page, MOST_OFF_CPU, stops->rows); i++) {
+        struct off_cpu_row row = off_cpu_get(stops, i);
+        pfl_grid_adds(&grid, pfl_human_percent(row.duration, page->off_cpu.total).text);
+        pfl_grid_adds(&grid, pfl_human_time(row.duration).text);
+        pfl_buffer_set(&page->text, "%.*s%s%.*s", STR_ARGS(pfl_bare_name(row.name)), row.caller.at ? " ← " : "",
+                       STR_ARGS(row.caller.at ? pfl_bare_name(row.caller) : row.caller));
+        pfl_grid_add(&grid, pfl_buffer_str(&page->text));
+    }
+    pfl_putc(&page->output->text, '\n');
+    return pfl_grid_put(&grid, page->output);
 }
 
 static void put_step(struct pfl_buffer *out, const struct pfl_batch *path, size_t row)
@@ -184,13 +216,24 @@ static void put_hot_path(struct page *page)
     pfl_page_item(page->output, PFL_STRONG, pfl_cstr("hottest path"), indent, pfl_buffer_str(text));
 }
 
+static int64_t off_cpu_time(const struct page *page, uint32_t track)
+{
+    const struct pfl_batch *tracks = &page->tables->of[TABLE_track_profile];
+    for (size_t i = 0; i < tracks->rows; i++) {
+        struct track_profile_row row = track_profile_get(tracks, i);
+        if (row.track == track && pfl_str_order(row.metric, page->off_cpu.metric) == 0)
+            return row.total;
+    }
+    return 0;
+}
+
 static pfl_error *put_tracks(struct page *page)
 {
     const struct pfl_batch *tracks = &page->tables->of[TABLE_track_profile];
     size_t count = rows_of_metric(page, TABLE_track_profile), shown = list_length(page, MOST_TRACKS, count);
     if (count < 2)
         return NULL;
-    bool with_mpi = false;
+    bool with_mpi = false, with_off_cpu = page->off_cpu.off_cpu && !page->metric.off_cpu;
     for (size_t i = 0; i < count; i++)
         with_mpi |= track_profile_get(tracks, i).busy != track_profile_get(tracks, i).total;
     SCOPED_GRID(grid);
@@ -198,9 +241,12 @@ static pfl_error *put_tracks(struct page *page)
     pfl_grid_column(&grid, with_mpi ? "in MPI" : " share", true, PFL_PLAIN);
     pfl_grid_column(&grid,
                     with_mpi                              ? "outside MPI"
+                    : with_off_cpu                        ? "on CPU"
                     : pfl_str_is(page->metric.unit, "ns") ? "time"
                                                           : "events",
                     true, PFL_PLAIN);
+    if (with_off_cpu)
+        pfl_grid_column(&grid, "off CPU", true, PFL_PLAIN);
     pfl_buffer_set(&page->text, "busiest %s", page->metric.ranks == page->metric.tracks ? "ranks" : "threads");
     if (shown < count)
         pfl_putf(&page->text, ", of %s", pfl_human_count((int64_t)count).text);
@@ -212,6 +258,8 @@ static pfl_error *put_tracks(struct page *page)
         else
             add_share(&grid, page, row.total);
         pfl_grid_adds(&grid, pfl_human_amount(row.busy, row.unit).text);
+        if (with_off_cpu)
+            pfl_grid_adds(&grid, pfl_human_time(off_cpu_time(page, row.track)).text);
         pfl_grid_add(&grid, row.name);
     }
     pfl_putc(&page->output->text, '\n');
@@ -331,6 +379,8 @@ static pfl_error *put_lines(struct page *page)
 static pfl_error *put_page(struct page *page, pfl_table_bits shown)
 {
     const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
+    for (size_t i = 0; i < summary->rows; i++)
+        page->off_cpu = summary_get(summary, i).off_cpu ? summary_get(summary, i) : page->off_cpu;
     if (summary->rows) {
         page->metric = summary_get(summary, 0);
         page->of_slices = pfl_str_is(page->metric.table, "slices");
@@ -348,17 +398,29 @@ static pfl_error *put_page(struct page *page, pfl_table_bits shown)
         TRY(put_tree(page, TABLE_callers, "callers", "← "));
     if (shown & PFL_TABLE_BIT(TABLE_lines))
         TRY(put_lines(page));
-    if (shown & (PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_callers) | PFL_TABLE_BIT(TABLE_lines)))
+    if (shown & DETAILS)
         return NULL;
     TRY(put_profile(page));
     put_hot_path(page);
+    TRY(put_off_cpu(page));
     return put_tracks(page);
+}
+
+static bool is_one_rank(const struct pfl_table_set *tables)
+{
+    const struct pfl_batch *summary = &tables->of[TABLE_summary];
+    return summary->rows && summary_get(summary, 0).ranks == 1 && pfl_str_is(summary_get(summary, 0).table, "samples");
 }
 
 pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_output *output)
 {
-    for (size_t i = 0; i < pages->count; i++) {
-        pfl_puts(&output->text, i ? "\n\n" : "");
+    bool combined = pages->pooled && pages->pooled->of[TABLE_rank_totals].rows && !(pages->shown & DETAILS);
+    if (combined)
+        TRY(pfl_write_ranks_page(pages->pooled, pages->top, output));
+    for (size_t i = 0, written = combined; i < pages->count; i++) {
+        if (combined && is_one_rank(pages->sources[i]))
+            continue;
+        pfl_puts(&output->text, written++ ? "\n\n" : "");
         struct page page = {
             .tables = pages->sources[i], .output = output, .top = pages->top, .start = output->text.size};
         pfl_error *error = put_page(&page, pages->shown);

@@ -31,6 +31,9 @@
     T(findings, COMPUTED, "What is wrong, or what to know before trusting the figures; the gravest first.") \
     T(profile, COMPUTED, "Cost by function or region, the highest self cost first within each metric.") \
     T(track_profile, COMPUTED, "Cost by track, the busiest first within each metric.") \
+    T(off_cpu, COMPUTED, "Where threads left the CPU, the longest time first.") \
+    T(rank_totals, COMPUTED, "For the recordings of an MPI job's processes: the cost of each rank. It pools sources.") \
+    T(rank_profile, COMPUTED, "Their cost by function, and how unevenly the ranks share it. It pools sources.") \
     T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
     T(call_tree, COMPUTED, "Calls merged by function, depth first, down to 1% of the total. `report --tree` takes other limits.") \
     T(callers, REPORTED, "The callers of one function, then theirs, depth first. Only `report --callers` gives it.") \
@@ -62,7 +65,8 @@
     X(t, unit, TEXT, "`ns`, `events`, or a counter's own unit.") \
     X(t, table, TEXT, "Where its rows are: `samples`, `slices` or `counters`.") \
     X(t, scale, REAL, "What a counter's value is multiplied by to be in that unit.") \
-    X(t, tracepoint, FLAG, "Each sample is an occurrence of a traced event.")
+    X(t, tracepoint, FLAG, "Each sample is an occurrence of a traced event.") \
+    X(t, off_cpu, FLAG, "Each sample weighs the time for which its thread then stayed off the CPU.")
 
 #define PFL_COLUMNS_tracks(X, t) \
     X(t, track, ID, "Its number within the source.") \
@@ -80,7 +84,7 @@
     X(t, time, TIME, "When it was taken.") \
     X(t, event, NAME, "Row of `metrics`.") \
     X(t, period, COUNT, "The period as recorded; for a group read, the rise of the count.") \
-    X(t, weight, COUNT, "What the sample stands for, in the metric's unit.") \
+    X(t, weight, COUNT, "What the sample stands for, in the metric's unit. Null if it starts a span with no end.") \
     X(t, stack, ID, "Row of `stacks` for its innermost frame.") \
     X(t, cpu, ID, "The CPU, if it was recorded.")
 
@@ -94,8 +98,8 @@
     X(t, frame, ID, "Its number within the source.") \
     X(t, function, NAME, "Null if no symbol covers the address.") \
     X(t, module, NAME, "The base name of its file.") \
-    X(t, address, ADDRESS, "The ELF address if the file was found, else the offset in it; outside files, the " \
-                           "address in memory. For a caller, an address inside the call.") \
+    X(t, address, ADDRESS, "The ELF address if the file or its symbols tell, else the offset in it; outside files, " \
+                           "the address in memory. For a caller, an address inside the call.") \
     X(t, file, NAME, "Source file.") \
     X(t, line, ID, "Source line. Where a call was inlined, the line of that call.") \
     X(t, inline_depth, ID, "0 for the function that holds the code, 1 for one inlined into that, and so on.") \
@@ -107,10 +111,10 @@
     X(t, module, NAME, "The base name.") \
     X(t, path, NAME, "The path as recorded.") \
     X(t, build_id, TEXT, "In hex: the recorded one, or else that of the file that was found.") \
-    X(t, kind, NAME, "`user`, `kernel`, or `jit` for memory without a file.") \
-    X(t, base, ADDRESS, "The ELF address of its first segment, if the file was found.") \
-    X(t, symbols, NAME, "`full`, `stripped` (exported names only), `missing`, `mismatch` (another build) or " \
-                        "`unreadable`.") \
+    X(t, kind, NAME, "`user`, `kernel`, `java`, or `jit` for other memory without a file.") \
+    X(t, base, ADDRESS, "The ELF address of its first segment, if that is known.") \
+    X(t, symbols, NAME, "`full`, `stripped` (exported names only), `recorded` (the recording's own), `missing`, " \
+                        "`mismatch` (another build) or `unreadable`.") \
     X(t, replaced, FLAG, "No build id was recorded, and the file at its path is no longer the one that was mapped.") \
     X(t, detail, TEXT, "The file that gave the names, or what was looked for and where.")
 
@@ -180,7 +184,8 @@
     X(t, ranks, COUNT, "How many of the processes are MPI ranks.") \
     X(t, start, TIME, "The earliest time.") \
     X(t, duration, DURATION, "From there to the latest.") \
-    X(t, program, TEXT, "The name of the process with the most samples.")
+    X(t, program, TEXT, "The name of the process with the most samples.") \
+    X(t, off_cpu, FLAG, "As in `metrics`.")
 
 #define PFL_COLUMNS_findings(X, t) \
     X(t, rule, TEXT, "One of those in [findings.md](findings.md).") \
@@ -207,6 +212,34 @@
     X(t, count, COUNT, "Samples or calls.") \
     X(t, total, AMOUNT, "The sum of its weights or self times.") \
     X(t, busy, AMOUNT, "The same, less the time in MPI.")
+
+#define PFL_COLUMNS_off_cpu(X, t) \
+    X(t, name, TEXT, "The innermost function outside the kernel, as in `profile`.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, caller, TEXT, "The nearest caller in another module; null if there is none.") \
+    X(t, caller_module, TEXT, "The base name of its file.") \
+    X(t, count, COUNT, "How often threads left the CPU there.") \
+    X(t, duration, DURATION, "How long they stayed off it.")
+
+#define PFL_COLUMNS_rank_totals(X, t) \
+    X(t, metric, TEXT, "The event.") \
+    X(t, unit, TEXT, "The unit of `total` and `busy`.") \
+    X(t, rank, INT, "The rank.") \
+    X(t, host, TEXT, "The machine that it ran on.") \
+    X(t, count, COUNT, "Its samples.") \
+    X(t, total, AMOUNT, "Their weight.") \
+    X(t, busy, AMOUNT, "The same, less the samples under an MPI call, where ranks spin while they wait.")
+
+#define PFL_COLUMNS_rank_profile(X, t) \
+    X(t, metric, TEXT, "The event.") \
+    X(t, unit, TEXT, "The unit of `self`, `total`, `least` and `most`.") \
+    X(t, name, TEXT, "As in `profile`.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, self, AMOUNT, "Its own cost on all ranks.") \
+    X(t, total, AMOUNT, "The same with its callees.") \
+    X(t, least, AMOUNT, "The lowest own cost of any rank.") \
+    X(t, most, AMOUNT, "The highest.") \
+    X(t, most_rank, INT, "The rank that has the highest.")
 
 #define PFL_TREE_COLUMNS(X, t, depth_doc, self_doc, total_doc) \
     X(t, metric, TEXT, "The event, or `time` for slices.") \

@@ -14,7 +14,7 @@ pfl_error *perf_add_binary(struct perf_recording *recording, struct pfl_str path
                            enum perf_binary_kind kind, uint32_t *out)
 {
     struct pfl_dict *names = &recording->source->names;
-    struct perf_binary binary = {0};
+    struct perf_binary binary = {.code_offset = UINT64_MAX, .listed_as = (uint32_t)recording->binaries.count};
     TRY(pfl_intern(names, path, &binary.path));
     TRY(pfl_intern(names, build_id.size ? build_id : (struct pfl_str){0}, &binary.build_id));
     uint64_t key = (uint64_t)kind << 32 | binary.path;
@@ -24,6 +24,7 @@ pfl_error *perf_add_binary(struct perf_recording *recording, struct pfl_str path
     *out = (uint32_t)recording->binaries.count;
     binary.kind = kind == BINARY_FILE && is_anonymous(path) ? BINARY_ANONYMOUS : kind;
     struct pfl_str module = pfl_cstr(pfl_base_name(pfl_dict_cstr(names, binary.path)));
+    module = pfl_str_starts(path, "[anon:") ? path : module;
     module.size -= pfl_str_ends(module, " (deleted)") ? strlen(" (deleted)") : 0;
     module = kind == BINARY_JIT ? pfl_cstr("[jit]") : module;
     TRY(pfl_intern(names, pfl_str_is(path, "//anon") || !module.size ? pfl_cstr("[anon]") : module, &binary.module));

@@ -25,12 +25,13 @@ static size_t room_for(const struct perf_sample *sample)
 
 // Appends the addresses up to the next marker, and returns how many there were. The first is where the code was
 // interrupted; the others are return addresses.
-static size_t append_until_marker(struct perf_chain *chain, struct words words)
+static size_t append_until_marker(const struct perf_recording *recording, struct perf_chain *chain, struct words words)
 {
+    bool moved = recording->simpleperf.wrote_it; // It has moved them back itself.
     uint64_t *out = chain->addresses.at + chain->addresses.count;
     size_t count = 0;
     for (uint64_t address; count < words.count && (address = word(words, count)) < CONTEXT_LOWEST; count++)
-        out[count] = address - (address != 0);
+        out[count] = address - (address && !moved);
     if (count)
         out[0] = word(words, 0);
     chain->addresses.count += count;
@@ -47,7 +48,7 @@ static pfl_error *append_deferred(const struct perf_recording *recording, const 
     struct pfl_str bytes = pfl_dict_str(&recording->source->names, code);
     struct words words = {(const uint8_t *)bytes.at, bytes.size / sizeof(uint64_t), recording->big_endian};
     TRY(VEC_RESERVE(&chain->addresses, room_for(sample) + words.count));
-    append_until_marker(chain, words_from(words, words.count && word(words, 0) == CONTEXT_USER));
+    append_until_marker(recording, chain, words_from(words, words.count && word(words, 0) == CONTEXT_USER));
     return NULL;
 }
 
@@ -74,23 +75,25 @@ static pfl_error *read_call_chain(const struct perf_recording *recording, const 
         if (context == CONTEXT_USER_DEFERRED)
             return append_deferred(recording, sample, words.count ? word(words, 0) : 0, chain);
         bool in_kernel = context == CONTEXT_KERNEL && chain->kernel_count == chain->addresses.count;
-        size_t count = append_until_marker(chain, words);
+        size_t count = append_until_marker(recording, chain, words);
         words = words_from(words, count);
         if (in_kernel)
             chain->kernel_count += count;
         else if (context != CONTEXT_USER)
             chain->addresses.count -= count;
     }
-    chain->cut = hit_the_limit(&recording->events.list.at[sample->event], sample->chain_length, chain->addresses.count)
-                     ? CUT_BY_DEPTH
-                     : CUT_NOWHERE;
+    const struct perf_event *event = &recording->events.list.at[sample->event];
+    bool unwound = recording->simpleperf.wrote_it && !chain->by_frame_pointers; // On the device, without that limit.
+    chain->cut =
+        !unwound && hit_the_limit(event, sample->chain_length, chain->addresses.count) ? CUT_BY_DEPTH : CUT_NOWHERE;
     while (chain->addresses.count > chain->kernel_count + 1 && !chain->addresses.at[chain->addresses.count - 1])
         chain->addresses.count--; // A return address of 0 marks the outermost frame.
     return NULL;
 }
 
-// The sample's own ip is the innermost frame. A precise event's differs a little from the start of its chain.
-static void place_ip(const struct perf_sample *sample, struct perf_chain *chain)
+// The sample's own ip is the innermost frame. A precise event's differs a little from the start of its chain, and
+// replaces it. simpleperf's tools keep both.
+static void place_ip(const struct perf_sample *sample, bool keeps_both, struct perf_chain *chain)
 {
     uint64_t *addresses = chain->addresses.at;
     bool in_kernel = sample->mode == MODE_KERNEL;
@@ -99,9 +102,9 @@ static void place_ip(const struct perf_sample *sample, struct perf_chain *chain)
         memmove(addresses, addresses + chain->kernel_count, chain->addresses.count * sizeof *addresses);
         chain->kernel_count = 0;
     }
-    if (in_kernel ? !chain->kernel_count : !chain->addresses.count) {
+    if ((in_kernel ? !chain->kernel_count : !chain->addresses.count) || (keeps_both && addresses[0] != sample->ip)) {
         memmove(addresses + 1, addresses, chain->addresses.count++ * sizeof *addresses);
-        chain->kernel_count = in_kernel;
+        chain->kernel_count += in_kernel;
     }
     addresses[0] = sample->ip;
 }
@@ -135,7 +138,7 @@ pfl_error *perf_chain_of(const struct perf_recording *recording, const struct pe
     if (!out->foreign)
         TRY(read_call_chain(recording, sample, out));
     if (event->sample_type & SAMPLE_IP)
-        place_ip(sample, out);
+        place_ip(sample, recording->simpleperf.wrote_it, out);
     if (from_branches && sample->branch_count && !out->foreign)
         append_branches(recording, sample, out);
     return NULL;

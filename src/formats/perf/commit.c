@@ -99,6 +99,30 @@ static pfl_error *number_stack(struct perf_committer *committer, const struct pe
     return NULL;
 }
 
+// Gives the sample its off-CPU weight, and adds the slice for which its thread was off the CPU.
+static pfl_error *weigh_span(struct perf_committer *committer, uint32_t event, struct samples_row *row)
+{
+    const struct pfl_scan *scan = committer->scan;
+    const struct simpleperf_off_cpu *off_cpu =
+        &((const struct perf_recording *)scan->source->state)->simpleperf.off_cpu;
+    int64_t span = committer->next_span < off_cpu->spans.count ? off_cpu->spans.at[committer->next_span] : -1;
+    committer->next_span++;
+    if (!simpleperf_weighs_spans(off_cpu, event))
+        return NULL;
+    row->weight = span < 0 ? PFL_NULL_I64 : span;
+    if (span < 0 || event != off_cpu->event || !scan->tables[TABLE_slices] || row->time == PFL_NULL_I64 ||
+        !pfl_filter_keeps_track(scan->filter, row->track) || !pfl_filter_keeps_metric(scan->filter, row->event))
+        return NULL;
+    int64_t start = MAX(row->time, scan->filter->from), end = MIN(row->time + span, scan->filter->to);
+    if (!committer->off_cpu_name)
+        TRY(pfl_intern(&scan->source->names, pfl_cstr("off-CPU"), &committer->off_cpu_name));
+    pfl_name name = committer->off_cpu_name;
+    return end <= start
+               ? NULL
+               : slices_add(scan->tables[TABLE_slices],
+                            (struct slices_row){row->track, name, name, start, end - start, end - start, 0, PFL_NONE});
+}
+
 static inline pfl_error *add_sample(struct perf_committer *committer, const struct perf_decoded *sample,
                                     uint32_t event_index, uint64_t period, uint32_t stack)
 {
@@ -112,6 +136,8 @@ static inline pfl_error *add_sample(struct perf_committer *committer, const stru
         sample->cpu};
     if (unlikely(!(fields & SAMPLE_PERIOD) && !sample->readings && weight != PFL_NULL_I64))
         row.weight = (int64_t)perf_event_weight(event);
+    if (unlikely(recording->simpleperf.off_cpu.traced))
+        TRY(weigh_span(committer, event_index, &row));
     if (!pfl_filter_keeps_time(scan->filter, row.time) || !pfl_filter_keeps_track(scan->filter, row.track) ||
         !pfl_filter_keeps_metric(scan->filter, row.event))
         return NULL;
@@ -129,7 +155,17 @@ static inline pfl_error *add_sample(struct perf_committer *committer, const stru
     return samples_add(scan->tables[TABLE_samples], row);
 }
 
-// A READ field holds running totals. Each counter that rose gives a sample that weighs the rise.
+static pfl_error *add_counter(const struct pfl_scan *scan, const struct perf_decoded *sample, pfl_name name,
+                              uint64_t value)
+{
+    struct counters_row row = {sample->track, name, (int64_t)sample->time, (double)value};
+    bool kept = pfl_filter_keeps_time(scan->filter, row.time) && pfl_filter_keeps_track(scan->filter, row.track) &&
+                pfl_filter_keeps_metric(scan->filter, name);
+    return kept && scan->tables[TABLE_counters] ? counters_add(scan->tables[TABLE_counters], row) : NULL;
+}
+
+// A READ field holds running totals. To perf, each counter that rose gives a sample that weighs the rise. To
+// simpleperf they are only readings, taken with a sample of the first event.
 static pfl_error *add_readings(struct perf_committer *committer, const struct perf_decoded *sample, uint32_t stack)
 {
     const struct perf_recording *recording = committer->scan->source->state;
@@ -143,6 +179,10 @@ static pfl_error *add_readings(struct perf_committer *committer, const struct pe
             TRY(pfl_lose(&committer->scan->losses, &perf_unknown_id, 1, "%s", ""));
             continue;
         }
+        if (recording->simpleperf.wrote_it) {
+            TRY(add_counter(committer->scan, sample, events->list.at[event].name, value));
+            continue;
+        }
         size_t index = pfl_map_get(&committer->counter_index, owner, id);
         if (index == PFL_NONE) {
             index = committer->counter_values.count;
@@ -154,7 +194,7 @@ static pfl_error *add_readings(struct perf_committer *committer, const struct pe
         if (value > before)
             TRY(add_sample(committer, sample, event, value - before, stack));
     }
-    return NULL;
+    return recording->simpleperf.wrote_it ? add_sample(committer, sample, sample->event, sample->period, stack) : NULL;
 }
 
 static pfl_error *add_markers(struct perf_committer *committer, const struct perf_decoder *decoder)

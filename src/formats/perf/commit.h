@@ -22,6 +22,9 @@ struct perf_committer {
     struct pfl_map counter_index; /**< (tid, id) to an index of `counter_values`. */
     VEC(uint64_t) counter_values;
 
+    size_t next_span;
+    pfl_name off_cpu_name;
+
     VEC(struct perf_waiting) waiting; /**< For time order. */
     uint64_t turn, released_up_to;
 

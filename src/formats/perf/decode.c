@@ -5,6 +5,7 @@ void perf_decoder_free(struct perf_decoder *decoder)
     for (size_t i = 0; i < PERF_STRANDS; i++) {
         free(decoder->strands[i].chain.addresses.at);
         free(decoder->strands[i].path_hashes.at);
+        free(decoder->strands[i].java.frames.at);
     }
     free(decoder->chain.addresses.at);
     perf_rule_cache_free(&decoder->rules);
@@ -90,6 +91,22 @@ static pfl_error *add_stack(const struct perf_recording *recording, struct perf_
     return NULL;
 }
 
+static inline pfl_error *find_chain(const struct perf_recording *recording, struct perf_decoder *decoder,
+                                    struct perf_strand *strand, const struct perf_sample *sample)
+{
+    TRY(perf_chain_of(recording, sample, &decoder->chain));
+    if (sample->registers && sample->stack_room)
+        TRY(perf_unwind(
+            &(struct perf_unwinding){recording, &decoder->locator, &decoder->rules, strand->space, strand->moment},
+            sample, &decoder->chain));
+    if (!recording->simpleperf.has_java || recording->source->settings->options.show_art_frames ||
+        decoder->chain.foreign)
+        return NULL;
+    return simpleperf_tidy_java(
+        &(struct simpleperf_java){recording, &decoder->locator, &strand->java, strand->space, strand->moment},
+        &decoder->chain);
+}
+
 static void enter_strand(const struct perf_history *history, struct perf_strand *strand,
                          const struct perf_sample *sample, uint32_t moment)
 {
@@ -102,7 +119,7 @@ static void enter_strand(const struct perf_history *history, struct perf_strand 
     strand->track = perf_life_at(&history->thread_lives, sample->tid, moment);
     strand->space = perf_life_at(&history->space_lives, sample->pid, moment);
     strand->jit_space = perf_life_at(&history->jit_lives, sample->pid, moment);
-    strand->chain.addresses.count = strand->chain.kernel_count = 0;
+    strand->chain.addresses.count = strand->chain.kernel_count = strand->java.frames.count = 0;
 }
 
 static pfl_error *add_marker(const struct perf_recording *recording, struct perf_decoder *decoder,
@@ -170,11 +187,7 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_sta
                                      .cpu = sample.cpu,
                                      .stack_room = (uint32_t)sample.stack_room};
         if (with_stacks) {
-            TRY(perf_chain_of(recording, &sample, &decoder->chain));
-            if (sample.registers && sample.stack_room)
-                TRY(perf_unwind(
-                    &(struct perf_unwinding){recording, &decoder->locator, &decoder->rules, strand->space, moment},
-                    &sample, &decoder->chain));
+            TRY(find_chain(recording, decoder, strand, &sample));
             TRY(add_stack(recording, decoder, strand, out));
         }
     }

@@ -4,6 +4,7 @@
 // with the one before it on the same *strand*, and the steps that follow those.
 #pragma once
 
+#include "formats/perf/simpleperf/java.h"
 #include "formats/perf/unwinding.h"
 
 enum { PERF_STRANDS = 16 };
@@ -36,6 +37,7 @@ struct perf_marker {
 struct perf_strand {
     struct perf_chain chain;
     VEC(uint32_t) path_hashes;
+    struct simpleperf_java_memo java;
     uint32_t track, pid, tid, space, jit_space, moment;
     bool in_use;
 };

@@ -76,7 +76,7 @@ bool perf_event_is_dummy(const struct perf_event *event)
     return event->type == SOFTWARE && event->config == DUMMY;
 }
 
-static void make_up_name(const struct perf_event *event, struct pfl_buffer *out)
+static void make_up_stem(const struct perf_event *event, bool as_simpleperf, struct pfl_buffer *out)
 {
     static const char *const hardware[] = {
         "cycles",        "instructions", "cache-references",        "cache-misses",           "branches",
@@ -84,7 +84,9 @@ static void make_up_name(const struct perf_event *event, struct pfl_buffer *out)
     static const char *const software[] = {"cpu-clock",        "task-clock",   "page-faults",  "context-switches",
                                            "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
                                            "emulation-faults", "dummy"};
-    if (event->type == HARDWARE && (uint32_t)event->config < COUNT_OF(hardware))
+    if (as_simpleperf && event->type == HARDWARE && event->config == 0)
+        pfl_puts(out, "cpu-cycles");
+    else if (event->type == HARDWARE && (uint32_t)event->config < COUNT_OF(hardware))
         pfl_puts(out, hardware[(uint32_t)event->config]);
     else if (event->type == SOFTWARE && event->config < COUNT_OF(software))
         pfl_puts(out, software[event->config]);
@@ -94,19 +96,20 @@ static void make_up_name(const struct perf_event *event, struct pfl_buffer *out)
         pfl_putf(out, "r%" PRIx64, event->config);
     else
         pfl_putf(out, "type-%" PRIu32 "/config=0x%" PRIx64 "/", event->type, event->config);
-    if (perf_event_has(event, FLAG_EXCLUDE_KERNEL) != perf_event_has(event, FLAG_EXCLUDE_USER))
-        pfl_puts(out, perf_event_has(event, FLAG_EXCLUDE_KERNEL) ? ":u" : ":k");
 }
 
-pfl_error *perf_events_name(struct perf_events *events, struct pfl_dict *names)
+pfl_error *perf_events_name(struct perf_events *events, bool as_simpleperf, struct pfl_dict *names)
 {
     SCOPED_MAP(uses);
     SCOPED_BUFFER(text);
     for (size_t i = 0; i < events->list.count; i++) {
         struct perf_event *event = &events->list.at[i];
         if (!pfl_dict_str(names, event->name).size) {
-            text.size = 0;
-            make_up_name(event, &text);
+            pfl_buffer_set(&text, "%s", pfl_dict_cstr(names, event->stem));
+            if (!text.size)
+                make_up_stem(event, as_simpleperf, &text);
+            if (perf_event_has(event, FLAG_EXCLUDE_KERNEL) != perf_event_has(event, FLAG_EXCLUDE_USER))
+                pfl_puts(&text, perf_event_has(event, FLAG_EXCLUDE_KERNEL) ? ":u" : ":k");
             TRY(pfl_intern(names, pfl_buffer_str(&text), &event->name));
         }
         uint32_t use = pfl_map_get(&uses, 0, event->name) + 1;

@@ -12,6 +12,7 @@ struct perf_event {
     int32_t clock;
     uint16_t most_frames; /**< 0 for the kernel's default. */
     pfl_name name;
+    pfl_name stem; /**< Its name without modifiers, if the file gives only that. */
     bool sampled;
     uint64_t longest_chain; /**< Among its samples, markers included. */
 };
@@ -49,7 +50,7 @@ MUST_USE pfl_error *perf_events_add(struct perf_events *events, struct cursor *i
 /** Gives the newest event the ids that fill `ids`. */
 MUST_USE pfl_error *perf_events_add_ids(struct perf_events *events, struct cursor ids);
 /** Names the events that the file did not name, and makes all names distinct. */
-MUST_USE pfl_error *perf_events_name(struct perf_events *events, struct pfl_dict *names);
+MUST_USE pfl_error *perf_events_name(struct perf_events *events, bool as_simpleperf, struct pfl_dict *names);
 void perf_events_free(struct perf_events *events);
 
 /** What a sample weighs that has no period of its own. The attr's `period` may be a frequency. */

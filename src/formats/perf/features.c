@@ -8,15 +8,22 @@ static struct pfl_str take_sized_string(struct cursor *in)
     return take_padded(in, take32(in));
 }
 
-static pfl_error *take_command(struct pfl_source *source, struct cursor *in)
+// The oldest recordings of simpleperf show only in its name. `perfloom record` leaves the rank of an MPI process here.
+static pfl_error *take_command(struct perf_recording *recording, struct cursor *in)
 {
+    static const char rank_mark[] = "perfloom-rank=";
     SCOPED_BUFFER(line);
     for (uint32_t count = take32(in); count && !in->overrun; count--) {
         pfl_puts(&line, line.size ? " " : "");
-        pfl_put_str(&line, take_sized_string(in));
+        struct pfl_str word = take_sized_string(in);
+        recording->simpleperf.wrote_it |= !line.size && pfl_str_ends(word, "simpleperf");
+        pfl_put_str(&line, word);
     }
+    const char *rank = strstr(pfl_buffer_cstr(&line), rank_mark);
     TRY(pfl_buffer_check(&line));
-    return pfl_source_note(source, "command", pfl_buffer_str(&line));
+    if (rank && strspn(rank + strlen(rank_mark), "0123456789"))
+        recording->rank = strtoll(rank + strlen(rank_mark), NULL, 10);
+    return pfl_source_note(recording->source, "command", pfl_buffer_str(&line));
 }
 
 static pfl_error *take_event_names(struct perf_recording *recording, struct cursor *in)
@@ -48,7 +55,8 @@ pfl_error *perf_take_build_id(struct perf_recording *recording, uint16_t misc, s
     TRY(pfl_intern(&recording->source->names, path, &path_code));
     TRY(pfl_intern(&recording->source->names, (struct pfl_str){(const char *)id, size}, &id_code));
     bool listed = pfl_map_get(&recording->build_ids, 0, path_code) != PFL_NONE;
-    return listed || !size ? NULL : pfl_map_put(&recording->build_ids, 0, path_code, id_code);
+    static const uint8_t none[BUILD_ID_SIZE];
+    return listed || memcmp(id, none, size) == 0 ? NULL : pfl_map_put(&recording->build_ids, 0, path_code, id_code);
 }
 
 static pfl_error *take_build_ids(struct perf_recording *recording, struct cursor *in)
@@ -97,7 +105,8 @@ static const char *key_of(unsigned feature)
 bool perf_is_feature_used(unsigned feature)
 {
     return (feature >= FEATURE_BUILD_ID && feature <= FEATURE_CPU) || feature == FEATURE_COMMAND ||
-           feature == FEATURE_EVENT_NAMES || feature == FEATURE_CPU_CAPABILITIES || feature == FEATURE_CLOCK_DATA;
+           feature == FEATURE_EVENT_NAMES || feature == FEATURE_CPU_CAPABILITIES || feature == FEATURE_CLOCK_DATA ||
+           feature == FEATURE_FILES || feature == FEATURE_META || feature == FEATURE_PROTOBUF_FILES;
 }
 
 pfl_error *perf_take_feature(struct perf_recording *recording, unsigned feature, struct cursor *in)
@@ -115,7 +124,7 @@ pfl_error *perf_take_feature(struct perf_recording *recording, unsigned feature,
         take32(in); // Those that are configured; then come those that are on line.
         return pfl_source_note(source, "cpus", pfl_cstr(pfl_buffer_set(&text, "%" PRIu32, take32(in))));
     case FEATURE_COMMAND:
-        return take_command(source, in);
+        return take_command(recording, in);
     case FEATURE_EVENT_NAMES:
         return take_event_names(recording, in);
     case FEATURE_CPU_CAPABILITIES:
@@ -124,6 +133,11 @@ pfl_error *perf_take_feature(struct perf_recording *recording, unsigned feature,
     case FEATURE_CLOCK_DATA:
         take_clock(source, in);
         return NULL;
+    case FEATURE_FILES:
+    case FEATURE_PROTOBUF_FILES:
+        return simpleperf_take_files(&recording->simpleperf.files, &source->names, feature != FEATURE_FILES, in);
+    case FEATURE_META:
+        return simpleperf_take_meta(recording, in);
     default: {
         struct pfl_str value = key_of(feature) ? take_sized_string(in) : (struct pfl_str){0};
         if (feature == FEATURE_ARCH)

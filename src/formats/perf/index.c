@@ -4,9 +4,8 @@
 #include "base/number.h"
 #include "formats/perf/recording.h"
 
-static const struct pfl_loss_kind lost_samples = {
-    "lost_samples", "a sample was lost while recording", "samples were lost while recording",
-    "record with a larger buffer (perf record -m) or a lower rate (-F)", false};
+static const struct pfl_loss_kind lost_samples = {"lost_samples", "a sample was lost while recording",
+                                                  "samples were lost while recording", NULL, false};
 static const struct pfl_loss_kind unfinished = {
     "unfinished", "the recorder did not finish this file", NULL,
     "its last samples and its build ids are missing, so names are unchecked; stop perf with Ctrl-C, not kill -9",
@@ -28,9 +27,10 @@ static const struct pfl_loss_kind unknown_record = {"unknown_record", "a record 
                                                     "a newer perfloom may read them", true};
 static const struct pfl_loss_kind hardware_trace = {"hardware_trace",
                                                     "the file holds a hardware trace, which is not decoded", NULL,
-                                                    "turn it into samples with `perf inject --itrace=i100us`", true};
+                                                    "`perf inject --itrace=i100us` turns perf's into samples", true};
 
 enum { UPDATE_NAME = 2, EVENT_TYPE_NAME_SIZE = 64, MMAP2_FILE_ID_SIZE = 24 };
+enum { PROTECTION_EXECUTE = 4, PROTECTION_JIT = 0x4000 };
 
 struct indexing {
     struct perf_recording *recording;
@@ -38,6 +38,7 @@ struct indexing {
     struct pfl_map first_samples; /**< (pid, tid) to its CHANGE_SEEN. */
     uint32_t last_pid, last_tid, last_seen;
     uint64_t lost, lost_samples;
+    uint64_t latest_time;
     uint64_t position; /**< Of the record in its run. */
     struct perf_run_note *note;
 };
@@ -79,7 +80,23 @@ static pfl_error *take_sample(struct indexing *indexing, struct perf_record *rec
     event->longest_chain = MAX(event->longest_chain, sample.chain_length);
     event->sampled = indexing->note->has_samples = true;
     indexing->note->earliest = MIN(indexing->note->earliest, sample.time);
+    indexing->latest_time = MAX(indexing->latest_time, sample.time);
+    if (unlikely(recording->simpleperf.off_cpu.traced))
+        TRY(simpleperf_off_cpu_sample(&recording->simpleperf.off_cpu, sample.tid, (int64_t)sample.time));
     return note_thread(indexing, sample.pid, sample.tid, sample.time);
+}
+
+// A thread may be switched, and never sampled.
+static pfl_error *take_switch(struct indexing *indexing, struct perf_record *record)
+{
+    struct simpleperf_off_cpu *off_cpu = &indexing->recording->simpleperf.off_cpu;
+    uint64_t time;
+    uint32_t pid, tid;
+    perf_take_trailer(&indexing->recording->events, record, &pid, &tid, &time);
+    off_cpu->has_switches = true;
+    if (!(record->misc & MISC_SWITCH_OUT) && time <= INT64_MAX)
+        simpleperf_off_cpu_switch_in(off_cpu, tid, (int64_t)time);
+    return tid == PFL_NONE ? NULL : note_thread(indexing, pid, tid, time);
 }
 
 static pfl_error *take_mapping(struct perf_recording *recording, struct perf_record *record, struct perf_change *change)
@@ -107,12 +124,20 @@ static pfl_error *take_mapping(struct perf_recording *recording, struct perf_rec
     }
     if (mapping->end == mapping->start)
         return NULL;
-    mapping->file_offset = in_kernel ? 0 : mapping->file_offset;
+    uint32_t protection = file_id ? load32(file_id + MMAP2_FILE_ID_SIZE, in->big_endian) : 0;
+    bool by_address = (protection & PROTECTION_JIT) && recording->simpleperf.wrote_it;
+    mapping->file_offset = in_kernel ? 0 : by_address ? mapping->start : mapping->file_offset;
+    mapping->is_data = (record->misc & MISC_MMAP_DATA) || (protection && !(protection & PROTECTION_EXECUTE));
     change->kind = in_kernel ? CHANGE_KERNEL_MAP : CHANGE_MAP;
     TRY(perf_add_binary(recording, path, build_id, in_kernel ? BINARY_KERNEL_MODULE : BINARY_FILE, &mapping->binary));
-    recording->binaries.at[mapping->binary].start = mapping->start;
+    struct perf_binary *binary = &recording->binaries.at[mapping->binary];
+    binary->start = mapping->start;
+    if (!mapping->is_data && mapping->file_offset < binary->code_offset) {
+        binary->code_offset = mapping->file_offset;
+        binary->code_start = mapping->start;
+    }
     if (file_id && !build_id.at)
-        recording->binaries.at[mapping->binary].inode = load64(file_id + 8, in->big_endian);
+        binary->inode = load64(file_id + 8, in->big_endian);
     return VEC_PUSH(&recording->history.changes, *change);
 }
 
@@ -123,6 +148,10 @@ static pfl_error *take_change(struct indexing *indexing, struct perf_record *rec
     struct perf_change change = {0};
     uint64_t time;
     perf_take_trailer(&recording->events, record, &change.pid, &change.tid, &time);
+    // simpleperf writes in time order, and puts what it learns from /proc where it applies, without a time.
+    if (!time && recording->simpleperf.wrote_it && record->type != RECORD_FORK)
+        time = indexing->latest_time;
+    indexing->latest_time = MAX(indexing->latest_time, time);
     change.when = when_of(indexing, time);
     change.pid = take32(in);
     if (record->type == RECORD_FORK || record->type == RECORD_EXIT) {
@@ -228,12 +257,8 @@ static pfl_error *take_record(struct indexing *indexing, struct perf_record *rec
     case RECORD_KSYMBOL:
         return take_kernel_symbol(indexing, record);
     case RECORD_SWITCH:
-    case RECORD_SWITCH_CPU_WIDE: { // A thread may be switched, and never sampled.
-        uint64_t time;
-        uint32_t pid, tid;
-        perf_take_trailer(&recording->events, record, &pid, &tid, &time);
-        return tid == PFL_NONE ? NULL : note_thread(indexing, pid, tid, time);
-    }
+    case RECORD_SWITCH_CPU_WIDE:
+        return take_switch(indexing, record);
     case RECORD_SAMPLE:
         return take_sample(indexing, record);
     case RECORD_MMAP:
@@ -261,6 +286,8 @@ static pfl_error *take_record(struct indexing *indexing, struct perf_record *rec
     case RECORD_FEATURE:
         return take_description(recording, record);
     default:
+        if (perf_is_simpleperfs(record->type) || record->type == RECORD_TRACING_DATA)
+            return simpleperf_take_record(recording, record);
         if (record->type <= RECORD_LAST_OF_KERNEL ||
             (record->type >= RECORD_ATTR && record->type <= RECORD_LAST_OF_TOOL))
             return NULL;
@@ -276,6 +303,11 @@ static pfl_error *take_run(struct indexing *indexing, const char *path, uint32_t
     TRY(VEC_PUSH(&recording->runs, note));
     indexing->note = &recording->runs.at[recording->runs.count - 1];
     recording->compressed |= run.inflated;
+    if (run.is_piece) {
+        bool fits = true;
+        TRY(simpleperf_take_piece(recording, run.records, &fits));
+        return fits ? NULL : pfl_corrupt(path, run.offset, "the fields of a large record do not fit its length");
+    }
     for (const uint8_t *start = run.records.pos; cursor_left(&run.records);) {
         indexing->position = (uint64_t)(run.records.pos - start);
         struct perf_record record = perf_take_record(&run.records);
@@ -337,7 +369,10 @@ static pfl_error *index_segments(struct indexing *indexing)
     TRY(pfl_lose(&source->losses, &no_ids,
                  recording->events.list.count > 1 && !perf_events_have_ids(&recording->events), "%s", ""));
     // Newer versions of perf report one loss in both kinds of record.
-    return pfl_lose(&source->losses, &lost_samples, (int64_t)MAX(indexing->lost, indexing->lost_samples), "%s", "");
+    return pfl_lose_with_remedy(&source->losses, &lost_samples, (int64_t)MAX(indexing->lost, indexing->lost_samples),
+                                recording->simpleperf.wrote_it
+                                    ? "record with a larger buffer (simpleperf record -m) or a lower rate (-f)"
+                                    : "record with a larger buffer (perf record -m) or a lower rate (-F)");
 }
 
 pfl_error *perf_index(struct perf_recording *recording, const struct pfl_job *job)

@@ -62,7 +62,7 @@ static pfl_error *read_jitdump(struct jit_file *file)
 {
     SCOPED_INPUT(input);
     uint8_t bytes[LONGEST_LOAD];
-    TRY(pfl_input_open(file->path.at, &input));
+    TRY(pfl_store_open(file->recording->source->settings->store, file->path.at, &input));
     TRY(pfl_input_read(&input, 0, bytes, JITDUMP_HEADER_SIZE, "the header"));
     bool big = load32(bytes, true) == JITDUMP_MAGIC;
     uint64_t offset = load32(bytes + 8, big);
@@ -88,21 +88,22 @@ static pfl_error *read_jitdump(struct jit_file *file)
     return NULL;
 }
 
-// Tries --symfs with the whole path and with the name alone, then the recording's folder, then the path itself.
+// Tries --symfs with the whole path and with the name alone, then the recording's folder, then the path itself,
+// unless that is a phone's.
 static pfl_error *read_first_found(struct jit_file *file, uint32_t pid, const char *path,
                                    pfl_error *(*reader)(struct jit_file *))
 {
     struct pfl_source *source = file->recording->source;
     const char *symfs = pfl_symbols_symfs(source->settings->symbols), *name = pfl_base_name(path),
                *own = source->input.path;
-    for (int turn = symfs ? 0 : 2; turn < 4; turn++) {
+    for (int turn = symfs ? 0 : 2; turn < (file->recording->simpleperf.wrote_it ? 3 : 4); turn++) {
         if (turn < 2)
             pfl_buffer_set(&file->path, "%s%s%s", symfs, turn ? "/" : "", turn ? name : path);
         else
             pfl_buffer_set(&file->path, "%.*s%s", turn == 2 ? (int)(pfl_base_name(own) - own) : 0, own,
                            turn == 2 ? name : path);
         TRY(pfl_buffer_check(&file->path));
-        if (access(file->path.at, F_OK) != 0)
+        if (!pfl_store_find(source->settings->store, file->path.at) && access(file->path.at, F_OK) != 0)
             continue;
         file->change = (struct perf_change){.when.place = file->change.when.place, .kind = CHANGE_JIT_MAP, .pid = pid};
         TRY(perf_add_binary(file->recording, pfl_buffer_str(&file->path), (struct pfl_str){0}, BINARY_JIT,

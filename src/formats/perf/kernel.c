@@ -27,11 +27,38 @@ pfl_error *perf_kernel_prepare(struct perf_kernel *kernel, struct pfl_scan *scan
 }
 
 // Modules are loaded anew in each boot, each at its own address.
-const char *perf_kernel_objection(const struct perf_kernel *kernel, const struct perf_binary *binary)
+static const char *objection_to(const struct perf_kernel *kernel, const struct perf_binary *binary)
 {
     if (!kernel->objection && kernel->shift && binary->kind == BINARY_KERNEL_MODULE)
         return "the list of symbols is from another boot, when modules lay elsewhere";
     return kernel->objection;
+}
+
+const char *perf_describe_kernel(const struct perf_kernel *kernel, const struct perf_recording *recording,
+                                 const struct perf_binary *binary, struct pfl_str *detail)
+{
+    const struct simpleperf_file *table = recording->binaries.at[PERF_KERNEL_BINARY].table;
+    const char *objection = objection_to(kernel, binary);
+    *detail = objection ? pfl_cstr(objection) : pfl_buffer_str(&kernel->found->detail);
+    if (!objection || !recording->simpleperf.wrote_it)
+        return pfl_module_state_name(objection ? PFL_MODULE_MISSING : PFL_MODULE_FULL);
+    bool recorded = (table && table->symbols.count) || (binary->table && binary->table->symbols.count) ||
+                    recording->simpleperf.files.kallsyms.symbols.count;
+    *detail = pfl_cstr(recorded ? "the recording has only the names that the device knew"
+                                : "the device hid its kernel's symbols from simpleperf");
+    return recorded ? "recorded" : pfl_module_state_name(PFL_MODULE_MISSING);
+}
+
+static const char *recorded_name(const struct perf_recording *recording, const struct perf_binary *binary,
+                                 uint64_t offset)
+{
+    bool in_module = binary->kind == BINARY_KERNEL_MODULE;
+    uint64_t address = offset + (in_module ? binary->start : 0);
+    const struct simpleperf_symbol *symbol =
+        in_module ? simpleperf_symbol_at(binary->table, offset + binary->table_shift) : NULL;
+    symbol = symbol ? symbol : simpleperf_symbol_at(recording->binaries.at[PERF_KERNEL_BINARY].table, address);
+    symbol = symbol ? symbol : simpleperf_symbol_at(&recording->simpleperf.files.kallsyms, address);
+    return symbol ? symbol->name : NULL;
 }
 
 // The list says nf_conntrack for what the recording calls [nf_conntrack] or nf-conntrack.ko.xz.
@@ -46,8 +73,9 @@ static bool is_module(const char *listed, const char *recorded)
 const char *perf_kernel_name(const struct perf_kernel *kernel, const struct perf_recording *recording,
                              const struct perf_binary *binary, uint64_t offset)
 {
-    if (perf_kernel_objection(kernel, binary))
-        return NULL;
+    const char *recorded = recorded_name(recording, binary, offset);
+    if (recorded || objection_to(kernel, binary))
+        return recorded;
     bool in_module = binary->kind == BINARY_KERNEL_MODULE;
     const struct pfl_symbol *symbol =
         pfl_symtab_find(&kernel->found->list.symtab, offset + (in_module ? binary->start : kernel->shift));

@@ -13,8 +13,9 @@ struct perf_kernel {
 /** Finds the list, the first time. */
 MUST_USE pfl_error *perf_kernel_prepare(struct perf_kernel *kernel, struct pfl_scan *scan);
 
-/** Why a BINARY_KERNEL or BINARY_KERNEL_MODULE has no names, or NULL if it has. */
-const char *perf_kernel_objection(const struct perf_kernel *kernel, const struct perf_binary *binary);
+/** For a BINARY_KERNEL or BINARY_KERNEL_MODULE, gives the columns `symbols` and `detail` of `binaries`. */
+const char *perf_describe_kernel(const struct perf_kernel *kernel, const struct perf_recording *recording,
+                                 const struct perf_binary *binary, struct pfl_str *detail);
 
 /** `offset` is the address in the kernel itself, and the offset in a module. NULL if there is no name. */
 const char *perf_kernel_name(const struct perf_kernel *kernel, const struct perf_recording *recording,

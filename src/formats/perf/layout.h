@@ -1,7 +1,7 @@
 // The numbers of the perf.data format. They are listed here since files may be newer than this machine's headers.
 #pragma once
 
-#include <stdint.h>
+#include "base/bytes.h"
 
 enum { PERF_RECORD_HEADER_SIZE = 8, PERF_LARGEST_RECORD = UINT16_MAX };
 
@@ -31,13 +31,14 @@ enum perf_record_type {
     RECORD_COMPRESSED2 = 83,
     RECORD_LAST_OF_TOOL = 86,
     RECORD_FIRST_OF_SIMPLEPERF = 32769,
-    RECORD_LAST_OF_SIMPLEPERF = 32778,
+    RECORD_LAST_OF_SIMPLEPERF = 32895, /**< With room for types to come. */
 };
 
 enum perf_misc {
     MISC_MODE_MASK = 7,
     MISC_EXEC = 1 << 13,         /**< In COMM. */
     MISC_MADE_UP_FORK = 1 << 13, /**< In FORK. */
+    MISC_MMAP_DATA = 1 << 13,
     MISC_SWITCH_OUT = 1 << 13,
     MISC_PREEMPTED = 1 << 14,
     MISC_MMAP_BUILD_ID = 1 << 14,
@@ -96,9 +97,23 @@ enum perf_feature {
     FEATURE_DIRECTORY = 24,
     FEATURE_CPU_CAPABILITIES = 28,
     FEATURE_CLOCK_DATA = 29,
-    FEATURE_FIRST_OF_SIMPLEPERF = 128,
+    FEATURE_FILES = 128, /**< From here on they are simpleperf's. */
+    FEATURE_META = 129,
+    FEATURE_PROTOBUF_FILES = 132,
     FEATURE_COUNT = 256,
 };
+
+static inline bool perf_is_simpleperfs(uint32_t type)
+{
+    return type >= RECORD_FIRST_OF_SIMPLEPERF && type <= RECORD_LAST_OF_SIMPLEPERF;
+}
+
+/** Only a record of simpleperf's own can be larger than PERF_LARGEST_RECORD. */
+static inline size_t perf_record_size(const uint8_t *header, bool big_endian)
+{
+    size_t upper = perf_is_simpleperfs(load32(header, big_endian)) ? load16(header + 4, big_endian) : 0;
+    return upper << 16 | load16(header + 6, big_endian);
+}
 
 // Markers in a call chain.
 #define CONTEXT_KERNEL ((uint64_t)-128)

@@ -1,4 +1,4 @@
-// Reads Linux perf.data.
+// Reads the perf.data of Linux perf and of Android's simpleperf.
 //
 // Opening makes one quick pass, which checks every record and collects what changes processes: mappings, names,
 // forks. Those few are put in time order, and each state they lead to is a numbered *moment*. A sample finds its

@@ -1,4 +1,6 @@
 // perf.data behind the reader contract. A recording is one partition, which uses the pool by itself.
+#include <fnmatch.h>
+
 #include "formats/perf/perf.h"
 #include "formats/perf/recording.h"
 #include "formats/perf/scan.h"
@@ -11,7 +13,8 @@ static bool probe(struct pfl_str head)
 static bool is_part(const char *path, struct pfl_str head)
 {
     const char *name = pfl_base_name(path);
-    return strncmp(name, "data.", 5) == 0 && name[5] && !name[5 + strspn(name + 5, "0123456789")];
+    return (strncmp(name, "data.", 5) == 0 && name[5] && !name[5 + strspn(name + 5, "0123456789")]) ||
+           fnmatch("jit-*.dump", name, 0) == 0 || fnmatch("perf-*.map", name, 0) == 0;
 }
 
 static int64_t id_or_null(uint32_t id)
@@ -38,7 +41,7 @@ static pfl_error *list_tracks(struct perf_recording *recording)
                                            .name = thread->name,
                                            .pid = id_or_null(thread->pid),
                                            .tid = id_or_null(thread->tid),
-                                           .rank = PFL_NULL_I64,
+                                           .rank = recording->rank,
                                            .location = PFL_NULL_U64,
                                            .process = thread->leader == PFL_NONE ? 0 : threads[thread->leader].name,
                                            .start = time_or_null(thread->start),
@@ -49,14 +52,22 @@ static pfl_error *list_tracks(struct perf_recording *recording)
 
 static pfl_error *list_metrics(struct perf_recording *recording)
 {
-    TRY(perf_events_name(&recording->events, &recording->source->names));
-    for (size_t i = 0; i < recording->events.list.count; i++) {
+    const struct simpleperf *simpleperf = &recording->simpleperf;
+    struct pfl_batch *metrics = &recording->source->held.of[TABLE_metrics];
+    TRY(perf_events_name(&recording->events, simpleperf->wrote_it, &recording->source->names));
+    for (uint32_t i = 0; i < recording->events.list.count; i++) {
         const struct perf_event *event = &recording->events.list.at[i];
-        struct metrics_row row = {pfl_dict_str(&recording->source->names, event->name),
-                                  pfl_cstr(perf_event_counts_time(event) ? "ns" : "events"), pfl_cstr("samples"), 1,
-                                  perf_event_is_tracepoint(event)};
-        if (event->sampled || !perf_event_is_dummy(event))
-            TRY(metrics_add(&recording->source->held.of[TABLE_metrics], row));
+        struct pfl_str name = pfl_dict_str(&recording->source->names, event->name);
+        const char *unit = perf_event_counts_time(event) ? "ns" : "events";
+        bool off_cpu = simpleperf->off_cpu.traced && i == simpleperf->off_cpu.event;
+        bool is_read = simpleperf->wrote_it && (recording->events.list.at[0].sample_type & SAMPLE_READ);
+        if (event->sampled || (!perf_event_is_dummy(event) && !is_read))
+            TRY(metrics_add(
+                metrics,
+                (struct metrics_row){name, pfl_cstr(simpleperf_weighs_spans(&simpleperf->off_cpu, i) ? "ns" : unit),
+                                     pfl_cstr("samples"), 1, perf_event_is_tracepoint(event) && !off_cpu, off_cpu}));
+        if (is_read)
+            TRY(metrics_add(metrics, (struct metrics_row){name, pfl_cstr(unit), pfl_cstr("counters"), 1}));
     }
     return NULL;
 }
@@ -68,11 +79,16 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
     source->state = recording;
     source->partitions = 1;
     recording->source = source;
+    recording->rank = PFL_NULL_I64;
     uint32_t binary;
     TRY(perf_add_binary(recording, pfl_cstr("[kernel.kallsyms]"), (struct pfl_str){0}, BINARY_KERNEL, &binary));
     TRY(perf_add_binary(recording, pfl_cstr("[guest]"), (struct pfl_str){0}, BINARY_FILE, &binary));
     TRY(perf_read_header(recording));
     TRY(perf_index(recording, job));
+    if (recording->simpleperf.wrote_it) {
+        source->format = pfl_perf_reader.alias;
+        TRY(simpleperf_bind_files(recording));
+    }
     TRY(perf_read_jit_files(recording));
     TRY(perf_history_replay(&recording->history));
     perf_apply_build_ids(recording);
@@ -94,6 +110,11 @@ static void close_recording(struct pfl_source *source)
     pfl_map_free(&recording->binary_index);
     pfl_map_free(&recording->build_ids);
     pfl_map_free(&recording->deferred);
+    simpleperf_files_free(&recording->simpleperf.files);
+    simpleperf_off_cpu_free(&recording->simpleperf.off_cpu);
+    pfl_buffer_free(&recording->simpleperf.joined);
+    pfl_map_free(&recording->simpleperf.twin_index);
+    free(recording->simpleperf.twins.at);
     free(recording);
 }
 
@@ -107,9 +128,11 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
 
 const struct pfl_reader pfl_perf_reader = {
     .name = "perf",
-    .usual_name = "perf.data",
+    .alias = "simpleperf",
+    .usual_name = "perf[.-]*data",
     .scanned = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_stacks) | PFL_TABLE_BIT(TABLE_frames) |
-               PFL_TABLE_BIT(TABLE_binaries) | PFL_TABLE_BIT(TABLE_markers),
+               PFL_TABLE_BIT(TABLE_binaries) | PFL_TABLE_BIT(TABLE_markers) | PFL_TABLE_BIT(TABLE_slices) |
+               PFL_TABLE_BIT(TABLE_counters),
     .probe = probe,
     .is_part = is_part,
     .open = open_recording,

@@ -3,6 +3,7 @@
 
 #include "formats/perf/events.h"
 #include "formats/perf/history.h"
+#include "formats/perf/simpleperf/simpleperf.h"
 #include "formats/perf/stream.h"
 #include "symbols/symbols.h"
 #include "table/reader.h"
@@ -17,13 +18,33 @@ enum perf_binary_kind {
     BINARY_KERNEL_JIT
 };
 
+/** What a binary is to Android's runtime. */
+enum perf_role { ROLE_NATIVE, ROLE_ART, ROLE_COMPILED_JAVA, ROLE_DEX, ROLE_JAVA_JIT };
+
+/** Whether the runtime interprets the code or has just compiled it, so that it has no ELF file. */
+static inline bool perf_is_java(enum perf_role role)
+{
+    return role >= ROLE_DEX;
+}
+
 struct perf_binary {
     pfl_name path, module;
-    pfl_name build_id; /**< Raw bytes, or 0. */
-    uint64_t start;    /**< Where a kernel module was loaded. */
-    uint64_t inode;    /**< 0 if it was not recorded. */
+    pfl_name build_id;    /**< Raw bytes, or 0. */
+    uint64_t start;       /**< Where a kernel module was loaded. */
+    uint64_t inode;       /**< 0 if it was not recorded. */
+    uint64_t code_offset; /**< The lowest file offset of an executable mapping, or UINT64_MAX. */
+    uint64_t code_start;  /**< Where that was mapped. */
     enum perf_binary_kind kind;
+    enum perf_role role;
+    uint32_t listed_as;                  /**< Its row of `binaries`, which it may share. */
+    const struct simpleperf_file *table; /**< May be NULL. */
+    uint64_t table_shift;                /**< From an offset to the table's address. */
 };
+
+static inline bool perf_may_have_elf(const struct perf_binary *binary)
+{
+    return binary->kind == BINARY_FILE && !perf_is_java(binary->role);
+}
 
 /** The first two binaries of every recording. */
 enum { PERF_KERNEL_BINARY = 0, PERF_GUEST_BINARY = 1 };
@@ -50,6 +71,7 @@ struct perf_recording {
     bool piped, killed, compressed;
     bool ordered_by_time; /**< Else only the place in the file orders records. */
     pfl_name arch;
+    int64_t rank;         /**< PFL_NULL_I64 unless it is of one process of an MPI job. */
     uint64_t kernel_text; /**< The recorded address of `_text`, or of `_stext`; 0 if it was hidden. */
     bool text_is_stext;
     unsigned branch_depth; /**< How many calls the CPU's branch record holds. */
@@ -59,6 +81,7 @@ struct perf_recording {
     struct perf_events events;
     struct perf_history history;
     int64_t first_sample;
+    struct simpleperf simpleperf;
 
     VEC(struct perf_jit_function) jit_functions;
     VEC(struct perf_binary) binaries;

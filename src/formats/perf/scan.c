@@ -12,6 +12,11 @@ struct reading {
     struct perf_committer committer;
     size_t first_run; /**< Of this step. */
 
+    // Downloads are best made all at once. So with a symbol server, a survey first finds the binaries that samples hit.
+    bool surveys, surveying;
+    VEC(bool) is_hit;
+    VEC(uint32_t) hit;
+
     // A step stays within one segment.
     uint32_t segment;
     struct pfl_input input;
@@ -37,7 +42,8 @@ pfl_error *perf_scan_begin(struct pfl_scan *scan, uint32_t partition, void **cur
     reading->committer.scan = reading->committer.sites.scan = scan;
     reading->with_stacks = scan->audit || scan->tables[TABLE_stacks] || scan->tables[TABLE_frames] ||
                            scan->tables[TABLE_binaries] || pfl_scan_wants(scan, TABLE_samples, samples_stack);
-    return NULL;
+    reading->surveys = reading->surveying = reading->with_stacks && scan->source->settings->options.symbol_servers;
+    return VEC_EXTEND(&reading->is_hit, reading->surveys ? recording->binaries.count : 0, 0);
 }
 
 void perf_scan_end(void *cursor)
@@ -48,6 +54,8 @@ void perf_scan_end(void *cursor)
     perf_stream_close(&reading->stream);
     pfl_input_close(&reading->input);
     perf_committer_free(&reading->committer);
+    free(reading->is_hit.at);
+    free(reading->hit.at);
     free(reading);
 }
 
@@ -85,9 +93,32 @@ static pfl_error *decode_run(void *context, size_t index, unsigned slot)
     return perf_decode_run(reading->recording, reading->with_stacks, reading->first_run + index, decoder);
 }
 
+static pfl_error *survey_run(struct reading *reading, const struct perf_decoder *decoder)
+{
+    for (size_t i = 0; i < decoder->steps.count; i++) {
+        uint32_t binary = decoder->steps.at[i].binary;
+        if (binary == PFL_NONE || reading->is_hit.at[binary])
+            continue;
+        reading->is_hit.at[binary] = true;
+        if (perf_may_have_elf(&reading->recording->binaries.at[binary]))
+            TRY(VEC_PUSH(&reading->hit, binary));
+    }
+    return NULL;
+}
+
+static pfl_error *end_survey(struct reading *reading)
+{
+    reading->surveying = false;
+    reading->first_run = 0;
+    reading->segment = PFL_NONE;
+    return perf_sites_prepare(&reading->committer.sites, reading->hit.at, reading->hit.count);
+}
+
 static pfl_error *commit_run(void *context, size_t index, unsigned slot)
 {
     struct reading *reading = context;
+    if (reading->surveying)
+        return survey_run(reading, &reading->decoders[slot]);
     return perf_commit_run(&reading->committer, &reading->decoders[slot]);
 }
 
@@ -120,8 +151,14 @@ pfl_error *perf_scan_next(void *cursor, struct pfl_progress *progress)
                                                 recording->compressed ? inflate_run : NULL, decode_run, commit_run}));
     }
     reading->first_run = end;
+    double part = end == recording->runs.count ? 1 : (double)end / (double)recording->runs.count;
+    progress->fraction = reading->surveys ? (part + !reading->surveying) / 2 : part;
+    if (reading->surveying)
+        return end == recording->runs.count ? end_survey(reading) : NULL;
     progress->done = end == recording->runs.count;
-    progress->fraction = progress->done ? 1 : (double)end / (double)recording->runs.count;
     TRY(perf_release_samples(&reading->committer, progress->done ? UINT64_MAX : runs[end].earliest));
-    return progress->done ? perf_count_stack_losses(&reading->committer) : NULL;
+    if (!progress->done)
+        return NULL;
+    TRY(perf_count_stack_losses(&reading->committer));
+    return perf_count_name_losses(&reading->committer.sites);
 }

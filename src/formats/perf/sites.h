@@ -2,14 +2,11 @@
 #pragma once
 
 #include "formats/perf/kernel.h"
+#include "formats/perf/namers.h"
 
 /** The rows of `frames` for one site, outermost first. */
 struct perf_site {
     uint32_t first_frame, frame_count;
-};
-
-struct perf_binary_notes {
-    bool listed, troubled;
 };
 
 /** Zero it and set `scan`. */
@@ -18,7 +15,8 @@ struct perf_sites {
     struct pfl_map index;
     VEC(struct perf_site) list;
     uint32_t frame_count;
-    VEC(struct perf_binary_notes) binaries;
+    VEC(struct perf_namer) namers; /**< By binary, as is the next. */
+    VEC(bool) listed;
 
     struct pfl_places places;
     struct pfl_map known_names; /**< By the address of a stored name or file, which many sites share. */
@@ -27,6 +25,10 @@ struct perf_sites {
 };
 
 void perf_sites_free(struct perf_sites *sites);
+
+/** Finds what names these BINARY_FILEs, all at once. Otherwise that is done for each when a site first lies in it. */
+MUST_USE pfl_error *perf_sites_prepare(struct perf_sites *sites, const uint32_t *binaries, size_t count);
+MUST_USE pfl_error *perf_count_name_losses(const struct perf_sites *sites);
 
 /** Names a new site, and adds its rows to `frames` and `binaries`. */
 MUST_USE pfl_error *perf_sites_add(struct perf_sites *sites, uint32_t binary, uint64_t offset);

@@ -7,6 +7,7 @@ struct perf_mapping {
     uint64_t start, end, file_offset;
     uint32_t binary;
     uint32_t since; /**< The first moment at which it holds. */
+    bool is_data;   /**< It is not executable. */
 };
 
 struct perf_space {

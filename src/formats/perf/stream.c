@@ -7,7 +7,7 @@
 
 /** Several times the largest record, and small enough to be decoded from the cache that it was copied to. */
 enum { WINDOW = 256 << 10 };
-enum { ZSTD_BLOCK_HEADER_SIZE = 3 };
+enum { ZSTD_BLOCK_HEADER_SIZE = 3, TRACING_RECORD_SIZE = 16 };
 
 pfl_error *perf_stream_open(struct perf_stream *stream, const struct pfl_input *input,
                             const struct perf_segment *segment, bool big_endian)
@@ -26,10 +26,16 @@ void perf_stream_close(struct perf_stream *stream)
     *stream = (struct perf_stream){0};
 }
 
-static bool needs_care(uint32_t type)
+static bool is_type(uint32_t type)
 {
-    return type == RECORD_TRACING_DATA || type == RECORD_AUXTRACE || type == RECORD_COMPRESSED ||
-           type == RECORD_COMPRESSED2 || type == 0 || type > INT16_MAX;
+    return (type && type <= INT16_MAX) || perf_is_simpleperfs(type);
+}
+
+// perf's tracing data follows a short record. That of older versions of simpleperf is inside it.
+static bool needs_care(uint32_t type, size_t size)
+{
+    return (type == RECORD_TRACING_DATA && size <= TRACING_RECORD_SIZE) || type == RECORD_AUXTRACE ||
+           type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2 || !is_type(type) || size > PERF_LARGEST_RECORD;
 }
 
 // How many of these bytes are whole records that need no special care.
@@ -39,7 +45,8 @@ static size_t whole_records(const uint8_t *bytes, size_t size, bool big_endian)
     while (size - at >= PERF_RECORD_HEADER_SIZE) {
         uint32_t type = load32(bytes + at, big_endian);
         size_t length = load16(bytes + at + 6, big_endian);
-        if (length < PERF_RECORD_HEADER_SIZE || length > size - at || (type != RECORD_SAMPLE && needs_care(type)))
+        if (length < PERF_RECORD_HEADER_SIZE || length > size - at ||
+            (type != RECORD_SAMPLE && needs_care(type, perf_record_size(bytes + at, big_endian))))
             break;
         at += length;
     }
@@ -58,25 +65,29 @@ static void slide(struct perf_window *window)
     window->used = 0;
 }
 
-static struct cursor take_run(const struct perf_stream *stream, struct perf_window *window)
+static void take_run(const struct perf_stream *stream, struct perf_window *window, struct perf_run *out)
 {
     const uint8_t *start = window->bytes + window->used;
-    size_t size = whole_records(start, unused(window), stream->big_endian);
+    if (!window->rest_of_large && unused(window) >= PERF_RECORD_HEADER_SIZE &&
+        perf_record_size(start, stream->big_endian) > PERF_LARGEST_RECORD)
+        window->rest_of_large = perf_record_size(start, stream->big_endian);
+    out->is_piece = window->rest_of_large != 0;
+    size_t size = out->is_piece ? MIN(window->rest_of_large, unused(window))
+                                : whole_records(start, unused(window), stream->big_endian);
+    window->rest_of_large -= out->is_piece ? size : 0;
     window->used += size;
-    return cursor_over(start, size, stream->big_endian);
+    out->records = cursor_over(start, size, stream->big_endian);
 }
 
 static pfl_error *check_header(const struct perf_stream *stream, const struct perf_window *window, uint64_t offset)
 {
-    if (unused(window) < PERF_RECORD_HEADER_SIZE)
+    if (unused(window) < PERF_RECORD_HEADER_SIZE || window->rest_of_large)
         return NULL;
     uint32_t type = load32(window->bytes + window->used, stream->big_endian);
-    unsigned size = load16(window->bytes + window->used + 6, stream->big_endian);
-    if (type >= RECORD_FIRST_OF_SIMPLEPERF && type <= RECORD_LAST_OF_SIMPLEPERF)
-        return perf_refuse_simpleperf(stream->input->path);
-    bool nested = window == &stream->inflated && needs_care(type);
-    if (size < PERF_RECORD_HEADER_SIZE || type == 0 || type > INT16_MAX || nested)
-        return pfl_corrupt(stream->input->path, offset, "no record has type %" PRIu32 " and %u bytes%s", type, size,
+    size_t size = perf_record_size(window->bytes + window->used, stream->big_endian);
+    bool nested = window == &stream->inflated && size <= PERF_LARGEST_RECORD && needs_care(type, size);
+    if (size < PERF_RECORD_HEADER_SIZE || !is_type(type) || nested)
+        return pfl_corrupt(stream->input->path, offset, "no record has type %" PRIu32 " and %zu bytes%s", type, size,
                            window == &stream->inflated ? " (inside this compressed record)" : "");
     return NULL;
 }
@@ -86,6 +97,10 @@ static pfl_error *inflate_run(struct perf_stream *stream, struct perf_run *out)
 {
     struct perf_window *window = &stream->inflated;
     *out = (struct perf_run){.offset = stream->body_offset, .inflated = true};
+    if (unused(window)) { // Only a large record makes a run stop short of what has been inflated.
+        TRY(check_header(stream, window, stream->body_offset));
+        take_run(stream, window, out);
+    }
     while (stream->draining && !cursor_left(&out->records)) {
         slide(window);
         ZSTD_outBuffer room = {window->bytes, WINDOW, window->size};
@@ -99,7 +114,7 @@ static pfl_error *inflate_run(struct perf_stream *stream, struct perf_run *out)
         stream->inside_block = status != 0 && status != ZSTD_BLOCK_HEADER_SIZE; // It tells how much it waits for.
         stream->draining = stream->body.pos < stream->body.size || room.pos == room.size;
         TRY(check_header(stream, window, stream->body_offset));
-        out->records = take_run(stream, window);
+        take_run(stream, window, out);
     }
     return NULL;
 }
@@ -125,6 +140,7 @@ static pfl_error *end_inside(struct perf_stream *stream, uint64_t offset, const 
 {
     stream->offset = stream->segment.end;
     stream->stored.used = stream->stored.size = stream->inflated.used = stream->inflated.size = 0;
+    stream->stored.rest_of_large = stream->inflated.rest_of_large = 0;
     stream->inside_block = false;
     stream->torn = stream->segment.unfinished;
     if (stream->torn)
@@ -179,21 +195,18 @@ pfl_error *perf_stream_next(struct perf_stream *stream, struct perf_run *out)
         TRY(inflate_run(stream, out));
         if (cursor_left(&out->records))
             return NULL;
+        if (stream->offset == stream->segment.end && stream->stored.rest_of_large)
+            return end_inside(stream, stream->offset, "a record");
         if (stream->offset == stream->segment.end)
-            return unused(&stream->inflated) || stream->inside_block
+            return unused(&stream->inflated) || stream->inflated.rest_of_large || stream->inside_block
                        ? end_inside(stream, stream->body_offset, "a compressed record")
                        : NULL;
         TRY(refill(stream));
-        *out = (struct perf_run){take_run(stream, &stream->stored), stream->offset, false};
+        *out = (struct perf_run){.offset = stream->offset};
+        take_run(stream, &stream->stored, out);
         stream->offset += cursor_left(&out->records);
         if (cursor_left(&out->records))
             return NULL;
         TRY(take_special(stream));
     }
-}
-
-pfl_error *perf_refuse_simpleperf(const char *path)
-{
-    return pfl_fail(PFL_UNSUPPORTED, path, "use `simpleperf report` for it",
-                    "this recording is from Android's simpleperf, which perfloom does not read");
 }

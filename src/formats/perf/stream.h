@@ -18,11 +18,13 @@ struct perf_run {
     struct cursor records; /**< Empty at the end. Valid until the next run is taken. */
     uint64_t offset;       /**< In the file; if `inflated`, that of the compressed record. */
     bool inflated;
+    bool is_piece; /**< `records` is some bytes of one record that is larger than PERF_LARGEST_RECORD. */
 };
 
 struct perf_window {
     uint8_t *bytes;
     size_t used, size;
+    size_t rest_of_large; /**< Of the record whose pieces are being taken. */
 };
 
 /** A zeroed one may be closed. */
@@ -45,5 +47,3 @@ void perf_stream_close(struct perf_stream *stream);
 
 /** The same file always gives the same runs. All whole records before a fault come before its error. */
 MUST_USE pfl_error *perf_stream_next(struct perf_stream *stream, struct perf_run *out);
-
-FAILURE perf_refuse_simpleperf(const char *path);

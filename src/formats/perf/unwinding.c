@@ -59,7 +59,7 @@ static inline pfl_error *rule_at(const struct perf_unwinding *unwinding, const s
     if (unlikely(entry->offset != offset || entry->binary != binary || entry->machine != machine)) {
         struct pfl_module *module;
         *out = NULL;
-        if (unwinding->recording->binaries.at[binary].kind == BINARY_FILE) {
+        if (perf_may_have_elf(&unwinding->recording->binaries.at[binary])) {
             TRY(perf_module_of(unwinding->recording, binary, &module));
             TRY(pfl_module_rule(module, machine, offset, out));
         }

@@ -1,0 +1,38 @@
+// What Android's simpleperf adds to perf.data: features and records of its own, symbol tables, and off-CPU time.
+#pragma once
+
+#include "base/buffer.h"
+#include "formats/perf/simpleperf/files.h"
+#include "formats/perf/simpleperf/off_cpu.h"
+
+struct perf_recording;
+struct perf_record;
+
+/** A method of a dex file, which JIT code of the same name stands for. */
+struct simpleperf_twin {
+    uint32_t binary;
+    const struct simpleperf_symbol *symbol;
+};
+
+/** A zeroed one stands for a recording of Linux perf. */
+struct simpleperf {
+    bool wrote_it;
+    struct simpleperf_files files;
+    struct simpleperf_off_cpu off_cpu;
+    struct pfl_buffer joined; /**< The pieces so far of a record that is too large for one. */
+
+    bool has_java;
+    struct pfl_map twin_index; /**< The address of a JIT symbol to an index of `twins`. */
+    VEC(struct simpleperf_twin) twins;
+};
+
+/** If what it takes does not fit, each of these sets the cursor's `overrun`. */
+MUST_USE pfl_error *simpleperf_take_meta(struct perf_recording *recording, struct cursor *in);
+MUST_USE pfl_error *simpleperf_take_record(struct perf_recording *recording, struct perf_record *record);
+MUST_USE pfl_error *simpleperf_take_tracing_data(struct perf_recording *recording, struct cursor *in);
+
+/** Takes some bytes of a record that is too large for a run. `*fits` turns false if the record proves damaged. */
+MUST_USE pfl_error *simpleperf_take_piece(struct perf_recording *recording, struct cursor piece, bool *fits);
+
+/** Gives each binary its table and its role. Call it between the first pass and the replay. */
+MUST_USE pfl_error *simpleperf_bind_files(struct perf_recording *recording);
