@@ -33,13 +33,12 @@ pfl_error *pfl_export_scan(struct pfl_exporting *exporting, struct pfl_request r
                            &(struct pfl_consumer){&scanning, take_batch, NULL}, &exporting->losses);
 }
 
-static pfl_error *export_source(const struct pfl_exporter *exporter, struct pfl_exporting exporting)
+pfl_error *pfl_export_source(const struct pfl_exporter *exporter, struct pfl_exporting exporting,
+                             struct pfl_losses *losses)
 {
     pfl_error *error = pfl_functions_init(&exporting.functions, &exporting.source->names);
     error = error ? error : exporter->write(&exporting);
-    if (!error)
-        pfl_losses_warn(&exporting.losses, exporting.job, exporting.source->input.path);
-    pfl_losses_free(&exporting.losses);
+    *losses = exporting.losses;
     pfl_functions_free(&exporting.functions);
     free(exporting.stacks.at);
     return error;
@@ -70,11 +69,17 @@ pfl_error *pfl_export_does_not_apply(const struct pfl_exporter *exporter, pfl_ta
 pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporter,
                             const struct pfl_export_options *options, struct pfl_output *output)
 {
+    if (options->archive && exporter != &pfl_firefox_exporter)
+        return pfl_usage("give the output another name", "only Firefox profiles go into a zip file, and not %s",
+                         exporter->name);
+    if (options->archive)
+        return pfl_export_bundle(trace, exporter, options, output);
     TRY(pfl_trace_check(trace));
     if (exporter->write_all)
         return exporter->write_all(trace, options, output);
     if (trace->entries.count > 1 && !exporter->takes_several)
-        return pfl_usage("name one of them; `perfloom table sources` lists them",
+        return pfl_usage(exporter == &pfl_firefox_exporter ? "name one of them, or write them all with -o NAME.zip"
+                                                           : "name one of them; `perfloom table sources` lists them",
                          "a %s export holds one recording, and there are %zu", exporter->name, trace->entries.count);
     SCOPED_BUFFER(metric);
     struct pfl_job job = pfl_job_begin(&trace->caller);
@@ -84,11 +89,11 @@ pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporte
         TRY(pfl_source_acquire(trace, &job, number, &opened));
         struct pfl_exporting exporting = {opened, &opened->source, &job, options, output, .metric = &metric};
         fills |= opened->source.fills;
-        pfl_error *error = NULL;
-        if (opened->source.fills & exporter->needs)
-            error = export_source(exporter, exporting);
-        else if (!opened->reader)
-            pfl_losses_warn(&opened->source.losses, &job, opened->source.input.path);
+        SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
+        pfl_error *error =
+            opened->source.fills & exporter->needs ? pfl_export_source(exporter, exporting, &losses) : NULL;
+        if (!error)
+            pfl_losses_warn(opened->reader ? &losses : &opened->source.losses, &job, opened->source.input.path);
         pfl_source_release(trace, number);
         TRY(error);
     }

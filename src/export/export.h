@@ -37,6 +37,13 @@ MUST_USE pfl_error *pfl_find_exporter(const char *format, const struct pfl_expor
 MUST_USE pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporter,
                                      const struct pfl_export_options *options, struct pfl_output *output);
 
+/** Exports one source, and moves what it lost to `losses`. */
+MUST_USE pfl_error *pfl_export_source(const struct pfl_exporter *exporter, struct pfl_exporting exporting,
+                                      struct pfl_losses *losses);
+/** Writes a zip file with a member for each source. One that is damaged is named and left out. */
+MUST_USE pfl_error *pfl_export_bundle(pfl_trace *trace, const struct pfl_exporter *exporter,
+                                      const struct pfl_export_options *options, struct pfl_output *output);
+
 /** The error for a format that applies to no source. `fills` is what they fill between them. */
 MUST_USE pfl_error *pfl_export_does_not_apply(const struct pfl_exporter *exporter, pfl_table_bits fills);
 

@@ -9,6 +9,12 @@ static const struct pfl_loss_kind regions_left_out = {"other_events",
                                                       "only the samples are exported, and not the regions", NULL,
                                                       "`perfloom export folded --event time` writes those", false};
 
+static const struct pfl_loss_kind empty_profile = {"no_samples", "there are no samples, so its profile is empty", NULL,
+                                                   "check that the program ran while it was recorded", false};
+static const struct pfl_loss_kind nameless = {"no_symbols", "a sample is in code that has no name",
+                                              "samples are in code that has no names",
+                                              "pass --symbols, --symbol-server or --symfs", false};
+
 pfl_error *firefox_string(struct firefox *firefox, pfl_name name, uint32_t *out)
 {
     *out = pfl_map_get(&firefox->string_index, 0, name);
@@ -102,7 +108,8 @@ static pfl_error *survey(struct firefox *firefox)
             }
         }
     }
-    firefox->period = sampled.count == 1 && lightest == heaviest ? lightest : 0;
+    bool mixed = firefox->first_off_cpu_frame < firefox->frames.rows;
+    firefox->period = sampled.count == 1 && lightest == heaviest && !mixed ? lightest : 0;
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows * 2 && !firefox->main_metric; i++) {
         struct metrics_row row = metrics_get(metrics, i % metrics->rows);
@@ -112,11 +119,43 @@ static pfl_error *survey(struct firefox *firefox)
     }
     if (firefox->main_metric)
         return pfl_lose(&firefox->exporting->losses, &regions_left_out, firefox->has_regions, "%s", "");
+    if (firefox->exporting->options->archive) { // An idle run is no reason for a whole archive to fail.
+        firefox->start = 0;
+        return pfl_lose(&firefox->exporting->losses, &empty_profile, 1, "%s", "");
+    }
     return pfl_fail(PFL_EMPTY, source->input.path,
                     firefox->has_regions
                         ? "`perfloom export folded` takes regions too"
                         : "widen the filter, if there is one; `perfloom info` shows what the recording has",
                     "there are no samples, and a Firefox profile is made of those");
+}
+
+// Nobody reads a report beside an archive, so it has to say itself when many names are missing.
+static pfl_error *count_nameless(struct firefox *firefox)
+{
+    enum { ONE_IN = 20 };
+    SCOPED_MAP(by_module);
+    const struct frames_arrays frames = frames_of(&firefox->frames);
+    int64_t all = 0, missed = 0, most = 0;
+    pfl_name worst = 0;
+    for (const struct firefox_track *track = firefox->tracks; track < firefox->tracks + firefox->track_count; track++) {
+        for (size_t series = 0; series < track->series.count; series++) {
+            for (size_t i = 0; i < track->series.at[series].samples.count; i++, all++) {
+                uint32_t stack = track->series.at[series].samples.at[i].stack;
+                uint32_t frame = stack == PFL_NONE ? PFL_NONE : firefox->exporting->stacks.at[stack].frame;
+                if (frame == PFL_NONE || frames.function[frame] || !frames.module[frame])
+                    continue;
+                uint32_t count = MAX(pfl_map_get(&by_module, 0, frames.module[frame]) + 1, 1U);
+                TRY(pfl_map_put(&by_module, 0, frames.module[frame], count));
+                worst = count > most ? frames.module[frame] : worst;
+                most = MAX(most, count);
+                missed++;
+            }
+        }
+    }
+    return pfl_lose(&firefox->exporting->losses, &nameless, missed * ONE_IN >= all ? missed : 0,
+                    "%s of all, most in %s", pfl_human_percent(missed, all).text,
+                    pfl_dict_cstr(firefox->frames.names, worst));
 }
 
 // The profiler sizes its time line by this. It is the usual gap between the samples of the busiest thread.
@@ -168,10 +207,10 @@ static void put_meta(struct firefox *firefox)
     put_noted(firefox, "arch", "abi");
     put_noted(firefox, "kernel", "oscpu");
 
-    static const char *const categories[][2] = {[FIREFOX_OTHER] = {"Other", "grey"},
-                                                [FIREFOX_USER] = {"User", "yellow"},
-                                                [FIREFOX_KERNEL] = {"Kernel", "orange"},
-                                                [FIREFOX_JIT] = {"JIT", "green"}};
+    static const char *const categories[][2] = {
+        [FIREFOX_OTHER] = {"Other", "grey"},     [FIREFOX_USER] = {"User", "yellow"},
+        [FIREFOX_KERNEL] = {"Kernel", "orange"}, [FIREFOX_JIT] = {"JIT", "green"},
+        [FIREFOX_JAVA] = {"Java", "purple"},     [FIREFOX_OFF_CPU] = {"Off-CPU", "lightblue"}};
     for (size_t i = 0; i < COUNT_OF(categories); i++)
         pfl_putf(out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
                  i ? "," : ",\"categories\":[", categories[i][0], categories[i][1]);
@@ -192,11 +231,15 @@ static pfl_error *put_profile(struct firefox *firefox)
     struct pfl_exporting *exporting = firefox->exporting;
     // Line tables cost more than all else, and without inlined frames the lines would be those of calls not shown.
     uint64_t lines = exporting->source->settings->options.no_inline ? PFL_BIT(frames_file) | PFL_BIT(frames_line) : 0;
+    bool with_regions = exporting->source->fills & PFL_TABLE_BIT(TABLE_call_paths);
     struct pfl_request request = {.columns = {[TABLE_frames] = ~lines,
-                                              [TABLE_slices] = PFL_BIT(slices_name),
+                                              [TABLE_slices] = with_regions ? PFL_BIT(slices_name) : 0,
                                               [TABLE_binaries] = PFL_ALL_COLUMNS,
                                               [TABLE_markers] = PFL_ALL_COLUMNS}};
     TRY(pfl_export_scan(exporting, request, take, firefox));
+    if (exporting->options->archive)
+        TRY(count_nameless(firefox));
+    TRY(firefox_merge_off_cpu(firefox));
     firefox_sort_tracks(firefox);
     TRY(survey(firefox));
     static const char *const marker_names[FIREFOX_FIRST_STRING] = {"Switched out", "Switched in", "Lost samples"};

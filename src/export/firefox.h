@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "export/export.h"
 
-enum firefox_category { FIREFOX_OTHER, FIREFOX_USER, FIREFOX_KERNEL, FIREFOX_JIT };
+enum firefox_category { FIREFOX_OTHER, FIREFOX_USER, FIREFOX_KERNEL, FIREFOX_JIT, FIREFOX_JAVA, FIREFOX_OFF_CPU };
 
 /** The strings that every profile starts with. */
 enum firefox_marker_name { FIREFOX_SWITCHED_OUT, FIREFOX_SWITCHED_IN, FIREFOX_LOST_SAMPLES, FIREFOX_FIRST_STRING };
@@ -36,6 +36,7 @@ struct firefox {
     size_t track_count;
     VEC(struct markers_row) trackless_markers;
     atomic_bool has_regions;
+    uint32_t first_off_cpu_frame;
 
     struct pfl_map string_index;
     VEC(pfl_name) strings;
@@ -76,6 +77,7 @@ static inline void firefox_put_index(struct pfl_buffer *out, uint32_t index, con
         pfl_put_u64(out, index);
 }
 
+MUST_USE pfl_error *firefox_merge_off_cpu(struct firefox *firefox);
 /** Puts the samples and markers of each track in time order. */
 void firefox_sort_tracks(struct firefox *firefox);
 /** Appends `"threads":[...]`. */

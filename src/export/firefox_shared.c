@@ -98,6 +98,7 @@ static pfl_error *list_frame(struct sharing *sharing, struct frames_row row)
         struct pfl_str kind = pfl_dict_str(firefox->binaries.names, binary.kind);
         frame.category = pfl_str_is(kind, "kernel") ? FIREFOX_KERNEL
                          : pfl_str_is(kind, "jit")  ? FIREFOX_JIT
+                         : pfl_str_is(kind, "java") ? FIREFOX_JAVA
                                                     : FIREFOX_USER;
         // The address is relative to the library, and only its file tells what that means.
         if (binary.base != PFL_NULL_U64 && row.address - binary.base <= INT32_MAX)
@@ -105,6 +106,7 @@ static pfl_error *list_frame(struct sharing *sharing, struct frames_row row)
         if (frame.address != PFL_NONE && row.symbol_start - binary.base <= frame.address)
             TRY(find_symbol(sharing, &frame, row.symbol_start - binary.base));
     }
+    frame.category = row.frame >= firefox->first_off_cpu_frame ? FIREFOX_OFF_CPU : frame.category;
     // A function has one file. The line of a frame from another would point into the wrong text.
     struct function *function = &sharing->functions.at[frame.function];
     uint32_t source;

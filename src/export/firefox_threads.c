@@ -279,7 +279,15 @@ static pfl_error *put_tracks(struct thread *thread)
         TRY(pfl_map_put(&lives, 0, tid, thread->earlier_lives));
         TRY(put_track(thread, &written));
     }
-    return NULL;
+    if (written)
+        return NULL;
+    // The profiler refuses a profile without a thread.
+    static const struct process no_process = {0, PFL_NULL_I64, PFL_NULL_I64};
+    thread->process = &no_process;
+    thread->row = (struct tracks_row){.start = PFL_NULL_I64, .end = PFL_NULL_I64};
+    thread->markers.count = thread->earlier_lives = 0;
+    TRY(pfl_intern(&firefox->exporting->source->names, pfl_cstr("no samples"), &thread->row.name));
+    return put_thread(thread, &(struct firefox_series){0}, true);
 }
 
 pfl_error *firefox_put_threads(struct firefox *firefox)

@@ -266,7 +266,8 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
 {
     struct folding folding = {.exporting = exporting, .track_count = exporting->source->held.of[TABLE_tracks].rows};
     TRY(ALLOCATE(folding.tracks, folding.track_count));
-    struct pfl_request request = {.columns = {[TABLE_slices] = PFL_ALL_COLUMNS, [TABLE_call_paths] = PFL_ALL_COLUMNS}};
+    uint64_t of_regions = exporting->source->fills & PFL_TABLE_BIT(TABLE_call_paths) ? PFL_ALL_COLUMNS : 0;
+    struct pfl_request request = {.columns = {[TABLE_slices] = of_regions, [TABLE_call_paths] = of_regions}};
     pfl_error *error = pfl_export_scan(exporting, request, take, &folding);
     error = error ? error : fold_first_metric(&folding);
     error = error ? error : put_lines(&folding);
