@@ -23,7 +23,7 @@ struct header {
 static struct pfl_str bytes_of(const struct pfl_sym_index *index, size_t kind)
 {
     const struct pfl_sym_entry *list = index->lists[kind].at;
-    return (struct pfl_str){(const char *)list, index->lists[kind].count * sizeof *list};
+    return (struct pfl_str){list ? (const char *)list : "", index->lists[kind].count * sizeof *list};
 }
 
 static struct header header_of(const struct pfl_sym_text *text, const struct pfl_sym_index *index)

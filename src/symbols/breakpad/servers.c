@@ -158,7 +158,8 @@ static pfl_error *ask(struct pfl_sym_servers *servers, struct pfl_http **client,
     struct pfl_sym_download download = {url_of(server->base, name, server->query, &url), server->shown.at, name,
                                         servers->patience_ms, job};
     TRY(pfl_buffer_check(&url));
-    bool has_cache = pfl_cache_path(&mark, ABSENT_FOLDER "/%016" PRIx64, (uint64_t)XXH64(url.at, url.size, 0));
+    uint64_t hash = XXH64(download.url, strlen(download.url), 0);
+    bool has_cache = pfl_cache_path(&mark, ABSENT_FOLDER "/%016" PRIx64, hash);
     if (has_cache && pfl_cache_is_fresh(mark.at, SECONDS_ABSENT)) {
         pfl_sym_note(outcome, "not on %s", server->shown.at);
         return NULL;
