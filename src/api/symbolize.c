@@ -13,7 +13,7 @@ struct lookup {
     struct pfl_job job;
     struct pfl_symbols *symbols;
     struct pfl_module module;
-    struct pfl_breakpad *own_sym;
+    struct pfl_sym_outcome own_sym;
     struct pfl_breakpad_wish sym; /**< What it has found gives the names, instead of the module. */
     uint64_t base;                /**< The address that the Breakpad symbols count from. */
     struct pfl_places places;
@@ -23,7 +23,7 @@ struct lookup {
 static void end_lookup(struct lookup *lookup)
 {
     free(lookup->places.list.at);
-    pfl_breakpad_destroy(lookup->own_sym);
+    pfl_sym_outcome_free(&lookup->own_sym);
     pfl_module_unload(&lookup->module);
     pfl_symbols_destroy(lookup->symbols);
     pfl_pool_destroy(lookup->caller.pool);
@@ -50,9 +50,11 @@ static pfl_error *open_sym(struct lookup *lookup)
 {
     SCOPED(pfl_sym_text_close) struct pfl_sym_text text = {0};
     TRY(pfl_sym_text_open(lookup->path, &lookup->job, &text));
-    TRY(pfl_breakpad_load(&text, &lookup->job, &lookup->own_sym));
-    lookup->sym = (struct pfl_breakpad_wish){.found = lookup->own_sym, .detail = lookup->path};
-    return NULL;
+    struct pfl_sym_outcome *own = &lookup->own_sym;
+    TRY(pfl_sym_accept(&text, NULL, &lookup->job, own));
+    lookup->sym = (struct pfl_breakpad_wish){
+        .found = own->found, .detail = pfl_buffer_cstr(&own->detail), .in_doubt = own->in_doubt};
+    return pfl_buffer_check(&own->detail);
 }
 
 static pfl_error *open_elf(struct lookup *lookup)
@@ -109,6 +111,8 @@ static void warn_of_losses(struct lookup *lookup)
         warn(lookup, pfl_fail(PFL_PARTIAL, sym->detail, "make the file again with dump_syms",
                               "skipped %zu line%s that could not be read, first line %zu", bad,
                               pfl_plural((int64_t)bad), first));
+    if (sym->found && sym->in_doubt && !bad)
+        warn(lookup, pfl_fail(PFL_PARTIAL, NULL, "copy or download it again", "%s", sym->detail));
     if (sym->found)
         return;
     if (sym->detail && (lookup->trouble || sym->in_doubt))

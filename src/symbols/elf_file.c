@@ -47,7 +47,8 @@ pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out)
     SCOPED(pfl_elf_close) struct pfl_elf file = {.elf = elf_begin(input.fd, ELF_C_READ_MMAP, NULL)};
     if (!file.elf || elf_kind(file.elf) != ELF_K_ELF || !gelf_getehdr(file.elf, &file.header) ||
         elf_cntl(file.elf, ELF_C_FDREAD) != 0)
-        return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name a program, a library or its debug file", "is not an ELF file");
+        return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name a program, a library, its debug file or a .sym file",
+                        "is not an ELF file");
     if (file.header.e_shoff > input.size ||
         (uint64_t)file.header.e_shnum * file.header.e_shentsize > input.size - file.header.e_shoff)
         return pfl_fail(PFL_TRUNCATED, path, "copy it again", "is cut short: its section headers are missing");

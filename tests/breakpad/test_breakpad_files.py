@@ -58,7 +58,6 @@ SAVED = {
     "mark": lambda data: b"\xef\xbb\xbf" + data,
     "blank lines": lambda data: b"\n" + data.replace(b"\n", b" \n\n"),
     "indented": lambda data: data.replace(b"\n", b"\n\t"),
-    "no last line end": lambda data: data[: data.index(b"\nSTACK")],
     "upper-case hex": lambda data: data.replace(b"1018 10", b"101A E"),
     "gzip": gzip.compress,
 }
@@ -67,6 +66,11 @@ SAVED = {
 @pytest.mark.parametrize("how", SAVED)
 def test_names_files_and_lines(write, how):
     assert symbolize(write(SAVED[how](sym(BODY))), FRAMES) == (FRAMES, "")
+
+
+def test_a_file_that_may_be_cut_is_used_with_a_warning(write):
+    frames, warnings = symbolize(write(sym(BODY[: BODY.index("\nSTACK")])), FRAMES)
+    assert frames == FRAMES and "may be cut short" in warnings
 
 
 def test_without_inlining_the_line_is_that_of_the_call(write):

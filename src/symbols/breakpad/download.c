@@ -37,13 +37,10 @@ static pfl_error *receive(void *context, struct pfl_str bytes)
 static pfl_error *check_body(struct pfl_sym_download *download)
 {
     struct pfl_sym_text *text = &download->text;
-    char last = 0;
-    if (text->input.size)
-        TRY(pfl_input_read(&text->input, text->input.size - 1, &last, 1, "the last line"));
     TRY(pfl_sym_text_begin(text, download->job));
     TRY(pfl_sym_text_check_id(text, download->name->id));
-    if (!download->response.end_was_marked && !text->was_wrapped && last != '\n')
-        return pfl_fail(PFL_TRUNCATED, text->path.at, NULL, "stops in the middle of a line");
+    if (!download->response.end_was_marked && !text->was_wrapped && text->may_be_cut)
+        return pfl_fail(PFL_TRUNCATED, text->path.at, NULL, PFL_SYM_MAY_BE_CUT);
     return NULL;
 }
 

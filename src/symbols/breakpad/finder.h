@@ -10,7 +10,7 @@ struct pfl_breakpad_wish {
 
     struct pfl_breakpad *found; /**< NULL if there is none. */
     const char *detail;         /**< Where it was found, or what was tried and why that failed. */
-    bool in_doubt;              /**< A server failed or a file was of no use, as against plainly absent. */
+    bool in_doubt;              /**< A server failed, a file was of no use, or the one found may be cut. */
 };
 
 struct pfl_sym_finder;

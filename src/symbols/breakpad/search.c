@@ -99,12 +99,15 @@ pfl_error *pfl_sym_note_failure(struct pfl_sym_outcome *outcome, pfl_error *erro
 pfl_error *pfl_sym_accept(struct pfl_sym_text *text, const char *id, const struct pfl_job *job,
                           struct pfl_sym_outcome *outcome)
 {
-    if (*id)
+    if (id && *id)
         TRY(pfl_sym_text_check_id(text, id));
     const char *path = text->path.at; // The loaded file keeps it.
+    bool may_be_cut = text->may_be_cut;
     TRY(pfl_breakpad_load(text, job, &outcome->found));
-    pfl_buffer_set(&outcome->detail, "%s%s", path, *id ? "" : " (taken by its name alone: there is no build id)");
-    outcome->in_doubt = false;
+    pfl_buffer_set(&outcome->detail, "%s%s", path,
+                   id && !*id ? " (taken by its name alone: there is no build id)" : "");
+    pfl_puts(&outcome->detail, may_be_cut ? ": " PFL_SYM_MAY_BE_CUT : "");
+    outcome->in_doubt = may_be_cut;
     return NULL;
 }
 

@@ -34,7 +34,7 @@ void pfl_sym_note(struct pfl_sym_outcome *outcome, const char *format, ...) PRIN
 /** Notes why a file or a server was of no use, and consumes the error. Gives back only one that ends all work. */
 MUST_USE pfl_error *pfl_sym_note_failure(struct pfl_sym_outcome *outcome, pfl_error *error);
 
-/** Loads a text that must have this debug id, unless that is empty, and makes it the outcome. */
+/** Loads a text as the outcome. `id` is the debug id that it must have: empty if unknown, NULL if the user chose it. */
 MUST_USE pfl_error *pfl_sym_accept(struct pfl_sym_text *text, const char *id, const struct pfl_job *job,
                                    struct pfl_sym_outcome *outcome);
 

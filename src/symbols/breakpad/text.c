@@ -89,17 +89,26 @@ static pfl_error *take_module_line(struct pfl_sym_text *text, struct pfl_str hea
     return pfl_buffer_check(text->id.failed ? &text->id : &text->name);
 }
 
+static pfl_error *read_head(const struct pfl_input *input, char bytes[HEAD_SIZE], struct pfl_str *out)
+{
+    TRY(pfl_sym_check_size(input->path, input->size));
+    *out = (struct pfl_str){bytes, MIN(input->size, HEAD_SIZE)};
+    return pfl_input_read(input, 0, bytes, out->size, "the first line");
+}
+
 pfl_error *pfl_sym_text_begin(struct pfl_sym_text *text, const struct pfl_job *job)
 {
-    char bytes[HEAD_SIZE];
-    for (;;) {
-        TRY(pfl_sym_check_size(text->input.path, text->input.size));
-        struct pfl_str head = {bytes, MIN(text->input.size, sizeof bytes)};
-        TRY(pfl_input_read(&text->input, 0, bytes, head.size, "the first line"));
-        if (text->was_wrapped || !pfl_is_wrapped(head))
-            return take_module_line(text, head);
+    char bytes[HEAD_SIZE], last;
+    struct pfl_str head;
+    TRY(read_head(&text->input, bytes, &head));
+    if (pfl_is_wrapped(head)) {
         TRY(unwrap(text, job));
+        TRY(read_head(&text->input, bytes, &head));
     }
+    TRY(take_module_line(text, head));
+    TRY(pfl_input_read(&text->input, text->input.size - 1, &last, 1, "the last line"));
+    text->may_be_cut = last != '\n';
+    return NULL;
 }
 
 // The time of the last change of status is there because a copy may keep the size and set the other time back.

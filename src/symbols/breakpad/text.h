@@ -8,6 +8,8 @@
 enum { PFL_SYM_OFFSET_BITS = 34 };
 #define PFL_LARGEST_SYM (UINT64_C(1) << PFL_SYM_OFFSET_BITS)
 
+#define PFL_SYM_MAY_BE_CUT "stops in the middle of a line, so it may be cut short"
+
 /** A zeroed one is closed. */
 struct pfl_sym_text {
     struct pfl_buffer path; /**< `input` borrows it. */
@@ -15,6 +17,7 @@ struct pfl_sym_text {
     uint64_t first_record; /**< The offset after the MODULE line. */
     struct pfl_buffer id, name;
     bool was_wrapped;
+    bool may_be_cut; /**< Its last line has no end, which no producer leaves out. */
     /** Hashes of where the file is, and of what changes when it does. Both are 0 for a file that will not last. */
     uint64_t place, stamp;
 };
