@@ -98,7 +98,7 @@ static pfl_error *read_head(const struct pfl_input *input, char bytes[HEAD_SIZE]
 
 pfl_error *pfl_sym_text_begin(struct pfl_sym_text *text, const struct pfl_job *job)
 {
-    char bytes[HEAD_SIZE], last;
+    char bytes[HEAD_SIZE];
     struct pfl_str head;
     TRY(read_head(&text->input, bytes, &head));
     if (pfl_is_wrapped(head)) {
@@ -106,8 +106,11 @@ pfl_error *pfl_sym_text_begin(struct pfl_sym_text *text, const struct pfl_job *j
         TRY(read_head(&text->input, bytes, &head));
     }
     TRY(take_module_line(text, head));
-    TRY(pfl_input_read(&text->input, text->input.size - 1, &last, 1, "the last line"));
-    text->may_be_cut = last != '\n';
+    struct pfl_str tail = {bytes, head.size};
+    TRY(pfl_input_read(&text->input, text->input.size - tail.size, bytes, tail.size, "the last line"));
+    while (memchr(tail.at, '\n', tail.size))
+        pfl_take_line(&tail);
+    text->may_be_cut = pfl_take_line(&tail).size != 0;
     return NULL;
 }
 
