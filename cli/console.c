@@ -16,7 +16,7 @@ static struct {
     atomic_bool line_shown; /**< A signal handler reads it too. */
 } console;
 
-static int64_t now_ms(void)
+int64_t console_now_ms(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -45,7 +45,7 @@ void console_begin(bool results_visible)
 {
     console.shows_progress = is_capable(STDERR_FILENO);
     console.results_visible = results_visible;
-    console.due_ms = now_ms() + FIRST_PROGRESS_MS;
+    console.due_ms = console_now_ms() + FIRST_PROGRESS_MS;
 }
 
 void console_clear(void)
@@ -83,6 +83,12 @@ void console_warn(void *user, bool failed, const char *message, const char *hint
         tell(failed ? "error" : "warning", failed ? "\033[1;31m" : "\033[1;33m", message, hint);
 }
 
+void console_note(void *user, const char *message)
+{
+    console_clear();
+    fprintf(stderr, "perfloom: %s\n", message);
+}
+
 void console_error(const pfl_error *error)
 {
     console_warn(NULL, true, pfl_error_message(error), pfl_error_hint(error));
@@ -95,9 +101,9 @@ bool console_saw_error(void)
 
 bool console_progress(void *user, const char *activity, const char *path, double fraction)
 {
-    if (!console.shows_progress || now_ms() < console.due_ms)
+    if (!console.shows_progress || console_now_ms() < console.due_ms)
         return true;
-    console.due_ms = now_ms() + NEXT_PROGRESS_MS;
+    console.due_ms = console_now_ms() + NEXT_PROGRESS_MS;
     SCOPED_BUFFER(line);
     if (fraction >= 0)
         pfl_putf(&line, "%3d%% ", (int)(fraction * 100));

@@ -15,9 +15,13 @@ void console_error(const pfl_error *error);
 /** Whether any error has been shown. */
 bool console_saw_error(void);
 
-// The callbacks of pfl_open_options.
+// The callbacks of pfl_open_options and pfl_record_options.
+void console_note(void *user, const char *message);
 void console_warn(void *user, bool failed, const char *message, const char *hint);
 bool console_progress(void *user, const char *activity, const char *path, double fraction);
+
+/** Safe in a signal handler. */
+int64_t console_now_ms(void);
 
 bool console_takes_color(int fd);
 /** The columns of the terminal at `fd`, or 0. */

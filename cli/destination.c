@@ -2,41 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/bytes.h"
 #include "cli/console.h"
+#include "cli/signals.h"
 
 enum { WIDEST_REPORT = 160 };
-
-static const char *_Atomic unfinished_file;
-
-static void end_by_signal(int number)
-{
-    const char *path = unfinished_file;
-    if (path)
-        unlink(path);
-    console_clear();
-    raise(number);
-}
-
-void handle_signals(void)
-{
-    static const int ending[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < COUNT_OF(ending); i++) {
-        struct sigaction before, action = {.sa_handler = end_by_signal, .sa_flags = (int)SA_RESETHAND};
-        if (sigaction(ending[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) // As under nohup.
-            sigaction(ending[i], &action, NULL);
-    }
-    // These come as errors of write() instead.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 static pfl_error *choose_format(const struct settings *settings, struct pfl_sink *out)
 {
@@ -63,6 +40,11 @@ static pfl_error *choose_format(const struct settings *settings, struct pfl_sink
                      dot);
 }
 
+pfl_error *check_format(const struct settings *settings)
+{
+    return choose_format(settings, &(struct pfl_sink){0});
+}
+
 static int write_all(void *user, const void *bytes, size_t count)
 {
     struct destination *destination = user;
@@ -80,18 +62,44 @@ static int write_all(void *user, const void *bytes, size_t count)
     return 0;
 }
 
+// A zip whose first member is a profile, or that has none. A zip of recordings may be an input in a searched folder.
+static bool is_profile_archive(struct pfl_str head)
+{
+    enum { NAME_SIZE_AT = 26, NAME_AT = 30 };
+    if (!pfl_str_starts(head, "PK\3\4") || head.size < NAME_AT)
+        return pfl_str_starts(head, "PK\5\6");
+    size_t size = load16((const uint8_t *)head.at + NAME_SIZE_AT, false);
+    return size <= head.size - NAME_AT && pfl_str_ends((struct pfl_str){head.at + NAME_AT, size}, ".json");
+}
+
+// Samples as float32 are each 0 or of a plausible size. The words of a recording, with their zero bytes, are not.
+static bool is_sample_array(struct pfl_str head)
+{
+    bool plausible = head.size % sizeof(float) == 0;
+    for (size_t i = 0; plausible && i < head.size; i += sizeof(float)) {
+        float value;
+        memcpy(&value, head.at + i, sizeof value);
+        plausible = value == 0 || (fabsf(value) > 1e-9F && fabsf(value) < 1e20F);
+    }
+    return plausible;
+}
+
 // Inputs may lie in a folder, or beside an anchor, so their names do not tell. But each has a NUL early on.
-static bool holds_binary_data(const char *path)
+static bool may_be_recording(const struct settings *settings)
 {
     char head[512];
-    gzFile file = gzopen(path, "rbe"); // It sees through gzip, in which an earlier output may be.
+    gzFile file = gzopen(settings->output, "rbe"); // It sees through gzip, in which an earlier output may be.
     int size = file ? gzread(file, head, sizeof head) : 0;
     if (file)
         gzclose(file);
-    return size > 0 && memchr(head, 0, (size_t)size);
+    if (size <= 0 || !memchr(head, 0, (size_t)size))
+        return false;
+    if (settings->export.archive)
+        return !is_profile_archive((struct pfl_str){head, (size_t)size});
+    return !settings->export.raw || !is_sample_array((struct pfl_str){head, (size_t)size});
 }
 
-static pfl_error *check_not_input(const char *path, const struct stat *output, const char *const *inputs)
+static pfl_error *check_not_input(const struct settings *settings, const struct stat *output, const char *const *inputs)
 {
     bool is_input = false;
     for (; *inputs; inputs++) {
@@ -99,14 +107,16 @@ static pfl_error *check_not_input(const char *path, const struct stat *output, c
         int status = strcmp(*inputs, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(*inputs, &input);
         is_input |= status == 0 && input.st_dev == output->st_dev && input.st_ino == output->st_ino;
     }
-    if (is_input || holds_binary_data(path))
-        return pfl_fail(PFL_USAGE, path, "choose another name for the output", "%s an input, and would be overwritten",
-                        is_input ? "is" : "is not text, so it may be");
+    if (is_input || may_be_recording(settings))
+        return pfl_fail(PFL_USAGE, settings->output, "choose another name for the output",
+                        "%s an input, and would be overwritten",
+                        is_input ? "is" : "is neither text nor an earlier output of this kind, so it may be");
     return NULL;
 }
 
-static pfl_error *open_file(const char *path, const char *const *inputs, struct destination *out)
+static pfl_error *open_file(const struct settings *settings, const char *const *inputs, struct destination *out)
 {
+    const char *path = settings->output;
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists && !S_ISREG(status.st_mode)) { // A device or a pipe is written to, not replaced.
@@ -114,7 +124,7 @@ static pfl_error *open_file(const char *path, const char *const *inputs, struct 
         return out->fd < 0 ? pfl_write_error(path, errno) : NULL;
     }
     if (exists)
-        TRY(check_not_input(path, &status, inputs));
+        TRY(check_not_input(settings, &status, inputs));
     SCOPED_FREE char *resolved = exists ? realpath(path, NULL) : NULL; // A link keeps pointing at the file.
     const char *target = pfl_buffer_set(&out->target, "%s", resolved ? resolved : path);
     pfl_buffer_set(&out->temporary, "%.*s.perfloom-XXXXXX", (int)(pfl_base_name(target) - target), target);
@@ -122,7 +132,7 @@ static pfl_error *open_file(const char *path, const char *const *inputs, struct 
     out->fd = mkostemp(out->temporary.at, O_CLOEXEC);
     if (out->fd < 0)
         return pfl_write_error(path, errno);
-    unfinished_file = out->temporary.at;
+    remove_on_signal(out->temporary.at);
     mode_t mask = umask(0);
     umask(mask);
     fchmod(out->fd, exists ? status.st_mode & 0777 : 0666 & ~mask);
@@ -140,7 +150,7 @@ pfl_error *destination_open(const struct settings *settings, const char *const *
                                 .fd = to_file ? -1 : STDOUT_FILENO};
     TRY(choose_format(settings, &out->sink));
     if (to_file)
-        TRY(open_file(settings->output, inputs, out));
+        TRY(open_file(settings, inputs, out));
     unsigned width = console_width(out->fd);
     out->sink.width = MIN(width, WIDEST_REPORT);
     out->sink.terminal = isatty(out->fd);
@@ -156,7 +166,7 @@ pfl_error *destination_close(struct destination *destination, pfl_error *outcome
     if (destination->reader_left)
         pfl_error_free(TAKE(outcome));
     bool whole = !outcome || outcome->code == PFL_PARTIAL;
-    const char *temporary = unfinished_file;
+    const char *temporary = destination->fd >= 0 ? destination->temporary.at : NULL;
     // Network file systems may tell of a full disk only when the file is closed.
     if (destination->fd >= 0 &&
         (close(destination->fd) != 0 || (whole && temporary && rename(temporary, destination->target.at) != 0)) &&
@@ -166,7 +176,7 @@ pfl_error *destination_close(struct destination *destination, pfl_error *outcome
     }
     if (temporary && !whole)
         unlink(temporary);
-    unfinished_file = NULL;
+    remove_on_signal(NULL);
     pfl_buffer_free(&destination->temporary);
     pfl_buffer_free(&destination->target);
     return outcome;

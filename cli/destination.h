@@ -17,5 +17,5 @@ MUST_USE pfl_error *destination_open(const struct settings *settings, const char
 /** Keeps the file unless `outcome` says that it is not whole. Returns the outcome of it all. */
 MUST_USE pfl_error *destination_close(struct destination *destination, pfl_error *outcome);
 
-/** Makes the signals that end the program remove the temporary file first. */
-void handle_signals(void);
+/** Fails as destination_open() would for a format that does not exist. */
+MUST_USE pfl_error *check_format(const struct settings *settings);

@@ -5,22 +5,25 @@
 
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/destination.h"
+#include "cli/options.h"
+#include "cli/signals.h"
 
 enum { EXIT_USAGE = 2 };
 
-static const struct command *const commands[] = {&report_command, &info_command, &table_command, &export_command,
-                                                 &symbolize_command};
+static const struct command *const commands[] = {&report_command, &info_command,   &table_command,
+                                                 &export_command, &record_command, &symbolize_command};
 
 static void print_overview(FILE *out)
 {
     fputs("usage: perfloom [COMMAND] INPUT... [OPTION...]\n\n"
-          "Says where the time went in perf.data files and OTF2 archives. An INPUT is a file,\n"
-          "a folder, a zip or tar, or - for stdin; gzip and zstd are seen through.\n\nCommands:\n",
+          "Says where the time went in perf.data, simpleperf, OTF2, Darshan and LITMUS^RT files.\n"
+          "An INPUT is a file, a folder, a zip or tar, or - for stdin; gzip and zstd are seen\n"
+          "through.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
+          "  perfloom record -- ./program\n"
           "  perfloom perf.data\n"
           "  perfloom report scorep-run/traces.otf2 --tree\n"
           "  perfloom export firefox perf.data -o profile.json.gz\n"
@@ -92,10 +95,10 @@ int main(int count, char **arguments)
     pfl_error *error = run(arguments + 1);
     if (!error && fflush(stdout) != 0 && errno != EPIPE)
         error = pfl_write_error("<stdout>", errno);
-    if (!error)
-        return console_saw_error() ? EXIT_FAILURE : EXIT_SUCCESS;
-    console_error(error);
-    int status = pfl_error_code(error) == PFL_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+    if (error)
+        console_error(error);
+    bool misused = error && pfl_error_code(error) == PFL_USAGE;
     pfl_error_free(error);
-    return status;
+    obey_deferred_signal();
+    return misused ? EXIT_USAGE : console_saw_error() ? EXIT_FAILURE : EXIT_SUCCESS;
 }

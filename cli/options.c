@@ -165,8 +165,12 @@ static const struct option_spec row_options[] = {
     {0},
 };
 
-static const struct option_spec common_options[] = {
+static const struct option_spec output_options[] = {
     {"--output", "FILE", "write to FILE, compressed if it ends in .gz", parse_text, SETTING(output), "-o"},
+    {0},
+};
+
+static const struct option_spec common_options[] = {
     {"--symfs", "DIR", "look for the recorded binaries under DIR", parse_text, SETTING(open.symfs)},
     {"--no-inline", NULL, "leave inlined frames out of stacks", parse_flag, SETTING(open.no_inline)},
     {"--no-demangle", NULL, "keep C++ and Rust names as they are stored", parse_flag, SETTING(open.no_demangle)},
@@ -178,7 +182,7 @@ struct option_groups {
     struct {
         const char *heading;
         const struct option_spec *options; /**< NULL if the command has none of these. */
-    } of[7];
+    } of[8];
 };
 
 static struct option_groups groups_of(const struct command *command)
@@ -190,7 +194,8 @@ static struct option_groups groups_of(const struct command *command)
         {"For perf and simpleperf", reads ? profile_options : NULL},
         {"For Darshan", reads ? io_options : NULL},
         {"For LITMUS^RT", reads ? realtime_options : NULL},
-        {"Common options", common_options},
+        {"Common options", command->runs_operands ? NULL : output_options},
+        {command->runs_operands ? "For the report" : NULL, common_options},
         {NULL, command->writes_no_rows ? NULL : row_options},
     }};
 }
@@ -221,6 +226,7 @@ pfl_error *parse_arguments(const struct command *command, char **arguments, stru
         const char *word = *arguments;
         if (options_ended || word[0] != '-' || !word[1]) {
             TRY(VEC_PUSH(&out->operands, word));
+            options_ended |= command->runs_operands;
             continue;
         }
         options_ended = strcmp(word, "--") == 0;
@@ -249,6 +255,7 @@ void free_settings(struct settings *settings)
     free((void *)settings->open.symbol_servers);
     free((void *)settings->open.include_names);
     free((void *)settings->open.exclude_names);
+    free((void *)settings->record.options.pull);
 }
 
 static void print_options(const char *heading, const struct option_spec *option)
@@ -264,8 +271,8 @@ static void print_options(const char *heading, const struct option_spec *option)
 
 void print_help(const struct command *command)
 {
-    printf("usage: perfloom %s %s [OPTION...]\n\n%s\n\nExamples:\n%s", command->name, command->operands, command->about,
-           command->examples);
+    printf("usage: perfloom %s %s%s\n\n%s\n\nExamples:\n%s", command->name, command->operands,
+           command->runs_operands ? "" : " [OPTION...]", command->about, command->examples);
     struct option_groups groups = groups_of(command);
     for (size_t i = 0; i < COUNT_OF(groups.of); i++)
         if (groups.of[i].options)

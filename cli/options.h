@@ -3,12 +3,19 @@
 
 #include "base/vec.h"
 
+struct record_settings {
+    struct pfl_record_options options;
+    const char *perf_options, *simpleperf_options;
+    bool start, stop, reset;
+};
+
 /** Everything that a command line can say. */
 struct settings {
     VEC(const char *) operands; /**< Followed by a NULL. */
     struct pfl_open_options open;
     struct pfl_report_options report;
     struct pfl_export_options export;
+    struct record_settings record;
     const char *output, *format, *columns;
     uint64_t limit; /**< UINT64_MAX for none. */
     bool help, list;
@@ -43,10 +50,12 @@ struct command {
     const char *name, *operands, *summary, *about, *examples;
     const struct option_spec *options;        /**< Its own, up to one without a name. */
     bool reads_no_recordings, writes_no_rows; /**< Then it has no options for those. */
+    bool runs_operands; /**< They are another program's command line, so the first ends our options. */
     pfl_error *(*run)(struct settings *settings);
 };
 
-extern const struct command report_command, info_command, table_command, export_command, symbolize_command;
+extern const struct command report_command, info_command, table_command, export_command, record_command,
+    symbolize_command;
 
 MUST_USE pfl_error *parse_arguments(const struct command *command, char **arguments, struct settings *out);
 void free_settings(struct settings *settings);

@@ -86,7 +86,12 @@ enum pfl_code {
     PFL_WRITE_FAILED = 10,  /**< A sink or a temporary file did not take the data. */
     PFL_NO_MEMORY = 11,
     PFL_CANCELLED = 12,
-    PFL_PARTIAL = 13, /**< The output is whole, but leaves out sources that were named to the `warn` callback. */
+    PFL_PARTIAL = 13,        /**< The output is whole, but leaves out sources that were named to the `warn` callback. */
+    PFL_PROGRAM_FAILED = 14, /**< A recorder, or the command that it records, failed. */
+    PFL_NOT_PERMITTED = 15,  /**< Recording needs a privilege that is not to be had. */
+    PFL_NO_DEVICE = 16,      /**< There is no Android device to use: none, several, or one that is not authorised. */
+    PFL_LINK_LOST = 17,      /**< The device stopped answering. */
+    PFL_WRONG_STATE = 18,    /**< The device is already recording, or is not. */
 };
 
 PFL_API enum pfl_code pfl_error_code(const pfl_error *error);
@@ -242,6 +247,59 @@ PFL_API pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct
  */
 PFL_API pfl_error *pfl_symbolize(const char *path, const uint64_t *addresses, size_t count,
                                  const struct pfl_open_options *options, struct ArrowArrayStream *out);
+
+/* Recording */
+
+enum pfl_record_action {
+    PFL_RECORD_WHOLE = 0, /**< Starts, waits for the command or the duration, stops and saves. */
+    PFL_RECORD_START =
+        1, /**< Returns once the device records. All state is on the device, so any process may stop it. */
+    PFL_RECORD_STOP = 2,  /**< Stops that recording, saves it and cleans the device. */
+    PFL_RECORD_RESET = 3, /**< Discards whatever an earlier call has left on the device. */
+};
+
+enum pfl_urge {
+    PFL_GO_ON = 0,
+    PFL_FINISH = 1,  /**< End the command and the recording now, save what there is, and clean up. */
+    PFL_ABANDON = 2, /**< Return at once. A device then needs PFL_RECORD_STOP or PFL_RECORD_RESET. */
+};
+
+struct pfl_record_options {
+    size_t size;
+    const char *const *command; /**< NULL-terminated. It runs on this machine, with the caller's standard streams. */
+    /** With perf: a file or folder, in which %r is the MPI rank and %h the host. With `android`: a folder. */
+    const char *output;
+    const char *recorder_options; /**< Replaces the default options of perf or simpleperf. Quotes work as in a shell. */
+
+    /* The callbacks run on the caller's thread. Their strings live until they return. */
+
+    /** As in pfl_open_options. */
+    void (*warn)(void *user, bool failed, const char *message, const char *hint);
+    /** Hears what a person would like to know. The text is safe for a terminal. */
+    void (*note)(void *user, const char *message);
+    /** Hears of each recording once it is whole, even if the call then fails. `rank` is -1 outside a parallel job. */
+    void (*saved)(void *user, const char *path, int64_t rank);
+    /**
+     * Called about 20 times a second. `activity` is NULL while the command runs, and `fraction` negative when unknown.
+     * An urge cannot be taken back, and makes the call fail with PFL_CANCELLED unless its work is done anyway.
+     */
+    enum pfl_urge (*progress)(void *user, const char *activity, double fraction);
+    void *user;
+
+    bool android; /**< Records with simpleperf, through the adb on PATH. The fields below need it. */
+    enum pfl_record_action action;
+    const char *serial; /**< NULL: $ANDROID_SERIAL, or the only device. */
+    const char *ndk;    /**< Whose simpleperf to push. NULL: $ANDROID_NDK_HOME, or else the device's own is used. */
+    const char *app;    /**< Records this package in place of the whole system. */
+    const char *const *pull; /**< NULL-terminated patterns of the device's files to save beside each recording. */
+    int64_t duration_ns;     /**< 0: 30 seconds, or no limit with a command or PFL_RECORD_START. */
+    unsigned repeat;         /**< How many recordings to make. 0: one. */
+    bool indexed;            /**< Whether `index` applies. Otherwise the next free number is taken. */
+    uint64_t index;          /**< The N of the first perf-N.data. */
+};
+
+/** Records `command` with the perf on PATH, or an Android device. The caller must not ignore SIGCHLD. */
+PFL_API pfl_error *pfl_record(const struct pfl_record_options *options);
 
 #ifdef __cplusplus
 }

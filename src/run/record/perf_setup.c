@@ -1,0 +1,131 @@
+#include "run/record/perf_setup.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/lines.h"
+
+#define TRIAL_TIME (120 * PFL_SECOND)
+
+// cpu-clock needs no PMU, is one event on hybrid CPUs too, and weighs samples in time. perf itself drops to user space
+// where the kernel may not be sampled. The odd rate keeps out of step with timers.
+#define DEFAULT_OPTIONS "-e cpu-clock -F 999 --call-graph dwarf,16384"
+
+#define INSTALL_HINT                                                                                                 \
+    "install it: `apt install linux-perf` on Debian, `apt install linux-tools-$(uname -r)` on Ubuntu, `dnf install " \
+    "perf` on Fedora and RHEL"
+
+enum { DEFAULT_BUFFER = 512 << 10, LARGEST_BUFFER = 4 << 20, ALL_BUFFERS = 64 << 20 };
+
+/** What we would like of perf, best first. Older versions and kernels refuse the earlier lines. */
+static const struct {
+    const char *options;
+    bool sizes_buffer;
+} wishes[] = {
+    // Stack copies shrink a hundredfold, but then perf has build ids only if the kernel (5.12) gives them.
+    {"-k CLOCK_MONOTONIC --no-bpf-event --buildid-mmap -z", true},
+    {"-k CLOCK_MONOTONIC --no-bpf-event", true},
+    {"-k CLOCK_MONOTONIC", false},
+    {"", false},
+};
+
+// perf's own buffer holds only 32 stack copies per CPU. What a user may lock beyond RLIMIT_MEMLOCK is shared by all
+// ranks on a node, so it is not counted on.
+static void add_buffer_size(struct pfl_words *out)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    uint64_t allowed = geteuid() == 0 ? ALL_BUFFERS : MIN(limit.rlim_cur, ALL_BUFFERS);
+    uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN), size = LARGEST_BUFFER;
+    while (size > DEFAULT_BUFFER && (size + (uint64_t)getpagesize()) * cpus > allowed)
+        size /= 2;
+    SCOPED_BUFFER(text);
+    if (size > DEFAULT_BUFFER)
+        pfl_words_add(out, "-m", pfl_buffer_set(&text, "%uM", (unsigned)(size >> 20)));
+}
+
+static pfl_error *put_command(const struct pfl_recording *recording, size_t wish, const char *path,
+                              struct pfl_words *out)
+{
+    const char *options = recording->options.recorder_options;
+    pfl_words_add(out, "perf", "record", "-o", path);
+    TRY(pfl_words_split(out, wishes[wish].options));
+    if (wishes[wish].sizes_buffer)
+        add_buffer_size(out);
+    size_t ours = out->list.count;
+    TRY(pfl_words_split(out, options ? options : DEFAULT_OPTIONS));
+    for (size_t i = ours; i < out->list.count; i++)
+        if (pfl_str_starts(pfl_cstr(out->list.at[i]), "-o") || pfl_str_starts(pfl_cstr(out->list.at[i]), "--output"))
+            return pfl_usage("use perfloom's own -o", "perf's options may not name the output");
+    return NULL;
+}
+
+static pfl_error *refusal(void)
+{
+    SCOPED(pfl_lines_free) struct pfl_lines setting = {0};
+    struct pfl_str level = pfl_cstr("unknown");
+    pfl_error *unreadable = pfl_lines_read("/proc/sys/kernel/perf_event_paranoid", false, &setting);
+    if (!unreadable)
+        pfl_lines_next(&setting, &level);
+    pfl_error_free(unreadable);
+    return pfl_fail(
+        PFL_NOT_PERMITTED, NULL,
+        "run `sudo sysctl kernel.perf_event_paranoid=1` (2 is enough without kernel stacks, and -a needs 0); "
+        "a container also needs `--cap-add PERFMON`, or a seccomp profile that allows perf_event_open",
+        "perf is not permitted to record; kernel.perf_event_paranoid is %.*s", STR_ARGS(level));
+}
+
+static pfl_error *explain(struct pfl_buffer *output)
+{
+    const char *text = pfl_buffer_cstr(output);
+    // Debian and Ubuntu have a script called perf, which looks for the one that matches the kernel.
+    if (strstr(text, "perf not found for kernel") || strstr(text, "is not installed"))
+        return pfl_fail(PFL_NOT_FOUND, NULL, INSTALL_HINT, "perf is not installed for this kernel");
+    if (strstr(text, "error mapping pages"))
+        return pfl_fail(PFL_NOT_PERMITTED, NULL, "raise `ulimit -l`, or `sudo sysctl kernel.perf_event_mlock_kb=8192`",
+                        "perf is not permitted to lock memory for its buffers");
+    if (strstr(text, "perf_event_paranoid") || strstr(text, "No permission") || strstr(text, "not permitted") ||
+        strstr(text, "Permission denied"))
+        return refusal();
+    // A wrong option is named first, and followed by pages of usage.
+    const char *usage = strcasestr(text, "usage: perf");
+    SCOPED_BUFFER(tail);
+    pfl_put_tail(&tail, (struct pfl_str){text, usage && usage > text ? (size_t)(usage - text) : strlen(text)});
+    return pfl_fail(PFL_PROGRAM_FAILED, NULL, "see `perf help record`; --perf-options replaces " DEFAULT_OPTIONS,
+                    "perf cannot record: %s", pfl_buffer_cstr(&tail));
+}
+
+// In the real run, perf shares its stderr and its exit code with the command, so its own failures must be found first.
+static pfl_error *try_out(struct pfl_recording *recording, size_t wish, const char *path, pfl_error **failure)
+{
+    SCOPED_WORDS(command);
+    TRY(put_command(recording, wish, path, &command));
+    pfl_words_add(&command, "-N", "--", "/bin/sh", "-c", ":");
+    TRY(pfl_words_check(&command));
+    SCOPED_PROCESS(perf);
+    TRY(pfl_process_start(command.list.at, PFL_CAPTURED, &perf));
+    for (int64_t deadline = pfl_now() + TRIAL_TIME; !pfl_process_wait(&perf, RECORD_TICK);) {
+        TRY(record_check(recording, PFL_FINISH));
+        if (pfl_now() > deadline)
+            return pfl_fail(PFL_PROGRAM_FAILED, NULL, "try `perf record true`", "perf hangs on an empty command");
+    }
+    (void)!truncate(path, 0); // Or perf would keep it as PATH.old.
+    *failure = perf.status ? explain(&perf.output) : NULL;
+    return NULL;
+}
+
+pfl_error *record_set_up_perf(struct pfl_recording *recording, const char *path, struct pfl_words *out)
+{
+    pfl_error *failure = pfl_check_program("perf");
+    if (failure) {
+        pfl_error_free(failure);
+        return pfl_fail(PFL_NOT_FOUND, NULL, INSTALL_HINT, "perf is not installed, or not on PATH");
+    }
+    for (size_t wish = 0; wish < COUNT_OF(wishes); wish++) {
+        pfl_error_free(TAKE(failure));
+        TRY(try_out(recording, wish, path, &failure));
+        if (!failure)
+            return put_command(recording, wish, path, out);
+    }
+    return failure;
+}

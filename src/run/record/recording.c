@@ -1,0 +1,127 @@
+#include "run/record/recording.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "base/input.h"
+#include "base/text.h"
+
+/** A terminal's Ctrl-C has reached the command too, and it may end by that alone. */
+#define TIME_TO_OBEY_TERMINAL (200 * PFL_MS)
+#define TIME_TO_OBEY_SIGTERM (3 * PFL_SECOND)
+
+void record_note(const struct pfl_recording *recording, const char *format, ...)
+{
+    if (!recording->options.note)
+        return;
+    SCOPED_BUFFER(raw);
+    SCOPED_BUFFER(text);
+    va_list arguments;
+    va_start(arguments, format);
+    pfl_vputf(&raw, format, arguments);
+    va_end(arguments);
+    pfl_put_printable(&text, pfl_buffer_str(&raw));
+    recording->options.note(recording->options.user, pfl_buffer_cstr(&text));
+}
+
+void record_warn(const struct pfl_recording *recording, pfl_error *warning)
+{
+    if (recording->options.warn)
+        recording->options.warn(recording->options.user, false, warning->message, warning->hint);
+    pfl_error_free(warning);
+}
+
+void record_saved(const struct pfl_recording *recording, const char *path, int64_t rank)
+{
+    if (recording->options.saved)
+        recording->options.saved(recording->options.user, path, rank);
+}
+
+static enum pfl_urge ask(struct pfl_recording *recording)
+{
+    const struct pfl_record_options *options = &recording->options;
+    if (options->progress) {
+        enum pfl_urge urge = options->progress(options->user, recording->activity, recording->fraction);
+        recording->urge = MAX(recording->urge, urge);
+    }
+    return recording->urge;
+}
+
+pfl_error *record_check(struct pfl_recording *recording, enum pfl_urge urge)
+{
+    return ask(recording) >= urge ? pfl_fail(PFL_CANCELLED, NULL, NULL, "interrupted") : NULL;
+}
+
+pfl_error *record_pause(struct pfl_recording *recording, int64_t ns)
+{
+    for (int64_t deadline = pfl_now() + ns; ns > 0; ns = deadline - pfl_now()) {
+        poll(NULL, 0, (int)(MIN(ns, RECORD_TICK) / PFL_MS) + 1);
+        TRY(record_check(recording, PFL_FINISH));
+    }
+    return NULL;
+}
+
+// Waits for the process and its descendants.
+static void await_tree(struct pfl_recording *recording, struct pfl_process *process, int64_t ns)
+{
+    for (int64_t deadline = pfl_now() + ns; pfl_now() < deadline && ask(recording) < PFL_ABANDON;) {
+        if (!pfl_process_wait(process, RECORD_TICK))
+            continue;
+        if (!pfl_relatives_signal(&process->descendants, 0))
+            return;
+        poll(NULL, 0, RECORD_TICK / PFL_MS);
+    }
+}
+
+static void end_tree(struct pfl_recording *recording, struct pfl_process *process)
+{
+    pfl_process_signal_descendants(process, 0);
+    await_tree(recording, process, TIME_TO_OBEY_TERMINAL);
+    pfl_process_signal_descendants(process, SIGTERM);
+    if (process->running)
+        kill(process->pid, SIGTERM);
+    await_tree(recording, process, TIME_TO_OBEY_SIGTERM);
+    pfl_process_signal_descendants(process, SIGKILL);
+}
+
+pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder, int *status)
+{
+    record_set_activity(recording, NULL);
+    TRY(record_check(recording, PFL_FINISH));
+    SCOPED_PROCESS(process);
+    TRY(pfl_process_start(command, PFL_IN_FOREGROUND, &process));
+    for (bool ended = false; !ended && recording->urge == PFL_GO_ON; ask(recording))
+        ended = pfl_process_wait(&process, RECORD_TICK);
+    if (process.running)
+        end_tree(recording, &process);
+    while (is_recorder && !pfl_process_wait(&process, RECORD_TICK))
+        TRY(record_check(recording, PFL_ABANDON));
+    *status = process.status;
+    return record_check(recording, PFL_ABANDON);
+}
+
+pfl_error *record_command_failed(const struct pfl_recording *recording, int status)
+{
+    SCOPED_BUFFER(ending);
+    pfl_put_ending(&ending, status);
+    return pfl_fail(PFL_PROGRAM_FAILED, NULL, "the recording of that run was kept", "the command failed: %s %s",
+                    recording->options.command[0], pfl_buffer_cstr(&ending));
+}
+
+pfl_error *record_check_replaceable(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size))
+        return NULL;
+    char magic[8] = {0};
+    SCOPED_INPUT(input);
+    if (S_ISREG(status.st_mode) && status.st_size >= (off_t)sizeof magic) {
+        TRY(pfl_input_open(path, &input));
+        TRY(pfl_input_read(&input, 0, magic, sizeof magic, "the signature"));
+    }
+    if (memcmp(magic, "PERFILE2", sizeof magic) == 0)
+        return NULL;
+    return pfl_fail(PFL_USAGE, path, "choose another name for the output",
+                    "is not an earlier recording, and would be overwritten");
+}

@@ -1,0 +1,19 @@
+// The descendants of a process, remembered so that they can be ended after their parents have gone.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/vec.h"
+
+struct pfl_relative {
+    pid_t pid, parent;
+    uint64_t born; /**< Tells it from a later process with the same id. */
+};
+
+typedef VEC(struct pfl_relative) pfl_relatives;
+
+/** Adds those that /proc shows now, of `root` (unless it is 0) and of the ones that are known. */
+void pfl_relatives_find(pfl_relatives *known, pid_t root);
+
+/** Signals those that are still there, and says whether any is. Signal 0 only asks. */
+bool pfl_relatives_signal(const pfl_relatives *known, int number);
