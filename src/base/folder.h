@@ -1,0 +1,24 @@
+// Writes files into an output folder. Each is written under a temporary name and renamed, so none is ever seen cut.
+#pragma once
+
+#include "base/buffer.h"
+
+/** A zeroed one is closed. */
+struct pfl_folder_file {
+    struct pfl_buffer path, temporary;
+    int fd;
+    bool open;
+};
+
+#define SCOPED_FOLDER_FILE(name) SCOPED(pfl_folder_file_free) struct pfl_folder_file name = {0}
+
+/** Makes the folders on the way. `name` may hold slashes, but is refused if it would lead out of `folder`. */
+MUST_USE pfl_error *pfl_folder_file_create(const char *folder, const char *name, struct pfl_folder_file *out);
+MUST_USE pfl_error *pfl_folder_file_append(struct pfl_folder_file *file, const void *bytes, size_t size);
+/** Gives the file its name, replacing any other of that name. */
+MUST_USE pfl_error *pfl_folder_file_finish(struct pfl_folder_file *file);
+/** Removes a file that was not finished. */
+void pfl_folder_file_free(struct pfl_folder_file *file);
+
+/** All of that for a file that is in memory. */
+MUST_USE pfl_error *pfl_folder_write(const char *folder, const char *name, struct pfl_str bytes);
