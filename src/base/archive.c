@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/codec.h"
 
-enum { BLOCK = 256 << 10, TAR_CHECKSUM = 148, TAR_CHECKSUM_SIZE = 8 };
+enum { TAR_BLOCK = 512, BLOCK = 256 << 10, TAR_CHECKSUM = 148, TAR_CHECKSUM_SIZE = 8 };
 
 // clang-format off
 #define FUNCTIONS(X)                                                                                      \
@@ -43,10 +43,10 @@ bool pfl_is_zip(struct pfl_str head)
 // Old tars have no magic, but every header holds the sum of its bytes.
 bool pfl_is_tar(struct pfl_str head)
 {
-    if (head.size < PFL_HEAD_SIZE)
+    if (head.size < TAR_BLOCK)
         return false;
     unsigned long sum = 0;
-    for (size_t i = 0; i < PFL_HEAD_SIZE; i++)
+    for (size_t i = 0; i < TAR_BLOCK; i++)
         sum += i - TAR_CHECKSUM < TAR_CHECKSUM_SIZE ? ' ' : (uint8_t)head.at[i];
     char stated[TAR_CHECKSUM_SIZE + 1] = {0};
     memcpy(stated, head.at + TAR_CHECKSUM, TAR_CHECKSUM_SIZE);
@@ -172,7 +172,7 @@ static pfl_error *unpack_member(struct reading *reading, struct archive_entry *e
 static pfl_error *check_tar_end(struct reading *reading, int64_t last_member_end)
 {
     int64_t end = reading->call.filter_bytes(reading->archive, 0);
-    if (end - last_member_end < PFL_HEAD_SIZE)
+    if (end - last_member_end < TAR_BLOCK)
         return pfl_truncated(reading->input->path, (uint64_t)end, "the archive lacks its end mark");
     for (struct pfl_str rest = {"", 1}; rest.size;)
         TRY(pfl_decoder_next(reading->decoder, &rest));

@@ -5,7 +5,7 @@
 #include "base/store.h"
 
 /** How many first bytes tell what a file is. */
-enum { PFL_HEAD_SIZE = 512 };
+enum { PFL_HEAD_SIZE = 4096 };
 
 bool pfl_is_zip(struct pfl_str head);
 bool pfl_is_tar(struct pfl_str head);

@@ -2,6 +2,28 @@
 
 #include <inttypes.h>
 
+#include "base/codec.h"
+
+pfl_error *pfl_source_open_file(struct pfl_source *source, const struct pfl_job *job, const char *path,
+                                struct pfl_input *out)
+{
+    SCOPED_INPUT(stored);
+    TRY(pfl_store_open(source->settings->store, path, &stored));
+    char head[4];
+    size_t size = MIN(stored.size, sizeof head);
+    TRY(pfl_input_read(&stored, 0, head, size, "the header"));
+    if (!pfl_is_wrapped((struct pfl_str){head, size})) {
+        *out = stored;
+        stored.owns_fd = false;
+        return NULL;
+    }
+    SCOPED_DECODER(decoder);
+    TRY(pfl_decoder_create(&stored, job, &decoder));
+    TRY(pfl_input_create_temporary(path, out));
+    pfl_error *error = pfl_decoder_drain(decoder, out);
+    return pfl_salvage(&source->losses, source->settings->options.salvage && error && error->code != PFL_LIMIT, error);
+}
+
 pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pfl_str value)
 {
     if (!value.size)

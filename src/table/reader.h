@@ -17,7 +17,10 @@ struct pfl_settings {
 struct pfl_source {
     const struct pfl_settings *settings;
     uint32_t number;
-    struct pfl_input input; /**< The file that was recognised, with any wrapper removed. */
+    struct pfl_input input;   /**< The file that was recognised, with any wrapper removed. */
+    const char *const *parts; /**< The other files of a source that `run_of` joined. */
+    size_t part_count;
+    size_t input_size; /**< How many leading bytes of its path are the input that the user named. */
     struct pfl_dict names;
 
     // Set by `open`:
@@ -25,6 +28,7 @@ struct pfl_source {
     struct pfl_losses losses;
     const char *format; /**< For `sources.format`, if that is not the reader's name. A static string. */
     pfl_name version;
+    pfl_name labels; /**< A JSON object, as in table/labels.h; 0 for none. */
     int64_t origin_unix_ns;
     pfl_table_bits fills;      /**< Decides which analyses apply. It starts as the reader's `scanned`. */
     bool excluded;             /**< The user's options leave the whole source out. */
@@ -36,7 +40,8 @@ struct pfl_source {
 /** For each table, the set of columns that will be read. The others may hold anything, so work can be skipped. */
 struct pfl_request {
     uint64_t columns[PFL_TABLE_COUNT];
-    bool ordered; /**< Samples must come in time order. */
+    bool ordered;     /**< Samples must come in time order. */
+    bool best_effort; /**< As that option, whatever the user chose. */
 };
 
 /** The rows that the user wants. It never changes how tracks, stacks or frames are numbered. */
@@ -66,12 +71,24 @@ struct pfl_progress {
 struct pfl_reader {
     const char *name;
     const char *alias; /**< Another name for `--input-format`. May be NULL. */
-    /** A pattern for the base names of files that are meant to be in this format, whatever they hold. */
+    /** An extended shell pattern for the base names of files that are meant to be in this format, whatever they hold.
+     */
     const char *usual_name;
     /** The tables that partitions fill. A scan that wants none of them reads no partition. */
     pfl_table_bits scanned;
 
+    /** Looks for a magic number. NULL if the format has none. */
     bool (*probe)(struct pfl_str head);
+    /** In place of `probe`, and tried after every probe. A `head` too short to tell is the whole file. */
+    bool (*guess)(const char *path, struct pfl_str head);
+    /**
+     * For a format with several files to a source and none that leads. Appends a key that the files of one run share,
+     * and returns a number that no two of them share, or PFL_NONE. May be NULL.
+     */
+    uint32_t (*run_of)(const char *path, struct pfl_str head, struct pfl_buffer *key);
+    /** Whether a file says that a run was made in its folder. If that left no recording, `open` gets it. May be NULL.
+     */
+    bool (*describes_run)(const char *path, struct pfl_str head);
     /** Whether a file belongs to a source that starts at another. May be NULL. */
     bool (*is_part)(const char *path, struct pfl_str head);
 
@@ -117,6 +134,9 @@ static inline bool pfl_filter_keeps_metric(const struct pfl_filter *filter, pfl_
     return !filter->metric || filter->metric == metric;
 }
 
+/** Opens a file of the source, with any wrapper removed. Close `out` after a failure too. */
+MUST_USE pfl_error *pfl_source_open_file(struct pfl_source *source, const struct pfl_job *job, const char *path,
+                                         struct pfl_input *out);
 /** Adds a row of `metadata`, unless the value is empty. */
 MUST_USE pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pfl_str value);
 /** The value of a key of `metadata`. It has no address if there is none. */

@@ -6,16 +6,44 @@
 #include "base/archive.h"
 #include "base/codec.h"
 #include "formats/darshan/darshan.h"
+#include "formats/litmus/litmus.h"
 #include "formats/otf2/otf2.h"
 #include "formats/perf/perf.h"
 #include "trace/trace.h"
 
-static const struct pfl_reader *const readers[] = {&pfl_perf_reader, &pfl_otf2_reader, &pfl_darshan_reader};
+static const struct pfl_reader *const readers[] = {&pfl_perf_reader, &pfl_otf2_reader, &pfl_darshan_reader,
+                                                   &pfl_feather_trace_reader, &pfl_sched_trace_reader};
 
-const struct pfl_reader *pfl_detect(struct pfl_str head)
+bool pfl_is_packed(struct pfl_str head)
+{
+    return pfl_is_wrapped(head) || pfl_is_zip(head) || pfl_is_tar(head);
+}
+
+static bool is_part(const char *path, struct pfl_str head)
 {
     for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (readers[i]->probe(head))
+        if (readers[i]->is_part && readers[i]->is_part(path, head))
+            return true;
+    return false;
+}
+
+const struct pfl_reader *pfl_detect(const char *path, struct pfl_str head)
+{
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (readers[i]->probe && readers[i]->probe(head))
+            return readers[i];
+    if (pfl_is_packed(head) || is_part(path, head) || pfl_str_starts(head, "\177ELF"))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (readers[i]->guess && readers[i]->guess(path, head))
+            return readers[i];
+    return NULL;
+}
+
+const struct pfl_reader *pfl_detect_description(const char *path, struct pfl_str head)
+{
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        if (readers[i]->describes_run && readers[i]->describes_run(path, head))
             return readers[i];
     return NULL;
 }
@@ -45,23 +73,14 @@ bool pfl_has_usual_name(const char *path, const struct pfl_reader *only)
     SCOPED_BUFFER(bare);
     pfl_put_str(&bare, name);
     for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if ((!only || only == readers[i]) && fnmatch(readers[i]->usual_name, pfl_buffer_cstr(&bare), 0) == 0)
-            return true;
-    return false;
-}
-
-static bool is_part(const char *path, struct pfl_str head)
-{
-    for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (readers[i]->is_part && readers[i]->is_part(path, head))
+        if ((!only || only == readers[i]) && fnmatch(readers[i]->usual_name, pfl_buffer_cstr(&bare), FNM_EXTMATCH) == 0)
             return true;
     return false;
 }
 
 bool pfl_is_worth_unpacking(const char *path, struct pfl_str head)
 {
-    return pfl_detect(head) || pfl_is_wrapped(head) || pfl_is_zip(head) || pfl_is_tar(head) || is_part(path, head) ||
-           pfl_has_usual_name(path, NULL);
+    return pfl_detect(path, head) || pfl_is_packed(head) || is_part(path, head) || pfl_has_usual_name(path, NULL);
 }
 
 pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
@@ -84,6 +103,6 @@ pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
         return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name the folder that holds all of it",
                         "unknown format: this is only one part of a recording");
     return pfl_fail(PFL_UNKNOWN_FORMAT, path,
-                    "perfloom reads perf.data files and OTF2 archives, also inside zip, tar, gzip and zstd",
+                    "perfloom reads " PFL_FORMAT_NAMES " files, also inside zip, tar, gzip and zstd",
                     "unknown format: this is not a recording");
 }

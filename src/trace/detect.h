@@ -3,8 +3,16 @@
 
 #include "table/reader.h"
 
-/** The reader that knows these bytes, or NULL. */
-const struct pfl_reader *pfl_detect(struct pfl_str head);
+#define PFL_FORMAT_NAMES "perf.data, simpleperf, OTF2, Darshan and LITMUS^RT"
+
+/** The reader that knows these bytes, or NULL. Packed files have none. */
+const struct pfl_reader *pfl_detect(const char *path, struct pfl_str head);
+
+/** The reader whose runs such a file describes, or NULL. */
+const struct pfl_reader *pfl_detect_description(const char *path, struct pfl_str head);
+
+/** Whether it is an archive, or in a wrapper. */
+bool pfl_is_packed(struct pfl_str head);
 
 /** Whether the name says that this is a recording, so that passing it over would hide damage. */
 bool pfl_has_usual_name(const char *path, const struct pfl_reader *only);

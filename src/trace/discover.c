@@ -45,6 +45,20 @@ static pfl_error *add_entry(struct search *search, const char *path, const struc
     return error;
 }
 
+static pfl_error *add_recording(struct search *search, const char *path, const struct pfl_reader *reader,
+                                struct pfl_str head)
+{
+    TRY(add_entry(search, path, reader, NULL));
+    struct pfl_entry *entry = &search->trace->entries.at[search->trace->entries.count - 1];
+    entry->describes_run = reader->describes_run && reader->describes_run(path, head);
+    if (!reader->run_of || entry->describes_run)
+        return NULL;
+    SCOPED_BUFFER(key);
+    entry->member = reader->run_of(path, head, &key);
+    entry->run = key.failed ? NULL : pfl_arena_copy(&search->trace->strings, pfl_buffer_str(&key));
+    return entry->run ? NULL : pfl_no_memory();
+}
+
 // An input at fault still gets an entry, so that the others can be read and this one named.
 static pfl_error *add_fault(struct search *search, const char *path, pfl_error *error)
 {
@@ -156,8 +170,8 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
         return named || pfl_has_usual_name(path, search->only) ? add_fault(search, path, error)
                                                                : pass_over(search, error);
 
-    const struct pfl_reader *reader = pfl_detect(head.text);
-    if (!reader && (pfl_is_tar(head.text) || pfl_is_zip(head.text) || pfl_is_wrapped(head.text))) {
+    const struct pfl_reader *reader = pfl_detect(path, head.text);
+    if (!reader && pfl_is_packed(head.text)) {
         search->met_recording = false;
         error = add_container(search, &input, &head, named, nesting);
         if (!error || named || search->met_recording || !pfl_error_blames_input(error))
@@ -166,10 +180,11 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
         pfl_error_free(error);
         return NULL;
     }
-    if (search->only && named && head.text.size)
+    if (search->only && named && (head.text.size || search->only->guess))
         reader = search->only;
+    reader = reader ? reader : pfl_detect_description(path, head.text);
     if (reader)
-        return search->only && reader != search->only ? NULL : add_entry(search, path, reader, NULL);
+        return search->only && reader != search->only ? NULL : add_recording(search, path, reader, head.text);
     return named || pfl_has_usual_name(path, search->only) ? add_fault(search, path, pfl_unknown_file(path, head.text))
                                                            : NULL;
 }
@@ -291,8 +306,8 @@ pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char 
     pfl_error *error = add_input(&search, input);
     pfl_map_free(&search.folders);
     if (!error && trace->entries.count == before)
-        error = pfl_fail(PFL_EMPTY, path,
-                         "perfloom looks for perf.data files and for OTF2 anchors (NAME.otf2, beside the folder NAME)",
-                         "no %s%srecordings were found in it", only ? only->name : "", only ? " " : "");
+        error =
+            pfl_fail(PFL_EMPTY, path, "perfloom looks for " PFL_FORMAT_NAMES " files; OTF2 needs its anchor, NAME.otf2",
+                     "no %s%srecordings were found in it", only ? only->name : "", only ? " " : "");
     return add_fault(&search, path, error);
 }

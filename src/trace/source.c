@@ -1,5 +1,4 @@
 // Opens and closes sources. A few stay open for later scans; among many, each is closed after use to bound memory.
-#include "base/codec.h"
 #include "trace/trace.h"
 
 enum { MOST_KEPT_OPEN = 8 };
@@ -28,30 +27,11 @@ void pfl_source_close(struct pfl_opened *opened)
     free(opened);
 }
 
-static pfl_error *open_input(const struct pfl_job *job, const char *path, struct pfl_source *source)
-{
-    SCOPED_INPUT(stored);
-    TRY(pfl_store_open(source->settings->store, path, &stored));
-    char head[4];
-    size_t size = MIN(stored.size, sizeof head);
-    TRY(pfl_input_read(&stored, 0, head, size, "the header"));
-    if (!pfl_is_wrapped((struct pfl_str){head, size})) {
-        source->input = stored;
-        stored.owns_fd = false;
-        return NULL;
-    }
-    SCOPED_DECODER(decoder);
-    TRY(pfl_decoder_create(&stored, job, &decoder));
-    TRY(pfl_input_create_temporary(path, &source->input));
-    pfl_error *error = pfl_decoder_drain(decoder, &source->input);
-    return pfl_salvage(&source->losses, source->settings->options.salvage && error && error->code != PFL_LIMIT, error);
-}
-
 static pfl_error *open_reader(const struct pfl_job *job, const struct pfl_entry *entry, struct pfl_opened *opened)
 {
     if (entry->fault)
         return pfl_error_copy(entry->fault);
-    TRY(open_input(job, entry->path, &opened->source));
+    TRY(pfl_source_open_file(&opened->source, job, entry->path, &opened->source.input));
     opened->reader = entry->reader;
     opened->source.fills = entry->reader->scanned;
     return entry->reader->open(&opened->source, job);
@@ -61,8 +41,13 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
 {
     const struct pfl_entry *entry = &trace->entries.at[number];
     struct pfl_source *source = &opened->source;
-    *source = (struct pfl_source){
-        .settings = &trace->settings, .number = number, .input.path = entry->path, .origin_unix_ns = PFL_NULL_I64};
+    *source = (struct pfl_source){.settings = &trace->settings,
+                                  .number = number,
+                                  .input.path = entry->path,
+                                  .parts = entry->parts.at,
+                                  .part_count = entry->parts.count,
+                                  .input_size = entry->input_size,
+                                  .origin_unix_ns = PFL_NULL_I64};
     source->format = entry->reader ? entry->reader->name : NULL;
     pfl_dict_init(&source->names);
     pfl_table_set_init(&source->held, number, &source->names);
@@ -82,13 +67,14 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
         return NULL;
     }
     TRY(pfl_resolve_filter(trace, job, opened));
-    return sources_add(&source->held.of[TABLE_sources], (struct sources_row){
-                                                            .path = pfl_cstr(entry->path),
-                                                            .format = pfl_cstr(source->format),
-                                                            .version = pfl_dict_str(&source->names, source->version),
-                                                            .origin_unix_ns = source->origin_unix_ns,
-                                                            .labels = pfl_cstr("{}"),
-                                                        });
+    return sources_add(&source->held.of[TABLE_sources],
+                       (struct sources_row){
+                           .path = pfl_cstr(entry->path),
+                           .format = pfl_cstr(source->format),
+                           .version = pfl_dict_str(&source->names, source->version),
+                           .origin_unix_ns = source->origin_unix_ns,
+                           .labels = source->labels ? pfl_dict_str(&source->names, source->labels) : pfl_cstr("{}"),
+                       });
 }
 
 pfl_error *pfl_source_acquire(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_opened **out)

@@ -65,6 +65,7 @@ static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct
     struct pfl_job job = pfl_job_begin(&trace->caller);
     for (; *inputs; inputs++)
         TRY(pfl_discover(trace, &job, *inputs, only));
+    TRY(pfl_gather(trace));
     bool usable = false;
     for (size_t i = 0; i < trace->entries.count; i++) {
         pthread_mutex_init(&trace->entries.at[i].lock, NULL);
@@ -118,6 +119,7 @@ void pfl_trace_release(pfl_trace *trace)
         pfl_source_close(trace->entries.at[i].opened);
         pfl_losses_free(&trace->entries.at[i].losses);
         pfl_error_free(trace->entries.at[i].fault);
+        free(trace->entries.at[i].parts.at);
     }
     free(trace->entries.at);
     pfl_symbols_destroy(trace->settings.symbols);

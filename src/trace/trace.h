@@ -16,6 +16,12 @@ struct pfl_entry {
     const struct pfl_reader *reader;
     pfl_error *fault;         /**< Why it is no recording; then there is no reader. */
     struct pfl_losses losses; /**< Of the archive that it came from. */
+    VEC(const char *) parts;  /**< The other files of its run. */
+
+    // For pfl_gather(), as the reader's functions of these names gave them:
+    const char *run;
+    uint32_t member;
+    bool describes_run;
 
     pthread_mutex_t lock; /**< Guards the next two. */
     unsigned users;
@@ -43,6 +49,8 @@ MUST_USE pfl_error *pfl_trace_check(const pfl_trace *trace);
 /** Adds the entries of one input. `only` may be NULL. */
 MUST_USE pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char *input,
                                  const struct pfl_reader *only);
+/** Follows the last input: joins the files of each run. At least one entry remains. */
+MUST_USE pfl_error *pfl_gather(pfl_trace *trace);
 MUST_USE pfl_error *pfl_reader_named(const char *name, const struct pfl_reader **out);
 
 /** Opens a source, or shares it if it is open. */

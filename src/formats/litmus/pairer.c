@@ -1,0 +1,224 @@
+#include "formats/litmus/pairer.h"
+
+void ft_pairer_init(struct ft_pairer *pairer, const struct ft_file *file, bool best_effort)
+{
+    pairer->time_mask = ft_time_mask(file);
+    pairer->best_effort = best_effort;
+    memset(pairer->special, true, FT_STRUCK_OUT);
+    for (unsigned id = FT_BY_CPU; id < FT_SINGLES; id++)
+        pairer->closes[id] = UINT64_C(1) << (id - FT_BY_CPU) / 2;
+}
+
+void ft_pairer_free(struct ft_pairer *pairer)
+{
+    for (size_t cpu = 0; cpu < FT_CPUS; cpu++)
+        free(pairer->cpus[cpu]);
+    free(pairer->tasks.at);
+}
+
+static unsigned pid_of(const struct ft_pairer *pairer, uint64_t word)
+{
+    return (unsigned)((word & ~pairer->time_mask) >> FT_TIME_BITS);
+}
+
+static unsigned first_open(uint64_t open)
+{
+    return FT_BY_CPU + 2 * (unsigned)__builtin_ctzll(open);
+}
+
+static void lose_pairs(struct ft_cpu *cpu, uint64_t pairs, enum ft_loss reason)
+{
+    cpu->open &= ~pairs;
+    for (; pairs; pairs &= pairs - 1)
+        cpu->lost[first_open(pairs)][reason]++;
+}
+
+static void close_task(struct ft_pairer *pairer, struct ft_task *task)
+{
+    unsigned pid = pid_of(pairer, task->sample.start);
+    const struct ft_task *last = &pairer->tasks.at[--pairer->tasks.count];
+    if (task != last) {
+        *task = *last;
+        pairer->task_of[pid_of(pairer, task->sample.start)] = pairer->task_of[pid];
+    }
+    pairer->task_of[pid] = 0;
+}
+
+static bool was_interrupted(const struct ft_pairer *pairer, const struct ft_task *task)
+{
+    return task->state == FT_RUNNING && pairer->cpus[task->cpu]->interrupts != task->interrupts;
+}
+
+// An interrupt comes first, since ft2csv stops looking when it meets one.
+static void lose_task(struct ft_pairer *pairer, struct ft_task *task, enum ft_loss reason)
+{
+    pairer->cpus[task->sample.cpu]->lost[task->sample.event][was_interrupted(pairer, task) ? FT_INTERRUPTED : reason]++;
+    close_task(pairer, task);
+}
+
+void ft_pairer_abandon(struct ft_pairer *pairer, enum ft_loss reason)
+{
+    for (size_t cpu = 0; cpu < FT_CPUS; cpu++)
+        if (pairer->cpus[cpu])
+            lose_pairs(pairer->cpus[cpu], pairer->cpus[cpu]->open, reason);
+    while (pairer->tasks.count)
+        lose_task(pairer, &pairer->tasks.at[pairer->tasks.count - 1], reason);
+}
+
+uint64_t ft_earliest_open(const struct ft_pairer *pairer, uint32_t event)
+{
+    uint64_t earliest = UINT64_MAX;
+    for (size_t i = 0; i < FT_CPUS; i++)
+        for (uint64_t open = pairer->cpus[i] ? pairer->cpus[i]->open : 0; open; open &= open - 1)
+            if (event == PFL_NONE || event == first_open(open))
+                earliest = MIN(earliest, pairer->cpus[i]->latest[first_open(open)].place / 2);
+    for (size_t i = 0; i < pairer->tasks.count; i++)
+        if (event == PFL_NONE || event == pairer->tasks.at[i].sample.event)
+            earliest = MIN(earliest, pairer->tasks.at[i].sample.position);
+    return earliest;
+}
+
+static void begin_stretch(const struct ft_pairer *pairer, struct ft_task *task, const struct ft_record *record)
+{
+    task->state = FT_RUNNING;
+    task->since = record->word & pairer->time_mask;
+    task->cpu = record->cpu;
+    task->interrupts = pairer->cpus[record->cpu]->interrupts;
+}
+
+static void follow_suspension(struct ft_pairer *pairer, struct ft_task *task, const struct ft_record *record)
+{
+    uint64_t time = record->word & pairer->time_mask;
+    bool fits = task->state == FT_SCHEDULING ? record->event == FT_SCHED_END
+                                             : record->event == FT_LOCK_RESUME ||
+                                                   (task->state == FT_SUSPENDED && record->event == FT_SCHED_START);
+    if (!fits || time < task->since) {
+        lose_task(pairer, task, fits ? FT_BAD_TIME : FT_OTHER_RECORD);
+    } else if (record->event == FT_LOCK_RESUME) {
+        begin_stretch(pairer, task, record);
+    } else if (record->event == FT_SCHED_START) {
+        task->state = FT_SCHEDULING;
+        task->since = time;
+    } else {
+        task->state = FT_SCHEDULED;
+    }
+}
+
+// Takes a task's next record, and tells whether that gave a sample.
+static bool follow_task(struct ft_pairer *pairer, struct ft_task *task, const struct ft_record *record,
+                        struct ft_sample *out)
+{
+    if (task->state != FT_RUNNING) {
+        follow_suspension(pairer, task, record);
+        return false;
+    }
+    uint64_t time = record->word & pairer->time_mask;
+    bool may_suspend = task->sample.event >= FT_MAY_SUSPEND, ends = record->event == task->sample.event + 1;
+    if (!ends && !(may_suspend && record->event == FT_LOCK_SUSPEND)) {
+        lose_task(pairer, task, record->event == task->sample.event ? FT_RESTARTED : FT_OTHER_RECORD);
+        return false;
+    }
+    if (was_interrupted(pairer, task) | (time < task->since) | ((time == task->since) & !may_suspend)) {
+        lose_task(pairer, task, FT_BAD_TIME);
+        return false;
+    }
+    task->sample.value += time - task->since;
+    if (!ends) {
+        task->state = FT_SUSPENDED;
+        task->since = time;
+        return false;
+    }
+    *out = task->sample;
+    out->end = time;
+    close_task(pairer, task);
+    return true;
+}
+
+static pfl_error *open_task(struct ft_pairer *pairer, const struct ft_record *record, uint64_t position)
+{
+    TRY(VEC_RESERVE(&pairer->tasks, pairer->tasks.count + 1));
+    struct ft_task *task = &pairer->tasks.at[pairer->tasks.count++];
+    task->sample = (struct ft_sample){position, record->word, .event = record->event, .cpu = record->cpu};
+    begin_stretch(pairer, task, record);
+    pairer->task_of[pid_of(pairer, record->word)] = (uint32_t)pairer->tasks.count;
+    return NULL;
+}
+
+static void note_first_end(struct ft_pairer *pairer, unsigned start)
+{
+    pairer->ended[start] = true;
+    pairer->opens[start] = pairer->closes[start];
+    pairer->special[start] = start < FT_BY_CPU && ft_is_event(start);
+    pairer->special[start + 1] = false;
+}
+
+static pfl_error *take_special(struct ft_pairer *pairer, const struct ft_record *record, uint64_t position,
+                               struct ft_sample **out)
+{
+    unsigned event = record->event;
+    int64_t *lost = pairer->cpus[record->cpu]->lost[event];
+    if (pairer->ended[event])
+        return open_task(pairer, record, position);
+    if (event >= FT_SINGLES && (record->flags & FT_TASK_TYPE) == FT_REAL_TIME)
+        *(*out)++ = (struct ft_sample){position, record->word, 0, record->word & pairer->time_mask, event, record->cpu};
+    else if (event >= FT_SINGLES)
+        lost[FT_NON_RT]++;
+    else if (event % 2)
+        note_first_end(pairer, event - 1);
+    else
+        lost[FT_BEFORE_FIRST_END]++;
+    return NULL;
+}
+
+// Which event comes next is close to random, so this takes no branch for a START or an END that is in order: it
+// writes a sample for every record, and tells whether to keep it.
+static ALWAYS_INLINE bool pair_by_cpu(const struct ft_pairer *pairer, struct ft_cpu *cpu, struct ft_record record,
+                                      uint64_t position, struct ft_sample *out)
+{
+    unsigned event = record.event;
+    uint64_t own = pairer->closes[event], interrupt = (record.flags & FT_INTERRUPT) != 0;
+    uint64_t place = position * 2 + ((record.flags & FT_TASK_TYPE) == FT_REAL_TIME);
+    uint64_t start = cpu->latest[event ^ 1].word, start_place = cpu->latest[event ^ 1].place;
+    uint64_t time = record.word & pairer->time_mask, start_time = start & pairer->time_mask;
+    *out = (struct ft_sample){start_place / 2, start, time, time - start_time, event ^ 1, record.cpu};
+    bool closes = cpu->open & own, counts = ((place | start_place) & 1) | pairer->best_effort;
+    bool kept = closes & event & counts & (time > start_time) & !interrupt;
+    if (unlikely((cpu->open & -interrupt) | (closes ^ kept))) {
+        lose_pairs(cpu, cpu->open & ~own & -interrupt, FT_INTERRUPTED_BETWEEN);
+        lose_pairs(cpu, cpu->open & own,
+                   event % 2 == 0       ? FT_RESTARTED
+                   : interrupt          ? FT_INTERRUPTED
+                   : time <= start_time ? FT_BAD_TIME
+                                        : FT_NON_RT);
+    }
+    cpu->open = (cpu->open & ~own) | pairer->opens[event];
+    cpu->interrupts += interrupt;
+    cpu->latest[event].word = record.word;
+    cpu->latest[event].place = place;
+    return kept;
+}
+
+pfl_error *ft_pair(struct ft_pairer *pairer, const struct ft_record *records, size_t count, struct ft_sample *out,
+                   size_t *found)
+{
+    struct ft_sample *next = out;
+    uint64_t position = pairer->position;
+    uint32_t wanted = pairer->wanted;
+    for (const struct ft_record *record = records; record < records + count; record++) {
+        if (unlikely(record->sequence != wanted))
+            ft_pairer_abandon(pairer, FT_HOLE);
+        wanted = record->sequence + 1;
+        if (unlikely(!pairer->cpus[record->cpu]))
+            TRY(ALLOCATE(pairer->cpus[record->cpu], 1));
+        next += pair_by_cpu(pairer, pairer->cpus[record->cpu], *record, ++position, next);
+        uint32_t task = pairer->task_of[pid_of(pairer, record->word)];
+        if (task)
+            next += follow_task(pairer, &pairer->tasks.at[task - 1], record, next);
+        if (pairer->special[record->event])
+            TRY(take_special(pairer, record, position, &next));
+    }
+    pairer->position = position;
+    pairer->wanted = wanted;
+    *found = (size_t)(next - out);
+    return NULL;
+}

@@ -1,0 +1,150 @@
+#include "formats/litmus/sorter.h"
+
+enum { LOOK_AHEAD = 1024, MOST_FAR = 5 };
+
+_Static_assert((int)FT_HELD >= LOOK_AHEAD, "a move must stay within the block");
+
+void ft_sorter_init(struct ft_sorter *sorter, const struct ft_file *file)
+{
+    sorter->file = file;
+    for (size_t cpu = 0; cpu < COUNT_OF(sorter->clocks); cpu++)
+        sorter->clocks[cpu] = (struct ft_clock){UINT64_MAX, UINT64_MAX, UINT64_MAX};
+}
+
+void ft_sorter_free(struct ft_sorter *sorter)
+{
+    free(sorter->scout_records);
+    for (size_t cpu = 0; cpu < FT_CPUS; cpu++)
+        free(sorter->sightings[cpu].at);
+}
+
+static bool is_outlier(const struct ft_clock *clock, uint64_t next)
+{
+    return (clock->before < next) & ((clock->latest <= clock->before) | (clock->latest >= next));
+}
+
+static void strike_out(struct ft_sorter *sorter, struct ft_record *record)
+{
+    sorter->struck++;
+    sorter->struck_starts[record->cpu][record->event / 2] += ft_is_event(record->event);
+    record->event = FT_STRUCK_OUT;
+}
+
+// Each record judges the one before it on its CPU.
+static void check_times(struct ft_sorter *sorter, struct ft_record *records, size_t from, size_t to)
+{
+    uint64_t mask = ft_time_mask(sorter->file), base = sorter->given;
+    for (size_t i = from; i < to; i++) {
+        bool on_clock = ft_is_on_clock(records[i].event);
+        struct ft_clock *clock = &sorter->clocks[FT_CPUS - (-(unsigned)on_clock & (FT_CPUS - records[i].cpu))];
+        uint64_t time = records[i].word & mask & -(uint64_t)on_clock;
+        if (likely(!is_outlier(clock, time)))
+            clock->before = clock->latest;
+        else if (clock->position != UINT64_MAX)
+            strike_out(sorter, &records[clock->position - base]);
+        clock->latest = time;
+        clock->position = base + i;
+    }
+}
+
+static pfl_error *scout_block(struct ft_sorter *sorter)
+{
+    if (!sorter->scout_records)
+        TRY(ALLOCATE(sorter->scout_records, FT_BLOCK));
+    uint64_t block = sorter->scouted++;
+    size_t count = MIN(sorter->file->records - block * FT_BLOCK, FT_BLOCK);
+    TRY(ft_read(sorter->file, block * FT_BLOCK, count, sorter->scout_records));
+    bool seen[FT_CPUS] = {0};
+    for (const struct ft_record *record = sorter->scout_records; count--; record++) {
+        if (seen[record->cpu] || !ft_is_on_clock(record->event))
+            continue;
+        seen[record->cpu] = true;
+        TRY(VEC_PUSH(&sorter->sightings[record->cpu],
+                     (struct ft_sighting){block, record->word & ft_time_mask(sorter->file)}));
+    }
+    return NULL;
+}
+
+// A CPU may be silent for longer than the window. The scout looks for all CPUs at once, so it reads no block twice.
+static pfl_error *judge_from_afar(struct ft_sorter *sorter, unsigned cpu, struct ft_record *record)
+{
+    uint64_t block = sorter->read / FT_BLOCK;
+    sorter->scouted = MAX(sorter->scouted, block);
+    size_t next = FIRST_WITHOUT(i, 0, sorter->sightings[cpu].count, sorter->sightings[cpu].at[i].block < block);
+    while (next == sorter->sightings[cpu].count && sorter->scouted * FT_BLOCK < sorter->file->records)
+        TRY(scout_block(sorter));
+    if (next < sorter->sightings[cpu].count && is_outlier(&sorter->clocks[cpu], sorter->sightings[cpu].at[next].time))
+        strike_out(sorter, record);
+    sorter->clocks[cpu].position = UINT64_MAX;
+    return NULL;
+}
+
+// The index of the record with the nearest number, or 0 for no move.
+static size_t find_nearest(const struct ft_record *records, size_t count, uint32_t wanted)
+{
+    size_t best = 0, far = 0;
+    uint32_t least = LOOK_AHEAD - 1;
+    for (size_t i = 0; i < MIN(count, LOOK_AHEAD) && least; i++) {
+        uint32_t distance = records[i].sequence - wanted;
+        if (distance >= LOOK_AHEAD && ++far > MOST_FAR)
+            return 0;
+        if (distance <= least) {
+            least = distance;
+            best = i;
+        }
+    }
+    return best;
+}
+
+static bool may_overtake(const struct ft_sorter *sorter, struct ft_record late, struct ft_record other)
+{
+    uint64_t pid = late.word & ~ft_time_mask(sorter->file);
+    return late.event == FT_SEND_RESCHED || other.event == FT_SEND_RESCHED ||
+           (late.cpu != other.cpu && (!pid || pid != (other.word & ~ft_time_mask(sorter->file))));
+}
+
+static void fill_gap(struct ft_sorter *sorter, struct ft_record *records, size_t count, uint32_t wanted)
+{
+    size_t nearest = find_nearest(records, count, wanted), passed = 0;
+    struct ft_record late = records[nearest];
+    while (passed < nearest && may_overtake(sorter, late, records[passed]))
+        passed++;
+    if (passed < nearest) {
+        sorter->refused++;
+    } else if (nearest) {
+        memmove(records + 1, records, nearest * sizeof *records);
+        records[0] = late;
+        sorter->moved++;
+    }
+    sorter->holes += records[0].sequence != wanted;
+    sorter->missing += (int32_t)(records[0].sequence - wanted);
+}
+
+static void restore_order(struct ft_sorter *sorter, struct ft_record *records, size_t final, size_t count)
+{
+    uint32_t wanted = sorter->given ? sorter->wanted : records[0].sequence;
+    for (size_t i = 0; i < final; wanted = records[i++].sequence + 1)
+        if (unlikely(records[i].sequence != wanted))
+            fill_gap(sorter, records + i, count - i, wanted);
+    sorter->wanted = wanted;
+}
+
+pfl_error *ft_sorter_next(struct ft_sorter *sorter, struct ft_block *out)
+{
+    size_t held = sorter->read - sorter->given, count = held + MIN(sorter->file->records - sorter->read, FT_BLOCK);
+    if (held)
+        memmove(out->records, sorter->held, held * sizeof *out->records);
+    TRY(ft_read(sorter->file, sorter->read, count - held, out->records + held));
+    sorter->read += count - held;
+    check_times(sorter, out->records, held, count);
+
+    bool last = sorter->read == sorter->file->records;
+    out->count = last ? count : count - FT_HELD;
+    for (unsigned cpu = 0; cpu < FT_CPUS && !last; cpu++) // Whatever may move must have been judged.
+        if (sorter->clocks[cpu].position < sorter->given + out->count + LOOK_AHEAD)
+            TRY(judge_from_afar(sorter, cpu, &out->records[sorter->clocks[cpu].position - sorter->given]));
+    restore_order(sorter, out->records, out->count, count);
+    sorter->held = out->records + out->count;
+    sorter->given += out->count;
+    return NULL;
+}

@@ -1,0 +1,51 @@
+// Strikes out bad times and restores the order of sequence numbers, as ftsort does, but in a window on the file.
+#pragma once
+
+#include "base/vec.h"
+#include "formats/litmus/timestamp.h"
+
+/** A block is read at a time. The last FT_HELD records wait for the next, since later ones decide their fate. */
+enum { FT_BLOCK = 16384, FT_HELD = 2048 };
+
+struct ft_block {
+    size_t count; /**< The records that are final. Those held back follow them. */
+    struct ft_record records[FT_HELD + FT_BLOCK];
+};
+
+struct ft_clock {
+    uint64_t before, latest; /**< The times of the last record that was kept, and of the one not yet judged. */
+    uint64_t position;       /**< Of that one; UINT64_MAX if there is none, or if the scout has judged it. */
+};
+
+/** A CPU's first time in a block that lies ahead. */
+struct ft_sighting {
+    uint64_t block, time;
+};
+
+struct ft_sorter {
+    const struct ft_file *file;
+    uint64_t read, given; /**< Records. */
+    const struct ft_record *held;
+    uint32_t wanted;
+    struct ft_clock clocks[FT_CPUS + 1]; /**< The last takes the records that are on no clock. */
+
+    uint64_t scouted; /**< The first block that the scout has not seen. */
+    struct ft_record *scout_records;
+    VEC(struct ft_sighting) sightings[FT_CPUS];
+
+    int64_t holes, moved, refused, struck;
+    int64_t missing; /**< The sum of all jumps, in which those of records that stay out of order cancel. */
+    int64_t struck_starts[FT_CPUS][FT_SINGLES / 2];
+};
+
+/** `sorter` must be zeroed. */
+void ft_sorter_init(struct ft_sorter *sorter, const struct ft_file *file);
+void ft_sorter_free(struct ft_sorter *sorter);
+
+static inline bool ft_sorter_is_done(const struct ft_sorter *sorter)
+{
+    return sorter->given == sorter->file->records;
+}
+
+/** The block of the call before must still be there. It may be the same one. */
+MUST_USE pfl_error *ft_sorter_next(struct ft_sorter *sorter, struct ft_block *out);
