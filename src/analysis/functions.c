@@ -51,3 +51,11 @@ pfl_error *pfl_functions_region(struct pfl_functions *functions, pfl_name name, 
 {
     return find_or_add(functions, (struct pfl_function){.name = name, .binary = PFL_NONE}, out);
 }
+
+pfl_error *pfl_find_kernels(const struct pfl_batch *binaries, struct pfl_map *out)
+{
+    for (size_t i = 0; i < binaries->rows; i++)
+        if (pfl_str_is(pfl_dict_str(binaries->names, binaries_get(binaries, i).kind), "kernel"))
+            TRY(pfl_map_put(out, 0, binaries_get(binaries, i).binary, 0));
+    return NULL;
+}

@@ -31,3 +31,6 @@ void pfl_functions_free(struct pfl_functions *functions);
 /** Takes the next batch of `frames`. */
 MUST_USE pfl_error *pfl_functions_take(struct pfl_functions *functions, const struct pfl_batch *frames);
 MUST_USE pfl_error *pfl_functions_region(struct pfl_functions *functions, pfl_name name, uint32_t *out);
+
+/** Adds the numbers of the rows of `binaries` that are the kernel's to `out`, as keys. */
+MUST_USE pfl_error *pfl_find_kernels(const struct pfl_batch *binaries, struct pfl_map *out);

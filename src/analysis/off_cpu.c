@@ -20,16 +20,6 @@ static int by_duration(const void *left, const void *right, void *costs)
     return order ? order : pfl_function_order(costs, a->caller, b->caller);
 }
 
-static pfl_error *find_kernels(const struct pfl_costs *costs, struct pfl_map *out)
-{
-    for (size_t i = 0; i < costs->binaries.rows; i++) {
-        struct binaries_row binary = binaries_get(&costs->binaries, i);
-        if (pfl_str_is(pfl_dict_str(costs->binaries.names, binary.kind), "kernel"))
-            TRY(pfl_map_put(out, 0, binary.binary, 0));
-    }
-    return NULL;
-}
-
 typedef VEC(struct stop) stop_list;
 
 static pfl_error *gather(const struct pfl_metric_costs *metric, stop_list *stops)
@@ -39,7 +29,7 @@ static pfl_error *gather(const struct pfl_metric_costs *metric, stop_list *stops
     SCOPED_MAP(kernels);
     SCOPED_MAP(index);
     SCOPED_VEC VEC(struct step) path = {0};
-    TRY(find_kernels(metric->costs, &kernels));
+    TRY(pfl_find_kernels(&metric->costs->binaries, &kernels));
     TRY(VEC_PUSH(&path, (struct step){tree->count, PFL_ROOT_FUNCTION, PFL_ROOT_FUNCTION}));
     for (uint32_t place = 1; place < tree->count; place++) {
         while (path.at[path.count - 1].end <= place)

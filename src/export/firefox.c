@@ -11,8 +11,7 @@ static const struct pfl_loss_kind regions_left_out = {"other_events",
 
 static const struct pfl_loss_kind empty_profile = {"no_samples", "there are no samples, so its profile is empty", NULL,
                                                    "check that the program ran while it was recorded", false};
-static const struct pfl_loss_kind nameless = {"no_symbols", "a sample is in code that has no name",
-                                              "samples are in code that has no names",
+static const struct pfl_loss_kind nameless = {"no_symbols", "names are missing", NULL,
                                               "pass --symbols, --symbol-server or --symfs", false};
 
 pfl_error *firefox_string(struct firefox *firefox, pfl_name name, uint32_t *out)
@@ -130,11 +129,13 @@ static pfl_error *survey(struct firefox *firefox)
                     "there are no samples, and a Firefox profile is made of those");
 }
 
-// Nobody reads a report beside an archive, so it has to say itself when many names are missing.
+// Whoever asks for named profiles may never read a report, so the export says itself when many names are missing.
 static pfl_error *count_nameless(struct firefox *firefox)
 {
     enum { ONE_IN = 20 };
     SCOPED_MAP(by_module);
+    SCOPED_MAP(kernels); // Those options do not name them.
+    TRY(pfl_find_kernels(&firefox->binaries, &kernels));
     const struct frames_arrays frames = frames_of(&firefox->frames);
     int64_t all = 0, missed = 0, most = 0;
     pfl_name worst = 0;
@@ -143,7 +144,8 @@ static pfl_error *count_nameless(struct firefox *firefox)
             for (size_t i = 0; i < track->series.at[series].samples.count; i++, all++) {
                 uint32_t stack = track->series.at[series].samples.at[i].stack;
                 uint32_t frame = stack == PFL_NONE ? PFL_NONE : firefox->exporting->stacks.at[stack].frame;
-                if (frame == PFL_NONE || frames.function[frame] || !frames.module[frame])
+                if (frame == PFL_NONE || frames.function[frame] || !frames.module[frame] ||
+                    pfl_map_get(&kernels, 0, frames.binary[frame]) != PFL_NONE)
                     continue;
                 uint32_t count = MAX(pfl_map_get(&by_module, 0, frames.module[frame]) + 1, 1U);
                 TRY(pfl_map_put(&by_module, 0, frames.module[frame], count));
@@ -154,7 +156,7 @@ static pfl_error *count_nameless(struct firefox *firefox)
         }
     }
     return pfl_lose(&firefox->exporting->losses, &nameless, missed * ONE_IN >= all ? missed : 0,
-                    "%s of all, most in %s", pfl_human_percent(missed, all).text,
+                    "%s of samples, most of them in %s", pfl_human_percent(missed, all).text,
                     pfl_dict_cstr(firefox->frames.names, worst));
 }
 
@@ -237,7 +239,8 @@ static pfl_error *put_profile(struct firefox *firefox)
                                               [TABLE_binaries] = PFL_ALL_COLUMNS,
                                               [TABLE_markers] = PFL_ALL_COLUMNS}};
     TRY(pfl_export_scan(exporting, request, take, firefox));
-    if (exporting->options->archive)
+    const struct pfl_open_options *options = &exporting->source->settings->options;
+    if (exporting->options->archive || options->symbols || options->symbol_servers)
         TRY(count_nameless(firefox));
     TRY(firefox_merge_off_cpu(firefox));
     firefox_sort_tracks(firefox);

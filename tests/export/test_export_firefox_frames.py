@@ -1,9 +1,9 @@
 """Libraries, addresses, inlining, categories and names in a Firefox profile."""
 
 import pytest
-from export_firefox_json import firefox, pick
 from export_inputs import APP, CLOCK, Scene
 from support.elf import build
+from support.firefox_json import firefox, pick
 from support.perf_data import KERNEL, KERNEL_MODE, USER, Feature, Recording
 from support.tool import needs
 

@@ -3,7 +3,6 @@
 from decimal import Decimal
 
 import pytest
-from export_firefox_json import figures, firefox, pick, profile_figures, without_truncated
 from export_inputs import (
     APP,
     CLOCK,
@@ -15,6 +14,7 @@ from export_inputs import (
     random_scene,
     sampled_archive,
 )
+from support.firefox_json import figures, firefox, pick, profile_figures, without_truncated
 from support.perf_data import Event, Feature, Field, Recording
 from support.tool import needs_corpus, run, table
 

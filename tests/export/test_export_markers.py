@@ -1,8 +1,8 @@
 """Switches, lost samples and tracepoints, in the `markers` table and in a Firefox profile."""
 
 import pytest
-from export_firefox_json import firefox, pick
 from export_inputs import CLOCK, CYCLES, MS, PREEMPTED, SWITCH_OUT, TRACEPOINT, Scene
+from support.firefox_json import firefox, pick
 from support.tool import table
 
 

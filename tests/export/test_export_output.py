@@ -4,8 +4,8 @@ import gzip
 import resource
 
 import pytest
-from export_firefox_json import Profile
 from export_inputs import CLOCK, CYCLES, Scene, random_scene
+from support.firefox_json import Profile
 from support.otf2_archive import Archive
 from support.tool import run
 

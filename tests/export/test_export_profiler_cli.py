@@ -5,12 +5,14 @@ import os
 import subprocess
 import tempfile
 import time
+import zipfile
 from collections import Counter
+from pathlib import Path
 
 import pytest
-from export_firefox_json import MS, Profile, figures, pick, profile_figures, without_truncated
 from export_inputs import CLOCK, CORPUS_RECORDINGS, SWITCH_OUT, TRACEPOINT, Scene, corpus_arguments
-from support.tool import SANITIZED, needs, needs_corpus, run, table
+from support.firefox_json import MS, Profile, figures, pick, profile_figures, without_truncated
+from support.tool import CORPUS, SANITIZED, needs, needs_corpus, run, table
 
 pytestmark = [needs("profiler-cli"), pytest.mark.skipif(SANITIZED, reason="it is slow, and runs no new code of ours")]
 OWN = [path for path in CORPUS_RECORDINGS if path.name.startswith("own-")]
@@ -112,3 +114,17 @@ def test_a_recording_with_every_kind_of_marker(client, tmp_path):
 def test_the_corpus(client, tmp_path, path, options):
     markers = compare(client, tmp_path, [*corpus_arguments(path), *options])
     assert bool(markers) == bool(table("markers", path))
+
+
+@needs_corpus
+def test_every_member_of_an_archive_loads(client, tmp_path):
+    run("export", "firefox", CORPUS / "simpleperf", "-o", tmp_path / "all.zip")
+    with zipfile.ZipFile(tmp_path / "all.zip") as archive:
+        paths = [Path(archive.extract(name, tmp_path)) for name in archive.namelist()]
+    assert len(paths) == len(table("sources", CORPUS / "simpleperf"))
+    for path in paths:
+        ours, theirs = Profile(path.read_text(encoding="utf-8")).threads, client.load(path)
+        assert len(theirs) == len(ours)
+        busiest = max(theirs, key=lambda thread, ours=ours: len(ours[thread["threadIndex"]]["samples"]))
+        assert client.figures(busiest) == figures([ours[busiest["threadIndex"]]])
+        client.call("stop", "s")

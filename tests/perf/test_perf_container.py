@@ -1,8 +1,8 @@
 """Files, pipes, folders, compression, byte orders and features."""
 
 import pytest
-from perf_views import APP, column, in_app, leaves, places, samples, started, with_samples
 from support.perf_data import USUAL_FIELDS, Event, Feature, Field, Flag, Record, zstd_packed
+from support.perf_views import APP, column, in_app, leaves, places, samples, started, with_samples
 from support.tool import diagnostics, needs, run, table
 
 both_orders = pytest.mark.parametrize("order", "<>")

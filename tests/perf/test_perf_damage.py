@@ -4,8 +4,8 @@ import json
 import random
 
 import pytest
-from perf_views import APP, column, started, with_samples
 from support.perf_data import USUAL_FIELDS, Event, Field, Record, zstd_packed
+from support.perf_views import APP, column, started, with_samples
 from support.tool import diagnostics, needs, run
 
 COUNT = 20

@@ -4,8 +4,8 @@ import hashlib
 import random
 
 import pytest
-from perf_views import APP, column, started
 from support.perf_data import PID, USUAL_FIELDS, Event, Field
+from support.perf_views import APP, column, started
 from support.tool import run, table
 
 SAMPLES = 6000

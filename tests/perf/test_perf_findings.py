@@ -1,9 +1,9 @@
 """Each reason to doubt a profile is planted in a recording that has none."""
 
 import pytest
-from perf_views import APP, findings
 from support import elf
 from support.perf_data import USUAL_FIELDS, Event, Field, Record, Recording
+from support.perf_views import APP, findings
 from support.tool import diagnostics, needs, report, run
 
 pytestmark = needs("cc", "readelf", "nm")

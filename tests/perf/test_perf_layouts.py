@@ -3,7 +3,6 @@
 import random
 
 import pytest
-from perf_views import APP, column, in_app, places, samples, started
 from support.perf_data import (
     BRANCH_COUNTERS,
     BRANCH_HW_INDEX,
@@ -16,6 +15,7 @@ from support.perf_data import (
     Record,
     Recording,
 )
+from support.perf_views import APP, column, in_app, places, samples, started
 from support.tool import diagnostics, table
 
 # The fields that decide where ID lies, so all events must agree on them.

@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from perf_views import APP, column, in_app, leaves, places, samples, started
 from support.perf_data import PID, Event, Recording
+from support.perf_views import APP, column, in_app, leaves, places, samples, started
 from support.tool import table
 
 LIB = 0x7000000

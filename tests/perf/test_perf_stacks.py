@@ -3,7 +3,6 @@
 import random
 
 import pytest
-from perf_views import APP, in_app, places, samples, started
 from support.perf_data import (
     BRANCH_CALL_STACK,
     BRANCH_HW_INDEX,
@@ -16,6 +15,7 @@ from support.perf_data import (
     Feature,
     Field,
 )
+from support.perf_views import APP, in_app, places, samples, started
 from support.tool import diagnostics, table
 
 TEXT = 0xFFFFFFFF81000000

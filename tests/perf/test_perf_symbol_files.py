@@ -4,9 +4,9 @@ import os
 import shutil
 
 import pytest
-from perf_views import samples
 from support import elf
 from support.perf_data import Recording
+from support.perf_views import samples
 from support.tool import needs, table
 
 pytestmark = needs("cc", "readelf", "nm", "objcopy", "strip")

@@ -3,9 +3,9 @@
 import platform
 
 import pytest
-from perf_views import samples
 from support import elf
 from support.perf_data import Recording
+from support.perf_views import samples
 from support.tool import needs
 
 pytestmark = needs("cc", "readelf", "nm", "objdump", "strip")

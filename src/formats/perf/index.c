@@ -21,7 +21,7 @@ static const struct pfl_loss_kind no_ids = {"ambiguous_events",
                                             NULL, "record one event at a time, or with a newer perf", false};
 static const struct pfl_loss_kind throttled = {"throttled", "the kernel paused sampling once",
                                                "times the kernel paused sampling",
-                                               "busy phases have too few samples; record at a lower rate (-F)", true};
+                                               "busy phases have too few samples; record at a lower rate", true};
 static const struct pfl_loss_kind unknown_record = {"unknown_record", "a record of an unknown type was skipped",
                                                     "records of unknown types were skipped",
                                                     "a newer perfloom may read them", true};
@@ -130,6 +130,8 @@ static pfl_error *take_mapping(struct perf_recording *recording, struct perf_rec
     mapping->is_data = (record->misc & MISC_MMAP_DATA) || (protection && !(protection & PROTECTION_EXECUTE));
     change->kind = in_kernel ? CHANGE_KERNEL_MAP : CHANGE_MAP;
     TRY(perf_add_binary(recording, path, build_id, in_kernel ? BINARY_KERNEL_MODULE : BINARY_FILE, &mapping->binary));
+    if (recording->simpleperf.wrote_it && !in_kernel && !mapping->is_data)
+        TRY(simpleperf_split_binary(recording, mapping->file_offset, &mapping->binary));
     struct perf_binary *binary = &recording->binaries.at[mapping->binary];
     binary->start = mapping->start;
     if (!mapping->is_data && mapping->file_offset < binary->code_offset) {
@@ -163,7 +165,8 @@ static pfl_error *take_change(struct indexing *indexing, struct perf_record *rec
                                                          : CHANGE_FORK;
     } else if (record->type == RECORD_COMM) {
         change.tid = take32(in);
-        change.kind = record->misc & MISC_EXEC ? CHANGE_EXEC : CHANGE_NAME;
+        // A sample in the midst of an exec has the old program's stack, which simpleperf has unwound.
+        change.kind = (record->misc & MISC_EXEC) && !recording->simpleperf.wrote_it ? CHANGE_EXEC : CHANGE_NAME;
         TRY(pfl_intern(&recording->source->names, take_padded(in, cursor_left(in)), &change.name));
     } else {
         change.tid = take32(in);

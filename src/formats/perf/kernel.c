@@ -12,7 +12,10 @@ pfl_error *perf_kernel_prepare(struct perf_kernel *kernel, struct pfl_scan *scan
     const struct pfl_source *source = scan->source;
     const struct perf_recording *recording = source->state;
     struct pfl_str build_id = pfl_dict_str(&source->names, recording->binaries.at[PERF_KERNEL_BINARY].build_id);
-    TRY(pfl_symbols_kernel(source->settings->symbols, build_id, &kernel->found));
+    static const struct pfl_kernel none = {.detail = {"none", 4}};
+    kernel->found = &none;
+    if (build_id.size || source->settings->options.kallsyms || !recording->simpleperf.wrote_it) // Else it is a phone's.
+        TRY(pfl_symbols_kernel(source->settings->symbols, build_id, &kernel->found));
     const struct pfl_kallsyms *list = &kernel->found->list;
     uint64_t listed = recording->text_is_stext ? list->stext : list->text;
     kernel->shift = listed && recording->kernel_text ? listed - recording->kernel_text : 0;

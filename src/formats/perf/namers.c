@@ -12,7 +12,10 @@ static const struct pfl_loss_kind guessed_base = {
 static const struct pfl_loss_kind missing_symbols = {
     "missing_symbols", "a module has no Breakpad symbols, and some of its code no names",
     "modules have no Breakpad symbols, and some of their code no names",
-    "that is normal for a system's libraries; for others, pass the symbols of this very build", false};
+    "that is normal for a system's libraries; for others, pass the symbols of this very build", true};
+static const struct pfl_loss_kind no_symbols_found = {
+    "missing_symbols", "no Breakpad symbols were found, so a module lacks names",
+    "modules lack names, since no Breakpad symbols were found", "pass the symbols of this very build", false};
 static const struct pfl_loss_kind failed_symbols = {
     "unreadable_symbols", "the Breakpad symbols of a module could not be had",
     "modules' Breakpad symbols could not be had", "they may lack names or lines; mend the cause, or try again later",
@@ -170,16 +173,19 @@ pfl_error *perf_count_namer_losses(struct pfl_scan *scan, const struct perf_name
     const struct perf_recording *recording = scan->source->state;
     SCOPED_BUFFER(missed);
     int64_t misses = 0;
+    bool any_found = false;
     for (size_t i = 0; i < count; i++) {
         const struct pfl_breakpad_wish *wish = &namers[i].breakpad;
         const char *module = pfl_dict_cstr(&scan->source->names, recording->binaries.at[i].module);
         size_t first = 0, bad = wish->found ? pfl_breakpad_bad_lines(wish->found, &first) : 0;
         TRY(pfl_lose(&scan->losses, &bad_lines, (int64_t)bad, "%s, line %zu", wish->detail, first));
+        any_found |= wish->found != NULL;
         if (!wish->found && wish->in_doubt)
             TRY(pfl_lose(&scan->losses, &failed_symbols, 1, "%s: %s", module, wish->detail));
         if (!wish->path || wish->found || !namers[i].lacks_names || misses++ > MOST_NAMED)
             continue;
         pfl_putf(&missed, "%s%s", missed.size ? ", " : "", misses > MOST_NAMED ? "…" : module);
     }
-    return pfl_lose(&scan->losses, &missing_symbols, misses, "%s", pfl_buffer_cstr(&missed));
+    return pfl_lose(&scan->losses, any_found ? &missing_symbols : &no_symbols_found, misses, "%s",
+                    pfl_buffer_cstr(&missed));
 }

@@ -114,6 +114,7 @@ static void close_recording(struct pfl_source *source)
     simpleperf_off_cpu_free(&recording->simpleperf.off_cpu);
     pfl_buffer_free(&recording->simpleperf.joined);
     pfl_map_free(&recording->simpleperf.twin_index);
+    pfl_map_free(&recording->simpleperf.copies);
     free(recording->simpleperf.twins.at);
     free(recording);
 }

@@ -59,13 +59,31 @@ static pfl_error *name_cache(struct perf_recording *recording, uint32_t index, s
     return pfl_map_put(caches, 0, binary->module, binary->listed_as);
 }
 
+// Older tables do not say where in the file the code starts. It starts where the mapping does, whichever that is.
+pfl_error *simpleperf_split_binary(struct perf_recording *recording, uint64_t offset, uint32_t *binary)
+{
+    struct simpleperf *simpleperf = &recording->simpleperf;
+    struct perf_binary copy = recording->binaries.at[*binary];
+    uint32_t index = pfl_map_get(&simpleperf->files.by_path, 0, copy.path), original = *binary;
+    if (index == PFL_NONE || simpleperf->files.list.at[index].code_offset != UINT64_MAX ||
+        role_of(pfl_dict_str(&recording->source->names, copy.path), &simpleperf->files.list.at[index]) >= ROLE_DEX ||
+        copy.code_offset == UINT64_MAX || copy.code_offset == offset)
+        return NULL;
+    *binary = pfl_map_get(&simpleperf->copies, original, offset);
+    if (*binary != PFL_NONE)
+        return NULL;
+    *binary = (uint32_t)recording->binaries.count;
+    copy.code_offset = UINT64_MAX;
+    TRY(VEC_PUSH(&recording->binaries, copy));
+    return pfl_map_put(&simpleperf->copies, original, offset, *binary);
+}
+
 static void bind_table(struct perf_binary *binary, const struct simpleperf_file *file)
 {
     binary->table = file;
     binary->kind = binary->kind == BINARY_ANONYMOUS && file->symbols.count ? BINARY_FILE : binary->kind;
     if (binary->role == ROLE_DEX || binary->role == ROLE_JAVA_JIT)
         return;
-    // Older recordings do not say where in the file the code starts, but its first mapping does.
     binary->table_shift = file->code_address - (file->code_offset != UINT64_MAX     ? file->code_offset
                                                 : binary->code_offset != UINT64_MAX ? binary->code_offset
                                                                                     : 0);

@@ -21,6 +21,8 @@ struct simpleperf {
     struct simpleperf_off_cpu off_cpu;
     struct pfl_buffer joined; /**< The pieces so far of a record that is too large for one. */
 
+    struct pfl_map copies; /**< (binary, offset) to a copy of the binary. */
+
     bool has_java;
     struct pfl_map twin_index; /**< The address of a JIT symbol to an index of `twins`. */
     VEC(struct simpleperf_twin) twins;
@@ -33,6 +35,9 @@ MUST_USE pfl_error *simpleperf_take_tracing_data(struct perf_recording *recordin
 
 /** Takes some bytes of a record that is too large for a run. `*fits` turns false if the record proves damaged. */
 MUST_USE pfl_error *simpleperf_take_piece(struct perf_recording *recording, struct cursor piece, bool *fits);
+
+/** Call it for each mapping of code. It may replace `*binary` by a copy that is for mappings of this offset only. */
+MUST_USE pfl_error *simpleperf_split_binary(struct perf_recording *recording, uint64_t offset, uint32_t *binary);
 
 /** Gives each binary its table and its role. Call it between the first pass and the replay. */
 MUST_USE pfl_error *simpleperf_bind_files(struct perf_recording *recording);

@@ -57,3 +57,8 @@ def column(name, *arguments):
 
 def findings(*arguments):
     return {row["rule"]: row for row in table("findings", *arguments)}
+
+
+def stack_names(*arguments):
+    """The functions of each sample, the outermost first."""
+    return [[frame["function"] for frame in reversed(sample["frames"])] for sample in samples(*arguments)]
