@@ -14,14 +14,21 @@ def record(folder: Path, name: str, *arguments: str, environment: dict[str, str]
     (folder / partial).rename(folder / name)
 
 
-def frame_pointers(folder: Path) -> None:
-    """fp.data: 30 s of a Go program that type-checks packages, at 25 kHz."""
-    if (folder / "fp.data").exists():
-        return
+def build_typecheck(folder: Path) -> dict[str, str]:
+    """Returns the environment to run it in."""
     root = subprocess.run(["/usr/bin/go", "env", "GOROOT"], env={}, capture_output=True, text=True, check=True)
     go = {"GOROOT": root.stdout.strip(), "CGO_ENABLED": "0", "GO111MODULE": "off", "GOCACHE": str(folder / "go-cache")}
-    subprocess.run(["/usr/bin/go", "build", "-o", "typecheck", HERE / "typecheck.go"], cwd=folder, env=go, check=True)
-    record(folder, "fp.data", "-F", "25000", "-g", "./typecheck", environment={**go, "GOGC": "400", "GOMAXPROCS": "1"})
+    if not (folder / "typecheck").exists():
+        subprocess.run(
+            ["/usr/bin/go", "build", "-o", "typecheck", HERE / "typecheck.go"], cwd=folder, env=go, check=True
+        )
+    return {**go, "GOGC": "400", "GOMAXPROCS": "1"}
+
+
+def frame_pointers(folder: Path) -> None:
+    """fp.data: 30 s of a Go program that type-checks packages, at 25 kHz."""
+    if not (folder / "fp.data").exists():
+        record(folder, "fp.data", "-F", "25000", "-g", "./typecheck", environment=build_typecheck(folder))
 
 
 def copied_stacks(folder: Path) -> None:
@@ -29,6 +36,15 @@ def copied_stacks(folder: Path) -> None:
     if not (folder / "dwarf.data").exists():
         program = ["python3-dbg", "-B", str(HERE / "compile_stdlib.py")]
         record(folder, "dwarf.data", "-F", "4000", "--call-graph", "dwarf", *program)
+
+
+def recordings(folder: Path) -> None:
+    """runs/: 20 recordings of 1.5 s of the same Go program, at 10 kHz, as a CI job leaves them."""
+    go = build_typecheck(folder)
+    (folder / "runs").mkdir(exist_ok=True)
+    for name in (f"runs/perf-{number}.data" for number in range(20)):
+        if not (folder / name).exists():
+            record(folder, name, "-F", "10000", "-g", "sh", "-c", "timeout 1.5 ./typecheck; true", environment=go)
 
 
 def otf2(folder: Path) -> None:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import breakpad_inputs
 import inputs
 
 
@@ -31,6 +32,16 @@ RACES = {
     "perf-firefox": Race(inputs.frame_pointers, "export firefox fp.data --no-inline", SAMPLY.format("fp.data")),
     "dwarf-firefox": Race(inputs.copied_stacks, "export firefox dwarf.data --no-inline", SAMPLY.format("dwarf.data")),
     "dwarf-inline": Race(inputs.copied_stacks, "export folded dwarf.data", "perf script -f -i dwarf.data --inline"),
+    "archive": Race(
+        inputs.recordings,
+        "export firefox runs --no-inline -o profile_runs.zip",
+        "sh -c 'for file in runs/*.data; do samply import $file --save-only -o samply.json.gz || exit; done'",
+    ),
+    "sym-index": Race(
+        breakpad_inputs.symbols,
+        f"symbolize symbols/{breakpad_inputs.MEMBER} 2400000",
+        f"wc -l symbols/{breakpad_inputs.MEMBER}",
+    ),
     "otf2-profile": Race(
         inputs.otf2,
         "table profile otf2/traces.otf2 --threads 1 --format csv",

@@ -1,6 +1,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "cli/run.h"
 
 static pfl_error *write_export(pfl_trace *trace, const struct settings *settings, struct pfl_sink *sink)
@@ -8,6 +9,24 @@ static pfl_error *write_export(pfl_trace *trace, const struct settings *settings
     struct pfl_export_options options = settings->export;
     options.size = sizeof options;
     return pfl_export(trace, settings->operands.at[0], &options, sink);
+}
+
+// A CI job that built no symbols should still get its profiles.
+static void drop_missing_stores(const char **stores)
+{
+    const char **kept = stores;
+    for (; stores && *stores; stores++) {
+        if (access(*stores, F_OK) == 0) {
+            *kept++ = *stores;
+            continue;
+        }
+        pfl_error *warning = pfl_fail(PFL_NOT_FOUND, *stores, "the profiles are written without these symbols",
+                                      "no such file or folder");
+        console_warn(NULL, false, warning->message, warning->hint);
+        pfl_error_free(warning);
+    }
+    if (kept)
+        *kept = NULL;
 }
 
 static pfl_error *run(struct settings *settings)
@@ -22,6 +41,8 @@ static pfl_error *run(struct settings *settings)
     if (strcasecmp(operands[0], "parse-exps") == 0)
         settings->export.folder = TAKE(settings->output);
     settings->export.archive = pfl_str_ends(pfl_cstr(settings->output), ".zip");
+    if (settings->export.archive)
+        drop_missing_stores((const char **)settings->open.symbols);
     return run_on_inputs(settings, operands + 1, write_export);
 }
 

@@ -8,6 +8,11 @@
 
 enum { BLOCK = 256 << 10, FIRST_STEP = 1024 };
 
+static pfl_error *too_large(const char *path)
+{
+    return pfl_fail(PFL_LIMIT, path, "check that it is the right file", "is larger than the limit of 1 GiB");
+}
+
 pfl_error *pfl_read_file(const char *path, bool any_kind, struct pfl_buffer *out)
 {
     SCOPED_INPUT(input);
@@ -22,7 +27,7 @@ pfl_error *pfl_read_file(const char *path, bool any_kind, struct pfl_buffer *out
     }
     for (ssize_t count = 1; count != 0; out->size += (size_t)MAX(count, 0)) {
         if (MAX(out->size, input.size) > PFL_LARGEST_TEXT)
-            return pfl_fail(PFL_LIMIT, path, "check that it is the right file", "is larger than the limit of 1 GiB");
+            return too_large(path);
         if (!pfl_buffer_reserve(out, BLOCK))
             return pfl_no_memory();
         count = read(input.fd, out->at + out->size, BLOCK);
@@ -40,9 +45,8 @@ static void put_character(struct pfl_buffer *out, uint32_t code)
         pfl_putc(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
 }
 
-pfl_error *pfl_lines_read(const char *path, bool any_kind, struct pfl_lines *out)
+static pfl_error *decode(struct pfl_lines *out)
 {
-    TRY(pfl_read_file(path, any_kind, &out->text));
     struct pfl_str text = pfl_buffer_str(&out->text);
     out->next = pfl_str_starts(text, "\xef\xbb\xbf") ? 3 : 0;
     if (!pfl_str_starts(text, "\xff\xfe") && !pfl_str_starts(text, "\xfe\xff"))
@@ -56,6 +60,23 @@ pfl_error *pfl_lines_read(const char *path, bool any_kind, struct pfl_lines *out
     pfl_buffer_free(&out->text);
     out->text = narrow;
     return pfl_buffer_check(&narrow);
+}
+
+pfl_error *pfl_lines_read(const char *path, bool any_kind, struct pfl_lines *out)
+{
+    TRY(pfl_read_file(path, any_kind, &out->text));
+    return decode(out);
+}
+
+pfl_error *pfl_lines_load(const struct pfl_input *input, struct pfl_lines *out)
+{
+    if (input->size > PFL_LARGEST_TEXT)
+        return too_large(input->path);
+    if (!pfl_buffer_reserve(&out->text, input->size))
+        return pfl_no_memory();
+    TRY(pfl_input_read(input, 0, out->text.at, input->size, "the text"));
+    out->text.size = input->size;
+    return decode(out);
 }
 
 static bool is_blank(char letter)

@@ -21,6 +21,8 @@ static inline void pfl_lines_free(struct pfl_lines *lines)
  * stdin. */
 MUST_USE pfl_error *pfl_read_file(const char *path, bool any_kind, struct pfl_buffer *out);
 MUST_USE pfl_error *pfl_lines_read(const char *path, bool any_kind, struct pfl_lines *out);
+/** The same for a file that is open. */
+MUST_USE pfl_error *pfl_lines_load(const struct pfl_input *input, struct pfl_lines *out);
 
 /** The next line that is not blank, without blanks at its ends. False at the end. */
 bool pfl_lines_next(struct pfl_lines *lines, struct pfl_str *out);

@@ -119,7 +119,7 @@ static pfl_error *survey(struct firefox *firefox)
     if (firefox->main_metric)
         return pfl_lose(&firefox->exporting->losses, &regions_left_out, firefox->has_regions, "%s", "");
     if (firefox->exporting->options->archive) { // An idle run is no reason for a whole archive to fail.
-        firefox->start = 0;
+        firefox->start = firefox->start == INT64_MAX ? 0 : firefox->start;
         return pfl_lose(&firefox->exporting->losses, &empty_profile, 1, "%s", "");
     }
     return pfl_fail(PFL_EMPTY, source->input.path,
@@ -202,6 +202,8 @@ static void put_meta(struct firefox *firefox)
     firefox_put_ms(out, timed && firefox->period > 0 ? firefox->period : interval_of(firefox));
     pfl_puts(out, ",\"startTime\":");
     firefox_put_ms(out, source->origin_unix_ns == PFL_NULL_I64 ? 0 : source->origin_unix_ns + firefox->start);
+    if (!firefox->main_metric) // The profiler needs a span of time, and has no sample to take it from.
+        pfl_puts(out, ",\"profilingStartTime\":0,\"profilingEndTime\":1000");
     pfl_puts(out, ",\"product\":");
     pfl_put_json_string(out, pfl_cstr(pfl_base_name(source->input.path)));
     put_noted(firefox, "command", "arguments");

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "symbols/apk.h"
 #include "symbols/debuginfod.h"
 #include "symbols/embedded.h"
 
@@ -47,10 +48,19 @@ static void offer_mapped_files(const struct pfl_wanted *wanted, struct pfl_buffe
     if (provable && pfl_str_ends(path, " (deleted)"))
         path.size -= strlen(" (deleted)");
     const char *base = pfl_base_name(wanted->path);
-    if (wanted->symfs && is_file)
+    const char *apk_end = pfl_apk_end(wanted->path);
+    if (wanted->symfs && is_file && !apk_end) // The copy in an APK is stripped, so it comes later.
         offer(paths, "%s%.*s", wanted->symfs, STR_ARGS(path));
     if (wanted->symfs && base != wanted->path + 1)
         offer(paths, "%s/%.*s", wanted->symfs, (int)(path.at + path.size - base), base);
+    if (wanted->symfs && provable) { // As in simpleperf's binary_cache.
+        pfl_putf(paths, "%s/", wanted->symfs);
+        pfl_put_hex(paths, wanted->build_id);
+        offer(paths, "/%s", base);
+    }
+    const char *apk = apk_end ? memrchr(wanted->path, '/', (size_t)(apk_end - wanted->path)) : NULL;
+    for (int whole = 1; wanted->symfs && apk && whole >= 0; whole--)
+        offer(paths, "%s%s", wanted->symfs, whole ? wanted->path : apk);
     if (is_file && (provable || !wanted->symfs))
         offer(paths, "%.*s", STR_ARGS(path));
     pfl_put_perf_cache_path(paths, wanted->build_id, is_file ? "/elf" : "/vdso");
@@ -66,6 +76,10 @@ static void put_short_id(struct pfl_buffer *out, struct pfl_str id)
 static pfl_error *try_mapped_file(const struct pfl_wanted *wanted, const char *path, struct pfl_module *module)
 {
     pfl_error *error = pfl_elf_open(path, &module->mapped);
+    if (error && error->code == PFL_NOT_FOUND && pfl_apk_end(path)) {
+        pfl_error_free(error);
+        error = pfl_elf_open_in_apk(path, &module->mapped);
+    }
     if (error && !pfl_error_blames_input(error))
         return error;
     if (error) {

@@ -18,6 +18,7 @@ struct pfl_symbols {
     char *symfs;
     struct pfl_kernel given_kernel;
     struct pfl_sym_finder *finder;
+    struct pfl_proguard proguard;
     pthread_mutex_t lock;
     struct pfl_dict keys;
     VEC(struct entry *) entries; /**< By the code of "PATH\0BUILD-ID". A kernel's path is empty. */
@@ -47,6 +48,8 @@ pfl_error *pfl_symbols_create(const struct pfl_open_options *options, struct pfl
         pfl_buffer_set(&symbols->given_kernel.detail, "%s", kallsyms);
         error = pfl_kallsyms_read(kallsyms, &symbols->given_kernel.list);
     }
+    if (!error && options->proguard)
+        error = pfl_proguard_read(options->proguard, &symbols->proguard);
     if (!error)
         error = pfl_sym_finder_create(options, &symbols->finder);
     if (error)
@@ -71,6 +74,7 @@ void pfl_symbols_destroy(struct pfl_symbols *symbols)
     free(symbols->entries.at);
     free_kernel(&symbols->given_kernel);
     pfl_sym_finder_destroy(symbols->finder);
+    pfl_proguard_free(&symbols->proguard);
     pfl_dict_free(&symbols->keys);
     free(symbols->symfs);
     free(symbols);
@@ -79,6 +83,11 @@ void pfl_symbols_destroy(struct pfl_symbols *symbols)
 const char *pfl_symbols_symfs(const struct pfl_symbols *symbols)
 {
     return symbols->symfs;
+}
+
+struct pfl_proguard *pfl_symbols_proguard(struct pfl_symbols *symbols)
+{
+    return symbols->proguard.classes.count ? &symbols->proguard : NULL;
 }
 
 static pfl_error *try_list(const char *path, struct pfl_kernel *kernel)

@@ -5,6 +5,7 @@
 #include "symbols/breakpad/finder.h"
 #include "symbols/kallsyms.h"
 #include "symbols/module.h"
+#include "symbols/proguard.h"
 
 struct pfl_symbols;
 
@@ -14,6 +15,9 @@ void pfl_symbols_destroy(struct pfl_symbols *symbols);
 
 /** May be NULL. */
 const char *pfl_symbols_symfs(const struct pfl_symbols *symbols);
+
+/** The mapping file that the user gave, or NULL. */
+struct pfl_proguard *pfl_symbols_proguard(struct pfl_symbols *symbols);
 
 /** The module for a recorded path and build id, which may be empty. */
 MUST_USE pfl_error *pfl_symbols_module(struct pfl_symbols *symbols, const char *path, struct pfl_str build_id,

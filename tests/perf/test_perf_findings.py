@@ -52,7 +52,7 @@ def test_lost_samples_count_once(tmp_path, program, lost, closing):
 def test_throttling(tmp_path, program):
     recording = healthy(program)
     recording.add_timed(Record.THROTTLE, recording.words(300, 0, 0), time=300)
-    assert_only(recording.write(tmp_path), "throttled", "note", "-F")
+    assert_only(recording.write(tmp_path), "throttled", "note", "lower rate")
 
 
 @pytest.mark.parametrize(("count", "severity"), [(4, "note"), (50, "warning")])

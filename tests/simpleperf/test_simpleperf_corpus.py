@@ -19,12 +19,13 @@ def outline(name):
 
 
 def test_folded_stacks():
+    """stackcollapse.py leaves out the innermost frame of every stack."""
     wanted, got = Counter(), Counter()
     for line in (FOLDER / "perf_with_jit_symbol.foldedstack").read_text().splitlines():
         stack, weight = line.rsplit(" ", 1)
         wanted[tuple(map(outline, stack.split(";")))] += int(weight)
     for sample in samples(FOLDER / "perf_with_jit_symbol.data"):
-        got[(sample["thread"]["name"], *(outline(frame["function"]) for frame in reversed(sample["frames"])))] += (
+        got[(sample["thread"]["name"], *(outline(frame["function"]) for frame in reversed(sample["frames"][1:])))] += (
             sample["period"]
         )
     assert got == wanted

@@ -1,4 +1,4 @@
-"""Writes the recordings of Android's simpleperf. It follows the format's description, and shares nothing with the reader."""
+"""Writes the recordings of Android's simpleperf. It shares nothing with the reader."""
 
 from dataclasses import dataclass
 from enum import IntEnum

@@ -26,7 +26,9 @@ struct jit_file {
 static pfl_error *read_perf_map(struct jit_file *file)
 {
     SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
-    TRY(pfl_lines_read(file->path.at, false, &lines));
+    SCOPED_INPUT(input);
+    TRY(pfl_store_open(file->recording->source->settings->store, file->path.at, &input));
+    TRY(pfl_lines_load(&input, &lines));
     for (struct pfl_str line; pfl_lines_next(&lines, &line);) {
         uint64_t size;
         file->change.when.place++; // A later line stands for code that replaced an earlier one's.

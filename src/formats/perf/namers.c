@@ -17,9 +17,9 @@ static const struct pfl_loss_kind no_symbols_found = {
     "missing_symbols", "no Breakpad symbols were found, so a module lacks names",
     "modules lack names, since no Breakpad symbols were found", "pass the symbols of this very build", false};
 static const struct pfl_loss_kind failed_symbols = {
-    "unreadable_symbols", "the Breakpad symbols of a module could not be had",
-    "modules' Breakpad symbols could not be had", "they may lack names or lines; mend the cause, or try again later",
-    false};
+    "unreadable_symbols", "the Breakpad symbols of a module could not be had whole",
+    "modules' Breakpad symbols could not be had whole",
+    "they may lack names or lines; mend the cause, or try again later", false};
 static const struct pfl_loss_kind bad_lines = {
     "bad_line", "a line of Breakpad symbols was skipped", "lines of Breakpad symbols were skipped",
     "code that they describe lacks a name or a line; make or copy the file again", false};
@@ -81,10 +81,11 @@ pfl_error *perf_find_namers(struct pfl_scan *scan, const uint32_t *binaries, siz
         TRY(find_module(recording, binaries[i], namer));
         if (!has_stores || !would_gain(namer, binary))
             continue;
-        namer->breakpad = (struct pfl_breakpad_wish){.path = pfl_dict_cstr(&source->names, binary->path),
-                                                     .build_id = binary->build_id || !has_elf(namer)
-                                                                     ? pfl_dict_str(&source->names, binary->build_id)
-                                                                     : namer->module->mapped.build_id};
+        namer->breakpad =
+            (struct pfl_breakpad_wish){.path = pfl_dict_cstr(&source->names, binary->path),
+                                       .build_id = binary->build_id || !has_elf(namer)
+                                                       ? pfl_dict_str(&source->names, binary->build_id)
+                                                       : pfl_breakpad_build_id(&namer->module->mapped, namer->made_id)};
         TRY(VEC_PUSH(&wishes, namer->breakpad));
     }
     if (wishes.count)
@@ -180,7 +181,7 @@ pfl_error *perf_count_namer_losses(struct pfl_scan *scan, const struct perf_name
         size_t first = 0, bad = wish->found ? pfl_breakpad_bad_lines(wish->found, &first) : 0;
         TRY(pfl_lose(&scan->losses, &bad_lines, (int64_t)bad, "%s, line %zu", wish->detail, first));
         any_found |= wish->found != NULL;
-        if (!wish->found && wish->in_doubt)
+        if (wish->in_doubt)
             TRY(pfl_lose(&scan->losses, &failed_symbols, 1, "%s: %s", module, wish->detail));
         if (!wish->path || wish->found || !namers[i].lacks_names || misses++ > MOST_NAMED)
             continue;

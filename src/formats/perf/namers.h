@@ -8,8 +8,9 @@ struct perf_namer {
     bool found;
     struct pfl_module *module; /**< NULL if it is no ELF file, or the one at hand is not to be trusted. */
     struct pfl_breakpad_wish breakpad;
-    uint64_t shift; /**< From a file offset to an ELF address, for when there is no ELF file. */
-    uint64_t base;  /**< The ELF address of the first segment, or PFL_NULL_U64. */
+    char made_id[PFL_GUID_SIZE]; /**< For a file that has no build id. */
+    uint64_t shift;              /**< From a file offset to an ELF address, for when there is no ELF file. */
+    uint64_t base;               /**< The ELF address of the first segment, or PFL_NULL_U64. */
     bool has_dwarf_trouble, lacks_names;
 };
 

@@ -4,6 +4,10 @@
 #include "formats/perf/simpleperf/java.h"
 #include "symbols/demangle.h"
 
+static const struct pfl_loss_kind bad_lines = {"bad_line", "a line of the mapping file was skipped",
+                                               "lines of the mapping file were skipped",
+                                               "each needs the form `ORIGINAL -> SHORT`; copy the file again", false};
+
 enum { FUNCTION_NAMES, FILE_NAMES };
 
 void perf_sites_free(struct perf_sites *sites)
@@ -121,6 +125,10 @@ static void put_function(struct pfl_buffer *out, const struct pfl_source *source
 {
     static const char linker_prefix[] = "__dl_"; // Android's linker has a copy of libc, under names of its own.
     const struct perf_recording *recording = source->state;
+    struct pfl_proguard *mapping = pfl_symbols_proguard(source->settings->symbols);
+    if (mapping && recording->binaries.at[binary].role >= ROLE_COMPILED_JAVA &&
+        pfl_proguard_restore(mapping, pfl_java_method(pfl_cstr(stored)), out))
+        return;
     bool of_linker = recording->simpleperf.wrote_it && pfl_str_starts(pfl_cstr(stored), linker_prefix);
     if (source->settings->options.no_demangle) {
         pfl_puts(out, stored);
@@ -172,5 +180,10 @@ pfl_error *perf_sites_add(struct perf_sites *sites, uint32_t binary, uint64_t of
 
 pfl_error *perf_count_name_losses(const struct perf_sites *sites)
 {
+    const struct pfl_settings *settings = sites->scan->source->settings;
+    const struct pfl_proguard *mapping = pfl_symbols_proguard(settings->symbols);
+    if (mapping)
+        TRY(pfl_lose(&sites->scan->losses, &bad_lines, (int64_t)mapping->bad_lines, "%s, line %zu",
+                     settings->options.proguard, mapping->first_bad_line));
     return perf_count_namer_losses(sites->scan, sites->namers.at, sites->namers.count);
 }
