@@ -6,8 +6,6 @@
 #include <libiberty/demangle.h>
 
 enum { LONGEST_DEMANGLED = 1 << 16 };
-/** Clang's control-flow integrity, with which Android is built, ends the names of local functions in $ and a hash. */
-enum { HASH_SIZE = 32 };
 
 struct output {
     struct pfl_buffer *buffer;
@@ -40,9 +38,6 @@ void pfl_put_demangled(struct pfl_buffer *out, const char *name)
 {
     if (name[0] == '_' && (name[1] == 'Z' || name[1] == 'R')) {
         size_t size = strcspn(name, "@");
-        if (size > HASH_SIZE && name[size - HASH_SIZE - 1] == '$' &&
-            strspn(name + size - HASH_SIZE, "0123456789abcdef") == HASH_SIZE)
-            size -= HASH_SIZE + 1;
         SCOPED_BUFFER(core);
         pfl_put(&core, name, size);
         // Rust's older scheme is valid C++ too, so it goes first.

@@ -191,10 +191,3 @@ def test_a_faulty_mapping_file_is_told_of(tmp_path):
     assert "no line maps a class" in run(path, "--proguard", mapping, status=1).stderr
     mapping.write_text(MAPPING + "stray\n")
     assert diagnostics(path, "--proguard", mapping) == {"bad_line": 1}
-
-
-def test_a_local_function_under_control_flow_integrity(tmp_path):
-    recording, mark = Simpleperf(), "$" + "5f" * 16
-    recording.load("/system/lib64/libui.so", ["_ZL4drawv" + mark])
-    recording.hit(1, "_ZL4drawv" + mark)
-    assert leaf(recording.write(tmp_path))[0] == "draw()" + mark
