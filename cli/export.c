@@ -38,7 +38,7 @@ static pfl_error *run(struct settings *settings)
     if (settings->operands.count < 2)
         return missing_input(&export_command);
     settings->format = "text"; // So that the output's extension is free.
-    if (strcasecmp(operands[0], "parse-exps") == 0)
+    if (strcasecmp(operands[0], "parse-exps") == 0 || strcasecmp(operands[0], "otf2") == 0)
         settings->export.folder = TAKE(settings->output);
     settings->export.archive = pfl_str_ends(pfl_cstr(settings->output), ".zip");
     if (settings->export.archive)
@@ -66,6 +66,9 @@ const struct command export_command = {
              "  firefox              the Firefox Profiler's JSON; load it at profiler.firefox.com.\n"
              "                       With -o NAME.zip, a profile for each recording\n"
              "  folded               a line for each stack, for flamegraph.pl, inferno or speedscope\n"
+             "  otf2                 a copy of an OTF2 archive, or a cut by --from, --to and --track,\n"
+             "                       in -o DIR\n"
+             "  perf-data-txt        benchmark results as TEST:CONFIG:VALUE lines\n"
              "  darshan-parser       a Darshan log's counters, as that program prints them\n"
              "  darshan-dxt-parser   its DXT segments, likewise\n"
              "  ft2csv               the overhead samples of --event NAME\n"

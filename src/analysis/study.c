@@ -4,7 +4,8 @@
 enum { MOST_AT_ONCE = 32, SOURCES_PER_STEP = 256 };
 
 const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1] = {
-    &pfl_costs_analysis, &pfl_io_analysis, &pfl_overheads_analysis, &pfl_schedule_analysis, &pfl_contents_analysis};
+    &pfl_costs_analysis,     &pfl_parallel_analysis, &pfl_results_analysis, &pfl_io_analysis,
+    &pfl_overheads_analysis, &pfl_schedule_analysis, &pfl_contents_analysis};
 
 /** One source, from when it is opened until its tables are kept. */
 struct outcome {
@@ -123,9 +124,11 @@ static pfl_error *keep_one(void *context, size_t index, unsigned slot)
         answers->failed++;
     } else if (!outcome->opened->source.excluded) {
         pfl_losses_warn(&outcome->losses, studying->job, studying->trace->entries.at[outcome->number].path);
-        for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+            answers->reported |= outcome->states[i] ? pfl_analyses[i]->reported : 0;
             if (outcome->states[i] && pfl_analyses[i]->pool)
                 TRY(pfl_analyses[i]->pool(&studying->pools->of[i], outcome->states[i]));
+        }
         answers->leads[answers->count] = lead_of(&outcome->opened->source);
         answers->sources[answers->count++] = outcome->tables;
         outcome->tables = (struct pfl_table_set){0};

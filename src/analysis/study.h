@@ -62,10 +62,10 @@ struct pfl_analysis {
     void (*destroy_pooled)(void *pooled);
 };
 
-extern const struct pfl_analysis pfl_costs_analysis, pfl_io_analysis, pfl_overheads_analysis, pfl_schedule_analysis,
-    pfl_contents_analysis;
+extern const struct pfl_analysis pfl_costs_analysis, pfl_parallel_analysis, pfl_results_analysis, pfl_io_analysis,
+    pfl_overheads_analysis, pfl_schedule_analysis, pfl_contents_analysis;
 
-enum { PFL_ANALYSIS_COUNT = 5 };
+enum { PFL_ANALYSIS_COUNT = 7 };
 
 /** Up to a NULL. The first that applies to a source *leads* it: its page is the source's report. */
 extern const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1];
@@ -83,7 +83,8 @@ struct pfl_answers {
     const struct pfl_analysis **leads; /**< One for each of `sources`. */
     size_t count;
     size_t pooled; /**< How many sets of pooled rows follow the `count` sources: one for each analysis that has any. */
-    size_t failed; /**< Sources that were left out. */
+    pfl_table_bits reported; /**< By the analyses that applied to any of them. */
+    size_t failed;           /**< Sources that were left out. */
 };
 
 void pfl_answers_free(struct pfl_answers *answers);

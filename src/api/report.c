@@ -38,6 +38,7 @@ static pfl_error *write_pages(const struct document *document, const struct pfl_
         const struct pfl_analysis *lead;
         pfl_error *(*write)(const struct pfl_pages *pages, struct pfl_output *output);
     } kinds[] = {{&pfl_costs_analysis, pfl_write_profile_pages},
+                 {&pfl_results_analysis, pfl_write_result_pages},
                  {&pfl_io_analysis, pfl_write_io_pages},
                  {&pfl_overheads_analysis, pfl_write_overhead_pages},
                  {&pfl_schedule_analysis, pfl_write_schedule_pages}};
@@ -61,9 +62,7 @@ static pfl_error *write_tables(const struct document *document, const struct pfl
                                struct pfl_output *output)
 {
     struct document whole = *document;
-    pfl_table_bits more = 0;
-    for (size_t i = 0; document->main_table != TABLE_contents && i < answers->count; i++)
-        more |= answers->leads[i]->reported;
+    pfl_table_bits more = answers->reported;
     for (size_t i = 0; i < document->table_count; i++)
         more &= ~PFL_TABLE_BIT(document->tables[i]);
     for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)

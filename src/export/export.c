@@ -3,8 +3,9 @@
 #include <strings.h>
 
 static const struct pfl_exporter *const exporters[] = {
-    &pfl_firefox_exporter, &pfl_folded_exporter,   &pfl_darshan_parser_exporter, &pfl_darshan_dxt_exporter,
-    &pfl_ft2csv_exporter,  &pfl_ft_stats_exporter, &pfl_job_stats_exporter,      &pfl_parse_exps_exporter};
+    &pfl_firefox_exporter, &pfl_folded_exporter,       &pfl_darshan_parser_exporter, &pfl_darshan_dxt_exporter,
+    &pfl_ft2csv_exporter,  &pfl_ft_stats_exporter,     &pfl_job_stats_exporter,      &pfl_parse_exps_exporter,
+    &pfl_otf2_exporter,    &pfl_perf_data_txt_exporter};
 
 struct scanning {
     struct pfl_exporting *exporting;

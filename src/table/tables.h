@@ -3,7 +3,9 @@
 #pragma once
 
 #include "table/tables_io.h"
+#include "table/tables_parallel.h"
 #include "table/tables_realtime.h"
+#include "table/tables_results.h"
 
 // clang-format off
 
@@ -27,6 +29,8 @@
     T(definitions, NATIVE, "The global definitions of an OTF2 archive, in file order.") \
     PFL_IO_TABLES(T, W) \
     PFL_REALTIME_TABLES(T) \
+    PFL_PARALLEL_TABLES(T) \
+    PFL_RESULT_TABLES(T) \
     T(summary, COMPUTED, "Totals for each metric that has samples or slices.") \
     T(findings, COMPUTED, "What is wrong, or what to know before trusting the figures; the gravest first.") \
     T(profile, COMPUTED, "Cost by function or region, the highest self cost first within each metric.") \

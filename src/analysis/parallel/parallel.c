@@ -1,0 +1,3 @@
+#include "analysis/study.h"
+
+const struct pfl_analysis pfl_parallel_analysis = {0};

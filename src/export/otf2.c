@@ -1,0 +1,3 @@
+#include "export/export.h"
+
+const struct pfl_exporter pfl_otf2_exporter = {"otf2"};
