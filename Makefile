@@ -20,7 +20,7 @@ test:
 	@scripts/setup build test
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DPERFLOOM_TESTS=ON $(CMAKE_FLAGS)"
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
-	PERFLOOM=$(BUILD)/perfloom $(PYTHON) -m pytest -q
+	PERFLOOM=$(BUILD)/perfloom $(PYTHON) -m pytest -q --numprocesses $(JOBS)
 
 bench:
 	@scripts/setup build bench
