@@ -6,8 +6,7 @@
 
 #include "cli/console.h"
 
-// `timeout` and MPI launchers signal both a process and its group. Nobody presses a key twice as fast.
-enum { MOST_DEFERRED = 2, ECHO_MS = 20 };
+enum { MOST_DEFERRED = 2, ECHO_MS = 50 };
 
 static const char *_Atomic unfinished_file;
 static atomic_bool defers;
@@ -25,10 +24,11 @@ static void end_by(int number)
     raise(number);
 }
 
-static void on_signal(int number)
+static void on_signal(int number, siginfo_t *info, void *context)
 {
     int64_t now = console_now_ms();
-    if (defers && deferred_count && now - deferred_ms < ECHO_MS)
+    // `timeout` leads our process group, and signals first us and then the group. That is one request.
+    if (defers && deferred_count && info->si_pid == getpgrp() && now - deferred_ms < ECHO_MS)
         return;
     if (!defers || deferred_count == MOST_DEFERRED) {
         end_by(number);
@@ -43,7 +43,7 @@ void handle_signals(void)
 {
     static const int ending[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < COUNT_OF(ending); i++) {
-        struct sigaction before, action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+        struct sigaction before, action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
         if (sigaction(ending[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) // As under nohup.
             sigaction(ending[i], &action, NULL);
     }

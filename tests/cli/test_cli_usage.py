@@ -3,7 +3,9 @@
 import os
 import re
 import shlex
+import struct
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -21,6 +23,32 @@ def test_help_shows_examples_that_parse(command):
     assert len(examples) >= 2
     for example in examples:
         assert "no such file" in run(*shlex.split(example), status=1).stderr
+
+
+def test_the_overview_names_every_format_and_record_has_help():
+    assert "perf.data, simpleperf, OTF2, Darshan and LITMUS^RT" in run("--help").stdout
+    lines = run("record", "--help").stdout.splitlines()
+    assert max(map(len, lines)) <= 100
+    assert sum("--output" in line for line in lines) == 1
+
+
+def test_an_archive_of_profiles_replaces_its_own_kind_but_not_one_of_recordings(recording):
+    for _ in range(2):
+        run("export", "firefox", recording, "-o", "out.zip")
+    with zipfile.ZipFile("runs.zip", "w") as archive:
+        archive.write("perf.data")
+    assert "overwritten" in run("export", "firefox", ".", "-o", "runs.zip", status=2).stderr
+    assert zipfile.ZipFile("runs.zip").namelist() == ["perf.data"]
+
+
+@pytest.mark.parametrize(
+    ("content", "refused"),
+    [(struct.pack("4f", 0, 1024, 0.25, 3e9), False), (struct.pack("<QIBBBB", 5000, 1, 100, 0, 0, 0) * 4, True)],
+    ids=["samples", "recording"],
+)
+def test_raw_samples_may_replace_raw_samples(content, refused):
+    Path("out").write_bytes(content)
+    assert ("overwritten" in run("export", "ft2csv", "absent", "--raw", "-o", "out", status=None).stderr) == refused
 
 
 def test_no_arguments_show_the_overview_as_an_error():

@@ -150,10 +150,10 @@ static pfl_error *fetch_matches(struct device *device, const char *pattern, stru
 {
     SCOPED_BUFFER(names);
     TRY(stage(device, pattern, false, &names));
-    if (!strchr(names.at, '/') && device->state.app.size && !device->adb.is_root)
+    if (!strchr(pfl_buffer_cstr(&names), '/') && device->state.app.size && !device->adb.is_root)
         TRY(stage(device, pattern, true, &names));
     unsigned count = 0;
-    for (char *name = names.at, *end; (end = strchr(name, '/')); name = end + 1) {
+    for (char *name = names.at, *end; name && (end = strchr(name, '/')); name = end + 1) {
         *end = 0;
         TRY(fetch_staged(device, count++, name, fetched));
     }

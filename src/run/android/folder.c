@@ -20,27 +20,29 @@ static const char look[] = "cd " DEVICE_FOLDER " 2>/dev/null || exit 0; echo cla
                            "[ -f stopped ] && echo stopped=yes; "
                            "cat about 2>/dev/null; echo " LOG_MARK "; tail -n 20 log 2>/dev/null";
 
-// Runs its arguments, and closes stdout once the id is written down.
-static const char supervise[] = "\"$@\" 3>started >log 2>&1 & p=$!; "
+// Runs its arguments. Field 20 after the name in /proc/PID/stat is the start time.
+static const char supervise[] = "exec \"$@\" 3>started >log 2>&1 & p=$!; "
                                 "read -r s </proc/$p/stat; set -- ${s##*\\) }; echo $p ${20} >pid; "
-                                "exec >/dev/null; wait $p; echo $? >status";
+                                "wait $p; echo $? >status";
+
+// `n` counts twentieths of a second, also where sleep takes only whole ones.
+#define DEFINE_PAUSE "pause() { n=$((n + 1)); sleep 0.05 2>/dev/null || { sleep 1; n=$((n + 19)); }; }; "
 
 #define DEFINE_ALIVE                                                                            \
     "p=; [ -s pid ] && read -r p born <pid; "                                                   \
     "alive() { [ -n \"$p\" ] && read -r s 2>/dev/null </proc/$p/stat && set -- ${s##*\\) } && " \
-    "[ \"$1\" != Z ] && [ \"${20}\" = \"$born\" ]; }; "                                         \
-    "pause() { n=$((n + 1)); sleep 0.05 2>/dev/null || { sleep 1; n=$((n + 19)); }; }; "
+    "[ \"$1\" != Z ] && [ \"${20}\" = \"$born\" ]; }; "
 
 // If the supervisor was killed too, no status ever comes.
 #define AWAIT_STATUS "n=0; while [ -n \"$p\" ] && [ ! -s status ] && [ $n -lt 20 ]; do pause; done; "
 
-static const char stop[] = "cd " DEVICE_FOLDER " || exit 1; " DEFINE_ALIVE
+static const char stop[] = "cd " DEVICE_FOLDER " || exit 1; " DEFINE_PAUSE DEFINE_ALIVE
                            "if alive; then echo running=yes; kill -TERM $p || ! alive || exit 1; fi; : >stopped; "
                            "while alive; do pause; done; " AWAIT_STATUS;
 
 // Without root, simpleperf works through a child that belongs to the app, and heeds no signal until the app runs.
 static const char clear[] =
-    "cd " DEVICE_FOLDER " 2>/dev/null || exit 0; " DEFINE_ALIVE
+    "cd " DEVICE_FOLDER " 2>/dev/null || exit 0; " DEFINE_PAUSE DEFINE_ALIVE
     "alive && kill -TERM $p; n=0; while alive && [ $n -lt 40 ]; do pause; done; "
     "if alive; then for c in $(pgrep -P $p); do kill -KILL $c || run-as \"$app\" kill -KILL $c; done; "
     "kill -KILL $p || ! alive || exit 1; fi; " AWAIT_STATUS "cd .. && rm -rf " DEVICE_FOLDER;
@@ -104,12 +106,13 @@ pfl_error *device_launch(struct device *device)
     SCOPED_BUFFER(script);
     pfl_puts(&script, "cd " DEVICE_FOLDER " || exit 1; umask 022; rm -f pid started log status stopped perf.data; "
                       "trap '' HUP; detach=; command -v setsid >/dev/null && detach=setsid; "
-                      "launch() { $detach sh -c ");
+                      "exec $detach sh -c ");
     pfl_put_quoted(&script, supervise);
     pfl_putf(&script, " sh %s record -o " DEVICE_RECORDING " --start_profiling_fd 3 ", device->simpleperf);
     if (device->options.list.count)
         pfl_put_command(&script, device->options.list.at);
-    pfl_puts(&script, " </dev/null 2>/dev/null & }; : \"$(launch)\"; [ -s pid ]");
+    pfl_puts(&script, " </dev/null >/dev/null 2>&1 & " DEFINE_PAUSE
+                      "n=0; until [ -s pid ]; do [ $n -lt 200 ] || exit 1; pause; done");
     TRY(pfl_buffer_check(&script));
     return adb_shell(&device->adb, (struct adb_script){pfl_buffer_cstr(&script), true, .doing = "run simpleperf"});
 }
