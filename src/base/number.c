@@ -108,6 +108,47 @@ char *pfl_format_double(char *out, double value)
     return put_fraction(out, (bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52, 1075 - (unsigned)(bits >> 52));
 }
 
+// A fraction times `scale`, rounded exactly and ties to even.
+static uint32_t scaled_fraction(double fraction, uint32_t scale)
+{
+    uint64_t bits;
+    memcpy(&bits, &fraction, sizeof bits);
+    unsigned shift = 1075 - (unsigned)(bits >> 52);
+    if (shift > 100)
+        return 0;
+    unsigned __int128 product = (unsigned __int128)((bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52) * scale;
+    product += ((unsigned __int128)1 << (shift - 1)) - 1 + (product >> shift & 1);
+    return (uint32_t)(product >> shift);
+}
+
+char *pfl_format_fixed(char *out, double value, unsigned decimals)
+{
+    static const uint32_t scales[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    *out = '-';
+    out += signbit(value) != 0;
+    value = fabs(value);
+    uint32_t fraction = 0;
+    if (likely(value < 0x1p63)) {
+        int64_t whole = (int64_t)value;
+        fraction = scaled_fraction(value - (double)whole, scales[decimals]);
+        bool carries = fraction == scales[decimals];
+        fraction = carries ? 0 : fraction;
+        out = pfl_format_u64(out, (uint64_t)whole + carries);
+    } else if (isfinite(value)) {
+        out += snprintf(out, PFL_FIXED_SIZE - 1, "%.0f", value);
+    } else {
+        return stpcpy(out, isnan(value) ? "nan" : "inf");
+    }
+    *out++ = '.';
+    return put_eight(out, eight_digits(fraction) >> 8 * (8 - decimals), decimals);
+}
+
+void pfl_put_fixed(struct pfl_buffer *out, double value, unsigned decimals)
+{
+    if (pfl_buffer_reserve(out, PFL_FIXED_SIZE))
+        out->size = (size_t)(pfl_format_fixed(out->at + out->size, value, decimals) - out->at);
+}
+
 void pfl_put_u64(struct pfl_buffer *out, uint64_t value)
 {
     if (pfl_buffer_reserve(out, PFL_NUMBER_SIZE))

@@ -12,9 +12,16 @@ char *pfl_format_i64(char *out, int64_t value);
 /** Text that reads back as the same double; "nan", "inf" or "-inf" if it is not finite. */
 char *pfl_format_double(char *out, double value);
 
+/** The longest text of a double with a fixed number of decimals, and some room to spare. */
+enum { PFL_FIXED_SIZE = 336 };
+
+/** As printf's "%.*f" in the C locale, for 1 to 8 decimals. It may use PFL_FIXED_SIZE bytes. */
+char *pfl_format_fixed(char *out, double value, unsigned decimals);
+
 void pfl_put_u64(struct pfl_buffer *out, uint64_t value);
 void pfl_put_i64(struct pfl_buffer *out, int64_t value);
 void pfl_put_double(struct pfl_buffer *out, double value);
+void pfl_put_fixed(struct pfl_buffer *out, double value, unsigned decimals);
 /** As JSON can say it: NaN is null, and an infinity a number too large for a double. */
 void pfl_put_json_double(struct pfl_buffer *out, double value);
 

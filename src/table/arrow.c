@@ -178,7 +178,7 @@ static pfl_error *export_column(const struct pfl_batch *batch, unsigned column, 
         COPY_VALUES(int64_t, value == PFL_NULL_I64)
         return NULL;
     case PFL_AS_U64:
-        COPY_VALUES(uint64_t, value == PFL_NULL_U64)
+        COPY_VALUES(uint64_t, value == PFL_NULL_U64 && batch->schema->columns[column].type != PFL_TYPE_KEY)
         return NULL;
     case PFL_AS_F64:
         COPY_VALUES(double, isnan(value))

@@ -65,6 +65,7 @@ static inline struct pfl_str pfl_batch_text(const struct pfl_batch *batch, struc
 #define CELL_SIZE CELL_INT
 #define CELL_AMOUNT CELL_INT
 #define CELL_U64 uint64_t, uint64_t, SAME
+#define CELL_KEY CELL_U64
 #define CELL_ADDRESS CELL_U64
 #define CELL_REAL double, double, SAME
 #define CELL_FLAG bool, bool, SAME

@@ -30,6 +30,7 @@ enum pfl_storage {
     X(SIZE, I64, "l", "int64", "bytes")  \
     X(AMOUNT, I64, "l", "int64", NULL)   \
     X(U64, U64, "L", "uint64", NULL)     \
+    X(KEY, U64, "L", "uint64", NULL)     \
     X(ADDRESS, U64, "L", "uint64", NULL) \
     X(REAL, F64, "g", "float64", NULL)   \
     X(FLAG, BOOL, "b", "bool", NULL)     \
@@ -38,7 +39,7 @@ enum pfl_storage {
     X(JSON, SPAN, "u", "string", "JSON") \
     X(BYTES, SPAN, "z", "binary", NULL)
 
-/** An AMOUNT is in the unit that its row's `unit` column names. */
+/** An AMOUNT is in the unit that its row's `unit` column names. A KEY may have any value, and is never null. */
 enum pfl_type {
 #define AS_TYPE(type, ...) PFL_TYPE_##type,
     PFL_TYPES(AS_TYPE)
