@@ -1,0 +1,132 @@
+// DXT: every read and write of a file by one rank. A record may be of any length, so its segments are streamed.
+#include "formats/darshan/scan.h"
+
+enum { HEAD_SIZE = 104, HOST_SIZE = 64, SEGMENT_SIZE = 32, THREAD_SIZE = 8 };
+
+#define MOST_SEGMENTS (INT64_C(1) << 40)
+
+static pfl_error *name_trace(struct darshan_scan *scan, struct pfl_str name, struct pfl_str host)
+{
+    struct pfl_dict *names = &scan->scan->source->names;
+    struct darshan_trace *trace = &scan->trace;
+    const char *layer = scan->slot == DARSHAN_DXT_POSIX ? "POSIX" : "MPI-IO";
+    if (!trace->record.module) {
+        TRY(pfl_intern(names, pfl_cstr(scan->module->name), &trace->record.module));
+        TRY(pfl_intern(names, pfl_cstr("write"), &trace->operations[0]));
+        TRY(pfl_intern(names, pfl_cstr("read"), &trace->operations[1]));
+        TRY(pfl_internf(names, &trace->categories[0], "%s" DARSHAN_WRITE, layer));
+        TRY(pfl_internf(names, &trace->categories[1], "%s" DARSHAN_READ, layer));
+    }
+    struct mounts_row mount = darshan_find_mount(scan, name);
+    trace->record.mount = mount.mount;
+    trace->record.fs_type = mount.fs_type;
+    TRY(pfl_intern(names, name, &trace->record.name));
+    return pfl_intern(names, host, &trace->record.host);
+}
+
+static bool keeps_layer(const struct darshan_scan *scan)
+{
+    pfl_name metric = scan->scan->filter->metric;
+    const char *name = metric == PFL_NONE ? "" : pfl_dict_cstr(&scan->scan->source->names, metric);
+    return !metric || strcmp(name, "time") == 0 ||
+           strcmp(name, scan->slot == DARSHAN_DXT_POSIX ? "POSIX" : "MPI-IO") == 0;
+}
+
+static pfl_error *take_head(struct darshan_scan *scan, struct cursor *in)
+{
+    struct darshan_trace *trace = &scan->trace;
+    struct dxt_records_row *row = &trace->record;
+    struct darshan_record record;
+    TRY(darshan_take_record(scan, in, &record));
+    row->id = record.id;
+    row->rank = record.rank;
+    row->record = scan->traces++;
+    row->shared = (int64_t)take64(in);
+    struct pfl_str host = take_padded(in, HOST_SIZE);
+    row->writes = (int64_t)take64(in);
+    row->reads = (int64_t)take64(in);
+    row->threaded = scan->part->version >= (scan->slot == DARSHAN_DXT_POSIX ? 2 : 3);
+    TRY(darshan_check_count(scan, row->writes, MOST_SEGMENTS, "writes"));
+    TRY(darshan_check_count(scan, row->reads, MOST_SEGMENTS, "reads"));
+    trace->writes_left = row->writes;
+    trace->reads_left = row->reads;
+    trace->kept = record.kept && keeps_layer(scan);
+    if (!trace->kept)
+        return NULL;
+    TRY(name_trace(scan, record.name, host));
+    struct pfl_batch *records = scan->scan->tables[TABLE_dxt_records];
+    if (!records)
+        return NULL;
+    TRY(dxt_records_add(records, *row));
+    return pfl_batch_flush(records);
+}
+
+// One that takes no time lies in the window if its start does.
+static bool overlaps(const struct pfl_filter *filter, int64_t start, int64_t end)
+{
+    return start < filter->to && (end > filter->from || start >= filter->from);
+}
+
+static pfl_error *add_slice(const struct pfl_scan *scan, const struct dxt_row *row, pfl_name category)
+{
+    int64_t start = MAX(row->start, scan->filter->from), duration = MAX(MIN(row->end, scan->filter->to) - start, 0);
+    return slices_add(scan->tables[TABLE_slices],
+                      (struct slices_row){.track = row->rank < 0 ? PFL_NONE : (uint32_t)row->rank,
+                                          .name = row->name,
+                                          .category = category,
+                                          .start = start,
+                                          .duration = duration,
+                                          .self = duration,
+                                          .path = PFL_NONE});
+}
+
+static pfl_error *add_segments(const struct darshan_scan *scan, struct cursor in, size_t size, bool reads)
+{
+    const struct darshan_trace *trace = &scan->trace;
+    const struct dxt_records_row *record = &trace->record;
+    struct pfl_batch *segments = scan->scan->tables[TABLE_dxt];
+    bool has_offsets = scan->slot == DARSHAN_DXT_POSIX || scan->part->version > 1;
+    struct dxt_row row = {record->module,
+                          record->id,
+                          record->rank,
+                          PFL_NULL_U64,
+                          record->name,
+                          trace->operations[reads],
+                          .record = record->record,
+                          .segment = reads ? record->reads - trace->reads_left : record->writes - trace->writes_left};
+    for (const uint8_t *at = in.pos; at < in.end; at += size, row.segment++) {
+        row.offset = has_offsets ? (int64_t)load64(at, in.big_endian) : -1;
+        row.length = (int64_t)load64(at + 8, in.big_endian);
+        row.start_seconds = load_double(at + 16, in.big_endian);
+        row.end_seconds = load_double(at + 24, in.big_endian);
+        row.thread = record->threaded ? load64(at + SEGMENT_SIZE, in.big_endian) : PFL_NULL_U64;
+        row.start = pfl_seconds_to_ns(row.start_seconds);
+        row.end = pfl_seconds_to_ns(row.end_seconds);
+        if (!overlaps(scan->scan->filter, row.start, row.end))
+            continue;
+        if (segments)
+            TRY(dxt_add(segments, row));
+        if (scan->scan->tables[TABLE_slices])
+            TRY(add_slice(scan->scan, &row, trace->categories[reads]));
+    }
+    return NULL;
+}
+
+pfl_error *darshan_take_dxt(void *context, struct cursor *in, size_t *need)
+{
+    struct darshan_scan *scan = context;
+    struct darshan_trace *trace = &scan->trace;
+    if (!trace->writes_left && !trace->reads_left)
+        return darshan_lacks(in, HEAD_SIZE, need) ? NULL : take_head(scan, in);
+    size_t size = SEGMENT_SIZE + (trace->record.threaded ? THREAD_SIZE : 0);
+    if (darshan_lacks(in, size, need))
+        return NULL;
+    bool reads = !trace->writes_left;
+    int64_t *left = reads ? &trace->reads_left : &trace->writes_left;
+    size_t count = MIN((size_t)*left, cursor_left(in) / size);
+    struct cursor segments = cursor_over(take_items(in, count, size), count * size, in->big_endian);
+    if (trace->kept && (scan->scan->tables[TABLE_dxt] || scan->scan->tables[TABLE_slices]))
+        TRY(add_segments(scan, segments, size, reads));
+    *left -= (int64_t)count;
+    return NULL;
+}

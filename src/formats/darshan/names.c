@@ -1,0 +1,172 @@
+#include "formats/darshan/names.h"
+
+#include "base/pages.h"
+
+enum { LONGEST_NAME = 16 << 10, ENTRY_HEAD = 12, USUAL_EXPANSION = 5 };
+
+struct reading {
+    const struct darshan_region *region;
+    struct darshan_names *names;
+    bool counted;
+};
+
+static pfl_error *too_long(const struct darshan_region *region, const char *what, const char *limit)
+{
+    return pfl_error_at(PFL_LIMIT, region->input->path, region->offset,
+                        "the log is probably damaged; use --salvage to read it without the later names",
+                        "%s has %s longer than %s", region->what, what, limit);
+}
+
+static pfl_error *add_entry(const struct reading *reading, uint64_t id, struct pfl_str name)
+{
+    struct pfl_buffer *entries = &reading->names->entries;
+    if (entries->size > UINT32_MAX - 2 * LONGEST_NAME)
+        return too_long(reading->region, "names that together are", "4 GiB");
+    if (!pfl_buffer_reserve(entries, ENTRY_HEAD + name.size + 1))
+        return pfl_no_memory();
+    char *at = entries->at + entries->size;
+    store_le64(at, id);
+    memcpy(at + sizeof id, &(uint32_t){(uint32_t)name.size}, sizeof(uint32_t));
+    memcpy(at + ENTRY_HEAD, name.at, name.size);
+    at[ENTRY_HEAD + name.size] = '\0';
+    entries->size += ENTRY_HEAD + name.size + 1;
+    reading->names->count++;
+    return NULL;
+}
+
+static pfl_error *take_names(void *context, struct cursor *in, size_t *need)
+{
+    const struct reading *reading = context;
+    while (cursor_left(in)) {
+        struct cursor entry = *in;
+        uint64_t id = take64(&entry);
+        size_t size = reading->counted ? take32(&entry) : pfl_padded_str(entry.pos, cursor_left(&entry)).size;
+        if (size > LONGEST_NAME)
+            return too_long(reading->region, "a name", "16 KiB");
+        const char *name = (const char *)take_bytes(&entry, size + !reading->counted);
+        if (entry.overrun) {
+            *need = cursor_left(in) + 1;
+            return NULL;
+        }
+        TRY(add_entry(reading, id, reading->counted ? pfl_padded_str(name, size) : (struct pfl_str){name, size}));
+        *in = entry;
+    }
+    return NULL;
+}
+
+static uint64_t id_at(const struct darshan_names *names, size_t offset)
+{
+    return load64(names->entries.at + offset - ENTRY_HEAD, false);
+}
+
+static struct pfl_str name_at(const struct darshan_names *names, size_t offset)
+{
+    const char *name = names->entries.at + offset;
+    return (struct pfl_str){name, load32(name - sizeof(uint32_t), false)};
+}
+
+static size_t offset_after(const struct darshan_names *names, size_t offset)
+{
+    return offset + name_at(names, offset).size + 1 + ENTRY_HEAD;
+}
+
+static uint32_t *home_of(const struct darshan_names *names, uint64_t id)
+{
+    return &names->index[pfl_hash(id, 0) & names->mask];
+}
+
+static uint32_t *seek(const struct darshan_names *names, uint64_t id)
+{
+    for (size_t i = pfl_hash(id, 0);; i++) {
+        uint32_t *place = &names->index[i & names->mask];
+        if (!*place || id_at(names, *place) == id)
+            return place;
+    }
+}
+
+// Of an id's names the first counts, unless it is empty.
+static pfl_error *index_names(struct darshan_names *names)
+{
+    if (!names->count)
+        return NULL;
+    size_t size = (size_t)4 << (63 - __builtin_clzll(names->count));
+    names->index = pfl_allocate_large(size * sizeof *names->index);
+    if (!names->index)
+        return pfl_no_memory();
+    memset(names->index, 0, size * sizeof *names->index);
+    names->mask = size - 1;
+    for (size_t offset = ENTRY_HEAD; offset < names->entries.size; offset = offset_after(names, offset)) {
+        uint32_t *place = seek(names, id_at(names, offset));
+        if (!*place || !name_at(names, *place).size)
+            *place = (uint32_t)offset;
+    }
+    return NULL;
+}
+
+pfl_error *darshan_names_read(const struct darshan_region *region, bool counted, const struct pfl_job *job,
+                              struct darshan_names *out)
+{
+    size_t room = MIN(region->size * USUAL_EXPANSION, 256 << 20) + 1;
+    out->entries = (struct pfl_buffer){.at = pfl_allocate_large(room), .capacity = room};
+    if (!out->entries.at)
+        return pfl_no_memory();
+    struct reading reading = {region, out, counted};
+    pfl_error *error = darshan_unpack_all(region, job, (struct darshan_sink){&reading, take_names});
+    return pfl_first_error(index_names(out), error);
+}
+
+void darshan_names_free(struct darshan_names *names)
+{
+    pfl_buffer_free(&names->entries);
+    free(names->index);
+    *names = (struct darshan_names){0};
+}
+
+struct pfl_str darshan_name_of(const struct darshan_names *names, uint64_t id)
+{
+    uint32_t offset = names->index ? *seek(names, id) : 0;
+    return offset ? name_at(names, offset) : (struct pfl_str){0};
+}
+
+void darshan_names_of(const struct darshan_names *names, const uint64_t *ids, size_t count, struct pfl_str *out)
+{
+    for (size_t i = 0; names->index && i < count; i++)
+        __builtin_prefetch(home_of(names, ids[i]));
+    for (size_t i = 0; names->index && i < count; i++)
+        __builtin_prefetch(names->entries.at + *home_of(names, ids[i]));
+    for (size_t i = 0; i < count; i++)
+        out[i] = darshan_name_of(names, ids[i]);
+}
+
+bool darshan_names_next(const struct darshan_names *names, size_t *place, struct io_names_row *out)
+{
+    for (size_t offset = *place + ENTRY_HEAD; offset < names->entries.size; offset = offset_after(names, offset)) {
+        if (*seek(names, id_at(names, offset)) == offset) {
+            *out = (struct io_names_row){id_at(names, offset), name_at(names, offset)};
+            *place = offset_after(names, offset) - ENTRY_HEAD;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct mounts_row darshan_mount_of(struct darshan_mount_finder *finder, const struct pfl_batch *mounts,
+                                   struct pfl_str name)
+{
+    if (!name.at)
+        return (struct mounts_row){0};
+    struct pfl_str last = finder->deciding;
+    if (last.at && name.size + 1 >= last.size && memcmp(name.at, last.at, last.size) == 0)
+        return finder->found;
+    *finder = (struct darshan_mount_finder){{name.at, 0}};
+    for (size_t i = 0; i < mounts->rows && !finder->found.mount; i++) {
+        struct pfl_str mount = pfl_dict_str(mounts->names, mounts_of(mounts).mount[i]);
+        size_t same = 0;
+        while (same < mount.size && name.at[same] == mount.at[same])
+            same++;
+        finder->deciding.size = MAX(finder->deciding.size, same + (same < mount.size));
+        if (same == mount.size)
+            finder->found = mounts_get(mounts, i);
+    }
+    return finder->found;
+}

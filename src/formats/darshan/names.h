@@ -1,0 +1,38 @@
+// The names of a log's record ids, and the file systems that they lie on.
+#pragma once
+
+#include "base/map.h"
+#include "formats/darshan/region.h"
+#include "table/batch.h"
+
+/** A zeroed one is empty. */
+struct darshan_names {
+    struct pfl_buffer entries; /**< Each is an id, a 32-bit length, the name and a NUL. */
+    size_t count;
+    uint32_t *index; /**< A hash table of the offsets of the names in `entries`; 0 is free. */
+    size_t mask;
+};
+
+/** Keeps the names before a fault too. Format 3.00 has `counted` names; later ones end them with a NUL. */
+MUST_USE pfl_error *darshan_names_read(const struct darshan_region *region, bool counted, const struct pfl_job *job,
+                                       struct darshan_names *out);
+void darshan_names_free(struct darshan_names *names);
+
+/** The name has no address if there is none, and otherwise a NUL after it. */
+struct pfl_str darshan_name_of(const struct darshan_names *names, uint64_t id);
+
+/** The same for several ids, with their cache misses overlapped. */
+void darshan_names_of(const struct darshan_names *names, const uint64_t *ids, size_t count, struct pfl_str *out);
+
+/** Steps through the ids in the log's order, each once. `*place` starts at 0. False at the end. */
+bool darshan_names_next(const struct darshan_names *names, size_t *place, struct io_names_row *out);
+
+/** Remembers the last answer, since neighbouring records mostly lie in one folder. A zeroed one is ready. */
+struct darshan_mount_finder {
+    struct pfl_str deciding; /**< The start of the last name, as far as it was looked at. */
+    struct mounts_row found;
+};
+
+/** The row of `mounts` for a name, or zeros. The name must outlive the finder. */
+struct mounts_row darshan_mount_of(struct darshan_mount_finder *finder, const struct pfl_batch *mounts,
+                                   struct pfl_str name);
