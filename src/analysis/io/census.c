@@ -1,0 +1,103 @@
+#include "analysis/io/census.h"
+
+static void count_use(struct pfl_io_use *use, const struct pfl_io_file *file)
+{
+    use->files++;
+    use->bytes += pfl_io_bytes(&file->traffic);
+    use->last_offset = MAX(use->last_offset, MAX(file->last_read, file->last_written));
+    use->largest = MAX(use->largest, pfl_io_extent(file));
+    use->extents += (double)pfl_io_extent(file);
+}
+
+static void count_uses(const struct pfl_io_layer *layer, const struct pfl_io_file *file, struct pfl_io_use *uses)
+{
+    const struct pfl_io_sharing *sharing = pfl_io_sharing_of(layer, file);
+    bool read = file->traffic.bytes_read > 0, written = file->traffic.bytes_written > 0;
+    count_use(&uses[IO_ALL_FILES], file);
+    if (read || written)
+        count_use(&uses[!written ? IO_READ_ONLY : read ? IO_READ_WRITE : IO_WRITE_ONLY], file);
+    count_use(&uses[!sharing ? IO_UNIQUE : sharing->reduced ? IO_SHARED : IO_PARTLY_SHARED], file);
+}
+
+static const char *stream_of(const struct pfl_io_file *file)
+{
+    static const char *const streams[] = {"<STDIN>", "<STDOUT>", "<STDERR>"};
+    for (size_t i = 0; !file->mount && file->name && i < COUNT_OF(streams); i++)
+        if (strcmp(file->name, streams[i]) == 0)
+            return streams[i];
+    return NULL;
+}
+
+static pfl_error *count_file_system(struct pfl_io_census *census, const struct pfl_io_file *file, double cost)
+{
+    const char *stream = stream_of(file);
+    size_t i = 0;
+    while (i < census->file_systems.count &&
+           (census->file_systems.at[i].mount != file->mount || census->file_systems.at[i].stream != stream))
+        i++;
+    if (i == census->file_systems.count)
+        TRY(VEC_PUSH(&census->file_systems, (struct pfl_io_file_system){file->mount, stream, .turn = i}));
+    struct pfl_io_file_system *system = &census->file_systems.at[i];
+    system->files++;
+    system->files_read += file->traffic.bytes_read > 0;
+    system->files_written += file->traffic.bytes_written > 0;
+    system->cost += cost;
+    pfl_io_add(&system->traffic, &file->traffic);
+    return NULL;
+}
+
+static int costliest_file_first(const void *left, const void *right)
+{
+    const struct pfl_io_ranked *a = left, *b = right;
+    int order = ORDER(b->cost, a->cost);
+    order = order ? order : ORDER(pfl_io_bytes(&b->file->traffic), pfl_io_bytes(&a->file->traffic));
+    return order ? order : ORDER(a->file->id, b->file->id);
+}
+
+static int costliest_system_first(const void *left, const void *right)
+{
+    const struct pfl_io_file_system *a = left, *b = right;
+    int order = ORDER(b->cost, a->cost);
+    return order ? order : ORDER(a->turn, b->turn);
+}
+
+static void keep_costliest(struct pfl_io_census *census, size_t most)
+{
+    VEC_SORT(&census->costliest, costliest_file_first);
+    census->costliest.count = MIN(census->costliest.count, most);
+}
+
+pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, struct pfl_io_census *out)
+{
+    struct pfl_io_ranked bar = {0}; // What a file has to beat, once enough are kept.
+    for (size_t i = 0; i < layer->files.count; i++) {
+        const struct pfl_io_file *file = pfl_io_file_at(&layer->files, i);
+        struct pfl_io_ranked ranked = {pfl_io_cost(layer, file), file};
+        double weight = pfl_io_weight(layer, file), metadata = file->traffic.metadata_time * weight;
+        count_uses(layer, file, out->uses);
+        TRY(count_file_system(out, file, ranked.cost));
+        out->metadata_cost += metadata;
+        if (metadata > out->most_metadata.cost)
+            out->most_metadata = (struct pfl_io_ranked){metadata, file};
+        if (pfl_io_bytes(&file->traffic) < IO_MIB) {
+            out->small_files++;
+            out->small_file_cost += pfl_io_data_time(&file->traffic) * weight;
+        }
+        if (!most || (bar.file && costliest_file_first(&ranked, &bar) > 0))
+            continue;
+        TRY(VEC_PUSH(&out->costliest, ranked));
+        if (out->costliest.count / 2 >= most) {
+            keep_costliest(out, most);
+            bar = out->costliest.at[most - 1];
+        }
+    }
+    keep_costliest(out, most);
+    VEC_SORT(&out->file_systems, costliest_system_first);
+    return NULL;
+}
+
+void pfl_io_census_free(struct pfl_io_census *census)
+{
+    free(census->file_systems.at);
+    free(census->costliest.at);
+}

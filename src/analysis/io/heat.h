@@ -1,0 +1,28 @@
+// Bytes by time and rank for each layer, in a grid whose size does not depend on how much was traced.
+#pragma once
+
+#include "base/vec.h"
+#include "table/batch.h"
+
+struct pfl_heat_cell {
+    int64_t bytes_read, bytes_written;
+};
+
+struct pfl_heat_grid {
+    pfl_name module;
+    bool traced;
+    int64_t start, width, bins;
+    struct pfl_heat_cell *cells; /**< Row by row. */
+};
+
+/** Set the first three members of a zeroed one. */
+struct pfl_heat {
+    int64_t job_ranks;
+    int64_t from, to; /**< What a grid of DXT covers. What lies outside goes to its first or last bin. */
+    VEC(struct pfl_heat_grid) grids;
+};
+
+/** Takes `heatmap` and `dxt`, and passes over other tables. */
+MUST_USE pfl_error *pfl_heat_take(struct pfl_heat *heat, const struct pfl_batch *batch);
+MUST_USE pfl_error *pfl_heat_list(const struct pfl_heat *heat, const struct pfl_dict *names, struct pfl_batch *out);
+void pfl_heat_free(struct pfl_heat *heat);

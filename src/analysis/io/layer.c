@@ -1,0 +1,288 @@
+#include "analysis/io/layer.h"
+
+/** Rows are summed by column first, so many at a time. */
+enum { RUN = 128 };
+
+/** Some rows of a batch, and for each what its columns add up to. */
+struct run {
+    const struct pfl_batch *batch;
+    size_t first, count;
+    int64_t reads[RUN], writes[RUN], opens[RUN], collective[RUN], small[RUN], large[RUN];
+};
+
+static const int64_t *counts(const struct run *run, unsigned column)
+{
+    static const int64_t none[RUN];
+    return column ? (const int64_t *)run->batch->columns[column] + run->first : none;
+}
+
+static int64_t count_at(const struct run *run, unsigned column, size_t row)
+{
+    return MAX(counts(run, column)[row], 0);
+}
+
+// -1 stands for "not recorded".
+static double real_at(const struct run *run, unsigned column, size_t row)
+{
+    double value = column ? ((const double *)run->batch->columns[column])[run->first + row] : 0;
+    return isfinite(value) && value != -1 ? value : 0;
+}
+
+// Adds a column to its sum. Returns whether it holds anything but zeros.
+static bool sum_column(struct pfl_io_layer *layer, const struct run *run, unsigned column)
+{
+    const int64_t *values = counts(run, column);
+    int64_t sum = 0, any = 0, all = -1;
+    for (size_t i = 0; i < run->count; i++) {
+        sum += values[i];
+        any |= values[i];
+    }
+    if (unlikely(any < 0)) {
+        sum = 0;
+        for (size_t i = 0; i < run->count; i++) {
+            sum += MAX(values[i], 0);
+            all &= values[i];
+        }
+    }
+    if (any >= 0 || all >= 0)
+        layer->sums[column] = MAX(layer->sums[column], 0) + sum;
+    return sum != 0;
+}
+
+static void add_column(const struct run *run, unsigned column, int64_t *sums)
+{
+    const int64_t *values = counts(run, column);
+    for (size_t i = 0; i < run->count; i++)
+        sums[i] += MAX(values[i], 0);
+}
+
+static void sum_columns(struct pfl_io_layer *layer, struct run *run)
+{
+    const struct pfl_io_kind *kind = layer->kind;
+    for (const struct pfl_io_operation *operation = kind->operations; operation->name; operation++) {
+        if (!sum_column(layer, run, operation->column) || !operation->classes)
+            continue;
+        add_column(run, operation->column,
+                   operation->classes & IO_READ    ? run->reads
+                   : operation->classes & IO_WRITE ? run->writes
+                                                   : run->opens);
+        if (operation->classes & IO_COLLECTIVE)
+            add_column(run, operation->column, run->collective);
+    }
+    for (unsigned bin = 0; kind->sizes && bin < 2 * IO_SIZE_BINS; bin++)
+        if (sum_column(layer, run, kind->sizes + bin))
+            add_column(run, kind->sizes + bin, bin % IO_SIZE_BINS < IO_BINS_TO_1M ? run->small : run->large);
+    for (unsigned column = posix_POSIX_CONSEC_READS; kind->misaligned && column <= kind->misaligned; column++)
+        sum_column(layer, run, column);
+}
+
+static pfl_error *count_size(struct pfl_io_layer *layer, int64_t size, int64_t count)
+{
+    uint32_t place = pfl_map_get(&layer->size_places, 0, (uint64_t)size);
+    if (place == PFL_NONE) {
+        TRY(pfl_map_put(&layer->size_places, 0, (uint64_t)size, layer->sizes.count));
+        return VEC_PUSH(&layer->sizes, (struct pfl_io_size){size, count});
+    }
+    layer->sizes.at[place].count += count;
+    return NULL;
+}
+
+// Darshan's last small bin includes requests of exactly 1 MiB, which are common and not small.
+static pfl_error *count_common_sizes(struct pfl_io_layer *layer, struct run *run)
+{
+    const struct pfl_io_kind *kind = layer->kind;
+    for (unsigned turn = 0; kind->common_size && turn < IO_COMMON_SIZES; turn++) {
+        const int64_t *sizes = counts(run, kind->common_size + turn * (kind->next_common_size - kind->common_size));
+        const int64_t *times = counts(run, kind->common_count + turn);
+        for (size_t i = 0; i < run->count; i++) {
+            if (times[i] <= 0 || sizes[i] < 0)
+                continue;
+            TRY(count_size(layer, sizes[i], times[i]));
+            run->small[i] -= sizes[i] == IO_MIB ? MIN(times[i], run->small[i]) : 0;
+        }
+    }
+    return NULL;
+}
+
+static pfl_error *find_rank(struct pfl_io_layer *layer, int64_t rank, struct pfl_io_rank **out)
+{
+    uint32_t place = pfl_map_get(&layer->rank_places, 0, (uint64_t)rank);
+    if (place == PFL_NONE) {
+        place = (uint32_t)layer->ranks.count;
+        TRY(VEC_PUSH(&layer->ranks, (struct pfl_io_rank){rank}));
+        TRY(pfl_map_put(&layer->rank_places, 0, (uint64_t)rank, place));
+    }
+    *out = &layer->ranks.at[place];
+    return NULL;
+}
+
+static void add_part(struct pfl_io_sharing *sharing, struct pfl_io_part part)
+{
+    if (!sharing->ranks || part.time > sharing->slowest.time)
+        sharing->slowest = part;
+    if (!sharing->ranks || part.bytes > sharing->busiest.bytes)
+        sharing->busiest = part;
+}
+
+static void add_own_part(struct pfl_io_sharing *sharing, int64_t rank, const struct pfl_io_traffic *traffic)
+{
+    struct pfl_io_part part = {rank, pfl_io_bytes(traffic), pfl_io_time(traffic)};
+    add_part(sharing, part);
+    sharing->ranks += !sharing->reduced;
+    sharing->time_squares += part.time * part.time;
+    sharing->byte_squares += (double)part.bytes * (double)part.bytes;
+}
+
+static double squares(double sum, double variance, int64_t count)
+{
+    return variance > 0 ? (double)count * variance + sum * sum / (double)count : 0;
+}
+
+static void add_reduced(struct pfl_io_layer *layer, const struct run *run, size_t row,
+                        const struct pfl_io_traffic *traffic, struct pfl_io_sharing *sharing)
+{
+    const struct pfl_io_kind *kind = layer->kind;
+    struct pfl_io_part slowest = {counts(run, kind->slowest_rank)[row], count_at(run, kind->slowest_bytes, row),
+                                  real_at(run, kind->slowest_time, row)};
+    double time = pfl_io_time(traffic), wait = slowest.time > 0 ? slowest.time : time / (double)layer->job_ranks;
+    layer->everyone.time += slowest.time;
+    layer->reduced_wait += wait;
+    add_part(sharing, slowest);
+    sharing->reduced = true;
+    sharing->ranks = layer->job_ranks;
+    sharing->reduced_time += time;
+    sharing->reduced_wait += wait;
+    sharing->time_squares += squares(time, real_at(run, kind->time_variance, row), layer->job_ranks);
+    sharing->byte_squares +=
+        squares((double)pfl_io_bytes(traffic), real_at(run, kind->byte_variance, row), layer->job_ranks);
+}
+
+static pfl_error *share_file(struct pfl_io_layer *layer, struct pfl_io_file *file, bool had_record)
+{
+    file->sharing = (uint32_t)layer->sharings.count;
+    TRY(VEC_PUSH(&layer->sharings, (struct pfl_io_sharing){0}));
+    if (had_record)
+        add_own_part(&layer->sharings.at[file->sharing], file->rank, &file->traffic);
+    return NULL;
+}
+
+static pfl_error *start_file(struct pfl_io_layer *layer, const struct run *run, size_t row, struct pfl_io_file *file)
+{
+    const struct pfl_batch *batch = run->batch;
+    struct pfl_str name =
+        pfl_batch_text(batch, ((const struct pfl_span *)batch->columns[RECORD_NAME])[run->first + row]);
+    *file = (struct pfl_io_file){
+        .id = file->id,
+        .name = name.at ? pfl_arena_copy(&layer->files.names, name) : NULL,
+        .mount = ((const pfl_name *)batch->columns[pfl_mount_column(batch->schema)])[run->first + row],
+        .rank = (int32_t)counts(run, RECORD_RANK)[row],
+        .sharing = PFL_NONE,
+    };
+    return name.at && !file->name ? pfl_no_memory() : NULL;
+}
+
+// The first request after an open follows nothing, so it is not out of order.
+static int64_t out_of_order(int64_t requests, int64_t sequential, int64_t opens)
+{
+    return sequential < 0 ? 0 : MAX(requests - sequential - MAX(opens, 1), 0);
+}
+
+static void add_to_file(const struct pfl_io_kind *kind, const struct run *run, size_t row,
+                        const struct pfl_io_traffic *traffic, struct pfl_io_file *file)
+{
+    pfl_io_add(&file->traffic, traffic);
+    file->opens += run->opens[row];
+    file->collective += run->collective[row];
+    file->small += run->large[row] || pfl_io_bytes(traffic) / IO_MIB < pfl_io_requests(traffic) ? run->small[row] : 0;
+    file->last_read = MAX(file->last_read, counts(run, kind->last_read)[row]);
+    file->last_written = MAX(file->last_written, counts(run, kind->last_written)[row]);
+    if (!kind->misaligned)
+        return;
+    file->misaligned += count_at(run, kind->misaligned, row);
+    file->out_of_order += out_of_order(traffic->reads, counts(run, kind->sequential_reads)[row], run->opens[row]) +
+                          out_of_order(traffic->writes, counts(run, kind->sequential_writes)[row], run->opens[row]);
+}
+
+static pfl_error *take_record(struct pfl_io_layer *layer, const struct run *run, size_t row, uint64_t id)
+{
+    const struct pfl_io_kind *kind = layer->kind;
+    double wait = real_at(run, kind->wait_time, row);
+    struct pfl_io_traffic traffic = {count_at(run, kind->bytes_read, row),
+                                     count_at(run, kind->bytes_written, row),
+                                     run->reads[row],
+                                     run->writes[row],
+                                     real_at(run, kind->read_time, row),
+                                     real_at(run, kind->write_time, row) + wait,
+                                     real_at(run, kind->metadata_time, row)};
+    layer->wait_time += wait;
+    int64_t rank = counts(run, RECORD_RANK)[row];
+    struct pfl_io_rank *totals = &layer->everyone;
+    if (rank >= 0)
+        TRY(find_rank(layer, rank, &totals));
+    totals->files++;
+    totals->time += rank >= 0 ? pfl_io_time(&traffic) : 0;
+    pfl_io_add(&totals->traffic, &traffic);
+
+    bool added;
+    struct pfl_io_file *file = pfl_io_enter_file(&layer->files, id, &added);
+    if (added)
+        TRY(start_file(layer, run, row, file));
+    if (file->sharing == PFL_NONE && (!added || rank < 0))
+        TRY(share_file(layer, file, !added));
+    if (rank < 0)
+        add_reduced(layer, run, row, &traffic, &layer->sharings.at[file->sharing]);
+    else if (!added)
+        add_own_part(&layer->sharings.at[file->sharing], rank, &traffic);
+    add_to_file(kind, run, row, &traffic, file);
+    return NULL;
+}
+
+pfl_error *pfl_io_layer_take(struct pfl_io_layer *layer, const struct pfl_batch *batch)
+{
+    if (!layer->sums) {
+        TRY(ALLOCATE(layer->sums, batch->schema->column_count));
+        memset(layer->sums, 0xff, batch->schema->column_count * sizeof *layer->sums);
+    }
+    for (size_t first = 0; first < batch->rows; first += RUN) {
+        struct run run = {batch, first, MIN(batch->rows - first, RUN)};
+        const uint64_t *ids = (const uint64_t *)batch->columns[RECORD_ID] + first;
+        TRY(pfl_io_expect_files(&layer->files, ids, run.count));
+        sum_columns(layer, &run);
+        TRY(count_common_sizes(layer, &run));
+        for (size_t row = 0; row < run.count; row++)
+            TRY(take_record(layer, &run, row, ids[row]));
+    }
+    return NULL;
+}
+
+static int slowest_first(const void *left, const void *right)
+{
+    const struct pfl_io_rank *a = left, *b = right;
+    int order = ORDER(b->time, a->time);
+    return order ? order : ORDER(a->rank, b->rank);
+}
+
+void pfl_io_layer_conclude(struct pfl_io_layer *layer)
+{
+    VEC_SORT(&layer->ranks, slowest_first);
+    for (size_t i = 0; i < layer->ranks.count; i++)
+        pfl_io_add(&layer->traffic, &layer->ranks.at[i].traffic);
+    if (layer->ranks.count && layer->ranks.at[0].time > 0)
+        layer->slowest = layer->ranks.at[0];
+    double own_time = pfl_io_time(&layer->traffic);
+    layer->own_weight = own_time > 0 ? MIN(layer->slowest.time / own_time, 1) : 0;
+    layer->time_by_slowest = layer->slowest.time + layer->reduced_wait;
+    layer->everyone.rank = -1;
+    pfl_io_add(&layer->traffic, &layer->everyone.traffic);
+}
+
+void pfl_io_layer_free(struct pfl_io_layer *layer)
+{
+    free(layer->sums);
+    pfl_io_files_free(&layer->files);
+    free(layer->sharings.at);
+    free(layer->ranks.at);
+    free(layer->sizes.at);
+    pfl_map_free(&layer->rank_places);
+    pfl_map_free(&layer->size_places);
+}
