@@ -1,3 +1,237 @@
-#include "export/export.h"
+// The text of darshan-dxt-parser. The reader hands over the Lustre layouts first, and a record before its segments.
+#include <inttypes.h>
+#include <stdio.h>
 
-const struct pfl_exporter pfl_darshan_dxt_exporter = {"darshan-dxt-parser"};
+#include "analysis/io/striping.h"
+#include "export/darshan_text.h"
+
+/** Room for a line, less its OSTs. */
+enum { LONGEST_LINE = 2 * PFL_FIXED_SIZE + 6 * PFL_NUMBER_SIZE, WIDEST_FIELD = 16, OPENING_SIZE = 48 };
+
+struct tracer {
+    struct pfl_exporting *exporting;
+    struct pfl_striping striping;
+    VEC(int64_t) threads; /**< By record. */
+    struct pfl_map seen;  /**< The threads of the record at hand. */
+    VEC(struct dxt_records_row) waiting;
+    size_t next_waiting, modules_entered;
+
+    // Of the record at hand:
+    struct dxt_records_row record;
+    struct pfl_stripe_layout layout;
+    char openings[2][OPENING_SIZE]; /**< What the lines of its writes and of its reads start with. */
+    size_t opening_size;
+};
+
+static pfl_error *count_threads(void *context, unsigned lane, const struct pfl_batch *batch)
+{
+    struct tracer *tracer = context;
+    struct dxt_arrays rows = dxt_of(batch);
+    for (size_t i = 0; i < batch->rows; i++) {
+        if ((size_t)rows.record[i] >= tracer->threads.count) {
+            pfl_map_free(&tracer->seen);
+            TRY(VEC_EXTEND(&tracer->threads, (size_t)rows.record[i] + 1, 0));
+        }
+        if (pfl_map_get(&tracer->seen, 0, rows.thread[i]) == PFL_NONE) {
+            TRY(pfl_map_put(&tracer->seen, 0, rows.thread[i], 0));
+            tracer->threads.at[rows.record[i]]++;
+        }
+    }
+    return NULL;
+}
+
+static void put_layout(struct pfl_buffer *out, struct pfl_stripe_layout layout)
+{
+    pfl_puts(out, "# DXT, Lustre stripe components:\n");
+    for (size_t i = 0; i < layout.count; i++) {
+        const struct pfl_stripe_component *component = &layout.components[i];
+        pfl_putf(out, "#\t[Component %zu] stripe_ext: %" PRId64 " - ", i + 1, component->start);
+        if (component->end == INT64_MAX)
+            pfl_puts(out, "EOF");
+        else
+            pfl_put_i64(out, component->end);
+        pfl_putf(out, ", stripe_size: %" PRId64 ", stripe_count: %" PRId64 ", OSTs:", component->size,
+                 component->count);
+        for (int64_t stripe = 0; stripe < component->count; stripe++)
+            pfl_putf(out, " %" PRId64, component->osts[stripe]);
+        pfl_putc(out, '\n');
+    }
+}
+
+// Opens the DXT modules up to the one of this name, or all that are left.
+static void enter_modules(struct tracer *tracer, const char *name)
+{
+    const struct pfl_batch *modules = &tracer->exporting->source->held.of[TABLE_io_modules];
+    while (tracer->modules_entered < modules->rows) {
+        struct io_modules_row module = io_modules_get(modules, tracer->modules_entered++);
+        if (pfl_str_is(module.table, "dxt"))
+            pfl_darshan_put_banner(&tracer->exporting->output->text, module);
+        if (name && pfl_str_is(module.module, name))
+            return;
+    }
+}
+
+static void enter_record(struct tracer *tracer, struct dxt_records_row record)
+{
+    const struct pfl_dict *names = &tracer->exporting->source->names;
+    struct pfl_buffer *out = &tracer->exporting->output->text;
+    const char *module = pfl_dict_cstr(names, record.module);
+    if (!tracer->record.module)
+        pfl_striping_conclude(&tracer->striping);
+    if (record.module != tracer->record.module)
+        enter_modules(tracer, module);
+    tracer->record = record;
+    tracer->layout =
+        strcmp(module, "DXT_POSIX") == 0 ? pfl_layout_of(&tracer->striping, record.id) : (struct pfl_stripe_layout){0};
+    for (int reads = 0; reads < 2; reads++)
+        tracer->opening_size = (size_t)snprintf(tracer->openings[reads], OPENING_SIZE, " X%s%8" PRId64 "%7s",
+                                                module + strlen("DXT"), record.rank, reads ? "read" : "write");
+    int64_t threads = (size_t)record.record < tracer->threads.count ? tracer->threads.at[record.record] : 1;
+    pfl_putf(out,
+             "\n# DXT, file_id: %" PRIu64 ", file_name: %.*s\n# DXT, rank: %" PRId64 ", hostname: %s\n"
+             "# DXT, number of threads: %" PRId64 "\n# DXT, write_count: %" PRId64 ", read_count: %" PRId64 "\n"
+             "# DXT, mnt_pt: %.*s, fs_type: %.*s\n",
+             record.id, STR_ARGS(pfl_darshan_name(pfl_dict_str(names, record.name))), record.rank,
+             pfl_dict_cstr(names, record.host), MAX(threads, 1), record.writes, record.reads,
+             STR_ARGS(pfl_darshan_mount(names, record.mount)), STR_ARGS(pfl_darshan_mount(names, record.fs_type)));
+    if (tracer->layout.count)
+        put_layout(out, tracer->layout);
+    pfl_putf(
+        out,
+        "# Module    Rank  Wt/Rd  Segment          Offset          Length    Start(s)      End(s)%s   Pthread-ID\n",
+        tracer->layout.count ? "   [OST]" : "");
+}
+
+// Names each OST that a request touches, once for each component.
+static void put_osts(struct pfl_buffer *out, struct pfl_stripe_layout layout, int64_t offset, int64_t length)
+{
+    int64_t end = offset + length;
+    for (const struct pfl_stripe_component *part = layout.components; part < layout.components + layout.count; part++) {
+        if (part->count <= 0 || part->size <= 0 || part->start < 0 || offset < part->start)
+            continue;
+        int64_t stripe = (offset - part->start) / part->size;
+        for (int64_t named = 1; offset < MIN(end, part->end); named++, stripe++) {
+            pfl_puts(out, " [");
+            pfl_put_i64(out, part->osts[stripe % part->count]);
+            pfl_putc(out, ']');
+            __int128 next = part->start + (__int128)(stripe + 1) * part->size;
+            offset = named == part->count ? part->end : (int64_t)MIN(next, INT64_MAX);
+        }
+    }
+    pfl_puts(out, "  ");
+}
+
+// Copies the text that ends at `end` to the right of a field.
+static ALWAYS_INLINE char *align(char *out, const char *text, const char *end, size_t width)
+{
+    size_t size = (size_t)(end - text);
+    if (unlikely(size > width))
+        return mempcpy(out, text, size);
+    memset(out, ' ', WIDEST_FIELD);
+    memcpy(out + width - size, text, WIDEST_FIELD);
+    return out + width;
+}
+
+static void put_segment(const struct tracer *tracer, const struct dxt_arrays *rows, size_t i, bool reads,
+                        struct pfl_buffer *text)
+{
+    // All fields are formatted before any is copied, so that no load waits for the stores just before it.
+    char fields[5][PFL_FIXED_SIZE];
+    const char *ends[] = {pfl_format_i64(fields[0], rows->segment[i]), pfl_format_i64(fields[1], rows->offset[i]),
+                          pfl_format_i64(fields[2], rows->length[i]),
+                          pfl_format_fixed(fields[3], rows->start_seconds[i], 4),
+                          pfl_format_fixed(fields[4], rows->end_seconds[i], 4)};
+    static const uint8_t widths[] = {9, 16, 16, 12, 12};
+    if (!pfl_buffer_reserve(text, LONGEST_LINE))
+        return;
+    char *out = text->at + text->size;
+    memcpy(out, tracer->openings[reads], OPENING_SIZE);
+    out += tracer->opening_size;
+#pragma GCC unroll 5
+    for (size_t field = 0; field < COUNT_OF(widths); field++)
+        out = align(out, fields[field], ends[field], widths[field]);
+    text->size = (size_t)(stpcpy(out, "  ") - text->at);
+    if (tracer->layout.count)
+        put_osts(text, tracer->layout, rows->offset[i], rows->length[i]);
+    if (!tracer->record.threaded) {
+        pfl_put(text, " N/A\n", strlen(" N/A\n"));
+        return;
+    }
+    size_t size = (size_t)(pfl_format_u64(fields[0], rows->thread[i]) - fields[0]);
+    pfl_put_repeated(text, ' ', 5 - MIN(size, 4));
+    pfl_put(text, fields[0], size);
+    pfl_putc(text, '\n');
+}
+
+static pfl_error *enter_records(struct tracer *tracer, int64_t last)
+{
+    while (tracer->next_waiting < tracer->waiting.count && tracer->waiting.at[tracer->next_waiting].record <= last) {
+        enter_record(tracer, tracer->waiting.at[tracer->next_waiting++]);
+        TRY(pfl_output_pause(tracer->exporting->output));
+    }
+    if (tracer->next_waiting == tracer->waiting.count)
+        tracer->next_waiting = tracer->waiting.count = 0;
+    return NULL;
+}
+
+static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+{
+    struct tracer *tracer = context;
+    for (size_t i = 0; batch->schema->table == TABLE_dxt_records && i < batch->rows; i++)
+        TRY(VEC_PUSH(&tracer->waiting, dxt_records_get(batch, i)));
+    if (batch->schema->table != TABLE_dxt)
+        return pfl_striping_take(&tracer->striping, batch);
+    struct dxt_arrays rows = dxt_of(batch);
+    pfl_name read = pfl_dict_find(&tracer->exporting->source->names, pfl_cstr("read"));
+    for (size_t i = 0; i < batch->rows; i++) {
+        if (unlikely(!tracer->record.module || rows.record[i] != tracer->record.record))
+            TRY(enter_records(tracer, rows.record[i]));
+        put_segment(tracer, &rows, i, rows.operation[i] == read, &tracer->exporting->output->text);
+    }
+    return pfl_output_pause(tracer->exporting->output);
+}
+
+// A record's comments count its threads, which takes a scan of its own.
+static bool has_threads(const struct pfl_source *source)
+{
+    const struct pfl_batch *modules = &source->held.of[TABLE_io_modules];
+    for (size_t i = 0; i < modules->rows; i++) {
+        struct io_modules_row row = io_modules_get(modules, i);
+        if (pfl_str_is(row.table, "dxt") && row.version >= (pfl_str_is(row.module, "DXT_POSIX") ? 2 : 3))
+            return true;
+    }
+    return false;
+}
+
+static pfl_error *write_records(struct tracer *tracer)
+{
+    struct pfl_exporting *exporting = tracer->exporting;
+    if (!(exporting->source->fills & PFL_TABLE_BIT(TABLE_dxt))) {
+        pfl_puts(&exporting->output->text, "\n# no DXT module data available for this Darshan log.\n");
+        return pfl_losses_add(&exporting->losses, &exporting->source->losses);
+    }
+    if (has_threads(exporting->source))
+        TRY(pfl_darshan_scan(exporting, PFL_TABLE_BIT(TABLE_dxt), count_threads, tracer));
+    TRY(pfl_darshan_scan(exporting,
+                         PFL_TABLE_BIT(TABLE_dxt) | PFL_TABLE_BIT(TABLE_dxt_records) |
+                             PFL_TABLE_BIT(TABLE_lustre_components) | PFL_TABLE_BIT(TABLE_lustre_stripes),
+                         take, tracer));
+    TRY(enter_records(tracer, INT64_MAX));
+    enter_modules(tracer, NULL);
+    return NULL;
+}
+
+static pfl_error *write_log(struct pfl_exporting *exporting)
+{
+    struct tracer tracer = {exporting};
+    pfl_darshan_put_header(&exporting->output->text, exporting->source);
+    pfl_error *error = write_records(&tracer);
+    pfl_striping_free(&tracer.striping);
+    pfl_map_free(&tracer.seen);
+    free(tracer.threads.at);
+    free(tracer.waiting.at);
+    return error;
+}
+
+const struct pfl_exporter pfl_darshan_dxt_exporter = {"darshan-dxt-parser", PFL_TABLE_BIT(TABLE_io_logs),
+                                                      .takes_several = true, .write = write_log};
