@@ -17,6 +17,7 @@ struct pfl_settings {
 struct pfl_source {
     const struct pfl_settings *settings;
     uint32_t number;
+    size_t among;             /**< How many sources the trace has. */
     struct pfl_input input;   /**< The file that was recognised, with any wrapper removed. */
     const char *const *parts; /**< The other files of a source that `run_of` joined. */
     size_t part_count;

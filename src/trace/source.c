@@ -43,6 +43,7 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
     struct pfl_source *source = &opened->source;
     *source = (struct pfl_source){.settings = &trace->settings,
                                   .number = number,
+                                  .among = trace->entries.count,
                                   .input.path = entry->path,
                                   .parts = entry->parts.at,
                                   .part_count = entry->parts.count,

@@ -3,13 +3,13 @@
 #include "formats/litmus/pairer.h"
 #include "formats/litmus/sorter.h"
 
-enum { MOST_SLOTS = 4, BLOCKS_PER_STEP = 256, STREAMED_BLOCKS_PER_STEP = 4, CHUNK = 512, FURTHEST_INSERTION = 32 };
+enum { MOST_SLOTS = 4, BLOCKS_PER_STEP = 256, STREAMED_BLOCKS_PER_STEP = 4, FURTHEST_INSERTION = 32 };
 
 static const struct pfl_loss_kind lost_records = {
     "lost_records", "a record is missing", "records are missing",
     "maxima may be too low; trace fewer events, or raise CONFIG_SCHED_OVERHEAD_TRACE_SHIFT", false};
 static const struct pfl_loss_kind holes = {"holes", "there is a hole in the sequence numbers",
-                                           "holes are in the sequence numbers",
+                                           "holes break the sequence numbers",
                                            "pairs that span one count as incomplete", true};
 static const struct pfl_loss_kind reordered = {"reordered", "a record was put back in order",
                                                "records were put back in order",
@@ -82,17 +82,30 @@ static pfl_error *add_samples(const struct scanning *scanning, const struct ft_s
     return NULL;
 }
 
-// Few pairs overlap, so this leaves little or nothing to sort.
-static pfl_error *hold_samples(struct scanning *scanning, const struct ft_sample *samples, size_t count)
+// Most STARTs lie in the chunk that their pair ends in, and go straight to their place there. The few from earlier
+// chunks are inserted, so that little or nothing is left to sort.
+static pfl_error *hold_samples(struct scanning *scanning, const struct ft_sample *samples, size_t count, uint64_t first)
 {
     TRY(VEC_RESERVE(&scanning->waiting, scanning->waiting.count + count));
     struct ft_sample *waiting = scanning->waiting.at;
+    uint16_t places[FT_CHUNK] = {0};
     for (size_t i = 0; i < count; i++) {
+        if (samples[i].position >= first) {
+            places[samples[i].position - first] = (uint16_t)(i + 1);
+            continue;
+        }
         size_t at = scanning->waiting.count++, least = at - MIN(at, FURTHEST_INSERTION);
         for (; at > least && waiting[at - 1].position > samples[i].position; at--)
             waiting[at] = waiting[at - 1];
         waiting[at] = samples[i];
     }
+    size_t placed = 0;
+    for (size_t i = 0; i < FT_CHUNK; i++) {
+        places[placed] = places[i];
+        placed += places[i] != 0;
+    }
+    for (size_t i = 0; i < placed; i++)
+        waiting[scanning->waiting.count++] = samples[places[i] - 1];
     return NULL;
 }
 
@@ -137,13 +150,14 @@ static pfl_error *pair_block(void *context, size_t index, unsigned slot)
 {
     struct scanning *scanning = context;
     const struct ft_block *block = &scanning->blocks[slot];
-    struct ft_sample samples[CHUNK + 1];
-    for (size_t first = 0, count; first < block->count; first += CHUNK) {
-        TRY(ft_pair(&scanning->pairer, block->records + first, MIN(block->count - first, CHUNK), samples, &count));
+    struct ft_sample samples[FT_CHUNK];
+    for (size_t first = 0, count; first < block->count; first += FT_CHUNK) {
+        uint64_t position = scanning->pairer.position;
+        TRY(ft_pair(&scanning->pairer, block->records + first, MIN(block->count - first, FT_CHUNK), samples, &count));
         if (!scanning->scan->tables[TABLE_overhead_samples])
             continue;
         count = scanning->event == PFL_NONE ? count : keep_event(samples, count, scanning->event);
-        TRY(scanning->scan->request->ordered ? hold_samples(scanning, samples, count)
+        TRY(scanning->scan->request->ordered ? hold_samples(scanning, samples, count, position)
                                              : add_samples(scanning, samples, count));
     }
     return scanning->waiting.count ? release_samples(scanning) : NULL;
@@ -158,7 +172,7 @@ static pfl_error *list_event(const struct scanning *scanning, unsigned id, int64
     for (unsigned number = 0; number < FT_CPUS; number++) {
         const struct ft_cpu *cpu = scanning->pairer.cpus[number];
         int64_t struck = cpu && !single ? scanning->sorter.struck_starts[number][id / 2] : 0;
-        if (!cpu || !(struck || cpu->latest[id].place || (!single && cpu->latest[id + 1].place)))
+        if (!cpu || !(struck || ft_has_seen(cpu, id) || (!single && ft_has_seen(cpu, id + 1))))
             continue;
         present = true;
         const int64_t *lost = cpu->lost[id];

@@ -65,13 +65,20 @@ void ft_pairer_abandon(struct ft_pairer *pairer, enum ft_loss reason)
         lose_task(pairer, &pairer->tasks.at[pairer->tasks.count - 1], reason);
 }
 
+// From the number and position of a later record. No hole lies between them, or the START would not be open.
+static uint64_t position_of(const struct ft_record *start, uint32_t sequence, uint64_t position)
+{
+    return position - (uint32_t)(sequence - start->sequence);
+}
+
 uint64_t ft_earliest_open(const struct ft_pairer *pairer, uint32_t event)
 {
     uint64_t earliest = UINT64_MAX;
     for (size_t i = 0; i < FT_CPUS; i++)
         for (uint64_t open = pairer->cpus[i] ? pairer->cpus[i]->open : 0; open; open &= open - 1)
             if (event == PFL_NONE || event == first_open(open))
-                earliest = MIN(earliest, pairer->cpus[i]->latest[first_open(open)].place / 2);
+                earliest = MIN(earliest, position_of(&pairer->cpus[i]->latest[first_open(open)], pairer->wanted,
+                                                     pairer->position));
     for (size_t i = 0; i < pairer->tasks.count; i++)
         if (event == PFL_NONE || event == pairer->tasks.at[i].sample.event)
             earliest = MIN(earliest, pairer->tasks.at[i].sample.position);
@@ -128,8 +135,8 @@ static bool follow_task(struct ft_pairer *pairer, struct ft_task *task, const st
         task->since = time;
         return false;
     }
-    *out = task->sample;
-    out->end = time;
+    const struct ft_sample *open = &task->sample;
+    *out = (struct ft_sample){open->position, open->start, time, open->value, open->event, open->cpu};
     close_task(pairer, task);
     return true;
 }
@@ -170,54 +177,77 @@ static pfl_error *take_special(struct ft_pairer *pairer, const struct ft_record 
     return NULL;
 }
 
-// Which event comes next is close to random, so this takes no branch for a START or an END that is in order: it
-// writes a sample for every record, and tells whether to keep it.
-static ALWAYS_INLINE bool pair_by_cpu(const struct ft_pairer *pairer, struct ft_cpu *cpu, struct ft_record record,
-                                      uint64_t position, struct ft_sample *out)
+/** A START that was open on a CPU, and the record of the same event that came next there. */
+struct closing {
+    struct ft_record start;
+    const struct ft_record *next;
+};
+
+// Which event comes next is close to random, so this takes no branch on it. It writes `out` for every record, and
+// tells whether to keep it.
+static ALWAYS_INLINE bool follow_cpu(const struct ft_pairer *pairer, struct ft_cpu *cpu, const struct ft_record *record,
+                                     struct closing *out)
 {
-    unsigned event = record.event;
-    uint64_t own = pairer->closes[event], interrupt = (record.flags & FT_INTERRUPT) != 0;
-    uint64_t place = position * 2 + ((record.flags & FT_TASK_TYPE) == FT_REAL_TIME);
-    uint64_t start = cpu->latest[event ^ 1].word, start_place = cpu->latest[event ^ 1].place;
-    uint64_t time = record.word & pairer->time_mask, start_time = start & pairer->time_mask;
-    *out = (struct ft_sample){start_place / 2, start, time, time - start_time, event ^ 1, record.cpu};
-    bool closes = cpu->open & own, counts = ((place | start_place) & 1) | pairer->best_effort;
-    bool kept = closes & event & counts & (time > start_time) & !interrupt;
-    if (unlikely((cpu->open & -interrupt) | (closes ^ kept))) {
-        lose_pairs(cpu, cpu->open & ~own & -interrupt, FT_INTERRUPTED_BETWEEN);
-        lose_pairs(cpu, cpu->open & own,
-                   event % 2 == 0       ? FT_RESTARTED
-                   : interrupt          ? FT_INTERRUPTED
-                   : time <= start_time ? FT_BAD_TIME
-                                        : FT_NON_RT);
-    }
+    size_t event = record->event;
+    uint64_t open = cpu->open, own = pairer->closes[event], interrupt = record->flags / FT_INTERRUPT % 2;
+    *out = (struct closing){cpu->latest[event & ~1U], record};
+    if (unlikely(open & ~own & -interrupt))
+        lose_pairs(cpu, open & ~own, FT_INTERRUPTED_BETWEEN);
     cpu->open = (cpu->open & ~own) | pairer->opens[event];
     cpu->interrupts += interrupt;
-    cpu->latest[event].word = record.word;
-    cpu->latest[event].place = place;
-    return kept;
+    cpu->latest[event] = *record;
+    return open & own;
+}
+
+static bool judge_pair(struct ft_pairer *pairer, const struct closing *pair, uint64_t position, struct ft_sample *out)
+{
+    const struct ft_record *start = &pair->start, *next = pair->next;
+    uint64_t from = start->word & pairer->time_mask, to = next->word & pairer->time_mask;
+    bool counts = pairer->best_effort ||
+                  ((start->flags & FT_TASK_TYPE) == FT_REAL_TIME) | ((next->flags & FT_TASK_TYPE) == FT_REAL_TIME);
+    enum ft_loss loss = next->event == start->event  ? FT_RESTARTED
+                        : next->flags & FT_INTERRUPT ? FT_INTERRUPTED
+                        : to <= from                 ? FT_BAD_TIME
+                        : !counts                    ? FT_NON_RT
+                                                     : FT_LOSSES;
+    if (unlikely(loss != FT_LOSSES)) {
+        pairer->cpus[start->cpu]->lost[start->event][loss]++;
+        return false;
+    }
+    *out = (struct ft_sample){
+        position_of(start, next->sequence, position), start->word, to, to - from, start->event, start->cpu};
+    return true;
+}
+
+static pfl_error *add_cpu(struct ft_pairer *pairer, unsigned cpu)
+{
+    TRY(ALLOCATE(pairer->cpus[cpu], 1));
+    pairer->cpus[cpu]->latest[0].event = FT_STRUCK_OUT; // So that ft_has_seen() is false for id 0 too.
+    return NULL;
 }
 
 pfl_error *ft_pair(struct ft_pairer *pairer, const struct ft_record *records, size_t count, struct ft_sample *out,
                    size_t *found)
 {
+    struct closing closings[FT_CHUNK], *closed = closings;
     struct ft_sample *next = out;
-    uint64_t position = pairer->position;
     uint32_t wanted = pairer->wanted;
     for (const struct ft_record *record = records; record < records + count; record++) {
         if (unlikely(record->sequence != wanted))
             ft_pairer_abandon(pairer, FT_HOLE);
         wanted = record->sequence + 1;
         if (unlikely(!pairer->cpus[record->cpu]))
-            TRY(ALLOCATE(pairer->cpus[record->cpu], 1));
-        next += pair_by_cpu(pairer, pairer->cpus[record->cpu], *record, ++position, next);
+            TRY(add_cpu(pairer, record->cpu));
+        closed += follow_cpu(pairer, pairer->cpus[record->cpu], record, closed);
         uint32_t task = pairer->task_of[pid_of(pairer, record->word)];
         if (task)
             next += follow_task(pairer, &pairer->tasks.at[task - 1], record, next);
         if (pairer->special[record->event])
-            TRY(take_special(pairer, record, position, &next));
+            TRY(take_special(pairer, record, pairer->position + (uint64_t)(record - records), &next));
     }
-    pairer->position = position;
+    for (const struct closing *pair = closings; pair < closed; pair++)
+        next += judge_pair(pairer, pair, pairer->position + (uint64_t)(pair->next - records), next);
+    pairer->position += count;
     pairer->wanted = wanted;
     *found = (size_t)(next - out);
     return NULL;

@@ -29,12 +29,14 @@ enum ft_loss {
 struct ft_cpu {
     uint64_t open; /**< A bit for each pair by CPU. */
     uint64_t interrupts;
-    struct {
-        uint64_t word;
-        uint64_t place; /**< Twice its position, plus 1 if it is real-time; 0 if there was no such record. */
-    } latest[FT_IDS];
+    struct ft_record latest[FT_IDS];
     int64_t lost[FT_IDS][FT_LOSSES];
 };
+
+static inline bool ft_has_seen(const struct ft_cpu *cpu, unsigned id)
+{
+    return cpu->latest[id].event == id;
+}
 
 /** A pair by pid that is open. A task has at most one, since any START ends the one before. */
 struct ft_task {
@@ -46,7 +48,7 @@ struct ft_task {
 };
 
 struct ft_pairer {
-    uint64_t time_mask, position; /**< Positions count from 1. */
+    uint64_t time_mask, position; /**< Of the next record. */
     uint32_t wanted;
     bool best_effort;
     struct ft_cpu *cpus[FT_CPUS]; /**< NULL for those not seen. */
@@ -64,7 +66,9 @@ struct ft_pairer {
 void ft_pairer_init(struct ft_pairer *pairer, const struct ft_file *file, bool best_effort);
 void ft_pairer_free(struct ft_pairer *pairer);
 
-/** Gives the samples that these records end. `out` has room for one more than there are records. */
+enum { FT_CHUNK = 512 };
+
+/** Gives the samples that up to FT_CHUNK records end, in no order. `out` has room for one for each. */
 MUST_USE pfl_error *ft_pair(struct ft_pairer *pairer, const struct ft_record *records, size_t count,
                             struct ft_sample *out, size_t *found);
 /** Gives up every open START, at a hole or at the end. */

@@ -3,6 +3,7 @@
 
 #include "formats/litmus/litmus.h"
 #include "formats/litmus/run.h"
+#include "formats/litmus/timestamp.h"
 
 #define USUAL_NAME "@(st[-_]*.bin|schedule_*.bin)"
 
@@ -63,6 +64,10 @@ static pfl_error *list_tracks(struct pfl_source *source, struct st_schedule *sch
 
 static pfl_error *open_schedule(struct pfl_source *source, const struct pfl_job *job)
 {
+    const char *event = source->settings->options.event; // An overhead's name is meant for the traces beside it.
+    source->excluded = event && source->among > 1 && ft_event_id(event) != PFL_NONE;
+    if (source->excluded)
+        return NULL;
     struct st_schedule *schedule;
     TRY(ALLOCATE(schedule, 1));
     source->state = schedule;

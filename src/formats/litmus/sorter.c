@@ -7,6 +7,8 @@ _Static_assert((int)FT_HELD >= LOOK_AHEAD, "a move must stay within the block");
 void ft_sorter_init(struct ft_sorter *sorter, const struct ft_file *file)
 {
     sorter->file = file;
+    for (unsigned id = 0; id < FT_IDS; id++)
+        sorter->time_masks[id] = ft_is_on_clock(id) ? ft_time_mask(file) : 0;
     for (size_t cpu = 0; cpu < COUNT_OF(sorter->clocks); cpu++)
         sorter->clocks[cpu] = (struct ft_clock){UINT64_MAX, UINT64_MAX, UINT64_MAX};
 }
@@ -20,7 +22,8 @@ void ft_sorter_free(struct ft_sorter *sorter)
 
 static bool is_outlier(const struct ft_clock *clock, uint64_t next)
 {
-    return (clock->before < next) & ((clock->latest <= clock->before) | (clock->latest >= next));
+    bool between = (clock->before < clock->latest) & (clock->latest < next);
+    return unlikely((clock->before < next) > between);
 }
 
 static void strike_out(struct ft_sorter *sorter, struct ft_record *record)
@@ -33,11 +36,10 @@ static void strike_out(struct ft_sorter *sorter, struct ft_record *record)
 // Each record judges the one before it on its CPU.
 static void check_times(struct ft_sorter *sorter, struct ft_record *records, size_t from, size_t to)
 {
-    uint64_t mask = ft_time_mask(sorter->file), base = sorter->given;
+    uint64_t base = sorter->given;
     for (size_t i = from; i < to; i++) {
-        bool on_clock = ft_is_on_clock(records[i].event);
-        struct ft_clock *clock = &sorter->clocks[FT_CPUS - (-(unsigned)on_clock & (FT_CPUS - records[i].cpu))];
-        uint64_t time = records[i].word & mask & -(uint64_t)on_clock;
+        uint64_t mask = sorter->time_masks[records[i].event], time = records[i].word & mask;
+        struct ft_clock *clock = &sorter->clocks[(records[i].cpu + 1U) & mask];
         if (likely(!is_outlier(clock, time)))
             clock->before = clock->latest;
         else if (clock->position != UINT64_MAX)
@@ -73,9 +75,10 @@ static pfl_error *judge_from_afar(struct ft_sorter *sorter, unsigned cpu, struct
     size_t next = FIRST_WITHOUT(i, 0, sorter->sightings[cpu].count, sorter->sightings[cpu].at[i].block < block);
     while (next == sorter->sightings[cpu].count && sorter->scouted * FT_BLOCK < sorter->file->records)
         TRY(scout_block(sorter));
-    if (next < sorter->sightings[cpu].count && is_outlier(&sorter->clocks[cpu], sorter->sightings[cpu].at[next].time))
+    if (next < sorter->sightings[cpu].count &&
+        is_outlier(&sorter->clocks[cpu + 1], sorter->sightings[cpu].at[next].time))
         strike_out(sorter, record);
-    sorter->clocks[cpu].position = UINT64_MAX;
+    sorter->clocks[cpu + 1].position = UINT64_MAX;
     return NULL;
 }
 
@@ -141,8 +144,8 @@ pfl_error *ft_sorter_next(struct ft_sorter *sorter, struct ft_block *out)
     bool last = sorter->read == sorter->file->records;
     out->count = last ? count : count - FT_HELD;
     for (unsigned cpu = 0; cpu < FT_CPUS && !last; cpu++) // Whatever may move must have been judged.
-        if (sorter->clocks[cpu].position < sorter->given + out->count + LOOK_AHEAD)
-            TRY(judge_from_afar(sorter, cpu, &out->records[sorter->clocks[cpu].position - sorter->given]));
+        if (sorter->clocks[cpu + 1].position < sorter->given + out->count + LOOK_AHEAD)
+            TRY(judge_from_afar(sorter, cpu, &out->records[sorter->clocks[cpu + 1].position - sorter->given]));
     restore_order(sorter, out->records, out->count, count);
     sorter->held = out->records + out->count;
     sorter->given += out->count;

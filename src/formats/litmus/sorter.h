@@ -27,7 +27,8 @@ struct ft_sorter {
     uint64_t read, given; /**< Records. */
     const struct ft_record *held;
     uint32_t wanted;
-    struct ft_clock clocks[FT_CPUS + 1]; /**< The last takes the records that are on no clock. */
+    struct ft_clock clocks[FT_CPUS + 1]; /**< By CPU plus one. The first takes the records that are on no clock. */
+    uint64_t time_masks[FT_IDS];         /**< 0 for those records, which spares a branch. */
 
     uint64_t scouted; /**< The first block that the scout has not seen. */
     struct ft_record *scout_records;

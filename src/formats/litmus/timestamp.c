@@ -84,7 +84,7 @@ bool ft_looks_right(struct pfl_str head, bool usual_name)
     if (usual_name && count < FEWEST_TO_TELL && known == count)
         return true;
     if (usual_name)
-        return in_sequence && in_sequence >= count / 8;
+        return in_sequence && in_sequence >= count / 8 && plausible * 2 > count;
     return plausible * 2 > count && (known * 2 > count || ends * 8 > count);
 }
 
@@ -110,12 +110,17 @@ pfl_error *ft_read(const struct ft_file *file, uint64_t first, size_t count, str
     return NULL;
 }
 
+static uint64_t time_in(struct ft_record stored, bool time_first)
+{
+    return swap_word(stored.word, time_first) & ((UINT64_C(1) << FT_TIME_BITS) - 1);
+}
+
 static size_t count_small_steps(const struct ft_record *records, size_t count, bool time_first)
 {
     uint64_t last[FT_CPUS] = {0};
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t time = swap_word(records[i].word, time_first) & ((UINT64_C(1) << FT_TIME_BITS) - 1);
+        uint64_t time = time_in(records[i], time_first);
         if (!ft_is_on_clock(records[i].event))
             continue;
         found += time - last[records[i].cpu] - 1 < INT32_MAX;
@@ -137,10 +142,10 @@ static void tell_big_endian_fields(const struct ft_record *records, size_t count
         plain += are_possible(records[i].flags);
         mirrored += are_possible(unmirror(records[i].flags));
         latencies += records[i].event >= FT_SINGLES;
-        short_latencies += records[i].event >= FT_SINGLES && swap_word(records[i].word, true) << 16 != 0;
+        short_latencies += records[i].event >= FT_SINGLES && time_in(records[i], true) - 1 < INT32_MAX;
     }
     file->mirrored_flags = mirrored >= plain;
-    if (latencies == count) // Read as if it came first, a time that comes last and is under 65 µs is 0.
+    if (latencies == count) // Read as if it came first, a short latency that comes last is 0 or huge.
         file->time_first = short_latencies * 2 > count;
     else
         file->time_first =

@@ -12,7 +12,7 @@ struct page {
     struct pfl_buffer keys; /**< The labels that get a column. */
     struct pfl_buffer text;
     bool has_cycles, has_time, has_doubts;
-    int64_t samples, cut;
+    int64_t samples, cut, best_effort;
 };
 
 static void free_page(struct page *page)
@@ -30,6 +30,7 @@ static void survey(struct page *page)
         page->has_doubts |= row.doubtful && row.count;
         page->samples += row.count;
         page->cut += row.cut;
+        page->best_effort += row.latency ? 0 : row.non_rt;
     }
 }
 
@@ -75,6 +76,9 @@ static void put_legend(struct page *page, size_t shown)
                                                       : "Figures are in cycles. ");
     pfl_puts(text, page->has_cycles ? "Give --cpu-mhz to turn cycles into µs. " : "");
     pfl_puts(text, page->has_doubts ? "≥ marks a maximum that losses put in doubt. " : "");
+    if (page->best_effort)
+        pfl_putf(text, "--best-effort adds %s sample%s. ", pfl_human_count(page->best_effort).text,
+                 pfl_plural(page->best_effort));
     if (page->cut)
         pfl_putf(text, "%s samples were cut at random. ", pfl_human_count(page->cut).text);
     text->size -= text->size != 0;
@@ -142,10 +146,27 @@ static void choose_keys(struct page *page, bool chosen)
         pfl_add_differing_keys(&page->keys, first, overheads_get(page->rows, i).labels);
 }
 
-static void put_pooled_keys(struct page *page, const struct pfl_pages *pages)
+static bool is_unfinished(const struct pfl_table_set *tables)
+{
+    for (size_t i = 0; i < tables->of[TABLE_diagnostics].rows; i++)
+        if (pfl_str_is(diagnostics_get(&tables->of[TABLE_diagnostics], i).kind, "unfinished_run"))
+            return true;
+    return false;
+}
+
+static void describe_groups(struct page *page, const struct pfl_pages *pages)
 {
     SCOPED_BUFFER(differing);
-    pfl_find_differing_keys(&differing, pages);
+    struct pfl_str first = {0};
+    int64_t traces = 0;
+    for (size_t i = 0; i < pages->count; i++) {
+        if (is_unfinished(pages->sources[i]))
+            continue;
+        first = traces++ ? first : pfl_page_source(pages->sources[i]).labels;
+        pfl_add_differing_keys(&differing, first, pfl_page_source(pages->sources[i]).labels);
+    }
+    pfl_putf(&page->text, "%s trace%s, ", pfl_human_count(traces).text, pfl_plural(traces));
+    put_samples(page);
     struct pfl_str rest = pfl_buffer_str(&differing);
     const char *gap = ", pooled over ";
     for (struct pfl_label label; pfl_labels_next(&rest, &label);) {
@@ -162,12 +183,9 @@ static pfl_error *put_groups(const struct pfl_pages *pages, bool chosen, struct 
     SCOPED(free_page) struct page page = {&pages->pooled->of[TABLE_overheads], output, pages->top};
     survey(&page);
     choose_keys(&page, chosen);
-    pfl_putf(&page.text, "%s trace%s, ", pfl_human_count((int64_t)pages->count).text,
-             pfl_plural((int64_t)pages->count));
-    put_samples(&page);
-    put_pooled_keys(&page, pages);
-    struct pfl_str folder = pfl_common_folder(pages);
-    pfl_page_title(output, folder.size ? folder : pfl_cstr("./"), pfl_buffer_str(&page.text));
+    describe_groups(&page, pages);
+    struct pfl_str path = pages->count > 1 ? pfl_common_folder(pages) : pfl_page_source(pages->sources[0]).path;
+    pfl_page_title(output, path.size ? path : pfl_cstr("./"), pfl_buffer_str(&page.text));
     pfl_page_common_findings(pages, false, output);
     pfl_page_findings(output, &pages->pooled->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS));
     TRY(put_table(&page));

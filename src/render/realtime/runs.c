@@ -20,13 +20,6 @@ void pfl_add_differing_keys(struct pfl_buffer *keys, struct pfl_str first, struc
     add_keys(keys, labels, first);
 }
 
-void pfl_find_differing_keys(struct pfl_buffer *keys, const struct pfl_pages *pages)
-{
-    for (size_t i = 1; i < pages->count; i++)
-        pfl_add_differing_keys(keys, pfl_page_source(pages->sources[0]).labels,
-                               pfl_page_source(pages->sources[i]).labels);
-}
-
 struct pfl_str pfl_common_folder(const struct pfl_pages *pages)
 {
     struct pfl_str common = pfl_page_source(pages->sources[0]).path;

@@ -13,10 +13,8 @@ static inline struct sources_row pfl_page_source(const struct pfl_table_set *tab
 
 /** Adds to the labels in `keys` each key of `labels` that `first` lacks or has another value for, and the reverse. */
 void pfl_add_differing_keys(struct pfl_buffer *keys, struct pfl_str first, struct pfl_str labels);
-/** The same for all sources. */
-void pfl_find_differing_keys(struct pfl_buffer *keys, const struct pfl_pages *pages);
 
-/** The folder that all sources lie in. */
+/** The folder that all sources lie in; empty if their paths share none. */
 struct pfl_str pfl_common_folder(const struct pfl_pages *pages);
 
 /** The findings of all sources, each rule once. Without `with_subjects`, only those about whole sources. */
