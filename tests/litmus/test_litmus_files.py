@@ -51,7 +51,9 @@ def test_other_files_are_refused_whatever_their_name(tmp_path, kind):
     paths = [tmp_path / name for name in ("data", "ft.bin", "st-0.bin")]
     for path in paths:
         path.write_bytes(IMPOSTORS[kind])
-    assert run(*paths, status=1).stderr.count("unknown format") == 3
+    errors = run(*paths, status=1).stderr
+    assert errors.count("unknown format") == 3
+    assert kind == "program" or "perf.data, simpleperf, OTF2, Darshan and LITMUS^RT" in errors
 
 
 def test_noise_of_any_length_is_passed_over(tmp_path, trace):
@@ -83,6 +85,19 @@ def test_a_torn_record_is_a_warning_and_the_input_stays_as_it_is(trace):
     done = run("table", "overheads", trace, "--columns", "count", "--format", "csv")
     assert done.stdout == "count\n20\n" and "torn" in done.stderr and "byte 672: 3 of 16 bytes" in done.stderr
     assert trace.read_bytes() == data
+
+
+@pytest.mark.parametrize("filling", [bytes(48), random.Random(1).randbytes(48)], ids=["zeros", "noise"])
+def test_overwritten_records_are_a_warning(trace, filling):
+    data = ft.encode(ft.numbered(ft.pairs([10] * 20), first=5000))
+    trace.write_bytes(data[:160] + filling + data[208:])
+    counts = diagnostics(trace)
+    assert counts["stray_records"] == 3 and counts.get("lost_records", 0) <= 3
+
+
+def test_a_missing_cpu_is_a_warning(tmp_path):
+    (random_schedule(3).write(tmp_path) / "st-1.bin").unlink()
+    assert diagnostics(tmp_path)["missing_cpus"] == 1
 
 
 def test_a_trace_through_a_pipe(trace):

@@ -8,6 +8,9 @@ enum { MOST_SLOTS = 4, BLOCKS_PER_STEP = 256, STREAMED_BLOCKS_PER_STEP = 4, FURT
 static const struct pfl_loss_kind lost_records = {
     "lost_records", "a record is missing", "records are missing",
     "maxima may be too low; trace fewer events, or raise CONFIG_SCHED_OVERHEAD_TRACE_SHIFT", false};
+static const struct pfl_loss_kind strays = {"stray_records", "a record is blank, or has a number far out of sequence",
+                                            "records are blank, or have numbers far out of sequence",
+                                            "the file may be damaged; copy it again", false};
 static const struct pfl_loss_kind holes = {"holes", "there is a hole in the sequence numbers",
                                            "holes break the sequence numbers",
                                            "pairs that span one count as incomplete", true};
@@ -206,6 +209,7 @@ static pfl_error *conclude(struct scanning *scanning)
     const struct ft_sorter *sorter = &scanning->sorter;
     struct pfl_losses *losses = &scanning->scan->losses;
     TRY(pfl_lose(losses, &lost_records, sorter->missing, "%s", ""));
+    TRY(pfl_lose(losses, &strays, sorter->strays, "%s", ""));
     TRY(pfl_lose(losses, &holes, sorter->holes, "%s", ""));
     TRY(pfl_lose(losses, &reordered, sorter->moved, "%s", ""));
     TRY(pfl_lose(losses, &refused, sorter->refused, "%s", ""));

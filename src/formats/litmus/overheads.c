@@ -17,13 +17,9 @@ static const struct pfl_loss_kind bad_rate = {"bad_clock_rate",
 
 static bool guess(const char *path, struct pfl_str head)
 {
-    if (head.size && litmus_is_text(head))
-        return false;
-    if (ft_looks_right(head, false))
-        return true;
     if (!head.size && litmus_is_named(path, "*=*.bin"))
         return !litmus_is_named(path, pfl_sched_trace_reader.usual_name);
-    return litmus_is_named(path, USUAL_NAME) && ft_looks_right(head, true);
+    return ft_looks_right(head, litmus_is_named(path, USUAL_NAME)) && !litmus_is_text(head);
 }
 
 static pfl_error *find_rate(struct pfl_source *source, struct ft_trace *trace)

@@ -46,7 +46,7 @@ bool litmus_is_text(struct pfl_str head)
     for (size_t i = 0; i < head.size; i++)
         if ((uint8_t)head.at[i] < ' ' && (head.at[i] < '\t' || head.at[i] > '\r'))
             return false;
-    return true;
+    return head.size != 0;
 }
 
 bool litmus_is_params(const char *path, struct pfl_str head)

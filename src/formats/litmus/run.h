@@ -9,7 +9,7 @@ struct pfl_str litmus_stem(const char *path);
 /** Whether the base name, less any wrapper's extension, matches an extended shell pattern. */
 bool litmus_is_named(const char *path, const char *pattern);
 
-/** Whether every byte could be part of a text. True for no bytes. */
+/** Whether there are bytes, and each could be part of a text. */
 bool litmus_is_text(struct pfl_str head);
 
 bool litmus_is_params(const char *path, struct pfl_str head);

@@ -16,11 +16,13 @@ static const struct pfl_loss_kind lost_switches = {
     "lost_switches", "a context switch is missing", "context switches are missing",
     "slices and preemptions are too few; raise CONFIG_SCHED_TASK_TRACE_SHIFT", false};
 
+static const struct pfl_loss_kind missing_cpus = {
+    "missing_cpus", "a CPU has no file", "CPUs have no file",
+    "jobs that ran there are incomplete; put all files of the run in one folder, and name that", false};
+
 static bool guess(const char *path, struct pfl_str head)
 {
-    if (head.size && litmus_is_text(head))
-        return false;
-    return st_looks_right(head, false) || (litmus_is_named(path, USUAL_NAME) && st_looks_right(head, true));
+    return st_looks_right(head, litmus_is_named(path, USUAL_NAME)) && !litmus_is_text(head);
 }
 
 // The stem less its `_cpu=N`, or less the number that ends it, unless that is the value of a key.
@@ -50,6 +52,7 @@ static uint32_t run_of(const char *path, struct pfl_str head, struct pfl_buffer 
 static pfl_error *list_tracks(struct pfl_source *source, struct st_schedule *schedule)
 {
     struct pfl_batch *tracks = &source->held.of[TABLE_tracks];
+    int64_t cpus = 0;
     for (unsigned cpu = 0; cpu < ST_CPUS; cpu++) {
         if (!schedule->has_cpu[cpu])
             continue;
@@ -58,8 +61,10 @@ static pfl_error *list_tracks(struct pfl_source *source, struct st_schedule *sch
         schedule->track_of[cpu] = row.track;
         TRY(pfl_internf(&source->names, &row.name, "CPU %u", cpu));
         TRY(tracks_add(tracks, row));
+        cpus = cpu + 1;
     }
-    return NULL;
+    size_t files = MAX(source->part_count + 1, tracks->rows); // An idle CPU's file is empty.
+    return pfl_lose(&source->losses, &missing_cpus, cpus - (int64_t)files, "%s", "");
 }
 
 static pfl_error *open_schedule(struct pfl_source *source, const struct pfl_job *job)

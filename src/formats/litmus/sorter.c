@@ -1,6 +1,6 @@
 #include "formats/litmus/sorter.h"
 
-enum { LOOK_AHEAD = 1024, MOST_FAR = 5 };
+enum { LOOK_AHEAD = 1024, MOST_FAR = 5, STRAY_DISTANCE = 1 << 24 };
 
 _Static_assert((int)FT_HELD >= LOOK_AHEAD, "a move must stay within the block");
 
@@ -106,6 +106,19 @@ static bool may_overtake(const struct ft_sorter *sorter, struct ft_record late, 
            (late.cpu != other.cpu && (!pid || pid != (other.word & ~ft_time_mask(sorter->file))));
 }
 
+static bool are_far_apart(uint32_t a, uint32_t b)
+{
+    return MIN(a - b, b - a) > STRAY_DISTANCE;
+}
+
+// Zeros or noise in place of records leave the count right, so they need a test of their own.
+static bool is_stray(const struct ft_record *records, size_t count, uint32_t wanted)
+{
+    uint32_t own = records[0].sequence;
+    return (!own && !records[0].word && !records[0].event) ||
+           (are_far_apart(own, wanted) && (count == 1 || are_far_apart(own, records[1].sequence)));
+}
+
 static void fill_gap(struct ft_sorter *sorter, struct ft_record *records, size_t count, uint32_t wanted)
 {
     size_t nearest = find_nearest(records, count, wanted), passed = 0;
@@ -119,16 +132,34 @@ static void fill_gap(struct ft_sorter *sorter, struct ft_record *records, size_t
         records[0] = late;
         sorter->moved++;
     }
-    sorter->holes += records[0].sequence != wanted;
-    sorter->missing += (int32_t)(records[0].sequence - wanted);
+}
+
+// A first record has no jump to it that would cancel the one from it.
+static void count_hole(struct ft_sorter *sorter, const struct ft_record *records, size_t count, uint32_t wanted,
+                       bool after_first)
+{
+    sorter->holes++;
+    if (after_first && are_far_apart(records[0].sequence, wanted)) {
+        sorter->strays++;
+        return;
+    }
+    sorter->jumps += records[0].sequence - wanted;
+    if (is_stray(records, count, wanted))
+        sorter->strays++;
+    else
+        sorter->missing = (int32_t)sorter->jumps;
 }
 
 static void restore_order(struct ft_sorter *sorter, struct ft_record *records, size_t final, size_t count)
 {
     uint32_t wanted = sorter->given ? sorter->wanted : records[0].sequence;
-    for (size_t i = 0; i < final; wanted = records[i++].sequence + 1)
-        if (unlikely(records[i].sequence != wanted))
-            fill_gap(sorter, records + i, count - i, wanted);
+    for (size_t i = 0; i < final; wanted = records[i++].sequence + 1) {
+        if (likely(records[i].sequence == wanted))
+            continue;
+        fill_gap(sorter, records + i, count - i, wanted);
+        if (records[i].sequence != wanted)
+            count_hole(sorter, records + i, count - i, wanted, sorter->given + i == 1);
+    }
     sorter->wanted = wanted;
 }
 

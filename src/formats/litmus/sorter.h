@@ -34,8 +34,9 @@ struct ft_sorter {
     struct ft_record *scout_records;
     VEC(struct ft_sighting) sightings[FT_CPUS];
 
-    int64_t holes, moved, refused, struck;
-    int64_t missing; /**< The sum of all jumps, in which those of records that stay out of order cancel. */
+    int64_t holes, moved, refused, struck, strays;
+    uint32_t jumps;  /**< Their sum, in which those to and from a misplaced record cancel. */
+    int32_t missing; /**< The same, up to the last record that was no stray. */
     int64_t struck_starts[FT_CPUS][FT_SINGLES / 2];
 };
 
