@@ -45,7 +45,8 @@ static int why_not_runnable(const char *path)
 pfl_error *pfl_check_program(const char *name)
 {
     int reason = strchr(name, '/') ? why_not_runnable(name) : ENOENT;
-    const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *folders = getenv("PATH");
+    folders = folders ? folders : "/bin:/usr/bin";
     SCOPED_BUFFER(path);
     for (bool more = *name && !strchr(name, '/'); more && reason;) {
         size_t size = strcspn(folders, ":");

@@ -150,6 +150,12 @@ def test_an_old_perf_gets_fewer_options_and_the_users_replace_the_defaults(play_
     assert log.read_text().endswith(" -k CLOCK_MONOTONIC -g -e a b -q -- true\n")
 
 
+def test_user_space_alone_where_the_kernel_is_off_limits(play_perf):
+    log = play_perf('case "$*" in *--user-callchains*) ;; *) echo "see perf_event_paranoid" >&2; exit 255; esac')
+    run("record", "true", env=as_rank(0))
+    assert {"--all-user", "-z", "-q"} <= set(log.read_text().splitlines()[-1].split())
+
+
 @pytest.mark.parametrize(
     ("said", "remedy"),
     [

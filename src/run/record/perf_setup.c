@@ -7,8 +7,8 @@
 
 #define TRIAL_TIME (120 * PFL_SECOND)
 
-// cpu-clock needs no PMU, is one event on hybrid CPUs too, and weighs samples in time. perf itself drops to user space
-// where the kernel may not be sampled. The odd rate keeps out of step with timers.
+// cpu-clock needs no PMU, is one event on hybrid CPUs too, and weighs samples in time. The odd rate keeps
+// out of step with timers.
 #define DEFAULT_OPTIONS "-e cpu-clock -F 999 --call-graph dwarf,16384"
 
 #define INSTALL_HINT                                                                                                 \
@@ -29,6 +29,13 @@ static const struct {
     {"", false},
 };
 
+struct attempt {
+    size_t wish;
+    /** Where the kernel may not be sampled, perf drops to user space by itself. But new kernels refuse even then,
+     * unless it also gives up kernel call chains. */
+    bool user_only;
+};
+
 // perf's own buffer holds only 32 stack copies per CPU. What a user may lock beyond RLIMIT_MEMLOCK is shared by all
 // ranks on a node, so it is not counted on.
 static void add_buffer_size(struct pfl_words *out)
@@ -44,14 +51,16 @@ static void add_buffer_size(struct pfl_words *out)
         pfl_words_add(out, "-m", pfl_buffer_set(&text, "%uM", (unsigned)(size >> 20)));
 }
 
-static pfl_error *put_command(const struct pfl_recording *recording, size_t wish, const char *path,
+static pfl_error *put_command(const struct pfl_recording *recording, struct attempt attempt, const char *path,
                               struct pfl_words *out)
 {
     const char *options = recording->options.recorder_options;
     pfl_words_add(out, "perf", "record", "-o", path);
-    TRY(pfl_words_split(out, wishes[wish].options));
-    if (wishes[wish].sizes_buffer)
+    TRY(pfl_words_split(out, wishes[attempt.wish].options));
+    if (wishes[attempt.wish].sizes_buffer)
         add_buffer_size(out);
+    if (attempt.user_only)
+        pfl_words_add(out, "--all-user", "--user-callchains");
     size_t ours = out->list.count;
     TRY(pfl_words_split(out, options ? options : DEFAULT_OPTIONS));
     for (size_t i = ours; i < out->list.count; i++)
@@ -96,10 +105,11 @@ static pfl_error *explain(struct pfl_buffer *output)
 }
 
 // In the real run, perf shares its stderr and its exit code with the command, so its own failures must be found first.
-static pfl_error *try_out(struct pfl_recording *recording, size_t wish, const char *path, pfl_error **failure)
+static pfl_error *try_out(struct pfl_recording *recording, struct attempt attempt, const char *path,
+                          pfl_error **failure)
 {
     SCOPED_WORDS(command);
-    TRY(put_command(recording, wish, path, &command));
+    TRY(put_command(recording, attempt, path, &command));
     pfl_words_add(&command, "-N", "--", "/bin/sh", "-c", ":");
     TRY(pfl_words_check(&command));
     SCOPED_PROCESS(perf);
@@ -122,10 +132,20 @@ pfl_error *record_set_up_perf(struct pfl_recording *recording, const char *path,
         return pfl_fail(PFL_NOT_FOUND, NULL, INSTALL_HINT, "perf is not installed, or not on PATH");
     }
     for (size_t wish = 0; wish < COUNT_OF(wishes); wish++) {
+        struct attempt attempt = {wish};
         pfl_error_free(TAKE(failure));
-        TRY(try_out(recording, wish, path, &failure));
+        TRY(try_out(recording, attempt, path, &failure));
         if (!failure)
-            return put_command(recording, wish, path, out);
+            return put_command(recording, attempt, path, out);
+        attempt.user_only = failure->code == PFL_NOT_PERMITTED;
+        if (!attempt.user_only)
+            continue;
+        pfl_error *again = NULL, *error = try_out(recording, attempt, path, &again);
+        if (error || !again) {
+            pfl_error_free(failure);
+            return error ? error : put_command(recording, attempt, path, out);
+        }
+        pfl_error_free(again);
     }
     return failure;
 }
