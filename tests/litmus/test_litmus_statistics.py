@@ -116,7 +116,7 @@ def test_ft2csv_gives_what_was_recorded(trace, tmp_path):
     assert struct.unpack("<3f", (tmp_path / "out").read_bytes()) == (2000, 4000, 9000)
     assert "no record of this event (TICK)" in run(*export, "--event", "TICK").stderr
     assert "--event" in run(*export, status=2).stderr
-    assert "no event is named 'CSX'" in run(*export, "--event", "CSX", status=2).stderr
+    assert "did you mean SCHED?" in run(*export, "--event", "SHED", status=2).stderr
 
 
 def test_ft_compute_stats(trace):

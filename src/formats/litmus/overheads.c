@@ -2,6 +2,7 @@
 #include "formats/litmus/overheads.h"
 
 #include "base/number.h"
+#include "base/text.h"
 #include "formats/litmus/litmus.h"
 #include "formats/litmus/run.h"
 #include "table/labels.h"
@@ -35,24 +36,42 @@ static pfl_error *find_rate(struct pfl_source *source, struct ft_trace *trace)
     return pfl_source_note(source, "cpu_mhz", pfl_buffer_str(&text));
 }
 
-// Which events a trace has is known only after a scan, so --event may name any that there could be.
 static pfl_error *name_events(struct pfl_source *source, struct ft_trace *trace)
 {
     TRY(pfl_intern(&source->names, pfl_cstr("cycles"), &trace->cycles));
     TRY(pfl_intern(&source->names, pfl_cstr("ns"), &trace->ns));
     for (unsigned id = 0; id < FT_IDS; id++) {
-        if (ft_event_name(id)) {
+        if (ft_event_name(id))
             TRY(pfl_intern(&source->names, pfl_cstr(ft_event_name(id)), &trace->events[id]));
-            TRY(VEC_PUSH(&source->event_types, trace->events[id]));
-        } else if (ft_is_event(id)) {
+        else if (ft_is_event(id))
             TRY(pfl_internf(&source->names, &trace->events[id], "%u", id));
-        }
     }
+    return NULL;
+}
+
+static pfl_error *unknown_event(const char *path, const char *wanted)
+{
+    struct pfl_guess guess = {.word = wanted};
+    for (unsigned id = 0; id < FT_IDS; id++)
+        if (ft_event_name(id))
+            pfl_guess_offer(&guess, ft_event_name(id));
+    SCOPED_BUFFER(hint);
+    if (guess.best)
+        pfl_putf(&hint, "did you mean %s? ", guess.best);
+    pfl_puts(&hint, "`perfloom table metrics` lists its events");
+    return pfl_fail(PFL_USAGE, path, pfl_buffer_cstr(&hint), "no event is named '%s'", wanted);
+}
+
+// Which events a trace has is known only after a scan, so --event may name any that there could be.
+static pfl_error *choose_event(struct pfl_source *source, struct ft_trace *trace)
+{
     const char *wanted = source->settings->options.event;
     trace->event = wanted ? ft_event_id(wanted) : PFL_NONE;
+    if (trace->event == PFL_NONE)
+        return wanted && source->among == 1 ? unknown_event(source->input.path, wanted) : NULL;
     pfl_name spelling;
     TRY(pfl_intern(&source->names, pfl_cstr(wanted), &spelling));
-    return trace->event == PFL_NONE ? NULL : VEC_PUSH(&source->event_types, spelling);
+    return VEC_PUSH(&source->event_types, spelling);
 }
 
 static pfl_error *open_trace(struct pfl_source *source, const struct pfl_job *job)
@@ -62,6 +81,7 @@ static pfl_error *open_trace(struct pfl_source *source, const struct pfl_job *jo
     source->state = trace;
     TRY(litmus_describe_run(source, litmus_stem(source->input.path)));
     TRY(name_events(source, trace));
+    TRY(choose_event(source, trace));
     if (litmus_is_params(source->input.path, (struct pfl_str){0}))
         return NULL;
     TRY(find_rate(source, trace));

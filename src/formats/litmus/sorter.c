@@ -115,7 +115,7 @@ static bool are_far_apart(uint32_t a, uint32_t b)
 static bool is_stray(const struct ft_record *records, size_t count, uint32_t wanted)
 {
     uint32_t own = records[0].sequence;
-    return (!own && !records[0].word && !records[0].event) ||
+    return (!own && !records[0].word) ||
            (are_far_apart(own, wanted) && (count == 1 || are_far_apart(own, records[1].sequence)));
 }
 
