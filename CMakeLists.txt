@@ -30,7 +30,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET zlib libdeflate libzstd liblzma libelf libdw)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET zlib libdeflate libzstd liblzma libelf libdw jansson yaml-0.1)
 # Only the headers of these: xxHash is inlined, and the others are loaded on first use.
 pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive libcurl libdebuginfod)
 find_library(IBERTY NAMES iberty_pic iberty REQUIRED)

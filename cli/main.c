@@ -8,10 +8,10 @@
 #include "cli/options.h"
 #include "cli/signals.h"
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 
-static const struct command *const commands[] = {&report_command, &info_command,   &table_command,
-                                                 &export_command, &record_command, &symbolize_command};
+static const struct command *const commands[] = {&report_command, &info_command,   &table_command,    &export_command,
+                                                 &bench_command,  &record_command, &symbolize_command};
 
 static void print_overview(FILE *out)
 {
@@ -50,7 +50,7 @@ static pfl_error *find_command(const char *word, const struct command **out)
     return pfl_usage(pfl_buffer_set(&hint, "did you mean %s?", guess.best), "there is no command or file '%s'", word);
 }
 
-static pfl_error *run(char **arguments)
+static pfl_error *run(char **arguments, struct gate *gate)
 {
     const struct command *command = NULL;
     if (strcmp(arguments[0], "--version") == 0 || strcmp(arguments[0], "-V") == 0) {
@@ -81,6 +81,7 @@ static pfl_error *run(char **arguments)
         print_help(command);
     else if (!error)
         error = command->run(&settings);
+    *gate = settings.gate;
     free_settings(&settings);
     return error;
 }
@@ -92,7 +93,8 @@ int main(int count, char **arguments)
         return EXIT_USAGE;
     }
     handle_signals();
-    pfl_error *error = run(arguments + 1);
+    struct gate gate = {0};
+    pfl_error *error = run(arguments + 1, &gate);
     if (!error && fflush(stdout) != 0 && errno != EPIPE)
         error = pfl_write_error("<stdout>", errno);
     if (error)
@@ -100,5 +102,5 @@ int main(int count, char **arguments)
     bool misused = error && pfl_error_code(error) == PFL_USAGE;
     pfl_error_free(error);
     obey_deferred_signal();
-    return misused ? EXIT_USAGE : console_saw_error() ? EXIT_FAILURE : EXIT_SUCCESS;
+    return misused ? EXIT_USAGE : console_saw_error() ? EXIT_FAILURE : gate_trips(&gate) ? EXIT_GATE : EXIT_SUCCESS;
 }

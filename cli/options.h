@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/vec.h"
+#include "cli/bench.h"
+#include "cli/gate.h"
 
 struct record_settings {
     struct pfl_record_options options;
@@ -16,6 +18,10 @@ struct settings {
     struct pfl_report_options report;
     struct pfl_export_options export;
     struct record_settings record;
+    struct pfl_compare_options compare;
+    struct pfl_bench_options bench;
+    struct bench_arguments bench_arguments;
+    struct gate gate;
     const char *output, *format, *columns;
     uint64_t limit; /**< UINT64_MAX for none. */
     bool help, list;
@@ -55,7 +61,7 @@ struct command {
 };
 
 extern const struct command report_command, info_command, table_command, export_command, record_command,
-    symbolize_command;
+    symbolize_command, compare_command, bench_command;
 
 MUST_USE pfl_error *parse_arguments(const struct command *command, char **arguments, struct settings *out);
 void free_settings(struct settings *settings);

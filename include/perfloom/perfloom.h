@@ -210,6 +210,17 @@ struct pfl_sink {
 /** Renders a stream of integer, double, boolean, text and binary columns, and releases it, after a failure too. */
 PFL_API pfl_error *pfl_write(struct ArrowArrayStream *stream, const struct pfl_sink *sink);
 
+/** What became of the gated comparisons. Several are joined by `|`. */
+enum pfl_outcome {
+    PFL_GOT_SLOWER = 1,
+    PFL_GOT_FASTER = 2,
+    PFL_GOT_SAME = 4,
+    PFL_GOT_INCONCLUSIVE = 8,
+    PFL_GOT_NO_VERDICT = 16, /**< There are too few samples, or the baseline failed. */
+    PFL_GOT_FAILED = 32,     /**< A run of the candidate failed. */
+    PFL_GOT_MISSING = 64,    /**< The candidate lacks a benchmark that the baseline has. */
+};
+
 struct pfl_report_options {
     size_t size;
     const char *callers; /**< Shows who calls this function. */
@@ -218,10 +229,23 @@ struct pfl_report_options {
     unsigned depth;      /**< Levels of a tree. 0: all of the call tree, 3 of callers. */
     bool tree;           /**< Shows the call tree. */
     double min_percent;  /**< Trees leave out what costs less. 0: 1%. Negative: nothing. */
+    unsigned *outcomes;  /**< Gets the set of `enum pfl_outcome` that benchmark results have. May be NULL. */
 };
 
 /** Says where the time went in each source. */
 PFL_API pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options, const struct pfl_sink *sink);
+
+struct pfl_compare_options {
+    size_t size;
+    const char *gate;         /**< The metric that decides. NULL: the one that the baseline names, or its first. */
+    double threshold_percent; /**< The least change that counts. 0: 2%. Negative: any. */
+    unsigned top;             /**< As for a report. */
+    unsigned *outcomes;       /**< Gets a set of `enum pfl_outcome`. May be NULL. */
+};
+
+/** Says what changed between two sets of benchmark results or of recordings: by how much, how surely, and where. */
+PFL_API pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_compare_options *options,
+                               const struct pfl_sink *sink);
 
 /** Says what each source is, which tables it fills, and what was lost. */
 PFL_API pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink);
@@ -304,5 +328,7 @@ PFL_API pfl_error *pfl_record(const struct pfl_record_options *options);
 #ifdef __cplusplus
 }
 #endif
+
+#include "bench.h"
 
 #endif

@@ -3,6 +3,133 @@
 
 // clang-format off
 
-#define PFL_RESULT_TABLES(T)
+#define PFL_RESULT_TABLES(T) \
+    T(measurements, COMMON, "One row for each value that a benchmark gave, and for each run that failed.") \
+    T(benchmark_series, NATIVE, "What a result file says of each benchmark, configuration and metric.") \
+    T(benchmark_profiles, NATIVE, "The profiles that `bench --explain` recorded.") \
+    T(benchmarks, COMPUTED, "The statistics of each series; the file's own summary if it has no samples.") \
+    T(comparison, COMPUTED, "Each series against its baseline. [comparing.md](comparing.md) has the method.") \
+    T(geometric_means, COMPUTED, "Each configuration against its baseline over all benchmarks, by the deciding metric.") \
+    T(causes, COMPUTED, "Where a change comes from, the largest contribution first.") \
+    T(history, COMPUTED, "The median of each series in each result file, oldest first. It pools sources.") \
+    T(steps, COMPUTED, "Where in that history a series changed. It pools sources.")
+
+#define PFL_SERIES_COLUMNS(X, t) \
+    X(t, benchmark, TEXT, "What was measured.") \
+    X(t, config, TEXT, "The configuration, command or parameters; may be empty.") \
+    X(t, metric, TEXT, "Such as `wall`, `cpu` or `rss`.") \
+    X(t, unit, TEXT, "The unit of the values.")
+
+#define PFL_COLUMNS_measurements(X, t) \
+    PFL_SERIES_COLUMNS(X, t) \
+    X(t, round, INT, "The round of `bench`; in other files, the sample's number. Both count from 1.") \
+    X(t, value, REAL, "Null if the run failed.") \
+    X(t, ok, FLAG, "The run succeeded.") \
+    X(t, series, ID, "Row of `benchmark_series`.")
+
+#define PFL_COLUMNS_benchmark_series(X, t) \
+    PFL_SERIES_COLUMNS(X, t) \
+    X(t, series, ID, "Its number within the source.") \
+    X(t, baseline, ID, "The series that it is compared with; null if there is none.") \
+    X(t, decides, FLAG, "It is the metric by which its benchmark is judged.") \
+    X(t, gated, FLAG, "Its comparison with the baseline counts for `--fail-on`.") \
+    X(t, higher_is_better, FLAG, "As for a rate.") \
+    X(t, exact, FLAG, "The file says that it has no noise.") \
+    X(t, command, TEXT, "What was run.") \
+    X(t, error, TEXT, "Why a run failed or was skipped.") \
+    X(t, error_output, TEXT, "The tail of that run's stderr.") \
+    X(t, stated_count, COUNT, "The number of samples, as the file's own summary gives it.") \
+    X(t, stated_mean, REAL, "The mean in that summary.") \
+    X(t, stated_median, REAL, "The median in that summary.")
+
+#define PFL_COLUMNS_benchmark_profiles(X, t) \
+    PFL_SERIES_COLUMNS(X, t) \
+    X(t, round, INT, "The round of profiles, from 1.") \
+    X(t, name, TEXT, "As in `profile`.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, self, REAL, "Its own cost in that run.")
+
+#define PFL_COLUMNS_benchmarks(X, t) \
+    PFL_SERIES_COLUMNS(X, t) \
+    X(t, count, COUNT, "The values of runs that succeeded.") \
+    X(t, mean, REAL, "Their mean.") \
+    X(t, median, REAL, "Their median.") \
+    X(t, stddev, REAL, "Their standard deviation, with n - 1.") \
+    X(t, min, REAL, "The lowest.") \
+    X(t, p95, REAL, "The 95th percentile, interpolated linearly.") \
+    X(t, max, REAL, "The highest.") \
+    X(t, failed, COUNT, "Runs that failed.") \
+    X(t, decides, FLAG, "It is the metric by which its benchmark is judged.") \
+    X(t, summary_only, FLAG, "The figures are the file's own, since it has no samples.") \
+    X(t, error, TEXT, "Why a run failed or was skipped.") \
+    X(t, error_output, TEXT, "The tail of that run's stderr.")
+
+#define PFL_COLUMNS_comparison(X, t) \
+    X(t, benchmark, TEXT, "What was measured; `total` for the whole cost of profiles.") \
+    X(t, config, TEXT, "The candidate's configuration.") \
+    X(t, baseline_config, TEXT, "The baseline's.") \
+    X(t, metric, TEXT, "Such as `wall`, `cpu` or `rss`.") \
+    X(t, unit, TEXT, "The unit of `baseline` and `candidate`.") \
+    X(t, gated, FLAG, "It counts for `--fail-on`.") \
+    X(t, baseline, REAL, "The baseline's median.") \
+    X(t, candidate, REAL, "The candidate's median.") \
+    X(t, change, REAL, "The Hodges-Lehmann estimate, as a fraction: 0.05 is 5% more.") \
+    X(t, low, REAL, "The lower end of its interval.") \
+    X(t, high, REAL, "The upper end.") \
+    X(t, verdict, TEXT, "`slower` (worse), `faster` (better), `same` or `inconclusive`; null if there is a `reason`.") \
+    X(t, reason, TEXT, "Why there is no verdict: `too_few`, `summary_only`, `failed`, `baseline_failed`, `missing`, " \
+                       "`new` or `other_unit`.") \
+    X(t, threshold, REAL, "The least change that counts, as a fraction.") \
+    X(t, level, REAL, "The chance that the interval misses the true change.") \
+    X(t, p_value, REAL, "Two-sided, before any correction.") \
+    X(t, paired, FLAG, "The runs were interleaved, and are compared round by round.") \
+    X(t, baseline_count, COUNT, "The baseline's values that the test used.") \
+    X(t, candidate_count, COUNT, "The candidate's.") \
+    X(t, decides, FLAG, "It is the metric by which its benchmark is judged.") \
+    X(t, higher_is_better, FLAG, "Then a rise is `faster`.") \
+    X(t, baseline_benchmark, TEXT, "The baseline's name. It differs from `benchmark` for hyperfine's commands.")
+
+#define PFL_COLUMNS_geometric_means(X, t) \
+    X(t, config, TEXT, "The candidate's configuration.") \
+    X(t, baseline_config, TEXT, "The baseline's.") \
+    X(t, benchmarks, COUNT, "How many benchmarks have a ratio.") \
+    X(t, left_out, COUNT, "How many have none, since they failed or are missing.") \
+    X(t, ratio, REAL, "The geometric mean of 1 + `change`; of its inverse for rates, if they are mixed with costs.") \
+    X(t, low, REAL, "The same of the intervals' lower ends.") \
+    X(t, high, REAL, "The same of their upper ends.")
+
+#define PFL_COLUMNS_causes(X, t) \
+    X(t, name, TEXT, "The function, region, file or event.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, metric, TEXT, "As in `profile`.") \
+    X(t, difference, REAL, "The candidate's mean self cost per run, less the baseline's.") \
+    X(t, low, REAL, "The lower end of its t interval; null if it was not tested.") \
+    X(t, high, REAL, "The upper end.") \
+    X(t, significant, FLAG, "It was tested, and differs after Holm's correction.") \
+    X(t, unit, TEXT, "The unit of the costs.") \
+    X(t, baseline, REAL, "The baseline's mean self cost per run.") \
+    X(t, candidate, REAL, "The candidate's.") \
+    X(t, share, REAL, "`difference` as a fraction of the sum of all differences.") \
+    X(t, p_value, REAL, "Two-sided, before the correction; null if it was not tested.") \
+    X(t, benchmark, TEXT, "The row of `comparison` that it explains.") \
+    X(t, config, TEXT, "That row's configuration.")
+
+#define PFL_COLUMNS_history(X, t) \
+    PFL_SERIES_COLUMNS(X, t) \
+    X(t, path, TEXT, "The result file.") \
+    X(t, unix_ns, INT, "Its date, if it has one.") \
+    X(t, count, COUNT, "Its values.") \
+    X(t, median, REAL, "Their median.")
+
+#define PFL_COLUMNS_steps(X, t) \
+    PFL_SERIES_COLUMNS(X, t) \
+    X(t, path, TEXT, "The first result file after the step.") \
+    X(t, unix_ns, INT, "Its date, if it has one.") \
+    X(t, previous_path, TEXT, "The last one before it.") \
+    X(t, before, REAL, "The median of the files' medians, back to the previous step.") \
+    X(t, after, REAL, "The same up to the next.") \
+    X(t, change, REAL, "As in `comparison`.") \
+    X(t, verdict, TEXT, "`slower` or `faster`.") \
+    X(t, p_value, REAL, "Corrected for the places that were tried.")
 
 // clang-format on

@@ -1,0 +1,5 @@
+#pragma once
+
+struct bench_arguments {
+    const char *suite;
+};
