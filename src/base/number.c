@@ -4,17 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/bytes.h"
-
-// The eight digits of a value below 10^8, one in each byte, the first in the lowest. All lanes are split at once.
-static inline uint64_t eight_digits(uint32_t value)
-{
-    uint64_t halves = value / 10000 | (uint64_t)(value % 10000) << 32;
-    uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007f0000007f;
-    uint64_t pairs = hundreds | (halves - hundreds * 100) << 16;
-    uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000f;
-    return tens | (pairs - tens * 10) << 8;
-}
+#include "base/digits.h"
 
 static inline char *put_eight(char *out, uint64_t digits, unsigned count)
 {
@@ -24,7 +14,7 @@ static inline char *put_eight(char *out, uint64_t digits, unsigned count)
 
 static inline char *put_leading(char *out, uint32_t value)
 {
-    uint64_t digits = eight_digits(value);
+    uint64_t digits = pfl_eight_digits(value);
     unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
     return put_eight(out, digits >> 8 * zeros, 8 - zeros);
 }
@@ -38,8 +28,8 @@ char *pfl_format_u64(char *out, uint64_t value)
     if (high < group)
         out = put_leading(out, (uint32_t)high);
     else
-        out = put_eight(put_leading(out, (uint32_t)(high / group)), eight_digits((uint32_t)(high % group)), 8);
-    return put_eight(out, eight_digits((uint32_t)(value % group)), 8);
+        out = put_eight(put_leading(out, (uint32_t)(high / group)), pfl_eight_digits((uint32_t)(high % group)), 8);
+    return put_eight(out, pfl_eight_digits((uint32_t)(value % group)), 8);
 }
 
 char *pfl_format_i64(char *out, int64_t value)
@@ -124,6 +114,14 @@ static uint32_t scaled_fraction(double fraction, uint32_t scale)
 char *pfl_format_fixed(char *out, double value, unsigned decimals)
 {
     static const uint32_t scales[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    uint32_t rounded;
+    if (decimals < 8 && pfl_round_quickly(value, scales[decimals], &rounded)) {
+        uint64_t digits = pfl_eight_digits(rounded);
+        unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 8 * (7 - decimals)) / 8;
+        out = put_eight(out, digits >> 8 * zeros, 8 - decimals - zeros);
+        *out++ = '.';
+        return put_eight(out, digits >> 8 * (8 - decimals), decimals);
+    }
     *out = '-';
     out += signbit(value) != 0;
     value = fabs(value);
@@ -140,7 +138,7 @@ char *pfl_format_fixed(char *out, double value, unsigned decimals)
         return stpcpy(out, isnan(value) ? "nan" : "inf");
     }
     *out++ = '.';
-    return put_eight(out, eight_digits(fraction) >> 8 * (8 - decimals), decimals);
+    return put_eight(out, pfl_eight_digits(fraction) >> 8 * (8 - decimals), decimals);
 }
 
 void pfl_put_fixed(struct pfl_buffer *out, double value, unsigned decimals)

@@ -3,10 +3,11 @@
 #include <stdio.h>
 
 #include "analysis/io/striping.h"
+#include "base/digits.h"
 #include "export/darshan_text.h"
 
 /** Room for a line, less its OSTs. */
-enum { LONGEST_LINE = 2 * PFL_FIXED_SIZE + 6 * PFL_NUMBER_SIZE, WIDEST_FIELD = 16, OPENING_SIZE = 48 };
+enum { LONGEST_LINE = 2 * PFL_FIXED_SIZE + 6 * PFL_NUMBER_SIZE, OPENING_SIZE = 48 };
 
 struct tracer {
     struct pfl_exporting *exporting;
@@ -121,35 +122,51 @@ static void put_osts(struct pfl_buffer *out, struct pfl_stripe_layout layout, in
     pfl_puts(out, "  ");
 }
 
-// Copies the text that ends at `end` to the right of a field.
-static ALWAYS_INLINE char *align(char *out, const char *text, const char *end, size_t width)
+// Puts the text that ends at `end` at the right of a field.
+static char *align(char *out, const char *text, const char *end, size_t width)
 {
-    size_t size = (size_t)(end - text);
-    if (unlikely(size > width))
-        return mempcpy(out, text, size);
-    memset(out, ' ', WIDEST_FIELD);
-    memcpy(out + width - size, text, WIDEST_FIELD);
-    return out + width;
+    size_t size = (size_t)(end - text), blanks = width - MIN(size, width);
+    return mempcpy((char *)memset(out, ' ', blanks) + blanks, text, size);
+}
+
+// `width` is from 8 to 16.
+static ALWAYS_INLINE char *format_count(char *out, int64_t value, size_t width)
+{
+    if (likely((uint64_t)value < PFL_EIGHT_DIGITS)) {
+        memset(out, ' ', 8);
+        store_le64(out + width - 8, pfl_blank_zeros(pfl_eight_digits((uint32_t)value), 1));
+        return out + width;
+    }
+    char text[PFL_NUMBER_SIZE];
+    return align(out, text, pfl_format_i64(text, value), width);
+}
+
+// As "%12.4f".
+static ALWAYS_INLINE char *format_seconds(char *out, double value)
+{
+    uint32_t rounded;
+    if (likely(pfl_round_quickly(value, 1e4, &rounded))) {
+        uint64_t digits = pfl_blank_zeros(pfl_eight_digits(rounded), 5);
+        store_le64(out, 0x202020 | (digits & UINT32_MAX) << 24 | (uint64_t)'.' << 56);
+        store_le64(out + 8, digits >> 32);
+        return out + 12;
+    }
+    char text[PFL_FIXED_SIZE];
+    return align(out, text, pfl_format_fixed(text, value, 4), 12);
 }
 
 static void put_segment(const struct tracer *tracer, const struct dxt_arrays *rows, size_t i, bool reads,
                         struct pfl_buffer *text)
 {
-    // All fields are formatted before any is copied, so that no load waits for the stores just before it.
-    char fields[5][PFL_FIXED_SIZE];
-    const char *ends[] = {pfl_format_i64(fields[0], rows->segment[i]), pfl_format_i64(fields[1], rows->offset[i]),
-                          pfl_format_i64(fields[2], rows->length[i]),
-                          pfl_format_fixed(fields[3], rows->start_seconds[i], 4),
-                          pfl_format_fixed(fields[4], rows->end_seconds[i], 4)};
-    static const uint8_t widths[] = {9, 16, 16, 12, 12};
     if (!pfl_buffer_reserve(text, LONGEST_LINE))
         return;
     char *out = text->at + text->size;
     memcpy(out, tracer->openings[reads], OPENING_SIZE);
-    out += tracer->opening_size;
-#pragma GCC unroll 5
-    for (size_t field = 0; field < COUNT_OF(widths); field++)
-        out = align(out, fields[field], ends[field], widths[field]);
+    out = format_count(out + tracer->opening_size, rows->segment[i], 9);
+    out = format_count(out, rows->offset[i], 16);
+    out = format_count(out, rows->length[i], 16);
+    out = format_seconds(out, rows->start_seconds[i]);
+    out = format_seconds(out, rows->end_seconds[i]);
     text->size = (size_t)(stpcpy(out, "  ") - text->at);
     if (tracer->layout.count)
         put_osts(text, tracer->layout, rows->offset[i], rows->length[i]);
@@ -157,9 +174,10 @@ static void put_segment(const struct tracer *tracer, const struct dxt_arrays *ro
         pfl_put(text, " N/A\n", strlen(" N/A\n"));
         return;
     }
-    size_t size = (size_t)(pfl_format_u64(fields[0], rows->thread[i]) - fields[0]);
+    char thread[PFL_NUMBER_SIZE];
+    size_t size = (size_t)(pfl_format_u64(thread, rows->thread[i]) - thread);
     pfl_put_repeated(text, ' ', 5 - MIN(size, 4));
-    pfl_put(text, fields[0], size);
+    pfl_put(text, thread, size);
     pfl_putc(text, '\n');
 }
 

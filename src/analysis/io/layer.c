@@ -1,7 +1,7 @@
 #include "analysis/io/layer.h"
 
 /** Rows are summed by column first, so many at a time. */
-enum { RUN = 128 };
+enum { RUN = 128, LANES = 32 };
 
 /** Some rows of a batch, and for each what its columns add up to. */
 struct run {
@@ -33,9 +33,16 @@ static bool sum_column(struct pfl_io_layer *layer, const struct run *run, unsign
 {
     const int64_t *values = counts(run, column);
     int64_t sum = 0, any = 0, all = -1;
-    for (size_t i = 0; i < run->count; i++) {
-        sum += values[i];
-        any |= values[i];
+    size_t done = 0;
+    for (; done + LANES <= run->count; done += LANES) {
+        for (size_t lane = 0; lane < LANES; lane++) { // A fixed count, which compilers turn into vector code.
+            sum += values[done + lane];
+            any |= values[done + lane];
+        }
+    }
+    for (; done < run->count; done++) {
+        sum += values[done];
+        any |= values[done];
     }
     if (unlikely(any < 0)) {
         sum = 0;
@@ -72,8 +79,11 @@ static void sum_columns(struct pfl_io_layer *layer, struct run *run)
     for (unsigned bin = 0; kind->sizes && bin < 2 * IO_SIZE_BINS; bin++)
         if (sum_column(layer, run, kind->sizes + bin))
             add_column(run, kind->sizes + bin, bin % IO_SIZE_BINS < IO_BINS_TO_1M ? run->small : run->large);
-    for (unsigned column = posix_POSIX_CONSEC_READS; kind->misaligned && column <= kind->misaligned; column++)
-        sum_column(layer, run, column);
+    static const uint16_t patterns[] = {
+        posix_POSIX_CONSEC_READS, posix_POSIX_CONSEC_WRITES,   posix_POSIX_SEQ_READS,       posix_POSIX_SEQ_WRITES,
+        posix_POSIX_RW_SWITCHES,  posix_POSIX_MEM_NOT_ALIGNED, posix_POSIX_FILE_NOT_ALIGNED};
+    for (size_t i = 0; kind->table == TABLE_posix && i < COUNT_OF(patterns); i++)
+        sum_column(layer, run, patterns[i]);
 }
 
 static pfl_error *count_size(struct pfl_io_layer *layer, int64_t size, int64_t count)

@@ -15,6 +15,7 @@ struct tile {
     const uint8_t *records[TILE];
     struct pfl_str names[TILE];
     bool big_endian;
+    struct cursor ahead; /**< The records that come next. */
 };
 
 static ALWAYS_INLINE void copy_words(const struct tile *tile, size_t count, bool big_endian, size_t offset, char *out)
@@ -93,6 +94,11 @@ static pfl_error *add_rows(struct darshan_scan *scan, const struct tile *tile, s
     for (unsigned column = 0; column < end; column++) {
         struct darshan_field field = scan->layout.fields[column];
         char *out = (char *)batch->columns[column] + batch->rows * sizeof(uint64_t);
+        size_t ahead = column * TILE * sizeof(uint64_t); // Fetching the next tile bit by bit hides the wait for it.
+        if (ahead + CACHE_LINE < cursor_left(&own.ahead)) {
+            __builtin_prefetch(own.ahead.pos + ahead, 0, 2);
+            __builtin_prefetch(own.ahead.pos + ahead + CACHE_LINE, 0, 2);
+        }
         if (column == RECORD_NAME || !(wanted & PFL_COLUMN_BIT(column)))
             continue;
         if (unlikely(field.storing != DARSHAN_WORD && field.storing != DARSHAN_AFTER_SPARE))
@@ -130,7 +136,7 @@ static pfl_error *sift(struct darshan_scan *scan, const uint8_t *records, size_t
     struct pfl_str names[TILE];
     for (size_t i = 0; i < count; i++)
         ids[i] = load64(records + i * size, tile->big_endian);
-    darshan_names_of(scan->names, ids, count, names);
+    darshan_names_of(scan->names, ids, count, &scan->name_guess, names);
     for (size_t i = 0; i < count; i++, records += size) {
         int64_t rank = (int64_t)load64(records + sizeof(uint64_t), tile->big_endian);
         TRY(darshan_check_rank(scan, rank));
@@ -165,9 +171,7 @@ pfl_error *darshan_take_counters(void *context, struct cursor *in, size_t *need)
     }
     size_t count = MIN(most, cursor_left(in) / size);
     const uint8_t *records = take_items(in, count, size);
-    for (size_t ahead = 0; ahead < MIN(count * size, cursor_left(in)); ahead += CACHE_LINE)
-        __builtin_prefetch(in->pos + ahead, 0, 2);
-    struct tile tile = {.big_endian = in->big_endian};
+    struct tile tile = {.big_endian = in->big_endian, .ahead = *in};
     pfl_error *error = sift(scan, records, count, size, &tile);
     return pfl_first_error(batch ? add_rows(scan, &tile, batch) : NULL, error);
 }

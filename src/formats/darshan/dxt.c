@@ -80,34 +80,70 @@ static pfl_error *add_slice(const struct pfl_scan *scan, const struct dxt_row *r
                                           .path = PFL_NONE});
 }
 
+static ALWAYS_INLINE void read_segment(const uint8_t *at, bool big_endian, bool threaded, struct dxt_row *row)
+{
+    row->offset = (int64_t)load64(at, big_endian);
+    row->length = (int64_t)load64(at + 8, big_endian);
+    row->start_seconds = load_double(at + 16, big_endian);
+    row->end_seconds = load_double(at + 24, big_endian);
+    row->thread = threaded ? load64(at + SEGMENT_SIZE, big_endian) : PFL_NULL_U64;
+    row->start = pfl_seconds_to_ns(row->start_seconds);
+    row->end = pfl_seconds_to_ns(row->end_seconds);
+}
+
+static pfl_error *add_slices(const struct darshan_scan *scan, struct cursor in, size_t size, bool reads)
+{
+    struct dxt_row row = {.rank = scan->trace.record.rank, .name = scan->trace.record.name};
+    for (const uint8_t *at = in.pos; at < in.end; at += size) {
+        read_segment(at, in.big_endian, false, &row);
+        if (overlaps(scan->scan->filter, row.start, row.end))
+            TRY(add_slice(scan->scan, &row, scan->trace.categories[reads]));
+    }
+    return NULL;
+}
+
+// Fills in what the rows from `first` on have in common.
+static void label_rows(const struct darshan_trace *trace, bool reads, size_t first, struct pfl_batch *batch)
+{
+    const struct dxt_records_row record = trace->record;
+    const struct dxt_arrays rows = dxt_of(batch);
+    const pfl_name operation = trace->operations[reads];
+    for (size_t i = first, end = batch->rows; i < end; i++) {
+        rows.module[i] = record.module;
+        rows.id[i] = record.id;
+        rows.rank[i] = record.rank;
+        rows.name[i] = record.name;
+        rows.operation[i] = operation;
+        rows.record[i] = record.record;
+    }
+}
+
 static pfl_error *add_segments(const struct darshan_scan *scan, struct cursor in, size_t size, bool reads)
 {
     const struct darshan_trace *trace = &scan->trace;
-    const struct dxt_records_row *record = &trace->record;
-    struct pfl_batch *segments = scan->scan->tables[TABLE_dxt];
+    const struct pfl_filter filter = *scan->scan->filter;
+    struct pfl_batch *batch = scan->scan->tables[TABLE_dxt];
     bool has_offsets = scan->slot == DARSHAN_DXT_POSIX || scan->part->version > 1;
-    struct dxt_row row = {record->module,
-                          record->id,
-                          record->rank,
-                          PFL_NULL_U64,
-                          record->name,
-                          trace->operations[reads],
-                          .record = record->record,
-                          .segment = reads ? record->reads - trace->reads_left : record->writes - trace->writes_left};
-    for (const uint8_t *at = in.pos; at < in.end; at += size, row.segment++) {
-        row.offset = has_offsets ? (int64_t)load64(at, in.big_endian) : -1;
-        row.length = (int64_t)load64(at + 8, in.big_endian);
-        row.start_seconds = load_double(at + 16, in.big_endian);
-        row.end_seconds = load_double(at + 24, in.big_endian);
-        row.thread = record->threaded ? load64(at + SEGMENT_SIZE, in.big_endian) : PFL_NULL_U64;
-        row.start = pfl_seconds_to_ns(row.start_seconds);
-        row.end = pfl_seconds_to_ns(row.end_seconds);
-        if (!overlaps(scan->scan->filter, row.start, row.end))
-            continue;
-        if (segments)
-            TRY(dxt_add(segments, row));
-        if (scan->scan->tables[TABLE_slices])
-            TRY(add_slice(scan->scan, &row, trace->categories[reads]));
+    int64_t segment = reads ? trace->record.reads - trace->reads_left : trace->record.writes - trace->writes_left;
+    for (const uint8_t *at = in.pos; at < in.end;) {
+        TRY(pfl_batch_reserve(batch));
+        const struct dxt_arrays rows = dxt_of(batch);
+        size_t first = batch->rows, next = first;
+        for (size_t room = batch->capacity; at < in.end && next < room; at += size) {
+            struct dxt_row row;
+            read_segment(at, in.big_endian, size > SEGMENT_SIZE, &row);
+            rows.thread[next] = row.thread;
+            rows.offset[next] = has_offsets ? row.offset : -1;
+            rows.length[next] = row.length;
+            rows.start[next] = row.start;
+            rows.end[next] = row.end;
+            rows.segment[next] = segment++;
+            rows.start_seconds[next] = row.start_seconds;
+            rows.end_seconds[next] = row.end_seconds;
+            next += overlaps(&filter, row.start, row.end);
+        }
+        batch->rows = next;
+        label_rows(trace, reads, first, batch);
     }
     return NULL;
 }
@@ -125,8 +161,10 @@ pfl_error *darshan_take_dxt(void *context, struct cursor *in, size_t *need)
     int64_t *left = reads ? &trace->reads_left : &trace->writes_left;
     size_t count = MIN((size_t)*left, cursor_left(in) / size);
     struct cursor segments = cursor_over(take_items(in, count, size), count * size, in->big_endian);
-    if (trace->kept && (scan->scan->tables[TABLE_dxt] || scan->scan->tables[TABLE_slices]))
+    if (trace->kept && scan->scan->tables[TABLE_dxt])
         TRY(add_segments(scan, segments, size, reads));
+    if (trace->kept && scan->scan->tables[TABLE_slices])
+        TRY(add_slices(scan, segments, size, reads));
     *left -= (int64_t)count;
     return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "base/pages.h"
 
-enum { LONGEST_NAME = 16 << 10, ENTRY_HEAD = 12, USUAL_EXPANSION = 5 };
+enum { LONGEST_NAME = 16 << 10, ENTRY_HEAD = 11, LOOK_AHEAD = 16, USUAL_EXPANSION = 5 };
 
 struct reading {
     const struct darshan_region *region;
@@ -26,7 +26,8 @@ static pfl_error *add_entry(const struct reading *reading, uint64_t id, struct p
         return pfl_no_memory();
     char *at = entries->at + entries->size;
     store_le64(at, id);
-    memcpy(at + sizeof id, &(uint32_t){(uint32_t)name.size}, sizeof(uint32_t));
+    memcpy(at + sizeof id, &(uint16_t){(uint16_t)name.size}, sizeof(uint16_t));
+    at[ENTRY_HEAD - 1] = true;
     memcpy(at + ENTRY_HEAD, name.at, name.size);
     at[ENTRY_HEAD + name.size] = '\0';
     entries->size += ENTRY_HEAD + name.size + 1;
@@ -62,7 +63,7 @@ static uint64_t id_at(const struct darshan_names *names, size_t offset)
 static struct pfl_str name_at(const struct darshan_names *names, size_t offset)
 {
     const char *name = names->entries.at + offset;
-    return (struct pfl_str){name, load32(name - sizeof(uint32_t), false)};
+    return (struct pfl_str){name, load16(name - ENTRY_HEAD + sizeof(uint64_t), false)};
 }
 
 static size_t offset_after(const struct darshan_names *names, size_t offset)
@@ -70,21 +71,37 @@ static size_t offset_after(const struct darshan_names *names, size_t offset)
     return offset + name_at(names, offset).size + 1 + ENTRY_HEAD;
 }
 
-static uint32_t *home_of(const struct darshan_names *names, uint64_t id)
+static bool counts(const struct darshan_names *names, size_t offset)
 {
-    return &names->index[pfl_hash(id, 0) & names->mask];
+    return names->entries.at[offset - 1];
 }
 
-static uint32_t *seek(const struct darshan_names *names, uint64_t id)
+static struct darshan_name_place *home_of(const struct darshan_names *names, uint64_t id)
 {
-    for (size_t i = pfl_hash(id, 0);; i++) {
-        uint32_t *place = &names->index[i & names->mask];
-        if (!*place || id_at(names, *place) == id)
+    return &names->index[(uint32_t)pfl_hash(id, 0) & names->mask];
+}
+
+static inline struct darshan_name_place *seek(const struct darshan_names *names, uint64_t id)
+{
+    uint32_t hash = (uint32_t)pfl_hash(id, 0);
+    for (size_t i = hash;; i++) {
+        struct darshan_name_place *place = &names->index[i & names->mask];
+        if (!place->offset || (place->hash == hash && id_at(names, place->offset) == id))
             return place;
     }
 }
 
 // Of an id's names the first counts, unless it is empty.
+static void index_name(struct darshan_names *names, size_t offset)
+{
+    struct darshan_name_place *place = seek(names, id_at(names, offset));
+    bool wins = !place->offset || !name_at(names, place->offset).size;
+    if (place->offset)
+        names->entries.at[(wins ? place->offset : offset) - 1] = false;
+    if (wins)
+        *place = (struct darshan_name_place){(uint32_t)pfl_hash(id_at(names, offset), 0), (uint32_t)offset};
+}
+
 static pfl_error *index_names(struct darshan_names *names)
 {
     if (!names->count)
@@ -95,10 +112,15 @@ static pfl_error *index_names(struct darshan_names *names)
         return pfl_no_memory();
     memset(names->index, 0, size * sizeof *names->index);
     names->mask = size - 1;
-    for (size_t offset = ENTRY_HEAD; offset < names->entries.size; offset = offset_after(names, offset)) {
-        uint32_t *place = seek(names, id_at(names, offset));
-        if (!*place || !name_at(names, *place).size)
-            *place = (uint32_t)offset;
+    for (size_t i = 0, ahead = ENTRY_HEAD, offset = ENTRY_HEAD; offset < names->entries.size; i++) {
+        if (ahead < names->entries.size) {
+            __builtin_prefetch(home_of(names, id_at(names, ahead)));
+            ahead = offset_after(names, ahead);
+        }
+        if (i >= LOOK_AHEAD) {
+            index_name(names, offset);
+            offset = offset_after(names, offset);
+        }
     }
     return NULL;
 }
@@ -124,24 +146,35 @@ void darshan_names_free(struct darshan_names *names)
 
 struct pfl_str darshan_name_of(const struct darshan_names *names, uint64_t id)
 {
-    uint32_t offset = names->index ? *seek(names, id) : 0;
+    uint32_t offset = names->index ? seek(names, id)->offset : 0;
     return offset ? name_at(names, offset) : (struct pfl_str){0};
 }
 
-void darshan_names_of(const struct darshan_names *names, const uint64_t *ids, size_t count, struct pfl_str *out)
+void darshan_names_of(const struct darshan_names *names, const uint64_t *ids, size_t count, size_t *guess,
+                      struct pfl_str *out)
 {
-    for (size_t i = 0; names->index && i < count; i++)
+    size_t done = 0;
+    for (; done < count; done++) {
+        size_t offset = *guess + ENTRY_HEAD;
+        if (offset >= names->entries.size || id_at(names, offset) != ids[done] || !counts(names, offset))
+            break;
+        out[done] = name_at(names, offset);
+        *guess = offset + out[done].size + 1;
+    }
+    for (size_t i = done; names->index && i < count; i++)
         __builtin_prefetch(home_of(names, ids[i]));
-    for (size_t i = 0; names->index && i < count; i++)
-        __builtin_prefetch(names->entries.at + *home_of(names, ids[i]));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = done; names->index && i < count; i++)
+        __builtin_prefetch(names->entries.at + home_of(names, ids[i])->offset);
+    for (size_t i = done; i < count; i++) {
         out[i] = darshan_name_of(names, ids[i]);
+        *guess = out[i].at ? (size_t)(out[i].at - names->entries.at) + out[i].size + 1 : *guess;
+    }
 }
 
 bool darshan_names_next(const struct darshan_names *names, size_t *place, struct io_names_row *out)
 {
     for (size_t offset = *place + ENTRY_HEAD; offset < names->entries.size; offset = offset_after(names, offset)) {
-        if (*seek(names, id_at(names, offset)) == offset) {
+        if (counts(names, offset)) {
             *out = (struct io_names_row){id_at(names, offset), name_at(names, offset)};
             *place = offset_after(names, offset) - ENTRY_HEAD;
             return true;

@@ -7,9 +7,11 @@
 
 /** A zeroed one is empty. */
 struct darshan_names {
-    struct pfl_buffer entries; /**< Each is an id, a 32-bit length, the name and a NUL. */
+    struct pfl_buffer entries; /**< Each is an id, a 16-bit length, whether it counts, the name and a NUL. */
     size_t count;
-    uint32_t *index; /**< A hash table of the offsets of the names in `entries`; 0 is free. */
+    struct darshan_name_place {
+        uint32_t hash, offset; /**< Of the name in `entries`; 0 in a free place. */
+    } * index;
     size_t mask;
 };
 
@@ -21,8 +23,10 @@ void darshan_names_free(struct darshan_names *names);
 /** The name has no address if there is none, and otherwise a NUL after it. */
 struct pfl_str darshan_name_of(const struct darshan_names *names, uint64_t id);
 
-/** The same for several ids, with their cache misses overlapped. */
-void darshan_names_of(const struct darshan_names *names, const uint64_t *ids, size_t count, struct pfl_str *out);
+/** The same for several ids. Records often come in the order of their names, so `*guess`, at first 0, keeps the place.
+ */
+void darshan_names_of(const struct darshan_names *names, const uint64_t *ids, size_t count, size_t *guess,
+                      struct pfl_str *out);
 
 /** Steps through the ids in the log's order, each once. `*place` starts at 0. False at the end. */
 bool darshan_names_next(const struct darshan_names *names, size_t *place, struct io_names_row *out);

@@ -6,7 +6,7 @@
 /** Real logs pack up to about 50 times, and zeros 1,000 times. */
 enum { MOST_EXPANSION = 400 };
 /** The sink takes one piece at a time, so more would only hold memory. */
-enum { MOST_PIECES = 4 };
+enum { MOST_PIECES = 3 };
 
 struct darshan_unpacker {
     const struct darshan_region *region;

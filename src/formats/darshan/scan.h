@@ -23,7 +23,7 @@ struct darshan_scan {
     const struct darshan_log *log;
     const struct darshan_names *names; /**< Empty if no name is needed. */
     struct darshan_mount_finder mounts;
-    size_t name_place;
+    size_t name_place, name_guess;
     int64_t traces;
 
     // Of the module at hand:
