@@ -6,9 +6,9 @@ import struct
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "support"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from darshan_log import COUNTERS, Log, transfers
+from tests.support.darshan_log import COUNTERS, Log, transfers
 
 RANKS = 16
 WORDS = struct.Struct("<69q17d")
