@@ -150,7 +150,7 @@ static ALWAYS_INLINE char *format_value(const struct pfl_darshan_rows *rows, con
     }
     if (unlikely(counter->type == PFL_TYPE_TEXT)) {
         struct pfl_str text = text_at(rows->batch, counter->column, row);
-        return mempcpy(out, text.at, MIN(text.size, PFL_FIXED_SIZE));
+        return text.at ? mempcpy(out, text.at, MIN(text.size, PFL_FIXED_SIZE)) : out;
     }
     uint64_t value = ((const uint64_t *)cells)[row];
     if (likely(value < 10)) {

@@ -38,41 +38,45 @@ struct pool {
     double io_time;
 };
 
-// Counts the log at hand in a group. Unless `may_add`, the group is NULL if it is new.
-static pfl_error *join(struct pool *pool, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
-                       bool may_add, struct group **out)
+enum { KEY_HEAD = 2 };
+
+static struct pfl_str key_of(struct pool *pool, enum by by, const struct pfl_io_layer *layer, struct pfl_str name)
 {
-    enum { KEY_HEAD = 2 };
     pool->key.size = 0;
     pfl_putc(&pool->key, (char)by);
     pfl_putc(&pool->key, (char)(layer ? layer->kind - pfl_io_kinds : 0));
     pfl_put_str(&pool->key, name);
+    return pfl_buffer_str(&pool->key);
+}
+
+// Counts the log at hand in a group, which is added if it is new.
+static pfl_error *join(struct pool *pool, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
+                       struct group **out)
+{
+    pfl_name code;
+    TRY(pfl_intern(&pool->keys, key_of(pool, by, layer, name), &code));
     TRY(pfl_buffer_check(&pool->key));
-    pfl_name code = may_add ? 0 : pfl_dict_find(&pool->keys, pfl_buffer_str(&pool->key));
-    if (may_add)
-        TRY(pfl_intern(&pool->keys, pfl_buffer_str(&pool->key), &code));
     if (code > pool->groups.count) {
         struct pfl_str kept = {name.at ? pfl_dict_cstr(&pool->keys, code) + KEY_HEAD : NULL, name.size};
         TRY(VEC_PUSH(&pool->groups, (struct group){by, layer ? layer->kind->name : NULL, kept, code}));
         pool->files += by == BY_FILE;
     }
-    *out = code ? &pool->groups.at[code - 1] : NULL;
-    if (*out)
-        (*out)->logs++;
+    *out = &pool->groups.at[code - 1];
+    (*out)->logs++;
     return NULL;
 }
 
 static pfl_error *add_traffic(struct pool *pool, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
                               const struct pfl_io_traffic *traffic, double time)
 {
+    bool has_room =
+        by != BY_FILE || pool->files < MOST_FILES || (time > 0 && time >= layer->time_by_slowest * LARGE_PART);
+    if (!has_room && !pfl_dict_find(&pool->keys, key_of(pool, by, layer, name)))
+        return NULL;
     struct group *group;
-    TRY(join(pool, by, layer, name,
-             by != BY_FILE || pool->files < MOST_FILES || (time > 0 && time >= layer->time_by_slowest * LARGE_PART),
-             &group));
-    if (group) {
-        pfl_io_add(&group->traffic, traffic);
-        group->io_time += time;
-    }
+    TRY(join(pool, by, layer, name, &group));
+    pfl_io_add(&group->traffic, traffic);
+    group->io_time += time;
     return NULL;
 }
 
@@ -119,7 +123,7 @@ static bool is_of_a_rule(const struct pfl_io *io, const struct pfl_finding *find
 static pfl_error *add_log(struct pool *pool, const struct pfl_io *io, enum by by, struct pfl_str name)
 {
     struct group *group;
-    TRY(join(pool, by, NULL, name, true, &group));
+    TRY(join(pool, by, NULL, name, &group));
     if (io->lead)
         pfl_io_add(&group->traffic, &io->lead->traffic);
     group->io_time += io->io_time;

@@ -20,8 +20,7 @@ enum darshan_storing {
 
 /** Holds for the columns `first` to `last`, in versions up to `until`. */
 struct darshan_oddity {
-    uint8_t until;
-    uint16_t first, last;
+    unsigned until, first, last;
     enum darshan_storing storing;
     uint16_t amount;
 };
