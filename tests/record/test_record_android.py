@@ -89,6 +89,12 @@ def test_an_app_needs_no_root_and_its_files_come_through_run_as(plug_in):
     assert Path("jit-1.dump").read_text() == "private"
 
 
+def test_an_app_among_simpleperfs_options_is_known_too(device):
+    (device.root / "app" / "jit-1.dump").write_text("private")
+    android("--simpleperf-options", "-g --app org.example.app", "--pull", "jit-*.dump", "true")
+    assert Path("jit-1.dump").read_text() == "private"
+
+
 def test_a_command_may_be_what_launches_the_app(device):
     device.turn("no_app")
     script = f"cd {device.knobs}; rm no_app; until [ -s $(echo ../tmp/*/started) ]; do sleep 0.02; done"

@@ -83,7 +83,8 @@ pfl_error *device_check_free(const struct device *device)
 
 pfl_error *device_claim(struct device *device)
 {
-    const char *app = device->adb.recording->options.app;
+    uint32_t option = pfl_words_find(&device->options, "--app"); // It may have come with simpleperf's options.
+    const char *app = option == PFL_NONE ? NULL : device->options.list.at[option + 1];
     SCOPED_BUFFER(script);
     pfl_putf(&script, "umask 022; mkdir " DEVICE_FOLDER " && printf 'root=%s\\napp=%%s\\n' ",
              device->adb.is_root ? "yes" : "no");
