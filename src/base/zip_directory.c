@@ -152,9 +152,16 @@ static pfl_error *unpack(const struct pfl_input *packed, const struct pfl_zip_en
     return error;
 }
 
-static pfl_error *check_stored(const struct pfl_input *member, const struct pfl_zip_entry *entry,
+bool pfl_zip_entry_is_packed(const struct pfl_zip_entry *entry)
+{
+    return entry->method != STORED;
+}
+
+pfl_error *pfl_zip_entry_check(const struct pfl_zip_entry *entry, const struct pfl_input *member,
                                const struct pfl_job *job)
 {
+    if (member->size != entry->size)
+        return DAMAGED(member->path, PFL_NO_OFFSET, "is damaged: its size is wrong");
     SCOPED_FREE uint8_t *block = NULL;
     TRY(ALLOCATE(block, MIN(member->size, BLOCK)));
     uint32_t checksum = 0;
@@ -187,5 +194,5 @@ pfl_error *pfl_zip_entry_open(const struct pfl_input *zip, const struct pfl_zip_
     if (entry->method == DEFLATED)
         return unpack(&packed, entry, job, out);
     *out = packed;
-    return check_stored(out, entry, job);
+    return pfl_zip_entry_check(entry, out, job);
 }

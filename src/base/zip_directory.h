@@ -29,3 +29,9 @@ void pfl_zip_directory_free(struct pfl_zip_directory *directory);
  */
 MUST_USE pfl_error *pfl_zip_entry_open(const struct pfl_input *zip, const struct pfl_zip_entry *entry, const char *path,
                                        const struct pfl_job *job, struct pfl_input *out);
+
+bool pfl_zip_entry_is_packed(const struct pfl_zip_entry *entry);
+
+/** Fails unless `member` has the size and the checksum that the directory gives. */
+MUST_USE pfl_error *pfl_zip_entry_check(const struct pfl_zip_entry *entry, const struct pfl_input *member,
+                                        const struct pfl_job *job);

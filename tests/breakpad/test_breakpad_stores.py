@@ -144,6 +144,24 @@ def test_a_large_file_is_indexed_once_and_nothing_else_is_kept(library, tmp_path
     assert (files_under(cache), files_under(tmp_path / "tmp")) == ([index], [])
 
 
+def test_a_very_large_member_is_unpacked_once_and_its_copy_is_checked(library, tmp_path, cache):
+    def write(text):
+        with zipfile.ZipFile(tmp_path / "s.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as store:
+            store.writestr(member(), text + (b"STACK " + b"x" * 1017 + b"\n") * (32 << 10))
+        return tmp_path / "s.zip"
+
+    store = write(RIGHT)
+    assert named(library, store) == ("right", "")
+    (copy,) = (cache / "unpacked-symbols").iterdir()
+    os.utime(copy, (1e9, 1e9))
+    assert (named(library, store), copy.stat().st_mtime) == (("right", ""), 1e9)
+    with copy.open("r+b") as damaged:
+        damaged.write(RIGHT.replace(b"right", b"wrong"))
+    assert named(library, store) == ("right", "")
+    assert named(library, write(RIGHT.replace(b"right", b"newer"))) == ("newer", "")
+    assert list(copy.parent.iterdir()) == [copy]
+
+
 def test_a_stale_or_damaged_index_is_made_again(library, tmp_path, cache):
     store = write_folder(tmp_path / "store", {member(): RIGHT + PADDING.encode()})
     named(library, store)

@@ -85,8 +85,7 @@ bool pfl_cache_write(const char *path, const struct pfl_str *parts, size_t count
     return end_file(&file, temporary.at, whole);
 }
 
-// The copy is synced, because one that a power cut left short would pass for whole ever after.
-bool pfl_cache_copy(const char *path, const struct pfl_input *input)
+bool pfl_cache_copy(const char *path, const struct pfl_input *input, bool synced)
 {
     SCOPED_BUFFER(temporary);
     struct pfl_input file;
@@ -95,7 +94,7 @@ bool pfl_cache_copy(const char *path, const struct pfl_input *input)
     off_t offset = (off_t)input->base, end = (off_t)(input->base + input->size);
     while (offset < end && sendfile(file.fd, input->fd, &offset, (size_t)(end - offset)) > 0) {
     }
-    return end_file(&file, temporary.at, offset == end && fdatasync(file.fd) == 0);
+    return end_file(&file, temporary.at, offset == end && (!synced || fdatasync(file.fd) == 0));
 }
 
 static bool is_fresh(const struct stat *status, int64_t seconds)

@@ -9,7 +9,8 @@ const char *pfl_cache_path(struct pfl_buffer *out, const char *format, ...) PRIN
 
 /** Each makes the folders, and names the file only once it is whole. False if the file was not written. */
 bool pfl_cache_write(const char *path, const struct pfl_str *parts, size_t count);
-bool pfl_cache_copy(const char *path, const struct pfl_input *input);
+/** Without `synced`, a power cut may leave the copy short, so whoever reads it must be able to tell. */
+bool pfl_cache_copy(const char *path, const struct pfl_input *input, bool synced);
 
 /** Whether the file is there, and was written in the last `seconds`. */
 bool pfl_cache_is_fresh(const char *path, int64_t seconds);

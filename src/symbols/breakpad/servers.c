@@ -131,7 +131,7 @@ static pfl_error *ask_and_score(struct pfl_http *client, struct pfl_sym_server *
 static pfl_error *keep_and_accept(struct pfl_sym_download *download, struct pfl_sym_outcome *outcome)
 {
     SCOPED_BUFFER(path);
-    if (pfl_sym_cached_path(download->name, &path) && pfl_cache_copy(path.at, &download->text.input)) {
+    if (pfl_sym_cached_path(download->name, &path) && pfl_cache_copy(path.at, &download->text.input, true)) {
         pfl_sym_text_close(&download->text);
         TRY(pfl_sym_text_open(path.at, download->job, &download->text));
     }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/archive.h"
+#include "symbols/breakpad/member.h"
 #include "symbols/breakpad/record.h"
 
 static const char store_hint[] = "--symbols takes a folder or a zip of Breakpad symbols, or one .sym file";
@@ -153,16 +154,8 @@ static pfl_error *try_candidate(const struct pfl_sym_store *store, const struct 
                                 const struct pfl_job *job, struct pfl_sym_outcome *outcome)
 {
     SCOPED(pfl_sym_text_close) struct pfl_sym_text text = {0};
-    if (candidate->entry) {
-        pfl_buffer_set(&text.path, "%s", candidate->path);
-        TRY(pfl_buffer_check(&text.path));
-        TRY(pfl_sym_check_size(text.path.at, candidate->entry->size));
-        pfl_sym_text_stamp(&text, &store->zip, candidate->entry->name);
-        TRY(pfl_zip_entry_open(&store->zip, candidate->entry, text.path.at, job, &text.input));
-        TRY(pfl_sym_text_begin(&text, job));
-    } else {
-        TRY(pfl_sym_text_open(candidate->path, job, &text));
-    }
+    TRY(candidate->entry ? pfl_sym_member_open(&store->zip, candidate->entry, candidate->path, job, &text)
+                         : pfl_sym_text_open(candidate->path, job, &text));
     return pfl_sym_accept(&text, id, job, outcome);
 }
 
