@@ -71,7 +71,7 @@ pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, str
 {
     struct pfl_io_ranked bar = {0}; // What a file has to beat, once enough are kept.
     for (size_t i = 0; i < layer->files.count; i++) {
-        const struct pfl_io_file *file = pfl_io_file_at(&layer->files, i);
+        const struct pfl_io_file *file = pfl_io_next_file(&layer->files, i);
         struct pfl_io_ranked ranked = {pfl_io_cost(layer, file), file};
         double weight = pfl_io_weight(layer, file), metadata = file->traffic.metadata_time * weight;
         count_uses(layer, file, out->uses);

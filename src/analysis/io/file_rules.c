@@ -246,7 +246,7 @@ static pfl_error *gather(const struct pfl_io *io, unsigned number, fault_list *f
 {
     const struct pfl_io_layer *layer = &io->layers[number];
     for (size_t i = 0; i < layer->files.count; i++) {
-        const struct pfl_io_file *file = pfl_io_file_at(&layer->files, i);
+        const struct pfl_io_file *file = pfl_io_next_file(&layer->files, i);
         if (pfl_io_requests(&file->traffic) == 1 && file->sharing == PFL_NONE)
             continue;
         struct suspect suspect = {

@@ -61,15 +61,13 @@ static pfl_error *grow_blocks(struct pfl_io_files *files, size_t need)
     return NULL;
 }
 
-pfl_error *pfl_io_expect_files(struct pfl_io_files *files, const uint64_t *ids, size_t count)
+pfl_error *pfl_io_expect_files(struct pfl_io_files *files, size_t count)
 {
     size_t need = files->count + count;
     if (need * 2 > files->mask)
         TRY(grow_places(files, need));
     while (need > files->capacity)
         TRY(grow_blocks(files, need));
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&files->places[(uint32_t)pfl_hash(ids[i], 0) & files->mask]);
     return NULL;
 }
 

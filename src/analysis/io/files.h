@@ -75,11 +75,27 @@ static inline struct pfl_io_file *pfl_io_file_at(const struct pfl_io_files *file
     return &files->blocks.at[number / IO_BLOCK_FILES][number % IO_BLOCK_FILES];
 }
 
+/** The same in a pass over all files. */
+static inline struct pfl_io_file *pfl_io_next_file(const struct pfl_io_files *files, size_t number)
+{
+    enum { LOOK_AHEAD_FILES = 16, CACHE_LINE = 64 };
+    if (number + LOOK_AHEAD_FILES < files->count)
+        for (size_t offset = 0; offset < sizeof(struct pfl_io_file); offset += CACHE_LINE)
+            __builtin_prefetch((const char *)pfl_io_file_at(files, number + LOOK_AHEAD_FILES) + offset);
+    return pfl_io_file_at(files, number);
+}
+
 /** NULL if there is none. */
 struct pfl_io_file *pfl_io_find_file(const struct pfl_io_files *files, uint64_t id);
 
-/** Makes room for the files of these ids, and starts to fetch their places from memory. */
-MUST_USE pfl_error *pfl_io_expect_files(struct pfl_io_files *files, const uint64_t *ids, size_t count);
+/** Makes room for so many more. */
+MUST_USE pfl_error *pfl_io_expect_files(struct pfl_io_files *files, size_t count);
+
+/** Starts to fetch the place of a file that is expected. */
+static inline void pfl_io_prefetch_file(const struct pfl_io_files *files, uint64_t id)
+{
+    __builtin_prefetch(&files->places[(uint32_t)pfl_hash(id, 0) & files->mask]);
+}
 
 /** Finds a file that was expected, or adds it with only its id set and says so. */
 struct pfl_io_file *pfl_io_enter_file(struct pfl_io_files *files, uint64_t id, bool *added);

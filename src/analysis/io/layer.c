@@ -1,7 +1,7 @@
 #include "analysis/io/layer.h"
 
 /** Rows are summed by column first, so many at a time. */
-enum { RUN = 128, LANES = 32 };
+enum { RUN = 128, LANES = 32, LOOK_AHEAD = 8 };
 
 /** Some rows of a batch, and for each what its columns add up to. */
 struct run {
@@ -181,13 +181,13 @@ static pfl_error *start_file(struct pfl_io_layer *layer, const struct run *run, 
     const struct pfl_batch *batch = run->batch;
     struct pfl_str name =
         pfl_batch_text(batch, ((const struct pfl_span *)batch->columns[RECORD_NAME])[run->first + row]);
-    *file = (struct pfl_io_file){
-        .id = file->id,
-        .name = name.at ? pfl_arena_copy(&layer->files.names, name) : NULL,
-        .mount = ((const pfl_name *)batch->columns[pfl_mount_column(batch->schema)])[run->first + row],
-        .rank = (int32_t)counts(run, RECORD_RANK)[row],
-        .sharing = PFL_NONE,
-    };
+    file->name = name.at ? pfl_arena_copy(&layer->files.names, name) : NULL;
+    file->mount = ((const pfl_name *)batch->columns[pfl_mount_column(batch->schema)])[run->first + row];
+    file->rank = (int32_t)counts(run, RECORD_RANK)[row];
+    file->sharing = PFL_NONE;
+    file->traffic = (struct pfl_io_traffic){0}; // In parts: zeroing the whole takes a slow string instruction.
+    file->opens = file->small = file->misaligned = file->out_of_order = file->collective = 0;
+    file->last_read = file->last_written = 0;
     return name.at && !file->name ? pfl_no_memory() : NULL;
 }
 
@@ -256,11 +256,14 @@ pfl_error *pfl_io_layer_take(struct pfl_io_layer *layer, const struct pfl_batch 
     for (size_t first = 0; first < batch->rows; first += RUN) {
         struct run run = {batch, first, MIN(batch->rows - first, RUN)};
         const uint64_t *ids = (const uint64_t *)batch->columns[RECORD_ID] + first;
-        TRY(pfl_io_expect_files(&layer->files, ids, run.count));
+        TRY(pfl_io_expect_files(&layer->files, run.count));
         sum_columns(layer, &run);
         TRY(count_common_sizes(layer, &run));
-        for (size_t row = 0; row < run.count; row++)
+        for (size_t row = 0; row < run.count; row++) {
+            if (first + row + LOOK_AHEAD < batch->rows)
+                pfl_io_prefetch_file(&layer->files, ids[row + LOOK_AHEAD]);
             TRY(take_record(layer, &run, row, ids[row]));
+        }
     }
     return NULL;
 }
