@@ -20,9 +20,9 @@ static pfl_error *choose_format(const struct settings *settings, struct pfl_sink
     static const struct {
         const char *name;
         enum pfl_format format;
-    } formats[] = {{"text", PFL_TEXT},    {"txt", PFL_TEXT},          {"csv", PFL_CSV},
-                   {"tsv", PFL_TSV},      {"json", PFL_JSON},         {"jsonl", PFL_JSONL},
-                   {"ndjson", PFL_JSONL}, {"markdown", PFL_MARKDOWN}, {"md", PFL_MARKDOWN}};
+    } formats[] = {{"text", PFL_TEXT},   {"txt", PFL_TEXT},    {"csv", PFL_CSV},      {"tsv", PFL_TSV},
+                   {"json", PFL_JSON},   {"jsonl", PFL_JSONL}, {"ndjson", PFL_JSONL}, {"markdown", PFL_MARKDOWN},
+                   {"md", PFL_MARKDOWN}, {"html", PFL_HTML},   {"htm", PFL_HTML},     {"svg", PFL_SVG}};
     struct pfl_str file = pfl_cstr(settings->output ? pfl_base_name(settings->output) : "");
     out->gzip = pfl_str_ends(file, ".gz");
     SCOPED_BUFFER(bare);
@@ -35,9 +35,10 @@ static pfl_error *choose_format(const struct settings *settings, struct pfl_sink
         }
     }
     if (settings->format)
-        return pfl_usage("the formats are text, csv, tsv, json, jsonl and markdown", "there is no format '%s'", name);
-    return pfl_usage("use .txt, .csv, .tsv, .json, .jsonl or .md, or add --format", "no format has the extension '%s'",
-                     dot);
+        return pfl_usage("the formats are text, csv, tsv, json, jsonl, markdown and html", "there is no format '%s'",
+                         name);
+    return pfl_usage("use .txt, .csv, .tsv, .json, .jsonl, .md or .html, or add --format",
+                     "no format has the extension '%s'", dot);
 }
 
 pfl_error *check_format(const struct settings *settings)

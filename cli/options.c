@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/duration.h"
 #include "base/text.h"
 
 enum { LARGEST_POSITIVE = 1000000000, HELP_COLUMN = 25 };
@@ -52,25 +53,10 @@ pfl_error *parse_positive(const char *name, const char *text, void *out)
     return value ? NULL : pfl_usage(NULL, "%s must be at least 1", name);
 }
 
-// Reads digits with an optional point as a count of billionths, exactly. Returns what follows, or NULL.
-static const char *take_decimal(const char *text, unsigned __int128 *billionths)
-{
-    size_t whole = strspn(text, DIGITS), fraction = text[whole] == '.' ? strspn(text + whole + 1, DIGITS) : 0;
-    if (whole + fraction == 0 || whole > 18)
-        return NULL;
-    *billionths = 0;
-    for (size_t i = 0; i < whole + 9; i++)
-        *billionths = *billionths * 10 + (unsigned)(i < whole              ? text[i] - '0'
-                                                    : i - whole < fraction ? text[i + 1] - '0'
-                                                                           : 0);
-    text += whole + (text[whole] == '.') + fraction;
-    return text + strspn(text, " ");
-}
-
 pfl_error *parse_percent(const char *name, const char *text, void *out)
 {
     unsigned __int128 billionths;
-    const char *rest = take_decimal(text, &billionths);
+    const char *rest = pfl_take_decimal(text, &billionths);
     if (!rest || (*rest && strcmp(rest, "%") != 0) || billionths > UINT64_C(100000000000))
         return pfl_usage(NULL, "%s takes a number from 0 to 100, such as 0.5, not '%s'", name, text);
     *(double *)out = billionths ? (double)billionths / 1e9 : -1;
@@ -79,23 +65,7 @@ pfl_error *parse_percent(const char *name, const char *text, void *out)
 
 pfl_error *parse_duration(const char *name, const char *text, void *out)
 {
-    static const struct {
-        const char *name;
-        uint64_t ns;
-    } units[] = {{"ns", 1},         {"us", 1000},       {"µs", 1000},         {"ms", 1000000},
-                 {"s", 1000000000}, {"m", 60000000000}, {"min", 60000000000}, {"h", 3600000000000}};
-    unsigned __int128 billionths;
-    const char *unit = take_decimal(text, &billionths);
-    for (size_t i = 0; unit && i < COUNT_OF(units); i++) {
-        if (strcasecmp(unit, units[i].name) != 0 && (*unit || billionths))
-            continue;
-        if (billionths / 1000000000 >= INT64_MAX / units[i].ns)
-            return pfl_usage(NULL, "%s %s is more than 292 years", name, text);
-        *(int64_t *)out = (int64_t)(billionths * units[i].ns / 1000000000);
-        return NULL;
-    }
-    return pfl_usage("the units are ns, us, ms, s, min and h", "%s takes a time with a unit, such as 1.5s, not '%s'",
-                     name, text);
+    return pfl_parse_duration(name, text, out);
 }
 
 static pfl_error *parse_end(const char *name, const char *text, void *out)
@@ -107,7 +77,7 @@ static pfl_error *parse_end(const char *name, const char *text, void *out)
 static pfl_error *parse_rate(const char *name, const char *text, void *out)
 {
     unsigned __int128 billionths;
-    const char *rest = take_decimal(text, &billionths);
+    const char *rest = pfl_take_decimal(text, &billionths);
     if (!rest || (*rest && strcasecmp(rest, "MHz") != 0) || !billionths)
         return pfl_usage(NULL, "%s takes a number above 0, such as 2266.7, not '%s'", name, text);
     *(double *)out = (double)billionths / 1e9;
@@ -126,6 +96,8 @@ static const struct option_spec recording_options[] = {
     {"--to", "T", "stop this long after the first event", parse_end, SETTING(open.to_ns)},
     {"--track", "PATTERN", "keep threads or ranks: a name, 'worker*', a tid, a rank", parse_text, SETTING(open.track)},
     {"--event", "NAME", "keep one event, such as cycles", parse_text, SETTING(open.event)},
+    {"--align", "SOURCE=T", "move a source on the common time line, such as job.darshan=-2ms", parse_list,
+     SETTING(open.align)},
     {"--salvage", NULL, "use what is readable of damaged input", parse_flag, SETTING(open.salvage)},
     {"--input-format", "NAME", "the format, if the contents should not decide", parse_text, SETTING(open.input_format)},
     {"--threads", "N", "work on N threads (default: the CPUs allowed)", parse_positive, SETTING(open.threads)},
@@ -251,6 +223,7 @@ pfl_error *parse_arguments(const struct command *command, char **arguments, stru
 void free_settings(struct settings *settings)
 {
     free(settings->operands.at);
+    free((void *)settings->open.align);
     free((void *)settings->open.symbols);
     free((void *)settings->open.symbol_servers);
     free((void *)settings->open.include_names);

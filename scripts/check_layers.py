@@ -18,8 +18,9 @@ BELOW: dict[str, list[str]] = {
     "analysis": ["trace"],
     "render": ["table"],
     "export": ["analysis", "render"],
+    "html": ["analysis", "render"],
     "run": ["analysis"],
-    "api": ["export", "run"],
+    "api": ["export", "html", "run"],
     "cli": ["base"],
 }
 

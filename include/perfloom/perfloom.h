@@ -151,6 +151,10 @@ struct pfl_open_options {
     bool best_effort;     /**< Overheads count even where no real-time task is involved. */
     bool equal_samples;   /**< Cuts groups at random, by `seed`, to the size of the smallest. */
     uint64_t seed;
+
+    /** Each is "SOURCE=OFFSET", and moves a source (its number, path or base name) on the common time line: "1=-2ms".
+     */
+    const char *const *align;
 };
 
 /**
@@ -190,7 +194,16 @@ PFL_API const pfl_error *pfl_stream_error(const struct ArrowArrayStream *stream)
 
 /* Output */
 
-enum pfl_format { PFL_TEXT = 0, PFL_CSV = 1, PFL_TSV = 2, PFL_JSON = 3, PFL_JSONL = 4, PFL_MARKDOWN = 5 };
+enum pfl_format {
+    PFL_TEXT = 0,
+    PFL_CSV = 1,
+    PFL_TSV = 2,
+    PFL_JSON = 3,
+    PFL_JSONL = 4,
+    PFL_MARKDOWN = 5,
+    PFL_HTML = 6, /**< One page that needs no server. For reports and comparisons. */
+    PFL_SVG = 7,  /**< A differential flame graph. For comparisons. */
+};
 
 /** Where output goes and how it looks. `size` is as for options. */
 struct pfl_sink {

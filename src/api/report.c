@@ -2,6 +2,7 @@
 #include "analysis/study.h"
 #include "api/options.h"
 #include "base/text.h"
+#include "html/html.h"
 #include "render/page.h"
 #include "render/rows.h"
 
@@ -156,7 +157,9 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
     struct pfl_report_options taken;
     SCOPED(pfl_output_free) struct pfl_output output = {0};
     TRY(TAKE_OPTIONS(options, &taken));
-    TRY(pfl_take_sink(sink, &output));
+    TRY(pfl_take_picture_sink(sink, PFL_HTML, &output));
+    if (output.sink.format == PFL_HTML)
+        return pfl_write_html_report(trace, &taken, &output);
     if (taken.tree + !!taken.callers + !!taken.lines > 1 &&
         (output.sink.format == PFL_CSV || output.sink.format == PFL_TSV))
         return pfl_usage("ask for one at a time, or use --format json",

@@ -14,11 +14,11 @@ static bool leads_out(const char *name)
     return false;
 }
 
-static pfl_error *make_folders(char *path)
+pfl_error *pfl_make_folders(char *path, unsigned mode)
 {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = 0;
-        pfl_error *error = mkdir(path, 0777) == 0 || errno == EEXIST ? NULL : pfl_write_error(path, errno);
+        pfl_error *error = mkdir(path, mode) == 0 || errno == EEXIST ? NULL : pfl_write_error(path, errno);
         *slash = '/';
         TRY(error);
     }
@@ -49,7 +49,7 @@ pfl_error *pfl_folder_file_create(const char *folder, const char *name, struct p
         return pfl_fail(PFL_USAGE, name, "rename what it is named after", "this name leads out of the output folder");
     pfl_buffer_set(&out->path, "%s%s%s", folder, pfl_str_ends(pfl_cstr(folder), "/") ? "" : "/", name);
     TRY(pfl_buffer_check(&out->path));
-    TRY(make_folders(out->path.at));
+    TRY(pfl_make_folders(out->path.at, 0777));
     return create_temporary(out);
 }
 

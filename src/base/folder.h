@@ -12,6 +12,9 @@ struct pfl_folder_file {
 
 #define SCOPED_FOLDER_FILE(name) SCOPED(pfl_folder_file_free) struct pfl_folder_file name = {0}
 
+/** Makes the folders that lead to a path. It is changed meanwhile. */
+MUST_USE pfl_error *pfl_make_folders(char *path, unsigned mode);
+
 /** Makes the folders on the way. `name` may hold slashes, but is refused if it would lead out of `folder`. */
 MUST_USE pfl_error *pfl_folder_file_create(const char *folder, const char *name, struct pfl_folder_file *out);
 MUST_USE pfl_error *pfl_folder_file_append(struct pfl_folder_file *file, const void *bytes, size_t size);

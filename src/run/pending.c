@@ -5,22 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Failures show when the file is created. Other ranks may be making the same folders.
-static void make_folders(char *path)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-}
+#include "base/folder.h"
 
 pfl_error *pfl_pending_create(const char *folder, const char *suffix, struct pfl_pending *out)
 {
     pfl_buffer_set(&out->path, "%s%s/.perfloom-XXXXXX%s", *folder == '-' ? "./" : "", folder, suffix);
     pfl_error *error = pfl_buffer_check(&out->path);
+    error = error ? error : pfl_make_folders(out->path.at, 0777);
     if (!error) {
-        make_folders(out->path.at);
         int fd = mkstemps(out->path.at, (int)strlen(suffix));
         error = fd < 0 || close(fd) != 0 ? pfl_write_error(folder, errno) : NULL;
     }

@@ -50,7 +50,7 @@
     X(t, path, TEXT, "The file; for a member of an archive, `ARCHIVE/NAME`.") \
     X(t, format, TEXT, "As `--input-format` names it.") \
     X(t, version, TEXT, "The version of the program or library that wrote it.") \
-    X(t, origin_unix_ns, INT, "The Unix time of time 0, if the file tells.") \
+    X(t, origin_unix_ns, INT, "The Unix time of time 0, if the file tells; plus any offset of `--align`.") \
     X(t, labels, JSON, "Keys and values that describe the run.")
 
 #define PFL_COLUMNS_metadata(X, t) \

@@ -67,6 +67,7 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
         pfl_losses_free(&source->losses);
         return NULL;
     }
+    source->origin_unix_ns += source->origin_unix_ns == PFL_NULL_I64 ? 0 : entry->offset;
     TRY(pfl_resolve_filter(trace, job, opened));
     return sources_add(&source->held.of[TABLE_sources],
                        (struct sources_row){

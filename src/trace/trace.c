@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 
 #include "symbols/symbols.h"
+#include "trace/clocks.h"
 
 static pfl_error *keep_text(pfl_trace *trace, const char **text)
 {
@@ -36,7 +37,7 @@ static pfl_error *keep_options(pfl_trace *trace)
                             &options->symfs,        &options->kallsyms, &options->proguard,
                             &options->job,          &options->uid,      &options->group_by};
     const char *const **lists[] = {&options->symbols, &options->symbol_servers, &options->include_names,
-                                   &options->exclude_names};
+                                   &options->exclude_names, &options->align};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         TRY(keep_text(trace, texts[i]));
     for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -73,7 +74,7 @@ static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct
     }
     for (size_t i = 0; !usable && i + 1 < trace->entries.count; i++)
         pfl_job_warn(&job, true, trace->entries.at[i].fault);
-    return usable ? NULL : TAKE(trace->entries.at[trace->entries.count - 1].fault);
+    return usable ? pfl_resolve_alignment(trace) : TAKE(trace->entries.at[trace->entries.count - 1].fault);
 }
 
 pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_options *options, pfl_trace **out)

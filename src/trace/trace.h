@@ -13,6 +13,8 @@ struct pfl_opened {
 struct pfl_entry {
     const char *path;
     size_t input_size; /**< How many leading bytes of `path` are the input that the user named. */
+    int64_t offset;    /**< By which the user has moved it on the common time line. */
+    bool is_aligned;
     const struct pfl_reader *reader;
     pfl_error *fault;         /**< Why it is no recording; then there is no reader. */
     struct pfl_losses losses; /**< Of the archive that it came from. */
