@@ -54,6 +54,19 @@ endforeach()
 set_target_properties(perfloom_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(perfloom_shared PRIVATE LINKER:--exclude-libs,ALL)
 
+# The OTF2 writer alone, for linking into a measured program. It needs only libc.
+file(GLOB WRITER_SOURCES CONFIGURE_DEPENDS src/otf2/writer/*.c)
+add_library(otf2_objects OBJECT ${WRITER_SOURCES} src/otf2/catalogue.c src/base/memory.c)
+target_include_directories(otf2_objects PRIVATE include src)
+add_library(perfloom_otf2_shared SHARED $<TARGET_OBJECTS:otf2_objects>)
+add_library(perfloom_otf2_static STATIC $<TARGET_OBJECTS:otf2_objects>)
+foreach(library perfloom_otf2_shared perfloom_otf2_static)
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME perfloom_otf2)
+    target_include_directories(${library} INTERFACE include)
+    target_link_libraries(${library} PRIVATE Threads::Threads)
+endforeach()
+set_target_properties(perfloom_otf2_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
 file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cli/*.c)
 add_executable(perfloom ${COMMAND_SOURCES})
 target_include_directories(perfloom PRIVATE . src)
@@ -61,6 +74,13 @@ target_link_libraries(perfloom PRIVATE perfloom_static)
 
 add_executable(example_scan examples/scan.c)
 target_link_libraries(example_scan PRIVATE perfloom_shared)
+
+add_executable(trace_self examples/trace_self.c)
+target_link_libraries(trace_self PRIVATE perfloom_otf2_static Threads::Threads)
+
+# Shared, as libotf2 is for the program that this one races.
+add_executable(perfloom-write benchmarks/perfloom-write.c)
+target_link_libraries(perfloom-write PRIVATE perfloom_otf2_shared)
 
 # Not optimised, since only then does GCC give even a leaf function a frame pointer.
 add_executable(orbits examples/orbits.c)

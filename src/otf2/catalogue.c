@@ -2,9 +2,10 @@
 
 #define F(type, name) {#name, OTF2_##type, 0, false},
 #define LATER(type, name) {#name, OTF2_##type, 0, true},
+#define OLD(type, name) {#name, OTF2_##type, 0, false, true},
 #define LIST(count, type, name) {#name, OTF2_##type, OTF2_##count, false},
 
-#define AS_FIELDS(id, name, ...)                                          \
+#define AS_FIELDS(id, name, function, ...)                                \
     static const struct otf2_field fields_of_##name[] = {__VA_ARGS__{0}}; \
     _Static_assert(OTF2_FIELD(name, end_) <= OTF2_MOST_FIELDS, "raise OTF2_MOST_FIELDS");
 OTF2_EVENTS(AS_FIELDS, AS_FIELDS)

@@ -1,33 +1,11 @@
 #include "otf2/record.h"
 
-enum { LONGEST_SHORT_RECORD = 254 };
-
-// The bytes that a value has in memory, and whether a file compresses them. Unknown types are 64 compressed bits.
-static inline unsigned size_of(unsigned type, bool *compressed)
-{
-    *compressed = false;
-    switch (type) {
-    case OTF2_U8:
-    case OTF2_I8:
-        return 1;
-    case OTF2_U16:
-    case OTF2_I16:
-        return 2;
-    case OTF2_FLOAT:
-        return 4;
-    case OTF2_DOUBLE:
-    case OTF2_TICK:
-        return 8;
-    default:
-        *compressed = true;
-        return type == OTF2_U32 || type == OTF2_I32 || (otf2_is_reference(type) && type != OTF2_LOCATION) ? 4 : 8;
-    }
-}
+#include "otf2/put.h"
 
 static inline uint64_t take_plain(struct cursor *in, unsigned type)
 {
     bool compressed;
-    unsigned size = size_of(type, &compressed);
+    unsigned size = otf2_size_of(type, &compressed);
     uint64_t bits = compressed  ? otf2_take_compressed(in, size)
                     : size == 1 ? take8(in)
                     : size == 2 ? take16(in)
@@ -88,64 +66,38 @@ pfl_error *otf2_decode(const struct otf2_kind *kind, struct cursor *body, struct
     return NULL;
 }
 
-static void put_plain(struct pfl_buffer *out, unsigned type, uint64_t bits)
-{
-    bool compressed;
-    unsigned size = size_of(type, &compressed);
-    if (compressed) {
-        uint64_t ones = UINT64_MAX >> (64 - 8 * size);
-        bool undefined = (bits & ones) == ones && type != OTF2_I32 && type != OTF2_I64;
-        bits &= ones;
-        size = undefined || !bits ? 0 : 8 - (unsigned)__builtin_clzll(bits) / 8;
-        pfl_putc(out, (char)(undefined ? OTF2_ALL_ONES : size));
-    }
-    pfl_put(out, &bits, size);
-}
-
-static void put_value(struct pfl_buffer *out, enum otf2_type layout, struct otf2_value value)
-{
-    if (layout >= OTF2_PROPERTY)
-        put_plain(out, layout == OTF2_KEYED ? OTF2_U32 : OTF2_U8, value.key);
-    if (layout >= OTF2_TYPED)
-        pfl_putc(out, (char)value.type);
-    put_plain(out, layout == OTF2_READING ? OTF2_U64 : value.type, value.bits);
-}
-
-static void put_fields(struct pfl_buffer *out, const struct otf2_record *record)
+static uint8_t *put_fields(uint8_t *pos, const struct otf2_record *record)
 {
     for (unsigned i = 0; i < record->present; i++) {
         const struct otf2_field *field = &record->kind->fields[i];
-        if (field->count_type) {
-            put_plain(out, field->count_type, record->list.count);
-            for (size_t item = 0; item < record->list.count; item++)
-                put_value(out, field->type, record->list.at[item]);
-        } else if (field->type == OTF2_TEXT) {
-            pfl_put_str(out, record->text);
-            pfl_putc(out, '\0');
-        } else {
-            put_value(out, field->type, record->values[i]);
+        if (field->type == OTF2_TEXT) {
+            pos = record->text.size ? mempcpy(pos, record->text.at, record->text.size) : pos;
+            *pos++ = 0;
+            continue;
         }
+        if (field->count_type)
+            pos = otf2_put(pos, field->count_type, record->list.count);
+        const struct otf2_value *values = field->count_type ? record->list.at : &record->values[i];
+        for (size_t item = 0, count = field->count_type ? record->list.count : 1; item < count; item++)
+            pos = otf2_put_value(pos, field->type, values[item].key, values[item].type, values[item].bits);
     }
-    pfl_put_str(out, record->tail);
+    return record->tail.size ? mempcpy(pos, record->tail.at, record->tail.size) : pos;
 }
 
 void otf2_encode(struct pfl_buffer *out, uint8_t id, const struct otf2_record *record)
 {
-    pfl_putc(out, (char)id);
-    if (!record->kind->bare)
-        pfl_putc(out, (char)OTF2_ALL_ONES);
-    size_t start = out->size;
-    put_fields(out, record);
-    size_t size = out->size - start;
-    if (record->kind->bare || out->failed)
+    size_t longest =
+        (record->present + record->list.count) * otf2_longest(OTF2_KEYED) + record->text.size + record->tail.size;
+    if (!pfl_buffer_reserve(out, otf2_head_size(false, SIZE_MAX) + longest))
         return;
-    if (size <= LONGEST_SHORT_RECORD) {
-        out->at[start - 1] = (char)size;
-    } else if (pfl_buffer_reserve(out, sizeof(uint64_t))) {
-        memmove(out->at + start + sizeof(uint64_t), out->at + start, size);
-        store_le64(out->at + start, size);
-        out->size += sizeof(uint64_t);
-    }
+    size_t short_head = otf2_head_size(record->kind->bare, 0);
+    uint8_t *start = (uint8_t *)out->at + out->size;
+    size_t size = (size_t)(put_fields(start + short_head, record) - start) - short_head;
+    size_t head = otf2_head_size(record->kind->bare, size);
+    if (head != short_head)
+        memmove(start + head, start + short_head, size);
+    otf2_put_head(start, head, id, start + head + size);
+    out->size += head + size;
 }
 
 double otf2_as_double(struct otf2_value value)
