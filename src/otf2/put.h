@@ -50,8 +50,8 @@ static ALWAYS_INLINE uint8_t *otf2_put(uint8_t *pos, unsigned type, uint64_t bit
             *pos = OTF2_ALL_ONES;
             return pos + 1;
         }
-        // Both forms count the bytes in use without a branch. The first is shorter, but needs room to shift.
-        width = size == 4 ? (63 ^ (unsigned)__builtin_clzll(bits << 8 | 1)) / 8
+        // Counting leading zeros is slow on some processors, and for 32 bits comparing is no longer.
+        width = size == 4 ? (unsigned)((bits != 0) + (bits > 0xff) + (bits > 0xffff) + (bits > 0xffffff))
                           : (63 ^ (unsigned)__builtin_clzll(bits | 1)) / 8 + (bits != 0);
         *pos++ = (uint8_t)width;
     }
