@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "formats/otf2/event_rows.h"
+
 enum { STEP = 128 << 10 };
 
 static const struct pfl_loss_kind time_reversed = {
@@ -116,9 +118,12 @@ pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progres
 {
     struct otf2_file *file = &location->file;
     bool fast = !location->scan->tables[TABLE_events];
+    bool only_rows = otf2_wants_only_event_rows(location);
     for (uint64_t stop = otf2_file_offset(file) + STEP; !location->done && otf2_file_offset(file) < stop;) {
         if (fast)
             otf2_fast_path(location);
+        else if (only_rows)
+            otf2_fast_event_rows(location);
         pfl_error *error = careful_path(location);
         if (error)
             TRY(skip_damage(location, error));
