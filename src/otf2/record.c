@@ -100,6 +100,22 @@ void otf2_encode(struct pfl_buffer *out, uint8_t id, const struct otf2_record *r
     out->size += head + size;
 }
 
+uint8_t otf2_take_encoded(struct cursor *in, const struct otf2_kind *kinds, struct cursor *body)
+{
+    uint8_t id = take8(in);
+    *body = *in;
+    uint64_t size = take8(in);
+    if (kinds[id].bare) {
+        size = size == OTF2_ALL_ONES ? 0 : size;
+    } else {
+        size = size == OTF2_ALL_ONES ? take64(in) : size;
+        body->pos = in->pos;
+    }
+    take_bytes(in, size);
+    body->end = in->pos;
+    return id;
+}
+
 double otf2_as_double(struct otf2_value value)
 {
     union {

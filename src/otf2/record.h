@@ -50,6 +50,9 @@ MUST_USE pfl_error *otf2_decode(const struct otf2_kind *kind, struct cursor *bod
 /** Appends the whole record, little-endian. */
 void otf2_encode(struct pfl_buffer *out, uint8_t id, const struct otf2_record *record);
 
+/** Steps over a record that otf2_encode() made, and returns its id. `kinds` is the catalogue of its file. */
+uint8_t otf2_take_encoded(struct cursor *in, const struct otf2_kind *kinds, struct cursor *body);
+
 static inline bool otf2_is_undefined(struct otf2_value value)
 {
     bool wide = value.type == OTF2_U64 || value.type == OTF2_LOCATION;

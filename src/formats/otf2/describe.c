@@ -71,13 +71,25 @@ struct pfl_str otf2_describe_attributes(const struct otf2_archive *archive, cons
 struct listing {
     struct pfl_scan *scan;
     struct pfl_buffer fields, bytes;
+    uint64_t visited;
+    struct otf2_file file; /**< Follows behind, for the bytes of definitions that the catalogue does not have. */
+    uint64_t passed;
 };
 
-static pfl_error *list_definition(void *context, uint8_t id, const struct otf2_record *record)
+static pfl_error *find_bytes(struct listing *listing, struct otf2_raw *out)
 {
-    if (!record)
-        return NULL;
-    struct listing *listing = context;
+    const struct otf2_archive *archive = listing->scan->source->state;
+    if (!listing->passed) {
+        pfl_putf(&listing->file.path, "%.*s.def", STR_ARGS(archive->stem));
+        TRY(otf2_file_open(&listing->file, archive->source->settings->store, archive->definition_chunk_size, false));
+    }
+    for (; listing->passed < listing->visited; listing->passed++)
+        TRY(otf2_file_next(&listing->file, out));
+    return NULL;
+}
+
+static pfl_error *add_definition(struct listing *listing, uint8_t id, const struct otf2_record *record)
+{
     struct pfl_scan *scan = listing->scan;
     const struct otf2_archive *archive = scan->source->state;
     struct definitions_row row = {.id = PFL_NULL_U64};
@@ -102,12 +114,29 @@ static pfl_error *list_definition(void *context, uint8_t id, const struct otf2_r
     return definitions_add(scan->tables[TABLE_definitions], row);
 }
 
+// One of an unknown type has nothing to show but its bytes, so it is a row only where those are asked for.
+static pfl_error *list_definition(void *context, uint8_t id, const struct otf2_record *record)
+{
+    static const struct otf2_kind no_fields = {.name = "UNKNOWN"};
+    struct listing *listing = context;
+    listing->visited++;
+    if (record)
+        return add_definition(listing, id, record);
+    if (!pfl_scan_wants(listing->scan, TABLE_definitions, definitions_record))
+        return NULL;
+    struct otf2_raw raw = {0};
+    TRY(find_bytes(listing, &raw));
+    struct pfl_str body = {(const char *)raw.body.pos, cursor_left(&raw.body)};
+    return add_definition(listing, id, &(struct otf2_record){.kind = &no_fields, .tail = body});
+}
+
 pfl_error *otf2_list_definitions(struct pfl_scan *scan)
 {
     struct listing listing = {.scan = scan};
     pfl_error *error = otf2_each_definition(scan->source->state, scan->job, list_definition, &listing);
     pfl_buffer_free(&listing.fields);
     pfl_buffer_free(&listing.bytes);
+    otf2_file_close(&listing.file);
     if (error && scan->source->settings->options.salvage && pfl_error_blames_input(error))
         pfl_error_free(TAKE(error)); // Opening the archive met the same damage, and counted it.
     return error;
