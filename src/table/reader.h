@@ -41,8 +41,9 @@ struct pfl_source {
 /** For each table, the set of columns that will be read. The others may hold anything, so work can be skipped. */
 struct pfl_request {
     uint64_t columns[PFL_TABLE_COUNT];
-    bool ordered;     /**< Samples must come in time order. */
-    bool best_effort; /**< As that option, whatever the user chose. */
+    bool ordered;                    /**< Samples must come in time order. */
+    bool best_effort;                /**< As that option, whatever the user chose. */
+    const struct pfl_filter *filter; /**< In place of the user's. May be NULL. */
 };
 
 /** The rows that the user wants. It never changes how tracks, stacks or frames are numbered. */

@@ -3,6 +3,172 @@
 
 // clang-format off
 
-#define PFL_PARALLEL_TABLES(T)
+#define PFL_PARALLEL_TABLES(T) \
+    T(transfers, NATIVE, "One row for each send and each receive that was not cancelled, in the order they complete.") \
+    T(collectives, NATIVE, "One row for each track's part in a blocking MPI collective or in an OpenMP barrier.") \
+    T(readings, NATIVE, "The rows of `counters` that were read inside a region, with that region.") \
+    T(file_accesses, NATIVE, "The I/O operations of a trace, in the order they complete.") \
+    T(waits, COMPUTED, "Time spent waiting for another track, by track, kind, call path and cause; see [mpi.md](mpi.md). " \
+                       "The rows of one kind and call path are together, the costliest first.") \
+    T(efficiency, COMPUTED, "The POP efficiencies of a trace with several ranks or OpenMP threads: one row.") \
+    T(critical_path, COMPUTED, "The stretches of the critical path, in time order.") \
+    T(critical_profile, COMPUTED, "Each region's own time on the critical path, the longest first.") \
+    T(imbalance, COMPUTED, "How unevenly the ranks, or the threads of a single process, share each region's own time.") \
+    T(deliveries, COMPUTED, "One row for each message whose send and receive were matched.") \
+    T(message_matrix, COMPUTED, "Messages by sender and receiver.") \
+    T(message_sizes, COMPUTED, "Messages by their length, in powers of two.") \
+    T(time_profile, COMPUTED, "Each region's own time in each of at most 100 equal spans of the trace.") \
+    T(region_metrics, COMPUTED, "Counters by the region that they were read in, the highest first within each metric.") \
+    T(file_totals, COMPUTED, "The I/O of a trace for each file and interface, the longest time first.")
+
+#define PFL_CALL_COLUMNS(X, t) \
+    X(t, call, INT, "Numbers the track's calls that complete something, in this table and its sibling, as they end.") \
+    X(t, name, NAME, "The region of that call. Outside any MPI call, the innermost region.") \
+    X(t, path, ID, "With `track`, that region's row of `call_paths`.") \
+    X(t, start, TIME, "When the call was entered. Outside any MPI call, the time of the event.") \
+    X(t, end, TIME, "When it returned.")
+
+#define PFL_COLUMNS_transfers(X, t) \
+    X(t, track, ID, "Row of `tracks`.") \
+    X(t, turn, INT, "Numbers the track's sends and receives in the order they were posted.") \
+    X(t, sends, FLAG, "It is a send.") \
+    X(t, peer, ID, "The track that the other side's rank stands for; null if the trace does not tell.") \
+    X(t, communicator, ID, "Its id in `definitions`.") \
+    X(t, tag, ID, "The message's tag.") \
+    X(t, bytes, SIZE, "Its length.") \
+    X(t, request, U64, "The id of its request; null if it is blocking.") \
+    X(t, posted, TIME, "When the call that posts it was entered; null if the track has only its completion.") \
+    X(t, time, TIME, "When the message was sent or received; null if that event is not on this track.") \
+    PFL_CALL_COLUMNS(X, t)
+
+#define PFL_COLUMNS_collectives(X, t) \
+    X(t, track, ID, "Row of `tracks`.") \
+    X(t, pattern, NAME, "`barrier`, `all_to_all`, `one_to_all`, `all_to_one`, `other`, `omp_barrier`, or `omp_fork` " \
+                        "for a thread that joins a team.") \
+    X(t, communicator, ID, "The id of the communicator or thread team in `definitions`.") \
+    X(t, members, ID, "How many take part; null if the trace does not tell.") \
+    X(t, root, ID, "The track of the root, or of the thread that forked; null if there is none.") \
+    X(t, bytes_sent, SIZE, "By this track.") \
+    X(t, bytes_received, SIZE, "By this track.") \
+    X(t, busy, DURATION, "The time for which an OpenMP barrier ran tasks.") \
+    PFL_CALL_COLUMNS(X, t)
+
+#define PFL_COLUMNS_readings(X, t) \
+    X(t, track, ID, "Row of `tracks`.") \
+    X(t, path, ID, "With `track`, the row of `call_paths` that ran up to the reading.") \
+    X(t, name, NAME, "Row of `metrics`.") \
+    X(t, time, TIME, "When it was read.") \
+    X(t, level, REAL, "The value of an absolute counter, such as memory in use; else null.") \
+    X(t, rise, REAL, "What any other counter gained since the reading before; else null.")
+
+#define PFL_COLUMNS_file_accesses(X, t) \
+    X(t, track, ID, "Row of `tracks`.") \
+    X(t, file, NAME, "The file's name, or else the handle's.") \
+    X(t, interface, NAME, "The I/O paradigm, such as `POSIX I/O`.") \
+    X(t, operation, NAME, "`open`, `read`, `write`, `flush` or `seek`.") \
+    X(t, start, TIME, "When it began.") \
+    X(t, duration, DURATION, "Until it completed; null for `open` and `seek`, and if it never did.") \
+    X(t, bytes, SIZE, "What was transferred, which may be less than was asked for.")
+
+#define PFL_COLUMNS_waits(X, t) \
+    X(t, track, ID, "The track that waited.") \
+    X(t, kind, TEXT, "`late_sender`, `late_receiver`, `wait_at_barrier`, `wait_at_nxn`, `late_broadcast`, " \
+                     "`early_reduce` or `wait_at_omp_barrier`.") \
+    X(t, name, TEXT, "The region that it waited in.") \
+    X(t, duration, DURATION, "The sum of these waits. It is always above 0.") \
+    X(t, count, COUNT, "How many calls waited.") \
+    X(t, longest, DURATION, "The longest of them.") \
+    X(t, cause, ID, "The track that it waited for.") \
+    X(t, rank, INT, "The rank of `track`.") \
+    X(t, cause_rank, INT, "The rank of `cause`.") \
+    X(t, caller, TEXT, "The region that called `name`.") \
+    X(t, call_path, TEXT, "The regions from the outermost to `name`, separated by `;`.")
+
+#define PFL_COLUMNS_efficiency(X, t) \
+    X(t, parallel, REAL, "`mean_useful` over `runtime`: the product of the next two.") \
+    X(t, load_balance, REAL, "`mean_useful` over `most_useful`.") \
+    X(t, communication, REAL, "`most_useful` over `runtime`.") \
+    X(t, runtime, DURATION, "From the first entry to the last exit on the threads.") \
+    X(t, threads, COUNT, "Each process's main thread, and the others that use MPI or OpenMP.") \
+    X(t, mean_useful, DURATION, "The mean of their time outside MPI and OpenMP barriers.") \
+    X(t, most_useful, DURATION, "The most that any has.") \
+    X(t, most_track, ID, "The track that has it.") \
+    X(t, total, DURATION, "The time in regions on all tracks. Percentages are of this.") \
+    X(t, in_mpi, DURATION, "The part of it in MPI calls.") \
+    X(t, waiting, DURATION, "The sum of `waits`.")
+
+#define PFL_COLUMNS_critical_path(X, t) \
+    X(t, track, ID, "Row of `tracks`.") \
+    X(t, rank, INT, "Its rank.") \
+    X(t, start, TIME, "When the path comes to this track.") \
+    X(t, duration, DURATION, "How long it stays.") \
+    X(t, kind, TEXT, "The wait of this track that ends at `start`, as in `waits`, or `omp_fork`; null if none does.")
+
+#define PFL_COLUMNS_critical_profile(X, t) \
+    X(t, name, TEXT, "The region; null for time outside all regions.") \
+    X(t, duration, DURATION, "Its own time on the path.") \
+    X(t, mean, DURATION, "As in `imbalance`.") \
+    X(t, imbalance, DURATION, "How much `duration` is above `mean`, or 0: what even sharing could save.")
+
+#define PFL_COLUMNS_imbalance(X, t) \
+    X(t, name, TEXT, "The region. Those with the most `excess` come first.") \
+    X(t, least, DURATION, "The lowest own time of any rank, which is 0 if one never ran it.") \
+    X(t, mean, DURATION, "The mean over all ranks.") \
+    X(t, most, DURATION, "The highest.") \
+    X(t, excess, DURATION, "`most` less `mean`.") \
+    X(t, most_track, ID, "The main track of the rank that has the highest.") \
+    X(t, most_name, TEXT, "That rank or thread, as reports call it.") \
+    X(t, useful, FLAG, "It is neither an MPI call nor an OpenMP barrier.")
+
+#define PFL_COLUMNS_deliveries(X, t) \
+    X(t, sender, ID, "Row of `tracks`.") \
+    X(t, receiver, ID, "The track that completed the receive.") \
+    X(t, sent, TIME, "As `messages.time`.") \
+    X(t, received, TIME, "When the receive completed. If clocks disagree it may be before `sent`.") \
+    X(t, bytes, SIZE, "Its length.") \
+    X(t, tag, ID, "Its tag.")
+
+#define PFL_COLUMNS_message_matrix(X, t) \
+    X(t, sender, ID, "Row of `tracks`.") \
+    X(t, receiver, ID, "As in `messages`.") \
+    X(t, sender_rank, INT, "The rank of `sender`.") \
+    X(t, receiver_rank, INT, "The rank of `receiver`.") \
+    X(t, count, COUNT, "Sends that were not cancelled.") \
+    X(t, bytes, SIZE, "The sum of their lengths.")
+
+#define PFL_COLUMNS_message_sizes(X, t) \
+    X(t, least, SIZE, "The shortest length of this class; null for messages of unknown length.") \
+    X(t, most, SIZE, "The longest.") \
+    X(t, count, COUNT, "Sends that were not cancelled.") \
+    X(t, bytes, SIZE, "The sum of their lengths.")
+
+#define PFL_COLUMNS_time_profile(X, t) \
+    X(t, start, TIME, "When the span starts.") \
+    X(t, duration, DURATION, "Its length. The last may be shorter than the others.") \
+    X(t, name, TEXT, "The region.") \
+    X(t, category, TEXT, "As in `slices`.") \
+    X(t, self, DURATION, "Its own time within the span, on all tracks.")
+
+#define PFL_COLUMNS_region_metrics(X, t) \
+    X(t, metric, TEXT, "Row of `metrics`.") \
+    X(t, unit, TEXT, "The unit of the values, to which `metrics.scale` has been applied.") \
+    X(t, name, TEXT, "The region.") \
+    X(t, count, COUNT, "The readings taken while it was the innermost one.") \
+    X(t, self, REAL, "What the counter gained over those; null for an absolute counter.") \
+    X(t, total, REAL, "The same with its callees. Recursion counts once.") \
+    X(t, mean, REAL, "The mean of those readings of an absolute counter; else null.") \
+    X(t, max, REAL, "The highest of them.")
+
+#define PFL_COLUMNS_file_totals(X, t) \
+    X(t, file, TEXT, "As in `file_accesses`.") \
+    X(t, interface, TEXT, "The same. One that is built on another counts the same bytes again.") \
+    X(t, duration, DURATION, "The sum over its reads, writes and flushes.") \
+    X(t, reads, COUNT, "How many there were.") \
+    X(t, bytes_read, SIZE, "What they transferred.") \
+    X(t, writes, COUNT, "How many there were.") \
+    X(t, bytes_written, SIZE, "What they transferred.") \
+    X(t, opens, COUNT, "How many handles were created.") \
+    X(t, seeks, COUNT, "How many there were.") \
+    X(t, tracks, COUNT, "How many tracks used it.")
 
 // clang-format on

@@ -8,7 +8,7 @@ struct pfl_partition pfl_partition_for(struct pfl_opened *opened, const struct p
     struct pfl_scan scan = {.source = &opened->source,
                             .job = job,
                             .request = request,
-                            .filter = &opened->filter,
+                            .filter = request->filter ? request->filter : &opened->filter,
                             .audit = request->columns[TABLE_diagnostics] != 0};
     return (struct pfl_partition){.opened = opened, .scan = scan, .meter = meter, .done = true};
 }

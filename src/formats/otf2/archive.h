@@ -3,6 +3,7 @@
 
 #include "formats/otf2/clock.h"
 #include "formats/otf2/file.h"
+#include "table/parallel.h"
 #include "table/reader.h"
 
 /** A definition that events or other definitions can refer to. Strings are kept apart, as names. */
@@ -13,9 +14,11 @@ struct otf2_definition {
     /** A location's track, a location group's rank, a calling context's stack, a region's category. */
     uint32_t derived;
     uint8_t id;
+    bool is_barrier; /**< A region that is a barrier of OpenMP. */
 };
 
-enum { OTF2_MPI = 4, OTF2_COMM_LOCATIONS = 4, OTF2_COMM_GROUP = 5, OTF2_COMM_SELF = 6, OTF2_TIME_MODE = 0 };
+enum { OTF2_OPENMP = 3, OTF2_MPI = 4 };
+enum { OTF2_COMM_LOCATIONS = 4, OTF2_COMM_GROUP = 5, OTF2_COMM_SELF = 6, OTF2_TIME_MODE = 0 };
 
 struct otf2_archive {
     struct pfl_source *source;
@@ -30,8 +33,10 @@ struct otf2_archive {
     uint32_t worlds[256];    /**< By paradigm, its group of all locations: an index plus one, or 0. */
     VEC(uint32_t) locations; /**< By track, an index of `definitions`. */
     bool has_local_definitions;
+    uint32_t io_paradigms[256]; /**< By id, the string that names it, or OTF2_UNDEFINED. */
 
     pfl_name time_metric, other_samples, event_types[256];
+    pfl_name mpi, patterns[PFL_PATTERNS], accesses[PFL_ACCESSES];
 };
 
 extern const struct pfl_loss_kind otf2_missing_definition;
@@ -49,6 +54,12 @@ MUST_USE pfl_error *otf2_list_tracks(struct otf2_archive *archive);
 /** The track that `rank` of a communicator stands for, seen from `track`, or PFL_NONE. `sides` caches for the track. */
 MUST_USE pfl_error *otf2_find_peer(const struct otf2_archive *archive, uint32_t track, uint64_t communicator,
                                    uint64_t rank, struct pfl_map *sides, uint32_t *out);
+
+/** How many ranks or threads a communicator has, in both its groups, or PFL_NONE. */
+uint32_t otf2_member_count(const struct otf2_archive *archive, uint64_t communicator);
+
+/** Marks the barriers, and takes the tables that no definition gives cause for out of the source's `fills`. */
+MUST_USE pfl_error *otf2_survey_paradigms(struct otf2_archive *archive);
 
 /** Fills `stacks` and `frames` from the calling contexts. */
 MUST_USE pfl_error *otf2_list_contexts(struct otf2_archive *archive);

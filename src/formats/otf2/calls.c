@@ -14,11 +14,6 @@ static const struct pfl_loss_kind stray = {
     "unmatched_leaves", "an exit has no entry", "exits have no entry",
     "they were left out; this is usual when recording starts late, or a task moves between threads", false};
 
-static struct otf2_call *top_of(const struct otf2_calls *calls)
-{
-    return &calls->stack.at[calls->stack.count - 1];
-}
-
 static size_t depth_of(const struct otf2_calls *calls)
 {
     return calls->stack.count - 1;
@@ -27,7 +22,9 @@ static size_t depth_of(const struct otf2_calls *calls)
 pfl_error *otf2_calls_init(struct otf2_calls *calls, struct pfl_scan *scan, uint32_t track, struct pfl_batch *slices)
 {
     *calls = (struct otf2_calls){.scan = scan, .track = track, .slices = slices};
-    calls->with_paths = scan->tables[TABLE_call_paths] || pfl_scan_wants(scan, TABLE_slices, slices_path);
+    calls->with_paths = scan->tables[TABLE_call_paths] || pfl_scan_wants(scan, TABLE_slices, slices_path) ||
+                        pfl_scan_wants(scan, TABLE_transfers, transfers_path) ||
+                        pfl_scan_wants(scan, TABLE_collectives, collectives_path) || scan->tables[TABLE_readings];
     calls->whole = calls->with_paths || (scan->request->columns[TABLE_slices] & ~OTF2_COST_COLUMNS);
     TRY(VEC_EXTEND(&calls->cache, FIRST_CACHE, 0));
     TRY(pfl_trie_reserve(&calls->paths, 1));
@@ -60,7 +57,7 @@ static pfl_error *lose(struct otf2_calls *calls, const struct pfl_loss_kind *kin
 
 static pfl_error *find_path(struct otf2_calls *calls, pfl_name name, uint32_t *out)
 {
-    uint32_t parent = top_of(calls)->path, hash = otf2_path_hash(parent, name);
+    uint32_t parent = otf2_top_call(calls)->path, hash = otf2_path_hash(parent, name);
     *out = pfl_trie_find(&calls->paths, parent, name, hash);
     if (*out != PFL_NONE)
         return NULL;
@@ -90,16 +87,9 @@ static pfl_error *push(struct otf2_calls *calls, struct otf2_callee callee, int6
     return VEC_PUSH(&calls->stack, call);
 }
 
-static void keep_from_fast_path(struct otf2_call *call)
-{
-    if (call->callee.key)
-        call->resumed = call->early = false;
-    call->callee.key = 0;
-}
-
 static pfl_error *pop(struct otf2_calls *calls, int64_t now)
 {
-    keep_from_fast_path(top_of(calls));
+    otf2_watch_exit(calls);
     struct otf2_call call = calls->stack.at[--calls->stack.count];
     int64_t from = calls->scan->filter->from, end = MAX(now, from), self = end - calls->charged - call.uncharged;
     calls->charged += self;
@@ -142,13 +132,13 @@ pfl_error *otf2_calls_enter(struct otf2_calls *calls, uint32_t key, pfl_name nam
 static void set_floor(struct otf2_calls *calls)
 {
     calls->task.floor = depth_of(calls);
-    keep_from_fast_path(top_of(calls));
+    otf2_watch_exit(calls);
 }
 
 pfl_error *otf2_calls_leave(struct otf2_calls *calls, pfl_name name, int64_t now)
 {
     bool at_floor = calls->task.is_explicit && depth_of(calls) <= calls->task.floor;
-    bool matches = top_of(calls)->callee.name == name;
+    bool matches = otf2_top_call(calls)->callee.name == name;
     if (!depth_of(calls) || (at_floor && !matches))
         return lose(calls, &stray, 1, name);
     if (!matches)
@@ -172,7 +162,7 @@ static pfl_error *suspend(struct otf2_calls *calls, int64_t now)
     TRY(pfl_map_put(&calls->suspended_index, calls->task.team, calls->task.id, index));
     calls->suspended.at[index].unseen = now < calls->scan->filter->from;
     while (depth_of(calls) > floor) {
-        TRY(VEC_PUSH(&calls->suspended.at[index].calls, top_of(calls)->callee));
+        TRY(VEC_PUSH(&calls->suspended.at[index].calls, otf2_top_call(calls)->callee));
         TRY(pop(calls, now));
     }
     return NULL;
@@ -218,7 +208,7 @@ void otf2_calls_end_team(struct otf2_calls *calls)
 pfl_error *otf2_calls_close(struct otf2_calls *calls, int64_t now, bool unexpected)
 {
     if (unexpected && depth_of(calls))
-        TRY(lose(calls, &unclosed, depth_of(calls), top_of(calls)->callee.name));
+        TRY(lose(calls, &unclosed, depth_of(calls), otf2_top_call(calls)->callee.name));
     for (size_t i = 0; unexpected && i < calls->suspended.count; i++) {
         const struct otf2_suspended *saved = &calls->suspended.at[i];
         if (saved->calls.count)

@@ -78,6 +78,20 @@ void otf2_calls_end_team(struct otf2_calls *calls);
 /** Ends every open call. If the trace should have done so itself, that is counted. */
 MUST_USE pfl_error *otf2_calls_close(struct otf2_calls *calls, int64_t now, bool unexpected);
 
+static inline struct otf2_call *otf2_top_call(const struct otf2_calls *calls)
+{
+    return &calls->stack.at[calls->stack.count - 1];
+}
+
+/** Sends the exit from the innermost call down the careful path. */
+static inline void otf2_watch_exit(struct otf2_calls *calls)
+{
+    struct otf2_call *call = otf2_top_call(calls);
+    if (call->callee.key)
+        call->resumed = call->early = false;
+    call->callee.key = 0;
+}
+
 static inline uint32_t otf2_path_hash(uint32_t parent, pfl_name name)
 {
     return (uint32_t)(((uint64_t)parent << 32 | name) * 0x9e3779b97f4a7c15 >> 32) + parent * 0x85ebca6bU;

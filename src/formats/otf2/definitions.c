@@ -15,7 +15,7 @@ static const struct pfl_loss_kind no_clock = {
     "no_clock", "the archive does not define its clock, so a tick counts as 1 ns", NULL,
     "shares are right, but times may be off by a factor; have the tracer write ClockProperties", false};
 
-enum { RECORDS_PER_REPORT = 1 << 16, USER = 1, OPENMP = 3 };
+enum { RECORDS_PER_REPORT = 1 << 16, USER = 1 };
 
 struct loading {
     struct otf2_archive *archive;
@@ -96,7 +96,10 @@ static void upgrade(struct otf2_definition *definition, unsigned present)
         uint64_t old = field[OTF2_FIELD(REGION, old_type)];
         bool user = old == 2 || old == 4 || (old >= 27 && old <= 32);
         bool openmp = (old >= 5 && old <= 21) || (old >= 33 && old <= 35);
-        field[OTF2_FIELD(REGION, paradigm)] = openmp ? OPENMP : old >= 22 && old <= 26 ? OTF2_MPI : user ? USER : 0;
+        field[OTF2_FIELD(REGION, paradigm)] = openmp                   ? OTF2_OPENMP
+                                              : old >= 22 && old <= 26 ? OTF2_MPI
+                                              : user                   ? USER
+                                                                       : 0;
     }
 }
 
@@ -152,6 +155,8 @@ static pfl_error *load(void *context, uint8_t id, const struct otf2_record *reco
         return pfl_lose(&archive->source->losses, &unknown_definition, 1, "type %u", id);
     if (id == OTF2_DEF_CLOCK_PROPERTIES)
         return set_clock(loading, record);
+    if (id == OTF2_DEF_IO_PARADIGM)
+        archive->io_paradigms[record->values[0].bits] = (uint32_t)record->values[OTF2_FIELD(IO_PARADIGM, name)].bits;
     if (id == OTF2_DEF_STRING && !otf2_string(archive, record->values[0].bits)) {
         pfl_name name;
         TRY(pfl_intern(&archive->source->names, record->text, &name));
@@ -232,6 +237,7 @@ pfl_error *otf2_read_definitions(struct otf2_archive *archive, const struct pfl_
     struct pfl_source *source = archive->source;
     struct loading loading = {.archive = archive};
     archive->clock = otf2_clock_of(1000000000, 0);
+    memset(archive->io_paradigms, OTF2_ALL_ONES, sizeof archive->io_paradigms);
     pfl_error *error = otf2_each_definition(archive, job, load, &loading);
     if (!error && loading.count < archive->definition_count) {
         SCOPED_BUFFER(path);

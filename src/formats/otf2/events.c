@@ -17,7 +17,8 @@ static bool is_known(const struct otf2_archive *archive, uint8_t id)
 bool otf2_needs_event(const struct otf2_location *location, uint8_t id)
 {
     const struct pfl_scan *scan = location->scan;
-    if (scan->tables[TABLE_events])
+    if (scan->tables[TABLE_events] || (location->with_exchanges && otf2_is_exchange(id)) ||
+        (scan->tables[TABLE_file_accesses] && otf2_is_access(id)))
         return true;
     switch (id) {
     case OTF2_EVENT_ENTER:
@@ -33,7 +34,7 @@ bool otf2_needs_event(const struct otf2_location *location, uint8_t id)
     case OTF2_EVENT_MPI_ISEND:
         return scan->audit || scan->tables[TABLE_messages];
     case OTF2_EVENT_METRIC:
-        return scan->audit || scan->tables[TABLE_counters];
+        return scan->audit || scan->tables[TABLE_counters] || scan->tables[TABLE_readings];
     case OTF2_EVENT_CALLING_CONTEXT_SAMPLE:
         return scan->audit || scan->tables[TABLE_samples];
     default:
@@ -137,28 +138,6 @@ static pfl_error *add_message(struct otf2_location *location)
     return messages_add(location->scan->tables[TABLE_messages], row);
 }
 
-static pfl_error *add_counters(struct otf2_location *location)
-{
-    const struct otf2_archive *archive = location->archive;
-    const struct otf2_record *record = &location->record;
-    uint64_t id = record->values[OTF2_FIELD(METRIC, metric)].bits;
-    const struct otf2_definition *class = otf2_find(archive, OTF2_METRIC, id);
-    if (class && class->id == OTF2_DEF_METRIC_INSTANCE)
-        class = otf2_find(archive, OTF2_METRIC, class->field[OTF2_FIELD(METRIC_INSTANCE, class)]);
-    uint64_t members =
-        class && class->id == OTF2_DEF_METRIC_CLASS ? class->field[OTF2_FIELD(METRIC_CLASS, members)] : 0;
-    for (size_t i = 0; i < record->list.count; i++) {
-        struct counters_row row = {location->track, 0, location->time, otf2_as_double(record->list.at[i])};
-        if (i < members)
-            row.name = otf2_name_of(archive, OTF2_METRIC_MEMBER, archive->items.at[class->items + i]);
-        if (!row.name)
-            TRY(pfl_internf(&archive->source->names, &row.name, "<metric %" PRIu64 ", member %zu>", id, i));
-        if (pfl_filter_keeps_metric(location->scan->filter, row.name))
-            TRY(counters_add(location->scan->tables[TABLE_counters], row));
-    }
-    return NULL;
-}
-
 static pfl_error *add_sample(struct otf2_location *location)
 {
     const struct otf2_archive *archive = location->archive;
@@ -192,21 +171,23 @@ static pfl_error *add_rows(struct otf2_location *location, uint8_t id, bool know
         TRY(add_event(location, id, known));
     if (tables[TABLE_messages] && (id == OTF2_EVENT_MPI_SEND || id == OTF2_EVENT_MPI_ISEND))
         return add_message(location);
-    if (tables[TABLE_counters] && id == OTF2_EVENT_METRIC)
-        return add_counters(location);
     return tables[TABLE_samples] && known && id == OTF2_EVENT_CALLING_CONTEXT_SAMPLE ? add_sample(location) : NULL;
 }
 
-// A region that is not defined stays out of the cache, so that every use of it is counted.
+// A region that is not defined stays out of the cache, so that every use of it is counted. So does a barrier.
 static pfl_error *enter_or_leave(struct otf2_location *location, bool enter, uint64_t region_id, uint32_t key)
 {
     const struct otf2_definition *region = otf2_find(location->archive, OTF2_REGION, region_id);
     pfl_name name = region ? region->name : 0;
     if (!region)
         TRY(otf2_stand_in_name(location->archive, OTF2_REGION, region_id, &name));
+    bool barrier = location->with_exchanges && region && region->is_barrier;
+    if (!enter && barrier && otf2_top_call(&location->calls)->callee.name == name)
+        TRY(otf2_leave_barrier(location));
     if (!enter)
         return otf2_calls_leave(&location->calls, name, location->now);
-    return otf2_calls_enter(&location->calls, region ? key : 0, name, region ? region->derived : 0, location->now);
+    return otf2_calls_enter(&location->calls, region && !barrier ? key : 0, name, region ? region->derived : 0,
+                            location->now);
 }
 
 static pfl_error *follow_calls(struct otf2_location *location, uint8_t id, uint64_t unmapped)
@@ -244,6 +225,23 @@ static pfl_error *follow_calls(struct otf2_location *location, uint8_t id, uint6
     }
 }
 
+// These tables pair an event with earlier ones, so they also see those before the filter's window.
+static pfl_error *follow(struct otf2_location *location, uint8_t id, uint64_t unmapped)
+{
+    struct pfl_batch *const *tables = location->scan->tables;
+    if (id == OTF2_EVENT_METRIC)
+        return tables[TABLE_counters] || tables[TABLE_readings] ? otf2_take_metric(location) : NULL;
+    if (tables[TABLE_file_accesses] && otf2_is_access(id))
+        return otf2_take_access(location, id);
+    if (location->with_exchanges)
+        TRY(otf2_take_exchange(location, id));
+    if (!location->with_calls)
+        return NULL;
+    TRY(follow_calls(location, id, unmapped));
+    bool returned = location->calls.stack.count < location->exchanges.height;
+    return returned ? otf2_end_exchange_call(location, location->now) : NULL;
+}
+
 pfl_error *otf2_take_event(struct otf2_location *location, struct otf2_raw *raw)
 {
     static const struct otf2_kind no_fields = {.name = "UNKNOWN"};
@@ -261,5 +259,5 @@ pfl_error *otf2_take_event(struct otf2_location *location, struct otf2_raw *raw)
     if (pfl_filter_keeps_time(location->scan->filter, location->time))
         TRY(add_rows(location, raw->id, known));
     location->has_attributes = false;
-    return known && location->with_calls ? follow_calls(location, raw->id, unmapped) : NULL;
+    return known ? follow(location, raw->id, unmapped) : NULL;
 }

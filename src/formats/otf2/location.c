@@ -32,7 +32,10 @@ pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf
     out->unwanted_slices = pfl_batch_of(TABLE_slices, scan->source->number, &scan->source->names);
     out->unwanted_slices.drain = discard;
     bool keeps_slices = scan->tables[TABLE_slices] && pfl_filter_keeps_metric(scan->filter, archive->time_metric);
-    out->with_calls = keeps_slices || scan->tables[TABLE_call_paths] || scan->audit;
+    out->with_exchanges = scan->tables[TABLE_transfers] || scan->tables[TABLE_collectives];
+    out->exchanges.collective_start = out->exchanges.last_end = PFL_NULL_I64;
+    out->with_calls = keeps_slices || scan->tables[TABLE_call_paths] || scan->tables[TABLE_readings] ||
+                      out->with_exchanges || scan->audit;
     TRY(otf2_calls_init(&out->calls, scan, track, keeps_slices ? scan->tables[TABLE_slices] : &out->unwanted_slices));
     choose_skips(out);
 
@@ -57,6 +60,10 @@ void otf2_location_end(struct otf2_location *location)
     otf2_local_free(&location->local);
     otf2_calls_free(&location->calls);
     pfl_batch_free(&location->unwanted_slices);
+    otf2_exchanges_free(&location->exchanges);
+    otf2_accesses_free(&location->accesses);
+    pfl_map_free(&location->reading_index);
+    free(location->readings.at);
     free(location->record.list.at);
     free(location->attributes.list.at);
     pfl_map_free(&location->sides);
@@ -84,13 +91,20 @@ static pfl_error *take_timestamp(struct otf2_location *location, struct otf2_raw
                     record->offset);
 }
 
+static pfl_error *close_all(struct otf2_location *location, int64_t now, bool unexpected)
+{
+    TRY(otf2_close_exchanges(location, now));
+    TRY(otf2_close_accesses(location));
+    return otf2_calls_close(&location->calls, now, unexpected);
+}
+
 static pfl_error *careful_path(struct otf2_location *location)
 {
     struct otf2_raw raw;
     TRY(otf2_file_next(&location->file, &raw));
     if (raw.id == OTF2_END_OF_FILE) {
         location->done = true;
-        return otf2_calls_close(&location->calls, location->now, true);
+        return close_all(location, location->now, true);
     }
     if (raw.id != OTF2_TIMESTAMP) {
         if (location->time == PFL_NULL_I64)
@@ -100,7 +114,7 @@ static pfl_error *careful_path(struct otf2_location *location)
     TRY(take_timestamp(location, &raw));
     int64_t to = location->scan->filter->to;
     location->done = location->now >= to;
-    return location->done ? otf2_calls_close(&location->calls, to, false) : NULL;
+    return location->done ? close_all(location, to, false) : NULL;
 }
 
 // The calls that were open when the damage began end there. Their exits, in later chunks, have no entry.
@@ -111,7 +125,7 @@ static pfl_error *skip_damage(struct otf2_location *location, pfl_error *error)
     TRY(pfl_salvage(&location->scan->losses, location->scan->source->settings->options.salvage, error));
     otf2_file_skip_chunk(&location->file);
     location->has_attributes = false;
-    return otf2_calls_close(&location->calls, location->now, false);
+    return close_all(location, location->now, false);
 }
 
 pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progress *progress)

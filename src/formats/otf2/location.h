@@ -2,7 +2,8 @@
 // It leaves anything else, and anything odd, to the careful path, which can read every record on its own.
 #pragma once
 
-#include "formats/otf2/calls.h"
+#include "formats/otf2/accesses.h"
+#include "formats/otf2/exchanges.h"
 #include "formats/otf2/local.h"
 
 struct otf2_location {
@@ -22,6 +23,12 @@ struct otf2_location {
     bool with_calls;
     struct otf2_calls calls;
     struct pfl_batch unwanted_slices;
+
+    bool with_exchanges;
+    struct otf2_exchanges exchanges;
+    struct otf2_accesses accesses;
+    struct pfl_map reading_index;    /**< (member's place, metric) to an index of `readings`. */
+    VEC(struct otf2_value) readings; /**< The last of each counter. */
 
     /** By record id: the fast path steps over it if the byte after the id is below this. */
     uint8_t skip_below[256];
@@ -44,5 +51,7 @@ void otf2_fast_path(struct otf2_location *location);
 
 /** The careful path for an attribute list or an event. */
 MUST_USE pfl_error *otf2_take_event(struct otf2_location *location, struct otf2_raw *raw);
+/** Takes the decoded record of a metric event. */
+MUST_USE pfl_error *otf2_take_metric(struct otf2_location *location);
 /** Whether the careful path has any use for events of this type. */
 bool otf2_needs_event(const struct otf2_location *location, uint8_t id);

@@ -145,3 +145,21 @@ pfl_error *otf2_find_peer(const struct otf2_archive *archive, uint32_t track, ui
         *out = track_of_rank(archive, group, rank, found->id == OTF2_DEF_COMM ? track : PFL_NONE);
     return NULL;
 }
+
+static uint64_t group_size(const struct otf2_archive *archive, uint64_t id)
+{
+    const struct otf2_definition *group = otf2_find(archive, OTF2_GROUP, id);
+    return !group ? PFL_NONE : group->field[OTF2_FIELD(GROUP, type)] == OTF2_COMM_SELF ? 1 : member_count(group);
+}
+
+uint32_t otf2_member_count(const struct otf2_archive *archive, uint64_t communicator)
+{
+    const struct otf2_definition *found = otf2_find(archive, OTF2_COMM, communicator);
+    if (!found)
+        return PFL_NONE;
+    uint64_t count = found->id == OTF2_DEF_COMM
+                         ? group_size(archive, found->field[OTF2_FIELD(COMM, group)])
+                         : group_size(archive, found->field[OTF2_FIELD(INTER_COMM, group_a)]) +
+                               group_size(archive, found->field[OTF2_FIELD(INTER_COMM, group_b)]);
+    return count && count < PFL_NONE ? (uint32_t)count : PFL_NONE;
+}

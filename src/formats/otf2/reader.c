@@ -55,6 +55,7 @@ static pfl_error *open_archive(struct pfl_source *source, const struct pfl_job *
     TRY(otf2_list_tracks(archive));
     TRY(otf2_list_contexts(archive));
     TRY(otf2_list_metrics(archive));
+    TRY(otf2_survey_paradigms(archive));
     look_for_local_definitions(archive);
     source->partitions = 1 + (uint32_t)archive->locations.count;
     return name_event_types(archive);
@@ -131,7 +132,8 @@ const struct pfl_reader pfl_otf2_reader = {
     .usual_name = "*.otf2",
     .scanned = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_slices) | PFL_TABLE_BIT(TABLE_call_paths) |
                PFL_TABLE_BIT(TABLE_counters) | PFL_TABLE_BIT(TABLE_messages) | PFL_TABLE_BIT(TABLE_events) |
-               PFL_TABLE_BIT(TABLE_definitions),
+               PFL_TABLE_BIT(TABLE_definitions) | PFL_TABLE_BIT(TABLE_transfers) | PFL_TABLE_BIT(TABLE_collectives) |
+               PFL_TABLE_BIT(TABLE_readings) | PFL_TABLE_BIT(TABLE_file_accesses),
     .probe = probe,
     .is_part = is_part,
     .open = open_archive,

@@ -1,0 +1,314 @@
+#include "formats/otf2/location.h"
+
+enum { ROOT_IS_SELF = OTF2_UNDEFINED - 1, ROOT_IN_OWN_GROUP = OTF2_UNDEFINED - 2 };
+
+void otf2_exchanges_free(struct otf2_exchanges *exchanges)
+{
+    pfl_map_free(&exchanges->requests);
+    free(exchanges->open.at);
+    free(exchanges->free_open.at);
+    free(exchanges->teams.at);
+    free(exchanges->transfers.at);
+    free(exchanges->collectives.at);
+}
+
+bool otf2_is_exchange(uint8_t id)
+{
+    return (id >= OTF2_EVENT_MPI_SEND && id <= OTF2_EVENT_MPI_COLLECTIVE_END && id != OTF2_EVENT_MPI_REQUEST_TEST) ||
+           id == OTF2_EVENT_THREAD_TEAM_BEGIN || id == OTF2_EVENT_THREAD_TEAM_END;
+}
+
+static inline pfl_error *add_transfer(const struct otf2_location *location, const struct transfers_row *row)
+{
+    struct pfl_batch *rows = location->scan->tables[TABLE_transfers];
+    int64_t time = row->time != PFL_NULL_I64 ? row->time : row->posted != PFL_NULL_I64 ? row->posted : row->end;
+    return rows && pfl_filter_keeps_time(location->scan->filter, time) ? transfers_add(rows, *row) : NULL;
+}
+
+#define SET_CALL(row, exchanges, now)                                                    \
+    ((row)->call = (exchanges)->call_count, (row)->name = (exchanges)->call.callee.name, \
+     (row)->path = (exchanges)->call.path, (row)->start = (exchanges)->call.start, (row)->end = (now))
+
+pfl_error *otf2_end_exchange_call(struct otf2_location *location, int64_t now)
+{
+    struct otf2_exchanges *exchanges = &location->exchanges;
+    struct pfl_batch *collectives = location->scan->tables[TABLE_collectives];
+    if (!exchanges->height)
+        return NULL;
+    for (size_t i = 0; i < exchanges->transfers.count; i++) {
+        SET_CALL(&exchanges->transfers.at[i], exchanges, now);
+        TRY(add_transfer(location, &exchanges->transfers.at[i]));
+    }
+    for (size_t i = 0; collectives && i < exchanges->collectives.count; i++) {
+        SET_CALL(&exchanges->collectives.at[i], exchanges, now);
+        if (pfl_filter_keeps_time(location->scan->filter, now))
+            TRY(collectives_add(collectives, exchanges->collectives.at[i]));
+    }
+    exchanges->height = exchanges->transfers.count = exchanges->collectives.count = 0;
+    exchanges->last_end = now;
+    exchanges->call_count++;
+    return NULL;
+}
+
+static bool is_in_mpi(const struct otf2_location *location)
+{
+    const struct otf2_callee *callee = &otf2_top_call(&location->calls)->callee;
+    return callee->category == location->archive->mpi ||
+           pfl_is_mpi_name(pfl_dict_cstr(&location->scan->source->names, callee->name));
+}
+
+static int64_t posting_time(const struct otf2_location *location)
+{
+    return is_in_mpi(location) ? otf2_top_call(&location->calls)->start : location->now;
+}
+
+// Makes the innermost region the call under way, from `start` on.
+static pfl_error *begin_call(struct otf2_location *location, int64_t start)
+{
+    struct otf2_exchanges *exchanges = &location->exchanges;
+    TRY(otf2_end_exchange_call(location, otf2_top_call(&location->calls)->start));
+    otf2_watch_exit(&location->calls);
+    exchanges->height = location->calls.stack.count;
+    exchanges->call = *otf2_top_call(&location->calls);
+    exchanges->call.start = start;
+    return NULL;
+}
+
+// A call that encloses others counts from their end, so that no time is waited twice.
+static inline pfl_error *join_call(struct otf2_location *location, int64_t start_outside_mpi)
+{
+    const struct otf2_exchanges *exchanges = &location->exchanges;
+    if (exchanges->height == location->calls.stack.count)
+        return NULL;
+    int64_t start = is_in_mpi(location) ? otf2_top_call(&location->calls)->start : start_outside_mpi;
+    return begin_call(location, MAX(start, exchanges->last_end));
+}
+
+// Where the tracer recorded no region for the MPI call, the events alone stand for it.
+static inline pfl_error *end_bare_call(struct otf2_location *location)
+{
+    return is_in_mpi(location) ? NULL : otf2_end_exchange_call(location, location->now);
+}
+
+static inline pfl_error *complete(struct otf2_location *location, const struct transfers_row *row)
+{
+    TRY(join_call(location, location->now));
+    TRY(VEC_PUSH(&location->exchanges.transfers, *row));
+    return end_bare_call(location);
+}
+
+static inline pfl_error *find_peer(struct otf2_location *location, uint32_t communicator, uint32_t rank, uint32_t *out)
+{
+    uint64_t key = (uint64_t)communicator << 32 | rank;
+    struct otf2_peer *peer = &location->exchanges.peers[pfl_hash(key, 0) % COUNT_OF(location->exchanges.peers)];
+    if (unlikely(!peer->known || peer->key != key)) {
+        *peer = (struct otf2_peer){.key = key, .known = true};
+        TRY(otf2_find_peer(location->archive, location->track, communicator, rank, &location->sides, &peer->track));
+    }
+    *out = peer->track;
+    return NULL;
+}
+
+static inline int64_t size_of(struct otf2_value bytes)
+{
+    return bytes.bits > INT64_MAX ? PFL_NULL_I64 : (int64_t)bytes.bits;
+}
+
+static inline struct transfers_row new_transfer(struct otf2_location *location, bool sends, uint64_t request,
+                                                int64_t posted)
+{
+    return (struct transfers_row){.track = location->track,
+                                  .turn = location->exchanges.turns++,
+                                  .sends = sends,
+                                  .peer = PFL_NONE,
+                                  .communicator = PFL_NONE,
+                                  .tag = PFL_NONE,
+                                  .bytes = PFL_NULL_I64,
+                                  .request = request,
+                                  .posted = posted,
+                                  .time = PFL_NULL_I64,
+                                  .call = PFL_NULL_I64,
+                                  .path = PFL_NONE,
+                                  .start = PFL_NULL_I64,
+                                  .end = PFL_NULL_I64};
+}
+
+// Sends and receives, blocking or not, start with the same fields.
+static inline pfl_error *describe_message(struct otf2_location *location, struct transfers_row *row)
+{
+    const struct otf2_value *values = location->record.values;
+    row->communicator = (uint32_t)values[OTF2_FIELD(MPI_SEND, communicator)].bits;
+    row->tag = (uint32_t)values[OTF2_FIELD(MPI_SEND, tag)].bits;
+    row->bytes = size_of(values[OTF2_FIELD(MPI_SEND, bytes)]);
+    row->time = location->time;
+    return find_peer(location, row->communicator, (uint32_t)values[OTF2_FIELD(MPI_SEND, receiver)].bits, &row->peer);
+}
+
+static pfl_error *take_blocking(struct otf2_location *location, bool sends)
+{
+    struct transfers_row row = new_transfer(location, sends, PFL_NULL_U64, posting_time(location));
+    TRY(describe_message(location, &row));
+    return complete(location, &row);
+}
+
+// An id that is used again stands for a new request. The old one completed unrecorded.
+static pfl_error *post(struct otf2_location *location, bool sends, uint64_t request)
+{
+    struct otf2_exchanges *exchanges = &location->exchanges;
+    size_t index = pfl_map_get(&exchanges->requests, 0, request);
+    if (index != PFL_NONE) {
+        TRY(add_transfer(location, &exchanges->open.at[index]));
+    } else {
+        index =
+            exchanges->free_open.count ? exchanges->free_open.at[--exchanges->free_open.count] : exchanges->open.count;
+        TRY(VEC_EXTEND(&exchanges->open, index + 1, 0));
+        TRY(pfl_map_put(&exchanges->requests, 0, request, index));
+    }
+    exchanges->open.at[index] = new_transfer(location, sends, request, posting_time(location));
+    return sends ? describe_message(location, &exchanges->open.at[index]) : NULL;
+}
+
+// Takes a request off the open ones. `out` stays as it is if there is none.
+static inline pfl_error *withdraw(struct otf2_exchanges *exchanges, uint64_t request, struct transfers_row *out)
+{
+    uint32_t index = pfl_map_get(&exchanges->requests, 0, request);
+    if (index == PFL_NONE)
+        return NULL;
+    pfl_map_remove(&exchanges->requests, 0, request);
+    *out = exchanges->open.at[index];
+    exchanges->open.at[index].track = PFL_NONE;
+    return VEC_PUSH(&exchanges->free_open, index);
+}
+
+static pfl_error *complete_request(struct otf2_location *location, bool sends, uint64_t request)
+{
+    struct transfers_row row = {.track = PFL_NONE};
+    TRY(withdraw(&location->exchanges, request, &row));
+    if (row.track != PFL_NONE && row.sends != sends)
+        TRY(add_transfer(location, &row));
+    if (row.track == PFL_NONE || row.sends != sends)
+        row = new_transfer(location, sends, request, PFL_NULL_I64);
+    if (!sends)
+        TRY(describe_message(location, &row));
+    return complete(location, &row);
+}
+
+// As Scalasca does, this leaves out MPI_Alltoallv and MPI_Alltoallw, whose ranks need not all exchange data.
+static enum pfl_pattern pattern_of(uint64_t operation)
+{
+    enum { BARRIER, BCAST, GATHER, GATHERV, SCATTER, SCATTERV, ALLGATHER, ALLGATHERV, ALLTOALL };
+    enum { ALLREDUCE = 11, REDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK = 16 };
+    static const enum pfl_pattern patterns[] = {[BARRIER] = PFL_BARRIER,
+                                                [BCAST] = PFL_ONE_TO_ALL,
+                                                [SCATTER] = PFL_ONE_TO_ALL,
+                                                [SCATTERV] = PFL_ONE_TO_ALL,
+                                                [GATHER] = PFL_ALL_TO_ONE,
+                                                [GATHERV] = PFL_ALL_TO_ONE,
+                                                [REDUCE] = PFL_ALL_TO_ONE,
+                                                [ALLGATHER] = PFL_ALL_TO_ALL,
+                                                [ALLGATHERV] = PFL_ALL_TO_ALL,
+                                                [ALLTOALL] = PFL_ALL_TO_ALL,
+                                                [ALLREDUCE] = PFL_ALL_TO_ALL,
+                                                [REDUCE_SCATTER] = PFL_ALL_TO_ALL,
+                                                [REDUCE_SCATTER_BLOCK] = PFL_ALL_TO_ALL};
+    return operation < COUNT_OF(patterns) ? patterns[operation] : PFL_OTHER_PATTERN;
+}
+
+static pfl_error *end_collective(struct otf2_location *location)
+{
+    const struct otf2_value *values = location->record.values;
+    struct otf2_exchanges *exchanges = &location->exchanges;
+    enum pfl_pattern pattern = pattern_of(values[OTF2_FIELD(MPI_COLLECTIVE_END, operation)].bits);
+    uint32_t communicator = (uint32_t)values[OTF2_FIELD(MPI_COLLECTIVE_END, communicator)].bits;
+    uint32_t root = (uint32_t)values[OTF2_FIELD(MPI_COLLECTIVE_END, root)].bits;
+    struct collectives_row row = {.track = location->track,
+                                  .pattern = location->archive->patterns[pattern],
+                                  .communicator = communicator,
+                                  .members = otf2_member_count(location->archive, communicator),
+                                  .root = root == ROOT_IS_SELF ? location->track : PFL_NONE,
+                                  .bytes_sent = size_of(values[OTF2_FIELD(MPI_COLLECTIVE_END, bytes_sent)]),
+                                  .bytes_received = size_of(values[OTF2_FIELD(MPI_COLLECTIVE_END, bytes_received)])};
+    if (root < ROOT_IN_OWN_GROUP && (pattern == PFL_ONE_TO_ALL || pattern == PFL_ALL_TO_ONE))
+        TRY(find_peer(location, communicator, root, &row.root));
+    TRY(join_call(location, exchanges->collective_start == PFL_NULL_I64 ? location->now : exchanges->collective_start));
+    exchanges->collective_start = PFL_NULL_I64;
+    TRY(VEC_PUSH(&exchanges->collectives, row));
+    return end_bare_call(location);
+}
+
+static pfl_error *add_team_call(struct otf2_location *location, enum pfl_pattern pattern, int64_t start, int64_t busy,
+                                uint32_t root)
+{
+    struct otf2_exchanges *exchanges = &location->exchanges;
+    struct otf2_team team = exchanges->teams.count ? exchanges->teams.at[exchanges->teams.count - 1]
+                                                   : (struct otf2_team){PFL_NONE, PFL_NONE};
+    TRY(begin_call(location, start));
+    TRY(VEC_PUSH(&exchanges->collectives,
+                 (struct collectives_row){location->track, location->archive->patterns[pattern], team.communicator,
+                                          team.members, root, PFL_NULL_I64, PFL_NULL_I64, busy}));
+    return otf2_end_exchange_call(location, location->now);
+}
+
+static pfl_error *begin_team(struct otf2_location *location, uint32_t communicator)
+{
+    uint32_t master;
+    TRY(VEC_PUSH(&location->exchanges.teams,
+                 (struct otf2_team){communicator, otf2_member_count(location->archive, communicator)}));
+    TRY(find_peer(location, communicator, 0, &master));
+    return master == location->track ? NULL : add_team_call(location, PFL_OMP_FORK, location->now, 0, master);
+}
+
+pfl_error *otf2_leave_barrier(struct otf2_location *location)
+{
+    if (!location->exchanges.teams.count && location->archive->worlds[OTF2_OPENMP])
+        return NULL; // The tracer records teams, so this barrier is in serial code.
+    const struct otf2_call *barrier = otf2_top_call(&location->calls);
+    int64_t in_callees = location->calls.charged - (barrier->start - barrier->uncharged);
+    return add_team_call(location, PFL_OMP_BARRIER, barrier->start, in_callees, PFL_NONE);
+}
+
+pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id)
+{
+    const struct otf2_value *values = location->record.values;
+    struct transfers_row cancelled;
+    switch (id) {
+    case OTF2_EVENT_MPI_SEND:
+    case OTF2_EVENT_MPI_RECV:
+        return take_blocking(location, id == OTF2_EVENT_MPI_SEND);
+    case OTF2_EVENT_MPI_ISEND:
+        return post(location, true, values[OTF2_FIELD(MPI_ISEND, request)].bits);
+    case OTF2_EVENT_MPI_IRECV_REQUEST:
+        return post(location, false, values[0].bits);
+    case OTF2_EVENT_MPI_ISEND_COMPLETE:
+        return complete_request(location, true, values[0].bits);
+    case OTF2_EVENT_MPI_IRECV:
+        return complete_request(location, false, values[OTF2_FIELD(MPI_IRECV, request)].bits);
+    case OTF2_EVENT_MPI_REQUEST_CANCELLED:
+        return withdraw(&location->exchanges, values[0].bits, &cancelled);
+    case OTF2_EVENT_MPI_COLLECTIVE_BEGIN:
+        location->exchanges.collective_start = location->now;
+        return NULL;
+    case OTF2_EVENT_MPI_COLLECTIVE_END:
+        return end_collective(location);
+    case OTF2_EVENT_THREAD_TEAM_BEGIN:
+        return begin_team(location, (uint32_t)values[0].bits);
+    case OTF2_EVENT_THREAD_TEAM_END:
+        location->exchanges.teams.count -= location->exchanges.teams.count != 0;
+        return NULL;
+    default:
+        return NULL;
+    }
+}
+
+pfl_error *otf2_close_exchanges(struct otf2_location *location, int64_t now)
+{
+    struct otf2_exchanges *exchanges = &location->exchanges;
+    TRY(otf2_end_exchange_call(location, now));
+    for (size_t i = 0; i < exchanges->open.count; i++)
+        if (exchanges->open.at[i].track != PFL_NONE)
+            TRY(add_transfer(location, &exchanges->open.at[i]));
+    exchanges->open.count = exchanges->free_open.count = exchanges->teams.count = 0;
+    exchanges->collective_start = PFL_NULL_I64;
+    pfl_map_free(&exchanges->requests);
+    return NULL;
+}

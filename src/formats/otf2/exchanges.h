@@ -1,0 +1,50 @@
+// Follows one location's MPI requests and thread teams, and gives `transfers` and `collectives`.
+//
+// A row tells of the call that completes it, so it is held back until that call returns.
+#pragma once
+
+#include "formats/otf2/calls.h"
+
+/** What a rank of a communicator was last found to stand for. */
+struct otf2_peer {
+    uint64_t key; /**< The communicator and the rank. */
+    uint32_t track;
+    bool known;
+};
+
+struct otf2_team {
+    uint32_t communicator, members;
+};
+
+/** A zeroed one may be freed. */
+struct otf2_exchanges {
+    int64_t turns, call_count;
+    struct pfl_map requests; /**< By id, an index of `open`. */
+    VEC(struct transfers_row) open;
+    VEC(uint32_t) free_open;
+    VEC(struct otf2_team) teams;
+    int64_t collective_start; /**< PFL_NULL_I64 outside a collective. */
+    struct otf2_peer peers[64];
+
+    // The call under way, if it has completed anything:
+    size_t height; /**< Of the stack while it is on top; 0 if there is no such call. */
+    struct otf2_call call;
+    VEC(struct transfers_row) transfers;
+    VEC(struct collectives_row) collectives;
+    int64_t last_end; /**< Of the MPI call before it. */
+};
+
+struct otf2_location;
+
+void otf2_exchanges_free(struct otf2_exchanges *exchanges);
+
+/** Whether `transfers` or `collectives` have a use for events of this type, besides exits. */
+bool otf2_is_exchange(uint8_t id);
+/** Takes the location's decoded record. */
+MUST_USE pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id);
+/** Comes before the exit from an OpenMP barrier, which must be the innermost region. */
+MUST_USE pfl_error *otf2_leave_barrier(struct otf2_location *location);
+/** Gives the rows of the call under way, which has returned. */
+MUST_USE pfl_error *otf2_end_exchange_call(struct otf2_location *location, int64_t now);
+/** The same at the end of the location, with those of the requests that never completed. */
+MUST_USE pfl_error *otf2_close_exchanges(struct otf2_location *location, int64_t now);
