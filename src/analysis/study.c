@@ -4,8 +4,9 @@
 enum { MOST_AT_ONCE = 32, SOURCES_PER_STEP = 256 };
 
 const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1] = {
-    &pfl_costs_analysis,     &pfl_parallel_analysis, &pfl_results_analysis, &pfl_io_analysis,
-    &pfl_overheads_analysis, &pfl_schedule_analysis, &pfl_contents_analysis};
+    &pfl_costs_analysis,       &pfl_parallel_analysis, &pfl_results_analysis,      &pfl_io_analysis,
+    &pfl_overheads_analysis,   &pfl_schedule_analysis, &pfl_time_profile_analysis, &pfl_region_metrics_analysis,
+    &pfl_file_totals_analysis, &pfl_contents_analysis};
 
 /** One source, from when it is opened until its tables are kept. */
 struct outcome {
@@ -47,6 +48,13 @@ static pfl_error *commit(void *context, unsigned lane)
     return NULL;
 }
 
+pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_request *request,
+                           const struct pfl_consumer *consumer)
+{
+    SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
+    return pfl_scan_source(study->opened, study->job, request, consumer, &losses);
+}
+
 static pfl_error *study_source(const struct studying *studying, struct outcome *outcome)
 {
     struct pfl_source *source = &outcome->opened->source;
@@ -57,6 +65,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
 
     struct pfl_study *study = &outcome->study;
     *study = (struct pfl_study){.questions = studying->questions,
+                                .opened = outcome->opened,
                                 .source = source,
                                 .filter = &outcome->opened->filter,
                                 .lanes = pfl_lane_count(outcome->opened, studying->job),

@@ -19,6 +19,7 @@ struct pfl_questions {
 
 struct pfl_study {
     const struct pfl_questions *questions;
+    struct pfl_opened *opened;
     struct pfl_source *source;
     const struct pfl_filter *filter;
     unsigned lanes;
@@ -38,6 +39,10 @@ static inline size_t pfl_rows_to_list(const struct pfl_study *study, size_t coun
 {
     return study->questions->most_rows ? MIN(count, study->questions->most_rows) : count;
 }
+
+/** Reads the source again, for what only the results of the first pass make possible. Losses are not counted twice. */
+MUST_USE pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_request *request,
+                                    const struct pfl_consumer *consumer);
 
 /** `take` and `commit` are as for a pfl_consumer; `take` also gets tables that only other analyses asked for. */
 struct pfl_analysis {
@@ -63,9 +68,10 @@ struct pfl_analysis {
 };
 
 extern const struct pfl_analysis pfl_costs_analysis, pfl_parallel_analysis, pfl_results_analysis, pfl_io_analysis,
-    pfl_overheads_analysis, pfl_schedule_analysis, pfl_contents_analysis;
+    pfl_overheads_analysis, pfl_schedule_analysis, pfl_time_profile_analysis, pfl_region_metrics_analysis,
+    pfl_file_totals_analysis, pfl_contents_analysis;
 
-enum { PFL_ANALYSIS_COUNT = 7 };
+enum { PFL_ANALYSIS_COUNT = 10 };
 
 /** Up to a NULL. The first that applies to a source *leads* it: its page is the source's report. */
 extern const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1];
