@@ -245,7 +245,7 @@ static pfl_error *follow(struct otf2_location *location, uint8_t id, uint64_t un
 pfl_error *otf2_take_event(struct otf2_location *location, struct otf2_raw *raw)
 {
     static const struct otf2_kind no_fields = {.name = "UNKNOWN"};
-    if (!otf2_needs_event(location, raw->id) && !otf2_events[raw->id].bare)
+    if (!location->needed[raw->id] && !otf2_events[raw->id].bare)
         return NULL;
     if (raw->id == OTF2_ATTRIBUTE_LIST)
         return take_attributes(location, raw);
@@ -254,7 +254,7 @@ pfl_error *otf2_take_event(struct otf2_location *location, struct otf2_raw *raw)
         TRY(pfl_lose(&location->scan->losses, &unknown_event, 1, "type %u", raw->id));
     TRY(otf2_file_decode(&location->file, raw, known ? &otf2_events[raw->id] : &no_fields, &location->record));
     uint64_t unmapped = location->record.values[0].bits;
-    if (otf2_needs_event(location, raw->id))
+    if (location->needed[raw->id])
         TRY(map_fields(location));
     if (pfl_filter_keeps_time(location->scan->filter, location->time))
         TRY(add_rows(location, raw->id, known));

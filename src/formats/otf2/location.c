@@ -19,7 +19,8 @@ static void choose_skips(struct otf2_location *location)
 {
     for (unsigned id = OTF2_ATTRIBUTE_LIST; id < COUNT_OF(location->skip_below); id++) {
         const struct otf2_kind *kind = &otf2_events[id];
-        if (!otf2_needs_event(location, (uint8_t)id))
+        location->needed[id] = otf2_needs_event(location, (uint8_t)id);
+        if (!location->needed[id])
             location->skip_below[id] = !kind->bare ? OTF2_ALL_ONES : kind->fields[0].type == OTF2_U64 ? 9 : 5;
     }
 }
@@ -132,13 +133,17 @@ pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progres
 {
     struct otf2_file *file = &location->file;
     bool fast = !location->scan->tables[TABLE_events];
+    bool with_short_path = fast && (location->with_exchanges || location->scan->audit);
     bool only_rows = otf2_wants_only_event_rows(location);
     for (uint64_t stop = otf2_file_offset(file) + STEP; !location->done && otf2_file_offset(file) < stop;) {
         if (fast)
             otf2_fast_path(location);
         else if (only_rows)
             otf2_fast_event_rows(location);
-        pfl_error *error = careful_path(location);
+        bool taken = false;
+        if (with_short_path)
+            TRY(otf2_short_path(location, &taken));
+        pfl_error *error = taken ? NULL : careful_path(location);
         if (error)
             TRY(skip_damage(location, error));
     }

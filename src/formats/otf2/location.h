@@ -1,5 +1,6 @@
 // Reads one location's events. The fast path takes timestamps, entries and exits, and steps over what no table needs.
-// It leaves anything else, and anything odd, to the careful path, which can read every record on its own.
+// The short path takes MPI events. Both leave anything else, and anything odd, to the careful path, which can read
+// every record on its own.
 #pragma once
 
 #include "formats/otf2/accesses.h"
@@ -32,6 +33,8 @@ struct otf2_location {
 
     /** By record id: the fast path steps over it if the byte after the id is below this. */
     uint8_t skip_below[256];
+    bool needed[256];     /**< By record id: the careful path has a use for it. */
+    uint64_t checked[16]; /**< Communicators and metrics that the short path has found to be defined. */
 
     struct otf2_record record, attributes;
     bool has_attributes;
@@ -48,6 +51,9 @@ MUST_USE pfl_error *otf2_location_first_time(struct otf2_location *location);
 
 /** Runs until the window or the batch of slices ends, or it meets a record for the careful path. */
 void otf2_fast_path(struct otf2_location *location);
+
+/** Takes one MPI event, the exit from its call, or a metric that is only to be checked, if that comes next. */
+MUST_USE pfl_error *otf2_short_path(struct otf2_location *location, bool *taken);
 
 /** The careful path for an attribute list or an event. */
 MUST_USE pfl_error *otf2_take_event(struct otf2_location *location, struct otf2_raw *raw);
