@@ -59,6 +59,8 @@ static void ask_for_exchanges(const struct pfl_parallel *parallel, struct pfl_re
         return;
     request->columns[TABLE_collectives] = request->columns[TABLE_call_paths] = PFL_ALL_COLUMNS;
     request->columns[TABLE_slices] |= PFL_PERIOD_COLUMNS;
+    if (pfl_study_wants(parallel->study, TABLE_findings) || pfl_study_wants(parallel->study, TABLE_critical_profile))
+        request->revisits = parallel->probes.revisits;
 }
 
 static pfl_error *create(struct pfl_study *study, void **state)

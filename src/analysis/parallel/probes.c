@@ -14,15 +14,20 @@ pfl_error *pfl_probes_init(struct pfl_probes *probes, const struct pfl_study *st
 {
     probes->study = study;
     TRY(ALLOCATE(probes->tracks, study->source->held.of[TABLE_tracks].rows));
+    TRY(ALLOCATE(probes->revisits, study->source->held.of[TABLE_tracks].rows));
     probes->track_count = study->source->held.of[TABLE_tracks].rows;
     return NULL;
 }
 
 void pfl_probes_free(struct pfl_probes *probes)
 {
-    for (size_t track = 0; track < probes->track_count; track++)
+    for (size_t track = 0; track < probes->track_count; track++) {
         for (unsigned probe = 0; probe < PFL_PROBES; probe++)
             free(probes->tracks[track].edges[probe].at);
+        pfl_buffer_free(&probes->revisits[track].marks);
+        free(probes->revisits[track].periods.at);
+    }
+    free(probes->revisits);
     free(probes->tracks);
     free(probes->by_name.at);
 }
@@ -41,20 +46,16 @@ static int by_time(const void *left, const void *right)
     return ORDER(a->time, b->time);
 }
 
-// Returns the time of the track's last edge.
-static int64_t add_up_edges(struct pfl_probed_track *track)
+static void add_up_edges(struct pfl_probed_track *track)
 {
-    int64_t last = INT64_MIN;
     for (unsigned probe = 0; probe < PFL_PROBES; probe++) {
         VEC_SORT(&track->edges[probe], by_time);
         struct pfl_edge *edges = track->edges[probe].at;
         for (size_t i = 1; i < track->edges[probe].count; i++) {
             edges[i].area = edges[i - 1].area + edges[i - 1].weight * (edges[i].time - edges[i - 1].time);
             edges[i].weight += edges[i - 1].weight;
-            last = MAX(last, edges[i].time);
         }
     }
-    return last;
 }
 
 /** A period in which no weight changes, and the areas before one time in it. */
@@ -81,6 +82,19 @@ static struct level level_at(const struct pfl_probed_track *track, int64_t time)
         level.idle &= !edge.weight;
     }
     return level;
+}
+
+static pfl_error *list_periods(const struct pfl_probed_track *track, struct pfl_revisit *out)
+{
+    for (struct level level = level_at(track, INT64_MIN); level.period.to != INT64_MAX;) {
+        bool joins = !level.idle;
+        level = level_at(track, level.period.to);
+        if (!level.idle && joins)
+            out->periods.at[out->periods.count - 1].to = level.period.to;
+        else if (!level.idle)
+            TRY(VEC_PUSH(&out->periods, level.period));
+    }
+    return NULL;
 }
 
 // A slice's own area is its whole area less that of its callees, which ended before it.
@@ -137,15 +151,13 @@ pfl_error *pfl_probes_run(struct pfl_probes *probes)
 {
     SCOPED_FREE bool *wanted = NULL;
     TRY(ALLOCATE(wanted, probes->track_count));
-    struct pfl_filter filter = {.from = INT64_MIN, .to = INT64_MIN, .tracks = wanted};
     for (size_t track = 0; track < probes->track_count; track++) {
-        int64_t last = add_up_edges(&probes->tracks[track]);
-        wanted[track] = last != INT64_MIN;
-        filter.to = MAX(filter.to, last);
+        add_up_edges(&probes->tracks[track]);
+        TRY(list_periods(&probes->tracks[track], &probes->revisits[track]));
+        wanted[track] = probes->revisits[track].periods.count;
     }
-    if (filter.to == INT64_MIN)
-        return NULL;
-    struct pfl_request request = {.filter = &filter};
+    struct pfl_filter filter = {.from = INT64_MIN, .to = INT64_MAX, .tracks = wanted};
+    struct pfl_request request = {.filter = &filter, .revisits = probes->revisits};
     request.columns[TABLE_slices] = PFL_PERIOD_COLUMNS | PFL_BIT(slices_name) | PFL_BIT(slices_depth);
     struct running running = {probes};
     TRY(ALLOCATE(running.lanes, probes->study->lanes));

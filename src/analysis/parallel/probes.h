@@ -29,7 +29,8 @@ struct pfl_probes {
     const struct pfl_study *study;
     size_t track_count;
     struct pfl_probed_track *tracks;
-    pfl_probe_sum_list by_name; /**< The result: each region's own time in the periods, times their weights. */
+    struct pfl_revisit *revisits; /**< By track. The first scan should get them. */
+    pfl_probe_sum_list by_name;   /**< The result: each region's own time in the periods, times their weights. */
 };
 
 MUST_USE pfl_error *pfl_probes_init(struct pfl_probes *probes, const struct pfl_study *study);

@@ -1,7 +1,7 @@
 #include "analysis/parallel/records.h"
 
 /** A slab is large enough for huge pages. The first is small, since most traces need no other. */
-enum { FIRST_SLAB = 128, SLAB_BLOCKS = 2048, RECORDS_PER_CHECK = 1 << 16 };
+enum { FIRST_SLAB = 128, SLAB_BLOCKS = 2048, RECORDS_PER_CHECK = 1 << 16, AHEAD = 3 };
 
 void pfl_spill_free(struct pfl_spill *spill)
 {
@@ -96,7 +96,10 @@ static void sift_down(struct head *heap, size_t count, size_t at, struct head he
 
 static struct head head_at(const struct pfl_merge *merge, uint32_t array, uint32_t index)
 {
-    return (struct head){*(const int64_t *)pfl_record_at(merge->spill, &merge->arrays[array], index), array, index};
+    const char *record = pfl_record_at(merge->spill, &merge->arrays[array], index);
+    if (index % PFL_BLOCK_RECORDS + AHEAD < PFL_BLOCK_RECORDS) // There are more streams than the hardware follows.
+        __builtin_prefetch(record + AHEAD * PFL_RECORD_SIZE);
+    return (struct head){*(const int64_t *)record, array, index};
 }
 
 pfl_error *pfl_merge_records(const struct pfl_merge *merge)

@@ -17,10 +17,6 @@ MUST_USE pfl_error *pfl_track_paths_take(pfl_track_paths *paths, const struct pf
 MUST_USE pfl_error *pfl_merge_paths(struct pfl_merged_paths *merged, pfl_track_paths *paths);
 void pfl_merged_paths_free(struct pfl_merged_paths *merged);
 
-struct pfl_period {
-    int64_t from, to;
-};
-
 #define PFL_NO_PERIOD ((struct pfl_period){INT64_MAX, INT64_MIN})
 
 static inline int64_t pfl_period_length(struct pfl_period period)

@@ -90,11 +90,14 @@ static inline pfl_error *end_bare_call(struct otf2_location *location)
     return is_in_mpi(location) ? NULL : otf2_end_exchange_call(location, location->now);
 }
 
-static inline pfl_error *complete(struct otf2_location *location, const struct transfers_row *row)
+// Makes room for a row that the call under way completes. Rows are large, so they are built in place.
+static inline pfl_error *add_completed(struct otf2_location *location, struct transfers_row **out)
 {
+    struct otf2_exchanges *exchanges = &location->exchanges;
     TRY(join_call(location, location->now));
-    TRY(VEC_PUSH(&location->exchanges.transfers, *row));
-    return end_bare_call(location);
+    TRY(VEC_RESERVE(&exchanges->transfers, exchanges->transfers.count + 1));
+    *out = &exchanges->transfers.at[exchanges->transfers.count++];
+    return NULL;
 }
 
 static inline pfl_error *find_peer(struct otf2_location *location, uint32_t communicator, uint32_t rank, uint32_t *out)
@@ -114,23 +117,17 @@ static inline int64_t size_of(struct otf2_value bytes)
     return bytes.bits > INT64_MAX ? PFL_NULL_I64 : (int64_t)bytes.bits;
 }
 
-static inline struct transfers_row new_transfer(struct otf2_location *location, bool sends, uint64_t request,
-                                                int64_t posted)
+static inline void begin_transfer(struct otf2_location *location, bool sends, uint64_t request, int64_t posted,
+                                  struct transfers_row *row)
 {
-    return (struct transfers_row){.track = location->track,
-                                  .turn = location->exchanges.turns++,
-                                  .sends = sends,
-                                  .peer = PFL_NONE,
-                                  .communicator = PFL_NONE,
-                                  .tag = PFL_NONE,
-                                  .bytes = PFL_NULL_I64,
-                                  .request = request,
-                                  .posted = posted,
-                                  .time = PFL_NULL_I64,
-                                  .call = PFL_NULL_I64,
-                                  .path = PFL_NONE,
-                                  .start = PFL_NULL_I64,
-                                  .end = PFL_NULL_I64};
+    row->track = location->track;
+    row->turn = location->exchanges.turns++;
+    row->sends = sends;
+    row->request = request;
+    row->posted = posted;
+    row->name = 0;
+    row->peer = row->communicator = row->tag = row->path = PFL_NONE;
+    row->bytes = row->time = row->call = row->start = row->end = PFL_NULL_I64;
 }
 
 // Sends and receives, blocking or not, start with the same fields.
@@ -146,9 +143,11 @@ static inline pfl_error *describe_message(struct otf2_location *location, struct
 
 static pfl_error *take_blocking(struct otf2_location *location, bool sends)
 {
-    struct transfers_row row = new_transfer(location, sends, PFL_NULL_U64, posting_time(location));
-    TRY(describe_message(location, &row));
-    return complete(location, &row);
+    struct transfers_row *row;
+    TRY(add_completed(location, &row));
+    begin_transfer(location, sends, PFL_NULL_U64, posting_time(location), row);
+    TRY(describe_message(location, row));
+    return end_bare_call(location);
 }
 
 // An id that is used again stands for a new request. The old one completed unrecorded.
@@ -164,33 +163,38 @@ static pfl_error *post(struct otf2_location *location, bool sends, uint64_t requ
         TRY(VEC_EXTEND(&exchanges->open, index + 1, 0));
         TRY(pfl_map_put(&exchanges->requests, 0, request, index));
     }
-    exchanges->open.at[index] = new_transfer(location, sends, request, posting_time(location));
+    begin_transfer(location, sends, request, posting_time(location), &exchanges->open.at[index]);
     return sends ? describe_message(location, &exchanges->open.at[index]) : NULL;
 }
 
-// Takes a request off the open ones. `out` stays as it is if there is none.
-static inline pfl_error *withdraw(struct otf2_exchanges *exchanges, uint64_t request, struct transfers_row *out)
+static inline pfl_error *close_request(struct otf2_exchanges *exchanges, uint32_t index)
 {
-    uint32_t index = pfl_map_get(&exchanges->requests, 0, request);
-    if (index == PFL_NONE)
-        return NULL;
-    pfl_map_remove(&exchanges->requests, 0, request);
-    *out = exchanges->open.at[index];
+    pfl_map_remove(&exchanges->requests, 0, exchanges->open.at[index].request);
     exchanges->open.at[index].track = PFL_NONE;
     return VEC_PUSH(&exchanges->free_open, index);
 }
 
+static pfl_error *cancel(struct otf2_exchanges *exchanges, uint64_t request)
+{
+    uint32_t index = pfl_map_get(&exchanges->requests, 0, request);
+    return index == PFL_NONE ? NULL : close_request(exchanges, index);
+}
+
 static pfl_error *complete_request(struct otf2_location *location, bool sends, uint64_t request)
 {
-    struct transfers_row row = {.track = PFL_NONE};
-    TRY(withdraw(&location->exchanges, request, &row));
-    if (row.track != PFL_NONE && row.sends != sends)
-        TRY(add_transfer(location, &row));
-    if (row.track == PFL_NONE || row.sends != sends)
-        row = new_transfer(location, sends, request, PFL_NULL_I64);
+    struct otf2_exchanges *exchanges = &location->exchanges;
+    struct transfers_row *row;
+    TRY(add_completed(location, &row));
+    uint32_t index = pfl_map_get(&exchanges->requests, 0, request);
+    if (index != PFL_NONE && exchanges->open.at[index].sends == sends) {
+        *row = exchanges->open.at[index];
+        TRY(close_request(exchanges, index));
+    } else {
+        begin_transfer(location, sends, request, PFL_NULL_I64, row);
+    }
     if (!sends)
-        TRY(describe_message(location, &row));
-    return complete(location, &row);
+        TRY(describe_message(location, row));
+    return end_bare_call(location);
 }
 
 // As Scalasca does, this leaves out MPI_Alltoallv and MPI_Alltoallw, whose ranks need not all exchange data.
@@ -270,7 +274,6 @@ pfl_error *otf2_leave_barrier(struct otf2_location *location)
 pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id)
 {
     const struct otf2_value *values = location->record.values;
-    struct transfers_row cancelled;
     switch (id) {
     case OTF2_EVENT_MPI_SEND:
     case OTF2_EVENT_MPI_RECV:
@@ -284,7 +287,7 @@ pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id)
     case OTF2_EVENT_MPI_IRECV:
         return complete_request(location, false, values[OTF2_FIELD(MPI_IRECV, request)].bits);
     case OTF2_EVENT_MPI_REQUEST_CANCELLED:
-        return withdraw(&location->exchanges, values[0].bits, &cancelled);
+        return cancel(&location->exchanges, values[0].bits);
     case OTF2_EVENT_MPI_COLLECTIVE_BEGIN:
         location->exchanges.collective_start = location->now;
         return NULL;

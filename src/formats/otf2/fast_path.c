@@ -99,8 +99,8 @@ void otf2_fast_path(struct otf2_location *location)
         location->now <= filter->from || location->time != location->now)
         return;
     if (location->stretch.raw != location->raw || location->stretch.time != location->now)
-        location->stretch =
-            otf2_stretch_from(&location->archive->clock, &location->interval, location->raw, location->now, filter->to);
+        location->stretch = otf2_stretch_from(&location->archive->clock, &location->interval, location->raw,
+                                              location->now, MIN(filter->to, location->marks.pause));
     if (!location->with_calls)
         run(location, false, false, false);
     else if (location->calls.with_paths)

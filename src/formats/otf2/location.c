@@ -52,6 +52,7 @@ pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf
     TRY(pfl_salvage(&scan->losses, scan->source->settings->options.salvage,
                     otf2_local_read(archive, track, &scan->losses, &out->local)));
     out->interval = otf2_local_interval(&out->local, 0);
+    otf2_marks_init(out);
     return NULL;
 }
 
@@ -114,6 +115,8 @@ static pfl_error *careful_path(struct otf2_location *location)
     }
     TRY(take_timestamp(location, &raw));
     int64_t to = location->scan->filter->to;
+    if (location->now >= location->marks.pause)
+        return otf2_jump_ahead(location);
     location->done = location->now >= to;
     return location->done ? close_all(location, to, false) : NULL;
 }
@@ -146,6 +149,8 @@ pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progres
         pfl_error *error = taken ? NULL : careful_path(location);
         if (error)
             TRY(skip_damage(location, error));
+        else if (with_short_path && otf2_file_offset(file) >= location->marks.next_offset)
+            TRY(otf2_leave_mark(location));
     }
     progress->done = location->done;
     progress->fraction = location->done ? 1 : (double)otf2_file_offset(file) / (double)file->input.size;

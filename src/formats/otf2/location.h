@@ -6,6 +6,7 @@
 #include "formats/otf2/accesses.h"
 #include "formats/otf2/exchanges.h"
 #include "formats/otf2/local.h"
+#include "formats/otf2/marks.h"
 
 struct otf2_location {
     struct pfl_scan *scan;
@@ -20,6 +21,7 @@ struct otf2_location {
     int64_t time;       /**< The last timestamp's time. PFL_NULL_I64 before the first. */
     int64_t now;        /**< The latest time so far: slices need a clock that never goes back. */
     bool done;
+    struct otf2_marks marks;
 
     bool with_calls;
     struct otf2_calls calls;
