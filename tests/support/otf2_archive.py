@@ -130,6 +130,39 @@ class Location:
     def send(self, tick, rank, communicator, tag=0, size=0):
         return self.event(tick, 14, "iiil", rank, communicator, tag, size)
 
+    def receive(self, tick, rank, communicator, tag=0, size=0):
+        return self.event(tick, 18, "iiil", rank, communicator, tag, size)
+
+    def post_send(self, tick, request, rank, communicator, tag=0, size=0):
+        return self.event(tick, 15, "iiill", rank, communicator, tag, size, request)
+
+    def complete_send(self, tick, request):
+        return self.event(tick, 16, "l", request)
+
+    def post_receive(self, tick, request):
+        return self.event(tick, 17, "l", request)
+
+    def complete_receive(self, tick, request, rank, communicator, tag=0, size=0):
+        return self.event(tick, 19, "iiill", rank, communicator, tag, size, request)
+
+    def cancel(self, tick, request):
+        return self.event(tick, 21, "l", request)
+
+    def collective(self, start, end, operation, communicator, root=UNDEFINED, sent=8, received=8):
+        return self.event(start, 22).event(end, 23, "Biill", operation, communicator, root, sent, received)
+
+    def begin_team(self, tick, team):
+        return self.event(tick, 55, "i", team)
+
+    def end_team(self, tick, team):
+        return self.event(tick, 56, "i", team)
+
+    def begin_io(self, tick, handle, mode, size, matching=0):
+        return self.event(tick, 75, "iBill", handle, mode, 0, size, matching)
+
+    def complete_io(self, tick, handle, size, matching=0):
+        return self.event(tick, 78, "ill", handle, size, matching)
+
     def sample(self, tick, context, generator):
         return self.event(tick, 68, "iii", context, 1, generator)
 
@@ -172,10 +205,10 @@ class Archive:
             self.define(10, "is", self.strings[text], text)
         return self.strings[text]
 
-    def region(self, number, name, paradigm=USER, file=""):
+    def region(self, number, name, paradigm=USER, file="", role=1):
         self.regions[name] = number
         name, empty, file = self.string(name), self.string(""), self.string(file)
-        self.define(15, "iiiBiiiiBBi", number, name, empty, 0, file, 0, 0, name, 1, paradigm, 0)
+        self.define(15, "iiiBiiiiBBi", number, name, empty, 0, file, 0, 0, name, role, paradigm, 0)
 
     def region_id(self, region):
         """A number stands for itself. A name is defined at its first use."""
@@ -214,12 +247,21 @@ class Archive:
     def generator(self, number, name, period, exponent=-9, timed=True, base=10):
         self.define(36, "iiBBll", number, self.string(name), not timed, base == 10, exponent, period)
 
-    def metric_member(self, number, name, type_code, unit="#", base=10, exponent=0):
+    def metric_member(self, number, name, type_code, unit="#", base=10, exponent=0, mode=0):
         name, empty, unit = self.string(name), self.string(""), self.string(unit)
-        self.define(19, "iiiBBBBli", number, name, empty, 0, 0, type_code, base == 10, exponent, unit)
+        self.define(19, "iiiBBBBli", number, name, empty, 0, mode, type_code, base == 10, exponent, unit)
 
     def metric_class(self, number, *members):
         self.define(20, "iB" + "i" * len(members) + "BB", number, len(members), *members, 0, 0)
+
+    def io_paradigm(self, number, name):
+        self.define(8, "BiiBiB", number, self.string(name), self.string(name), 0, 0, 0)
+
+    def io_file(self, number, name):
+        self.define(38, "iii", number, self.string(name), 0)
+
+    def io_handle(self, number, name, file=UNDEFINED, paradigm=0):
+        self.define(40, "iiiBiii", number, self.string(name), file, paradigm, 0, UNDEFINED, UNDEFINED)
 
     def anchor(self, definitions):
         encoding, trace_format = self.encoding, 2 if self.version >= (1, 2) else 1
