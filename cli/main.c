@@ -10,8 +10,8 @@
 
 enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 
-static const struct command *const commands[] = {&report_command, &info_command,   &table_command,    &export_command,
-                                                 &bench_command,  &record_command, &symbolize_command};
+static const struct command *const commands[] = {&report_command,  &info_command,  &table_command,  &export_command,
+                                                 &compare_command, &bench_command, &record_command, &symbolize_command};
 
 static void print_overview(FILE *out)
 {

@@ -1,4 +1,5 @@
 // `report` and `info`: each is an ordered list of tables, shown as pages to people and as rows to programs.
+#include "analysis/results/comparison.h"
 #include "analysis/study.h"
 #include "api/options.h"
 #include "base/text.h"
@@ -12,6 +13,7 @@ struct document {
     size_t table_count;
     enum pfl_table main_table; /**< For the formats that hold only one. */
     unsigned top;
+    unsigned *outcomes; /**< May be NULL. */
 };
 
 static void include(struct document *document, enum pfl_table table)
@@ -147,6 +149,11 @@ static pfl_error *write_document(pfl_trace *trace, const struct document *docume
         TRY(check_function(document->questions.lines, TABLE_lines, &answers));
     TRY(write_answers(document, &answers, output));
     TRY(pfl_output_finish(output));
+    unsigned outcomes = 0;
+    for (size_t i = 0; i < answers.count; i++)
+        outcomes |= pfl_outcomes_of(&answers.sources[i].of[TABLE_comparison]);
+    if (document->outcomes)
+        *document->outcomes = outcomes;
     if (answers.failed)
         return pfl_fail(PFL_PARTIAL, NULL, NULL, "%zu of %zu sources could not be read", answers.failed, count);
     return NULL;
@@ -177,6 +184,7 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
                       : taken.tree    ? TABLE_call_tree
                                       : TABLE_profile,
         .top = taken.top,
+        .outcomes = taken.outcomes,
     };
     static const enum pfl_table always[] = {TABLE_sources,  TABLE_summary,       TABLE_findings,   TABLE_profile,
                                             TABLE_hot_path, TABLE_track_profile, TABLE_diagnostics};

@@ -9,10 +9,21 @@
 #include "formats/litmus/litmus.h"
 #include "formats/otf2/otf2.h"
 #include "formats/perf/perf.h"
+#include "formats/results/results.h"
 #include "trace/trace.h"
 
-static const struct pfl_reader *const readers[] = {&pfl_perf_reader, &pfl_otf2_reader, &pfl_darshan_reader,
-                                                   &pfl_feather_trace_reader, &pfl_sched_trace_reader};
+static const struct pfl_reader *const readers[] = {&pfl_perf_reader,
+                                                   &pfl_otf2_reader,
+                                                   &pfl_darshan_reader,
+                                                   &pfl_own_results_reader,
+                                                   &pfl_hyperfine_reader,
+                                                   &pfl_pytest_benchmark_reader,
+                                                   &pfl_google_benchmark_reader,
+                                                   &pfl_go_benchmark_reader,
+                                                   &pfl_results_csv_reader,
+                                                   &pfl_perf_data_txt_reader,
+                                                   &pfl_feather_trace_reader,
+                                                   &pfl_sched_trace_reader};
 
 bool pfl_is_packed(struct pfl_str head)
 {

@@ -3,7 +3,7 @@
 
 #include "table/reader.h"
 
-#define PFL_FORMAT_NAMES "perf.data, simpleperf, OTF2, Darshan and LITMUS^RT"
+#define PFL_FORMAT_NAMES "perf.data, simpleperf, OTF2, Darshan, LITMUS^RT and benchmark result"
 
 /** The reader that knows these bytes, or NULL. Packed files have none. */
 const struct pfl_reader *pfl_detect(const char *path, struct pfl_str head);

@@ -1,6 +1,124 @@
-#include "render/page.h"
+// The page of one result file, which is also what `bench` prints, and the page of `compare`.
+#include "render/results/results_page.h"
+
+/** With this many files to a series, their history takes the place of all pages but the newest. */
+enum { FEWEST_FOR_HISTORY = 6, MOST_FINDINGS = 6 };
+
+static struct pfl_str noted(const struct pfl_table_set *tables, const char *key)
+{
+    for (size_t i = 0; i < tables->of[TABLE_metadata].rows; i++)
+        if (pfl_str_is(metadata_get(&tables->of[TABLE_metadata], i).key, key))
+            return metadata_get(&tables->of[TABLE_metadata], i).value;
+    return (struct pfl_str){0};
+}
+
+static void put_part(struct pfl_buffer *out, const char *before, struct pfl_str text)
+{
+    if (text.size)
+        pfl_putf(out, "%s%s%.*s", out->size ? ", " : "", before, STR_ARGS(text));
+}
+
+// "1 slower, 3 same at a threshold of 2%"
+static void put_tally(struct pfl_buffer *out, const struct pfl_batch *comparison)
+{
+    static const char *const kinds[][2] = {
+        {"slower", "slower"}, {"failed", "failed"}, {"missing", "missing"},           {"faster", "faster"},
+        {"same", "same"},     {"new", "new"},       {"inconclusive", "inconclusive"}, {NULL, "without a verdict"}};
+    int64_t counts[COUNT_OF(kinds)] = {0};
+    double threshold = NAN;
+    for (size_t i = 0; i < comparison->rows; i++) {
+        struct comparison_row row = comparison_get(comparison, i);
+        size_t kind = 0;
+        while (kinds[kind][0] && !pfl_str_is(row.verdict.at ? row.verdict : row.reason, kinds[kind][0]))
+            kind++;
+        counts[kind] += row.decides;
+        threshold = row.verdict.at ? row.threshold : threshold;
+    }
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        if (counts[kind])
+            pfl_putf(out, "%s%s %s", out->size ? ", " : "", pfl_human_count(counts[kind]).text, kinds[kind][1]);
+    put_part(out, "threshold ", pfl_cstr(pfl_human_share(threshold).text));
+}
+
+// What `bench` has just measured may lie in a temporary file, whose name would say nothing.
+static void write_title(struct pfl_results_page *page, bool alone)
+{
+    struct sources_row source = sources_get(&page->tables->of[TABLE_sources], 0);
+    bool is_ours = pfl_str_is(source.format, "perfloom-results");
+    struct pfl_buffer *about = &page->text;
+    about->size = 0;
+    put_tally(about, &page->tables->of[TABLE_comparison]);
+    put_part(about, "", is_ours ? pfl_cstr("interleaved runs") : source.format);
+    put_part(about, "on ", noted(page->tables, "host"));
+    put_part(about, "", pfl_cstr(pfl_human_date(source.origin_unix_ns).text));
+    pfl_page_title(page->output, is_ours && alone ? pfl_cstr("Benchmarks") : source.path, pfl_buffer_str(about));
+}
+
+static pfl_error *write_source(const struct pfl_table_set *tables, bool alone, unsigned top, struct pfl_output *output)
+{
+    SCOPED(pfl_results_page_free) struct pfl_results_page page = {tables, .top = top, .output = output};
+    TRY(pfl_results_page_init(&page));
+    write_title(&page, alone);
+    TRY(pfl_write_statistics(&page));
+    TRY(pfl_suits_matrix(&page) ? pfl_write_matrix(&page) : pfl_write_changes(&page));
+    TRY(pfl_write_conclusions(&page));
+    TRY(pfl_write_failures(&page, &tables->of[TABLE_benchmarks], ""));
+    pfl_page_findings(output, &tables->of[TABLE_findings], top ? top : MOST_FINDINGS);
+    return NULL;
+}
+
+static bool has_history(const struct pfl_pages *pages)
+{
+    const struct pfl_batch *history = pages->pooled ? &pages->pooled->of[TABLE_history] : NULL;
+    for (size_t i = FEWEST_FOR_HISTORY; history && i <= history->rows; i++) {
+        struct history_row first = history_get(history, i - FEWEST_FOR_HISTORY), last = history_get(history, i - 1);
+        if (pfl_str_order(first.benchmark, last.benchmark) == 0 && pfl_str_order(first.config, last.config) == 0 &&
+            pfl_str_order(first.metric, last.metric) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const struct pfl_table_set *newest_of(const struct pfl_pages *pages)
+{
+    const struct pfl_table_set *newest = pages->sources[0];
+    for (size_t i = 0; i < pages->count; i++) {
+        int64_t date = sources_get(&pages->sources[i]->of[TABLE_sources], 0).origin_unix_ns;
+        if (date == PFL_NULL_I64)
+            return pages->sources[pages->count - 1];
+        newest = date >= sources_get(&newest->of[TABLE_sources], 0).origin_unix_ns ? pages->sources[i] : newest;
+    }
+    return newest;
+}
 
 pfl_error *pfl_write_result_pages(const struct pfl_pages *pages, struct pfl_output *output)
 {
+    if (has_history(pages)) {
+        TRY(pfl_write_history(pages, output));
+        pfl_puts(&output->text, "\n\n");
+        return write_source(newest_of(pages), false, pages->top, output);
+    }
+    for (size_t i = 0; i < pages->count; i++) {
+        pfl_puts(&output->text, i ? "\n\n" : "");
+        TRY(write_source(pages->sources[i], pages->count == 1, pages->top, output));
+    }
     return NULL;
+}
+
+pfl_error *pfl_write_comparison_page(struct pfl_compared_side baseline, struct pfl_compared_side candidate,
+                                     const struct pfl_table_set *whole, unsigned top, struct pfl_output *output)
+{
+    SCOPED(pfl_results_page_free)
+    struct pfl_results_page page = {whole, .of_two_sides = true, .top = top, .output = output};
+    TRY(pfl_results_page_init(&page));
+    SCOPED_BUFFER(title);
+    pfl_putf(&title, "%.*s against %.*s", STR_ARGS(candidate.name), STR_ARGS(baseline.name));
+    put_tally(&page.text, &whole->of[TABLE_comparison]);
+    pfl_page_title(output, pfl_buffer_str(&title), pfl_buffer_str(&page.text));
+    TRY(pfl_write_changes(&page));
+    TRY(pfl_write_conclusions(&page));
+    TRY(pfl_write_failures(&page, candidate.benchmarks, ""));
+    TRY(pfl_write_failures(&page, baseline.benchmarks, " in the baseline"));
+    pfl_page_findings(output, &whole->of[TABLE_findings], top ? top : MOST_FINDINGS);
+    return pfl_buffer_check(&title);
 }

@@ -1,0 +1,131 @@
+// Gathers one side of a comparison. A run is one source, or the files that its ranks or CPUs wrote.
+#include "analysis/results/sides.h"
+#include "table/labels.h"
+
+struct gathering {
+    struct pfl_result_set *set;
+    struct pfl_map members; /**< By job and member: how often it was met. */
+    struct pfl_map runs;    /**< By job and that count. */
+    struct pfl_map places;  /**< By profiles and run: its place among their runs. */
+    struct pfl_buffer job, member;
+    uint32_t run_count;
+};
+
+static void free_gathering(struct gathering *gathering)
+{
+    pfl_map_free(&gathering->members);
+    pfl_map_free(&gathering->runs);
+    pfl_map_free(&gathering->places);
+    pfl_buffer_free(&gathering->job);
+    pfl_buffer_free(&gathering->member);
+}
+
+// The members of a job lie in one folder, and differ only in these labels. One that comes again starts the next run.
+static pfl_error *find_run(struct gathering *gathering, struct sources_row source, uint32_t *out)
+{
+    const char *slash = memrchr(source.path.at, '/', source.path.size);
+    gathering->job.size = gathering->member.size = 0;
+    pfl_put(&gathering->job, source.path.at, slash ? (size_t)(slash - source.path.at) : 0);
+    pfl_putf(&gathering->job, "\n%.*s", STR_ARGS(source.format));
+    for (struct pfl_label label; pfl_labels_next(&source.labels, &label);) {
+        bool tells_member =
+            pfl_str_is(label.key, "rank") || pfl_str_is(label.key, "cpu") || pfl_str_is(label.key, "msg");
+        pfl_putf(tells_member ? &gathering->member : &gathering->job, "\n%.*s=%.*s", STR_ARGS(label.key),
+                 STR_ARGS(label.value));
+    }
+    TRY(pfl_first_error(pfl_buffer_check(&gathering->job), pfl_buffer_check(&gathering->member)));
+    pfl_name job, member;
+    TRY(pfl_intern(&gathering->set->names, pfl_buffer_str(&gathering->job), &job));
+    TRY(pfl_intern(&gathering->set->names, pfl_buffer_str(&gathering->member), &member));
+    uint32_t turn = pfl_map_get(&gathering->members, job, member) + 1; // PFL_NONE wraps to 0.
+    TRY(pfl_map_put(&gathering->members, job, member, turn));
+    *out = MIN(pfl_map_get(&gathering->runs, job, turn), gathering->run_count);
+    gathering->run_count += *out == gathering->run_count;
+    return pfl_map_put(&gathering->runs, job, turn, *out);
+}
+
+static pfl_error *add_profile(struct gathering *gathering, const struct pfl_table_set *tables)
+{
+    struct pfl_result_set *set = gathering->set;
+    uint32_t run;
+    TRY(find_run(gathering, sources_get(&tables->of[TABLE_sources], 0), &run));
+    struct pfl_profiles *profiles = NULL;
+    for (size_t i = 0; i < tables->of[TABLE_profile].rows; i++) {
+        struct profile_row row = profile_get(&tables->of[TABLE_profile], i);
+        if (!profiles || pfl_str_order(row.metric, profiles->metric) != 0)
+            TRY(pfl_result_set_profiles(
+                set, (struct pfl_profiles){pfl_cstr("total"), pfl_cstr(""), row.metric, row.unit}, &profiles));
+        if (pfl_str_order(row.unit, profiles->unit) != 0)
+            return pfl_usage("compare recordings of one kind; for overhead traces, --cpu-mhz gives all one unit",
+                             "%.*s is counted both in %.*s and in %.*s", STR_ARGS(row.metric), STR_ARGS(row.unit),
+                             STR_ARGS(profiles->unit));
+        uint32_t index = (uint32_t)(profiles - set->profiles.at);
+        uint32_t place = (uint32_t)MIN(pfl_map_get(&gathering->places, index, run), profiles->rounds.count);
+        if (place == profiles->rounds.count) {
+            TRY(pfl_map_put(&gathering->places, index, run, place));
+            TRY(VEC_PUSH(&profiles->rounds, (int64_t)run + 1));
+        }
+        if (row.self != PFL_NULL_I64 && row.self != 0)
+            TRY(VEC_PUSH(&profiles->costs, (struct pfl_cost){row.name, row.module, place, (double)row.self}));
+    }
+    return NULL;
+}
+
+// Each run's whole cost is a measurement. It is listed with the run's first source.
+static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *profiles, const size_t *first_sources,
+                             bool decides)
+{
+    size_t index;
+    TRY(pfl_result_set_series(&side->set,
+                              (struct benchmark_series_row){profiles->benchmark, profiles->config, profiles->metric,
+                                                            profiles->unit, PFL_NONE, PFL_NONE, .decides = decides},
+                              &index));
+    struct pfl_result *result = &side->set.results.at[index];
+    size_t first = result->values.count;
+    TRY(VEC_EXTEND(&result->values, first + profiles->rounds.count, 0));
+    for (size_t i = 0; i < profiles->costs.count; i++)
+        result->values.at[first + profiles->costs.at[i].run] += profiles->costs.at[i].self;
+    for (size_t i = 0; i < profiles->rounds.count; i++) {
+        int64_t round = profiles->rounds.at[i];
+        TRY(measurements_add(&side->answers.sources[first_sources[round - 1]].of[TABLE_measurements],
+                             (struct measurements_row){profiles->benchmark, profiles->config, profiles->metric,
+                                                       profiles->unit, round, result->values.at[first + i], true,
+                                                       PFL_NONE}));
+    }
+    return NULL;
+}
+
+static pfl_error *add_recordings(struct pfl_side *side)
+{
+    SCOPED(free_gathering) struct gathering gathering = {&side->set};
+    SCOPED_VEC VEC(size_t) first_sources = {0};
+    for (size_t i = 0; i < side->answers.count; i++) {
+        if (side->answers.sources[i].of[TABLE_profile].rows)
+            TRY(add_profile(&gathering, &side->answers.sources[i]));
+        if (first_sources.count < gathering.run_count)
+            TRY(VEC_PUSH(&first_sources, i));
+    }
+    for (size_t i = 0; first_sources.count && i < side->set.profiles.count; i++)
+        TRY(add_totals(side, &side->set.profiles.at[i], first_sources.at, i == 0));
+    return NULL;
+}
+
+pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, bool for_page)
+{
+    struct pfl_job job = pfl_job_begin(&trace->caller);
+    struct pfl_questions questions = {.tables = PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_benchmark_series) |
+                                                PFL_TABLE_BIT(TABLE_diagnostics) |
+                                                (for_page ? 0 : PFL_TABLE_BIT(TABLE_measurements)),
+                                      .least_share = PFL_DEFAULT_LEAST_SHARE,
+                                      .demangle_regions = for_page && !trace->settings.options.no_demangle};
+    SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
+    TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &pools, &side->answers));
+    TRY(add_recordings(side));
+    for (size_t i = 0; i < side->answers.count; i++)
+        if (side->answers.sources[i].of[TABLE_benchmark_series].rows)
+            TRY(pfl_result_set_add(&side->set, &side->answers.sources[i]));
+    if (!side->set.results.count)
+        return pfl_fail(PFL_EMPTY, trace->entries.at[0].path, "`perfloom info` shows what it holds",
+                        "there is nothing to compare: no measurement, and no cost");
+    return pfl_result_set_settle(&side->set);
+}

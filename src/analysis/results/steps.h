@@ -1,0 +1,14 @@
+// Finds where a sequence of results moved to another level.
+#pragma once
+
+#include "base/vec.h"
+
+struct pfl_step {
+    size_t at; /**< The first value after it. */
+    double before, after, p;
+};
+
+typedef VEC(struct pfl_step) pfl_steps;
+
+/** Gives the steps in order. `level` is the chance of any false one, and `threshold` the least fraction that counts. */
+MUST_USE pfl_error *pfl_find_steps(const double *values, size_t count, double level, double threshold, pfl_steps *out);

@@ -1,0 +1,59 @@
+// `compare`: an ordered list of tables, shown as a page to people and as rows to programs.
+#include "analysis/results/sides.h"
+#include "api/options.h"
+#include "render/results/results_page.h"
+#include "render/rows.h"
+
+static pfl_error *write_table(const struct pfl_contrast *contrast, enum pfl_table table, struct pfl_output *output)
+{
+    struct ArrowArrayStream stream;
+    TRY(pfl_arrow_stream_of(contrast->sets.at, contrast->sets.count, table, &stream));
+    return pfl_write_rows(&stream, pfl_schemas[table].name, output);
+}
+
+static pfl_error *write_tables(const struct pfl_contrast *contrast, struct pfl_output *output)
+{
+    static const enum pfl_table tables[] = {TABLE_comparison, TABLE_geometric_means, TABLE_causes,
+                                            TABLE_findings,   TABLE_sources,         TABLE_metadata,
+                                            TABLE_benchmarks, TABLE_measurements,    TABLE_diagnostics};
+    if (output->sink.format == PFL_CSV || output->sink.format == PFL_TSV)
+        return write_table(contrast, TABLE_comparison, output);
+    bool json = output->sink.format == PFL_JSON;
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        if (json)
+            pfl_putf(&output->text, "%s\"%s\": ", i ? ",\n" : "{\n", pfl_schemas[tables[i]].name);
+        TRY(write_table(contrast, tables[i], output));
+    }
+    pfl_puts(&output->text, json ? "\n}\n" : "");
+    return NULL;
+}
+
+static struct pfl_compared_side side_of(const pfl_trace *trace, const struct pfl_table_set *first_source)
+{
+    const struct pfl_entry *first = &trace->entries.at[0];
+    return (struct pfl_compared_side){{first->path, strnlen(first->path, first->input_size)},
+                                      &first_source->of[TABLE_benchmarks]};
+}
+
+pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_compare_options *options,
+                       const struct pfl_sink *sink)
+{
+    struct pfl_compare_options taken;
+    SCOPED(pfl_output_free) struct pfl_output output = {0};
+    TRY(TAKE_OPTIONS(options, &taken));
+    TRY(pfl_take_sink(sink, &output));
+    bool is_page = output.sink.format == PFL_TEXT || output.sink.format == PFL_MARKDOWN;
+    double threshold = taken.threshold_percent ? fmax(taken.threshold_percent, 0) / 100 : PFL_DEFAULT_THRESHOLD;
+    SCOPED(pfl_contrast_free) struct pfl_contrast contrast = {0};
+    TRY(pfl_contrast_traces(baseline, candidate,
+                            &(struct pfl_contrast_options){taken.gate, threshold, is_page ? 0 : taken.top, is_page},
+                            &contrast));
+    TRY(is_page ? pfl_write_comparison_page(side_of(baseline, contrast.sets.at),
+                                            side_of(candidate, contrast.sets.at + contrast.first_candidate),
+                                            contrast.whole, taken.top, &output)
+                : write_tables(&contrast, &output));
+    TRY(pfl_output_finish(&output));
+    if (taken.outcomes)
+        *taken.outcomes = pfl_outcomes_of(&contrast.whole->of[TABLE_comparison]);
+    return NULL;
+}

@@ -1,0 +1,203 @@
+// A plain CSV of measurements: a `value` in each row, or else a column of numbers for each metric or configuration.
+#include <strings.h>
+
+#include "base/archive.h"
+#include "base/time_units.h"
+#include "formats/results/csv_header.h"
+
+struct parsing {
+    struct pfl_sheet *sheet;
+    struct pfl_csv_header header;
+    struct pfl_csv_fields row;
+    bool holds_values[PFL_MOST_CSV_COLUMNS], is_settled;
+    struct pfl_buffer benchmark, why;
+};
+
+// Where commas do not part the fields, they may be decimal points.
+static double number_in(struct pfl_str field, char separator)
+{
+    char text[64];
+    const char *comma = separator != ',' && field.size < sizeof text ? memchr(field.at, ',', field.size) : NULL;
+    if (!comma)
+        return pfl_sheet_number(field);
+    bool may_part_thousands = separator != ';' && field.at + field.size - comma == 4 && field.at[0] != '0';
+    memcpy(text, field.at, field.size);
+    text[comma - field.at] = '.';
+    return may_part_thousands ? NAN : pfl_sheet_number((struct pfl_str){text, field.size});
+}
+
+// A table of summaries, such as our own `benchmarks`, is not one of measurements.
+static bool is_summary(const struct pfl_csv_header *header)
+{
+    for (size_t i = 0; header->columns[PFL_CSV_VALUE] == PFL_NONE && i < header->names.count; i++)
+        if (pfl_str_is(header->names.at[i], "median") || pfl_str_is(header->names.at[i], "verdict"))
+            return true;
+    return false;
+}
+
+static bool guess(const char *path, struct pfl_str head)
+{
+    SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
+    struct pfl_csv_header header;
+    struct pfl_csv_fields row;
+    if (!pfl_head_as_text(head, &lines) || !pfl_csv_take_header(&lines, false, &header) || is_summary(&header))
+        return false;
+    if (header.columns[PFL_CSV_VALUE] != PFL_NONE && header.columns[PFL_CSV_BENCHMARK] != PFL_NONE)
+        return true;
+    for (struct pfl_str line; pfl_lines_next(&lines, &line);)
+        for (size_t i = 0; (i || pfl_csv_split(line, header.separator, &row)) && i < header.names.count; i++)
+            if (row.count == header.names.count && header.roles[i] != PFL_CSV_ROUND &&
+                !isnan(number_in(row.at[i], header.separator)))
+                return true;
+    return false;
+}
+
+static struct pfl_str field_of(const struct parsing *parsing, enum pfl_csv_role role)
+{
+    uint32_t column = parsing->header.columns[role];
+    return column < parsing->row.count ? parsing->row.at[column] : (struct pfl_str){0};
+}
+
+// Without a column `value`, the first row that has numbers says which columns hold them.
+static void settle_columns(struct parsing *parsing)
+{
+    const struct pfl_csv_header *header = &parsing->header;
+    uint32_t value = header->columns[PFL_CSV_VALUE];
+    for (size_t i = 0; i < header->names.count; i++) {
+        struct pfl_str field = parsing->row.at[i];
+        bool is_number = !isnan(number_in(field, header->separator));
+        parsing->holds_values[i] =
+            value != PFL_NONE ? i == value : header->roles[i] == PFL_CSV_OTHER && (is_number || !field.size);
+        parsing->is_settled |= parsing->holds_values[i] && (is_number || i == value);
+    }
+}
+
+// With no column for it, the benchmark is named by the columns of text.
+static struct pfl_str name_benchmark(struct parsing *parsing)
+{
+    struct pfl_buffer *name = &parsing->benchmark;
+    if (field_of(parsing, PFL_CSV_BENCHMARK).at)
+        return field_of(parsing, PFL_CSV_BENCHMARK);
+    name->size = 0;
+    for (size_t i = 0; i < parsing->header.names.count; i++)
+        if (parsing->header.roles[i] == PFL_CSV_OTHER && !parsing->holds_values[i] &&
+            isnan(pfl_sheet_number(parsing->row.at[i])))
+            pfl_putf(name, "%s%.*s", name->size ? "/" : "", STR_ARGS(parsing->row.at[i]));
+    return name->size ? pfl_buffer_str(name) : pfl_cstr("benchmark");
+}
+
+static struct pfl_series_names name_series(struct parsing *parsing, size_t column)
+{
+    const struct pfl_csv_header *header = &parsing->header;
+    struct pfl_series_names names = {name_benchmark(parsing), field_of(parsing, PFL_CSV_CONFIG),
+                                     field_of(parsing, PFL_CSV_METRIC), field_of(parsing, PFL_CSV_UNIT)};
+    struct pfl_str heading = header->names.at[column];
+    names.unit = header->units[column].size ? header->units[column] : names.unit;
+    if (header->roles[column] == PFL_CSV_OTHER) {
+        bool is_metric = names.config.at || (field_of(parsing, PFL_CSV_BENCHMARK).at && !names.metric.at);
+        *(is_metric ? &names.metric : &names.config) = heading;
+        if (!is_metric && (pfl_str_starts(heading, "wall_") || pfl_str_starts(heading, "cpu_"))) {
+            names.metric = (struct pfl_str){heading.at, heading.at[0] == 'w' ? strlen("wall") : strlen("cpu")};
+            names.config = (struct pfl_str){heading.at + names.metric.size + 1, heading.size - names.metric.size - 1};
+        }
+    }
+    names.metric = names.metric.size ? names.metric : pfl_cstr("value");
+    return names;
+}
+
+static bool says_no(struct pfl_str field)
+{
+    static const char *const words[] = {"false", "0", "no", "f", "n", "failed"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (field.size == strlen(words[i]) && strncasecmp(field.at, words[i], field.size) == 0)
+            return true;
+    return false;
+}
+
+static pfl_error *add_value(struct parsing *parsing, size_t column)
+{
+    struct pfl_sheet *sheet = parsing->sheet;
+    struct pfl_series_names names = name_series(parsing, column);
+    struct pfl_sheet_series *series;
+    TRY(pfl_sheet_series(sheet, names, &series));
+    double round = pfl_sheet_number(field_of(parsing, PFL_CSV_ROUND));
+    uint32_t number = round >= 1 && round < UINT32_MAX ? (uint32_t)round : 0;
+    if (says_no(field_of(parsing, PFL_CSV_OK)))
+        return pfl_sheet_fail(sheet, series, number, pfl_cstr("marked as not ok"));
+    double factor = pfl_unit_factor(names.unit, pfl_dict_str(&sheet->source->names, series->unit));
+    if (isnan(factor))
+        return pfl_sheet_bad_line(sheet, "its unit is not that of the earlier rows");
+    return pfl_sheet_add(sheet, series, number, number_in(parsing->row.at[column], parsing->header.separator) * factor);
+}
+
+// Why the row cannot be used, or NULL.
+static const char *find_fault(struct parsing *parsing)
+{
+    const struct pfl_csv_header *header = &parsing->header;
+    if (!parsing->is_settled)
+        settle_columns(parsing);
+    if (!parsing->is_settled)
+        return "it holds no number";
+    if (field_of(parsing, PFL_CSV_BENCHMARK).at && !field_of(parsing, PFL_CSV_BENCHMARK).size)
+        return "it names no benchmark";
+    for (size_t i = 0; i < header->names.count && !says_no(field_of(parsing, PFL_CSV_OK)); i++) {
+        struct pfl_str field = parsing->row.at[i];
+        if (parsing->holds_values[i] && (field.size || header->roles[i] == PFL_CSV_VALUE) &&
+            isnan(number_in(field, header->separator)))
+            return pfl_buffer_set(&parsing->why, "'%.*s' is not a plain number such as 1234.5",
+                                  (int)MIN(field.size, 40), field.at);
+    }
+    return NULL;
+}
+
+static pfl_error *add_row(struct parsing *parsing, struct pfl_str line)
+{
+    struct pfl_csv_fields *row = &parsing->row;
+    size_t columns = parsing->header.names.count;
+    if (!pfl_csv_split(line, parsing->header.separator, row))
+        return pfl_sheet_bad_line(parsing->sheet, "a quote is not closed, or there are too many fields");
+    size_t given = row->count;
+    while (row->count && !row->at[row->count - 1].size)
+        row->count--;
+    if (!row->count)
+        return NULL;
+    size_t needed = columns; // Tabs at the end of a line are lost with its blanks.
+    while (needed && (!parsing->header.names.at[needed - 1].size || parsing->header.separator == '\t'))
+        needed--;
+    if (row->count > columns || given < needed)
+        return pfl_sheet_bad_line(
+            parsing->sheet, pfl_buffer_set(&parsing->why, "it has %zu fields, and the header %zu", given, columns));
+    while (row->count < columns)
+        row->at[row->count++] = pfl_cstr("");
+    const char *fault = find_fault(parsing);
+    if (fault)
+        return pfl_sheet_bad_line(parsing->sheet, fault);
+    for (size_t i = 0; i < columns; i++)
+        if (parsing->holds_values[i] && (row->at[i].size || says_no(field_of(parsing, PFL_CSV_OK))))
+            TRY(add_value(parsing, i));
+    return pfl_buffer_check(&parsing->benchmark);
+}
+
+static void free_parsing(struct parsing *parsing)
+{
+    pfl_buffer_free(&parsing->benchmark);
+    pfl_buffer_free(&parsing->why);
+}
+
+static pfl_error *parse(struct pfl_sheet *sheet)
+{
+    SCOPED(free_parsing) struct parsing parsing = {sheet};
+    struct pfl_str text = pfl_buffer_str(&sheet->lines.text);
+    bool is_plain = !guess("", (struct pfl_str){text.at, MIN(text.size, (size_t)4 * PFL_HEAD_SIZE)});
+    if (!pfl_csv_take_header(&sheet->lines, is_plain, &parsing.header))
+        return pfl_fail(PFL_CORRUPT, sheet->source->input.path, "start it with a line such as benchmark,config,value",
+                        "it has no header that names its columns");
+    for (struct pfl_str line;;) {
+        TRY(pfl_sheet_next_line(sheet, &line));
+        if (!line.size)
+            return pfl_sheet_choose_baselines(sheet);
+        TRY(add_row(&parsing, line));
+    }
+}
+
+PFL_SHEET_READER(pfl_results_csv_reader, .name = "csv", .usual_name = "");

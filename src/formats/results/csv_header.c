@@ -1,0 +1,128 @@
+#include "formats/results/csv_header.h"
+
+#include <strings.h>
+
+#include "base/time_units.h"
+
+enum { MOST_TITLE_LINES = 20 };
+
+static bool take_quoted(struct pfl_str *line, struct pfl_str *out)
+{
+    char *text = (char *)line->at;
+    size_t size = 0, i = 1;
+    for (; i < line->size && (text[i] != '"' || (i + 1 < line->size && text[i + 1] == '"')); i++) {
+        i += text[i] == '"';
+        text[size++] = text[i];
+    }
+    *out = (struct pfl_str){text, size};
+    if (i == line->size)
+        return false;
+    *line = (struct pfl_str){text + i + 1, line->size - i - 1};
+    return true;
+}
+
+bool pfl_csv_split(struct pfl_str line, char separator, struct pfl_csv_fields *out)
+{
+    for (out->count = 0; out->count < PFL_MOST_CSV_COLUMNS;) {
+        struct pfl_str field = {0};
+        for (; line.size && line.at[0] == ' '; line.size--)
+            line.at++;
+        if (line.size && line.at[0] == '"' && !take_quoted(&line, &field))
+            return false;
+        const char *end = memchr(line.at, separator, line.size);
+        size_t size = end ? (size_t)(end - line.at) : line.size;
+        field = field.at ? field : (struct pfl_str){line.at, size};
+        out->at[out->count++] = pfl_take_line(&field);
+        if (!end)
+            return true;
+        line = (struct pfl_str){end + 1, line.size - size - 1};
+    }
+    return false;
+}
+
+// Cuts the unit off "time (ms)", "time [ms]" or "time_ms".
+static struct pfl_str take_unit(struct pfl_str *name)
+{
+    bool enclosed = pfl_str_ends(*name, ")") || pfl_str_ends(*name, "]");
+    const char *mark = memrchr(name->at, !enclosed ? '_' : pfl_str_ends(*name, ")") ? '(' : '[', name->size);
+    if (!mark || mark == name->at)
+        return isnan(pfl_unit_ns(*name)) ? (struct pfl_str){0} : *name;
+    struct pfl_str unit = {mark + 1, (size_t)(name->at + name->size - mark - 1 - enclosed)};
+    if (!enclosed && isnan(pfl_unit_ns(unit)) && !pfl_str_is(unit, "bytes"))
+        return (struct pfl_str){0};
+    *name = pfl_take_line(&(struct pfl_str){name->at, (size_t)(mark - name->at)});
+    return unit;
+}
+
+static enum pfl_csv_role role_of(struct pfl_str name, bool *is_telling)
+{
+    static const struct {
+        const char *name;
+        enum pfl_csv_role role;
+        bool telling;
+    } known[] = {
+        {"benchmark", PFL_CSV_BENCHMARK, true},
+        {"test", PFL_CSV_BENCHMARK, true},
+        {"name", PFL_CSV_BENCHMARK},
+        {"config", PFL_CSV_CONFIG, true},
+        {"configuration", PFL_CSV_CONFIG, true},
+        {"metric", PFL_CSV_METRIC},
+        {"unit", PFL_CSV_UNIT},
+        {"round", PFL_CSV_ROUND, true},
+        {"run", PFL_CSV_ROUND},
+        {"iteration", PFL_CSV_ROUND},
+        {"ok", PFL_CSV_OK},
+        {"value", PFL_CSV_VALUE},
+        {"trial", PFL_CSV_IGNORED},
+        {"source", PFL_CSV_IGNORED},
+        {"series", PFL_CSV_IGNORED},
+        {"date", PFL_CSV_IGNORED},
+        {"commit", PFL_CSV_IGNORED},
+        {"", PFL_CSV_IGNORED},
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (strlen(known[i].name) == name.size && strncasecmp(known[i].name, name.at, name.size) == 0) {
+            *is_telling |= known[i].telling;
+            return known[i].role;
+        }
+    }
+    return PFL_CSV_OTHER;
+}
+
+static char commonest_separator(struct pfl_str line)
+{
+    size_t counts[UINT8_MAX + 1] = {0};
+    for (size_t i = 0; i < line.size; i++)
+        counts[(uint8_t)line.at[i]]++;
+    char best = ',';
+    for (const char *other = ";\t|"; *other; other++)
+        best = counts[(uint8_t)*other] > counts[(uint8_t)best] ? *other : best;
+    return best;
+}
+
+static bool read_header(struct pfl_str line, struct pfl_csv_header *out)
+{
+    out->separator = commonest_separator(line);
+    out->is_telling = false;
+    memset(out->columns, 0xff, sizeof out->columns);
+    if (line.at[0] == '#' || !pfl_csv_split(line, out->separator, &out->names))
+        return false;
+    size_t named = 0;
+    for (uint32_t i = (uint32_t)out->names.count; i--;) {
+        named += out->names.at[i].size != 0;
+        out->units[i] = take_unit(&out->names.at[i]);
+        out->roles[i] = role_of(out->names.at[i], &out->is_telling);
+        out->columns[out->roles[i]] = i;
+    }
+    bool has_value = out->columns[PFL_CSV_VALUE] != PFL_NONE;
+    return (named > 1 || has_value) && (has_value || out->columns[PFL_CSV_OTHER] != PFL_NONE);
+}
+
+bool pfl_csv_take_header(struct pfl_lines *lines, bool any, struct pfl_csv_header *out)
+{
+    struct pfl_str line;
+    for (size_t i = 0; i < MOST_TITLE_LINES && pfl_lines_next(lines, &line); i++)
+        if (read_header(line, out) && (any || out->is_telling))
+            return true;
+    return false;
+}

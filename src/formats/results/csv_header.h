@@ -1,0 +1,38 @@
+// The fields of a CSV line, and what a table of measurements says with its header.
+#pragma once
+
+#include "formats/results/sheet.h"
+
+enum { PFL_MOST_CSV_COLUMNS = 256 };
+
+enum pfl_csv_role {
+    PFL_CSV_BENCHMARK,
+    PFL_CSV_CONFIG,
+    PFL_CSV_METRIC,
+    PFL_CSV_UNIT,
+    PFL_CSV_ROUND,
+    PFL_CSV_OK,
+    PFL_CSV_VALUE,
+    PFL_CSV_IGNORED,
+    PFL_CSV_OTHER,
+};
+
+struct pfl_csv_fields {
+    struct pfl_str at[PFL_MOST_CSV_COLUMNS];
+    size_t count;
+};
+
+/** Splits a line, and undoes its quotes in place. False if one is not closed, or there are too many fields. */
+bool pfl_csv_split(struct pfl_str line, char separator, struct pfl_csv_fields *out);
+
+struct pfl_csv_header {
+    char separator;
+    struct pfl_csv_fields names; /**< Less a unit such as "(ms)" or "_ms". */
+    struct pfl_str units[PFL_MOST_CSV_COLUMNS];
+    enum pfl_csv_role roles[PFL_MOST_CSV_COLUMNS];
+    uint32_t columns[PFL_CSV_OTHER + 1]; /**< The first of each role, or PFL_NONE. */
+    bool is_telling;                     /**< A column is named as few but tables of measurements name one. */
+};
+
+/** Takes lines up to the header, which may follow a title. With `any`, it need not be telling. */
+bool pfl_csv_take_header(struct pfl_lines *lines, bool any, struct pfl_csv_header *out);

@@ -1,0 +1,234 @@
+// The JSON Lines that `bench` appends to: a header for each start, then a line for each run and for each profile.
+#include "formats/results/json.h"
+
+#define VERSION_KEY "perfloom_results"
+
+static const struct pfl_loss_kind torn = {"truncated", "the last line is cut, and was skipped", NULL,
+                                          "`bench --resume` goes on from the runs before it", false};
+
+struct cell {
+    struct pfl_str gate, baseline, command;
+    bool gated;
+};
+
+struct metric {
+    struct pfl_str unit;
+    bool higher_is_better;
+};
+
+struct parsing {
+    struct pfl_sheet *sheet;
+    VEC(struct cell) cells;
+    VEC(struct metric) metrics;
+    struct pfl_map cell_index, metric_index;
+    struct pfl_str first_header, last_header;
+};
+
+/** The members of a line. */
+struct line {
+    struct pfl_str version, benchmark, config, round, ok, values, error, error_output, profile;
+};
+
+static bool guess(const char *path, struct pfl_str head)
+{
+    SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
+    if (!pfl_head_as_text(head, &lines))
+        return false;
+    for (struct pfl_str line; pfl_lines_next(&lines, &line);)
+        if (line.at[0] == '{' && pfl_json_get(line, VERSION_KEY).at)
+            return true;
+    return false;
+}
+
+static struct line split(struct pfl_sheet *sheet, struct pfl_str object)
+{
+    struct line line = {0};
+    for (struct pfl_json_items items = {object}; pfl_json_next(&items);) {
+        struct pfl_str *member = pfl_json_is(items.key, "benchmark")   ? &line.benchmark
+                                 : pfl_json_is(items.key, "config")    ? &line.config
+                                 : pfl_json_is(items.key, "round")     ? &line.round
+                                 : pfl_json_is(items.key, "ok")        ? &line.ok
+                                 : pfl_json_is(items.key, "values")    ? &line.values
+                                 : pfl_json_is(items.key, "error")     ? &line.error
+                                 : pfl_json_is(items.key, "stderr")    ? &line.error_output
+                                 : pfl_json_is(items.key, "profile")   ? &line.profile
+                                 : pfl_json_is(items.key, VERSION_KEY) ? &line.version
+                                                                       : NULL;
+        if (member)
+            *member = items.value;
+    }
+    line.benchmark = pfl_json_text(sheet, line.benchmark);
+    line.config = pfl_json_text(sheet, line.config);
+    line.config = line.config.at ? line.config : pfl_cstr("");
+    return line;
+}
+
+static pfl_error *find_series(struct parsing *parsing, const struct line *line, struct pfl_str metric,
+                              struct pfl_sheet_series **out)
+{
+    return pfl_sheet_series(parsing->sheet, (struct pfl_series_names){line->benchmark, line->config, metric}, out);
+}
+
+static pfl_error *add_cell(struct parsing *parsing, struct pfl_str object, struct pfl_str gate)
+{
+    struct pfl_sheet *sheet = parsing->sheet;
+    struct line line = split(sheet, object);
+    if (!line.benchmark.at)
+        return pfl_sheet_bad_line(sheet, "a cell has no benchmark");
+    struct cell cell = {pfl_json_get_text(sheet, object, "gate"), pfl_json_get_text(sheet, object, "baseline"),
+                        pfl_json_get_text(sheet, object, "command"), pfl_str_is(pfl_json_get(object, "gated"), "true")};
+    cell.gate = cell.gate.at ? cell.gate : gate;
+    struct pfl_sheet_series *series;
+    TRY(find_series(parsing, &line, cell.gate, &series));
+    TRY(pfl_map_put(&parsing->cell_index, series->benchmark, series->config, parsing->cells.count));
+    return VEC_PUSH(&parsing->cells, cell);
+}
+
+static pfl_error *add_header(struct parsing *parsing, struct pfl_str header, struct pfl_str version)
+{
+    struct pfl_sheet *sheet = parsing->sheet;
+    if (pfl_json_count(version) != 1)
+        return pfl_fail(PFL_UNSUPPORTED, sheet->source->input.path, "use a newer perfloom",
+                        "line %zu: this is version %.*s of the results file, and only 1 is known", sheet->lines.number,
+                        STR_ARGS(version));
+    parsing->first_header = parsing->first_header.at ? parsing->first_header : header;
+    parsing->last_header = header;
+    for (struct pfl_json_items items = {pfl_json_get(header, "metrics")}; pfl_json_next(&items);) {
+        pfl_name name;
+        TRY(pfl_sheet_name(sheet, pfl_json_text(sheet, items.key), &name));
+        TRY(pfl_map_put(&parsing->metric_index, 0, name, parsing->metrics.count));
+        TRY(VEC_PUSH(&parsing->metrics,
+                     (struct metric){pfl_json_get_text(sheet, items.value, "unit"),
+                                     pfl_str_is(pfl_json_get(items.value, "higher_is_better"), "true")}));
+    }
+    struct pfl_str gate = pfl_json_get_text(sheet, header, "gate");
+    for (struct pfl_json_items cells = {pfl_json_get(header, "cells")}; pfl_json_next(&cells);)
+        TRY(add_cell(parsing, cells.value, gate.at ? gate : pfl_cstr("wall")));
+    return NULL;
+}
+
+static struct cell cell_of(const struct parsing *parsing, pfl_name benchmark, pfl_name config)
+{
+    uint32_t index = pfl_map_get(&parsing->cell_index, benchmark, config);
+    return index < parsing->cells.count ? parsing->cells.at[index] : (struct cell){pfl_cstr("wall")};
+}
+
+static pfl_error *add_failure(struct parsing *parsing, const struct line *line, uint32_t round)
+{
+    struct pfl_sheet *sheet = parsing->sheet;
+    struct pfl_dict *names = &sheet->source->names;
+    struct cell cell = cell_of(parsing, pfl_dict_find(names, line->benchmark), pfl_dict_find(names, line->config));
+    struct pfl_sheet_series *series;
+    TRY(find_series(parsing, line, cell.gate, &series));
+    TRY(pfl_sheet_name(sheet, pfl_json_text(sheet, line->error_output), &series->error_output));
+    return pfl_sheet_fail(sheet, series, round, pfl_json_text(sheet, line->error));
+}
+
+static pfl_error *add_values(struct parsing *parsing, const struct line *line, uint32_t round)
+{
+    struct pfl_sheet *sheet = parsing->sheet;
+    for (struct pfl_json_items items = {line->values}; pfl_json_next(&items) && items.key.at;) {
+        struct pfl_sheet_series *series;
+        TRY(find_series(parsing, line, pfl_json_text(sheet, items.key), &series));
+        struct pfl_json_items several = {items.value, .value = items.value};
+        for (bool more = items.value.at[0] != '[' || pfl_json_next(&several); more; more = pfl_json_next(&several)) {
+            double value = pfl_sheet_number(several.value);
+            TRY(isnan(value) ? pfl_json_bad_value(sheet, line->benchmark, several.value)
+                             : pfl_sheet_add(sheet, series, round, value));
+        }
+    }
+    return NULL;
+}
+
+static pfl_error *add_profile(struct pfl_sheet *sheet, const struct line *line, uint32_t round)
+{
+    struct benchmark_profiles_row row = {line->benchmark, line->config,
+                                         pfl_json_get_text(sheet, line->profile, "metric"),
+                                         pfl_json_get_text(sheet, line->profile, "unit"), round};
+    sheet->source->fills |= PFL_TABLE_BIT(TABLE_benchmark_profiles);
+    for (struct pfl_json_items costs = {pfl_json_get(line->profile, "self")}; pfl_json_next(&costs);) {
+        struct pfl_json_items cost = {costs.value};
+        row.name = pfl_json_next(&cost) ? pfl_json_text(sheet, cost.value) : (struct pfl_str){0};
+        row.module = pfl_json_next(&cost) ? pfl_json_text(sheet, cost.value) : (struct pfl_str){0};
+        row.self = pfl_json_next(&cost) ? pfl_sheet_number(cost.value) : NAN;
+        TRY(isnan(row.self) ? pfl_json_bad_value(sheet, line->benchmark, costs.value)
+                            : benchmark_profiles_add(&sheet->source->held.of[TABLE_benchmark_profiles], row));
+    }
+    return NULL;
+}
+
+static pfl_error *add_line(struct parsing *parsing, struct pfl_str text)
+{
+    struct pfl_sheet *sheet = parsing->sheet;
+    if (text.at[0] != '{' || !pfl_json_is_whole(text))
+        return text.at[0] == '{' && sheet->lines.next > sheet->lines.text.size
+                   ? pfl_lose(&sheet->source->losses, &torn, 1, "line %zu", sheet->lines.number)
+                   : pfl_sheet_bad_line(sheet, "it is not a whole JSON object");
+    struct line line = split(sheet, text);
+    if (line.version.at)
+        return add_header(parsing, text, line.version);
+    uint32_t round = pfl_json_count(line.round);
+    if (line.benchmark.at && pfl_str_is(line.ok, "false"))
+        return add_failure(parsing, &line, round);
+    if (!line.benchmark.at || !round || (!line.values.at && !line.profile.at))
+        return pfl_sheet_bad_line(sheet, "it lacks a benchmark, a round or values");
+    return line.profile.at ? add_profile(sheet, &line, round) : add_values(parsing, &line, round);
+}
+
+static pfl_error *describe_series(const struct parsing *parsing, struct pfl_sheet_series *series)
+{
+    struct pfl_sheet *sheet = parsing->sheet;
+    struct pfl_dict *names = &sheet->source->names;
+    uint32_t metric = pfl_map_get(&parsing->metric_index, 0, series->metric);
+    if (metric < parsing->metrics.count) {
+        TRY(pfl_sheet_name(sheet, parsing->metrics.at[metric].unit, &series->unit));
+        series->higher_is_better = parsing->metrics.at[metric].higher_is_better;
+    }
+    struct cell cell = cell_of(parsing, series->benchmark, series->config);
+    pfl_name baseline = cell.baseline.at ? pfl_dict_find(names, cell.baseline) : 0;
+    if (baseline != series->config)
+        series->baseline = pfl_sheet_find(sheet, series->benchmark, baseline, series->metric);
+    series->decides = pfl_str_order(cell.gate, pfl_dict_str(names, series->metric)) == 0;
+    series->gated = series->decides && cell.gated && series->baseline != PFL_NONE;
+    return pfl_sheet_name(sheet, cell.command, &series->command);
+}
+
+static pfl_error *describe_source(const struct parsing *parsing)
+{
+    struct pfl_sheet *sheet = parsing->sheet;
+    struct pfl_source *source = sheet->source;
+    TRY(pfl_source_note(source, "design", pfl_cstr("interleaved")));
+    TRY(pfl_json_note_all(sheet, parsing->last_header));
+    TRY(pfl_json_note_all(sheet, pfl_json_get(parsing->last_header, "machine")));
+    struct pfl_str started = pfl_json_get(parsing->first_header, "started_unix_ns");
+    if (pfl_sheet_number(started) > 0) // The text goes on after the number, so strtoll() stops in it.
+        source->origin_unix_ns = strtoll(started.at, NULL, 10);
+    return pfl_sheet_name(sheet, pfl_json_get(parsing->last_header, VERSION_KEY), &source->version);
+}
+
+static void free_parsing(struct parsing *parsing)
+{
+    free(parsing->cells.at);
+    free(parsing->metrics.at);
+    pfl_map_free(&parsing->cell_index);
+    pfl_map_free(&parsing->metric_index);
+}
+
+static pfl_error *parse(struct pfl_sheet *sheet)
+{
+    SCOPED(free_parsing) struct parsing parsing = {sheet};
+    for (struct pfl_str line;;) {
+        TRY(pfl_sheet_next_line(sheet, &line));
+        if (!line.size)
+            break;
+        TRY(add_line(&parsing, line));
+    }
+    if (!parsing.first_header.at)
+        return pfl_fail(PFL_CORRUPT, sheet->source->input.path, "run the benchmarks again",
+                        "it has no whole header line");
+    for (size_t i = 0; i < sheet->series.count; i++)
+        TRY(describe_series(&parsing, &sheet->series.at[i]));
+    return describe_source(&parsing);
+}
+
+PFL_SHEET_READER(pfl_own_results_reader, .name = "perfloom-results", .usual_name = "");

@@ -1,0 +1,101 @@
+// What the readers of result files share. Opening parses the whole text into a sheet, which scans then list.
+#pragma once
+
+#include "base/lines.h"
+#include "formats/results/results.h"
+#include "table/labels.h"
+
+/** Its fields are those of `benchmark_series`. */
+struct pfl_sheet_series {
+    pfl_name benchmark, config, metric, unit, command, error, error_output;
+    uint32_t baseline, samples;
+    bool decides, gated, higher_is_better, exact;
+    bool stands_alone; /**< Its configuration only tells it from a namesake. */
+    int64_t stated_count;
+    double stated_mean, stated_median;
+};
+
+struct pfl_sheet_sample {
+    uint32_t series, round;
+    double value; /**< NaN for a run that failed. */
+};
+
+struct pfl_sheet {
+    struct pfl_source *source;
+    struct pfl_lines lines; /**< Only while it is parsed. */
+    struct pfl_meter meter;
+    struct pfl_map index;
+    VEC(struct pfl_sheet_series) series;
+    VEC(struct pfl_sheet_sample) samples;
+};
+
+/** Beyond this, sums and squares of values would overflow. */
+#define PFL_LARGEST_VALUE 1e100
+
+/** The decimal number that text spells, or NaN if it is none, or too large. */
+static inline double pfl_sheet_number(struct pfl_str text)
+{
+    double number = pfl_label_number(text);
+    return fabs(number) <= PFL_LARGEST_VALUE ? number : NAN;
+}
+
+MUST_USE static inline pfl_error *pfl_sheet_name(struct pfl_sheet *sheet, struct pfl_str text, pfl_name *out)
+{
+    return pfl_intern(&sheet->source->names, text, out);
+}
+
+/** The series of these names, or PFL_NONE. */
+uint32_t pfl_sheet_find(const struct pfl_sheet *sheet, pfl_name benchmark, pfl_name config, pfl_name metric);
+
+struct pfl_series_names {
+    struct pfl_str benchmark, config, metric, unit;
+};
+
+/** Finds a series or adds it. The pointer lasts until the next is added. */
+MUST_USE pfl_error *pfl_sheet_series(struct pfl_sheet *sheet, struct pfl_series_names names,
+                                     struct pfl_sheet_series **out);
+/** With a `round` of 0, samples are numbered as they come. */
+MUST_USE pfl_error *pfl_sheet_add(struct pfl_sheet *sheet, struct pfl_sheet_series *series, uint32_t round,
+                                  double value);
+/** Adds a run that failed. */
+MUST_USE pfl_error *pfl_sheet_fail(struct pfl_sheet *sheet, struct pfl_sheet_series *series, uint32_t round,
+                                   struct pfl_str why);
+
+/** As pfl_lines_next(), with progress. `out` is empty at the end. */
+MUST_USE pfl_error *pfl_sheet_next_line(struct pfl_sheet *sheet, struct pfl_str *out);
+/** Reports the line last taken as skipped. */
+MUST_USE pfl_error *pfl_sheet_bad_line(struct pfl_sheet *sheet, const char *why);
+
+/** Lets the first metric of each benchmark and configuration decide, and makes its first configuration the baseline. */
+MUST_USE pfl_error *pfl_sheet_choose_baselines(struct pfl_sheet *sheet);
+
+/** The first date in the text, as in 2024-05-31T12:00:00+02:00 or 20240531, in Unix nanoseconds; or PFL_NULL_I64. */
+int64_t pfl_find_date(struct pfl_str text);
+
+/** Appends the first bytes of a text file as plain lines, less one that is cut. False if it is no text. */
+bool pfl_head_as_text(struct pfl_str head, struct pfl_lines *out);
+/** Whether the first bytes are of a JSON object that has all these keys somewhere. The list ends with NULL. */
+bool pfl_head_has_keys(struct pfl_str head, ...) __attribute__((sentinel));
+
+MUST_USE pfl_error *pfl_sheet_open(struct pfl_source *source, const struct pfl_job *job,
+                                   pfl_error *(*parse)(struct pfl_sheet *sheet));
+void pfl_sheet_close(struct pfl_source *source);
+pfl_error *pfl_sheet_first_time(struct pfl_source *source, const struct pfl_job *job, int64_t *out);
+pfl_error *pfl_sheet_begin(struct pfl_scan *scan, uint32_t partition, void **cursor);
+pfl_error *pfl_sheet_next(void *cursor, struct pfl_progress *progress);
+
+/** Defines a reader from the functions `guess` and `parse` of its file. */
+#define PFL_SHEET_READER(reader, ...)                                                  \
+    static pfl_error *open_sheet(struct pfl_source *source, const struct pfl_job *job) \
+    {                                                                                  \
+        return pfl_sheet_open(source, job, parse);                                     \
+    }                                                                                  \
+    const struct pfl_reader reader = {__VA_ARGS__,                                     \
+                                      .scanned = PFL_TABLE_BIT(TABLE_measurements),    \
+                                      .guess = guess,                                  \
+                                      .open = open_sheet,                              \
+                                      .close = pfl_sheet_close,                        \
+                                      .first_time = pfl_sheet_first_time,              \
+                                      .begin = pfl_sheet_begin,                        \
+                                      .next = pfl_sheet_next,                          \
+                                      .end = free}
