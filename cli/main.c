@@ -16,7 +16,8 @@ static const struct command *const commands[] = {&report_command,  &info_command
 static void print_overview(FILE *out)
 {
     fputs("usage: perfloom [COMMAND] INPUT... [OPTION...]\n\n"
-          "Says where the time went in perf.data, simpleperf, OTF2, Darshan and LITMUS^RT files.\n"
+          "Says where the time went in perf.data, simpleperf, OTF2, Darshan and LITMUS^RT files,\n"
+          "and whether benchmarks got slower, and why.\n"
           "An INPUT is a file, a folder, a zip or tar, or - for stdin; gzip and zstd are seen\n"
           "through.\n\nCommands:\n",
           out);
@@ -27,6 +28,8 @@ static void print_overview(FILE *out)
           "  perfloom perf.data\n"
           "  perfloom report scorep-run/traces.otf2 --tree\n"
           "  perfloom export firefox perf.data -o profile.json.gz\n"
+          "  perfloom bench './old input' './new input' --explain\n"
+          "  perfloom compare profiles-before/ profiles-after/\n"
           "  perfloom table profile perf.data -o profile.csv\n\n"
           "`perfloom COMMAND --help` shows its options, and `perfloom --version` the version.\n",
           out);

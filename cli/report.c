@@ -34,7 +34,8 @@ const struct command report_command = {
     .summary = "where the time went: findings, hot functions, the hottest path",
     .about = "Says where the time went: what was recorded, reasons not to trust it, the hottest\n"
              "functions by self and by total cost, the hottest call path, and the busiest threads\n"
-             "or ranks. `perfloom INPUT` means the same.",
+             "or ranks. `perfloom INPUT` means the same. Benchmark results get their statistics and\n"
+             "comparisons, and many dated results the steps in their history.",
     .examples = "  perf record -g ./program && perfloom report perf.data\n"
                 "  perfloom report scorep-run/ --top 30\n"
                 "  perfloom report perf.data --tree --min-percent 5\n"

@@ -1,9 +1,12 @@
 // Gathers one side of a comparison. A run is one source, or the files that its ranks or CPUs wrote.
 #include "analysis/results/sides.h"
+#include "base/number.h"
 #include "table/labels.h"
 
 struct gathering {
     struct pfl_result_set *set;
+    pfl_trace *trace;
+    const struct pfl_job *work;
     struct pfl_map members; /**< By job and member: how often it was met. */
     struct pfl_map runs;    /**< By job and that count. */
     struct pfl_map places;  /**< By profiles and run: its place among their runs. */
@@ -20,16 +23,38 @@ static void free_gathering(struct gathering *gathering)
     pfl_buffer_free(&gathering->member);
 }
 
-// The members of a job lie in one folder, and differ only in these labels. One that comes again starts the next run.
-static pfl_error *find_run(struct gathering *gathering, struct sources_row source, uint32_t *out)
+// The rank whose process a source recorded, if it has just one.
+static pfl_error *find_rank(const struct gathering *gathering, const struct pfl_table_set *tables, int64_t *out)
 {
+    const struct pfl_batch *summary = &tables->of[TABLE_summary];
+    *out = PFL_NULL_I64;
+    if (!summary->rows || !summary_get(summary, 0).ranks || gathering->trace->entries.count == 1 ||
+        pfl_str_is(sources_get(&tables->of[TABLE_sources], 0).format, "otf2"))
+        return NULL;
+    struct pfl_opened *opened;
+    TRY(pfl_source_acquire(gathering->trace, gathering->work, summary->source, &opened));
+    if (opened->source.held.of[TABLE_tracks].rows)
+        *out = tracks_get(&opened->source.held.of[TABLE_tracks], 0).rank;
+    pfl_source_release(gathering->trace, summary->source);
+    return NULL;
+}
+
+// The members of a job are its ranks, or the files in one folder whose labels differ only in the CPU. A member that
+// comes again starts the next run.
+static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t *out)
+{
+    struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
     const char *slash = memrchr(source.path.at, '/', source.path.size);
+    int64_t rank;
+    TRY(find_rank(gathering, tables, &rank));
     gathering->job.size = gathering->member.size = 0;
-    pfl_put(&gathering->job, source.path.at, slash ? (size_t)(slash - source.path.at) : 0);
-    pfl_putf(&gathering->job, "\n%.*s", STR_ARGS(source.format));
+    if (rank != PFL_NULL_I64)
+        pfl_put_i64(&gathering->member, rank);
+    else
+        pfl_putf(&gathering->job, "%.*s\n%.*s", slash ? (int)(slash - source.path.at) : 0, source.path.at,
+                 STR_ARGS(source.format));
     for (struct pfl_label label; pfl_labels_next(&source.labels, &label);) {
-        bool tells_member =
-            pfl_str_is(label.key, "rank") || pfl_str_is(label.key, "cpu") || pfl_str_is(label.key, "msg");
+        bool tells_member = pfl_str_is(label.key, "cpu") || pfl_str_is(label.key, "msg");
         pfl_putf(tells_member ? &gathering->member : &gathering->job, "\n%.*s=%.*s", STR_ARGS(label.key),
                  STR_ARGS(label.value));
     }
@@ -48,7 +73,7 @@ static pfl_error *add_profile(struct gathering *gathering, const struct pfl_tabl
 {
     struct pfl_result_set *set = gathering->set;
     uint32_t run;
-    TRY(find_run(gathering, sources_get(&tables->of[TABLE_sources], 0), &run));
+    TRY(find_run(gathering, tables, &run));
     struct pfl_profiles *profiles = NULL;
     for (size_t i = 0; i < tables->of[TABLE_profile].rows; i++) {
         struct profile_row row = profile_get(&tables->of[TABLE_profile], i);
@@ -95,9 +120,9 @@ static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *p
     return NULL;
 }
 
-static pfl_error *add_recordings(struct pfl_side *side)
+static pfl_error *add_recordings(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *job)
 {
-    SCOPED(free_gathering) struct gathering gathering = {&side->set};
+    SCOPED(free_gathering) struct gathering gathering = {&side->set, trace, job};
     SCOPED_VEC VEC(size_t) first_sources = {0};
     for (size_t i = 0; i < side->answers.count; i++) {
         if (side->answers.sources[i].of[TABLE_profile].rows)
@@ -113,14 +138,14 @@ static pfl_error *add_recordings(struct pfl_side *side)
 pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, bool for_page)
 {
     struct pfl_job job = pfl_job_begin(&trace->caller);
-    struct pfl_questions questions = {.tables = PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_benchmark_series) |
-                                                PFL_TABLE_BIT(TABLE_diagnostics) |
-                                                (for_page ? 0 : PFL_TABLE_BIT(TABLE_measurements)),
-                                      .least_share = PFL_DEFAULT_LEAST_SHARE,
-                                      .demangle_regions = for_page && !trace->settings.options.no_demangle};
+    struct pfl_questions questions = {
+        .tables = PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_summary) | PFL_TABLE_BIT(TABLE_benchmark_series) |
+                  PFL_TABLE_BIT(TABLE_diagnostics) | (for_page ? 0 : PFL_TABLE_BIT(TABLE_measurements)),
+        .least_share = PFL_DEFAULT_LEAST_SHARE,
+        .demangle_regions = for_page && !trace->settings.options.no_demangle};
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
     TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &pools, &side->answers));
-    TRY(add_recordings(side));
+    TRY(add_recordings(side, trace, &job));
     for (size_t i = 0; i < side->answers.count; i++)
         if (side->answers.sources[i].of[TABLE_benchmark_series].rows)
             TRY(pfl_result_set_add(&side->set, &side->answers.sources[i]));

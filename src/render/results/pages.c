@@ -18,7 +18,7 @@ static void put_part(struct pfl_buffer *out, const char *before, struct pfl_str 
         pfl_putf(out, "%s%s%.*s", out->size ? ", " : "", before, STR_ARGS(text));
 }
 
-// "1 slower, 3 same at a threshold of 2%"
+// "1 slower, 3 same, threshold 2%"
 static void put_tally(struct pfl_buffer *out, const struct pfl_batch *comparison)
 {
     static const char *const kinds[][2] = {
@@ -47,8 +47,8 @@ static void write_title(struct pfl_results_page *page, bool alone)
     bool is_ours = pfl_str_is(source.format, "perfloom-results");
     struct pfl_buffer *about = &page->text;
     about->size = 0;
+    put_part(about, "", is_ours ? pfl_cstr("") : source.format);
     put_tally(about, &page->tables->of[TABLE_comparison]);
-    put_part(about, "", is_ours ? pfl_cstr("interleaved runs") : source.format);
     put_part(about, "on ", noted(page->tables, "host"));
     put_part(about, "", pfl_cstr(pfl_human_date(source.origin_unix_ns).text));
     pfl_page_title(page->output, is_ours && alone ? pfl_cstr("Benchmarks") : source.path, pfl_buffer_str(about));
