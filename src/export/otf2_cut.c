@@ -90,16 +90,23 @@ static pfl_error *switch_task(struct otf2_cut *cut, uint8_t id)
     return NULL;
 }
 
+static bool ends(const struct otf2_cut *cut, uint8_t id, const struct otf2_task_stack *stack)
+{
+    const struct otf2_frame *top = stack->frames.count ? &stack->frames.at[stack->frames.count - 1] : NULL;
+    return top && exit_of(*top) == id && top->what == cut->record.values[0].bits;
+}
+
 // As in `slices`, an exit ends the innermost region whatever it names, and one with nothing to end is left out.
 static void leave(struct otf2_cut *cut, uint8_t id, uint64_t tick, bool *keep)
 {
     struct otf2_task_stack *stack = &cut->stacks.at[cut->current];
-    *keep = false;
+    if (!stack->frames.count && ends(cut, id, &cut->stacks.at[0])) // Some tracers never switch back from a task.
+        stack = &cut->stacks.at[0];
+    *keep = ends(cut, id, stack);
     if (!stack->frames.count)
         return;
     struct otf2_frame frame = stack->frames.at[--stack->frames.count];
     stack->written = MIN(stack->written, stack->frames.count);
-    *keep = exit_of(frame) == id && frame.what == cut->record.values[0].bits;
     if (!*keep && cut->inside)
         make_event(cut, exit_of(frame), tick, (uint64_t[]){frame.what});
 }

@@ -63,7 +63,7 @@ void otf2_fast_event_rows(struct otf2_location *location)
         out.tick[row] = location->tick;
         out.type[row] = archive->event_types[id];
         out.name[row] = region->name;
-        out.fields[row] = out.attributes[row] = (struct pfl_span){PFL_NONE, 0};
+        out.attributes[row] = (struct pfl_span){PFL_NONE, 0};
         out.record[row] = (struct pfl_span){(uint32_t)(record - heap), (uint32_t)(end - record)};
         record = end;
         pos += 2 + width;
