@@ -78,9 +78,8 @@ target_link_libraries(example_scan PRIVATE perfloom_shared)
 add_executable(trace_self examples/trace_self.c)
 target_link_libraries(trace_self PRIVATE perfloom_otf2_static Threads::Threads)
 
-# Shared, as libotf2 is for the program that this one races.
 add_executable(perfloom-write benchmarks/perfloom-write.c)
-target_link_libraries(perfloom-write PRIVATE perfloom_otf2_shared)
+target_link_libraries(perfloom-write PRIVATE perfloom_otf2_static)
 
 # Not optimised, since only then does GCC give even a leaf function a frame pointer.
 add_executable(orbits examples/orbits.c)

@@ -15,10 +15,11 @@ PROGRAMS = ("libotf2-write", "perfloom-write")
 RUNS = 5
 
 
-def writers(folder: Path, build: Path) -> None:
-    """Both with the same compiler and flags, and each with its shared library."""
-    ours = [f"-I{HERE.parent / 'include'}", f"-L{build}", f"-Wl,-rpath,{build.resolve()}", "-lperfloom_otf2"]
-    for name, flags in zip(PROGRAMS, (["-lopen-trace-format2"], ours), strict=True):
+def writers(folder: Path, build: Path, shared: bool = False) -> None:
+    """Both with the same compiler and flags, and each with its static library or each with its shared one."""
+    ours = [f"-I{HERE.parent / 'include'}", f"-L{build}", f"-Wl,-rpath,{build.resolve()}"]
+    for name, library in zip(PROGRAMS, ("open-trace-format2", "perfloom_otf2"), strict=True):
+        flags = [*ours, f"-l:lib{library}.{'so' if shared else 'a'}", "-lm"]
         subprocess.run(["cc", "-O2", HERE / f"{name}.c", "-o", folder / name, *flags], check=True)
 
 
@@ -29,21 +30,24 @@ def encode_time(folder: Path, name: str) -> float:
     return float(re.findall(r"encode (\S+)", done.stdout)[0])
 
 
-def main(build: Path, folder: Path) -> int:
+def compare(build: Path, folder: Path, shared: bool) -> bool:
     folder.mkdir(parents=True, exist_ok=True)
-    writers(folder, build)
+    writers(folder, build, shared)
     rounds = [[encode_time(folder, name) for name in PROGRAMS] for _ in range(RUNS)]
     theirs, ours = (sorted(times)[RUNS // 2] for times in zip(*rounds, strict=True))
     first, second = (folder / f"{name}.out" / "traces" for name in PROGRAMS)
     same = all(filecmp.cmp(path, second / path.name, shallow=False) for path in first.iterdir())
     for name in PROGRAMS:
         shutil.rmtree(folder / f"{name}.out")
-    print(f"libotf2 {theirs:.1f} ns, perfloom {ours:.1f} ns for each event: {theirs / ours:.2f}x")
-    print("the files are identical" if same else "the files differ")
-    return 0 if same else 1
+    print(
+        f"{'shared' if shared else 'static'}: libotf2 {theirs:.1f} ns, perfloom {ours:.1f} ns for each event,",
+        f"{theirs / ours:.2f}x; the files {'are identical' if same else 'differ'}",
+    )
+    return same
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    sys.exit(main(Path(sys.argv[1]), Path(sys.argv[2]).resolve()))
+    results = [compare(Path(sys.argv[1]), Path(sys.argv[2]).resolve(), shared) for shared in (False, True)]
+    sys.exit(0 if all(results) else 1)

@@ -24,8 +24,8 @@ static pfl_error *copy_rows(struct lane *lane, const struct pfl_batch *batch)
     const char *heap = batch->heap.at;
     pfl_otf2_status status = PFL_OTF2_OK;
     for (size_t i = 0, rows = batch->rows; i < rows && !status; i++)
-        status =
-            otf2_append_event(lane->cut.writer, events.tick[i], heap + events.record[i].offset, events.record[i].size);
+        status = otf2_append_event(lane->cut.writer, events.tick[i], heap + events.record[i].offset,
+                                   events.record[i].size, batch->heap.size - events.record[i].offset);
     return check_events(lane->copy, status);
 }
 

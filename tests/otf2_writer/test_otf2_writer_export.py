@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 from otf2_both import files_of, otf2_print
-from support.otf2_archive import DOUBLE, UINT64, Archive
+from support.otf2_archive import COMM_SELF, DOUBLE, UINT64, Archive
 from support.tool import CORPUS, diagnostics, needs, needs_corpus, run, table
 
 ARCHIVES = sorted(CORPUS.glob("otf2/*/*.otf2"))
@@ -36,12 +36,21 @@ def mixed(folder, **options):
     archive.attribute(8, "share", DOUBLE)
     archive.region(70000, "main")
     archive.region(3, "work")
+    archive.group(0, COMM_SELF)
+    archive.communicator(300, "self", 0)
+    archive.metric_member(0, "cycles", UINT64)
+    archive.metric_class(0, 0, 0)
     for number in (0, 2**40):
         location = archive.location(number, f"thread {number}").map("Region", [70000, 3]).map("Attribute", {1: 7})
-        location.clock_offset(1000, 10).clock_offset(9000, 90).enter(1000, 0)
+        location.map("Comm", {5: 300}).clock_offset(1000, 10).clock_offset(9000, 90).enter(1000, 0)
         for tick in range(1100, 9000, 100):
             location.enter(tick, 1, attributes=[(1, UINT64, tick), (8, DOUBLE, 0.5)] * (tick % 300 == 0))
             location.event(tick + 10, 99, "s", "x" * (tick % 400)).event(tick + 10, 85, "ls", 7, "a later field")
+            location.send(tick + 20, 0, 5, tick, 2**64 - 1 if tick % 700 == 0 else 2**40).event(
+                tick + 20, 17, "l", tick
+            )
+            location.event(tick + 25, 22).event(tick + 30, 23, "Biill", 1, 5, 2**32 - 1, 0, tick)
+            location.metric(tick + 40, 0, (UINT64, tick), (DOUBLE, 0.1)).event(tick + 40, 54, "Bs", 3, "later")
             location.leave(tick + 60, 1)
         location.leave(9100, 0)
     return archive.write()

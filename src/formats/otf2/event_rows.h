@@ -5,5 +5,5 @@
 
 bool otf2_wants_only_event_rows(const struct otf2_location *location);
 
-/** Adds the rows of entries and exits until the window or the batch ends, or it meets a record for the careful path. */
+/** Adds the rows of the common events until the window or the batch ends, or it meets a record for the careful path. */
 void otf2_fast_event_rows(struct otf2_location *location);

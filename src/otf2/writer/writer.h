@@ -171,12 +171,22 @@ static ALWAYS_INLINE uint8_t *otf2_stamp_event(pfl_otf2_writer *writer, uint64_t
     return pos + step;
 }
 
-/** Adds an event that is already encoded, with its attribute list. For a faithful copy, time may go backwards. */
-static inline pfl_otf2_status otf2_append_event(pfl_otf2_writer *writer, uint64_t time, const void *bytes, size_t size)
+/**
+ * Adds an event that is already encoded, with its attribute list. For a faithful copy, time may go backwards.
+ * `readable` bytes may be loaded from `bytes`, which lets short records be moved without a call.
+ */
+static inline pfl_otf2_status otf2_append_event(pfl_otf2_writer *writer, uint64_t time, const void *bytes, size_t size,
+                                                size_t readable)
 {
-    if (unlikely(!otf2_event_fits(writer, size)))
-        CHECK(otf2_make_room(writer, OTF2_TIMESTAMP_SIZE + size, time));
-    writer->pos = mempcpy(otf2_stamp_event(writer, time), bytes, size);
+    enum { SHORT = 32 };
+    if (unlikely(!otf2_event_fits(writer, MAX(size, SHORT))))
+        CHECK(otf2_make_room(writer, OTF2_TIMESTAMP_SIZE + MAX(size, SHORT), time));
+    uint8_t *pos = otf2_stamp_event(writer, time);
+    writer->pos = pos + size;
+    if (likely(size <= SHORT && readable >= SHORT))
+        memcpy(pos, bytes, SHORT);
+    else
+        memcpy(pos, bytes, size);
     return PFL_OTF2_OK;
 }
 
