@@ -244,6 +244,38 @@ PFL_API pfl_otf2_status pfl_otf2_define_callpath_parameter(pfl_otf2_writer *writ
 PFL_API pfl_otf2_status pfl_otf2_define_inter_comm(pfl_otf2_writer *writer, uint32_t id, uint32_t name,
                                                    uint32_t group_a, uint32_t group_b, uint32_t common, uint32_t flags);
 
+/* Entries and exits are most of any trace, and cost less than a call does, so their usual case is inline. */
+
+/** How every writer starts. Not for the caller's use. */
+struct pfl_otf2_cursor {
+    uint8_t *pos;
+    uintptr_t limit; /**< The chunk's end, while events may be stored right away. Otherwise 0. */
+    uint64_t time, count;
+};
+
+static inline pfl_otf2_status pfl_otf2_enter_or_leave(bool enter, PFL_OTF2_EVENT, uint32_t region)
+{
+    struct pfl_otf2_cursor *cursor = (struct pfl_otf2_cursor *)writer;
+    if (__builtin_expect(attributes || !cursor || time < cursor->time || region > UINT16_MAX ||
+                             (uintptr_t)cursor->pos + 15 >= cursor->limit,
+                         0))
+        return (enter ? pfl_otf2_enter : pfl_otf2_leave)(writer, attributes, time, region);
+    uint8_t *stamp = cursor->pos, *record = stamp + (size_t)((time != cursor->time) | !time) * 9;
+    uint8_t width = (uint8_t)((region != 0) + (region > UINT8_MAX));
+    cursor->pos = record + 2 + width;
+    cursor->time = time;
+    cursor->count++;
+    stamp[0] = 5;
+    memcpy(stamp + 1, &time, sizeof time);
+    record[0] = enter ? 12 : 13;
+    record[1] = width;
+    memcpy(record + 2, &region, sizeof region);
+    return PFL_OTF2_OK;
+}
+
+#define pfl_otf2_enter(...) pfl_otf2_enter_or_leave(true, __VA_ARGS__)
+#define pfl_otf2_leave(...) pfl_otf2_enter_or_leave(false, __VA_ARGS__)
+
 #ifdef __cplusplus
 }
 #endif

@@ -12,7 +12,7 @@ static void make_event(struct otf2_cut *cut, uint8_t id, uint64_t tick, const ui
     struct pfl_otf2_argument arguments[OTF2_MOST_FIELDS] = {0};
     for (unsigned i = 0; i < otf2_events[id].field_count; i++)
         arguments[i].value.bits = values[i];
-    tick = MAX(tick, cut->writer->time); // The input's clock may have gone backwards.
+    tick = MAX(tick, cut->writer->at.time); // The input's clock may have gone backwards.
     keep_status(cut, pfl_otf2_write(cut->writer, id, NULL, tick, otf2_events[id].field_count, arguments));
 }
 

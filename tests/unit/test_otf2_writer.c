@@ -108,6 +108,38 @@ TEST(a_refused_record_changes_nothing)
     assert_null(pfl_otf2_failure(rig->archive));
 }
 
+static void read_events(const struct rig *rig, unsigned location, struct pfl_buffer *out)
+{
+    SCOPED_BUFFER(path);
+    FILE *file = fopen(pfl_buffer_set(&path, "%s/traces/%u.evt", rig->folder, location), "rb");
+    assert_non_null(file);
+    for (int byte; (byte = getc(file)) != EOF;)
+        pfl_putc(out, (char)byte);
+    fclose(file);
+}
+
+TEST(the_inline_entries_and_exits_write_what_the_functions_do)
+{
+    struct rig *rig = *state;
+    struct random random = {7};
+    pfl_otf2_writer *other;
+    assert_status(pfl_otf2_open_events(rig->archive, 1, &other), OK);
+    for (uint64_t i = 0, time = 0; i<MANY; i++, time += i> 3 ? random_below(&random, 3) : 0) {
+        uint32_t region = (uint32_t)random_magnitude(&random) >> random_below(&random, 32);
+        assert_status(pfl_otf2_enter(rig->events, NULL, time, region), OK);
+        assert_status((pfl_otf2_enter)(other, NULL, time, region), OK);
+        assert_status(pfl_otf2_leave(rig->events, NULL, time, ~region), OK);
+        assert_status((pfl_otf2_leave)(other, NULL, time, ~region), OK);
+    }
+    assert_status(pfl_otf2_close(rig->archive), OK);
+    SCOPED_BUFFER(inlined);
+    SCOPED_BUFFER(called);
+    read_events(rig, 0, &inlined);
+    read_events(rig, 1, &called);
+    assert_true(inlined.size > (size_t)2 * CHUNK);
+    assert_int_equal(pfl_str_order(pfl_buffer_str(&inlined), pfl_buffer_str(&called)), 0);
+}
+
 TEST(local_definitions_are_checked)
 {
     struct rig *rig = *state;
@@ -340,6 +372,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_RIG(a_refused_record_changes_nothing),
+        WITH_RIG(the_inline_entries_and_exits_write_what_the_functions_do),
         WITH_RIG(local_definitions_are_checked),
         WITH_RIG(nothing_is_taken_after_closing),
         WITH_RIG(only_an_abandoned_archive_is_replaced),

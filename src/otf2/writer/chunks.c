@@ -31,7 +31,7 @@ int otf2_append_empty_chunk(int fd, uint64_t events_before)
 
 static void note_last_event(pfl_otf2_writer *writer)
 {
-    store_le64(writer->end - writer->chunk_size + LAST_EVENT_AT, events_in(writer, writer->count));
+    store_le64(writer->end - writer->chunk_size + LAST_EVENT_AT, events_in(writer, writer->at.count));
 }
 
 static bool add_chunk(pfl_otf2_writer *writer)
@@ -52,7 +52,7 @@ static bool add_chunk(pfl_otf2_writer *writer)
         }
     }
     uint8_t *chunk = writer->chunks.at[writer->chunks_used++];
-    writer->pos = put_header(chunk, events_in(writer, writer->count));
+    writer->at.pos = put_header(chunk, events_in(writer, writer->at.count));
     writer->end = chunk + writer->chunk_size;
     return true;
 }
@@ -82,7 +82,7 @@ void otf2_free_chunks(pfl_otf2_writer *writer)
         free(writer->chunks.at[i]);
     free(writer->chunks.at);
     writer->chunks = (otf2_chunks){0};
-    writer->pos = writer->end = NULL;
+    writer->at.pos = writer->end = NULL;
 }
 
 COLD static pfl_otf2_status fail(pfl_otf2_writer *writer, pfl_otf2_status status, const char *cause)
@@ -96,14 +96,14 @@ COLD static pfl_otf2_status fail(pfl_otf2_writer *writer, pfl_otf2_status status
 static void suspend(pfl_otf2_writer *writer)
 {
     writer->in_callback = true;
-    writer->limit = 0;
+    writer->at.limit = 0;
 }
 
 static pfl_otf2_status resume(pfl_otf2_writer *writer, pfl_otf2_status status)
 {
     writer->in_callback = false;
     writer->status = status == PFL_OTF2_DROPPED ? PFL_OTF2_OK : status;
-    writer->limit = !writer->status && writer->file == PFL_OTF2_EVENTS ? (uintptr_t)writer->end : 0;
+    writer->at.limit = !writer->status && writer->file == PFL_OTF2_EVENTS ? (uintptr_t)writer->end : 0;
     return status;
 }
 
@@ -126,13 +126,13 @@ static pfl_otf2_status write_chunks(pfl_otf2_writer *writer, const uint8_t *end)
     int fd = openat(writer->archive->folder_fd, name, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (fd < 0)
         return otf2_write_failed(writer->archive, name, errno);
-    int number = writer->chunks_used ? 0 : otf2_append_empty_chunk(fd, events_in(writer, writer->count));
+    int number = writer->chunks_used ? 0 : otf2_append_empty_chunk(fd, events_in(writer, writer->at.count));
     for (size_t i = 0; i < writer->chunks_used && !number; i++) {
         const uint8_t *chunk = writer->chunks.at[i];
         number = otf2_write_all(fd, chunk, i + 1 < writer->chunks_used ? writer->chunk_size : (size_t)(end - chunk));
     }
     number = otf2_close_after(fd, number);
-    writer->flushed = writer->count;
+    writer->flushed = writer->at.count;
     return number ? otf2_write_failed(writer->archive, name, number) : PFL_OTF2_OK;
 }
 
@@ -142,17 +142,17 @@ static pfl_otf2_status add_flush_event(pfl_otf2_writer *writer)
     uint64_t stop = options->post_flush(options->user, writer->file, writer->location);
     if (stop == PFL_OTF2_UNDEFINED_64)
         return fail(writer, PFL_OTF2_CALLBACK_FAILED, "post_flush failed");
-    uint8_t *start = writer->pos;
-    writer->pos = otf2_put(start + 2, OTF2_TICK, stop);
-    otf2_put_head(start, 2, OTF2_EVENT_BUFFER_FLUSH, writer->pos);
-    writer->count++;
+    uint8_t *start = writer->at.pos;
+    writer->at.pos = otf2_put(start + 2, OTF2_TICK, stop);
+    otf2_put_head(start, 2, OTF2_EVENT_BUFFER_FLUSH, writer->at.pos);
+    writer->at.count++;
     return PFL_OTF2_OK;
 }
 
 static pfl_otf2_status next_chunk(pfl_otf2_writer *writer, uint64_t time)
 {
     note_last_event(writer);
-    memset(writer->pos, OTF2_END_OF_CHUNK, (size_t)(writer->end - writer->pos));
+    memset(writer->at.pos, OTF2_END_OF_CHUNK, (size_t)(writer->end - writer->at.pos));
     bool flush = !add_chunk(writer);
     if (flush) {
         pfl_otf2_status status = otf2_ask_to_flush(writer->archive, writer, false);
@@ -164,9 +164,9 @@ static pfl_otf2_status next_chunk(pfl_otf2_writer *writer, uint64_t time)
     }
     if (writer->file != PFL_OTF2_EVENTS)
         return PFL_OTF2_OK;
-    *writer->pos = OTF2_TIMESTAMP;
-    writer->pos = otf2_put(writer->pos + 1, OTF2_TICK, time);
-    writer->time = time;
+    *writer->at.pos = OTF2_TIMESTAMP;
+    writer->at.pos = otf2_put(writer->at.pos + 1, OTF2_TICK, time);
+    writer->at.time = time;
     return flush && writer->archive->options.post_flush ? add_flush_event(writer) : PFL_OTF2_OK;
 }
 
@@ -176,7 +176,7 @@ pfl_otf2_status otf2_make_room(pfl_otf2_writer *writer, size_t size, uint64_t ti
     size_t opening = OTF2_HEADER_SIZE + events_in(writer, OTF2_TIMESTAMP_SIZE + OTF2_FLUSH_EVENT_SIZE);
     if (size >= writer->chunk_size - opening)
         return PFL_OTF2_TOO_LARGE;
-    if (size < (size_t)(writer->end - writer->pos))
+    if (size < (size_t)(writer->end - writer->at.pos))
         return PFL_OTF2_OK;
     suspend(writer);
     return resume(writer, next_chunk(writer, time));
@@ -186,9 +186,9 @@ static pfl_otf2_status flush_for_good(pfl_otf2_writer *writer)
 {
     pfl_otf2_status status = otf2_ask_to_flush(writer->archive, writer, true);
     if (status == PFL_OTF2_DROPPED) {
-        uint64_t lost = writer->count - writer->flushed;
+        uint64_t lost = writer->at.count - writer->flushed;
         writer->archive->dropped += lost;
-        writer->count = writer->flushed;
+        writer->at.count = writer->flushed;
         writer->chunks_used = 0;
         CHECK(write_chunks(writer, NULL));
         return lost ? PFL_OTF2_DROPPED : PFL_OTF2_OK;
@@ -197,7 +197,7 @@ static pfl_otf2_status flush_for_good(pfl_otf2_writer *writer)
     note_last_event(writer);
     // Only the first byte matters to readers, and there is always room for that.
     return write_chunks(writer,
-                        mempcpy(writer->pos, trailer, MIN(sizeof trailer, (size_t)(writer->end - writer->pos))));
+                        mempcpy(writer->at.pos, trailer, MIN(sizeof trailer, (size_t)(writer->end - writer->at.pos))));
 }
 
 pfl_otf2_status pfl_otf2_close_writer(pfl_otf2_writer *writer)
@@ -216,5 +216,5 @@ pfl_otf2_status pfl_otf2_close_writer(pfl_otf2_writer *writer)
 
 uint64_t pfl_otf2_count(const pfl_otf2_writer *writer)
 {
-    return writer ? writer->count : 0;
+    return writer ? writer->at.count : 0;
 }

@@ -2,6 +2,9 @@
 // event is one check for room and a few stores.
 #include "otf2/writer/parameters.h"
 
+#undef pfl_otf2_enter
+#undef pfl_otf2_leave
+
 #define SIZE_ONE(type, name) size += otf2_longest(OTF2_##type);
 #define SIZE_MANY(count, type, name) size += otf2_longest(OTF2_##count) + name##_count * otf2_longest(OTF2_##type);
 #define SIZE_A(form, ...) SIZE_##form(__VA_ARGS__) SIZE_B
@@ -29,12 +32,12 @@
 #define NAME_A_END
 #define NAME_B_END
 
-#define STORE(id, bare, fields, at)                            \
-    uint8_t *start = at;                                       \
+#define STORE(id, bare, fields, place)                         \
+    uint8_t *start = place;                                    \
     uint8_t *pos = start + otf2_head_size(bare, size);         \
     EACH(PUT, fields)                                          \
     otf2_put_head(start, otf2_head_size(bare, size), id, pos); \
-    writer->pos = pos;                                         \
+    writer->at.pos = pos;                                      \
     return PFL_OTF2_OK;
 
 // Attributes, full chunks and errors go to a second function, so that the first calls nothing and saves no registers.
@@ -44,13 +47,13 @@
         size_t size = 0;                                                                                        \
         EACH(SIZE, fields)                                                                                      \
         CHECK(otf2_begin_event(writer, attributes, time, otf2_head_size(bare, size) + size));                   \
-        STORE(id, bare, fields, writer->pos)                                                                    \
+        STORE(id, bare, fields, writer->at.pos)                                                                 \
     }                                                                                                           \
     pfl_otf2_status pfl_otf2_##function(PFL_OTF2_EVENT EACH(PARAMETER, fields))                                 \
     {                                                                                                           \
         size_t size = 0;                                                                                        \
         EACH(SIZE, fields)                                                                                      \
-        if (unlikely(attributes || !writer || time < writer->time ||                                            \
+        if (unlikely(attributes || !writer || time < writer->at.time ||                                         \
                      !otf2_event_fits(writer, otf2_head_size(bare, size) + size)))                              \
             return careful_##function(writer, attributes, time EACH(NAME, fields));                             \
         STORE(id, bare, fields, otf2_stamp_event(writer, time))                                                 \

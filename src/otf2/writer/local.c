@@ -37,15 +37,15 @@ pfl_otf2_status pfl_otf2_define_mapping_table(pfl_otf2_writer *writer, uint8_t t
     size_t size = 2 + otf2_exact_size(OTF2_U64, count) + size_of_ids(local_ids, count) + size_of_ids(global_ids, count);
     size_t head = otf2_head_size(false, size);
     CHECK(otf2_begin_definition(writer, head + size));
-    uint8_t *pos = otf2_put(writer->pos + head, OTF2_U8, type - OTF2_STRING);
+    uint8_t *pos = otf2_put(writer->at.pos + head, OTF2_U8, type - OTF2_STRING);
     pos = otf2_put(pos, OTF2_U64, count);
     pos = otf2_put(pos, OTF2_U8, local_ids ? SPARSE : DENSE);
     for (size_t i = 0; i < count; i++) {
         pos = local_ids ? otf2_put(pos, OTF2_U64, local_ids[i]) : pos;
         pos = otf2_put(pos, OTF2_U64, global_ids[i]);
     }
-    otf2_put_head(writer->pos, head, OTF2_MAPPING_TABLE, pos);
-    writer->pos = pos;
+    otf2_put_head(writer->at.pos, head, OTF2_MAPPING_TABLE, pos);
+    writer->at.pos = pos;
     writer->mapped_types |= 1U << type;
     return PFL_OTF2_OK;
 }
@@ -53,17 +53,17 @@ pfl_otf2_status pfl_otf2_define_mapping_table(pfl_otf2_writer *writer, uint8_t t
 pfl_otf2_status pfl_otf2_define_clock_offset(pfl_otf2_writer *writer, uint64_t time, int64_t offset, double deviation)
 {
     CHECK(is_local(writer));
-    if (writer->has_clock_offset && time <= writer->time)
+    if (writer->has_clock_offset && time <= writer->at.time)
         return PFL_OTF2_TIME_BACKWARDS;
     size_t size = otf2_longest(OTF2_TICK) + otf2_longest(OTF2_I64) + otf2_longest(OTF2_DOUBLE);
     size_t head = otf2_head_size(false, size);
     CHECK(otf2_begin_definition(writer, head + size));
-    uint8_t *pos = otf2_put(writer->pos + head, OTF2_TICK, time);
+    uint8_t *pos = otf2_put(writer->at.pos + head, OTF2_TICK, time);
     pos = otf2_put(pos, OTF2_I64, (uint64_t)offset);
     pos = otf2_put(pos, OTF2_DOUBLE, pfl_otf2_double(0, deviation).bits);
-    otf2_put_head(writer->pos, head, OTF2_CLOCK_OFFSET, pos);
-    writer->pos = pos;
-    writer->time = time;
+    otf2_put_head(writer->at.pos, head, OTF2_CLOCK_OFFSET, pos);
+    writer->at.pos = pos;
+    writer->at.time = time;
     writer->has_clock_offset = true;
     return PFL_OTF2_OK;
 }

@@ -77,7 +77,7 @@ pfl_otf2_status otf2_begin_event(pfl_otf2_writer *writer, const struct pfl_otf2_
     size_t count = attributes ? attributes->count : 0;
     if (writer->file != PFL_OTF2_EVENTS || (count && !are_valid(attributes)))
         return PFL_OTF2_INVALID;
-    if (time < writer->time)
+    if (time < writer->at.time)
         return PFL_OTF2_TIME_BACKWARDS;
     size_t longest = otf2_longest(OTF2_U32) + count * otf2_longest(OTF2_KEYED), head = otf2_head_size(false, longest);
     size += count ? head + longest : 0;
@@ -90,7 +90,7 @@ pfl_otf2_status otf2_begin_event(pfl_otf2_writer *writer, const struct pfl_otf2_
             pos = otf2_put_value(pos, OTF2_KEYED, value->key, value->type, value->bits);
         otf2_put_head(start, head, OTF2_ATTRIBUTE_LIST, pos);
     }
-    writer->pos = pos;
+    writer->at.pos = pos;
     return PFL_OTF2_OK;
 }
 
@@ -169,7 +169,7 @@ static bool spread(const struct otf2_kind *kind, unsigned id, size_t count, cons
 pfl_otf2_status otf2_begin_definition(pfl_otf2_writer *writer, size_t size)
 {
     CHECK(otf2_make_room(writer, size + OVERSHOOT, 0));
-    writer->count++;
+    writer->at.count++;
     return PFL_OTF2_OK;
 }
 
@@ -196,11 +196,11 @@ pfl_otf2_status pfl_otf2_write(pfl_otf2_writer *writer, unsigned id, const struc
     size_t head = otf2_head_size(kind->bare, size);
     CHECK(is_event ? otf2_begin_event(writer, attributes, time, head + size)
                    : otf2_begin_definition(writer, head + size));
-    uint8_t *start = writer->pos, *pos = start + head;
+    uint8_t *start = writer->at.pos, *pos = start + head;
     for (unsigned i = 0; i < kind->field_count; i++)
         pos = put_field(pos, &kind->fields[i], &fields[i]);
     otf2_put_head(start, head, (uint8_t)id, pos);
-    writer->pos = pos;
+    writer->at.pos = pos;
     if (writer->file != PFL_OTF2_GLOBAL_DEFINITIONS || id != OTF2_DEF_LOCATION)
         return PFL_OTF2_OK;
     return otf2_note_location(writer, fields[OTF2_FIELD(LOCATION, id)].value.bits,

@@ -40,13 +40,7 @@ enum {
 typedef VEC(uint8_t *) otf2_chunks;
 
 struct pfl_otf2_writer {
-    uint8_t *pos;
-    /** The chunk's end, for as long as events may be stored without more ado. Otherwise 0, which nothing fits before.
-     */
-    uintptr_t limit;
-    uint64_t time; /**< Of the last event or clock offset. */
-    uint64_t count;
-
+    struct pfl_otf2_cursor at; /**< Its time is that of the last event or clock offset. */
     uint8_t *end;
     pfl_otf2_status status; /**< What every call gives, once the writer is closed or has failed. */
     bool closed, in_callback;
@@ -156,16 +150,16 @@ static inline pfl_otf2_status otf2_writer_status(const pfl_otf2_writer *writer)
 /** Whether an event of `size` bytes can be stored right away. Like libotf2, it always leaves room for a timestamp. */
 static ALWAYS_INLINE bool otf2_event_fits(const pfl_otf2_writer *writer, size_t size)
 {
-    return (uintptr_t)writer->pos + OTF2_TIMESTAMP_SIZE + size < writer->limit;
+    return (uintptr_t)writer->at.pos + OTF2_TIMESTAMP_SIZE + size < writer->at.limit;
 }
 
 /** Counts an event, and returns where it goes. Time 0 is stored again for each event, as readers expect. */
 static ALWAYS_INLINE uint8_t *otf2_stamp_event(pfl_otf2_writer *writer, uint64_t time)
 {
-    uint8_t *pos = writer->pos;
-    size_t step = (size_t)((time != writer->time) | !time) * OTF2_TIMESTAMP_SIZE;
-    writer->time = time;
-    writer->count++;
+    uint8_t *pos = writer->at.pos;
+    size_t step = (size_t)((time != writer->at.time) | !time) * OTF2_TIMESTAMP_SIZE;
+    writer->at.time = time;
+    writer->at.count++;
     pos[0] = OTF2_TIMESTAMP;
     store_le64(pos + 1, time);
     return pos + step;
@@ -182,7 +176,7 @@ static inline pfl_otf2_status otf2_append_event(pfl_otf2_writer *writer, uint64_
     if (unlikely(!otf2_event_fits(writer, MAX(size, SHORT))))
         CHECK(otf2_make_room(writer, OTF2_TIMESTAMP_SIZE + MAX(size, SHORT), time));
     uint8_t *pos = otf2_stamp_event(writer, time);
-    writer->pos = pos + size;
+    writer->at.pos = pos + size;
     if (likely(size <= SHORT && readable >= SHORT))
         memcpy(pos, bytes, SHORT);
     else
@@ -193,6 +187,6 @@ static inline pfl_otf2_status otf2_append_event(pfl_otf2_writer *writer, uint64_
 static inline pfl_otf2_status otf2_append_definition(pfl_otf2_writer *writer, const void *bytes, size_t size)
 {
     CHECK(otf2_begin_definition(writer, size));
-    writer->pos = mempcpy(writer->pos, bytes, size);
+    writer->at.pos = mempcpy(writer->at.pos, bytes, size);
     return PFL_OTF2_OK;
 }
