@@ -6,14 +6,20 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/text.h"
 
 enum { FIRST_PROGRESS_MS = 500, NEXT_PROGRESS_MS = 100 };
+enum { SHOWN_FOR_A_HINT = 5, MOST_HINTS = 64 };
 
 static struct {
     bool shows_progress, results_visible, hides_warnings, saw_error;
     int64_t due_ms;
     atomic_bool line_shown; /**< A signal handler reads it too. */
+    struct {
+        char *text;
+        int64_t warnings;
+    } hints[MOST_HINTS];
 } console;
 
 int64_t console_now_ms(void)
@@ -76,10 +82,38 @@ static void tell(const char *label, const char *color, const char *message, cons
         fprintf(stderr, "  hint: %s\n", hint);
 }
 
+// Counts a warning. Hundreds of sources may have the same one, and would bury the others.
+static bool is_one_too_many(const char *hint)
+{
+    for (size_t i = 0; hint && *hint && i < MOST_HINTS; i++) {
+        if (!console.hints[i].text)
+            console.hints[i].text = strdup(hint);
+        if (console.hints[i].text && strcmp(console.hints[i].text, hint) == 0)
+            return ++console.hints[i].warnings > SHOWN_FOR_A_HINT;
+    }
+    return false;
+}
+
+void console_end(void)
+{
+    int64_t left_out = 0;
+    for (size_t i = 0; i < MOST_HINTS; i++) {
+        left_out += MAX(console.hints[i].warnings - SHOWN_FOR_A_HINT, 0);
+        free(TAKE(console.hints[i].text));
+    }
+    SCOPED_BUFFER(message);
+    if (left_out)
+        console_warn(NULL, false,
+                     pfl_buffer_set(&message,
+                                    "%s more warning%s like those above; `perfloom table diagnostics` lists all",
+                                    pfl_human_count(left_out).text, pfl_plural(left_out)),
+                     NULL);
+}
+
 void console_warn(void *user, bool failed, const char *message, const char *hint)
 {
     console.saw_error |= failed;
-    if (failed || !console.hides_warnings)
+    if (failed || (!console.hides_warnings && !is_one_too_many(hint)))
         tell(failed ? "error" : "warning", failed ? "\033[1;31m" : "\033[1;33m", message, hint);
 }
 

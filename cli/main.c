@@ -100,6 +100,7 @@ int main(int count, char **arguments)
     pfl_error *error = run(arguments + 1, &gate);
     if (!error && fflush(stdout) != 0 && errno != EPIPE)
         error = pfl_write_error("<stdout>", errno);
+    console_end();
     if (error)
         console_error(error);
     bool misused = error && pfl_error_code(error) == PFL_USAGE;

@@ -107,6 +107,17 @@ def test_equal_samples_cuts_each_event_to_its_smallest_group(tmp_path):
     assert [row["count"] for row in table("overheads", tmp_path, "--equal-samples", 1)] == [300, 300, 0, 7, 7]
 
 
+def test_a_repeated_warning_is_shown_five_times_and_then_counted(tmp_path):
+    for tasks in range(12):
+        (tmp_path / f"overheads_n={tasks}.bin").touch()
+    with ft.write(tmp_path / "overheads_n=99.bin", pairs([5, 6])).open("ab") as torn:
+        torn.write(b"x")
+    errors = run("table", "overheads", tmp_path).stderr
+    assert errors.count("the trace is empty") == 5 and "torn" in errors
+    assert "7 more warnings like those above" in errors.splitlines()[-1]
+    assert Counter(row["kind"] for row in table("diagnostics", tmp_path))["empty_trace"] == 12
+
+
 def test_empty_traces_and_unfinished_runs_do_not_stop_the_rest(tree):
     expected = table("overheads", tree, "--group-by", "tasks")
     for name in ("empty", "killed", "never"):
