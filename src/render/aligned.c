@@ -1,12 +1,19 @@
 // A table as text, which is for people, or as Markdown, which has every row in base units.
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/number.h"
 #include "base/text.h"
 #include "render/grid.h"
 #include "render/rows.h"
 
-enum { DEFAULT_ROWS = 40, WIDEST_CELL = 100, CELLS_PER_PAGE = 100000 };
+enum {
+    DEFAULT_ROWS = 40,
+    WIDEST_CELL = 100,
+    CELLS_PER_PAGE = 100000,
+    SIGNIFICANT_DIGITS = 6,
+    LEAST_PLAIN_EXPONENT = -9
+};
 
 static size_t unit_column(const struct pfl_cells *cells)
 {
@@ -14,6 +21,18 @@ static size_t unit_column(const struct pfl_cells *cells)
         if (strcmp(cells->fields[i].name, "unit") == 0 && cells->fields[i].format == 'u')
             return i;
     return SIZE_MAX;
+}
+
+// Digits before the point are all kept.
+static void put_rounded(struct pfl_buffer *out, double value)
+{
+    double carry = log10(1 + 0.5 * pow(10, -SIGNIFICANT_DIGITS)); // 9.9999999 counts as 10.
+    int exponent = isnormal(value) ? (int)floor(log10(fabs(value)) + carry) : 0;
+    bool tiny = exponent < LEAST_PLAIN_EXPONENT;
+    double scale = pow(10, MAX(SIGNIFICANT_DIGITS - 1 - (tiny ? 0 : exponent), 0));
+    pfl_put_double(out, rint((tiny ? value / pow(10, exponent) : value) * scale) / scale);
+    if (tiny)
+        pfl_putf(out, "e%d", exponent);
 }
 
 static void put_for_people(struct pfl_buffer *out, struct pfl_cell cell, enum pfl_type type, struct pfl_str unit)
@@ -26,6 +45,8 @@ static void put_for_people(struct pfl_buffer *out, struct pfl_cell cell, enum pf
         pfl_puts(out, pfl_human_amount(cell.integer, pfl_cstr(pfl_types[type].unit)).text);
     else if (type == PFL_TYPE_AMOUNT)
         pfl_puts(out, pfl_human_amount(cell.integer, unit).text);
+    else if (cell.kind == PFL_CELL_REAL)
+        put_rounded(out, cell.real);
     else
         pfl_put_exact(out, cell);
 }

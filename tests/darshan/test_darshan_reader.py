@@ -218,3 +218,14 @@ def test_a_stream_too_long_to_hold_is_read_in_steps(tmp_path):
     log.stored["POSIX"] = zlib.compress(b"".join(log.pack([i, 0, counters]) for i in range(32_000)), 1)
     [row] = table("io_summary", log.write(tmp_path / "a.darshan"))
     assert (row["files"], row["total_bytes"]) == (32_000, 32_000)
+
+
+def test_text_rounds_fractions_and_csv_does_not(tmp_path):
+    shown = {1 / 3: "0.333333", -2e-5 / 3: "-0.00000666667", 0.99999999: "1", 0.1: "0.1", 0: "0", float("inf"): "inf"}
+    shown |= {123456789.75: "123456790", 1e-30 / 3: "3.33333e-31", 9.9999999e-12: "1e-11"}
+    log = Log()
+    for seconds in shown:
+        log.add("POSIX", str(seconds), F_READ_TIME=seconds)
+    command = ("table", "posix", log.write(tmp_path / "a.darshan"), "--columns", "POSIX_F_READ_TIME")
+    assert run(*command).stdout.split()[1:] == list(shown.values())
+    assert list(map(float, run(*command, "--format", "csv").stdout.split()[1:])) == list(shown)
