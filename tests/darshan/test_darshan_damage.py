@@ -116,10 +116,12 @@ def test_unfinished_logs_are_named_in_a_folder(tmp_path):
     (tmp_path / "whole.darshan.txt").write_text("not a log")
     (tmp_path / "headless.darshan_partial").write_bytes(bytes(360) + three_streams(version="3.21").encode()[360:])
     (tmp_path / "newer.darshan_partial").write_bytes(bytes(1328) + three_streams().encode()[1328:])
+    (tmp_path / "blank.darshan_partial").write_bytes(bytes(5000))
+    (tmp_path / "empty.darshan_partial").touch()
     three_streams().write(tmp_path / "renamed.darshan_partial")
     done = run("report", tmp_path, status=1)
-    assert "whole.darshan" in done.stdout and "newer.darshan_partial" in done.stderr and ".txt" not in done.stderr
-    for name in ("headless", "renamed"):
+    assert "whole.darshan" in done.stdout and ".txt" not in done.stderr
+    for name in ("headless", "newer", "blank", "empty", "renamed"):
         assert f"{name}.darshan_partial: this is an unfinished Darshan log" in done.stderr
     assert diagnostics(tmp_path / "renamed.darshan_partial", "--salvage") == {"unfinished": 1}
 

@@ -1,6 +1,5 @@
 // The plain header: the format's version, and where each region lies.
 
-#include "formats/darshan/darshan.h"
 #include "formats/darshan/log.h"
 
 enum { MAGIC = 6567223, OLD_HEADER_SIZE = 360, HEADER_SIZE = 1328, OLD_SLOTS = 16, VERSION_SIZE = 8 };
@@ -34,7 +33,17 @@ bool darshan_is_log(struct pfl_str head)
     return has_magic(head, false) || has_magic(head, true) || lacks_header(head);
 }
 
-pfl_error *pfl_darshan_unfinished(const char *path)
+// A log keeps this name until it is complete, whatever it holds. macOS adds the ._NAME files to archives.
+bool darshan_is_partial(const char *path, struct pfl_str head)
+{
+    const char *name = pfl_base_name(path), *ending = strstr(name, ".darshan_partial");
+    if (!ending || name[0] == '.')
+        return false;
+    ending += strlen(".darshan_partial");
+    return !*ending || strcmp(ending, ".gz") == 0 || strcmp(ending, ".zst") == 0;
+}
+
+static pfl_error *explain_unfinished(const char *path)
 {
     return pfl_fail(
         PFL_TRUNCATED, path,
@@ -43,15 +52,11 @@ pfl_error *pfl_darshan_unfinished(const char *path)
         "still running");
 }
 
-// A log keeps this name until it is complete, whatever its header says.
-static pfl_error *check_name(struct pfl_source *source)
+static pfl_error *salvage_unfinished(struct pfl_source *source)
 {
-    const char *path = source->input.path;
-    if (!strstr(pfl_base_name(path), ".darshan_partial"))
-        return NULL;
     if (source->settings->options.salvage)
         return pfl_lose(&source->losses, &unfinished, 1, "%s", "");
-    return pfl_error_with_hint(pfl_darshan_unfinished(path),
+    return pfl_error_with_hint(explain_unfinished(source->input.path),
                                "this one has its header, so --salvage reads what is there");
 }
 
@@ -121,11 +126,14 @@ pfl_error *darshan_read_header(struct pfl_source *source, struct darshan_log *lo
     char bytes[HEADER_SIZE + 2];
     struct pfl_str head = {bytes, MIN(input->size, sizeof bytes)};
     TRY(pfl_input_read(input, 0, bytes, head.size, "the header"));
-    if (lacks_header(head))
-        return pfl_darshan_unfinished(input->path);
+    bool partial = darshan_is_partial(input->path, head);
+    if (lacks_header(head) || (partial && !darshan_is_log(head)))
+        return explain_unfinished(input->path);
+    TRY(pfl_input_require(input, 0, VERSION_SIZE, "the header"));
     if (!darshan_is_log(head))
         return pfl_fail(PFL_UNKNOWN_FORMAT, input->path, "leave out --input-format", "this is not a Darshan log");
-    TRY(check_name(source));
+    if (partial)
+        TRY(salvage_unfinished(source));
     TRY(read_version(input->path, head, log));
     TRY(pfl_input_require(input, 0, log->header_size, "the header"));
 

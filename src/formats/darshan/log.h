@@ -32,6 +32,8 @@ struct darshan_log {
 
 /** Whether these first bytes are the header of a log of any version, or the blank that stands for it until the end. */
 bool darshan_is_log(struct pfl_str head);
+/** Whether the name is that of a log which Darshan has not finished. */
+bool darshan_is_partial(const char *path, struct pfl_str head);
 
 MUST_USE pfl_error *darshan_read_header(struct pfl_source *source, struct darshan_log *log);
 /** Fills `io_logs`, `mounts` and `metadata`, or finds that the source is excluded. */

@@ -207,6 +207,7 @@ const struct pfl_reader pfl_darshan_reader = {
                PFL_TABLE_BIT(TABLE_dxt_records) | PFL_TABLE_BIT(TABLE_dxt) |
                PFL_TABLE_BIT(TABLE_slices) PFL_IO_TABLES(PFL_SKIP_TABLE, AS_WIDE),
     .probe = darshan_is_log,
+    .guess = darshan_is_partial,
     .open = open_log,
     .close = close_log,
     .first_time = first_time,
