@@ -111,6 +111,12 @@ def test_other_formats_are_refused_by_name(tmp_path):
     assert "format '4.00' is unknown" in run("report", tmp_path / "new", status=1).stderr
 
 
+def test_patterns_that_leave_nothing_are_named(tmp_path):
+    path = Log().add("POSIX", "/scratch/a", OPENS=1).write(tmp_path / "a.darshan")
+    assert diagnostics(path, "--include-names", "^/home") == {"no_match": 1}
+    assert diagnostics(path, "--include-names", "^/scratch") == {}
+
+
 def test_unfinished_logs_are_named_in_a_folder(tmp_path):
     three_streams().write(tmp_path / "whole.darshan")
     (tmp_path / "whole.darshan.txt").write_text("not a log")

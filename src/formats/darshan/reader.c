@@ -5,6 +5,9 @@
 /** Inflated bytes for each step. Rows that wait to be pulled take memory, so then a step is short. */
 enum { PUSHED_STEP = 256 << 20, PULLED_STEP = 1 << 20 };
 
+static const struct pfl_loss_kind no_match = {"no_match", "--include-names and --exclude-names leave no name", NULL,
+                                              "without them, `perfloom table io_names` lists the names", false};
+
 static pfl_error *open_log(struct pfl_source *source, const struct pfl_job *job)
 {
     struct darshan_log *log;
@@ -79,6 +82,15 @@ static bool needs_names(const struct pfl_scan *scan, const struct darshan_log *l
     return named || scan->audit || log->patterns.list.count;
 }
 
+static bool patterns_leave_nothing(const struct darshan_log *log)
+{
+    struct io_names_row row;
+    for (size_t place = 0; log->patterns.list.count && darshan_names_next(&log->names, &place, &row);)
+        if (darshan_patterns_keep(&log->patterns, row.name.at))
+            return false;
+    return log->patterns.list.count && log->names.count;
+}
+
 static pfl_error *load_names(struct pfl_scan *scan, struct darshan_log *log)
 {
     pfl_error *error = NULL;
@@ -86,6 +98,8 @@ static pfl_error *load_names(struct pfl_scan *scan, struct darshan_log *log)
     if (!log->has_names) {
         error = darshan_names_read(&log->name_region, log->minor == 0, scan->job, &log->names);
         error = pfl_salvage(&log->name_losses, log->name_region.salvage, error);
+        if (!error && scan->source->among == 1) // Among many logs it is no sign of a mistake.
+            error = pfl_lose(&log->name_losses, &no_match, patterns_leave_nothing(log), "%s", "");
         log->has_names = !error;
         if (error)
             darshan_names_free(&log->names);
