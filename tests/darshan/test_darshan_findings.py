@@ -79,6 +79,17 @@ def test_straggler_on_a_reduced_file(found):
     assert found(shared(Log(4), times=[9, 12, 10, 9]), None) == []
 
 
+def test_no_rank_lags_where_the_fastest_is_as_slow(found):
+    extremes = {"SLOWEST_RANK": 5, "SLOWEST_RANK_BYTES": GIB, "F_SLOWEST_RANK_TIME": 10}
+    for fastest, wanted in ((9.5, []), (0, [("straggler", "rank 5")])):
+        log = Log(8).add("POSIX", FILE, -1, **transfers(512, 16 * MIB, 10), **extremes, F_FASTEST_RANK_TIME=fastest)
+        assert found(log, None) == wanted
+
+
+def test_a_file_with_few_requests_can_be_read_again(found):
+    assert found(one_file(4, GIB, "READ", MAX_BYTE_READ=GIB - 1)) == [("redundant_reads", FILE)]
+
+
 def test_one_of_several_aggregators_is_no_straggler(found):
     assert found(shared(Log(64), times=[20, *[0] * 15] * 4, moved=[GIB, *[0] * 15] * 4), None) == []
 

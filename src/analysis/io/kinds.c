@@ -4,7 +4,8 @@
 
 #define BYTES(p) .bytes_read = p##_BYTES_READ, .bytes_written = p##_BYTES_WRITTEN
 #define TIMED(p) BYTES(p), .read_time = p##_F_READ_TIME, .write_time = p##_F_WRITE_TIME, .metadata_time = p##_F_META_TIME, \
-    .slowest_rank = p##_SLOWEST_RANK, .slowest_bytes = p##_SLOWEST_RANK_BYTES, .slowest_time = p##_F_SLOWEST_RANK_TIME
+    .slowest_rank = p##_SLOWEST_RANK, .slowest_bytes = p##_SLOWEST_RANK_BYTES, .slowest_time = p##_F_SLOWEST_RANK_TIME, \
+    .fastest_time = p##_F_FASTEST_RANK_TIME
 #define VARIED(p) .time_variance = p##_F_VARIANCE_RANK_TIME, .byte_variance = p##_F_VARIANCE_RANK_BYTES
 #define OFFSETS(p) .last_read = p##_MAX_BYTE_READ, .last_written = p##_MAX_BYTE_WRITTEN
 #define SIZED(p, bins) .sizes = p##_##bins##_0_100, .common_size = p##_ACCESS1_ACCESS, \

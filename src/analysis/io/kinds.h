@@ -22,7 +22,7 @@ struct pfl_io_kind {
     enum pfl_table table;
     bool summarised; /**< It has a row in `io_summary`. */
     uint16_t bytes_read, bytes_written, read_time, write_time, metadata_time, wait_time;
-    uint16_t slowest_rank, slowest_bytes, slowest_time, time_variance, byte_variance;
+    uint16_t slowest_rank, slowest_bytes, slowest_time, fastest_time, time_variance, byte_variance;
     uint16_t last_read, last_written; /**< The highest offsets. */
     uint16_t sizes;                   /**< The first bin of reads. Those of writes follow. */
     uint16_t common_size, next_common_size, common_count;

@@ -160,6 +160,7 @@ static void add_reduced(struct pfl_io_layer *layer, const struct run *run, size_
     add_part(sharing, slowest);
     sharing->reduced = true;
     sharing->ranks = layer->job_ranks;
+    sharing->fastest_time = real_at(run, kind->fastest_time, row);
     sharing->reduced_time += time;
     sharing->reduced_wait += wait;
     sharing->time_squares += squares(time, real_at(run, kind->time_variance, row), layer->job_ranks);

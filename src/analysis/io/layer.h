@@ -16,6 +16,7 @@ struct pfl_io_sharing {
     int64_t ranks;
     bool reduced;                      /**< All opened it, and Darshan kept only sums and extremes. */
     double reduced_time, reduced_wait; /**< Of such records: the sum, and the slowest rank's. */
+    double fastest_time;               /**< Of such a record; else 0. */
     struct pfl_io_part slowest, busiest;
     double time_squares, byte_squares; /**< Summed over the ranks; 0 if unknown. */
 };

@@ -33,6 +33,7 @@ static struct straggler judge(const struct pfl_io_layer *layer, const struct pfl
         usual(part.time, pfl_io_time(&file->traffic), sharing->time_squares, sharing->ranks),
         usual((double)part.bytes, (double)pfl_io_bytes(&file->traffic), sharing->byte_squares, sharing->ranks),
         .files = 1};
+    found.usual_time = MAX(found.usual_time, sharing->fastest_time);
     if (part.rank < 0 || part.rank >= layer->job_ranks)
         return found;
     if (part.time > ON_A_FILE * found.usual_time)
