@@ -120,8 +120,8 @@ static pfl_error *begin(struct pfl_scan *scan, uint32_t partition, void **cursor
     TRY(st_list_jobs(scan, tasks));
     for (size_t i = 0; i < schedule->tasks.count; i++) {
         const char *name = pfl_dict_cstr(&scan->source->names, tasks[i].name);
-        TRY(pfl_lose(&scan->losses, &lost_releases, tasks[i].lost_releases, "of %s", name));
-        TRY(pfl_lose(&scan->losses, &lost_switches, tasks[i].lost_switches, "of %s", name));
+        TRY(pfl_lose(&scan->losses, &lost_releases, tasks[i].lost_releases, "%s", name));
+        TRY(pfl_lose(&scan->losses, &lost_switches, tasks[i].lost_switches, "%s", name));
         if (scan->tables[TABLE_tasks])
             TRY(tasks_add(scan->tables[TABLE_tasks], tasks[i]));
     }
