@@ -46,6 +46,13 @@ static pfl_error *count_file_system(struct pfl_io_census *census, const struct p
     return NULL;
 }
 
+// No rule finds fault with the others, so the rules need not pass over all files again.
+static bool is_suspect(const struct pfl_io_file *file)
+{
+    return file->sharing != PFL_NONE || pfl_io_was_read_again(file) ||
+           MAX(pfl_io_requests(&file->traffic), MAX(file->small, file->misaligned)) >= IO_FEWEST_REQUESTS;
+}
+
 static int costliest_file_first(const void *left, const void *right)
 {
     const struct pfl_io_ranked *a = left, *b = right;
@@ -76,6 +83,8 @@ pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, str
         double weight = pfl_io_weight(layer, file), metadata = file->traffic.metadata_time * weight;
         count_uses(layer, file, out->uses);
         TRY(count_file_system(out, file, ranked.cost));
+        if (is_suspect(file))
+            TRY(VEC_PUSH(&out->suspects, file));
         out->metadata_cost += metadata;
         if (metadata > out->most_metadata.cost)
             out->most_metadata = (struct pfl_io_ranked){metadata, file};
@@ -100,4 +109,5 @@ void pfl_io_census_free(struct pfl_io_census *census)
 {
     free(census->file_systems.at);
     free(census->costliest.at);
+    free(census->suspects.at);
 }

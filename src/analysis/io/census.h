@@ -5,6 +5,9 @@
 
 enum { IO_ALL_FILES, IO_READ_ONLY, IO_WRITE_ONLY, IO_READ_WRITE, IO_UNIQUE, IO_SHARED, IO_PARTLY_SHARED, IO_USES };
 
+/** The rules that count requests need so many in a file. */
+enum { IO_FEWEST_REQUESTS = 16 };
+
 /** The files that were used in one way. */
 struct pfl_io_use {
     int64_t files, bytes, last_offset, largest;
@@ -30,6 +33,7 @@ struct pfl_io_census {
     struct pfl_io_use uses[IO_USES];
     VEC(struct pfl_io_file_system) file_systems; /**< The costliest first. */
     VEC(struct pfl_io_ranked) costliest;         /**< Likewise. */
+    VEC(const struct pfl_io_file *) suspects;    /**< Those that are shared, much used, or read again. */
     double metadata_cost;                        /**< The part of `time_by_slowest` that is metadata. */
     struct pfl_io_ranked most_metadata;
     int64_t small_files;    /**< Those that moved under 1 MiB. */

@@ -7,7 +7,7 @@
 #define COLLECTIVE_SHARE 0.2
 /** Among many files with one fault, one that has this share of the I/O time stands alone. */
 #define SHARE_OF_ITS_OWN 0.2
-enum { FEW_FILES = 3, FEWEST_REQUESTS = 16, MANY_SMALL = 1000, MANY_INDEPENDENT = 100 };
+enum { FEW_FILES = 3, MANY_SMALL = 1000, MANY_INDEPENDENT = 100 };
 enum {
     RANKS_PER_STRIPE = 4,
     FEW_STRIPES = 2,
@@ -52,7 +52,7 @@ static double overhead_of(const struct suspect *suspect, int64_t requests)
 
 static bool is_often(const struct suspect *suspect, int64_t count, double share)
 {
-    return count >= FEWEST_REQUESTS && suspect->requests > 0 && (double)count > (double)suspect->requests * share;
+    return count >= IO_FEWEST_REQUESTS && suspect->requests > 0 && (double)count > (double)suspect->requests * share;
 }
 
 static struct fault of_requests(const struct suspect *suspect, int64_t count, double stake)
@@ -115,12 +115,11 @@ static void explain_random(struct pfl_buffer *out, const struct fault *fault, co
     put_requests(out, fault, layer, files, "go back to an earlier offset");
 }
 
-// Pipes and devices have no offsets.
 static struct fault find_redundant(const struct suspect *suspect)
 {
     const struct pfl_io_file *file = suspect->file;
     int64_t read = file->traffic.bytes_read, extent = file->last_read + 1;
-    if (file->last_read <= 0 || read - 1 <= file->last_read)
+    if (!pfl_io_was_read_again(file))
         return (struct fault){0};
     return (struct fault){file, file->traffic.read_time * suspect->weight * (1 - (double)extent / (double)read), read,
                           extent};
@@ -245,10 +244,9 @@ static pfl_error *report_all(struct pfl_io *io, const struct pfl_io_layer *layer
 static pfl_error *gather(const struct pfl_io *io, unsigned number, fault_list *faults)
 {
     const struct pfl_io_layer *layer = &io->layers[number];
-    for (size_t i = 0; i < layer->files.count; i++) {
-        const struct pfl_io_file *file = pfl_io_next_file(&layer->files, i);
-        if (pfl_io_requests(&file->traffic) == 1 && file->sharing == PFL_NONE)
-            continue;
+    const struct pfl_io_census *census = &io->censuses[number];
+    for (size_t i = 0; i < census->suspects.count; i++) {
+        const struct pfl_io_file *file = census->suspects.at[i];
         struct suspect suspect = {
             io, layer, file, pfl_io_requests(&file->traffic), pfl_io_ranks_of(layer, file), pfl_io_weight(layer, file)};
         suspect.data_cost = pfl_io_data_time(&file->traffic) * suspect.weight;

@@ -23,6 +23,8 @@ struct pfl_io_file *pfl_io_find_file(const struct pfl_io_files *files, uint64_t 
 static pfl_error *grow_places(struct pfl_io_files *files, size_t need)
 {
     size_t size = (size_t)4 << (63 - __builtin_clzll(need));
+    if (size * sizeof *files->places < 2 * PFL_LARGE_PAGE) // While memory is no concern, rehash less often.
+        size = MIN(size * 4, 2 * PFL_LARGE_PAGE / sizeof *files->places);
     struct pfl_io_file_place *places = need < MOST_FILES ? pfl_allocate_large(size * sizeof *places) : NULL;
     if (!places)
         return pfl_no_memory();

@@ -54,7 +54,7 @@ struct pfl_io_file {
     int32_t rank;     /**< Of its first record. */
     uint32_t sharing; /**< PFL_NONE if one rank opened it. */
     struct pfl_io_traffic traffic;
-    int64_t opens, small, misaligned, out_of_order, collective, last_read, last_written;
+    int64_t small, misaligned, out_of_order, collective, last_read, last_written;
 };
 
 /** A zeroed one is empty. */

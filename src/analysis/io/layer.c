@@ -1,7 +1,7 @@
 #include "analysis/io/layer.h"
 
 /** Rows are summed by column first, so many at a time. */
-enum { RUN = 128, LANES = 32, LOOK_AHEAD = 8 };
+enum { RUN = 128, LOOK_AHEAD = 8 };
 
 /** Some rows of a batch, and for each what its columns add up to. */
 struct run {
@@ -9,6 +9,8 @@ struct run {
     size_t first, count;
     int64_t reads[RUN], writes[RUN], opens[RUN], collective[RUN], small[RUN], large[RUN];
 };
+
+typedef uint64_t count_pair __attribute__((vector_size(2 * sizeof(uint64_t)), aligned(1), may_alias));
 
 static const int64_t *counts(const struct run *run, unsigned column)
 {
@@ -32,14 +34,14 @@ static double real_at(const struct run *run, unsigned column, size_t row)
 static bool sum_column(struct pfl_io_layer *layer, const struct run *run, unsigned column)
 {
     const int64_t *values = counts(run, column);
-    int64_t sum = 0, any = 0, all = -1;
+    count_pair sums = {0}, bits = {0};
     size_t done = 0;
-    for (; done + LANES <= run->count; done += LANES) {
-        for (size_t lane = 0; lane < LANES; lane++) { // A fixed count, which compilers turn into vector code.
-            sum += values[done + lane];
-            any |= values[done + lane];
-        }
+    for (; done + 8 <= run->count; done += 8) {
+        const count_pair *four = (const count_pair *)(values + done);
+        sums += (four[0] + four[1]) + (four[2] + four[3]);
+        bits |= (four[0] | four[1]) | (four[2] | four[3]);
     }
+    int64_t sum = (int64_t)(sums[0] + sums[1]), any = (int64_t)(bits[0] | bits[1]), all = -1;
     for (; done < run->count; done++) {
         sum += values[done];
         any |= values[done];
@@ -116,7 +118,8 @@ static pfl_error *count_common_sizes(struct pfl_io_layer *layer, struct run *run
 
 static pfl_error *find_rank(struct pfl_io_layer *layer, int64_t rank, struct pfl_io_rank **out)
 {
-    uint32_t place = pfl_map_get(&layer->rank_places, 0, (uint64_t)rank);
+    bool is_newest = layer->ranks.count && layer->ranks.at[layer->ranks.count - 1].rank == rank;
+    uint32_t place = is_newest ? (uint32_t)layer->ranks.count - 1 : pfl_map_get(&layer->rank_places, 0, (uint64_t)rank);
     if (place == PFL_NONE) {
         place = (uint32_t)layer->ranks.count;
         TRY(VEC_PUSH(&layer->ranks, (struct pfl_io_rank){rank}));
@@ -187,7 +190,7 @@ static pfl_error *start_file(struct pfl_io_layer *layer, const struct run *run, 
     file->rank = (int32_t)counts(run, RECORD_RANK)[row];
     file->sharing = PFL_NONE;
     file->traffic = (struct pfl_io_traffic){0}; // In parts: zeroing the whole takes a slow string instruction.
-    file->opens = file->small = file->misaligned = file->out_of_order = file->collective = 0;
+    file->small = file->misaligned = file->out_of_order = file->collective = 0;
     file->last_read = file->last_written = 0;
     return name.at && !file->name ? pfl_no_memory() : NULL;
 }
@@ -202,7 +205,6 @@ static void add_to_file(const struct pfl_io_kind *kind, const struct run *run, s
                         const struct pfl_io_traffic *traffic, struct pfl_io_file *file)
 {
     pfl_io_add(&file->traffic, traffic);
-    file->opens += run->opens[row];
     file->collective += run->collective[row];
     file->small += run->large[row] || pfl_io_bytes(traffic) / IO_MIB < pfl_io_requests(traffic) ? run->small[row] : 0;
     file->last_read = MAX(file->last_read, counts(run, kind->last_read)[row]);

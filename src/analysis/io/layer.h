@@ -85,6 +85,12 @@ static inline double pfl_io_weight(const struct pfl_io_layer *layer, const struc
     return time > 0 ? pfl_io_cost(layer, file) / time : 0;
 }
 
+/** Whether more was read than the extent. Pipes and devices have no offsets. */
+static inline bool pfl_io_was_read_again(const struct pfl_io_file *file)
+{
+    return (file->last_read > 0) & (file->traffic.bytes_read - 1 > file->last_read);
+}
+
 /** One past the highest offset that was read or written. */
 static inline int64_t pfl_io_extent(const struct pfl_io_file *file)
 {

@@ -149,9 +149,10 @@ pfl_error *pfl_io_examine_ranks(struct pfl_io *io)
 {
     SCOPED_VEC VEC(struct straggler) list = {0};
     for (const struct pfl_io_layer *layer = io->layers; layer <= &io->layers[IO_DFS]; layer++) {
-        size_t count = layer->sharings.count ? layer->files.count : 0;
+        const struct pfl_io_census *census = pfl_io_census_of(io, layer);
+        size_t count = census->suspects.count;
         for (size_t i = 0; i <= count; i++) {
-            struct straggler found = i < count ? of_file(layer, pfl_io_file_at(&layer->files, i)) : of_job(layer);
+            struct straggler found = i < count ? of_file(layer, census->suspects.at[i]) : of_job(layer);
             if (found.stake > 0)
                 TRY(VEC_PUSH(&list, found));
         }

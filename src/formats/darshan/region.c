@@ -41,7 +41,9 @@ pfl_error *darshan_unpacker_create(const struct darshan_region *region, const st
                                    struct darshan_sink sink, struct darshan_unpacker **out)
 {
     TRY(ALLOCATE(*out, 1));
-    **out = (struct darshan_unpacker){region, job, sink, .piece_count = pfl_pool_slots(job->caller->pool, MOST_PIECES)};
+    // With a piece for each thread, none waits so long that it leaves the cache.
+    unsigned threads = (pfl_pool_slots(job->caller->pool, SIZE_MAX) + 1) / 2;
+    **out = (struct darshan_unpacker){region, job, sink, .piece_count = MIN(threads, MOST_PIECES)};
     return NULL;
 }
 
