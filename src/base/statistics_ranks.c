@@ -49,21 +49,26 @@ static struct split split_at(pairs of, double value)
     return of.before ? split_differences(of, value) : split_averages(of.after, of.after_count, value);
 }
 
-// The pair of a rank, from 1. Each step takes linear time, and halves the range of values that it may have.
-static double pair_of_rank(pairs of, uint64_t rank)
+// The pair of a rank, from 1. Each step takes linear time, and narrows the range of values that it may have: by turns
+// to a half, which bounds the steps, and by interpolation, which is quicker once the range is small.
+static double pair_of_rank(pairs of, uint64_t all, uint64_t rank)
 {
     double first = of.after[0], last = of.after[of.after_count - 1];
     double low = of.before ? first - of.before[of.before_count - 1] : first;
     double high = of.before ? last - of.before[0] : last;
-    while (low < high) {
-        double middle = low / 2 + high / 2;
+    for (uint64_t step = 0, under_low = 0, up_to_high = all; low < high; step++) {
+        double part = step % 2 ? (double)(rank - under_low) / (double)(up_to_high - under_low) : 0.5;
+        double middle = low * (1 - part) + high * part;
         struct split split = split_at(of, middle >= low && middle < high ? middle : low);
         if (split.count == rank)
             return split.below;
-        if (split.count > rank)
+        if (split.count > rank) {
             high = split.below;
-        else
+            up_to_high = split.count;
+        } else {
             low = split.above;
+            under_low = split.count;
+        }
     }
     return low;
 }
@@ -101,10 +106,10 @@ static uint64_t count_rejected(const struct distribution *distribution, double l
 static struct pfl_shift invert(pairs of, const struct distribution *distribution, double level, double p)
 {
     uint64_t all = distribution->most, rejected = count_rejected(distribution, level);
-    double middle = pair_of_rank(of, (all + 1) / 2);
-    return (struct pfl_shift){all % 2 ? middle : middle / 2 + pair_of_rank(of, all / 2 + 1) / 2,
-                              rejected ? pair_of_rank(of, rejected) : NAN,
-                              rejected ? pair_of_rank(of, all + 1 - rejected) : NAN, p};
+    double middle = pair_of_rank(of, all, (all + 1) / 2);
+    return (struct pfl_shift){all % 2 ? middle : middle / 2 + pair_of_rank(of, all, all / 2 + 1) / 2,
+                              rejected ? pair_of_rank(of, all, rejected) : NAN,
+                              rejected ? pair_of_rank(of, all, all + 1 - rejected) : NAN, p};
 }
 
 static void distribute_signed_ranks(size_t count, struct distribution *out)

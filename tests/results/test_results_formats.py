@@ -145,6 +145,21 @@ def test_csv_with_a_column_for_each_configuration(tmp_path):
     assert diagnostics(path) == {"bad_line": 2}
 
 
+def test_a_row_of_totals_is_no_benchmark(tmp_path):
+    path = saved(tmp_path / "m.csv", "benchmark,round,value\nx,1,2\nx,2,4\nTotal,,6\n")
+    assert figures(path) == {("x", "", "value"): (2, 3)} and diagnostics(path) == {"bad_line": 1}
+
+
+def test_numbers_may_be_in_quotes(tmp_path):
+    text = json.dumps({"results": [{"command": "a", "times": ["1.5"], "exit_codes": ["0"]}]})
+    assert figures(saved(tmp_path / "h", text)) == {("a", "", "wall"): (1, 1.5)}
+
+
+def test_a_cell_that_no_header_lists(tmp_path):
+    stray = {"benchmark": "x", "config": "B", "round": 1, "values": {"wall": 1}}
+    assert diagnostics(write_rounds(tmp_path / "r", {("x", "b"): [1]}, [stray])) == {"unlisted_cell": 1}
+
+
 def test_our_own_csv_reads_back(tmp_path):
     run("table", "measurements", SAMPLE, "-o", tmp_path / "m.csv")
     assert figures(tmp_path / "m.csv") == figures(SAMPLE)

@@ -138,8 +138,12 @@ static const char *find_fault(struct parsing *parsing)
         settle_columns(parsing);
     if (!parsing->is_settled)
         return "it holds no number";
-    if (field_of(parsing, PFL_CSV_BENCHMARK).at && !field_of(parsing, PFL_CSV_BENCHMARK).size)
+    struct pfl_str name = field_of(parsing, PFL_CSV_BENCHMARK);
+    if (name.at && !name.size)
         return "it names no benchmark";
+    if (pfl_str_is(parsing->row.at[0], "Total") && !field_of(parsing, PFL_CSV_CONFIG).size &&
+        !field_of(parsing, PFL_CSV_ROUND).size)
+        return "it is a spreadsheet's row of totals";
     for (size_t i = 0; i < header->names.count && !says_no(field_of(parsing, PFL_CSV_OK)); i++) {
         struct pfl_str field = parsing->row.at[i];
         if (parsing->holds_values[i] && (field.size || header->roles[i] == PFL_CSV_VALUE) &&

@@ -6,6 +6,10 @@
 static const struct pfl_loss_kind torn = {"truncated", "the last line is cut, and was skipped", NULL,
                                           "`bench --resume` goes on from the runs before it", false};
 
+static const struct pfl_loss_kind unlisted = {"unlisted_cell",
+                                              "no header lists a benchmark and configuration, so it has no baseline",
+                                              NULL, "check its spelling against the header's `cells`", false};
+
 struct cell {
     struct pfl_str gate, baseline, command;
     bool gated;
@@ -185,6 +189,9 @@ static pfl_error *describe_series(const struct parsing *parsing, struct pfl_shee
         series->higher_is_better = parsing->metrics.at[metric].higher_is_better;
     }
     struct cell cell = cell_of(parsing, series->benchmark, series->config);
+    TRY(pfl_lose(&sheet->source->losses, &unlisted,
+                 pfl_map_get(&parsing->cell_index, series->benchmark, series->config) == PFL_NONE, "%s / %s",
+                 pfl_dict_cstr(names, series->benchmark), pfl_dict_cstr(names, series->config)));
     pfl_name baseline = cell.baseline.at ? pfl_dict_find(names, cell.baseline) : 0;
     if (baseline != series->config)
         series->baseline = pfl_sheet_find(sheet, series->benchmark, baseline, series->metric);
@@ -202,7 +209,7 @@ static pfl_error *describe_source(const struct parsing *parsing)
     TRY(pfl_json_note_all(sheet, pfl_json_get(parsing->last_header, "machine")));
     struct pfl_str started = pfl_json_get(parsing->first_header, "started_unix_ns");
     if (pfl_sheet_number(started) > 0) // The text goes on after the number, so strtoll() stops in it.
-        source->origin_unix_ns = strtoll(started.at, NULL, 10);
+        source->origin_unix_ns = strtoll(started.at + (started.at[0] == '"'), NULL, 10);
     return pfl_sheet_name(sheet, pfl_json_get(parsing->last_header, VERSION_KEY), &source->version);
 }
 

@@ -32,9 +32,11 @@ struct pfl_sheet {
 /** Beyond this, sums and squares of values would overflow. */
 #define PFL_LARGEST_VALUE 1e100
 
-/** The decimal number that text spells, or NaN if it is none, or too large. */
+/** The decimal number that text spells, in quotes or not, or NaN if it is none, or too large. */
 static inline double pfl_sheet_number(struct pfl_str text)
 {
+    if (text.size > 2 && text.at[0] == '"' && text.at[text.size - 1] == '"')
+        text = (struct pfl_str){text.at + 1, text.size - 2};
     double number = pfl_label_number(text);
     return fabs(number) <= PFL_LARGEST_VALUE ? number : NAN;
 }
