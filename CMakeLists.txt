@@ -43,6 +43,7 @@ target_include_directories(objects PRIVATE include src)
 target_include_directories(objects SYSTEM PRIVATE ${INCLUDED_INCLUDE_DIRS})
 target_link_libraries(objects PRIVATE PkgConfig::LINKED)
 set_source_files_properties(src/api/trace.c PROPERTIES COMPILE_DEFINITIONS PFL_VERSION="${PROJECT_VERSION}")
+include(cmake/html.cmake)
 
 add_library(perfloom_shared SHARED $<TARGET_OBJECTS:objects>)
 add_library(perfloom_static STATIC $<TARGET_OBJECTS:objects>)

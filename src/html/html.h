@@ -1,4 +1,4 @@
-// The report as one HTML page, which opens offline.
+// Reports and comparisons as one HTML page, which opens offline. docs/html.md says what it shows.
 #pragma once
 
 #include "render/output.h"

@@ -1,0 +1,23 @@
+// Lints the script of the HTML report. The packages are looked for in build/, where CI installs them.
+import { createRequire } from "node:module";
+
+const require = createRequire(new URL("build/", import.meta.url));
+
+export default [
+  require("@eslint/js").configs.recommended,
+  {
+    files: ["src/html/page/*.js"],
+    languageOptions: { globals: require("globals").browser },
+    rules: {
+      eqeqeq: "error",
+      "no-eval": "error",
+      "no-var": "error",
+      "prefer-const": "error",
+      // Names from recordings must stay text.
+      "no-restricted-properties": [
+        "error",
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML", "write"].map((property) => ({ property })),
+      ],
+    },
+  },
+];

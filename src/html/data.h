@@ -1,0 +1,22 @@
+// The JSON that a page's script draws from, and the page around it.
+#pragma once
+
+#include "render/output.h"
+#include "table/batch.h"
+
+/** Appends a name as a JSON string that reads as it does in a terminal. A very long one is cut. */
+void pfl_html_put_name(struct pfl_buffer *json, struct pfl_str name);
+
+/** Starts an item of an array or a member of an object: a comma, unless it is the first. */
+void pfl_html_next(struct pfl_buffer *json);
+void pfl_html_key(struct pfl_buffer *json, const char *key);
+/** Appends integers as items of an array. */
+void pfl_html_put_integers(struct pfl_buffer *json, const int64_t *values, size_t count);
+#define PUT_INTEGERS(json, ...) \
+    pfl_html_put_integers(json, (int64_t[]){__VA_ARGS__}, COUNT_OF(((int64_t[]){__VA_ARGS__})))
+
+/** Adds a member `{columns, rows, left_out}`, unless the table is empty. It keeps `most` rows of each metric. */
+void pfl_html_put_table(struct pfl_buffer *json, const struct pfl_batch *table, size_t most);
+
+/** Writes the whole page, and finishes the output. */
+MUST_USE pfl_error *pfl_html_write_page(const struct pfl_buffer *json, struct pfl_output *output);

@@ -1,0 +1,44 @@
+// Builds elements. Text only ever becomes a text node, so no name in a recording can become markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== undefined && value !== null) element.setAttribute(name, value);
+  }
+  for (const child of children.flat(Infinity)) if (child || child === 0) element.append(child);
+  return element;
+}
+
+/** An attribute that is a function listens to the event of its name. */
+export const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const tip = (text) => svg("title", null, text);
+
+export const button = (text, click, attributes) => html("button", { type: "button", click, ...attributes }, text);
+
+/** A menu, or nothing if there is no choice. `change` gets an index. */
+export function menu(name, options, change) {
+  if (options.length < 2) return null;
+  const items = options.map((text) => html("option", null, text));
+  const select = html("select", { "aria-label": name, change: () => change(select.selectedIndex) }, items);
+  return html("label", null, `${name} `, select);
+}
+
+export function searchBox(name, change) {
+  const input = html("input", { type: "search", placeholder: name, "aria-label": name });
+  input.addEventListener("input", () => change(input.value.toLowerCase()));
+  return input;
+}
+
+/** Key figures, from pairs of a name and a value. Those without a value are left out. */
+export const facts = (pairs) =>
+  html(
+    "dl",
+    { class: "card facts" },
+    pairs
+      .filter(([, value]) => value && value !== "–")
+      .map(([name, value]) => html("div", null, html("dt", null, name), html("dd", null, value))),
+  );

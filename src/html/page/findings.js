@@ -1,0 +1,81 @@
+// The findings that lead a page, each with a link to the card that shows its evidence.
+import { button, html } from "./dom.js";
+import { card } from "./figure.js";
+import { count } from "./units.js";
+
+const FIRST_FINDINGS = 6;
+
+/** By rule, the cards to link to. The first that the page has is taken. */
+const EVIDENCE = [
+  [/symbols|build_id|unchecked_names|unknown_code|few_samples/, ["functions"]],
+  [/stacks/, ["flame"]],
+  [/lost_samples|throttled|unclosed|misnested|unmatched|time_reversed/, ["timeline"]],
+  [/^(late_|early_|wait)/, ["waits"]],
+  [/critical/, ["critical-regions"]],
+  [/imbalance/, ["ranks", "imbalance"]],
+  [/message/, ["matrix"]],
+  [/small_requests/, ["sizes", "file"]],
+  [/straggler/, ["heatmap", "files"]],
+  [/metadata_heavy|stdio_heavy|partial/, ["costs", "layer"]],
+  [/many_files|hot_ost/, ["file-systems", "file_system"]],
+  [/misaligned|random_access|redundant_reads|no_collectives|striping/, ["files", "file"]],
+  [/untrusted_maximum|lost_records/, ["tail", "overheads"]],
+  [/deadline|overdue/, ["schedule", "tasks"]],
+  [/step/, ["history"]],
+  [/slower|faster|regress/, ["changes"]],
+];
+
+/** The card for a finding: the one that its rule names, or else the first of its source that has a title. */
+export function evidenceOf(set, rule) {
+  const wanted = EVIDENCE.find(([pattern]) => pattern.test(rule))?.[1] ?? [];
+  const found = wanted
+    .map((name) => document.getElementById(set.id(name)) ?? document.getElementById(name))
+    .find(Boolean);
+  return found ?? set.element?.querySelector("section") ?? document.getElementById("sources");
+}
+
+/** `follow(set, finding)` shows the evidence. */
+export function findingsCard(sets, follow) {
+  const all = sets.flatMap((set) => set.table("findings").map((finding) => ({ set, finding })));
+  const weight = ({ finding }) => (finding.severity === "warning" ? 1 : 0);
+  all.sort((a, b) => weight(b) - weight(a));
+  const item = ({ set, finding }) => {
+    const click = (event) => {
+      event.preventDefault();
+      follow(set, finding);
+    };
+    return html(
+      "li",
+      null,
+      html("span", { class: `severity ${finding.severity}` }, finding.severity),
+      html(
+        "p",
+        null,
+        sets.length > 1 && set.name && html("strong", null, `${set.name}: `),
+        html("span", null, finding.message),
+        " ",
+        html("a", { href: `#${evidenceOf(set, finding.rule).id}`, click }, "See the evidence"),
+      ),
+    );
+  };
+  const list = html("ul", { class: "findings" }, all.slice(0, FIRST_FINDINGS).map(item));
+  const more =
+    all.length > FIRST_FINDINGS &&
+    button(
+      `Show ${count(all.length - FIRST_FINDINGS)} more`,
+      () => {
+        for (const each of all.slice(FIRST_FINDINGS)) list.append(item(each));
+        list.children[FIRST_FINDINGS].querySelector("a").focus();
+        more.remove();
+      },
+      { class: "more" },
+    );
+  const leftOut =
+    sets.some((set) => set.table("findings").leftOut) && "There are more; “perfloom table findings” has all.";
+  return card(
+    { id: "findings", title: "Findings", about: all.length ? "" : "Nothing stands out, and nothing was lost." },
+    list,
+    more,
+    html("p", { class: "remark" }, leftOut),
+  );
+}

@@ -1,0 +1,144 @@
+// The charts of measurements: every run as a dot, and changes as intervals against the threshold.
+import {
+  AXIS_HEIGHT,
+  bottomAxis,
+  endChart,
+  label,
+  labelRoom,
+  legend,
+  line,
+  linearScale,
+  newChart,
+  rowLabel,
+  swatch,
+  textWidth,
+} from "./axes.js";
+import { seriesMark } from "./colors.js";
+import { clamp, least, most } from "./data.js";
+import { svg, tip } from "./dom.js";
+import { amount, change } from "./units.js";
+
+const ROW_PITCH = 30;
+const VERDICT_COLORS = { slower: "alarm", faster: "c0" };
+
+function padded(low, high) {
+  const margin = (high - low || Math.abs(high) / 10 || 1) * 0.06;
+  return { low: low - margin, high: high + margin };
+}
+
+/** A strip has a `name`, `values`, a `median` and the index of its `series`. */
+export function dotChart(width, strips, axis) {
+  const chart = newChart(width);
+  const values = strips.flatMap((strip) => strip.values);
+  const medianText = (strip) => `${amount(strip.median, axis.unit)}, n = ${strip.values.length}`;
+  const [left, right] = [
+    labelRoom(
+      strips.map((strip) => strip.name),
+      width,
+      0.3,
+    ),
+    width - most(strips, (strip) => textWidth(medianText(strip))) - 12,
+  ];
+  const top = legend(chart, ["run", "median"], left, (i, x, y) =>
+    i ? line(x, y - 7, x, y + 7, "ink", { "stroke-width": 2 }) : seriesMark(0, x, y),
+  );
+  const bottom = top + strips.length * ROW_PITCH;
+  const x = linearScale(
+    {
+      ...axis,
+      ...padded(
+        least(values, (value) => value),
+        most(values, (value) => value),
+      ),
+    },
+    left,
+    right,
+  );
+  chart.append(bottomAxis(x, left, right, top, bottom));
+  strips.forEach((strip, row) => {
+    const y = top + (row + 0.5) * ROW_PITCH;
+    // The golden ratio spreads the dots evenly, and the same way each time.
+    const dots = strip.values.map((value, i) =>
+      seriesMark(
+        strip.series,
+        x(value).toFixed(1),
+        (y + (((i * 0.618 + 0.5) % 1) - 0.5) * 14).toFixed(1),
+        tip(amount(value, axis.unit)),
+      ),
+    );
+    chart.append(
+      rowLabel(left, y, strip.name),
+      svg("g", { class: "runs", "fill-opacity": 0.65 }, dots),
+      line(x(strip.median), y - 12, x(strip.median), y + 12, "ink", { "stroke-width": 2 }),
+      label(width, y, medianText(strip), "end"),
+    );
+  });
+  return endChart(chart, bottom + AXIS_HEIGHT);
+}
+
+export const verdictText = (row) => row.verdict ?? row.reason?.replaceAll("_", " ") ?? "";
+
+/** `rows` are of `comparison`, and `nameOf` names one. */
+export function intervalChart(width, rows, nameOf) {
+  const chart = newChart(width);
+  const summary = (row) => `${row.change === null ? "" : change(row.change)} ${verdictText(row)}`;
+  const finite = (value) => (Number.isFinite(value) ? value : null);
+  const ends = rows.flatMap((row) => [row.low, row.high, row.change, row.threshold, -row.threshold].map(finite));
+  const range = padded(
+    Math.min(
+      least(ends, (end) => end),
+      0,
+    ),
+    Math.max(
+      most(ends, (end) => end),
+      0,
+    ),
+  );
+  const [left, right] = [
+    labelRoom(rows.map(nameOf), width, 0.33),
+    width - most(rows, (row) => textWidth(summary(row))) - 12,
+  ];
+  const key = (i, x, y) => (i ? swatch(x, y, "var(--t6)") : line(x - 8, y, x + 8, y, "faint", { "stroke-width": 2 }));
+  const top = legend(chart, ["interval", "within the threshold"], left, key);
+  const bottom = top + rows.length * ROW_PITCH;
+  const scale = linearScale({ ...range, unit: "change", title: "Change from the baseline" }, left, right, 70);
+  const x = (value) => clamp(scale(value), left, right);
+  chart.append(bottomAxis(scale, left, right, top, bottom));
+  rows.forEach((row, index) => {
+    const y = top + (index + 0.5) * ROW_PITCH;
+    const color = VERDICT_COLORS[row.verdict] ?? "faint";
+    chart.append(
+      svg(
+        "g",
+        null,
+        svg("rect", {
+          x: x(-row.threshold),
+          y: y - ROW_PITCH / 2,
+          width: x(row.threshold) - x(-row.threshold),
+          height: ROW_PITCH,
+          fill: "var(--t6)",
+          opacity: 0.5,
+        }),
+        line(x(0), y - ROW_PITCH / 2, x(0), y + ROW_PITCH / 2, "faint"),
+        row.low !== null &&
+          line(x(row.low), y, x(row.high), y, color, { "stroke-width": 2.5, "stroke-linecap": "round" }),
+        row.change !== null &&
+          svg(
+            "circle",
+            {
+              cx: x(row.change),
+              cy: y,
+              r: 4.5,
+              fill: `var(--${VERDICT_COLORS[row.verdict] ?? "card"})`,
+              stroke: `var(--${color})`,
+              "stroke-width": 1.5,
+            },
+            tip(`${change(row.change)} (${change(row.low)} to ${change(row.high)})`),
+          ),
+        rowLabel(left, y, nameOf(row)),
+        label(width, y, summary(row), "end", VERDICT_COLORS[row.verdict] ?? "ink"),
+      ),
+    );
+  });
+  return endChart(chart, bottom + AXIS_HEIGHT);
+}

@@ -1,0 +1,47 @@
+// Numbers as people read them, scaled as in the text report.
+
+const TIMES = [
+  [1e9, "s"],
+  [1e6, "ms"],
+  [1e3, "µs"],
+  [1, "ns"],
+];
+const SIZES = ["PiB", "TiB", "GiB", "MiB", "KiB", "B"].map((name, i) => [1024 ** (5 - i), name]);
+const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+export const count = (value) => (value === null ? "–" : GROUPED.format(value));
+
+export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+function threeDigits(value) {
+  const size = Math.abs(value);
+  if (size >= 99.95) return count(value);
+  return size && size < 1 ? String(Number(value.toPrecision(3))) : value.toFixed(size >= 9.995 ? 1 : 2);
+}
+
+/** The factor and the name of the multiple of `unit` that suits `value`. */
+export function multiple(value, unit) {
+  const steps = unit === "ns" ? TIMES : unit === "bytes" ? SIZES : [[1, unit ?? ""]];
+  return steps.find(([factor]) => Math.abs(value) >= factor * 0.9995) ?? steps.at(-1);
+}
+
+export function amount(value, unit) {
+  if (value === null || value === undefined) return "–";
+  const [factor, name] = multiple(value, unit);
+  const digits = factor === 1 && Number.isInteger(value) ? count(value) : threeDigits(value / factor);
+  return `${digits} ${name}`.trim();
+}
+
+export const time = (value) => amount(value, "ns");
+
+export const bytes = (value) => amount(value, "bytes");
+
+export function percent(share) {
+  if (!Number.isFinite(share)) return "–";
+  return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+}
+
+export const change = (share) =>
+  Number.isFinite(share) ? `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}%` : "–";
+
+export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1) || path;
