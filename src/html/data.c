@@ -28,6 +28,11 @@ void pfl_html_put_name(struct pfl_buffer *json, struct pfl_str name)
     put_text(json, name, LONGEST_NAME);
 }
 
+void pfl_html_put_text(struct pfl_buffer *json, struct pfl_str text)
+{
+    put_text(json, text, LONGEST_TEXT);
+}
+
 void pfl_html_next(struct pfl_buffer *json)
 {
     if (json->size && !strchr("[{:", json->at[json->size - 1]))

@@ -4,7 +4,7 @@
 #include "symbols/demangle.h"
 #include "trace/scan.h"
 
-enum { MOST_JOBS = 20000, MOST_MEASUREMENTS = 60000 };
+enum { MOST_JOBS = 20000 };
 
 struct path {
     uint32_t parent, track;
@@ -272,7 +272,6 @@ pfl_error *pfl_html_put_detail(struct pfl_buffer *json, struct pfl_opened *opene
     pfl_html_key(json, "scanned");
     pfl_putc(json, '{');
     pfl_html_put_table(json, &scanning.jobs, SIZE_MAX);
-    pfl_html_put_table(json, &scanning.measurements, MOST_MEASUREMENTS / parts);
     pfl_putf(json, "},\"jobs_left_out\":%zu", scanning.jobs_left_out);
-    return NULL;
+    return pfl_html_put_runs(json, &scanning.measurements, parts);
 }

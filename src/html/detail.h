@@ -3,9 +3,8 @@
 
 #include "analysis/functions.h"
 #include "analysis/tree.h"
-#include "html/data.h"
+#include "html/source.h"
 #include "html/strip.h"
-#include "trace/clocks.h"
 
 /** The cost of one track on one node of the call tree. */
 struct pfl_weight {
@@ -46,10 +45,6 @@ struct pfl_detail {
     size_t most_lanes, lanes_left_out;
 };
 
-/** Reads the source once more, and adds members to its object. `tables` are its computed ones. */
-MUST_USE pfl_error *pfl_html_put_detail(struct pfl_buffer *json, struct pfl_opened *opened, const struct pfl_job *job,
-                                        const struct pfl_table_set *tables, size_t parts, int64_t shift);
-
 MUST_USE pfl_error *pfl_detail_region(struct pfl_detail *detail, pfl_name name, uint32_t *function);
 /** The number by which the page knows a function. */
 MUST_USE pfl_error *pfl_detail_mention(struct pfl_detail *detail, uint32_t function, uint32_t *out);
@@ -63,6 +58,3 @@ MUST_USE pfl_error *pfl_html_put_lanes(struct pfl_buffer *json, struct pfl_detai
 
 /** Adds the member `profiles`: for each metric, the flame graphs and who calls whom. */
 MUST_USE pfl_error *pfl_html_put_profiles(struct pfl_buffer *json, struct pfl_detail *detail);
-
-/** Adds the member `grids`: the tables that grow with the ranks, summed into cells. */
-MUST_USE pfl_error *pfl_html_put_grids(struct pfl_buffer *json, const struct pfl_table_set *tables, size_t parts);

@@ -1,5 +1,5 @@
 // Sums the tables that grow with the number of ranks into grids that a page can hold.
-#include "html/detail.h"
+#include "html/source.h"
 
 /** Rows or columns of ranks. Past that, neighbours share one. */
 enum { MOST_RANKS = 128, FEWEST_RANKS = 8 };
@@ -94,11 +94,68 @@ static pfl_error *put_traffic(struct pfl_buffer *json, const struct pfl_table_se
     return pfl_buffer_check(&sheet);
 }
 
+static int64_t count_ranks(const struct pfl_table_set *tables)
+{
+    int64_t ranks = 0;
+    for (size_t i = 0; i < tables->of[TABLE_summary].rows; i++)
+        ranks = MAX(ranks, summary_get(&tables->of[TABLE_summary], i).ranks);
+    return ranks;
+}
+
+// A sheet is a region and a kind of wait. Within one process, the rows are its tracks.
+static pfl_error *put_waits(struct pfl_buffer *json, const struct pfl_table_set *tables, size_t parts)
+{
+    const struct pfl_batch *table = &tables->of[TABLE_waits];
+    int64_t ranks = count_ranks(tables), tracks = 0;
+    bool by_track = false;
+    for (size_t i = 0; i < table->rows; i++) {
+        struct waits_row row = waits_get(table, i);
+        by_track |= row.rank < 0;
+        ranks = MAX(ranks, row.rank + 1);
+        tracks = MAX(tracks, (int64_t)row.track + 1);
+    }
+    by_track |= ranks < 2;
+    SCOPED(free_grid) struct grid grid;
+    begin_grid(&grid, by_track ? tracks : ranks, parts * 4);
+    SCOPED_BUFFER(sheet);
+    for (size_t i = 0; i < table->rows; i++) {
+        struct waits_row row = waits_get(table, i);
+        pfl_buffer_set(&sheet, "%.*s (%.*s)", STR_ARGS(row.name), STR_ARGS(row.kind));
+        struct cell cell = {0, 0, by_track ? row.track : row.rank, row.duration, row.count};
+        TRY(add_cell(&grid, pfl_buffer_str(&sheet), cell));
+    }
+    put_grid(json, by_track ? "waits_by_track" : "waits", &grid);
+    return pfl_buffer_check(&sheet);
+}
+
+// A row is a sender, and a column a receiver.
+static pfl_error *put_messages(struct pfl_buffer *json, const struct pfl_table_set *tables, size_t parts)
+{
+    const struct pfl_batch *table = &tables->of[TABLE_message_matrix];
+    int64_t ranks = count_ranks(tables);
+    for (size_t i = 0; i < table->rows; i++) {
+        struct message_matrix_row row = message_matrix_get(table, i);
+        ranks = MAX(ranks, MAX(row.sender_rank, row.receiver_rank) + 1);
+    }
+    SCOPED(free_grid) struct grid grid;
+    begin_grid(&grid, ranks, parts);
+    for (size_t i = 0; i < table->rows; i++) {
+        struct message_matrix_row row = message_matrix_get(table, i);
+        struct cell cell = {0, row.receiver_rank / grid.ranks_per_row, row.sender_rank, MAX(row.bytes, 0), row.count};
+        if (row.sender_rank >= 0 && row.receiver_rank >= 0)
+            TRY(add_cell(&grid, pfl_cstr("messages"), cell));
+    }
+    put_grid(json, "messages", &grid);
+    return NULL;
+}
+
 pfl_error *pfl_html_put_grids(struct pfl_buffer *json, const struct pfl_table_set *tables, size_t parts)
 {
     pfl_html_key(json, "grids");
     pfl_putc(json, '{');
     TRY(put_traffic(json, tables, parts));
+    TRY(put_waits(json, tables, parts));
+    TRY(put_messages(json, tables, parts));
     pfl_putc(json, '}');
     return NULL;
 }

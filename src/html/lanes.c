@@ -116,6 +116,21 @@ static pfl_error *take_samples(struct pfl_detail *detail)
     return NULL;
 }
 
+static pfl_error *take_critical_path(struct pfl_detail *detail)
+{
+    const struct pfl_batch *path = &detail->tables->of[TABLE_critical_path];
+    pfl_name name;
+    TRY(pfl_intern(&detail->source->names, pfl_cstr("on the critical path"), &name));
+    for (size_t i = 0; i < path->rows; i++) {
+        struct critical_path_row row = critical_path_get(path, i);
+        struct pfl_strip *strip;
+        TRY(open_lane(detail, (struct pfl_lane){PFL_LANE_CRITICAL, row.track}, detail->most_lanes, &strip));
+        if (strip)
+            TRY(pfl_strip_add(strip, row.start, row.duration, name, 0));
+    }
+    return NULL;
+}
+
 static pfl_error *fit(struct pfl_detail *detail)
 {
     for (;;) {
@@ -191,6 +206,7 @@ static pfl_error *put_lane(struct pfl_buffer *json, struct pfl_detail *detail, s
 pfl_error *pfl_html_put_lanes(struct pfl_buffer *json, struct pfl_detail *detail)
 {
     TRY(take_samples(detail));
+    TRY(take_critical_path(detail));
     TRY(fit(detail));
     if (detail->lanes.count)
         qsort_r(detail->lanes.at, detail->lanes.count, sizeof *detail->lanes.at, by_track, &detail->source->names);

@@ -14,7 +14,7 @@ EMBED(pfl_page_script, // A module follows those that it imports.
       FILE_OF("figure.js") FILE_OF("axes.js") FILE_OF("table.js") FILE_OF("bars.js") FILE_OF("heatmap.js")
       FILE_OF("plot.js") FILE_OF("flame.js") FILE_OF("lanes.js") FILE_OF("timeline.js") FILE_OF("profile.js")
       FILE_OF("parallel.js") FILE_OF("io.js") FILE_OF("overheads.js") FILE_OF("schedule.js") FILE_OF("intervals.js")
-      FILE_OF("results.js") FILE_OF("findings.js") FILE_OF("main.js"));
+      FILE_OF("difference.js") FILE_OF("results.js") FILE_OF("findings.js") FILE_OF("main.js"));
 // clang-format on
 
 // Modules cannot import each other within one file. They share a scope instead, so imports and exports are dropped.
@@ -57,5 +57,5 @@ pfl_error *pfl_html_write_page(const struct pfl_buffer *json, struct pfl_output 
     pfl_puts(out, "</script>\n<script type=\"module\">\n");
     put_modules(out, pfl_page_script);
     pfl_puts(out, "</script>\n</body>\n</html>\n");
-    return pfl_output_finish(output);
+    return pfl_buffer_check(out);
 }

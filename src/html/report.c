@@ -1,8 +1,9 @@
 // Studies the sources as a text report does, and gathers the data of its page.
 #include "analysis/study.h"
 #include "base/number.h"
-#include "html/detail.h"
 #include "html/html.h"
+#include "html/source.h"
+#include "trace/clocks.h"
 
 /** Later sources get only the tables that sum them up. */
 enum { MOST_IN_DETAIL = 64, LEAST_ROWS = 20, MOST_HELD = 4, MOST_TAIL_POINTS = 20000 };
@@ -15,16 +16,26 @@ static const struct {
     size_t rows;
     bool brief; /**< Every source has it. */
 } embedded[] = {
-    {TABLE_sources, 1, true},  {TABLE_summary, 1000, true},   {TABLE_findings, 1000, true},
-    {TABLE_metadata, 1000},    {TABLE_profile, 4000},         {TABLE_off_cpu, 500},
-    {TABLE_rank_totals, 1024}, {TABLE_rank_profile, 1000},    {TABLE_io_overview, 1, true},
-    {TABLE_io_summary, 100},   {TABLE_io_costs, 100},         {TABLE_io_operations, 1000},
-    {TABLE_io_sizes, 1000},    {TABLE_io_files, 500},         {TABLE_io_file_systems, 100},
-    {TABLE_io_combined, 200},  {TABLE_overheads, 4000, true}, {TABLE_overhead_histogram, 20000},
-    {TABLE_schedule, 1, true}, {TABLE_task_stats, 2000},      {TABLE_benchmarks, 5000},
-    {TABLE_comparison, 5000},  {TABLE_geometric_means, 1000}, {TABLE_causes, 1000},
-    {TABLE_history, 20000},    {TABLE_steps, 1000},
+    {TABLE_sources, 1, true},      {TABLE_summary, 1000, true},
+    {TABLE_findings, 1000, true},  {TABLE_metadata, 1000},
+    {TABLE_profile, 4000},         {TABLE_off_cpu, 500},
+    {TABLE_rank_totals, 1024},     {TABLE_rank_profile, 1000},
+    {TABLE_efficiency, 1},         {TABLE_critical_profile, 200},
+    {TABLE_imbalance, 500},        {TABLE_file_totals, 500},
+    {TABLE_io_overview, 1, true},  {TABLE_io_summary, 100},
+    {TABLE_io_costs, 100},         {TABLE_io_operations, 1000},
+    {TABLE_io_sizes, 1000},        {TABLE_io_files, 500},
+    {TABLE_io_file_systems, 100},  {TABLE_io_combined, 200},
+    {TABLE_overheads, 4000, true}, {TABLE_overhead_histogram, 20000},
+    {TABLE_schedule, 1, true},     {TABLE_task_stats, 2000},
+    {TABLE_benchmarks, 5000},      {TABLE_comparison, 5000},
+    {TABLE_geometric_means, 1000}, {TABLE_causes, 1000},
+    {TABLE_history, 20000},        {TABLE_steps, 1000},
 };
+
+/** The tables that the page gets in a form of their own. */
+static const enum pfl_table condensed[] = {TABLE_track_profile, TABLE_io_heatmap,    TABLE_overhead_cdf,
+                                           TABLE_waits,         TABLE_critical_path, TABLE_message_matrix};
 
 struct reporting {
     pfl_trace *trace;
@@ -61,13 +72,13 @@ static void hold_sources(struct reporting *reporting)
 
 static pfl_error *study(struct reporting *reporting)
 {
-    struct pfl_questions questions = {.tables = PFL_TABLE_BIT(TABLE_track_profile) | PFL_TABLE_BIT(TABLE_io_heatmap) |
-                                                PFL_TABLE_BIT(TABLE_overhead_cdf),
-                                      .for_page = true,
+    struct pfl_questions questions = {.for_page = true,
                                       .least_share = PFL_DEFAULT_LEAST_SHARE,
                                       .demangle_regions = !reporting->trace->settings.options.no_demangle};
     for (size_t i = 0; i < COUNT_OF(embedded); i++)
         questions.tables |= PFL_TABLE_BIT(embedded[i].table);
+    for (size_t i = 0; i < COUNT_OF(condensed); i++)
+        questions.tables |= PFL_TABLE_BIT(condensed[i]);
     size_t count = reporting->trace->entries.count;
     struct pfl_answers *answers = &reporting->answers;
     TRY(pfl_study_sources(reporting->trace, &reporting->job, &questions, 0, count, count > 1, &reporting->pools,
@@ -159,6 +170,12 @@ pfl_error *pfl_write_html_report(pfl_trace *trace, const struct pfl_report_optio
     TRY(pfl_align_clocks(trace, &reporting.job, TIMED, &reporting.clocks));
     TRY(put_report(&reporting));
     TRY(pfl_html_write_page(&reporting.json, output));
+    TRY(pfl_output_finish(output));
+    unsigned outcomes = 0;
+    for (size_t i = 0; i < reporting.answers.count; i++)
+        outcomes |= pfl_outcomes_of(&reporting.answers.sources[i].of[TABLE_comparison]);
+    if (options->outcomes)
+        *options->outcomes = outcomes;
     if (reporting.answers.failed)
         return pfl_fail(PFL_PARTIAL, NULL, NULL, "%zu of %zu sources could not be read", reporting.answers.failed,
                         trace->entries.count);

@@ -9,11 +9,10 @@ const FIRST_FINDINGS = 6;
 const EVIDENCE = [
   [/symbols|build_id|unchecked_names|unknown_code|few_samples/, ["functions"]],
   [/stacks/, ["flame"]],
-  [/lost_samples|throttled|unclosed|misnested|unmatched|time_reversed/, ["timeline"]],
+  [/lost_samples|throttled|unclosed|misnested|unmatched_leaves|time_reversed|long_startup/, ["timeline"]],
   [/^(late_|early_|wait)/, ["waits"]],
-  [/critical/, ["critical-regions"]],
   [/imbalance/, ["ranks", "imbalance"]],
-  [/message/, ["matrix"]],
+  [/unmatched_messages|receive_before_send/, ["matrix"]],
   [/small_requests/, ["sizes", "file"]],
   [/straggler/, ["heatmap", "files"]],
   [/metadata_heavy|stdio_heavy|partial/, ["costs", "layer"]],
@@ -21,8 +20,8 @@ const EVIDENCE = [
   [/misaligned|random_access|redundant_reads|no_collectives|striping/, ["files", "file"]],
   [/untrusted_maximum|lost_records/, ["tail", "overheads"]],
   [/deadline|overdue/, ["schedule", "tasks"]],
-  [/step/, ["history"]],
-  [/slower|faster|regress/, ["changes"]],
+  [/unpaired|noisy/, ["runs", "changes"]],
+  [/other_machine/, ["sources"]],
 ];
 
 /** The card for a finding: the one that its rule names, or else the first of its source that has a title. */

@@ -8,7 +8,7 @@ const SHADES = 7;
 const MOST_TIPS = 2500;
 
 /** Decodes a grid of the library. A cell's `y` is its first rank. */
-export function readGrid({ cells, sheets, shape: [ranks, together] }) {
+export function readGrid({ cells, sheets, shape: [ranks, together] }, noun = "rank") {
   const list = records(cells, 5, (sheet, x, y, first, second) => ({
     sheet: sheets[sheet],
     x,
@@ -16,8 +16,8 @@ export function readGrid({ cells, sheets, shape: [ranks, together] }) {
     first,
     second,
   }));
-  const remark = together > 1 ? `Each row sums ${together} neighbouring ranks.` : "";
-  return { cells: list, sheets, ranks, together, remark };
+  const remark = together > 1 ? `Each row sums ${together} neighbouring ${noun}s.` : "";
+  return { cells: list, sheets, ranks, together, noun, remark };
 }
 
 // Values that span orders of magnitude get a logarithmic scale.

@@ -6,7 +6,7 @@ import { ioCards, ioFacts, pooledIoCards } from "./io.js";
 import { overheadCards, trendCard } from "./overheads.js";
 import { efficiencyFacts, parallelCards } from "./parallel.js";
 import { profileCards, profileFacts, rankCards } from "./profile.js";
-import { resultCards } from "./results.js";
+import { resultCards, verdictFacts } from "./results.js";
 import { scheduleCards, scheduleFacts } from "./schedule.js";
 import { tableCard, textColumn } from "./table.js";
 import { commonTimeLine } from "./timeline.js";
@@ -24,7 +24,13 @@ let picked = 0;
 
 const cards = (...content) => html("div", { class: "cards" }, content);
 
-const factsOf = (source) => [profileFacts(source), efficiencyFacts(source), ioFacts(source), scheduleFacts(source)];
+const factsOf = (source) => [
+  profileFacts(source),
+  efficiencyFacts(source),
+  ioFacts(source),
+  scheduleFacts(source),
+  verdictFacts(source),
+];
 
 function nameSources() {
   const names = report.sources.map((source) => baseName(source.path));
@@ -108,7 +114,7 @@ function build(focus) {
   const timeLine = commonTimeLine(report.sources);
   const shown = detailed.length > MOST_STACKED ? [detailed[picked]] : detailed;
   const ownOverheads = report.sources.flatMap((source) => source.table("overheads"));
-  const lead = cards(alone && factsOf(report.sources[0]));
+  const lead = cards(alone && factsOf(report.sources[0]), report.compared && verdictFacts(report.pooled[0]));
   const parts = html(
     "div",
     null,

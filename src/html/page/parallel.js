@@ -27,12 +27,16 @@ export function efficiencyFacts(source) {
 }
 
 const rankRange = (first, grid) =>
-  grid.together > 1 ? `ranks ${first}–${Math.min(first + grid.together, grid.ranks) - 1}` : `rank ${first}`;
+  grid.together > 1
+    ? `${grid.noun}s ${first}–${Math.min(first + grid.together, grid.ranks) - 1}`
+    : `${grid.noun} ${first}`;
 
 // A sheet of the grid is a region and a kind of wait.
 function waitsCard(source) {
-  if (!source.grids?.waits) return null;
-  const grid = readGrid(source.grids.waits);
+  const { waits, waits_by_track } = source.grids ?? {};
+  if (!waits && !waits_by_track) return null;
+  const noun = waits ? "rank" : "track";
+  const grid = readGrid(waits ?? waits_by_track, noun);
   const waited = (cells) => sum(cells, (cell) => cell.first);
   const regions = [...groupBy(grid.cells, (cell) => cell.sheet)]
     .sort((a, b) => waited(b[1]) - waited(a[1]))
@@ -50,13 +54,13 @@ function waitsCard(source) {
   });
   return figure({
     id: source.id("waits"),
-    title: "Waits by rank and region",
+    title: `Waits by ${noun} and region`,
     about: `Time spent waiting for another rank or thread${series.length === 1 ? `, all in ${series[0]}` : ""}.`,
     remark: () => grid.remark,
     rows: () =>
       grid.cells.map((cell) => ({
-        rank: cell.y,
-        ranks: grid.together,
+        [noun]: cell.y,
+        [`${noun}s`]: grid.together,
         region: cell.sheet,
         duration_ns: cell.first,
         count: cell.second,
