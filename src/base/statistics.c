@@ -149,7 +149,9 @@ pfl_error *pfl_holm_levels(const double *p, size_t count, double level, double *
     size_t rejected = 0;
     while (rejected < count && sorted[rejected] <= level / (double)(count - rejected))
         rejected++;
-    for (size_t i = 0; i < count; i++)
-        out[i] = level / (double)(count - FIRST_WITHOUT(rank, 0, rejected, sorted[rank] < p[i]));
+    for (size_t i = 0; i < count; i++) {
+        size_t earlier = FIRST_WITHOUT(rank, 0, rejected, sorted[rank] < p[i]);
+        out[i] = level / (double)(count - earlier);
+    }
     return NULL;
 }

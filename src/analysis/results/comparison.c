@@ -154,15 +154,17 @@ static pfl_error *judge(struct test *test, bool paired, struct pfl_judging judgi
 static struct comparison_row row_of(const struct pfl_comparing *comparing, const struct test *test)
 {
     const struct pfl_pairing *pairing = test->pairing;
-    const struct benchmark_series_row *before = &(pairing->baseline ? pairing->baseline : pairing->candidate)->about;
-    const struct benchmark_series_row *after = pairing->candidate ? &pairing->candidate->about : before;
+    struct benchmark_series_row after =
+        pairing->candidate ? pairing->candidate->about : (struct benchmark_series_row){0};
+    struct benchmark_series_row before = pairing->baseline ? pairing->baseline->about : after;
+    after = pairing->candidate ? after : before;
     bool has_baseline = has_figures(pairing->baseline) || comparing->paired || pairing->baseline_failed;
     return (struct comparison_row){
-        .benchmark = after->benchmark,
-        .config = after->config,
-        .baseline_config = before->config,
-        .metric = before->metric,
-        .unit = before->unit,
+        .benchmark = after.benchmark,
+        .config = after.config,
+        .baseline_config = before.config,
+        .metric = before.metric,
+        .unit = before.unit,
         .gated = pairing->gated && (has_baseline || pairing->candidate_failed),
         .baseline = pairing->baseline ? pfl_result_median(pairing->baseline) : NAN,
         .candidate = pairing->candidate ? pfl_result_median(pairing->candidate) * factor_of(pairing) : NAN,
@@ -178,8 +180,8 @@ static struct comparison_row row_of(const struct pfl_comparing *comparing, const
         .baseline_count = (int64_t)test->samples.before_count,
         .candidate_count = (int64_t)test->samples.after_count,
         .decides = pairing->decides,
-        .higher_is_better = before->higher_is_better,
-        .baseline_benchmark = before->benchmark,
+        .higher_is_better = before.higher_is_better,
+        .baseline_benchmark = before.benchmark,
     };
 }
 

@@ -112,7 +112,7 @@ static void destroy(void *state)
 
 const struct pfl_analysis pfl_results_analysis = {
     .needs = PFL_TABLE_BIT(TABLE_measurements),
-    .gives = REPORTED | JUDGED | PFL_TABLE_BIT(TABLE_benchmark_series),
+    .gives = REPORTED | PFL_TABLE_BIT(TABLE_findings) | PFL_TABLE_BIT(TABLE_benchmark_series),
     .reported = REPORTED | PFL_TABLE_BIT(TABLE_metadata),
     .main_table = TABLE_benchmarks,
     .create = create,
