@@ -2,31 +2,36 @@
 // its task first runs in the window.
 #include "export/otf2_cut.h"
 
+/** Of an event that the cut makes. Those that it does not have are ignored. */
+struct fields {
+    uint64_t at[OTF2_MOST_FIELDS];
+};
+
 static void keep_status(struct otf2_cut *cut, pfl_otf2_status status)
 {
     cut->status = cut->status ? cut->status : status;
 }
 
-static void make_event(struct otf2_cut *cut, uint8_t id, uint64_t tick, const uint64_t *values)
+static void make_event(struct otf2_cut *cut, uint8_t id, uint64_t tick, struct fields fields)
 {
     struct pfl_otf2_argument arguments[OTF2_MOST_FIELDS] = {0};
     for (unsigned i = 0; i < otf2_events[id].field_count; i++)
-        arguments[i].value.bits = values[i];
+        arguments[i].value.bits = fields.at[i];
     tick = MAX(tick, cut->writer->at.time); // The input's clock may have gone backwards.
     keep_status(cut, pfl_otf2_write(cut->writer, id, NULL, tick, otf2_events[id].field_count, arguments));
 }
 
 static void make_switch(struct otf2_cut *cut, const struct otf2_task_stack *to, uint64_t tick)
 {
-    uint64_t values[] = {to->team, to->task >> 32, (uint32_t)to->task};
-    make_event(cut, to->switch_id, tick, to->switch_id == OTF2_EVENT_OMP_TASK_SWITCH ? &to->task : values);
+    struct fields apart = {{to->team, to->task >> 32, (uint32_t)to->task}}, packed = {{to->task}};
+    make_event(cut, to->switch_id, tick, to->switch_id == OTF2_EVENT_OMP_TASK_SWITCH ? packed : apart);
 }
 
 static void make_entries(struct otf2_cut *cut, struct otf2_task_stack *stack, uint64_t tick)
 {
     for (; stack->written < stack->frames.count; stack->written++) {
         struct otf2_frame frame = stack->frames.at[stack->written];
-        make_event(cut, frame.entry, tick, (uint64_t[]){frame.what, frame.unwind_distance});
+        make_event(cut, frame.entry, tick, (struct fields){{frame.what, frame.unwind_distance}});
     }
 }
 
@@ -39,7 +44,7 @@ static void make_exits(struct otf2_cut *cut, struct otf2_task_stack *stack, uint
 {
     while (stack->written) {
         struct otf2_frame frame = stack->frames.at[--stack->written];
-        make_event(cut, exit_of(frame), tick, (uint64_t[]){frame.what});
+        make_event(cut, exit_of(frame), tick, (struct fields){{frame.what}});
     }
 }
 
@@ -108,7 +113,7 @@ static void leave(struct otf2_cut *cut, uint8_t id, uint64_t tick, bool *keep)
     struct otf2_frame frame = stack->frames.at[--stack->frames.count];
     stack->written = MIN(stack->written, stack->frames.count);
     if (!*keep && cut->inside)
-        make_event(cut, exit_of(frame), tick, (uint64_t[]){frame.what});
+        make_event(cut, exit_of(frame), tick, (struct fields){{frame.what}});
 }
 
 static pfl_error *enter(struct otf2_cut *cut, uint8_t id)

@@ -52,10 +52,14 @@ def test_the_constants_are_those_of_libotf2():
 
 @needs("cc", "otf2-print")
 @needs_libotf2
+@pytest.mark.skipif(SANITIZED, reason="links the library with another compiler")
 def test_the_two_benchmarks_write_the_same_files(tmp_path):
+    # One compiler for both, since the order in which they draw random numbers for a call's arguments is its choice.
+    ours = [ROOT / "benchmarks/perfloom-write.c", "-I", ROOT / "include", LIBRARY.with_suffix(".a"), "-pthread"]
+    output("cc", *ours, "-o", tmp_path / "perfloom-write")
     output("cc", ROOT / "benchmarks/libotf2-write.c", "-o", tmp_path / "peer", "-lopen-trace-format2")
     output(tmp_path / "peer", tmp_path / "theirs", "350")
-    output(BINARY.with_name("perfloom-write"), tmp_path / "ours", "350")
+    output(tmp_path / "perfloom-write", tmp_path / "ours", "350")
     assert (tmp_path / "ours/traces/0.evt").stat().st_size > 1 << 20
     assert len(files_of(tmp_path / "ours")) == 33 and files_of(tmp_path / "ours") == files_of(tmp_path / "theirs")
     assert "perfloom-write" in otf2_print("-I", tmp_path / "ours/traces.otf2")

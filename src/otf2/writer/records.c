@@ -139,7 +139,7 @@ static pfl_otf2_status measure(const struct otf2_field *field, const struct pfl_
 static uint8_t *put_field(uint8_t *pos, const struct otf2_field *field, const struct pfl_otf2_argument *argument)
 {
     if (field->type == OTF2_TEXT)
-        return (uint8_t *)stpcpy((char *)pos, argument->at) + 1;
+        return (uint8_t *)stpcpy((char *)pos, argument->at) + 1; // NOLINT(*NonNullParamChecker): measure() checked.
     if (field->count_type)
         pos = otf2_put(pos, field->count_type, argument->value.bits);
     for (size_t i = 0; i < count_of(field, argument); i++) {
