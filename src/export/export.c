@@ -2,10 +2,13 @@
 
 #include <strings.h>
 
+#include "export/merge.h"
+
 static const struct pfl_exporter *const exporters[] = {
-    &pfl_firefox_exporter, &pfl_folded_exporter,       &pfl_darshan_parser_exporter, &pfl_darshan_dxt_exporter,
-    &pfl_ft2csv_exporter,  &pfl_ft_stats_exporter,     &pfl_job_stats_exporter,      &pfl_parse_exps_exporter,
-    &pfl_otf2_exporter,    &pfl_perf_data_txt_exporter};
+    &pfl_firefox_exporter,      &pfl_folded_exporter,         &pfl_perfetto_exporter,    &pfl_pprof_exporter,
+    &pfl_flamegraph_exporter,   &pfl_darshan_parser_exporter, &pfl_darshan_dxt_exporter, &pfl_ft2csv_exporter,
+    &pfl_ft_stats_exporter,     &pfl_job_stats_exporter,      &pfl_parse_exps_exporter,  &pfl_otf2_exporter,
+    &pfl_perf_data_txt_exporter};
 
 struct scanning {
     struct pfl_exporting *exporting;
@@ -30,8 +33,10 @@ pfl_error *pfl_export_scan(struct pfl_exporting *exporting, struct pfl_request r
     request.columns[TABLE_samples] = request.columns[TABLE_stacks] = PFL_ALL_COLUMNS;
     request.columns[TABLE_frames] |= PFL_FUNCTION_COLUMNS;
     struct scanning scanning = {exporting, take, context};
-    return pfl_scan_source(exporting->opened, exporting->job, &request,
-                           &(struct pfl_consumer){&scanning, take_batch, NULL}, &exporting->losses);
+    struct pfl_consumer consumer = {&scanning, take_batch, NULL};
+    if (exporting->merge)
+        return pfl_merge_scan(exporting->merge, &request, &consumer);
+    return pfl_scan_source(exporting->opened, exporting->job, &request, &consumer, &exporting->losses);
 }
 
 pfl_error *pfl_export_source(const struct pfl_exporter *exporter, struct pfl_exporting exporting,
@@ -67,6 +72,31 @@ pfl_error *pfl_export_does_not_apply(const struct pfl_exporter *exporter, pfl_ta
                      "the export format %s does not apply to this input", exporter->name);
 }
 
+pfl_error *pfl_export_each(pfl_trace *trace, const struct pfl_exporter *exporter, struct pfl_exporting exporting)
+{
+    SCOPED_BUFFER(metric);
+    struct pfl_job job = pfl_job_begin(&trace->caller);
+    exporting.trace = trace;
+    exporting.job = &job;
+    exporting.metric = &metric;
+    pfl_table_bits fills = 0;
+    for (uint32_t number = 0; number < trace->entries.count; number++) {
+        struct pfl_opened *opened;
+        TRY(pfl_source_acquire(trace, &job, number, &opened));
+        exporting.opened = opened;
+        exporting.source = &opened->source;
+        fills |= opened->source.fills;
+        SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
+        pfl_error *error =
+            opened->source.fills & exporter->needs ? pfl_export_source(exporter, exporting, &losses) : NULL;
+        if (!error)
+            pfl_losses_warn(opened->reader ? &losses : &opened->source.losses, &job, opened->source.input.path);
+        pfl_source_release(trace, number);
+        TRY(error);
+    }
+    return fills & exporter->needs ? NULL : pfl_export_does_not_apply(exporter, fills);
+}
+
 pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporter,
                             const struct pfl_export_options *options, struct pfl_output *output)
 {
@@ -78,25 +108,11 @@ pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporte
     TRY(pfl_trace_check(trace));
     if (exporter->write_all)
         return exporter->write_all(trace, options, output);
+    struct pfl_exporting exporting = {.options = options, .output = output};
+    if (trace->entries.count > 1 && exporter->merges)
+        return pfl_export_merged(trace, exporter, exporting);
     if (trace->entries.count > 1 && !exporter->takes_several)
-        return pfl_usage(exporter == &pfl_firefox_exporter ? "name one of them, or write them all with -o NAME.zip"
-                                                           : "name one of them; `perfloom table sources` lists them",
+        return pfl_usage("name one of them; `perfloom table sources` lists them",
                          "a %s export holds one recording, and there are %zu", exporter->name, trace->entries.count);
-    SCOPED_BUFFER(metric);
-    struct pfl_job job = pfl_job_begin(&trace->caller);
-    pfl_table_bits fills = 0;
-    for (uint32_t number = 0; number < trace->entries.count; number++) {
-        struct pfl_opened *opened;
-        TRY(pfl_source_acquire(trace, &job, number, &opened));
-        struct pfl_exporting exporting = {opened, &opened->source, &job, options, output, .metric = &metric};
-        fills |= opened->source.fills;
-        SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
-        pfl_error *error =
-            opened->source.fills & exporter->needs ? pfl_export_source(exporter, exporting, &losses) : NULL;
-        if (!error)
-            pfl_losses_warn(opened->reader ? &losses : &opened->source.losses, &job, opened->source.input.path);
-        pfl_source_release(trace, number);
-        TRY(error);
-    }
-    return fills & exporter->needs ? NULL : pfl_export_does_not_apply(exporter, fills);
+    return pfl_export_each(trace, exporter, exporting);
 }

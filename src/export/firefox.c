@@ -5,10 +5,6 @@
 
 enum { NS_PER_MS = 1000000 };
 
-static const struct pfl_loss_kind regions_left_out = {"other_events",
-                                                      "only the samples are exported, and not the regions", NULL,
-                                                      "`perfloom export folded --event time` writes those", false};
-
 static const struct pfl_loss_kind empty_profile = {"no_samples", "there are no samples, so its profile is empty", NULL,
                                                    "check that the program ran while it was recorded", false};
 static const struct pfl_loss_kind nameless = {"no_symbols", "names are missing", NULL,
@@ -75,8 +71,8 @@ static pfl_error *take(void *context, const struct pfl_batch *batch)
 {
     struct firefox *firefox = context;
     enum pfl_table table = batch->schema->table;
-    if (table == TABLE_slices)
-        firefox->has_regions = true;
+    for (size_t i = 0; table == TABLE_slices && i < batch->rows; i++)
+        TRY(VEC_PUSH(&firefox->tracks[slices_of(batch).track[i]].slices, pfl_slice_of(batch, i)));
     if (table == TABLE_frames || table == TABLE_binaries)
         return pfl_batch_append(table == TABLE_frames ? &firefox->frames : &firefox->binaries, batch);
     for (size_t i = 0; table == TABLE_markers && i < batch->rows; i++) {
@@ -97,6 +93,7 @@ static pfl_error *survey(struct firefox *firefox)
     for (const struct firefox_track *track = firefox->tracks; track < firefox->tracks + firefox->track_count; track++) {
         for (size_t i = 0; i < track->markers.count; i++)
             firefox->start = MIN(firefox->start, track->markers.at[i].time);
+        firefox->start = MIN(firefox->start, track->slices.count ? track->slices.at[0].start : INT64_MAX);
         for (size_t series = 0; series < track->series.count; series++) {
             TRY(pfl_map_put(&sampled, 0, track->series.at[series].metric, 0));
             for (size_t i = 0; i < track->series.at[series].samples.count; i++) {
@@ -107,26 +104,28 @@ static pfl_error *survey(struct firefox *firefox)
             }
         }
     }
-    bool mixed = firefox->first_off_cpu_frame < firefox->frames.rows;
+    bool mixed = firefox->first_off_cpu_frame < firefox->frames.rows ||
+                 pfl_map_get(&sampled, 0, firefox->slice_metric) != PFL_NONE;
     firefox->period = sampled.count == 1 && lightest == heaviest && !mixed ? lightest : 0;
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows * 2 && !firefox->main_metric; i++) {
         struct metrics_row row = metrics_get(metrics, i % metrics->rows);
         pfl_name code = pfl_dict_find(&source->names, row.metric);
-        if (pfl_map_get(&sampled, 0, code) != PFL_NONE && row.tracepoint == (i >= metrics->rows))
+        if (pfl_map_get(&sampled, 0, code) != PFL_NONE &&
+            (row.tracepoint || code == firefox->slice_metric) == (i >= metrics->rows))
             firefox->main_metric = code;
     }
+    if (!firefox->main_metric && pfl_map_get(&sampled, 0, firefox->slice_metric) != PFL_NONE)
+        firefox->main_metric = firefox->slice_metric;
     if (firefox->main_metric)
-        return pfl_lose(&firefox->exporting->losses, &regions_left_out, firefox->has_regions, "%s", "");
+        return NULL;
     if (firefox->exporting->options->archive) { // An idle run is no reason for a whole archive to fail.
         firefox->start = firefox->start == INT64_MAX ? 0 : firefox->start;
         return pfl_lose(&firefox->exporting->losses, &empty_profile, 1, "%s", "");
     }
     return pfl_fail(PFL_EMPTY, source->input.path,
-                    firefox->has_regions
-                        ? "`perfloom export folded` takes regions too"
-                        : "widen the filter, if there is one; `perfloom info` shows what the recording has",
-                    "there are no samples, and a Firefox profile is made of those");
+                    "widen the filter, if there is one; `perfloom info` shows what the recording has",
+                    "there are no samples or slices, and a Firefox profile is made of those");
 }
 
 // Whoever asks for named profiles may never read a report, so the export says itself when many names are missing.
@@ -170,7 +169,7 @@ static int64_t interval_of(const struct firefox *firefox)
             if (track->series.at[i].metric == firefox->main_metric &&
                 (!busiest || track->series.at[i].samples.count > busiest->samples.count))
                 busiest = &track->series.at[i];
-    size_t count = busiest ? busiest->samples.count - 1 : 0;
+    size_t count = busiest && busiest->samples.count ? busiest->samples.count - 1 : 0;
     int64_t gaps[GAPS] = {0};
     for (size_t i = 0; count && i < GAPS; i++) {
         const struct firefox_sample *sample = &busiest->samples.at[count * i / GAPS];
@@ -220,6 +219,7 @@ static void put_meta(struct firefox *firefox)
                  i ? "," : ",\"categories\":[", categories[i][0], categories[i][1]);
     static const char *const schemas[][4] = {{"Switch", "reason", "Reason", "string"},
                                              {"Lost", "count", "Samples", "integer"},
+                                             {"Slice", "kind", "Kind", "string"},
                                              {"Tracepoint", "period", "Occurrences", "integer"}};
     for (size_t i = 0; i < COUNT_OF(schemas); i++)
         pfl_putf(out,
@@ -235,15 +235,15 @@ static pfl_error *put_profile(struct firefox *firefox)
     struct pfl_exporting *exporting = firefox->exporting;
     // Line tables cost more than all else, and without inlined frames the lines would be those of calls not shown.
     uint64_t lines = exporting->source->settings->options.no_inline ? PFL_BIT(frames_file) | PFL_BIT(frames_line) : 0;
-    bool with_regions = exporting->source->fills & PFL_TABLE_BIT(TABLE_call_paths);
     struct pfl_request request = {.columns = {[TABLE_frames] = ~lines,
-                                              [TABLE_slices] = with_regions ? PFL_BIT(slices_name) : 0,
+                                              [TABLE_slices] = PFL_NESTING_COLUMNS,
                                               [TABLE_binaries] = PFL_ALL_COLUMNS,
                                               [TABLE_markers] = PFL_ALL_COLUMNS}};
     TRY(pfl_export_scan(exporting, request, take, firefox));
     const struct pfl_open_options *options = &exporting->source->settings->options;
     if (exporting->options->archive || options->symbols || options->symbol_servers)
         TRY(count_nameless(firefox));
+    TRY(firefox_sample_slices(firefox));
     TRY(firefox_merge_off_cpu(firefox));
     firefox_sort_tracks(firefox);
     TRY(survey(firefox));
@@ -279,6 +279,7 @@ static pfl_error *write_firefox(struct pfl_exporting *exporting)
             free(track->series.at[i].samples.at);
         free(track->series.at);
         free(track->markers.at);
+        free(track->slices.at);
     }
     free(firefox.tracks);
     free(firefox.trackless_markers.at);
@@ -289,5 +290,5 @@ static pfl_error *write_firefox(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_firefox_exporter = {
-    "firefox", PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths), .write = write_firefox};
+const struct pfl_exporter pfl_firefox_exporter = {"firefox", PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_slices),
+                                                  .merges = true, .write = write_firefox};

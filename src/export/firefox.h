@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "export/export.h"
+#include "export/nesting.h"
 
 enum firefox_category { FIREFOX_OTHER, FIREFOX_USER, FIREFOX_KERNEL, FIREFOX_JIT, FIREFOX_JAVA, FIREFOX_OFF_CPU };
 
@@ -26,6 +27,7 @@ struct firefox_series {
 struct firefox_track {
     VEC(struct firefox_series) series;
     VEC(struct markers_row) markers;
+    pfl_slice_list slices;
 };
 
 struct firefox {
@@ -35,14 +37,14 @@ struct firefox {
     struct firefox_track *tracks;
     size_t track_count;
     VEC(struct markers_row) trackless_markers;
-    atomic_bool has_regions;
+    pfl_name slice_metric; /**< That of the samples that are made of slices. */
     uint32_t first_off_cpu_frame;
 
     struct pfl_map string_index;
     VEC(pfl_name) strings;
 
     int64_t start;        /**< The time that the profile calls 0. */
-    pfl_name main_metric; /**< The first that has samples; a tracepoint only if no other has. */
+    pfl_name main_metric; /**< The first that has samples; a tracepoint or slices only if no other has. */
     int64_t period;       /**< If there is one event and it is the same for all samples, else 0. */
 };
 
@@ -77,6 +79,7 @@ static inline void firefox_put_index(struct pfl_buffer *out, uint32_t index, con
         pfl_put_u64(out, index);
 }
 
+MUST_USE pfl_error *firefox_sample_slices(struct firefox *firefox);
 MUST_USE pfl_error *firefox_merge_off_cpu(struct firefox *firefox);
 /** Puts the samples and markers of each track in time order. */
 void firefox_sort_tracks(struct firefox *firefox);

@@ -8,7 +8,8 @@
 struct marker {
     int64_t start, end, amount; /**< `end` is PFL_NULL_I64 for an instant. */
     uint32_t name, stack;
-    const char *reason; /**< Set for a switch. */
+    const char *reason;   /**< Set for a switch. */
+    const char *category; /**< Set for a slice. */
 };
 
 struct process {
@@ -44,7 +45,9 @@ static int row_order(const void *left, const void *right)
 static int marker_order(const void *left, const void *right)
 {
     const struct marker *a = left, *b = right;
-    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->name, b->name);
+    return a->start != b->start                             ? ORDER(a->start, b->start)
+           : a->category && b->category && a->end != b->end ? ORDER(b->end, a->end)
+                                                            : ORDER(a->name, b->name);
 }
 
 // Samples come in file order, which is time order unless the thread moved between CPUs.
@@ -99,6 +102,13 @@ static pfl_error *list_markers(struct thread *thread)
             TRY(VEC_PUSH(&thread->markers,
                          (struct marker){sample->time, PFL_NULL_I64, sample->weight, name, sample->stack, NULL}));
     }
+    for (size_t i = 0; i < thread->track->slices.count; i++) {
+        const struct pfl_slice *slice = &thread->track->slices.at[i];
+        struct marker marker = {slice->start, slice->end,
+                                .category = pfl_dict_cstr(&firefox->exporting->source->names, slice->category)};
+        TRY(firefox_string(firefox, slice->name, &marker.name));
+        TRY(VEC_PUSH(&thread->markers, marker));
+    }
     VEC_SORT(&thread->markers, marker_order);
     return NULL;
 }
@@ -118,7 +128,11 @@ static void put_stack(struct pfl_buffer *out, uint32_t stack)
 
 static void put_payload(const struct firefox *firefox, const struct marker *marker)
 {
-    if (marker->reason) {
+    if (marker->category) {
+        pfl_puts(firefox->out, "{\"type\":\"Slice\",\"kind\":");
+        pfl_put_json_string(firefox->out, pfl_cstr(marker->category));
+        pfl_putc(firefox->out, '}');
+    } else if (marker->reason) {
         pfl_putf(firefox->out, "{\"type\":\"Switch\",\"reason\":\"%s\"}", marker->reason);
     } else if (marker->name == FIREFOX_LOST_SAMPLES) {
         pfl_putf(firefox->out, "{\"type\":\"Lost\",\"count\":%" PRId64 "}", marker->amount);
@@ -149,7 +163,8 @@ static pfl_error *put_samples(struct firefox *firefox, const struct firefox_seri
     const struct firefox_sample *samples = series->samples.at;
     size_t count = series->samples.count;
     bool in_ms =
-        !firefox->period && pfl_str_is(pfl_source_metric(firefox->exporting->source, series->metric).unit, "ns");
+        !firefox->period && (series->metric == firefox->slice_metric ||
+                             pfl_str_is(pfl_source_metric(firefox->exporting->source, series->metric).unit, "ns"));
     pfl_puts(out, "\"samples\":{");
     FIREFOX_COLUMN(firefox, "stack", count, put_stack(out, samples[i].stack));
     FIREFOX_COLUMN(firefox, "time", count, firefox_put_ms(out, samples[i].time - firefox->start));
@@ -169,14 +184,18 @@ static void put_identity(struct thread *thread, const char *event)
     struct tracks_row row = thread->row;
     int64_t tid = row.tid != PFL_NULL_I64 ? row.tid : row.track;
     pfl_buffer_set(text, "%s", pfl_dict_cstr(&source->names, row.name));
-    if (!text->size)
+    if (!text->size || (row.rank != PFL_NULL_I64 && !thread->firefox->exporting->merge)) {
+        text->size = 0;
         pfl_put_track(text, source, row.track);
+    }
     if (event)
         pfl_putf(text, " [%s]", event);
     pfl_puts(out, "\"name\":");
     pfl_put_json_string(out, pfl_buffer_str(text));
     pfl_puts(out, ",\"processName\":");
-    pfl_put_json_string(out, pfl_cstr(pfl_dict_cstr(&source->names, row.process ? row.process : row.name)));
+    pfl_put_json_string(out, row.process || row.name
+                                 ? pfl_dict_str(&source->names, row.process ? row.process : row.name)
+                                 : pfl_buffer_str(text));
     pfl_putf(out, ",\"pid\":\"%" PRId64, thread->process->id);
     if (thread->process->earlier_lives)
         pfl_putf(out, ".%" PRIu32, thread->process->earlier_lives);
@@ -190,11 +209,10 @@ static void put_identity(struct thread *thread, const char *event)
     pfl_putf(out, ",\"isMainThread\":%s", !event && row.track == thread->process->main_track ? "true" : "false");
 }
 
-static pfl_error *put_thread(struct thread *thread, const struct firefox_series *series, bool first)
+static pfl_error *put_thread(struct thread *thread, const struct firefox_series *series, bool is_main, bool first)
 {
     struct firefox *firefox = thread->firefox;
     struct pfl_buffer *out = firefox->out;
-    bool is_main = series->metric == firefox->main_metric;
     pfl_puts(out, first ? "{" : ",{");
     put_identity(thread, is_main ? NULL : pfl_dict_cstr(&firefox->exporting->source->names, series->metric));
     pfl_puts(out, ",\"processType\":\"default\",\"pausedRanges\":[],\"processStartupTime\":");
@@ -220,15 +238,18 @@ static pfl_error *put_track(struct thread *thread, size_t *written)
     struct firefox_series main = {.metric = thread->firefox->main_metric};
     for (size_t i = 0; i < track->series.count; i++)
         main = track->series.at[i].metric == main.metric ? track->series.at[i] : main;
+    if (!main.samples.count && track->series.count &&
+        track->series.at[track->series.count - 1].metric == thread->firefox->slice_metric)
+        main = track->series.at[track->series.count - 1];
     thread->markers.count = 0;
     thread->takes_trackless = !thread->trackless_taken && main.samples.count;
     thread->trackless_taken |= thread->takes_trackless;
     TRY(list_markers(thread));
     if (main.samples.count || thread->markers.count)
-        TRY(put_thread(thread, &main, (*written)++ == 0));
+        TRY(put_thread(thread, &main, true, (*written)++ == 0));
     for (size_t i = 0; i < track->series.count; i++)
         if (track->series.at[i].metric != main.metric)
-            TRY(put_thread(thread, &track->series.at[i], (*written)++ == 0));
+            TRY(put_thread(thread, &track->series.at[i], false, (*written)++ == 0));
     return NULL;
 }
 
@@ -287,7 +308,7 @@ static pfl_error *put_tracks(struct thread *thread)
     thread->row = (struct tracks_row){.start = PFL_NULL_I64, .end = PFL_NULL_I64};
     thread->markers.count = thread->earlier_lives = 0;
     TRY(pfl_intern(&firefox->exporting->source->names, pfl_cstr("no samples"), &thread->row.name));
-    return put_thread(thread, &(struct firefox_series){0}, true);
+    return put_thread(thread, &(struct firefox_series){0}, true, true);
 }
 
 pfl_error *firefox_put_threads(struct firefox *firefox)

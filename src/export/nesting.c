@@ -1,0 +1,69 @@
+#include "export/nesting.h"
+
+static const struct pfl_loss_kind cut_short = {
+    "overlapping_slices", "a slice overlaps too many others, and was cut short",
+    "slices overlap too many others, and were cut short", "`perfloom table slices` has them whole", false};
+
+struct nesting {
+    pfl_slice_visitor *visit;
+    void *context;
+    VEC(const struct pfl_slice *) lanes[PFL_MOST_LANES];
+};
+
+// Among those that start together: callers, then what takes no time, then the longest.
+static int by_start(const void *left, const void *right)
+{
+    const struct pfl_slice *a = left, *b = right;
+    if (a->start != b->start || a->depth != b->depth)
+        return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->depth, b->depth);
+    return ORDER((uint64_t)(b->end - b->start - 1), (uint64_t)(a->end - a->start - 1));
+}
+
+static const struct pfl_slice *innermost(const struct nesting *nesting, unsigned lane)
+{
+    return nesting->lanes[lane].count ? nesting->lanes[lane].at[nesting->lanes[lane].count - 1] : NULL;
+}
+
+// Ends what is over by the time that `next` starts; with NULL, everything.
+static pfl_error *end_before(struct nesting *nesting, unsigned lane, const struct pfl_slice *next)
+{
+    for (const struct pfl_slice *open; (open = innermost(nesting, lane)); nesting->lanes[lane].count--) {
+        if (next && (open->end > next->start || (open->end == next->end && open->depth < next->depth)))
+            break;
+        TRY(nesting->visit(nesting->context, lane, open, false));
+    }
+    return NULL;
+}
+
+static pfl_error *nest(struct nesting *nesting, pfl_slice_list *slices, struct pfl_losses *losses)
+{
+    for (size_t i = 0; i < slices->count; i++) {
+        struct pfl_slice *slice = &slices->at[i];
+        for (unsigned lane = 0;; lane++) {
+            TRY(end_before(nesting, lane, slice));
+            const struct pfl_slice *open = innermost(nesting, lane);
+            // One request does not call another of its kind, so those go side by side.
+            bool fits = !open || (open->end >= slice->end && (slice->is_region || open->category != slice->category));
+            if (!fits && lane + 1 < PFL_MOST_LANES)
+                continue;
+            TRY(pfl_lose(losses, &cut_short, open && open->end < slice->end, "%s", ""));
+            slice->end = open ? MIN(slice->end, open->end) : slice->end;
+            TRY(VEC_PUSH(&nesting->lanes[lane], slice));
+            TRY(nesting->visit(nesting->context, lane, slice, true));
+            break;
+        }
+    }
+    for (unsigned lane = 0; lane < PFL_MOST_LANES; lane++)
+        TRY(end_before(nesting, lane, NULL));
+    return NULL;
+}
+
+pfl_error *pfl_nest_slices(pfl_slice_list *slices, pfl_slice_visitor *visit, void *context, struct pfl_losses *losses)
+{
+    struct nesting nesting = {visit, context};
+    VEC_SORT(slices, by_start);
+    pfl_error *error = nest(&nesting, slices, losses);
+    for (unsigned lane = 0; lane < PFL_MOST_LANES; lane++)
+        free(nesting.lanes[lane].at);
+    return error;
+}
