@@ -38,6 +38,7 @@
     T(off_cpu, COMPUTED, "Where threads left the CPU, the longest time first.") \
     T(rank_totals, COMPUTED, "For the recordings of an MPI job's processes: the cost of each rank. It pools sources.") \
     T(rank_profile, COMPUTED, "Their cost by function, and how unevenly the ranks share it. It pools sources.") \
+    T(io_functions, COMPUTED, "What ran during the I/O of the 32 costliest files, given I/O logs beside profiles or traces. It pools sources.") \
     T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
     T(call_tree, COMPUTED, "Calls merged by function, depth first, down to 1% of the total. `report --tree` takes other limits.") \
     T(callers, REPORTED, "The callers of one function, then theirs, depth first. Only `report --callers` gives it.") \
@@ -244,6 +245,19 @@
     X(t, least, AMOUNT, "The lowest own cost of any rank.") \
     X(t, most, AMOUNT, "The highest.") \
     X(t, most_rank, INT, "The rank that has the highest.")
+
+#define PFL_COLUMNS_io_functions(X, t) \
+    X(t, file, TEXT, "The file. It counts as busy between requests that are at most 10 ms apart.") \
+    X(t, traced, FLAG, "Its requests are known. If not, it counts as busy from its first read or write to its last.") \
+    X(t, recording, ID, "The source that the functions are from.") \
+    X(t, metric, TEXT, "That source's first, or the one that `--event` picks.") \
+    X(t, unit, TEXT, "The unit of `self` and `total`.") \
+    X(t, name, TEXT, "The function or region, as in `profile`.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, depth, ID, "The fewest callers that it had.") \
+    X(t, self, AMOUNT, "Its own cost while the file was busy.") \
+    X(t, total, AMOUNT, "The same with its callees. Recursion counts once.") \
+    X(t, share, REAL, "`total` as a part of all that the recording has in that time.")
 
 #define PFL_TREE_COLUMNS(X, t, depth_doc, self_doc, total_doc) \
     X(t, metric, TEXT, "The event, or `time` for slices.") \
