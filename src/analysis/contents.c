@@ -37,7 +37,8 @@ static pfl_error *finish(void *state)
     for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
         if (((*analysis)->needs & study->source->fills) && (has_costs || *analysis != &pfl_costs_analysis))
             given |= (*analysis)->gives;
-    given &= ~(PFL_TABLE_BIT(TABLE_rank_totals) | PFL_TABLE_BIT(TABLE_rank_profile)); // One source never fills them.
+    given &= ~(PFL_TABLE_BIT(TABLE_rank_totals) | PFL_TABLE_BIT(TABLE_rank_profile) |
+               PFL_TABLE_BIT(TABLE_io_functions)); // One source never fills them.
     given &= contents->rows[TABLE_samples] && contents->rows[TABLE_slices] ? given : ~PFL_TABLE_BIT(TABLE_off_cpu);
     SCOPED_BUFFER(columns);
     for (unsigned table = 0; table < PFL_TABLE_COUNT; table++) {

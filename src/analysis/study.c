@@ -6,7 +6,7 @@ enum { MOST_AT_ONCE = 32, SOURCES_PER_STEP = 256 };
 const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1] = {
     &pfl_costs_analysis,       &pfl_parallel_analysis, &pfl_results_analysis,      &pfl_io_analysis,
     &pfl_overheads_analysis,   &pfl_schedule_analysis, &pfl_time_profile_analysis, &pfl_region_metrics_analysis,
-    &pfl_file_totals_analysis, &pfl_contents_analysis};
+    &pfl_file_totals_analysis, &pfl_overlap_analysis,  &pfl_contents_analysis};
 
 /** One source, from when it is opened until its tables are kept. */
 struct outcome {
@@ -34,7 +34,7 @@ static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *bat
 {
     void *const *states = context;
     for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
-        if (states[i])
+        if (states[i] && pfl_analyses[i]->take)
             TRY(pfl_analyses[i]->take(states[i], lane, batch));
     return NULL;
 }
@@ -51,8 +51,7 @@ static pfl_error *commit(void *context, unsigned lane)
 pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_request *request,
                            const struct pfl_consumer *consumer)
 {
-    SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
-    return pfl_scan_source(study->opened, study->job, request, consumer, &losses);
+    return pfl_scan_again(study->opened, study->job, request, consumer);
 }
 
 static pfl_error *study_source(const struct studying *studying, struct outcome *outcome)
@@ -71,6 +70,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
                                 .lanes = pfl_lane_count(outcome->opened, studying->job),
                                 .out = out,
                                 .job = studying->job,
+                                .trace = studying->trace,
                                 .among = studying->trace->entries.count};
     if (pfl_study_wants(study, TABLE_diagnostics) || pfl_study_wants(study, TABLE_findings))
         study->request.columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
@@ -83,16 +83,18 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
                         &(struct pfl_consumer){outcome->states, take, commit}, &outcome->losses));
     TRY(pfl_losses_list(&outcome->losses, source->input.path, &out->of[TABLE_diagnostics]));
     for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
-        if (outcome->states[i])
+        if (outcome->states[i] && pfl_analyses[i]->finish)
             TRY(pfl_analyses[i]->finish(outcome->states[i]));
     return pfl_study_wants(study, TABLE_findings) ? pfl_findings_list(&study->findings, out) : NULL;
 }
 
 static void clear_outcome(pfl_trace *trace, struct outcome *outcome)
 {
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
-        if (outcome->states[i])
-            pfl_analyses[i]->destroy(TAKE(outcome->states[i]));
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+        void *state = TAKE(outcome->states[i]);
+        if (state && pfl_analyses[i]->destroy)
+            pfl_analyses[i]->destroy(state);
+    }
     pfl_findings_free(&outcome->study.findings);
     outcome->study.findings = (struct pfl_findings){0};
     if (TAKE(outcome->opened))

@@ -27,6 +27,7 @@ struct pfl_study {
     struct pfl_table_set *out; /**< `diagnostics` is filled before any analysis finishes. */
     struct pfl_findings findings;
     const struct pfl_job *job;
+    pfl_trace *trace;
     size_t among; /**< How many sources the trace has. */
 };
 
@@ -51,7 +52,7 @@ struct pfl_analysis {
     pfl_table_bits reported;   /**< What a report holds, besides the tables that every report has. */
     enum pfl_table main_table; /**< What a report holds in the formats that take one table. */
 
-    /** Adds what it needs to the study's request. `destroy` is called whenever this has set `*state`. */
+    /** Adds what it needs to the study's request. The others are called if this sets `*state`, and may be NULL. */
     pfl_error *(*create)(struct pfl_study *study, void **state);
     pfl_error *(*take)(void *state, unsigned lane, const struct pfl_batch *batch);
     pfl_error *(*commit)(void *state, unsigned lane);
@@ -69,9 +70,9 @@ struct pfl_analysis {
 
 extern const struct pfl_analysis pfl_costs_analysis, pfl_parallel_analysis, pfl_results_analysis, pfl_io_analysis,
     pfl_overheads_analysis, pfl_schedule_analysis, pfl_time_profile_analysis, pfl_region_metrics_analysis,
-    pfl_file_totals_analysis, pfl_contents_analysis;
+    pfl_file_totals_analysis, pfl_overlap_analysis, pfl_contents_analysis;
 
-enum { PFL_ANALYSIS_COUNT = 10 };
+enum { PFL_ANALYSIS_COUNT = 11 };
 
 /** Up to a NULL. The first that applies to a source *leads* it: its page is the source's report. */
 extern const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1];

@@ -44,7 +44,8 @@ static pfl_error *write_pages(const struct document *document, const struct pfl_
                  {&pfl_results_analysis, pfl_write_result_pages},
                  {&pfl_io_analysis, pfl_write_io_pages},
                  {&pfl_overheads_analysis, pfl_write_overhead_pages},
-                 {&pfl_schedule_analysis, pfl_write_schedule_pages}};
+                 {&pfl_schedule_analysis, pfl_write_schedule_pages},
+                 {&pfl_overlap_analysis, pfl_write_overlap_page}};
     SCOPED_FREE const struct pfl_table_set **sources = NULL;
     TRY(ALLOCATE(sources, answers->count));
     for (size_t kind = 0, written = 0; kind < COUNT_OF(kinds); kind++) {
@@ -52,7 +53,8 @@ static pfl_error *write_pages(const struct document *document, const struct pfl_
         for (size_t i = 0; i < answers->count + answers->pooled; i++)
             if (answers->leads[i] == kinds[kind].lead)
                 *(i < answers->count ? &sources[pages.count++] : &pages.pooled) = &answers->sources[i];
-        if (!pages.count)
+        if (!pages.count &&
+            !(pages.pooled && pages.pooled->of[TABLE_io_functions].rows + pages.pooled->of[TABLE_findings].rows))
             continue;
         pfl_puts(&output->text, written++ ? "\n\n" : "");
         TRY(kinds[kind].write(&pages, output));

@@ -22,7 +22,8 @@ static size_t end_of_file(const struct pfl_batch *rows, size_t first)
 {
     struct io_functions_row row = io_functions_get(rows, first);
     size_t end = first + 1;
-    while (end < rows->rows && io_functions_get(rows, end).recording == row.recording && pfl_str_order(io_functions_get(rows, end).file, row.file) == 0)
+    while (end < rows->rows && io_functions_get(rows, end).recording == row.recording &&
+           pfl_str_order(io_functions_get(rows, end).file, row.file) == 0)
         end++;
     return end;
 }
@@ -61,7 +62,8 @@ pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_outp
     if (rows->rows)
         TRY(pfl_grid_put(&grid, output));
     if (any_untraced)
-        pfl_page_remark(output, pfl_cstr("† From its first access to its last. DXT_ENABLE_IO_TRACE=1 records each request."));
+        pfl_page_remark(output,
+                        pfl_cstr("† From its first access to its last. DXT_ENABLE_IO_TRACE=1 records each request."));
     if (any_left_out)
         pfl_page_remark(output, pfl_cstr("… and more, which `perfloom table io_functions` lists"));
     return NULL;

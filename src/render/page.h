@@ -16,6 +16,7 @@ struct pfl_pages {
 MUST_USE pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_output *output);
 MUST_USE pfl_error *pfl_write_ranks_page(const struct pfl_table_set *pooled, unsigned top, struct pfl_output *output);
 MUST_USE pfl_error *pfl_write_result_pages(const struct pfl_pages *pages, struct pfl_output *output);
+MUST_USE pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_output *output);
 MUST_USE pfl_error *pfl_write_io_pages(const struct pfl_pages *pages, struct pfl_output *output);
 MUST_USE pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_output *output);
 MUST_USE pfl_error *pfl_write_schedule_pages(const struct pfl_pages *pages, struct pfl_output *output);

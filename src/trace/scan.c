@@ -89,7 +89,8 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
     return error;
 }
 
-pfl_error *pfl_scan_again(struct pfl_opened *opened, const struct pfl_job *job, const struct pfl_request *request, const struct pfl_consumer *consumer)
+pfl_error *pfl_scan_again(struct pfl_opened *opened, const struct pfl_job *job, const struct pfl_request *request,
+                          const struct pfl_consumer *consumer)
 {
     SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
     return pfl_scan_source(opened, job, request, consumer, &losses);

@@ -20,7 +20,8 @@ MUST_USE pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_
                                     struct pfl_losses *losses);
 
 /** The same for a source whose losses have been counted by an earlier scan. */
-MUST_USE pfl_error *pfl_scan_again(struct pfl_opened *opened, const struct pfl_job *job, const struct pfl_request *request, const struct pfl_consumer *consumer);
+MUST_USE pfl_error *pfl_scan_again(struct pfl_opened *opened, const struct pfl_job *job,
+                                   const struct pfl_request *request, const struct pfl_consumer *consumer);
 
 /** Produces a table that readers fill, for all sources in turn. It keeps the trace alive. */
 MUST_USE pfl_error *pfl_produce_table(pfl_trace *trace, const struct pfl_selection *selection,

@@ -62,7 +62,7 @@ def test_the_number_of_threads_changes_nothing(tmp_path, kind):
         (["INPUT"], "export --help"),
         (["chrome", "INPUT"], "firefox, folded"),
         (["firefox", "INPUT", "--format", "json"], "--format"),
-        (["firefox", "INPUT", "INPUT"], "one recording"),
+        (["st-job-stats", "INPUT"], "these do: firefox, folded, perfetto, pprof, flamegraph"),
     ],
 )
 def test_misuse_is_explained(arguments, output, words, message):

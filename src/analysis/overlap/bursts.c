@@ -12,7 +12,8 @@ struct gathering {
     pthread_mutex_t lock;
 };
 
-static pfl_error *add_burst(struct gathering *gathering, struct pfl_str name, bool traced, struct pfl_burst burst, int64_t io_time)
+static pfl_error *add_burst(struct gathering *gathering, struct pfl_str name, bool traced, struct pfl_burst burst,
+                            int64_t io_time)
 {
     struct pfl_busy_files *files = gathering->files;
     pfl_name code;
@@ -60,7 +61,8 @@ static pfl_error *take_request(struct gathering *gathering, const struct pfl_bat
 {
     int64_t rank = tracks_get(&gathering->source->held.of[TABLE_tracks], row.track).rank;
     return add_burst(gathering, pfl_dict_str(batch->names, row.name), true,
-                     (struct pfl_burst){MAX(rank, ALL_RANKS), row.start, row.start + MAX(row.duration, 0)}, row.duration);
+                     (struct pfl_burst){MAX(rank, ALL_RANKS), row.start, row.start + MAX(row.duration, 0)},
+                     row.duration);
 }
 
 static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
@@ -69,7 +71,8 @@ static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *bat
     pfl_error *error = NULL;
     pthread_mutex_lock(&gathering->lock);
     for (size_t i = 0; i < batch->rows && !error; i++)
-        error = batch->schema->table == TABLE_slices ? take_request(gathering, batch, slices_get(batch, i)) : take_record(gathering, batch, i);
+        error = batch->schema->table == TABLE_slices ? take_request(gathering, batch, slices_get(batch, i))
+                                                     : take_record(gathering, batch, i);
     pthread_mutex_unlock(&gathering->lock);
     return error;
 }
@@ -77,7 +80,8 @@ static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *bat
 static int by_io_time(const void *left, const void *right, void *names)
 {
     const struct pfl_busy_file *a = left, *b = right;
-    return a->io_time != b->io_time ? ORDER(b->io_time, a->io_time) : pfl_str_order(pfl_dict_str(names, a->name), pfl_dict_str(names, b->name));
+    return a->io_time != b->io_time ? ORDER(b->io_time, a->io_time)
+                                    : pfl_str_order(pfl_dict_str(names, a->name), pfl_dict_str(names, b->name));
 }
 
 static int by_rank_then_time(const void *left, const void *right)
@@ -107,7 +111,8 @@ static pfl_error *join_bursts(struct pfl_busy_file *file)
     return NULL;
 }
 
-pfl_error *pfl_find_busy_files(pfl_trace *trace, const struct pfl_job *job, const struct pfl_clocks *clocks, struct pfl_busy_files *out)
+pfl_error *pfl_find_busy_files(pfl_trace *trace, const struct pfl_job *job, const struct pfl_clocks *clocks,
+                               struct pfl_busy_files *out)
 {
     pfl_dict_init(&out->names);
     struct gathering gathering = {.files = out, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -145,7 +150,8 @@ int64_t pfl_time_in_bursts(const struct pfl_busy_file *file, int64_t rank, int64
     const struct pfl_burst *bursts = file->bursts.at;
     rank = file->has_ranks ? MAX(rank, ALL_RANKS) : ALL_RANKS;
     int64_t sum = 0;
-    for (size_t i = FIRST_WITHOUT(j, 0, file->bursts.count, bursts[j].rank < rank || (bursts[j].rank == rank && bursts[j].end <= start));
+    for (size_t i = FIRST_WITHOUT(j, 0, file->bursts.count,
+                                  bursts[j].rank < rank || (bursts[j].rank == rank && bursts[j].end <= start));
          i < file->bursts.count && bursts[i].rank == rank && bursts[i].start < end; i++)
         sum += MIN(end, bursts[i].end) - MAX(start, bursts[i].start);
     return sum;

@@ -10,6 +10,7 @@ struct joining {
     pfl_trace *trace;
     const struct pfl_job *job;
     pfl_table_bits fills;
+    bool *sound; /**< By source: it was read without a failure. */
 };
 
 struct function_cost {
@@ -59,7 +60,8 @@ static pfl_error *take_sample(struct matching *matching, struct samples_row row)
 {
     if (row.event != matching->event || row.time == PFL_NULL_I64 || row.weight == PFL_NULL_I64 || row.stack == PFL_NONE)
         return NULL;
-    int64_t rank = tracks_of(&matching->source->held.of[TABLE_tracks]).rank[row.track], time = row.time + matching->shift;
+    int64_t rank = tracks_of(&matching->source->held.of[TABLE_tracks]).rank[row.track],
+            time = row.time + matching->shift;
     for (uint32_t file = 0; file < matching->files->list.count; file++) {
         if (!pfl_time_in_bursts(&matching->files->list.at[file], rank, time, time + 1))
             continue;
@@ -73,7 +75,8 @@ static pfl_error *take_sample(struct matching *matching, struct samples_row row)
     return NULL;
 }
 
-static pfl_error *find_callee_time(struct matching *matching, uint32_t file, uint32_t track, uint32_t depth, size_t *out)
+static pfl_error *find_callee_time(struct matching *matching, uint32_t file, uint32_t track, uint32_t depth,
+                                   size_t *out)
 {
     uint64_t key = (uint64_t)track << 32 | depth;
     *out = MIN(pfl_map_get(&matching->callee_index, file, key), matching->callee_times.count);
@@ -86,7 +89,8 @@ static pfl_error *find_callee_time(struct matching *matching, uint32_t file, uin
 // A slice comes after its callees.
 static pfl_error *take_slice(struct matching *matching, struct slices_row row)
 {
-    int64_t rank = tracks_of(&matching->source->held.of[TABLE_tracks]).rank[row.track], start = row.start + matching->shift;
+    int64_t rank = tracks_of(&matching->source->held.of[TABLE_tracks]).rank[row.track],
+            start = row.start + matching->shift;
     for (uint32_t file = 0; file < matching->files->list.count; file++) {
         int64_t time = pfl_time_in_bursts(&matching->files->list.at[file], rank, start, start + row.duration);
         if (!time)
@@ -148,33 +152,43 @@ static int by_file_then_total(const void *left, const void *right, void *context
     const struct pfl_functions *functions = context;
     int order = a->file != b->file ? ORDER(a->file, b->file) : ORDER(b->total, a->total);
     order = order ? order : ORDER(a->depth, b->depth);
-    order = order ? order : pfl_str_order(pfl_dict_str(functions->names, functions->list.at[a->function].name), pfl_dict_str(functions->names, functions->list.at[b->function].name));
-    return order ? order : pfl_str_order(pfl_dict_str(functions->names, functions->list.at[a->function].module), pfl_dict_str(functions->names, functions->list.at[b->function].module));
+    order = order ? order
+                  : pfl_str_order(pfl_dict_str(functions->names, functions->list.at[a->function].name),
+                                  pfl_dict_str(functions->names, functions->list.at[b->function].name));
+    return order ? order
+                 : pfl_str_order(pfl_dict_str(functions->names, functions->list.at[a->function].module),
+                                 pfl_dict_str(functions->names, functions->list.at[b->function].module));
 }
 
 static pfl_error *list_costs(struct matching *matching, struct pfl_batch *out)
 {
     const struct pfl_dict *names = matching->functions.names;
     if (matching->costs.count)
-        qsort_r(matching->costs.at, matching->costs.count, sizeof *matching->costs.at, by_file_then_total, &matching->functions);
+        qsort_r(matching->costs.at, matching->costs.count, sizeof *matching->costs.at, by_file_then_total,
+                &matching->functions);
     for (size_t i = 0; i < matching->costs.count; i++) {
         const struct function_cost *cost = &matching->costs.at[i];
         const struct pfl_busy_file *file = &matching->files->list.at[cost->file];
         const struct pfl_function *function = &matching->functions.list.at[cost->function];
-        TRY(io_functions_add(out, (struct io_functions_row){pfl_dict_str(&matching->files->names, file->name), file->traced, matching->source->number,
-                                                            matching->metric.metric, matching->metric.unit, pfl_dict_str(names, function->name),
-                                                            pfl_dict_str(names, function->module), cost->depth, cost->self, cost->total,
-                                                            pfl_share(cost->total, matching->wholes[cost->file])}));
+        TRY(io_functions_add(
+            out, (struct io_functions_row){pfl_dict_str(&matching->files->names, file->name), file->traced,
+                                           matching->source->number, matching->metric.metric, matching->metric.unit,
+                                           pfl_dict_str(names, function->name), pfl_dict_str(names, function->module),
+                                           cost->depth, cost->self, cost->total,
+                                           pfl_share(cost->total, matching->wholes[cost->file])}));
     }
     return NULL;
 }
 
 // As in a report, the first metric counts, unless the user has picked one.
-static pfl_error *match(struct matching *matching, struct pfl_opened *opened, const struct pfl_job *job, struct pfl_batch *out)
+static pfl_error *match(struct matching *matching, struct pfl_opened *opened, const struct pfl_job *job,
+                        struct pfl_batch *out)
 {
     struct pfl_source *source = &opened->source;
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
-    matching->metric = opened->filter.metric ? pfl_source_metric(source, opened->filter.metric) : metrics->rows ? metrics_get(metrics, 0) : (struct metrics_row){0};
+    matching->metric = opened->filter.metric ? pfl_source_metric(source, opened->filter.metric)
+                       : metrics->rows       ? metrics_get(metrics, 0)
+                                             : (struct metrics_row){0};
     struct pfl_request request = {0};
     if (pfl_str_is(matching->metric.table, "samples")) {
         matching->event = pfl_dict_find(&source->names, matching->metric.metric);
@@ -188,7 +202,8 @@ static pfl_error *match(struct matching *matching, struct pfl_opened *opened, co
     return list_costs(matching, out);
 }
 
-static pfl_error *match_source(const struct joining *joining, struct matching matching, uint32_t number, struct pfl_batch *out)
+static pfl_error *match_source(const struct joining *joining, struct matching matching, uint32_t number,
+                               struct pfl_batch *out)
 {
     struct pfl_opened *opened;
     TRY(pfl_source_acquire(joining->trace, joining->job, number, &opened));
@@ -209,9 +224,13 @@ static pfl_error *match_source(const struct joining *joining, struct matching ma
 static pfl_error *doubt_clock(const struct pfl_entry *entry, struct pfl_batch *findings)
 {
     SCOPED_BUFFER(message);
-    pfl_putf(&message, "%s has no common clock with the other sources, so they are taken to start together. Move it with --align SOURCE=OFFSET; perf needs -k mono to record the time of day.", entry->path);
+    pfl_putf(&message,
+             "%s has no common clock with the other sources, so they are taken to start together. Move it with --align "
+             "SOURCE=OFFSET; perf needs -k mono to record the time of day.",
+             entry->path);
     TRY(pfl_buffer_check(&message));
-    return findings_add(findings, (struct findings_row){pfl_cstr("no_common_clock"), pfl_cstr("warning"), pfl_cstr(entry->path), pfl_buffer_str(&message), NAN});
+    return findings_add(findings, (struct findings_row){pfl_cstr("no_common_clock"), pfl_cstr("warning"),
+                                                        pfl_cstr(entry->path), pfl_buffer_str(&message), NAN});
 }
 
 static pfl_error *conclude(void *pooled, struct pfl_table_set *out)
@@ -222,13 +241,17 @@ static pfl_error *conclude(void *pooled, struct pfl_table_set *out)
     SCOPED(pfl_clocks_free) struct pfl_clocks clocks = {0};
     SCOPED(pfl_busy_files_free) struct pfl_busy_files files = {0};
     TRY(pfl_align_clocks(joining->trace, joining->job, PROFILE_TABLES | PFL_TABLE_BIT(TABLE_io_logs), &clocks));
+    for (size_t i = 0; i < joining->trace->entries.count; i++)
+        clocks.of[i].kind = joining->sound[i] ? clocks.of[i].kind : PFL_CLOCK_NONE;
     TRY(pfl_find_busy_files(joining->trace, joining->job, &clocks, &files));
     for (uint32_t number = 0; files.list.count && number < joining->trace->entries.count; number++) {
         const struct pfl_clock *clock = &clocks.of[number];
         if (clock->kind == PFL_CLOCK_ASSUMED && clocks.assumed)
             TRY(doubt_clock(&joining->trace->entries.at[number], &out->of[TABLE_findings]));
         if (clock->kind != PFL_CLOCK_NONE && (clock->fills & PROFILE_TABLES))
-            TRY(match_source(joining, (struct matching){&files, .shift = clock->shift, .lock = PTHREAD_MUTEX_INITIALIZER}, number, &out->of[TABLE_io_functions]));
+            TRY(match_source(joining,
+                             (struct matching){&files, .shift = clock->shift, .lock = PTHREAD_MUTEX_INITIALIZER},
+                             number, &out->of[TABLE_io_functions]));
     }
     return NULL;
 }
@@ -243,11 +266,21 @@ static pfl_error *pool(void **pooled, void *state)
 {
     const struct pfl_study *study = state;
     struct joining *joining = *pooled;
-    if (!joining)
+    if (!joining) {
         TRY(ALLOCATE(joining, 1));
-    *joining = (struct joining){study->trace, study->job, joining->fills | study->source->fills};
-    *pooled = joining;
+        *joining = (struct joining){study->trace, study->job};
+        *pooled = joining;
+        TRY(ALLOCATE(joining->sound, study->among));
+    }
+    joining->fills |= study->source->fills;
+    joining->sound[study->source->number] = true;
     return NULL;
+}
+
+static void destroy_pooled(void *pooled)
+{
+    free(((struct joining *)pooled)->sound);
+    free(pooled);
 }
 
 const struct pfl_analysis pfl_overlap_analysis = {
@@ -257,5 +290,5 @@ const struct pfl_analysis pfl_overlap_analysis = {
     .create = create,
     .pool = pool,
     .conclude = conclude,
-    .destroy_pooled = free,
+    .destroy_pooled = destroy_pooled,
 };
