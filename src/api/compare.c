@@ -1,6 +1,7 @@
 // `compare`: an ordered list of tables, shown as a page to people and as rows to programs.
 #include "analysis/results/sides.h"
 #include "api/options.h"
+#include "export/flamegraph.h"
 #include "html/html.h"
 #include "render/results/results_page.h"
 #include "render/rows.h"
@@ -42,7 +43,7 @@ pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct p
     struct pfl_compare_options taken;
     SCOPED(pfl_output_free) struct pfl_output output = {0};
     TRY(TAKE_OPTIONS(options, &taken));
-    TRY(pfl_take_picture_sink(sink, PFL_HTML, &output));
+    TRY(pfl_take_picture_sink(sink, PFL_SVG, &output));
     bool is_page = output.sink.format == PFL_TEXT || output.sink.format == PFL_MARKDOWN;
     double threshold = taken.threshold_percent ? fmax(taken.threshold_percent, 0) / 100 : PFL_DEFAULT_THRESHOLD;
     SCOPED(pfl_contrast_free) struct pfl_contrast contrast = {0};
@@ -51,6 +52,8 @@ pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct p
                             &contrast));
     if (output.sink.format == PFL_HTML)
         TRY(pfl_write_html_comparison(baseline, candidate, &contrast, &output));
+    else if (output.sink.format == PFL_SVG)
+        TRY(pfl_write_flamegraph(baseline, candidate, &output));
     else
         TRY(is_page ? pfl_write_comparison_page(side_of(baseline, contrast.sets.at),
                                                 side_of(candidate, contrast.sets.at + contrast.first_candidate),

@@ -77,8 +77,8 @@ static void put_box(const struct drawing *drawing, const struct pfl_flame *flame
     unsigned y = TOP + (drawing->rows - 1 - flame->depth) * ROW;
     pfl_puts(out, "<g><title>");
     put_xml(out, name);
-    pfl_putf(out, " (%s, %s", pfl_human_amount(per_run(drawing, flame->total, PFL_CANDIDATE), drawing->unit).text,
-             pfl_human_percent(flame->total[PFL_CANDIDATE], drawing->flames->whole[PFL_CANDIDATE]).text);
+    pfl_putf(out, " (%s, ", pfl_human_amount(per_run(drawing, flame->total, PFL_CANDIDATE), drawing->unit).text);
+    put_xml(out, pfl_cstr(pfl_human_percent(flame->total[PFL_CANDIDATE], drawing->flames->whole[PFL_CANDIDATE]).text));
     for (int own = 0; drawing->differential && own < 2; own++) {
         pfl_puts(out, own ? ", in its own code " : "; ");
         put_change(drawing, own ? flame->self : flame->total);
@@ -164,9 +164,14 @@ pfl_error *pfl_write_flamegraph(pfl_trace *baseline, pfl_trace *candidate, struc
 
 static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *options, struct pfl_output *output)
 {
+    struct pfl_job job = pfl_job_begin(&trace->caller);
     pfl_table_bits fills = 0;
-    for (size_t i = 0; i < trace->entries.count; i++)
-        fills |= trace->entries.at[i].reader ? trace->entries.at[i].reader->scanned : 0;
+    for (uint32_t number = 0; number < trace->entries.count && !(fills & PFL_PROFILED_TABLES); number++) {
+        struct pfl_opened *opened;
+        TRY(pfl_source_acquire(trace, &job, number, &opened));
+        fills |= opened->source.fills;
+        pfl_source_release(trace, number);
+    }
     return fills & PFL_PROFILED_TABLES ? pfl_write_flamegraph(NULL, trace, output)
                                        : pfl_export_does_not_apply(&pfl_flamegraph_exporter, fills);
 }

@@ -43,7 +43,7 @@ static pfl_error *read_clock(pfl_trace *trace, const struct pfl_job *job, uint32
 {
     const struct pfl_entry *entry = &trace->entries.at[number];
     *first = PFL_NULL_I64;
-    if (!entry->reader || !(entry->reader->scanned & tables))
+    if (!entry->reader)
         return NULL;
     struct pfl_opened *opened;
     pfl_error *error = pfl_source_acquire(trace, job, number, &opened);
