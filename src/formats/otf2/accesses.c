@@ -67,8 +67,7 @@ static pfl_error *end(struct otf2_location *location, uint64_t matching, bool ca
     TRY(VEC_PUSH(&accesses->free_open, index));
     if (cancelled)
         return NULL;
-    uint64_t bytes = values[OTF2_FIELD(IO_OPERATION_COMPLETE, bytes)].bits;
-    row.bytes = bytes > INT64_MAX ? PFL_NULL_I64 : (int64_t)bytes;
+    row.bytes = otf2_bytes_of(values[OTF2_FIELD(IO_OPERATION_COMPLETE, bytes)]);
     row.duration = location->now - row.start;
     return add(location, row);
 }

@@ -92,6 +92,11 @@ static inline pfl_name otf2_name_of(const struct otf2_archive *archive, enum otf
     return definition ? definition->name : 0;
 }
 
+static inline int64_t otf2_bytes_of(struct otf2_value bytes)
+{
+    return bytes.bits > INT64_MAX ? PFL_NULL_I64 : (int64_t)bytes.bits;
+}
+
 /** A name for a definition that is missing or has none: "<region 12>". */
 MUST_USE pfl_error *otf2_stand_in_name(const struct otf2_archive *archive, enum otf2_type type, uint64_t id,
                                        pfl_name *out);

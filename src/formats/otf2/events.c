@@ -129,7 +129,7 @@ static pfl_error *add_message(struct otf2_location *location)
     struct messages_row row = {
         .sender = location->track,
         .time = location->time,
-        .bytes = bytes.bits > INT64_MAX ? PFL_NULL_I64 : (int64_t)bytes.bits,
+        .bytes = otf2_bytes_of(bytes),
         .tag = otf2_is_undefined(tag) ? PFL_NULL_I64 : (int64_t)tag.bits,
         .communicator = otf2_name_of(location->archive, OTF2_COMM, communicator),
     };

@@ -1,7 +1,5 @@
 #include "formats/otf2/location.h"
 
-enum { ROOT_IS_SELF = OTF2_UNDEFINED - 1, ROOT_IN_OWN_GROUP = OTF2_UNDEFINED - 2 };
-
 void otf2_exchanges_free(struct otf2_exchanges *exchanges)
 {
     pfl_map_free(&exchanges->requests);
@@ -62,8 +60,7 @@ static int64_t posting_time(const struct otf2_location *location)
     return is_in_mpi(location) ? otf2_top_call(&location->calls)->start : location->now;
 }
 
-// Makes the innermost region the call under way, from `start` on.
-static pfl_error *begin_call(struct otf2_location *location, int64_t start)
+pfl_error *otf2_begin_exchange_call(struct otf2_location *location, int64_t start)
 {
     struct otf2_exchanges *exchanges = &location->exchanges;
     TRY(otf2_end_exchange_call(location, otf2_top_call(&location->calls)->start));
@@ -75,17 +72,16 @@ static pfl_error *begin_call(struct otf2_location *location, int64_t start)
 }
 
 // A call that encloses others counts from their end, so that no time is waited twice.
-static inline pfl_error *join_call(struct otf2_location *location, int64_t start_outside_mpi)
+pfl_error *otf2_join_exchange_call(struct otf2_location *location, int64_t start_outside_mpi)
 {
     const struct otf2_exchanges *exchanges = &location->exchanges;
     if (exchanges->height == location->calls.stack.count)
         return NULL;
     int64_t start = is_in_mpi(location) ? otf2_top_call(&location->calls)->start : start_outside_mpi;
-    return begin_call(location, MAX(start, exchanges->last_end));
+    return otf2_begin_exchange_call(location, MAX(start, exchanges->last_end));
 }
 
-// Where the tracer recorded no region for the MPI call, the events alone stand for it.
-static inline pfl_error *end_bare_call(struct otf2_location *location)
+pfl_error *otf2_end_bare_call(struct otf2_location *location)
 {
     return is_in_mpi(location) ? NULL : otf2_end_exchange_call(location, location->now);
 }
@@ -94,13 +90,13 @@ static inline pfl_error *end_bare_call(struct otf2_location *location)
 static inline pfl_error *add_completed(struct otf2_location *location, struct transfers_row **out)
 {
     struct otf2_exchanges *exchanges = &location->exchanges;
-    TRY(join_call(location, location->now));
+    TRY(otf2_join_exchange_call(location, location->now));
     TRY(VEC_RESERVE(&exchanges->transfers, exchanges->transfers.count + 1));
     *out = &exchanges->transfers.at[exchanges->transfers.count++];
     return NULL;
 }
 
-static inline pfl_error *find_peer(struct otf2_location *location, uint32_t communicator, uint32_t rank, uint32_t *out)
+pfl_error *otf2_peer_of(struct otf2_location *location, uint32_t communicator, uint32_t rank, uint32_t *out)
 {
     uint64_t key = (uint64_t)communicator << 32 | rank;
     struct otf2_peer *peer = &location->exchanges.peers[pfl_hash(key, 0) % COUNT_OF(location->exchanges.peers)];
@@ -110,11 +106,6 @@ static inline pfl_error *find_peer(struct otf2_location *location, uint32_t comm
     }
     *out = peer->track;
     return NULL;
-}
-
-static inline int64_t size_of(struct otf2_value bytes)
-{
-    return bytes.bits > INT64_MAX ? PFL_NULL_I64 : (int64_t)bytes.bits;
 }
 
 static inline void begin_transfer(struct otf2_location *location, bool sends, uint64_t request, int64_t posted,
@@ -136,9 +127,9 @@ static inline pfl_error *describe_message(struct otf2_location *location, struct
     const struct otf2_value *values = location->record.values;
     row->communicator = (uint32_t)values[OTF2_FIELD(MPI_SEND, communicator)].bits;
     row->tag = (uint32_t)values[OTF2_FIELD(MPI_SEND, tag)].bits;
-    row->bytes = size_of(values[OTF2_FIELD(MPI_SEND, bytes)]);
+    row->bytes = otf2_bytes_of(values[OTF2_FIELD(MPI_SEND, bytes)]);
     row->time = location->time;
-    return find_peer(location, row->communicator, (uint32_t)values[OTF2_FIELD(MPI_SEND, receiver)].bits, &row->peer);
+    return otf2_peer_of(location, row->communicator, (uint32_t)values[OTF2_FIELD(MPI_SEND, receiver)].bits, &row->peer);
 }
 
 static pfl_error *take_blocking(struct otf2_location *location, bool sends)
@@ -147,7 +138,7 @@ static pfl_error *take_blocking(struct otf2_location *location, bool sends)
     TRY(add_completed(location, &row));
     begin_transfer(location, sends, PFL_NULL_U64, posting_time(location), row);
     TRY(describe_message(location, row));
-    return end_bare_call(location);
+    return otf2_end_bare_call(location);
 }
 
 // An id that is used again stands for a new request. The old one completed unrecorded.
@@ -194,81 +185,7 @@ static pfl_error *complete_request(struct otf2_location *location, bool sends, u
     }
     if (!sends)
         TRY(describe_message(location, row));
-    return end_bare_call(location);
-}
-
-// As Scalasca does, this leaves out MPI_Alltoallv and MPI_Alltoallw, whose ranks need not all exchange data.
-static enum pfl_pattern pattern_of(uint64_t operation)
-{
-    enum { BARRIER, BCAST, GATHER, GATHERV, SCATTER, SCATTERV, ALLGATHER, ALLGATHERV, ALLTOALL };
-    enum { ALLREDUCE = 11, REDUCE, REDUCE_SCATTER, REDUCE_SCATTER_BLOCK = 16 };
-    static const enum pfl_pattern patterns[] = {[BARRIER] = PFL_BARRIER,
-                                                [BCAST] = PFL_ONE_TO_ALL,
-                                                [SCATTER] = PFL_ONE_TO_ALL,
-                                                [SCATTERV] = PFL_ONE_TO_ALL,
-                                                [GATHER] = PFL_ALL_TO_ONE,
-                                                [GATHERV] = PFL_ALL_TO_ONE,
-                                                [REDUCE] = PFL_ALL_TO_ONE,
-                                                [ALLGATHER] = PFL_ALL_TO_ALL,
-                                                [ALLGATHERV] = PFL_ALL_TO_ALL,
-                                                [ALLTOALL] = PFL_ALL_TO_ALL,
-                                                [ALLREDUCE] = PFL_ALL_TO_ALL,
-                                                [REDUCE_SCATTER] = PFL_ALL_TO_ALL,
-                                                [REDUCE_SCATTER_BLOCK] = PFL_ALL_TO_ALL};
-    return operation < COUNT_OF(patterns) ? patterns[operation] : PFL_OTHER_PATTERN;
-}
-
-static pfl_error *end_collective(struct otf2_location *location)
-{
-    const struct otf2_value *values = location->record.values;
-    struct otf2_exchanges *exchanges = &location->exchanges;
-    enum pfl_pattern pattern = pattern_of(values[OTF2_FIELD(MPI_COLLECTIVE_END, operation)].bits);
-    uint32_t communicator = (uint32_t)values[OTF2_FIELD(MPI_COLLECTIVE_END, communicator)].bits;
-    uint32_t root = (uint32_t)values[OTF2_FIELD(MPI_COLLECTIVE_END, root)].bits;
-    struct collectives_row row = {.track = location->track,
-                                  .pattern = location->archive->patterns[pattern],
-                                  .communicator = communicator,
-                                  .members = otf2_member_count(location->archive, communicator),
-                                  .root = root == ROOT_IS_SELF ? location->track : PFL_NONE,
-                                  .bytes_sent = size_of(values[OTF2_FIELD(MPI_COLLECTIVE_END, bytes_sent)]),
-                                  .bytes_received = size_of(values[OTF2_FIELD(MPI_COLLECTIVE_END, bytes_received)])};
-    if (root < ROOT_IN_OWN_GROUP && (pattern == PFL_ONE_TO_ALL || pattern == PFL_ALL_TO_ONE))
-        TRY(find_peer(location, communicator, root, &row.root));
-    TRY(join_call(location, exchanges->collective_start == PFL_NULL_I64 ? location->now : exchanges->collective_start));
-    exchanges->collective_start = PFL_NULL_I64;
-    TRY(VEC_PUSH(&exchanges->collectives, row));
-    return end_bare_call(location);
-}
-
-static pfl_error *add_team_call(struct otf2_location *location, enum pfl_pattern pattern, int64_t start, int64_t busy,
-                                uint32_t root)
-{
-    struct otf2_exchanges *exchanges = &location->exchanges;
-    struct otf2_team team = exchanges->teams.count ? exchanges->teams.at[exchanges->teams.count - 1]
-                                                   : (struct otf2_team){PFL_NONE, PFL_NONE};
-    TRY(begin_call(location, start));
-    TRY(VEC_PUSH(&exchanges->collectives,
-                 (struct collectives_row){location->track, location->archive->patterns[pattern], team.communicator,
-                                          team.members, root, PFL_NULL_I64, PFL_NULL_I64, busy}));
-    return otf2_end_exchange_call(location, location->now);
-}
-
-static pfl_error *begin_team(struct otf2_location *location, uint32_t communicator)
-{
-    uint32_t master;
-    TRY(VEC_PUSH(&location->exchanges.teams,
-                 (struct otf2_team){communicator, otf2_member_count(location->archive, communicator)}));
-    TRY(find_peer(location, communicator, 0, &master));
-    return master == location->track ? NULL : add_team_call(location, PFL_OMP_FORK, location->now, 0, master);
-}
-
-pfl_error *otf2_leave_barrier(struct otf2_location *location)
-{
-    if (!location->exchanges.teams.count && location->archive->worlds[OTF2_OPENMP])
-        return NULL; // The tracer records teams, so this barrier is in serial code.
-    const struct otf2_call *barrier = otf2_top_call(&location->calls);
-    int64_t in_callees = location->calls.charged - (barrier->start - barrier->uncharged);
-    return add_team_call(location, PFL_OMP_BARRIER, barrier->start, in_callees, PFL_NONE);
+    return otf2_end_bare_call(location);
 }
 
 pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id)
@@ -292,9 +209,9 @@ pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id)
         location->exchanges.collective_start = location->now;
         return NULL;
     case OTF2_EVENT_MPI_COLLECTIVE_END:
-        return end_collective(location);
+        return otf2_end_collective(location);
     case OTF2_EVENT_THREAD_TEAM_BEGIN:
-        return begin_team(location, (uint32_t)values[0].bits);
+        return otf2_begin_team(location, (uint32_t)values[0].bits);
     case OTF2_EVENT_THREAD_TEAM_END:
         location->exchanges.teams.count -= location->exchanges.teams.count != 0;
         return NULL;

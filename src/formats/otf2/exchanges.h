@@ -42,8 +42,19 @@ void otf2_exchanges_free(struct otf2_exchanges *exchanges);
 bool otf2_is_exchange(uint8_t id);
 /** Takes the location's decoded record. */
 MUST_USE pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id);
+MUST_USE pfl_error *otf2_end_collective(struct otf2_location *location);
+MUST_USE pfl_error *otf2_begin_team(struct otf2_location *location, uint32_t communicator);
 /** Comes before the exit from an OpenMP barrier, which must be the innermost region. */
 MUST_USE pfl_error *otf2_leave_barrier(struct otf2_location *location);
+/** otf2_find_peer() with a cache. */
+MUST_USE pfl_error *otf2_peer_of(struct otf2_location *location, uint32_t communicator, uint32_t rank, uint32_t *out);
+
+/** Makes the innermost region the call under way, from `start` on. */
+MUST_USE pfl_error *otf2_begin_exchange_call(struct otf2_location *location, int64_t start);
+/** The same from its entry, unless it already is. */
+MUST_USE pfl_error *otf2_join_exchange_call(struct otf2_location *location, int64_t start_outside_mpi);
+/** Ends it at once if it is no MPI call. The tracer then recorded no region for that, and its events stand for it. */
+MUST_USE pfl_error *otf2_end_bare_call(struct otf2_location *location);
 /** Gives the rows of the call under way, which has returned. */
 MUST_USE pfl_error *otf2_end_exchange_call(struct otf2_location *location, int64_t now);
 /** The same at the end of the location, with those of the requests that never completed. */

@@ -20,14 +20,13 @@ struct otf2_location {
     uint64_t raw, tick; /**< The last timestamp, and corrected. The fast path does not keep `tick`. */
     int64_t time;       /**< The last timestamp's time. PFL_NULL_I64 before the first. */
     int64_t now;        /**< The latest time so far: slices need a clock that never goes back. */
-    bool done;
     struct otf2_marks marks;
+    bool done;
 
-    bool with_calls;
+    bool with_calls, with_exchanges;
     struct otf2_calls calls;
     struct pfl_batch unwanted_slices;
 
-    bool with_exchanges;
     struct otf2_exchanges exchanges;
     struct otf2_accesses accesses;
     struct pfl_map reading_index;    /**< (member's place, metric) to an index of `readings`. */
