@@ -1,15 +1,142 @@
-#include "cli/run.h"
+#include "cli/console.h"
+#include "cli/destination.h"
+#include "cli/signals.h"
+
+static bool on_progress(void *user, const char *activity, double fraction)
+{
+    bool *interrupted = user;
+    if (count_deferred_signals() && !*interrupted)
+        console_note(NULL, "interrupted: reporting what was measured; a second Ctrl-C gives that up");
+    *interrupted = count_deferred_signals() != 0;
+    console_progress(NULL, activity, "", fraction);
+    return !*interrupted;
+}
+
+static pfl_error *measure_and_report(struct settings *settings, struct pfl_sink *sink)
+{
+    struct pfl_open_options open = settings->open;
+    open.size = sizeof open;
+    open.warn = console_warn;
+    bool interrupted = false;
+    struct pfl_bench_options options = settings->bench;
+    options.size = sizeof options;
+    options.open = &open;
+    options.warn = console_warn;
+    options.note = console_note;
+    options.progress = on_progress;
+    options.user = &interrupted;
+    struct pfl_bench_result result;
+    defer_signals(1);
+    pfl_error *error = pfl_bench(&options, &result);
+    if (error && error->code == PFL_CANCELLED) // Before anything was measured.
+        obey_deferred_signal();
+    TRY(error);
+    error = pfl_report(
+        result.trace,
+        &(struct pfl_report_options){sizeof(struct pfl_report_options), .outcomes = &settings->gate.outcomes}, sink);
+    pfl_close(result.trace);
+    return error;
+}
 
 static pfl_error *run(struct settings *settings)
 {
-    return missing_input(&bench_command);
+    TRY(take_bench_operands(settings));
+    const char *save = settings->bench.save, *suite = settings->bench.suite;
+    if (save && settings->output && strcmp(save, settings->output) == 0)
+        return pfl_usage("--save keeps the runs, and -o the report", "--save and -o name the same file");
+    struct destination destination;
+    pfl_error *error = destination_open(settings, (const char *[]){suite ? suite : save, save, NULL}, &destination);
+    return destination_close(&destination, error ? error : measure_and_report(settings, &destination.sink));
 }
+
+void free_bench_settings(struct settings *settings)
+{
+    const struct pfl_bench_options *options = &settings->bench;
+    const char *const *lists[] = {options->names,    options->metrics, options->setup,  options->prepare,
+                                  options->conclude, options->cleanup, options->builds, options->filters};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        free((void *)lists[i]);
+    for (size_t i = 0; i < settings->bench_arguments.lists.count; i++)
+        free(settings->bench_arguments.lists.at[i]);
+    free(settings->bench_arguments.lists.at);
+    free(settings->bench_arguments.parameters.at);
+}
+
+static pfl_error *parse_warmup(const char *name, const char *text, void *out)
+{
+    uint64_t count;
+    TRY(parse_count(name, text, &count));
+    *(int *)out = count ? (int)MIN(count, INT32_MAX) : -1;
+    return NULL;
+}
+
+static pfl_error *parse_shard(const char *name, const char *text, void *out)
+{
+    struct pfl_bench_options *options = out;
+    size_t size = strspn(text, "0123456789");
+    uint64_t shard = strtoull(text, NULL, 10);
+    pfl_error *error = text[size] == '/' ? parse_positive(name, text + size + 1, &options->shards) : NULL;
+    bool fits = text[size] == '/' && !error && shard >= 1 && shard <= options->shards;
+    pfl_error_free(error);
+    options->shard = (unsigned)shard;
+    return fits ? NULL : pfl_usage(NULL, "%s takes I/N with I from 1 to N, such as 1/4, not '%s'", name, text);
+}
+
+static pfl_error *parse_resume(const char *name, const char *text, void *out)
+{
+    struct settings *settings = out;
+    settings->bench_arguments.after_resume = settings->operands.count;
+    return parse_flag(name, text, &settings->bench.resume);
+}
+
+#define OPTION(member) SETTING(bench.member)
+
+static const struct option_spec options[] = {
+    {"--file", "SUITE", "run the benchmarks of a YAML file", parse_text, OPTION(suite), "-f"},
+    {"--gate", "MEASURE", "what decides: wall (default), cpu, rss, a counter or a metric", parse_text, OPTION(gate)},
+    {"--threshold", "PERCENT", "the least change that counts (default: 2)", parse_percent, OPTION(threshold_percent)},
+    FAIL_ON_OPTION,
+    {"--explain", NULL, "also profile with perf, and name the functions that changed", parse_flag, OPTION(explain)},
+    {"--rounds", "N", "run exactly N rounds (default: until the verdict is sure)", parse_positive, OPTION(rounds)},
+    {"--max-rounds", "N", "stop after N rounds (default: 320)", parse_positive, OPTION(max_rounds)},
+    {"--max-time", "SECONDS", "start no run after this long", parse_seconds, OPTION(max_time_ns)},
+    {"--timeout", "SECONDS", "a run that takes longer fails", parse_seconds, OPTION(timeout_ns)},
+    {"--warmup", "N", "discard N rounds first (default: 1)", parse_warmup, OPTION(warmup), "-w"},
+    {"--setup", "CMD", "run before all runs", parse_list, OPTION(setup), "-s"},
+    {"--prepare", "CMD", "run before each run", parse_list, OPTION(prepare), "-p"},
+    {"--conclude", "CMD", "run after each run", parse_list, OPTION(conclude), "-C"},
+    {"--cleanup", "CMD", "run after all runs; give these four once, or once per CMD", parse_list, OPTION(cleanup),
+     "-c"},
+    {"--command-name", "NAME", "name the commands, in their order", parse_list, OPTION(names), "-n"},
+    {"--parameter-list", "NAME A,B", "put each value in place of {NAME}", parse_parameter_list, 0, "-L"},
+    {"--parameter-scan", "NAME MIN MAX", "the same for a range", parse_parameter_scan, 0, "-P"},
+    {"--parameter-step-size", "STEP", "the step of a scan (default: 1)", parse_text, SETTING(bench_arguments.step),
+     "-D"},
+    {"--metric", "NAME[:UNIT[:higher]][=REGEX]", "a value that CMD prints, as 'NAME: 12.5'", parse_list,
+     OPTION(metrics)},
+    {"--build", "NAME=DIR", "run in each DIR, and compare with the first", parse_list, OPTION(builds)},
+    {"--filter", "PATTERN", "keep a benchmark, a configuration or BENCHMARK:CONFIG", parse_list, OPTION(filters)},
+    {"--shard", "I/N", "keep the Ith of N parts of the cells", parse_shard, SETTING(bench)},
+    {"--save", "FILE", "append each run to a new results file", parse_text, OPTION(save)},
+    {"--resume", NULL, "go on from what that file holds", parse_resume, 0},
+    {0},
+};
 
 const struct command bench_command = {
     .name = "bench",
-    .operands = "'CMD'...",
+    .operands = "'CMD'... | -f SUITE",
     .summary = "measure commands in turn, then compare them",
-    .about = "",
-    .examples = "",
+    .about = "Runs the commands in shuffled rounds until it is sure which is slower, so that a busy\n"
+             "machine raises no false alarm. The first command is the baseline. Each run gives wall\n"
+             "time, CPU time and peak memory. A shell is used only for a command that needs one.\n"
+             "docs/bench.md describes suites, which can also start servers.",
+    .examples = "  perfloom bench './old input.txt' './new input.txt'\n"
+                "  perfloom bench ./old ./new --gate cpu --explain\n"
+                "  perfloom bench -L level 1,6,9 'gzip -{level} -c big.txt'\n"
+                "  perfloom bench ./old ./new --metric speed:MB/s:higher\n"
+                "  perfloom bench -f suite.yaml --save nightly.jsonl --resume\n"
+                "  perfloom bench -f suite.yaml --build main=../main --build pr=. --fail-on slower -o pr.md\n",
+    .options = options,
+    .reads_no_recordings = true,
     .run = run,
 };

@@ -68,6 +68,14 @@ pfl_error *parse_duration(const char *name, const char *text, void *out)
     return pfl_parse_duration(name, text, out);
 }
 
+pfl_error *parse_seconds(const char *name, const char *text, void *out)
+{
+    SCOPED_BUFFER(timed);
+    bool is_bare = *text && !text[strspn(text, "0123456789.")];
+    TRY(parse_duration(name, pfl_buffer_set(&timed, "%s%s", text, is_bare ? "s" : ""), out));
+    return *(int64_t *)out ? NULL : pfl_usage(NULL, "%s must be more than 0", name);
+}
+
 static pfl_error *parse_end(const char *name, const char *text, void *out)
 {
     TRY(parse_duration(name, text, out));
@@ -229,6 +237,7 @@ void free_settings(struct settings *settings)
     free((void *)settings->open.include_names);
     free((void *)settings->open.exclude_names);
     free((void *)settings->record.options.pull);
+    free_bench_settings(settings);
 }
 
 static void print_options(const char *heading, const struct option_spec *option)

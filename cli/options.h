@@ -49,6 +49,8 @@ pfl_error *parse_count(const char *name, const char *text, void *out);
 pfl_error *parse_list(const char *name, const char *text, void *out);
 /** An int64_t of nanoseconds, from a number with a unit. */
 pfl_error *parse_duration(const char *name, const char *text, void *out);
+/** The same, above 0, where a bare number is seconds. */
+pfl_error *parse_seconds(const char *name, const char *text, void *out);
 /** A double; 0 is stored as -1, since the library takes 0 for its default. */
 pfl_error *parse_percent(const char *name, const char *text, void *out);
 

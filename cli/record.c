@@ -76,9 +76,9 @@ static pfl_error *run(struct settings *settings)
     options.progress = on_progress;
     options.user = &listener;
     console_begin(true);
-    defer_signals(true);
+    defer_signals(2);
     pfl_error *error = pfl_record(&options);
-    defer_signals(false);
+    defer_signals(0);
     console_clear();
     if (error && error->code == PFL_CANCELLED && !error->hint) // The user knows, and nothing is left to do.
         pfl_error_free(TAKE(error));
@@ -90,14 +90,6 @@ static pfl_error *run(struct settings *settings)
     }
     pfl_buffer_free(&listener.to_report);
     return error;
-}
-
-static pfl_error *parse_seconds(const char *name, const char *text, void *out)
-{
-    SCOPED_BUFFER(timed);
-    bool is_bare = *text && !text[strspn(text, "0123456789.")];
-    TRY(parse_duration(name, pfl_buffer_set(&timed, "%s%s", text, is_bare ? "s" : ""), out));
-    return *(int64_t *)out ? NULL : pfl_usage(NULL, "%s must be more than 0", name);
 }
 
 static pfl_error *parse_index(const char *name, const char *text, void *out)

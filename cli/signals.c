@@ -6,10 +6,10 @@
 
 #include "cli/console.h"
 
-enum { MOST_DEFERRED = 2, ECHO_MS = 50 };
+enum { ECHO_MS = 50 };
 
 static const char *_Atomic unfinished_file;
-static atomic_bool defers;
+static atomic_uint most_deferred;
 static atomic_int deferred_number;
 static atomic_uint deferred_count;
 static _Atomic int64_t deferred_ms;
@@ -28,9 +28,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     int64_t now = console_now_ms();
     // `timeout` leads our process group, and signals first us and then the group. That is one request.
-    if (defers && deferred_count && info->si_pid == getpgrp() && now - deferred_ms < ECHO_MS)
+    if (most_deferred && deferred_count && info->si_pid == getpgrp() && now - deferred_ms < ECHO_MS)
         return;
-    if (!defers || deferred_count == MOST_DEFERRED) {
+    if (deferred_count >= most_deferred) {
         end_by(number);
         return;
     }
@@ -58,9 +58,9 @@ void remove_on_signal(const char *path)
     unfinished_file = path;
 }
 
-void defer_signals(bool deferred)
+void defer_signals(unsigned most)
 {
-    defers = deferred;
+    most_deferred = most;
 }
 
 unsigned count_deferred_signals(void)

@@ -1,15 +1,13 @@
 // What the signals that end a program do: Ctrl-C, SIGTERM and the like.
 #pragma once
 
-#include <stdbool.h>
-
 void handle_signals(void);
 
 /** A signal that ends the program removes this file first. NULL for none. The path must live until then. */
 void remove_on_signal(const char *path);
 
-/** While deferred, the first two signals are only counted, so that work can wind down. A third ends the program. */
-void defer_signals(bool deferred);
+/** So many signals are only counted, so that work can wind down. The next ends the program. */
+void defer_signals(unsigned most);
 unsigned count_deferred_signals(void);
 
 /** Ends the program by a signal that was deferred, if any was, so that a calling shell stops too. */

@@ -23,6 +23,8 @@ BELOW: dict[str, list[str]] = {
     "api": ["export", "html", "run"],
     "cli": ["base"],
 }
+# The writer of our own results file lives beside its reader.
+EXCEPTIONS = {("run", "formats/results/writer.h")}
 
 
 def layer_of(folder: str) -> str:
@@ -49,6 +51,8 @@ def main() -> int:
             faults.append(f"{name}: {layer} is not a layer")
             continue
         for included in re.findall(r'^#include "(.+)"', path.read_text(encoding="utf-8"), re.MULTILINE):
+            if (layer, included) in EXCEPTIONS:
+                continue
             if layer_of(str(Path(included).parent)) not in allowed(layer):
                 faults.append(f"{name}: {layer} may not include {included}")
     print("\n".join(faults) or "includes follow the layers")

@@ -155,6 +155,8 @@ static pfl_error *set_options(struct transfer *transfer)
                SET(NOPROXY, hosts_without_proxy(&hosts)) && SET(ERRORBUFFER, transfer->response->trouble) &&
                SET(BUFFERSIZE, (long)RECEIVE_BUFFER) && SET(HEADERFUNCTION, on_header) && SET(HEADERDATA, transfer) &&
                SET(WRITEFUNCTION, on_body) && SET(WRITEDATA, transfer);
+    if (set && request->direct)
+        set = SET(PROXY, "") && SET(FOLLOWLOCATION, 0L);
     if (set && request->body.at)
         set = SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size) && SET(POSTFIELDS, request->body.at);
     return set ? NULL

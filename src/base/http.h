@@ -20,6 +20,7 @@ struct pfl_http_request {
     /** Takes the body as it was sent, whatever the status. The response has its `status` and `length` by then. */
     pfl_error *(*receive)(void *context, struct pfl_str bytes);
     void *context;
+    bool direct; /**< It goes to the URL's host and no other: through no proxy, and after no redirect. */
 };
 
 enum pfl_http_end {

@@ -1,0 +1,203 @@
+// The state of a benchmark, shared by the files of this folder.
+//
+// A function that fails as PFL_PROGRAM_FAILED fails only its cell. PFL_CANCELLED ends the rounds and keeps the results.
+// Any other error ends everything.
+#pragma once
+
+#include <regex.h>
+
+#include "analysis/results/judge.h"
+#include "base/http.h"
+#include "formats/results/writer.h"
+#include "run/bench/keeper.h"
+
+/** How often the caller is asked whether to go on. */
+#define BENCH_TICK (50 * PFL_MS)
+#define BENCH_NEVER INT64_MAX
+
+enum { BENCH_MOST_JOBS = 64 };
+
+/** A benchmark in one configuration and one build. */
+struct pfl_cell {
+    struct pfl_written_cell names;
+    const char *label; /**< For messages. */
+    struct pfl_scope scope;
+    struct pfl_cell *baseline;  /**< May be NULL. */
+    bool higher_is_better;      /**< Of its gate. */
+    struct pfl_command command; /**< Kept if it is the same for each run. */
+    struct pfl_words files;
+    const char *setup_key, *cleanup_key; /**< Cells with equal keys share that command. */
+
+    VEC(double) figures; /**< Of its gate, by round; NaN for a round that it has not run. */
+    unsigned profiles;
+    int64_t last_duration; /**< With all that surrounds a run. */
+    bool failed, settled, wanted, set_up;
+};
+
+/** Each starts one kind of program, since a keeper ends all of its own together. */
+enum pfl_role { PFL_MEASURED, PFL_SERVER, PFL_AROUND_RUN, PFL_AROUND_ALL, PFL_PROFILER, PFL_ROLE_COUNT };
+
+struct pfl_pattern {
+    const char *text;
+    regex_t *compiled;
+};
+
+struct pfl_bench {
+    struct pfl_bench_options options;
+    struct pfl_suite suite;
+    VEC(struct pfl_cell) cells;
+    VEC(struct pfl_written_metric) metrics;
+    VEC(struct pfl_pattern) patterns;
+    struct pfl_judging judging;
+    unsigned counters;
+    uint64_t random;
+
+    struct pfl_results_writer writer;
+    struct pfl_keeper keepers[PFL_ROLE_COUNT], workers[BENCH_MOST_JOBS];
+    struct pfl_http *http;
+    struct pfl_words perf; /**< Its command up to the target, with `explain`. */
+    struct pfl_input recording;
+
+    struct pfl_buffer activity;
+    double fraction;
+    bool interrupted, cleaning;
+};
+
+/** One run of a cell, with all that surrounds it. */
+struct pfl_run {
+    struct pfl_bench *bench;
+    struct pfl_cell *cell;
+    bool profiled;
+    struct pfl_scope scope;
+    char port[8], unique[24];
+    bool serving;
+    int64_t deadline;
+    VEC(struct pfl_written_value) values;
+    struct pfl_words collected;
+    struct pfl_buffer stderr_tail; /**< Of the program that failed. */
+};
+
+#define SCOPED_RUN(name, the_bench, the_cell) \
+    SCOPED(bench_run_free)                    \
+    struct pfl_run name = {the_bench, the_cell, .scope = (the_cell)->scope, .deadline = BENCH_NEVER}
+
+#define bench_cell_fails(hint, ...) pfl_fail(PFL_PROGRAM_FAILED, NULL, hint, __VA_ARGS__)
+#define FOR_EACH_CELL(bench, name) \
+    for (struct pfl_cell * (name) = (bench)->cells.at; (name) < (bench)->cells.at + (bench)->cells.count; (name)++)
+
+// bench.c
+
+/** `options` must be set, and the rest zeroed. The results are in `writer` afterwards. */
+MUST_USE pfl_error *pfl_bench_run(struct pfl_bench *bench);
+void pfl_bench_free(struct pfl_bench *bench);
+
+// caller.c
+
+void bench_note(const struct pfl_bench *bench, const char *format, ...) PRINTF(2);
+/** Consumes `warning`. */
+void bench_warn(const struct pfl_bench *bench, bool failed, pfl_error *warning);
+/** Shows progress, and fails as cancelled if the caller wants to stop. */
+MUST_USE pfl_error *bench_check(struct pfl_bench *bench);
+
+// plan.c, select.c and metrics.c: what is done before anything runs
+
+MUST_USE pfl_error *bench_plan(struct pfl_bench *bench);
+/** Leaves in the suite only the entries that the filters and the shard pick. */
+MUST_USE pfl_error *bench_select(struct pfl_bench *bench);
+/** Lists the cell's metrics, and chooses its gate. */
+MUST_USE pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_cell *cell);
+
+// journal.c and resume.c
+
+/** Opens the results file, takes up what it holds, and writes a header. */
+MUST_USE pfl_error *bench_open_journal(struct pfl_bench *bench);
+MUST_USE pfl_error *bench_resume(struct pfl_bench *bench, const struct pfl_words *machine);
+MUST_USE pfl_error *bench_set_figure(struct pfl_cell *cell, unsigned round, double figure);
+/** Stores a run that ended with `outcome`, which it consumes. Of a warm-up, round 0, it stores only a failure. */
+MUST_USE pfl_error *bench_record(struct pfl_run *run, unsigned round, unsigned order, pfl_error *outcome);
+
+// rounds.c and explain.c
+
+MUST_USE pfl_error *bench_run_rounds(struct pfl_bench *bench);
+uint64_t bench_random(struct pfl_bench *bench);
+/** The cells that are `wanted`, in a fresh order, up to a NULL. The caller frees the list. */
+MUST_USE pfl_error *bench_shuffle(struct pfl_bench *bench, struct pfl_cell ***out);
+/** When the rounds that start now must end. */
+int64_t bench_time_limit(const struct pfl_bench *bench);
+
+MUST_USE pfl_error *bench_explain(struct pfl_bench *bench);
+
+// profiler.c
+
+#define BENCH_EVENT "cpu-clock"
+
+MUST_USE pfl_error *bench_set_up_profiler(struct pfl_bench *bench);
+const char *bench_recording_path(const struct pfl_bench *bench, struct pfl_buffer *out);
+/** Makes the command record itself. */
+MUST_USE pfl_error *bench_wrap_in_profiler(struct pfl_run *run, struct pfl_command *command);
+MUST_USE pfl_error *bench_attach_profiler(struct pfl_run *run);
+MUST_USE pfl_error *bench_detach_profiler(struct pfl_run *run);
+
+// run.c and programs.c
+
+MUST_USE pfl_error *bench_run_cell(struct pfl_run *run);
+void bench_run_free(struct pfl_run *run);
+/** Runs one of the cell's hooks, if it has it. */
+MUST_USE pfl_error *bench_run_hook(struct pfl_run *run, enum pfl_hook hook);
+
+/** With a fresh {unique}. */
+MUST_USE pfl_error *bench_make_command(struct pfl_bench *bench, struct pfl_scope scope, const struct pfl_yaml *node,
+                                       struct pfl_command *out);
+/** Fails if the caller wants to stop, or the run's time is up. */
+MUST_USE pfl_error *bench_check_run(struct pfl_run *run);
+/** Waits for a program, and ends it if bench_check_run() fails. `what` names it, and may be NULL for the command. */
+MUST_USE pfl_error *bench_await(struct pfl_run *run, struct pfl_keeper *keeper, const char *what);
+/** Ends a program, and waits until its tree has gone. */
+MUST_USE pfl_error *bench_end(struct pfl_keeper *keeper);
+/** Keeps the program's stderr as that of the run's failure, unless there is one. Returns `error`. */
+MUST_USE pfl_error *bench_blame(struct pfl_run *run, const struct pfl_keeper *keeper, pfl_error *error);
+/** The error for how a program ended. `when` follows its text. */
+FAILURE bench_ending_error(struct pfl_run *run, const struct pfl_keeper *keeper, const char *what, const char *when);
+
+static inline bool bench_succeeded(const struct pfl_keeper *keeper)
+{
+    return !keeper->ending.status && !keeper->ending.start_errno;
+}
+
+// steps.c
+
+MUST_USE pfl_error *bench_find_files(struct pfl_cell *cell);
+/** Runs the cell's steps, then its link step. */
+MUST_USE pfl_error *bench_run_steps(struct pfl_run *run);
+
+// server.c and requests.c
+
+/** Returns once it is ready. */
+MUST_USE pfl_error *bench_start_server(struct pfl_run *run);
+MUST_USE pfl_error *bench_send(struct pfl_run *run);
+MUST_USE pfl_error *bench_collect(struct pfl_run *run);
+
+/** A request with its placeholders replaced. A zeroed one is empty. */
+struct pfl_request_text {
+    struct pfl_buffer url, body;
+    struct pfl_words headers;
+};
+
+struct pfl_reply {
+    struct pfl_http_response response;
+    struct pfl_buffer body;
+};
+
+void bench_request_free(struct pfl_request_text *request);
+MUST_USE pfl_error *bench_write_request(const struct pfl_scope *scope, const struct pfl_request_plan *plan,
+                                        struct pfl_request_text *out);
+/** What the server does wrong is told by `out`, and is no error. */
+MUST_USE pfl_error *bench_ask(struct pfl_run *run, const struct pfl_request_plan *plan, int64_t timeout,
+                              struct pfl_reply *out);
+
+// values.c
+
+/** Adds the values that the command has printed, and checks what it is expected to print. */
+MUST_USE pfl_error *bench_take_output(struct pfl_run *run);
+/** The same for the replies that were collected. */
+MUST_USE pfl_error *bench_take_replies(struct pfl_run *run);

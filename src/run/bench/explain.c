@@ -1,0 +1,99 @@
+// --explain: further rounds under a profiler, of which only each function's own cost is kept.
+#include "analysis/study.h"
+#include "run/bench/bench.h"
+
+/** Enough to find a function that holds 15% of the time and became a quarter slower. */
+enum { PROFILED_ROUNDS = 20 };
+
+static pfl_error *write_profile(struct pfl_run *run, unsigned round, const struct pfl_batch *profile)
+{
+    SCOPED_VEC VEC(struct pfl_written_cost) costs = {0};
+    for (size_t i = 0; i < profile->rows; i++) {
+        struct profile_row row = profile_get(profile, i);
+        if (row.self > 0)
+            TRY(VEC_PUSH(&costs, (struct pfl_written_cost){row.name, row.module, row.self}));
+    }
+    return pfl_results_write_profile(&run->bench->writer, &run->cell->names, round, BENCH_EVENT, costs.at, costs.count);
+}
+
+static bool on_progress(void *user, const char *activity, const char *path, double fraction)
+{
+    struct pfl_bench *bench = user;
+    pfl_error_free(bench_check(bench));
+    return !bench->interrupted;
+}
+
+static pfl_error *read_recording(struct pfl_run *run, unsigned round)
+{
+    struct pfl_open_options options = *run->bench->options.open;
+    options.warn = NULL;
+    options.progress = on_progress;
+    options.user = run->bench;
+    options.threads = 1; // The caller's callbacks run on its own thread.
+    SCOPED_BUFFER(path);
+    pfl_trace *trace;
+    TRY(pfl_trace_create((const char *[]){bench_recording_path(run->bench, &path), NULL}, &options, &trace));
+    struct pfl_job job = pfl_job_begin(&trace->caller);
+    struct pfl_pools pools = {0};
+    struct pfl_answers answers = {0};
+    pfl_error *error = pfl_study_sources(trace, &job, &(struct pfl_questions){PFL_TABLE_BIT(TABLE_profile)}, 0, 1,
+                                         false, &pools, &answers);
+    if (!error)
+        error = write_profile(run, round, &answers.sources[0].of[TABLE_profile]);
+    pfl_answers_free(&answers);
+    pfl_pools_free(&pools);
+    pfl_trace_release(trace);
+    return error;
+}
+
+// The timed runs stand whatever happens here, so a failure ends only the cell's profiles.
+static pfl_error *profile_cell(struct pfl_bench *bench, struct pfl_cell *cell, unsigned round)
+{
+    SCOPED_RUN(run, bench, cell);
+    SCOPED_BUFFER(tail);
+    run.profiled = true;
+    pfl_error *error = bench_run_cell(&run);
+    error = error ? error : read_recording(&run, round);
+    cell->profiles = error ? UINT32_MAX : round;
+    if (!error || (error->code != PFL_PROGRAM_FAILED && !pfl_error_blames_input(error)))
+        return error;
+    pfl_put_tail(&tail, pfl_buffer_str(&run.stderr_tail));
+    bench_warn(bench, true,
+               bench_cell_fails(error->hint, "%s: under the profiler: %s: %s", cell->label, error->message,
+                                pfl_buffer_cstr(&tail)));
+    pfl_error_free(error);
+    return NULL;
+}
+
+static bool choose_cells(struct pfl_bench *bench, unsigned round)
+{
+    bool any = false;
+    FOR_EACH_CELL (bench, cell) {
+        bool is_paired = cell->baseline && !cell->failed && !cell->baseline->failed;
+        cell->wanted = (is_paired || (!bench->judging.comparisons && !cell->failed)) && cell->profiles < round;
+        if (is_paired)
+            cell->baseline->wanted = cell->baseline->profiles < round;
+        any |= cell->wanted || (is_paired && cell->baseline->wanted);
+    }
+    return any;
+}
+
+pfl_error *bench_explain(struct pfl_bench *bench)
+{
+    const struct pfl_pace *pace = &bench->suite.pace;
+    unsigned rounds = pace->rounds ? pace->rounds : PROFILED_ROUNDS;
+    rounds = MIN(MIN(rounds, 2 * PROFILED_ROUNDS), pace->max_rounds ? pace->max_rounds : rounds);
+    int64_t time_limit = bench_time_limit(bench);
+    for (unsigned round = 1; round <= rounds && pfl_now() < time_limit; round++) {
+        if (!choose_cells(bench, round))
+            continue;
+        SCOPED_FREE struct pfl_cell **cells = NULL;
+        TRY(bench_shuffle(bench, &cells));
+        bench->fraction = (double)(round - 1) / rounds;
+        for (size_t i = 0; cells[i]; i++) {
+            pfl_buffer_set(&bench->activity, "profile %u of %u: %s", round, rounds, cells[i]->label);
+            TRY(profile_cell(bench, cells[i], round));
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,154 @@
+// Takes up what a results file holds of the cells that are planned.
+#include <errno.h>
+#include <jansson.h>
+#include <unistd.h>
+
+#include "base/dict.h"
+#include "base/lines.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "run/bench/bench.h"
+
+enum { LAST_ROUND = 100000000 };
+
+#define ANOTHER_FILE "choose another name for --save"
+
+struct resumer {
+    struct pfl_bench *bench;
+    const struct pfl_words *machine;
+    struct pfl_dict keys; /**< The planned cells come first, so a code is an index from 1. */
+    bool saw_header;
+    size_t runs;
+};
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+// Our names are raw bytes, and the file's are UTF-8.
+static bool is_written_as(const char *ours, const char *written)
+{
+    SCOPED_BUFFER(text);
+    pfl_put_utf8(&text, pfl_cstr(ours));
+    return pfl_str_is(pfl_buffer_str(&text), written);
+}
+
+static pfl_error *find_cell(struct resumer *resumer, const char *benchmark, const char *config, struct pfl_cell **out)
+{
+    SCOPED_BUFFER(key);
+    pfl_put_json_string(&key, pfl_cstr(benchmark));
+    pfl_put_json_string(&key, pfl_cstr(config));
+    TRY(pfl_buffer_check(&key));
+    pfl_name code;
+    TRY(pfl_intern(&resumer->keys, pfl_buffer_str(&key), &code));
+    *out = code <= resumer->bench->cells.count ? resumer->bench->cells.at + code - 1 : NULL;
+    return NULL;
+}
+
+static pfl_error *take_header(struct resumer *resumer, const json_t *header)
+{
+    struct pfl_bench *bench = resumer->bench;
+    const char *path = bench->options.save, *host = text_at(json_object_get(header, "machine"), "host");
+    if (!resumer->saw_header && !is_written_as(resumer->machine->list.at[1], host))
+        bench_warn(bench, false,
+                   pfl_fail(PFL_USAGE, path, "ratios stay fair, but the figures mix two machines",
+                            "was begun on another machine, %s", host));
+    resumer->saw_header = true;
+    const json_t *cells = json_object_get(header, "cells");
+    for (size_t i = 0; i < json_array_size(cells); i++) {
+        const json_t *written = json_array_get(cells, i);
+        struct pfl_cell *cell;
+        uint32_t known = resumer->keys.count;
+        TRY(find_cell(resumer, text_at(written, "benchmark"), text_at(written, "config"), &cell));
+        // The report will count the comparisons of the whole file.
+        bench->judging.comparisons += resumer->keys.count > known && *text_at(written, "baseline");
+        if (cell && !is_written_as(cell->names.command, text_at(written, "command")))
+            return pfl_fail(PFL_USAGE, path, ANOTHER_FILE, "has results of %s for another command: %s", cell->label,
+                            text_at(written, "command"));
+    }
+    return NULL;
+}
+
+static pfl_error *take_run(struct resumer *resumer, const json_t *line)
+{
+    struct pfl_cell *cell;
+    double round = json_number_value(json_object_get(line, "round"));
+    TRY(find_cell(resumer, text_at(line, "benchmark"), text_at(line, "config"), &cell));
+    if (!cell || round < 1 || round > LAST_ROUND || cell->failed)
+        return NULL;
+    if (json_object_get(line, "profile")) {
+        cell->profiles = MAX(cell->profiles, (unsigned)round);
+        return NULL;
+    }
+    resumer->runs++;
+    cell->failed = json_is_false(json_object_get(line, "ok"));
+    if (cell->failed) {
+        bench_warn(resumer->bench, true,
+                   bench_cell_fails("to try it again, use another file", "%s: failed before, and is not run again: %s",
+                                    cell->label, text_at(line, "error")));
+        return NULL;
+    }
+    const json_t *value = json_object_get(json_object_get(line, "values"), cell->names.gate);
+    if (!value)
+        return pfl_fail(PFL_USAGE, resumer->bench->options.save, ANOTHER_FILE, "has runs of %s without '%s'",
+                        cell->label, cell->names.gate);
+    double sum = json_number_value(value);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        sum += json_number_value(json_array_get(value, i));
+    return bench_set_figure(cell, (unsigned)round, sum / (double)MAX(json_array_size(value), 1));
+}
+
+// A line that a crash has torn is dropped, since its run will be made again.
+static pfl_error *mend_end(struct pfl_bench *bench, struct pfl_str last_line, bool is_whole)
+{
+    struct pfl_input *file = &bench->writer.file;
+    char last;
+    TRY(pfl_input_read(file, file->size - 1, &last, 1, "the last line"));
+    if (last == '\n')
+        return NULL;
+    if (is_whole || last_line.at[0] != '{' || last_line.at[last_line.size - 1] != last) {
+        file->size++;
+        return write(file->fd, "\n", 1) == 1 ? NULL : pfl_write_error(file->path, errno);
+    }
+    bench_warn(bench, false, pfl_fail(PFL_TRUNCATED, file->path, NULL, "the last line was cut short, and is dropped"));
+    file->size -= last_line.size;
+    return ftruncate(file->fd, (off_t)file->size) == 0 ? NULL : pfl_write_error(file->path, errno);
+}
+
+static pfl_error *take_lines(struct resumer *resumer)
+{
+    struct pfl_bench *bench = resumer->bench;
+    SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
+    TRY(pfl_lines_load(&bench->writer.file, &lines));
+    struct pfl_str last = {0};
+    bool is_whole = true;
+    for (struct pfl_str text; pfl_lines_next(&lines, &text); last = text) {
+        json_auto_t *line = json_loadb(text.at, text.size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+        is_whole = line != NULL;
+        if (json_number_value(json_object_get(line, "perfloom_results")) == 1)
+            TRY(take_header(resumer, line));
+        else if (!resumer->saw_header)
+            break;
+        else if (line) // The report will name the others.
+            TRY(take_run(resumer, line));
+    }
+    if (!resumer->saw_header || lines.text.size != bench->writer.file.size)
+        return pfl_fail(PFL_USAGE, bench->options.save, ANOTHER_FILE, "is not a results file that can be resumed");
+    bench_note(bench, "going on from %s run%s in %s", pfl_human_count((int64_t)resumer->runs).text,
+               pfl_plural((int64_t)resumer->runs), bench->options.save);
+    return mend_end(bench, last, is_whole);
+}
+
+pfl_error *bench_resume(struct pfl_bench *bench, const struct pfl_words *machine)
+{
+    struct resumer resumer = {bench, machine};
+    pfl_dict_init(&resumer.keys);
+    pfl_error *error = NULL;
+    FOR_EACH_CELL (bench, cell)
+        error = error ? error : find_cell(&resumer, cell->names.benchmark, cell->names.config, &(struct pfl_cell *){0});
+    error = error ? error : take_lines(&resumer);
+    pfl_dict_free(&resumer.keys);
+    return error;
+}

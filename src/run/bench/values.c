@@ -1,0 +1,173 @@
+// The values that a command prints or a server sends: as measurements, or beside those that are expected.
+#include <jansson.h>
+
+#include "base/lines.h"
+#include "base/number.h"
+#include "run/bench/bench.h"
+
+enum { SHOWN_SIZE = 80 };
+
+#define BLANKS " \t\r\n"
+#define SHOWN(text) (int)MIN(strlen(text), SHOWN_SIZE), text
+
+static json_t *parse(const char *text)
+{
+    return json_loads(text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+}
+
+static struct pfl_str trimmed(const char *text)
+{
+    struct pfl_str rest = pfl_cstr(text + strspn(text, BLANKS));
+    while (rest.size && strchr(BLANKS, rest.at[rest.size - 1]))
+        rest.size--;
+    return rest;
+}
+
+static bool is_equal(const char *got, const char *expected)
+{
+    if (pfl_str_order(trimmed(got), trimmed(expected)) == 0)
+        return true;
+    // Integers too large for a double differ if their texts do.
+    if (!got[strspn(got, "-0123456789")] && !expected[strspn(expected, "-0123456789")])
+        return false;
+    json_auto_t *left = parse(got);
+    json_auto_t *right = parse(expected);
+    return json_equal(left, right);
+}
+
+static pfl_error *compare(const struct pfl_words *got, const struct pfl_words *expected)
+{
+    for (size_t i = 0; i < MIN(got->list.count, expected->list.count); i++)
+        if (!is_equal(got->list.at[i], expected->list.at[i]))
+            return bench_cell_fails(NULL, "value %zu of the output is '%.*s', where '%.*s' was expected", i + 1,
+                                    SHOWN(got->list.at[i]), SHOWN(expected->list.at[i]));
+    if (got->list.count == expected->list.count)
+        return NULL;
+    return bench_cell_fails(NULL, "the output has %zu value%s, and not the expected %zu", got->list.count,
+                            pfl_plural((int64_t)got->list.count), expected->list.count);
+}
+
+static void add_lines(struct pfl_lines *lines, struct pfl_words *out)
+{
+    SCOPED_BUFFER(text);
+    for (struct pfl_str line; pfl_lines_next(lines, &line);)
+        pfl_words_add(out, pfl_buffer_set(&text, "%.*s", STR_ARGS(line)));
+    out->failed |= text.failed || lines->text.failed;
+}
+
+static pfl_error *check_lines(struct pfl_run *run, const struct pfl_words *got)
+{
+    SCOPED_WORDS(texts);
+    SCOPED_WORDS(expected);
+    SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
+    struct pfl_scope scope = run->scope;
+    scope.unique = run->unique;
+    TRY(pfl_expand_words(&scope, scope.entry.benchmark->expect, &texts));
+    for (size_t i = 0; i < texts.list.count; i++)
+        pfl_putf(&lines.text, "%s\n", texts.list.at[i]);
+    add_lines(&lines, &expected);
+    TRY(pfl_words_check(&expected));
+    return compare(got, &expected);
+}
+
+// A line such as "speed: 12.5 MB/s" or "speed=12.5". The text has no address if this is none.
+static struct pfl_str match_name(const char *name, const char *line)
+{
+    size_t size = strlen(name), gap = strncmp(line, name, size) == 0 ? strspn(line + size, " \t:=") : 0;
+    const char *number = line + (gap ? size + gap : 0);
+    if (!gap || !strspn(number, "0123456789+-."))
+        return (struct pfl_str){0};
+    struct pfl_str text = {number, strspn(number, "0123456789+-.,eE")};
+    while (strchr(",eE", text.at[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+static struct pfl_str match(const struct pfl_bench *bench, const struct pfl_metric *metric, const char *line)
+{
+    if (!metric->pattern)
+        return match_name(metric->name, line);
+    const struct pfl_pattern *pattern = bench->patterns.at;
+    while (strcmp(pattern->text, metric->pattern) != 0)
+        pattern++;
+    regmatch_t groups[2];
+    if (regexec(pattern->compiled, line, COUNT_OF(groups), groups, 0) != 0 || groups[1].rm_so < 0)
+        return (struct pfl_str){0};
+    return (struct pfl_str){line + groups[1].rm_so, (size_t)(groups[1].rm_eo - groups[1].rm_so)};
+}
+
+static pfl_error *add_value(struct pfl_run *run, const char *metric, struct pfl_str text)
+{
+    struct pfl_written_value value = {metric};
+    if (!pfl_suite_number(text, &value.value))
+        return bench_cell_fails("a number is written as 1234.5 or 1.2e3", "its '%s' is '%.*s', which is not a number",
+                                metric, (int)MIN(text.size, SHOWN_SIZE), text.at);
+    return VEC_PUSH(&run->values, value);
+}
+
+static pfl_error *take_metric(struct pfl_run *run, const struct pfl_metric *metric, const struct pfl_words *lines)
+{
+    size_t before = run->values.count;
+    for (size_t i = 0; i < lines->list.count; i++) {
+        struct pfl_str text = match(run->bench, metric, lines->list.at[i]);
+        if (text.at)
+            TRY(add_value(run, metric->name, text));
+    }
+    if (run->values.count > before)
+        return NULL;
+    SCOPED_BUFFER(hint);
+    return bench_cell_fails(metric->pattern
+                                ? pfl_buffer_set(&hint, "a line of its stdout must match %s", metric->pattern)
+                                : pfl_buffer_set(&hint, "its stdout needs a line such as '%s: 12.5'", metric->name),
+                            "printed no value of '%s'", metric->name);
+}
+
+pfl_error *bench_take_output(struct pfl_run *run)
+{
+    const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
+    struct pfl_keeper *keeper = &run->bench->keepers[PFL_MEASURED];
+    SCOPED(pfl_lines_free) struct pfl_lines output = {0};
+    SCOPED_WORDS(lines);
+    if (pfl_keeper_output_size(keeper))
+        TRY(pfl_lines_load(&keeper->output, &output));
+    add_lines(&output, &lines);
+    TRY(pfl_words_check(&lines));
+    for (size_t i = 0; i < benchmark->metrics.count; i++)
+        TRY(take_metric(run, benchmark->metrics.at + i, &lines));
+    return benchmark->expect && !benchmark->collect.request.line ? check_lines(run, &lines) : NULL;
+}
+
+// Adds a reply's value as text. A JSON string loses its quotes, so "1.5" is a number too.
+static pfl_error *unwrap(const char *reply, const char *field, struct pfl_words *out)
+{
+    SCOPED_BUFFER(text);
+    json_auto_t *exact = json_loads(reply, JSON_DECODE_ANY, NULL);
+    json_auto_t *whole = exact ? json_incref(exact) : parse(reply);
+    const json_t *value = whole;
+    for (const char *key = field; key; key = strchr(key, '.') ? strchr(key, '.') + 1 : NULL)
+        value = json_object_get(value, pfl_buffer_set(&text, "%.*s", (int)strcspn(key, "."), key));
+    if (field && !value)
+        return bench_cell_fails(NULL, "the reply has no field '%s': %.*s", field, SHOWN(reply));
+    SCOPED_FREE char *dumped = field ? json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT) : NULL;
+    if (field && !dumped)
+        return pfl_no_memory();
+    pfl_words_add(out, json_is_string(value) ? json_string_value(value) : field ? dumped : reply);
+    return pfl_words_check(out);
+}
+
+pfl_error *bench_take_replies(struct pfl_run *run)
+{
+    const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
+    SCOPED_WORDS(got);
+    SCOPED_WORDS(expected);
+    for (size_t i = 0; i < run->collected.list.count; i++)
+        TRY(unwrap(run->collected.list.at[i], benchmark->collect.field, &got));
+    if (pfl_measures_replies(benchmark) && !got.list.count)
+        return bench_cell_fails(NULL, "the server exited without a value");
+    for (size_t i = 0; pfl_measures_replies(benchmark) && i < got.list.count; i++)
+        TRY(add_value(run, benchmark->collect.metric.name, trimmed(got.list.at[i])));
+    if (!benchmark->expect || !benchmark->collect.request.line)
+        return NULL;
+    TRY(pfl_expand_words(&run->scope, benchmark->expect, &expected));
+    return compare(&got, &expected);
+}
