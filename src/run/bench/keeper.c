@@ -86,8 +86,9 @@ pfl_error *pfl_keeper_start(struct pfl_keeper *keeper, struct pfl_command *comma
     TRY(pfl_buffer_check(bytes));
     if (bytes->size > PFL_LONGEST_ORDER)
         return pfl_fail(PFL_PROGRAM_FAILED, NULL, "pass long lists in a file", "the command is longer than 128 KiB");
-    if (keeping & PFL_KEEP_OUTPUT && ftruncate(keeper->output.fd, 0) != 0)
+    if ((keeping & PFL_KEEP_OUTPUT || keeper->output.size) && ftruncate(keeper->output.fd, 0) != 0)
         return pfl_write_error(keeper->output.path, errno);
+    keeper->output.size = 0;
     keeper->busy = true;
     return send(keeper->socket, bytes->at, bytes->size, MSG_NOSIGNAL) < 0 ? keeper_lost(keeper) : NULL;
 }

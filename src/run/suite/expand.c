@@ -18,7 +18,7 @@ static size_t measure_placeholder(const char *text)
 struct pfl_piece pfl_take_piece(const char **text, unsigned line)
 {
     const char *at = *text;
-    size_t size = line ? measure_placeholder(at) : 0;
+    size_t size = line || strncmp(at, "{build}", strlen("{build}")) == 0 ? measure_placeholder(at) : 0;
     if (size) {
         *text += size;
         return (struct pfl_piece){{at + 1, size - 2}, true};
@@ -116,8 +116,10 @@ pfl_error *pfl_look_up(const struct pfl_scope *scope, struct pfl_str name, unsig
     else if (scope->files && (pfl_str_is(name, "files") || pfl_str_is(name, "stems")))
         for (size_t i = 0; i < scope->files->list.count; i++)
             add_file(out, scope->files->list.at[i], pfl_str_is(name, "stems"));
-    else
+    else if (line)
         return unknown_placeholder(scope, name, line);
+    else
+        return pfl_usage("add --build NAME=DIR", "{build} has no value");
     return pfl_words_check(out);
 }
 

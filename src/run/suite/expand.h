@@ -19,7 +19,7 @@ struct pfl_piece {
     bool is_placeholder;
 };
 
-/** Takes the piece that starts `*text`. Texts from the command line, which have no line, are all literal. */
+/** Takes the piece that starts `*text`. A text from the command line, which has no line, knows only {build}. */
 struct pfl_piece pfl_take_piece(const char **text, unsigned line);
 
 /** Adds the words that a placeholder stands for: one, unless it is a list. */
