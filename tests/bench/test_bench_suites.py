@@ -1,0 +1,149 @@
+import json
+import os
+import sys
+
+import pytest
+from bench_rig import AWAIT_STUBBORN, STUBBORN, bench, stubborn_lives, suite
+from support.tool import ROOT, run
+
+SERVER = """
+import os, socket, sys, time
+port, mode = int(sys.argv[1]), sys.argv[2]
+print("starting", file=sys.stderr, flush=True)
+if mode == "unready":
+    time.sleep(600)
+listener = socket.create_server(("127.0.0.1", port))
+replies = [b'"1.5"', b"2.5"]
+while replies:
+    with listener.accept()[0] as peer:
+        request = peer.recv(65536)
+        if request and mode == "dies":
+            os._exit(7)
+        if request and mode == "hangs":
+            time.sleep(600)
+        if request:
+            open("requests", "ab").write(request + b"\\n")
+            peer.sendall(b"HTTP/1.0 200 OK\\r\\n\\r\\n" + replies.pop(0))
+"""
+START = f"{sys.executable} -S server.py {{port}}"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "server.py").write_text(SERVER)
+    return tmp_path
+
+
+def test_the_example_gives_eight_configurations(tmp_path):
+    _, runs = bench(tmp_path, "-f", ROOT / "examples" / "modelverse" / "suite.yaml", "--rounds", 1)
+    lines = run("export", "perf-data-txt", tmp_path / "runs.jsonl").stdout.splitlines()
+    assert sorted(lines) == sorted(f"fibonacci:{line['config']}:{line['values']['time']:.6f}" for line in runs)
+    assert len(lines) == 8 and any(":baseline-jit,no-thunks:" in line for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("mode", "server", "asking", "error"),
+    [
+        ("dies", "", "", "the server exited with code 7"),
+        ("hangs", "", "timeout: 0.1", "timed out after 100 ms"),
+        ("unready", "timeout: 0.1", "", "not ready after 100 ms"),
+    ],
+)
+def test_a_bad_server_fails_only_its_cell(folder, mode, server, asking, error):
+    text = f"""
+        benchmarks:
+          bad: {{server: {{command: '{START} {mode}', {server}}}, collect: {{path: /, {asking}}}}}
+          good: {{command: 'true'}}"""
+    _, runs = suite(folder, text, status=1)
+    bad, good = sorted(runs, key=lambda line: line["benchmark"])
+    assert error in bad["error"] and "values" not in bad and good["ok"]
+    assert mode == "unready" or bad["stderr"] == "starting\n"
+
+
+def test_all_values_are_collected_past_a_proxy_and_a_stubborn_child_dies(folder):
+    text = f"""
+        server: {json.dumps(f"{STUBBORN} {AWAIT_STUBBORN}; {START} fine")}
+        variables: {{numbers: [1, a b]}}
+        benchmarks: [{{name: all, collect: {{count: all, form: {{data: [{{numbers}}, 0]}}}}}}]"""
+    _, (line,) = suite(folder, text, env={**os.environ, "http_proxy": "unsupported://127.0.0.1"})
+    assert line["values"]["value"] == [1.5, 2.5] and not stubborn_lives(folder)
+    assert b"data=%5B1%2C%22a%20b%22%2C0%5D" in (folder / "requests").read_bytes()
+
+
+def test_output_is_checked(folder):
+    text = f"""
+        server: {START} fine
+        collect: {{count: 2}}
+        benchmarks: {{right: {{expect: [1.5, 2.50]}}, wrong: {{expect: [1.5, 3]}}}}"""
+    _, runs = suite(folder, text, status=1)
+    errors = {line["benchmark"]: line.get("error") for line in runs}
+    assert errors == {"right": None, "wrong": "value 2 of the output is '2.5', where '3' was expected"}
+
+
+def test_steps_are_skipped_retried_and_linked(folder):
+    (folder / "lib").mkdir()
+    for name in ("lib/a.src", "b.src", "b.done"):
+        (folder / name).touch()
+    text = """
+        search-path: lib
+        steps:
+          - command: echo {stem} {unique} >>log; test -e tried || { touch tried; exit 2; }
+            unless: test -e {stem}.done
+            retry-on: 2
+        link: echo {stems} >>log
+        benchmarks: [{name: x, files: [a.src, b.src], command: "true"}]"""
+    suite(folder, text)
+    first, second, link = (line.split() for line in (folder / "log").read_text().splitlines())
+    assert first[0] == second[0] == "a" and first[1] != second[1] and link == ["a", "b"]
+
+
+@pytest.mark.parametrize("command", ["printf %s {v} >out", 'printf %s "{v}" >out', "sh -c \"printf %s '{v}' >out\""])
+def test_values_never_reach_a_shell_as_code(folder, command):
+    value = "a  b'\"; $(touch bad) `touch bad` *"
+    suite(folder, json.dumps({"variables": {"v": value}, "benchmarks": {"x": {"command": command}}}))
+    assert (folder / "out").read_text() == value and not (folder / "bad").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cells"),
+    [
+        (["--filter", "jit"], {"a:jit", "b:jit"}),
+        (["--filter", "b:*,*"], {"b:jit,x"}),
+        (["--shard", "2/2"], {"b:jit", "b:jit,x"}),
+        (["--shard", "2/4"], {"a:jit,x"}),
+    ],
+)
+def test_cells_are_picked(folder, options, cells):
+    _, runs = suite(folder, "command: 'true'\nbenchmarks: [a, b]\nconfigurations: [jit, 'jit,x']", *options)
+    assert {f"{line['benchmark']}:{line['config']}" for line in runs} == cells
+
+
+def test_builds_are_compared_only_with_each_other(folder):
+    for name, cost in (("main", 4), ("pr", 5)):
+        (folder / name).mkdir()
+        (folder / name / "cost").write_text(f"cost: {cost}")
+    text = "command: cat cost\nmetrics: cost\nbenchmarks: [a]\nconfigurations: [x, y]"
+    done, _ = suite(folder, text, "--build", "main=main", "--build", "pr=pr")
+    rows = [row for row in json.loads(done.stdout)["comparison"] if row["gated"]]
+    assert {(row["config"], row["baseline_config"], row["candidate"]) for row in rows} == {
+        ("x@pr", "x@main", 5),
+        ("y@pr", "y@main", 5),
+    }
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("comand: x", "unknown key 'comand' in benchmarks; did you mean 'command'?"),
+        ("command: run {confg}", "did you mean {config}?"),
+        ("command: run {port}", "{port} has no value here"),
+        ("timeout: soon", "'timeout' takes a time"),
+        ("name: b", "'name' is given twice"),
+        ("command: a: b", "not valid YAML"),
+        ("expect: " + "[" * 99, "32 levels"),
+    ],
+)
+def test_a_mistake_gets_its_line_before_anything_runs(folder, line, message):
+    (folder / "suite.yaml").write_text(f"setup: touch ran\nbenchmarks:\n  - name: a\n    {line}\n")
+    done = run("bench", "-f", folder / "suite.yaml", status=2)
+    assert "line 4" in done.stderr and message in done.stderr and not (folder / "ran").exists()
