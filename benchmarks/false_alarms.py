@@ -27,7 +27,7 @@ CRITICAL_T = 2.0  # Two-sided 5%, at about 58 degrees of freedom.
 
 
 def our_verdict(perfloom: Path, baseline: str, candidate: str, gate: str) -> str:
-    command = [str(perfloom), "bench", baseline, candidate, "--gate", gate, "--max-time", "1.5", "--format", "json"]
+    command = [str(perfloom), "bench", baseline, candidate, "--gate", gate, "--max-time", "1.3", "--format", "json"]
     rows = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["comparison"]
     return str(next(row["verdict"] for row in rows if row["gated"]))
 
@@ -75,7 +75,7 @@ def print_cost(perfloom: Path, runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--perfloom", type=Path, default=ROOT / "build" / "perfloom")
+    parser.add_argument("--perfloom", type=lambda text: Path(text).resolve(), default=ROOT / "build" / "perfloom")
     parser.add_argument("--trials", type=int, default=60)
     parser.add_argument("--runs", type=int, default=1000, help="runs of `true` in each timing")
     arguments = parser.parse_args()
