@@ -82,8 +82,9 @@ struct pfl_run {
     struct pfl_run name = {the_bench, the_cell, .scope = (the_cell)->scope, .deadline = BENCH_NEVER}
 
 #define bench_cell_fails(hint, ...) pfl_fail(PFL_PROGRAM_FAILED, NULL, hint, __VA_ARGS__)
-#define FOR_EACH_CELL(bench, name) \
-    for (struct pfl_cell * (name) = (bench)->cells.at; (name) < (bench)->cells.at + (bench)->cells.count; (name)++)
+#define FOR_EACH_CELL(bench, name)                                                                                  \
+    for (struct pfl_cell * (name) = (bench)->cells.at; (name) && (name) < (bench)->cells.at + (bench)->cells.count; \
+         (name)++)
 
 // bench.c
 
