@@ -24,7 +24,8 @@ static const char *look_in(const char *suite, const char *folder, const char *na
     if (*name != '/' && strcmp(folder, ".") != 0)
         pfl_putf(path, "%s/", folder);
     pfl_puts(path, name);
-    return access(pfl_buffer_cstr(path), F_OK) == 0 ? path->at : NULL;
+    const char *text = pfl_buffer_cstr(path);
+    return access(text, F_OK) == 0 ? text : NULL;
 }
 
 pfl_error *bench_find_files(struct pfl_cell *cell)
@@ -66,9 +67,11 @@ static pfl_error *start(struct pfl_run *run, const struct pfl_step *step, struct
 
 static const char *describe(const struct pfl_step *step, const struct task *task, struct pfl_buffer *out)
 {
-    unsigned line = (task->checking ? step->unless : step->run)->line;
-    return task->file ? pfl_buffer_set(out, "the step of line %u, for %s,", line, pfl_base_name(task->file))
-                      : pfl_buffer_set(out, "the link step of line %u", line);
+    pfl_putf(out, "%sthe %sstep of line %u", task->checking ? "the check of " : "", task->file ? "" : "link ",
+             step->run->line);
+    if (task->file)
+        pfl_putf(out, ", for %s,", pfl_base_name(task->file));
+    return pfl_buffer_cstr(out);
 }
 
 static pfl_error *advance(struct pfl_run *run, const struct pfl_step *step, struct task *task)

@@ -31,12 +31,12 @@ static bool is_key(const char *given, const char *name)
 static pfl_error *unknown_key(struct pfl_field field, const struct pfl_yaml *given, const struct pfl_key *keys)
 {
     SCOPED_BUFFER(all);
-    const char *nearest = keys->name;
+    const char *nearest = NULL;
     for (const struct pfl_key *key = keys; key; key = key->name ? key + 1 : key->more) {
         if (!key->name)
             continue;
         pfl_putf(&all, "%s%s", all.size ? ", " : "", key->name);
-        if (pfl_edit_distance(given->text, key->name) < pfl_edit_distance(given->text, nearest))
+        if (!nearest || pfl_edit_distance(given->text, key->name) < pfl_edit_distance(given->text, nearest))
             nearest = key->name;
     }
     SCOPED_BUFFER(hint);
