@@ -125,14 +125,14 @@ static pfl_error *take_paths(struct collected *collected, const struct pfl_batch
 // Jobs that missed their deadline have room of their own, so that no number of timely ones crowds them out.
 static pfl_error *take_jobs(struct scanning *scanning, const struct pfl_batch *batch)
 {
+    const struct pfl_table_set *tables = scanning->detail.tables;
     size_t most_each = MOST_JOBS / scanning->detail.parts / 2;
+    bool all_fit = schedule_get(&tables->of[TABLE_schedule], 0).jobs <= (int64_t)most_each;
+    int64_t last_timely = all_fit ? INT64_MAX : (int64_t)(most_each / MAX(tables->of[TABLE_task_stats].rows, 1));
     for (size_t i = 0; i < batch->rows; i++) {
         struct jobs_row job = jobs_get(batch, i);
         size_t kept = job.missed ? scanning->missed_jobs : scanning->jobs.rows - scanning->missed_jobs;
-        size_t tasks = MAX(scanning->detail.tables->of[TABLE_task_stats].rows, 1);
-        if (kept >= most_each ||
-            (!job.missed && job.job > (int64_t)(most_each / tasks) &&
-             schedule_get(&scanning->detail.tables->of[TABLE_schedule], 0).jobs > (int64_t)most_each)) {
+        if (kept >= most_each || (!job.missed && job.job > last_timely)) {
             scanning->jobs_left_out++;
             continue;
         }

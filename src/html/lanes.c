@@ -160,11 +160,21 @@ static int by_depth_and_start(const void *left, const void *right)
     return a->depth != b->depth ? ORDER(a->depth, b->depth) : ORDER(a->start, b->start);
 }
 
+// The tracks of a schedule are its CPUs, whose names need nothing added.
+static void put_track(struct pfl_buffer *out, const struct pfl_detail *detail, uint32_t track)
+{
+    const struct pfl_source *source = detail->source;
+    if (detail->tables->of[TABLE_schedule].rows)
+        pfl_put_str(out, pfl_dict_str(&source->names, tracks_get(&source->held.of[TABLE_tracks], track).name));
+    else
+        pfl_put_track(out, source, track);
+}
+
 static pfl_error *name_run(struct pfl_detail *detail, enum pfl_lane_kind kind, uint32_t name, uint32_t *out)
 {
     if (kind == PFL_LANE_TASK) {
         SCOPED_BUFFER(cpu);
-        pfl_put_track(&cpu, detail->source, name);
+        put_track(&cpu, detail, name);
         TRY(pfl_buffer_check(&cpu));
         TRY(pfl_intern(&detail->source->names, pfl_buffer_str(&cpu), &name));
     }
@@ -179,7 +189,7 @@ static pfl_error *put_lane(struct pfl_buffer *json, struct pfl_detail *detail, s
     static const char *const kinds[] = {"samples", "regions", "spans", "task", "critical"};
     SCOPED_BUFFER(track);
     if (lane->track != PFL_NONE)
-        pfl_put_track(&track, detail->source, lane->track);
+        put_track(&track, detail, lane->track);
     pfl_html_next(json);
     pfl_putf(json, "{\"kind\":\"%s\",\"track\":", kinds[lane->kind]);
     pfl_html_put_name(json, pfl_buffer_str(&track));

@@ -42,6 +42,7 @@ pfl_error *pfl_html_put_runs(struct pfl_buffer *json, const struct pfl_batch *me
     size_t series = 1;
     for (size_t i = 0; i < measurements->rows; i++) {
         struct measurements_row row = measurements_get(measurements, i);
+        row.series = row.series == PFL_NONE ? (uint32_t)i : row.series; // The total of a recording stands alone.
         series = MAX(series, (size_t)row.series + 1);
         if (row.ok && isfinite(row.value) && row.series < MOST_SERIES / parts)
             TRY(VEC_PUSH(&values, (struct value){row.series, i}));

@@ -12,6 +12,9 @@ const SHAPES = [
 ];
 let patterns = 0;
 
+/** Pale colours for the few things that matter most, in their order. The rest are grey. */
+export const RANKED_TINTS = [0, 1, 2, 5, 3, 7].map((number) => `var(--t${number})`);
+
 export const seriesColor = (index) => `var(--c${index % COLORS})`;
 
 export const seriesDash = (index) => DASHES[index % DASHES.length];

@@ -63,6 +63,6 @@ export function figureOfChoice(options, by, choices, describe) {
     rows: () => describe(choice).rows,
     remark: () => describe(choice).remark,
   });
-  if (choices.length === 1) element.querySelector(".about").prepend(`${choice}. `);
+  if (choices.length === 1) element.querySelector(".about").append(` ${by}: ${choice}.`);
   return element;
 }

@@ -33,6 +33,23 @@ export function evidenceOf(set, rule) {
   return found ?? set.element?.querySelector("section") ?? document.getElementById("sources");
 }
 
+/** Narrows a card to what a finding is about, by its menu or its search, if it has that. */
+export function showSubject(target, subject) {
+  const option = [...target.querySelectorAll("option")].find(
+    ({ text }) => text === subject || text.startsWith(`${subject} (`),
+  );
+  if (option) {
+    option.selected = true;
+    option.parentElement.dispatchEvent(new Event("change"));
+  }
+  const search = target.querySelector("table") && target.querySelector("input[type=search]");
+  for (const text of search ? [subject ?? "", ""] : []) {
+    search.value = text;
+    search.dispatchEvent(new Event("input"));
+    if (!target.querySelector("table").querySelector(".no-rows")) break;
+  }
+}
+
 /** `follow(set, finding)` shows the evidence. */
 export function findingsCard(sets, follow) {
   const all = sets.flatMap((set) => set.table("findings").map((finding) => ({ set, finding })));
@@ -51,7 +68,11 @@ export function findingsCard(sets, follow) {
         "p",
         null,
         sets.length > 1 && set.name && html("strong", null, `${set.name}: `),
-        html("span", null, finding.message),
+        html(
+          "span",
+          { class: "message" },
+          finding.message.split(/`([^`]+)`/).map((part, i) => (i % 2 ? html("code", null, part) : part)),
+        ),
         " ",
         html("a", { href: `#${evidenceOf(set, finding.rule).id}`, click }, "See the evidence"),
       ),

@@ -6,9 +6,9 @@ import { figure } from "./figure.js";
 import { percent } from "./units.js";
 
 const BOX_HEIGHT = 19;
-const NARROWEST_BOX = 1;
+const NARROWEST_BOX = 2;
 
-/** Links boxes that have the index of their `parent`, and returns the root. Siblings must come heaviest first. */
+/** Links boxes that have the index of their `parent`, and returns the root.  */
 export function linkBoxes(boxes) {
   boxes.forEach((box, index) => {
     box.children = [];

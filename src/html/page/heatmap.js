@@ -51,7 +51,7 @@ export function heatChart(width, allCells, across, down, unit) {
   const chart = newChart(width);
   const cells = allCells.filter((cell) => cell.value > 0);
   const [left, right, top] = [54, width - 10, 24];
-  const bottom = top + clamp((down.high / down.step) * 24, 72, 340);
+  const bottom = top + (across.unit ? clamp((down.high / down.step) * 24, 48, 260) : Math.min(right - left, 320));
   // A rank's number stands at the middle of its row.
   const centred = (axis) => (axis.unit ? axis : { ...axis, low: -0.5, high: axis.high - 0.5, whole: true });
   const x = linearScale(centred(across), left, right, across.unit ? 90 : 40);

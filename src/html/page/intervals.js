@@ -19,6 +19,7 @@ import { svg, tip } from "./dom.js";
 import { amount, change } from "./units.js";
 
 const ROW_PITCH = 30;
+const REASONS = { too_few: "too few runs" };
 const VERDICT_COLORS = { slower: "alarm", faster: "c0" };
 
 function padded(low, high) {
@@ -76,7 +77,7 @@ export function dotChart(width, strips, axis) {
   return endChart(chart, bottom + AXIS_HEIGHT);
 }
 
-export const verdictText = (row) => row.verdict ?? row.reason?.replaceAll("_", " ") ?? "";
+export const verdictText = (row) => row.verdict ?? `(${REASONS[row.reason] ?? row.reason?.replaceAll("_", " ")})`;
 
 /** `rows` are of `comparison`, and `nameOf` names one. */
 export function intervalChart(width, rows, nameOf) {

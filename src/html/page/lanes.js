@@ -1,7 +1,7 @@
 // Draws lanes of runs between two times. A run is one span, or several short ones that the library merged.
 import { fitted, label, line, rowLabel } from "./axes.js";
-import { tint } from "./colors.js";
-import { records } from "./data.js";
+import { RANKED_TINTS, tint } from "./colors.js";
+import { groupBy, records, sum } from "./data.js";
 import { svg } from "./dom.js";
 import { count, time } from "./units.js";
 
@@ -9,7 +9,6 @@ const LANE_GAP = 5;
 
 /** Decodes a source's lanes of some kinds. Each gets `rows` of runs, one row for each depth. */
 export function readLanes(source, kinds) {
-  const fills = source.functions?.map(([name]) => tint(name));
   return (source.lanes ?? [])
     .filter((lane) => kinds.includes(lane.kind))
     .map((lane) => {
@@ -21,7 +20,7 @@ export function readLanes(source, kinds) {
           start,
           end: start + length,
           name: source.functions[id][0],
-          fill: fills[id],
+
           merged,
           busy: length - idle,
         });
@@ -29,6 +28,27 @@ export function readLanes(source, kinds) {
       const title = [lane.track, lane.name].filter(Boolean).join(" · ") || "unknown";
       return { ...lane, title, rows: Array.from(rows, (row) => row ?? []) };
     });
+}
+
+/** Colours the runs that have no colour. The names with the most time get one each, and are returned with it. */
+export function paintLanes(lanes) {
+  const runs = lanes.flatMap((lane) => lane.rows.flat()).filter((run) => !run.fill);
+  const nested = lanes.some((lane) => lane.rows.length > 1);
+  const weighed = [...groupBy(runs, (run) => run.name)].map(([name, own]) => ({
+    name,
+    own,
+    weight: sum(own, (run) => run.busy + run.merged),
+  }));
+  weighed.sort((a, b) => b.weight - a.weight);
+  const fillOf = ({ name }, place) => (nested ? tint(name) : (RANKED_TINTS[place] ?? "var(--t6)"));
+  weighed.forEach((each, place) => {
+    const fill = fillOf(each, place);
+    for (const run of each.own) run.fill = fill;
+  });
+  const key = weighed
+    .slice(0, RANKED_TINTS.length + 1)
+    .map((each, place) => [place < RANKED_TINTS.length ? each.name : "others", fillOf(each, place)]);
+  return nested ? [] : key;
 }
 
 export function describeRun(lane, run) {
@@ -93,7 +113,10 @@ export function drawLanes(lanes, view, top) {
     }
     y += lane.headroom ?? 0;
     lane.top = y;
-    lane.rowHeight = Math.max(rowCount > 160 ? 4 : rowCount > 48 ? 8 : 17, Math.ceil(12 / lane.rows.length));
+    lane.rowHeight = Math.max(
+      rowCount > 160 ? 4 : rowCount > 48 ? 8 : rowCount > 8 ? 17 : 26,
+      Math.ceil(12 / lane.rows.length),
+    );
     over.push(rowLabel(view.left, y + Math.max(lane.rowHeight, 12) / 2, lane.title));
     for (const runs of lane.rows) {
       drawRow(lane.kind === "samples" ? joinSamples(runs, view) : runs, view, y, lane.rowHeight, paths, over);

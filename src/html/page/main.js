@@ -1,7 +1,7 @@
 // Puts the page together from what the data holds.
 import { readReport } from "./data.js";
 import { button, html, menu } from "./dom.js";
-import { evidenceOf, findingsCard } from "./findings.js";
+import { evidenceOf, findingsCard, showSubject } from "./findings.js";
 import { ioCards, ioFacts, pooledIoCards } from "./io.js";
 import { overheadCards, trendCard } from "./overheads.js";
 import { efficiencyFacts, parallelCards } from "./parallel.js";
@@ -24,13 +24,13 @@ let picked = 0;
 
 const cards = (...content) => html("div", { class: "cards" }, content);
 
-const factsOf = (source) => [
-  profileFacts(source),
-  efficiencyFacts(source),
-  ioFacts(source),
-  scheduleFacts(source),
-  verdictFacts(source),
-];
+function factsOf(source) {
+  const [first, ...others] = [profileFacts, efficiencyFacts, ioFacts, scheduleFacts, verdictFacts]
+    .map((of) => of(source))
+    .filter(Boolean);
+  first?.append(...others.flatMap((list) => [...list.children]));
+  return first;
+}
 
 function nameSources() {
   const names = report.sources.map((source) => baseName(source.path));
@@ -82,7 +82,7 @@ function sourcesCard() {
     ...source.table("metadata").map((row) => ({ source: source.name, ...row })),
   ]);
   return tableCard(
-    { id: "sources", title: "Sources" },
+    { id: "sources", title: "Sources", firstRows: 8 },
     [
       textColumn("Source", (row) => (alone ? "" : row.source)),
       textColumn("Key", "key"),
@@ -98,12 +98,7 @@ function follow(set, finding) {
     build();
   }
   const target = evidenceOf(set, finding.rule);
-  const search = target.querySelector("table") && target.querySelector("input[type=search]");
-  for (const text of search ? [finding.subject ?? "", ""] : []) {
-    search.value = text;
-    search.dispatchEvent(new Event("input"));
-    if (!target.querySelector(".no-rows")) break;
-  }
+  showSubject(target, finding.subject);
   location.hash = target.id;
 }
 

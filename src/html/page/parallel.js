@@ -141,6 +141,7 @@ export const parallelCards = (source) => [
     {
       id: source.id("imbalance"),
       title: "Imbalance",
+      firstRows: 8,
       about: "How unevenly the ranks share each region's own time.",
       remark: leftOutRemark(source.table("imbalance"), "imbalance"),
     },

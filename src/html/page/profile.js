@@ -1,6 +1,6 @@
 // Samples and regions: the flame graph, and the functions with their callers and callees.
 import { barChart } from "./bars.js";
-import { tint } from "./colors.js";
+import { RANKED_TINTS, tint } from "./colors.js";
 import { distinct, records } from "./data.js";
 import { button, facts, html, menu, searchBox } from "./dom.js";
 import { card, figureOfChoice, saveButton } from "./figure.js";
@@ -9,13 +9,11 @@ import { saveRows } from "./save.js";
 import { column, dataTable, leftOutRemark, shareColumn, tableCard, textColumn } from "./table.js";
 import { amount, count, counted, percent, time } from "./units.js";
 
-const MODULE_TINTS = [0, 1, 2, 5, 3, 7].map((number) => `var(--t${number})`);
-
 // The costliest modules get a colour each. With one module, or none, colour only tells neighbours apart.
 function paintByModule(boxes) {
   const modules = distinct(boxes, (box) => box.module).filter(Boolean);
   if (modules.length < 2) return { fillOf: (box) => tint(box.name) };
-  const key = modules.slice(0, MODULE_TINTS.length).map((name, i) => [name, MODULE_TINTS[i]]);
+  const key = modules.slice(0, RANKED_TINTS.length).map((name, i) => [name, RANKED_TINTS[i]]);
   const fills = new Map(key);
   if (modules.length > key.length) key.push(["other modules", "var(--t6)"]);
   return { key, fillOf: (box) => fills.get(box.module) ?? "var(--t6)" };

@@ -113,7 +113,7 @@ function runsCard(set, all) {
   );
   return figureOfChoice(
     { id: set.id("runs"), title: "Runs", about: "Every run is a dot." },
-    "Show",
+    "Series",
     [...groups.keys()],
     (choice) => {
       const rows = groups.get(choice);

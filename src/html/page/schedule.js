@@ -7,7 +7,7 @@ import { timeLine } from "./timeline.js";
 import { count, counted, percent, time } from "./units.js";
 
 /** Releases and deadlines that are closer than this many pixels would hide the schedule. */
-const CLOSEST_ARROWS = 7;
+const CLOSEST_ARROWS = 16;
 
 const arrow = (d, color = "ink", width = 1) =>
   svg("path", { d, fill: "none", stroke: `var(--${color})`, "stroke-width": width });

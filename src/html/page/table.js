@@ -89,7 +89,7 @@ export const leftOutRemark = (rows, table) =>
 /** A card with a table, or nothing if there are no rows. */
 export function tableCard(options, columns, rows) {
   if (!rows.length) return null;
-  const table = dataTable(columns, rows);
+  const table = dataTable(columns, rows, options.firstRows);
   const search = rows.length > FIRST_ROWS && searchBox(`Search ${options.title.toLowerCase()}`, table.search);
   const actions = saveButton("CSV", options.title, () => saveRows(options.title, rows));
   return card(

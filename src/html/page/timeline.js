@@ -1,13 +1,26 @@
 // A time line that zooms and pans, and the one that all sources of a report share.
-import { AXIS_HEIGHT, bottomAxis, endChart, label, labelRoom, legend, linearScale, newChart } from "./axes.js";
+import {
+  AXIS_HEIGHT,
+  bottomAxis,
+  endChart,
+  fitted,
+  swatch,
+  label,
+  labelRoom,
+  legend,
+  linearScale,
+  newChart,
+} from "./axes.js";
 import { clamp, least, most, sum } from "./data.js";
 import { button, html, searchBox, svg } from "./dom.js";
 import { figure } from "./figure.js";
-import { describeRun, drawLanes, readLanes, runAt } from "./lanes.js";
+import { describeRun, drawLanes, paintLanes, readLanes, runAt } from "./lanes.js";
 import { counted, time } from "./units.js";
 
 const SHORTEST_VIEW = 20;
 const TICK_ROW = 20;
+const FEW_ROWS = 16;
+const LONGEST_KEY = 220;
 
 function laneRemarks(lanes) {
   const grain = most(lanes, (lane) => lane.grain);
@@ -40,6 +53,7 @@ class TimeLine {
       options.last ?? this.first,
       this.first + SHORTEST_VIEW,
     );
+    this.colors = paintLanes(lanes);
     this.element = figure({
       ...options,
       kind: "timeline",
@@ -166,15 +180,21 @@ class TimeLine {
     ];
     const x = linearScale({ low: from, high: to, unit: "ns", title: "Time" }, left, right, 110);
     this.view = { from, to, left, right, x, wanted };
-    const top = (key ? legend(chart, key.names, left, key.draw) : 0) + TICK_ROW;
+    const signs = key?.names ?? [];
+    const names = [...signs, ...this.colors.map(([name]) => fitted(name, LONGEST_KEY))];
+    const sign = (i, ...place) =>
+      i < signs.length ? key.draw(i, ...place) : swatch(...place, this.colors[i - signs.length][1]);
+    // The axis below many lanes may be out of sight.
+    const tall = sum(lanes, (lane) => lane.rows.length) > FEW_ROWS;
+    const top = (names.length ? legend(chart, names, width < 600 ? 0 : left, sign) : 4) + (tall ? TICK_ROW : 0);
     const { picture, bottom } = drawLanes(lanes, this.view, top);
     chart.append(
       svg(
         "g",
         null,
-        label(0, top - 12, x.title, "start", "faint"),
+        tall && label(0, top - 12, x.title, "start", "faint"),
         x.ticks
-          .filter(([value]) => x(value) > 70 && x(value) < right - 20)
+          .filter(([value]) => tall && x(value) > 70 && x(value) < right - 20)
           .map(([value, text]) => label(x(value), top - 12, text, "middle", "faint")),
         bottomAxis(x, left, right, top - 3, bottom),
         picture,
@@ -221,7 +241,7 @@ export function commonTimeLine(sources) {
     );
   const leftOut = sum(sources, (source) => source.lanes_left_out);
   if (leftOut) remarks.push(`The page has no room for ${counted(leftOut, "more lane")}; --track picks some.`);
-  const about = "Drag across it to zoom in. A lane of samples shows the function that was running.";
+  const about = `Drag across it to zoom in.${timed.some(({ lanes }) => lanes.some(({ kind }) => kind === "samples")) ? " A lane of samples shows the function that was running." : ""}`;
   return timeLine(
     { id: "timeline", title: "Time line", about, remarks },
     timed.flatMap(({ lanes }) => lanes),

@@ -6,6 +6,7 @@ const TIMES = [
   [1e3, "µs"],
   [1, "ns"],
 ];
+const SECONDS = TIMES.map(([factor, name]) => [factor / 1e9, name]);
 const SIZES = ["PiB", "TiB", "GiB", "MiB", "KiB", "B"].map((name, i) => [1024 ** (5 - i), name]);
 const GROUPED = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
@@ -21,14 +22,14 @@ function threeDigits(value) {
 
 /** The factor and the name of the multiple of `unit` that suits `value`. */
 export function multiple(value, unit) {
-  const steps = unit === "ns" ? TIMES : unit === "bytes" ? SIZES : [[1, unit ?? ""]];
+  const steps = unit === "ns" ? TIMES : unit === "s" ? SECONDS : unit === "bytes" ? SIZES : [[1, unit ?? ""]];
   return steps.find(([factor]) => Math.abs(value) >= factor * 0.9995) ?? steps.at(-1);
 }
 
 export function amount(value, unit) {
   if (value === null || value === undefined) return "–";
   const [factor, name] = multiple(value, unit);
-  const digits = factor === 1 && Number.isInteger(value) ? count(value) : threeDigits(value / factor);
+  const digits = !value || (factor === 1 && Number.isInteger(value)) ? count(value) : threeDigits(value / factor);
   return `${digits} ${name}`.trim();
 }
 

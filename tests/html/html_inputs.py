@@ -1,0 +1,116 @@
+"""Inputs of each kind for the HTML report. Each function returns the command's arguments."""
+
+import json
+import random
+import re
+
+from support import litmus_overheads
+from support.darshan_log import Log, transfers
+from support.litmus_schedules import Schedule
+from support.otf2_archive import COMM_GROUP, COMM_LOCATIONS, MPI, Archive
+from support.perf_data import PID, Event, Recording
+from support.tool import run
+
+MS = 10**6
+JIT = 0x10000000
+HOSTILE = b"</script><img src=x onerror=alert(1)><!--\"'&\x1b\xff"
+HOSTILE_SHOWN = "</script><img src=x onerror=alert(1)><!--\"'&\\x1B\\xFF"
+
+
+def embedded(*arguments, **options):
+    """The data of the page, and its text."""
+    text = run(*arguments, "--format", "html", **options).stdout
+    return json.loads(re.search(r'id="data">(.*?)</script>', text)[1]), text
+
+
+def rows_of(part, name):
+    table = part["tables"][name]
+    return [dict(zip(table["columns"], row, strict=True)) for row in table["rows"]]
+
+
+def recording(folder, samples):
+    """A sample is its thread, its period and its stack of names, the root first."""
+    names = list(dict.fromkeys(name for *_, stack in samples for name in stack))
+    addresses = {name: JIT + 0x100 * number for number, name in enumerate(names)}
+    data = Recording(Event(name="cpu-clock"))
+    data.comm("app")
+    data.comm("worker", tid=PID + 1)
+    data.mmap(JIT, 0x1000000, "//anon")
+    for number, (thread, period, stack) in enumerate(samples):
+        leaf, *callers = (addresses[name] + 8 for name in reversed(stack))
+        data.sample(leaf, MS * (1 + number), callers=callers, tid=PID + thread, period=period)
+    (folder / "tmp").mkdir(parents=True)
+    lines = (
+        b"%x 100 %s\n" % (at, name if isinstance(name, bytes) else name.encode()) for name, at in addresses.items()
+    )
+    (folder / "tmp" / f"perf-{PID}.map").write_bytes(b"".join(lines))
+    return [data.write(folder), "--symfs", folder]
+
+
+def profile(folder, leaf="parse", solving=50):
+    stacks = [(0, ["main", "solve", "dot"])] * solving + [(0, ["main", leaf])] * 20 + [(1, ["serve", "dot"])] * 10
+    return recording(folder, [(thread, MS, stack) for thread, stack in stacks])
+
+
+def random_samples(seed, count=300, depth=6, functions=6):
+    generator = random.Random(seed)
+    names = [f"f{number}" for number in range(functions)]
+    return [
+        (generator.randrange(2), generator.randint(1, 10**9), generator.choices(names, k=generator.randint(1, depth)))
+        for _ in range(count)
+    ]
+
+
+def late_sender(folder, work="work"):
+    """Rank 1 waits for 8 ms, while rank 0 is at `work`."""
+    archive = Archive(folder)
+    archive.region(0, "MPI_Send", MPI)
+    archive.region(1, "MPI_Recv", MPI)
+    sender, receiver = (archive.location(rank, "master", process=rank) for rank in range(2))
+    archive.group(0, COMM_LOCATIONS, [0, 1])
+    archive.group(1, COMM_GROUP, [0, 1])
+    archive.communicator(0, "world", 1)
+    sender.call(0, 9 * MS, work).enter(9 * MS, "MPI_Send").send(9 * MS, 1, 0, size=4096).leave(10 * MS, "MPI_Send")
+    receiver.call(0, MS, work).enter(MS, "MPI_Recv").receive(11 * MS, 0, 0, size=4096).leave(11 * MS, "MPI_Recv")
+    return [archive.write()]
+
+
+def darshan(folder, name="/scratch/out", ranks=4):
+    log = Log(ranks)
+    for rank in range(ranks):
+        log.add("POSIX", name, rank, **transfers(5000, 200, 20.0))
+        log.heatmap("POSIX", rank, 25.0, [0, 0, 0, 0], [0, 10**6, 0, rank])
+    log.dxt(name, 0, [(0, 200, 1.0, 2.0), (200, 200, 3.0, 5.0)])
+    folder.mkdir(exist_ok=True)
+    (folder / "job.darshan").write_bytes(log.encode())
+    return [folder / "job.darshan"]
+
+
+def overheads(folder, sizes=(2, 4, 8)):
+    return [
+        litmus_overheads.write(
+            folder / f"overheads_scheduler={scheduler}_n={size}.bin",
+            litmus_overheads.pairs([cost * size + step for step in range(50)]),
+        )
+        for scheduler, cost in (("P-FP", 100), ("G-EDF", 300))
+        for size in sizes
+    ]
+
+
+def schedule(folder):
+    """The second of three jobs is 2 ms late."""
+    jobs = Schedule().task(7, 4, 10).job(7, 2, 0, 10, 1, 5).job(7, 3, 10, 20, 18, 22).job(7, 4, 20, 30, 23, 27)
+    return [jobs.write(folder)]
+
+
+def results(folder, name="sort", factor=1.0, file="perf_data.txt"):
+    """The configuration `new` takes a fifth longer."""
+    lines = (
+        f"{benchmark}:{config}:{factor * cost * scale * (1 + turn / 1000)!r}\n"
+        for benchmark, cost in ((name, 1), ("hash", 2))
+        for config, scale in (("old", 1), ("new", 1.2))
+        for turn in range(10)
+    )
+    folder.mkdir(exist_ok=True)
+    (folder / file).write_text("".join(lines))
+    return [folder / file]

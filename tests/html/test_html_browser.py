@@ -1,0 +1,194 @@
+"""Drives the page in headless Chromium. Every test also checks that it logs nothing and requests nothing."""
+
+import csv
+import shutil
+from xml.etree import ElementTree
+
+import html_inputs as inputs
+import pytest
+from html_inputs import HOSTILE, HOSTILE_SHOWN
+from support.tool import SANITIZED, needs, run, table
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+pytestmark = [needs("chromium"), pytest.mark.skipif(SANITIZED, reason="test_html_data.py runs the same C")]
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+DRAWN = """() => new Promise(function wait(done) {
+    document.querySelector(".drawing:empty") ? setTimeout(wait, 10, done) : done();
+})"""
+
+
+@pytest.fixture(scope="module")
+def tab():
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page = browser.new_page()
+        events = []
+        page.on("console", lambda message: events.append(message.text))
+        page.on("pageerror", lambda error: events.append(error.stack))
+        page.on("request", lambda request: events.append(request.url))
+        yield page, events
+        browser.close()
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    page, events = tab
+    opened = []
+    events.clear()
+
+    def open_page(*arguments, width=1200, scheme="light"):
+        path = tmp_path / f"report{len(opened)}.html"
+        run(*arguments, "-o", path)
+        opened.append(path.as_uri())
+        page.set_viewport_size({"width": width, "height": 900})
+        page.emulate_media(color_scheme=scheme)
+        page.goto(path.as_uri())
+        assert events == opened
+        page.evaluate(DRAWN)
+        return page
+
+    yield open_page
+    assert events == opened
+
+
+def card(page, title):
+    return page.locator(f'section[aria-label="{title}"]')
+
+
+def cells(section):
+    return section.locator("tbody").first.evaluate(
+        "body => [...body.rows].map(r => [...r.cells].map(c => c.textContent))"
+    )
+
+
+def labels(section):
+    return section.locator("svg text").evaluate_all("all => all.map(text => text.firstChild?.textContent)")
+
+
+def saved(section, kind):
+    with section.page.expect_download() as download:
+        section.locator("button", has_text=kind).dispatch_event("click")
+    return download.value.path().read_text()
+
+
+def saved_rows(section):
+    return list(csv.DictReader(saved(section, "CSV").splitlines()))
+
+
+def test_the_flame_graph_zooms_searches_inverts_and_picks_a_thread(show, tmp_path):
+    flame = card(show("report", *inputs.profile(tmp_path)), "Flame graph")
+    assert labels(flame) == ["all: 80.0 ms", "main", "serve", "solve", "parse", "dot", "dot"]
+    flame.locator(".box", has_text="solve").click()
+    assert sorted(labels(flame)) == ["all: 80.0 ms", "dot", "main", "solve"]
+    for key in ("Escape", "ArrowDown", "ArrowRight", "Enter"):
+        flame.locator(".drawing").press(key)
+    assert sorted(labels(flame)) == ["all: 80.0 ms", "dot", "serve"]
+    flame.get_by_text("Reset zoom").click()
+    flame.get_by_role("searchbox").fill("DOT")
+    assert flame.locator(".match").count() == 2 and flame.get_by_role("status").inner_text() == "Matches: 75.0%"
+    flame.get_by_text("Inverted").click()
+    assert labels(flame)[1:3] == ["dot", "parse"]
+    flame.get_by_label("Thread").select_option(index=2)
+    assert labels(flame)[1:] == ["dot", "serve"]
+
+
+def test_functions_equal_the_profile_and_sort_and_show_callers(show, tmp_path):
+    arguments = inputs.profile(tmp_path)
+    functions = card(show("report", *arguments), "Functions")
+    figures = ("name", "self", "total", "count")
+    assert [[row[key] for key in figures] for row in saved_rows(functions)] == [
+        [str(row[key]) for key in figures] for row in table("profile", *arguments)
+    ]
+    assert cells(functions)[0][:6] == ["dot", "60.0 ms", "75.0%", "60.0 ms", "75.0%", "60"]
+    assert cells(functions.locator(".callers")) == [["solve", "50.0 ms", "83.3%"], ["serve", "10.0 ms", "16.7%"]]
+    functions.get_by_role("button", name="Total", exact=True).first.press("Enter")
+    assert [row[0] for row in cells(functions)] == ["main", "dot", "solve", "parse", "serve"]
+    functions.get_by_role("searchbox").fill("mai")
+    functions.get_by_role("button", name="main").click()
+    assert len(cells(functions)) == 1 and [row[0] for row in cells(functions.locator(".callees"))] == ["solve", "parse"]
+
+
+def test_sources_share_a_time_line_that_zooms(show, tmp_path):
+    line = card(show("report", *inputs.late_sender(tmp_path / "mpi"), *inputs.profile(tmp_path / "perf")), "Time line")
+    expect(line).to_contain_text("No common clock is known for")
+    assert {"work", "MPI_Recv", "parse"} <= set(labels(line))
+    expect(line.get_by_role("status")).to_have_text("Showing 80.0 ms of 80.0 ms")
+    line.locator(".drawing").press("+")
+    expect(line.get_by_role("status")).to_have_text("Showing 40.0 ms of 80.0 ms")
+    assert "20" in labels(line) and "0" not in labels(line)
+    box = line.locator(".drawing").bounding_box()
+    line.page.mouse.move(box["x"] + 500, box["y"] + 60)
+    line.page.mouse.down()
+    line.page.mouse.move(box["x"] + 600, box["y"] + 60)
+    line.page.mouse.up()
+    assert 3 < float(line.get_by_role("status").inner_text().split()[1]) < 5
+
+
+def test_a_parallel_program_leads_from_its_finding_to_the_waits(show, tmp_path):
+    page = show("report", *inputs.late_sender(tmp_path))
+    page.get_by_text("See the evidence").first.click()
+    assert page.locator(":target h3").inner_text() == "Waits by rank and region"
+    assert labels(page.locator(":target"))[-4:] == ["rank 0", "0 ns", "rank 1", "8.00 ms"]
+    assert [row["end_ns"] for row in saved_rows(card(page, "Critical path"))] == ["9000000", "11000000"]
+    expect(card(page, "Communication matrix").locator("title")).to_have_text("rank 0 to rank 1: 4.00 KiB")
+
+
+def test_a_darshan_log_at_phone_width_in_the_dark_saves_light_charts(show, tmp_path):
+    page = show("report", *inputs.darshan(tmp_path), width=360, scheme="dark")
+    assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.dataset.theme]") == [
+        360,
+        "dark",
+    ]
+    assert "20,000" in labels(card(page, "Operations")) and "20,000" in labels(card(page, "Request sizes"))
+    assert cells(card(page, "File systems"))[0][:2] == ["/scratch", "lustre"]
+    assert cells(card(page, "Top files"))[0][0] == "/scratch/out"
+    assert sum(int(row["bytes_written"]) for row in saved_rows(card(page, "POSIX heatmap"))) == 4 * 10**6 + 6
+    picture = saved(card(page, "Cost per layer"), "SVG")
+    texts = list(ElementTree.fromstring(picture).itertext())
+    assert {"Cost per layer", "80.0 s", "Time, summed over the ranks (s)"} <= set(texts)
+    assert "var(" not in picture and 'fill="#ffffff"' in picture
+
+
+def test_overheads_are_drawn_against_the_label_that_varies(show, tmp_path):
+    page = show("report", *inputs.overheads(tmp_path))
+    rows = saved_rows(card(page, "Overhead by label"))
+    assert {(row["group"], row["value"], row["max"]) for row in rows} == {
+        (f"scheduler={name}", str(n), str(cost * n + 49))
+        for name, cost in (("P-FP", 100), ("G-EDF", 300))
+        for n in (2, 4, 8)
+    }
+    for title in ("Histogram", "Tail"):
+        assert {"scheduler=P-FP", "Overhead (cycles, log scale)"} <= set(labels(card(page, title).first))
+
+
+def test_a_schedule_shows_its_misses(show, tmp_path):
+    page = show("report", *inputs.schedule(tmp_path))
+    assert cells(card(page, "Tasks"))[0][:7] == ["spin/7", "4.00 ms", "10.0 ms", "3", "1", "33.3%", "2.00 ms"]
+    crosses = card(page, "Schedule").locator('path[stroke="var(--alarm)"]').last.get_attribute("d")
+    assert crosses.count("M") == 1
+
+
+def test_comparisons_show_intervals_runs_configurations_and_history(show, tmp_path):
+    old, new = inputs.results(tmp_path / "old"), inputs.results(tmp_path / "new", factor=1.5)
+    page = show("compare", *old, *new)
+    assert labels(card(page, "Changes")).count("+50.0% slower") == 4
+    assert card(page, "Runs").locator(".runs path").count() == 40
+    assert {"old", "new", "sort", "1.51 s"} <= set(labels(card(page, "Configurations")))
+    history = card(show("report", *old, *new), "History")
+    assert [row["median"] for row in saved_rows(history)] == [
+        str(row["median"])
+        for row in table("history", *old, *new)
+        if (row["benchmark"], row["config"]) == ("sort", "old")
+    ]
+
+
+def test_hostile_names_stay_text(show, tmp_path):
+    page = show("report", *inputs.profile(tmp_path, HOSTILE), *inputs.darshan(tmp_path, b"/" + HOSTILE))
+    assert HOSTILE_SHOWN in [row[0] for row in cells(card(page, "Functions"))]
+    assert HOSTILE_SHOWN in card(page, "Findings").inner_text() and page.locator("img").count() == 0
+    flame = card(page, "Flame graph")
+    flame.locator(".box", has_text="</script>").click()
+    assert HOSTILE_SHOWN in ElementTree.fromstring(saved(flame, "SVG")).itertext()
+    assert HOSTILE_SHOWN in [row["name"] for row in saved_rows(flame)]
