@@ -1,6 +1,6 @@
 // Gathers the data of a comparison's page.
-#include "html/data.h"
 #include "html/html.h"
+#include "html/parts.h"
 
 enum { MOST_ROWS = 5000, MOST_CAUSES = 1000, MOST_NOTES = 40 };
 
@@ -31,6 +31,8 @@ pfl_error *pfl_write_html_comparison(pfl_trace *baseline, pfl_trace *candidate, 
     pfl_html_put_table(&json, &contrast->whole->of[TABLE_geometric_means], MOST_ROWS);
     pfl_html_put_table(&json, &contrast->whole->of[TABLE_causes], MOST_CAUSES);
     pfl_putc(&json, '}');
+    if (contrast->sets.at[0].of[TABLE_profile].rows)
+        TRY(pfl_html_put_difference(&json, baseline, candidate));
     pfl_puts(&json, "}]}");
     return pfl_html_write_page(&json, output);
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/functions.h"
 #include "analysis/tree.h"
-#include "html/source.h"
+#include "html/parts.h"
 #include "html/strip.h"
 
 /** The cost of one track on one node of the call tree. */

@@ -1,5 +1,5 @@
 // Sums the tables that grow with the number of ranks into grids that a page can hold.
-#include "html/source.h"
+#include "html/parts.h"
 
 /** Rows or columns of ranks. Past that, neighbours share one. */
 enum { MOST_RANKS = 128, FEWEST_RANKS = 8 };

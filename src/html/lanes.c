@@ -3,9 +3,9 @@
 
 #include "base/number.h"
 
-enum { MOST_RUNS = 100000, MOST_LANES = 256, FEWEST_LANES = 4, LEAST_ROOM = 2 * PFL_STRIP_DEPTHS };
+enum { MOST_RUNS = 80000, MOST_LANES = 256, FEWEST_LANES = 4, LEAST_ROOM = 2 * PFL_STRIP_DEPTHS };
 /** While it is collected a lane may have this many times its share, since others may not need theirs. */
-enum { OVERBOOKING = 3 };
+enum { OVERBOOKING = 2 };
 
 static uint64_t key_of(uint32_t track, pfl_name name)
 {
@@ -79,7 +79,8 @@ static pfl_error *take_spans(struct pfl_detail *detail, const struct pfl_batch *
 {
     struct slices_arrays rows = slices_of(batch);
     size_t tasks = detail->tables->of[TABLE_task_stats].rows;
-    size_t peers = tasks + detail->source->held.of[TABLE_tracks].rows;
+    size_t tracks = detail->source->held.of[TABLE_tracks].rows;
+    size_t peers = tasks ? tasks + tracks : 2 * tracks; // A rank has a lane for its reads and one for its writes.
     struct pfl_strip *strip = NULL;
     for (size_t i = 0; i < batch->rows; i++) {
         if (!i || tasks || rows.track[i] != rows.track[i - 1] || rows.category[i] != rows.category[i - 1])

@@ -2,7 +2,7 @@
 #include "analysis/study.h"
 #include "base/number.h"
 #include "html/html.h"
-#include "html/source.h"
+#include "html/parts.h"
 #include "trace/clocks.h"
 
 /** Later sources get only the tables that sum them up. */
@@ -16,21 +16,37 @@ static const struct {
     size_t rows;
     bool brief; /**< Every source has it. */
 } embedded[] = {
-    {TABLE_sources, 1, true},      {TABLE_summary, 1000, true},
-    {TABLE_findings, 1000, true},  {TABLE_metadata, 1000},
-    {TABLE_profile, 4000},         {TABLE_off_cpu, 500},
-    {TABLE_rank_totals, 1024},     {TABLE_rank_profile, 1000},
-    {TABLE_efficiency, 1},         {TABLE_critical_profile, 200},
-    {TABLE_imbalance, 500},        {TABLE_file_totals, 500},
-    {TABLE_io_overview, 1, true},  {TABLE_io_summary, 100},
-    {TABLE_io_costs, 100},         {TABLE_io_operations, 1000},
-    {TABLE_io_sizes, 1000},        {TABLE_io_files, 500},
-    {TABLE_io_file_systems, 100},  {TABLE_io_combined, 200},
-    {TABLE_overheads, 4000, true}, {TABLE_overhead_histogram, 20000},
-    {TABLE_schedule, 1, true},     {TABLE_task_stats, 2000},
-    {TABLE_benchmarks, 5000},      {TABLE_comparison, 5000},
-    {TABLE_geometric_means, 1000}, {TABLE_causes, 1000},
-    {TABLE_history, 20000},        {TABLE_steps, 1000},
+    {TABLE_sources, 1, true},
+    {TABLE_summary, 1000, true},
+    {TABLE_findings, 1000, true},
+    {TABLE_metadata, 1000},
+    {TABLE_profile, 4000},
+    {TABLE_off_cpu, 500},
+    {TABLE_rank_totals, 1024},
+    {TABLE_rank_profile, 1000},
+    {TABLE_efficiency, 1},
+    {TABLE_critical_profile, 200},
+    {TABLE_imbalance, 500},
+    {TABLE_file_totals, 500},
+    {TABLE_io_overview, 1, true},
+    {TABLE_io_summary, 100},
+    {TABLE_io_costs, 100},
+    {TABLE_io_operations, 1000},
+    {TABLE_io_sizes, 1000},
+    {TABLE_io_files, 500},
+    {TABLE_io_file_systems, 100},
+    {TABLE_io_combined, 200},
+    {TABLE_io_functions, 2000},
+    {TABLE_overheads, 4000, true},
+    {TABLE_overhead_histogram, 20000},
+    {TABLE_schedule, 1, true},
+    {TABLE_task_stats, 2000},
+    {TABLE_benchmarks, 5000},
+    {TABLE_comparison, 5000},
+    {TABLE_geometric_means, 1000},
+    {TABLE_causes, 1000},
+    {TABLE_history, 20000},
+    {TABLE_steps, 1000},
 };
 
 /** The tables that the page gets in a form of their own. */

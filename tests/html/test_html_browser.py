@@ -192,3 +192,12 @@ def test_hostile_names_stay_text(show, tmp_path):
     flame.locator(".box", has_text="</script>").click()
     assert HOSTILE_SHOWN in ElementTree.fromstring(saved(flame, "SVG")).itertext()
     assert HOSTILE_SHOWN in [row["name"] for row in saved_rows(flame)]
+
+
+def test_the_differential_flame_graph_names_what_grew(show, tmp_path):
+    old, new = (inputs.profile(tmp_path / str(solving), solving=solving) for solving in (50, 100))
+    page = show("compare", old[0], new[0], *old[1:])
+    assert {"all: 80.0 ms → 130 ms (+62.5%)", "solve +100.0%", "parse"} <= set(
+        labels(card(page, "Differential flame graph"))
+    )
+    assert cells(card(page, "Causes"))[0][:2] == ["dot", "50.0 ms"]

@@ -129,3 +129,16 @@ def test_a_damaged_source_is_named_and_the_rest_written(tmp_path):
     bad.write_bytes(good.read_bytes()[:-20])
     done = run("report", good, bad, "-o", tmp_path / "report.html", status=1)
     assert "cut.darshan" in done.stderr and '"read":1,"failed":1' in (tmp_path / "report.html").read_text()
+
+
+def test_a_comparison_of_profiles_has_both_call_trees(tmp_path):
+    old, new = (inputs.profile(tmp_path / str(solving), solving=solving) for solving in (50, 100))
+    data, _ = embedded("compare", old[0], new[0], *old[1:])
+    difference = data["pooled"][0]["difference"]
+    totals = {difference["names"][name]: (a, b) for _, name, _, a, b in records(difference["boxes"], 5)}
+    assert [totals[name] for name in (None, "solve", "parse")] == [
+        (80 * MS, 130 * MS),
+        (50 * MS, 100 * MS),
+        (20 * MS,) * 2,
+    ]
+    assert [source["runs"][0][-1] for source in data["sources"]] == [[80 * MS], [130 * MS]]

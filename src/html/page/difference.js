@@ -56,7 +56,7 @@ export function differenceCard(set) {
     },
     { "aria-pressed": false },
   );
-  const about = `A box is as wide as its share of the candidate's ${set.difference.metric}, and coloured by how its mean cost changed. Colours are no verdicts: the causes have the tests.`;
+  const about = `A box is as wide as its share of the candidate's ${set.difference.metric}, and coloured by how its cost per recording changed. Colours are no verdicts: the causes have the tests.`;
   const graph = flameGraph({ id: set.id("difference"), title: "Differential flame graph", about, controls: swap });
   graph.show(differenceModel(set.difference, "candidate"));
   return graph.element;

@@ -8,6 +8,7 @@ const FIRST_FINDINGS = 6;
 /** By rule, the cards to link to. The first that the page has is taken. */
 const EVIDENCE = [
   [/symbols|build_id|unchecked_names|unknown_code|few_samples/, ["functions"]],
+  [/clock/, ["timeline"]],
   [/stacks/, ["flame"]],
   [/lost_samples|throttled|unclosed|misnested|unmatched_leaves|time_reversed|long_startup/, ["timeline"]],
   [/^(late_|early_|wait)/, ["waits"]],

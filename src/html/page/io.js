@@ -163,7 +163,7 @@ export function ioCards(source) {
 }
 
 /** What pools several logs, or a log and the profiles of its run. */
-export function pooledIoCards(set) {
+export function pooledIoCards(set, sources) {
   const [combined, functions] = [set.table("io_combined"), set.table("io_functions")];
   const cost = (value, row) => amount(value, row.unit);
   const group = (by, title) =>
@@ -184,7 +184,7 @@ export function pooledIoCards(set) {
       {
         id: set.id("io-functions"),
         title: "Functions during I/O",
-        about: "What the profiles sampled while each file was read or written.",
+        about: "What was running while each file was read or written.",
         remark: leftOutRemark(functions, "io_functions"),
       },
       [
@@ -192,7 +192,8 @@ export function pooledIoCards(set) {
         textColumn("Function", "name"),
         column("Self", "self", cost),
         column("Total", "total", cost),
-        textColumn("Metric", "metric"),
+        shareColumn("Share", "share"),
+        textColumn("Recording", (row) => sources.find(({ source }) => source === row.recording)?.name),
         textColumn("Module", "module"),
       ],
       functions,

@@ -58,7 +58,7 @@ function sourcePart(source, timeLine) {
 }
 
 function pooledPart(set) {
-  set.element = cards(rankCards(set), pooledIoCards(set), overheadCards(set), resultCards(set, report));
+  set.element = cards(rankCards(set), pooledIoCards(set, report.sources), overheadCards(set), resultCards(set, report));
   return set.element;
 }
 

@@ -1,4 +1,4 @@
-// The members of a source's object that are not plain tables. `parts` sources share the page's room.
+// The parts of a page's data that are not plain tables. `parts` sources share the page's room.
 #pragma once
 
 #include "html/data.h"
@@ -10,3 +10,6 @@ MUST_USE pfl_error *pfl_html_put_detail(struct pfl_buffer *json, struct pfl_open
 
 /** Adds the member `grids`: the tables that grow with the ranks, summed into cells. */
 MUST_USE pfl_error *pfl_html_put_grids(struct pfl_buffer *json, const struct pfl_table_set *tables, size_t parts);
+
+/** Adds the member `difference`, the call trees of a comparison's two sides, if both have any cost. */
+MUST_USE pfl_error *pfl_html_put_difference(struct pfl_buffer *json, pfl_trace *baseline, pfl_trace *candidate);
