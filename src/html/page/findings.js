@@ -51,9 +51,21 @@ export function showSubject(target, subject) {
   }
 }
 
+// The sides of a comparison are not examined, but what they lost still matters.
+const findingsOf = (set) => [
+  ...set.table("findings"),
+  ...set
+    .table("diagnostics")
+    .map(({ kind, severity, message, remedy }) => ({
+      rule: kind,
+      severity,
+      message: `${[message, remedy].filter(Boolean).join("; ")}.`,
+    })),
+];
+
 /** `follow(set, finding)` shows the evidence. */
 export function findingsCard(sets, follow) {
-  const all = sets.flatMap((set) => set.table("findings").map((finding) => ({ set, finding })));
+  const all = sets.flatMap((set) => findingsOf(set).map((finding) => ({ set, finding })));
   const weight = ({ finding }) => (finding.severity === "warning" ? 1 : 0);
   all.sort((a, b) => weight(b) - weight(a));
   const item = ({ set, finding }) => {
@@ -94,7 +106,7 @@ export function findingsCard(sets, follow) {
   const leftOut =
     sets.some((set) => set.table("findings").leftOut) && "There are more; “perfloom table findings” has all.";
   return card(
-    { id: "findings", title: "Findings", about: all.length ? "" : "Nothing stands out, and nothing was lost." },
+    { id: "findings", title: "Findings", about: all.length ? "" : "Nothing stands out." },
     list,
     more,
     html("p", { class: "remark" }, leftOut),

@@ -196,7 +196,7 @@ export function pooledIoCards(set, sources) {
         textColumn("Recording", (row) => sources.find(({ source }) => source === row.recording)?.name),
         textColumn("Module", "module"),
       ],
-      functions,
+      functions.toSorted((a, b) => b.self - a.self),
     ),
     group("log", "Logs"),
     group("program", "Programs"),

@@ -19,7 +19,7 @@ export function efficiencyFacts(source) {
     facts([
       ["Parallel efficiency", percent(row.parallel)],
       ["Load balance", percent(row.load_balance)],
-      ["Communication efficiency", percent(row.communication)],
+      ["Communication", percent(row.communication)],
       ["In MPI", row.in_mpi && percent(row.in_mpi / row.total)],
       ["Waiting", `${time(row.waiting)} (${percent(row.waiting / row.total)})`],
     ])

@@ -9,13 +9,17 @@ import { saveRows } from "./save.js";
 import { column, dataTable, leftOutRemark, shareColumn, tableCard, textColumn } from "./table.js";
 import { amount, count, counted, percent, time } from "./units.js";
 
+/** A module needs a box with this share to get a colour. */
+const LEAST_COLOURED = 0.005;
+
 // The costliest modules get a colour each. With one module, or none, colour only tells neighbours apart.
 function paintByModule(boxes) {
-  const modules = distinct(boxes, (box) => box.module).filter(Boolean);
+  const visible = boxes.filter((box) => box.total >= LEAST_COLOURED * boxes[0].total);
+  const modules = distinct(visible, (box) => box.module).filter(Boolean);
   if (modules.length < 2) return { fillOf: (box) => tint(box.name) };
   const key = modules.slice(0, RANKED_TINTS.length).map((name, i) => [name, RANKED_TINTS[i]]);
   const fills = new Map(key);
-  if (modules.length > key.length) key.push(["other modules", "var(--t6)"]);
+  if (boxes.some((box) => box.module && !fills.has(box.module))) key.push(["other modules", "var(--t6)"]);
   return { key, fillOf: (box) => fills.get(box.module) ?? "var(--t6)" };
 }
 
@@ -165,7 +169,7 @@ export function profileFacts(source) {
       [metric.table === "samples" ? "Samples" : "Calls", count(metric.count)],
       ["Duration", time(metric.duration)],
       ["Ranks", metric.ranks && count(metric.ranks)],
-      ["Threads", count(metric.tracks)],
+      ["Threads", metric.tracks !== metric.ranks && count(metric.tracks)],
     ])
   );
 }
