@@ -13,7 +13,7 @@ enum { MOST_IN_DETAIL = 64, LEAST_ROWS = 20, MOST_HELD = 4, MOST_TAIL_POINTS = 2
 /** The tables that the page embeds, and how many rows of each metric all sources may have together. */
 static const struct {
     enum pfl_table table;
-    size_t rows;
+    unsigned rows;
     bool brief; /**< Every source has it. */
 } embedded[] = {
     {TABLE_sources, 1, true},

@@ -201,3 +201,10 @@ def test_the_differential_flame_graph_names_what_grew(show, tmp_path):
         labels(card(page, "Differential flame graph"))
     )
     assert cells(card(page, "Causes"))[0][:2] == ["dot", "50.0 ms"]
+
+
+def test_a_benchmark_may_have_any_name(show, tmp_path):
+    name = '=</script><b a="">'
+    page = show("report", *inputs.results(tmp_path, name))
+    assert name in labels(card(page, "Configurations")) and page.locator("b").count() == 0
+    assert saved_rows(card(page, "Benchmarks"))[0]["benchmark"] == f"'{name}"

@@ -1,4 +1,5 @@
 // The findings that lead a page, each with a link to the card that shows its evidence.
+import { groupBy } from "./data.js";
 import { button, html } from "./dom.js";
 import { card } from "./figure.js";
 import { count } from "./units.js";
@@ -54,21 +55,24 @@ export function showSubject(target, subject) {
 // The sides of a comparison are not examined, but what they lost still matters.
 const findingsOf = (set) => [
   ...set.table("findings"),
-  ...set
-    .table("diagnostics")
-    .map(({ kind, severity, message, remedy }) => ({
-      rule: kind,
-      severity,
-      message: `${[message, remedy].filter(Boolean).join("; ")}.`,
-    })),
+  ...set.table("diagnostics").map(({ kind, severity, message, remedy }) => ({
+    rule: kind,
+    severity,
+    message: `${[message, remedy].filter(Boolean).join("; ")}.`,
+  })),
 ];
 
 /** `follow(set, finding)` shows the evidence. */
 export function findingsCard(sets, follow) {
-  const all = sets.flatMap((set) => findingsOf(set).map((finding) => ({ set, finding })));
+  const found = sets.flatMap((set) => findingsOf(set).map((finding) => ({ set, finding })));
+  const all = [...groupBy(found, ({ finding }) => finding.message).values()].map(([first, ...others]) => ({
+    ...first,
+    others,
+  }));
   const weight = ({ finding }) => (finding.severity === "warning" ? 1 : 0);
   all.sort((a, b) => weight(b) - weight(a));
-  const item = ({ set, finding }) => {
+  const item = ({ set, finding, others }) => {
+    const where = others.length ? `${set.name} and ${count(others.length)} more` : set.name;
     const click = (event) => {
       event.preventDefault();
       follow(set, finding);
@@ -80,7 +84,7 @@ export function findingsCard(sets, follow) {
       html(
         "p",
         null,
-        sets.length > 1 && set.name && html("strong", null, `${set.name}: `),
+        sets.length > 1 && set.name && html("strong", null, `${where}: `),
         html(
           "span",
           { class: "message" },

@@ -48,6 +48,7 @@ export function paintLanes(lanes) {
   const key = weighed
     .slice(0, RANKED_TINTS.length + 1)
     .map((each, place) => [place < RANKED_TINTS.length ? each.name : "others", fillOf(each, place)]);
+  if (key.length <= RANKED_TINTS.length) key.sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
   return nested ? [] : key;
 }
 
