@@ -13,13 +13,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import breakpad_inputs
+import darshan_inputs
 import inputs
+import litmus_inputs
 
 
 class Race(NamedTuple):
     make_input: Callable[[Path], None]
     ours: str
     peer: str
+    needs: str = ""
+    """The program that the peer needs on PATH, if that is not its first word."""
 
 
 SAMPLY = "samply import {} --save-only -o samply.json"
@@ -36,6 +40,7 @@ RACES = {
         inputs.recordings,
         "export firefox runs --no-inline -o profile_runs.zip",
         "sh -c 'for file in runs/*.data; do samply import $file --save-only -o samply.json.gz || exit; done'",
+        "samply",
     ),
     "sym-index": Race(
         breakpad_inputs.symbols,
@@ -48,6 +53,32 @@ RACES = {
         "./libotf2-read local otf2/traces.otf2",
     ),
     "otf2-report": Race(inputs.otf2, "report otf2/traces.otf2", "./libotf2-read global otf2/traces.otf2"),
+    "otf2-copy": Race(
+        inputs.otf2,
+        "export otf2 otf2/traces.otf2 -o copy",
+        "sh -c './libotf2-read local otf2/traces.otf2 && ./libotf2-write copy'",
+    ),
+    "darshan-report": Race(
+        darshan_inputs.many_records,
+        "report many-records.darshan",
+        "darshan-parser --perf --file many-records.darshan",
+    ),
+    "darshan-text": Race(
+        darshan_inputs.many_records,
+        "export darshan-parser many-records.darshan",
+        "darshan-parser many-records.darshan",
+    ),
+    "darshan-dxt": Race(
+        darshan_inputs.many_segments,
+        "export darshan-dxt-parser many-segments.darshan",
+        "darshan-dxt-parser many-segments.darshan",
+    ),
+    "feather-trace": Race(
+        litmus_inputs.overheads,
+        "table overheads overheads.bin --best-effort --format csv",
+        f"sh -c {shlex.quote(litmus_inputs.CHAIN)}",
+        "ftsort",
+    ),
 }
 
 
@@ -70,6 +101,7 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
             check=False,
         )
         seconds = time.perf_counter() - start
+        shutil.rmtree(folder / "copy", ignore_errors=True)  # No writer replaces an OTF2 archive.
         if done.returncode:
             errors.seek(0)
             raise SystemExit(f"{shlex.join(command)} failed: {errors.read().decode(errors='replace')}")
@@ -77,10 +109,11 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
 
 
 def contest(race: Race, binary: Path, folder: Path, rounds: int) -> str:
-    race.make_input(folder)
     commands = [str(binary), *shlex.split(race.ours)], shlex.split(race.peer)
-    if "/" not in commands[1][0] and not shutil.which(commands[1][0]):
-        return f"{commands[1][0]} is not on PATH | |"
+    needed = race.needs or commands[1][0]
+    if "/" not in needed and not shutil.which(needed):
+        return f"{needed} is not on PATH | |"
+    race.make_input(folder)
     measure(commands[0], folder)
     ours, peer = zip(*([measure(command, folder) for command in commands] for _ in range(rounds)), strict=True)
     ratio = statistics.median(theirs[0] / mine[0] for mine, theirs in zip(ours, peer, strict=True))

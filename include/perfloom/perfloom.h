@@ -152,8 +152,7 @@ struct pfl_open_options {
     bool equal_samples;   /**< Cuts groups at random, by `seed`, to the size of the smallest. */
     uint64_t seed;
 
-    /** Each is "SOURCE=OFFSET", and moves a source (its number, path or base name) on the common time line: "1=-2ms".
-     */
+    /** Each moves a source (its number, path or base name) on the common time line, as in "1=-2ms". */
     const char *const *align;
 };
 
@@ -279,8 +278,8 @@ PFL_API pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct
                               const struct pfl_sink *sink);
 
 /**
- * Looks up ELF addresses in a program, a library or a debug file, and streams the table `symbols`.
- * Of `options`, it heeds `symfs`, `no_inline`, `no_demangle` and `warn`.
+ * Looks up ELF addresses in a program, a library, a debug file or a Breakpad .sym, and streams the table `symbols`.
+ * Of `options`, it heeds `symfs`, `symbols`, `symbol_servers`, `no_inline`, `no_demangle`, `warn` and `progress`.
  */
 PFL_API pfl_error *pfl_symbolize(const char *path, const uint64_t *addresses, size_t count,
                                  const struct pfl_open_options *options, struct ArrowArrayStream *out);
@@ -289,8 +288,7 @@ PFL_API pfl_error *pfl_symbolize(const char *path, const uint64_t *addresses, si
 
 enum pfl_record_action {
     PFL_RECORD_WHOLE = 0, /**< Starts, waits for the command or the duration, stops and saves. */
-    PFL_RECORD_START =
-        1, /**< Returns once the device records. All state is on the device, so any process may stop it. */
+    PFL_RECORD_START = 1, /**< Returns once the device records. Its state is on the device: any process may stop it. */
     PFL_RECORD_STOP = 2,  /**< Stops that recording, saves it and cleans the device. */
     PFL_RECORD_RESET = 3, /**< Discards whatever an earlier call has left on the device. */
 };

@@ -176,7 +176,7 @@
     X(t, id, U64, "Null for the types that have none.") \
     X(t, name, NAME, "Its name; for a string, its text.") \
     X(t, fields, JSON, "Its fields, as in `events`.") \
-    X(t, record, BYTES, "The record, little-endian. Only given when named.")
+    X(t, record, BYTES, "The record, little-endian. Only given when named, and then unknown types are rows too.")
 
 #define PFL_COLUMNS_summary(X, t) \
     X(t, metric, TEXT, "The event, or `time` for slices.") \

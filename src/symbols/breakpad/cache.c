@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/folder.h"
+
 #define OWN_FILES "/proc/self/fd/"
 
 const char *pfl_cache_path(struct pfl_buffer *out, const char *format, ...)
@@ -27,22 +29,13 @@ const char *pfl_cache_path(struct pfl_buffer *out, const char *format, ...)
     return out->failed ? NULL : path;
 }
 
-static void make_folders(char *path)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-}
-
 // Where it can, the file has no name until it is whole, so that even a killed process leaves nothing behind.
 static bool begin_file(const char *path, struct pfl_buffer *temporary, struct pfl_input *out)
 {
     pfl_buffer_set(temporary, "%.*s", (int)(pfl_base_name(path) - path), path);
     if (temporary->failed)
         return false;
-    make_folders(temporary->at);
+    pfl_error_free(pfl_make_folders(temporary->at, 0700)); // If it failed, so will the next step.
     *out = (struct pfl_input){.path = path, .fd = -1};
     if (access(OWN_FILES, F_OK) == 0)
         out->fd = open(temporary->at, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
