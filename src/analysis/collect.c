@@ -101,7 +101,8 @@ static pfl_error *take_slice_tracks(const struct pfl_costs *costs, struct pfl_co
         for (; i < batch->rows && rows.track[i] == track.track; i++) {
             track.cost.count += !rows.resumed[i];
             track.cost.weight += rows.self[i];
-            track.in_mpi += rows.self[i] & -(int64_t)(rows.category[i] == costs->mpi);
+            bool named = rows.name[i] < costs->mpi_names.count && costs->mpi_names.at[rows.name[i]];
+            track.in_mpi += rows.self[i] & -(int64_t)(named | (rows.category[i] == costs->mpi));
             track.first = MIN(track.first, rows.start[i]);
         }
         track.last = MAX(track.last, rows.start[i - 1] + rows.duration[i - 1]);

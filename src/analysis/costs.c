@@ -2,10 +2,25 @@
 #include "analysis/costs.h"
 
 #include "symbols/demangle.h"
+#include "table/parallel.h"
 
 #define TREE_TABLES (PFL_TABLE_BIT(TABLE_hot_path) | PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_callers))
 #define RANK_TABLES (PFL_TABLE_BIT(TABLE_rank_totals) | PFL_TABLE_BIT(TABLE_rank_profile))
 #define TRACK_TABLES (PFL_TABLE_BIT(TABLE_summary) | PFL_TABLE_BIT(TABLE_track_profile))
+
+static pfl_error *mark_mpi_names(struct pfl_costs *costs, struct pfl_dict *names)
+{
+    pthread_mutex_lock(&names->lock); // Another scan of this source may be adding names.
+    pfl_name last = names->count;
+    pthread_mutex_unlock(&names->lock);
+    for (pfl_name name = 1; name <= last; name++) {
+        if (!pfl_is_mpi_name(pfl_dict_cstr(names, name)))
+            continue;
+        TRY(VEC_EXTEND(&costs->mpi_names, (size_t)name + 1, 0));
+        costs->mpi_names.at[name] = true;
+    }
+    return NULL;
+}
 
 static pfl_error *create(struct pfl_study *study, void **state)
 {
@@ -43,7 +58,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
         columns[TABLE_slices] |= PFL_BIT(slices_track) | PFL_BIT(slices_category) | PFL_BIT(slices_start);
     columns[TABLE_slices] |= costs->with_paths ? PFL_BIT(slices_path) : 0;
     columns[TABLE_call_paths] |= costs->with_paths ? PFL_ALL_COLUMNS : 0;
-    return NULL;
+    return costs->with_tracks ? mark_mpi_names(costs, &source->names) : NULL;
 }
 
 static void destroy(void *state)
@@ -60,6 +75,7 @@ static void destroy(void *state)
         free(lane->track_costs.at);
     }
     free(costs->lanes);
+    free(costs->mpi_names.at);
     pfl_functions_free(&costs->functions);
     pfl_batch_free(&costs->frames);
     free(costs->node_frames);

@@ -59,6 +59,7 @@ struct pfl_costs {
     struct pfl_study *study;
     bool with_regions, with_tracks, with_paths;
     pfl_name mpi;
+    VEC(bool) mpi_names; /**< By name, up to the last that is an MPI function. Some tracers give those no paradigm. */
 
     struct pfl_functions functions;
     struct pfl_batch frames;          /**< Kept only for `lines`. */

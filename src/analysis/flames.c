@@ -32,14 +32,25 @@ static pfl_error *add_row(struct gathering *gathering, unsigned side, struct cal
     return NULL;
 }
 
+// The first source that has a call tree picks the metric, since an I/O log would give only one row of boxes.
+static pfl_error *pick_metric(struct pfl_flames *flames, const struct pfl_answers *answers)
+{
+    for (int needs_tree = 1; needs_tree >= 0; needs_tree--) {
+        for (size_t i = 0; !flames->metric && i < answers->count; i++) {
+            const struct pfl_batch *profile = &answers->sources[i].of[TABLE_profile];
+            if (!profile->rows || (needs_tree && !answers->sources[i].of[TABLE_call_tree].rows))
+                continue;
+            TRY(pfl_intern(&flames->names, profile_get(profile, 0).metric, &flames->metric));
+            TRY(pfl_intern(&flames->names, profile_get(profile, 0).unit, &flames->unit));
+        }
+    }
+    return NULL;
+}
+
 static pfl_error *add_source(struct gathering *gathering, unsigned side, const struct pfl_table_set *tables, bool *fits)
 {
     struct pfl_flames *flames = gathering->flames;
     const struct pfl_batch *tree = &tables->of[TABLE_call_tree], *profile = &tables->of[TABLE_profile];
-    if (!flames->metric && profile->rows) {
-        TRY(pfl_intern(&flames->names, profile_get(profile, 0).metric, &flames->metric));
-        TRY(pfl_intern(&flames->names, profile_get(profile, 0).unit, &flames->unit));
-    }
     struct pfl_str metric = pfl_dict_str(&flames->names, flames->metric);
     *fits = false;
     for (size_t i = 0; i < profile->rows; i++) {
@@ -82,6 +93,7 @@ static pfl_error *add_trace(struct gathering *gathering, unsigned side, pfl_trac
         SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
         TRY(pfl_study_sources(trace, &job, &questions, first, MIN(trace->entries.count - first, SOURCES_PER_STEP),
                               false, &pools, &answers));
+        TRY(pick_metric(gathering->flames, &answers));
         for (size_t i = 0; i < answers.count; i++) {
             bool fits;
             TRY(add_source(gathering, side, &answers.sources[i], &fits));

@@ -10,7 +10,7 @@ pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct pfl_exp
     TRY(TAKE_OPTIONS(options, &taken));
     if (exporter->writes_folder)
         return taken.folder ? pfl_export_trace(trace, exporter, &taken, NULL)
-                            : pfl_usage("name a folder with -o", "a %s export is many files", exporter->name);
+                            : pfl_usage("name a folder with -o", "the %s export is many files", exporter->name);
     SCOPED(pfl_output_free) struct pfl_output output = {0};
     TRY(pfl_take_sink(sink, &output));
     pfl_error *error = pfl_export_trace(trace, exporter, &taken, &output);

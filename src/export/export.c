@@ -113,6 +113,6 @@ pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporte
         return pfl_export_merged(trace, exporter, exporting);
     if (trace->entries.count > 1 && !exporter->takes_several)
         return pfl_usage("name one of them; `perfloom table sources` lists them",
-                         "a %s export holds one recording, and there are %zu", exporter->name, trace->entries.count);
+                         "the %s export holds one recording, and there are %zu", exporter->name, trace->entries.count);
     return pfl_export_each(trace, exporter, exporting);
 }

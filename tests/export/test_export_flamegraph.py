@@ -39,7 +39,7 @@ def test_each_box_has_its_stacks_share_and_stands_on_its_caller(tmp_path):
 
 def test_names_stay_text_and_other_metrics_are_told_of(tmp_path):
     log, _, *profile = write_all(tmp_path)
-    done = run("export", "flamegraph", *profile, log)
+    done = run("export", "flamegraph", log, *profile)
     assert any(title.startswith('</script>"<&') for title, *_ in boxes(done.stdout))
     assert "job.darshan: it has no cpu-clock" in done.stderr
 

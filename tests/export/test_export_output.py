@@ -75,11 +75,11 @@ def test_help_lists_no_option_that_is_refused():
     assert "--format FORMAT" not in run("export", "--help").stdout
 
 
-def test_firefox_needs_samples(tmp_path):
+def test_an_export_that_does_not_apply_names_those_that_do(tmp_path):
     archive = Archive(tmp_path)
     archive.location().call(1, 2, "main")
-    done = run("export", "firefox", archive.write(), status=1)
-    assert done.stdout == "" and "export folded" in done.stderr
+    done = run("export", "ft2csv", archive.write(), status=2)
+    assert done.stdout == "" and "these do: firefox, folded, perfetto" in done.stderr
 
 
 @each_format

@@ -2,7 +2,7 @@
 
 import pytest
 from parallel_job import Job, columns, findings, waits
-from support.otf2_archive import Archive
+from support.otf2_archive import MPI, USER, Archive
 from support.tool import CORPUS, needs_corpus, report, run, table
 
 MS = 10**6
@@ -116,3 +116,21 @@ def test_a_recording_with_bad_clocks_and_no_completions():
     found = findings(CORPUS / "otf2" / "eztrace-mpi-ring")
     assert found["unmatched_messages"]["message"].startswith("80 sends have no matching receive")
     assert found["receive_before_send"]["message"].startswith("20 receives precede their sends")
+
+
+@pytest.mark.parametrize("paradigm", [MPI, USER])
+def test_time_in_mpi_is_not_busy_whatever_paradigm_the_tracer_gives_it(tmp_path, paradigm):
+    job = Job(tmp_path, 2, paradigm)
+    job.tracks[0].call(0, 70, "solve")
+    job.send(0, 70, 80, 1)
+    job.receive(1, 0, 90, 0)
+    job.tracks[1].call(90, 95, "solve")
+    assert sorted(row["busy"] for row in table("track_profile", job.archive.write())) == [5, 70]
+
+
+@needs_corpus
+def test_the_report_of_a_cut_says_that_waits_are_missing(tmp_path):
+    whole = CORPUS / "otf2" / "scorep1-late-sender-barrier"
+    run("export", "otf2", whole, "--from", "5s", "--to", "12s", "-o", tmp_path / "cut")
+    assert "incomplete_messages" in findings(tmp_path / "cut")
+    assert "incomplete_messages" not in findings(whole, "--from", "5s", "--to", "12s")

@@ -45,7 +45,7 @@ static pfl_error *take_record(struct gathering *gathering, const struct pfl_batc
     static const unsigned columns[][3] = {
         {posix_POSIX_F_READ_START_TIMESTAMP, posix_POSIX_F_READ_END_TIMESTAMP, posix_POSIX_F_READ_TIME},
         {posix_POSIX_F_WRITE_START_TIMESTAMP, posix_POSIX_F_WRITE_END_TIMESTAMP, posix_POSIX_F_WRITE_TIME}};
-    struct pfl_str name = pfl_dict_str(batch->names, ((const pfl_name *)batch->columns[posix_name])[row]);
+    struct pfl_str name = pfl_batch_text(batch, ((const struct pfl_span *)batch->columns[posix_name])[row]);
     for (size_t way = 0; way < COUNT_OF(columns); way++) {
         int64_t ns[3];
         for (size_t i = 0; i < 3; i++)
