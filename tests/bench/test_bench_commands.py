@@ -105,6 +105,40 @@ def test_resume_runs_only_what_is_missing(tmp_path):
     ]
 
 
+def test_resume_refuses_a_changed_command_without_a_name(tmp_path):
+    _, first = bench(tmp_path, "true", "true 1", "--rounds", 1)
+    done, runs = bench(tmp_path, "true", "true 2", "--rounds", 1, "--resume", status=2)
+    assert "another command: true 1" in done.stderr and runs == first
+
+
+def test_the_headline_counts_a_failed_baseline():
+    assert "2 failed" in run("bench", "false", "false", "-r", 1, status=1).stdout
+    assert "1 failed, 1 without a verdict" in run("bench", "false", "true", "-r", 1, status=1).stdout
+
+
+def test_a_parameter_must_be_used():
+    assert "'n' is used nowhere" in run("bench", "-L", "n", "1,2", "true {m}", status=2).stderr
+    run("bench", "-L", "n", "1,2", "true", "--prepare", "true {n}", "-r", 1)
+
+
+def test_a_missing_program_is_named_once():
+    done = run("bench", "absent", status=1)
+    assert "error: absent: command not found" in done.stderr and "failed   absent: command not found" in done.stdout
+
+
+def test_a_report_says_interrupted_until_the_run_is_resumed(tmp_path):
+    command = "if [ -e ran ] && [ ! -e waits ]; then touch waits; sleep 600; fi; touch ran"
+    words = [BINARY, "bench", command, "-w", "0", "--save", "runs.jsonl", "-o", "x.md"]
+    with subprocess.Popen(
+        words, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        wait_until((tmp_path / "waits").exists)
+        process.send_signal(signal.SIGINT)
+    assert "interrupted, on " in (tmp_path / "x.md").read_text()
+    bench(tmp_path, command, "--resume")
+    assert "interrupted, on " not in run("report", tmp_path / "runs.jsonl").stdout
+
+
 @needs("perf", "cc")
 def test_explain_blames_the_function_that_changed(tmp_path):
     if subprocess.run(["perf", "record", "-o", tmp_path / "probe", "true"], capture_output=True).returncode:

@@ -118,6 +118,12 @@ def test_cells_are_picked(folder, options, cells):
     assert {f"{line['benchmark']}:{line['config']}" for line in runs} == cells
 
 
+def test_parts_of_a_suite_are_resumed_into_one_file(folder):
+    for options in (["--shard", "1/3"], ["--filter", "b"], ["--shard", "3/3"], []):
+        _, runs = suite(folder, "command: 'true'\nbenchmarks: [a, b, c]", "--resume", *options)
+    assert [line["benchmark"] for line in runs] == ["a", "b", "c"]
+
+
 def test_builds_are_compared_only_with_each_other(folder):
     for name, cost in (("main", 4), ("pr", 5)):
         (folder / name).mkdir()

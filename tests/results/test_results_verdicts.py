@@ -1,6 +1,7 @@
 """Verdicts of interleaved rounds, the pages that show them, and steps in a history."""
 
 import csv
+import json
 import math
 import random
 from pathlib import Path
@@ -104,6 +105,31 @@ def test_the_matrix(tmp_path):
     assert "jit,no-thunks 0.50× (0.50–0.50) ▼ 0.13× (0.13–0.13) ▼ 0.25× (0.25–0.25)" in words(path).replace(
         "0.12", "0.13"
     )
+
+
+@pytest.mark.parametrize(("before", "after"), [(120, 0), (0, 120), (120, 120)])
+def test_long_names_keep_what_tells_them_apart(tmp_path, before, after):
+    names = ["é" * before + word + "z" * after for word in ("large", "small")]
+    page = words(write_rounds(tmp_path / "r", {(name, "a"): steady(1) for name in names}))
+    assert "large" in page and "small" in page and names[0] not in page
+
+
+def test_what_is_no_speed_is_worse(tmp_path):
+    series = {("x", "a"): steady(10), ("x", "b"): steady(10, 2)}
+    page = words(write_rounds(tmp_path / "r", series, metric="rss", metrics={"rss": {"unit": "bytes"}}))
+    assert "% worse " in page
+
+
+def test_the_baseline_of_a_scan_is_named(tmp_path):
+    results = [{"command": f"run {n}", "times": [n, n], "parameters": {"n": str(n)}} for n in (1, 2, 3)]
+    (tmp_path / "h").write_text(json.dumps({"results": results}))
+    assert "The baseline is run 1." in words(tmp_path / "h")
+
+
+@needs_corpus
+def test_a_skipped_benchmark_is_called_so():
+    paths = [CORPUS / "results" / f"gbench-1.9.5-{name}.json" for name in ("aggregates-only", "repetitions")]
+    assert "BM_Skipped wall skipped" in words("compare", *paths)
 
 
 def test_names_stay_text_in_markdown(tmp_path):

@@ -60,7 +60,7 @@ static pfl_error *place_runs(struct explaining *explaining, bool paired)
     return NULL;
 }
 
-static bool is_unnamed(struct pfl_cost cost)
+static bool is_unnamed(struct pfl_round_cost cost)
 {
     struct pfl_str name = cost.name, module = cost.module;
     return !name.at || pfl_str_is(name, "[unknown]") ||
@@ -80,7 +80,7 @@ static pfl_error *list_modules(struct explaining *explaining, size_t side)
 
 // Keys are names, since a build moves addresses and may rename its program. Code without a name goes by its module,
 // if both sides have that.
-static pfl_error *find_cause(struct explaining *explaining, size_t side, struct pfl_cost cost, uint32_t *out)
+static pfl_error *find_cause(struct explaining *explaining, size_t side, struct pfl_round_cost cost, uint32_t *out)
 {
     pfl_name name, module = 0;
     if (is_unnamed(cost)) {
@@ -104,7 +104,7 @@ static pfl_error *add_up(struct explaining *explaining, size_t side)
     const struct pfl_profiles *profiles = explaining->sides[side];
     TRY(ALLOCATE(explaining->keys[side], profiles->costs.count));
     for (size_t i = 0; i < profiles->costs.count; i++) {
-        struct pfl_cost cost = profiles->costs.at[i];
+        struct pfl_round_cost cost = profiles->costs.at[i];
         explaining->keys[side][i] = PFL_NONE;
         if (explaining->places[side][cost.run] == PFL_NONE || cost.self == 0)
             continue;
@@ -126,7 +126,7 @@ static pfl_error *gather_runs(struct explaining *explaining)
     }
     for (size_t side = 0; side < SIDES; side++) {
         for (size_t i = 0; i < explaining->sides[side]->costs.count; i++) {
-            struct pfl_cost cost = explaining->sides[side]->costs.at[i];
+            struct pfl_round_cost cost = explaining->sides[side]->costs.at[i];
             uint32_t key = explaining->keys[side][i];
             if (key < explaining->causes.count && explaining->causes.at[key].runs)
                 explaining->causes.at[key]

@@ -167,7 +167,7 @@ static pfl_error *add_profiles(struct pfl_result_set *set, const struct pfl_batc
         TRY(pfl_result_set_keep(set, &row.name));
         TRY(pfl_result_set_keep(set, &row.module));
         TRY(VEC_PUSH(&profiles->costs,
-                     (struct pfl_cost){row.name, row.module, (uint32_t)profiles->rounds.count - 1, row.self}));
+                     (struct pfl_round_cost){row.name, row.module, (uint32_t)profiles->rounds.count - 1, row.self}));
     }
     return NULL;
 }

@@ -20,7 +20,7 @@ struct pfl_result {
     bool has_other_unit; /**< Some values were left out, since their unit could not be converted. */
 };
 
-struct pfl_cost {
+struct pfl_round_cost {
     struct pfl_str name, module;
     uint32_t run;
     double self;
@@ -29,7 +29,7 @@ struct pfl_cost {
 /** The profiles of one benchmark, configuration and metric. */
 struct pfl_profiles {
     struct pfl_str benchmark, config, metric, unit;
-    VEC(struct pfl_cost) costs;
+    VEC(struct pfl_round_cost) costs;
     VEC(int64_t) rounds; /**< One for each run. */
 };
 

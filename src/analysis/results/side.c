@@ -91,7 +91,7 @@ static pfl_error *add_profile(struct gathering *gathering, const struct pfl_tabl
             TRY(VEC_PUSH(&profiles->rounds, (int64_t)run + 1));
         }
         if (row.self != PFL_NULL_I64 && row.self != 0)
-            TRY(VEC_PUSH(&profiles->costs, (struct pfl_cost){row.name, row.module, place, (double)row.self}));
+            TRY(VEC_PUSH(&profiles->costs, (struct pfl_round_cost){row.name, row.module, place, (double)row.self}));
     }
     return NULL;
 }

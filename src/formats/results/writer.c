@@ -31,6 +31,7 @@ void pfl_results_writer_close(struct pfl_results_writer *writer)
 {
     pfl_input_close(&writer->file);
     pfl_buffer_free(&writer->line);
+    pfl_buffer_free(&writer->header);
 }
 
 static void put_key(struct pfl_buffer *out, const char *key)
@@ -133,6 +134,16 @@ pfl_error *pfl_results_write_header(struct pfl_results_writer *writer, const str
     put_number(out, header->fixed_rounds ? (double)header->fixed_rounds : NAN);
     put_metrics(out, header);
     put_cells(out, header);
+    writer->header.size = 0;
+    pfl_put_str(&writer->header, pfl_buffer_str(out));
+    TRY(pfl_buffer_check(&writer->header));
+    return finish_line(writer);
+}
+
+pfl_error *pfl_results_write_interruption(struct pfl_results_writer *writer)
+{
+    pfl_put_str(&writer->line, pfl_buffer_str(&writer->header));
+    pfl_puts(&writer->line, ",\"interrupted\":true");
     return finish_line(writer);
 }
 

@@ -8,6 +8,7 @@
 struct pfl_results_writer {
     struct pfl_input file;
     struct pfl_buffer line;
+    struct pfl_buffer header; /**< The last one, without its closing brace. */
 };
 
 struct pfl_written_metric {
@@ -57,6 +58,8 @@ void pfl_results_writer_close(struct pfl_results_writer *writer);
 
 MUST_USE pfl_error *pfl_results_write_header(struct pfl_results_writer *writer,
                                              const struct pfl_written_header *header);
+/** Repeats the header with a mark, which the header of a resumed run takes away again. */
+MUST_USE pfl_error *pfl_results_write_interruption(struct pfl_results_writer *writer);
 MUST_USE pfl_error *pfl_results_write_run(struct pfl_results_writer *writer, const struct pfl_written_run *run);
 /** The costs are nanoseconds of `event`. */
 MUST_USE pfl_error *pfl_results_write_profile(struct pfl_results_writer *writer, const struct pfl_written_cell *cell,

@@ -33,6 +33,19 @@ static bool is_listed(const struct pfl_results_page *page, struct comparison_row
                                                   (page->of_two_sides && page->comparisons.benchmarks.count == 1)));
 }
 
+static bool was_skipped(const struct pfl_results_page *page, struct comparison_row row)
+{
+    if (!page->candidates || !pfl_str_is(row.reason, "too_few") || !isnan(row.candidate))
+        return false;
+    for (size_t i = 0; i < page->candidates->rows; i++) {
+        struct benchmarks_row own = benchmarks_get(page->candidates, i);
+        if (own.error.at && pfl_str_order(own.benchmark, row.benchmark) == 0 &&
+            pfl_str_order(own.config, row.config) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct comparison_row row, bool repeats)
 {
     struct pfl_str none = pfl_cstr("");
@@ -44,7 +57,22 @@ static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct
     pfl_grid_adds(grid, isnan(row.low) ? ""
                                        : pfl_buffer_set(&page->text, "%s to %s", pfl_human_change(row.low).text,
                                                         pfl_human_change(row.high).text));
-    pfl_grid_adds(grid, pfl_buffer_set(&page->text, row.decides ? "%s" : "(%s)", pfl_verdict_words(row)));
+    pfl_grid_adds(grid, pfl_buffer_set(&page->text, row.decides ? "%s" : "(%s)",
+                                       was_skipped(page, row) ? "skipped" : pfl_verdict_words(row)));
+}
+
+// hyperfine's commands are compared with another benchmark, which no column names.
+static void put_baseline(struct pfl_results_page *page)
+{
+    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    struct comparison_row first = comparison_get(rows, 0);
+    if (page->of_two_sides || pfl_str_order(first.benchmark, first.baseline_benchmark) == 0)
+        return;
+    pfl_buffer_set(&page->text, "The baseline is %.*s.", STR_ARGS(first.baseline_benchmark));
+    for (size_t i = 1; i < rows->rows; i++)
+        if (pfl_str_order(comparison_get(rows, i).baseline_benchmark, first.baseline_benchmark) != 0)
+            pfl_buffer_set(&page->text, "Each baseline is the first command with the same parameters.");
+    pfl_page_remark(page->output, pfl_buffer_str(&page->text));
 }
 
 static void put_means(struct pfl_results_page *page)
@@ -108,9 +136,9 @@ pfl_error *pfl_write_changes(struct pfl_results_page *page)
         previous = row;
     }
     page->names_metrics = named_metrics;
-    pfl_putc(&page->output->text, '\n');
-    TRY(pfl_grid_put(&grid, page->output));
+    TRY(pfl_results_put_grid(page, &grid));
     pfl_results_more(page, list.count, "comparison");
+    put_baseline(page);
     put_means(page);
     return NULL;
 }

@@ -144,8 +144,7 @@ static pfl_error *write_causes(struct pfl_results_page *page, struct span span, 
     rest.name = pfl_cstr(pfl_buffer_set(&text, "(%s more)", pfl_human_count((int64_t)(span.to - end)).text));
     if (end < span.to)
         add_cause(page, &grid, rest, is_tested);
-    pfl_putc(&page->output->text, '\n');
-    TRY(pfl_grid_put(&grid, page->output));
+    TRY(pfl_results_put_grid(page, &grid));
     pfl_page_remark(page->output,
                     pfl_cstr(pfl_buffer_set(
                         &text, "Mean self cost per run, in %.*s. %s", STR_ARGS(causes_get(causes, span.from).metric),

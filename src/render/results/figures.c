@@ -106,8 +106,8 @@ const char *pfl_verdict_words(struct comparison_row row)
             return reasons[i][1];
     bool is_speed = !isnan(pfl_unit_ns(row.unit)) || pfl_str_ends(row.unit, "/s") || pfl_str_is(row.unit, "cycles");
     if (pfl_str_is(row.verdict, "slower"))
-        return is_speed ? "slower" : "slower (worse)";
+        return is_speed ? "slower" : "worse";
     if (pfl_str_is(row.verdict, "faster"))
-        return is_speed ? "faster" : "faster (better)";
+        return is_speed ? "faster" : "better";
     return pfl_str_is(row.verdict, "same") ? "same" : "inconclusive";
 }

@@ -78,8 +78,7 @@ static pfl_error *write_columns(struct pfl_results_page *page, size_t from, size
                                      ? describe_cell(page, (struct pfl_row_key){all->benchmarks.at[i], config})
                                      : describe_mean(page, config, is_partial));
     }
-    pfl_putc(&page->output->text, '\n');
-    return pfl_grid_put(&grid, page->output);
+    return pfl_results_put_grid(page, &grid);
 }
 
 static size_t count_fitting(const struct pfl_results_page *page)

@@ -18,9 +18,10 @@ static void put_part(struct pfl_buffer *out, const char *before, struct pfl_str 
         pfl_putf(out, "%s%s%.*s", out->size ? ", " : "", before, STR_ARGS(text));
 }
 
-// "1 slower, 3 same, threshold 2%"
-static void put_tally(struct pfl_buffer *out, const struct pfl_batch *comparison)
+// "1 slower, 3 same, threshold 2%". Failures are counted in `benchmarks` if it is given, since a baseline has no row.
+static void put_tally(struct pfl_buffer *out, const struct pfl_batch *comparison, const struct pfl_batch *benchmarks)
 {
+    enum { FAILED = 1 };
     static const char *const kinds[][2] = {
         {"slower", "slower"}, {"failed", "failed"}, {"missing", "missing"},           {"faster", "faster"},
         {"same", "same"},     {"new", "new"},       {"inconclusive", "inconclusive"}, {NULL, "without a verdict"}};
@@ -31,9 +32,11 @@ static void put_tally(struct pfl_buffer *out, const struct pfl_batch *comparison
         size_t kind = 0;
         while (kinds[kind][0] && !pfl_str_is(row.verdict.at ? row.verdict : row.reason, kinds[kind][0]))
             kind++;
-        counts[kind] += row.decides;
+        counts[kind] += row.decides && !(benchmarks && kind == FAILED);
         threshold = row.verdict.at ? row.threshold : threshold;
     }
+    for (size_t i = 0; benchmarks && i < benchmarks->rows; i++)
+        counts[FAILED] += benchmarks_get(benchmarks, i).failed != 0;
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
         if (counts[kind])
             pfl_putf(out, "%s%s %s", out->size ? ", " : "", pfl_human_count(counts[kind]).text, kinds[kind][1]);
@@ -48,7 +51,9 @@ static void write_title(struct pfl_results_page *page, bool alone)
     struct pfl_buffer *about = &page->text;
     about->size = 0;
     put_part(about, "", is_ours ? pfl_cstr("") : source.format);
-    put_tally(about, &page->tables->of[TABLE_comparison]);
+    put_part(about, "",
+             pfl_cstr(is_ours && pfl_str_is(noted(page->tables, "interrupted"), "true") ? "interrupted" : ""));
+    put_tally(about, &page->tables->of[TABLE_comparison], &page->tables->of[TABLE_benchmarks]);
     put_part(about, "on ", noted(page->tables, "host"));
     put_part(about, "", pfl_cstr(pfl_human_date(source.origin_unix_ns).text));
     pfl_page_title(page->output, is_ours && alone ? pfl_cstr("Benchmarks") : source.path, pfl_buffer_str(about));
@@ -109,11 +114,12 @@ pfl_error *pfl_write_comparison_page(struct pfl_compared_side baseline, struct p
                                      const struct pfl_table_set *whole, unsigned top, struct pfl_output *output)
 {
     SCOPED(pfl_results_page_free)
-    struct pfl_results_page page = {whole, .of_two_sides = true, .top = top, .output = output};
+    struct pfl_results_page page = {whole, .of_two_sides = true, .candidates = candidate.benchmarks, .top = top,
+                                    .output = output};
     TRY(pfl_results_page_init(&page));
     SCOPED_BUFFER(title);
     pfl_putf(&title, "%.*s against %.*s", STR_ARGS(candidate.name), STR_ARGS(baseline.name));
-    put_tally(&page.text, &whole->of[TABLE_comparison]);
+    put_tally(&page.text, &whole->of[TABLE_comparison], NULL);
     pfl_page_title(output, pfl_buffer_str(&title), pfl_buffer_str(&page.text));
     TRY(pfl_write_changes(&page));
     TRY(pfl_write_conclusions(&page));

@@ -50,6 +50,7 @@ struct pfl_results_page {
     const struct pfl_table_set *tables;
     struct pfl_row_index benchmarks, comparisons;
     bool of_two_sides;
+    const struct pfl_batch *candidates;   /**< With two sides, the `benchmarks` of the candidate. */
     bool names_benchmarks, names_configs; /**< Whether they tell rows apart. */
     bool names_metrics;                   /**< Several decide. */
     unsigned top;
@@ -70,6 +71,8 @@ void pfl_results_name_columns(const struct pfl_results_page *page, struct pfl_gr
 void pfl_results_name_cells(const struct pfl_results_page *page, struct pfl_grid *grid, struct pfl_row_key key);
 /** The same names as one text, which lasts until the page's next. */
 struct pfl_str pfl_results_name(struct pfl_results_page *page, struct pfl_row_key key);
+/** Writes a grid after a blank line. A name that does not fit keeps the part that tells it from the others. */
+MUST_USE pfl_error *pfl_results_put_grid(struct pfl_results_page *page, struct pfl_grid *grid);
 /** The verdict, or why there is none. */
 const char *pfl_verdict_words(struct comparison_row row);
 

@@ -62,8 +62,7 @@ pfl_error *pfl_write_statistics(struct pfl_results_page *page)
     }
     for (size_t i = 0; i < pfl_results_shown(page, deciding.count); i++)
         add_row(page, &grid, benchmarks_get(rows, deciding.at[i]), others, other_count);
-    pfl_putc(&page->output->text, '\n');
-    TRY(pfl_grid_put(&grid, page->output));
+    TRY(pfl_results_put_grid(page, &grid));
     pfl_results_more(page, deciding.count, "benchmarks");
     if (unshown)
         pfl_page_remark(page->output,
@@ -100,9 +99,10 @@ pfl_error *pfl_write_failures(struct pfl_results_page *page, const struct pfl_ba
         if (!row.failed || pfl_results_shown(page, count) < count)
             continue;
         pfl_puts(&page->output->text, count == 1 ? "\n" : "");
-        pfl_buffer_set(&text, "%.*s%s: %.*s",
-                       STR_ARGS(pfl_results_name(page, (struct pfl_row_key){row.benchmark, row.config})), side,
-                       STR_ARGS(row.error));
+        struct pfl_str name = pfl_results_name(page, (struct pfl_row_key){row.benchmark, row.config});
+        if (pfl_str_starts(row.error, pfl_buffer_set(&text, "%.*s%s: ", STR_ARGS(name), side)))
+            text.size = 0; // The error names the program itself.
+        pfl_put_str(&text, row.error);
         if (row.count || row.failed > 1)
             pfl_putf(&text, " (%s run%s)", pfl_human_count(row.failed).text, pfl_plural(row.failed));
         pfl_page_item(page->output, PFL_ALARM, pfl_cstr("failed"), strlen("warning  "), pfl_buffer_str(&text));

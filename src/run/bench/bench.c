@@ -90,9 +90,10 @@ pfl_error *pfl_bench_run(struct pfl_bench *bench)
     TRY(bench_open_journal(bench));
     pfl_error *error = measure(bench);
     clean_up(bench);
-    if (error && error->code == PFL_CANCELLED)
-        pfl_error_free(TAKE(error));
-    return error;
+    if (!error || error->code != PFL_CANCELLED)
+        return error;
+    pfl_error_free(error);
+    return pfl_results_write_interruption(&bench->writer);
 }
 
 void pfl_bench_free(struct pfl_bench *bench)

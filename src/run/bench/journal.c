@@ -102,8 +102,12 @@ static pfl_error *record_failure(struct pfl_run *run, struct pfl_written_run *li
         pfl_puts(&tail, ": ");
         pfl_put_tail(&tail, pfl_buffer_str(&run->stderr_tail));
     }
-    bench_warn(run->bench, true,
-               bench_cell_fails(failure->hint, "%s: %s%s", run->cell->label, failure->message, pfl_buffer_cstr(&tail)));
+    SCOPED_BUFFER(label);
+    if (pfl_str_starts(pfl_cstr(failure->message), pfl_buffer_set(&label, "%s: ", run->cell->label)))
+        label.size = 0; // The message names the program itself.
+    bench_warn(
+        run->bench, true,
+        bench_cell_fails(failure->hint, "%s%s%s", pfl_buffer_cstr(&label), failure->message, pfl_buffer_cstr(&tail)));
     run->cell->failed = true;
     line->round = line->round ? line->round : (unsigned)run->cell->figures.count + 1;
     line->error = failure->message;

@@ -47,6 +47,12 @@ static pfl_error *find_cell(struct resumer *resumer, const char *benchmark, cons
     return NULL;
 }
 
+// Then the file may hold the cells that are left out this time.
+static bool is_partial(const struct pfl_bench_options *options)
+{
+    return options->shards || (options->filters && *options->filters);
+}
+
 static pfl_error *take_header(struct resumer *resumer, const json_t *header)
 {
     struct pfl_bench *bench = resumer->bench;
@@ -64,6 +70,9 @@ static pfl_error *take_header(struct resumer *resumer, const json_t *header)
         TRY(find_cell(resumer, text_at(written, "benchmark"), text_at(written, "config"), &cell));
         // The report will count the comparisons of the whole file.
         bench->judging.comparisons += resumer->keys.count > known && *text_at(written, "baseline");
+        if (!cell && !is_partial(&bench->options))
+            return pfl_fail(PFL_USAGE, path, "give the same commands, or " ANOTHER_FILE,
+                            "has results of another command: %s", text_at(written, "command"));
         if (cell && !is_written_as(cell->names.command, text_at(written, "command")))
             return pfl_fail(PFL_USAGE, path, ANOTHER_FILE, "has results of %s for another command: %s", cell->label,
                             text_at(written, "command"));

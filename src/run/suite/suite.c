@@ -167,6 +167,21 @@ static pfl_error *add_command(struct pfl_suite *suite, const struct pfl_bench_op
     return VEC_PUSH(&suite->entries, (struct pfl_suite_entry){benchmark, config});
 }
 
+static pfl_error *check_used(const struct pfl_bench_options *options, const char *name)
+{
+    const char *const *lists[] = {options->commands, options->names,    options->setup,
+                                  options->prepare,  options->conclude, options->cleanup};
+    SCOPED_BUFFER(text);
+    const char *placeholder = pfl_buffer_set(&text, "{%s}", name);
+    TRY(pfl_buffer_check(&text));
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const char *const *item = lists[i]; item && *item; item++)
+            if (strstr(*item, placeholder))
+                return NULL;
+    return pfl_usage(pfl_buffer_set(&text, "write {%s} where its value belongs", name),
+                     "the parameter '%s' is used nowhere", name);
+}
+
 static pfl_error *take_commands(const struct pfl_bench_options *options, struct pfl_suite *suite)
 {
     SCOPED(free_parameters) parameters all = {0};
@@ -179,6 +194,8 @@ static pfl_error *take_commands(const struct pfl_bench_options *options, struct 
         return pfl_usage("use fewer values", "the commands and their parameters make more than 10,000 cells");
     if (length_of(options->names) > (commands == 1 ? cells : commands))
         return pfl_usage("give -n once for each command", "there are more names than commands");
+    for (size_t i = 0; i < all.count; i++)
+        TRY(check_used(options, all.at[i].name));
     do {
         for (size_t i = 0; i < commands; i++)
             TRY(add_command(suite, options, &all, i));
