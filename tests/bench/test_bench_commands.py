@@ -111,6 +111,12 @@ def test_resume_refuses_a_changed_command_without_a_name(tmp_path):
     assert "another command: true 1" in done.stderr and runs == first
 
 
+def test_resume_refuses_an_added_command(tmp_path):
+    _, first = bench(tmp_path, "true", "true 1", "--rounds", 1)
+    done, runs = bench(tmp_path, "true", "true 1", "true 2", "--rounds", 1, "--resume", status=2)
+    assert "lacks true 2" in done.stderr and runs == first
+
+
 def test_the_headline_counts_a_failed_baseline():
     assert "2 failed" in run("bench", "false", "false", "-r", 1, status=1).stdout
     assert "1 failed, 1 without a verdict" in run("bench", "false", "true", "-r", 1, status=1).stdout

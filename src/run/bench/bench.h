@@ -32,6 +32,7 @@ struct pfl_cell {
     unsigned profiles;
     int64_t last_duration; /**< With all that surrounds a run. */
     bool failed, settled, wanted, set_up;
+    bool resumed; /**< The file that is resumed lists it. */
 };
 
 /** Each starts one kind of program, since a keeper ends all of its own together. */

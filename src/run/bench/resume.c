@@ -76,7 +76,19 @@ static pfl_error *take_header(struct resumer *resumer, const json_t *header)
         if (cell && !is_written_as(cell->names.command, text_at(written, "command")))
             return pfl_fail(PFL_USAGE, path, ANOTHER_FILE, "has results of %s for another command: %s", cell->label,
                             text_at(written, "command"));
+        if (cell)
+            cell->resumed = true;
     }
+    return NULL;
+}
+
+// A newcomer would make up for the old rounds alone, and yet count as paired with them.
+static pfl_error *check_pairs(struct pfl_bench *bench)
+{
+    FOR_EACH_CELL (bench, cell)
+        if (cell->baseline && cell->baseline->resumed && !cell->resumed)
+            return pfl_fail(PFL_USAGE, bench->options.save, "give the same commands, or " ANOTHER_FILE,
+                            "lacks %s, which can no longer run in turn with its baseline", cell->label);
     return NULL;
 }
 
@@ -145,6 +157,7 @@ static pfl_error *take_lines(struct resumer *resumer)
     }
     if (!resumer->saw_header || lines.text.size != bench->writer.file.size)
         return pfl_fail(PFL_USAGE, bench->options.save, ANOTHER_FILE, "is not a results file that can be resumed");
+    TRY(check_pairs(bench));
     bench_note(bench, "going on from %s run%s in %s", pfl_human_count((int64_t)resumer->runs).text,
                pfl_plural((int64_t)resumer->runs), bench->options.save);
     return mend_end(bench, last, is_whole);
