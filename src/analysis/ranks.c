@@ -172,7 +172,7 @@ static int by_busy_time(const void *left, const void *right, void *ranks)
 static pfl_error *examine_balance(const struct job *job, struct pfl_findings *findings, struct pfl_buffer *subject)
 {
     struct rank_totals_row busiest = rank_totals_get(&job->ranks, job->busiest);
-    int64_t count = (int64_t)job->ranks.rows, sum = 0, most_excess = 0;
+    int64_t count = (int64_t)MAX(job->ranks.rows, 1), sum = 0, most_excess = 0;
     for (size_t i = 0; i < job->ranks.rows; i++)
         sum += rank_totals_get(&job->ranks, i).busy;
     double share = pfl_share(busiest.busy - sum / count, busiest.busy);

@@ -92,7 +92,7 @@ static pfl_error *settle_widths(struct pfl_grid grid, const struct pfl_output *o
 pfl_error *pfl_results_put_grid(struct pfl_results_page *page, struct pfl_grid *grid)
 {
     pfl_putc(&page->output->text, '\n');
-    if (page->output->sink.format == PFL_MARKDOWN)
+    if (page->output->sink.format == PFL_MARKDOWN || !grid->columns.count)
         return pfl_grid_put(grid, page->output);
     TRY(settle_widths(*grid, page->output));
     SCOPED_GRID(shortened);

@@ -6,6 +6,8 @@ static enum perf_role role_of(struct pfl_str path, const struct simpleperf_file 
 {
     if (file && file->type == FILE_DEX)
         return ROLE_DEX;
+    if (!path.at)
+        return ROLE_NATIVE;
     if (strstr(path.at, "_jit_app_cache:") || strstr(path.at, "_jit_zygote_cache:") ||
         pfl_str_starts(pfl_cstr(pfl_base_name(path.at)), "TemporaryFile"))
         return ROLE_JAVA_JIT;
