@@ -1,19 +1,14 @@
 // Telling the caller things, and hearing its wish to stop.
 #include "base/text.h"
 #include "run/bench/bench.h"
+#include "run/note.h"
 
 void bench_note(const struct pfl_bench *bench, const char *format, ...)
 {
-    if (!bench->options.note)
-        return;
-    SCOPED_BUFFER(raw);
-    SCOPED_BUFFER(text);
     va_list arguments;
     va_start(arguments, format);
-    pfl_vputf(&raw, format, arguments);
+    pfl_vnote(bench->options.note, bench->options.user, format, arguments);
     va_end(arguments);
-    pfl_put_printable(&text, pfl_buffer_str(&raw));
-    bench->options.note(bench->options.user, pfl_buffer_cstr(&text));
 }
 
 void bench_warn(const struct pfl_bench *bench, bool failed, pfl_error *warning)

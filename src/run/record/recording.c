@@ -6,6 +6,7 @@
 
 #include "base/input.h"
 #include "base/text.h"
+#include "run/note.h"
 
 /** A terminal's Ctrl-C has reached the command too, and it may end by that alone. */
 #define TIME_TO_OBEY_TERMINAL (200 * PFL_MS)
@@ -13,16 +14,10 @@
 
 void record_note(const struct pfl_recording *recording, const char *format, ...)
 {
-    if (!recording->options.note)
-        return;
-    SCOPED_BUFFER(raw);
-    SCOPED_BUFFER(text);
     va_list arguments;
     va_start(arguments, format);
-    pfl_vputf(&raw, format, arguments);
+    pfl_vnote(recording->options.note, recording->options.user, format, arguments);
     va_end(arguments);
-    pfl_put_printable(&text, pfl_buffer_str(&raw));
-    recording->options.note(recording->options.user, pfl_buffer_cstr(&text));
 }
 
 void record_warn(const struct pfl_recording *recording, pfl_error *warning)
