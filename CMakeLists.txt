@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(perfloom VERSION 0.1.0 LANGUAGES C)
+project(perfloom VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Says where the time went, whether it got slower, and why")
 
 option(PERFLOOM_TESTS "Build the unit tests, which need cmocka" OFF)
 option(PERFLOOM_WERROR "Treat warnings as errors" OFF)
@@ -30,12 +31,34 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET zlib libdeflate libzstd liblzma libelf libdw jansson yaml-0.1)
+# Each stands before those that it needs, as a static link wants them.
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libdw libelf jansson yaml-0.1 libdeflate libzstd liblzma zlib)
 # Only the headers of these: xxHash is inlined, and the others are loaded on first use.
 pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive libcurl libdebuginfod)
 find_library(IBERTY NAMES iberty_pic iberty REQUIRED)
 find_package(BZip2 REQUIRED)
 set(DEPENDENCIES PkgConfig::LINKED BZip2::BZip2 ${IBERTY} Threads::Threads m ${CMAKE_DL_LIBS})
+# The same by their bare names, for programs that link the installed static library.
+get_filename_component(iberty_name ${IBERTY} NAME_WE)
+string(REGEX REPLACE "^lib" "" iberty_name ${iberty_name})
+set(DEPENDENCY_NAMES ${LINKED_LIBRARIES} bz2 ${iberty_name} m ${CMAKE_DL_LIBS} pthread)
+
+# Makes NAME_shared and NAME_static of one set of objects.
+function(add_libraries name objects dependencies dependency_names)
+    list(TRANSFORM dependencies REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
+    list(TRANSFORM dependency_names REPLACE ".+" "$<INSTALL_INTERFACE:\\0>")
+    add_library(${name}_shared SHARED $<TARGET_OBJECTS:${objects}>)
+    add_library(${name}_static STATIC $<TARGET_OBJECTS:${objects}>)
+    foreach(library ${name}_shared ${name}_static)
+        set_target_properties(${library} PROPERTIES OUTPUT_NAME ${name})
+        target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+        target_link_libraries(${library} PRIVATE ${dependencies} ${dependency_names})
+    endforeach()
+    set(script ${PROJECT_SOURCE_DIR}/cmake/symbols.map)
+    set_target_properties(${name}_shared PROPERTIES
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${script})
+    target_link_options(${name}_shared PRIVATE LINKER:--version-script=${script})
+endfunction()
 
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
 add_library(objects OBJECT ${LIBRARY_SOURCES})
@@ -45,33 +68,22 @@ target_link_libraries(objects PRIVATE PkgConfig::LINKED)
 set_source_files_properties(src/api/trace.c PROPERTIES COMPILE_DEFINITIONS PFL_VERSION="${PROJECT_VERSION}")
 include(cmake/html.cmake)
 
-add_library(perfloom_shared SHARED $<TARGET_OBJECTS:objects>)
-add_library(perfloom_static STATIC $<TARGET_OBJECTS:objects>)
-foreach(library perfloom_shared perfloom_static)
-    set_target_properties(${library} PROPERTIES OUTPUT_NAME perfloom)
-    target_include_directories(${library} INTERFACE include)
-    target_link_libraries(${library} PRIVATE ${DEPENDENCIES})
-endforeach()
-set_target_properties(perfloom_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_link_options(perfloom_shared PRIVATE LINKER:--exclude-libs,ALL)
+add_libraries(perfloom objects "${DEPENDENCIES}" "${DEPENDENCY_NAMES}")
 
 # The OTF2 writer alone, for linking into a measured program. It needs only libc.
 file(GLOB WRITER_SOURCES CONFIGURE_DEPENDS src/otf2/writer/*.c)
 add_library(otf2_objects OBJECT ${WRITER_SOURCES} src/otf2/catalogue.c src/base/memory.c)
 target_include_directories(otf2_objects PRIVATE include src)
-add_library(perfloom_otf2_shared SHARED $<TARGET_OBJECTS:otf2_objects>)
-add_library(perfloom_otf2_static STATIC $<TARGET_OBJECTS:otf2_objects>)
-foreach(library perfloom_otf2_shared perfloom_otf2_static)
-    set_target_properties(${library} PROPERTIES OUTPUT_NAME perfloom_otf2)
-    target_include_directories(${library} INTERFACE include)
-    target_link_libraries(${library} PRIVATE Threads::Threads)
-endforeach()
-set_target_properties(perfloom_otf2_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+add_libraries(perfloom_otf2 otf2_objects Threads::Threads pthread)
 
 file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cli/*.c)
 add_executable(perfloom ${COMMAND_SOURCES})
 target_include_directories(perfloom PRIVATE . src)
 target_link_libraries(perfloom PRIVATE perfloom_static)
+
+if(NOT SKBUILD)
+    include(cmake/install.cmake)
+endif()
 
 add_executable(example_scan examples/scan.c)
 target_link_libraries(example_scan PRIVATE perfloom_shared)

@@ -15,14 +15,24 @@
 
 enum { WIDEST_REPORT = 160 };
 
+// A format's own name comes before its other spellings.
+static const struct {
+    const char *name;
+    enum pfl_format format;
+} formats[] = {{"text", PFL_TEXT},   {"txt", PFL_TEXT},    {"csv", PFL_CSV},      {"tsv", PFL_TSV},
+               {"json", PFL_JSON},   {"jsonl", PFL_JSONL}, {"ndjson", PFL_JSONL}, {"markdown", PFL_MARKDOWN},
+               {"md", PFL_MARKDOWN}, {"html", PFL_HTML},   {"htm", PFL_HTML},     {"svg", PFL_SVG}};
+
+const char *format_name(enum pfl_format format)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i].format == format)
+            return formats[i].name;
+    return NULL;
+}
+
 static pfl_error *choose_format(const struct settings *settings, struct pfl_sink *out)
 {
-    static const struct {
-        const char *name;
-        enum pfl_format format;
-    } formats[] = {{"text", PFL_TEXT},   {"txt", PFL_TEXT},    {"csv", PFL_CSV},      {"tsv", PFL_TSV},
-                   {"json", PFL_JSON},   {"jsonl", PFL_JSONL}, {"ndjson", PFL_JSONL}, {"markdown", PFL_MARKDOWN},
-                   {"md", PFL_MARKDOWN}, {"html", PFL_HTML},   {"htm", PFL_HTML},     {"svg", PFL_SVG}};
     struct pfl_str file = pfl_cstr(settings->output ? pfl_base_name(settings->output) : "");
     out->gzip = pfl_str_ends(file, ".gz");
     SCOPED_BUFFER(bare);

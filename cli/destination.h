@@ -19,3 +19,6 @@ MUST_USE pfl_error *destination_close(struct destination *destination, pfl_error
 
 /** Fails as destination_open() would for a format that does not exist. */
 MUST_USE pfl_error *check_format(const struct settings *settings);
+
+/** What `--format` calls it, or NULL past the last format. */
+const char *format_name(enum pfl_format format);

@@ -15,6 +15,11 @@ static const struct {
     {"inconclusive", PFL_GOT_INCONCLUSIVE | PFL_GOT_NO_VERDICT | PFL_GOT_FAILED | PFL_GOT_MISSING},
 };
 
+const char *verdict_name(size_t index)
+{
+    return index < COUNT_OF(verdicts) ? verdicts[index].name : NULL;
+}
+
 pfl_error *parse_fail_on(const char *name, const char *text, void *out)
 {
     do {

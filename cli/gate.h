@@ -8,6 +8,9 @@ struct gate {
     unsigned fail_on, outcomes;
 };
 
+/** The verdicts that can trip it, in turn, and then NULL. */
+const char *verdict_name(size_t index);
+
 /** Adds to a `fail_on`, from verdicts with commas between. */
 pfl_error *parse_fail_on(const char *name, const char *text, void *out);
 

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/complete.h"
 #include "cli/console.h"
+#include "cli/manual.h"
 #include "cli/options.h"
 #include "cli/signals.h"
 
@@ -13,14 +15,15 @@ enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 static const struct command *const commands[] = {&report_command,  &info_command,  &table_command,  &export_command,
                                                  &compare_command, &bench_command, &record_command, &symbolize_command};
 
+static const char introduction[] =
+    "Says where the time went in perf.data, simpleperf, OTF2, Darshan and LITMUS^RT files,\n"
+    "and whether benchmarks got slower, and why.\n"
+    "An INPUT is a file, a folder, a zip or tar, or - for stdin; gzip and zstd are seen\n"
+    "through.";
+
 static void print_overview(FILE *out)
 {
-    fputs("usage: perfloom [COMMAND] INPUT... [OPTION...]\n\n"
-          "Says where the time went in perf.data, simpleperf, OTF2, Darshan and LITMUS^RT files,\n"
-          "and whether benchmarks got slower, and why.\n"
-          "An INPUT is a file, a folder, a zip or tar, or - for stdin; gzip and zstd are seen\n"
-          "through.\n\nCommands:\n",
-          out);
+    fprintf(out, "usage: perfloom [COMMAND] INPUT... [OPTION...]\n\n%s\n\nCommands:\n", introduction);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
@@ -60,6 +63,12 @@ static pfl_error *run(char **arguments, struct gate *gate)
         printf("perfloom %s\n", pfl_version());
         return NULL;
     }
+    if (strcmp(arguments[0], "--manual") == 0) {
+        print_manual(introduction, commands, COUNT_OF(commands));
+        return NULL;
+    }
+    if (strcmp(arguments[0], "--complete") == 0)
+        return print_completions(commands, COUNT_OF(commands), arguments + 1);
     if (strcmp(arguments[0], "help") == 0 || strcmp(arguments[0], "--help") == 0 || strcmp(arguments[0], "-h") == 0) {
         if (arguments[1])
             TRY(find_command(arguments[1], &command));

@@ -158,14 +158,7 @@ static const struct option_spec common_options[] = {
     {0},
 };
 
-struct option_groups {
-    struct {
-        const char *heading;
-        const struct option_spec *options; /**< NULL if the command has none of these. */
-    } of[8];
-};
-
-static struct option_groups groups_of(const struct command *command)
+struct option_groups groups_of(const struct command *command)
 {
     bool reads = !command->reads_no_recordings;
     return (struct option_groups){{
@@ -180,17 +173,23 @@ static struct option_groups groups_of(const struct command *command)
     }};
 }
 
-static pfl_error *find_option(const struct command *command, const char *name, const struct option_spec **out)
+const struct option_spec *option_named(const struct command *command, const char *name)
+{
+    struct option_groups groups = groups_of(command);
+    for (size_t i = 0; i < COUNT_OF(groups.of); i++)
+        for (const struct option_spec *option = groups.of[i].options; option && option->name; option++)
+            if (strcmp(name, option->name) == 0 || (option->alias && strcmp(name, option->alias) == 0))
+                return option;
+    return NULL;
+}
+
+static pfl_error *no_such_option(const struct command *command, const char *name)
 {
     struct option_groups groups = groups_of(command);
     struct pfl_guess guess = {.word = name};
-    for (size_t i = 0; i < COUNT_OF(groups.of); i++) {
-        for (*out = groups.of[i].options; *out && (*out)->name; ++*out) {
-            if (strcmp(name, (*out)->name) == 0 || ((*out)->alias && strcmp(name, (*out)->alias) == 0))
-                return NULL;
-            pfl_guess_offer(&guess, (*out)->name);
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(groups.of); i++)
+        for (const struct option_spec *option = groups.of[i].options; option && option->name; option++)
+            pfl_guess_offer(&guess, option->name);
     SCOPED_BUFFER(hint);
     if (guess.best)
         pfl_putf(&hint, "did you mean %s?", guess.best);
@@ -212,10 +211,11 @@ pfl_error *parse_arguments(const struct command *command, char **arguments, stru
         options_ended = strcmp(word, "--") == 0;
         if (options_ended)
             continue;
-        const struct option_spec *option;
         size_t size = word[1] == 'o' ? 2 : strcspn(word, "="); // -oFILE needs no sign between.
         const char *value = word[size] ? word + size + (word[size] == '=') : NULL;
-        TRY(find_option(command, pfl_buffer_set(&name, "%.*s", (int)size, word), &option));
+        const struct option_spec *option = option_named(command, pfl_buffer_set(&name, "%.*s", (int)size, word));
+        if (!option)
+            return no_such_option(command, pfl_buffer_cstr(&name));
         if (value && !option->value)
             return pfl_usage(NULL, "%s takes no value", option->name);
         if (!value && option->value && !arguments[1])

@@ -65,6 +65,18 @@ struct command {
 extern const struct command report_command, info_command, table_command, export_command, record_command,
     symbolize_command, compare_command, bench_command;
 
+/** All the options of a command, as its help lists them. A group without a heading goes on from the one before. */
+struct option_groups {
+    struct {
+        const char *heading;
+        const struct option_spec *options; /**< NULL if the command has none of these. */
+    } of[8];
+};
+
+struct option_groups groups_of(const struct command *command);
+/** By its name or its alias, or NULL. */
+const struct option_spec *option_named(const struct command *command, const char *name);
+
 MUST_USE pfl_error *parse_arguments(const struct command *command, char **arguments, struct settings *out);
 void free_settings(struct settings *settings);
 void print_help(const struct command *command);

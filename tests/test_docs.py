@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 
+from support import help
 from support.tool import BINARY, ROOT, run
 
 
@@ -28,9 +29,7 @@ def test_every_kind_of_diagnostic_is_listed():
 
 
 def test_every_option_is_described():
-    commands = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.MULTILINE)
-    helps = "".join(run(command, "--help").stdout for command in commands)
-    options = set(re.findall(r"^  (--[a-z-]+)", helps, re.MULTILINE))
+    options = {option for command in help.commands() for option in help.options(command)}
     assert "--tree" in options
     assert {option for option in options if option not in manual()} == set()
 

@@ -38,7 +38,8 @@ def test_only_the_functions_of_the_headers_are_exported():
     declared = set(re.findall(r"^PFL_API [^(]*?(\w+)\(", headers, re.M))
     symbols = subprocess.run(["nm", "-D", "--defined-only", LIBRARY], capture_output=True, text=True, check=True)
     assert "pfl_open" in declared
-    assert {line.split()[-1] for line in symbols.stdout.splitlines()} == declared
+    exported = {line.split()[-1] for line in symbols.stdout.splitlines()}
+    assert exported - {"PERFLOOM_0.1"} == {f"{name}@@PERFLOOM_0.1" for name in declared}
 
 
 @pytest.fixture
