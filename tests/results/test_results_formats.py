@@ -216,5 +216,28 @@ def test_the_corpus():
         for want in json.loads(path.with_suffix(".expected.json").read_text())["rows"] * (path.suffix != ".csv"):
             (row,) = [row for row in rows if (row["benchmark"], row["config"]) == (want["benchmark"], want["config"])]
             assert (row["count"], row["failed"]) == (want["n"], want.get("failed", 0))
-            assert (row["mean"], row["median"]) == pytest.approx((want["mean"], want["median"]), rel=1e-9)
+            for key in ("mean", "median"):
+                assert row[key] == (want[key] and pytest.approx(want[key], rel=1e-9))
     assert len(tables["sources"]) == len(list(folder.glob("*.expected.json")))
+
+
+def test_a_csv_is_as_old_as_its_oldest_row(tmp_path):
+    text = "date,benchmark,value\n2024-05-31 14:30,x,1\n2024-05-31T14:00:00+02:00,x,2\n"
+    path = saved(tmp_path / "2020-01-01.csv", text)
+    assert table("sources", path)[0]["origin_unix_ns"] == 1717156800 * 10**9 and diagnostics(path) == {}
+    assert diagnostics(saved(path, text + "2024-06-03,x,3\n")) == {"several_days": 1}
+    saved(path, "date,benchmark,value\n01/02/2024,x,1\n")
+    assert table("sources", path)[0]["origin_unix_ns"] == 1577836800 * 10**9 and diagnostics(path) == {"bad_date": 1}
+
+
+def test_a_history_follows_the_dates_in_csv_files(tmp_path):
+    for name, day in (("a", 3), ("b", 1), ("c", 2)):
+        saved(tmp_path / f"{name}.csv", f"Benchmark;Date;Value\nx;2024-05-0{day};{day}\n")
+    assert [row["median"] for row in table("history", tmp_path)] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv"])
+def test_names_that_look_like_formulas_read_back(tmp_path, ending):
+    path = write_rounds(tmp_path / "r", {("=sum", "-O2"): [1], ("@x", "+y"): [2], ("'tis", "'"): [3]})
+    run("table", "measurements", path, "-o", tmp_path / f"m.{ending}")
+    assert figures(tmp_path / f"m.{ending}") == figures(path)

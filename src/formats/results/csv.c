@@ -1,9 +1,20 @@
 // A plain CSV of measurements: a `value` in each row, or else a column of numbers for each metric or configuration.
+#include <inttypes.h>
 #include <strings.h>
 
 #include "base/archive.h"
+#include "base/number.h"
 #include "base/time_units.h"
 #include "formats/results/csv_header.h"
+
+#define DAY_NS (INT64_C(86400) * 1000000000)
+
+static const struct pfl_loss_kind bad_date = {"bad_date", "a date was not understood, and is not used",
+                                              "dates were not understood, and are not used",
+                                              "write the year first, as in 2024-05-31 or 2024-05-31 14:00", false};
+static const struct pfl_loss_kind several_days = {
+    "several_days", "the results of several days are pooled", NULL,
+    "for a history, save each day's rows as a file, and name their folder", false};
 
 struct parsing {
     struct pfl_sheet *sheet;
@@ -11,6 +22,7 @@ struct parsing {
     struct pfl_csv_fields row;
     bool holds_values[PFL_MOST_CSV_COLUMNS], is_settled;
     struct pfl_buffer benchmark, why;
+    int64_t earliest, latest;
 };
 
 // Where commas do not part the fields, they may be decimal points.
@@ -47,7 +59,7 @@ static bool guess(const char *path, struct pfl_str head)
     for (struct pfl_str line; pfl_lines_next(&lines, &line);)
         for (size_t i = 0; (i || pfl_csv_split(line, header.separator, &row)) && i < header.names.count; i++)
             if (row.count == header.names.count && header.roles[i] != PFL_CSV_ROUND &&
-                !isnan(number_in(row.at[i], header.separator)))
+                header.roles[i] != PFL_CSV_DATE && !isnan(number_in(row.at[i], header.separator)))
                 return true;
     return false;
 }
@@ -154,6 +166,30 @@ static const char *find_fault(struct parsing *parsing)
     return NULL;
 }
 
+static pfl_error *take_date(struct parsing *parsing)
+{
+    struct pfl_str field = field_of(parsing, PFL_CSV_DATE);
+    int64_t date = pfl_find_date(field);
+    if (date == PFL_NULL_I64)
+        return pfl_lose(&parsing->sheet->source->losses, &bad_date, field.size != 0, "line %zu: '%.*s'",
+                        parsing->sheet->lines.number, (int)MIN(field.size, 40), field.size ? field.at : "");
+    parsing->earliest = MIN(parsing->earliest, date);
+    parsing->latest = MAX(parsing->latest, date);
+    return NULL;
+}
+
+// The file is as old as its oldest row.
+static pfl_error *date_file(const struct parsing *parsing)
+{
+    struct pfl_source *source = parsing->sheet->source;
+    if (parsing->earliest > parsing->latest)
+        return NULL;
+    source->origin_unix_ns = parsing->earliest;
+    int64_t span = parsing->latest - parsing->earliest;
+    return pfl_lose(&source->losses, &several_days, span >= DAY_NS, "the last row is %" PRId64 " day%s after the first",
+                    span / DAY_NS, pfl_plural(span / DAY_NS));
+}
+
 static pfl_error *add_row(struct parsing *parsing, struct pfl_str line)
 {
     struct pfl_csv_fields *row = &parsing->row;
@@ -179,6 +215,7 @@ static pfl_error *add_row(struct parsing *parsing, struct pfl_str line)
     for (size_t i = 0; i < columns; i++)
         if (parsing->holds_values[i] && (row->at[i].size || says_no(field_of(parsing, PFL_CSV_OK))))
             TRY(add_value(parsing, i));
+    TRY(take_date(parsing));
     return pfl_buffer_check(&parsing->benchmark);
 }
 
@@ -190,7 +227,7 @@ static void free_parsing(struct parsing *parsing)
 
 static pfl_error *parse(struct pfl_sheet *sheet)
 {
-    SCOPED(free_parsing) struct parsing parsing = {sheet};
+    SCOPED(free_parsing) struct parsing parsing = {sheet, .earliest = INT64_MAX, .latest = INT64_MIN};
     struct pfl_str text = pfl_buffer_str(&sheet->lines.text);
     bool is_plain = !guess("", (struct pfl_str){text.at, MIN(text.size, (size_t)4 * PFL_HEAD_SIZE)});
     if (!pfl_csv_take_header(&sheet->lines, is_plain, &parsing.header))
@@ -199,9 +236,11 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     for (struct pfl_str line;;) {
         TRY(pfl_sheet_next_line(sheet, &line));
         if (!line.size)
-            return pfl_sheet_choose_baselines(sheet);
+            break;
         TRY(add_row(&parsing, line));
     }
+    TRY(date_file(&parsing));
+    return pfl_sheet_choose_baselines(sheet);
 }
 
 PFL_SHEET_READER(pfl_results_csv_reader, .name = "csv", .usual_name = "");

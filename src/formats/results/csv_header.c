@@ -21,6 +21,13 @@ static bool take_quoted(struct pfl_str *line, struct pfl_str *out)
     return true;
 }
 
+// An apostrophe keeps a spreadsheet from running a name such as -O2, and is no part of it.
+static struct pfl_str without_guard(struct pfl_str field)
+{
+    bool guarded = field.size > 1 && field.at[0] == '\'' && field.at[1] && strchr("=+-@", field.at[1]);
+    return (struct pfl_str){field.at + guarded, field.size - guarded};
+}
+
 bool pfl_csv_split(struct pfl_str line, char separator, struct pfl_csv_fields *out)
 {
     for (out->count = 0; out->count < PFL_MOST_CSV_COLUMNS;) {
@@ -32,7 +39,7 @@ bool pfl_csv_split(struct pfl_str line, char separator, struct pfl_csv_fields *o
         const char *end = memchr(line.at, separator, line.size);
         size_t size = end ? (size_t)(end - line.at) : line.size;
         field = field.at ? field : (struct pfl_str){line.at, size};
-        out->at[out->count++] = pfl_take_line(&field);
+        out->at[out->count++] = without_guard(pfl_take_line(&field));
         if (!end)
             return true;
         line = (struct pfl_str){end + 1, line.size - size - 1};
@@ -76,7 +83,7 @@ static enum pfl_csv_role role_of(struct pfl_str name, bool *is_telling)
         {"trial", PFL_CSV_IGNORED},
         {"source", PFL_CSV_IGNORED},
         {"series", PFL_CSV_IGNORED},
-        {"date", PFL_CSV_IGNORED},
+        {"date", PFL_CSV_DATE},
         {"commit", PFL_CSV_IGNORED},
         {"", PFL_CSV_IGNORED},
     };

@@ -13,6 +13,7 @@ enum pfl_csv_role {
     PFL_CSV_ROUND,
     PFL_CSV_OK,
     PFL_CSV_VALUE,
+    PFL_CSV_DATE,
     PFL_CSV_IGNORED,
     PFL_CSV_OTHER,
 };
