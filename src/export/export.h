@@ -33,9 +33,14 @@ struct pfl_exporter {
     pfl_error *(*write_all)(pfl_trace *trace, const struct pfl_export_options *options, struct pfl_output *output);
 };
 
+#define PFL_IO_LAYER_TABLES                                                                                            \
+    (PFL_TABLE_BIT(TABLE_posix) | PFL_TABLE_BIT(TABLE_mpiio) | PFL_TABLE_BIT(TABLE_stdio) | PFL_TABLE_BIT(TABLE_dfs) | \
+     PFL_TABLE_BIT(TABLE_daos) | PFL_TABLE_BIT(TABLE_h5f) | PFL_TABLE_BIT(TABLE_h5d) |                                 \
+     PFL_TABLE_BIT(TABLE_pnetcdf_file) | PFL_TABLE_BIT(TABLE_pnetcdf_var))
+
 /** A source that fills one of these has a `profile`. */
-#define PFL_PROFILED_TABLES                                                                          \
-    (PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths) | PFL_TABLE_BIT(TABLE_io_logs) | \
+#define PFL_PROFILED_TABLES                                                                 \
+    (PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths) | PFL_IO_LAYER_TABLES | \
      PFL_TABLE_BIT(TABLE_overhead_samples) | PFL_TABLE_BIT(TABLE_jobs))
 
 extern const struct pfl_exporter pfl_firefox_exporter, pfl_folded_exporter, pfl_darshan_parser_exporter,

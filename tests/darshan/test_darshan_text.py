@@ -139,3 +139,12 @@ def test_known_faults_of_the_corpus_are_found(name, wanted):
     rows = table("findings", CORPUS / "darshan" / f"{name}.darshan")
     warnings = [(row["rule"], row["subject"]) for row in rows if row["severity"] == "warning"]
     assert wanted in warnings if wanted else not warnings
+
+
+def test_a_log_without_records_is_offered_only_the_exports_that_work(tmp_path):
+    path = Log().write(tmp_path / "empty.darshan")
+    for name in ("folded", "pprof", "flamegraph"):
+        done = run("export", name, path, "-o", tmp_path / "out", status=2)
+        assert done.stderr.endswith("these do: darshan-parser, darshan-dxt-parser\n")
+    for name in ("darshan-parser", "darshan-dxt-parser"):
+        assert "darshan log version" in run("export", name, path).stdout
