@@ -5,7 +5,8 @@
  * its outputs are untouched. An options pointer may be NULL. Otherwise set its `size` to sizeof the struct; zero
  * elsewhere means the default, and fields are only ever appended.
  *
- * The library never prints, exits or installs signal handlers, and keeps no global state.
+ * The library never prints, exits or installs signal handlers, and keeps no global state. The program's locale does
+ * not change its results: for the length of a call, callbacks included, the calling thread is in the "C" locale.
  */
 #ifndef PERFLOOM_PERFLOOM_H
 #define PERFLOOM_PERFLOOM_H

@@ -183,9 +183,8 @@ static pfl_error *weigh_slices(struct weighing *weighing, struct pfl_metric_cost
 static bool is_one_rank(const struct pfl_costs *costs)
 {
     const struct pfl_study *study = costs->study;
-    const struct pfl_batch *tracks = &study->source->held.of[TABLE_tracks];
     return (study->questions->tables & (RANK_TABLES | PFL_TABLE_BIT(TABLE_findings))) && study->among > 1 &&
-           !costs->with_regions && tracks->rows && tracks_get(tracks, 0).rank != PFL_NULL_I64;
+           study->source->is_one_rank;
 }
 
 static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs metric)

@@ -9,6 +9,7 @@ struct node {
 
 struct gathering {
     struct pfl_flames *flames;
+    const struct pfl_job *job;
     VEC(struct node) nodes;
     struct pfl_map index;
     VEC(uint32_t) path;
@@ -87,7 +88,7 @@ static pfl_error *add_trace(struct gathering *gathering, unsigned side, pfl_trac
     struct pfl_questions questions = {.tables = PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_profile),
                                       .least_share = least_share,
                                       .demangle_regions = !trace->settings.options.no_demangle};
-    struct pfl_job job = pfl_job_begin(&trace->caller);
+    struct pfl_job job = pfl_job_begin_step(&trace->caller, gathering->job);
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
     for (size_t first = 0; first < trace->entries.count; first += SOURCES_PER_STEP) {
         SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
@@ -136,11 +137,12 @@ static pfl_error *lay_out(struct gathering *gathering)
     }
 }
 
-pfl_error *pfl_gather_flames(pfl_trace *baseline, pfl_trace *candidate, double least_share, struct pfl_flames *out)
+pfl_error *pfl_gather_flames(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job, double least_share,
+                             struct pfl_flames *out)
 {
     *out = (struct pfl_flames){0};
     pfl_dict_init(&out->names);
-    struct gathering gathering = {.flames = out};
+    struct gathering gathering = {.flames = out, .job = job};
     pfl_error *error = baseline ? add_trace(&gathering, PFL_BASELINE, baseline, least_share) : NULL;
     error = error ? error : add_trace(&gathering, PFL_CANDIDATE, candidate, least_share);
     error = error ? error : lay_out(&gathering);

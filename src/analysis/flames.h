@@ -23,6 +23,6 @@ struct pfl_flames {
  * `baseline` may be NULL. A source without stacks or regions gives the rows of its `profile`, as roots. What has less
  * than `least_share` of a source counts only in its caller's total. Free `out` after a failure too.
  */
-MUST_USE pfl_error *pfl_gather_flames(pfl_trace *baseline, pfl_trace *candidate, double least_share,
-                                      struct pfl_flames *out);
+MUST_USE pfl_error *pfl_gather_flames(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
+                                      double least_share, struct pfl_flames *out);
 void pfl_flames_free(struct pfl_flames *flames);

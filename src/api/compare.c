@@ -1,6 +1,7 @@
 // `compare`: an ordered list of tables, shown as a page to people and as rows to programs.
 #include "analysis/results/sides.h"
 #include "api/options.h"
+#include "base/c_locale.h"
 #include "export/flamegraph.h"
 #include "html/html.h"
 #include "render/results/results_page.h"
@@ -40,14 +41,17 @@ static struct pfl_compared_side side_of(const pfl_trace *trace, const struct pfl
 pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_compare_options *options,
                        const struct pfl_sink *sink)
 {
+    IN_C_LOCALE;
     struct pfl_compare_options taken;
-    SCOPED(pfl_output_free) struct pfl_output output = {0};
+    struct pfl_job of_baseline = pfl_job_begin(&baseline->caller);
+    struct pfl_job job = pfl_job_begin_step(&candidate->caller, &of_baseline);
+    SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(TAKE_OPTIONS(options, &taken));
     TRY(pfl_take_picture_sink(sink, PFL_SVG, &output));
     bool is_page = output.sink.format == PFL_TEXT || output.sink.format == PFL_MARKDOWN;
     double threshold = taken.threshold_percent ? fmax(taken.threshold_percent, 0) / 100 : PFL_DEFAULT_THRESHOLD;
     SCOPED(pfl_contrast_free) struct pfl_contrast contrast = {0};
-    TRY(pfl_contrast_traces(baseline, candidate,
+    TRY(pfl_contrast_traces(baseline, candidate, &job,
                             &(struct pfl_contrast_options){taken.gate, threshold, is_page ? 0 : taken.top, is_page},
                             &contrast));
     if (output.sink.format == PFL_HTML)

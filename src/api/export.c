@@ -1,9 +1,11 @@
 #include "export/export.h"
 #include "api/options.h"
+#include "base/c_locale.h"
 
 pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct pfl_export_options *options,
                       const struct pfl_sink *sink)
 {
+    IN_C_LOCALE;
     const struct pfl_exporter *exporter;
     struct pfl_export_options taken;
     TRY(pfl_find_exporter(format, &exporter));
@@ -11,7 +13,8 @@ pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct pfl_exp
     if (exporter->writes_folder)
         return taken.folder ? pfl_export_trace(trace, exporter, &taken, NULL)
                             : pfl_usage("name a folder with -o", "the %s export is many files", exporter->name);
-    SCOPED(pfl_output_free) struct pfl_output output = {0};
+    struct pfl_job job = pfl_job_begin(&trace->caller);
+    SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(pfl_take_sink(sink, &output));
     pfl_error *error = pfl_export_trace(trace, exporter, &taken, &output);
     return error && error->code != PFL_PARTIAL ? error : pfl_first_error(pfl_output_finish(&output), error);

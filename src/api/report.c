@@ -2,6 +2,7 @@
 #include "analysis/results/comparison.h"
 #include "analysis/study.h"
 #include "api/options.h"
+#include "base/c_locale.h"
 #include "base/text.h"
 #include "html/html.h"
 #include "render/page.h"
@@ -135,11 +136,10 @@ static pfl_error *check_function(const char *wanted, enum pfl_table table, const
 
 static pfl_error *write_document(pfl_trace *trace, const struct document *document, struct pfl_output *output)
 {
-    struct pfl_job job = pfl_job_begin(&trace->caller);
     size_t count = trace->entries.count;
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
-    TRY(pfl_study_sources(trace, &job, &document->questions, 0, count, count > 1, &pools, &answers));
+    TRY(pfl_study_sources(trace, output->job, &document->questions, 0, count, count > 1, &pools, &answers));
     if (!answers.count && !answers.failed)
         return pfl_fail(PFL_EMPTY, NULL, "without --job and --uid, `perfloom table metadata` shows what there is",
                         "the options leave no source");
@@ -163,8 +163,10 @@ static pfl_error *write_document(pfl_trace *trace, const struct document *docume
 
 pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options, const struct pfl_sink *sink)
 {
+    IN_C_LOCALE;
     struct pfl_report_options taken;
-    SCOPED(pfl_output_free) struct pfl_output output = {0};
+    struct pfl_job job = pfl_job_begin(&trace->caller);
+    SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(TAKE_OPTIONS(options, &taken));
     TRY(pfl_take_picture_sink(sink, PFL_HTML, &output));
     if (output.sink.format == PFL_HTML)
@@ -205,7 +207,9 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
 
 pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink)
 {
-    SCOPED(pfl_output_free) struct pfl_output output = {0};
+    IN_C_LOCALE;
+    struct pfl_job job = pfl_job_begin(&trace->caller);
+    SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(pfl_take_sink(sink, &output));
     struct document document = {.main_table = TABLE_contents};
     static const enum pfl_table always[] = {TABLE_sources, TABLE_metadata, TABLE_metrics, TABLE_contents,

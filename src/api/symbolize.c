@@ -1,6 +1,7 @@
 // Looks up addresses in one ELF file or Breakpad symbol file.
 #include "api/options.h"
 #include "base/archive.h"
+#include "base/c_locale.h"
 #include "base/number.h"
 #include "symbols/demangle.h"
 #include "symbols/symbols.h"
@@ -143,6 +144,7 @@ static pfl_error *look_up(struct lookup *lookup, const uint64_t *addresses, size
 pfl_error *pfl_symbolize(const char *path, const uint64_t *addresses, size_t count,
                          const struct pfl_open_options *options, struct ArrowArrayStream *out)
 {
+    IN_C_LOCALE;
     struct pfl_open_options taken;
     TRY(TAKE_OPTIONS(options, &taken));
     SCOPED(end_lookup)

@@ -1,6 +1,7 @@
 // Listing, scanning and writing tables.
 #include "analysis/study.h"
 #include "api/options.h"
+#include "base/c_locale.h"
 #include "render/rows.h"
 
 pfl_error *pfl_tables(struct ArrowArrayStream *out)
@@ -24,6 +25,7 @@ pfl_error *pfl_tables(struct ArrowArrayStream *out)
 pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_options *options,
                     struct ArrowArrayStream *out)
 {
+    IN_C_LOCALE;
     struct pfl_scan_options taken;
     struct pfl_selection selection;
     TRY(TAKE_OPTIONS(options, &taken));
@@ -39,6 +41,7 @@ pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_o
 
 pfl_error *pfl_write(struct ArrowArrayStream *stream, const struct pfl_sink *sink)
 {
+    IN_C_LOCALE;
     SCOPED(pfl_output_free) struct pfl_output output = {0};
     pfl_error *error = pfl_take_sink(sink, &output);
     if (error) {

@@ -1,5 +1,6 @@
 #include "trace/trace.h"
 #include "api/options.h"
+#include "base/c_locale.h"
 
 const char *pfl_version(void)
 {
@@ -8,6 +9,7 @@ const char *pfl_version(void)
 
 pfl_error *pfl_open(const char *const *inputs, const struct pfl_open_options *options, pfl_trace **out)
 {
+    IN_C_LOCALE;
     struct pfl_open_options taken;
     TRY(TAKE_OPTIONS(options, &taken));
     return pfl_trace_create(inputs, &taken, out);

@@ -4,12 +4,20 @@
 
 struct pfl_job pfl_job_begin(struct pfl_caller *caller)
 {
-    return (struct pfl_job){caller, atomic_load(&caller->cancels)};
+    return pfl_job_begin_step(caller, NULL);
+}
+
+struct pfl_job pfl_job_begin_step(struct pfl_caller *caller, const struct pfl_job *whole)
+{
+    return (struct pfl_job){caller, atomic_load(&caller->cancels), whole};
 }
 
 pfl_error *pfl_job_check(const struct pfl_job *job)
 {
-    return atomic_load(&job->caller->cancels) == job->cancels ? NULL : pfl_fail(PFL_CANCELLED, NULL, NULL, "cancelled");
+    for (; job; job = job->whole)
+        if (atomic_load(&job->caller->cancels) != job->cancels)
+            return pfl_fail(PFL_CANCELLED, NULL, NULL, "cancelled");
+    return NULL;
 }
 
 void pfl_job_warn(const struct pfl_job *job, bool failed, const pfl_error *warning)

@@ -20,11 +20,13 @@ struct pfl_caller {
 struct pfl_job {
     struct pfl_caller *caller;
     unsigned cancels;
+    const struct pfl_job *whole; /**< The job that this is a step of, and is cancelled with. May be NULL. */
 };
 
 struct pfl_job pfl_job_begin(struct pfl_caller *caller);
+struct pfl_job pfl_job_begin_step(struct pfl_caller *caller, const struct pfl_job *whole);
 
-/** Fails if the job is cancelled. */
+/** Fails if the job is cancelled. Accepts NULL. */
 MUST_USE pfl_error *pfl_job_check(const struct pfl_job *job);
 
 /** Tells the caller of a loss, or of a source that `failed`. */

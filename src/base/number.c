@@ -67,11 +67,7 @@ COLD static char *format_with_exponent(char *out, double value)
             break;
     }
     const char *exponent = strchr(text, 'e');
-    *out++ = text[0];
-    *out++ = '.';
-    for (const char *at = text + 1; at < exponent; at++)
-        if (*at >= '0' && *at <= '9') // Leaves out the locale's decimal sign.
-            *out++ = *at;
+    out = mempcpy(out, text, (size_t)(exponent - text));
     while (out[-1] == '0')
         out--;
     return stpcpy(out - (out[-1] == '.'), exponent);

@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/c_locale.h"
+
 struct slot {
     bool ready;
     pfl_error *error;
@@ -174,6 +176,7 @@ static bool step(struct pfl_pool *pool, struct run *run)
 
 static void *serve(void *argument)
 {
+    IN_C_LOCALE;
     struct pfl_pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {

@@ -102,7 +102,7 @@ void pfl_put_hex(struct pfl_buffer *out, struct pfl_str bytes)
     }
 }
 
-// wcwidth() would tie the layout to the caller's locale, so the main zero-width and wide blocks are listed here.
+// wcwidth() knows only ASCII in the C locale, so the main zero-width and wide blocks are listed here.
 static size_t character_width(int32_t code)
 {
     static const struct {

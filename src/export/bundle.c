@@ -91,7 +91,8 @@ static pfl_error *convert(struct bundling *bundling, struct pfl_opened *opened, 
     slot->fills = opened->source.fills;
     if (!(slot->fills & bundling->exporter->needs))
         return pfl_losses_add(&slot->losses, &opened->source.losses);
-    SCOPED(pfl_output_free) struct pfl_output output = {.sink = {.write = collect, .user = &slot->contents}};
+    SCOPED(pfl_output_free)
+    struct pfl_output output = {.sink = {.write = collect, .user = &slot->contents}, .job = &bundling->job};
     slot->contents.size = 0;
     TRY(pfl_export_source(bundling->exporter,
                           (struct pfl_exporting){opened, &opened->source, &bundling->job, bundling->options, &output},
@@ -163,7 +164,7 @@ static pfl_error *bundle(struct bundling *bundling, unsigned slots)
 pfl_error *pfl_export_bundle(pfl_trace *trace, const struct pfl_exporter *exporter,
                              const struct pfl_export_options *options, struct pfl_output *output)
 {
-    struct bundling bundling = {trace, pfl_job_begin(&trace->caller), exporter, options, .zip.output = output};
+    struct bundling bundling = {trace, *output->job, exporter, options, .zip.output = output};
     unsigned slots = pfl_pool_slots(trace->caller.pool, MIN(trace->entries.count, MOST_AT_ONCE));
     pfl_dict_init(&bundling.taken_names);
     pfl_error *error = bundle(&bundling, slots);

@@ -75,7 +75,7 @@ pfl_error *pfl_export_does_not_apply(const struct pfl_exporter *exporter, pfl_ta
 pfl_error *pfl_export_each(pfl_trace *trace, const struct pfl_exporter *exporter, struct pfl_exporting exporting)
 {
     SCOPED_BUFFER(metric);
-    struct pfl_job job = pfl_job_begin(&trace->caller);
+    struct pfl_job job = pfl_job_begin_step(&trace->caller, exporting.output ? exporting.output->job : NULL);
     exporting.trace = trace;
     exporting.job = &job;
     exporting.metric = &metric;

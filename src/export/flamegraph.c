@@ -155,7 +155,7 @@ static pfl_error *draw(struct drawing *drawing)
 pfl_error *pfl_write_flamegraph(pfl_trace *baseline, pfl_trace *candidate, struct pfl_output *output)
 {
     SCOPED(pfl_flames_free) struct pfl_flames flames = {0};
-    TRY(pfl_gather_flames(baseline, candidate, LEAST_SHARE, &flames));
+    TRY(pfl_gather_flames(baseline, candidate, output->job, LEAST_SHARE, &flames));
     if (flames.whole[PFL_CANDIDATE] <= 0 || !flames.list.count || (baseline && !flames.sources[PFL_BASELINE]))
         return pfl_fail(PFL_EMPTY, NULL, "it takes profiles, traces and I/O logs; widen the filter, if there is one",
                         "there are no costs to draw as a flame graph");
@@ -164,11 +164,10 @@ pfl_error *pfl_write_flamegraph(pfl_trace *baseline, pfl_trace *candidate, struc
 
 static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *options, struct pfl_output *output)
 {
-    struct pfl_job job = pfl_job_begin(&trace->caller);
     pfl_table_bits fills = 0;
     for (uint32_t number = 0; number < trace->entries.count && !(fills & PFL_PROFILED_TABLES); number++) {
         struct pfl_opened *opened;
-        TRY(pfl_source_acquire(trace, &job, number, &opened));
+        TRY(pfl_source_acquire(trace, output->job, number, &opened));
         fills |= opened->source.fills;
         pfl_source_release(trace, number);
     }

@@ -24,7 +24,7 @@ struct cells {
 static void put_text(struct cells *cells, struct pfl_str text)
 {
     size_t start = cells->text.size;
-    pfl_put_printable(&cells->text, text);
+    pfl_put_unquoted(&cells->text, text);
     for (size_t i = start; i < cells->text.size; i++)
         cells->text.at[i] = cells->text.at[i] == ',' ? ';' : cells->text.at[i];
 }
@@ -43,13 +43,9 @@ static void add_text(struct cells *cells, struct pfl_str text)
     end_cell(cells);
 }
 
-// printf() would take its decimal point from the locale.
 static void add_number(struct cells *cells, double value, int decimals)
 {
-    size_t start = cells->text.size;
     pfl_putf(&cells->text, "%.*f", decimals, value);
-    if (decimals && isfinite(value) && !cells->text.failed && cells->text.size > start)
-        cells->text.at[cells->text.size - (size_t)decimals - 1] = '.';
     end_cell(cells);
 }
 
@@ -141,10 +137,9 @@ static pfl_error *put_cells(const struct cells *cells, struct pfl_output *output
 static pfl_error *write_statistics(pfl_trace *trace, const struct pfl_export_options *options,
                                    struct pfl_output *output)
 {
-    struct pfl_job job = pfl_job_begin(&trace->caller);
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
-    TRY(pfl_study_sources(trace, &job, &(struct pfl_questions){.tables = PFL_TABLE_BIT(TABLE_overheads)}, 0,
+    TRY(pfl_study_sources(trace, output->job, &(struct pfl_questions){.tables = PFL_TABLE_BIT(TABLE_overheads)}, 0,
                           trace->entries.count, false, &pools, &answers));
     pfl_table_bits fills = 0;
     for (size_t i = 0; i < answers.count; i++)

@@ -33,7 +33,7 @@ static int64_t known(int64_t value)
 static void put_task(struct pfl_buffer *out, const struct pfl_dict *names, struct tasks_row task)
 {
     pfl_puts(out, "# task NAME=");
-    pfl_put_printable(out, task.program ? pfl_dict_str(names, task.program) : pfl_cstr("<unknown>"));
+    pfl_put_unquoted(out, task.program ? pfl_dict_str(names, task.program) : pfl_cstr("<unknown>"));
     pfl_putf(out, " PID=%" PRId64 " COST=%" PRId64 " PERIOD=%" PRId64 " CPU=%d\n", task.pid, known(task.cost),
              known(task.period), task.partition == PFL_NONE ? -1 : (int)task.partition);
 }

@@ -167,10 +167,9 @@ static pfl_error *export_whole(struct pfl_merge *merge, const struct pfl_exporte
 
 pfl_error *pfl_export_merged(pfl_trace *trace, const struct pfl_exporter *exporter, struct pfl_exporting exporting)
 {
-    struct pfl_job job = pfl_job_begin(&trace->caller);
     SCOPED_BUFFER(name);
     struct pfl_merge merge = {
-        trace, &job, exporter->needs, .lock = PTHREAD_MUTEX_INITIALIZER,
+        trace, exporting.output->job, exporter->needs, .lock = PTHREAD_MUTEX_INITIALIZER,
         .whole = {&trace->settings, .input.path = pfl_buffer_set(&name, "%zu recordings", trace->entries.count)}};
     pfl_dict_init(&merge.whole.names);
     pfl_table_set_init(&merge.whole.held, 0, &merge.whole.names);

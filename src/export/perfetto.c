@@ -307,11 +307,10 @@ static void put_origin(struct perfetto *perfetto, int64_t origin_unix_ns)
 
 static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *options, struct pfl_output *output)
 {
-    struct pfl_job job = pfl_job_begin(&trace->caller);
     struct writing writing = {.perfetto.out = &output->text};
-    pfl_error *error = pfl_align_clocks(trace, &job, TIMED_TABLES, &writing.clocks);
+    pfl_error *error = pfl_align_clocks(trace, output->job, TIMED_TABLES, &writing.clocks);
     if (!error) {
-        pfl_clocks_warn(trace, &job, &writing.clocks);
+        pfl_clocks_warn(trace, output->job, &writing.clocks);
         if (writing.clocks.origin_unix_ns >= 0)
             put_origin(&writing.perfetto, writing.clocks.origin_unix_ns);
         error = pfl_export_each(trace, &pfl_perfetto_exporter,

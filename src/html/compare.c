@@ -33,7 +33,7 @@ pfl_error *pfl_write_html_comparison(pfl_trace *baseline, pfl_trace *candidate, 
     pfl_html_put_table(&json, &contrast->whole->of[TABLE_causes], MOST_CAUSES);
     pfl_putc(&json, '}');
     if (contrast->sets.at[0].of[TABLE_profile].rows)
-        TRY(pfl_html_put_difference(&json, baseline, candidate));
+        TRY(pfl_html_put_difference(&json, baseline, candidate, output->job));
     pfl_puts(&json, "}]}");
     return pfl_html_write_page(&json, output);
 }

@@ -62,10 +62,11 @@ static pfl_error *put_boxes(struct pfl_buffer *json, const struct pfl_flames *fl
     return NULL;
 }
 
-pfl_error *pfl_html_put_difference(struct pfl_buffer *json, pfl_trace *baseline, pfl_trace *candidate)
+pfl_error *pfl_html_put_difference(struct pfl_buffer *json, pfl_trace *baseline, pfl_trace *candidate,
+                                   const struct pfl_job *job)
 {
     SCOPED(pfl_flames_free) struct pfl_flames flames = {0};
-    TRY(pfl_gather_flames(baseline, candidate, LEAST_SHARE, &flames));
+    TRY(pfl_gather_flames(baseline, candidate, job, LEAST_SHARE, &flames));
     if (flames.whole[PFL_BASELINE] <= 0 || flames.whole[PFL_CANDIDATE] <= 0)
         return NULL;
     double share = LEAST_SHARE;

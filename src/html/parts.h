@@ -12,4 +12,5 @@ MUST_USE pfl_error *pfl_html_put_detail(struct pfl_buffer *json, struct pfl_open
 MUST_USE pfl_error *pfl_html_put_grids(struct pfl_buffer *json, const struct pfl_table_set *tables, size_t parts);
 
 /** Adds the member `difference`, the call trees of a comparison's two sides, if both have any cost. */
-MUST_USE pfl_error *pfl_html_put_difference(struct pfl_buffer *json, pfl_trace *baseline, pfl_trace *candidate);
+MUST_USE pfl_error *pfl_html_put_difference(struct pfl_buffer *json, pfl_trace *baseline, pfl_trace *candidate,
+                                            const struct pfl_job *job);

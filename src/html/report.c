@@ -180,7 +180,7 @@ static pfl_error *put_report(struct reporting *reporting)
 
 pfl_error *pfl_write_html_report(pfl_trace *trace, const struct pfl_report_options *options, struct pfl_output *output)
 {
-    SCOPED(end_reporting) struct reporting reporting = {trace, pfl_job_begin(&trace->caller)};
+    SCOPED(end_reporting) struct reporting reporting = {trace, *output->job};
     hold_sources(&reporting);
     TRY(study(&reporting));
     TRY(pfl_align_clocks(trace, &reporting.job, TIMED, &reporting.clocks));

@@ -19,6 +19,7 @@ void pfl_output_free(struct pfl_output *output)
 
 static pfl_error *hand_over(const struct pfl_output *output, const void *bytes, size_t size)
 {
+    TRY(pfl_job_check(output->job));
     int status = size ? output->sink.write(output->sink.user, bytes, size) : 0;
     return status ? pfl_write_error(output->sink.name, status) : NULL;
 }
@@ -100,6 +101,22 @@ void pfl_output_wrapped(struct pfl_output *output, size_t indent, struct pfl_str
         column += width;
     }
     pfl_putc(&output->text, '\n');
+}
+
+bool pfl_looks_like_formula(struct pfl_str text)
+{
+    return text.size && text.at[0] && strchr("=+-@\t\r", text.at[0]);
+}
+
+void pfl_put_unquoted(struct pfl_buffer *out, struct pfl_str text)
+{
+    for (size_t start = 0, end; start < text.size; start = end) {
+        for (end = start + 1; end < text.size && text.at[end - 1] != ',' && text.at[end - 1] != ';';)
+            end++;
+        struct pfl_str part = {text.at + start, end - start};
+        pfl_puts(out, pfl_looks_like_formula(part) || part.at[0] == '"' ? "'" : "");
+        pfl_put_printable(out, part);
+    }
 }
 
 static bool is_letter_or_digit(struct pfl_str text, size_t index)

@@ -7,15 +7,9 @@ static bool is_special(char letter)
     return (uint8_t)letter < 0x20 || letter == ',' || letter == '"' || letter == '\\' || letter == ';';
 }
 
-// A spreadsheet would run a cell that starts with one of these. An apostrophe before it keeps it text.
-static bool looks_like_formula(struct pfl_str text)
-{
-    return text.size && text.at[0] && strchr("=+-@\t\r", text.at[0]);
-}
-
 static void put_csv(struct pfl_buffer *out, struct pfl_str text)
 {
-    pfl_puts(out, looks_like_formula(text) ? "\"'" : "\"");
+    pfl_puts(out, pfl_looks_like_formula(text) ? "\"'" : "\"");
     for (size_t i = 0; i < text.size; i++)
         pfl_put(out, (char[]){text.at[i], '"'}, text.at[i] == '"' ? 2 : 1);
     pfl_putc(out, '"');
@@ -25,7 +19,7 @@ static void put_tsv(struct pfl_buffer *out, struct pfl_str text)
 {
     static const char special[] = "\t\n\r\\", escapes[] = "tnr\\";
     // Spreadsheets take a quote at the start for quoting, and would look for a formula behind it.
-    pfl_puts(out, looks_like_formula(text) || pfl_str_starts(text, "\"") ? "'" : "");
+    pfl_puts(out, pfl_looks_like_formula(text) || pfl_str_starts(text, "\"") ? "'" : "");
     for (size_t i = 0; i < text.size; i++) {
         const char *found = memchr(special, text.at[i], sizeof special - 1);
         if (found)
@@ -42,7 +36,7 @@ static void put_text(struct pfl_output *output, struct pfl_str text, struct pfl_
         pfl_put_printable(scratch, text);
         text = pfl_buffer_str(scratch);
     }
-    bool plain = text.size && !looks_like_formula(text);
+    bool plain = text.size && !pfl_looks_like_formula(text);
     for (size_t i = 0; i < text.size; i++)
         plain &= !is_special(text.at[i]);
     if (plain)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/c_locale.h"
 #include "base/text.h"
 
 enum { MOST_ROWS = 8192, MOST_TEXT = 16 << 20 };
@@ -266,6 +267,7 @@ static int get_schema(struct ArrowArrayStream *self, struct ArrowSchema *out)
 
 static int get_next(struct ArrowArrayStream *self, struct ArrowArray *out)
 {
+    IN_C_LOCALE;
     struct stream *stream = self->private_data;
     *out = (struct ArrowArray){0};
     if (!stream->error)

@@ -1,6 +1,5 @@
 #include "table/labels.h"
 
-#include <locale.h>
 #include <math.h>
 
 enum { LONGEST_NUMBER = 63 };
@@ -81,11 +80,9 @@ double pfl_label_number(struct pfl_str value)
     if (!value.size || value.size > LONGEST_NUMBER)
         return NAN;
     memcpy(text, value.at, value.size);
-    locale_t plain = strspn(text, "0123456789+-.eE") == value.size ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
-    if (!plain)
+    if (strspn(text, "0123456789+-.eE") != value.size)
         return NAN;
-    double number = strtod_l(text, &end, plain);
-    freelocale(plain);
+    double number = strtod(text, &end);
     return *end || isinf(number) ? NAN : number;
 }
 

@@ -27,7 +27,7 @@ void pfl_labels_set(struct pfl_buffer *labels, struct pfl_str key, struct pfl_st
 /** Appends "scheduler=GSN-EDF n=4". */
 void pfl_put_labels(struct pfl_buffer *out, struct pfl_str labels);
 
-/** The decimal number that a value spells, in any locale, or NaN. */
+/** The decimal number that a value spells, or NaN. */
 double pfl_label_number(struct pfl_str value);
 
 /** Numbers by size, then all other values by their bytes. */

@@ -33,6 +33,8 @@ struct pfl_source {
     int64_t origin_unix_ns;
     pfl_table_bits fills;      /**< Decides which analyses apply. It starts as the reader's `scanned`. */
     bool excluded;             /**< The user's options leave the whole source out. */
+    bool is_one_rank;          /**< Of a parallel job whose other ranks have their own sources. Its tracks say which. */
+    bool lacks_messages;       /**< Its writer says that MPI events were left out. */
     VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
     uint32_t partitions;
     void *state;

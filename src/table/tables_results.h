@@ -77,8 +77,8 @@
     X(t, low, REAL, "The lower end of its interval.") \
     X(t, high, REAL, "The upper end.") \
     X(t, verdict, TEXT, "`slower` (worse), `faster` (better), `same` or `inconclusive`; null if there is a `reason`.") \
-    X(t, reason, TEXT, "Why there is no verdict: `too_few`, `summary_only`, `failed`, `baseline_failed`, `missing`, " \
-                       "`new` or `other_unit`.") \
+    X(t, reason, TEXT, "Why there is no verdict: `too_few`, `summary_only`, `skipped`, `failed`, " \
+                       "`baseline_failed`, `missing`, `new` or `other_unit`.") \
     X(t, threshold, REAL, "The least change that counts, as a fraction.") \
     X(t, level, REAL, "The chance that the interval misses the true change.") \
     X(t, p_value, REAL, "Two-sided, before any correction.") \

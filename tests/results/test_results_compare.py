@@ -151,3 +151,24 @@ def test_darshan_logs_differ_by_file():
     tables = compare(CORPUS / "darshan" / "ior-hdf5.darshan", CORPUS / "darshan" / "macsio.darshan", "--gate", "MPI-IO")
     assert [row["metric"] for row in tables["comparison"] if row["gated"]] == ["MPI-IO"]
     assert tables["causes"][0]["name"].endswith("macsio_hdf5_000.h5")
+
+
+def test_each_kind_of_recording_in_a_folder_is_gated(tmp_path):
+    for side, cost in (("old", 100), ("new", 300)):
+        for number in range(6):
+            write_profile(tmp_path / side / f"a{number}.data", {"solve": 10 + number / 100})
+            archive = Archive(tmp_path / side / f"b{number}")
+            archive.location().call(0, cost + number, "solve")
+            archive.write()
+    rows = compare(tmp_path / "old", tmp_path / "new", "--fail-on", "slower", status=3)["comparison"]
+    assert {row["metric"]: row["verdict"] for row in rows if row["gated"]} == {"cpu-clock": "same", "time": "slower"}
+
+
+def test_a_skipped_benchmark_is_called_so(tmp_path):
+    for side, skipped in (("old", "A"), ("new", "AB")):
+        rows = [{"name": name, "real_time": 1, "skipped": name in skipped, "skip_message": "no GPU"} for name in "AB"]
+        (tmp_path / side).write_text(json.dumps({"benchmarks": rows}))
+    sides = tmp_path / "old", tmp_path / "new"
+    assert outcomes(compare(*sides)["comparison"]) == {"A": "skipped", "B": "missing"}
+    assert ",skipped," in run("compare", *sides, "--format", "csv").stdout
+    assert "A skipped" in words("compare", *sides)

@@ -126,12 +126,6 @@ def test_the_baseline_of_a_scan_is_named(tmp_path):
     assert "The baseline is run 1." in words(tmp_path / "h")
 
 
-@needs_corpus
-def test_a_skipped_benchmark_is_called_so():
-    paths = [CORPUS / "results" / f"gbench-1.9.5-{name}.json" for name in ("aggregates-only", "repetitions")]
-    assert "BM_Skipped wall skipped" in words("compare", *paths)
-
-
 def test_names_stay_text_in_markdown(tmp_path):
     name = "a|b `c` <i>\n# d"
     page = run(

@@ -109,16 +109,13 @@ static pfl_error *examine_start(const struct pfl_parallel *parallel)
 
 static pfl_error *examine_promise(const struct pfl_parallel *parallel)
 {
-    const struct pfl_batch *metadata = &parallel->study->source->held.of[TABLE_metadata];
+    if (!parallel->study->source->lacks_messages)
+        return NULL;
     SCOPED_BUFFER(message);
-    for (size_t i = 0; i < metadata->rows; i++) {
-        struct metadata_row row = metadata_get(metadata, i);
-        if (pfl_str_is(row.key, "OTF2::MPI_COMMUNICATION_COMPLETE") && pfl_str_is(row.value, "false"))
-            pfl_puts(&message, "The archive says that it lacks some MPI events, as a cut does, so waits are missing. "
-                               "Report on the whole archive, with --from, --to or --track.");
-    }
+    pfl_puts(&message, "The archive says that it lacks some MPI events, as a cut does, so waits are missing. "
+                       "Report on the whole archive, with --from, --to or --track.");
     struct pfl_finding finding = {.rule = pfl_cstr("incomplete_messages"), .warning = true};
-    return message.size ? pfl_findings_add(&parallel->study->findings, finding, &message) : pfl_buffer_check(&message);
+    return pfl_findings_add(&parallel->study->findings, finding, &message);
 }
 
 pfl_error *pfl_list_doubts(const struct pfl_parallel *parallel)

@@ -35,6 +35,12 @@ static bool has_figures(const struct pfl_result *result)
     return result && !isnan(pfl_result_median(result));
 }
 
+// It has said why it gave nothing, and has not failed.
+static bool was_skipped(const struct pfl_result *result)
+{
+    return result && result->about.error.at && !has_figures(result);
+}
+
 static double factor_of(const struct pfl_pairing *pairing)
 {
     return pairing->baseline && pairing->candidate
@@ -49,10 +55,10 @@ static const char *find_reason(const struct pfl_pairing *pairing, bool paired)
         return "failed";
     if (pairing->baseline_failed || (baseline && baseline->failed))
         return "baseline_failed";
+    if (!paired && has_figures(baseline) != has_figures(candidate))
+        return has_figures(baseline) ? "missing" : "new";
     if (!has_figures(baseline) || !has_figures(candidate))
-        return paired || has_figures(baseline) == has_figures(candidate) ? "too_few"
-               : has_figures(baseline)                                   ? "missing"
-                                                                         : "new";
+        return was_skipped(baseline) || was_skipped(candidate) ? "skipped" : "too_few";
     if (isnan(factor_of(pairing)) || baseline->has_other_unit || candidate->has_other_unit)
         return "other_unit";
     return baseline->values.count && candidate->values.count ? NULL : "summary_only";

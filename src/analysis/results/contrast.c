@@ -59,14 +59,14 @@ static pfl_error *examine_machines(const struct pfl_side *baseline, const struct
     return NULL;
 }
 
-pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_contrast_options *options,
-                               struct pfl_contrast *out)
+pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
+                               const struct pfl_contrast_options *options, struct pfl_contrast *out)
 {
     SCOPED(free_side) struct pfl_side before = {0}, after = {0};
     pfl_result_set_init(&before.set);
     pfl_result_set_init(&after.set);
-    TRY(pfl_side_study(&before, baseline, options->for_page));
-    TRY(pfl_side_study(&after, candidate, options->for_page));
+    TRY(pfl_side_study(&before, baseline, job, options->for_page));
+    TRY(pfl_side_study(&after, candidate, job, options->for_page));
 
     SCOPED(pfl_table_set_free) struct pfl_table_set whole;
     pfl_table_set_init(&whole, PFL_NONE, NULL);

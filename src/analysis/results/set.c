@@ -83,6 +83,7 @@ pfl_error *pfl_result_set_series(struct pfl_result_set *set, struct benchmark_se
     *out = MIN(pfl_map_get(&set->result_index, key.benchmark, key.rest), set->results.count);
     if (*out < set->results.count) {
         struct benchmark_series_row *known = &set->results.at[*out].about;
+        known->decides |= about.decides;
         known->error_output = about.error.at ? about.error_output : known->error_output;
         known->error = about.error.at ? about.error : known->error;
         return NULL;

@@ -31,6 +31,7 @@ struct pfl_profiles {
     struct pfl_str benchmark, config, metric, unit;
     VEC(struct pfl_round_cost) costs;
     VEC(int64_t) rounds; /**< One for each run. */
+    bool decides;        /**< It is the first metric of some recording. */
 };
 
 struct pfl_result_set {

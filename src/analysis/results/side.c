@@ -28,12 +28,11 @@ static pfl_error *find_rank(const struct gathering *gathering, const struct pfl_
 {
     const struct pfl_batch *summary = &tables->of[TABLE_summary];
     *out = PFL_NULL_I64;
-    if (!summary->rows || !summary_get(summary, 0).ranks || gathering->trace->entries.count == 1 ||
-        pfl_str_is(sources_get(&tables->of[TABLE_sources], 0).format, "otf2"))
+    if (!summary->rows || !summary_get(summary, 0).ranks || gathering->trace->entries.count == 1)
         return NULL;
     struct pfl_opened *opened;
     TRY(pfl_source_acquire(gathering->trace, gathering->work, summary->source, &opened));
-    if (opened->source.held.of[TABLE_tracks].rows)
+    if (opened->source.is_one_rank)
         *out = tracks_get(&opened->source.held.of[TABLE_tracks], 0).rank;
     pfl_source_release(gathering->trace, summary->source);
     return NULL;
@@ -84,6 +83,7 @@ static pfl_error *add_profile(struct gathering *gathering, const struct pfl_tabl
             return pfl_usage("compare recordings of one kind; for overhead traces, --cpu-mhz gives all one unit",
                              "%.*s is counted both in %.*s and in %.*s", STR_ARGS(row.metric), STR_ARGS(row.unit),
                              STR_ARGS(profiles->unit));
+        profiles->decides |= i == 0;
         uint32_t index = (uint32_t)(profiles - set->profiles.at);
         uint32_t place = (uint32_t)MIN(pfl_map_get(&gathering->places, index, run), profiles->rounds.count);
         if (place == profiles->rounds.count) {
@@ -97,13 +97,13 @@ static pfl_error *add_profile(struct gathering *gathering, const struct pfl_tabl
 }
 
 // Each run's whole cost is a measurement. It is listed with the run's first source.
-static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *profiles, const size_t *first_sources,
-                             bool decides)
+static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *profiles, const size_t *first_sources)
 {
     size_t index;
     TRY(pfl_result_set_series(&side->set,
                               (struct benchmark_series_row){profiles->benchmark, profiles->config, profiles->metric,
-                                                            profiles->unit, PFL_NONE, PFL_NONE, .decides = decides},
+                                                            profiles->unit, PFL_NONE, PFL_NONE,
+                                                            .decides = profiles->decides},
                               &index));
     struct pfl_result *result = &side->set.results.at[index];
     size_t first = result->values.count;
@@ -131,13 +131,13 @@ static pfl_error *add_recordings(struct pfl_side *side, pfl_trace *trace, const 
             TRY(VEC_PUSH(&first_sources, i));
     }
     for (size_t i = 0; first_sources.count && i < side->set.profiles.count; i++)
-        TRY(add_totals(side, &side->set.profiles.at[i], first_sources.at, i == 0));
+        TRY(add_totals(side, &side->set.profiles.at[i], first_sources.at));
     return NULL;
 }
 
-pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, bool for_page)
+pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page)
 {
-    struct pfl_job job = pfl_job_begin(&trace->caller);
+    struct pfl_job job = pfl_job_begin_step(&trace->caller, whole);
     struct pfl_questions questions = {
         .tables = PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_summary) | PFL_TABLE_BIT(TABLE_benchmark_series) |
                   PFL_TABLE_BIT(TABLE_diagnostics) | (for_page ? 0 : PFL_TABLE_BIT(TABLE_measurements)),

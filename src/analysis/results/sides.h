@@ -10,7 +10,7 @@ struct pfl_side {
 };
 
 /** Studies a trace. Whatever is no result file goes into the benchmark `total`, by its table `profile`. */
-MUST_USE pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, bool for_page);
+MUST_USE pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page);
 
 struct pfl_contrast_options {
     const char *gate; /**< NULL for the baseline's choice. */
@@ -28,7 +28,7 @@ struct pfl_contrast {
     size_t first_candidate;
 };
 
-MUST_USE pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate,
+MUST_USE pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
                                         const struct pfl_contrast_options *options, struct pfl_contrast *out);
 void pfl_contrast_free(struct pfl_contrast *contrast);
 

@@ -49,8 +49,9 @@ static pfl_error *read_notes(struct pfl_source *source, struct cursor *in, unsig
     TRY(pfl_source_note(source, "description", take_string(in)));
     if (anchor_format >= 2) {
         for (uint32_t count = take32(in); count && !in->overrun; count--) {
-            struct pfl_str key = take_string(in);
-            TRY(pfl_source_note(source, key.at, take_string(in)));
+            struct pfl_str key = take_string(in), value = take_string(in);
+            source->lacks_messages |= pfl_str_is(key, "OTF2::MPI_COMMUNICATION_COMPLETE") && pfl_str_is(value, "false");
+            TRY(pfl_source_note(source, key.at, value));
         }
         SCOPED_BUFFER(id);
         pfl_buffer_set(&id, "%" PRIx64, take64(in));

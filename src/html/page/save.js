@@ -51,8 +51,8 @@ export function saveChart(title, chart) {
 function csvField(value) {
   if (typeof value === "object" && value) return csvField(JSON.stringify(value));
   if (typeof value !== "string") return value ?? "";
-  const text = /^[=+\-@]/.test(value) ? `'${value}` : value;
-  return /[",\n\r]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  const text = /^[=+\-@\t\r]/.test(value) ? `'${value}` : value;
+  return /[",;\t\n\r]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 export function saveRows(title, rows) {

@@ -33,19 +33,6 @@ static bool is_listed(const struct pfl_results_page *page, struct comparison_row
                                                   (page->of_two_sides && page->comparisons.benchmarks.count == 1)));
 }
 
-static bool was_skipped(const struct pfl_results_page *page, struct comparison_row row)
-{
-    if (!page->candidates || !pfl_str_is(row.reason, "too_few") || !isnan(row.candidate))
-        return false;
-    for (size_t i = 0; i < page->candidates->rows; i++) {
-        struct benchmarks_row own = benchmarks_get(page->candidates, i);
-        if (own.error.at && pfl_str_order(own.benchmark, row.benchmark) == 0 &&
-            pfl_str_order(own.config, row.config) == 0)
-            return true;
-    }
-    return false;
-}
-
 static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct comparison_row row, bool repeats)
 {
     struct pfl_str none = pfl_cstr("");
@@ -57,8 +44,7 @@ static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct
     pfl_grid_adds(grid, isnan(row.low) ? ""
                                        : pfl_buffer_set(&page->text, "%s to %s", pfl_human_change(row.low).text,
                                                         pfl_human_change(row.high).text));
-    pfl_grid_adds(grid, pfl_buffer_set(&page->text, row.decides ? "%s" : "(%s)",
-                                       was_skipped(page, row) ? "skipped" : pfl_verdict_words(row)));
+    pfl_grid_adds(grid, pfl_buffer_set(&page->text, row.decides ? "%s" : "(%s)", pfl_verdict_words(row)));
 }
 
 // hyperfine's commands are compared with another benchmark, which no column names.

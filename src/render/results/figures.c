@@ -94,13 +94,10 @@ struct pfl_human pfl_human_date(int64_t unix_ns)
 
 const char *pfl_verdict_words(struct comparison_row row)
 {
-    static const char *const reasons[][2] = {{"too_few", "too few runs"},
-                                             {"summary_only", "no samples"},
-                                             {"failed", "FAILED"},
-                                             {"missing", "MISSING"},
-                                             {"new", "new"},
-                                             {"other_unit", "other unit"},
-                                             {"baseline_failed", "baseline failed"}};
+    static const char *const reasons[][2] = {{"too_few", "too few runs"},  {"summary_only", "no samples"},
+                                             {"skipped", "skipped"},       {"failed", "FAILED"},
+                                             {"missing", "MISSING"},       {"new", "new"},
+                                             {"other_unit", "other unit"}, {"baseline_failed", "baseline failed"}};
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         if (pfl_str_is(row.reason, reasons[i][0]))
             return reasons[i][1];

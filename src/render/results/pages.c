@@ -114,8 +114,7 @@ pfl_error *pfl_write_comparison_page(struct pfl_compared_side baseline, struct p
                                      const struct pfl_table_set *whole, unsigned top, struct pfl_output *output)
 {
     SCOPED(pfl_results_page_free)
-    struct pfl_results_page page = {whole, .of_two_sides = true, .candidates = candidate.benchmarks, .top = top,
-                                    .output = output};
+    struct pfl_results_page page = {whole, .of_two_sides = true, .top = top, .output = output};
     TRY(pfl_results_page_init(&page));
     SCOPED_BUFFER(title);
     pfl_putf(&title, "%.*s against %.*s", STR_ARGS(candidate.name), STR_ARGS(baseline.name));

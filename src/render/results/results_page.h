@@ -50,7 +50,6 @@ struct pfl_results_page {
     const struct pfl_table_set *tables;
     struct pfl_row_index benchmarks, comparisons;
     bool of_two_sides;
-    const struct pfl_batch *candidates;   /**< With two sides, the `benchmarks` of the candidate. */
     bool names_benchmarks, names_configs; /**< Whether they tell rows apart. */
     bool names_metrics;                   /**< Several decide. */
     unsigned top;

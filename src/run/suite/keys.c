@@ -1,6 +1,5 @@
 #include "run/suite/keys.h"
 
-#include <locale.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -13,11 +12,9 @@ bool pfl_suite_number(struct pfl_str text, double *out)
     if (!text.size || text.size >= sizeof digits)
         return false;
     memcpy(digits, text.at, text.size);
-    locale_t plain = strspn(digits, "0123456789+-.eE") == text.size ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
-    if (!plain)
+    if (strspn(digits, "0123456789+-.eE") != text.size)
         return false;
-    *out = strtod_l(digits, &end, plain);
-    freelocale(plain);
+    *out = strtod(digits, &end);
     return !*end && isfinite(*out);
 }
 

@@ -103,5 +103,5 @@ static inline bool pfl_measures_replies(const struct pfl_benchmark *benchmark)
     return benchmark->collect.request.line && benchmark->collect.measures && !benchmark->expect;
 }
 
-/** A finite decimal number, in any locale. */
+/** A finite decimal number. */
 bool pfl_suite_number(struct pfl_str text, double *out);
