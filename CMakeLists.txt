@@ -3,6 +3,7 @@ project(perfloom VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Says where the time went, whether it got slower, and why")
 
 option(PERFLOOM_TESTS "Build the unit tests, which need cmocka" OFF)
+option(PERFLOOM_FUZZ "Build the fuzzer, which needs Clang; scripts/fuzz sets it" OFF)
 option(PERFLOOM_WERROR "Treat warnings as errors" OFF)
 set(PERFLOOM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -98,6 +99,8 @@ target_link_libraries(perfloom-write PRIVATE perfloom_otf2_static)
 add_executable(orbits examples/orbits.c)
 target_compile_options(orbits PRIVATE -O0 -fno-omit-frame-pointer)
 target_link_libraries(orbits PRIVATE m)
+
+add_subdirectory(fuzz)
 
 if(PERFLOOM_TESTS)
     enable_testing()
