@@ -39,21 +39,15 @@ pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive libcurl libdebuginfod)
 find_library(IBERTY NAMES iberty_pic iberty REQUIRED)
 find_package(BZip2 REQUIRED)
 set(DEPENDENCIES PkgConfig::LINKED BZip2::BZip2 ${IBERTY} Threads::Threads m ${CMAKE_DL_LIBS})
-# The same by their bare names, for programs that link the installed static library.
-get_filename_component(iberty_name ${IBERTY} NAME_WE)
-string(REGEX REPLACE "^lib" "" iberty_name ${iberty_name})
-set(DEPENDENCY_NAMES ${LINKED_LIBRARIES} bz2 ${iberty_name} m ${CMAKE_DL_LIBS} pthread)
 
-# Makes NAME_shared and NAME_static of one set of objects.
-function(add_libraries name objects dependencies dependency_names)
-    list(TRANSFORM dependencies REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
-    list(TRANSFORM dependency_names REPLACE ".+" "$<INSTALL_INTERFACE:\\0>")
+# Makes NAME_shared and NAME_static of one set of objects. The other arguments are what they link with.
+function(add_libraries name objects)
     add_library(${name}_shared SHARED $<TARGET_OBJECTS:${objects}>)
     add_library(${name}_static STATIC $<TARGET_OBJECTS:${objects}>)
     foreach(library ${name}_shared ${name}_static)
         set_target_properties(${library} PROPERTIES OUTPUT_NAME ${name})
         target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-        target_link_libraries(${library} PRIVATE ${dependencies} ${dependency_names})
+        target_link_libraries(${library} PRIVATE ${ARGN})
     endforeach()
     set(script ${PROJECT_SOURCE_DIR}/cmake/symbols.map)
     set_target_properties(${name}_shared PROPERTIES
@@ -69,13 +63,13 @@ target_link_libraries(objects PRIVATE PkgConfig::LINKED)
 set_source_files_properties(src/api/trace.c PROPERTIES COMPILE_DEFINITIONS PFL_VERSION="${PROJECT_VERSION}")
 include(cmake/html.cmake)
 
-add_libraries(perfloom objects "${DEPENDENCIES}" "${DEPENDENCY_NAMES}")
+add_libraries(perfloom objects ${DEPENDENCIES})
 
 # The OTF2 writer alone, for linking into a measured program. It needs only libc.
 file(GLOB WRITER_SOURCES CONFIGURE_DEPENDS src/otf2/writer/*.c)
 add_library(otf2_objects OBJECT ${WRITER_SOURCES} src/otf2/catalogue.c src/base/memory.c)
 target_include_directories(otf2_objects PRIVATE include src)
-add_libraries(perfloom_otf2 otf2_objects Threads::Threads pthread)
+add_libraries(perfloom_otf2 otf2_objects Threads::Threads)
 
 file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cli/*.c)
 add_executable(perfloom ${COMMAND_SOURCES})

@@ -2,33 +2,44 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-set_target_properties(perfloom_shared PROPERTIES EXPORT_NAME perfloom)
-set_target_properties(perfloom_otf2_shared PROPERTIES EXPORT_NAME otf2)
-set_target_properties(perfloom_otf2_static PROPERTIES EXPORT_NAME otf2_static)
+# Installs NAME's two libraries, as perfloom::ALIAS and perfloom::ALIAS_static, and its pkg-config file.
+#
+# The command and the tests use a static library's inner functions, whose names could clash with a user's own. The copy
+# that is installed is therefore one object, in which all but the API is local. It takes in what it uses of ABSORBS.
+# NEEDS are the other libraries of a static link. Requires.private could name them, but then even a link with the shared
+# library would need all their development packages.
+function(install_libraries name)
+    cmake_parse_arguments(PARSE_ARGV 1 THE "" "ALIAS;DESCRIPTION" "ABSORBS;NEEDS")
+    add_custom_command(OUTPUT ${name}.o DEPENDS ${name}_static VERBATIM
+        COMMAND ${CMAKE_LINKER} -r -o ${name}.o --whole-archive $<TARGET_FILE:${name}_static> --no-whole-archive
+                ${THE_ABSORBS}
+        COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard --keep-global-symbol=pfl_* ${name}.o)
+    add_library(${name}_sealed STATIC ${name}.o)
+    target_link_libraries(${name}_sealed PRIVATE ${THE_NEEDS})
+    set_target_properties(${name}_sealed PROPERTIES
+        OUTPUT_NAME ${name} ARCHIVE_OUTPUT_DIRECTORY sealed LINKER_LANGUAGE C EXPORT_NAME ${THE_ALIAS}_static)
+    set_target_properties(${name}_shared PROPERTIES EXPORT_NAME ${THE_ALIAS})
+    install(TARGETS ${name}_shared ${name}_sealed EXPORT perfloom INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+    file(RELATIVE_PATH prefix_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+    string(REGEX REPLACE "/$" "" prefix_from_pc ${prefix_from_pc})
+    file(RELATIVE_PATH libdir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
+    file(RELATIVE_PATH includedir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    list(JOIN THE_NEEDS " -l" needs)
+    configure_file(cmake/perfloom.pc.in ${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
 install(TARGETS perfloom)
-install(TARGETS perfloom_shared perfloom_static perfloom_otf2_shared perfloom_otf2_static EXPORT perfloom
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install_libraries(perfloom ALIAS perfloom DESCRIPTION "${PROJECT_DESCRIPTION}"
+                  ABSORBS ${IBERTY} NEEDS ${LINKED_LIBRARIES} bz2 m ${CMAKE_DL_LIBS} pthread)
+install_libraries(perfloom_otf2 ALIAS otf2 DESCRIPTION "Writes OTF2 archives" NEEDS pthread)
 install(DIRECTORY include/perfloom TYPE INCLUDE)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/perfloom)
 install(EXPORT perfloom NAMESPACE perfloom:: FILE perfloomConfig.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(perfloomConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/perfloomConfigVersion.cmake DESTINATION ${package_folder})
-
-# The other arguments are the libraries of a static link. Requires.private would name them too, but then even a link
-# with the shared library would need all their development packages.
-function(install_pkg_config name description)
-    file(RELATIVE_PATH prefix_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
-    string(REGEX REPLACE "/$" "" prefix_from_pc ${prefix_from_pc})
-    file(RELATIVE_PATH libdir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
-    file(RELATIVE_PATH includedir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-    list(TRANSFORM ARGN PREPEND -l OUTPUT_VARIABLE private)
-    list(JOIN private " " private)
-    configure_file(cmake/perfloom.pc.in ${name}.pc @ONLY)
-    install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-endfunction()
-install_pkg_config(perfloom "${PROJECT_DESCRIPTION}" ${DEPENDENCY_NAMES})
-install_pkg_config(perfloom_otf2 "Writes OTF2 archives" pthread)
 
 install(FILES completions/perfloom.bash RENAME perfloom DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES completions/_perfloom DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
