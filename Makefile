@@ -1,11 +1,12 @@
-# A thin front for CMake. `make` builds; the other targets first install what they need.
+# A thin front for CMake. `make` builds; demo, test, bench and package first install what they need.
 BUILD ?= build
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # Debian's pytest belongs to Debian's Python, which need not be the first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 
-.PHONY: all demo test bench docs clean
+.PHONY: all demo test bench install package docs interface clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -26,6 +27,18 @@ bench:
 	@scripts/setup build bench
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) benchmarks/run.py $(BUILD)/perfloom $(BUILD)/bench $(BENCH_FLAGS)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+package:
+	@scripts/setup build package
+	@$(MAKE) --no-print-directory all
+	@$(PYTHON) scripts/package.py $(BUILD) $(PACKAGES)
+
+interface: all
+	PERFLOOM=$(BUILD)/perfloom PYTHONPATH=tests $(PYTHON) -m support.interface > $(BUILD)/interface.txt
+	mv $(BUILD)/interface.txt tests/interface.txt
 
 docs: all
 	$(PYTHON) scripts/table_reference.py $(BUILD)/perfloom > docs/tables.md

@@ -2,6 +2,9 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+# These need `make package` first, and run only when they are named. .ci/packages does both.
+collect_ignore = ["install"]
+
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):

@@ -1,0 +1,15 @@
+# A toolchain file: Debian's cross compiler, the libraries that scripts/get-sysroot has put in BUILD/sysroot, and QEMU.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+
+set(PERFLOOM_SYSROOT ${CMAKE_BINARY_DIR}/sysroot CACHE PATH "The target's libraries")
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES PERFLOOM_SYSROOT)
+set(CMAKE_SYSROOT ${PERFLOOM_SYSROOT})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR} ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
+
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CMAKE_SYSROOT})
