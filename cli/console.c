@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/dict.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -13,7 +14,8 @@ enum { FIRST_PROGRESS_MS = 500, NEXT_PROGRESS_MS = 100 };
 enum { SHOWN_FOR_A_HINT = 5, MOST_HINTS = 64 };
 
 static struct {
-    bool shows_progress, results_visible, hides_warnings, saw_error;
+    bool shows_progress, results_visible, hides_warnings, skips_repeats, saw_error;
+    struct pfl_dict told;
     int64_t due_ms;
     atomic_bool line_shown; /**< A signal handler reads it too. */
     struct {
@@ -94,6 +96,21 @@ static bool is_one_too_many(const char *hint)
     return false;
 }
 
+void console_skip_repeats(void)
+{
+    pfl_dict_init(&console.told);
+    console.skips_repeats = true;
+}
+
+static bool is_repeat(const char *message)
+{
+    pfl_name code = pfl_dict_find(&console.told, pfl_cstr(message));
+    if (code)
+        return true;
+    pfl_error_free(pfl_intern(&console.told, pfl_cstr(message), &code));
+    return false;
+}
+
 void console_end(void)
 {
     int64_t left_out = 0;
@@ -113,6 +130,8 @@ void console_end(void)
 void console_warn(void *user, bool failed, const char *message, const char *hint)
 {
     console.saw_error |= failed;
+    if (console.skips_repeats && is_repeat(message))
+        return;
     if (failed || (!console.hides_warnings && !is_one_too_many(hint)))
         tell(failed ? "error" : "warning", failed ? "\033[1;31m" : "\033[1;33m", message, hint);
 }

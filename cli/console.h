@@ -11,6 +11,8 @@ void console_clear(void);
 void console_yield(void);
 /** A page on the terminal will show the warnings, so they need not appear there twice. */
 void console_leave_warnings_to_page(void);
+/** From now on, a warning is told only once. */
+void console_skip_repeats(void);
 /** Says how many warnings were left out because they were like earlier ones. */
 void console_end(void);
 void console_error(const pfl_error *error);

@@ -4,10 +4,17 @@
 #include "cli/console.h"
 #include "cli/run.h"
 
+static bool is_parquet(const struct settings *settings)
+{
+    return strcasecmp(settings->operands.at[0], "parquet") == 0;
+}
+
 static pfl_error *write_export(pfl_trace *trace, const struct settings *settings, struct pfl_sink *sink)
 {
     struct pfl_export_options options = settings->export;
     options.size = sizeof options;
+    if (is_parquet(settings))
+        begin_sql();
     return pfl_export(trace, settings->operands.at[0], &options, sink);
 }
 
@@ -38,7 +45,7 @@ static pfl_error *run(struct settings *settings)
     if (settings->operands.count < 2)
         return missing_input(&export_command);
     settings->format = "text"; // So that the output's extension is free.
-    if (strcasecmp(operands[0], "parse-exps") == 0 || strcasecmp(operands[0], "otf2") == 0)
+    if (strcasecmp(operands[0], "parse-exps") == 0 || strcasecmp(operands[0], "otf2") == 0 || is_parquet(settings))
         settings->export.folder = TAKE(settings->output);
     settings->export.archive = pfl_str_ends(pfl_cstr(settings->output), ".zip");
     if (settings->export.archive)
@@ -53,6 +60,7 @@ static const struct option_spec options[] = {
     {"--file", NULL, "darshan-parser: counts of files", parse_flag, SETTING(export.file)},
     {"--show-incomplete", NULL, "darshan-parser: partial modules too (the default)", parse_flag,
      SETTING(export.show_incomplete)},
+    {"--tables", "A,B", "parquet: only these tables", parse_names, SETTING(export.tables)},
     {"--raw", NULL, "ft2csv: float32 values in place of text", parse_flag, SETTING(export.raw)},
     {0},
 };
@@ -71,6 +79,7 @@ const struct command export_command = {
              "  folded               a line for each stack, for flamegraph.pl, inferno or speedscope\n"
              "  otf2                 a copy of an OTF2 archive, or a cut by --from, --to and --track,\n"
              "                       in -o DIR\n"
+             "  parquet              a file for each table, in -o DIR; it needs DuckDB\n"
              "  perf-data-txt        benchmark results as TEST:CONFIG:VALUE lines\n"
              "  darshan-parser       a Darshan log's counters, as that program prints them\n"
              "  darshan-dxt-parser   its DXT segments, likewise\n"

@@ -12,8 +12,9 @@
 
 enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 
-static const struct command *const commands[] = {&report_command,  &info_command,  &table_command,  &export_command,
-                                                 &compare_command, &bench_command, &record_command, &symbolize_command};
+static const struct command *const commands[] = {&report_command, &info_command,   &table_command,
+                                                 &query_command,  &export_command, &compare_command,
+                                                 &bench_command,  &record_command, &symbolize_command};
 
 static const char introduction[] =
     "Says where the time went in perf.data, simpleperf, OTF2, Darshan and LITMUS^RT files,\n"
@@ -33,7 +34,8 @@ static void print_overview(FILE *out)
           "  perfloom export firefox perf.data -o profile.json.gz\n"
           "  perfloom bench './old input' './new input' --explain\n"
           "  perfloom compare profiles-before/ profiles-after/\n"
-          "  perfloom table profile perf.data -o profile.csv\n\n"
+          "  perfloom table profile perf.data -o profile.csv\n"
+          "  perfloom query 'select name, sum(self) from slices group by name' scorep-run/\n\n"
           "`perfloom COMMAND --help` shows its options, and `perfloom --version` the version.\n",
           out);
 }

@@ -36,6 +36,17 @@ pfl_error *parse_list(const char *name, const char *text, void *out)
     return parse_text(name, text, &longer[count]);
 }
 
+pfl_error *parse_names(const char *name, const char *text, void *out)
+{
+    // The strings of argv are ours to change.
+    char *rest, *word = strtok_r((char *)text, ", ", &rest);
+    if (!word)
+        return pfl_usage("name at least one", "the list of %s is empty", name + strlen("--"));
+    for (; word; word = strtok_r(NULL, ", ", &rest))
+        TRY(parse_list(name, word, out));
+    return NULL;
+}
+
 pfl_error *parse_count(const char *name, const char *text, void *out)
 {
     errno = 0;
@@ -231,6 +242,9 @@ pfl_error *parse_arguments(const struct command *command, char **arguments, stru
 void free_settings(struct settings *settings)
 {
     free(settings->operands.at);
+    free((void *)settings->columns);
+    free((void *)settings->parameters);
+    free((void *)settings->export.tables);
     free((void *)settings->open.align);
     free((void *)settings->open.symbols);
     free((void *)settings->open.symbol_servers);

@@ -22,8 +22,9 @@ struct settings {
     struct pfl_bench_options bench;
     struct bench_arguments bench_arguments;
     struct gate gate;
-    const char *output, *format, *columns;
-    uint64_t limit; /**< UINT64_MAX for none. */
+    const char *output, *format;
+    const char **columns, **parameters; /**< Lists, or NULL. */
+    uint64_t limit;                     /**< UINT64_MAX for none. */
     bool help, list;
     bool shows_losses; /**< The command's page has the warnings in it. */
 };
@@ -47,6 +48,8 @@ pfl_error *parse_positive(const char *name, const char *text, void *out);
 pfl_error *parse_count(const char *name, const char *text, void *out);
 /** Adds to a NULL-terminated list, which free_settings() must know. */
 pfl_error *parse_list(const char *name, const char *text, void *out);
+/** The same for each name in text that has commas between them. The text is changed. */
+pfl_error *parse_names(const char *name, const char *text, void *out);
 /** An int64_t of nanoseconds, from a number with a unit. */
 pfl_error *parse_duration(const char *name, const char *text, void *out);
 /** The same, above 0, where a bare number is seconds. */
@@ -62,7 +65,7 @@ struct command {
     pfl_error *(*run)(struct settings *settings);
 };
 
-extern const struct command report_command, info_command, table_command, export_command, record_command,
+extern const struct command report_command, info_command, table_command, query_command, export_command, record_command,
     symbolize_command, compare_command, bench_command;
 
 /** All the options of a command, as its help lists them. A group without a heading goes on from the one before. */

@@ -2,13 +2,19 @@
 
 #include "cli/console.h"
 #include "cli/destination.h"
+#include "cli/signals.h"
+
+static bool progress(void *user, const char *activity, const char *path, double fraction)
+{
+    return console_progress(user, activity, path, fraction) && !count_deferred_signals();
+}
 
 pfl_error *run_on_inputs(const struct settings *settings, const char *const *inputs, command_body *body)
 {
     struct pfl_open_options options = settings->open;
     options.size = sizeof options;
     options.warn = console_warn;
-    options.progress = console_progress;
+    options.progress = progress;
     struct destination destination;
     pfl_trace *trace = NULL;
     pfl_error *error = destination_open(settings, inputs, &destination);
@@ -20,6 +26,12 @@ pfl_error *run_on_inputs(const struct settings *settings, const char *const *inp
         error = body(trace, settings, &destination.sink);
     pfl_close(trace);
     return destination_close(&destination, error);
+}
+
+void begin_sql(void)
+{
+    console_skip_repeats();
+    defer_signals(1);
 }
 
 pfl_error *missing_input(const struct command *command)

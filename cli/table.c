@@ -1,20 +1,11 @@
 #include <unistd.h>
 
-#include "base/buffer.h"
 #include "cli/run.h"
 
 static pfl_error *write_table(pfl_trace *trace, const struct settings *settings, struct pfl_sink *sink)
 {
-    SCOPED_BUFFER(list);
-    SCOPED_VEC VEC(const char *) columns = {0};
-    pfl_buffer_set(&list, "%s,", settings->columns ? settings->columns : "");
-    TRY(pfl_buffer_check(&list));
-    for (char *rest, *name = strtok_r(list.at, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest))
-        TRY(VEC_PUSH(&columns, name));
-    TRY(VEC_PUSH(&columns, NULL));
-
     bool limited = settings->limit != UINT64_MAX;
-    struct pfl_scan_options options = {sizeof options, settings->columns ? columns.at : NULL, limited, settings->limit};
+    struct pfl_scan_options options = {sizeof options, settings->columns, limited, settings->limit};
     struct ArrowArrayStream stream;
     TRY(pfl_scan(trace, settings->operands.at[0], &options, &stream));
     sink->text_rows = limited || settings->output ? UINT64_MAX : 0;
@@ -45,7 +36,7 @@ static pfl_error *run(struct settings *settings)
 }
 
 static const struct option_spec options[] = {
-    {"--columns", "A,B", "give these columns, in this order", parse_text, SETTING(columns)},
+    {"--columns", "A,B", "give these columns, in this order", parse_names, SETTING(columns)},
     {"--limit", "N", "give the first N rows (text shows 40 without it)", parse_count, SETTING(limit)},
     {"--list", NULL, "describe every table and column instead", parse_flag, SETTING(list)},
     {0},

@@ -5,8 +5,9 @@
  * its outputs are untouched. An options pointer may be NULL. Otherwise set its `size` to sizeof the struct; zero
  * elsewhere means the default, and fields are only ever appended.
  *
- * The library never prints, exits or installs signal handlers, and keeps no global state. The program's locale does
- * not change its results: for the length of a call, callbacks included, the calling thread is in the "C" locale.
+ * The library never prints, exits or installs signal handlers, and keeps no global state but for the one DuckDB that it
+ * may load. The program's locale does not change its results: for the length of a call, callbacks included, the calling
+ * thread is in the "C" locale.
  */
 #ifndef PERFLOOM_PERFLOOM_H
 #define PERFLOOM_PERFLOOM_H
@@ -93,6 +94,7 @@ enum pfl_code {
     PFL_NO_DEVICE = 16,      /**< There is no Android device to use: none, several, or one that is not authorised. */
     PFL_LINK_LOST = 17,      /**< The device stopped answering. */
     PFL_WRONG_STATE = 18,    /**< The device is already recording, or is not. */
+    PFL_BAD_QUERY = 19,      /**< DuckDB refused the SQL, or a value that it met. The message may have several lines. */
 };
 
 PFL_API enum pfl_code pfl_error_code(const pfl_error *error);
@@ -155,6 +157,9 @@ struct pfl_open_options {
 
     /** Each moves a source (its number, path or base name) on the common time line, as in "1=-2ms". */
     const char *const *align;
+
+    /** libduckdb, for SQL and Parquet. NULL: $PERFLOOM_DUCKDB, or else one beside us or on the loader's path. */
+    const char *duckdb;
 };
 
 /**
@@ -189,6 +194,20 @@ struct pfl_scan_options {
 PFL_API pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_options *options,
                             struct ArrowArrayStream *out);
 
+struct pfl_query_options {
+    size_t size;
+    const char *const *parameters; /**< NULL-terminated values of $1, $2 and so on. Each acts as a quoted literal. */
+    bool limited;                  /**< Whether `limit` applies. */
+    uint64_t limit;                /**< The most rows to give. */
+};
+
+/**
+ * Runs DuckDB's SQL, in which every table is a view, and streams the rows of its last statement. The caller releases
+ * `out`, which keeps `trace` alive. A source is read, and warns of its losses, once for each use of a view.
+ */
+PFL_API pfl_error *pfl_query(pfl_trace *trace, const char *sql, const struct pfl_query_options *options,
+                             struct ArrowArrayStream *out);
+
 /** Why a stream of this library failed, or NULL. The stream owns the error. */
 PFL_API const pfl_error *pfl_stream_error(const struct ArrowArrayStream *stream);
 
@@ -220,7 +239,7 @@ struct pfl_sink {
     uint64_t text_rows; /**< Rows of a table that text shows before it counts the rest. 0: 40. */
 };
 
-/** Renders a stream of integer, double, boolean, text and binary columns, and releases it, after a failure too. */
+/** Renders a stream of record batches, and releases it, after a failure too. Nested values are written as JSON. */
 PFL_API pfl_error *pfl_write(struct ArrowArrayStream *stream, const struct pfl_sink *sink);
 
 /** What became of the gated comparisons. Several are joined by `|`. */
@@ -269,6 +288,7 @@ struct pfl_export_options {
     bool archive;                                  /**< "firefox": a zip with a profile for each source. */
     bool raw;                                      /**< "ft2csv": float32 values in place of text. */
     bool base, total, perf, file, show_incomplete; /**< "darshan-parser": as that program's options. */
+    const char *const *tables;                     /**< "parquet": NULL-terminated names. NULL: all that have rows. */
 };
 
 /**

@@ -105,5 +105,11 @@ MUST_USE pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *jo
                                       const struct pfl_questions *questions, size_t first, size_t count,
                                       bool keep_going, struct pfl_pools *pools, struct pfl_answers *out);
 
-/** Produces a computed table, or `diagnostics`, for all sources in turn. It keeps the trace alive. */
+/** Whether a table's rows come from a study, and not straight from the readers. */
+static inline bool pfl_is_answer(const struct pfl_schema *schema)
+{
+    return schema->origin == PFL_COMPUTED || schema->table == TABLE_diagnostics;
+}
+
+/** Produces such a table for all sources in turn. It keeps the trace alive. */
 MUST_USE pfl_error *pfl_produce_answers(pfl_trace *trace, enum pfl_table table, struct pfl_producer *out);

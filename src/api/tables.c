@@ -1,8 +1,9 @@
-// Listing, scanning and writing tables.
+// Listing, scanning, querying and writing tables.
 #include "analysis/study.h"
 #include "api/options.h"
 #include "base/c_locale.h"
 #include "render/rows.h"
+#include "sql/query.h"
 
 pfl_error *pfl_tables(struct ArrowArrayStream *out)
 {
@@ -32,11 +33,20 @@ pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_o
     TRY(pfl_select(table, taken.columns, &selection));
     TRY(pfl_trace_check(trace));
     struct pfl_producer producer;
-    if (selection.schema->origin == PFL_COMPUTED || selection.schema->table == TABLE_diagnostics)
+    if (pfl_is_answer(selection.schema))
         TRY(pfl_produce_answers(trace, selection.schema->table, &producer));
     else
         TRY(pfl_produce_table(trace, &selection, &producer));
     return pfl_arrow_stream(producer, &selection, taken.limited ? taken.limit : UINT64_MAX, out);
+}
+
+pfl_error *pfl_query(pfl_trace *trace, const char *sql, const struct pfl_query_options *options,
+                     struct ArrowArrayStream *out)
+{
+    IN_C_LOCALE;
+    struct pfl_query_options taken;
+    TRY(TAKE_OPTIONS(options, &taken));
+    return pfl_run_query(trace, sql, &taken, out);
 }
 
 pfl_error *pfl_write(struct ArrowArrayStream *stream, const struct pfl_sink *sink)

@@ -67,7 +67,7 @@ pfl_error *pfl_input_load(const struct pfl_input *input, uint64_t offset, uint64
     return NULL;
 }
 
-static const char *temporary_folder(void)
+const char *pfl_temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
@@ -75,16 +75,16 @@ static const char *temporary_folder(void)
 
 static pfl_error *temporary_error(int number)
 {
-    return pfl_error_with_hint(pfl_write_error(temporary_folder(), number),
+    return pfl_error_with_hint(pfl_write_error(pfl_temporary_folder(), number),
                                "packed and piped inputs are unpacked there; set TMPDIR to a folder with room");
 }
 
 pfl_error *pfl_input_create_temporary(const char *path, struct pfl_input *out)
 {
-    int fd = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    int fd = open(pfl_temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (fd < 0) { // Network file systems have no O_TMPFILE.
         SCOPED_BUFFER(name);
-        pfl_buffer_set(&name, "%s/perfloom-XXXXXX", temporary_folder());
+        pfl_buffer_set(&name, "%s/perfloom-XXXXXX", pfl_temporary_folder());
         TRY(pfl_buffer_check(&name));
         fd = mkostemp(name.at, O_CLOEXEC);
         if (fd < 0)

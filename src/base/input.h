@@ -27,6 +27,9 @@ MUST_USE pfl_error *pfl_input_read(const struct pfl_input *input, uint64_t offse
 MUST_USE pfl_error *pfl_input_load(const struct pfl_input *input, uint64_t offset, uint64_t size, const char *what,
                                    uint8_t **out);
 
+/** $TMPDIR, or /tmp. */
+const char *pfl_temporary_folder(void);
+
 /** Creates an empty, unlinked file under $TMPDIR that goes by `path`. */
 MUST_USE pfl_error *pfl_input_create_temporary(const char *path, struct pfl_input *out);
 MUST_USE pfl_error *pfl_input_append(struct pfl_input *temporary, const void *bytes, size_t size);

@@ -67,6 +67,11 @@ void pfl_pool_destroy(struct pfl_pool *pool)
     free(pool);
 }
 
+unsigned pfl_pool_threads(const struct pfl_pool *pool)
+{
+    return pool->threads;
+}
+
 unsigned pfl_pool_slots(const struct pfl_pool *pool, size_t items)
 {
     return pool->threads == 1 || items == 0 ? 1 : (unsigned)MIN(items, (size_t)pool->threads * 2);

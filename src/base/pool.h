@@ -12,6 +12,8 @@ struct pfl_pool;
 MUST_USE pfl_error *pfl_pool_create(unsigned threads, struct pfl_pool **out);
 void pfl_pool_destroy(struct pfl_pool *pool);
 
+unsigned pfl_pool_threads(const struct pfl_pool *pool);
+
 /** How many slots keep the threads busy, when there are `items` to do. At least 1. */
 unsigned pfl_pool_slots(const struct pfl_pool *pool, size_t items);
 

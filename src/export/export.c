@@ -5,10 +5,10 @@
 #include "export/merge.h"
 
 static const struct pfl_exporter *const exporters[] = {
-    &pfl_firefox_exporter,      &pfl_folded_exporter,         &pfl_perfetto_exporter,    &pfl_pprof_exporter,
-    &pfl_flamegraph_exporter,   &pfl_darshan_parser_exporter, &pfl_darshan_dxt_exporter, &pfl_ft2csv_exporter,
-    &pfl_ft_stats_exporter,     &pfl_job_stats_exporter,      &pfl_parse_exps_exporter,  &pfl_otf2_exporter,
-    &pfl_perf_data_txt_exporter};
+    &pfl_firefox_exporter,       &pfl_folded_exporter,         &pfl_perfetto_exporter,    &pfl_pprof_exporter,
+    &pfl_flamegraph_exporter,    &pfl_darshan_parser_exporter, &pfl_darshan_dxt_exporter, &pfl_ft2csv_exporter,
+    &pfl_ft_stats_exporter,      &pfl_job_stats_exporter,      &pfl_parse_exps_exporter,  &pfl_otf2_exporter,
+    &pfl_perf_data_txt_exporter, &pfl_parquet_exporter};
 
 struct scanning {
     struct pfl_exporting *exporting;

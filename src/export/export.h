@@ -46,7 +46,7 @@ struct pfl_exporter {
 extern const struct pfl_exporter pfl_firefox_exporter, pfl_folded_exporter, pfl_darshan_parser_exporter,
     pfl_darshan_dxt_exporter, pfl_ft2csv_exporter, pfl_ft_stats_exporter, pfl_job_stats_exporter,
     pfl_parse_exps_exporter, pfl_otf2_exporter, pfl_perf_data_txt_exporter, pfl_perfetto_exporter, pfl_pprof_exporter,
-    pfl_flamegraph_exporter;
+    pfl_flamegraph_exporter, pfl_parquet_exporter;
 
 MUST_USE pfl_error *pfl_find_exporter(const char *format, const struct pfl_exporter **out);
 MUST_USE pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporter,

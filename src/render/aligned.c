@@ -88,7 +88,7 @@ pfl_error *pfl_write_aligned(struct pfl_cells *cells, struct pfl_output *output)
     SCOPED_GRID(grid);
     SCOPED_BUFFER(text);
     for (size_t i = 0; i < cells->field_count; i++)
-        pfl_grid_column(&grid, cells->fields[i].name, !strchr("uzb", cells->fields[i].format), PFL_PLAIN);
+        pfl_grid_column(&grid, cells->fields[i].name, cells->fields[i].is_number, PFL_PLAIN);
     while (cells->array.release) {
         for (int64_t row = 0; row < cells->array.length && count + (uint64_t)row < most; row++)
             add_row(&grid, cells, row, for_people, &text);

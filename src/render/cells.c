@@ -47,16 +47,19 @@ pfl_error *pfl_cells_open(struct ArrowArrayStream *stream, struct pfl_cells *out
     for (size_t i = 0; i < out->field_count; i++) {
         const struct ArrowSchema *field = out->schema.children[i];
         const char *name = field->name ? field->name : "";
-        if (strlen(field->format) != 1 || !strchr("lisLISgbuz", field->format[0]) || field->dictionary)
-            return pfl_usage("cast it to an integer, a double or text", "the column '%s' has Arrow format '%s'", name,
-                             field->format);
-        out->fields[i] = (struct pfl_field){name, field->format[0], type_of(field)};
+        out->fields[i] = (struct pfl_field){name, PFL_OTHER_FORMAT};
+        if (pfl_is_plain(field))
+            out->fields[i] = (struct pfl_field){name, field->format[0], type_of(field), !strchr("uzb", *field->format)};
+        else if (!pfl_describe_any(field, &out->fields[i]))
+            return pfl_usage("cast it to text", "the column '%s' has Arrow format '%s'", name, field->format);
     }
     return pfl_cells_next(out);
 }
 
 pfl_error *pfl_cells_next(struct pfl_cells *cells)
 {
+    for (size_t i = 0; i < cells->field_count; i++)
+        TRY(pfl_buffer_check(&cells->fields[i].text));
     if (cells->array.release)
         cells->array.release(&cells->array);
     if (cells->stream->get_next(cells->stream, &cells->array) == 0)
@@ -73,5 +76,7 @@ void pfl_cells_close(struct pfl_cells *cells)
         cells->schema.release(&cells->schema);
     if (cells->stream && cells->stream->release)
         cells->stream->release(cells->stream);
+    for (size_t i = 0; cells->fields && i < cells->field_count; i++)
+        pfl_buffer_free(&cells->fields[i].text);
     free(cells->fields);
 }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "render/rows.h"
 
-static inline void put_cell(struct pfl_buffer *out, struct pfl_cell cell, enum pfl_type type)
+void pfl_put_json_cell(struct pfl_buffer *out, struct pfl_cell cell, enum pfl_type type)
 {
     if (cell.kind == PFL_CELL_NULL) {
         pfl_puts(out, "null");
@@ -47,7 +47,7 @@ pfl_error *pfl_write_json(struct pfl_cells *cells, const char *table, struct pfl
             pfl_puts(out, lines ? "{" : any ? ",\n{" : "\n{");
             for (size_t i = 0; i < cells->field_count; i++) {
                 pfl_put(out, keys.at + key_ends[i], key_ends[i + 1] - key_ends[i]);
-                put_cell(out, pfl_cell_at(cells, i, row), cells->fields[i].type);
+                pfl_put_json_cell(out, pfl_cell_at(cells, i, row), cells->fields[i].type);
             }
             pfl_put(out, "}\n", lines ? 2 : 1);
             TRY(pfl_output_pause(output));

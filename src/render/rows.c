@@ -10,6 +10,8 @@ void pfl_put_exact(struct pfl_buffer *out, struct pfl_cell cell)
         pfl_put_u64(out, cell.natural);
     else if (cell.kind == PFL_CELL_REAL)
         pfl_put_double(out, cell.real);
+    else if (cell.kind == PFL_CELL_DECIMAL)
+        pfl_put_str(out, cell.text);
     else if (cell.kind == PFL_CELL_FLAG)
         pfl_put(out, cell.natural ? "true" : "false", cell.natural ? 4 : 5);
 }

@@ -14,3 +14,4 @@ MUST_USE pfl_error *pfl_write_aligned(struct pfl_cells *cells, struct pfl_output
 
 /** Appends a number or a flag exactly. */
 void pfl_put_exact(struct pfl_buffer *out, struct pfl_cell cell);
+void pfl_put_json_cell(struct pfl_buffer *out, struct pfl_cell cell, enum pfl_type type);

@@ -1,8 +1,5 @@
 #include "table/arrow.h"
 
-#include <errno.h>
-
-#include "base/c_locale.h"
 #include "base/text.h"
 
 enum { MOST_ROWS = 8192, MOST_TEXT = 16 << 20 };
@@ -24,7 +21,6 @@ struct stream {
     size_t next_row;
     uint64_t rows_left;
     bool ended;
-    pfl_error *error;
 };
 
 static void release_schema(struct ArrowSchema *schema)
@@ -227,8 +223,9 @@ static pfl_error *export_rows(const struct stream *stream, size_t rows, struct A
     return NULL;
 }
 
-static pfl_error *next_array(struct stream *stream, struct ArrowArray *out)
+static pfl_error *next_array(void *context, struct ArrowArray *out)
 {
+    struct stream *stream = context;
     if (stream->producer.job && !stream->ended)
         TRY(pfl_job_check(stream->producer.job));
     while (!stream->ended && (!stream->batch || stream->next_row == stream->batch->rows)) {
@@ -249,50 +246,16 @@ static pfl_error *next_array(struct stream *stream, struct ArrowArray *out)
     return NULL;
 }
 
-static int status_of(const pfl_error *error)
+static pfl_error *give_schema(void *context, struct ArrowSchema *out)
 {
-    if (!error)
-        return 0;
-    return error->code == PFL_NO_MEMORY ? ENOMEM : error->code == PFL_USAGE ? EINVAL : EIO;
+    return export_schema(&((struct stream *)context)->selection, out);
 }
 
-static int get_schema(struct ArrowArrayStream *self, struct ArrowSchema *out)
+static void close_stream(void *context)
 {
-    struct stream *stream = self->private_data;
-    pfl_error *error = export_schema(&stream->selection, out);
-    int status = status_of(error);
-    stream->error = pfl_first_error(stream->error, error);
-    return status;
-}
-
-static int get_next(struct ArrowArrayStream *self, struct ArrowArray *out)
-{
-    IN_C_LOCALE;
-    struct stream *stream = self->private_data;
-    *out = (struct ArrowArray){0};
-    if (!stream->error)
-        stream->error = next_array(stream, out);
-    return status_of(stream->error);
-}
-
-static const char *get_last_error(struct ArrowArrayStream *self)
-{
-    const struct stream *stream = self->private_data;
-    return stream->error ? stream->error->message : NULL;
-}
-
-static void release_stream(struct ArrowArrayStream *self)
-{
-    struct stream *stream = self->private_data;
+    struct stream *stream = context;
     stream->producer.close(stream->producer.context);
-    pfl_error_free(stream->error);
     free(stream);
-    self->release = NULL;
-}
-
-const pfl_error *pfl_stream_error(const struct ArrowArrayStream *stream)
-{
-    return stream->release == release_stream ? ((const struct stream *)stream->private_data)->error : NULL;
 }
 
 pfl_error *pfl_arrow_stream(struct pfl_producer producer, const struct pfl_selection *selection, uint64_t limit,
@@ -304,8 +267,7 @@ pfl_error *pfl_arrow_stream(struct pfl_producer producer, const struct pfl_selec
         return pfl_no_memory();
     }
     *stream = (struct stream){.producer = producer, .selection = *selection, .rows_left = limit};
-    *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, stream};
-    return NULL;
+    return pfl_arrow_stream_from((struct pfl_arrays){stream, give_schema, next_array, close_stream}, out);
 }
 
 struct listing {

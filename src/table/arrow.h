@@ -7,6 +7,17 @@
 /** The key of a field's metadata that holds the name of its `enum pfl_type`. */
 #define PFL_ARROW_TYPE_KEY "perfloom:type"
 
+/** Makes the schema and the arrays of a stream. `next` leaves `out` without a `release` at the end. */
+struct pfl_arrays {
+    void *context;
+    pfl_error *(*schema)(void *context, struct ArrowSchema *out);
+    pfl_error *(*next)(void *context, struct ArrowArray *out);
+    void (*close)(void *context);
+};
+
+/** A stream that keeps its first error for pfl_stream_error(). It closes `arrays`; so does a failure. */
+MUST_USE pfl_error *pfl_arrow_stream_from(struct pfl_arrays arrays, struct ArrowArrayStream *out);
+
 /** Gives batches one by one. Each stays valid until the next call; NULL ends them. */
 struct pfl_producer {
     void *context;

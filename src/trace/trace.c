@@ -33,9 +33,9 @@ static pfl_error *keep_list(pfl_trace *trace, const char *const **list)
 static pfl_error *keep_options(pfl_trace *trace)
 {
     struct pfl_open_options *options = &trace->settings.options;
-    const char **texts[] = {&options->input_format, &options->track,    &options->event,
-                            &options->symfs,        &options->kallsyms, &options->proguard,
-                            &options->job,          &options->uid,      &options->group_by};
+    const char **texts[] = {&options->input_format, &options->track,    &options->event, &options->symfs,
+                            &options->kallsyms,     &options->proguard, &options->job,   &options->uid,
+                            &options->group_by,     &options->duckdb};
     const char *const **lists[] = {&options->symbols, &options->symbol_servers, &options->include_names,
                                    &options->exclude_names, &options->align};
     for (size_t i = 0; i < COUNT_OF(texts); i++)

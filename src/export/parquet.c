@@ -1,0 +1,89 @@
+// A Parquet file for each table, written by DuckDB. None gets its name until all are whole.
+#include <unistd.h>
+
+#include "analysis/survey.h"
+#include "base/folder.h"
+#include "export/export.h"
+#include "sql/database.h"
+
+struct writing {
+    struct pfl_database *database;
+    struct pfl_folder_file files[PFL_TABLE_COUNT];
+};
+
+static void end_writing(struct writing **writing)
+{
+    if (!*writing)
+        return;
+    pfl_database_close((*writing)->database);
+    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+        pfl_folder_file_free(&(*writing)->files[table]);
+    free(*writing);
+}
+
+static pfl_error *choose_tables(pfl_trace *trace, const char *const *names, pfl_table_bits *out)
+{
+    if (!names)
+        return pfl_survey_tables(trace, SIZE_MAX, false, out);
+    for (*out = 0; *names; names++) {
+        struct pfl_selection selection;
+        TRY(pfl_select(*names, NULL, &selection));
+        *out |= PFL_TABLE_BIT(selection.schema->table);
+    }
+    return *out ? NULL : pfl_usage("name at least one", "the list of tables is empty");
+}
+
+// DuckDB gets the open file and never its path, which it might take for a URL, and which need not be UTF-8.
+static pfl_error *copy_table(struct pfl_database *database, const char *table, struct pfl_folder_file *file,
+                             uint64_t *rows)
+{
+    SCOPED_BUFFER(sql);
+    pfl_buffer_set(&sql, "COPY \"%s\" TO '/proc/self/fd/%d' (FORMAT parquet, USE_TMP_FILE false)", table, file->fd);
+    TRY(pfl_buffer_check(&sql));
+    pfl_error *error = pfl_database_run(database, sql.at, rows);
+    if (!error || error->code != PFL_BAD_QUERY)
+        return error;
+    pfl_error *named = pfl_fail(PFL_WRITE_FAILED, file->path.at, "check that the disk has room", "%s", error->message);
+    pfl_error_free(error);
+    return named;
+}
+
+// An empty table gets a file if it was named, or if an earlier export's rows would stay in its place.
+static pfl_error *write_table(struct writing *writing, const struct pfl_export_options *options, enum pfl_table table,
+                              bool may_have_rows)
+{
+    SCOPED_BUFFER(path);
+    const char *name = pfl_schemas[table].name;
+    size_t folder_size = strlen(options->folder);
+    pfl_buffer_set(&path, "%s/%s.parquet", options->folder, name);
+    TRY(pfl_buffer_check(&path));
+    bool needed = options->tables ? may_have_rows : access(path.at, F_OK) == 0;
+    if (!needed && !may_have_rows)
+        return NULL;
+    uint64_t rows = 0;
+    struct pfl_folder_file *file = &writing->files[table];
+    TRY(pfl_folder_file_create(options->folder, path.at + folder_size + 1, file));
+    TRY(copy_table(writing->database, name, file, &rows));
+    if (!rows && !needed)
+        pfl_folder_file_free(file);
+    return NULL;
+}
+
+static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *options, struct pfl_output *output)
+{
+    SCOPED(end_writing) struct writing *writing = NULL;
+    pfl_table_bits tables;
+    TRY(ALLOCATE(writing, 1));
+    TRY(pfl_database_open(trace, &writing->database));
+    TRY(choose_tables(trace, options->tables, &tables));
+    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+        if (pfl_schemas[table].origin != PFL_REPORTED)
+            TRY(write_table(writing, options, table, (tables & PFL_TABLE_BIT(table)) != 0));
+    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+        if (writing->files[table].open)
+            TRY(pfl_folder_file_finish(&writing->files[table]));
+    return NULL;
+}
+
+const struct pfl_exporter pfl_parquet_exporter = {
+    .name = "parquet", .needs = ~(pfl_table_bits)0, .writes_folder = true, .write_all = write_all};

@@ -1,0 +1,168 @@
+#include "sql/query.h"
+
+#include <inttypes.h>
+
+#include "analysis/survey.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "sql/database.h"
+#include "table/arrow.h"
+
+enum { SOURCES_FOR_A_HINT = 16 };
+
+struct query {
+    struct pfl_database *database;
+    duck_script script;
+    duck_statement statement;
+    duck_result result;
+    duck_arrow arrow;
+    uint64_t rows_left; /**< 0 at the end. */
+};
+
+static void close_query(void *context)
+{
+    struct query *query = context;
+    pfl_duck.destroy_arrow_options(&query->arrow);
+    pfl_duck.destroy_result(&query->result);
+    pfl_duck.destroy_prepare(&query->statement);
+    pfl_duck.destroy_extracted(&query->script);
+    pfl_database_close(query->database);
+    free(query);
+}
+
+/** For SQL that could not even be planned. */
+static pfl_error *refusal(struct pfl_database *database, const char *message)
+{
+    pfl_error *error = pfl_database_error(database, message);
+    if (error->code != PFL_BAD_QUERY)
+        return error;
+    pfl_table_bits tables = 0;
+    pfl_error_free(pfl_survey_tables(database->trace, SOURCES_FOR_A_HINT, true, &tables));
+    SCOPED_BUFFER(hint);
+    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+        if (tables & PFL_TABLE_BIT(table))
+            pfl_putf(&hint, "%s%s", hint.size ? ", " : "the input has the tables ", pfl_schemas[table].name);
+    pfl_putf(&hint, "%sDESCRIBE NAME lists a table's columns. Put \"end\", \"offset\" and \"table\" in double quotes",
+             hint.size ? ". " : "");
+    return pfl_error_with_hint(error, pfl_buffer_cstr(&hint));
+}
+
+static pfl_error *bind_parameters(struct query *query, const char *const *parameters, size_t count, size_t *most_used)
+{
+    uint64_t used = pfl_duck.nparams(query->statement);
+    if (used > count)
+        return pfl_usage("give a value for each, in order", "the query has %" PRIu64 " parameter%s, and %zu %s given",
+                         used, pfl_plural((int64_t)used), count, count == 1 ? "is" : "are");
+    for (uint64_t i = 0; i < used; i++)
+        if (!pfl_is_utf8(pfl_cstr(parameters[i])) || pfl_duck.bind_varchar(query->statement, i + 1, parameters[i]))
+            return pfl_usage("write a stray byte as the tables do, such as \\xE9", "parameter %" PRIu64 " is not UTF-8",
+                             i + 1);
+    *most_used = MAX(*most_used, used);
+    return NULL;
+}
+
+static pfl_error *prepare(struct query *query, uint64_t index)
+{
+    pfl_duck.destroy_result(&query->result);
+    pfl_duck.destroy_prepare(&query->statement);
+    if (pfl_duck.prepare_extracted_statement(query->database->connection, query->script, index, &query->statement))
+        return refusal(query->database, pfl_duck.prepare_error(query->statement));
+    int type = pfl_duck.prepared_statement_type(query->statement);
+    if (type == DUCK_LOAD_STATEMENT || type == DUCK_UPDATE_EXTENSIONS_STATEMENT)
+        return pfl_fail(PFL_BAD_QUERY, NULL,
+                        "JSON and Parquet are built in; for others, `export parquet` and use DuckDB",
+                        "extensions are never installed or loaded");
+    return NULL;
+}
+
+static pfl_error *run_script(struct query *query, const char *sql, const char *const *parameters)
+{
+    struct pfl_database *database = query->database;
+    uint64_t statements = pfl_duck.extract_statements(database->connection, sql, &query->script);
+    const char *message = statements ? NULL : pfl_duck.extract_statements_error(query->script);
+    if (!statements)
+        return refusal(database, message ? message : "the SQL has no statement");
+    size_t count = 0, most_used = 0;
+    while (parameters && parameters[count])
+        count++;
+    for (uint64_t i = 0; i < statements; i++) {
+        bool last = i + 1 == statements;
+        TRY(prepare(query, i));
+        TRY(bind_parameters(query, parameters, count, &most_used));
+        if (last && most_used < count)
+            return pfl_usage("write $1, $2 and so on where they belong", "the query does not use parameter %zu", count);
+        if ((last ? pfl_duck.execute_prepared_streaming : pfl_duck.execute_prepared)(query->statement, &query->result))
+            return pfl_database_error(database, pfl_duck.result_error(&query->result));
+    }
+    pfl_duck.connection_get_arrow_options(database->connection, &query->arrow);
+    return NULL;
+}
+
+static pfl_error *conversion_error(struct query *query, duck_failure failure)
+{
+    pfl_error *error = failure ? pfl_database_error(query->database, pfl_duck.error_data_message(failure)) : NULL;
+    pfl_duck.destroy_error_data(&failure);
+    return error;
+}
+
+static pfl_error *give_schema(void *context, struct ArrowSchema *out)
+{
+    struct query *query = context;
+    size_t count = pfl_duck.column_count(&query->result);
+    SCOPED_FREE duck_type *types = NULL;
+    SCOPED_FREE const char **names = NULL;
+    TRY(ALLOCATE(types, count));
+    TRY(ALLOCATE(names, count));
+    for (size_t i = 0; i < count; i++) {
+        types[i] = pfl_duck.column_logical_type(&query->result, i);
+        names[i] = pfl_duck.column_name(&query->result, i);
+    }
+    duck_failure failure = pfl_duck.to_arrow_schema(query->arrow, types, names, count, out);
+    for (size_t i = 0; i < count; i++)
+        pfl_duck.destroy_logical_type(&types[i]);
+    return conversion_error(query, failure);
+}
+
+static pfl_error *give_array(void *context, struct ArrowArray *out)
+{
+    struct query *query = context;
+    struct pfl_database *database = query->database;
+    if (!query->rows_left)
+        return NULL;
+    TRY(pfl_job_check(&database->job));
+    pfl_database_busy(database, true);
+    duck_chunk chunk = pfl_duck.fetch_chunk(query->result);
+    pfl_database_busy(database, false);
+    if (chunk) {
+        uint64_t rows = MIN(pfl_duck.data_chunk_get_size(chunk), query->rows_left);
+        pfl_duck.data_chunk_set_size(chunk, rows);
+        query->rows_left -= rows;
+        duck_failure failure = pfl_duck.data_chunk_to_arrow(query->arrow, chunk, out);
+        pfl_duck.destroy_data_chunk(&chunk);
+        return conversion_error(query, failure);
+    }
+    // The end and a failure look alike.
+    query->rows_left = 0;
+    const char *message = pfl_duck.result_error(&query->result);
+    return message || database->fault ? pfl_database_error(database, message) : pfl_job_check(&database->job);
+}
+
+pfl_error *pfl_run_query(pfl_trace *trace, const char *sql, const struct pfl_query_options *options,
+                         struct ArrowArrayStream *out)
+{
+    if (!sql || !pfl_is_utf8(pfl_cstr(sql)))
+        return pfl_usage("write a stray byte as the tables do, such as \\xE9", "the SQL is not UTF-8 text");
+    SCOPED_FREE struct query *fresh = NULL;
+    TRY(ALLOCATE(fresh, 1));
+    TRY(pfl_database_open(trace, &fresh->database));
+    struct query *query = TAKE(fresh);
+    query->rows_left = options->limited ? options->limit : UINT64_MAX;
+    pfl_database_busy(query->database, true);
+    pfl_error *error = run_script(query, sql, options->parameters);
+    pfl_database_busy(query->database, false);
+    if (error) {
+        close_query(query);
+        return error;
+    }
+    return pfl_arrow_stream_from((struct pfl_arrays){query, give_schema, give_array, close_query}, out);
+}
