@@ -2,6 +2,7 @@
 
 /** Each open source holds a file or two, and its memory. */
 enum { MOST_AT_ONCE = 32, SOURCES_PER_STEP = 256 };
+enum { MOST_UNCROWDED = 4 };
 
 const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1] = {
     &pfl_costs_analysis,       &pfl_parallel_analysis, &pfl_results_analysis,      &pfl_io_analysis,
@@ -12,6 +13,7 @@ const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1] = {
 struct outcome {
     struct pfl_opened *opened;
     uint32_t number;
+    struct pfl_questions questions;
     struct pfl_study study;
     void *states[PFL_ANALYSIS_COUNT];
     struct pfl_table_set tables;
@@ -28,6 +30,8 @@ struct studying {
     struct outcome *outcomes; /**< By slot. */
     struct pfl_pools *pools;
     struct pfl_answers *answers;
+    size_t room;         /**< For sources in the answers. */
+    atomic_size_t crowd; /**< The sources so far that may go on the shelf. */
 };
 
 static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
@@ -54,16 +58,38 @@ pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_reque
     return pfl_scan_again(study->opened, study->job, request, consumer);
 }
 
+static const struct pfl_analysis *lead_of(const struct pfl_source *source)
+{
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (pfl_analyses[i]->needs & source->fills)
+            return pfl_analyses[i];
+    return &pfl_costs_analysis;
+}
+
+// Spares the work for tables that the shelf would not keep. Whether a source is spared depends on timing; its part in
+// the pooled rows does not.
+static struct pfl_questions questions_for(const struct studying *studying, const struct pfl_source *source)
+{
+    struct pfl_questions questions = *studying->questions;
+    pfl_table_bits pooled = lead_of(source)->of_a_crowd;
+    if (pooled && studying->crowd >= MOST_UNCROWDED)
+        questions.tables &= questions.shelf->tables | pooled;
+    return questions;
+}
+
 static pfl_error *study_source(const struct studying *studying, struct outcome *outcome)
 {
     struct pfl_source *source = &outcome->opened->source;
     struct pfl_table_set *out = &outcome->tables;
+    outcome->questions = questions_for(studying, source);
+    bool unseen = outcome->questions.tables != studying->questions->tables;
     static const enum pfl_table copied[] = {TABLE_sources, TABLE_metadata, TABLE_metrics};
     for (size_t i = 0; i < COUNT_OF(copied); i++)
-        TRY(pfl_batch_append(&out->of[copied[i]], &source->held.of[copied[i]]));
+        if (!unseen || (outcome->questions.tables & PFL_TABLE_BIT(copied[i])))
+            TRY(pfl_batch_append(&out->of[copied[i]], &source->held.of[copied[i]]));
 
     struct pfl_study *study = &outcome->study;
-    *study = (struct pfl_study){.questions = studying->questions,
+    *study = (struct pfl_study){.questions = &outcome->questions,
                                 .opened = outcome->opened,
                                 .source = source,
                                 .filter = &outcome->opened->filter,
@@ -72,7 +98,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
                                 .job = studying->job,
                                 .trace = studying->trace,
                                 .among = studying->trace->entries.count};
-    if (pfl_study_wants(study, TABLE_diagnostics) || pfl_study_wants(study, TABLE_findings))
+    if (studying->questions->tables & (PFL_TABLE_BIT(TABLE_diagnostics) | PFL_TABLE_BIT(TABLE_findings)))
         study->request.columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
     for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
         const struct pfl_analysis *analysis = pfl_analyses[i];
@@ -108,6 +134,7 @@ static pfl_error *study_one(void *context, size_t index, unsigned slot)
 {
     struct studying *studying = context;
     struct outcome *outcome = &studying->outcomes[slot];
+    clear_outcome(studying->trace, outcome);
     outcome->number = (uint32_t)(studying->first + index);
     pfl_table_set_init(&outcome->tables, outcome->number, NULL);
     outcome->error = pfl_source_acquire(studying->trace, studying->job, outcome->number, &outcome->opened);
@@ -117,12 +144,54 @@ static pfl_error *study_one(void *context, size_t index, unsigned slot)
     return passable ? NULL : TAKE(outcome->error);
 }
 
-static const struct pfl_analysis *lead_of(const struct pfl_source *source)
+static pfl_error *make_room(struct studying *studying)
 {
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
-        if (pfl_analyses[i]->needs & source->fills)
-            return pfl_analyses[i];
-    return &pfl_costs_analysis;
+    struct pfl_answers *answers = studying->answers;
+    if (answers->count + PFL_ANALYSIS_COUNT < studying->room)
+        return NULL;
+    size_t need = answers->count + PFL_ANALYSIS_COUNT + 1, for_sources = studying->room, for_leads = studying->room;
+    answers->sources = pfl_grow(answers->sources, &for_sources, need, sizeof *answers->sources);
+    answers->leads = pfl_grow(answers->leads, &for_leads, need, sizeof(const struct pfl_analysis *));
+    studying->room = MIN(for_sources, for_leads);
+    return studying->room < need ? pfl_no_memory() : NULL;
+}
+
+// Those that were kept before they turned out to be of a crowd.
+static pfl_error *shelve_first(struct pfl_shelf *shelf, struct pfl_answers *answers)
+{
+    for (size_t i = 0; i < answers->count; i++)
+        if (answers->leads[i]->of_a_crowd)
+            TRY(pfl_shelve(shelf, &answers->sources[i]));
+    size_t kept = 0;
+    for (size_t i = 0; i < answers->count; i++) {
+        if (answers->leads[i]->of_a_crowd) {
+            pfl_table_set_free(&answers->sources[i]);
+        } else if (kept++ != i) {
+            answers->leads[kept - 1] = answers->leads[i];
+            answers->sources[kept - 1] = answers->sources[i];
+        }
+    }
+    answers->count = kept;
+    return NULL;
+}
+
+static pfl_error *keep_tables(struct studying *studying, struct outcome *outcome)
+{
+    struct pfl_answers *answers = studying->answers;
+    struct pfl_shelf *shelf = studying->questions->shelf;
+    const struct pfl_analysis *lead = lead_of(&outcome->opened->source);
+    answers->first_lead = answers->first_lead ? answers->first_lead : lead;
+    if (shelf && lead->of_a_crowd && ++studying->crowd > MOST_UNCROWDED) {
+        if (!answers->shelved)
+            TRY(shelve_first(shelf, answers));
+        answers->shelved = studying->crowd;
+        return pfl_shelve(shelf, &outcome->tables); // The slot's next source clears the outcome, in parallel.
+    }
+    answers->leads[answers->count] = lead;
+    answers->sources[answers->count++] = outcome->tables;
+    outcome->tables = (struct pfl_table_set){0};
+    clear_outcome(studying->trace, outcome);
+    return make_room(studying);
 }
 
 static pfl_error *keep_one(void *context, size_t index, unsigned slot)
@@ -140,9 +209,7 @@ static pfl_error *keep_one(void *context, size_t index, unsigned slot)
             if (outcome->states[i] && pfl_analyses[i]->pool)
                 TRY(pfl_analyses[i]->pool(&studying->pools->of[i], outcome->states[i]));
         }
-        answers->leads[answers->count] = lead_of(&outcome->opened->source);
-        answers->sources[answers->count++] = outcome->tables;
-        outcome->tables = (struct pfl_table_set){0};
+        return keep_tables(studying, outcome);
     }
     clear_outcome(studying->trace, outcome);
     return NULL;
@@ -177,6 +244,16 @@ void pfl_answers_free(struct pfl_answers *answers)
     *answers = (struct pfl_answers){0};
 }
 
+pfl_error *pfl_answers_require(const struct pfl_answers *answers)
+{
+    if (answers->first_lead)
+        return NULL;
+    if (answers->failed)
+        return pfl_fail(PFL_UNREADABLE, NULL, NULL, "none of the %zu sources could be read", answers->failed);
+    return pfl_fail(PFL_EMPTY, NULL, "without --job and --uid, `perfloom table metadata` shows what there is",
+                    "the options leave no source");
+}
+
 pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *job, const struct pfl_questions *questions,
                              size_t first, size_t count, bool keep_going, struct pfl_pools *pools,
                              struct pfl_answers *out)
@@ -185,9 +262,10 @@ pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *job, const 
     SCOPED_FREE struct outcome *outcomes = NULL;
     TRY(ALLOCATE(outcomes, slots));
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
-    TRY(ALLOCATE(answers.sources, count + PFL_ANALYSIS_COUNT));
-    TRY(ALLOCATE(answers.leads, count + PFL_ANALYSIS_COUNT));
-    struct studying studying = {trace, job, questions, first, keep_going, outcomes, pools, &answers};
+    size_t room = (questions->shelf ? 0 : count) + PFL_ANALYSIS_COUNT + 1;
+    TRY(ALLOCATE(answers.sources, room));
+    TRY(ALLOCATE(answers.leads, room));
+    struct studying studying = {trace, job, questions, first, keep_going, outcomes, pools, &answers, room};
     pfl_error *error =
         pfl_pool_run(trace->caller.pool, &(struct pfl_pipeline){&studying, count, slots, NULL, study_one, keep_one});
     for (unsigned i = 0; i < slots; i++)

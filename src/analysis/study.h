@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/findings.h"
+#include "table/shelf.h"
 #include "trace/scan.h"
 
 struct pfl_questions {
@@ -13,6 +14,8 @@ struct pfl_questions {
     unsigned depth;        /**< Levels of a tree; 0 for the default. */
     bool demangle_regions; /**< Tables keep their names as stored; pages need not. */
     size_t most_rows;      /**< For each metric, in the flat tables; 0 for all. */
+    /** Takes the sources of a crowd, in place of the answers. A page has no use for their tables. May be NULL. */
+    struct pfl_shelf *shelf;
 };
 
 #define PFL_DEFAULT_LEAST_SHARE 0.01
@@ -66,6 +69,8 @@ struct pfl_analysis {
     /** Follows the last source. `out` has no dictionary. */
     pfl_error *(*conclude)(void *pooled, struct pfl_table_set *out);
     void (*destroy_pooled)(void *pooled);
+    /** If set, more than a few sources that it leads are a *crowd*. Asking for these tables is enough to pool one. */
+    pfl_table_bits of_a_crowd;
 };
 
 extern const struct pfl_analysis pfl_costs_analysis, pfl_parallel_analysis, pfl_results_analysis, pfl_io_analysis,
@@ -90,11 +95,15 @@ struct pfl_answers {
     const struct pfl_analysis **leads; /**< One for each of `sources`. */
     size_t count;
     size_t pooled; /**< How many sets of pooled rows follow the `count` sources: one for each analysis that has any. */
-    pfl_table_bits reported; /**< By the analyses that applied to any of them. */
-    size_t failed;           /**< Sources that were left out. */
+    pfl_table_bits reported;               /**< By the analyses that applied to any of them. */
+    size_t shelved;                        /**< Sources that are not among the `count`. */
+    const struct pfl_analysis *first_lead; /**< Of any source that was read. */
+    size_t failed;                         /**< Sources that were left out. */
 };
 
 void pfl_answers_free(struct pfl_answers *answers);
+/** Fails if no source was read. */
+MUST_USE pfl_error *pfl_answers_require(const struct pfl_answers *answers);
 
 /**
  * Studies `count` sources from `first` on, in parallel, and warns of their losses in order.

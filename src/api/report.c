@@ -28,11 +28,23 @@ static bool is_page(const struct pfl_output *output)
     return output->sink.format == PFL_TEXT || output->sink.format == PFL_MARKDOWN;
 }
 
-static pfl_error *write_table(const struct pfl_answers *answers, enum pfl_table table, struct pfl_output *output)
+static bool holds_one_table(const struct pfl_output *output)
+{
+    return output->sink.format == PFL_CSV || output->sink.format == PFL_TSV;
+}
+
+static pfl_error *write_table(const struct document *document, const struct pfl_answers *answers, enum pfl_table table,
+                              struct pfl_output *output)
 {
     struct ArrowArrayStream stream;
-    TRY(pfl_arrow_stream_of(answers->sources, answers->count + answers->pooled, table, &stream));
+    TRY(pfl_shelf_stream(document->questions.shelf, answers->sources, answers->count + answers->pooled, table,
+                         &stream));
     return pfl_write_rows(&stream, pfl_schemas[table].name, output);
+}
+
+static bool stands_alone(const struct pfl_table_set *pooled)
+{
+    return pooled->of[TABLE_io_functions].rows || pooled->of[TABLE_io_combined].rows || pooled->of[TABLE_findings].rows;
 }
 
 static pfl_error *write_pages(const struct document *document, const struct pfl_answers *answers,
@@ -54,8 +66,7 @@ static pfl_error *write_pages(const struct document *document, const struct pfl_
         for (size_t i = 0; i < answers->count + answers->pooled; i++)
             if (answers->leads[i] == kinds[kind].lead)
                 *(i < answers->count ? &sources[pages.count++] : &pages.pooled) = &answers->sources[i];
-        if (!pages.count &&
-            !(pages.pooled && pages.pooled->of[TABLE_io_functions].rows + pages.pooled->of[TABLE_findings].rows))
+        if (!pages.count && !(pages.pooled && stands_alone(pages.pooled)))
             continue;
         pfl_puts(&output->text, written++ ? "\n\n" : "");
         TRY(kinds[kind].write(&pages, output));
@@ -78,7 +89,7 @@ static pfl_error *write_tables(const struct document *document, const struct pfl
     for (size_t i = 0; i < whole.table_count; i++) {
         if (json)
             pfl_putf(&output->text, "%s\"%s\": ", i ? ",\n" : "{\n", pfl_schemas[whole.tables[i]].name);
-        TRY(write_table(answers, whole.tables[i], output));
+        TRY(write_table(document, answers, whole.tables[i], output));
     }
     pfl_puts(&output->text, json ? "\n}\n" : "");
     return NULL;
@@ -88,8 +99,9 @@ static pfl_error *write_answers(const struct document *document, const struct pf
                                 struct pfl_output *output)
 {
     enum pfl_table main_table = document->main_table;
-    if (output->sink.format == PFL_CSV || output->sink.format == PFL_TSV)
-        return write_table(answers, main_table == TABLE_profile ? answers->leads[0]->main_table : main_table, output);
+    if (holds_one_table(output))
+        return write_table(document, answers,
+                           main_table == TABLE_profile ? answers->first_lead->main_table : main_table, output);
     if (!is_page(output))
         return write_tables(document, answers, output);
     if (main_table != TABLE_contents)
@@ -134,17 +146,26 @@ static pfl_error *check_function(const char *wanted, enum pfl_table table, const
     return pfl_usage(pfl_buffer_cstr(&hint), "no function or region named '%s' has any cost", wanted);
 }
 
+// Of each source, if they are a crowd.
+static pfl_table_bits tables_written(const struct document *document, const struct pfl_output *output)
+{
+    if (is_page(output))
+        return 0;
+    if (!holds_one_table(output))
+        return document->questions.tables;
+    pfl_table_bits tables = PFL_TABLE_BIT(document->main_table);
+    for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
+        tables |= (*analysis)->reported ? PFL_TABLE_BIT((*analysis)->main_table) : 0;
+    return tables;
+}
+
 static pfl_error *write_document(pfl_trace *trace, const struct document *document, struct pfl_output *output)
 {
     size_t count = trace->entries.count;
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
     TRY(pfl_study_sources(trace, output->job, &document->questions, 0, count, count > 1, &pools, &answers));
-    if (!answers.count && !answers.failed)
-        return pfl_fail(PFL_EMPTY, NULL, "without --job and --uid, `perfloom table metadata` shows what there is",
-                        "the options leave no source");
-    if (!answers.count)
-        return pfl_fail(PFL_UNREADABLE, NULL, NULL, "none of the %zu sources could be read", count);
+    TRY(pfl_answers_require(&answers));
     if (document->questions.callers)
         TRY(check_function(document->questions.callers, TABLE_callers, &answers));
     if (document->questions.lines)
@@ -171,8 +192,7 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
     TRY(pfl_take_picture_sink(sink, PFL_HTML, &output));
     if (output.sink.format == PFL_HTML)
         return pfl_write_html_report(trace, &taken, &output);
-    if (taken.tree + !!taken.callers + !!taken.lines > 1 &&
-        (output.sink.format == PFL_CSV || output.sink.format == PFL_TSV))
+    if (taken.tree + !!taken.callers + !!taken.lines > 1 && holds_one_table(&output))
         return pfl_usage("ask for one at a time, or use --format json",
                          "CSV and TSV hold one table, so only one of the tree, callers and lines");
     struct document document = {
@@ -202,6 +222,8 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
         include(&document, TABLE_lines);
     if (taken.callers)
         include(&document, TABLE_callers);
+    SCOPED(pfl_shelf_free) struct pfl_shelf shelf = {tables_written(&document, &output)};
+    document.questions.shelf = &shelf;
     return write_document(trace, &document, &output);
 }
 
@@ -216,5 +238,7 @@ pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink)
                                             TABLE_diagnostics};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         include(&document, always[i]);
+    SCOPED(pfl_shelf_free) struct pfl_shelf shelf = {tables_written(&document, &output)};
+    document.questions.shelf = is_page(&output) ? NULL : &shelf; // Every source gets its page.
     return write_document(trace, &document, &output);
 }

@@ -88,7 +88,9 @@ static void hold_sources(struct reporting *reporting)
 
 static pfl_error *study(struct reporting *reporting)
 {
+    SCOPED(pfl_shelf_free) struct pfl_shelf shelf = {0};
     struct pfl_questions questions = {.for_page = true,
+                                      .shelf = &shelf,
                                       .least_share = PFL_DEFAULT_LEAST_SHARE,
                                       .demangle_regions = !reporting->trace->settings.options.no_demangle};
     for (size_t i = 0; i < COUNT_OF(embedded); i++)
@@ -99,12 +101,7 @@ static pfl_error *study(struct reporting *reporting)
     struct pfl_answers *answers = &reporting->answers;
     TRY(pfl_study_sources(reporting->trace, &reporting->job, &questions, 0, count, count > 1, &reporting->pools,
                           answers));
-    if (!answers->count && !answers->failed)
-        return pfl_fail(PFL_EMPTY, NULL, "without --job and --uid, `perfloom table metadata` shows what there is",
-                        "the options leave no source");
-    if (!answers->count)
-        return pfl_fail(PFL_UNREADABLE, NULL, NULL, "none of the %zu sources could be read", count);
-    return NULL;
+    return pfl_answers_require(answers);
 }
 
 // A point is kept when the share of samples beyond it has fallen by a tenth, which is even on a logarithmic axis.
@@ -140,8 +137,6 @@ static pfl_error *put_source(struct reporting *reporting, size_t index)
     static const char *const clocks[] = {"none", "shared", "assumed", "by_hand"};
     struct pfl_buffer *json = &reporting->json;
     const struct pfl_table_set *tables = &reporting->answers.sources[index];
-    if (!tables->of[TABLE_sources].rows) // Among many, it only adds to the pooled rows.
-        return NULL;
     uint32_t number = tables->of[TABLE_sources].source;
     size_t parts = MIN(reporting->answers.count, MOST_IN_DETAIL);
     struct pfl_clock clock = reporting->clocks.of[number];
@@ -165,7 +160,7 @@ static pfl_error *put_report(struct reporting *reporting)
 {
     struct pfl_buffer *json = &reporting->json;
     const struct pfl_answers *answers = &reporting->answers;
-    pfl_putf(json, "{\"read\":%zu,\"failed\":%zu,\"sources\":[", answers->count, answers->failed);
+    pfl_putf(json, "{\"read\":%zu,\"failed\":%zu,\"sources\":[", answers->count + answers->shelved, answers->failed);
     for (size_t i = 0; i < answers->count; i++)
         TRY(put_source(reporting, i));
     pfl_puts(json, "],\"pooled\":[");
@@ -183,7 +178,8 @@ pfl_error *pfl_write_html_report(pfl_trace *trace, const struct pfl_report_optio
     SCOPED(end_reporting) struct reporting reporting = {trace, *output->job};
     hold_sources(&reporting);
     TRY(study(&reporting));
-    TRY(pfl_align_clocks(trace, &reporting.job, TIMED, &reporting.clocks));
+    if (reporting.answers.count) // It opens every source again.
+        TRY(pfl_align_clocks(trace, &reporting.job, TIMED, &reporting.clocks));
     TRY(put_report(&reporting));
     TRY(pfl_html_write_page(&reporting.json, output));
     TRY(pfl_output_finish(output));

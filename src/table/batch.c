@@ -1,18 +1,18 @@
 #include "table/batch.h"
 
-enum { NARROW_COLUMNS = 32, FEWEST_BATCH_ROWS = 64 };
+enum { NARROW_COLUMNS = 32, FEWEST_BATCH_ROWS = 64, CACHE_LINE = 64 };
 
 /** The columns of every batch that has no memory yet. Never written. */
 static void *const no_columns[PFL_MOST_COLUMNS];
 
-static size_t cell_size(const struct pfl_batch *batch, unsigned column)
+size_t pfl_cell_size(const struct pfl_schema *schema, unsigned column)
 {
     static const size_t sizes[] = {
         [PFL_AS_U32] = sizeof(uint32_t),         [PFL_AS_I64] = sizeof(int64_t), [PFL_AS_U64] = sizeof(uint64_t),
         [PFL_AS_F64] = sizeof(double),           [PFL_AS_BOOL] = sizeof(bool),   [PFL_AS_NAME] = sizeof(pfl_name),
         [PFL_AS_SPAN] = sizeof(struct pfl_span),
     };
-    return sizes[pfl_types[batch->schema->columns[column].type].storage];
+    return sizes[pfl_types[schema->columns[column].type].storage];
 }
 
 struct pfl_batch pfl_batch_of(enum pfl_table table, uint32_t source, const struct pfl_dict *names)
@@ -21,15 +21,23 @@ struct pfl_batch pfl_batch_of(enum pfl_table table, uint32_t source, const struc
         .schema = &pfl_schemas[table], .source = source, .names = names, .columns = (void **)no_columns};
 }
 
+// A batch starts as one block, the pointers and then the cells: many small sources would pay dearly for a block for
+// each column. One that outgrows it gets those, since they can grow in place.
+static bool is_one_block(const struct pfl_batch *batch)
+{
+    return batch->columns[0] == batch->columns + batch->schema->column_count;
+}
+
 void pfl_batch_free(struct pfl_batch *batch)
 {
     if (batch->columns && batch->columns != no_columns) {
-        for (unsigned i = 0; i < batch->schema->column_count; i++)
+        for (unsigned i = is_one_block(batch) ? 0 : batch->schema->column_count; i--;)
             free(batch->columns[i]);
         free(batch->columns);
     }
+    if (batch->heap.at || batch->heap.failed)
+        pfl_buffer_free(&batch->heap);
     batch->columns = (void **)no_columns;
-    pfl_buffer_free(&batch->heap);
     batch->rows = batch->capacity = 0;
 }
 
@@ -47,27 +55,61 @@ pfl_error *pfl_batch_flush(struct pfl_batch *batch)
     return error;
 }
 
+static pfl_error *allocate_block(struct pfl_batch *batch)
+{
+    unsigned count = batch->schema->column_count;
+    size_t capacity = !batch->drain             ? 16
+                      : count <= NARROW_COLUMNS ? PFL_BATCH_ROWS
+                                                : MAX(PFL_BATCH_ROWS * NARROW_COLUMNS / 2 / count, FEWEST_BATCH_ROWS);
+    // The gap keeps the cells of a row from competing for one set of the cache. No cell is wider than a word.
+    size_t stride = capacity * sizeof(uint64_t) + (batch->drain ? CACHE_LINE : 0);
+    void **columns = malloc(count * (sizeof *columns + stride));
+    if (!columns)
+        return pfl_no_memory();
+    for (unsigned i = 0; i < count; i++)
+        columns[i] = (char *)(columns + count) + i * stride;
+    batch->columns = columns;
+    batch->capacity = capacity;
+    return NULL;
+}
+
+static pfl_error *split_block(struct pfl_batch *batch)
+{
+    unsigned count = batch->schema->column_count;
+    void **columns;
+    TRY(ALLOCATE(columns, count + 1)); // With the spare pointer, no column can start where is_one_block() looks.
+    for (unsigned i = 0; i < count; i++) {
+        size_t size = pfl_cell_size(batch->schema, i);
+        columns[i] = malloc(batch->capacity * size);
+        if (!columns[i]) {
+            while (i--)
+                free(columns[i]);
+            free(columns);
+            return pfl_no_memory();
+        }
+        memcpy(columns[i], batch->columns[i], batch->rows * size);
+    }
+    free(batch->columns);
+    batch->columns = columns;
+    return NULL;
+}
+
 pfl_error *pfl_batch_make_room(struct pfl_batch *batch)
 {
     TRY(pfl_batch_flush(batch));
     if (batch->rows < batch->capacity)
         return NULL;
-    unsigned count = batch->schema->column_count;
-    if (batch->columns == no_columns) {
-        void **columns;
-        TRY(ALLOCATE(columns, count));
-        batch->columns = columns;
-    }
-    size_t capacity = !batch->drain             ? MAX(batch->capacity * 2, 8)
-                      : count <= NARROW_COLUMNS ? PFL_BATCH_ROWS
-                                                : MAX(PFL_BATCH_ROWS * NARROW_COLUMNS / 2 / count, FEWEST_BATCH_ROWS);
-    for (unsigned i = 0; i < count; i++) {
-        void *moved = reallocarray(batch->columns[i], capacity, cell_size(batch, i));
+    if (batch->columns == no_columns)
+        return allocate_block(batch);
+    if (is_one_block(batch))
+        TRY(split_block(batch));
+    for (unsigned i = 0; i < batch->schema->column_count; i++) {
+        void *moved = reallocarray(batch->columns[i], batch->capacity * 2, pfl_cell_size(batch->schema, i));
         if (!moved)
             return pfl_no_memory();
         batch->columns[i] = moved;
     }
-    batch->capacity = capacity;
+    batch->capacity *= 2;
     return NULL;
 }
 
@@ -85,7 +127,7 @@ pfl_error *pfl_batch_copy_row(struct pfl_batch *batch, const struct pfl_batch *f
 {
     TRY(pfl_batch_reserve(batch));
     for (unsigned i = 0; i < batch->schema->column_count; i++) {
-        size_t size = cell_size(batch, i);
+        size_t size = pfl_cell_size(batch->schema, i);
         void *cell = (char *)batch->columns[i] + batch->rows * size;
         memcpy(cell, (const char *)from->columns[i] + row * size, size);
         if (pfl_types[batch->schema->columns[i].type].storage == PFL_AS_SPAN) {

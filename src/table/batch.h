@@ -31,6 +31,7 @@ struct pfl_batch {
 struct pfl_batch pfl_batch_of(enum pfl_table table, uint32_t source, const struct pfl_dict *names);
 void pfl_batch_free(struct pfl_batch *batch);
 void pfl_batch_clear(struct pfl_batch *batch);
+size_t pfl_cell_size(const struct pfl_schema *schema, unsigned column);
 
 /** Hands the rows so far to `drain`, if there is one. */
 MUST_USE pfl_error *pfl_batch_flush(struct pfl_batch *batch);

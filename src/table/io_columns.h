@@ -14,9 +14,6 @@ static inline unsigned pfl_mount_column(const struct pfl_schema *schema)
     return schema->column_count - 2;
 }
 
-/** With more logs than this, a page shows only what they add up to, and their own tables are not kept for it. */
-enum { PFL_MOST_IO_PAGES = 4 };
-
 /** Stored seconds may be anything. What is not a number becomes 0, and the rest stays within a century. */
 static inline int64_t pfl_seconds_to_ns(double seconds)
 {

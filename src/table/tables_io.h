@@ -42,7 +42,7 @@
     T(io_ranks, COMPUTED, "Totals for each rank, the slowest first within each layer.") \
     T(io_osts, COMPUTED, "POSIX totals for each Lustre OST, the costliest first. A file is spread as its layout spreads its extent.") \
     T(io_heatmap, COMPUTED, "Bytes by time and rank, from the heatmap module or else from DXT. Empty cells are left out.") \
-    T(io_combined, COMPUTED, "Totals over several logs, the costliest first for each value of `by`. Its `source` is null.")
+    T(io_combined, COMPUTED, "Totals over several logs, the costliest first for each value of `by`; of logs and of files only 1,000. Its `source` is null.")
 
 #define PFL_RECORD_COLUMNS(X, t) \
     X(t, id, KEY, "The record id, a hash of the name.") \
@@ -118,6 +118,9 @@
     PFL_RECORD_COLUMNS(X, t) \
     X(t, LUSTRE_NUM_COMPONENTS, COUNT, "Its rows in `lustre_components`.") \
     X(t, LUSTRE_NUM_STRIPES, COUNT, "Its rows in `lustre_stripes`.") \
+    X(t, LUSTRE_OSTS, INT, "The file system's OSTs. Like the next two, it is -1 after version 1 of the module.") \
+    X(t, LUSTRE_MDTS, INT, "Its metadata targets.") \
+    X(t, LUSTRE_STRIPE_OFFSET, INT, "The OST at which striping was asked to start.") \
     PFL_MOUNT_COLUMNS(X, t)
 
 #define PFL_COMPONENT_COLUMNS(X, t) \
@@ -301,8 +304,9 @@
     X(t, logs, COUNT, "How many logs have a part in it.") \
     PFL_TRAFFIC_COLUMNS(X, t) \
     X(t, io_time, DURATION, "Its part of `time_by_slowest`, summed over the logs.") \
-    X(t, run_time, DURATION, "Summed over the logs. Only in the first five kinds, like the next two.") \
+    X(t, run_time, DURATION, "Summed over the logs. Only in the first five kinds, like the next three.") \
     X(t, warnings, COUNT, "Findings that are warnings.") \
+    X(t, at_stake, DURATION, "The part of `io_time` that warnings account for. Each log counts only its costliest rule.") \
     X(t, rule, TEXT, "The rule whose warnings have the most time at stake.")
 
 // clang-format on

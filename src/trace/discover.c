@@ -12,6 +12,8 @@
 #include "trace/trace.h"
 
 enum { DEEPEST_NESTING = 4 };
+/** A folder with fewer entries is not worth a second thread. */
+enum { FEWEST_IN_PARALLEL = 64, MOST_AT_ONCE = 64 };
 
 struct search {
     pfl_trace *trace;
@@ -32,6 +34,7 @@ struct head {
 typedef VEC(const char *) path_list;
 
 static pfl_error *add_file(struct search *search, const char *path, bool named, unsigned nesting);
+static pfl_error *add_folder(struct search *search, const char *path, const struct stat *identity, bool named);
 
 static pfl_error *add_entry(struct search *search, const char *path, const struct pfl_reader *reader, pfl_error *fault)
 {
@@ -214,6 +217,57 @@ static pfl_error *list_folder(const char *path, struct pfl_arena *arena, path_li
     return error;
 }
 
+/** A first look at an entry of a folder. Many are taken at once, since a network file system is slow to answer. */
+struct glance {
+    struct stat status;
+    int fault;                       /**< The errno of stat(). */
+    const struct pfl_reader *reader; /**< Set for a plain recording. Any other file gets a second look, in its turn. */
+    struct head head;
+};
+
+struct walk {
+    struct search *search;
+    const char *const *paths;
+    struct glance *glances; /**< By slot. */
+    struct pfl_meter meter;
+};
+
+static pfl_error *glance_at(void *context, size_t index, unsigned slot)
+{
+    const struct walk *walk = context;
+    struct glance *glance = &walk->glances[slot];
+    const char *path = walk->paths[index];
+    glance->reader = NULL;
+    glance->fault = stat(path, &glance->status) == 0 ? 0 : errno == ELOOP ? ENOENT : errno;
+    if (glance->fault || !S_ISREG(glance->status.st_mode))
+        return NULL;
+    SCOPED_INPUT(input);
+    struct head *head = &glance->head;
+    pfl_error *error = pfl_input_open(path, &input);
+    head->text = (struct pfl_str){head->bytes, MIN(input.size, sizeof head->bytes)};
+    error = error ? error : pfl_input_read(&input, 0, head->bytes, head->text.size, "the header");
+    glance->reader = error || pfl_is_wrapped(head->text) ? NULL : pfl_detect(path, head->text);
+    pfl_error_free(error);
+    return NULL;
+}
+
+static pfl_error *add_glanced(void *context, size_t index, unsigned slot)
+{
+    struct walk *walk = context;
+    struct search *search = walk->search;
+    const struct glance *glance = &walk->glances[slot];
+    const char *path = walk->paths[index];
+    if (glance->fault)
+        TRY(pass_over(search, pfl_read_error(path, glance->fault)));
+    else if (S_ISDIR(glance->status.st_mode))
+        TRY(add_folder(search, path, &glance->status, false));
+    else if (glance->reader && (!search->only || search->only == glance->reader))
+        TRY(add_recording(search, path, glance->reader, glance->head.text));
+    else if (S_ISREG(glance->status.st_mode))
+        TRY(add_file(search, path, false, 0));
+    return pfl_meter_advance(&walk->meter, 1);
+}
+
 static pfl_error *add_folder(struct search *search, const char *path, const struct stat *identity, bool named)
 {
     uint32_t device = (uint32_t)pfl_hash(identity->st_dev, 0);
@@ -225,18 +279,12 @@ static pfl_error *add_folder(struct search *search, const char *path, const stru
     pfl_error *error = list_folder(path, &arena, &paths);
     if (error)
         return named ? add_fault(search, path, error) : pass_over(search, error);
-    struct pfl_meter meter = {search->job, "searching", path, paths.count, 0};
-    for (size_t i = 0; i < paths.count; i++) {
-        struct stat status;
-        if (stat(paths.at[i], &status) != 0)
-            TRY(pass_over(search, pfl_read_error(paths.at[i], errno == ELOOP ? ENOENT : errno)));
-        else if (S_ISDIR(status.st_mode))
-            TRY(add_folder(search, paths.at[i], &status, false));
-        else if (S_ISREG(status.st_mode))
-            TRY(add_file(search, paths.at[i], false, 0));
-        TRY(pfl_meter_advance(&meter, 1));
-    }
-    return NULL;
+    struct pfl_pool *pool = search->job->caller->pool;
+    unsigned slots = paths.count < FEWEST_IN_PARALLEL ? 1 : pfl_pool_slots(pool, MOST_AT_ONCE);
+    SCOPED_FREE struct glance *glances = NULL;
+    TRY(ALLOCATE(glances, slots));
+    struct walk walk = {search, paths.at, glances, {search->job, "searching", path, paths.count, 0}};
+    return pfl_pool_run(pool, &(struct pfl_pipeline){&walk, paths.count, slots, NULL, glance_at, add_glanced});
 }
 
 static pfl_error *add_pipe(struct search *search, int fd, const char *path)

@@ -181,7 +181,7 @@ def test_lustre_layouts(tmp_path):
     old = Log().raw("LUSTRE", "/scratch/a", -1, [248, 1, 0, MIB, 2, 8, 9])
     old.versions["LUSTRE"] = 1
     old.write(tmp_path / "1.darshan")
-    assert [counters_of(row) for row in table("lustre", tmp_path)] == [[1, 2], [2, 3]]
+    assert [counters_of(row) for row in table("lustre", tmp_path)] == [[1, 2, 248, 1, 0], [2, 3, -1, -1, -1]]
     assert [counters_of(row) for row in table("lustre_components", tmp_path)] == [
         [MIB, 2, -1, -1, 0, -1, -1, None],
         [MIB, 1, 0, 16, 0, MIB, 0, "flash"],

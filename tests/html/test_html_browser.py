@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import html_inputs as inputs
 import pytest
 from html_inputs import HOSTILE, HOSTILE_SHOWN
+from support.darshan_log import Log, transfers
 from support.tool import SANITIZED, needs, run, table
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -133,6 +134,22 @@ def test_a_parallel_program_leads_from_its_finding_to_the_waits(show, tmp_path):
     assert labels(page.locator(":target"))[-4:] == ["rank 0", "0 ns", "rank 1", "8.00 ms"]
     assert [row["end_ns"] for row in saved_rows(card(page, "Critical path"))] == ["9000000", "11000000"]
     expect(card(page, "Communication matrix").locator("title")).to_have_text("rank 0 to rank 1: 4.00 KiB")
+
+
+def test_many_darshan_logs_are_ranked(show, tmp_path):
+    logs = tmp_path / "logs"
+    logs.mkdir()
+    for number in range(6):
+        log = Log(1).add("POSIX", "/in", **transfers(5000 if number < 2 else 5, 1024, number + 10, "READ"))
+        log.jobid, log.uid = number, 1000 + number // 3
+        log.write(logs / f"{number}.darshan")
+    page = show("report", logs)
+    expect(page.locator("h1")).to_have_text("6 sources")
+    assert [row[0] for row in cells(card(page, "Jobs"))] == ["5", "4", "3", "2", "1", "0"]
+    card(page, "Jobs").get_by_role("button", name="At stake").click()
+    assert [row[0] for row in cells(card(page, "Jobs"))][:2] == ["1", "0"]
+    assert [row[0] for row in cells(card(page, "Users"))] == ["1001", "1000"]
+    page.get_by_role("link", name="See the evidence").first.click()
 
 
 def test_a_darshan_log_at_phone_width_in_the_dark_saves_light_charts(show, tmp_path):

@@ -4,7 +4,7 @@
 #include "analysis/io/rules.h"
 
 /** Past so many files, a new one is kept only if it has a large part of its log's time. */
-enum { MOST_FILES = 1 << 16, MOST_FILES_LISTED = 1000, MOST_RULES = 16 };
+enum { MOST_FILES = 1 << 16, MOST_LISTED = 1000, MOST_RULES = 16 };
 #define LARGE_PART 0.25
 
 enum by { BY_ALL, BY_JOB, BY_USER, BY_PROGRAM, BY_LOG, BY_LAYER, BY_FILE_SYSTEM, BY_FILE, BY_SIZE };
@@ -16,8 +16,16 @@ struct group {
     size_t turn;
     int64_t logs, warnings;
     struct pfl_io_traffic traffic;
-    double io_time, run_time;
-    double *stakes; /**< By rule, the seconds at stake in its warnings; NULL if it has none. */
+    double io_time, run_time, at_stake;
+    float *stakes; /**< By rule, the seconds at stake in its warnings; NULL if it has none. */
+};
+
+typedef VEC(struct group) group_list;
+
+/** The warnings of one log. */
+struct verdict {
+    int64_t warnings;
+    double stakes[MOST_RULES], at_stake;
 };
 
 struct tally {
@@ -31,7 +39,8 @@ struct tally {
 struct pool {
     struct pfl_dict keys; /**< A key's code is one more than its place in `groups`. */
     struct pfl_buffer key;
-    VEC(struct group) groups;
+    group_list groups;
+    group_list costliest_logs; /**< Their names are the trace's own paths. */
     struct tally tallies[MOST_RULES];
     size_t tally_count, files;
     int64_t logs;
@@ -120,24 +129,77 @@ static bool is_of_a_rule(const struct pfl_io *io, const struct pfl_finding *find
     return finding->turn - io->first_finding < io->finding_count;
 }
 
-static pfl_error *add_log(struct pool *pool, const struct pfl_io *io, enum by by, struct pfl_str name)
+static struct verdict judge(struct pool *pool, const struct pfl_io *io)
 {
-    struct group *group;
-    TRY(join(pool, by, NULL, name, &group));
-    if (io->lead)
-        pfl_io_add(&group->traffic, &io->lead->traffic);
-    group->io_time += io->io_time;
-    group->run_time += MAX(io->job.run_time, 0);
+    struct verdict verdict = {0};
     for (size_t i = 0; i < io->study->findings.list.count; i++) {
         const struct pfl_finding *finding = &io->study->findings.list.at[i];
         if (!finding->warning || !is_of_a_rule(io, finding))
             continue;
-        if (!group->stakes)
-            TRY(ALLOCATE(group->stakes, MOST_RULES));
-        group->warnings++;
-        group->stakes[tally_of(pool, finding->rule)] += MAX(finding->share * io->io_time, DBL_MIN);
+        double *stake = &verdict.stakes[tally_of(pool, finding->rule)];
+        *stake = MIN(*stake + finding->share * io->io_time, io->io_time);
+        verdict.at_stake = MAX(verdict.at_stake, *stake);
+        *stake = MAX(*stake, FLT_MIN); // A warning with no known stake still names its rule.
+        verdict.warnings++;
     }
+    return verdict;
+}
+
+static pfl_error *add_log(struct group *group, const struct pfl_io *io, const struct verdict *verdict)
+{
+    if (io->lead)
+        pfl_io_add(&group->traffic, &io->lead->traffic);
+    group->io_time += io->io_time;
+    group->run_time += MAX(io->job.run_time, 0);
+    group->warnings += verdict->warnings;
+    group->at_stake += verdict->at_stake;
+    if (verdict->warnings && !group->stakes)
+        TRY(ALLOCATE(group->stakes, MOST_RULES));
+    for (size_t i = 0; verdict->warnings && i < MOST_RULES; i++)
+        group->stakes[i] += (float)verdict->stakes[i];
     return NULL;
+}
+
+static int in_listing_order(const void *left, const void *right)
+{
+    const struct group *a = left, *b = right;
+    int order = ORDER(a->by, b->by);
+    order = order ? order : ORDER(b->io_time, a->io_time);
+    return order ? order : ORDER(a->turn, b->turn);
+}
+
+static void shorten(group_list *groups, size_t count)
+{
+    while (groups->count > count)
+        free(groups->at[--groups->count].stakes);
+}
+
+static pfl_error *rank_log(struct pool *pool, const struct pfl_io *io, const struct verdict *verdict)
+{
+    group_list *logs = &pool->costliest_logs;
+    if (logs->count == (size_t)4 * MOST_LISTED) {
+        VEC_SORT(logs, in_listing_order);
+        shorten(logs, MOST_LISTED);
+    }
+    const char *path = io->study->trace->entries.at[io->study->source->number].path;
+    TRY(VEC_PUSH(logs, (struct group){BY_LOG, NULL, pfl_cstr(path), (size_t)pool->logs, .logs = 1}));
+    return add_log(&logs->at[logs->count - 1], io, verdict);
+}
+
+static pfl_error *add_to_owners(struct pool *pool, const struct pfl_io *io)
+{
+    char job[PFL_NUMBER_SIZE], user[PFL_NUMBER_SIZE];
+    const struct pfl_str names[] = {[BY_ALL] = {0},
+                                    [BY_JOB] = {job, (size_t)(pfl_format_i64(job, io->job.jobid) - job)},
+                                    [BY_USER] = {user, (size_t)(pfl_format_i64(user, io->job.uid) - user)},
+                                    [BY_PROGRAM] = pfl_io_program(io)};
+    struct verdict verdict = judge(pool, io);
+    for (enum by by = BY_ALL; by <= BY_PROGRAM; by++) {
+        struct group *group;
+        TRY(join(pool, by, NULL, names[by], &group));
+        TRY(add_log(group, io, &verdict));
+    }
+    return rank_log(pool, io, &verdict);
 }
 
 // The findings of one rule in one log may be about the same time, which counts once.
@@ -180,26 +242,11 @@ pfl_error *pfl_io_pool(void **pooled, void *state)
     }
     pool->logs++;
     pool->io_time += io->io_time;
-    char number[PFL_NUMBER_SIZE];
-    TRY(add_log(pool, io, BY_ALL, (struct pfl_str){0}));
-    TRY(add_log(pool, io, BY_JOB, (struct pfl_str){number, (size_t)(pfl_format_i64(number, io->job.jobid) - number)}));
-    TRY(add_log(pool, io, BY_USER, (struct pfl_str){number, (size_t)(pfl_format_i64(number, io->job.uid) - number)}));
-    TRY(add_log(pool, io, BY_PROGRAM, pfl_io_program(io)));
-    TRY(add_log(pool, io, BY_LOG, pfl_cstr(study->source->input.path)));
+    TRY(add_to_owners(pool, io));
     for (const struct pfl_io_layer *layer = io->layers; layer < io->layers + IO_LAYERS; layer++)
         if (layer->files.count)
             TRY(add_layer(pool, io, layer));
-    if (study->questions->for_page && pool->logs > PFL_MOST_IO_PAGES)
-        pfl_table_set_free(study->out);
     return add_findings(pool, io);
-}
-
-static int in_listing_order(const void *left, const void *right)
-{
-    const struct group *a = left, *b = right;
-    int order = ORDER(a->by, b->by);
-    order = order ? order : ORDER(b->io_time, a->io_time);
-    return order ? order : ORDER(a->turn, b->turn);
 }
 
 static struct io_combined_row row_of(const struct pool *pool, const struct group *group)
@@ -213,11 +260,12 @@ static struct io_combined_row row_of(const struct pool *pool, const struct group
                                   IO_TRAFFIC_CELLS(group->traffic),
                                   .io_time = pfl_seconds_to_ns(group->io_time),
                                   .run_time = of_logs ? pfl_seconds_to_ns(group->run_time) : PFL_NULL_I64,
-                                  .warnings = of_logs ? group->warnings : PFL_NULL_I64};
+                                  .warnings = of_logs ? group->warnings : PFL_NULL_I64,
+                                  .at_stake = of_logs ? pfl_seconds_to_ns(group->at_stake) : PFL_NULL_I64};
     if (group->by == BY_SIZE)
         row.bytes_read = row.bytes_written = row.read_time = row.write_time = row.metadata_time = row.io_time =
             PFL_NULL_I64;
-    double most = 0;
+    float most = 0;
     for (size_t i = 0; group->stakes && i < pool->tally_count; i++) {
         row.rule = group->stakes[i] > most ? pool->tallies[i].rule : row.rule;
         most = MAX(most, group->stakes[i]);
@@ -251,23 +299,27 @@ pfl_error *pfl_io_conclude_pool(void *pooled, struct pfl_table_set *out)
     struct pool *pool = pooled;
     if (pool->logs < 2)
         return NULL;
+    for (group_list *logs = &pool->costliest_logs; logs->count; logs->count--)
+        TRY(VEC_PUSH(&pool->groups, logs->at[logs->count - 1]));
     VEC_SORT(&pool->groups, in_listing_order);
-    for (size_t i = 0, files = 0; i < pool->groups.count; i++)
-        if (pool->groups.at[i].by != BY_FILE || files++ < MOST_FILES_LISTED)
-            TRY(io_combined_add(&out->of[TABLE_io_combined], row_of(pool, &pool->groups.at[i])));
+    size_t listed[BY_SIZE + 1] = {0};
+    for (const struct group *group = pool->groups.at; group < pool->groups.at + pool->groups.count; group++)
+        if ((group->by != BY_LOG && group->by != BY_FILE) || listed[group->by]++ < MOST_LISTED)
+            TRY(io_combined_add(&out->of[TABLE_io_combined], row_of(pool, group)));
     return list_findings(pool, out);
 }
 
 void pfl_io_destroy_pool(void *pooled)
 {
     struct pool *pool = pooled;
-    for (size_t i = 0; i < pool->groups.count; i++)
-        free(pool->groups.at[i].stakes);
+    shorten(&pool->groups, 0);
+    shorten(&pool->costliest_logs, 0);
     for (size_t i = 0; i < pool->tally_count; i++) {
         pfl_buffer_free(&pool->tallies[i].subject);
         pfl_buffer_free(&pool->tallies[i].example);
     }
     free(pool->groups.at);
+    free(pool->costliest_logs.at);
     pfl_buffer_free(&pool->key);
     pfl_dict_free(&pool->keys);
     free(pool);

@@ -144,4 +144,5 @@ const struct pfl_analysis pfl_io_analysis = {
     .pool = pfl_io_pool,
     .conclude = pfl_io_conclude_pool,
     .destroy_pooled = pfl_io_destroy_pool,
+    .of_a_crowd = PFL_TABLE_BIT(TABLE_io_combined) | PFL_TABLE_BIT(TABLE_io_functions),
 };

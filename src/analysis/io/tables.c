@@ -274,7 +274,9 @@ pfl_error *pfl_io_list(struct pfl_io *io)
                 TRY(lists[i].list(&(struct listing){io, layer, pfl_io_census_of(io, layer), pfl_cstr(layer->kind->name),
                                                     &study->out->of[lists[i].table]}));
     }
-    TRY(list_overview(io, &study->out->of[TABLE_io_overview]));
-    TRY(list_osts(io, &study->out->of[TABLE_io_osts]));
+    if (pfl_study_wants(study, TABLE_io_overview))
+        TRY(list_overview(io, &study->out->of[TABLE_io_overview]));
+    if (pfl_study_wants(study, TABLE_io_osts))
+        TRY(list_osts(io, &study->out->of[TABLE_io_osts]));
     return pfl_heat_list(&io->heat, &study->source->names, &study->out->of[TABLE_io_heatmap]);
 }

@@ -44,7 +44,9 @@ static pfl_error *take_old_layout(struct darshan_scan *scan, struct cursor *in, 
         return NULL;
     struct layout layout = {.stripes = *in};
     TRY(darshan_take_record(scan, &layout.stripes, &layout.record));
-    take_items(&layout.stripes, 3, sizeof(uint64_t));
+    layout.row.LUSTRE_OSTS = (int64_t)take64(&layout.stripes);
+    layout.row.LUSTRE_MDTS = (int64_t)take64(&layout.stripes);
+    layout.row.LUSTRE_STRIPE_OFFSET = (int64_t)take64(&layout.stripes);
     int64_t size = (int64_t)take64(&layout.stripes), count = (int64_t)take64(&layout.stripes);
     TRY(darshan_check_count(scan, count, MOST_STRIPES, "stripes"));
     size_t length = OLD_HEAD_SIZE + (size_t)count * sizeof(uint64_t);
@@ -97,7 +99,7 @@ pfl_error *darshan_take_lustre(void *context, struct cursor *in, size_t *need)
         return take_old_layout(scan, in, need);
     if (darshan_lacks(in, HEAD_SIZE, need))
         return NULL;
-    struct layout layout = {0};
+    struct layout layout = {.row = {.LUSTRE_OSTS = -1, .LUSTRE_MDTS = -1, .LUSTRE_STRIPE_OFFSET = -1}};
     struct cursor body = *in;
     TRY(darshan_take_record(scan, &body, &layout.record));
     int64_t components = (int64_t)take64(&body), stripes = (int64_t)take64(&body);

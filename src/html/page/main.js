@@ -161,6 +161,7 @@ function pageHeader() {
   const notes = [
     report.failed && `${counted(report.failed, "more source")} could not be read.`,
     !report.compared &&
+      detailed.length > 0 &&
       detailed.length < report.read &&
       `Of ${count(report.read)} sources, ${count(detailed.length)} are shown in detail.`,
   ];

@@ -1,7 +1,9 @@
 // The page of several I/O logs together.
 #include "render/io/io_page.h"
 
-enum { MOST_ROWS = 5, LOG_FIGURES_WIDTH = 66, FILE_FIGURES_WIDTH = 48 };
+enum { MOST_ROWS = 5, MOST_STAKES = 3, LOG_FIGURES_WIDTH = 66, STAKE_FIGURES_WIDTH = 56, FILE_FIGURES_WIDTH = 48 };
+
+static const char *const owners[] = {"job", "user", "program"};
 
 /** The rows of one value of `by`, which lie together. */
 struct range {
@@ -25,11 +27,10 @@ static struct io_combined_row row_of(struct range range, size_t index)
 
 static void put_opening(struct pfl_io_page *page, struct io_combined_row all)
 {
-    static const char *const kinds[] = {"job", "user", "program"};
     page->text.size = 0;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        int64_t count = (int64_t)range_of(page, kinds[i]).count;
-        pfl_putf(&page->text, "%s%s %s%s", i ? ", " : "", pfl_human_count(count).text, kinds[i], pfl_plural(count));
+    for (size_t i = 0; i < COUNT_OF(owners); i++) {
+        int64_t count = (int64_t)range_of(page, owners[i]).count;
+        pfl_putf(&page->text, "%s%s %s%s", i ? ", " : "", pfl_human_count(count).text, owners[i], pfl_plural(count));
     }
     SCOPED_BUFFER(label);
     pfl_page_title(page->output, pfl_cstr(pfl_buffer_set(&label, "%s Darshan logs", pfl_human_count(all.logs).text)),
@@ -67,15 +68,21 @@ static pfl_error *put_layers(struct pfl_io_page *page, struct range layers)
     return NULL;
 }
 
+static void add_warnings(struct pfl_io_page *page, struct pfl_grid *grid, struct io_combined_row row)
+{
+    pfl_buffer_set(&page->text, "%s (%.*s)", pfl_human_count(row.warnings).text, STR_ARGS(row.rule));
+    pfl_grid_adds(grid, row.warnings ? pfl_buffer_cstr(&page->text) : "-");
+}
+
 static pfl_error *put_ranking(struct pfl_io_page *page, const char *by)
 {
     struct range range = range_of(page, by);
     bool of_logs = strcmp(by, "log") == 0;
+    int64_t count = of_logs ? row_of(range_of(page, "all"), 0).logs : (int64_t)range.count;
     SCOPED_GRID(grid);
     pfl_grid_figures(&grid, (const char *[]){"I/O time", "of run", "moved", of_logs ? NULL : "logs", NULL});
     pfl_grid_column(&grid, "warnings", false, PFL_PLAIN);
-    pfl_grid_column(&grid, pfl_buffer_set(&page->text, "%s, of %s", by, pfl_human_count((int64_t)range.count).text),
-                    false, PFL_PLAIN);
+    pfl_grid_column(&grid, pfl_buffer_set(&page->text, "%s, of %s", by, pfl_human_count(count).text), false, PFL_PLAIN);
     for (size_t i = 0; range.count > 1 && i < MIN(range.count, pfl_io_list_length(page, MOST_ROWS)); i++) {
         struct io_combined_row row = row_of(range, i);
         pfl_grid_time(&grid, row.io_time);
@@ -83,11 +90,52 @@ static pfl_error *put_ranking(struct pfl_io_page *page, const char *by)
         pfl_grid_bytes(&grid, row.bytes_read + row.bytes_written);
         if (!of_logs)
             pfl_grid_count(&grid, row.logs);
-        pfl_grid_adds(&grid, row.warnings ? pfl_buffer_set(&page->text, "%s (%.*s)", pfl_human_count(row.warnings).text,
-                                                           STR_ARGS(row.rule))
-                                          : "-");
+        add_warnings(page, &grid, row);
         pfl_grid_path(&grid, page->output, LOG_FIGURES_WIDTH - (of_logs ? 10 : 0), row.name);
     }
+    return pfl_io_put_grid(page, &grid);
+}
+
+struct stake {
+    int64_t time;
+    size_t row;
+};
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct stake *a = left, *b = right;
+    int order = ORDER(b->time, a->time);
+    return order ? order : ORDER(a->row, b->row);
+}
+
+static pfl_error *add_stakes(struct pfl_io_page *page, struct pfl_grid *grid, const char *by)
+{
+    struct range range = range_of(page, by);
+    SCOPED_VEC VEC(struct stake) stakes = {0};
+    for (size_t i = 0; range.count > 1 && i < range.count; i++)
+        if (row_of(range, i).at_stake > 0)
+            TRY(VEC_PUSH(&stakes, (struct stake){row_of(range, i).at_stake, i}));
+    VEC_SORT(&stakes, largest_first);
+    for (size_t i = 0; i < MIN(stakes.count, pfl_io_list_length(page, MOST_STAKES)); i++) {
+        struct io_combined_row row = row_of(range, stakes.at[i].row);
+        pfl_grid_time(grid, row.at_stake);
+        pfl_grid_share(grid, row.at_stake, row.io_time);
+        add_warnings(page, grid, row);
+        pfl_grid_add(grid, row.by);
+        pfl_grid_path(grid, page->output, STAKE_FIGURES_WIDTH, row.name);
+    }
+    return NULL;
+}
+
+static pfl_error *put_stakes(struct pfl_io_page *page)
+{
+    SCOPED_GRID(grid);
+    pfl_grid_figures(&grid, (const char *[]){"at stake", "of I/O", NULL});
+    pfl_grid_column(&grid, "warnings", false, PFL_PLAIN);
+    pfl_grid_column(&grid, "by", false, PFL_FAINT);
+    pfl_grid_column(&grid, "most to gain", false, PFL_PLAIN);
+    for (size_t i = 0; i < COUNT_OF(owners); i++)
+        TRY(add_stakes(page, &grid, owners[i]));
     return pfl_io_put_grid(page, &grid);
 }
 
@@ -134,9 +182,10 @@ pfl_error *pfl_put_combined_page(struct pfl_io_page *page)
     pfl_put_io_findings(page);
     struct range layers = range_of(page, "layer");
     TRY(put_layers(page, layers));
-    static const char *const rankings[] = {"job", "user", "program", "log"};
-    for (size_t i = 0; i < COUNT_OF(rankings); i++)
-        TRY(put_ranking(page, rankings[i]));
+    TRY(put_stakes(page));
+    for (size_t i = 0; i < COUNT_OF(owners); i++)
+        TRY(put_ranking(page, owners[i]));
+    TRY(put_ranking(page, "log"));
     TRY(put_sizes(page));
     if (layers.count) {
         TRY(put_places(page, "file", "costliest", row_of(layers, 0)));

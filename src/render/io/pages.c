@@ -1,5 +1,4 @@
 #include "render/io/io_page.h"
-#include "table/io_columns.h"
 
 enum { MOST_FINDINGS = 5, BAR_WIDTH = 20, SHORTEST_PATH = 24 };
 
@@ -127,9 +126,9 @@ static pfl_error *put_page(const struct pfl_pages *pages, const struct pfl_table
 
 pfl_error *pfl_write_io_pages(const struct pfl_pages *pages, struct pfl_output *output)
 {
-    for (size_t i = 0; pages->count <= PFL_MOST_IO_PAGES && i < pages->count; i++) {
+    for (size_t i = 0; i < pages->count; i++) {
         TRY(put_page(pages, pages->sources[i], output, pfl_put_log_page));
         pfl_puts(&output->text, pages->count > 1 ? "\n\n" : "");
     }
-    return pages->count > 1 ? put_page(pages, pages->pooled, output, pfl_put_combined_page) : NULL;
+    return pages->count != 1 ? put_page(pages, pages->pooled, output, pfl_put_combined_page) : NULL;
 }

@@ -1,0 +1,24 @@
+// Holds the tables of many sources until they are written, in a temporary file once they are more than a few.
+#pragma once
+
+#include "base/store.h"
+#include "table/arrow.h"
+
+/** Set `tables` in a zeroed one. */
+struct pfl_shelf {
+    pfl_table_bits tables; /**< Those that it keeps. None may have a NAME column. */
+    struct pfl_input file;
+    struct pfl_shelf_table {
+        VEC(struct pfl_extent) runs; /**< Of whole batches, in `file`. */
+        struct pfl_buffer latest;    /**< The batches after those. */
+    } of[PFL_TABLE_COUNT];
+};
+
+void pfl_shelf_free(struct pfl_shelf *shelf);
+
+/** Sources come in the order of their numbers. */
+MUST_USE pfl_error *pfl_shelve(struct pfl_shelf *shelf, const struct pfl_table_set *tables);
+
+/** As pfl_arrow_stream_of(), with the shelved sources in their places among the others. */
+MUST_USE pfl_error *pfl_shelf_stream(const struct pfl_shelf *shelf, const struct pfl_table_set *sources, size_t count,
+                                     enum pfl_table table, struct ArrowArrayStream *out);
