@@ -36,7 +36,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libdw libelf jansson yaml-0.1 libdeflate libzstd liblzma zlib)
 # Only the headers of these: xxHash is inlined, and the others are loaded on first use.
 pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive libcurl libdebuginfod)
-find_library(IBERTY NAMES iberty_pic iberty REQUIRED)
+find_library(IBERTY NAMES iberty_pic iberty PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
 find_package(BZip2 REQUIRED)
 set(DEPENDENCIES PkgConfig::LINKED BZip2::BZip2 ${IBERTY} Threads::Threads m ${CMAKE_DL_LIBS})
 

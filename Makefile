@@ -1,5 +1,6 @@
 # A thin front for CMake. `make` builds; demo, test, bench and package first install what they need.
-BUILD ?= build
+# Not taken from the environment, where conda's compilers give it another meaning.
+BUILD = build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)

@@ -13,6 +13,10 @@
 
 #include "base/lines.h"
 
+#ifndef SYS_pidfd_open // The headers are from before Linux 5.3, but the kernel need not be.
+#define SYS_pidfd_open 434
+#endif
+
 enum { KEPT_OUTPUT = 1 << 20, READ_SIZE = 1 << 16, TAIL_LINES = 6, TAIL_BYTES = 2000, BLIND_WAIT_MS = 2 };
 
 int64_t pfl_now(void)

@@ -2,8 +2,10 @@
 
 #include <setjmp.h>
 
-#define HAVE_DECL_BASENAME 1 // Or libiberty.h declares it again.
-#include <libiberty/demangle.h>
+// All that we use of libiberty. Systems keep its header in different places, and some have only the library.
+enum { DMGL_PARAMS = 1, DMGL_ANSI = 2 };
+typedef int demangler(const char *name, int options, void (*take)(const char *, size_t, void *), void *context);
+demangler cplus_demangle_v3_callback, rust_demangle_callback;
 
 enum { LONGEST_DEMANGLED = 1 << 16 };
 
@@ -22,12 +24,11 @@ static void collect(const char *text, size_t size, void *context)
     pfl_put(output->buffer, text, size);
 }
 
-static bool try_demangler(int (*demangler)(const char *, int, demangle_callbackref, void *), const char *name,
-                          struct pfl_buffer *out)
+static bool try_demangler(demangler *demangle, const char *name, struct pfl_buffer *out)
 {
     struct output output = {.buffer = out, .start = out->size};
     if (setjmp(output.too_long) == 0) {
-        if (demangler(name, DMGL_PARAMS | DMGL_ANSI, collect, &output))
+        if (demangle(name, DMGL_PARAMS | DMGL_ANSI, collect, &output))
             return true;
     }
     output.buffer->size = output.start;

@@ -13,6 +13,10 @@
 
 #include "run/bench/keeper.h"
 
+#ifndef SYS_close_range // The headers are from before Linux 5.9, but the kernel need not be.
+#define SYS_close_range 436
+#endif
+
 enum { SOCKET = 3, OUTPUT = 4, FIRST_FREE = 5, MOST_CLOSED = 1 << 16, PIPE_SIZE = 1 << 16, LARGE_KIB = 16 << 10 };
 
 /** How long to try before giving up on a process that SIGKILL does not end, such as one of another user. */
