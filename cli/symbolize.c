@@ -20,7 +20,7 @@ static pfl_error *add_address(address_list *addresses, struct pfl_str word, size
 static pfl_error *read_addresses(address_list *addresses)
 {
     SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
-    TRY(pfl_lines_read("-", true, &lines));
+    TRY(pfl_lines_read("-", NULL, &lines));
     for (struct pfl_str line; pfl_lines_next(&lines, &line);)
         while (line.size)
             TRY(add_address(addresses, pfl_take_word(&line), lines.number));

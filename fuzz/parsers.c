@@ -37,7 +37,7 @@ void fuzz_suite(const struct fuzz_target *target, struct fuzz_input *input)
     SCOPED(pfl_suite_free) struct pfl_suite suite = {0};
     SCOPED_WORDS(files);
     pfl_words_add(&files, "a b.src", "c.src");
-    if (!fuzz_ok(input, pfl_suite_read(fuzz_write_first(input), &suite)))
+    if (!fuzz_ok(input, pfl_suite_read(fuzz_write_first(input), NULL, &suite)))
         return;
     for (size_t i = 0; i < MIN(suite.entries.count, MOST_USES); i++) {
         struct pfl_scope scope = {&suite, suite.entries.at[i], "/build", "1", "unique", "a b.src", &files};

@@ -88,7 +88,7 @@ void fuzz_proguard(const struct fuzz_target *target, struct fuzz_input *input)
 {
     SCOPED(pfl_proguard_free) struct pfl_proguard mapping = {0};
     SCOPED_BUFFER(restored);
-    if (!fuzz_ok(input, pfl_proguard_read(fuzz_write_first(input), &mapping)))
+    if (!fuzz_ok(input, pfl_proguard_read(fuzz_write_first(input), NULL, &mapping)))
         return;
     for (struct pfl_str names = fuzz_bytes(input, 1); names.size;)
         pfl_proguard_restore(&mapping, pfl_java_method(pfl_take_line(&names)), &restored);
@@ -98,7 +98,7 @@ void fuzz_proguard(const struct fuzz_target *target, struct fuzz_input *input)
 void fuzz_kallsyms(const struct fuzz_target *target, struct fuzz_input *input)
 {
     struct pfl_kallsyms list = {0};
-    if (fuzz_ok(input, pfl_kallsyms_read(fuzz_write_first(input), &list))) {
+    if (fuzz_ok(input, pfl_kallsyms_read(fuzz_write_first(input), NULL, &list))) {
         for (size_t i = 0; i < list.symtab.symbols.count; i++) {
             uint64_t address = list.symtab.symbols.at[i].start + i;
             const struct pfl_symbol *found = pfl_symtab_find(&list.symtab, address);

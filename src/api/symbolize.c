@@ -1,11 +1,16 @@
 // Looks up addresses in one ELF file or Breakpad symbol file.
+#include <sys/stat.h>
+
 #include "api/options.h"
 #include "base/archive.h"
 #include "base/c_locale.h"
 #include "base/number.h"
+#include "base/pipe.h"
 #include "symbols/demangle.h"
 #include "symbols/symbols.h"
 #include "table/arrow.h"
+
+enum { ADDRESSES_PER_REPORT = 64 };
 
 struct lookup {
     const char *path;
@@ -36,23 +41,49 @@ static void warn(struct lookup *lookup, pfl_error *warning)
     pfl_error_free(warning);
 }
 
-static pfl_error *is_sym_file(const char *path, bool *out)
+static bool is_sym(const char *path, struct pfl_str head)
+{
+    return !pfl_str_starts(head, ELFMAG) && (pfl_looks_like_sym(head) || pfl_str_ends(pfl_cstr(path), ".sym"));
+}
+
+// A program is mapped, and its debug file is looked for beside it, so only a symbol file can come through a pipe.
+static pfl_error *receive_sym(struct lookup *lookup, int fd, struct pfl_sym_text *out)
+{
+    struct pfl_meter meter = {&lookup->job, "receiving", lookup->path, 0, 0};
+    char bytes[PFL_HEAD_SIZE];
+    struct pfl_str head = {bytes, 0};
+    TRY(pfl_pipe_read(fd, &meter, bytes, sizeof bytes, &head.size));
+    if (!pfl_looks_like_sym(head))
+        return pfl_fail(PFL_UNSUPPORTED, lookup->path, "name the program or library itself",
+                        "only Breakpad symbols can come through a pipe");
+    TRY(pfl_input_create_temporary(pfl_buffer_set(&out->path, "%s", lookup->path), &out->input));
+    TRY(pfl_buffer_check(&out->path));
+    TRY(pfl_input_append(&out->input, head.at, head.size));
+    if (head.size == sizeof bytes)
+        TRY(pfl_pipe_drain(fd, &meter, &out->input));
+    return pfl_sym_text_begin(out, &lookup->job);
+}
+
+// Leaves `out` closed if the file is no symbol file.
+static pfl_error *open_text(struct lookup *lookup, struct pfl_sym_text *out)
 {
     SCOPED_INPUT(input);
-    TRY(pfl_input_open(path, &input));
+    struct stat status;
+    if (stat(lookup->path, &status) == 0 && S_ISFIFO(status.st_mode)) {
+        TRY(pfl_pipe_open(lookup->path, &input));
+        return receive_sym(lookup, input.fd, out);
+    }
+    TRY(pfl_input_open(lookup->path, &input));
     char bytes[PFL_HEAD_SIZE];
     struct pfl_str head = {bytes, MIN(input.size, sizeof bytes)};
     TRY(pfl_input_read(&input, 0, bytes, head.size, "the header"));
-    *out = !pfl_str_starts(head, ELFMAG) && (pfl_looks_like_sym(head) || pfl_str_ends(pfl_cstr(path), ".sym"));
-    return NULL;
+    return is_sym(lookup->path, head) ? pfl_sym_text_open(lookup->path, &lookup->job, out) : NULL;
 }
 
-static pfl_error *open_sym(struct lookup *lookup)
+static pfl_error *take_sym(struct lookup *lookup, struct pfl_sym_text *text)
 {
-    SCOPED(pfl_sym_text_close) struct pfl_sym_text text = {0};
-    TRY(pfl_sym_text_open(lookup->path, &lookup->job, &text));
     struct pfl_sym_outcome *own = &lookup->own_sym;
-    TRY(pfl_sym_accept(&text, NULL, &lookup->job, own));
+    TRY(pfl_sym_accept(text, NULL, &lookup->job, own));
     lookup->sym = (struct pfl_breakpad_wish){
         .found = own->found, .detail = pfl_buffer_cstr(&own->detail), .in_doubt = own->in_doubt};
     return pfl_buffer_check(&own->detail);
@@ -131,12 +162,15 @@ static pfl_error *look_up(struct lookup *lookup, const uint64_t *addresses, size
 {
     lookup->job = pfl_job_begin(&lookup->caller);
     TRY(pfl_pool_create(1, &lookup->caller.pool));
-    TRY(pfl_symbols_create(lookup->options, &lookup->symbols));
-    bool is_sym;
-    TRY(is_sym_file(lookup->path, &is_sym));
-    TRY(is_sym ? open_sym(lookup) : open_elf(lookup));
-    for (size_t i = 0; i < count; i++)
+    TRY(pfl_symbols_create(lookup->options, &lookup->job, &lookup->symbols));
+    SCOPED(pfl_sym_text_close) struct pfl_sym_text text = {0};
+    TRY(open_text(lookup, &text));
+    TRY(text.path.at ? take_sym(lookup, &text) : open_elf(lookup));
+    struct pfl_meter meter = {&lookup->job, "naming", lookup->path, count, 0};
+    for (size_t i = 0; i < count; i++) {
         TRY(add_rows(lookup, addresses[i], out));
+        TRY(i % ADDRESSES_PER_REPORT ? NULL : pfl_meter_advance(&meter, ADDRESSES_PER_REPORT));
+    }
     warn_of_losses(lookup);
     return NULL;
 }

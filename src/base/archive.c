@@ -118,7 +118,9 @@ static pfl_error *read_member(struct reading *reading, size_t room, size_t *size
         *size += (size_t)count;
     }
     reading->unpacked += *size;
-    return pfl_check_expansion(reading->input->path, reading->input->size, reading->unpacked);
+    TRY(reading->decoder ? NULL : pfl_meter_advance(&reading->meter, 0));
+    return pfl_check_expansion(reading->input->path, MIN(reading->input->size, reading->unpacking->outermost_size),
+                               reading->unpacked);
 }
 
 static const char *member_path(const struct reading *reading, const char *name, struct pfl_buffer *out)
@@ -163,7 +165,7 @@ static pfl_error *unpack_member(struct reading *reading, struct archive_entry *e
     pfl_error *error = pfl_input_append(&store->spool, reading->block, size);
     while (size && !error) {
         error = read_member(reading, BLOCK, &size);
-        error = pfl_first_error(error, pfl_input_append(&store->spool, reading->block, size));
+        error = pfl_first_error(error, pfl_append_unpacked(&store->spool, (struct pfl_str){reading->block, size}));
     }
     return pfl_first_error(error, keep(reading, path, (struct pfl_extent){start, store->spool.size - start}));
 }
@@ -190,6 +192,7 @@ static pfl_error *unpack_members(struct reading *reading, bool zip)
     } else {
         call->read_support_format_tar(reading->archive);
         TRY(pfl_decoder_create(reading->input, reading->unpacking->job, &reading->decoder));
+        pfl_decoder_set_origin(reading->decoder, reading->unpacking->outermost_size);
     }
     if (call->read_open1(reading->archive) < ARCHIVE_WARN)
         return failure(reading);

@@ -13,6 +13,7 @@ bool pfl_is_tar(struct pfl_str head);
 struct pfl_unpacking {
     struct pfl_store *store;
     const struct pfl_job *job;
+    uint64_t outermost_size; /**< Of the file on disk that the archive is, or came out of. */
     /** Whether a member is worth its space. */
     bool (*wanted)(const char *path, struct pfl_str head);
     VEC(const char *) members; /**< The paths in the store of what was unpacked, after a failure too. */

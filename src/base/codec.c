@@ -1,12 +1,14 @@
 #include "base/codec.h"
 
+#include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/bytes.h"
 
 enum { PACKED_BLOCK = 64 << 10, UNPACKED_BLOCK = 256 << 10, MOST_EXPANSION = 10000, FREE_EXPANSION = 256 << 20 };
-enum { LARGEST_ZSTD_WINDOW_LOG = 31, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
+enum { LARGEST_ZSTD_WINDOW_LOG = 31, GZIP_WINDOW_BITS = 16 + MAX_WBITS, LEAST_HOLE = 64 << 10 };
 
 enum wrapper { PLAIN, GZIP, ZSTD };
 
@@ -18,7 +20,7 @@ struct pfl_decoder {
     ZSTD_DCtx *zstd;
     bool in_frame;
     pfl_error *fault; /**< Waits until the bytes before it have been taken. */
-    uint64_t read, unpacked;
+    uint64_t read, unpacked, outermost_size;
     size_t packed_size, packed_used;
     uint8_t packed[PACKED_BLOCK], block[UNPACKED_BLOCK];
 };
@@ -45,6 +47,15 @@ pfl_error *pfl_check_expansion(const char *path, uint64_t packed, uint64_t unpac
                         "the data unpacks to more than %d times its size", MOST_EXPANSION);
 }
 
+pfl_error *pfl_append_unpacked(struct pfl_input *temporary, struct pfl_str bytes)
+{
+    bool is_hole = bytes.size >= LEAST_HOLE && !bytes.at[0] && memcmp(bytes.at, bytes.at + 1, bytes.size - 1) == 0;
+    if (!is_hole || ftruncate(temporary->fd, (off_t)(temporary->size + bytes.size)) != 0)
+        return pfl_input_append(temporary, bytes.at, bytes.size);
+    temporary->size += bytes.size;
+    return NULL;
+}
+
 pfl_error *pfl_decoder_create(const struct pfl_input *input, const struct pfl_job *job, struct pfl_decoder **out)
 {
     char head[4];
@@ -56,6 +67,7 @@ pfl_error *pfl_decoder_create(const struct pfl_input *input, const struct pfl_jo
         return pfl_no_memory();
     memset(decoder, 0, offsetof(struct pfl_decoder, packed));
     decoder->input = input;
+    decoder->outermost_size = input->size;
     decoder->meter = (struct pfl_meter){job, "unpacking", input->path, input->size, 0};
     decoder->wrapper = wrapper_of((struct pfl_str){head, size});
     if (decoder->wrapper == GZIP && inflateInit2(&decoder->zlib, GZIP_WINDOW_BITS) != Z_OK)
@@ -79,6 +91,11 @@ void pfl_decoder_destroy(struct pfl_decoder **decoder)
     ZSTD_freeDCtx((*decoder)->zstd);
     pfl_error_free((*decoder)->fault);
     free(TAKE(*decoder));
+}
+
+void pfl_decoder_set_origin(struct pfl_decoder *decoder, uint64_t outermost_size)
+{
+    decoder->outermost_size = outermost_size;
 }
 
 static uint64_t packed_offset(const struct pfl_decoder *decoder)
@@ -120,6 +137,11 @@ static pfl_error *unzstd_some(struct pfl_decoder *decoder, size_t *size)
     decoder->packed_used = in.pos;
     *size = out.pos;
     decoder->in_frame = status != 0;
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+        return pfl_no_memory();
+    if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge)
+        return pfl_error_at(PFL_LIMIT, decoder->input->path, packed_offset(decoder),
+                            "pack it again, with at most --long=31", "the zstd data needs a window of more than 2 GiB");
     if (ZSTD_isError(status))
         return pfl_corrupt(decoder->input->path, packed_offset(decoder), "bad zstd data: %s",
                            ZSTD_getErrorName(status));
@@ -154,7 +176,9 @@ static pfl_error *fill_block(struct pfl_decoder *decoder, size_t *size)
                                  decoder->wrapper == GZIP ? "gzip" : "zstd");
     }
     decoder->unpacked += *size;
-    return pfl_check_expansion(decoder->input->path, packed_offset(decoder), decoder->unpacked);
+    TRY(pfl_meter_advance(&decoder->meter, 0));
+    return pfl_check_expansion(decoder->input->path, MIN(packed_offset(decoder), decoder->outermost_size),
+                               decoder->unpacked);
 }
 
 pfl_error *pfl_decoder_next(struct pfl_decoder *decoder, struct pfl_str *out)
@@ -172,6 +196,6 @@ pfl_error *pfl_decoder_drain(struct pfl_decoder *decoder, struct pfl_input *temp
         TRY(pfl_decoder_next(decoder, &block));
         if (!block.size)
             return NULL;
-        TRY(pfl_input_append(temporary, block.at, block.size));
+        TRY(pfl_append_unpacked(temporary, block));
     }
 }

@@ -10,12 +10,18 @@ bool pfl_is_wrapped(struct pfl_str head);
 /** Refuses output that has grown out of all proportion to the `packed` bytes that gave it. */
 MUST_USE pfl_error *pfl_check_expansion(const char *path, uint64_t packed, uint64_t unpacked);
 
+/** Appends to the very end of a temporary file. Long runs of zeros, as sparse files have, become holes. */
+MUST_USE pfl_error *pfl_append_unpacked(struct pfl_input *temporary, struct pfl_str bytes);
+
 struct pfl_decoder;
 
 /** `input` must outlive the decoder. */
 MUST_USE pfl_error *pfl_decoder_create(const struct pfl_input *input, const struct pfl_job *job,
                                        struct pfl_decoder **out);
 void pfl_decoder_destroy(struct pfl_decoder **decoder);
+
+/** For an input that was itself unpacked, from a file of this size: expansion counts through all layers. */
+void pfl_decoder_set_origin(struct pfl_decoder *decoder, uint64_t outermost_size);
 
 #define SCOPED_DECODER(name) SCOPED(pfl_decoder_destroy) struct pfl_decoder *(name) = NULL
 

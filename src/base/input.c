@@ -16,7 +16,8 @@ pfl_error *pfl_input_open(const char *path, struct pfl_input *out)
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
         close(fd);
-        return pfl_fail(PFL_UNREADABLE, path, "put the file back in its place", "is not a regular file");
+        return pfl_fail(PFL_UNREADABLE, path, "use a plain file; this one is read more than once",
+                        "is not a regular file");
     }
     *out = (struct pfl_input){.path = path, .fd = fd, .owns_fd = true, .size = (uint64_t)status.st_size};
     return NULL;

@@ -32,6 +32,8 @@ void pfl_job_warn(const struct pfl_job *job, bool failed, const pfl_error *warni
 
 pfl_error *pfl_meter_advance(struct pfl_meter *meter, uint64_t amount)
 {
+    if (!meter->job)
+        return NULL;
     struct pfl_caller *caller = meter->job->caller;
     uint64_t done = atomic_fetch_add(&meter->done, amount) + amount;
     if (caller->progress && pthread_mutex_trylock(&caller->lock) == 0) {

@@ -1,40 +1,32 @@
 #include "base/lines.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/bytes.h"
+#include "base/pipe.h"
 
-enum { BLOCK = 256 << 10, FIRST_STEP = 1024 };
+enum { BLOCK = 256 << 10, FIRST_STEP = 1024, LARGEST_TEXT = 1 << 30 };
+/** A file of unknown size is refused only once this much is held. */
+enum { LARGEST_PIPED = 256 << 20 };
 
-static pfl_error *too_large(const char *path)
+static pfl_error *too_large(const char *path, size_t most, bool piped)
 {
-    return pfl_fail(PFL_LIMIT, path, "check that it is the right file", "is larger than the limit of 1 GiB");
+    return pfl_fail(PFL_LIMIT, path, piped ? "save it as a file first" : "check that it is the right file",
+                    "is larger than the limit of %zu %s%s", most >> (most >> 30 ? 30 : 20), most >> 30 ? "GiB" : "MiB",
+                    piped ? " for a pipe" : "");
 }
 
-pfl_error *pfl_read_file(const char *path, bool any_kind, struct pfl_buffer *out)
+pfl_error *pfl_read_file(const char *path, size_t most, const struct pfl_job *job, struct pfl_buffer *out)
 {
     SCOPED_INPUT(input);
-    if (any_kind) {
-        input.fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                          : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-        input.owns_fd = input.fd >= 0;
-        if (!input.owns_fd)
-            return pfl_read_error(path, errno);
-    } else {
-        TRY(pfl_input_open(path, &input));
-    }
-    for (ssize_t count = 1; count != 0; out->size += (size_t)MAX(count, 0)) {
-        if (MAX(out->size, input.size) > PFL_LARGEST_TEXT)
-            return too_large(path);
-        if (!pfl_buffer_reserve(out, BLOCK))
+    TRY(pfl_pipe_open(path, &input));
+    bool piped = !input.size && most > LARGEST_PIPED;
+    most = piped ? LARGEST_PIPED : most;
+    struct pfl_meter meter = {job, "reading", path, input.size, 0};
+    for (size_t count = BLOCK; count == BLOCK && MAX(out->size, input.size) <= most; out->size += count) {
+        if (!pfl_buffer_reserve(out, out->size ? BLOCK : input.size + BLOCK))
             return pfl_no_memory();
-        count = read(input.fd, out->at + out->size, BLOCK);
-        if (count < 0 && errno != EINTR)
-            return pfl_read_error(path, errno);
+        TRY(pfl_pipe_read(input.fd, &meter, out->at + out->size, BLOCK, &count));
     }
-    return NULL;
+    return MAX(out->size, input.size) > most ? too_large(path, most, piped) : NULL;
 }
 
 static void put_character(struct pfl_buffer *out, uint32_t code)
@@ -62,16 +54,16 @@ static pfl_error *decode(struct pfl_lines *out)
     return pfl_buffer_check(&narrow);
 }
 
-pfl_error *pfl_lines_read(const char *path, bool any_kind, struct pfl_lines *out)
+pfl_error *pfl_lines_read(const char *path, const struct pfl_job *job, struct pfl_lines *out)
 {
-    TRY(pfl_read_file(path, any_kind, &out->text));
+    TRY(pfl_read_file(path, LARGEST_TEXT, job, &out->text));
     return decode(out);
 }
 
 pfl_error *pfl_lines_load(const struct pfl_input *input, struct pfl_lines *out)
 {
-    if (input->size > PFL_LARGEST_TEXT)
-        return too_large(input->path);
+    if (input->size > LARGEST_TEXT)
+        return too_large(input->path, LARGEST_TEXT, false);
     if (!pfl_buffer_reserve(&out->text, input->size))
         return pfl_no_memory();
     TRY(pfl_input_read(input, 0, out->text.at, input->size, "the text"));
@@ -104,6 +96,16 @@ bool pfl_lines_next(struct pfl_lines *lines, struct pfl_str *out)
         lines->next = end + 1 + (end + 1 < lines->text.size && text[end] == '\r' && text[end + 1] == '\n');
     }
     return out->size != 0;
+}
+
+pfl_error *pfl_lines_report(struct pfl_lines *lines, struct pfl_meter *meter)
+{
+    lines->reported = MIN(lines->reported, lines->next);
+    size_t step = lines->next - lines->reported;
+    if (step < BLOCK)
+        return NULL;
+    lines->reported = lines->next;
+    return pfl_meter_advance(meter, step);
 }
 
 static pfl_error *read_step(struct pfl_line_blocks *blocks, struct pfl_str *out)

@@ -3,13 +3,15 @@
 
 #include "base/buffer.h"
 #include "base/input.h"
+#include "base/job.h"
 
-enum { PFL_LARGEST_TEXT = 1 << 30, PFL_LONGEST_BLOCK_LINE = 4 << 20, PFL_BLOCK_PADDING = 16 };
+enum { PFL_LONGEST_BLOCK_LINE = 4 << 20, PFL_BLOCK_PADDING = 16 };
 
 /** A zeroed one is empty. */
 struct pfl_lines {
     struct pfl_buffer text;
     size_t next, number; /**< `number` is that of the line last taken, from 1. */
+    size_t reported;
 };
 
 static inline void pfl_lines_free(struct pfl_lines *lines)
@@ -17,15 +19,20 @@ static inline void pfl_lines_free(struct pfl_lines *lines)
     pfl_buffer_free(&lines->text);
 }
 
-/** Reads a whole file, also one of /proc that does not know its size. Only with `any_kind` may it be a pipe, or "-" for
- * stdin. */
-MUST_USE pfl_error *pfl_read_file(const char *path, bool any_kind, struct pfl_buffer *out);
-MUST_USE pfl_error *pfl_lines_read(const char *path, bool any_kind, struct pfl_lines *out);
+/**
+ * Reads a whole file of at most `most` bytes: also one of /proc that does not know its size, a pipe, or "-" for stdin.
+ * `job` may be NULL.
+ */
+MUST_USE pfl_error *pfl_read_file(const char *path, size_t most, const struct pfl_job *job, struct pfl_buffer *out);
+MUST_USE pfl_error *pfl_lines_read(const char *path, const struct pfl_job *job, struct pfl_lines *out);
 /** The same for a file that is open. */
 MUST_USE pfl_error *pfl_lines_load(const struct pfl_input *input, struct pfl_lines *out);
 
 /** The next line that is not blank, without blanks at its ends. False at the end. */
 bool pfl_lines_next(struct pfl_lines *lines, struct pfl_str *out);
+
+/** Now and then advances the meter by the lines taken since, and so fails if its job is cancelled. */
+MUST_USE pfl_error *pfl_lines_report(struct pfl_lines *lines, struct pfl_meter *meter);
 
 /** Reads a file that is too large to hold, some lines at a time. Start with {input, offset of a line}. */
 struct pfl_line_blocks {

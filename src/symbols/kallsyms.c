@@ -5,6 +5,7 @@
 
 /** The list has no sizes. The last symbol of a module is taken to reach one page, and any other at most this far. */
 enum { PAGE = 4096, LONGEST_REACH = 1 << 20 };
+enum { LARGEST_NOTES = 1 << 20 };
 
 static pfl_error *take_line(struct pfl_kallsyms *list, struct pfl_str line, struct pfl_buffer *scratch, bool *good)
 {
@@ -32,14 +33,16 @@ static pfl_error *take_line(struct pfl_kallsyms *list, struct pfl_str line, stru
     return VEC_PUSH(&list->symtab.symbols, (struct pfl_symbol){.start = address, .end = address + reach, .name = kept});
 }
 
-pfl_error *pfl_kallsyms_read(const char *path, struct pfl_kallsyms *out)
+pfl_error *pfl_kallsyms_read(const char *path, const struct pfl_job *job, struct pfl_kallsyms *out)
 {
     SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
     SCOPED_BUFFER(scratch);
-    TRY(pfl_lines_read(path, true, &lines));
+    TRY(pfl_lines_read(path, job, &lines));
+    struct pfl_meter meter = {job, "reading", path, lines.text.size, 0};
     size_t good_lines = 0;
     for (struct pfl_str line; pfl_lines_next(&lines, &line);) {
         bool good;
+        TRY(pfl_lines_report(&lines, &meter));
         TRY(take_line(out, line, &scratch, &good));
         good_lines += good;
         if (!good && !out->bad_lines++)
@@ -66,7 +69,7 @@ pfl_error *pfl_kallsyms_read(const char *path, struct pfl_kallsyms *out)
 bool pfl_is_running_kernel(struct pfl_str build_id)
 {
     SCOPED_BUFFER(notes);
-    pfl_error_free(pfl_read_file("/sys/kernel/notes", false, &notes));
+    pfl_error_free(pfl_read_file("/sys/kernel/notes", LARGEST_NOTES, NULL, &notes));
     for (struct cursor in = cursor_over(pfl_buffer_str(&notes).at, notes.size, false); cursor_left(&in);) {
         uint64_t name_size = take32(&in), size = take32(&in), type = take32(&in);
         struct pfl_str name = take_padded(&in, (name_size + 3) & ~UINT64_C(3));

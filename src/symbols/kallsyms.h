@@ -1,6 +1,7 @@
 // The kernel's list of symbols, as /proc/kallsyms prints it.
 #pragma once
 
+#include "base/job.h"
 #include "symbols/symtab.h"
 
 /** A zeroed one is empty. */
@@ -11,7 +12,7 @@ struct pfl_kallsyms {
 };
 
 /** Fails if the file cannot be read, or has no symbol with an address. */
-MUST_USE pfl_error *pfl_kallsyms_read(const char *path, struct pfl_kallsyms *out);
+MUST_USE pfl_error *pfl_kallsyms_read(const char *path, const struct pfl_job *job, struct pfl_kallsyms *out);
 
 /** The name of the module that a symbol of the list is in; "" for the kernel itself. */
 static inline const char *pfl_kallsyms_module(const struct pfl_symbol *symbol)

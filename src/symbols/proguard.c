@@ -22,11 +22,13 @@ static bool split_at_arrow(struct pfl_str line, struct arrow *out)
     return spaced && out->left.size && out->right.size;
 }
 
-pfl_error *pfl_proguard_read(const char *path, struct pfl_proguard *out)
+pfl_error *pfl_proguard_read(const char *path, const struct pfl_job *job, struct pfl_proguard *out)
 {
     pfl_dict_init(&out->short_names);
-    TRY(pfl_lines_read(path, true, &out->lines));
+    TRY(pfl_lines_read(path, job, &out->lines));
+    struct pfl_meter meter = {job, "reading", path, out->lines.text.size, 0};
     for (struct pfl_str line; pfl_lines_next(&out->lines, &line);) {
+        TRY(pfl_lines_report(&out->lines, &meter));
         struct arrow arrow;
         if (!split_at_arrow(line, &arrow)) {
             if (line.at[0] != '#' && !out->bad_lines++)

@@ -14,7 +14,7 @@ struct pfl_proguard {
 };
 
 /** Fails if the file maps no class. Free `out` after a failure too. */
-MUST_USE pfl_error *pfl_proguard_read(const char *path, struct pfl_proguard *out);
+MUST_USE pfl_error *pfl_proguard_read(const char *path, const struct pfl_job *job, struct pfl_proguard *out);
 void pfl_proguard_free(struct pfl_proguard *mapping);
 
 /** Appends the original of "CLASS.METHOD". False if the class is not in the file. */

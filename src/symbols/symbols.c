@@ -31,7 +31,8 @@ static void free_kernel(struct pfl_kernel *kernel)
     *kernel = (struct pfl_kernel){0};
 }
 
-pfl_error *pfl_symbols_create(const struct pfl_open_options *options, struct pfl_symbols **out)
+pfl_error *pfl_symbols_create(const struct pfl_open_options *options, const struct pfl_job *job,
+                              struct pfl_symbols **out)
 {
     const char *symfs = options->symfs, *kallsyms = options->kallsyms;
     struct stat status;
@@ -46,10 +47,10 @@ pfl_error *pfl_symbols_create(const struct pfl_open_options *options, struct pfl
     pfl_error *error = symfs && !symbols->symfs ? pfl_no_memory() : NULL;
     if (!error && kallsyms) {
         pfl_buffer_set(&symbols->given_kernel.detail, "%s", kallsyms);
-        error = pfl_kallsyms_read(kallsyms, &symbols->given_kernel.list);
+        error = pfl_kallsyms_read(kallsyms, job, &symbols->given_kernel.list);
     }
     if (!error && options->proguard)
-        error = pfl_proguard_read(options->proguard, &symbols->proguard);
+        error = pfl_proguard_read(options->proguard, job, &symbols->proguard);
     if (!error)
         error = pfl_sym_finder_create(options, &symbols->finder);
     if (error)
@@ -93,7 +94,7 @@ struct pfl_proguard *pfl_symbols_proguard(struct pfl_symbols *symbols)
 static pfl_error *try_list(const char *path, struct pfl_kernel *kernel)
 {
     free_kernel(kernel);
-    pfl_error *error = pfl_kallsyms_read(path, &kernel->list);
+    pfl_error *error = pfl_kallsyms_read(path, NULL, &kernel->list);
     if (error && !pfl_error_blames_input(error))
         return error;
     if (error)

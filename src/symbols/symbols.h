@@ -10,7 +10,8 @@
 struct pfl_symbols;
 
 /** `options` must outlive it. Fails if they name a file or folder that is of no use. */
-MUST_USE pfl_error *pfl_symbols_create(const struct pfl_open_options *options, struct pfl_symbols **out);
+MUST_USE pfl_error *pfl_symbols_create(const struct pfl_open_options *options, const struct pfl_job *job,
+                                       struct pfl_symbols **out);
 void pfl_symbols_destroy(struct pfl_symbols *symbols);
 
 /** May be NULL. */

@@ -1,12 +1,12 @@
 // Finds the recordings in an input: searches folders and unpacks archives.
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/archive.h"
 #include "base/codec.h"
+#include "base/pipe.h"
 #include "trace/detect.h"
 #include "trace/pipe.h"
 #include "trace/trace.h"
@@ -122,8 +122,10 @@ static pfl_error *add_members(struct search *search, const char **members, size_
 
 static pfl_error *add_archive(struct search *search, const struct pfl_input *input, bool zip, unsigned nesting)
 {
-    struct pfl_unpacking unpacking = {
-        .store = &search->trace->store, .job = search->job, .wanted = pfl_is_worth_unpacking};
+    struct pfl_unpacking unpacking = {.store = &search->trace->store,
+                                      .job = search->job,
+                                      .outermost_size = search->outermost_size,
+                                      .wanted = pfl_is_worth_unpacking};
     pfl_error *damage = pfl_unpack_archive(input, zip, &unpacking);
     search->met_recording = unpacking.members.count != 0;
     pfl_error *error = add_members(search, unpacking.members.at, unpacking.members.count, false, nesting, damage);
@@ -139,6 +141,7 @@ static pfl_error *add_unwrapped(struct search *search, const struct pfl_input *i
     SCOPED_DECODER(decoder);
     TRY(pfl_store_begin(store, &start));
     TRY(pfl_decoder_create(input, search->job, &decoder));
+    pfl_decoder_set_origin(decoder, search->outermost_size);
     pfl_error *damage = pfl_decoder_drain(decoder, &store->spool);
     const char *path;
     pfl_error *error = pfl_store_name(store, input->path, (struct pfl_extent){start, store->spool.size - start}, &path);
@@ -174,7 +177,9 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
                                                                : pass_over(search, error);
 
     const struct pfl_reader *reader = pfl_detect(path, head.text);
-    if (!reader && pfl_is_packed(head.text)) {
+    // What is packed hardly packs again. If it did, it is unwrapped here, where all of its layers are counted.
+    bool packed_twice = reader && nesting && head.wrapped && input.size / 2 > search->outermost_size;
+    if (packed_twice || (!reader && pfl_is_packed(head.text))) {
         search->met_recording = false;
         error = add_container(search, &input, &head, named, nesting);
         if (!error || named || search->met_recording || !pfl_error_blames_input(error))
@@ -304,12 +309,9 @@ static pfl_error *add_input(struct search *search, const char *path)
         return add_folder(search, path, &status, true);
     if (S_ISREG(status.st_mode))
         return add_file(search, path, true, 0);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (fd < 0)
-        return pfl_read_error(path, errno);
-    pfl_error *error = add_pipe(search, fd, path);
-    close(fd);
-    return error;
+    SCOPED_INPUT(pipe);
+    TRY(pfl_pipe_open(path, &pipe));
+    return add_pipe(search, pipe.fd, path);
 }
 
 pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char *input, const struct pfl_reader *only)

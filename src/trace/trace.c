@@ -61,9 +61,9 @@ static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct
         TRY(pfl_reader_named(options->input_format, &only));
     TRY(keep_options(trace));
     TRY(pfl_pool_create(options->threads, &trace->caller.pool));
-    TRY(pfl_symbols_create(&trace->settings.options, &trace->settings.symbols));
-
     struct pfl_job job = pfl_job_begin(&trace->caller);
+    TRY(pfl_symbols_create(&trace->settings.options, &job, &trace->settings.symbols));
+
     for (; *inputs; inputs++)
         TRY(pfl_discover(trace, &job, *inputs, only));
     TRY(pfl_gather(trace));

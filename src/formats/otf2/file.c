@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 enum { WINDOW = 128 << 10, HEADER_SIZE = 18 };
+/** libotf2 has no chunk of more than 16 MiB. */
+enum { LARGEST_RECORD = 64 << 20 };
 
 pfl_error *otf2_file_open(struct otf2_file *file, struct pfl_store *store, uint64_t chunk_size, bool has_events)
 {
@@ -101,6 +103,9 @@ void otf2_file_skip_chunk(struct otf2_file *file)
 COLD static pfl_error *overlong(const struct otf2_file *file, const struct otf2_raw *raw, uint64_t size)
 {
     size_t left = (size_t)(file->end - file->pos);
+    if (size > LARGEST_RECORD && size <= file->chunk_size)
+        return pfl_error_at(PFL_LIMIT, file->input.path, raw->offset, "use --salvage to skip its chunk",
+                            "record %u claims %" PRIu64 " bytes; the limit is 64 MiB", raw->id, size);
     if (chunk_is_short(file) && size <= file->chunk_size)
         return pfl_truncated(file->input.path, raw->offset, "record %u needs %" PRIu64 " bytes, %zu remain", raw->id,
                              size, left);
@@ -122,7 +127,7 @@ static pfl_error *take_record(struct otf2_file *file, struct otf2_raw *raw)
         skipped = size == OTF2_ALL_ONES ? 2 + sizeof(uint64_t) : 2;
         size = size == OTF2_ALL_ONES ? take64(&head) : size;
     }
-    if (size > file->chunk_size)
+    if (size > MIN(file->chunk_size, LARGEST_RECORD))
         return overlong(file, raw, size);
     TRY(fill(file, skipped + size));
     if (skipped + size > (size_t)(file->end - file->pos))

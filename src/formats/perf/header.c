@@ -22,8 +22,8 @@ static pfl_error *load_section(const struct perf_recording *recording, struct se
     const struct pfl_input *input = &recording->source->input;
     TRY(pfl_input_require(input, section.offset, section.size, what));
     if (section.size > LARGEST_SECTION)
-        return pfl_corrupt(input->path, section.offset, "%s claims %" PRIu64 " bytes; the limit is %d", what,
-                           section.size, LARGEST_SECTION);
+        return pfl_corrupt(input->path, section.offset, "%s claims %" PRIu64 " bytes; the limit is 256 MiB", what,
+                           section.size);
     TRY(pfl_input_load(input, section.offset, section.size, what, bytes));
     *out = cursor_over(*bytes, section.size, recording->big_endian);
     return NULL;

@@ -207,6 +207,7 @@ static void free_parsing(struct parsing *parsing)
 static pfl_error *parse(struct pfl_sheet *sheet)
 {
     SCOPED(free_parsing) struct parsing parsing = {sheet};
+    sheet->meter.total *= 2;
     TRY(pass_over_lines(&parsing, survey_line));
     TRY(pass_over_lines(&parsing, add_line));
     for (const struct key *key = parsing.keys; key < parsing.keys + parsing.key_count; key++)

@@ -1,6 +1,6 @@
 #include "formats/results/sheet.h"
 
-enum { LINES_PER_REPORT = 1 << 14, ROWS_PER_STEP = 1 << 14, MOST_LINES_NAMED = 10 };
+enum { ROWS_PER_STEP = 1 << 14, MOST_LINES_NAMED = 10 };
 
 static const struct pfl_loss_kind bad_line = {"bad_line", "a line is not a result, and was skipped",
                                               "lines are not results, and were skipped",
@@ -45,8 +45,7 @@ pfl_error *pfl_sheet_fail(struct pfl_sheet *sheet, struct pfl_sheet_series *seri
 pfl_error *pfl_sheet_next_line(struct pfl_sheet *sheet, struct pfl_str *out)
 {
     pfl_lines_next(&sheet->lines, out);
-    size_t done = sheet->meter.done, next = MIN(sheet->lines.next, sheet->lines.text.size);
-    return sheet->lines.number % LINES_PER_REPORT ? NULL : pfl_meter_advance(&sheet->meter, next - MIN(next, done));
+    return pfl_lines_report(&sheet->lines, &sheet->meter);
 }
 
 // A loss keeps the detail of its first case only, so the numbers of the next few lines are added to that.

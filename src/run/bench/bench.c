@@ -79,11 +79,27 @@ static pfl_error *measure(struct pfl_bench *bench)
     return bench->options.explain ? bench_explain(bench) : NULL;
 }
 
+static bool goes_on(void *bench, const char *activity, const char *path, double fraction)
+{
+    pfl_error *interruption = bench_check(bench);
+    bool interrupted = interruption != NULL;
+    pfl_error_free(interruption);
+    return !interrupted;
+}
+
+// It may come through a pipe, and keep us waiting.
+static pfl_error *create_suite(struct pfl_bench *bench)
+{
+    struct pfl_caller caller = {.progress = goes_on, .user = bench, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct pfl_job job = pfl_job_begin(&caller);
+    return pfl_suite_create(&bench->options, &job, &bench->suite);
+}
+
 pfl_error *pfl_bench_run(struct pfl_bench *bench)
 {
     bench->fraction = -1;
     TRY(open_keepers(bench));
-    TRY(pfl_suite_create(&bench->options, &bench->suite));
+    TRY(create_suite(bench));
     TRY(bench_plan(bench));
     if (bench->options.explain)
         TRY(bench_set_up_profiler(bench));

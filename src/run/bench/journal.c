@@ -15,7 +15,7 @@ static void add_fact(struct pfl_words *out, const char *key, const char *path, c
 {
     SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
     SCOPED_BUFFER(text);
-    pfl_error_free(pfl_lines_read(path, false, &lines));
+    pfl_error_free(pfl_lines_read(path, NULL, &lines));
     for (struct pfl_str line; pfl_lines_next(&lines, &line);) {
         if (!pfl_str_starts(line, start))
             continue;

@@ -73,7 +73,7 @@ static pfl_error *refusal(void)
 {
     SCOPED(pfl_lines_free) struct pfl_lines setting = {0};
     struct pfl_str level = pfl_cstr("unknown");
-    pfl_error *unreadable = pfl_lines_read("/proc/sys/kernel/perf_event_paranoid", false, &setting);
+    pfl_error *unreadable = pfl_lines_read("/proc/sys/kernel/perf_event_paranoid", NULL, &setting);
     if (!unreadable)
         pfl_lines_next(&setting, &level);
     pfl_error_free(unreadable);

@@ -308,7 +308,7 @@ static pfl_error *find_folder(struct pfl_suite *suite)
     return folder ? pfl_heap_copy(&suite->heap, pfl_cstr(folder), &suite->folder) : pfl_read_error(suite->path, errno);
 }
 
-pfl_error *pfl_suite_read(const char *path, struct pfl_suite *out)
+pfl_error *pfl_suite_read(const char *path, const struct pfl_job *job, struct pfl_suite *out)
 {
 #define AT(member) offsetof(struct top, member)
     static const struct pfl_key keys[] = {{"version", read_version, AT(version)},
@@ -326,7 +326,7 @@ pfl_error *pfl_suite_read(const char *path, struct pfl_suite *out)
     const struct pfl_yaml *root;
     struct top top = {0};
     out->path = path;
-    TRY(pfl_yaml_load(path, &out->heap, &root));
+    TRY(pfl_yaml_load(path, job, &out->heap, &root));
     TRY(find_folder(out));
     if (root)
         TRY(suite_read_keys((struct pfl_field){out, "the suite", root}, keys, &top));

@@ -203,23 +203,23 @@ static pfl_error *take_commands(const struct pfl_bench_options *options, struct 
     return NULL;
 }
 
-static pfl_error *take_file(const struct pfl_bench_options *options, struct pfl_suite *suite)
+static pfl_error *take_file(const struct pfl_bench_options *options, const struct pfl_job *job, struct pfl_suite *suite)
 {
     if (length_of(options->commands) || length_of(options->names) || length_of(options->parameters))
         return pfl_usage("a suite has its own", "commands, names and parameters do not go with a suite");
-    TRY(pfl_suite_read(options->suite, suite));
+    TRY(pfl_suite_read(options->suite, job, suite));
     for (size_t i = 0; i < suite->entries.count; i++)
         if (!i || suite->entries.at[i].benchmark != suite->entries.at[i - 1].benchmark)
             TRY(apply_options(suite, options, &(parameters){0}, 0, suite->entries.at[i].benchmark));
     return NULL;
 }
 
-pfl_error *pfl_suite_create(const struct pfl_bench_options *options, struct pfl_suite *out)
+pfl_error *pfl_suite_create(const struct pfl_bench_options *options, const struct pfl_job *job, struct pfl_suite *out)
 {
     if (!options->suite && !length_of(options->commands))
         return pfl_usage("usage: perfloom bench 'CMD'..., or perfloom bench -f SUITE; see perfloom bench --help",
                          "bench needs commands or a suite");
-    TRY(options->suite ? take_file(options, out) : take_commands(options, out));
+    TRY(options->suite ? take_file(options, job, out) : take_commands(options, out));
     struct pfl_pace *pace = &out->pace;
     if (options->rounds || options->max_rounds) {
         pace->rounds = options->rounds;

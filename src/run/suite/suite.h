@@ -93,8 +93,9 @@ struct pfl_suite {
 };
 
 /** Either reads `options->suite`, or takes `options->commands`. The options override what a file says. */
-MUST_USE pfl_error *pfl_suite_create(const struct pfl_bench_options *options, struct pfl_suite *out);
-MUST_USE pfl_error *pfl_suite_read(const char *path, struct pfl_suite *out);
+MUST_USE pfl_error *pfl_suite_create(const struct pfl_bench_options *options, const struct pfl_job *job,
+                                     struct pfl_suite *out);
+MUST_USE pfl_error *pfl_suite_read(const char *path, const struct pfl_job *job, struct pfl_suite *out);
 void pfl_suite_free(struct pfl_suite *suite);
 
 /** Whether the values that it collects are measurements. */

@@ -188,10 +188,11 @@ static pfl_error *take_documents(struct loader *loader, const struct pfl_yaml **
     return NULL;
 }
 
-pfl_error *pfl_yaml_load(const char *path, struct pfl_heap *heap, const struct pfl_yaml **out)
+pfl_error *pfl_yaml_load(const char *path, const struct pfl_job *job, struct pfl_heap *heap,
+                         const struct pfl_yaml **out)
 {
     SCOPED_BUFFER(text);
-    TRY(pfl_read_file(path, true, &text));
+    TRY(pfl_read_file(path, HEAVIEST, job, &text));
     struct loader loader = {path, pfl_buffer_str(&text), heap};
     if (!yaml_parser_initialize(&loader.parser))
         return pfl_no_memory();

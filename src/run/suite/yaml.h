@@ -1,6 +1,7 @@
 // A YAML file as a tree that remembers its lines.
 #pragma once
 
+#include "base/job.h"
 #include "run/suite/heap.h"
 
 enum pfl_yaml_kind { PFL_SCALAR, PFL_LIST, PFL_MAPPING };
@@ -16,7 +17,8 @@ struct pfl_yaml {
 };
 
 /** Resolves aliases and `<<`. `*out` is NULL if the file has only comments. */
-MUST_USE pfl_error *pfl_yaml_load(const char *path, struct pfl_heap *heap, const struct pfl_yaml **out);
+MUST_USE pfl_error *pfl_yaml_load(const char *path, const struct pfl_job *job, struct pfl_heap *heap,
+                                  const struct pfl_yaml **out);
 
 bool pfl_yaml_is_null(const struct pfl_yaml *node);
 /** The value of a key, or NULL. `mapping` may be NULL. */

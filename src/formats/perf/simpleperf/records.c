@@ -55,7 +55,11 @@ pfl_error *simpleperf_take_piece(struct perf_recording *recording, struct cursor
     if (joined->size < PERF_RECORD_HEADER_SIZE)
         return NULL;
     size_t size = perf_record_size((const uint8_t *)joined->at, false);
-    if (joined->size < size && size <= LARGEST_JOINED)
+    if (size > LARGEST_JOINED)
+        return pfl_fail(PFL_LIMIT, recording->source->input.path,
+                        "the file is probably damaged; use --salvage to keep the earlier records",
+                        "a record claims %zu bytes; the limit is 256 MiB", size);
+    if (joined->size < size)
         return NULL;
     struct cursor body =
         cursor_over(joined->at + PERF_RECORD_HEADER_SIZE, joined->size - PERF_RECORD_HEADER_SIZE, false);
