@@ -6,6 +6,9 @@
 #include "base/number.h"
 #include "base/time_units.h"
 #include "formats/results/csv_header.h"
+#include "formats/results/csv_number.h"
+
+enum { MOST_LINES_OF_A_ROW = 20 };
 
 #define DAY_NS (INT64_C(86400) * 1000000000)
 
@@ -16,27 +19,21 @@ static const struct pfl_loss_kind several_days = {
     "several_days", "the results of several days are pooled", NULL,
     "for a history, save each day's rows as a file, and name their folder", false};
 
+struct column {
+    size_t numbers, words;
+    unsigned proven_marks;
+    bool holds_values;
+};
+
 struct parsing {
     struct pfl_sheet *sheet;
     struct pfl_csv_header header;
     struct pfl_csv_fields row;
-    bool holds_values[PFL_MOST_CSV_COLUMNS], is_settled;
-    struct pfl_buffer benchmark, why;
+    struct column columns[PFL_MOST_CSV_COLUMNS];
+    unsigned proven_marks;
+    struct pfl_buffer line, benchmark, why;
     int64_t earliest, latest;
 };
-
-// Where commas do not part the fields, they may be decimal points.
-static double number_in(struct pfl_str field, char separator)
-{
-    char text[64];
-    const char *comma = separator != ',' && field.size < sizeof text ? memchr(field.at, ',', field.size) : NULL;
-    if (!comma)
-        return pfl_sheet_number(field);
-    bool may_part_thousands = separator != ';' && field.at + field.size - comma == 4 && field.at[0] != '0';
-    memcpy(text, field.at, field.size);
-    text[comma - field.at] = '.';
-    return may_part_thousands ? NAN : pfl_sheet_number((struct pfl_str){text, field.size});
-}
 
 // A table of summaries, such as our own `benchmarks`, is not one of measurements.
 static bool is_summary(const struct pfl_csv_header *header)
@@ -59,7 +56,7 @@ static bool guess(const char *path, struct pfl_str head)
     for (struct pfl_str line; pfl_lines_next(&lines, &line);)
         for (size_t i = 0; (i || pfl_csv_split(line, header.separator, &row)) && i < header.names.count; i++)
             if (row.count == header.names.count && header.roles[i] != PFL_CSV_ROUND &&
-                header.roles[i] != PFL_CSV_DATE && !isnan(number_in(row.at[i], header.separator)))
+                header.roles[i] != PFL_CSV_DATE && pfl_csv_marks(row.at[i]))
                 return true;
     return false;
 }
@@ -70,17 +67,59 @@ static struct pfl_str field_of(const struct parsing *parsing, enum pfl_csv_role 
     return column < parsing->row.count ? parsing->row.at[column] : (struct pfl_str){0};
 }
 
-// Without a column `value`, the first row that has numbers says which columns hold them.
+static double number_in(const struct parsing *parsing, size_t column)
+{
+    return pfl_csv_number(parsing->row.at[column], parsing->proven_marks, parsing->header.separator);
+}
+
+// Splits a copy of the line, since that undoes quotes in place. A line break inside quotes reads as a blank.
+static bool take_row(struct parsing *parsing, struct pfl_str line)
+{
+    struct pfl_lines *lines = &parsing->sheet->lines, ahead = *lines;
+    struct pfl_buffer *copy = &parsing->line;
+    for (size_t count = 0; count < MOST_LINES_OF_A_ROW; count++) {
+        copy->size = 0;
+        pfl_put_str(copy, line);
+        for (size_t i = 0; count && i < copy->size; i++)
+            copy->at[i] = (char)(copy->at[i] == '\r' || copy->at[i] == '\n' ? ' ' : copy->at[i]);
+        if (pfl_csv_split(pfl_buffer_str(copy), parsing->header.separator, &parsing->row)) {
+            *lines = ahead;
+            return true;
+        }
+        struct pfl_str more;
+        if (parsing->row.count == PFL_MOST_CSV_COLUMNS || !pfl_lines_next(&ahead, &more))
+            break;
+        line.size = (size_t)(more.at + more.size - line.at);
+    }
+    return false;
+}
+
+static pfl_error *survey_row(struct parsing *parsing, struct pfl_str line)
+{
+    bool is_row = take_row(parsing, line) && parsing->row.count <= parsing->header.names.count;
+    for (size_t i = 0; is_row && i < parsing->row.count; i++) {
+        struct pfl_str field = parsing->row.at[i];
+        if (parsing->header.roles[i] != PFL_CSV_OTHER && parsing->header.roles[i] != PFL_CSV_VALUE)
+            continue;
+        unsigned marks = pfl_csv_marks(field);
+        struct column *column = &parsing->columns[i];
+        column->numbers += marks != 0;
+        column->words += !marks && field.size && !pfl_csv_is_stand_in(field);
+        column->proven_marks |= marks == (PFL_DECIMAL_POINT | PFL_DECIMAL_COMMA) ? 0 : marks;
+    }
+    return NULL;
+}
+
+// Without a column `value`, those hold values that have no more words than numbers. So one bad cell changes nothing.
 static void settle_columns(struct parsing *parsing)
 {
     const struct pfl_csv_header *header = &parsing->header;
     uint32_t value = header->columns[PFL_CSV_VALUE];
     for (size_t i = 0; i < header->names.count; i++) {
-        struct pfl_str field = parsing->row.at[i];
-        bool is_number = !isnan(number_in(field, header->separator));
-        parsing->holds_values[i] =
-            value != PFL_NONE ? i == value : header->roles[i] == PFL_CSV_OTHER && (is_number || !field.size);
-        parsing->is_settled |= parsing->holds_values[i] && (is_number || i == value);
+        struct column *column = &parsing->columns[i];
+        column->holds_values =
+            value != PFL_NONE ? i == value : header->roles[i] == PFL_CSV_OTHER && column->words <= column->numbers;
+        parsing->proven_marks |= column->holds_values ? column->proven_marks : 0;
     }
 }
 
@@ -92,8 +131,7 @@ static struct pfl_str name_benchmark(struct parsing *parsing)
         return field_of(parsing, PFL_CSV_BENCHMARK);
     name->size = 0;
     for (size_t i = 0; i < parsing->header.names.count; i++)
-        if (parsing->header.roles[i] == PFL_CSV_OTHER && !parsing->holds_values[i] &&
-            isnan(pfl_sheet_number(parsing->row.at[i])))
+        if (parsing->header.roles[i] == PFL_CSV_OTHER && !parsing->columns[i].holds_values)
             pfl_putf(name, "%s%.*s", name->size ? "/" : "", STR_ARGS(parsing->row.at[i]));
     return name->size ? pfl_buffer_str(name) : pfl_cstr("benchmark");
 }
@@ -139,31 +177,33 @@ static pfl_error *add_value(struct parsing *parsing, size_t column)
     double factor = pfl_unit_factor(names.unit, pfl_dict_str(&sheet->source->names, series->unit));
     if (isnan(factor))
         return pfl_sheet_bad_line(sheet, "its unit is not that of the earlier rows");
-    return pfl_sheet_add(sheet, series, number, number_in(parsing->row.at[column], parsing->header.separator) * factor);
+    return pfl_sheet_add(sheet, series, number, number_in(parsing, column) * factor);
 }
 
 // Why the row cannot be used, or NULL.
 static const char *find_fault(struct parsing *parsing)
 {
     const struct pfl_csv_header *header = &parsing->header;
-    if (!parsing->is_settled)
-        settle_columns(parsing);
-    if (!parsing->is_settled)
-        return "it holds no number";
     struct pfl_str name = field_of(parsing, PFL_CSV_BENCHMARK);
     if (name.at && !name.size)
         return "it names no benchmark";
     if (pfl_str_is(parsing->row.at[0], "Total") && !field_of(parsing, PFL_CSV_CONFIG).size &&
         !field_of(parsing, PFL_CSV_ROUND).size)
         return "it is a spreadsheet's row of totals";
-    for (size_t i = 0; i < header->names.count && !says_no(field_of(parsing, PFL_CSV_OK)); i++) {
+    if (says_no(field_of(parsing, PFL_CSV_OK)))
+        return NULL;
+    bool has_number = false;
+    for (size_t i = 0; i < header->names.count; i++) {
         struct pfl_str field = parsing->row.at[i];
-        if (parsing->holds_values[i] && (field.size || header->roles[i] == PFL_CSV_VALUE) &&
-            isnan(number_in(field, header->separator)))
-            return pfl_buffer_set(&parsing->why, "'%.*s' is not a plain number such as 1234.5",
-                                  (int)MIN(field.size, 40), field.at);
+        if (!parsing->columns[i].holds_values || (!field.size && header->roles[i] != PFL_CSV_VALUE))
+            continue;
+        if (isnan(number_in(parsing, i)))
+            return pfl_buffer_set(&parsing->why, "'%.*s' %s", (int)MIN(field.size, 40), field.at,
+                                  pfl_csv_marks(field) ? "may have decimals or thousands; write it plainly, as 1234.5"
+                                                       : "is not a plain number such as 1234.5");
+        has_number = true;
     }
-    return NULL;
+    return has_number ? NULL : "it holds no number";
 }
 
 static pfl_error *take_date(struct parsing *parsing)
@@ -194,8 +234,9 @@ static pfl_error *add_row(struct parsing *parsing, struct pfl_str line)
 {
     struct pfl_csv_fields *row = &parsing->row;
     size_t columns = parsing->header.names.count;
-    if (!pfl_csv_split(line, parsing->header.separator, row))
-        return pfl_sheet_bad_line(parsing->sheet, "a quote is not closed, or there are too many fields");
+    if (!take_row(parsing, line))
+        return pfl_sheet_bad_line(parsing->sheet, row->count == PFL_MOST_CSV_COLUMNS ? "it has more than 256 fields"
+                                                                                     : "a quote is not closed");
     size_t given = row->count;
     while (row->count && !row->at[row->count - 1].size)
         row->count--;
@@ -213,14 +254,28 @@ static pfl_error *add_row(struct parsing *parsing, struct pfl_str line)
     if (fault)
         return pfl_sheet_bad_line(parsing->sheet, fault);
     for (size_t i = 0; i < columns; i++)
-        if (parsing->holds_values[i] && (row->at[i].size || says_no(field_of(parsing, PFL_CSV_OK))))
+        if (parsing->columns[i].holds_values && (row->at[i].size || says_no(field_of(parsing, PFL_CSV_OK))))
             TRY(add_value(parsing, i));
     TRY(take_date(parsing));
     return pfl_buffer_check(&parsing->benchmark);
 }
 
+static pfl_error *pass_over_rows(struct parsing *parsing, pfl_error *(*take)(struct parsing *, struct pfl_str))
+{
+    struct pfl_lines start = parsing->sheet->lines;
+    for (struct pfl_str line;;) {
+        TRY(pfl_sheet_next_line(parsing->sheet, &line));
+        if (!line.size)
+            break;
+        TRY(take(parsing, line));
+    }
+    parsing->sheet->lines = start;
+    return pfl_buffer_check(&parsing->line);
+}
+
 static void free_parsing(struct parsing *parsing)
 {
+    pfl_buffer_free(&parsing->line);
     pfl_buffer_free(&parsing->benchmark);
     pfl_buffer_free(&parsing->why);
 }
@@ -232,13 +287,11 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     bool is_plain = !guess("", (struct pfl_str){text.at, MIN(text.size, (size_t)4 * PFL_HEAD_SIZE)});
     if (!pfl_csv_take_header(&sheet->lines, is_plain, &parsing.header))
         return pfl_fail(PFL_CORRUPT, sheet->source->input.path, "start it with a line such as benchmark,config,value",
-                        "it has no header that names its columns");
-    for (struct pfl_str line;;) {
-        TRY(pfl_sheet_next_line(sheet, &line));
-        if (!line.size)
-            break;
-        TRY(add_row(&parsing, line));
-    }
+                        "it has no header that names its columns, of which there may be 256");
+    sheet->meter.total *= 2;
+    TRY(pass_over_rows(&parsing, survey_row));
+    settle_columns(&parsing);
+    TRY(pass_over_rows(&parsing, add_row));
     TRY(date_file(&parsing));
     return pfl_sheet_choose_baselines(sheet);
 }
