@@ -1,7 +1,9 @@
 import json
+import os
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from bench_rig import AWAIT_STUBBORN, STUBBORN, bench, runs_in, stubborn_lives, wait_until
@@ -156,3 +158,38 @@ def test_explain_blames_the_function_that_changed(tmp_path):
         subprocess.run(["cc", f"-DSTEPS={steps}", "-xc", "-", "-o", tmp_path / name], input=source.encode(), check=True)
     done, _ = bench(tmp_path, "./old", "./new", "--explain", "--rounds", 2, "-w", 0)
     assert json.loads(done.stdout)["causes"][0]["name"] == "parse_row"
+
+
+def test_a_second_interrupt_ends_a_cleanup_that_hangs(tmp_path):
+    words = [BINARY, "bench", "touch runs; sleep 600", "-w", "0", "--cleanup", f"{STUBBORN} sleep 600", "-o", "x.md"]
+    with subprocess.Popen(
+        words, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        wait_until((tmp_path / "runs").exists)
+        process.send_signal(signal.SIGINT)
+        wait_until((tmp_path / "pid").exists)
+        time.sleep(0.1)  # Signals from the leader of its group count once if they come together.
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == -signal.SIGINT
+    wait_until(lambda: not stubborn_lives(tmp_path))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["pid", "runs"]
+
+
+def test_an_interrupt_ends_the_wait_for_a_suite(tmp_path):
+    os.mkfifo(tmp_path / "suite.yaml")
+    with (
+        subprocess.Popen(
+            [BINARY, "bench", "-f", "suite.yaml"],
+            cwd=tmp_path,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+        open(tmp_path / "suite.yaml", "w"),
+    ):
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == -signal.SIGINT
+
+
+@pytest.mark.parametrize("limit", ["1ns", "1000"])
+def test_max_time_starts_no_run_after_the_first_round(tmp_path, limit):
+    _, runs = bench(tmp_path, "true", "true 1", "--rounds", 3, "-w", 0, "--max-time", limit)
+    assert [line["round"] for line in runs] == ([1, 1] if limit == "1ns" else [1, 1, 2, 2, 3, 3])

@@ -153,3 +153,74 @@ def test_a_mistake_gets_its_line_before_anything_runs(folder, line, message):
     (folder / "suite.yaml").write_text(f"setup: touch ran\nbenchmarks:\n  - name: a\n    {line}\n")
     done = run("bench", "-f", folder / "suite.yaml", status=2)
     assert "line 4" in done.stderr and message in done.stderr and not (folder / "ran").exists()
+
+
+WEB_SERVER = """
+import http.server, json, sys
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    refusals = 2
+
+    def answer(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        with open("requests", "a") as log:
+            print(json.dumps([self.command, self.path, self.headers["Content-Type"], body]), file=log)
+        refuses = self.path == "/health" and Handler.refusals > 0
+        Handler.refusals -= refuses
+        self.send_response(503 if refuses else 200)
+        self.end_headers()
+        self.wfile.write(b'{"seconds": 9, "stats": {"seconds": "1.25", "calls": [1]}}')
+
+    do_GET = do_POST = do_PUT = answer
+
+http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+"""
+
+
+def ask(folder, text, ready="", **options):
+    """The run of a suite with a web server, and the requests that it got."""
+    (folder / "server.py").write_text(WEB_SERVER)
+    _, (line,) = suite(folder, f"server: {{command: '{START}', {ready}}}\nbenchmarks: [a]\n{text}", **options)
+    return line, [json.loads(request) for request in (folder / "requests").read_text().splitlines()]
+
+
+@pytest.mark.parametrize(("ready", "method"), [("/health", "GET"), ("{path: /health, method: PUT}", "PUT")])
+def test_nothing_is_sent_until_the_server_says_that_it_is_ready(folder, ready, method):
+    line, requests = ask(folder, "send: [{path: /work}]", f"ready: {ready}")
+    assert line["ok"] and [request[:2] for request in requests] == [*[[method, "/health"]] * 3, ["GET", "/work"]]
+
+
+def test_a_json_body_keeps_types_and_quotes_text(folder):
+    text = """
+variables: {limit: 100, words: [fast, 'a "b"'], name: 'é\\'}
+send:
+  - {path: /query, json: {limit: '{limit}', words: [first, '{words}'], text: 'to {name}', code: '007', on: true, no: ~}}
+  - {path: /typed, json: [1.5], method: PUT, headers: {content-type: application/x-mine}}"""
+    _, (query, typed) = ask(folder, text)
+    assert query[:3] == ["POST", "/query", "application/json"]
+    assert json.loads(query[3]) == {
+        "limit": 100,
+        "words": ["first", "fast", 'a "b"'],
+        "text": "to é\\",
+        "code": "007",
+        "on": True,
+        "no": None,
+    }
+    assert typed == ["PUT", "/typed", "application/x-mine", "[1.5]"]
+
+
+@pytest.mark.parametrize(("field", "value"), [("seconds", 9), ("stats.seconds", 1.25)])
+def test_a_field_of_the_reply_is_measured(folder, field, value):
+    line, _ = ask(folder, f"collect: {{field: {field}, name: time}}")
+    assert line["values"]["time"] in (value, [value])
+
+
+@pytest.mark.parametrize("field", ["stats.second", "stats.calls"])
+def test_a_field_that_holds_no_number_fails_the_run(folder, field):
+    line, _ = ask(folder, f"collect: {{field: {field}}}", status=1)
+    assert "values" not in line and (field in line["error"] or "not a number" in line["error"])
+
+
+def test_a_suite_has_its_own_max_time(folder):
+    (folder / "suite.yaml").write_text("command: 'true'\nbenchmarks: [a]\nrounds: 3\nmax-time: 0.000001")
+    assert len(bench(folder, "-f", "suite.yaml")[1]) == 1
