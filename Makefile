@@ -15,17 +15,20 @@ all:
 
 demo:
 	@scripts/setup build demo
+	@scripts/get-duckdb $(BUILD)
 	@$(MAKE) --no-print-directory all
 	@scripts/demo $(BUILD)
 
 test:
 	@scripts/setup build test
+	@scripts/get-duckdb $(BUILD)
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DPERFLOOM_TESTS=ON $(CMAKE_FLAGS)"
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
 	PERFLOOM=$(BUILD)/perfloom $(PYTHON) -m pytest -q --numprocesses $(JOBS)
 
 bench:
 	@scripts/setup build bench
+	@scripts/get-duckdb $(BUILD)
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) benchmarks/run.py $(BUILD)/perfloom $(BUILD)/bench $(BENCH_FLAGS)
 

@@ -1,7 +1,6 @@
 """usage: package.py BUILD [source|deb|tarball|wheel]...
 
 Makes packages of a finished build in BUILD/dist; all four, unless some are named. docs/install.md describes them.
-It needs Debian or one of its family, whose packages say under which licences the bundled libraries come.
 """
 
 import os
@@ -16,23 +15,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import licences
+
 ROOT = Path(__file__).resolve().parent.parent
 # The last that works with Debian 12's patchelf.
 AUDITWHEEL = "auditwheel==6.4.2"
 GLIBC = re.compile(r"(libc|libm|libdl|libpthread|librt|ld-linux.*)\.so\.\d+")
-
-NOTICE = """\
-perfloom is under the MIT licence. This package also holds code of others, from packages of
-{system}.
-They are listed below, and their licences follow. On that system, `apt-get source NAME=VERSION` gives their source.
-
-Of libiberty, only the C++ and Rust demanglers are linked in. They are under the LGPL, or the GPL with an exception that
-permits linking. To use a changed copy, build perfloom's source against it.
-"""
-BUNDLING_NOTICE = """
-Of xxHash, the header is compiled in. The others are shared libraries with new names, which may be replaced. elfutils
-offers its libraries under a choice of licences, of which this package takes the LGPL, version 3 or later.
-"""
 
 CONTROL = """\
 Package: perfloom
@@ -88,28 +76,9 @@ def oldest_glibc(files: list[Path]) -> str:
     return max(versions, key=lambda version: [int(part) for part in version.split(".")])
 
 
-def owner_of(file: Path) -> str:
-    """The installed package that it came with. That may know it by its path from before /lib became /usr/lib."""
-    real = str(file.resolve())
-    asked = subprocess.run(["dpkg-query", "--search", real, real.removeprefix("/usr")], capture_output=True, text=True)
-    if not asked.stdout:
-        sys.exit(f"{file} is in no package, so its licence is unknown")
-    return asked.stdout.split(": ")[0]
-
-
 def notices(build: Build, bundled: list[Path]) -> str:
-    """The licences of all that is not ours in a package with these shared libraries."""
     compiled_in = [Path(build.setting("IBERTY")), Path(build.setting("INCLUDED_libxxhash_INCLUDEDIR"), "xxhash.h")]
-    packages = sorted({owner_of(file) for file in compiled_in + bundled})
-    sources = output("dpkg-query", "--show", "--showformat=    ${source:Package}=${source:Version}\n", *packages)
-    text = NOTICE.format(system=platform.freedesktop_os_release()["PRETTY_NAME"]) + BUNDLING_NOTICE * bool(bundled)
-    text += "\n" + "".join(f"    {source}\n" for source in sorted(set(sources.split())))
-    terms = {Path("/usr/share/doc", name.split(":")[0], "copyright").read_text("utf-8"): name for name in packages}
-    # Debian keeps the long licences in one place, and only refers to them.
-    for licence in sorted(Path("/usr/share/common-licenses").iterdir()):
-        if re.search(rf"common-licenses/{re.escape(licence.name)}(?![\w-]|\.\d)", "".join(terms)):
-            terms[licence.read_text("utf-8")] = licence.name
-    return text + "".join(f"\n\n==== {name} ====\n\n{body}" for body, name in terms.items())
+    return licences.notices(compiled_in, bundled)
 
 
 def install(build: Build, prefix: Path) -> None:

@@ -48,6 +48,13 @@ def check_main_job(home, command):
     assert json.loads(from_archive) == expected
 
 
+def check_sql(home, command):
+    """DuckDB is in no package. It lies in the checkout here, which an ordinary user may not be able to read."""
+    query = [command, "query", "select count(*) as n from samples", RECORDING[0], "--format", "csv"]
+    counted = output(*query, cwd=home, env={"PERFLOOM_DUCKDB": BINARY.parent / "duckdb" / "lib" / "libduckdb.so"})
+    assert counted.split() == ["n", str(len(table("samples", home / RECORDING[0])))]
+
+
 def libraries_from_elsewhere(folder):
     """The names of those that the programs and libraries under a folder load from outside it, and their paths."""
     found = re.findall(r"(\S+) => (/.*|not found)", output("ldd", *linked_files(folder)))

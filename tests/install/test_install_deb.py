@@ -3,7 +3,7 @@
 import platform
 
 import pytest
-from installing import as_user, check_main_job, libraries_from_elsewhere, output, package
+from installing import as_user, check_main_job, check_sql, libraries_from_elsewhere, output, package
 
 
 @pytest.fixture(scope="module")
@@ -14,6 +14,7 @@ def root(home):
 
 def test_it_runs_the_main_job(home, root):
     check_main_job(home, root / "usr" / "bin" / "perfloom")
+    check_sql(home, root / "usr" / "bin" / "perfloom")
 
 
 def test_apt_can_install_it():

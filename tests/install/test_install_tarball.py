@@ -12,6 +12,7 @@ from installing import (
     RECORDING,
     as_user,
     check_main_job,
+    check_sql,
     libraries_from_elsewhere,
     needed_glibc,
     output,
@@ -30,6 +31,7 @@ def tree(home):
 def test_it_runs_the_main_job_through_a_link(home, tree):
     (home / "perfloom").symlink_to(tree / "bin" / "perfloom")
     check_main_job(home, home / "perfloom")
+    check_sql(home, home / "perfloom")
 
 
 def test_it_needs_only_the_glibc_that_its_name_and_the_manual_state(tree):
