@@ -76,6 +76,7 @@ add_executable(perfloom ${COMMAND_SOURCES})
 target_include_directories(perfloom PRIVATE . src)
 target_link_libraries(perfloom PRIVATE perfloom_static)
 
+include(cmake/python.cmake)
 if(NOT SKBUILD)
     include(cmake/install.cmake)
 endif()

@@ -1,0 +1,85 @@
+"""Where did the time go, did it get slower, and why?
+
+    with perfloom.open("job.darshan") as trace:
+        print(trace.report())
+        frame = trace.table("posix").to_pandas()
+
+The modules `android`, `darshan`, `dask` and `otf2` are imported on first use.
+"""
+
+import importlib
+from types import ModuleType
+
+from ._bench import Collected, Results, bench
+from ._core import version as __version__
+from ._report import Report
+from ._table import Table
+from ._trace import Trace, compare, export, open, query, report, tables
+from .errors import (
+    CancelledError,
+    CorruptError,
+    DamageError,
+    EmptyError,
+    Error,
+    LimitError,
+    LinkLostError,
+    LossWarning,
+    NoDeviceError,
+    NotFoundError,
+    NotPermittedError,
+    OutOfMemoryError,
+    PartialError,
+    ProgramError,
+    QueryError,
+    TruncatedError,
+    UnknownFormatError,
+    UnreadableError,
+    UnsupportedError,
+    UsageError,
+    WriteError,
+    WrongStateError,
+)
+
+__all__ = [
+    "CancelledError",
+    "Collected",
+    "CorruptError",
+    "DamageError",
+    "EmptyError",
+    "Error",
+    "LimitError",
+    "LinkLostError",
+    "LossWarning",
+    "NoDeviceError",
+    "NotFoundError",
+    "NotPermittedError",
+    "OutOfMemoryError",
+    "PartialError",
+    "ProgramError",
+    "QueryError",
+    "Report",
+    "Results",
+    "Table",
+    "Trace",
+    "TruncatedError",
+    "UnknownFormatError",
+    "UnreadableError",
+    "UnsupportedError",
+    "UsageError",
+    "WriteError",
+    "WrongStateError",
+    "__version__",
+    "bench",
+    "compare",
+    "export",
+    "open",
+    "query",
+    "report",
+    "tables",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name not in ("android", "darshan", "dask", "otf2"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(f".{name}", __name__)

@@ -1,0 +1,114 @@
+"""The keyword arguments that mirror the command's options."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from importlib.machinery import PathFinder
+from typing import TYPE_CHECKING, TypeAlias, TypedDict
+
+from ._output import Path
+
+if TYPE_CHECKING:
+    from datetime import timedelta
+
+Duration: TypeAlias = "str | float | timedelta"
+"""Seconds, or text with a unit, such as "1.5ms"."""
+Inputs: TypeAlias = Path | Iterable[Path]
+Words: TypeAlias = str | Iterable[str]
+
+
+class OpenOptions(TypedDict, total=False):
+    input_format: str
+    track: str | int
+    event: str
+    from_: Duration
+    to: Duration
+    threads: int
+    salvage: bool
+    align: Words
+    symfs: Path
+    kallsyms: Path
+    symbols: Inputs
+    symbol_servers: Words
+    proguard: Path
+    no_inline: bool
+    no_demangle: bool
+    show_art_frames: bool
+    job: str | int
+    uid: str | int
+    include_names: Words
+    exclude_names: Words
+    group_by: str
+    cpu_mhz: float
+    best_effort: bool
+    equal_samples: bool
+    seed: int
+    duckdb: Path
+
+
+class ReportOptions(TypedDict, total=False):
+    top: int
+    tree: bool
+    depth: int
+    min_percent: float
+    callers: str
+    lines: str
+
+
+class ExportOptions(TypedDict, total=False):
+    tables: Words
+    raw: bool
+    base: bool
+    total: bool
+    perf: bool
+    file: bool
+
+
+class CompareOptions(TypedDict, total=False):
+    gate: str
+    threshold: float
+    top: int
+
+
+class BenchOptions(TypedDict, total=False):
+    commands: Words
+    names: Words
+    parameters: Words
+    metrics: Words
+    setup: Words
+    prepare: Words
+    conclude: Words
+    cleanup: Words
+    builds: Words
+    filters: Words
+    shard: int
+    shards: int
+    gate: str
+    threshold: float
+    rounds: int
+    max_rounds: int
+    warmup: int
+    max_time: Duration
+    timeout: Duration
+    save: Path
+    resume: bool
+    explain: bool
+
+
+def for_library(options: Mapping[str, object]) -> dict[str, object]:
+    """The library takes 0 for its default, and a negative number for none."""
+    return {
+        name: -1 if name in ("min_percent", "threshold", "warmup") and value == 0 else value
+        for name, value in options.items()
+    }
+
+
+def with_duckdb(options: Mapping[str, object]) -> dict[str, object]:
+    """DuckDB's Python package holds the whole library, so where that is installed no other is needed."""
+    found = None if os.environ.get("PERFLOOM_DUCKDB") else PathFinder.find_spec("_duckdb")
+    return {"duckdb": found.origin if found else None, **options}
+
+
+def flatten(inputs: Iterable[Inputs]) -> list[Path]:
+    return [path for item in inputs for path in ([item] if isinstance(item, str | bytes | os.PathLike) else item)]

@@ -1,0 +1,76 @@
+"""Where the library writes: a file that gets its name once it is whole, or memory."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
+
+from .errors import PartialError, UsageError, WriteError
+
+Path: TypeAlias = str | os.PathLike[str]
+Writer: TypeAlias = Callable[[Mapping[str, object]], object]
+"""Calls the library with the fields of a sink."""
+
+_FORMATS = ["text", "csv", "tsv", "json", "jsonl", "markdown", "html", "svg"]
+_EXTENSIONS = {"txt": "text", "md": "markdown", "htm": "html", "ndjson": "jsonl"}
+
+
+def format_code(name: str | None, path: Path = "") -> int:
+    """Without a name, the path's extension decides."""
+    name = (name or os.path.splitext(os.fspath(path).removesuffix(".gz"))[1][1:] or "text").lower()
+    name = _EXTENSIONS.get(name, name)
+    if name not in _FORMATS:
+        raise UsageError(f"there is no format {name!r}", f"the formats are {', '.join(_FORMATS)}")
+    return _FORMATS.index(name)
+
+
+def to_memory(writer: Writer, **sink: object) -> bytes:
+    """The `result` of a PartialError has the bytes too."""
+    with open(os.memfd_create("perfloom"), "rb") as file:
+        try:
+            writer({"fd": file.fileno(), **sink})
+        except PartialError as error:
+            file.seek(0)
+            error.result = file.read()
+            raise
+        file.seek(0)
+        return file.read()
+
+
+def _existing(path: Path) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except OSError:
+        return None
+
+
+def to_file(writer: Writer, path: Path, inputs: Sequence[Path], **sink: object) -> None:
+    name = os.fspath(path)
+    old = _existing(name)
+    if old and any(os.path.samestat(old, other) for other in map(_existing, inputs) if other):
+        raise UsageError(f"{name}: the output is also an input", "give the output another name", name)
+    final = os.path.realpath(name)
+    direct = old is not None and not stat.S_ISREG(old.st_mode)  # A pipe or a device.
+    written = name if direct else os.path.join(os.path.dirname(final), f".perfloom-{os.urandom(8).hex()}")
+    partial = None
+    try:
+        with open(written, "wb" if direct else "xb") as file:
+            try:
+                writer({"fd": file.fileno(), "name": name, "gzip": name.endswith(".gz"), **sink})
+            except PartialError as error:
+                partial = error
+        if not direct:
+            os.replace(written, final)
+    except OSError as error:
+        if error.strerror is None:  # One of ours.
+            raise
+        raise WriteError(f"{name}: cannot write: {error.strerror}", "name a file that can be written", name) from error
+    finally:
+        if not direct:
+            with contextlib.suppress(OSError):
+                os.unlink(written)
+    if partial:
+        raise partial

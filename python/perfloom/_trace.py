@@ -1,0 +1,161 @@
+"""Opening recordings, and asking them questions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Unpack
+
+from . import _core, _output
+from ._news import Listener
+from ._options import (
+    CompareOptions,
+    ExportOptions,
+    Inputs,
+    OpenOptions,
+    ReportOptions,
+    Words,
+    flatten,
+    for_library,
+    with_duckdb,
+)
+from ._report import Report
+from ._table import Table
+from .errors import UsageError
+
+_FOLDER_FORMATS = ("otf2", "parquet", "parse-exps")
+
+
+def _limited(limit: int | None) -> dict[str, object]:
+    return {"limited": limit is not None, "limit": limit}
+
+
+class Trace:
+    """One or more recordings, as open() found them. Several threads may use it at once."""
+
+    def __init__(self, handle: _core.Handle, inputs: Sequence[_output.Path]) -> None:
+        self._open_handle: _core.Handle | None = handle
+        self._inputs = inputs
+
+    @property
+    def _handle(self) -> _core.Handle:
+        if (handle := self._open_handle) is None:
+            raise UsageError("the trace is closed", "use it inside its `with` block")
+        return handle
+
+    def close(self) -> None:
+        """Its tables and reports keep working. Its files are closed when the last of those is gone."""
+        self._open_handle = None
+
+    def __enter__(self) -> Trace:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        names = [repr(os.fspath(path)) for path in self._inputs[:3]] + ["…"] * (len(self._inputs) > 3)
+        return f"<perfloom.Trace of {', '.join(names) or 'results'}{'' if self._open_handle else ', closed'}>"
+
+    def table(self, name: str, columns: Words | None = None, limit: int | None = None) -> Table:
+        """One table, such as "profile" or "posix". `table("contents")` lists those that the recordings fill."""
+        handle = self._handle
+        names = columns if columns is None or isinstance(columns, str) else list(columns)
+        return Table(
+            handle, lambda most: _core.scan(handle, name, {"columns": names, **_limited(most)}), limit, self._inputs
+        )
+
+    def query(self, sql: str, parameters: Iterable[str | float] = ()) -> Table:
+        """Runs DuckDB's SQL, in which every table is a view. `parameters` are the values of $1, $2 and so on."""
+        handle = self._handle
+        values: list[object] = [parameters] if isinstance(parameters, str) else list(parameters)
+        if None in values:
+            raise TypeError("a parameter cannot be None; write NULL in the SQL")
+        texts = [str(value) for value in values]
+        return Table(
+            handle,
+            lambda most: _core.query(handle, sql, {"parameters": texts, **_limited(most)}),
+            inputs=self._inputs,
+            keep_first=True,
+        )
+
+    def report(self, **options: Unpack[ReportOptions]) -> Report:
+        """Says where the time went."""
+        handle, fields = self._handle, for_library(options)
+        return Report([handle], lambda sink: _core.report(handle, fields, sink), self._inputs)
+
+    def compare(self, candidate: Trace, **options: Unpack[CompareOptions]) -> Report:
+        """Says what changed from this baseline to the candidate: by how much, how surely, and where."""
+        first, second, fields = self._handle, candidate._handle, for_library(options)
+        inputs = [*self._inputs, *candidate._inputs]
+        return Report([first, second], lambda sink: _core.compare(first, second, fields, sink), inputs)
+
+    def export(self, format: str, output: _output.Path, **options: Unpack[ExportOptions]) -> None:
+        """Writes the recordings for another tool, as `perfloom export` does."""
+        handle = self._handle
+        fields = {**options, "archive": os.fspath(output).endswith(".zip")}
+        with Listener(handle):
+            if format.lower() in _FOLDER_FORMATS:
+                _core.export(handle, format, {**fields, "folder": output}, {})
+            else:
+                _output.to_file(lambda sink: _core.export(handle, format, fields, sink), output, self._inputs)
+
+
+def open(*inputs: Inputs, **options: Unpack[OpenOptions]) -> Trace:
+    """Finds the recordings in files, folders and archives. They are decoded only when rows are asked for."""
+    handle, paths = _core.handle(), flatten(inputs)
+    with Listener(handle):
+        _core.open(handle, paths, with_duckdb(options))
+    return Trace(handle, paths)
+
+
+def _open_for(inputs: Iterable[Inputs], options: dict[str, Any]) -> Trace:
+    """Takes the options of open() out of `options`."""
+    return open(*inputs, **{name: options.pop(name) for name in OpenOptions.__optional_keys__ & options.keys()})
+
+
+class _ReportAll(OpenOptions, ReportOptions):
+    pass
+
+
+class _ExportAll(OpenOptions, ExportOptions):
+    pass
+
+
+class _CompareAll(OpenOptions, CompareOptions):
+    pass
+
+
+def _mutable(options: Mapping[str, object]) -> dict[str, Any]:
+    return dict(options)
+
+
+def query(sql: str, *inputs: Inputs, parameters: Iterable[str | float] = (), **options: Unpack[OpenOptions]) -> Table:
+    """open(), and then Trace.query()."""
+    return open(*inputs, **options).query(sql, parameters)
+
+
+def report(*inputs: Inputs, **options: Unpack[_ReportAll]) -> Report:
+    """open(), and then Trace.report()."""
+    rest = _mutable(options)
+    return _open_for(inputs, rest).report(**rest)
+
+
+def export(format: str, *inputs: Inputs, output: _output.Path, **options: Unpack[_ExportAll]) -> None:
+    """open(), and then Trace.export()."""
+    rest = _mutable(options)
+    _open_for(inputs, rest).export(format, output, **rest)
+
+
+def compare(baseline: Inputs | Trace, candidate: Inputs | Trace, **options: Unpack[_CompareAll]) -> Report:
+    """Opens each side that is no Trace yet, and then calls Trace.compare()."""
+    rest = _mutable(options)
+    first = baseline if isinstance(baseline, Trace) else _open_for([baseline], rest := _mutable(options))
+    second = candidate if isinstance(candidate, Trace) else _open_for([candidate], rest := _mutable(options))
+    return first.compare(second, **rest)
+
+
+def tables() -> Table:
+    """Describes every table and column: table, column, type, unit, description."""
+    handle = _core.handle()
+    return Table(handle, lambda _: _core.catalogue(handle))

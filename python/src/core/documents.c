@@ -1,0 +1,103 @@
+// The calls that write to a sink, which is always an open file.
+#include "core.h"
+
+#include <errno.h>
+
+struct output {
+    struct pfl_sink sink;
+    int fd;
+};
+
+static int write_all(void *user, const void *bytes, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        ssize_t written = write(((struct output *)user)->fd, (const char *)bytes + done, count - done);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        done += (size_t)MAX(written, 0);
+    }
+    return 0;
+}
+
+static bool fill_output(PyObject *given, struct output *out, PyObject *kept)
+{
+    static const struct field fields[] = {FIELD(pfl_sink, name, TEXT), FIELD(pfl_sink, format, NATURAL),
+                                          FIELD(pfl_sink, gzip, FLAG), FIELD(pfl_sink, text_rows, WIDE),
+                                          FIELD(output, fd, INTEGER),  {0}};
+    *out = (struct output){{sizeof out->sink, write_all, out}, -1};
+    return fill_options(given, fields, out, kept);
+}
+
+PyObject *core_write(PyObject *module, PyObject *arguments)
+{
+    struct stream *stream;
+    PyObject *sink;
+    struct output output;
+    OWNED kept = PyList_New(0);
+    if (!PyArg_ParseTuple(arguments, "O&O", to_unread_stream, &stream, &sink) || !fill_output(sink, &output, kept))
+        return NULL;
+    pfl_error *error = INTERRUPTIBLE(stream->handle, NULL, pfl_write(&stream->rows, &output.sink));
+    return error ? raise_error(error) : Py_NewRef(Py_None);
+}
+
+PyObject *core_report(PyObject *module, PyObject *arguments)
+{
+#define REPORT(member, kind) FIELD(pfl_report_options, member, kind)
+    static const struct field fields[] = {REPORT(callers, TEXT),
+                                          REPORT(lines, TEXT),
+                                          REPORT(top, NATURAL),
+                                          REPORT(depth, NATURAL),
+                                          REPORT(tree, FLAG),
+                                          REPORT(min_percent, REAL),
+                                          {0}};
+    struct handle *handle;
+    PyObject *given, *sink;
+    struct output output;
+    unsigned outcomes = 0;
+    struct pfl_report_options options = {sizeof options, .outcomes = &outcomes};
+    OWNED kept = PyList_New(0);
+    if (!PyArg_ParseTuple(arguments, "O&OO", to_open_handle, &handle, &given, &sink) ||
+        !fill_options(given, fields, &options, kept) || !fill_output(sink, &output, kept))
+        return NULL;
+    pfl_error *error = INTERRUPTIBLE(handle, NULL, pfl_report(handle->trace, &options, &output.sink));
+    return error ? raise_error(error) : PyLong_FromUnsignedLong(outcomes);
+}
+
+PyObject *core_compare(PyObject *module, PyObject *arguments)
+{
+    static const struct field fields[] = {FIELD(pfl_compare_options, gate, TEXT),
+                                          {"threshold", REAL, offsetof(struct pfl_compare_options, threshold_percent)},
+                                          FIELD(pfl_compare_options, top, NATURAL),
+                                          {0}};
+    struct handle *baseline, *candidate;
+    PyObject *given, *sink;
+    struct output output;
+    unsigned outcomes = 0;
+    struct pfl_compare_options options = {sizeof options, .outcomes = &outcomes};
+    OWNED kept = PyList_New(0);
+    if (!PyArg_ParseTuple(arguments, "O&O&OO", to_open_handle, &baseline, to_open_handle, &candidate, &given, &sink) ||
+        !fill_options(given, fields, &options, kept) || !fill_output(sink, &output, kept))
+        return NULL;
+    pfl_error *error =
+        INTERRUPTIBLE(baseline, candidate, pfl_compare(baseline->trace, candidate->trace, &options, &output.sink));
+    return error ? raise_error(error) : PyLong_FromUnsignedLong(outcomes);
+}
+
+PyObject *core_export(PyObject *module, PyObject *arguments)
+{
+#define EXPORT(member, kind) FIELD(pfl_export_options, member, kind)
+    static const struct field fields[] = {EXPORT(folder, TEXT), EXPORT(archive, FLAG), EXPORT(raw, FLAG),
+                                          EXPORT(base, FLAG),   EXPORT(total, FLAG),   EXPORT(perf, FLAG),
+                                          EXPORT(file, FLAG),   EXPORT(tables, LIST),  {0}};
+    struct handle *handle;
+    const char *format;
+    PyObject *given, *sink;
+    struct output output;
+    struct pfl_export_options options = {sizeof options};
+    OWNED kept = PyList_New(0);
+    if (!PyArg_ParseTuple(arguments, "O&sOO", to_open_handle, &handle, &format, &given, &sink) ||
+        !fill_options(given, fields, &options, kept) || !fill_output(sink, &output, kept))
+        return NULL;
+    pfl_error *error = INTERRUPTIBLE(handle, NULL, pfl_export(handle->trace, format, &options, &output.sink));
+    return error ? raise_error(error) : Py_NewRef(Py_None);
+}

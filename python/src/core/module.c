@@ -1,0 +1,61 @@
+#include "core.h"
+
+PyObject *raise_error(pfl_error *error)
+{
+    if (pfl_error_code(error) != PFL_CANCELLED || PyErr_CheckSignals() == 0) {
+        OWNED errors = PyImport_ImportModule("perfloom.errors");
+        OWNED exception = errors ? PyObject_CallMethod(errors, "from_code", "iszyL", (int)pfl_error_code(error),
+                                                       pfl_error_message(error), pfl_error_hint(error),
+                                                       pfl_error_path(error), (long long)pfl_error_offset(error))
+                                 : NULL;
+        if (exception)
+            PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    }
+    pfl_error_free(error);
+    return NULL;
+}
+
+static int add_members(PyObject *module)
+{
+    OWNED block = PyType_FromSpec(&block_spec);
+    if (!block || PyModule_AddObjectRef(module, "Block", block) < 0)
+        return -1;
+    return PyModule_AddStringConstant(module, "version", pfl_version());
+}
+
+#define FUNCTION(name)                         \
+    {                                          \
+#name, core_##name, METH_VARARGS, NULL \
+    }
+
+static PyMethodDef functions[] = {
+    FUNCTION(handle),
+    FUNCTION(news),
+    FUNCTION(open),
+    FUNCTION(scan),
+    FUNCTION(query),
+    FUNCTION(catalogue),
+    FUNCTION(fields),
+    FUNCTION(arrow),
+    FUNCTION(check),
+    FUNCTION(gather),
+    FUNCTION(write),
+    FUNCTION(report),
+    FUNCTION(compare),
+    FUNCTION(export),
+    FUNCTION(bench),
+    FUNCTION(record),
+    {0},
+};
+
+static PyModuleDef_Slot slots[] = {{Py_mod_exec, add_members}, {0}};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "perfloom._core", .m_methods = functions,
+                                 .m_slots = slots};
+
+PyMODINIT_FUNC PyInit__core(void);
+
+PyMODINIT_FUNC PyInit__core(void)
+{
+    return PyModuleDef_Init(&definition);
+}
