@@ -1,6 +1,6 @@
 #include "table/batch.h"
 
-enum { NARROW_COLUMNS = 32, FEWEST_BATCH_ROWS = 64, CACHE_LINE = 64 };
+enum { NARROW_COLUMNS = 32, FIRST_ROWS = 16, FEWEST_BATCH_ROWS = 64, CACHE_LINE = 64 };
 
 /** The columns of every batch that has no memory yet. Never written. */
 static void *const no_columns[PFL_MOST_COLUMNS];
@@ -55,12 +55,17 @@ pfl_error *pfl_batch_flush(struct pfl_batch *batch)
     return error;
 }
 
-static pfl_error *allocate_block(struct pfl_batch *batch)
+static size_t rows_to_drain(const struct pfl_schema *schema)
+{
+    unsigned count = schema->column_count;
+    return count <= NARROW_COLUMNS ? PFL_BATCH_ROWS
+                                   : MAX(PFL_BATCH_ROWS * NARROW_COLUMNS / 2 / count, FEWEST_BATCH_ROWS);
+}
+
+// For a batch with no rows.
+static pfl_error *allocate_block(struct pfl_batch *batch, size_t capacity)
 {
     unsigned count = batch->schema->column_count;
-    size_t capacity = !batch->drain             ? 16
-                      : count <= NARROW_COLUMNS ? PFL_BATCH_ROWS
-                                                : MAX(PFL_BATCH_ROWS * NARROW_COLUMNS / 2 / count, FEWEST_BATCH_ROWS);
     // The gap keeps the cells of a row from competing for one set of the cache. No cell is wider than a word.
     size_t stride = capacity * sizeof(uint64_t) + (batch->drain ? CACHE_LINE : 0);
     void **columns = malloc(count * (sizeof *columns + stride));
@@ -68,6 +73,8 @@ static pfl_error *allocate_block(struct pfl_batch *batch)
         return pfl_no_memory();
     for (unsigned i = 0; i < count; i++)
         columns[i] = (char *)(columns + count) + i * stride;
+    if (batch->columns != no_columns)
+        free(batch->columns);
     batch->columns = columns;
     batch->capacity = capacity;
     return NULL;
@@ -97,10 +104,13 @@ static pfl_error *split_block(struct pfl_batch *batch)
 pfl_error *pfl_batch_make_room(struct pfl_batch *batch)
 {
     TRY(pfl_batch_flush(batch));
+    if (batch->columns == no_columns)
+        return allocate_block(batch, batch->drain ? FEWEST_BATCH_ROWS : FIRST_ROWS);
+    if (batch->drain && batch->capacity < rows_to_drain(batch->schema) && is_one_block(batch))
+        return allocate_block(batch,
+                              rows_to_drain(batch->schema)); // Only now, as most small logs never fill the first.
     if (batch->rows < batch->capacity)
         return NULL;
-    if (batch->columns == no_columns)
-        return allocate_block(batch);
     if (is_one_block(batch))
         TRY(split_block(batch));
     for (unsigned i = 0; i < batch->schema->column_count; i++) {
