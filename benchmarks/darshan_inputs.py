@@ -58,7 +58,7 @@ def many_segments(folder: Path) -> None:
 
 
 def many_logs(folder: Path) -> None:
-    """many-logs/: 10,000 logs of up to 40 files each, from 2,500 jobs of 50 users."""
+    """many-logs/: 10,000 logs from 2,500 jobs of 50 users. Each has up to 40 files, a heatmap and 26 mounts."""
     if (folder / "many-logs").exists():
         return
     partial, chance = folder / "many-logs.partial", random.Random(3)
@@ -70,5 +70,9 @@ def many_logs(folder: Path) -> None:
         log.exe = f"/opt/bin/program{log.uid % 12} --case {number}".encode()
         for file in range(chance.randint(1, 40)):
             add_file(log, chance, f"/scratch/{log.jobid}/{file}.dat", file % 4, chance.randint(1, 5000), file + 1)
+        log.mounts += [("tmpfs", f"/run/node/part{part}") for part in range(24)]
+        log.add("STDIO", "<STDOUT>", 0, WRITES=50, BYTES_WRITTEN=4000, F_WRITE_TIME=chance.uniform(1e-5, 1e-3))
+        for rank in range(4):
+            log.heatmap("POSIX", rank, 0.8, [0] * 125, [chance.choice((0, 0, 0, 1 << 20)) for _ in range(125)])
         log.write(partial / f"{number:05}.darshan")
     partial.rename(folder / "many-logs")
