@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/shortage.h"
 #include "base/vec.h"
 
 void pfl_buffer_free(struct pfl_buffer *buffer)
@@ -18,6 +19,7 @@ bool pfl_buffer_grow(struct pfl_buffer *buffer, size_t more)
         buffer->at = pfl_grow(buffer->at, &buffer->capacity, need, 1);
     bool grown = buffer->capacity - buffer->size > more;
     buffer->failed |= !grown;
+    pfl_short_of_memory |= !grown;
     return grown;
 }
 

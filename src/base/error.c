@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "base/shortage.h"
 #include "base/text.h"
 
 const char pfl_truncated_hint[] = "the file may be cut short; copy it again, or use --salvage to keep what is readable";
@@ -13,8 +14,11 @@ const char pfl_corrupt_hint[] = "the file is damaged; copy it again, or use --sa
 static const pfl_error out_of_memory = {PFL_NO_MEMORY, -1, NULL, "free some memory, or use fewer --threads",
                                         "out of memory"};
 
+_Thread_local bool pfl_short_of_memory;
+
 pfl_error *pfl_no_memory(void)
 {
+    pfl_short_of_memory = false;
     return (pfl_error *)&out_of_memory;
 }
 
@@ -69,7 +73,7 @@ pfl_error *pfl_error_at(enum pfl_code code, const char *path, uint64_t offset, c
     pfl_put_printable(&message, pfl_buffer_str(&raw));
     pfl_put_printable(&remedy, pfl_cstr(hint));
     pfl_error error = {code, (int64_t)offset, path, hint ? pfl_buffer_cstr(&remedy) : NULL, pfl_buffer_cstr(&message)};
-    return raw.failed || message.failed || remedy.failed ? pfl_no_memory() : pfl_error_copy(&error);
+    return pfl_short_of_memory ? pfl_no_memory() : pfl_error_copy(&error);
 }
 
 pfl_error *pfl_read_error(const char *path, int number)

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/shortage.h"
+
 static bool leads_out(const char *name)
 {
     for (const char *part = name; part; part = strchr(part, '/') ? strchr(part, '/') + 1 : NULL)
@@ -66,6 +68,7 @@ pfl_error *pfl_folder_file_append(struct pfl_folder_file *file, const void *byte
 
 pfl_error *pfl_folder_file_finish(struct pfl_folder_file *file)
 {
+    TRY(pfl_check_shortage(NULL));
     file->open = false;
     if (close(file->fd) == 0 && rename(file->temporary.at, file->path.at) == 0)
         return NULL;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/c_locale.h"
+#include "base/shortage.h"
 
 struct slot {
     bool ready;
@@ -126,7 +127,7 @@ static void commit_next(struct pfl_pool *pool, struct run *run)
         run->committing = true;
         offer_work(pool, run);
         pthread_mutex_unlock(&pool->lock);
-        error = pipeline->commit(pipeline->context, index, slot);
+        error = pfl_check_shortage(pipeline->commit(pipeline->context, index, slot));
         pthread_mutex_lock(&pool->lock);
         run->committing = false;
     }
@@ -145,7 +146,7 @@ static void start_next(struct pfl_pool *pool, struct run *run)
         run->fetching = true;
         offer_work(pool, run);
         pthread_mutex_unlock(&pool->lock);
-        error = pipeline->fetch(pipeline->context, index, slot, &end);
+        error = pfl_check_shortage(pipeline->fetch(pipeline->context, index, slot, &end));
         pthread_mutex_lock(&pool->lock);
         run->fetching = false;
         if (end && !error) {
@@ -156,7 +157,7 @@ static void start_next(struct pfl_pool *pool, struct run *run)
     if (!error && pipeline->work) {
         offer_work(pool, run);
         pthread_mutex_unlock(&pool->lock);
-        error = pipeline->work(pipeline->context, index, slot);
+        error = pfl_check_shortage(pipeline->work(pipeline->context, index, slot));
         pthread_mutex_lock(&pool->lock);
     }
     if (error)

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "base/shortage.h"
 #include "base/text.h"
 
 enum { NARROWEST_LINE = 20 };
@@ -48,7 +49,7 @@ static pfl_error *compress_text(struct pfl_output *output, size_t size, int flus
 
 static pfl_error *flush_text(struct pfl_output *output, int flush)
 {
-    TRY(pfl_buffer_check(&output->text));
+    TRY(pfl_check_shortage(pfl_buffer_check(&output->text)));
     size_t size = output->text.size;
     output->text.size = 0;
     return output->sink.gzip ? compress_text(output, size, flush) : hand_over(output, output->text.at, size);

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/c_locale.h"
+#include "base/shortage.h"
 #include "table/arrow.h"
 
 struct shell {
@@ -31,7 +32,9 @@ static int get_next(struct ArrowArrayStream *self, struct ArrowArray *out)
     struct shell *shell = self->private_data;
     *out = (struct ArrowArray){0};
     if (!shell->error)
-        shell->error = shell->arrays.next(shell->arrays.context, out);
+        shell->error = pfl_check_shortage(shell->arrays.next(shell->arrays.context, out));
+    if (shell->error && out->release)
+        out->release(out);
     return status_of(shell->error);
 }
 
@@ -57,7 +60,7 @@ const pfl_error *pfl_stream_error(const struct ArrowArrayStream *stream)
 
 pfl_error *pfl_arrow_stream_from(struct pfl_arrays arrays, struct ArrowArrayStream *out)
 {
-    struct shell *shell = malloc(sizeof *shell);
+    struct shell *shell = pfl_short_of_memory ? NULL : malloc(sizeof *shell);
     if (!shell) {
         arrays.close(arrays.context);
         return pfl_no_memory();

@@ -1,6 +1,8 @@
 // Opens and closes sources. A few stay open for later scans; among many, each is closed after use to bound memory.
 #include "trace/trace.h"
 
+#include "base/shortage.h"
+
 enum { MOST_KEPT_OPEN = 8 };
 
 static void close_reader(struct pfl_opened *opened)
@@ -86,7 +88,7 @@ pfl_error *pfl_source_acquire(pfl_trace *trace, const struct pfl_job *job, uint3
     pthread_mutex_lock(&entry->lock);
     if (!entry->opened) {
         error = ALLOCATE(entry->opened, 1);
-        error = error ? error : open_source(trace, job, number, entry->opened);
+        error = error ? error : pfl_check_shortage(open_source(trace, job, number, entry->opened));
         if (error)
             pfl_source_close(TAKE(entry->opened));
     }

@@ -3,6 +3,8 @@
 #include "symbols/symbols.h"
 #include "trace/clocks.h"
 
+#include "base/shortage.h"
+
 static pfl_error *keep_text(pfl_trace *trace, const char **text)
 {
     if (*text && !(*text = pfl_arena_copy(&trace->strings, pfl_cstr(*text))))
@@ -91,7 +93,7 @@ pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_opt
         .settings = {.store = &trace->store, .options = *options},
     };
     pfl_store_init(&trace->store);
-    pfl_error *error = fill(trace, inputs, options);
+    pfl_error *error = pfl_check_shortage(fill(trace, inputs, options));
     if (error)
         pfl_trace_release(trace);
     else

@@ -76,8 +76,12 @@ CASES = {
     "results-gzip": ("packed/gzip", "table measurements in"),
     "results-zip": ("packed/zip", "table measurements in"),
     "sym": ("sym/gzip", "symbolize in/libdemo.so.sym " + " ".join(map(hex, SYM_ADDRESSES))),
+    "bench": ("results/csv", "bench true true --rounds 2 --warmup 0 --format csv -o out"),
+    "bench-suite": ("results/csv", "bench -f suite.yaml --format csv -o out"),
     "elf": ("elf/dwarf-5", "symbolize in/lib.so " + " ".join(map(hex, range(0x3A0, 0x440, 8)))),
 }
+SUITE = b"""{rounds: 2, warmup: 0, configurations: [a, b], env: {A: "{config}"}, setup: "true",
+  benchmarks: [{name: x, command: "echo rate 5 {config} | cat", metrics: [rate]}]}"""
 
 
 @dataclass
@@ -88,18 +92,19 @@ class Outcome:
     files: dict  # All that it has left in the working folder.
 
 
-class Bench:
+class Trial:
     def __init__(self, folder, case):
         sample, command = CASES[case]
         target, name = sample.split("/")
         self.folder, self.work, self.count = folder, folder / "work", folder / "count"
         self.arguments = command.split()
-        if "--threads" not in command and self.arguments[0] != "symbolize":
+        if "--threads" not in command and self.arguments[0] not in ("symbolize", "bench"):
             self.arguments += ["--threads", "1"]
         self.arguments += ["--kallsyms", "kallsyms"] * (target == "perf" and "--kallsyms" not in command)
         self.inputs = {f"in/{file}": data for file, data in samples(target)[name].items()}
         self.inputs["symbols.zip"] = zipped({breakpad.member(): breakpad.sym(SYM)})
         self.inputs["kallsyms"] = samples("kallsyms")["list"]["input"]
+        self.inputs["suite.yaml"] = SUITE
         breakpad.write_folder(self.work, self.inputs)
         self.given = set(self.work.iterdir())
 
@@ -118,6 +123,8 @@ class Bench:
             else:
                 files[path.name] = path.read_bytes()
                 path.unlink()
+        if self.arguments[0] == "bench":  # Its figures vary.
+            files = {name: [line.split(b",")[1:3] for line in data.splitlines()] for name, data in files.items()}
         return Outcome(done.returncode, done.stdout, done.stderr, files)
 
 
@@ -132,8 +139,8 @@ def judge(good, got, cause):
         return "warned" if news and cause in news else "other output, and no word of why"
     if got.status == 2 or not news or cause not in news:
         return "an error that does not name the cause"
-    # Only output that says what it leaves out may stay.
-    if b"sources could not be read" not in news and any(good.files.get(name) != data for name, data in got.files.items()):
+    partial = b"sources could not be read" in news  # Then the output is whole, and says what it leaves out.
+    if not partial and any(good.files.get(name) != data for name, data in got.files.items()):
         return "a file that is not whole"
     return "refused"
 
@@ -143,13 +150,13 @@ GOOD_VERDICTS = {"unharmed", "warned", "refused"}
 
 def sweep(folder, case, kind, most):
     """Returns how often each verdict was given, and a description of each bad one."""
-    bench = Bench(folder, case)
-    good = bench.run(kind, 0)
+    trial = Trial(folder, case)
+    good = trial.run(kind, 0)
     assert good.status == 0 and (good.stdout or good.files), good.stderr
-    calls = int(bench.count.read_text())
+    calls = int(trial.count.read_text())
     verdicts, faults = Counter(), []
     for number in sorted(random.Random(case).sample(range(1, calls + 1), min(calls, most))):
-        got = bench.run(kind, number)
+        got = trial.run(kind, number)
         verdict = judge(good, got, KINDS[kind][2])
         verdicts[verdict] += 1
         if verdict not in GOOD_VERDICTS:
@@ -157,7 +164,7 @@ def sweep(folder, case, kind, most):
     return verdicts, faults
 
 
-def main(most, kinds=",".join(KINDS), pattern="*"):
+def main(most, kinds="ours,ours-onward,any,write", pattern="*"):
     total = Counter()
     for kind in kinds.split(","):
         for case in fnmatch.filter(CASES, pattern):

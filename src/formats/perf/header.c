@@ -98,6 +98,8 @@ static pfl_error *find_other_files(struct perf_recording *recording)
         SCOPED_INPUT(input);
         pfl_buffer_set(&path, "%.*sdata.%u", folder, source->input.path, number);
         pfl_error *error = pfl_store_open(source->settings->store, pfl_buffer_cstr(&path), &input);
+        if (error && !pfl_error_blames_input(error))
+            return pfl_first_error(error, missing);
         bool absent = error && error->code == PFL_NOT_FOUND;
         misses = absent ? misses + 1 : 0;
         missing = pfl_first_error(missing, error);

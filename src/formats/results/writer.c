@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/shortage.h"
 #include "base/text.h"
 
 pfl_error *pfl_results_writer_open(const char *path, struct pfl_results_writer *out)
@@ -70,7 +71,7 @@ static pfl_error *finish_line(struct pfl_results_writer *writer)
 {
     struct pfl_buffer *line = &writer->line;
     pfl_puts(line, "}\n");
-    TRY(pfl_buffer_check(line));
+    TRY(pfl_check_shortage(pfl_buffer_check(line)));
     for (size_t done = 0; done < line->size;) {
         ssize_t written = write(writer->file.fd, line->at + done, line->size - done);
         if (written < 0 && errno != EINTR)
