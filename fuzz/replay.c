@@ -12,7 +12,7 @@ int main(int count, char **arguments)
     int status = 0;
     for (int i = 2; i < count; i++) {
         SCOPED_BUFFER(bytes);
-        pfl_error *error = pfl_read_file(arguments[i], false, &bytes);
+        pfl_error *error = pfl_read_file(arguments[i], SIZE_MAX, NULL, &bytes);
         if (error) {
             fprintf(stderr, "%s\n", error->message);
             pfl_error_free(error);

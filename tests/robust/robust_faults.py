@@ -124,7 +124,7 @@ class Trial:
                 files[path.name] = path.read_bytes()
                 path.unlink()
         if self.arguments[0] == "bench":  # Its figures vary.
-            files = {name: [line.split(b",")[1:3] for line in data.splitlines()] for name, data in files.items()}
+            files = {name: sorted(row.split(b",")[1:3] for row in data.splitlines()) for name, data in files.items()}
         return Outcome(done.returncode, done.stdout, done.stderr, files)
 
 

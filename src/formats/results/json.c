@@ -1,5 +1,6 @@
 #include "formats/results/json.h"
 
+#include <errno.h>
 #include <jansson.h>
 
 enum { DEEPEST = 64, LONGEST_QUOTED = 40 };
@@ -148,9 +149,11 @@ struct pfl_str pfl_json_text(struct pfl_sheet *sheet, struct pfl_str value)
     if (value.at[0] != '"' || value.size < 2)
         return value;
     struct pfl_str text = {value.at + 1, value.size - 2};
-    json_t *string = memchr(text.at, '\\', text.size)
-                         ? json_loadb(value.at, value.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL)
-                         : NULL;
+    if (!memchr(text.at, '\\', text.size))
+        return text;
+    errno = 0; // Short of memory, Jansson may drop bytes and still succeed.
+    json_t *string = json_loadb(value.at, value.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+    sheet->lines.text.failed |= errno == ENOMEM;
     if (!string) // Also if it is not UTF-8: names are raw bytes.
         return text;
     pfl_name name = 0;

@@ -130,7 +130,7 @@ static pfl_error *add_text(const struct pfl_scope *scope, const struct pfl_yaml 
     }
     SCOPED_WORDS(words);
     pfl_error *error = pfl_words_split(&words, node->text);
-    if (error && node->line)
+    if (error && error->code == PFL_USAGE && node->line)
         return pfl_first_error(pfl_yaml_mistake(scope->suite->path, node->line, error->hint, "%s", error->message),
                                error);
     TRY(error);
