@@ -61,6 +61,19 @@ def test_a_torn_last_line_and_a_stray_one(tmp_path):
     assert "line 4" in run("table", "measurements", path).stderr
 
 
+@pytest.mark.parametrize(
+    ("text", "cut"),
+    [
+        ("benchmark,value\na,12.5\na,13.5\n", 4),
+        ("a:jit:12.500000\na:jit:13.500000\n", 9),
+        ("BenchmarkA 1 2 ns/op 3 B/op\nBenchmarkA 1 2 ns/op 3 B/op\n", 8),
+    ],
+)
+def test_a_cut_that_leaves_a_good_line_is_warned_of(tmp_path, text, cut):
+    assert diagnostics(saved(tmp_path / "perf_data", text)) == {}
+    assert diagnostics(saved(tmp_path / "perf_data", text[:-cut])) == {"unended_line": 1}
+
+
 def test_a_later_version_is_refused(tmp_path):
     path = write_lines(tmp_path / "new", [header([("a", "b")], perfloom_results=2)])
     assert "newer perfloom" in run(path, status=1).stderr
@@ -68,9 +81,8 @@ def test_a_later_version_is_refused(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_perf_data_txt(tmp_path, encoding):
-    text = (
-        "a:b:jit,x:1.500000\r\n\r\nlog text\r\na:b:jit,x:2.500000 \r\nc:jit:nan\r\n12:30:45.5\r\nc:jit:3.0\r\nc:jit:4.0"
-    )
+    text = "a:b:jit,x:1.500000\r\n\r\nlog text\r\na:b:jit,x:2.500000 \r\nc:jit:nan\r\n12:30:45.5\r\n"
+    text += "c:jit:3.0\r\nc:jit:4.000000"
     path = saved(tmp_path / "results", text, encoding)
     assert figures(path) == {("a:b", "jit,x", "time"): (2, 2), ("c", "jit", "time"): (2, 3.5)}
     (row,) = table("diagnostics", path)

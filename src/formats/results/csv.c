@@ -292,6 +292,7 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     TRY(pass_over_rows(&parsing, survey_row));
     settle_columns(&parsing);
     TRY(pass_over_rows(&parsing, add_row));
+    TRY(pfl_sheet_check_end(sheet));
     TRY(date_file(&parsing));
     return pfl_sheet_choose_baselines(sheet);
 }

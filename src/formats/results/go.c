@@ -210,6 +210,7 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     sheet->meter.total *= 2;
     TRY(pass_over_lines(&parsing, survey_line));
     TRY(pass_over_lines(&parsing, add_line));
+    TRY(pfl_sheet_check_end(sheet));
     for (const struct key *key = parsing.keys; key < parsing.keys + parsing.key_count; key++)
         if (!key->varies)
             TRY(pfl_source_note(sheet->source, pfl_buffer_set(&parsing.config, "%.*s", STR_ARGS(key->name)),

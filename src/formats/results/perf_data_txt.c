@@ -64,14 +64,25 @@ static pfl_error *add_line(struct pfl_sheet *sheet, struct pfl_str line)
     return pfl_sheet_add(sheet, series, 0, value);
 }
 
+// The Modelverse writes six decimals, so a line that has them all was not cut.
+static bool has_all_decimals(struct pfl_str line)
+{
+    enum { DECIMALS = 6 };
+    struct pfl_str value = take_last_field(&line);
+    return value.size > DECIMALS && value.at[value.size - DECIMALS - 1] == '.';
+}
+
 static pfl_error *parse(struct pfl_sheet *sheet)
 {
-    for (struct pfl_str line;;) {
+    struct pfl_str last = {0};
+    for (struct pfl_str line;; last = line) {
         TRY(pfl_sheet_next_line(sheet, &line));
         if (!line.size)
-            return pfl_sheet_choose_baselines(sheet);
+            break;
         TRY(add_line(sheet, line));
     }
+    TRY(has_all_decimals(last) ? NULL : pfl_sheet_check_end(sheet));
+    return pfl_sheet_choose_baselines(sheet);
 }
 
 PFL_SHEET_READER(pfl_perf_data_txt_reader, .name = "perf-data-txt", .usual_name = "perf_data.txt");

@@ -6,6 +6,10 @@ static const struct pfl_loss_kind bad_line = {"bad_line", "a line is not a resul
                                               "lines are not results, and were skipped",
                                               "mend or remove what should have been a result", false};
 
+static const struct pfl_loss_kind open_end = {
+    "unended_line", "the last line has no end, so the file may be cut short", NULL,
+    "it was read as it stands; if it is whole, add a line break after it", false};
+
 uint32_t pfl_sheet_find(const struct pfl_sheet *sheet, pfl_name benchmark, pfl_name config, pfl_name metric)
 {
     return pfl_map_get(&sheet->index, benchmark, (uint64_t)config << 32 | metric);
@@ -64,6 +68,13 @@ pfl_error *pfl_sheet_bad_line(struct pfl_sheet *sheet, const char *why)
     free(loss->detail);
     loss->detail = TAKE(detail.at);
     return NULL;
+}
+
+pfl_error *pfl_sheet_check_end(struct pfl_sheet *sheet)
+{
+    struct pfl_str text = pfl_buffer_str(&sheet->lines.text);
+    bool ended = pfl_str_ends(text, "\n") || pfl_str_ends(text, "\r");
+    return pfl_lose(&sheet->source->losses, &open_end, !ended && sheet->series.count, "%s", "");
 }
 
 pfl_error *pfl_sheet_choose_baselines(struct pfl_sheet *sheet)

@@ -67,6 +67,8 @@ MUST_USE pfl_error *pfl_sheet_fail(struct pfl_sheet *sheet, struct pfl_sheet_ser
 MUST_USE pfl_error *pfl_sheet_next_line(struct pfl_sheet *sheet, struct pfl_str *out);
 /** Reports the line last taken as skipped. */
 MUST_USE pfl_error *pfl_sheet_bad_line(struct pfl_sheet *sheet, const char *why);
+/** Warns unless the text ends with a line break. In a format without an end mark, only that can show a cut. */
+MUST_USE pfl_error *pfl_sheet_check_end(struct pfl_sheet *sheet);
 
 /** Lets the first metric of each benchmark and configuration decide, and makes its first configuration the baseline. */
 MUST_USE pfl_error *pfl_sheet_choose_baselines(struct pfl_sheet *sheet);
