@@ -159,3 +159,14 @@ def test_random_damage_gives_a_result_or_an_error(tmp_path, seed):
             assert path.name in strict.stderr and path.name in salvaged.stderr
         else:
             assert salvaged.stdout == strict.stdout
+
+
+@pytest.mark.parametrize(
+    ("period", "kinds"), [(10**7, {}), (2**40, {"lone_period": 1}), (2**64 - 1, {"absurd_period": 1})]
+)
+@pytest.mark.parametrize("place", [0, 2])
+def test_an_overwritten_period(tmp_path, period, kinds, place):
+    recording = started()
+    for number in range(3):
+        recording.sample(APP, number + 1, callers=[APP + 9], period=period if number == place else 1000)
+    assert diagnostics(recording.write(tmp_path)) == kinds

@@ -1,5 +1,7 @@
 #include "formats/perf/commit.h"
 
+#include <inttypes.h>
+
 static const struct pfl_loss_kind truncated_stacks = {
     "truncated_stacks", "a stack is cut off, so its outer callers miss that sample",
     "stacks are cut off, so their outer callers miss those samples",
@@ -18,6 +20,11 @@ static const struct pfl_loss_kind lost_stacks = {
 static const struct pfl_loss_kind absurd_period = {
     "absurd_period", "a sample has an impossible period", "samples have impossible periods",
     "they are counted, but weigh nothing; the file may be damaged", false};
+static const struct pfl_loss_kind lone_period = {
+    "lone_period", "one sample weighs over 10,000 times as much as any other",
+    "samples each weigh over 10,000 times as much as any other of their event",
+    "it counts in full, and so decides the total; the file may be damaged, and --from and --to can leave it out",
+    false};
 static const struct pfl_loss_kind without_stack = {
     "no_stacks", "a sample was recorded without its stack", "samples were recorded without stacks",
     "only self costs are known; record with -g for totals and callers", true};
@@ -27,6 +34,8 @@ static const struct pfl_loss_kind without_stack = {
 
 /** Months of cycles. One such period would outweigh all true samples, and a few would overflow their sum. */
 #define LONGEST_PERIOD (UINT64_C(1) << 56)
+
+enum { LONE_PERIOD_RATIO = 10000 };
 
 enum { LARGEST_COPY = 65528 };
 enum { PREFETCH_DISTANCE = 24, LABEL_OFFSET_BITS = 49, LABEL_BINARIES = 1 << 14 };
@@ -39,6 +48,7 @@ void perf_committer_free(struct perf_committer *committer)
         free(committer->paths[i].at);
     pfl_map_free(&committer->counter_index);
     free(committer->counter_values.at);
+    free(committer->longest.at);
     free(committer->waiting.at);
 }
 
@@ -123,6 +133,14 @@ static pfl_error *weigh_span(struct perf_committer *committer, uint32_t event, s
                             (struct slices_row){row->track, name, name, start, end - start, end - start, 0, PFL_NONE});
 }
 
+static pfl_error *note_long_period(struct perf_committer *committer, uint32_t event, int64_t period)
+{
+    TRY(VEC_EXTEND(&committer->longest, (size_t)event + 1, 0));
+    struct perf_longest *longest = &committer->longest.at[event];
+    *longest = (struct perf_longest){MAX(period, longest->first), MIN(period, longest->first)};
+    return NULL;
+}
+
 static inline pfl_error *add_sample(struct perf_committer *committer, const struct perf_decoded *sample,
                                     uint32_t event_index, uint64_t period, uint32_t stack)
 {
@@ -143,6 +161,8 @@ static inline pfl_error *add_sample(struct perf_committer *committer, const stru
         return NULL;
     if (unlikely(weight == PFL_NULL_I64))
         TRY(pfl_lose(&committer->scan->losses, &absurd_period, 1, "%s", ""));
+    else if (unlikely(event_index >= committer->longest.count || weight > committer->longest.at[event_index].second))
+        TRY(note_long_period(committer, event_index, weight));
     committer->cut[sample->cut]++;
     if (sample->cut == CUT_BY_COPY)
         committer->stack_room = sample->stack_room;
@@ -275,4 +295,19 @@ pfl_error *perf_count_stack_losses(const struct perf_committer *committer)
     TRY(pfl_lose(losses, &broken_stacks, committer->broken, "%s", ""));
     TRY(pfl_lose(losses, &lost_stacks, committer->cut[CUT_BY_UNWINDING], "%s", ""));
     return pfl_lose(losses, &without_stack, committer->without_stack, "%s", "");
+}
+
+pfl_error *perf_count_lone_periods(const struct perf_committer *committer)
+{
+    const struct pfl_source *source = committer->scan->source;
+    const struct perf_recording *recording = source->state;
+    for (size_t i = 0; i < committer->longest.count; i++) {
+        const struct perf_event *event = &recording->events.list.at[i];
+        struct perf_longest longest = committer->longest.at[i];
+        // A tracepoint's period may be a delay, of any length.
+        if (longest.second && longest.first / LONE_PERIOD_RATIO > longest.second && !perf_event_is_tracepoint(event))
+            TRY(pfl_lose(&committer->scan->losses, &lone_period, 1, "%s, period %" PRId64,
+                         pfl_dict_cstr(&source->names, event->name), longest.first));
+    }
+    return NULL;
 }

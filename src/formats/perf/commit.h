@@ -10,6 +10,11 @@ struct perf_waiting {
     uint64_t turn;
 };
 
+/** The two longest periods of an event. */
+struct perf_longest {
+    int64_t first, second;
+};
+
 /** Zero it and set `scan` and `sites.scan`. */
 struct perf_committer {
     struct pfl_scan *scan;
@@ -21,6 +26,8 @@ struct perf_committer {
 
     struct pfl_map counter_index; /**< (tid, id) to an index of `counter_values`. */
     VEC(uint64_t) counter_values;
+
+    VEC(struct perf_longest) longest; /**< By event. */
 
     size_t next_span;
     pfl_name off_cpu_name;
@@ -42,3 +49,5 @@ MUST_USE pfl_error *perf_release_samples(struct perf_committer *committer, uint6
 
 /** Tells of the stacks that are not whole. */
 MUST_USE pfl_error *perf_count_stack_losses(const struct perf_committer *committer);
+/** Tells of each event whose total is nearly all from one sample, as a damaged period makes it. */
+MUST_USE pfl_error *perf_count_lone_periods(const struct perf_committer *committer);

@@ -160,5 +160,6 @@ pfl_error *perf_scan_next(void *cursor, struct pfl_progress *progress)
     if (!progress->done)
         return NULL;
     TRY(perf_count_stack_losses(&reading->committer));
+    TRY(perf_count_lone_periods(&reading->committer));
     return perf_count_name_losses(&reading->committer.sites);
 }
