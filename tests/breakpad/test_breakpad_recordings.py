@@ -50,6 +50,14 @@ def test_a_zip_gives_inlined_frames_and_lines(tmp_path):
     }
 
 
+def test_salvage_goes_on_without_a_zip_that_is_cut(tmp_path):
+    store = write_zip(tmp_path / "symbols.zip", {MODULES[0].member: MODULES[0].text})
+    store.write_bytes(store.read_bytes()[:-9])
+    command = ["export", "firefox", record(tmp_path, MODULES[:1]), "--symbols", store, "-o", tmp_path / "out.zip"]
+    assert "stops before its directory" in run(*command, status=1).stderr and not (tmp_path / "out.zip").exists()
+    assert "stops before its directory" in run(*command, "--salvage").stderr and (tmp_path / "out.zip").exists()
+
+
 @pytest.mark.threaded
 def test_each_sampled_module_is_asked_for_once_for_all_recordings(tmp_path, server):
     serve(server, MODULES[:10])

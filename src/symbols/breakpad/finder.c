@@ -29,7 +29,7 @@ static pfl_error *open_places(const struct pfl_open_options *options, struct pfl
 {
     for (size_t i = 0; options->symbols && options->symbols[i]; i++) {
         TRY(VEC_EXTEND(&finder->stores, i + 1, 0));
-        TRY(pfl_sym_store_open(options->symbols[i], &finder->stores.at[i]));
+        TRY(pfl_sym_store_open(options->symbols[i], options->salvage, &finder->stores.at[i]));
     }
     return pfl_sym_servers_init(options->symbol_servers, &finder->servers);
 }

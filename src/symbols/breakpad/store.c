@@ -42,7 +42,7 @@ static pfl_error *open_single_file(struct pfl_sym_store *store)
     return pfl_buffer_check(store->id.failed ? &store->id : &store->module);
 }
 
-pfl_error *pfl_sym_store_open(const char *path, struct pfl_sym_store *out)
+pfl_error *pfl_sym_store_open(const char *path, bool salvage, struct pfl_sym_store *out)
 {
     out->path = path;
     struct stat status;
@@ -57,7 +57,9 @@ pfl_error *pfl_sym_store_open(const char *path, struct pfl_sym_store *out)
     TRY(pfl_input_read(&out->zip, 0, bytes, head.size, "the header"));
     if (pfl_is_zip(head)) {
         out->kind = PFL_STORE_ZIP;
-        return pfl_zip_directory_read(&out->zip, &out->directory);
+        pfl_error *error = pfl_zip_directory_read(&out->zip, &out->directory);
+        out->damage = error && salvage && pfl_error_blames_input(error) ? TAKE(error) : NULL;
+        return error;
     }
     pfl_input_close(&out->zip);
     if (pfl_is_tar(head) || strstr(pfl_base_name(path), ".tar.") || pfl_str_ends(pfl_cstr(path), ".tgz"))
@@ -72,6 +74,7 @@ void pfl_sym_store_close(struct pfl_sym_store *store)
     pfl_zip_directory_free(&store->directory);
     pfl_buffer_free(&store->id);
     pfl_buffer_free(&store->module);
+    pfl_error_free(store->damage);
 }
 
 // The name of the folder that a file is in, if that is a debug id.
@@ -162,6 +165,8 @@ static pfl_error *try_candidate(const struct pfl_sym_store *store, const struct 
 pfl_error *pfl_sym_store_search(const struct pfl_sym_store *store, const struct pfl_sym_name *name,
                                 const struct pfl_job *job, struct pfl_sym_outcome *outcome)
 {
+    if (store->damage)
+        return pfl_sym_note_failure(outcome, pfl_error_copy(store->damage));
     SCOPED(free_candidates) struct candidates candidates = {0};
     TRY(list_candidates(store, name, &candidates));
     size_t count = candidates.list.count, tried = 0;

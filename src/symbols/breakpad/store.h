@@ -11,9 +11,10 @@ struct pfl_sym_store {
     struct pfl_input zip;
     struct pfl_zip_directory directory;
     struct pfl_buffer id, module; /**< Of a single file. */
+    pfl_error *damage;            /**< Set if it is of no use, and the user asked to go on without it. */
 };
 
-MUST_USE pfl_error *pfl_sym_store_open(const char *path, struct pfl_sym_store *out);
+MUST_USE pfl_error *pfl_sym_store_open(const char *path, bool salvage, struct pfl_sym_store *out);
 void pfl_sym_store_close(struct pfl_sym_store *store);
 
 /** Sets what is found, or else notes why nothing is. */
