@@ -52,15 +52,14 @@ struct pfl_selection pfl_select_all(enum pfl_table table)
 // Finds `word` among `names`, or says what it might have been. `owner` is the table, if the names are of columns.
 static pfl_error *look_up(const char *word, const char *const *names, unsigned count, const char *owner, unsigned *out)
 {
+    for (*out = 0; *out < count; ++*out)
+        if (names[*out] && strcasecmp(word, names[*out]) == 0)
+            return NULL;
     struct pfl_guess guess = {.word = word};
     SCOPED_BUFFER(list);
     for (unsigned i = 0; i < count; i++) {
         if (!names[i])
             continue;
-        if (strcasecmp(word, names[i]) == 0) {
-            *out = i;
-            return NULL;
-        }
         pfl_guess_offer(&guess, names[i]);
         if (list.size < LONGEST_LIST)
             pfl_putf(&list, "%s%s", list.size ? ", " : "", names[i]);
