@@ -87,7 +87,7 @@ static pfl_error *split_block(struct pfl_batch *batch)
     TRY(ALLOCATE(columns, count + 1)); // With the spare pointer, no column can start where is_one_block() looks.
     for (unsigned i = 0; i < count; i++) {
         size_t size = pfl_cell_size(batch->schema, i);
-        columns[i] = malloc(batch->capacity * size);
+        columns[i] = pfl_allocate(batch->capacity, size);
         if (!columns[i]) {
             while (i--)
                 free(columns[i]);
