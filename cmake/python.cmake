@@ -28,6 +28,7 @@ function(add_extension name library)
 endfunction()
 
 add_extension(core perfloom_static)
+add_extension(otf2 perfloom_otf2_static)
 
 if(SKBUILD)
     install(TARGETS perfloom DESTINATION ${SKBUILD_SCRIPTS_DIR})
