@@ -30,7 +30,13 @@ endfunction()
 add_extension(core perfloom_static)
 add_extension(otf2 perfloom_otf2_static)
 
-if(SKBUILD)
+# auditwheel would move the command and leave a launcher of its own, which fails after `pip install --user`.
+option(PERFLOOM_LAUNCHER "Put the command inside the Python package, for a wheel that will carry its libraries" OFF)
+
+if(SKBUILD AND PERFLOOM_LAUNCHER)
+    install(TARGETS perfloom DESTINATION perfloom/bin)
+    install(PROGRAMS python/launcher.py RENAME perfloom DESTINATION ${SKBUILD_SCRIPTS_DIR})
+elseif(SKBUILD)
     install(TARGETS perfloom DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()
     file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/python/perfloom python/perfloom/*)

@@ -162,7 +162,10 @@ def make_wheel(build: Build, work: Path) -> Path:
     output(*pip, "install", AUDITWHEEL)
     # Beside BUILD, the sources have the same relative paths, so that a compiler cache knows them.
     with tempfile.TemporaryDirectory(dir=build.folder.parent, prefix=f"{build.folder.name}-wheel-") as folder:
-        output(*pip, "wheel", "--no-deps", "--wheel-dir", work, f"--config-settings=build-dir={folder}", ROOT)
+        settings = [
+            f"--config-settings={text}" for text in (f"build-dir={folder}", "cmake.define.PERFLOOM_LAUNCHER=ON")
+        ]
+        output(*pip, "wheel", "--no-deps", "--wheel-dir", work, *settings, ROOT)
     [plain] = work.glob("*.whl")
     with zipfile.ZipFile(plain, "a") as wheel:  # auditwheel lists it in RECORD.
         entry = zipfile.ZipInfo(f"perfloom-{build.version}.dist-info/licenses/THIRD-PARTY")

@@ -55,9 +55,9 @@ def check_sql(home, command):
     assert counted.split() == ["n", str(len(table("samples", home / RECORDING[0])))]
 
 
-def libraries_from_elsewhere(folder):
-    """The names of those that the programs and libraries under a folder load from outside it, and their paths."""
-    found = re.findall(r"(\S+) => (/.*|not found)", output("ldd", *linked_files(folder)))
+def libraries_from_elsewhere(folder, part="."):
+    """The names and paths of those from outside a folder that are loaded by the programs and libraries in it."""
+    found = re.findall(r"(\S+) => (/.*|not found)", output("ldd", *linked_files(folder / part)))
     paths = {name: Path(path.split(" (0x")[0]) for name, path in found}
     return {name: path for name, path in paths.items() if not path.resolve().is_relative_to(folder)}
 

@@ -13,6 +13,7 @@ from support.tool import BINARY, ROOT, run
 
 HEADERS = ROOT / "include" / "perfloom"
 PACKAGE = ROOT / "python" / "perfloom"
+PROTOCOLS = {"__init__", "__enter__", "__iter__", "__len__", "__getitem__", "__arrow_c_stream__", "_repr_html_"}
 
 
 def output(*command, **options):
@@ -91,7 +92,7 @@ def tables():
 
 
 def is_public(name):
-    return not name.startswith("_") or (name.startswith("__") and name.endswith("__") and name != "__all__")
+    return not name.startswith("_") or name in PROTOCOLS
 
 
 def parameters(function, name):
@@ -114,11 +115,33 @@ def definitions(body, scope):
                     yield f"python {scope}.{target.id}"
 
 
+def is_keywords(node):
+    """A TypedDict of the keyword arguments that some functions take."""
+    return isinstance(node, ast.ClassDef) and node.name.endswith("Options")
+
+
 def python_names():
     """Read from the source, since importing some modules needs pandas or Dask."""
-    for path in sorted(PACKAGE.rglob("*.py")):
-        module = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
-        yield from definitions(ast.parse(path.read_text(encoding="utf-8")).body, module)
+    bodies = {path.relative_to(PACKAGE.parent).with_suffix(""): parsed(path) for path in sorted(PACKAGE.rglob("*.py"))}
+    offered = {}
+    for path, body in bodies.items():
+        if not path.name.startswith("_") or path.name == "__init__":
+            module = ".".join(path.parts).removesuffix(".__init__")
+            yield from definitions(body, module)
+            for node in body:
+                if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__":
+                    names = ast.literal_eval(node.value)
+                    yield from (f"python {module}.{name}" for name in names)
+                    offered |= dict.fromkeys(names, module)
+    for path, body in bodies.items():
+        for node in body if path.name.startswith("_") else []:
+            if getattr(node, "name", None) in offered or is_keywords(node):
+                found = definitions([node], offered.get(node.name, "keywords"))
+                yield from (line for line in found if ".__init__" not in line)  # Only the package makes these.
+
+
+def parsed(path):
+    return ast.parse(path.read_text(encoding="utf-8")).body
 
 
 def current():
