@@ -60,6 +60,7 @@ const char *pfl_buffer_cstr(struct pfl_buffer *buffer)
 const char *pfl_buffer_set(struct pfl_buffer *buffer, const char *format, ...)
 {
     buffer->size = 0;
+    pfl_buffer_reserve(buffer, 0); // So `at` is a string even if the text is empty.
     va_list arguments;
     va_start(arguments, format);
     pfl_vputf(buffer, format, arguments);

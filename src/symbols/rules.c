@@ -1,7 +1,6 @@
 #include "symbols/rules.h"
 
 #include <dwarf.h>
-#include <errno.h>
 
 enum { MOST_OPS = 256, STUB_SIZE = 16, LONGEST_ENTRY = 16 };
 
@@ -98,9 +97,9 @@ pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, 
     struct draft draft;
     draft.op_count = 0;
     *out = NULL;
-    errno = 0; // libdw's own error numbers are not public.
+    // That libdw runs out of memory is no error here: it asks for gigabytes when a damaged entry names a huge register.
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0 || !read_frame(frame, machine, &head, &draft))
-        return errno == ENOMEM ? pfl_no_memory() : NULL;
+        return NULL;
     return finish(&head, &draft, out);
 }
 

@@ -232,3 +232,11 @@ def test_cuts_of_the_corpus_are_accepted_and_balanced(tmp_path, source):
     tick = 10**9 // int(metadata(source).get("timer_resolution", 10**9))
     assert all(abs(ours[key] - theirs[key]) <= tick for key in ours | theirs)
     assert all(value == "false" for key, value in metadata(cut).items() if key.endswith("_COMPLETE"))
+
+
+def test_a_property_without_a_name(tmp_path):
+    archive = Archive(tmp_path / "in")
+    archive.location().call(0, 5, "main")
+    path = archive.write()
+    path.write_bytes(path.read_bytes().replace(b"A::KEY", b""))
+    assert csv("slices", "name", export(path, tmp_path / "out")) == ["main"]
