@@ -1,5 +1,7 @@
 #include "analysis/flames.h"
 
+#include "base/long_work.h"
+
 enum { SOURCES_PER_STEP = 64 };
 
 struct node {
@@ -64,9 +66,11 @@ static pfl_error *add_source(struct gathering *gathering, unsigned side, const s
             TRY(add_row(gathering, side,
                         (struct call_tree_row){.name = row.name, .self = row.self, .total = row.self}));
     }
-    for (size_t i = 0; i < tree->rows; i++)
+    for (size_t i = 0; i < tree->rows; i++) {
+        TRY(pfl_check_turn(gathering->job, i));
         if (pfl_str_order(call_tree_get(tree, i).metric, metric) == 0)
             TRY(add_row(gathering, side, call_tree_get(tree, i)));
+    }
     flames->sources[side] += *fits;
     return NULL;
 }
@@ -127,6 +131,7 @@ static pfl_error *lay_out(struct gathering *gathering)
     qsort_r(order, count, sizeof *order, by_parent_then_name, gathering);
     SCOPED_VEC VEC(uint32_t) pending = {0};
     for (uint32_t parent = PFL_NONE;; parent = pending.at[--pending.count]) {
+        TRY(pfl_check_turn(gathering->job, gathering->flames->list.count));
         if (parent != PFL_NONE)
             TRY(VEC_PUSH(&gathering->flames->list, nodes[parent].flame));
         for (size_t end = FIRST_WITHOUT(i, 0, count, nodes[order[i]].parent <= parent);

@@ -82,6 +82,7 @@ static pfl_error *group(struct walk *walk, uint32_t depth)
 {
     const uint32_t *labels = walk->metric->tree->labels;
     size_t first = walk->pending.count;
+    TRY(pfl_job_check(walk->metric->costs->study->job));
     for (size_t i = 0; i < walk->next.count; i++) {
         uint32_t function = labels[walk->next.at[i].place];
         if (!walk->branch_of[function]) {

@@ -108,9 +108,11 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
     TRY(pfl_scan_source(outcome->opened, studying->job, &study->request,
                         &(struct pfl_consumer){outcome->states, take, commit}, &outcome->losses));
     TRY(pfl_losses_list(&outcome->losses, source->input.path, &out->of[TABLE_diagnostics]));
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
         if (outcome->states[i] && pfl_analyses[i]->finish)
             TRY(pfl_analyses[i]->finish(outcome->states[i]));
+        TRY(pfl_job_check(studying->job));
+    }
     return pfl_study_wants(study, TABLE_findings) ? pfl_findings_list(&study->findings, out) : NULL;
 }
 

@@ -245,7 +245,7 @@ static pfl_error *put_profile(struct firefox *firefox)
         TRY(count_nameless(firefox));
     TRY(firefox_sample_slices(firefox));
     TRY(firefox_merge_off_cpu(firefox));
-    firefox_sort_tracks(firefox);
+    TRY(firefox_sort_tracks(firefox));
     TRY(survey(firefox));
     static const char *const marker_names[FIREFOX_FIRST_STRING] = {"Switched out", "Switched in", "Lost samples"};
     for (size_t i = 0; i < FIREFOX_FIRST_STRING; i++) {

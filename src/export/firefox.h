@@ -82,7 +82,7 @@ static inline void firefox_put_index(struct pfl_buffer *out, uint32_t index, con
 MUST_USE pfl_error *firefox_sample_slices(struct firefox *firefox);
 MUST_USE pfl_error *firefox_merge_off_cpu(struct firefox *firefox);
 /** Puts the samples and markers of each track in time order. */
-void firefox_sort_tracks(struct firefox *firefox);
+MUST_USE pfl_error *firefox_sort_tracks(struct firefox *firefox);
 /** Appends `"threads":[...]`. */
 MUST_USE pfl_error *firefox_put_threads(struct firefox *firefox);
 /** Appends `"libs":[...],"shared":{...}`. It comes last, since it ends with the strings. */

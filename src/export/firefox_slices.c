@@ -69,7 +69,7 @@ static pfl_error *convert(struct converting *converting)
         if (track->series.count && track->slices.count && !track->slices.at[0].is_region)
             track->slices.count = 0; // They are off-CPU time, which its samples have.
         count += track->slices.count;
-        TRY(pfl_nest_slices(&track->slices, step, converting, &firefox->exporting->losses));
+        TRY(pfl_nest_slices(firefox->exporting->job, &track->slices, step, converting, &firefox->exporting->losses));
         converting->series.metric = firefox->slice_metric;
         if (track->slices.count)
             TRY(VEC_PUSH(&track->series, converting->series));

@@ -1,6 +1,7 @@
 // The profile's threads. One holds one table of samples, so each further event of a track gets a thread of its own.
 #include <inttypes.h>
 
+#include "base/long_work.h"
 #include "base/text.h"
 #include "export/firefox.h"
 
@@ -51,13 +52,14 @@ static int marker_order(const void *left, const void *right)
 }
 
 // Samples come in file order, which is time order unless the thread moved between CPUs.
-void firefox_sort_tracks(struct firefox *firefox)
+pfl_error *firefox_sort_tracks(struct firefox *firefox)
 {
     for (struct firefox_track *track = firefox->tracks; track < firefox->tracks + firefox->track_count; track++) {
-        VEC_SORT(&track->markers, row_order);
+        TRY(VEC_LONG_SORT(firefox->exporting->job, &track->markers, row_order));
         for (size_t i = 0; i < track->series.count; i++)
-            VEC_SORT(&track->series.at[i].samples, sample_order);
+            TRY(VEC_LONG_SORT(firefox->exporting->job, &track->series.at[i].samples, sample_order));
     }
+    return NULL;
 }
 
 static pfl_error *list_instants(struct thread *thread, const struct markers_row *rows, size_t count)
@@ -109,8 +111,7 @@ static pfl_error *list_markers(struct thread *thread)
         TRY(firefox_string(firefox, slice->name, &marker.name));
         TRY(VEC_PUSH(&thread->markers, marker));
     }
-    VEC_SORT(&thread->markers, marker_order);
-    return NULL;
+    return VEC_LONG_SORT(firefox->exporting->job, &thread->markers, marker_order);
 }
 
 static void put_time(const struct firefox *firefox, int64_t time, const char *unknown)

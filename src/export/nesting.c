@@ -5,6 +5,7 @@ static const struct pfl_loss_kind cut_short = {
     "slices overlap too many others, and were cut short", "`perfloom table slices` has them whole", false};
 
 struct nesting {
+    const struct pfl_job *job;
     pfl_slice_visitor *visit;
     void *context;
     VEC(const struct pfl_slice *) lanes[PFL_MOST_LANES];
@@ -38,6 +39,7 @@ static pfl_error *end_before(struct nesting *nesting, unsigned lane, const struc
 static pfl_error *nest(struct nesting *nesting, pfl_slice_list *slices, struct pfl_losses *losses)
 {
     for (size_t i = 0; i < slices->count; i++) {
+        TRY(pfl_check_turn(nesting->job, i));
         struct pfl_slice *slice = &slices->at[i];
         for (unsigned lane = 0;; lane++) {
             TRY(end_before(nesting, lane, slice));
@@ -58,10 +60,11 @@ static pfl_error *nest(struct nesting *nesting, pfl_slice_list *slices, struct p
     return NULL;
 }
 
-pfl_error *pfl_nest_slices(pfl_slice_list *slices, pfl_slice_visitor *visit, void *context, struct pfl_losses *losses)
+pfl_error *pfl_nest_slices(const struct pfl_job *job, pfl_slice_list *slices, pfl_slice_visitor *visit, void *context,
+                           struct pfl_losses *losses)
 {
-    struct nesting nesting = {visit, context};
-    VEC_SORT(slices, by_start);
+    struct nesting nesting = {job, visit, context};
+    TRY(VEC_LONG_SORT(job, slices, by_start));
     pfl_error *error = nest(&nesting, slices, losses);
     for (unsigned lane = 0; lane < PFL_MOST_LANES; lane++)
         free(nesting.lanes[lane].at);

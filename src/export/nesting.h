@@ -1,7 +1,7 @@
 // Viewers want slices in the order they start, and strictly nested. Those that overlap otherwise go to further *lanes*.
 #pragma once
 
-#include "base/vec.h"
+#include "base/long_work.h"
 #include "table/losses.h"
 
 struct pfl_slice {
@@ -33,5 +33,5 @@ static inline struct pfl_slice pfl_slice_of(const struct pfl_batch *slices, size
 typedef pfl_error *pfl_slice_visitor(void *context, unsigned lane, const struct pfl_slice *slice, bool begins);
 
 /** Sorts the slices and visits them. One that fits no lane is cut short, and counted in `losses`. */
-MUST_USE pfl_error *pfl_nest_slices(pfl_slice_list *slices, pfl_slice_visitor *visit, void *context,
-                                    struct pfl_losses *losses);
+MUST_USE pfl_error *pfl_nest_slices(const struct pfl_job *job, pfl_slice_list *slices, pfl_slice_visitor *visit,
+                                    void *context, struct pfl_losses *losses);

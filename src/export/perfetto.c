@@ -209,7 +209,7 @@ static pfl_error *put_track(struct source *source, uint32_t number)
     struct pfl_exporting *exporting = source->writing->perfetto.exporting;
     if (source->sampled.tracks[number].count)
         uuid_of(source, number);
-    TRY(pfl_nest_slices(&track->slices, put_slice, source, &exporting->losses));
+    TRY(pfl_nest_slices(exporting->job, &track->slices, put_slice, source, &exporting->losses));
     for (const struct counters_row *row = track->counters.at;
          track->counters.count && row < track->counters.at + track->counters.count; row++) {
         struct event event = {COUNTER, .time = row->time, .value = row->value};

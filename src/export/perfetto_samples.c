@@ -1,4 +1,5 @@
 // Samples as Perfetto's own profiler writes them. A call stack is interned by the first packet that has it.
+#include "base/long_work.h"
 #include "export/perfetto.h"
 
 // The numbers of fields.
@@ -125,7 +126,7 @@ static pfl_error *put_event(struct sequence *sequence, struct pfl_str name)
     }
     if (!sequence->samples.count)
         return NULL;
-    VEC_SORT(&sequence->samples, by_time);
+    TRY(VEC_LONG_SORT(perfetto->exporting->job, &sequence->samples, by_time));
     perfetto->sequences++;
     size_t packet = perfetto_packet(perfetto, PFL_NULL_I64, STATE_CLEARED);
     size_t defaults = protobuf_begin(perfetto->out, PACKET_DEFAULTS),

@@ -37,6 +37,18 @@ TEST(records_past_the_budget_come_back_from_the_file)
     assert_in_range(rig.spill.file.size, 1, ARRAYS * (LENGTH / PFL_BLOCK_RECORDS + 1) * PFL_BLOCK_SIZE);
 }
 
+TEST(settled_records_keep_what_was_written_last)
+{
+    SCOPED(free_rig) struct rig rig = {.spill.budget = BUDGET};
+    for (int64_t turn = 1; turn <= 2; turn++)
+        for (uint32_t index = 0; index < LENGTH; index++)
+            *key_at(&rig, 0, index) = turn * index;
+    rig.arrays[0].settled = true;
+    for (uint32_t index = 0; index < 3 * LENGTH; index++)
+        assert_int_equal(*key_at(&rig, 0, index % LENGTH), 2 * (index % LENGTH));
+    assert_ok(pfl_spill_check(&rig.spill));
+}
+
 static pfl_error *visit(void *context, uint32_t array, uint32_t index)
 {
     struct rig *rig = context;
@@ -72,6 +84,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_past_the_budget_come_back_from_the_file),
+        cmocka_unit_test(settled_records_keep_what_was_written_last),
         cmocka_unit_test(a_merge_visits_every_record_in_order),
         cmocka_unit_test(a_file_that_cannot_be_made_is_an_error),
     };

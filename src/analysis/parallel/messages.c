@@ -1,6 +1,7 @@
 // Matches sends with receives. MPI keeps the order in which both were posted between two processes, for each
 // communicator and tag. Going through all tracks in time order, only the messages under way need to be remembered.
 #include "analysis/parallel/parallel.h"
+#include "base/long_work.h"
 
 /** A send or receive that waits for its partner. Those of one queue form a ring, and the map has the newest. */
 struct pending {
@@ -42,14 +43,15 @@ static void join_halves(struct pfl_parallel *parallel, struct pfl_half_request f
     pfl_transfer_at(parallel, second.track, second.turn)->present = false;
 }
 
-static void join_requests(struct pfl_parallel *parallel)
+static pfl_error *join_requests(struct pfl_parallel *parallel)
 {
-    VEC_SORT(&parallel->halves, by_request);
+    TRY(VEC_LONG_SORT(parallel->study->job, &parallel->halves, by_request));
     for (size_t i = 1; i < parallel->halves.count; i++) {
         struct pfl_half_request first = parallel->halves.at[i - 1], second = parallel->halves.at[i];
         if (!first.completes && second.completes && first.process == second.process && first.request == second.request)
             join_halves(parallel, first, second);
     }
+    return NULL;
 }
 
 static pfl_error *deliver(struct pfl_parallel *parallel, uint32_t sender, const struct pfl_transfer *send,
@@ -145,7 +147,9 @@ static pfl_error *visit(void *context, uint32_t track, uint32_t turn)
 
 pfl_error *pfl_match_messages(struct pfl_parallel *parallel)
 {
-    join_requests(parallel);
+    TRY(join_requests(parallel));
+    for (uint32_t track = 0; track < parallel->track_count; track++)
+        parallel->transfers[track].settled = parallel->collectives[track].settled = true;
     struct matching matching = {.parallel = parallel, .first_free = PFL_NONE};
     pfl_error *error = pfl_merge_records(&(struct pfl_merge){
         &parallel->spill, parallel->transfers, parallel->track_count, parallel->study->job, &matching, visit});

@@ -77,6 +77,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     parallel->filtered = filter->tracks || pfl_filter_has_window(filter);
     parallel->with_matching = study->questions->tables & GIVEN_TABLES & ~TRAFFIC_TABLES;
     parallel->spill.budget = RECORD_BUDGET;
+    parallel->spill.job = study->job;
     size_t count = source->held.of[TABLE_tracks].rows;
     TRY(ALLOCATE(parallel->tracks, count));
     TRY(ALLOCATE(parallel->transfers, count));
@@ -196,6 +197,8 @@ static pfl_error *finish(void *state)
         return NULL;
     TRY(pfl_match_messages(parallel));
     TRY(pfl_match_collectives(parallel));
+    for (uint32_t track = 0; track < parallel->track_count; track++)
+        parallel->calls[track].settled = true;
     TRY(pfl_list_waits(parallel));
     pfl_find_threads(parallel);
     TRY(pfl_list_efficiency(parallel));

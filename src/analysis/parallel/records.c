@@ -43,11 +43,11 @@ static pfl_error *reuse_frame(struct pfl_spill *spill, struct pfl_frame frame, c
 {
     struct pfl_frame *oldest = &spill->frames.at[spill->oldest];
     struct pfl_block *block = &oldest->owner->blocks.at[oldest->block];
-    pfl_error *error = write_block(spill, block);
+    pfl_error *error = oldest->unchanged ? NULL : write_block(spill, block);
     if (error)
         return pfl_error_with_hint(error,
                                    "a large trace's messages are matched there; set TMPDIR to a folder with room");
-    *out = memset(TAKE(block->at), 0, PFL_BLOCK_SIZE);
+    *out = TAKE(block->at);
     *oldest = frame;
     spill->oldest = (spill->oldest + 1) % spill->frames.count;
     return NULL;
@@ -56,13 +56,16 @@ static pfl_error *reuse_frame(struct pfl_spill *spill, struct pfl_frame frame, c
 static pfl_error *load(struct pfl_spill *spill, struct pfl_records *records, size_t number)
 {
     TRY(VEC_EXTEND(&records->blocks, number + 1, 0));
-    struct pfl_frame frame = {records, number};
+    TRY(pfl_job_check(spill->job));
+    struct pfl_block *block = &records->blocks.at[number];
+    struct pfl_frame frame = {records, number, records->settled && block->place};
     char *at;
     TRY(spill->frames.count * PFL_BLOCK_SIZE < spill->budget ? add_frame(spill, frame, &at)
                                                              : reuse_frame(spill, frame, &at));
-    struct pfl_block *block = &records->blocks.at[number];
     if (block->place)
         TRY(pfl_input_read(&spill->file, block->place - 1, at, PFL_BLOCK_SIZE, "a block of records"));
+    else if (spill->file.size) // Before that, frames are new, and zeroed.
+        memset(at, 0, PFL_BLOCK_SIZE);
     block->at = at;
     return NULL;
 }

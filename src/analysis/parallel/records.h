@@ -16,16 +16,19 @@ struct pfl_block {
 struct pfl_records {
     VEC(struct pfl_block) blocks;
     uint32_t count;
+    bool settled; /**< Its records are only read from now on, so a block that is in the file need not go there again. */
 };
 
 struct pfl_frame {
     struct pfl_records *owner;
     size_t block;
+    bool unchanged;
 };
 
-/** Zero all but the budget. It is for one thread at a time. */
+/** Zero all but the budget and the job. It is for one thread at a time. */
 struct pfl_spill {
     size_t budget; /**< In bytes. */
+    const struct pfl_job *job;
     VEC(char *) slabs;
     VEC(struct pfl_frame) frames; /**< The blocks in memory. */
     size_t oldest;

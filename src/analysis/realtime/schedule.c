@@ -42,6 +42,7 @@ static pfl_error *list_tasks(const struct pfl_study *study, const struct pfl_sch
     struct schedule_row totals = {(int64_t)study->source->held.of[TABLE_tracks].rows, (int64_t)schedule->tasks.count,
                                   NAN, .max_tardiness = PFL_NULL_I64};
     for (size_t i = 0; i < schedule->tasks.count; i++) {
+        TRY(pfl_job_check(study->job));
         struct task_stats_row row;
         TRY(pfl_task_stats(schedule, &schedule->tasks.at[i], &row));
         TRY(task_stats_add(&study->out->of[TABLE_task_stats], row));

@@ -114,7 +114,7 @@ static bool is_exact(const struct test *test)
 }
 
 // The gated comparisons share one chance of a false alarm, and the others another.
-static pfl_error *correct_levels(struct tests tests, bool gated)
+static pfl_error *correct_levels(const struct pfl_job *job, struct tests tests, bool gated)
 {
     SCOPED_VEC VEC(struct test *) family = {0};
     SCOPED_VEC VEC(double) p = {0};
@@ -122,6 +122,7 @@ static pfl_error *correct_levels(struct tests tests, bool gated)
         if (test->reason || test->pairing->gated != gated || is_exact(test) ||
             pfl_rank_sum_least_p(test->samples.before_count, test->samples.after_count) > PFL_FALSE_ALARMS)
             continue;
+        TRY(pfl_job_check(job));
         TRY(VEC_PUSH(&family, test));
         TRY(VEC_PUSH(&p, pfl_rank_sum_p(test->samples)));
     }
@@ -228,10 +229,11 @@ pfl_error *pfl_list_comparison(const struct pfl_comparing *comparing, struct pfl
             TRY(take_samples(test, comparing->paired));
     }
     if (!comparing->paired) {
-        TRY(correct_levels(tests, true));
-        TRY(correct_levels(tests, false));
+        TRY(correct_levels(comparing->job, tests, true));
+        TRY(correct_levels(comparing->job, tests, false));
     }
     for (size_t i = 0; i < tests.count; i++) {
+        TRY(pfl_job_check(comparing->job));
         TRY(judge(&tests.at[i], comparing->paired, judging));
         TRY(comparison_add(&out->of[TABLE_comparison], row_of(comparing, &tests.at[i])));
     }

@@ -4,6 +4,7 @@
 #include "analysis/findings.h"
 #include "analysis/results/judge.h"
 #include "analysis/results/set.h"
+#include "base/job.h"
 
 /** One of the two may be NULL. */
 struct pfl_pairing {
@@ -18,6 +19,7 @@ struct pfl_comparing {
     double threshold;
     bool paired;
     unsigned fixed_rounds;
+    const struct pfl_job *job;
 };
 
 static inline void pfl_comparing_free(struct pfl_comparing *comparing)

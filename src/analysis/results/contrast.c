@@ -70,7 +70,7 @@ pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const 
 
     SCOPED(pfl_table_set_free) struct pfl_table_set whole;
     pfl_table_set_init(&whole, PFL_NONE, NULL);
-    SCOPED(pfl_comparing_free) struct pfl_comparing comparing = {.threshold = options->threshold};
+    SCOPED(pfl_comparing_free) struct pfl_comparing comparing = {.threshold = options->threshold, .job = job};
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
     TRY(pfl_match_sides(&before, &after, options, &comparing, &whole.of[TABLE_causes]));
     TRY(pfl_list_comparison(&comparing, &whole, &findings));

@@ -49,6 +49,7 @@ static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_
     SCOPED(pfl_comparing_free)
     struct pfl_comparing comparing = {.threshold = paired && threshold >= 0 ? threshold : PFL_DEFAULT_THRESHOLD,
                                       .paired = paired,
+                                      .job = study->job,
                                       .fixed_rounds = rounds >= 1 && rounds < UINT32_MAX ? (unsigned)rounds : 0};
     for (size_t i = 0; i < set->results.count; i++) {
         const struct pfl_result *result = &set->results.at[i];

@@ -1,6 +1,7 @@
 // Follows each task through its records, and matches releases with completions as st-job-stats does.
 #include <inttypes.h>
 
+#include "base/long_work.h"
 #include "formats/litmus/schedule.h"
 
 enum { COMPLETIONS_TO_CHECK = 20 };
@@ -118,6 +119,7 @@ static pfl_error *follow_task(struct following *following)
     record_ref block = NULL, first_release = NULL;
     size_t completed = 0;
     for (const record_ref *at = following->records; at < following->end; at++) {
+        TRY(pfl_check_turn(following->scan->job, (size_t)(at - following->records)));
         record_ref record = *at;
         if (record->type == ST_RELEASE) {
             first_release = first_release ? first_release : record;

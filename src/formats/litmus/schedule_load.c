@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/bytes.h"
+#include "base/long_work.h"
 #include "formats/litmus/run.h"
 #include "formats/litmus/schedule.h"
 
@@ -150,27 +151,12 @@ static pfl_error *load_part(struct loading *loading, const char *path)
 }
 
 // At one instant, a job is released before it runs, and a task leaves a CPU before any takes one.
-static bool is_earlier(const struct st_record *a, const struct st_record *b)
+static int by_time(const void *left, const void *right)
 {
     static const uint8_t turns[] = {[ST_RELEASE] = 0, [ST_COMPLETION] = 1,  [ST_BLOCK] = 2,
                                     [ST_RESUME] = 3,  [ST_SWITCH_AWAY] = 4, [ST_SWITCH_TO] = 5};
-    return a->time != b->time ? a->time < b->time : turns[a->type] < turns[b->type];
-}
-
-// A stable merge sort, which has little to do within a file, where most records are in order.
-static void sort_records(struct st_record *records, size_t count, struct st_record *spare)
-{
-    size_t half = count / 2;
-    if (!half)
-        return;
-    sort_records(records, half, spare);
-    sort_records(records + half, count - half, spare);
-    if (!is_earlier(&records[half], &records[half - 1]))
-        return;
-    size_t out = FIRST_WITHOUT(i, 0, half, !is_earlier(&records[half], &records[i])), waiting = half - out;
-    memcpy(spare, records + out, waiting * sizeof *spare);
-    for (size_t left = 0, right = half; left < waiting;)
-        records[out++] = right < count && is_earlier(&records[right], &spare[left]) ? records[right++] : spare[left++];
+    const struct st_record *a = left, *b = right;
+    return a->time != b->time ? ORDER(a->time, b->time) : ORDER(turns[a->type], turns[b->type]);
 }
 
 static int by_first_record(const void *left, const void *right)
@@ -217,9 +203,7 @@ pfl_error *st_load(struct pfl_source *source, const struct pfl_job *job, struct 
     TRY(load_file(&loading, &source->input));
     for (size_t i = 0; i < source->part_count; i++)
         TRY(pfl_salvage(&source->losses, source->settings->options.salvage, load_part(&loading, source->parts[i])));
-    SCOPED_FREE struct st_record *spare = NULL;
-    TRY(ALLOCATE(spare, schedule->records.count / 2));
-    sort_records(schedule->records.at, schedule->records.count, spare);
+    TRY(VEC_LONG_SORT(job, &schedule->records, by_time));
     TRY(list_tasks(source, schedule));
     TRY(check_exec_times(&loading));
 

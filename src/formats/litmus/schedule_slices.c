@@ -1,4 +1,5 @@
 // What ran on each CPU: a slice lasts from a switch to a task until the switch away from it.
+#include "base/long_work.h"
 #include "formats/litmus/schedule.h"
 
 struct cpu {
@@ -32,6 +33,7 @@ pfl_error *st_list_slices(struct pfl_scan *scan, struct tasks_row *tasks)
     SCOPED_FREE enum { UNSEEN, AWAY, RUNNING } *states = NULL;
     TRY(ALLOCATE(states, schedule->tasks.count));
     for (size_t i = 0; i < schedule->records.count; i++) {
+        TRY(pfl_check_turn(scan->job, i));
         const struct st_record *record = &schedule->records.at[i];
         struct cpu *cpu = &cpus[record->cpu];
         bool own = cpu->running && cpu->running->pid == record->pid, arrives = record->type == ST_SWITCH_TO;

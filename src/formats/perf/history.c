@@ -98,14 +98,15 @@ static pfl_error *apply(struct perf_history *history, const struct perf_change *
     return NULL;
 }
 
-pfl_error *perf_history_replay(struct perf_history *history)
+pfl_error *perf_history_replay(struct perf_history *history, const struct pfl_job *job)
 {
     if (history->changes.count >= PFL_NONE)
         return pfl_no_memory();
-    VEC_SORT(&history->changes, by_when);
+    TRY(VEC_LONG_SORT(job, &history->changes, by_when));
     TRY(VEC_PUSH(&history->spaces, (struct perf_space){.parent = PFL_NONE}));
     TRY(VEC_RESERVE(&history->moments, history->changes.count));
     for (uint32_t i = 0; i < history->changes.count; i++) {
+        TRY(pfl_check_turn(job, i));
         history->moments.at[history->moments.count++] = history->changes.at[i].when;
         TRY(apply(history, &history->changes.at[i], i + 1));
     }
@@ -116,8 +117,10 @@ pfl_error *perf_history_replay(struct perf_history *history)
     VEC_SORT(&history->thread_lives.list, by_id_then_age);
     VEC_SORT(&history->space_lives.list, by_id_then_age);
     VEC_SORT(&history->jit_lives.list, by_id_then_age);
-    for (size_t i = 0; i < history->spaces.count; i++)
+    for (size_t i = 0; i < history->spaces.count; i++) {
+        TRY(pfl_check_turn(job, i));
         TRY(perf_space_finish(&history->spaces.at[i]));
+    }
     return NULL;
 }
 

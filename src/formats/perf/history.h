@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dict.h"
+#include "base/long_work.h"
 #include "formats/perf/space.h"
 
 /** Records are ordered by time, and within one time by their place in the file. */
@@ -64,7 +65,7 @@ struct perf_history {
     struct perf_lives jit_lives; /**< By pid, a space of the functions that its runtime has announced. */
 };
 
-MUST_USE pfl_error *perf_history_replay(struct perf_history *history);
+MUST_USE pfl_error *perf_history_replay(struct perf_history *history, const struct pfl_job *job);
 void perf_history_free(struct perf_history *history);
 
 static inline bool perf_is_before(struct perf_when a, struct perf_when b)

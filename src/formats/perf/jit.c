@@ -19,6 +19,7 @@ enum { CODE_LOAD = 0, CODE_MOVE = 1, OWN_CLOCK = 1 };
 
 struct jit_file {
     struct perf_recording *recording;
+    const struct pfl_job *job;
     struct pfl_buffer path;
     struct perf_change change; /**< What all of its functions have in common. */
 };
@@ -30,6 +31,7 @@ static pfl_error *read_perf_map(struct jit_file *file)
     TRY(pfl_store_open(file->recording->source->settings->store, file->path.at, &input));
     TRY(pfl_lines_load(&input, &lines));
     for (struct pfl_str line; pfl_lines_next(&lines, &line);) {
+        TRY(pfl_check_turn(file->job, file->change.when.place));
         uint64_t size;
         file->change.when.place++; // A later line stands for code that replaced an earlier one's.
         if (pfl_parse_hex(pfl_take_word(&line), &file->change.mapping.start) &&
@@ -44,6 +46,7 @@ static pfl_error *read_perf_map(struct jit_file *file)
 static pfl_error *take_jit_record(struct jit_file *file, uint32_t type, struct cursor *in, struct pfl_map *names)
 {
     struct perf_recording *recording = file->recording;
+    TRY(pfl_job_check(file->job));
     take_bytes(in, type == CODE_LOAD ? 16 : 24); // pid, tid, the address in the file's terms; for a move, the old one.
     file->change.mapping.start = take64(in);
     uint64_t size = take64(in), index = take64(in);
@@ -142,6 +145,7 @@ static pfl_error *read_all(struct jit_file *file)
             pfl_name path = dumps ? recording->binaries.at[change.mapping.binary].path : 0;
             if ((dumps && !is_jitdump(pfl_dict_cstr(names, path))) || pfl_map_get(&tried, path, change.pid) != PFL_NONE)
                 continue;
+            TRY(pfl_job_check(file->job));
             TRY(pfl_map_put(&tried, path, change.pid, 0));
             if (dumps)
                 TRY(read_first_found(file, change.pid, pfl_dict_cstr(names, path), read_jitdump));
@@ -154,9 +158,9 @@ static pfl_error *read_all(struct jit_file *file)
     return NULL;
 }
 
-pfl_error *perf_read_jit_files(struct perf_recording *recording)
+pfl_error *perf_read_jit_files(struct perf_recording *recording, const struct pfl_job *job)
 {
-    struct jit_file file = {.recording = recording};
+    struct jit_file file = {.recording = recording, .job = job};
     pfl_error *error = read_all(&file);
     pfl_buffer_free(&file.path);
     return error;

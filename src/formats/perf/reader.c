@@ -89,8 +89,8 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
         source->format = pfl_perf_reader.alias;
         TRY(simpleperf_bind_files(recording));
     }
-    TRY(perf_read_jit_files(recording));
-    TRY(perf_history_replay(&recording->history));
+    TRY(perf_read_jit_files(recording, job));
+    TRY(perf_history_replay(&recording->history, job));
     perf_apply_build_ids(recording);
     TRY(list_tracks(recording));
     source->is_one_rank = recording->rank != PFL_NULL_I64 && source->held.of[TABLE_tracks].rows;

@@ -113,7 +113,7 @@ MUST_USE pfl_error *perf_module_of(const struct perf_recording *recording, uint3
 MUST_USE pfl_error *perf_add_jit_function(struct perf_recording *recording, struct perf_change change, uint64_t size,
                                           struct pfl_str name);
 /** Adds the functions of perf maps and jitdump files. Call it between the first pass and the replay. */
-MUST_USE pfl_error *perf_read_jit_files(struct perf_recording *recording);
+MUST_USE pfl_error *perf_read_jit_files(struct perf_recording *recording, const struct pfl_job *job);
 
 /** Opens the file of a segment. */
 MUST_USE pfl_error *perf_open_segment(const struct perf_recording *recording, uint32_t segment, struct pfl_input *out);

@@ -75,8 +75,10 @@ static pfl_error *parse(struct pfl_sheet *sheet)
 {
     struct pfl_str document;
     TRY(pfl_json_document(sheet, &document));
-    for (struct pfl_json_items results = {pfl_json_get(document, "results")}; pfl_json_next(&results);)
+    for (struct pfl_json_items results = {pfl_json_get(document, "results")}; pfl_json_next(&results);) {
+        TRY(pfl_meter_advance(&sheet->meter, results.value.size));
         TRY(add_result(sheet, results.value));
+    }
     return choose_baselines(sheet);
 }
 

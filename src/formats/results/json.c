@@ -82,7 +82,7 @@ pfl_error *pfl_json_document(struct pfl_sheet *sheet, struct pfl_str *out)
     struct place in = {text.at + sheet->lines.next, text.at + text.size};
     *out = (struct pfl_str){in.at, (size_t)(in.end - in.at)};
     if (skip_all(&in))
-        return NULL;
+        return pfl_meter_advance(&sheet->meter, 0);
     size_t line = 1, offset = (size_t)(in.at - text.at);
     for (size_t i = 0; i < offset; i++)
         line += text.at[i] == '\n';

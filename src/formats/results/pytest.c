@@ -29,10 +29,12 @@ static pfl_error *add_benchmarks(struct pfl_sheet *sheet, struct pfl_str list)
     SCOPED_MAP(is_shared);
     pfl_name code;
     for (struct pfl_json_items items = {list}; pfl_json_next(&items);) {
+        TRY(pfl_job_check(sheet->meter.job));
         TRY(pfl_sheet_name(sheet, pfl_json_get_text(sheet, items.value, "name"), &code));
         TRY(pfl_map_put(&is_shared, 0, code, !code || pfl_map_get(&is_shared, 0, code) != PFL_NONE));
     }
     for (struct pfl_json_items items = {list}; pfl_json_next(&items);) {
+        TRY(pfl_meter_advance(&sheet->meter, items.value.size));
         struct pfl_str name = pfl_json_get_text(sheet, items.value, "name");
         TRY(pfl_sheet_name(sheet, name, &code));
         name = pfl_map_get(&is_shared, 0, code) ? pfl_json_get_text(sheet, items.value, "fullname") : name;
@@ -52,8 +54,11 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     TRY(pfl_source_note(source, "cpu", pfl_json_get_text(sheet, pfl_json_get(machine, "cpu"), "brand_raw")));
     TRY(pfl_source_note(source, "commit", pfl_json_get_text(sheet, pfl_json_get(document, "commit_info"), "id")));
     TRY(pfl_json_note_all(sheet, machine));
+    TRY(pfl_meter_advance(&sheet->meter, 0)); // Each of the next three keys is found by passing over all benchmarks.
     TRY(pfl_sheet_name(sheet, pfl_json_get_text(sheet, document, "version"), &source->version));
+    TRY(pfl_meter_advance(&sheet->meter, 0));
     source->origin_unix_ns = pfl_find_date(pfl_json_get_text(sheet, document, "datetime"));
+    TRY(pfl_meter_advance(&sheet->meter, 0));
     TRY(add_benchmarks(sheet, pfl_json_get(document, "benchmarks")));
     return pfl_sheet_choose_baselines(sheet);
 }

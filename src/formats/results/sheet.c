@@ -1,5 +1,7 @@
 #include "formats/results/sheet.h"
 
+#include "base/long_work.h"
+
 enum { ROWS_PER_STEP = 1 << 14, MOST_LINES_NAMED = 10 };
 
 static const struct pfl_loss_kind bad_line = {"bad_line", "a line is not a result, and was skipped",
@@ -35,6 +37,7 @@ pfl_error *pfl_sheet_series(struct pfl_sheet *sheet, struct pfl_series_names nam
 
 pfl_error *pfl_sheet_add(struct pfl_sheet *sheet, struct pfl_sheet_series *series, uint32_t round, double value)
 {
+    TRY(pfl_check_turn(sheet->meter.job, sheet->samples.count));
     series->samples++;
     return VEC_PUSH(&sheet->samples, (struct pfl_sheet_sample){(uint32_t)(series - sheet->series.at),
                                                                round ? round : series->samples, value});

@@ -1,6 +1,7 @@
 #include "symbols/breakpad/index.h"
 
 #include "base/lines.h"
+#include "base/long_work.h"
 
 typedef uint8_t letters __attribute__((vector_size(PFL_BLOCK_PADDING)));
 typedef uint64_t words __attribute__((vector_size(PFL_BLOCK_PADDING)));
@@ -95,7 +96,7 @@ pfl_error *pfl_sym_index_build(const struct pfl_sym_text *text, const struct pfl
         TRY(pfl_meter_advance(&meter, blocks.next - blocks.start));
     }
     for (size_t kind = 0; kind < PFL_SYM_LISTS; kind++)
-        VEC_SORT(&out->lists[kind], by_key);
+        TRY(VEC_LONG_SORT(job, &out->lists[kind], by_key));
     return NULL;
 }
 
