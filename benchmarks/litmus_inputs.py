@@ -67,12 +67,12 @@ def stretch(rng: random.Random) -> tuple[bytes, bytes]:
     return b"".join(RECORD.pack(*record) for record in records), b"".join(steps)
 
 
-def overheads(folder: Path) -> None:
+def overheads(folder: Path, stretches: int = STRETCHES) -> None:
     """overheads.bin: 20 million records of 13 events on 8 CPUs. One stretch repeats, later in time and sequence."""
     if (folder / "overheads.bin").exists():
         return
     first, step = (int.from_bytes(data, "little") for data in stretch(random.Random(1)))
     with open(folder / "overheads.partial", "wb") as file:
-        for number in range(STRETCHES):  # No field overflows, so one long addition moves all records.
+        for number in range(stretches):  # No field overflows, so one long addition moves all records.
             file.write((first + number * step).to_bytes(STRETCH * RECORD.size, "little"))
     (folder / "overheads.partial").rename(folder / "overheads.bin")
