@@ -112,7 +112,7 @@ int main(int count, char **arguments)
     if (!error && fflush(stdout) != 0 && errno != EPIPE)
         error = pfl_write_error("<stdout>", errno);
     console_end();
-    if (error)
+    if (error && !(error->code == PFL_CANCELLED && !error->hint && count_deferred_signals())) // The user knows.
         console_error(error);
     bool misused = error && pfl_error_code(error) == PFL_USAGE;
     pfl_error_free(error);

@@ -80,8 +80,6 @@ static pfl_error *run(struct settings *settings)
     pfl_error *error = pfl_record(&options);
     defer_signals(0);
     console_clear();
-    if (error && error->code == PFL_CANCELLED && !error->hint) // The user knows, and nothing is left to do.
-        pfl_error_free(TAKE(error));
     if (listener.to_report.size && count_deferred_signals() < 2) {
         pfl_error *unreported = report(settings, pfl_buffer_cstr(&listener.to_report));
         if (unreported)

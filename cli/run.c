@@ -4,9 +4,12 @@
 #include "cli/destination.h"
 #include "cli/signals.h"
 
+/** A report that follows an interrupted `record` goes on, though a signal has been counted. */
+static bool signal_cancels;
+
 static bool progress(void *user, const char *activity, const char *path, double fraction)
 {
-    return console_progress(user, activity, path, fraction) && !count_deferred_signals();
+    return console_progress(user, activity, path, fraction) && !(signal_cancels && count_deferred_signals());
 }
 
 pfl_error *run_on_inputs(const struct settings *settings, const char *const *inputs, command_body *body)
@@ -31,6 +34,7 @@ pfl_error *run_on_inputs(const struct settings *settings, const char *const *inp
 void begin_sql(void)
 {
     console_skip_repeats();
+    signal_cancels = true;
     defer_signals(1);
 }
 
