@@ -28,6 +28,8 @@ Record = dict[str, Any]
 _Columns = dict[str, NDArray[Any]]
 
 _COUNTER_TABLES = ("posix", "mpiio", "stdio", "h5f", "h5d", "pnetcdf_file", "pnetcdf_var", "bgq", "dfs", "daos")
+_BLOCK_ROWS = 1000
+_ALL_ROWS = slice(None)
 _DXT = ("DXT_POSIX", "DXT_MPIIO")
 _SPELLINGS = {"MPIIO": "MPI-IO", "BGQ": "BG/Q", "PNETCDF": "PNETCDF_FILE"}
 _FILE_SYSTEM_COUNTERS = ["LUSTRE_OSTS", "LUSTRE_MDTS", "LUSTRE_STRIPE_OFFSET"]
@@ -58,9 +60,9 @@ def _table_of(module: str) -> str:
     return "lustre_components" if module == "LUSTRE_COMP" else module.replace("-", "").replace("/", "").lower()
 
 
-def _matrix(columns: _Columns, names: list[str], dtype: type[np.generic]) -> NDArray[Any]:
-    """A row for each record. The columns are used up, so that a large module does not stay in memory twice."""
-    return np.array([columns.pop(name) for name in names], dtype).T
+def _matrix(columns: _Columns, names: list[str], dtype: type[np.generic], rows: slice = _ALL_ROWS) -> NDArray[Any]:
+    """A row for each record."""
+    return np.array([columns[name][rows] for name in names], dtype).T
 
 
 def _frame(columns: dict[str, Any]) -> "pandas.DataFrame":
@@ -89,40 +91,48 @@ class _Module(ABC):
     def fill(self, record: Record, place: int, dtype: DataType) -> None: ...
 
 
+class _Block:
+    """Some records of counters, as rows. Turning a large module all at once would hold it twice."""
+
+    def __init__(self, columns: _Columns, layout: _Layout, first: int) -> None:
+        rows = slice(first, first + _BLOCK_ROWS)
+        self.layout, self.ids, self.ranks = layout, columns["id"][rows], columns["rank"][rows]
+        self.counters = _matrix(columns, layout.counters, np.int64, rows)
+        self.fcounters = _matrix(columns, layout.fcounters, np.float64, rows)
+
+    @functools.cached_property
+    def frames(self) -> tuple["pandas.DataFrame", "pandas.DataFrame"]:
+        counters = dict(zip(self.layout.counters, self.counters.T, strict=True))
+        fcounters = dict(zip(self.layout.fcounters, self.fcounters.T, strict=True))
+        return (
+            _frame({"id": self.ids, "rank": self.ranks, **counters}),
+            _frame({"id": self.ids, "rank": self.ranks.astype(np.float64), **fcounters}),
+        )
+
+
 class _Counters(_Module):
+    block: _Block
+
     def __init__(self, trace: Trace, table: str) -> None:
         self.layout = layout = _layouts()[table]
         wanted = ["id", "rank", *layout.file_id, *layout.counters, *layout.fcounters]
         super().__init__(trace.table(table, wanted).to_numpy())
         self.file_ids = self.columns[layout.file_id[0]].tolist() if layout.file_id else None
-        self.counters = _matrix(self.columns, layout.counters, np.int64)
-        self.fcounters = _matrix(self.columns, layout.fcounters, np.float64)
-
-    @functools.cached_property
-    def frames(self) -> tuple["pandas.DataFrame", "pandas.DataFrame"]:
-        ids, ranks = self.columns["id"], self.columns["rank"]
-        return (
-            _frame({"id": ids, "rank": ranks, **dict(zip(self.layout.counters, self.counters.T, strict=True))}),
-            _frame(
-                {
-                    "id": ids,
-                    "rank": ranks.astype(np.float64),
-                    **dict(zip(self.layout.fcounters, self.fcounters.T, strict=True)),
-                }
-            ),
-        )
 
     def fill(self, record: Record, place: int, dtype: DataType) -> None:
         if self.file_ids:
             record["file_rec_id"] = self.file_ids[place]
+        row = place % _BLOCK_ROWS
+        if row == 0:
+            self.block = _Block(self.columns, self.layout, place)
+        block = self.block
         if dtype == "numpy":
-            record["counters"] = self.counters[place].copy()
-            record["fcounters"] = self.fcounters[place].copy()
+            record["counters"], record["fcounters"] = block.counters[row].copy(), block.fcounters[row].copy()
         elif dtype == "dict":
-            record["counters"] = dict(zip(self.layout.counters, self.counters[place], strict=False))
-            record["fcounters"] = dict(zip(self.layout.fcounters, self.fcounters[place], strict=False))
+            record["counters"] = dict(zip(self.layout.counters, block.counters[row], strict=False))
+            record["fcounters"] = dict(zip(self.layout.fcounters, block.fcounters[row], strict=False))
         else:
-            record["counters"], record["fcounters"] = (_part(frame, place) for frame in self.frames)
+            record["counters"], record["fcounters"] = (_part(frame, row) for frame in block.frames)
 
 
 class _Lustre(_Module):
@@ -289,9 +299,9 @@ class Log(dict[str, Any]):
         if place == len(module.ids):
             self._reading.pop(name, None)
             return None
-        module.place = place + 1
         record: Record = {"id": module.ids[place], "rank": module.ranks[place]}
         module.fill(record, place, dtype, *options)
+        module.place = place + 1
         return record
 
 

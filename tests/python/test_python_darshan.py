@@ -213,6 +213,17 @@ def test_frames_keep_large_counters_exact(tmp_path):
     assert list(row)[2:] == [f"POSIX_{name}" for name in COUNTERS["POSIX"] if not name.startswith("F_")]
 
 
+def test_a_long_module_comes_whole_in_any_dtype(tmp_path):
+    long = Log(1)
+    for number in range(2100):
+        long.add("STDIO", number, OPENS=number)
+    with ours.log_open(long.write(tmp_path / "a.darshan")) as log:
+        for number in range(2100):
+            dtype = "pandas" if number % 250 in (0, 249) else "dict"
+            assert ours.log_get_record(log, "STDIO", dtype)["counters"]["STDIO_OPENS"].item() == number
+        assert ours.log_get_record(log, "STDIO") is None
+
+
 def test_modules_keep_their_own_places_and_start_again(log):
     ranks = []
     for _ in range(5):
