@@ -1,6 +1,6 @@
 // Darshan logs.
 import { barChart } from "./bars.js";
-import { distinct, most } from "./data.js";
+import { distinct, groupBy, most } from "./data.js";
 import { facts } from "./dom.js";
 import { figure, figureOfChoice } from "./figure.js";
 import { heatChart, readGrid } from "./heatmap.js";
@@ -166,9 +166,15 @@ export function ioCards(source) {
 export function pooledIoCards(set, sources) {
   const [combined, functions] = [set.table("io_combined"), set.table("io_functions")];
   const cost = (value, row) => amount(value, row.unit);
+  const groups = groupBy(combined, (row) => row.by);
+  const longest = most([...groups.values()], (rows) => rows.length);
+  const remarkOn = (rows) =>
+    combined.leftOut && rows?.length === longest
+      ? `These are the ${count(longest)} with the most I/O time; “perfloom table io_combined” has any others.`
+      : "";
   const group = (by, title) =>
     tableCard(
-      { id: set.id(by), title, remark: leftOutRemark(combined, "io_combined") },
+      { id: set.id(by), title, remark: remarkOn(groups.get(by)) },
       [
         textColumn("Name", "name"),
         textColumn("Layer", "module"),
@@ -179,7 +185,7 @@ export function pooledIoCards(set, sources) {
         column("Logs", "logs"),
         ...TRAFFIC_COLUMNS.slice(0, 4),
       ],
-      combined.filter((row) => row.by === by),
+      groups.get(by) ?? [],
     );
   return [
     tableCard(
