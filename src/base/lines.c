@@ -5,7 +5,7 @@
 
 enum { BLOCK = 256 << 10, FIRST_STEP = 1024, LARGEST_TEXT = 1 << 30 };
 /** A file of unknown size is refused only once this much is held. */
-enum { LARGEST_PIPED = 256 << 20 };
+enum { LARGEST_PIPED = 128 << 20 };
 
 static pfl_error *too_large(const char *path, size_t most, bool piped)
 {

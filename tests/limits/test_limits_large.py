@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 from limits_inputs import TEXTS, io_log, profile, trace, write_sparse
+from support import litmus_overheads as ft
 from support.breakpad import name_at
+from support.litmus_schedules import Schedule
 from support.perf_data import Record
 from support.tool import SANITIZED, table
 
@@ -68,6 +70,22 @@ def large_darshan(path):
 
 def test_darshan():
     assert [row["POSIX_BYTES_WRITTEN"] for row in table("posix", large_darshan("log"))] == [3000]
+
+
+def test_overheads():
+    """Records that are all zeros are passed over."""
+    records = ft.numbered(ft.pairs([100] * 300 + [200] * 300), first=1)
+    write_sparse("overheads.bin", ft.encode(records[:602]), HOLE, ft.encode(records[602:]))
+    assert [(row["min"], row["max"]) for row in table("overheads", "overheads.bin", "--event", "CXS")] == [(100, 200)]
+
+
+def test_a_schedule():
+    schedule = Schedule().task(7, 2, 10)
+    for job in range(100):
+        schedule.job(7, job, 10 * job, 10 * job + 10, 10 * job + 1, 10 * job + 2)
+    content = (schedule.write(Path()) / "st-0.bin").read_bytes()
+    write_sparse("st-0.bin", content[: 24 * 202], HOLE // 24 * 24, content[24 * 202 :])
+    assert [row["job"] for row in table("jobs", "st-0.bin")] == list(range(100))
 
 
 def test_breakpad_symbols():

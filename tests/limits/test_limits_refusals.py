@@ -92,7 +92,7 @@ def test_a_text_file(name):
 
 def test_text_through_a_pipe():
     with subprocess.Popen(["cat", "/dev/zero"], stdout=subprocess.PIPE) as zeros:
-        assert "256 MiB for a pipe" in refusal(profile().write(Path()), "--kallsyms", "-", stdin=zeros.stdout)
+        assert "128 MiB for a pipe" in refusal(profile().write(Path()), "--kallsyms", "-", stdin=zeros.stdout)
 
 
 def test_results():
@@ -121,6 +121,16 @@ def test_a_symbol_file():
     assert name_at("a.sym", 0x4000)[0] == "after"
 
 
+def test_a_demangled_name():
+    """Each level of templates doubles it."""
+    mangled = "_Z1f1AIiiE" + "".join(f"S_IS{level}_S{level}_E" for level in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
+    recording = Simpleperf()
+    recording.load("/system/lib64/libdemo.so", [mangled, "_Z1f1AIiiES_IS0_S0_E"])
+    recording.hit(10, mangled, "_Z1f1AIiiES_IS0_S0_E")
+    names = {row["name"] for row in table("profile", recording.write(Path()), preexec_fn=cap)}
+    assert mangled in names and len(names) == 2 and not any(name.startswith("_Z") for name in names - {mangled})
+
+
 def test_a_section_of_perf_data():
     recording = profile()
     content = bytearray(recording.as_file())
@@ -140,7 +150,7 @@ def test_open_regions():
     location = archive.location().enter(1, "f")
     location.chunks[0][0] += (b"\x0c" + archive.encoding.field("i", 0)) * MIB
     location.chunks[0][1] += MIB
-    assert "nest more than 1048576 deep" in refusal(archive.write())
+    assert "nest more than 262144 deep" in refusal(archive.write())
 
 
 def test_an_otf2_record():
@@ -201,6 +211,7 @@ def variables(count):
     [
         (lambda: "a: " + "[" * 1_000_000, "32 levels"),
         (lambda: aliases(12), "more than 16 MiB"),
+        (lambda: json.dumps({"variables": {"v": "x" * MIB}, "benchmarks": {"a": {"command": "{v}" * 1000}}}), "64 MiB"),
         (lambda: matrix(101, 100), "more than 10,000 cells"),
         (lambda: matrix(5000, 5000), "more than 10,000 cells"),
         (lambda: variables(100_000), "more than 10,000 keys"),

@@ -58,7 +58,7 @@ static void lose_task(struct ft_pairer *pairer, struct ft_task *task, enum ft_lo
 
 void ft_pairer_abandon(struct ft_pairer *pairer, enum ft_loss reason)
 {
-    for (size_t cpu = 0; cpu < FT_CPUS; cpu++)
+    for (size_t cpu = 0; cpu < pairer->cpu_count; cpu++)
         if (pairer->cpus[cpu])
             lose_pairs(pairer->cpus[cpu], pairer->cpus[cpu]->open, reason);
     while (pairer->tasks.count)
@@ -222,6 +222,7 @@ static bool judge_pair(struct ft_pairer *pairer, const struct closing *pair, uin
 static pfl_error *add_cpu(struct ft_pairer *pairer, unsigned cpu)
 {
     TRY(ALLOCATE(pairer->cpus[cpu], 1));
+    pairer->cpu_count = MAX(pairer->cpu_count, cpu + 1);
     pairer->cpus[cpu]->latest[0].event = FT_STRUCK_OUT; // So that ft_has_seen() is false for id 0 too.
     return NULL;
 }

@@ -52,6 +52,7 @@ struct ft_pairer {
     uint32_t wanted;
     bool best_effort;
     struct ft_cpu *cpus[FT_CPUS]; /**< NULL for those not seen. */
+    size_t cpu_count;             /**< One more than the highest seen. */
 
     // By id:
     uint64_t closes[FT_IDS], opens[FT_IDS]; /**< A bit of `ft_cpu.open`. Nothing opens before its first END. */

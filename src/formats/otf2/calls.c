@@ -1,6 +1,6 @@
 #include "formats/otf2/calls.h"
 
-enum { DEEPEST_STACK = 1 << 20, FIRST_CACHE = 64, LARGEST_CACHE = 1 << 16 };
+enum { DEEPEST_STACK = 1 << 18, FIRST_CACHE = 64, LARGEST_CACHE = 1 << 16 };
 
 static const struct pfl_loss_kind unclosed = {
     "unclosed_regions", "a region was never left", "regions were never left",

@@ -2,6 +2,7 @@
 
 #include <yaml.h>
 
+#include "base/dict.h"
 #include "base/lines.h"
 
 enum { DEEPEST = 32, HEAVIEST = 16 << 20, NODE_WEIGHT = 16, MOST_KEYS = 10000 };
@@ -63,19 +64,32 @@ static pfl_error *advance(struct loader *loader)
 
 static pfl_error *take_node(struct loader *loader, unsigned depth, const struct pfl_yaml **out);
 
-static pfl_error *add_pair(struct loader *loader, nodes *pairs, const struct pfl_yaml *const *pair, bool merged)
+struct pairs {
+    nodes list;
+    struct pfl_dict keys;
+};
+
+static void free_pairs(struct pairs *pairs)
+{
+    free(pairs->list.at);
+    pfl_dict_free(&pairs->keys);
+}
+
+static pfl_error *add_pair(struct loader *loader, struct pairs *pairs, const struct pfl_yaml *const *pair, bool merged)
 {
     if (pair[0]->kind != PFL_SCALAR)
         return MISTAKE(pair[0]->line, "put it in quotes", "a key must be text");
-    if (pfl_yaml_find(&(struct pfl_yaml){.items = pairs->at, .count = pairs->count}, pfl_cstr(pair[0]->text)))
+    pfl_name key;
+    TRY(pfl_intern(&pairs->keys, pfl_cstr(pair[0]->text), &key));
+    if (key <= pairs->list.count / 2)
         return merged ? NULL : MISTAKE(pair[0]->line, "remove one of them", "'%s' is given twice", pair[0]->text);
-    if (pairs->count == 2 * MOST_KEYS)
+    if (pairs->list.count == 2 * MOST_KEYS)
         return MISTAKE(pair[0]->line, "split the suite", "a mapping has more than 10,000 keys");
-    TRY(VEC_PUSH(pairs, pair[0]));
-    return VEC_PUSH(pairs, pair[1]);
+    TRY(VEC_PUSH(&pairs->list, pair[0]));
+    return VEC_PUSH(&pairs->list, pair[1]);
 }
 
-static pfl_error *merge(struct loader *loader, nodes *pairs, const struct pfl_yaml *from)
+static pfl_error *merge(struct loader *loader, struct pairs *pairs, const struct pfl_yaml *from)
 {
     if (from->kind == PFL_SCALAR)
         return MISTAKE(from->line, "write <<: *anchor", "'<<' takes a mapping");
@@ -87,14 +101,15 @@ static pfl_error *merge(struct loader *loader, nodes *pairs, const struct pfl_ya
 
 static pfl_error *check_pairs(struct loader *loader, nodes *items)
 {
-    SCOPED_VEC nodes pairs = {0};
+    SCOPED(free_pairs) struct pairs pairs = {0};
+    pfl_dict_init(&pairs.keys);
     for (int merging = 0; merging < 2; merging++)
         for (size_t i = 0; i + 1 < items->count; i += 2)
             if ((items->at[i]->plain && strcmp(items->at[i]->text, "<<") == 0) == merging)
                 TRY(merging ? merge(loader, &pairs, items->at[i + 1]) : add_pair(loader, &pairs, items->at + i, false));
     nodes unchecked = *items;
-    *items = pairs;
-    pairs = unchecked;
+    *items = pairs.list;
+    pairs.list = unchecked;
     return NULL;
 }
 
