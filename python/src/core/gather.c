@@ -32,9 +32,10 @@ static int get_buffer(PyObject *self, Py_buffer *view, int flags)
 
 static void destroy_block(PyObject *self)
 {
-    OWNED type = (PyObject *)Py_TYPE(self);
+    PyObject *type = (PyObject *)Py_TYPE(self);
     pfl_buffer_free(&((struct block *)self)->bytes);
     PyObject_Free(self);
+    Py_DECREF(type);
 }
 
 static PyType_Slot block_slots[] = {{Py_bf_getbuffer, get_buffer}, {Py_tp_dealloc, destroy_block}, {0}};

@@ -201,7 +201,9 @@ PyObject *core_arrow(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&", to_unread_stream, &stream))
         return NULL;
     struct ArrowArrayStream *rows = malloc(sizeof *rows);
-    PyObject *capsule = rows ? PyCapsule_New(rows, arrow_name, destroy_arrow_capsule) : PyErr_NoMemory();
+    if (!rows)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(rows, arrow_name, destroy_arrow_capsule);
     if (!capsule) {
         free(rows);
         return NULL;
