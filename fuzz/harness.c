@@ -182,7 +182,8 @@ bool fuzz_ok(struct fuzz_input *input, pfl_error *error)
 {
     if (!error)
         return true;
-    if (error->code == PFL_NO_MEMORY)
+    // A zstd frame may ask for a window of 2 GiB, as those of `zstd --long` do.
+    if (error->code == PFL_NO_MEMORY && !memmem(input->whole.at, input->whole.size, "\x28\xb5\x2f\xfd", 4))
         fuzz_finding("a small input ran out of memory");
     fuzz_check_message(error->message);
     if (error->hint)

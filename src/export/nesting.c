@@ -63,6 +63,8 @@ static pfl_error *nest(struct nesting *nesting, pfl_slice_list *slices, struct p
 pfl_error *pfl_nest_slices(const struct pfl_job *job, pfl_slice_list *slices, pfl_slice_visitor *visit, void *context,
                            struct pfl_losses *losses)
 {
+    if (!slices->count) // A log may claim millions of ranks that did nothing.
+        return NULL;
     struct nesting nesting = {job, visit, context};
     TRY(VEC_LONG_SORT(job, slices, by_start));
     pfl_error *error = nest(&nesting, slices, losses);
