@@ -9,6 +9,7 @@ import fnmatch
 import os
 import random
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -76,6 +77,8 @@ CASES = {
     "results-gzip": ("packed/gzip", "table measurements in"),
     "results-zip": ("packed/zip", "table measurements in"),
     "sym": ("sym/gzip", "symbolize in/libdemo.so.sym " + " ".join(map(hex, SYM_ADDRESSES))),
+    "sql-query": ("otf2/mpi", "query 'SELECT name, sum(self) FROM slices GROUP BY ALL ORDER BY ALL' in -o out.csv"),
+    "sql-parquet": ("schedules/little", "export parquet in -o out"),
     "bench": ("results/csv", "bench true true --rounds 2 --warmup 0 --format csv -o out"),
     "bench-suite": ("results/csv", "bench -f suite.yaml --format csv -o out"),
     "elf": ("elf/dwarf-5", "symbolize in/lib.so " + " ".join(map(hex, range(0x3A0, 0x440, 8)))),
@@ -97,7 +100,7 @@ class Trial:
         sample, command = CASES[case]
         target, name = sample.split("/")
         self.folder, self.work, self.count = folder, folder / "work", folder / "count"
-        self.arguments = command.split()
+        self.arguments = shlex.split(command)
         if "--threads" not in command and self.arguments[0] not in ("symbolize", "bench"):
             self.arguments += ["--threads", "1"]
         self.arguments += ["--kallsyms", "kallsyms"] * (target == "perf" and "--kallsyms" not in command)

@@ -3,7 +3,9 @@
 import pytest
 from robust_faults import CASES, FAILING, sweep
 from robust_samples import needs_compilers
+from support.tool import ROOT, run
 
+SAMPLE = ROOT / "tests" / "results" / "version-1.jsonl"
 pytestmark = [needs_compilers, pytest.mark.skipif(not FAILING.exists(), reason="needs a build with PERFLOOM_TESTS")]
 
 
@@ -15,6 +17,8 @@ def check(folder, case, kind, most):
 
 @pytest.mark.parametrize("case", CASES)
 def test_some_calls_of_every_case(tmp_path, case):
+    if case.startswith("sql") and "need DuckDB" in run("query", "SELECT 1", SAMPLE, status=None).stderr:
+        pytest.skip("needs libduckdb")
     check(tmp_path, case, "ours", 8)
     check(tmp_path, case, "write", 5)
 
