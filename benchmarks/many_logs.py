@@ -1,6 +1,7 @@
 """Summarises 10,000 small Darshan logs beside two PyDarshan loops, which get a sample. Prints a Markdown table.
 
-Run it with a Python that has PyDarshan. If that can import perfloom and Dask too, the sweep is timed as well.
+Run it with a Python that has PyDarshan. If that has Dask too, the sweep of the package built beside the executable is
+timed as well.
 """
 
 import argparse
@@ -8,6 +9,7 @@ import csv
 import importlib
 import importlib.util
 import math
+import os
 import shutil
 import statistics
 import subprocess
@@ -27,6 +29,7 @@ darshan: Any = importlib.import_module("darshan")
 backend: Any = importlib.import_module("darshan.backend.cffi_backend")
 
 LAYERS = {"POSIX": "POSIX", "MPI-IO": "MPIIO", "STDIO": "STDIO"}
+SUMMARY_TABLES = "io_overview,io_summary,findings"
 Summary = tuple[dict[str, Any], str, float]
 """A log's job record, command line and I/O time."""
 
@@ -119,12 +122,22 @@ def main() -> None:
 
     for count in "12":
         race(f"report --threads {count}", [str(binary), "report", "many-logs", "--threads", count])
-    if all(importlib.util.find_spec(name) for name in ("distributed", "perfloom", "perfloom.sweep")):
+    if importlib.util.find_spec("distributed") and (binary.parent / "python" / "perfloom" / "sweep.py").exists():
+        os.environ["PYTHONPATH"] = str(binary.parent / "python")
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             output = Path(scratch, "sweep")
             for count in "12":
-                sweep = [sys.executable, "-m", "perfloom.sweep", "many-logs", "--workers", count, "-o", str(output)]
-                race(f"sweep --workers {count}", sweep, output)
+                sweep = [
+                    sys.executable,
+                    "-m",
+                    "perfloom.sweep",
+                    "many-logs",
+                    "--tables",
+                    SUMMARY_TABLES,
+                    "-o",
+                    str(output),
+                ]
+                race(f"sweep --workers {count}", [*sweep, "--workers", count], output)
 
 
 if __name__ == "__main__":
