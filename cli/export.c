@@ -4,17 +4,10 @@
 #include "cli/console.h"
 #include "cli/run.h"
 
-static bool is_parquet(const struct settings *settings)
-{
-    return strcasecmp(settings->operands.at[0], "parquet") == 0;
-}
-
 static pfl_error *write_export(pfl_trace *trace, const struct settings *settings, struct pfl_sink *sink)
 {
     struct pfl_export_options options = settings->export;
     options.size = sizeof options;
-    if (is_parquet(settings))
-        begin_sql();
     return pfl_export(trace, settings->operands.at[0], &options, sink);
 }
 
@@ -44,8 +37,9 @@ static pfl_error *run(struct settings *settings)
         return pfl_usage("`perfloom export --help` lists the formats", "export needs a format before its input");
     if (settings->operands.count < 2)
         return missing_input(&export_command);
+    settings->open.for_sql = strcasecmp(operands[0], "parquet") == 0;
     settings->format = "text"; // So that the output's extension is free.
-    if (strcasecmp(operands[0], "parse-exps") == 0 || strcasecmp(operands[0], "otf2") == 0 || is_parquet(settings))
+    if (strcasecmp(operands[0], "parse-exps") == 0 || strcasecmp(operands[0], "otf2") == 0 || settings->open.for_sql)
         settings->export.folder = TAKE(settings->output);
     settings->export.archive = pfl_str_ends(pfl_cstr(settings->output), ".zip");
     if (settings->export.archive)

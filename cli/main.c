@@ -114,7 +114,7 @@ int main(int count, char **arguments)
     console_end();
     if (error && !(error->code == PFL_CANCELLED && !error->hint && count_deferred_signals())) // The user knows.
         console_error(error);
-    bool misused = error && pfl_error_code(error) == PFL_USAGE;
+    bool misused = error && (pfl_error_code(error) == PFL_USAGE || pfl_error_code(error) == PFL_BAD_QUERY);
     pfl_error_free(error);
     obey_deferred_signal();
     return misused ? EXIT_USAGE : console_saw_error() ? EXIT_FAILURE : gate_trips(&gate) ? EXIT_GATE : EXIT_SUCCESS;

@@ -7,7 +7,6 @@ static pfl_error *write_rows(pfl_trace *trace, const struct settings *settings, 
     struct pfl_query_options options = {sizeof options, settings->parameters, settings->limit != UINT64_MAX,
                                         settings->limit};
     struct ArrowArrayStream stream;
-    begin_sql();
     TRY(pfl_query(trace, settings->operands.at[0], &options, &stream));
     sink->text_rows = settings->limit != UINT64_MAX || settings->output ? UINT64_MAX : 0;
     return pfl_write(&stream, sink);
@@ -20,6 +19,7 @@ static pfl_error *run(struct settings *settings)
         return pfl_usage("usage: perfloom query SQL INPUT...", "query needs SQL before its input");
     if (settings->operands.count < 2)
         return missing_input(&query_command);
+    settings->open.for_sql = true;
     return run_on_inputs(settings, operands + 1, write_rows);
 }
 

@@ -25,17 +25,15 @@ pfl_error *run_on_inputs(const struct settings *settings, const char *const *inp
         error = pfl_open(inputs, &options, &trace);
     if (settings->shows_losses && destination.sink.terminal && destination.sink.format == PFL_TEXT)
         console_leave_warnings_to_page();
+    if (!error && options.for_sql) { // It may read a source twice, and must get to remove its files.
+        console_skip_repeats();
+        signal_cancels = true;
+        defer_signals(1);
+    }
     if (!error)
         error = body(trace, settings, &destination.sink);
     pfl_close(trace);
     return destination_close(&destination, error);
-}
-
-void begin_sql(void)
-{
-    console_skip_repeats();
-    signal_cancels = true;
-    defer_signals(1);
 }
 
 pfl_error *missing_input(const struct command *command)

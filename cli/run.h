@@ -9,8 +9,5 @@ typedef pfl_error *command_body(pfl_trace *trace, const struct settings *setting
 /** Opens the destination and the inputs, runs `body`, and closes them. */
 MUST_USE pfl_error *run_on_inputs(const struct settings *settings, const char *const *inputs, command_body *body);
 
-/** For a body that runs DuckDB: it may read a source twice, and must get to remove its files when interrupted. */
-void begin_sql(void);
-
 /** The error for a command that was given no input. */
 FAILURE missing_input(const struct command *command);

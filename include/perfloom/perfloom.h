@@ -160,6 +160,8 @@ struct pfl_open_options {
 
     /** libduckdb, for SQL and Parquet. NULL: $PERFLOOM_DUCKDB, or else one beside us or on the loader's path. */
     const char *duckdb;
+    /** Loads it first, and so fails early. A build with a C++ library of its own must load before libarchive does. */
+    bool for_sql;
 };
 
 /**
@@ -168,6 +170,20 @@ struct pfl_open_options {
  * Nothing that `inputs` and `options` point to has to outlive the call, except `user`.
  */
 PFL_API pfl_error *pfl_open(const char *const *inputs, const struct pfl_open_options *options, pfl_trace **out);
+
+/** What pfl_list() has found. It lives until the callback returns. */
+struct pfl_found {
+    const char *const *files; /**< NULL-terminated. As the inputs of pfl_open(), they give this source. */
+    bool is_archive;          /**< It is still packed, and may hold any number of sources. */
+    bool has_parts;           /**< The reader may use other files besides, so the size of these says little. */
+};
+
+/**
+ * Searches as pfl_open() does, but unpacks no archive, so that the reading can be shared out among processes.
+ * `found` gets the options' `user`. It also hears of inputs that are no recording: opening those tells why.
+ */
+PFL_API pfl_error *pfl_list(const char *const *inputs, const struct pfl_open_options *options,
+                            void (*found)(void *user, const struct pfl_found *source));
 
 /** Gives up the caller's handle. Streams that are still open keep working. Accepts NULL. */
 PFL_API void pfl_close(pfl_trace *trace);

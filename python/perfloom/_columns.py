@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 _LETTERS = dict(zip("bcCsSiIlLfguz", "?bBhHiIlLfdII", strict=True))
 
 
-def need(name: str, purpose: str) -> Any:
+def need(name: str, purpose: str, package: str = "") -> Any:
     """Imports an optional library."""
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(f"{purpose} needs {name}: pip install {name}", name=name) from error
+        raise ModuleNotFoundError(f"{purpose} needs {name}: pip install '{package or name}'", name=name) from error
 
 
 def can_gather(arrow_format: str) -> bool:

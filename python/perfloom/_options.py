@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable, Mapping
 from importlib.machinery import PathFinder
@@ -45,6 +46,7 @@ class OpenOptions(TypedDict, total=False):
     equal_samples: bool
     seed: int
     duckdb: Path
+    quiet: bool
 
 
 class ReportOptions(TypedDict, total=False):
@@ -104,10 +106,15 @@ def for_library(options: Mapping[str, object]) -> dict[str, object]:
     }
 
 
+@functools.cache
+def _packaged_duckdb() -> str | None:
+    found = PathFinder.find_spec("_duckdb")
+    return found.origin if found else None
+
+
 def with_duckdb(options: Mapping[str, object]) -> dict[str, object]:
     """DuckDB's Python package holds the whole library, so where that is installed no other is needed."""
-    found = None if os.environ.get("PERFLOOM_DUCKDB") else PathFinder.find_spec("_duckdb")
-    return {"duckdb": found.origin if found else None, **options}
+    return {"duckdb": None if os.environ.get("PERFLOOM_DUCKDB") else _packaged_duckdb(), **options}
 
 
 def flatten(inputs: Iterable[Inputs]) -> list[Path]:

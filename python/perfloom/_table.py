@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _output
@@ -57,23 +57,39 @@ class Table:
         return all(can_gather(arrow_format) for _, arrow_format in self._fields)
 
     def _check_names(self) -> None:
-        if twice := [name for name in self.columns if self.columns.count(name) > 1]:
-            raise UsageError(f"several columns are named {twice[0]!r}", "give them names of their own with AS")
+        names = self.columns
+        if len(set(names)) < len(names):
+            raise UsageError(
+                f"several columns are named {max(names, key=names.count)!r}", "give them names of their own with AS"
+            )
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         with Listener(self._handle):
             return _core.arrow(self._stream())
 
-    def to_arrow(self) -> Any:
-        """A pyarrow.Table."""
-        pyarrow = need("pyarrow", "to_arrow(), and any column of dates or nested values,")
+    def arrow_chunks(self, size: float = 32 << 20) -> Iterator[Any]:
+        """Yields pyarrow Tables of about `size` bytes, for rows that do not fit in memory. The last may be empty."""
+        pyarrow = need("pyarrow", "this, and any column of dates or nested values,")
         with Listener(self._handle):
             stream = self._stream()
             try:
-                return pyarrow.RecordBatchReader.from_stream(_Begun(stream)).read_all()
+                reader = pyarrow.RecordBatchReader.from_stream(_Begun(stream))
+                batches, held = [], 0
+                for batch in reader:
+                    batches.append(batch)
+                    held += batch.get_total_buffer_size()
+                    if held >= size:
+                        yield pyarrow.Table.from_batches(batches)
+                        batches, held = [], 0
+                yield pyarrow.Table.from_batches(batches, reader.schema)
             except (OSError, pyarrow.ArrowException):
                 _core.check(stream)
                 raise
+
+    def to_arrow(self) -> Any:
+        """A pyarrow.Table."""
+        [whole] = self.arrow_chunks(float("inf"))
+        return whole
 
     def to_pandas(self, *, nullable: bool = False) -> pandas.DataFrame:
         """Integers stay exact: a column with nulls gets a nullable type, such as Int64. With `nullable`, all do."""

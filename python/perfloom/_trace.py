@@ -103,9 +103,9 @@ class Trace:
 
 def open(*inputs: Inputs, **options: Unpack[OpenOptions]) -> Trace:
     """Finds the recordings in files, folders and archives. They are decoded only when rows are asked for."""
-    handle, paths = _core.handle(), flatten(inputs)
+    handle, paths, fields = _core.handle(), flatten(inputs), with_duckdb(options)
     with Listener(handle):
-        _core.open(handle, paths, with_duckdb(options))
+        _core.open(handle, paths, fields, bool(fields.pop("quiet", False)), False)
     return Trace(handle, paths)
 
 

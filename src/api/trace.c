@@ -1,6 +1,7 @@
 #include "trace/trace.h"
 #include "api/options.h"
 #include "base/c_locale.h"
+#include "sql/duckdb.h"
 
 const char *pfl_version(void)
 {
@@ -12,7 +13,18 @@ pfl_error *pfl_open(const char *const *inputs, const struct pfl_open_options *op
     IN_C_LOCALE;
     struct pfl_open_options taken;
     TRY(TAKE_OPTIONS(options, &taken));
+    if (taken.for_sql)
+        TRY(pfl_duck_load(taken.duckdb));
     return pfl_trace_create(inputs, &taken, out);
+}
+
+pfl_error *pfl_list(const char *const *inputs, const struct pfl_open_options *options,
+                    void (*found)(void *user, const struct pfl_found *source))
+{
+    IN_C_LOCALE;
+    struct pfl_open_options taken;
+    TRY(TAKE_OPTIONS(options, &taken));
+    return pfl_trace_list(inputs, &taken, found);
 }
 
 void pfl_close(pfl_trace *trace)

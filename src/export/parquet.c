@@ -61,6 +61,7 @@ static pfl_error *write_table(struct writing *writing, const struct pfl_export_o
     if (!needed && !may_have_rows)
         return NULL;
     uint64_t rows = 0;
+    TRY(pfl_database_add_views(writing->database, PFL_TABLE_BIT(table)));
     struct pfl_folder_file *file = &writing->files[table];
     TRY(pfl_folder_file_create(options->folder, path.at + folder_size + 1, file));
     TRY(copy_table(writing->database, name, file, &rows));
@@ -85,5 +86,4 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
     return NULL;
 }
 
-const struct pfl_exporter pfl_parquet_exporter = {
-    .name = "parquet", .needs = ~(pfl_table_bits)0, .writes_folder = true, .write_all = write_all};
+const struct pfl_exporter pfl_parquet_exporter = {.name = "parquet", .writes_folder = true, .write_all = write_all};

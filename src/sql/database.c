@@ -46,11 +46,13 @@ static pfl_error *start_watching(struct pfl_database *database)
     return pfl_no_memory();
 }
 
-void pfl_database_busy(struct pfl_database *database, bool busy)
+bool pfl_database_busy(struct pfl_database *database, bool busy)
 {
     pthread_mutex_lock(&database->lock);
+    bool before = database->busy;
     database->busy = busy;
     pthread_mutex_unlock(&database->lock);
+    return before;
 }
 
 pfl_error *pfl_database_error(struct pfl_database *database, const char *message)
@@ -75,9 +77,9 @@ pfl_error *pfl_database_error(struct pfl_database *database, const char *message
 pfl_error *pfl_database_run(struct pfl_database *database, const char *sql, uint64_t *changed)
 {
     duck_result result = {0};
-    pfl_database_busy(database, true);
+    bool was_busy = pfl_database_busy(database, true);
     bool failed = pfl_duck.query(database->connection, sql, &result) != 0;
-    pfl_database_busy(database, false);
+    pfl_database_busy(database, was_busy);
     pfl_error *error = failed ? pfl_database_error(database, pfl_duck.result_error(&result)) : NULL;
     if (changed && !failed)
         *changed = pfl_duck.rows_changed(&result);
@@ -150,7 +152,7 @@ pfl_error *pfl_database_open(pfl_trace *trace, struct pfl_database **out)
     pfl_trace_retain(trace);
 
     pfl_error *error = start_threads(database);
-    error = error ? error : pfl_database_add_views(database);
+    error = error ? error : pfl_database_add_scanner(database);
     error = error ? error : lock_settings(database);
     if (error)
         pfl_database_close(database);

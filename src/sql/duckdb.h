@@ -29,7 +29,7 @@ struct duck_text {
 };
 
 enum { DUCK_BOOLEAN = 1, DUCK_BIGINT = 5, DUCK_UINTEGER = 8, DUCK_UBIGINT = 9, DUCK_DOUBLE = 11, DUCK_VARCHAR = 17 };
-enum { DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
+enum { DUCK_EXPLAIN_STATEMENT = 4, DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
 
 // An int that is returned is 0 for success, unless it is a type.
 #define DUCK_FUNCTIONS(X)                                                                                    \
@@ -47,6 +47,7 @@ enum { DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
     X(const char *, extract_statements_error, duck_script)                                                   \
     X(void, destroy_extracted, duck_script *)                                                                \
     X(int, prepare_extracted_statement, duck_connection, duck_script, uint64_t, duck_statement *)            \
+    X(int, prepare, duck_connection, const char *, duck_statement *)                                         \
     X(const char *, prepare_error, duck_statement)                                                           \
     X(int, prepared_statement_type, duck_statement)                                                          \
     X(uint64_t, nparams, duck_statement)                                                                     \
@@ -69,7 +70,7 @@ enum { DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
     X(void, destroy_error_data, duck_failure *)                                                              \
     X(duck_type, create_logical_type, int)                                                                   \
     X(void, destroy_logical_type, duck_type *)                                                               \
-    X(int64_t, get_int64, duck_value)                                                                      \
+    X(int64_t, get_int64, duck_value)                                                                        \
     X(void, destroy_value, duck_value *)                                                                     \
     X(duck_function, create_table_function, void)                                                            \
     X(void, table_function_set_name, duck_function, const char *)                                            \
@@ -104,6 +105,8 @@ enum { DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
     X(uint64_t, data_chunk_get_size, duck_chunk)                                                             \
     X(void, data_chunk_set_size, duck_chunk, uint64_t)                                                       \
     X(void, destroy_data_chunk, duck_chunk *)                                                                \
+    X(const char *, string_t_data, struct duck_text *)                                                       \
+    X(uint32_t, string_t_length, struct duck_text)                                                           \
     X(void *, vector_get_data, duck_vector)                                                                  \
     X(void, vector_ensure_validity_writable, duck_vector)                                                    \
     X(uint64_t *, vector_get_validity, duck_vector)                                                          \

@@ -30,12 +30,33 @@ static void close_query(void *context)
     free(query);
 }
 
+static const char no_extensions[] =
+    "JSON and Parquet are built in; for other extensions, `export parquet` and use DuckDB";
+#define ALL_TABLES (~(pfl_table_bits)0)
+
+// SQL that lists the catalogue needs all views. Any other that needs more than it spells out fails, and gets them then.
+static pfl_table_bits tables_named(const char *sql)
+{
+    static const char *const listings[] = {"show",   "describe", "information_schema", "duckdb_", "pg_", "sqlite_",
+                                           "pragma", "database"};
+    for (size_t i = 0; i < COUNT_OF(listings); i++)
+        if (strcasestr(sql, listings[i]))
+            return ALL_TABLES;
+    pfl_table_bits tables = 0;
+    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+        if (strcasestr(sql, pfl_schemas[table].name))
+            tables |= PFL_TABLE_BIT(table);
+    return tables;
+}
+
 /** For SQL that could not even be planned. */
 static pfl_error *refusal(struct pfl_database *database, const char *message)
 {
     pfl_error *error = pfl_database_error(database, message);
     if (error->code != PFL_BAD_QUERY)
         return error;
+    if (strstr(error->message, " extension"))
+        return pfl_error_with_hint(error, no_extensions);
     pfl_table_bits tables = 0;
     pfl_error_free(pfl_survey_tables(database->trace, SOURCES_FOR_A_HINT, true, &tables));
     SCOPED_BUFFER(hint);
@@ -61,23 +82,58 @@ static pfl_error *bind_parameters(struct query *query, const char *const *parame
     return NULL;
 }
 
-static pfl_error *prepare(struct query *query, uint64_t index)
+// Preparing uses a statement of the script up, so a second try needs the SQL again.
+static pfl_error *prepare(struct query *query, const char *sql, uint64_t index)
 {
+    struct pfl_database *database = query->database;
     pfl_duck.destroy_result(&query->result);
     pfl_duck.destroy_prepare(&query->statement);
-    if (pfl_duck.prepare_extracted_statement(query->database->connection, query->script, index, &query->statement))
-        return refusal(query->database, pfl_duck.prepare_error(query->statement));
+    while (pfl_duck.prepare_extracted_statement(database->connection, query->script, index, &query->statement)) {
+        const char *message = pfl_duck.prepare_error(query->statement);
+        if (database->views == ALL_TABLES || !pfl_str_starts(pfl_cstr(message), "Catalog Error"))
+            return refusal(database, message);
+        pfl_duck.destroy_prepare(&query->statement);
+        pfl_duck.destroy_extracted(&query->script);
+        TRY(pfl_database_add_views(database, ALL_TABLES));
+        pfl_duck.extract_statements(database->connection, sql, &query->script);
+    }
     int type = pfl_duck.prepared_statement_type(query->statement);
     if (type == DUCK_LOAD_STATEMENT || type == DUCK_UPDATE_EXTENSIONS_STATEMENT)
-        return pfl_fail(PFL_BAD_QUERY, NULL,
-                        "JSON and Parquet are built in; for others, `export parquet` and use DuckDB",
-                        "extensions are never installed or loaded");
+        return pfl_fail(PFL_BAD_QUERY, NULL, no_extensions, "extensions are never installed or loaded");
     return NULL;
+}
+
+// A plan is one cell of many lines. As rows, it is readable in every format.
+static pfl_error *split_plan(struct query *query)
+{
+    struct pfl_database *database = query->database;
+    duck_chunk chunk = pfl_duck.fetch_chunk(query->result);
+    if (!chunk)
+        return pfl_database_error(database, pfl_duck.result_error(&query->result));
+    SCOPED_BUFFER(plan);
+    struct duck_text *cells = pfl_duck.vector_get_data(pfl_duck.data_chunk_get_vector(chunk, 1));
+    for (uint64_t i = 0; i < pfl_duck.data_chunk_get_size(chunk); i++)
+        pfl_put(&plan, pfl_duck.string_t_data(&cells[i]), pfl_duck.string_t_length(cells[i]));
+    pfl_duck.destroy_data_chunk(&chunk);
+    pfl_duck.destroy_result(&query->result);
+    pfl_duck.destroy_prepare(&query->statement);
+    const char *text = pfl_buffer_cstr(&plan);
+    TRY(pfl_buffer_check(&plan));
+    bool failed =
+        pfl_duck.prepare(database->connection, "SELECT unnest(string_split(rtrim($1, chr(10)), chr(10))) AS plan",
+                         &query->statement) ||
+        pfl_duck.bind_varchar(query->statement, 1, text) || pfl_duck.execute_prepared(query->statement, &query->result);
+    return failed ? pfl_database_error(database, pfl_duck.result_error(&query->result)) : NULL;
 }
 
 static pfl_error *run_script(struct query *query, const char *sql, const char *const *parameters)
 {
     struct pfl_database *database = query->database;
+    // A parameter may name a table, and is known only after planning.
+    pfl_table_bits named = tables_named(sql);
+    for (size_t i = 0; parameters && parameters[i]; i++)
+        named |= tables_named(parameters[i]);
+    TRY(pfl_database_add_views(database, named));
     uint64_t statements = pfl_duck.extract_statements(database->connection, sql, &query->script);
     const char *message = statements ? NULL : pfl_duck.extract_statements_error(query->script);
     if (!statements)
@@ -87,13 +143,15 @@ static pfl_error *run_script(struct query *query, const char *sql, const char *c
         count++;
     for (uint64_t i = 0; i < statements; i++) {
         bool last = i + 1 == statements;
-        TRY(prepare(query, i));
+        TRY(prepare(query, sql, i));
         TRY(bind_parameters(query, parameters, count, &most_used));
         if (last && most_used < count)
             return pfl_usage("write $1, $2 and so on where they belong", "the query does not use parameter %zu", count);
         if ((last ? pfl_duck.execute_prepared_streaming : pfl_duck.execute_prepared)(query->statement, &query->result))
             return pfl_database_error(database, pfl_duck.result_error(&query->result));
     }
+    if (pfl_duck.prepared_statement_type(query->statement) == DUCK_EXPLAIN_STATEMENT)
+        TRY(split_plan(query));
     pfl_duck.connection_get_arrow_options(database->connection, &query->arrow);
     return NULL;
 }

@@ -163,7 +163,7 @@ static void on_pull(duck_call call, duck_chunk chunk)
         pfl_duck.function_set_error(call, keep_fault(pfl_duck.function_get_extra_info(call), error));
 }
 
-static pfl_error *add_function(struct pfl_database *database)
+pfl_error *pfl_database_add_scanner(struct pfl_database *database)
 {
     duck_function function = pfl_duck.create_table_function();
     duck_type number = pfl_duck.create_logical_type(DUCK_BIGINT);
@@ -181,16 +181,15 @@ static pfl_error *add_function(struct pfl_database *database)
     return failed ? pfl_fail(PFL_UNSUPPORTED, NULL, "try another libduckdb", "DuckDB does not take our tables") : NULL;
 }
 
-pfl_error *pfl_database_add_views(struct pfl_database *database)
+pfl_error *pfl_database_add_views(struct pfl_database *database, pfl_table_bits tables)
 {
-    TRY(add_function(database));
     SCOPED_BUFFER(sql);
-    pfl_puts(&sql, "BEGIN;");
     for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
-        if (pfl_schemas[table].origin != PFL_REPORTED)
-            pfl_putf(&sql, "CREATE VIEW \"%s\" AS FROM " FUNCTION_NAME "(%u);", pfl_schemas[table].name, table);
-    pfl_puts(&sql, "COMMIT");
+        if ((tables & ~database->views & PFL_TABLE_BIT(table)) && pfl_schemas[table].origin != PFL_REPORTED)
+            pfl_putf(&sql, "CREATE VIEW IF NOT EXISTS memory.main.\"%s\" AS FROM " FUNCTION_NAME "(%u);",
+                     pfl_schemas[table].name, table);
+    database->views |= tables;
     const char *text = pfl_buffer_cstr(&sql);
     TRY(pfl_buffer_check(&sql));
-    return pfl_database_run(database, text, NULL);
+    return *text ? pfl_database_run(database, text, NULL) : NULL;
 }

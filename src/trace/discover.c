@@ -180,6 +180,8 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
     // What is packed hardly packs again. If it did, it is unwrapped here, where all of its layers are counted.
     bool packed_twice = reader && nesting && head.wrapped && input.size / 2 > search->outermost_size;
     if (packed_twice || (!reader && pfl_is_packed(head.text))) {
+        if (search->trace->keeps_packed)
+            return add_entry(search, path, NULL, NULL);
         search->met_recording = false;
         error = add_container(search, &input, &head, named, nesting);
         if (!error || named || search->met_recording || !pfl_error_blames_input(error))
@@ -294,6 +296,8 @@ static pfl_error *add_folder(struct search *search, const char *path, const stru
 
 static pfl_error *add_pipe(struct search *search, int fd, const char *path)
 {
+    if (search->trace->keeps_packed)
+        return pfl_fail(PFL_USAGE, path, "save it to a file first", "other processes cannot read this pipe");
     TRY(pfl_save_pipe(&search->trace->store, search->job, fd, path));
     return add_file(search, path, true, 0);
 }

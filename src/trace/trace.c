@@ -79,7 +79,8 @@ static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct
     return usable ? pfl_resolve_alignment(trace) : TAKE(trace->entries.at[trace->entries.count - 1].fault);
 }
 
-pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_options *options, pfl_trace **out)
+static pfl_error *create(const char *const *inputs, const struct pfl_open_options *options, bool keeps_packed,
+                         pfl_trace **out)
 {
     TRY(check_options(inputs, options));
     pfl_trace *trace;
@@ -91,6 +92,7 @@ pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_opt
                    .user = options->user,
                    .lock = PTHREAD_MUTEX_INITIALIZER},
         .settings = {.store = &trace->store, .options = *options},
+        .keeps_packed = keeps_packed,
     };
     pfl_store_init(&trace->store);
     pfl_error *error = pfl_check_shortage(fill(trace, inputs, options));
@@ -98,6 +100,38 @@ pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_opt
         pfl_trace_release(trace);
     else
         *out = trace;
+    return error;
+}
+
+pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_options *options, pfl_trace **out)
+{
+    return create(inputs, options, false, out);
+}
+
+static pfl_error *list_entry(const pfl_trace *trace, const struct pfl_entry *entry,
+                             void (*found)(void *user, const struct pfl_found *source))
+{
+    SCOPED_FREE const char **files = NULL;
+    TRY(ALLOCATE(files, entry->parts.count + 2));
+    files[0] = entry->path;
+    for (size_t i = 0; i < entry->parts.count; i++)
+        files[i + 1] = entry->parts.at[i];
+    bool has_parts = entry->run || entry->describes_run || (entry->reader && entry->reader->is_part);
+    found(trace->caller.user, &(struct pfl_found){files, !entry->reader && !entry->fault, has_parts});
+    return NULL;
+}
+
+pfl_error *pfl_trace_list(const char *const *inputs, const struct pfl_open_options *options,
+                          void (*found)(void *user, const struct pfl_found *source))
+{
+    struct pfl_open_options search = *options;
+    search.align = NULL;
+    pfl_trace *trace;
+    TRY(create(inputs, &search, true, &trace));
+    pfl_error *error = NULL;
+    for (size_t i = 0; !error && i < trace->entries.count; i++)
+        error = list_entry(trace, &trace->entries.at[i], found);
+    pfl_trace_release(trace);
     return error;
 }
 

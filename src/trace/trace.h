@@ -37,11 +37,14 @@ struct pfl_trace {
     struct pfl_settings settings;
     struct pfl_arena strings;
     VEC(const char **) lists;      /**< Of the options. */
+    bool keeps_packed;             /**< Each archive is an entry with neither a reader nor a fault. */
     VEC(struct pfl_entry) entries; /**< By source number. */
 };
 
 MUST_USE pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_options *options,
                                      pfl_trace **out);
+MUST_USE pfl_error *pfl_trace_list(const char *const *inputs, const struct pfl_open_options *options,
+                                   void (*found)(void *user, const struct pfl_found *source));
 void pfl_trace_retain(pfl_trace *trace);
 void pfl_trace_release(pfl_trace *trace);
 

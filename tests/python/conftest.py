@@ -1,19 +1,11 @@
-"""These tests import the copy of the package that is built beside the command."""
-
-import os
-import sys
-
 import pytest
-from support.tool import BINARY
+from support import package
 
-PACKAGE = BINARY.parent / "python"
-
-if (PACKAGE / "perfloom" / "_core.abi3.so").exists():
-    sys.path.insert(0, str(PACKAGE))
-else:
-    collect_ignore_glob = ["*"]
+collect_ignore_glob = [] if package.IS_BUILT else ["*"]
 
 
 @pytest.fixture(autouse=True)
-def package_for_children(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(filter(None, [str(PACKAGE), os.environ.get("PYTHONPATH")])))
+def own_package(monkeypatch):
+    """Children find it too. Its DuckDB is Python's, since conda-forge's cannot share a process with pandas."""
+    monkeypatch.setenv("PYTHONPATH", package.SEARCH_PATH)
+    monkeypatch.delenv("PERFLOOM_DUCKDB", raising=False)

@@ -41,6 +41,12 @@ def table(name, *arguments, **options):
     return [json.loads(line) for line in output.split("\n") if line]
 
 
+def query(sql, *arguments, **options):
+    """The same for SQL."""
+    output = run("query", sql, *arguments, "--format", "jsonl", **options).stdout
+    return [json.loads(line) for line in output.split("\n") if line]
+
+
 def report(*arguments, **options):
     """The report as a dictionary of tables."""
     return json.loads(run("report", *arguments, "--format", "json", **options).stdout)

@@ -146,18 +146,29 @@ bool fill_open_options(struct handle *handle, PyObject *given, struct pfl_open_o
     return kept && fill_options(given, fields, out, kept);
 }
 
+static void hear_found(void *user, const struct pfl_found *source)
+{
+    const char *kind = source->is_archive ? "archive" : source->has_parts ? "large" : "file";
+    for (const char *const *file = source->files; *file; file++)
+        add_news(user, (const char *[NEWS_FIELDS]){"found", file == source->files ? kind : "more", *file});
+}
+
+/** Opens the handle's trace, or only lists the sources as news. */
 PyObject *core_open(PyObject *module, PyObject *arguments)
 {
     struct handle *handle;
     PyObject *given_inputs, *given;
+    int quiet, lists;
     OWNED kept = PyList_New(0);
     const char *const *inputs;
     struct pfl_open_options options;
-    if (!PyArg_ParseTuple(arguments, "O&OO", to_handle, &handle, &given_inputs, &given) ||
+    if (!PyArg_ParseTuple(arguments, "O&OOpp", to_handle, &handle, &given_inputs, &given, &quiet, &lists) ||
         !fill_open_options(handle, given, &options, kept) || !fill_list(given_inputs, "an input", &inputs, kept))
         return NULL;
     pfl_trace *trace = NULL;
-    pfl_error *error = INTERRUPTIBLE(handle, NULL, pfl_open(inputs, &options, &trace));
+    options.warn = quiet ? NULL : options.warn;
+    pfl_error *error = INTERRUPTIBLE(
+        handle, NULL, lists ? pfl_list(inputs, &options, hear_found) : pfl_open(inputs, &options, &trace));
     handle->trace = trace;
     return error ? raise_error(error) : Py_NewRef(Py_None);
 }

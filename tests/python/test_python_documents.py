@@ -1,0 +1,118 @@
+"""Reports, comparisons, exports and benchmarks, and the examples of the manual."""
+
+import gzip
+import html
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import perfloom
+import pytest
+from support import mixed
+from support.package import needs_duckdb
+from support.tool import ROOT, report, run
+
+EXAMPLE = ROOT / "examples" / "modelverse"
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_report_in_each_form(tmp_path):
+    log = mixed.io_log(tmp_path / "<b>&.darshan")
+    made = perfloom.report(log, top=1)
+    assert f"{made}\n" == run("report", log, "--top", 1).stdout
+    assert made.tables == report(log, "--top", 1)
+    page = html.unescape(re.fullmatch(r'<iframe [^>]*srcdoc="([^"]*)"></iframe>', made._repr_html_())[1])
+    made.save("out.html")
+    assert page == (tmp_path / "out.html").read_text() == run("report", log, "--top", 1, "--format", "html").stdout
+    with pytest.raises(perfloom.UsageError, match="no format 'pdf'"):
+        made.save("out.pdf")
+    with pytest.raises(perfloom.UsageError, match="also an input"):
+        made.save(log, "text")
+    with pytest.raises(perfloom.WriteError, match=r"absent/out\.md"):
+        made.save("absent/out.md")
+
+
+def test_a_report_that_leaves_a_source_out_raises_and_has_the_rest(tmp_path):
+    good, bad = mixed.io_log(tmp_path / "good.darshan"), mixed.io_log(tmp_path / "bad.darshan")
+    bad.write_bytes(bad.read_bytes()[:-20])
+    with pytest.warns(perfloom.LossWarning, match="bad.darshan"), pytest.raises(perfloom.PartialError) as raised:
+        perfloom.report(bad, good)
+    assert [row["path"] for row in raised.value.result.tables["sources"]] == [str(good)]
+
+
+def test_compare(tmp_path):
+    old = mixed.results(tmp_path / "old.json", [1 + i / 1000 for i in range(20)])
+    new = mixed.results(tmp_path / "new.json", [1.1 + i / 1000 for i in range(20)])
+    made = perfloom.compare(old, new)
+    assert made.outcomes == {"slower"} and made.tables == json.loads(
+        run("compare", old, new, "--format", "json").stdout
+    )
+    assert perfloom.compare(perfloom.open(old), new, threshold=50, threads=1).outcomes == {"same"}
+
+
+def test_export(tmp_path):
+    path = mixed.profile(tmp_path)
+    perfloom.export("folded", path, output="stacks.txt.gz", to=0.5)
+    assert (
+        gzip.decompress((tmp_path / "stacks.txt.gz").read_bytes()).decode()
+        == run("export", "folded", path, "--to", "0.5s").stdout
+    )
+    perfloom.export("otf2", mixed.mpi_trace(tmp_path / "trace"), output="copy")
+    assert perfloom.open("copy").table("slices").to_pylist() == perfloom.open("trace").table("slices").to_pylist()
+
+
+def test_bench_returns_the_collected_values():
+    values = perfloom.bench(EXAMPLE / "suite.yaml", rounds=2, warmup=0, filters="baseline-jit,no-thunks")
+    measured = [row for row in values.trace.table("measurements").to_pylist() if row["metric"] == "time"]
+    assert [(item.benchmark, item.config) for item in values] == [("fibonacci", "baseline-jit,no-thunks")] * 2
+    assert [(item.round, float(json.loads(item.value))) for item in values] == [
+        (row["round"], pytest.approx(row["value"] / (1e9 if row["unit"] == "ns" else 1))) for row in measured
+    ]
+
+
+def test_a_failed_cell_raises_unless_that_is_asked_for():
+    with pytest.warns(perfloom.LossWarning), pytest.raises(perfloom.ProgramError, match="code 1") as raised:
+        perfloom.bench(commands=["true", "false"], rounds=2)
+    assert raised.value.result.failed == 1
+    with pytest.warns(perfloom.LossWarning):
+        assert "failed" in perfloom.bench(commands=["true", "false"], rounds=2, check=False).trace.report().outcomes
+
+
+def test_ctrl_c_ends_a_benchmark_after_its_clean_up(tmp_path):
+    code = """if True:
+        import signal, perfloom
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            perfloom.bench(commands="touch begun; sleep 600", cleanup="touch cleaned")
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) as process:
+        while not (tmp_path / "begun").exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=120)[0] == "interrupted\n"
+    assert (tmp_path / "cleaned").exists()
+
+
+@needs_duckdb
+def test_the_examples_of_the_manual(tmp_path, capsys):
+    pytest.importorskip("dask.dataframe")
+    mixed.profile(tmp_path)
+    mixed.io_log(tmp_path / "job.darshan", files=12)
+    mixed.io_log(tmp_path / "logs" / "job.darshan")
+    shutil.copy(mixed.results(tmp_path / "before.json"), "after.json")
+    names = {"perfloom": perfloom}
+    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL):
+        if "Recorder" not in code:  # tests/record has that one.
+            exec(code, names)
+    assert names["busiest"] == [{"name": "/scratch/0/out10"}, {"name": "/scratch/0/out11"}]
+    assert "/scratch/0/out1" in capsys.readouterr().out and (tmp_path / "profile.json.gz").exists()
