@@ -59,9 +59,7 @@ class Table:
     def _check_names(self) -> None:
         names = self.columns
         if len(set(names)) < len(names):
-            raise UsageError(
-                f"several columns are named {max(names, key=names.count)!r}", "give them names of their own with AS"
-            )
+            raise UsageError(f"several columns are named {max(names, key=names.count)!r}", "rename them with AS")
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         with Listener(self._handle):
