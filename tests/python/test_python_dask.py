@@ -158,17 +158,18 @@ STALL = """
 import os, time
 from perfloom import _parts
 
-write = _parts._Parts.write
+def dask_setup(worker):
+    write = _parts._Parts.write
 
-def stall(*arguments):
-    write(*arguments)
-    try:
-        os.symlink(str(os.getpid()), "stalled")
-    except FileExistsError:
-        return
-    time.sleep(600)
+    def stall(*arguments):
+        write(*arguments)
+        try:
+            os.symlink(str(os.getpid()), "stalled")
+        except FileExistsError:
+            return
+        time.sleep(600)
 
-_parts._Parts.write = stall
+    _parts._Parts.write = stall
 """
 
 
@@ -205,7 +206,8 @@ def test_a_killed_worker_changes_no_row(tmp_path):
             client.wait_for_workers(2, timeout=120)
         address = json.loads(Path("scheduler.json").read_text())["address"]
         started.append(subprocess.Popen(command("logs", "--scheduler", address, "-o", "out", "--batch-files", 4)))
-        while not os.path.islink("stalled") and started[-1].poll() is None:
+        give_up = time.monotonic() + 300
+        while not os.path.islink("stalled") and started[-1].poll() is None and time.monotonic() < give_up:
             time.sleep(0.01)
         [victim] = [process for process in started if process.pid == int(os.readlink("stalled"))]
         victim.send_signal(signal.SIGKILL)
