@@ -10,6 +10,7 @@ from support.tool import BINARY, ROOT, table
 
 NOBODY = 65534
 IS_ROOT = os.geteuid() == 0
+GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1"}
 RECORDING = ["recording/perf.data.zst", "--symfs", "recording"]
 
 

@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 from installing import (
+    GLIBC,
     RECORDING,
     as_user,
     check_main_job,
@@ -18,7 +19,7 @@ from installing import (
 from support.tool import ROOT, run
 
 # What every manylinux system has.
-SYSTEM = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libz.so.1"}
+SYSTEM = {*GLIBC, "libz.so.1"}
 PROGRAM = """
 import importlib.resources, sys, perfloom
 assert perfloom.__file__.startswith(sys.prefix)

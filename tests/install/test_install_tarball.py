@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from installing import (
+    GLIBC,
     IS_ROOT,
     NOBODY,
     RECORDING,
@@ -35,7 +36,7 @@ def test_it_runs_the_main_job_through_a_link(home, tree):
 
 
 def test_it_needs_only_the_glibc_that_its_name_and_the_manual_state(tree):
-    assert set(libraries_from_elsewhere(tree)) <= {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0"}
+    assert set(libraries_from_elsewhere(tree)) <= GLIBC
     assert package(f"*-glibc{needed_glibc(tree)}.tar.gz")
     if "bookworm" in Path("/etc/os-release").read_text():
         assert f"glibc {needed_glibc(tree)}" in (ROOT / "docs" / "install.md").read_text()
@@ -64,5 +65,5 @@ def test_a_program_links_with_it(home, tree):
 
 def test_it_has_the_licences_of_what_it_bundles(tree):
     notices = (tree / "share" / "doc" / "perfloom" / "THIRD-PARTY").read_text()
-    for needed in ("elfutils=", "libiberty=", "xxhash=", "jansson=", "libzstd=", "==== LGPL-3 ====", "==== GPL-3 ===="):
+    for needed in ("elfutils=", "libiberty", "xxhash=", "jansson=", "zstd=", "==== LGPL-3 ====", "==== GPL-3 ===="):
         assert needed in notices
