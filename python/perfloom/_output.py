@@ -6,7 +6,7 @@ import contextlib
 import os
 import stat
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 from .errors import PartialError, UsageError, WriteError
 
@@ -27,9 +27,17 @@ def format_code(name: str | None, path: Path = "") -> int:
     return _FORMATS.index(name)
 
 
+def _unnamed_file() -> IO[bytes]:
+    if hasattr(os, "memfd_create"):  # conda's Python is built for a glibc without it.
+        return open(os.memfd_create("perfloom"), "rb")
+    import tempfile
+
+    return tempfile.TemporaryFile()
+
+
 def to_memory(writer: Writer, **sink: object) -> bytes:
     """The `result` of a PartialError has the bytes too."""
-    with open(os.memfd_create("perfloom"), "rb") as file:
+    with _unnamed_file() as file:
         try:
             writer({"fd": file.fileno(), **sink})
         except PartialError as error:

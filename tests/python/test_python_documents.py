@@ -24,6 +24,12 @@ def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def test_a_python_without_memfd_create_makes_reports_too(tmp_path, monkeypatch):
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    log = mixed.io_log(tmp_path / "job.darshan")
+    assert f"{perfloom.report(log)}\n" == run("report", log).stdout
+
+
 def test_a_report_in_each_form(tmp_path):
     log = mixed.io_log(tmp_path / "<b>&.darshan")
     made = perfloom.report(log, top=1)
