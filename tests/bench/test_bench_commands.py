@@ -7,7 +7,7 @@ import time
 
 import pytest
 from bench_rig import AWAIT_STUBBORN, STUBBORN, bench, runs_in, stubborn_lives, wait_until
-from support.tool import BINARY, needs, run
+from support.tool import BINARY, diagnostics, needs, run
 
 
 def test_rounds_are_shuffled_and_stop_at_the_first_sure_look(tmp_path):
@@ -91,13 +91,14 @@ def test_a_signal_loses_nothing_and_leaves_nothing(tmp_path, number):
         output, _ = process.communicate(timeout=60)
     assert process.returncode == -number and len(runs_in(tmp_path)) == 1
     assert number == signal.SIGKILL or json.loads(output)["benchmarks"][0]["count"] == 1
+    assert diagnostics(tmp_path / "runs.jsonl") == ({"unfinished": 1} if number == signal.SIGKILL else {})
     wait_until(lambda: not stubborn_lives(tmp_path))
 
 
 def test_resume_runs_only_what_is_missing(tmp_path):
     _, first = bench(tmp_path, "true", "true", "-n", "a", "--rounds", 2)
     path = tmp_path / "runs.jsonl"
-    path.write_bytes(path.read_bytes()[:-9])
+    path.write_bytes(path.read_bytes()[:-22])  # The end line, and some of the last run.
     assert "--resume" in run("bench", "true", "--save", path, status=2).stderr
     assert "another command" in run("bench", "false", "-n", "a", "--resume", path, status=2).stderr
     _, runs = bench(tmp_path, "true", "true", "-n", "a", "--rounds", 3, "--resume")

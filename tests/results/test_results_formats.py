@@ -74,6 +74,13 @@ def test_a_cut_that_leaves_a_good_line_is_warned_of(tmp_path, text, cut):
     assert diagnostics(saved(tmp_path / "perf_data", text[:-cut])) == {"unended_line": 1}
 
 
+def test_our_own_file_shows_a_cut_between_two_lines(tmp_path):
+    lines = SAMPLE.read_text().splitlines(keepends=True)
+    assert diagnostics(saved(tmp_path / "cut", "".join(lines[:-1]))) == {"unfinished": 1}
+    assert diagnostics(saved(tmp_path / "resumed", "".join(lines[:9] + lines[:1] + lines[9:]))) == {}
+    assert diagnostics(saved(tmp_path / "resumed and cut", "".join(lines + lines[:1]))) == {"unfinished": 1}
+
+
 def test_a_later_version_is_refused(tmp_path):
     path = write_lines(tmp_path / "new", [header([("a", "b")], perfloom_results=2)])
     assert "newer perfloom" in run(path, status=1).stderr

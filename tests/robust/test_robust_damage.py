@@ -17,7 +17,7 @@ def always(data):
 
 
 def inside_a_line(data):
-    return not data.endswith((b"\n", b"}"))
+    return not data.endswith(b"\n")
 
 
 # For each sample: the file to name, and whether its format can show that these first bytes are not all.
@@ -31,7 +31,7 @@ SAMPLES = {
     "darshan/none": ("a.darshan", always),
     "overheads/new": ("ft.bin", lambda data: len(data) % 16),
     "schedules/little": (".", lambda data: len(data) % 24),
-    "results/own": ("results.jsonl", inside_a_line),
+    "results/own": ("results.jsonl", always),
     "results/google": ("a.json", always),
     "results/go": ("a.txt", inside_a_line),
     "results/csv": ("a.csv", inside_a_line),

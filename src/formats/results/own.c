@@ -6,6 +6,10 @@
 static const struct pfl_loss_kind torn = {"truncated", "the last line is cut, and was skipped", NULL,
                                           "`bench --resume` goes on from the runs before it", false};
 
+static const struct pfl_loss_kind unfinished = {
+    "unfinished", "its last line is missing: the benchmark was killed or still runs, or the file is cut", NULL,
+    "the runs that it has are used; `bench --resume` goes on from them", false};
+
 static const struct pfl_loss_kind unlisted = {"unlisted_cell",
                                               "no header lists a benchmark and configuration, so it has no baseline",
                                               NULL, "check its spelling against the header's `cells`", false};
@@ -26,11 +30,12 @@ struct parsing {
     VEC(struct metric) metrics;
     struct pfl_map cell_index, metric_index;
     struct pfl_str first_header, last_header;
+    bool awaits_end;
 };
 
 /** The members of a line. */
 struct line {
-    struct pfl_str version, benchmark, config, round, ok, values, error, error_output, profile;
+    struct pfl_str version, benchmark, config, round, ok, values, error, error_output, profile, end;
 };
 
 static bool guess(const char *path, struct pfl_str head)
@@ -56,6 +61,7 @@ static struct line split(struct pfl_sheet *sheet, struct pfl_str object)
                                  : pfl_json_is(items.key, "error")     ? &line.error
                                  : pfl_json_is(items.key, "stderr")    ? &line.error_output
                                  : pfl_json_is(items.key, "profile")   ? &line.profile
+                                 : pfl_json_is(items.key, "end")       ? &line.end
                                  : pfl_json_is(items.key, VERSION_KEY) ? &line.version
                                                                        : NULL;
         if (member)
@@ -97,6 +103,7 @@ static pfl_error *add_header(struct parsing *parsing, struct pfl_str header, str
                         STR_ARGS(version));
     parsing->first_header = parsing->first_header.at ? parsing->first_header : header;
     parsing->last_header = header;
+    parsing->awaits_end = pfl_str_is(pfl_json_get(header, "end_line"), "true");
     for (struct pfl_json_items items = {pfl_json_get(header, "metrics")}; pfl_json_next(&items);) {
         pfl_name name;
         TRY(pfl_sheet_name(sheet, pfl_json_text(sheet, items.key), &name));
@@ -164,13 +171,19 @@ static pfl_error *add_profile(struct pfl_sheet *sheet, const struct line *line, 
 static pfl_error *add_line(struct parsing *parsing, struct pfl_str text)
 {
     struct pfl_sheet *sheet = parsing->sheet;
-    if (text.at[0] != '{' || !pfl_json_is_whole(text))
-        return text.at[0] == '{' && sheet->lines.next > sheet->lines.text.size
-                   ? pfl_lose(&sheet->source->losses, &torn, 1, "line %zu", sheet->lines.number)
-                   : pfl_sheet_bad_line(sheet, "it is not a whole JSON object");
+    if (text.at[0] != '{' || !pfl_json_is_whole(text)) {
+        if (text.at[0] != '{' || sheet->lines.next <= sheet->lines.text.size)
+            return pfl_sheet_bad_line(sheet, "it is not a whole JSON object");
+        parsing->awaits_end = false; // One warning is enough.
+        return pfl_lose(&sheet->source->losses, &torn, 1, "line %zu", sheet->lines.number);
+    }
     struct line line = split(sheet, text);
     if (line.version.at)
         return add_header(parsing, text, line.version);
+    if (line.end.at && !line.benchmark.at) {
+        parsing->awaits_end = false;
+        return NULL;
+    }
     uint32_t round = pfl_json_count(line.round);
     if (line.benchmark.at && pfl_str_is(line.ok, "false"))
         return add_failure(parsing, &line, round);
@@ -233,6 +246,7 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     if (!parsing.first_header.at)
         return pfl_fail(PFL_CORRUPT, sheet->source->input.path, "run the benchmarks again",
                         "it has no whole header line");
+    TRY(pfl_lose(&sheet->source->losses, &unfinished, parsing.awaits_end, "%s", ""));
     for (size_t i = 0; i < sheet->series.count; i++)
         TRY(describe_series(&parsing, &sheet->series.at[i]));
     return describe_source(&parsing);

@@ -133,6 +133,7 @@ pfl_error *pfl_results_write_header(struct pfl_results_writer *writer, const str
     put_number(out, header->threshold);
     put_key(out, "fixed_rounds");
     put_number(out, header->fixed_rounds ? (double)header->fixed_rounds : NAN);
+    pfl_puts(out, ",\"end_line\":true");
     put_metrics(out, header);
     put_cells(out, header);
     writer->header.size = 0;
@@ -145,6 +146,12 @@ pfl_error *pfl_results_write_interruption(struct pfl_results_writer *writer)
 {
     pfl_put_str(&writer->line, pfl_buffer_str(&writer->header));
     pfl_puts(&writer->line, ",\"interrupted\":true");
+    return finish_line(writer);
+}
+
+pfl_error *pfl_results_write_end(struct pfl_results_writer *writer)
+{
+    pfl_puts(&writer->line, "{\"end\":true");
     return finish_line(writer);
 }
 

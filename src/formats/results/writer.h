@@ -60,6 +60,8 @@ MUST_USE pfl_error *pfl_results_write_header(struct pfl_results_writer *writer,
                                              const struct pfl_written_header *header);
 /** Repeats the header with a mark, which the header of a resumed run takes away again. */
 MUST_USE pfl_error *pfl_results_write_interruption(struct pfl_results_writer *writer);
+/** The line that each header promises. Without it a file is known to be cut, or its writer killed. */
+MUST_USE pfl_error *pfl_results_write_end(struct pfl_results_writer *writer);
 MUST_USE pfl_error *pfl_results_write_run(struct pfl_results_writer *writer, const struct pfl_written_run *run);
 /** The costs are nanoseconds of `event`. */
 MUST_USE pfl_error *pfl_results_write_profile(struct pfl_results_writer *writer, const struct pfl_written_cell *cell,

@@ -106,10 +106,13 @@ pfl_error *pfl_bench_run(struct pfl_bench *bench)
     TRY(bench_open_journal(bench));
     pfl_error *error = measure(bench);
     clean_up(bench);
-    if (!error || error->code != PFL_CANCELLED)
+    if (error && error->code != PFL_CANCELLED)
         return error;
+    bool interrupted = error != NULL;
     pfl_error_free(error);
-    return pfl_results_write_interruption(&bench->writer);
+    if (interrupted)
+        TRY(pfl_results_write_interruption(&bench->writer));
+    return pfl_results_write_end(&bench->writer);
 }
 
 void pfl_bench_free(struct pfl_bench *bench)
