@@ -141,7 +141,8 @@ def test_the_corpus(mode):
         tables = report(path, *["--best-effort"] * (mode == "best_effort"))
         for row in tables["overheads"]:
             figures = {key: value for key, value in wanted[mode].pop(row["event"]).items() if key in row}
-            assert ft.figures_of(row, figures) == pytest.approx(figures, rel=1e-12)
+            close = {key: value and pytest.approx(value, rel=1e-12) for key, value in figures.items()}
+            assert ft.figures_of(row, figures) == close
         assert not wanted[mode]
         counts = {row["kind"]: row["count"] for row in tables["diagnostics"]}
         assert [counts[kind] for kind in SORTING] == [
