@@ -1,6 +1,6 @@
 """Runs perfloom's side of each race on its input and on ten times as much. Prints a Markdown table of the growth.
 
-The large inputs take up to 5 GB. They are made one at a time, and deleted.
+The large inputs take up to 6 GB. They are made one at a time, and deleted.
 """
 
 import argparse
