@@ -218,6 +218,6 @@ def test_a_killed_worker_changes_no_row(tmp_path):
             process.wait()
     alone = perfloom.open(tmp_path / "logs")
     tables = sorted(name for name in os.listdir("out") if name[0] != "_")
-    assert {"posix", "dxt", "findings", "sources"} <= set(tables) and not Path("out/_unfinished").exists()
+    assert {"posix", "dxt", "io_summary", "sources"} <= set(tables) and not Path("out/_unfinished").exists()
     for name in tables:
         assert swept(name) == [row for row in alone.table(name).to_pylist() if row["source"] is not None], name

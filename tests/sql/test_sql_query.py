@@ -154,7 +154,7 @@ def test_limits_scripts_and_plans(job):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["selct 1"], 'syntax error at or near "selct"\n  LINE 1: selct 1\n          ^\n'),
+        (["selct 1"], 'syntax error at or near "selct"\n  LINE 1: selct 1\n          ^'),
         (["from posx"], 'Did you mean "posix"'),
         (["select nam from posix"], '"nam" not found'),
         ([" "], "no statement"),
