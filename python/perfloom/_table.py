@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _core, _output
-from ._columns import Column, can_gather, need
+from ._columns import Column, can_gather, importing, need
 from ._news import Listener
 from .errors import UsageError
 
@@ -91,10 +91,12 @@ class Table:
 
     def to_pandas(self, *, nullable: bool = False) -> pandas.DataFrame:
         """Integers stay exact: a column with nulls gets a nullable type, such as Int64. With `nullable`, all do."""
+        with importing("pandas", "to_pandas()"):
+            gathered = self._gather() if self._is_flat() else None
         numpy, library = need("numpy", "to_pandas()"), need("pandas", "to_pandas()")
         frame: pandas.DataFrame
-        if self._is_flat():
-            arrays = [column.to_pandas(numpy, library, nullable) for column in self._gather()]
+        if gathered is not None:
+            arrays = [column.to_pandas(numpy, library, nullable) for column in gathered]
         else:
             arrays = [_arrow_to_pandas(column, library, nullable) for column in self.to_arrow().columns]
         frame = library.DataFrame(dict(enumerate(arrays)), copy=False)

@@ -110,9 +110,13 @@ PyObject *core_fields(PyObject *module, PyObject *arguments);
 PyObject *core_arrow(PyObject *module, PyObject *arguments);
 PyObject *core_check(PyObject *module, PyObject *arguments);
 
-/* gather.c */
+/* block.c */
 
 extern PyType_Spec block_spec;
+
+/* gather.c */
+
+PyObject *core_words(PyObject *module, PyObject *arguments);
 PyObject *core_gather(PyObject *module, PyObject *arguments);
 
 /* documents.c */
