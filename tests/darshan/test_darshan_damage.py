@@ -165,3 +165,11 @@ def test_wild_values_never_crash(tmp_path, command):
     for number in range(4 if command == ["report"] else 0):
         assert "layer" in run("report", *(tmp_path / f"{number * 4 + i}.darshan" for i in range(4)), "--salvage").stdout
     assert (tmp_path / "out").stat().st_size > 1000
+
+
+@pytest.mark.parametrize("region", ["names", "POSIX", "STDIO"])
+def test_a_header_that_has_lost_the_size_of_a_region(tmp_path, region):
+    log = Log().add("POSIX", "/a", OPENS=1).add("STDIO", "/b", OPENS=1)
+    data, (offset, size) = log.encode(), log.places[region]
+    (tmp_path / "a.darshan").write_bytes(data.replace(log.pack([offset, size]), log.pack([offset, 0])))
+    assert diagnostics(tmp_path / "a.darshan")["unclaimed_bytes"] == size

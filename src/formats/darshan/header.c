@@ -7,6 +7,11 @@ enum { MAGIC = 6567223, OLD_HEADER_SIZE = 360, HEADER_SIZE = 1328, OLD_SLOTS = 1
 static const struct pfl_loss_kind unfinished = {"unfinished", "Darshan did not finish this log", NULL,
                                                 "the figures cover only what it had written", false};
 
+static const struct pfl_loss_kind unclaimed = {
+    "unclaimed_bytes", "a byte of the log belongs to nothing that its header lists",
+    "bytes of the log belong to nothing that its header lists",
+    "if the header is damaged, records are missing; copy the log again", false};
+
 static bool has_magic(struct pfl_str head, bool big_endian)
 {
     return head.size >= VERSION_SIZE + sizeof(uint64_t) && load64(head.at + VERSION_SIZE, big_endian) == MAGIC;
@@ -120,6 +125,17 @@ static void take_regions(struct cursor *in, struct darshan_region like, struct d
     log->job_region.size = MAX(job_end ? job_end : like.input->size, log->header_size) - log->header_size;
 }
 
+// The regions fill the file. The header has no checksum, so only this shows that it has lost the size of one.
+static pfl_error *check_filled(struct pfl_source *source, const struct darshan_log *log)
+{
+    uint64_t left = source->input.size - log->header_size;
+    left -= MIN(left, log->job_region.size);
+    left -= MIN(left, log->name_region.size);
+    for (unsigned slot = 0; slot < DARSHAN_SLOTS; slot++)
+        left -= MIN(left, log->parts[slot].region.size);
+    return pfl_lose(&source->losses, &unclaimed, (int64_t)left, "%s", "");
+}
+
 pfl_error *darshan_read_header(struct pfl_source *source, struct darshan_log *log)
 {
     const struct pfl_input *input = &source->input;
@@ -149,7 +165,7 @@ pfl_error *darshan_read_header(struct pfl_source *source, struct darshan_log *lo
                                          .big_endian = in.big_endian,
                                          .salvage = source->settings->options.salvage},
                  log);
-    return NULL;
+    return check_filled(source, log);
 }
 
 pfl_error *darshan_fit_region(struct pfl_source *source, struct darshan_region *region)
