@@ -164,6 +164,19 @@ def test_csv_with_a_column_for_each_configuration(tmp_path):
     assert diagnostics(path) == {"bad_line": 2}
 
 
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("round,host,size,value", {"a/8", "b/8"}),
+        ("round,host,size,time", {"a", "b"}),
+        ("benchmark,host,size,value", {"1"}),
+    ],
+)
+def test_further_columns_name_the_benchmark_if_none_does(tmp_path, header, names):
+    path = saved(tmp_path / "m.csv", f"{header}\n1,a,8,10\n1,b,8,20\n")
+    assert {row["benchmark"] for row in table("benchmarks", path)} == names
+
+
 def test_a_row_of_totals_is_no_benchmark(tmp_path):
     path = saved(tmp_path / "m.csv", "benchmark,round,value\nx,1,2\nx,2,4\nTotal,,6\n")
     assert figures(path) == {("x", "", "value"): (2, 3)} and diagnostics(path) == {"bad_line": 1}
