@@ -1,9 +1,6 @@
 """Writes the trace of an MPI job, a call at a time. Track N is rank N."""
 
-from collections import Counter
-
 from support.otf2_archive import COMM_GROUP, COMM_LOCATIONS, MPI, UNDEFINED, Archive
-from support.tool import table
 
 WORLD = 0
 OPERATIONS = {
@@ -72,20 +69,3 @@ class Job:
 
     def write(self):
         return self.archive.write()
-
-
-def waits(*arguments):
-    """The time waited, by track, kind, region and cause."""
-    sums = Counter()
-    for row in table("waits", *arguments):
-        assert row["duration"] >= row["longest"] > 0
-        sums[row["track"], row["kind"], row["name"], row["cause"]] += row["duration"]
-    return dict(sums)
-
-
-def findings(*arguments):
-    return {row["rule"]: row for row in reversed(table("findings", *arguments))}
-
-
-def columns(name, names, *arguments):
-    return [tuple(row.values()) for row in table(name, *arguments, "--columns", names)]

@@ -1,7 +1,8 @@
 """Waits in collectives and at OpenMP barriers."""
 
 import pytest
-from parallel_job import Job, columns, findings, waits
+from parallel_job import Job
+from parallel_rows import columns, findings, waits
 from support.otf2_archive import COMM_LOCATIONS, OPENMP, UNDEFINED
 
 STARTS = [10, 70, 40, 20]

@@ -1,7 +1,8 @@
 """Matching sends with receives, and the waits of both."""
 
 import pytest
-from parallel_job import WORLD, Job, columns, findings, waits
+from parallel_job import WORLD, Job
+from parallel_rows import columns, findings, waits
 from support.otf2_archive import USER
 
 

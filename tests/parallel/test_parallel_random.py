@@ -4,7 +4,8 @@ import random
 from collections import Counter
 
 import pytest
-from parallel_job import WORLD, Job, columns, waits
+from parallel_job import WORLD, Job
+from parallel_rows import columns, waits
 from support.tool import run, table
 
 RANKS, STEPS = 4, 150

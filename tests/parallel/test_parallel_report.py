@@ -1,7 +1,8 @@
 """The diagnosis, and the page that leads with it."""
 
 import pytest
-from parallel_job import Job, columns, findings, waits
+from parallel_job import Job
+from parallel_rows import columns, findings, waits
 from support.otf2_archive import MPI, USER, Archive
 from support.tool import CORPUS, needs_corpus, report, run, table
 

@@ -1,6 +1,6 @@
 """Counters by region, and I/O by file."""
 
-from parallel_job import columns
+from parallel_rows import columns
 from support.otf2_archive import DOUBLE, UINT64, Archive
 from support.tool import CORPUS, needs_corpus, table
 
