@@ -1,6 +1,9 @@
 #include "base/arena.h"
 
-enum { FIRST_BLOCK = 1024, LARGEST_BLOCK = 1 << 20 };
+#include "base/pages.h"
+
+/** After these, blocks are large pages. */
+enum { FIRST_BLOCK = 1024, LAST_SMALL_BLOCK = 128 << 10 };
 
 struct pfl_arena_block {
     struct pfl_arena_block *older;
@@ -10,8 +13,10 @@ struct pfl_arena_block {
 char *pfl_arena_copy(struct pfl_arena *arena, struct pfl_str text)
 {
     if (arena->size - arena->used <= text.size) {
-        size_t size = MAX(MIN(MAX(arena->size * 2, FIRST_BLOCK), LARGEST_BLOCK), text.size + 1);
-        struct pfl_arena_block *block = malloc(sizeof *block + size);
+        size_t size = arena->size < LAST_SMALL_BLOCK ? MAX(arena->size * 2, FIRST_BLOCK)
+                                                     : PFL_LARGE_PAGE - sizeof(struct pfl_arena_block);
+        size = MAX(size, text.size + 1);
+        struct pfl_arena_block *block = pfl_allocate_large(sizeof *block + size);
         if (!block)
             return NULL;
         block->older = arena->newest;

@@ -200,7 +200,7 @@ pfl_error *pfl_darshan_put_files(struct pfl_buffer *out, const struct pfl_io_lay
 {
     static const char *const names[] = {"total", "read_only", "write_only", "read_write", "unique", "shared"};
     SCOPED(pfl_io_census_free) struct pfl_io_census census = {0};
-    TRY(pfl_io_take_census(layer, 0, &census));
+    TRY(pfl_io_take_census(layer, 0, NULL, &census));
     struct pfl_io_use *uses = census.uses;
     for (size_t i = 0; !layer->kind->last_read && i < IO_USES; i++)
         uses[i].last_offset = uses[i].files ? -1 : 0;

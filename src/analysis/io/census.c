@@ -74,15 +74,24 @@ static void keep_costliest(struct pfl_io_census *census, size_t most)
     census->costliest.count = MIN(census->costliest.count, most);
 }
 
-pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, struct pfl_io_census *out)
+static pfl_error *count_files(const struct pfl_io_layer *layer, struct pfl_io_census *out)
+{
+    for (size_t i = 0; i < layer->files.count; i++) {
+        const struct pfl_io_file *file = pfl_io_next_file(&layer->files, i);
+        count_uses(layer, file, out->uses);
+        TRY(count_file_system(out, file, pfl_io_cost(layer, file)));
+    }
+    VEC_SORT(&out->file_systems, costliest_system_first);
+    return NULL;
+}
+
+static pfl_error *weigh_files(const struct pfl_io_layer *layer, size_t most, struct pfl_io_census *out)
 {
     struct pfl_io_ranked bar = {0}; // What a file has to beat, once enough are kept.
     for (size_t i = 0; i < layer->files.count; i++) {
         const struct pfl_io_file *file = pfl_io_next_file(&layer->files, i);
         struct pfl_io_ranked ranked = {pfl_io_cost(layer, file), file};
         double weight = pfl_io_weight(layer, file), metadata = file->traffic.metadata_time * weight;
-        count_uses(layer, file, out->uses);
-        TRY(count_file_system(out, file, ranked.cost));
         if (is_suspect(file))
             TRY(VEC_PUSH(&out->suspects, file));
         out->metadata_cost += metadata;
@@ -92,7 +101,7 @@ pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, str
             out->small_files++;
             out->small_file_cost += pfl_io_data_time(&file->traffic) * weight;
         }
-        if (!most || (bar.file && costliest_file_first(&ranked, &bar) > 0))
+        if (!most || (bar.file && (ranked.cost < bar.cost || costliest_file_first(&ranked, &bar) > 0)))
             continue;
         TRY(VEC_PUSH(&out->costliest, ranked));
         if (out->costliest.count / 2 >= most) {
@@ -101,8 +110,35 @@ pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, str
         }
     }
     keep_costliest(out, most);
-    VEC_SORT(&out->file_systems, costliest_system_first);
     return NULL;
+}
+
+struct taking {
+    const struct pfl_io_layer *layer;
+    size_t most;
+    struct pfl_io_census *weighed, *counted;
+};
+
+static pfl_error *take_half(void *context, size_t index, unsigned slot)
+{
+    const struct taking *taking = context;
+    return index ? count_files(taking->layer, taking->counted)
+                 : weigh_files(taking->layer, taking->most, taking->weighed);
+}
+
+pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, struct pfl_pool *pool,
+                              struct pfl_io_census *out)
+{
+    if (!pool || layer->files.count < IO_BLOCK_FILES) {
+        TRY(count_files(layer, out));
+        return weigh_files(layer, most, out);
+    }
+    struct pfl_io_census counted = {0}; // Apart, so that the two threads write to no common line of the cache.
+    struct taking taking = {layer, most, out, &counted};
+    pfl_error *error = pfl_pool_run(pool, &(struct pfl_pipeline){&taking, 2, pfl_pool_slots(pool, 2), NULL, take_half});
+    memcpy(out->uses, counted.uses, sizeof out->uses);
+    out->file_systems = counted.file_systems;
+    return error;
 }
 
 void pfl_io_census_free(struct pfl_io_census *census)

@@ -1,7 +1,8 @@
-// One pass over the files of a concluded layer, which sums them by use and by file system, and finds the costliest.
+// Sums the files of a concluded layer by use and by file system, and finds the costliest.
 #pragma once
 
 #include "analysis/io/layer.h"
+#include "base/pool.h"
 
 enum { IO_ALL_FILES, IO_READ_ONLY, IO_WRITE_ONLY, IO_READ_WRITE, IO_UNIQUE, IO_SHARED, IO_PARTLY_SHARED, IO_USES };
 
@@ -40,6 +41,7 @@ struct pfl_io_census {
     double small_file_cost; /**< Their time in reads and writes, as a part of `time_by_slowest`. */
 };
 
-/** Keeps the `most` costliest files. */
-MUST_USE pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, struct pfl_io_census *out);
+/** Keeps the `most` costliest files. `pool` may be NULL. */
+MUST_USE pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, struct pfl_pool *pool,
+                                       struct pfl_io_census *out);
 void pfl_io_census_free(struct pfl_io_census *census);

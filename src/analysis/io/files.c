@@ -2,7 +2,8 @@
 
 #include "base/pages.h"
 
-enum { MOST_FILES = 1 << 30 };
+/** Past a few, one large page costs less than the small ones that would be touched. */
+enum { MOST_FILES = 1 << 30, FEW_FILES = 512 };
 
 static struct pfl_io_file_place *seek(const struct pfl_io_files *files, uint64_t id)
 {
@@ -46,10 +47,13 @@ static pfl_error *grow_blocks(struct pfl_io_files *files, size_t need)
 {
     if (files->capacity < IO_BLOCK_FILES) {
         TRY(VEC_EXTEND(&files->blocks, 1, 0));
-        size_t capacity = MIN(MAX(need, files->capacity * 2), IO_BLOCK_FILES);
-        struct pfl_io_file *moved = reallocarray(files->blocks.at[0], capacity, sizeof *moved);
+        size_t capacity = need > FEW_FILES ? IO_BLOCK_FILES : MAX(need, files->capacity * 2);
+        struct pfl_io_file *moved = pfl_allocate_large(need > FEW_FILES ? PFL_LARGE_PAGE : capacity * sizeof *moved);
         if (!moved)
             return pfl_no_memory();
+        if (files->count)
+            memcpy(moved, files->blocks.at[0], files->count * sizeof *moved);
+        free(files->blocks.at[0]);
         files->blocks.at[0] = moved;
         files->capacity = capacity;
         return NULL;

@@ -105,7 +105,7 @@ static pfl_error *finish(void *state)
     for (size_t i = 0; i < IO_LAYERS; i++) {
         struct pfl_io_layer *layer = &io->layers[i];
         pfl_io_layer_conclude(layer);
-        TRY(pfl_io_take_census(layer, files_to_rank(io->study), &io->censuses[i]));
+        TRY(pfl_io_take_census(layer, files_to_rank(io->study), io->study->job->caller->pool, &io->censuses[i]));
         if (layer->files.count && (!io->lead || layer->time_by_slowest > io->io_time)) {
             io->lead = layer;
             io->io_time = layer->time_by_slowest;

@@ -88,14 +88,16 @@ static void sum_columns(struct pfl_io_layer *layer, struct run *run)
         sum_column(layer, run, patterns[i]);
 }
 
-static pfl_error *count_size(struct pfl_io_layer *layer, int64_t size, int64_t count)
+static pfl_error *count_size(struct pfl_io_layer *layer, int64_t size, int64_t count, struct pfl_io_size **out)
 {
     uint32_t place = pfl_map_get(&layer->size_places, 0, (uint64_t)size);
     if (place == PFL_NONE) {
-        TRY(pfl_map_put(&layer->size_places, 0, (uint64_t)size, layer->sizes.count));
-        return VEC_PUSH(&layer->sizes, (struct pfl_io_size){size, count});
+        place = (uint32_t)layer->sizes.count;
+        TRY(pfl_map_put(&layer->size_places, 0, (uint64_t)size, place));
+        TRY(VEC_PUSH(&layer->sizes, (struct pfl_io_size){size}));
     }
-    layer->sizes.at[place].count += count;
+    *out = &layer->sizes.at[place];
+    (*out)->count += count;
     return NULL;
 }
 
@@ -106,10 +108,15 @@ static pfl_error *count_common_sizes(struct pfl_io_layer *layer, struct run *run
     for (unsigned turn = 0; kind->common_size && turn < IO_COMMON_SIZES; turn++) {
         const int64_t *sizes = counts(run, kind->common_size + turn * (kind->next_common_size - kind->common_size));
         const int64_t *times = counts(run, kind->common_count + turn);
+        struct pfl_io_size *last = NULL;
         for (size_t i = 0; i < run->count; i++) {
             if (times[i] <= 0 || sizes[i] < 0)
                 continue;
-            TRY(count_size(layer, sizes[i], times[i]));
+            // Neighbouring records mostly have the same sizes.
+            if (last && last->size == sizes[i])
+                last->count += times[i];
+            else
+                TRY(count_size(layer, sizes[i], times[i], &last));
             run->small[i] -= sizes[i] == IO_MIB ? MIN(times[i], run->small[i]) : 0;
         }
     }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "formats/darshan/scan.h"
 
-enum { TILE = 16, MOST_SERVERS = 1 << 20, CACHE_LINE = 64 };
+enum { TILE = DARSHAN_TILE, MOST_SERVERS = 1 << 20 };
 
 static const struct pfl_loss_kind stream_records = {
     "stream_records", "a POSIX record of a file opened with fopen was left out",
@@ -17,13 +17,6 @@ struct tile {
     bool big_endian;
     struct cursor ahead; /**< The records that come next. */
 };
-
-static ALWAYS_INLINE void copy_words(const struct tile *tile, size_t count, bool big_endian, size_t offset, char *out)
-{
-#pragma GCC unroll 16
-    for (size_t i = 0; i < count; i++)
-        store_le64(out + i * sizeof(uint64_t), load64(tile->records[i] + offset, big_endian));
-}
 
 static void put_uuid(struct pfl_buffer *out, const uint8_t *bytes)
 {
@@ -90,24 +83,10 @@ static pfl_error *add_rows(struct darshan_scan *scan, const struct tile *tile, s
 {
     unsigned end = pfl_mount_column(batch->schema);
     uint64_t wanted = scan->scan->request->columns[batch->schema->table];
-    const struct tile own = *tile; // No store to a column can change this copy, so its pointers stay in registers.
-    for (unsigned column = 0; column < end; column++) {
-        struct darshan_field field = scan->layout.fields[column];
-        char *out = (char *)batch->columns[column] + batch->rows * sizeof(uint64_t);
-        size_t ahead = column * TILE * sizeof(uint64_t); // Fetching the next tile bit by bit hides the wait for it.
-        if (ahead + CACHE_LINE < cursor_left(&own.ahead)) {
-            __builtin_prefetch(own.ahead.pos + ahead, 0, 2);
-            __builtin_prefetch(own.ahead.pos + ahead + CACHE_LINE, 0, 2);
-        }
-        if (column == RECORD_NAME || !(wanted & PFL_COLUMN_BIT(column)))
-            continue;
-        if (unlikely(field.storing != DARSHAN_WORD && field.storing != DARSHAN_AFTER_SPARE))
+    darshan_copy_words(&scan->plan, tile->records, tile->count, &tile->ahead, batch);
+    for (unsigned column = 0; scan->plan.has_others && column < end; column++)
+        if (column != RECORD_NAME && !darshan_is_word(scan->layout.fields[column]) && (wanted & PFL_COLUMN_BIT(column)))
             fill_odd_column(&scan->layout, tile, column, batch);
-        else if (likely(own.count == TILE && !own.big_endian))
-            copy_words(&own, TILE, false, field.offset, out);
-        else
-            copy_words(&own, own.count, own.big_endian, field.offset, out);
-    }
     for (size_t i = 0, row = batch->rows; i < tile->count; i++, row++) {
         struct mounts_row mount = darshan_find_mount(scan, tile->names[i]);
         ((struct pfl_span *)batch->columns[RECORD_NAME])[row] = pfl_batch_keep(batch, tile->names[i]);
@@ -148,6 +127,13 @@ static pfl_error *sift(struct darshan_scan *scan, const uint8_t *records, size_t
         }
     }
     return NULL;
+}
+
+void darshan_expect_counters(struct darshan_scan *scan, const struct darshan_module *module, uint32_t version)
+{
+    darshan_lay_out(module, version, &scan->layout);
+    darshan_plan_words(&scan->layout, pfl_mount_column(&pfl_schemas[module->table]),
+                       scan->scan->request->columns[module->table], &scan->plan);
 }
 
 pfl_error *darshan_take_counters(void *context, struct cursor *in, size_t *need)

@@ -11,6 +11,8 @@ enum { DARSHAN_SHORTEST_PIECE = 64 << 10 };
 struct darshan_piece {
     uint64_t start, end;
     uint64_t reached; /**< Where the last stream that inflated ends. */
+    bool endless;     /**< It is cut at the longest length, so it lies in a stream too long to inflate whole. */
+    char header[2];   /**< Of the region's first stream. */
     struct pfl_buffer packed;
     char *bytes;
     size_t size, capacity;

@@ -146,7 +146,7 @@ static pfl_error *enter_module(struct darshan_scan *scan)
                     : table == TABLE_dxt  ? darshan_take_dxt
                                           : darshan_take_heatmap;
     else
-        darshan_lay_out(scan->module, scan->part->version, &scan->layout);
+        darshan_expect_counters(scan, scan->module, scan->part->version);
     if (table == TABLE_apmpi || table == TABLE_apxc)
         sink.take = darshan_take_autoperf;
     scan->had_header = false;

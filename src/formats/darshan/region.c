@@ -97,11 +97,11 @@ static pfl_error *give_ready(struct darshan_unpacker *unpacker)
     return pfl_job_check(unpacker->job);
 }
 
-static pfl_error *unpack_carefully(struct darshan_unpacker *unpacker)
+static pfl_error *unpack_carefully(struct darshan_unpacker *unpacker, const struct darshan_piece *piece)
 {
     if (!unpacker->stream)
         TRY(darshan_stream_open(unpacker->region, unpacker->job, unpacker->position, unpacker->unpacked,
-                                &unpacker->stream));
+                                piece && piece->endless, &unpacker->stream));
     bool ended;
     uint64_t position;
     TRY(darshan_stream_next(unpacker->stream, &unpacker->ready, &position, &ended));
@@ -128,7 +128,7 @@ static pfl_error *advance(struct darshan_unpacker *unpacker, const struct darsha
             unpacker->unpacked += piece->size;
             TRY(darshan_check_expansion(unpacker->region, unpacker->position, unpacker->unpacked));
         } else {
-            TRY(unpack_carefully(unpacker));
+            TRY(unpack_carefully(unpacker, piece));
         }
     }
     return NULL;

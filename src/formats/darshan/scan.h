@@ -5,6 +5,7 @@
 #pragma once
 
 #include "formats/darshan/log.h"
+#include "formats/darshan/words.h"
 
 /** After the name of a layer, these name its counters and the categories of its slices. */
 #define DARSHAN_READ " read"
@@ -34,9 +35,13 @@ struct darshan_scan {
     bool had_header, timed_waits;
     struct darshan_trace trace;
     struct darshan_layout layout;
+    struct darshan_plan plan;
 };
 
 pfl_table_bits darshan_tables_of(const struct darshan_module *module);
+
+/** Sets `layout` and `plan`. */
+void darshan_expect_counters(struct darshan_scan *scan, const struct darshan_module *module, uint32_t version);
 
 // The sinks of the kinds of records. Their context is a darshan_scan.
 MUST_USE pfl_error *darshan_take_counters(void *context, struct cursor *in, size_t *need);

@@ -123,9 +123,9 @@ static pfl_error *rehearse(const struct darshan_region *region, const struct pfl
 }
 
 pfl_error *darshan_stream_open(const struct darshan_region *region, const struct pfl_job *job, uint64_t start,
-                               uint64_t before, struct darshan_stream **out)
+                               uint64_t before, bool is_long, struct darshan_stream **out)
 {
-    if (region->compression != DARSHAN_STORED)
+    if (region->compression != DARSHAN_STORED && (region->salvage || !is_long))
         TRY(rehearse(region, job, start, before));
     return create(region, start, before, out);
 }

@@ -1,0 +1,25 @@
+#include <libdeflate.h>
+
+#include "formats/darshan/adler.h"
+#include "unit.h"
+
+enum { SIZE = 300000 };
+
+static void agrees_with_libdeflate(void **state)
+{
+    static uint8_t bytes[SIZE];
+    memset(bytes, 0xff, sizeof bytes);
+    assert_int_equal(darshan_adler32(bytes, SIZE), libdeflate_adler32(1, bytes, SIZE));
+    struct random random = {1};
+    for (size_t i = 0; i < SIZE; i++)
+        bytes[i] = (uint8_t)random_bits(&random);
+    for (size_t size = 0; size < SIZE - 64; size = size * 3 / 2 + 1)
+        assert_int_equal(darshan_adler32(bytes + size % 64, size), libdeflate_adler32(1, bytes + size % 64, size));
+    assert_int_equal(darshan_adler32(bytes, 8192), libdeflate_adler32(1, bytes, 8192));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_libdeflate)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
