@@ -28,6 +28,13 @@ struct duck_text {
     uint64_t opaque[2];
 };
 
+struct duck_decimal {
+    uint8_t width, scale;
+    uint64_t low;
+    int64_t high;
+};
+
+enum { DUCK_BIT = 29, DUCK_TIME_TZ = 30, DUCK_UHUGEINT = 32, DUCK_BIGNUM = 35 };
 enum { DUCK_BOOLEAN = 1, DUCK_BIGINT = 5, DUCK_UINTEGER = 8, DUCK_UBIGINT = 9, DUCK_DOUBLE = 11, DUCK_VARCHAR = 17 };
 enum { DUCK_EXPLAIN_STATEMENT = 4, DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
 
@@ -51,6 +58,9 @@ enum { DUCK_EXPLAIN_STATEMENT = 4, DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSI
     X(const char *, prepare_error, duck_statement)                                                           \
     X(int, prepared_statement_type, duck_statement)                                                          \
     X(uint64_t, nparams, duck_statement)                                                                     \
+    X(int, param_type, duck_statement, uint64_t)                                                             \
+    X(int, bind_decimal, duck_statement, uint64_t, struct duck_decimal)                                      \
+    X(int, bind_double, duck_statement, uint64_t, double)                                                    \
     X(int, bind_varchar, duck_statement, uint64_t, const char *)                                             \
     X(void, destroy_prepare, duck_statement *)                                                               \
     X(int, execute_prepared, duck_statement, duck_result *)                                                  \
@@ -59,6 +69,7 @@ enum { DUCK_EXPLAIN_STATEMENT = 4, DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSI
     X(uint64_t, rows_changed, duck_result *)                                                                 \
     X(uint64_t, column_count, duck_result *)                                                                 \
     X(const char *, column_name, duck_result *, uint64_t)                                                    \
+    X(int, column_type, duck_result *, uint64_t)                                                             \
     X(duck_type, column_logical_type, duck_result *, uint64_t)                                               \
     X(duck_chunk, fetch_chunk, duck_result)                                                                  \
     X(void, destroy_result, duck_result *)                                                                   \

@@ -1,11 +1,9 @@
 #include "sql/query.h"
 
-#include <inttypes.h>
-
 #include "analysis/survey.h"
-#include "base/number.h"
 #include "base/text.h"
 #include "sql/database.h"
+#include "sql/parameters.h"
 #include "table/arrow.h"
 
 enum { SOURCES_FOR_A_HINT = 16 };
@@ -68,20 +66,6 @@ static pfl_error *refusal(struct pfl_database *database, const char *message)
     return pfl_error_with_hint(error, pfl_buffer_cstr(&hint));
 }
 
-static pfl_error *bind_parameters(struct query *query, const char *const *parameters, size_t count, size_t *most_used)
-{
-    uint64_t used = pfl_duck.nparams(query->statement);
-    if (used > count)
-        return pfl_usage("give a value for each, in order", "the query has %" PRIu64 " parameter%s, and %zu %s given",
-                         used, pfl_plural((int64_t)used), count, count == 1 ? "is" : "are");
-    for (uint64_t i = 0; i < used; i++)
-        if (!pfl_is_utf8(pfl_cstr(parameters[i])) || pfl_duck.bind_varchar(query->statement, i + 1, parameters[i]))
-            return pfl_usage("write a stray byte as the tables do, such as \\xE9", "parameter %" PRIu64 " is not UTF-8",
-                             i + 1);
-    *most_used = MAX(*most_used, used);
-    return NULL;
-}
-
 // Preparing uses a statement of the script up, so a second try needs the SQL again.
 static pfl_error *prepare(struct query *query, const char *sql, uint64_t index)
 {
@@ -126,6 +110,18 @@ static pfl_error *split_plan(struct query *query)
     return failed ? pfl_database_error(database, pfl_duck.result_error(&query->result)) : NULL;
 }
 
+// As Arrow, these would be other values: DuckDB's own bytes, a time without its zone, a negative number.
+static pfl_error *check_types(duck_result *result)
+{
+    for (uint64_t i = 0; i < pfl_duck.column_count(result); i++) {
+        int type = pfl_duck.column_type(result, i);
+        if (type == DUCK_BIT || type == DUCK_BIGNUM || type == DUCK_TIME_TZ || type == DUCK_UHUGEINT)
+            return pfl_usage("cast it to text, with ::VARCHAR", "the column '%s' has a type that cannot be passed on",
+                             pfl_duck.column_name(result, i));
+    }
+    return NULL;
+}
+
 static pfl_error *run_script(struct query *query, const char *sql, const char *const *parameters)
 {
     struct pfl_database *database = query->database;
@@ -144,7 +140,7 @@ static pfl_error *run_script(struct query *query, const char *sql, const char *c
     for (uint64_t i = 0; i < statements; i++) {
         bool last = i + 1 == statements;
         TRY(prepare(query, sql, i));
-        TRY(bind_parameters(query, parameters, count, &most_used));
+        TRY(pfl_bind_parameters(query->statement, parameters, count, &most_used));
         if (last && most_used < count)
             return pfl_usage("write $1, $2 and so on where they belong", "the query does not use parameter %zu", count);
         if ((last ? pfl_duck.execute_prepared_streaming : pfl_duck.execute_prepared)(query->statement, &query->result))
@@ -153,7 +149,7 @@ static pfl_error *run_script(struct query *query, const char *sql, const char *c
     if (pfl_duck.prepared_statement_type(query->statement) == DUCK_EXPLAIN_STATEMENT)
         TRY(split_plan(query));
     pfl_duck.connection_get_arrow_options(database->connection, &query->arrow);
-    return NULL;
+    return check_types(&query->result);
 }
 
 static pfl_error *conversion_error(struct query *query, duck_failure failure)
@@ -161,6 +157,30 @@ static pfl_error *conversion_error(struct query *query, duck_failure failure)
     pfl_error *error = failure ? pfl_database_error(query->database, pfl_duck.error_data_message(failure)) : NULL;
     pfl_duck.destroy_error_data(&failure);
     return error;
+}
+
+// A join may give several columns of one name, of which JSON and most libraries keep one. Later ones get _1, _2...
+static pfl_error *name_columns(duck_result *result, struct pfl_dict *taken, const char **names)
+{
+    size_t count = pfl_duck.column_count(result);
+    pfl_name code;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = pfl_duck.column_name(result, i);
+        names[i] = pfl_dict_find(taken, pfl_cstr(name)) ? NULL : name;
+        TRY(pfl_intern(taken, pfl_cstr(name), &code));
+    }
+    SCOPED_BUFFER(name);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t suffix = 1; !names[i]; suffix++) {
+            pfl_buffer_set(&name, "%s_%zu", pfl_duck.column_name(result, i), suffix);
+            TRY(pfl_buffer_check(&name));
+            if (pfl_dict_find(taken, pfl_buffer_str(&name)))
+                continue;
+            TRY(pfl_intern(taken, pfl_buffer_str(&name), &code));
+            names[i] = pfl_dict_str(taken, code).at;
+        }
+    }
+    return NULL;
 }
 
 static pfl_error *give_schema(void *context, struct ArrowSchema *out)
@@ -171,10 +191,11 @@ static pfl_error *give_schema(void *context, struct ArrowSchema *out)
     SCOPED_FREE const char **names = NULL;
     TRY(ALLOCATE(types, count));
     TRY(ALLOCATE(names, count));
-    for (size_t i = 0; i < count; i++) {
+    SCOPED(pfl_dict_free) struct pfl_dict taken;
+    pfl_dict_init(&taken);
+    TRY(name_columns(&query->result, &taken, names));
+    for (size_t i = 0; i < count; i++)
         types[i] = pfl_duck.column_logical_type(&query->result, i);
-        names[i] = pfl_duck.column_name(&query->result, i);
-    }
     duck_failure failure = pfl_duck.to_arrow_schema(query->arrow, types, names, count, out);
     for (size_t i = 0; i < count; i++)
         pfl_duck.destroy_logical_type(&types[i]);

@@ -50,9 +50,9 @@ def test_so_has_each_view_of_the_corpus(pattern):
     assert_views_equal_tables(min(CORPUS.glob(pattern), key=lambda path: (path.stat().st_size, path)))
 
 
-@pytest.mark.threaded
 @pytest.mark.parametrize("seed", range(3))
 def test_threads_share_a_scan_without_loss(seed):
+    """Not for ThreadSanitizer, which cannot see DuckDB's own ordering. unit/test_shared_scan.c is."""
     chance = random.Random(seed)
     names = ["a", "a name of more than twelve bytes", *(f"region {i}" for i in range(1500))]
     expected, inputs = {}, []
@@ -144,6 +144,27 @@ def test_the_types_of_sql(job, expression, in_json, in_csv):
     assert run("query", f"select {expression}", job, "--format", "csv").stdout.splitlines()[-1] == in_csv
 
 
+def test_columns_of_one_name_are_all_kept(job):
+    assert query("select 1 a, 2 a, 3 a_1, 4 a", job) == [{"a": 1, "a_2": 2, "a_1": 3, "a_3": 4}]
+
+
+@pytest.mark.parametrize(
+    ("sql", "value", "expected"),
+    [
+        ("select count(*) from range(5) where range > $1", "1.6", 3),
+        ("select count(*) from range(-4, 0) where range < $1", "-1.6", 3),
+        ("select 3 * $1", ".5", 1.5),
+        ("select 4 * $1", "25e-2", 1),
+        ("select 'v' || $1", "1.50", "v1.50"),
+        ("select 'v' || $1", "01.5", "v01.5"),
+        ("select 'v' || $1", "12e45", "v12e45"),
+        ("select count(*) from (values ('3.1'), ('3.10'), ('x')) t(v) where v = $1", "3.10", 1),
+    ],
+)
+def test_a_fraction_is_not_rounded_and_text_is_not_changed(job, sql, value, expected):
+    assert one(sql, job / "job.darshan", f"--param={value}") == expected
+
+
 def test_limits_scripts_and_plans(job):
     assert query("from range(5000)", job, "--limit", 2050) == [{"range": i} for i in range(2050)]
     assert "and 60 more rows" in run("query", "from range(100)", job).stdout
@@ -163,6 +184,8 @@ def test_limits_scripts_and_plans(job):
         (["select error('\033[2J')"], r"\x1B[2J"),
         ([os.fsdecode(b"select '\xff'")], "not UTF-8"),
         (["select union_value(a := 1)"], "cast it to text"),
+        *(([f"select '1'::{name}"], "cast it to text") for name in ("bit", "bignum", "uhugeint")),
+        (["select '01:02:03+04'::timetz"], "cast it to text"),
     ],
 )
 def test_bad_sql(job, arguments, message):
