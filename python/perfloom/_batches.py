@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._news import Listener
 from ._options import Inputs, flatten
-from ._trace import Trace, open
+from ._trace import Trace, open_exactly
 from .errors import EmptyError, UsageError
 
 BATCH_FILES = 1000
@@ -73,7 +73,7 @@ def share_out(sources: Iterable[Source], most_files: int) -> Iterator[Batch]:
 def open_batch(batch: Batch, options: Mapping[str, Any]) -> Trace | None:
     """None for an archive with no recordings, which a search passes over."""
     try:
-        return open([file for source in batch for file in source.files], **{"threads": 1, **options})
+        return open_exactly([file for source in batch for file in source.files], {"threads": 1, **options})
     except EmptyError:
         if batch[0].kind == "archive":
             return None

@@ -117,5 +117,28 @@ def with_duckdb(options: Mapping[str, object]) -> dict[str, object]:
     return {"duckdb": None if os.environ.get("PERFLOOM_DUCKDB") else _packaged_duckdb(), **options}
 
 
+def _expand(path: Path) -> list[Path]:
+    """As a shell would, unless a file has this very name. What matches nothing is left for the library to miss."""
+    if not isinstance(path, str | os.PathLike):
+        return [path]
+    text = os.fsdecode(path)
+    if not (text.startswith("~") or any(sign in text for sign in "*?[")) or os.path.lexists(text):
+        return [path]
+    import glob
+    from pathlib import PurePath
+
+    found = sorted(glob.glob(os.path.expanduser(text), recursive=True))
+    if "**" in text:  # It may give a folder and what is in it, which would then count twice.
+        matches = set(map(PurePath, found))
+        found = [name for name in found if matches.isdisjoint(PurePath(name).parents)]
+    return [*found] or [path]
+
+
 def flatten(inputs: Iterable[Inputs]) -> list[Path]:
-    return [path for item in inputs for path in ([item] if isinstance(item, str | bytes | os.PathLike) else item)]
+    paths: list[Path] = []
+    for item in inputs:
+        if hasattr(item, "read") or not isinstance(item, Iterable | os.PathLike):
+            raise TypeError(f"an input must be a path or a list of paths, not {item!r}")
+        for path in [item] if isinstance(item, str | bytes | os.PathLike) else item:
+            paths += _expand(path)
+    return paths

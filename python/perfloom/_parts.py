@@ -11,7 +11,7 @@ from typing import Any
 from . import errors
 from ._batches import Batch, Source, open_batch, renumber
 from ._columns import need
-from ._trace import Trace, open
+from ._trace import Trace, open_exactly
 from ._trace import tables as catalogue
 
 ALWAYS = ("diagnostics", "sources")
@@ -118,7 +118,7 @@ def _attempt(
 
 def _fault_of(source: Source, options: Mapping[str, Any]) -> errors.Error | None:
     try:
-        open(source.files, **{"threads": 1, **options}).table("diagnostics").to_pydict()
+        open_exactly(source.files, {"threads": 1, **options}).table("diagnostics").to_pydict()
     except _INPUTS_FAULT as error:
         return error
     return None

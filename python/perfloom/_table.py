@@ -32,10 +32,11 @@ class Table:
         keep_first: bool = False,
     ) -> None:
         self._handle, self._begin, self._limit, self._inputs = handle, begin, limit, inputs
+        cancels = _core.cancels(handle)
         with Listener(handle):
             first = begin(limit)
             self._fields = _core.fields(first)
-        self._begun = [first] if keep_first else []
+        self._begun = [(first, cancels)] if keep_first else []
 
     @property
     def columns(self) -> list[str]:
@@ -43,9 +44,11 @@ class Table:
 
     def _stream(self) -> _core.Stream:
         try:
-            return self._begun.pop()
+            stream, cancels = self._begun.pop()
         except IndexError:
             return self._begin(self._limit)
+        # Ctrl-C in any call has cancelled all that the trace had begun.
+        return stream if cancels == _core.cancels(self._handle) else self._begin(self._limit)
 
     def _gather(self) -> list[Column]:
         with Listener(self._handle):
@@ -55,11 +58,6 @@ class Table:
     def _is_flat(self) -> bool:
         """Only SQL makes other types, such as lists and dates. Those are left to pyarrow."""
         return all(can_gather(arrow_format) for _, arrow_format in self._fields)
-
-    def _check_names(self) -> None:
-        names = self.columns
-        if len(set(names)) < len(names):
-            raise UsageError(f"several columns are named {max(names, key=names.count)!r}", "rename them with AS")
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         with Listener(self._handle):
@@ -106,14 +104,12 @@ class Table:
     def to_numpy(self) -> dict[str, NDArray[Any]]:
         """An array for each column. Integers with nulls are masked, and text is an array of objects."""
         numpy = need("numpy", "to_numpy()")
-        self._check_names()
         if self._is_flat():
             return {column.name: column.to_numpy(numpy) for column in self._gather()}
         raise UsageError("NumPy has no type for one of the columns", "use to_pandas() or to_arrow()")
 
     def to_pydict(self) -> dict[str, list[Any]]:
         """A list for each column."""
-        self._check_names()
         if self._is_flat():
             return {column.name: column.to_list() for column in self._gather()}
         return dict(self.to_arrow().to_pydict())

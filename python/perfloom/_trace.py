@@ -30,6 +30,16 @@ def _limited(limit: int | None) -> dict[str, object]:
     return {"limited": limit is not None, "limit": limit}
 
 
+def _parameter_texts(parameters: Iterable[str | float]) -> list[str]:
+    if isinstance(parameters, Mapping | set | bytes) or not isinstance(parameters, Iterable):
+        raise TypeError(f"parameters must be a list of the values of $1, $2 and so on, not {parameters!r}")
+    values: list[object] = [parameters] if isinstance(parameters, str) else list(parameters)
+    for value in values:
+        if value is None or isinstance(value, bytes | bytearray):
+            raise TypeError(f"a parameter cannot be {value!r}; give text or a number, or write NULL in the SQL")
+    return [str(value) for value in values]
+
+
 class Trace:
     """One or more recordings, as open() found them. Several threads may use it at once."""
 
@@ -68,10 +78,7 @@ class Trace:
     def query(self, sql: str, parameters: Iterable[str | float] = ()) -> Table:
         """Runs DuckDB's SQL, in which every table is a view. `parameters` are the values of $1, $2 and so on."""
         handle = self._handle
-        values: list[object] = [parameters] if isinstance(parameters, str) else list(parameters)
-        if None in values:
-            raise TypeError("a parameter cannot be None; write NULL in the SQL")
-        texts = [str(value) for value in values]
+        texts = _parameter_texts(parameters)
         return Table(
             handle,
             lambda most: _core.query(handle, sql, {"parameters": texts, **_limited(most)}),
@@ -86,6 +93,8 @@ class Trace:
 
     def compare(self, candidate: Trace, **options: Unpack[CompareOptions]) -> Report:
         """Says what changed from this baseline to the candidate: by how much, how surely, and where."""
+        if not isinstance(candidate, Trace):
+            raise TypeError(f"the candidate must be a Trace, not {candidate!r}; perfloom.compare() takes paths")
         first, second, fields = self._handle, candidate._handle, for_library(options)
         inputs = [*self._inputs, *candidate._inputs]
         return Report([first, second], lambda sink: _core.compare(first, second, fields, sink), inputs)
@@ -103,7 +112,12 @@ class Trace:
 
 def open(*inputs: Inputs, **options: Unpack[OpenOptions]) -> Trace:
     """Finds the recordings in files, folders and archives. They are decoded only when rows are asked for."""
-    handle, paths, fields = _core.handle(), flatten(inputs), with_duckdb(options)
+    return open_exactly(flatten(inputs), options)
+
+
+def open_exactly(paths: Sequence[_output.Path], options: Mapping[str, object]) -> Trace:
+    """No path is a pattern."""
+    handle, fields = _core.handle(), with_duckdb(options)
     with Listener(handle):
         _core.open(handle, paths, fields, bool(fields.pop("quiet", False)), False)
     return Trace(handle, paths)

@@ -222,8 +222,33 @@ def test_queries(job, trace):
     assert rows.to_pylist() == rows.to_pylist() == [{"name": "/scratch/0/out1", "writes": 20, "d": Decimal("1.25")}]
     with pytest.raises(perfloom.QueryError, match='Did you mean "posix"'):
         trace.query("from posx")
-    with pytest.raises(perfloom.UsageError, match="several columns are named 'a'"):
-        trace.query("select 1 a, 2 a").to_pylist()
+    assert trace.query("select 1 a, 2 a").to_pylist() == [{"a": 1, "a_1": 2}]
+    assert trace.query("select 3 * $1 a, 100000 * $2 b", [0.5, 1e-5]).to_pylist() == [{"a": 1.5, "b": 1}]
+
+
+@pytest.mark.parametrize("parameters", [{"x": 5}, {1, 2}, b"x", 5, [b"x"], [None]])
+def test_parameters_that_would_be_misread_are_refused(trace, parameters):
+    with pytest.raises(TypeError, match="parameter"):
+        trace.query("select $1", parameters)
+
+
+def test_inputs_may_be_patterns(tmp_path, monkeypatch):
+    names = ["a1.darshan", "a[1].darshan", "in/deep/b.darshan"]
+    for name in names:
+        mixed.io_log(tmp_path / name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+    def found(pattern):
+        return [os.path.relpath(path, tmp_path) for path in perfloom.open(pattern).table("sources").to_pydict()["path"]]
+
+    assert found("~/**/*.darshan") == found(tmp_path / "**") == found("~/**/*") == found("~") == names
+    assert found(tmp_path / "a[1].darshan") == ["a[1].darshan"]
+    with pytest.raises(perfloom.NotFoundError, match=r"z\*"):
+        perfloom.open(tmp_path / "z*")
+    with (tmp_path / names[0]).open("rb") as file, pytest.raises(TypeError, match="must be a path"):
+        perfloom.open(file)
+    with pytest.raises(TypeError, match="must be a Trace"):
+        perfloom.open("~").compare("~")
 
 
 @needs_duckdb
@@ -261,10 +286,11 @@ def test_ctrl_c_cancels_and_the_trace_stays_usable(job, tmp_path, work):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         trace = perfloom.open({str(job / "job.darshan")!r})
         trace.query("select 1").{"to_arrow" if "arrow" in work else "to_pylist"}()
+        earlier = trace.query("from posix")
         try:
             threading.Timer(0.5, os.kill, [os.getpid(), {signal.SIGINT}]).start()
             {work}
         except KeyboardInterrupt:
-            print(len(trace.table("posix").to_pylist()))
+            print(len(trace.table("posix").to_pylist()), len(earlier.to_pylist()))
     """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120, cwd=tmp_path) == "2\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, timeout=120, cwd=tmp_path) == "2 2\n"

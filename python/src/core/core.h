@@ -28,6 +28,7 @@ struct handle {
     pfl_trace *_Atomic trace;
     pid_t process;
     atomic_uint interrupts; /**< During the call under way. */
+    atomic_uint cancels;    /**< Of the trace, so far. */
     pthread_mutex_t lock;
     struct pfl_buffer news; /**< Items of NEWS_FIELDS strings, each ended by a NUL. The first is the item's kind. */
 };
@@ -46,6 +47,7 @@ void tell_news_later(struct handle *handle);
 bool fill_open_options(struct handle *handle, PyObject *given, struct pfl_open_options *out, PyObject *kept);
 
 PyObject *core_handle(PyObject *module, PyObject *arguments);
+PyObject *core_cancels(PyObject *module, PyObject *arguments);
 PyObject *core_news(PyObject *module, PyObject *arguments);
 PyObject *core_open(PyObject *module, PyObject *arguments);
 

@@ -49,6 +49,12 @@ PyObject *core_handle(PyObject *module, PyObject *arguments)
     return capsule;
 }
 
+PyObject *core_cancels(PyObject *module, PyObject *arguments)
+{
+    struct handle *handle;
+    return PyArg_ParseTuple(arguments, "O&", to_handle, &handle) ? PyLong_FromUnsignedLong(handle->cancels) : NULL;
+}
+
 void add_news(struct handle *handle, const char *const fields[NEWS_FIELDS])
 {
     pthread_mutex_lock(&handle->lock);

@@ -26,8 +26,10 @@ static void on_interrupt(int number, siginfo_t *info, void *context)
         struct handle *handle = watched[i];
         if (handle)
             handle->interrupts++;
-        if (handle && handle->trace)
+        if (handle && handle->trace) {
+            handle->cancels++;
             pfl_cancel(handle->trace);
+        }
     }
     handlers_running--;
 }
