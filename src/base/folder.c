@@ -55,7 +55,7 @@ pfl_error *pfl_folder_file_create(const char *folder, const char *name, struct p
     return create_temporary(out);
 }
 
-pfl_error *pfl_folder_file_append(struct pfl_folder_file *file, const void *bytes, size_t size)
+static pfl_error *append(struct pfl_folder_file *file, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t count = write(file->fd, (const char *)bytes + done, size - done);
@@ -92,6 +92,6 @@ pfl_error *pfl_folder_write(const char *folder, const char *name, struct pfl_str
 {
     SCOPED_FOLDER_FILE(file);
     TRY(pfl_folder_file_create(folder, name, &file));
-    TRY(pfl_folder_file_append(&file, bytes.at, bytes.size));
+    TRY(append(&file, bytes.at, bytes.size));
     return pfl_folder_file_finish(&file);
 }

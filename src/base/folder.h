@@ -17,7 +17,6 @@ MUST_USE pfl_error *pfl_make_folders(char *path, unsigned mode);
 
 /** Makes the folders on the way. `name` may hold slashes, but is refused if it would lead out of `folder`. */
 MUST_USE pfl_error *pfl_folder_file_create(const char *folder, const char *name, struct pfl_folder_file *out);
-MUST_USE pfl_error *pfl_folder_file_append(struct pfl_folder_file *file, const void *bytes, size_t size);
 /** Gives the file its name, replacing any other of that name. */
 MUST_USE pfl_error *pfl_folder_file_finish(struct pfl_folder_file *file);
 /** Removes a file that was not finished. */

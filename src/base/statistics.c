@@ -96,7 +96,7 @@ static double incomplete_beta(double a, double b, double x, double rest)
     return exp(log_gamma(a + b) - log_gamma(a) - log_gamma(b) + a * log(x) + b * log(rest)) / (a * fraction);
 }
 
-double pfl_t_tails(double t, double freedom)
+static double t_tails(double t, double freedom)
 {
     if (isinf(freedom) || isinf(t * t) || t == 0)
         return pfl_normal_tails(t);
@@ -107,11 +107,11 @@ double pfl_t_tails(double t, double freedom)
 double pfl_t_critical(double level, double freedom)
 {
     double low = 0, high = 1;
-    while (pfl_t_tails(high, freedom) > level)
+    while (t_tails(high, freedom) > level)
         high *= 2;
     while (high - low > high * 1e-13) {
         double middle = (low + high) / 2;
-        *(pfl_t_tails(middle, freedom) > level ? &low : &high) = middle;
+        *(t_tails(middle, freedom) > level ? &low : &high) = middle;
     }
     return high;
 }
@@ -136,7 +136,7 @@ struct pfl_mean_difference pfl_welch_difference(struct pfl_two_samples samples)
 double pfl_t_test(struct pfl_mean_difference difference)
 {
     double t = difference.mean / difference.error;
-    return isnan(t) ? 1 : pfl_t_tails(t, difference.freedom);
+    return isnan(t) ? 1 : t_tails(t, difference.freedom);
 }
 
 pfl_error *pfl_holm_levels(const double *p, size_t count, double level, double *out)

@@ -42,9 +42,8 @@ double pfl_rank_sum_least_p(size_t before_count, size_t after_count);
 
 /** The chance that a standard normal value lies further from 0 than `z`. */
 double pfl_normal_tails(double z);
-/** The same for Student's t. */
-double pfl_t_tails(double t, double freedom);
-/** The distance from 0 at which those tails are `level`. INFINITY degrees of freedom give the normal one. */
+/** The distance from 0 at which that chance is `level` for Student's t. INFINITY degrees of freedom give the normal
+ * one. */
 double pfl_t_critical(double level, double freedom);
 
 /** A mean difference that is ready for a t test. */
