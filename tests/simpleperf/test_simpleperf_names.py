@@ -191,3 +191,12 @@ def test_a_faulty_mapping_file_is_told_of(tmp_path):
     assert "no line maps a class" in run(path, "--proguard", mapping, status=1).stderr
     mapping.write_text(MAPPING + "stray\n")
     assert diagnostics(path, "--proguard", mapping) == {"bad_line": 1}
+
+
+def test_the_hottest_path_keeps_the_end_of_a_long_java_name(tmp_path):
+    names = ["org.example.app.screens.MainActivity.onCreate", "a_native_function_with_a_very_long_name_indeed.isra.0"]
+    recording = Simpleperf()
+    recording.load("/data/app/base.vdex", names, Kind.DEX, READ_ONLY)
+    recording.hit(1, *names)
+    page = " ".join(run(recording.write(tmp_path)).stdout.split())
+    assert "hottest path …MainActivity.onCreate → a_native_function_with_a_very_long_name_… (100.0%)" in page

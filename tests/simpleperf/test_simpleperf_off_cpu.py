@@ -62,6 +62,7 @@ def test_the_report_splits_the_time(sleeper):
     ]
     page = run(sleeper).stdout
     assert "2.00 ms on CPU, 30.0 ms off CPU" in page and "nanosleep ← Main.run" in page
+    assert [row["rule"] for row in table("findings", sleeper, "--event", "sched:sched_switch")] == []
 
 
 def test_the_firefox_export_has_both_in_one_thread(sleeper):

@@ -1,16 +1,30 @@
 // The hottest path, in a few lines.
 #include "render/profile/profile.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 
 enum { PATH_LINES = 3, PATH_HEAD = 2, WIDEST_STEP = 40 };
+
+// The end of a long Java name tells most, so it loses its package, and then its outer classes.
+static struct pfl_str from_class(struct pfl_str name)
+{
+    if (name.size <= WIDEST_STEP)
+        return name;
+    for (size_t at = name.size - WIDEST_STEP + 1; at < name.size; at++)
+        if ((name.at[at - 1] == '.' || name.at[at - 1] == '$') && isupper((unsigned char)name.at[at]))
+            return (struct pfl_str){name.at + at, name.size - at};
+    return name;
+}
 
 static void put_step(struct pfl_buffer *out, const struct pfl_batch *path, size_t row)
 {
     SCOPED_BUFFER(name);
     pfl_put_printable(&name, pfl_bare_name(hot_path_get(path, row).name));
-    struct pfl_str head = pfl_text_head(pfl_buffer_str(&name), WIDEST_STEP);
-    pfl_putf(out, "%s%.*s%s", row ? " → " : "", STR_ARGS(head), head.size < name.size ? "…" : "");
+    struct pfl_str rest = from_class(pfl_buffer_str(&name)), head = pfl_text_head(rest, WIDEST_STEP);
+    pfl_putf(out, "%s%s%.*s%s", row ? " → " : "", rest.size < name.size ? "…" : "", STR_ARGS(head),
+             head.size < rest.size ? "…" : "");
 }
 
 // A path too long for its lines keeps its start, and as much of its end as fits.
