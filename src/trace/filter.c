@@ -117,11 +117,11 @@ static pfl_error *resolve_event(const pfl_trace *trace, struct pfl_opened *opene
     for (int exactly = 1; exactly >= 0 && !found; exactly--) {
         for (size_t i = 0; i < metrics->rows; i++) {
             struct pfl_str name = metrics_get(metrics, i).metric;
-            if (is_event(name, trace->settings.options.event, exactly) &&
-                pfl_dict_find(&source->names, name) != filter->metric) {
-                filter->metric = pfl_dict_find(&source->names, name);
-                found++;
-            }
+            if (!is_event(name, trace->settings.options.event, exactly))
+                continue;
+            pfl_name earlier = filter->metric;
+            TRY(pfl_intern(&source->names, name, &filter->metric));
+            found += filter->metric != earlier;
         }
     }
     for (size_t i = 0; !found && i < source->event_types.count; i++) {

@@ -83,8 +83,6 @@ static pfl_error *open_schedule(struct pfl_source *source, const struct pfl_job 
     TRY(st_load(source, job, schedule));
     TRY(list_tracks(source, schedule));
     source->partitions = 1;
-    pfl_name time; // --event looks a metric up by its code.
-    TRY(pfl_intern(&source->names, pfl_cstr("time"), &time));
     return metrics_add(&source->held.of[TABLE_metrics],
                        (struct metrics_row){pfl_cstr("time"), pfl_cstr("ns"), pfl_cstr("slices"), NAN, false});
 }
