@@ -14,6 +14,7 @@ dependencies:
   - libarchive
   - libcurl
   - libdeflate
+  - isa-l
   - liblzma-devel
   - xxhash
   - yaml

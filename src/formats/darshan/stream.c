@@ -1,18 +1,19 @@
 #include "formats/darshan/stream.h"
 
 #include <bzlib.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
 enum { PACKED_BLOCK = 32 << 10, UNPACKED_BLOCK = 256 << 10 };
 
 struct darshan_stream {
     const struct darshan_region *region;
     uint64_t start, read, unpacked;
-    z_stream zlib;
+    const char *cause; /**< Of damage, if it is known. */
     bz_stream bzip2;
     char *next;
     unsigned left;
     char in[PACKED_BLOCK], out[UNPACKED_BLOCK];
+    struct inflate_state zlib; /**< ISA-L's, which is as fast as libdeflate and needs no whole stream. */
 };
 
 enum outcome { GOES_ON, ENDED, DAMAGED, NO_MEMORY };
@@ -21,7 +22,6 @@ void darshan_stream_close(struct darshan_stream **stream)
 {
     if (!*stream)
         return;
-    inflateEnd(&(*stream)->zlib);
     BZ2_bzDecompressEnd(&(*stream)->bzip2);
     free(TAKE(*stream));
 }
@@ -36,8 +36,8 @@ static pfl_error *create(const struct darshan_region *region, uint64_t start, ui
     stream->region = region;
     stream->start = stream->read = start;
     stream->unpacked = before;
-    if (region->compression == DARSHAN_ZLIB && inflateInit(&stream->zlib) != Z_OK)
-        return pfl_no_memory();
+    isal_inflate_init(&stream->zlib);
+    stream->zlib.crc_flag = ISAL_ZLIB;
     if (region->compression == DARSHAN_BZIP2 && BZ2_bzDecompressInit(&stream->bzip2, 0, 0) != BZ_OK)
         return pfl_no_memory();
     return NULL;
@@ -45,18 +45,23 @@ static pfl_error *create(const struct darshan_region *region, uint64_t start, ui
 
 static enum outcome step_zlib(struct darshan_stream *stream, size_t *made)
 {
-    z_stream *zlib = &stream->zlib;
-    zlib->next_in = (Bytef *)stream->next;
+    struct inflate_state *zlib = &stream->zlib;
+    zlib->next_in = (uint8_t *)stream->next;
     zlib->avail_in = stream->left;
-    zlib->next_out = (Bytef *)stream->out;
+    zlib->next_out = (uint8_t *)stream->out;
     zlib->avail_out = UNPACKED_BLOCK;
-    int status = inflate(zlib, Z_NO_FLUSH);
+    int status = isal_inflate(zlib);
     stream->next = (char *)zlib->next_in;
     stream->left = zlib->avail_in;
     *made = UNPACKED_BLOCK - zlib->avail_out;
-    if (status == Z_OK || status == Z_BUF_ERROR)
+    if (status != ISAL_DECOMP_OK) {
+        stream->cause = status == ISAL_INCORRECT_CHECKSUM ? "its checksum is wrong" : NULL;
+        return DAMAGED;
+    }
+    if (zlib->block_state != ISAL_BLOCK_FINISH)
         return GOES_ON;
-    return status == Z_STREAM_END ? ENDED : status == Z_MEM_ERROR ? NO_MEMORY : DAMAGED;
+    stream->read -= (unsigned)zlib->read_in_length / 8; // It has read ahead, into the next stream.
+    return ENDED;
 }
 
 static enum outcome step_bzip2(struct darshan_stream *stream, size_t *made)
@@ -100,7 +105,7 @@ pfl_error *darshan_stream_next(struct darshan_stream *stream, struct pfl_str *ou
         return pfl_no_memory();
     if (outcome == DAMAGED)
         return pfl_corrupt(region->input->path, at, "%s has a compressed stream that is corrupt%s%s", region->what,
-                           stream->zlib.msg ? ": " : "", stream->zlib.msg ? stream->zlib.msg : "");
+                           stream->cause ? ": " : "", stream->cause ? stream->cause : "");
     if (outcome == GOES_ON && starved && !out->size)
         return pfl_truncated(region->input->path, at, "%s ends inside a compressed stream", region->what);
     return darshan_check_expansion(region, *position, stream->unpacked);
