@@ -1,14 +1,16 @@
 """Times perfloom beside its peers, as whole processes with the input in the page cache. Prints a Markdown table."""
 
 import argparse
+import importlib.util
 import os
 import shlex
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,66 +19,100 @@ import darshan_inputs
 import inputs
 import litmus_inputs
 
+Runs = Sequence[tuple[float, float]]
+
 
 class Race(NamedTuple):
     make_input: Callable[[Path], None]
     ours: str
+    """Arguments of perfloom, or a command line that starts with `python`."""
     peer: str
+    floor: str
+    """Reads the input's bytes or inflates them, on one thread, and does nothing else."""
     needs: str = ""
     """The program that the peer needs on PATH, if that is not its first word."""
 
 
+def reading(files: str) -> str:
+    return f"sh -c 'cat {files} >/dev/null'"
+
+
 SAMPLY = "samply import {} --save-only -o samply.json"
+ANCHOR, EVENTS = "otf2/traces.otf2", reading("otf2/traces/*")
+RECORDS, SEGMENTS = "many-records.darshan", "many-segments.darshan"
+SYM = f"symbols/{breakpad_inputs.MEMBER}"
 RACES = {
     "perf-report": Race(
         inputs.frame_pointers,
         "report fp.data --no-inline",
         "perf report -f -i fp.data --stdio --children -g none --no-inline",
+        reading("fp.data"),
     ),
-    "perf-firefox": Race(inputs.frame_pointers, "export firefox fp.data --no-inline", SAMPLY.format("fp.data")),
-    "dwarf-firefox": Race(inputs.copied_stacks, "export firefox dwarf.data --no-inline", SAMPLY.format("dwarf.data")),
-    "dwarf-inline": Race(inputs.copied_stacks, "export folded dwarf.data", "perf script -f -i dwarf.data --inline"),
+    "perf-firefox": Race(
+        inputs.frame_pointers, "export firefox fp.data --no-inline", SAMPLY.format("fp.data"), reading("fp.data")
+    ),
+    "dwarf-firefox": Race(
+        inputs.copied_stacks,
+        "export firefox dwarf.data --no-inline",
+        SAMPLY.format("dwarf.data"),
+        reading("dwarf.data"),
+    ),
+    "dwarf-inline": Race(
+        inputs.copied_stacks, "export folded dwarf.data", "perf script -f -i dwarf.data --inline", reading("dwarf.data")
+    ),
     "archive": Race(
         inputs.recordings,
         "export firefox runs --no-inline -o profile_runs.zip",
         "sh -c 'for file in runs/*.data; do samply import $file --save-only -o samply.json.gz || exit; done'",
+        reading("runs/*.data"),
         "samply",
     ),
-    "sym-index": Race(
-        breakpad_inputs.symbols,
-        f"symbolize symbols/{breakpad_inputs.MEMBER} 2400000",
-        f"wc -l symbols/{breakpad_inputs.MEMBER}",
-    ),
+    "sym-index": Race(breakpad_inputs.symbols, f"symbolize {SYM} 2400000", f"wc -l {SYM}", reading(SYM)),
     "otf2-profile": Race(
-        inputs.otf2,
-        "table profile otf2/traces.otf2 --threads 1 --format csv",
-        "./libotf2-read local otf2/traces.otf2",
+        inputs.otf2, f"table profile {ANCHOR} --threads 1 --format csv", f"./libotf2-read local {ANCHOR}", EVENTS
     ),
-    "otf2-report": Race(inputs.otf2, "report otf2/traces.otf2", "./libotf2-read global otf2/traces.otf2"),
+    "otf2-report": Race(inputs.otf2, f"report {ANCHOR}", f"./libotf2-read global {ANCHOR}", EVENTS),
     "otf2-copy": Race(
         inputs.otf2,
-        "export otf2 otf2/traces.otf2 -o copy",
-        "sh -c './libotf2-read local otf2/traces.otf2 && ./libotf2-write copy'",
+        f"export otf2 {ANCHOR} -o copy",
+        f"sh -c './libotf2-read local {ANCHOR} && ./libotf2-write copy'",
+        "cp -r --reflink=never otf2 copy",
+    ),
+    "otf2-query": Race(
+        inputs.otf2,
+        f"query 'select name, count(*), sum(self), sum(duration) from slices group by name' {ANCHOR} --format csv",
+        f"./libotf2-read local {ANCHOR}",
+        EVENTS,
     ),
     "darshan-report": Race(
         darshan_inputs.many_records,
-        "report many-records.darshan",
-        "darshan-parser --perf --file many-records.darshan",
+        f"report {RECORDS}",
+        f"darshan-parser --perf --file {RECORDS}",
+        f"./inflate {RECORDS}",
     ),
     "darshan-text": Race(
         darshan_inputs.many_records,
-        "export darshan-parser many-records.darshan",
-        "darshan-parser many-records.darshan",
+        f"export darshan-parser {RECORDS}",
+        f"darshan-parser {RECORDS}",
+        f"./inflate {RECORDS}",
     ),
     "darshan-dxt": Race(
         darshan_inputs.many_segments,
-        "export darshan-dxt-parser many-segments.darshan",
-        "darshan-dxt-parser many-segments.darshan",
+        f"export darshan-dxt-parser {SEGMENTS}",
+        f"darshan-dxt-parser {SEGMENTS}",
+        f"./inflate {SEGMENTS}",
+    ),
+    "darshan-frame": Race(
+        darshan_inputs.many_records,
+        f'''python -c "import perfloom; perfloom.open('{RECORDS}').table('posix').to_pandas()"''',
+        f'''python -c "import darshan; darshan.DarshanReport('{RECORDS}').records['POSIX'].to_df()"''',
+        "python -c 'import pandas'",
     ),
     "feather-trace": Race(
         litmus_inputs.overheads,
         "table overheads overheads.bin --best-effort --format csv",
         f"sh -c {shlex.quote(litmus_inputs.CHAIN)}",
+        reading("overheads.bin"),
         "ftsort",
     ),
 }
@@ -108,20 +144,37 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
         return seconds, int(peak.read_text()) / 1024
 
 
+def split(command: str) -> list[str]:
+    return [sys.executable if word == "python" else word for word in shlex.split(command)]
+
+
+def what_lacks(race: Race) -> str | None:
+    needed = race.needs or race.peer.split()[0]
+    if needed == "python":
+        return None if importlib.util.find_spec("darshan") else "this Python lacks PyDarshan"
+    return None if "/" in needed or shutil.which(needed) else f"{needed} is not on PATH"
+
+
 def contest(race: Race, binary: Path, folder: Path, rounds: int) -> str:
-    commands = [str(binary), *shlex.split(race.ours)], shlex.split(race.peer)
-    needed = race.needs or commands[1][0]
-    if "/" not in needed and not shutil.which(needed):
-        return f"{needed} is not on PATH | |"
+    if lack := what_lacks(race):
+        return f"{lack} | | | |"
     race.make_input(folder)
-    measure(commands[0], folder)
-    ours, peer = zip(*([measure(command, folder) for command in commands] for _ in range(rounds)), strict=True)
-    ratio = statistics.median(theirs[0] / mine[0] for mine, theirs in zip(ours, peer, strict=True))
-    cells = [
-        f"{statistics.median(run[0] for run in runs):.2f} s, {max(run[1] for run in runs):.0f} MB"
-        for runs in (peer, ours)
-    ]
-    return f"{cells[0]} | {cells[1]} | {ratio:.1f}x"
+    own = split(race.ours) if race.ours.startswith("python ") else [str(binary), *split(race.ours)]
+    on_one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *own]
+    commands = own, on_one_core, split(race.floor), split(race.peer)
+    measure(own, folder)
+    runs = ([measure(command, folder) for command in commands] for _ in range(rounds))
+    ours, alone, floor, peer = zip(*runs, strict=True)
+
+    def ratio(slower: Runs) -> float:
+        return float(statistics.median(theirs[0] / mine[0] for mine, theirs in zip(ours, slower, strict=True)))
+
+    def seconds(runs: Runs) -> str:
+        return f"{statistics.median(run[0] for run in runs):.2f} s"
+
+    sides = " | ".join(f"{seconds(runs)}, {max(run[1] for run in runs):.0f} MB" for runs in (peer, ours))
+    gain = "" if "--threads" in own else f"{ratio(alone):.1f}x"
+    return f"{sides} | {ratio(peer):.1f}x | {seconds(floor)} | {gain}"
 
 
 def main() -> None:
@@ -134,7 +187,9 @@ def main() -> None:
     if unknown := set(options.races) - set(RACES):
         parser.error(f"no such race: {', '.join(sorted(unknown))}")
     options.folder.mkdir(parents=True, exist_ok=True)
-    print("| race | peer | perfloom | ratio |\n|---|--:|--:|--:|")
+    subprocess.run(["cc", "-O2", inputs.HERE / "inflate.c", "-o", options.folder / "inflate", "-ldeflate"], check=True)
+    os.environ["PYTHONPATH"] = str(options.binary.resolve().parent / "python")
+    print("| race | peer | perfloom | ratio | floor | gain from more cores |\n|---|--:|--:|--:|--:|--:|")
     for name in options.races or RACES:
         row = contest(RACES[name], options.binary.resolve(), options.folder.resolve(), options.rounds)
         print(f"| `{name}` | {row} |", flush=True)
