@@ -9,6 +9,7 @@ The modules `android`, `darshan`, `dask` and `otf2` are imported on first use.
 
 import importlib
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from ._bench import Collected, Results, bench
 from ._core import version as __version__
@@ -78,8 +79,14 @@ __all__ = [
     "tables",
 ]
 
+if TYPE_CHECKING:  # A checker that saw __getattr__ would accept any name, as of any type.
+    from . import android as android
+    from . import darshan as darshan
+    from . import dask as dask
+    from . import otf2 as otf2
+else:
 
-def __getattr__(name: str) -> ModuleType:
-    if name not in ("android", "darshan", "dask", "otf2"):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return importlib.import_module(f".{name}", __name__)
+    def __getattr__(name: str) -> ModuleType:
+        if name not in ("android", "darshan", "dask", "otf2"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return importlib.import_module(f".{name}", __name__)

@@ -152,6 +152,8 @@ def write_batch(
                     failures |= more
                 else:
                     raise
+        for name in {table.name for table in folder.iterdir() if table.is_dir()} - parts.written.keys():
+            part_path(folder, name, index).unlink(missing_ok=True)  # Of an earlier reading of this batch.
         for table, path in parts.written.items():
             part_path(folder, table, index).parent.mkdir(exist_ok=True)
             path.replace(part_path(folder, table, index))

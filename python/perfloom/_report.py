@@ -11,6 +11,16 @@ from .errors import PartialError
 
 _OUTCOMES = ["slower", "faster", "same", "inconclusive", "no_verdict", "failed", "missing"]
 
+# In a frame made from text, a link to "#part" leads to the notebook's own address.
+_KEEP_LINKS_INSIDE = """<script>
+addEventListener("click", (event) => {
+  const link = event.target.closest('a[href^="#"]');
+  if (!link || event.defaultPrevented) return;
+  event.preventDefault();
+  location.hash = link.getAttribute("href");
+});
+</script>"""
+
 
 class Report:
     """It prints as text, and Jupyter shows its HTML page. Each format reads the recordings when first asked for."""
@@ -69,6 +79,7 @@ class Report:
         import html
 
         return (
-            '<iframe title="perfloom" sandbox="allow-scripts" style="width:100%;height:48em;border:0;resize:vertical" '
-            f'srcdoc="{html.escape(self.render("html"))}"></iframe>'
+            '<iframe title="perfloom" sandbox="allow-scripts allow-downloads" '
+            'style="width:100%;height:48em;border:0;resize:vertical" '
+            f'srcdoc="{html.escape(self.render("html") + _KEEP_LINKS_INSIDE)}"></iframe>'
         )

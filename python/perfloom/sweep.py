@@ -62,14 +62,17 @@ def _cluster(scheduler: Any, workers: int | None, batches: int) -> Iterator[Any]
                 host="127.0.0.1",
                 dashboard_address="127.0.0.1:0",
                 scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.ERROR,
+                silence_logs=logging.CRITICAL,
             )
         )
         try:
             client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ProgramError(f"no scheduler answers at {scheduler}: {error}", "check the address") from None
-        yield stack.enter_context(client)
+        stack.enter_context(client)
+        if not client.nthreads():
+            warnings.warn(f"{scheduler} has no worker yet; the sweep waits for one", stacklevel=1)
+        yield client
 
 
 def _run(client: Any, work: dict[int, _batches.Batch], *arguments: Any) -> Iterator[tuple[int, list[str]]]:
@@ -87,7 +90,8 @@ def _run(client: Any, work: dict[int, _batches.Batch], *arguments: Any) -> Itera
             future = ended.get()
             yield futures.pop(future), future.result()
     except concurrent.futures.CancelledError as error:
-        raise ProgramError(f"the scheduler was lost: {error}", "start it, and run this again") from None
+        hint = "start it and run this again, which goes on from here"
+        raise ProgramError("the scheduler was lost, or cancelled the work", hint) from error
     except distributed.KilledWorker as error:
         raise ProgramError(str(error), "if the workers ran out of memory, give them more; then run it again") from None
     finally:
@@ -142,7 +146,7 @@ def _positive(text: str) -> int:
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m perfloom.sweep", description=__doc__)
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a recording, a folder or an archive")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a recording, folder, archive or quoted pattern")
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="a folder that every worker can write")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--scheduler", metavar="ADDRESS", help="of a running `dask scheduler`, such as tcp://head:8786")
@@ -171,6 +175,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not options["salvage"]:
         del options["salvage"]
     warnings.showwarning = lambda message, *_: _say(f"warning: {message}")
+    logging.getLogger("distributed.client").disabled = True  # It logs tracebacks of what it then raises.
     try:
         state = sweep(**options, progress=_show)
     except (Error, ModuleNotFoundError) as error:

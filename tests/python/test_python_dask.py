@@ -124,6 +124,29 @@ def test_a_sweep_goes_on_and_adds_new_files(client):
         sweep.sweep("logs", "out", **options)
 
 
+def test_a_batch_that_is_redone_keeps_no_old_rows(client):
+    paths = logs(range(2))
+    options = {"scheduler": client, "batch_files": 1, "tables": ["posix"]}
+    sweep.sweep("logs/*.darshan", "logs/out", **options)
+    paths[1].write_bytes(b"")
+    os.remove("logs/out/sources/part-000001.parquet")
+    assert sweep.sweep("logs", "logs/out", **options)[:3] == (2, 1, 1)
+    assert {row["source"] for row in swept("posix", "logs/out")} == {0}
+
+
+def test_a_lost_scheduler_is_one_error():
+    logs([0])
+    here = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    with distributed.LocalCluster(n_workers=0, processes=False, **here) as cluster:
+        arguments = command("logs", "-o", "out", "--scheduler", cluster.scheduler_address)
+        process = subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True)
+        while not cluster.scheduler.tasks and process.poll() is None:
+            time.sleep(0.01)
+    told = process.communicate(timeout=90)[1].splitlines()
+    assert (process.returncode, len(told)) == (1, 3), told
+    assert "has no worker yet" in told[0] and "the scheduler was lost" in told[1]
+
+
 def test_a_plan_of_version_1_is_carried_out(client, tmp_path):
     logs(range(2))
     pack("logs/more.tar", *logs([5, 6], "more"))

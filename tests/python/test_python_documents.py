@@ -14,7 +14,7 @@ import perfloom
 import pytest
 from support import mixed
 from support.package import needs_duckdb
-from support.tool import ROOT, report, run
+from support.tool import ROOT, needs, report, run
 
 EXAMPLE = ROOT / "examples" / "modelverse"
 
@@ -30,6 +30,23 @@ def test_a_python_without_memfd_create_makes_reports_too(tmp_path, monkeypatch):
     assert f"{perfloom.report(log)}\n" == run("report", log).stdout
 
 
+@needs("chromium")
+def test_links_and_downloads_work_in_a_notebook(tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api")
+    notebook = tmp_path / "notebook.html"
+    notebook.write_text(perfloom.report(mixed.profile(tmp_path), quiet=True)._repr_html_(), encoding="utf-8-sig")
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
+        page.goto(notebook.as_uri())
+        frame = page.frame_locator("iframe")
+        frame.locator("nav a", has_text="Sources").click()
+        playwright.expect(frame.locator("#sources:target")).to_be_visible(timeout=30_000)
+        with page.expect_download() as download:
+            frame.locator("#sources button", has_text="CSV").click()
+        assert "perf.data" in download.value.path().read_text()
+
+
 def test_a_report_in_each_form(tmp_path):
     log = mixed.io_log(tmp_path / "<b>&.darshan")
     made = perfloom.report(log, top=1)
@@ -37,7 +54,8 @@ def test_a_report_in_each_form(tmp_path):
     assert made.tables == report(log, "--top", 1)
     page = html.unescape(re.fullmatch(r'<iframe [^>]*srcdoc="([^"]*)"></iframe>', made._repr_html_())[1])
     made.save("out.html")
-    assert page == (tmp_path / "out.html").read_text() == run("report", log, "--top", 1, "--format", "html").stdout
+    whole = run("report", log, "--top", 1, "--format", "html").stdout
+    assert page.startswith(whole) and (tmp_path / "out.html").read_text() == whole
     with pytest.raises(perfloom.UsageError, match="no format 'pdf'"):
         made.save("out.pdf")
     with pytest.raises(perfloom.UsageError, match="also an input"):
