@@ -1,7 +1,7 @@
 #include "base/zip_directory.h"
 
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
-#include <zlib.h>
 
 #include "base/bytes.h"
 
@@ -104,7 +104,7 @@ void pfl_zip_directory_free(struct pfl_zip_directory *directory)
 }
 
 struct inflating {
-    z_stream zlib;
+    struct inflate_state state;
     uint8_t packed[BLOCK], block[BLOCK];
 };
 
@@ -112,30 +112,31 @@ static pfl_error *inflate_all(struct inflating *work, const struct pfl_input *pa
                               const struct pfl_job *job, struct pfl_input *out)
 {
     struct pfl_meter meter = {job, "unpacking", packed->path, entry->size, 0};
-    z_stream *zlib = &work->zlib;
+    struct inflate_state *state = &work->state;
     uint64_t read = 0;
     uint32_t checksum = 0;
-    int status = Z_OK;
-    while (status == Z_OK && out->size <= entry->size) {
-        if (!zlib->avail_in) {
-            zlib->next_in = work->packed;
-            zlib->avail_in = (uInt)MIN(packed->size - read, BLOCK);
-            TRY(pfl_input_read(packed, read, work->packed, zlib->avail_in, "the member"));
-            read += zlib->avail_in;
+    isal_inflate_init(state);
+    while (state->block_state != ISAL_BLOCK_FINISH && out->size <= entry->size) {
+        if (!state->avail_in) {
+            state->next_in = work->packed;
+            state->avail_in = (uint32_t)MIN(packed->size - read, BLOCK);
+            TRY(pfl_input_read(packed, read, work->packed, state->avail_in, "the member"));
+            read += state->avail_in;
         }
-        zlib->next_out = work->block;
-        zlib->avail_out = BLOCK;
-        status = inflate(zlib, Z_NO_FLUSH);
-        size_t size = BLOCK - zlib->avail_out;
+        bool starved = !state->avail_in;
+        state->next_out = work->block;
+        state->avail_out = BLOCK;
+        if (isal_inflate(state) != ISAL_DECOMP_OK)
+            return DAMAGED(packed->path, PFL_NO_OFFSET, "is damaged: it does not inflate");
+        size_t size = BLOCK - state->avail_out;
+        if (starved && !size)
+            break;
         checksum = libdeflate_crc32(checksum, work->block, size);
         TRY(pfl_input_append(out, work->block, size));
         TRY(pfl_meter_advance(&meter, size));
     }
-    if (status == Z_MEM_ERROR)
-        return pfl_no_memory();
-    if (status != Z_STREAM_END || out->size != entry->size || checksum != entry->checksum)
-        return DAMAGED(packed->path, PFL_NO_OFFSET, "is damaged: %s",
-                       zlib->msg ? zlib->msg : "its size or checksum is wrong");
+    if (state->block_state != ISAL_BLOCK_FINISH || out->size != entry->size || checksum != entry->checksum)
+        return DAMAGED(packed->path, PFL_NO_OFFSET, "is damaged: its size or checksum is wrong");
     return NULL;
 }
 
@@ -145,11 +146,7 @@ static pfl_error *unpack(const struct pfl_input *packed, const struct pfl_zip_en
     TRY(pfl_input_create_temporary(packed->path, out));
     SCOPED_FREE struct inflating *work = NULL;
     TRY(ALLOCATE(work, 1));
-    if (inflateInit2(&work->zlib, -MAX_WBITS) != Z_OK)
-        return pfl_no_memory();
-    pfl_error *error = inflate_all(work, packed, entry, job, out);
-    inflateEnd(&work->zlib);
-    return error;
+    return inflate_all(work, packed, entry, job, out);
 }
 
 bool pfl_zip_entry_is_packed(const struct pfl_zip_entry *entry)
