@@ -95,6 +95,15 @@ def test_the_flame_graph_zooms_searches_inverts_and_picks_a_thread(show, tmp_pat
     assert labels(flame)[1:] == ["dot", "serve"]
 
 
+def test_a_printed_page_has_no_controls(show, tmp_path):
+    page = show("report", *inputs.profile(tmp_path))
+    assert page.locator("button:visible").count() > 0
+    page.emulate_media(media="print")
+    controls = page.locator(":is(nav, .controls, header button, .heading button):visible").count()
+    page.emulate_media(media="screen")
+    assert controls == 0
+
+
 def test_functions_equal_the_profile_and_sort_and_show_callers(show, tmp_path):
     arguments = inputs.profile(tmp_path)
     functions = card(show("report", *arguments), "Functions")
