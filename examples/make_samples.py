@@ -47,7 +47,7 @@ def put(path: Path, text: str) -> None:
 
 def branches(folder: Path) -> None:
     """Two checkouts of one program. That of the pull request takes the stars' energy at every step."""
-    source = (EXAMPLES / "orbits.c").read_text(encoding="utf-8").replace("STEPS = 200", "STEPS = 100")
+    source = (EXAMPLES / "orbits.c").read_text(encoding="utf-8")
     for name, period in (("main", 20), ("pr", 1)):
         put(folder / name / "orbits.c", source.replace("step % 2 ", f"step % {period} "))
         put(folder / name / "suite.yaml", SUITE)

@@ -15,7 +15,7 @@ from support import live
 from support.adb_device import Device
 from support.adb_server import AdbServer
 from support.mixed import DUCKDB
-from support.tool import BINARY, ROOT
+from support.tool import BINARY, ROOT, SANITIZED
 
 GUIDES = ROOT / "docs" / "guides"
 PAGES = [*sorted(set(GUIDES.glob("*.md")) - {GUIDES / "README.md"}), ROOT / "README.md"]
@@ -95,8 +95,8 @@ def set_up(tmp_path, monkeypatch):
 def test_a_guide_shows_what_its_commands_print(page, set_up):
     steps = steps_of(page)
     assert steps
-    if any(step.is_live for step in steps) and (not shutil.which("perf") or live.refusal() is not None):
-        pytest.skip("perf cannot record here")
+    if any(step.is_live for step in steps) and (SANITIZED or not shutil.which("perf") or live.refusal() is not None):
+        pytest.skip("measuring needs a perf that may record, and a plain build")
     for step in filter(can_run, steps):
         done = shell(step.command)
         assert done.returncode == step.status and shows(step, done.stdout), f"$ {step.command}\n{done.stdout}"
