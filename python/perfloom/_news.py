@@ -45,7 +45,8 @@ class Listener:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.items = tell(b"".join(map(_core.news, self._handles)))
+        news = b"".join(map(_core.news, self._handles))
+        self.items = tell(news) if news else []
 
     def of_kind(self, kind: str) -> list[list[str]]:
         return [item[1:] for item in self.items if item[0] == kind]

@@ -13,6 +13,7 @@ from .errors import UsageError
 if TYPE_CHECKING:
     import pandas
     from numpy.typing import NDArray
+    from typing_extensions import Buffer
 
 _SHOWN_ROWS = 10
 
@@ -50,14 +51,17 @@ class Table:
         # Ctrl-C in any call has cancelled all that the trace had begun.
         return stream if cancels == _core.cancels(self._handle) else self._begin(self._limit)
 
-    def _gather(self) -> list[Column]:
+    def _buffers(self) -> list[tuple[Buffer, Buffer | None, Buffer | None]]:
+        """The values, nulls and text of each column."""
         with Listener(self._handle):
-            parts = _core.gather(self._stream())
-        return [Column(name, form, *part) for (name, form), part in zip(self._fields, parts, strict=True)]
+            return _core.gather(self._stream())
+
+    def _gather(self) -> list[Column]:
+        return [Column(name, form, *part) for (name, form), part in zip(self._fields, self._buffers(), strict=True)]
 
     def _is_flat(self) -> bool:
         """Only SQL makes other types, such as lists and dates. Those are left to pyarrow."""
-        return all(can_gather(arrow_format) for _, arrow_format in self._fields)
+        return all(map(can_gather, {arrow_format for _, arrow_format in self._fields}))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         with Listener(self._handle):
@@ -65,7 +69,7 @@ class Table:
 
     def arrow_chunks(self, size: float = 32 << 20) -> Iterator[Any]:
         """Yields pyarrow Tables of about `size` bytes, for rows that do not fit in memory. The last may be empty."""
-        pyarrow = need("pyarrow", "this, and any column of dates or nested values,")
+        pyarrow = need("pyarrow", "an Arrow table, or a column of dates or nested values,")
         with Listener(self._handle):
             stream = self._stream()
             try:

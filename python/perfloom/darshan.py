@@ -29,7 +29,6 @@ _Columns = dict[str, NDArray[Any]]
 
 _COUNTER_TABLES = ("posix", "mpiio", "stdio", "h5f", "h5d", "pnetcdf_file", "pnetcdf_var", "bgq", "dfs", "daos")
 _BLOCK_ROWS = 1000
-_ALL_ROWS = slice(None)
 _DXT = ("DXT_POSIX", "DXT_MPIIO")
 _SPELLINGS = {"MPIIO": "MPI-IO", "BGQ": "BG/Q", "PNETCDF": "PNETCDF_FILE"}
 _FILE_SYSTEM_COUNTERS = ["LUSTRE_OSTS", "LUSTRE_MDTS", "LUSTRE_STRIPE_OFFSET"]
@@ -60,9 +59,15 @@ def _table_of(module: str) -> str:
     return "lustre_components" if module == "LUSTRE_COMP" else module.replace("-", "").replace("/", "").lower()
 
 
-def _matrix(columns: _Columns, names: list[str], dtype: type[np.generic], rows: slice = _ALL_ROWS) -> NDArray[Any]:
+def _matrix(columns: _Columns, names: list[str], dtype: type[np.generic]) -> NDArray[Any]:
     """A row for each record."""
-    return np.array([columns[name][rows] for name in names], dtype).T
+    return np.array([columns[name] for name in names], dtype).T
+
+
+def _rows_of(columns: list[memoryview], dtype: type[np.generic], first: int) -> NDArray[Any]:
+    """The same for a block of plain 8-byte values. An array for each column would cost more than reading a small log."""
+    part = slice(8 * first, 8 * (first + _BLOCK_ROWS))
+    return np.frombuffer(b"".join([column[part] for column in columns]), dtype).reshape(len(columns), -1).T
 
 
 def _frame(columns: dict[str, Any]) -> "pandas.DataFrame":
@@ -94,11 +99,11 @@ class _Module(ABC):
 class _Block:
     """Some records of counters, as rows. Turning a large module all at once would hold it twice."""
 
-    def __init__(self, columns: _Columns, layout: _Layout, first: int) -> None:
+    def __init__(self, keys: _Columns, values: list[memoryview], layout: _Layout, first: int) -> None:
         rows = slice(first, first + _BLOCK_ROWS)
-        self.layout, self.ids, self.ranks = layout, columns["id"][rows], columns["rank"][rows]
-        self.counters = _matrix(columns, layout.counters, np.int64, rows)
-        self.fcounters = _matrix(columns, layout.fcounters, np.float64, rows)
+        self.layout, self.ids, self.ranks = layout, keys["id"][rows], keys["rank"][rows]
+        self.counters = _rows_of(values[: len(layout.counters)], np.int64, first)
+        self.fcounters = _rows_of(values[len(layout.counters) :], np.float64, first)
 
     @functools.cached_property
     def frames(self) -> tuple["pandas.DataFrame", "pandas.DataFrame"]:
@@ -115,16 +120,17 @@ class _Counters(_Module):
 
     def __init__(self, trace: Trace, table: str) -> None:
         self.layout = layout = _layouts()[table]
-        wanted = ["id", "rank", *layout.file_id, *layout.counters, *layout.fcounters]
-        super().__init__(trace.table(table, wanted).to_numpy())
-        self.file_ids = self.columns[layout.file_id[0]].tolist() if layout.file_id else None
+        wanted = ["id", "rank", *layout.counters, *layout.fcounters, *layout.file_id]
+        ids, ranks, *self.values = [memoryview(values) for values, _, _ in trace.table(table, wanted)._buffers()]
+        super().__init__({"id": np.frombuffer(ids, np.uint64), "rank": np.frombuffer(ranks, np.int64)})
+        self.file_ids = self.values.pop().cast("Q").tolist() if layout.file_id else None
 
     def fill(self, record: Record, place: int, dtype: DataType) -> None:
         if self.file_ids:
             record["file_rec_id"] = self.file_ids[place]
         row = place % _BLOCK_ROWS
         if row == 0:
-            self.block = _Block(self.columns, self.layout, place)
+            self.block = _Block(self.columns, self.values, self.layout, place)
         block = self.block
         if dtype == "numpy":
             record["counters"], record["fcounters"] = block.counters[row].copy(), block.fcounters[row].copy()

@@ -213,6 +213,13 @@ def test_frames_keep_large_counters_exact(tmp_path):
     assert list(row)[2:] == [f"POSIX_{name}" for name in COUNTERS["POSIX"] if not name.startswith("F_")]
 
 
+def test_values_that_tables_take_for_null_stay_as_stored(tmp_path):
+    log = Log().add("POSIX", "a", OPENS=-(2**63), F_READ_TIME=float("nan"))
+    (tmp_path / "odd.darshan").write_bytes(log.encode())
+    record = ours.log_get_record(ours.log_open(tmp_path / "odd.darshan"), "POSIX", "dict")
+    assert record["counters"]["POSIX_OPENS"] == -(2**63) and np.isnan(record["fcounters"]["POSIX_F_READ_TIME"])
+
+
 def test_a_long_module_comes_whole_in_any_dtype(tmp_path):
     long = Log(1)
     for number in range(2100):
