@@ -59,6 +59,10 @@ pfl_error *pfl_database_error(struct pfl_database *database, const char *message
 {
     TRY(atomic_exchange(&database->fault, NULL));
     TRY(pfl_job_check(&database->job));
+    // One of its threads that fails interrupts the others. If rows are being fetched, that may be all that is told.
+    if (pfl_str_starts(pfl_cstr(message), "INTERRUPT Error"))
+        return pfl_fail(PFL_BAD_QUERY, NULL, "run it with --threads 1 to see the cause",
+                        "the query failed on one of DuckDB's threads, which did not say why");
     // DuckDB points at the place with a line of its own, so line breaks stay.
     SCOPED_BUFFER(text);
     for (const char *line = message ? message : "DuckDB failed, and gave no reason"; *line;) {

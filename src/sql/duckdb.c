@@ -12,7 +12,8 @@ enum { OLDEST_MAJOR = 1, OLDEST_MINOR = 4, NEWEST_MAJOR = 2 };
 
 static const char how_to_get[] =
     "get libduckdb 1.4 to 2.x (conda-forge has it as `libduckdb`, and `make demo` installs "
-    "it in the build tree); then set PERFLOOM_DUCKDB to the path of libduckdb.so";
+    "it in the build tree); then set PERFLOOM_DUCKDB to the path of libduckdb.so. In Python, unset that and `pip "
+    "install duckdb`";
 
 struct duck pfl_duck;
 

@@ -16,6 +16,7 @@ def test_without_it_only_sql_fails_and_says_how_to_get_it(job):
     for arguments in (["query", "select 1"], ["export", "parquet", "-o", "out"]):
         told = run(*arguments, job, env=absent, status=1).stderr
         assert "/absent/libduckdb.so" in told and "conda-forge" in told and "PERFLOOM_DUCKDB" in told
+        assert "pip install duckdb" in told
     assert os.listdir() == []
     assert "solve" in run("report", job / "perf.data", env=absent).stdout
 

@@ -199,7 +199,9 @@ def test_an_error_lists_the_tables_of_the_input(job):
 
 def test_an_error_after_many_rows_is_no_end(job):
     sql = "select case when range < 3e6 then range else error('late') end from range(4000000)"
-    assert "late" in run("query", sql, job, "-o", "out.csv", status=2).stderr
+    told = run("query", sql, job, "-o", "out.csv", status=2).stderr
+    assert "late" in told or "with --threads 1 to see the cause" in told
+    assert "late" in run("query", sql, job, "-o", "out.csv", "--threads", 1, status=2).stderr
     assert os.listdir() == []
 
 
