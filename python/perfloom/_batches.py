@@ -14,6 +14,7 @@ from .errors import EmptyError, UsageError
 
 BATCH_FILES = 1000
 BATCH_BYTES = 16 << 20
+_LEAST_PROFILE_BYTES = BATCH_BYTES // 64  # Finding its symbols takes time however small it is.
 # These would treat each batch as if it were the whole.
 _POOLING_OPTIONS = {"align", "group_by", "equal_samples"}
 
@@ -47,8 +48,12 @@ def find(inputs: Inputs, options: Mapping[str, Any]) -> list[Source]:
 
 
 def _size(source: Source) -> int:
+    """Of the "large" sources, a perf.data has its samples in itself, unlike the `data` of `perf record --threads`."""
+    is_profile = source.kind == "large" and len(source.files) == 1 and ".data" in os.path.basename(source.files[0])
+    if source.kind != "file" and not is_profile:
+        return BATCH_BYTES
     try:
-        return os.path.getsize(source.files[0]) if source.kind == "file" else BATCH_BYTES
+        return max(os.path.getsize(source.files[0]), _LEAST_PROFILE_BYTES * is_profile)
     except OSError:
         return 0  # Reading it will tell why.
 

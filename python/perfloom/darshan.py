@@ -65,7 +65,7 @@ def _matrix(columns: _Columns, names: list[str], dtype: type[np.generic]) -> NDA
 
 
 def _rows_of(columns: list[memoryview], dtype: type[np.generic], first: int) -> NDArray[Any]:
-    """The same for a block of plain 8-byte values. An array for each column would cost more than reading a small log."""
+    """The same for a block of plain 8-byte values. An array for each column costs more than reading a small log."""
     part = slice(8 * first, 8 * (first + _BLOCK_ROWS))
     return np.frombuffer(b"".join([column[part] for column in columns]), dtype).reshape(len(columns), -1).T
 

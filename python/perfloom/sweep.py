@@ -14,6 +14,7 @@ import logging
 import os
 import queue
 import shutil
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -48,6 +49,11 @@ def _checked(tables: Sequence[str] | None) -> list[str] | None:
     return names
 
 
+def _ignore_ctrl_c() -> None:
+    """It reaches local workers too, and each would print a traceback. The sweep closes them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 @contextlib.contextmanager
 def _cluster(scheduler: Any, workers: int | None, batches: int) -> Iterator[Any]:
     distributed = need("distributed", "a sweep", "dask[distributed]")
@@ -70,7 +76,9 @@ def _cluster(scheduler: Any, workers: int | None, batches: int) -> Iterator[Any]
         except (OSError, ValueError) as error:
             raise ProgramError(f"no scheduler answers at {scheduler}: {error}", "check the address") from None
         stack.enter_context(client)
-        if not client.nthreads():
+        if not scheduler:
+            client.run(_ignore_ctrl_c)
+        elif not client.nthreads():
             warnings.warn(f"{scheduler} has no worker yet; the sweep waits for one", stacklevel=1)
         yield client
 

@@ -68,6 +68,17 @@ def test_read_table_batches_files_and_gives_the_rows_of_one_process():
         assert rows == [row for row in whole if row["source"] is not None]
 
 
+def test_small_profiles_share_a_batch():
+    first = mixed.profile(Path().absolute())
+    os.mkdir("runs")
+    for number in range(65):
+        Path(f"runs/{number}.data").write_bytes(Path(first).read_bytes())
+    frame = perfloom.dask.read_table("runs", "profile", ["source", "self"], quiet=True)
+    whole = perfloom.open("runs", quiet=True).table("profile", ["source", "self"]).to_pylist()
+    assert frame.npartitions == 2 and len(whole) >= 65
+    assert frame.compute(scheduler="sync").to_dict("records") == [row for row in whole if row["source"] is not None]
+
+
 def test_only_the_columns_that_are_used_are_read(monkeypatch):
     logs(range(3))
     frame = perfloom.dask.read_table("logs", "POSIX", columns=["name", "posix_writes", "rank"])
@@ -174,6 +185,18 @@ def test_the_command_starts_a_cluster_of_its_own():
     ]
     assert len(swept("posix")) == 4 and len(swept("io_summary")) == 2
     assert sweep.main(["absent", "-o", "other"]) == 1 and not Path("other").exists()
+
+
+def test_ctrl_c_ends_a_sweep_with_one_line():
+    logs(range(100))
+    arguments = command("logs", "-o", "out", "--workers", 1, "--batch-files", 1)
+    as_in_a_terminal = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, **as_in_a_terminal) as process:
+        while not Path("out/sources").exists() and process.poll() is None:
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=90)[1] == "perfloom: interrupted; the same command goes on from here\n"
+    assert process.returncode == 130
 
 
 # The first batch that a worker begins waits for ever, with a part half written. It is that worker that is killed.

@@ -74,9 +74,10 @@ static int get_buffer(PyObject *self, Py_buffer *view, int flags)
 
 static void destroy(PyObject *self)
 {
-    OWNED type = (PyObject *)Py_TYPE(self);
+    PyObject *type = (PyObject *)Py_TYPE(self);
     free_block(&((struct block_object *)self)->block);
     PyObject_Free(self);
+    Py_DECREF(type);
 }
 
 static PyType_Slot slots[] = {{Py_bf_getbuffer, get_buffer}, {Py_tp_dealloc, destroy}, {0}};
