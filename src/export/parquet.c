@@ -43,7 +43,9 @@ static pfl_error *copy_table(struct pfl_database *database, const char *table, s
     pfl_error *error = pfl_database_run(database, sql.at, rows);
     if (!error || error->code != PFL_BAD_QUERY)
         return error;
-    pfl_error *named = pfl_fail(PFL_WRITE_FAILED, file->path.at, "check that the disk has room", "%s", error->message);
+    const char *after_path = strstr(error->message, "\": "); // The path that DuckDB names means nothing to users.
+    pfl_error *named = pfl_fail(PFL_WRITE_FAILED, file->path.at, "check that the disk has room",
+                                "cannot be written: %s", after_path ? after_path + strlen("\": ") : error->message);
     pfl_error_free(error);
     return named;
 }

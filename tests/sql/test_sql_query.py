@@ -2,6 +2,7 @@ import http.server
 import json
 import os
 import random
+import resource
 import shutil
 import signal
 import subprocess
@@ -246,6 +247,15 @@ def test_ctrl_c_stops_a_computation(job, tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == -signal.SIGINT
     assert os.listdir() == ["begun.csv"]
+
+
+def test_parquet_on_a_full_disk(job):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    told = run("export", "parquet", job, "-o", "out", "--tables", "posix", status=1, preexec_fn=limit).stderr
+    assert "out/posix.parquet: cannot be written: File too large" in told and not list(Path().glob("out/*"))
 
 
 def test_parquet_has_the_tables_with_rows(job):
