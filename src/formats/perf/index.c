@@ -1,5 +1,6 @@
 // The first pass: checks every record, counts losses, and collects the changes to threads and mappings.
 #include <inttypes.h>
+#include <sched.h>
 
 #include "base/number.h"
 #include "formats/perf/recording.h"
@@ -32,6 +33,9 @@ static const struct pfl_loss_kind hardware_trace = {"hardware_trace",
 enum { UPDATE_NAME = 2, EVENT_TYPE_NAME_SIZE = 64, MMAP2_FILE_ID_SIZE = 24 };
 enum { PROTECTION_EXECUTE = 4, PROTECTION_JIT = 0x4000 };
 
+/** Only the reading is parallel. After each step it jumps over what the stream has, such as a hardware trace. */
+enum { MOST_SLOTS = 4, BLOCKS_PER_STEP = 128, YIELDS_BEFORE_SLEEP = 200 };
+
 struct indexing {
     struct perf_recording *recording;
     struct pfl_meter meter;
@@ -41,6 +45,15 @@ struct indexing {
     uint64_t latest_time;
     uint64_t position; /**< Of the record in its run. */
     struct perf_run_note *note;
+
+    uint32_t segment;
+    struct perf_stream *stream;
+    uint64_t step_start, metered; /**< Offsets in the file. */
+    struct perf_block blocks[MOST_SLOTS];
+    pthread_mutex_t lock;
+    pthread_cond_t turn_passed;
+    atomic_size_t turn;
+    bool failed;
 };
 
 static struct perf_when when_of(const struct indexing *indexing, uint64_t time)
@@ -78,6 +91,7 @@ static pfl_error *take_sample(struct indexing *indexing, struct perf_record *rec
         return pfl_lose(&recording->source->losses, &perf_unknown_id, 1, "%s", "");
     struct perf_event *event = &recording->events.list.at[sample.event];
     event->longest_chain = MAX(event->longest_chain, sample.chain_length);
+    recording->sample_count++;
     event->sampled = indexing->note->has_samples = true;
     indexing->note->earliest = MIN(indexing->note->earliest, sample.time);
     indexing->latest_time = MAX(indexing->latest_time, sample.time);
@@ -298,11 +312,12 @@ static pfl_error *take_record(struct indexing *indexing, struct perf_record *rec
     }
 }
 
-static pfl_error *take_run(struct indexing *indexing, const char *path, uint32_t segment, struct perf_run run)
+static pfl_error *take_run(struct indexing *indexing, struct perf_run run)
 {
+    const char *path = indexing->stream->input->path;
     struct perf_recording *recording = indexing->recording;
     struct pfl_source *source = recording->source;
-    struct perf_run_note note = {run.offset, (uint32_t)cursor_left(&run.records), segment, UINT64_MAX, false};
+    struct perf_run_note note = {run.offset, (uint32_t)cursor_left(&run.records), indexing->segment, UINT64_MAX, false};
     TRY(VEC_PUSH(&recording->runs, note));
     indexing->note = &recording->runs.at[recording->runs.count - 1];
     recording->compressed |= run.inflated;
@@ -324,6 +339,50 @@ static pfl_error *take_run(struct indexing *indexing, const char *path, uint32_t
     return NULL;
 }
 
+static pfl_error *take_block(struct indexing *indexing, struct perf_block *block)
+{
+    struct perf_stream *stream = indexing->stream;
+    perf_stream_feed(stream, block);
+    for (;;) {
+        struct perf_run run;
+        TRY(perf_stream_next(stream, &run));
+        if (!cursor_left(&run.records))
+            return NULL;
+        TRY(take_run(indexing, run));
+        TRY(pfl_meter_advance(&indexing->meter, stream->offset - indexing->metered));
+        indexing->metered = stream->offset;
+    }
+}
+
+// A turn mostly comes sooner than a sleeping thread would wake.
+static void await_turn(struct indexing *indexing, size_t turn)
+{
+    for (unsigned i = 0; i < YIELDS_BEFORE_SLEEP && indexing->turn != turn; i++)
+        sched_yield();
+    pthread_mutex_lock(&indexing->lock);
+    while (indexing->turn != turn)
+        pthread_cond_wait(&indexing->turn_passed, &indexing->lock);
+    pthread_mutex_unlock(&indexing->lock);
+}
+
+// The thread that has read a block waits for its turn and takes it. A commit might fall to another thread, and fetching
+// the records from the first one's cache takes that longer than reading them did.
+static pfl_error *index_block(void *context, size_t index, unsigned slot)
+{
+    struct indexing *indexing = context;
+    struct perf_block *block = &indexing->blocks[slot];
+    pfl_error *error = perf_block_read(indexing->stream, indexing->step_start + index * PERF_BLOCK_SIZE, block);
+    await_turn(indexing, index);
+    if (!error && !indexing->failed)
+        error = take_block(indexing, block);
+    indexing->failed |= error != NULL;
+    pthread_mutex_lock(&indexing->lock);
+    indexing->turn++;
+    pthread_mutex_unlock(&indexing->lock);
+    pthread_cond_broadcast(&indexing->turn_passed);
+    return error;
+}
+
 static pfl_error *index_segment(struct indexing *indexing, uint32_t segment)
 {
     struct perf_recording *recording = indexing->recording;
@@ -332,14 +391,16 @@ static pfl_error *index_segment(struct indexing *indexing, uint32_t segment)
     TRY(perf_open_segment(recording, segment, &input));
     SCOPED(perf_stream_close) struct perf_stream stream = {0};
     TRY(perf_stream_open(&stream, &input, &recording->segments.at[segment], recording->big_endian));
-    for (;;) {
-        uint64_t before = stream.offset;
-        struct perf_run run;
-        TRY(perf_stream_next(&stream, &run));
-        if (!cursor_left(&run.records))
-            break;
-        TRY(take_run(indexing, input.path, segment, run));
-        TRY(pfl_meter_advance(&indexing->meter, stream.offset - before));
+    indexing->segment = segment;
+    indexing->failed = false;
+    indexing->stream = &stream;
+    indexing->metered = stream.offset;
+    struct pfl_pool *pool = indexing->meter.job->caller->pool;
+    unsigned slots = MIN(pfl_pool_threads(pool), MOST_SLOTS);
+    while ((indexing->step_start = perf_stream_wanted(&stream)) < stream.segment.end) {
+        size_t count = MIN((stream.segment.end - indexing->step_start - 1) / PERF_BLOCK_SIZE + 1, BLOCKS_PER_STEP);
+        indexing->turn = 0;
+        TRY(pfl_pool_run(pool, &(struct pfl_pipeline){indexing, count, slots, NULL, index_block, NULL}));
     }
     TRY(pfl_lose(losses, &hardware_trace, stream.has_hardware_trace, "%s", ""));
     return pfl_lose(losses, &torn_pipe, stream.torn && recording->piped, "%s", "");
@@ -380,11 +441,16 @@ static pfl_error *index_segments(struct indexing *indexing)
 
 pfl_error *perf_index(struct perf_recording *recording, const struct pfl_job *job)
 {
-    struct indexing indexing = {
-        .recording = recording, .meter = {job, "indexing", recording->source->input.path, 0, 0}, .last_seen = PFL_NONE};
+    struct indexing indexing = {.recording = recording,
+                                .meter = {job, "indexing", recording->source->input.path, 0, 0},
+                                .last_seen = PFL_NONE,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .turn_passed = PTHREAD_COND_INITIALIZER};
     choose_order(recording);
     pfl_error *error = index_segments(&indexing);
     pfl_map_free(&indexing.first_samples);
+    for (size_t i = 0; i < MOST_SLOTS; i++)
+        free(indexing.blocks[i].bytes);
     TRY(error);
     uint64_t earliest = UINT64_MAX;
     for (size_t i = recording->runs.count; i--;)

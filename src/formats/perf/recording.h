@@ -81,6 +81,7 @@ struct perf_recording {
     struct perf_events events;
     struct perf_history history;
     int64_t first_sample;
+    uint64_t sample_count;
     struct simpleperf simpleperf;
 
     VEC(struct perf_jit_function) jit_functions;

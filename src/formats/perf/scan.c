@@ -21,6 +21,7 @@ struct reading {
     uint32_t segment;
     struct pfl_input input;
     struct perf_stream stream; /**< Only for compressed recordings, whose runs have no place in the file. */
+    struct perf_block block;
 
     unsigned slots;
     struct perf_decoder decoders[];
@@ -52,6 +53,7 @@ void perf_scan_end(void *cursor)
     for (unsigned i = 0; i < reading->slots; i++)
         perf_decoder_free(&reading->decoders[i]);
     perf_stream_close(&reading->stream);
+    free(reading->block.bytes);
     pfl_input_close(&reading->input);
     perf_committer_free(&reading->committer);
     free(reading->is_hit.at);
@@ -69,8 +71,14 @@ static pfl_error *inflate_run(void *context, size_t index, unsigned slot, bool *
 {
     struct reading *reading = context;
     struct perf_decoder *decoder = &reading->decoders[slot];
+    struct perf_stream *stream = &reading->stream;
     struct perf_run run;
-    TRY(perf_stream_next(&reading->stream, &run));
+    TRY(perf_stream_next(stream, &run));
+    while (!cursor_left(&run.records) && perf_stream_wanted(stream) < stream->segment.end) {
+        TRY(perf_block_read(stream, perf_stream_wanted(stream), &reading->block));
+        perf_stream_feed(stream, &reading->block);
+        TRY(perf_stream_next(stream, &run));
+    }
     size_t size = is_needed(reading, index) ? cursor_left(&run.records) : 0;
     TRY(VEC_RESERVE(&decoder->bytes, size + 1));
     if (size)

@@ -5,8 +5,7 @@
 #include "base/codec.h"
 #include "formats/perf/layout.h"
 
-/** Several times the largest record, and small enough to be decoded from the cache that it was copied to. */
-enum { WINDOW = 256 << 10 };
+enum { LEFTOVER_ROOM = PERF_LARGEST_RECORD + 1 };
 enum { ZSTD_BLOCK_HEADER_SIZE = 3, TRACING_RECORD_SIZE = 16 };
 
 pfl_error *perf_stream_open(struct perf_stream *stream, const struct pfl_input *input,
@@ -14,13 +13,13 @@ pfl_error *perf_stream_open(struct perf_stream *stream, const struct pfl_input *
 {
     *stream =
         (struct perf_stream){.input = input, .segment = *segment, .big_endian = big_endian, .offset = segment->start};
-    stream->stored.bytes = malloc(WINDOW);
-    return stream->stored.bytes ? NULL : pfl_no_memory();
+    stream->stored.bytes = stream->leftover = malloc(LEFTOVER_ROOM);
+    return stream->leftover ? NULL : pfl_no_memory();
 }
 
 void perf_stream_close(struct perf_stream *stream)
 {
-    free(stream->stored.bytes);
+    free(stream->leftover);
     free(stream->inflated.bytes);
     ZSTD_freeDCtx(stream->zstd);
     *stream = (struct perf_stream){0};
@@ -58,9 +57,9 @@ static size_t unused(const struct perf_window *window)
     return window->size - window->used;
 }
 
-static void slide(struct perf_window *window)
+static void slide(struct perf_window *window, uint8_t *to)
 {
-    memmove(window->bytes, window->bytes + window->used, unused(window));
+    window->bytes = memmove(to, window->bytes + window->used, unused(window));
     window->size -= window->used;
     window->used = 0;
 }
@@ -102,8 +101,8 @@ static pfl_error *inflate_run(struct perf_stream *stream, struct perf_run *out)
         take_run(stream, window, out);
     }
     while (stream->draining && !cursor_left(&out->records)) {
-        slide(window);
-        ZSTD_outBuffer room = {window->bytes, WINDOW, window->size};
+        slide(window, window->bytes);
+        ZSTD_outBuffer room = {window->bytes, PERF_BLOCK_SIZE, window->size};
         size_t status = ZSTD_decompressStream(stream->zstd, &room, &stream->body);
         if (ZSTD_isError(status))
             return pfl_corrupt(stream->input->path, stream->body_offset, "bad zstd data in a compressed record: %s",
@@ -123,7 +122,7 @@ static pfl_error *begin_body(struct perf_stream *stream, uint32_t type, struct c
 {
     if (!stream->zstd) {
         stream->zstd = ZSTD_createDCtx();
-        stream->inflated.bytes = malloc(WINDOW);
+        stream->inflated.bytes = malloc(PERF_BLOCK_SIZE);
         if (!stream->zstd || !stream->inflated.bytes)
             return pfl_no_memory();
     }
@@ -176,17 +175,34 @@ static pfl_error *take_special(struct perf_stream *stream)
     return NULL;
 }
 
-static pfl_error *refill(struct perf_stream *stream)
+static uint64_t end_of_stored(const struct perf_stream *stream)
 {
-    struct perf_window *window = &stream->stored;
-    uint64_t from = stream->offset + unused(window);
-    if (unused(window) > PERF_LARGEST_RECORD || from == stream->segment.end)
-        return NULL;
-    slide(window);
-    size_t more = MIN(WINDOW - window->size, stream->segment.end - from);
-    TRY(pfl_input_read(stream->input, from, window->bytes + window->size, more, "the data"));
-    window->size += more;
-    return NULL;
+    return stream->offset + unused(&stream->stored);
+}
+
+uint64_t perf_stream_wanted(const struct perf_stream *stream)
+{
+    uint64_t from = end_of_stored(stream);
+    return from == stream->segment.end ? from : from - (from - stream->segment.start) % PERF_BLOCK_SIZE;
+}
+
+pfl_error *perf_block_read(const struct perf_stream *stream, uint64_t offset, struct perf_block *block)
+{
+    block->bytes = block->bytes ? block->bytes : malloc(LEFTOVER_ROOM + PERF_BLOCK_SIZE);
+    if (!block->bytes)
+        return pfl_no_memory();
+    block->offset = offset;
+    block->size = MIN(stream->segment.end - offset, PERF_BLOCK_SIZE);
+    return pfl_input_read(stream->input, offset, block->bytes + LEFTOVER_ROOM, block->size, "the data");
+}
+
+void perf_stream_feed(struct perf_stream *stream, struct perf_block *block)
+{
+    uint64_t skipped = end_of_stored(stream) - block->offset;
+    if (skipped >= block->size)
+        return;
+    slide(&stream->stored, block->bytes + LEFTOVER_ROOM + skipped - unused(&stream->stored));
+    stream->stored.size += block->size - skipped;
 }
 
 pfl_error *perf_stream_next(struct perf_stream *stream, struct perf_run *out)
@@ -201,7 +217,10 @@ pfl_error *perf_stream_next(struct perf_stream *stream, struct perf_run *out)
             return unused(&stream->inflated) || stream->inflated.rest_of_large || stream->inside_block
                        ? end_inside(stream, stream->body_offset, "a compressed record")
                        : NULL;
-        TRY(refill(stream));
+        if (unused(&stream->stored) <= PERF_LARGEST_RECORD && end_of_stored(stream) < stream->segment.end) {
+            slide(&stream->stored, stream->leftover);
+            return NULL;
+        }
         *out = (struct perf_run){.offset = stream->offset};
         take_run(stream, &stream->stored, out);
         stream->offset += cursor_left(&out->records);

@@ -15,11 +15,20 @@ struct perf_segment {
 };
 
 struct perf_run {
-    struct cursor records; /**< Empty at the end. Valid until the next run is taken. */
+    struct cursor records; /**< Valid until the next run is taken. */
     uint64_t offset;       /**< In the file; if `inflated`, that of the compressed record. */
     bool inflated;
     bool is_piece; /**< `records` is some bytes of one record that is larger than PERF_LARGEST_RECORD. */
 };
+
+/** A part of a segment. Blocks are read apart from the stream, so that several threads can. Free `bytes` when done. */
+struct perf_block {
+    uint8_t *bytes; /**< They start with room for what is left of the block before. */
+    uint64_t offset;
+    size_t size;
+};
+
+enum { PERF_BLOCK_SIZE = 256 << 10 }; /**< Several times the largest record, and small enough to stay in the cache. */
 
 struct perf_window {
     uint8_t *bytes;
@@ -34,6 +43,7 @@ struct perf_stream {
     bool big_endian;
     uint64_t offset; /**< Of the first byte of `stored` that is not used. */
     struct perf_window stored, inflated;
+    uint8_t *leftover; /**< Where `stored` lies between two blocks. */
     ZSTD_DCtx *zstd;
     ZSTD_inBuffer body;
     uint64_t body_offset, inflated_total;
@@ -45,5 +55,15 @@ MUST_USE pfl_error *perf_stream_open(struct perf_stream *stream, const struct pf
                                      const struct perf_segment *segment, bool big_endian);
 void perf_stream_close(struct perf_stream *stream);
 
-/** The same file always gives the same runs. All whole records before a fault come before its error. */
+/** The offset of the block that the stream needs next, or the segment's end. */
+uint64_t perf_stream_wanted(const struct perf_stream *stream);
+/** Any thread may call it at any time. */
+MUST_USE pfl_error *perf_block_read(const struct perf_stream *stream, uint64_t offset, struct perf_block *block);
+/** Lends the stream its next block, until it gives an empty run. A block that it has stepped over is ignored. */
+void perf_stream_feed(struct perf_stream *stream, struct perf_block *block);
+
+/**
+ * Gives an empty run once it needs a block, and at the end. The same file always gives the same runs. All whole records
+ * before a fault come before its error.
+ */
 MUST_USE pfl_error *perf_stream_next(struct perf_stream *stream, struct perf_run *out);
