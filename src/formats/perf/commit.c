@@ -29,21 +29,16 @@ static const struct pfl_loss_kind without_stack = {
     "no_stacks", "a sample was recorded without its stack", "samples were recorded without stacks",
     "only self costs are known; record with -g for totals and callers", true};
 
-/** The parent of the outermost frame of a stack that was cut. It keeps those apart from true roots. */
-#define CUT_ROOT (PFL_NONE - 1)
-
 /** Months of cycles. One such period would outweigh all true samples, and a few would overflow their sum. */
 #define LONGEST_PERIOD (UINT64_C(1) << 56)
 
 enum { LONE_PERIOD_RATIO = 10000 };
 
 enum { LARGEST_COPY = 65528 };
-enum { PREFETCH_DISTANCE = 24, LABEL_OFFSET_BITS = 49, LABEL_BINARIES = 1 << 14 };
 
 void perf_committer_free(struct perf_committer *committer)
 {
     perf_sites_free(&committer->sites);
-    pfl_trie_free(&committer->stacks);
     for (size_t i = 0; i < PERF_STRANDS; i++)
         free(committer->paths[i].at);
     pfl_map_free(&committer->counter_index);
@@ -52,14 +47,11 @@ void perf_committer_free(struct perf_committer *committer)
     free(committer->waiting.at);
 }
 
-// Most steps lead to a stack that is known. A label that holds the whole site saves looking that up for them.
 static inline pfl_error *label_of(struct perf_committer *committer, const struct perf_step *step, uint64_t *out)
 {
-    uint64_t offset = step->offset + PFL_BIT(LABEL_OFFSET_BITS - 1); // Kernel addresses are small negative numbers.
-    uint32_t binary = step->binary + 1, site;
-    *out = (uint64_t)binary << LABEL_OFFSET_BITS | offset;
-    if (likely(offset < PFL_BIT(LABEL_OFFSET_BITS) && binary < LABEL_BINARIES))
+    if (perf_plain_label(step, out))
         return NULL;
+    uint32_t site;
     TRY(perf_site_at(&committer->sites, step->binary, step->offset, &site));
     *out = PFL_BIT(63) | site;
     return NULL;
@@ -73,32 +65,35 @@ static pfl_error *add_stack(struct perf_committer *committer, const struct perf_
     uint32_t index, parent = *stack;
     TRY(perf_site_at(&committer->sites, step->binary, step->offset, &index));
     struct perf_site site = committer->sites.list.at[index];
-    if (unlikely(site.frame_count > CUT_ROOT - 1 - committer->stack_count))
+    if (unlikely(site.frame_count > PERF_CUT_ROOT - 1 - committer->stack_count))
         return pfl_no_memory();
     for (uint32_t i = 0; i < site.frame_count; i++) {
-        struct stacks_row row = {committer->stack_count++, *stack == CUT_ROOT ? PFL_NONE : *stack, site.first_frame + i,
-                                 *stack == CUT_ROOT};
+        struct stacks_row row = {committer->stack_count++, *stack == PERF_CUT_ROOT ? PFL_NONE : *stack,
+                                 site.first_frame + i, *stack == PERF_CUT_ROOT};
         *stack = row.stack;
         if (rows)
             TRY(stacks_add(rows, row));
     }
-    pfl_trie_put(&committer->stacks, parent, label, step->path_hash, *stack);
+    pfl_trie_put(&committer->known->trie, parent, label, step->path_hash, *stack);
     return NULL;
 }
 
 static pfl_error *number_stack(struct perf_committer *committer, const struct perf_decoded *sample,
-                               const struct perf_step *step, const struct perf_step *last_step, uint32_t *out)
+                               const struct perf_decoded_run *run, size_t next, uint32_t *out)
 {
     __typeof__(committer->paths[0]) *path = &committer->paths[perf_strand_of(sample->tid)];
     size_t depth = sample->shared, count = depth + sample->steps;
     TRY(VEC_RESERVE(path, count));
-    uint32_t stack = depth ? path->at[depth - 1] : sample->cut ? CUT_ROOT : PFL_NONE;
-    for (; depth < count; depth++, step++) {
-        if (last_step - step > PREFETCH_DISTANCE)
-            pfl_trie_prefetch(&committer->stacks, step[PREFETCH_DISTANCE].path_hash);
+    uint32_t stack = !depth                             ? perf_root_of(sample)
+                     : sample->shared_stack != PFL_NONE ? sample->shared_stack
+                                                        : path->at[depth - 1];
+    for (; depth < count; depth++, next++) {
+        const struct perf_step *step = &run->steps.at[next];
+        if (next + PERF_PREFETCH_DISTANCE < run->steps.count)
+            pfl_trie_prefetch(&committer->known->trie, step[PERF_PREFETCH_DISTANCE].path_hash);
         uint64_t label;
         TRY(label_of(committer, step, &label));
-        uint32_t known = pfl_trie_find(&committer->stacks, stack, label, step->path_hash);
+        uint32_t known = pfl_trie_find(&committer->known->trie, stack, label, step->path_hash);
         if (known == PFL_NONE)
             TRY(add_stack(committer, step, label, &stack));
         else
@@ -152,7 +147,7 @@ static inline pfl_error *add_sample(struct perf_committer *committer, const stru
     struct samples_row row = {
         sample->track, fields & SAMPLE_TIME ? (int64_t)sample->time : PFL_NULL_I64, event->name, weight, weight, stack,
         sample->cpu};
-    if (unlikely(!(fields & SAMPLE_PERIOD) && !sample->readings && weight != PFL_NULL_I64))
+    if (unlikely(!(fields & SAMPLE_PERIOD) && !sample->has_counters && weight != PFL_NULL_I64))
         row.weight = (int64_t)perf_event_weight(event);
     if (unlikely(recording->simpleperf.off_cpu.traced))
         TRY(weigh_span(committer, event_index, &row));
@@ -186,14 +181,14 @@ static pfl_error *add_counter(const struct pfl_scan *scan, const struct perf_dec
 
 // A READ field holds running totals. To perf, each counter that rose gives a sample that weighs the rise. To
 // simpleperf they are only readings, taken with a sample of the first event.
-static pfl_error *add_readings(struct perf_committer *committer, const struct perf_decoded *sample, uint32_t stack)
+static pfl_error *add_readings(struct perf_committer *committer, const struct perf_decoded *sample,
+                               const struct perf_decoded_run *run, size_t first, uint32_t stack)
 {
     const struct perf_recording *recording = committer->scan->source->state;
     const struct perf_events *events = &recording->events;
     uint32_t owner = perf_event_has(&events->list.at[sample->event], FLAG_INHERIT) ? sample->track : PFL_NONE;
-    for (size_t i = 0; i < sample->reading_count; i++) {
-        uint64_t value, id;
-        perf_reading_at(events, sample->event, sample->readings, i, &value, &id);
+    for (size_t i = first; i < first + sample->readings; i++) {
+        uint64_t value = run->readings.at[i].value, id = run->readings.at[i].id;
         uint32_t event = events->list.count == 1 ? 0 : pfl_map_get(&events->by_id, 0, id);
         if (event == PFL_NONE) {
             TRY(pfl_lose(&committer->scan->losses, &perf_unknown_id, 1, "%s", ""));
@@ -217,12 +212,12 @@ static pfl_error *add_readings(struct perf_committer *committer, const struct pe
     return recording->simpleperf.wrote_it ? add_sample(committer, sample, sample->event, sample->period, stack) : NULL;
 }
 
-static pfl_error *add_markers(struct perf_committer *committer, const struct perf_decoder *decoder)
+static pfl_error *add_markers(struct perf_committer *committer, const struct perf_decoded_run *run)
 {
     static const char *const names[MARKER_KINDS] = {"switch_in", "switch_out", "preempted", "lost_samples"};
     const struct pfl_scan *scan = committer->scan;
-    for (size_t i = 0; i < decoder->markers.count; i++) {
-        const struct perf_marker *marker = &decoder->markers.at[i];
+    for (size_t i = 0; i < run->markers.count; i++) {
+        const struct perf_marker *marker = &run->markers.at[i];
         pfl_name *name = &committer->marker_names[marker->kind];
         if (!*name)
             TRY(pfl_intern(&scan->source->names, pfl_cstr(names[marker->kind]), name));
@@ -233,23 +228,23 @@ static pfl_error *add_markers(struct perf_committer *committer, const struct per
     return NULL;
 }
 
-pfl_error *perf_commit_run(struct perf_committer *committer, const struct perf_decoder *decoder)
+pfl_error *perf_commit_run(struct perf_committer *committer, const struct perf_decoded_run *run)
 {
     if (committer->scan->tables[TABLE_markers])
-        TRY(add_markers(committer, decoder));
-    TRY(pfl_trie_reserve(&committer->stacks, decoder->steps.count));
-    size_t first_step = 0;
-    for (size_t i = 0; i < decoder->samples.count; i++) {
-        const struct perf_decoded *sample = &decoder->samples.at[i];
-        uint32_t stack = PFL_NONE;
-        if (decoder->steps.count)
-            TRY(number_stack(committer, sample, decoder->steps.at + first_step,
-                             decoder->steps.at + decoder->steps.count, &stack));
-        first_step += sample->steps;
-        if (unlikely(sample->readings))
-            TRY(add_readings(committer, sample, stack));
+        TRY(add_markers(committer, run));
+    TRY(perf_known_reserve(committer->known, run->steps.count));
+    size_t first_step = 0, first_reading = 0;
+    for (size_t i = 0; i < run->samples.count; i++) {
+        const struct perf_decoded *sample = &run->samples.at[i];
+        uint32_t stack = sample->shared_stack;
+        if (sample->steps || stack == PFL_NONE)
+            TRY(number_stack(committer, sample, run, first_step, &stack));
+        if (unlikely(sample->has_counters))
+            TRY(add_readings(committer, sample, run, first_reading, stack));
         else
             TRY(add_sample(committer, sample, sample->event, sample->period, stack));
+        first_step += sample->steps;
+        first_reading += sample->readings;
     }
     return NULL;
 }

@@ -1,8 +1,7 @@
 // The serial half of a scan: numbers stacks and frames, follows counters, and adds the rows, run after run.
 #pragma once
 
-#include "base/trie.h"
-#include "formats/perf/decode.h"
+#include "formats/perf/known.h"
 #include "formats/perf/sites.h"
 
 struct perf_waiting {
@@ -15,14 +14,14 @@ struct perf_longest {
     int64_t first, second;
 };
 
-/** Zero it and set `scan` and `sites.scan`. */
+/** Zero it and set `scan`, `sites.scan` and `known`. */
 struct perf_committer {
     struct pfl_scan *scan;
     struct perf_sites sites;
 
-    struct pfl_trie stacks;
+    struct perf_known *known;
     uint32_t stack_count;
-    VEC(uint32_t) paths[PERF_STRANDS]; /**< The stacks along each strand's last sample, outermost first. */
+    VEC(uint32_t) paths[PERF_STRANDS]; /**< By depth, the stacks of each strand that decoding did not know. */
 
     struct pfl_map counter_index; /**< (tid, id) to an index of `counter_values`. */
     VEC(uint64_t) counter_values;
@@ -42,7 +41,7 @@ struct perf_committer {
 
 void perf_committer_free(struct perf_committer *committer);
 
-MUST_USE pfl_error *perf_commit_run(struct perf_committer *committer, const struct perf_decoder *decoder);
+MUST_USE pfl_error *perf_commit_run(struct perf_committer *committer, const struct perf_decoded_run *run);
 
 /** Adds, in time order, the waiting samples that are no later than `time`. */
 MUST_USE pfl_error *perf_release_samples(struct perf_committer *committer, uint64_t time);

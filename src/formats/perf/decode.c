@@ -5,14 +5,20 @@ void perf_decoder_free(struct perf_decoder *decoder)
     for (size_t i = 0; i < PERF_STRANDS; i++) {
         free(decoder->strands[i].chain.addresses.at);
         free(decoder->strands[i].path_hashes.at);
+        free(decoder->strands[i].stacks.at);
         free(decoder->strands[i].java.frames.at);
     }
     free(decoder->chain.addresses.at);
     perf_rule_cache_free(&decoder->rules);
-    free(decoder->markers.at);
     free(decoder->steps.at);
-    free(decoder->samples.at);
-    free(decoder->bytes.at);
+}
+
+void perf_decoded_run_free(struct perf_decoded_run *run)
+{
+    free(run->samples.at);
+    free(run->steps.at);
+    free(run->readings.at);
+    free(run->markers.at);
 }
 
 // Finds the binary and the offset in it of a chain's address.
@@ -122,7 +128,7 @@ static void enter_strand(const struct perf_history *history, struct perf_strand 
     strand->chain.addresses.count = strand->chain.kernel_count = strand->java.frames.count = 0;
 }
 
-static pfl_error *add_marker(const struct perf_recording *recording, struct perf_decoder *decoder,
+static pfl_error *add_marker(const struct perf_recording *recording, struct perf_decoded_run *out,
                              struct perf_record *record, size_t run, size_t position)
 {
     uint32_t pid, tid;
@@ -140,7 +146,18 @@ static pfl_error *add_marker(const struct perf_recording *recording, struct perf
     } else if (record->misc & MISC_SWITCH_OUT) {
         marker.kind = record->misc & MISC_PREEMPTED ? MARKER_PREEMPTED : MARKER_SWITCH_OUT;
     }
-    return VEC_PUSH(&decoder->markers, marker);
+    return VEC_PUSH(&out->markers, marker);
+}
+
+static pfl_error *add_readings(const struct perf_events *events, const struct perf_sample *sample,
+                               struct perf_decoded_run *out)
+{
+    for (size_t i = 0; i < sample->reading_count; i++) {
+        struct perf_reading reading;
+        perf_reading_at(events, sample->event, sample->readings, i, &reading.value, &reading.id);
+        TRY(VEC_PUSH(&out->readings, reading));
+    }
+    return NULL;
 }
 
 static pfl_error *changed(const struct perf_recording *recording, size_t run)
@@ -149,22 +166,21 @@ static pfl_error *changed(const struct perf_recording *recording, size_t run)
                         "wait until nothing is writing it", "the file changed while it was being read");
 }
 
-pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_stacks, size_t run,
-                           struct perf_decoder *decoder)
+pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_stacks, size_t run, struct cursor records,
+                           struct perf_decoder *decoder, struct perf_decoded_run *out)
 {
     for (size_t i = 0; i < PERF_STRANDS; i++)
         decoder->strands[i].in_use = false;
-    decoder->samples.count = decoder->steps.count = decoder->markers.count = 0;
+    decoder->steps.count = out->samples.count = out->readings.count = out->markers.count = 0;
     uint32_t moment = 0;
-    for (struct cursor in = cursor_over(decoder->bytes.at, decoder->bytes.count, recording->big_endian);
-         cursor_left(&in);) {
-        size_t position = (size_t)(in.pos - decoder->bytes.at);
+    for (struct cursor in = records; cursor_left(&in);) {
+        size_t position = (size_t)(in.pos - records.pos);
         size_t size = cursor_left(&in) >= PERF_RECORD_HEADER_SIZE ? load16(in.pos + 6, in.big_endian) : 0;
         if (unlikely(size < PERF_RECORD_HEADER_SIZE || size > cursor_left(&in)))
             return changed(recording, run);
         struct perf_record record = perf_take_record(&in);
         if (unlikely(perf_is_marker(record.type)))
-            TRY(add_marker(recording, decoder, &record, run, position));
+            TRY(add_marker(recording, out, &record, run, position));
         struct perf_sample sample;
         // The first pass has counted the samples that cannot be read.
         if (record.type != RECORD_SAMPLE || !perf_parse_sample(&recording->events, &record, &sample) ||
@@ -175,20 +191,23 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_sta
         enter_strand(&recording->history, strand, &sample, moment);
         if (unlikely(strand->track == PFL_NONE))
             return changed(recording, run);
-        TRY(VEC_RESERVE(&decoder->samples, decoder->samples.count + 1));
-        struct perf_decoded *out = &decoder->samples.at[decoder->samples.count++];
-        *out = (struct perf_decoded){.time = sample.time,
-                                     .period = sample.period,
-                                     .readings = sample.readings,
-                                     .reading_count = (uint32_t)sample.reading_count,
-                                     .track = strand->track,
-                                     .tid = sample.tid,
-                                     .event = sample.event,
-                                     .cpu = sample.cpu,
-                                     .stack_room = (uint32_t)sample.stack_room};
+        if (unlikely(sample.readings))
+            TRY(add_readings(&recording->events, &sample, out));
+        TRY(VEC_RESERVE(&out->samples, out->samples.count + 1));
+        struct perf_decoded *decoded = &out->samples.at[out->samples.count++];
+        *decoded = (struct perf_decoded){.time = sample.time,
+                                         .period = sample.period,
+                                         .track = strand->track,
+                                         .tid = sample.tid,
+                                         .event = sample.event,
+                                         .cpu = sample.cpu,
+                                         .shared_stack = PFL_NONE,
+                                         .readings = sample.readings ? (uint32_t)sample.reading_count : 0,
+                                         .stack_room = (uint32_t)sample.stack_room,
+                                         .has_counters = sample.readings != NULL};
         if (with_stacks) {
             TRY(find_chain(recording, decoder, strand, &sample));
-            TRY(add_stack(recording, decoder, strand, out));
+            TRY(add_stack(recording, decoder, strand, decoded));
         }
     }
     return NULL;

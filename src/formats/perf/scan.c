@@ -2,13 +2,30 @@
 
 #include "formats/perf/commit.h"
 
-/** Committing is serial, so more slots than this only cost memory. */
-enum { MOST_SLOTS = 32, RUNS_PER_STEP = 64 };
+/** Committing is serial, so more threads than this would only cost memory. */
+enum { MOST_BUSY_SLOTS = 32, RUNS_PER_STEP = 64 };
+/** How far decoding may run ahead while a commit takes long, as when it opens a module's DWARF. */
+enum { SAMPLES_AHEAD = 16 << 10, MOST_SLOTS = 512 };
+
+typedef VEC(uint8_t) record_bytes;
+
+struct slot {
+    record_bytes inflated;
+    struct perf_decoded_run decoded;
+};
+
+/** It stays with one thread, and so in that one's cache. */
+struct worker {
+    pthread_t thread;
+    record_bytes bytes;
+    struct perf_decoder decoder;
+};
 
 struct reading {
     const struct perf_recording *recording;
     struct pfl_pool *pool;
     bool with_stacks;
+    struct perf_known known;
     struct perf_committer committer;
     size_t first_run; /**< Of this step. */
 
@@ -23,35 +40,60 @@ struct reading {
     struct perf_stream stream; /**< Only for compressed recordings, whose runs have no place in the file. */
     struct perf_block block;
 
-    unsigned slots;
-    struct perf_decoder decoders[];
+    pthread_mutex_t workers_lock;
+    struct worker *workers; /**< One for each of the pool's threads. */
+    unsigned workers_taken; /**< In this step; the next may be driven by another thread. */
+
+    unsigned slot_count;
+    struct slot slots[];
 };
+
+static unsigned count_slots(const struct perf_recording *recording, const struct pfl_pool *pool)
+{
+    unsigned busy = pfl_pool_slots(pool, MIN(recording->runs.count, MOST_BUSY_SLOTS));
+    if (busy == 1 || recording->compressed)
+        return busy;
+    size_t ahead = recording->runs.count * SAMPLES_AHEAD / MAX(recording->sample_count, SAMPLES_AHEAD);
+    return (unsigned)MAX(busy, MIN(ahead, MOST_SLOTS));
+}
 
 pfl_error *perf_scan_begin(struct pfl_scan *scan, uint32_t partition, void **cursor)
 {
     const struct perf_recording *recording = scan->source->state;
     struct pfl_pool *pool = scan->job->caller->pool;
-    unsigned slots = pfl_pool_slots(pool, MIN(recording->runs.count, MOST_SLOTS));
-    struct reading *reading = calloc(1, sizeof *reading + slots * sizeof reading->decoders[0]);
+    unsigned slots = count_slots(recording, pool);
+    struct reading *reading = calloc(1, sizeof *reading + slots * sizeof reading->slots[0]);
     if (!reading)
         return pfl_no_memory();
     *cursor = reading;
     reading->recording = recording;
     reading->pool = pool;
-    reading->slots = slots;
+    reading->slot_count = slots;
+    reading->workers_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    reading->known.lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+    reading->committer.known = &reading->known;
     reading->segment = PFL_NONE;
     reading->committer.scan = reading->committer.sites.scan = scan;
     reading->with_stacks = scan->audit || scan->tables[TABLE_stacks] || scan->tables[TABLE_frames] ||
                            scan->tables[TABLE_binaries] || pfl_scan_wants(scan, TABLE_samples, samples_stack);
     reading->surveys = reading->surveying = reading->with_stacks && scan->source->settings->options.symbol_servers;
+    TRY(ALLOCATE(reading->workers, pfl_pool_threads(pool)));
     return VEC_EXTEND(&reading->is_hit, reading->surveys ? recording->binaries.count : 0, 0);
 }
 
 void perf_scan_end(void *cursor)
 {
     struct reading *reading = cursor;
-    for (unsigned i = 0; i < reading->slots; i++)
-        perf_decoder_free(&reading->decoders[i]);
+    for (unsigned i = 0; i < reading->slot_count; i++) {
+        free(reading->slots[i].inflated.at);
+        perf_decoded_run_free(&reading->slots[i].decoded);
+    }
+    for (unsigned i = 0; reading->workers && i < pfl_pool_threads(reading->pool); i++) {
+        free(reading->workers[i].bytes.at);
+        perf_decoder_free(&reading->workers[i].decoder);
+    }
+    free(reading->workers);
+    pfl_trie_free(&reading->known.trie);
     perf_stream_close(&reading->stream);
     free(reading->block.bytes);
     pfl_input_close(&reading->input);
@@ -70,7 +112,7 @@ static bool is_needed(const struct reading *reading, size_t index)
 static pfl_error *inflate_run(void *context, size_t index, unsigned slot, bool *end)
 {
     struct reading *reading = context;
-    struct perf_decoder *decoder = &reading->decoders[slot];
+    record_bytes *bytes = &reading->slots[slot].inflated;
     struct perf_stream *stream = &reading->stream;
     struct perf_run run;
     TRY(perf_stream_next(stream, &run));
@@ -80,31 +122,48 @@ static pfl_error *inflate_run(void *context, size_t index, unsigned slot, bool *
         TRY(perf_stream_next(stream, &run));
     }
     size_t size = is_needed(reading, index) ? cursor_left(&run.records) : 0;
-    TRY(VEC_RESERVE(&decoder->bytes, size + 1));
+    TRY(VEC_RESERVE(bytes, size + 1));
     if (size)
-        memcpy(decoder->bytes.at, run.records.pos, size);
-    decoder->bytes.count = size;
+        memcpy(bytes->at, run.records.pos, size);
+    bytes->count = size;
     return NULL;
+}
+
+static struct worker *this_worker(struct reading *reading)
+{
+    pthread_mutex_lock(&reading->workers_lock);
+    struct worker *worker = reading->workers, *untaken = worker + reading->workers_taken;
+    while (worker < untaken && !pthread_equal(worker->thread, pthread_self()))
+        worker++;
+    if (worker == untaken)
+        reading->workers[reading->workers_taken++].thread = pthread_self();
+    pthread_mutex_unlock(&reading->workers_lock);
+    return worker;
 }
 
 static pfl_error *decode_run(void *context, size_t index, unsigned slot)
 {
     struct reading *reading = context;
-    struct perf_decoder *decoder = &reading->decoders[slot];
-    const struct perf_run_note *note = &reading->recording->runs.at[reading->first_run + index];
-    if (!reading->recording->compressed) {
+    const struct perf_recording *recording = reading->recording;
+    struct worker *worker = this_worker(reading);
+    record_bytes *bytes = recording->compressed ? &reading->slots[slot].inflated : &worker->bytes;
+    if (!recording->compressed) {
+        const struct perf_run_note *note = &recording->runs.at[reading->first_run + index];
         size_t size = is_needed(reading, index) ? note->size : 0;
-        TRY(VEC_RESERVE(&decoder->bytes, size + 1));
-        TRY(pfl_input_read(&reading->input, note->offset, decoder->bytes.at, size, "the data"));
-        decoder->bytes.count = size;
+        TRY(VEC_RESERVE(bytes, size + 1));
+        TRY(pfl_input_read(&reading->input, note->offset, bytes->at, size, "the data"));
+        bytes->count = size;
     }
-    return perf_decode_run(reading->recording, reading->with_stacks, reading->first_run + index, decoder);
+    struct perf_decoded_run *decoded = &reading->slots[slot].decoded;
+    TRY(perf_decode_run(recording, reading->with_stacks, reading->first_run + index,
+                        cursor_over(bytes->at, bytes->count, recording->big_endian), &worker->decoder, decoded));
+    return perf_skip_known(&reading->known, &worker->decoder, decoded);
 }
 
-static pfl_error *survey_run(struct reading *reading, const struct perf_decoder *decoder)
+static pfl_error *survey_run(struct reading *reading, const struct perf_decoded_run *run)
 {
-    for (size_t i = 0; i < decoder->steps.count; i++) {
-        uint32_t binary = decoder->steps.at[i].binary;
+    for (size_t i = 0; i < run->steps.count; i++) {
+        uint32_t binary = run->steps.at[i].binary;
         if (binary == PFL_NONE || reading->is_hit.at[binary])
             continue;
         reading->is_hit.at[binary] = true;
@@ -125,9 +184,10 @@ static pfl_error *end_survey(struct reading *reading)
 static pfl_error *commit_run(void *context, size_t index, unsigned slot)
 {
     struct reading *reading = context;
+    TRY(pfl_job_check(reading->committer.scan->job));
     if (reading->surveying)
-        return survey_run(reading, &reading->decoders[slot]);
-    return perf_commit_run(&reading->committer, &reading->decoders[slot]);
+        return survey_run(reading, &reading->slots[slot].decoded);
+    return perf_commit_run(&reading->committer, &reading->slots[slot].decoded);
 }
 
 static pfl_error *enter_segment(struct reading *reading, uint32_t segment)
@@ -150,12 +210,14 @@ pfl_error *perf_scan_next(void *cursor, struct pfl_progress *progress)
     const struct perf_recording *recording = reading->recording;
     const struct perf_run_note *runs = recording->runs.at;
     size_t first = reading->first_run, end = first;
-    while (end < MIN(recording->runs.count, first + RUNS_PER_STEP) && runs[end].segment == runs[first].segment)
+    while (end < MIN(recording->runs.count, first + MAX(RUNS_PER_STEP, reading->slot_count)) &&
+           runs[end].segment == runs[first].segment)
         end++;
     if (end > first) {
         TRY(enter_segment(reading, runs[first].segment));
+        reading->workers_taken = 0;
         TRY(pfl_pool_run(reading->pool,
-                         &(struct pfl_pipeline){reading, end - first, reading->slots,
+                         &(struct pfl_pipeline){reading, end - first, reading->slot_count,
                                                 recording->compressed ? inflate_run : NULL, decode_run, commit_run}));
     }
     reading->first_run = end;
