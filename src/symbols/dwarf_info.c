@@ -75,7 +75,7 @@ pfl_error *pfl_dwarf_index_create(Dwarf *dwarf, struct pfl_dwarf_index **out)
     GElf_Shdr header;
     Elf_Scn *section = pfl_elf_section(&file, ".debug_line", &header);
     const Elf_Data *lines = elf_getdata(section ? section : pfl_elf_section(&file, ".zdebug_line", &header),
-                                        NULL); // libdw has inflated it.
+                                        NULL); // It is inflated by now.
     const char *identity = elf_getident(file.elf, NULL);
     if (lines && lines->d_buf && identity)
         (*out)->line_section = cursor_over(lines->d_buf, lines->d_size, identity[EI_DATA] == ELFDATA2MSB);

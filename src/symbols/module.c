@@ -1,6 +1,5 @@
 #include "symbols/module.h"
 
-#include "base/input.h"
 #include "symbols/embedded.h"
 #include "symbols/rules.h"
 #include "symbols/search.h"
@@ -8,12 +7,13 @@
 void pfl_module_unload(struct pfl_module *module)
 {
     pfl_dwarf_index_destroy(module->dwarf_index);
-    dwarf_end(module->dwarf);
-    dwarf_end(module->shared_dwarf);
+    pfl_dwarf_file_close(&module->dwarf);
+    pfl_dwarf_file_close(&module->shared_dwarf);
     for (size_t i = 0; i < module->rules.count; i++)
         free(module->rules.at[i]);
     free(module->rules.at);
     pfl_map_free(&module->rule_index);
+    pfl_map_free(&module->rules_by_hash);
     dwarf_cfi_end(module->cfi);
     pfl_symtab_free(&module->symtab);
     free(module->segments.at);
@@ -105,42 +105,32 @@ bool pfl_module_address(const struct pfl_module *module, uint64_t offset, uint64
     return false;
 }
 
-// libdw gets a descriptor of its own: from that it learns the folder in which to look for .dwo files.
-static Dwarf *open_dwarf_of(const struct pfl_elf *file)
-{
-    SCOPED_INPUT(input);
-    pfl_error *error = pfl_input_open(file->path, &input);
-    Dwarf *dwarf = error ? NULL : dwarf_begin(input.fd, DWARF_C_READ);
-    pfl_error_free(error);
-    if (dwarf)
-        elf_cntl(dwarf_getelf(dwarf), ELF_C_FDREAD);
-    return dwarf;
-}
-
 // Called with the DWARF lock held.
 static Dwarf *dwarf_of(struct pfl_module *module)
 {
+    struct pfl_dwarf_file *own = &module->dwarf, *shared = &module->shared_dwarf;
     if (module->dwarf_opened || module->dwarf_trouble.size || !file_with_dwarf(module)->path)
-        return module->dwarf;
+        return own->dwarf;
     module->dwarf_opened = true;
-    module->shared_dwarf = module->shared.elf ? open_dwarf_of(&module->shared) : NULL;
-    if (module->shared_dwarf || !module->shared.elf)
-        module->dwarf = open_dwarf_of(file_with_dwarf(module));
-    if (module->dwarf && module->shared_dwarf)
-        dwarf_setalt(module->dwarf, module->shared_dwarf);
-    return module->dwarf;
+    if (module->shared.elf)
+        pfl_dwarf_file_open(module->shared.path, shared);
+    if (shared->dwarf || !module->shared.elf)
+        pfl_dwarf_file_open(file_with_dwarf(module)->path, own);
+    if (own->dwarf && shared->dwarf)
+        dwarf_setalt(own->dwarf, shared->dwarf);
+    return own->dwarf;
 }
 
 static pfl_error *ask_dwarf(struct pfl_module *module, uint64_t address, bool with_lines, struct pfl_places *out)
 {
     if (!dwarf_of(module)) {
-        out->trouble = module->shared.elf && !module->shared_dwarf
+        out->trouble = module->shared.elf && !module->shared_dwarf.dwarf
                            ? "libdw cannot read the file that dwz shares out of its DWARF"
                            : pfl_unreadable_dwarf;
         return NULL;
     }
     if (!module->dwarf_index)
-        TRY(pfl_dwarf_index_create(module->dwarf, &module->dwarf_index));
+        TRY(pfl_dwarf_index_create(module->dwarf.dwarf, &module->dwarf_index));
     return pfl_dwarf_places(module->dwarf_index, address, with_lines, out);
 }
 
@@ -192,6 +182,21 @@ static pfl_error *make_rule(struct pfl_module *module, const struct pfl_machine 
     return error;
 }
 
+// Thousands of addresses have a few hundred rules between them. Kept once, those stay in the cache.
+static pfl_error *merge_last_rule(struct pfl_module *module, size_t *index)
+{
+    struct pfl_rule *rule = module->rules.at[*index];
+    if (!rule || !rule->plainly_saved || rule->cfa.how != PFL_IS_OFFSET)
+        return NULL;
+    uint64_t hash = pfl_hash(rule->plainly_saved, (uint64_t)rule->cfa.offset << 8 | rule->cfa.target);
+    uint32_t earlier = pfl_map_get(&module->rules_by_hash, 0, hash);
+    if (earlier == PFL_NONE || !pfl_same_plain_rule(rule, module->rules.at[earlier]))
+        return pfl_map_put(&module->rules_by_hash, 0, hash, *index);
+    free(module->rules.at[--module->rules.count]);
+    *index = earlier;
+    return NULL;
+}
+
 static pfl_error *find_or_make_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t address,
                                     const struct pfl_rule **out)
 {
@@ -200,6 +205,7 @@ static pfl_error *find_or_make_rule(struct pfl_module *module, const struct pfl_
         index = module->rules.count;
         TRY(VEC_PUSH(&module->rules, NULL));
         TRY(make_rule(module, machine, address, &module->rules.at[index]));
+        TRY(merge_last_rule(module, &index));
         TRY(pfl_map_put(&module->rule_index, 0, address, index));
     }
     *out = module->rules.at[index];

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "base/map.h"
+#include "symbols/dwarf_file.h"
 #include "symbols/dwarf_info.h"
 #include "symbols/symtab.h"
 #include "symbols/unwind.h"
@@ -38,12 +39,13 @@ struct pfl_module {
     pthread_mutex_t cfi_lock;
     bool cfi_opened;
     Dwarf_CFI *cfi;
-    struct pfl_map rule_index;
+    struct pfl_map rule_index;    /**< By address. */
+    struct pfl_map rules_by_hash; /**< Of the plain ones. */
     VEC(struct pfl_rule *) rules;
 
     pthread_mutex_t dwarf_lock;
     bool dwarf_opened;
-    Dwarf *dwarf, *shared_dwarf;
+    struct pfl_dwarf_file dwarf, shared_dwarf;
     struct pfl_dwarf_index *dwarf_index;
 };
 

@@ -90,6 +90,22 @@ static bool read_frame(Dwarf_Frame *frame, const struct pfl_machine *machine, st
     return true;
 }
 
+static void note_if_plain(const struct pfl_machine *machine, const struct draft *draft, struct pfl_rule *head)
+{
+    uint64_t saved = 0;
+    head->lowest = INT32_MAX;
+    head->highest = INT32_MIN;
+    for (const struct pfl_save *save = draft->saves; save < draft->saves + head->save_count; save++) {
+        if (save->how != PFL_AT_OFFSET || save->target == machine->sp)
+            return;
+        saved |= UINT64_C(1) << save->target;
+        head->lowest = MIN(head->lowest, save->offset);
+        head->highest = MAX(head->highest, save->offset);
+    }
+    if (machine->word == sizeof(uint64_t) && !head->signal_frame && (saved & (UINT64_C(1) << head->return_register)))
+        head->plainly_saved = saved;
+}
+
 pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, uint64_t address, struct pfl_rule **out)
 {
     SCOPED_FREE Dwarf_Frame *frame = NULL;
@@ -100,6 +116,7 @@ pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, 
     // That libdw runs out of memory is no error here: it asks for gigabytes when a damaged entry names a huge register.
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0 || !read_frame(frame, machine, &head, &draft))
         return NULL;
+    note_if_plain(machine, &draft, &head);
     return finish(&head, &draft, out);
 }
 
@@ -147,4 +164,11 @@ pfl_error *pfl_rule_for_entry(const struct pfl_elf *file, uint64_t address, stru
     bool is_entry = file->header.e_entry && address - file->header.e_entry < LONGEST_ENTRY;
     *out = NULL;
     return is_entry ? finish(&(struct pfl_rule){.outermost = true}, &(struct draft){0}, out) : NULL;
+}
+
+bool pfl_same_plain_rule(const struct pfl_rule *a, const struct pfl_rule *b)
+{
+    return a->return_register == b->return_register && a->save_count == b->save_count &&
+           memcmp(&a->cfa, &b->cfa, sizeof a->cfa) == 0 &&
+           memcmp(a->saves, b->saves, a->save_count * sizeof *a->saves) == 0;
 }

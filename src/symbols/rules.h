@@ -15,3 +15,6 @@ MUST_USE pfl_error *pfl_rule_for_stub(const struct pfl_elf *file, const struct p
 /** The dynamic loader's entry point has no rule, and calls on at once. `*out` is NULL unless the address is in that
  * call. */
 MUST_USE pfl_error *pfl_rule_for_entry(const struct pfl_elf *file, uint64_t address, struct pfl_rule **out);
+
+/** For rules whose registers are plainly saved, and whose CFA is an offset. */
+bool pfl_same_plain_rule(const struct pfl_rule *a, const struct pfl_rule *b);

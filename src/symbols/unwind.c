@@ -45,7 +45,7 @@ static inline enum pfl_step recover(const struct pfl_unwinder *unwinder, const s
     return PFL_STEPPED;
 }
 
-static enum pfl_step arrive(struct pfl_unwinder *unwinder, uint64_t pc, uint64_t sp, bool interrupted)
+static inline enum pfl_step arrive(struct pfl_unwinder *unwinder, uint64_t pc, uint64_t sp, bool interrupted)
 {
     const struct pfl_machine *machine = unwinder->machine;
     unwinder->registers[machine->pc] = pc & machine->address_mask;
@@ -73,6 +73,25 @@ static void mend_stack_pointer(struct pfl_unwinder *unwinder, const struct pfl_r
     }
 }
 
+static inline bool holds_word(const struct pfl_unwinder *unwinder, uint64_t offset)
+{
+    return offset < unwinder->stack_size && unwinder->stack_size - offset >= sizeof(uint64_t);
+}
+
+// Nearly every frame is like this: nothing can fail, and no register is needed once the CFA is known.
+static inline bool restore_plainly(struct pfl_unwinder *unwinder, const struct pfl_rule *rule, uint64_t cfa)
+{
+    uint64_t base = cfa - unwinder->stack_address;
+    if (!rule->plainly_saved || cfa <= unwinder->registers[unwinder->machine->sp] ||
+        !holds_word(unwinder, base + (uint64_t)rule->lowest) || !holds_word(unwinder, base + (uint64_t)rule->highest))
+        return false;
+    for (const struct pfl_save *save = rule->saves, *end = save + rule->save_count; save < end; save++)
+        unwinder->registers[save->target] =
+            load64(unwinder->stack + (base + (uint64_t)save->offset), unwinder->big_endian);
+    unwinder->known |= rule->plainly_saved;
+    return true;
+}
+
 enum pfl_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule)
 {
     if (rule->outermost)
@@ -87,6 +106,8 @@ enum pfl_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl
     if (unlikely(step != PFL_STEPPED))
         return step;
     cfa += rule->cfa.how == PFL_IS_OFFSET ? (uint64_t)rule->cfa.offset : 0;
+    if (likely(restore_plainly(unwinder, rule, cfa)))
+        return arrive(unwinder, unwinder->registers[rule->return_register], cfa, false);
 
     // Expressions read the registers of this frame, so none is changed until all are recovered.
     uint64_t values[PFL_MOST_REGISTERS], known = unwinder->known & ~BIT(machine->sp);

@@ -33,6 +33,9 @@ struct pfl_rule {
     bool outermost, signal_frame;
     uint8_t return_register, save_count;
     struct pfl_save cfa; /**< PFL_IS_OFFSET from the register `target`, or PFL_BY_EXPRESSION. */
+    /** Set if the return address, and all else but the stack pointer, is just PFL_AT_OFFSET, within these offsets. */
+    uint64_t plainly_saved;
+    int32_t lowest, highest;
     const Dwarf_Op *ops;
     struct pfl_save saves[];
 };
