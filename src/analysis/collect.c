@@ -1,6 +1,8 @@
 // Folds batches of samples and slices into sums. Memory grows with distinct stacks and names, not with rows.
 #include "analysis/costs.h"
 
+enum { PREFETCH_DISTANCE = 16 };
+
 static pfl_error *take_stacks(struct pfl_costs *costs, const struct pfl_batch *batch)
 {
     struct stacks_arrays rows = stacks_of(batch);
@@ -53,6 +55,9 @@ static pfl_error *take_samples(struct pfl_cost_lane *lane, const struct pfl_batc
         uint32_t node = rows.stack[i] == PFL_NONE ? PFL_UNKNOWN_FUNCTION : PFL_FIRST_STACK + rows.stack[i];
         pfl_name metric = rows.event[i];
         int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
+        size_t ahead = i + PREFETCH_DISTANCE < batch->rows ? PFL_FIRST_STACK + rows.stack[i + PREFETCH_DISTANCE] : node;
+        if (ahead < lane->first_costs.count)
+            __builtin_prefetch(&lane->first_costs.at[ahead]);
         struct pfl_cost *cost;
         TRY(find_stack(lane, node, metric, &cost));
         cost->count++;

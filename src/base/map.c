@@ -1,9 +1,12 @@
 #include "base/map.h"
 
+#include "base/pages.h"
+
 static pfl_error *grow(struct pfl_map *map)
 {
     struct pfl_map larger = {.mask = map->entries ? map->mask * 2 + 1 : 15, .count = map->count};
     TRY(ALLOCATE(larger.entries, larger.mask + 1));
+    pfl_claim_pages(larger.entries, (larger.mask + 1) * sizeof *larger.entries);
     for (size_t i = 0; map->entries && i <= map->mask; i++)
         if (map->entries[i].stored)
             *pfl_map_seek(&larger, map->entries[i].space, map->entries[i].key) = map->entries[i];

@@ -18,3 +18,14 @@ MUST_USE static inline void *pfl_allocate_large(size_t size)
     madvise(block, size, MADV_HUGEPAGE); // Only a hint.
     return block;
 }
+
+/**
+ * Claims the pages of a zeroed table that will be probed. A page that is read before it is written faults twice, and
+ * the second fault interrupts every other thread.
+ */
+static inline void pfl_claim_pages(void *zeroed, size_t size)
+{
+    enum { SMALLEST_PAGE = 4096 };
+    for (size_t at = 0; at < size; at += SMALLEST_PAGE)
+        ((volatile char *)zeroed)[at] = 0;
+}

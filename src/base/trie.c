@@ -1,5 +1,7 @@
 #include "base/trie.h"
 
+#include "base/pages.h"
+
 enum { SPARSE_UP_TO = 1 << 16 };
 
 // A table that fits the caches stays sparse, so that the first probe nearly always hits. A large one fills up more.
@@ -23,6 +25,7 @@ pfl_error *pfl_trie_enlarge(const struct pfl_trie *trie, size_t more, struct pfl
     SCOPED(pfl_trie_free) struct pfl_trie larger = {.mask = (uint32_t)size - 1};
     TRY(ALLOCATE(larger.entries, size));
     TRY(ALLOCATE(larger.hashes, size));
+    pfl_claim_pages(larger.entries, size * sizeof *larger.entries);
     for (size_t i = 0; trie->entries && i <= trie->mask; i++) {
         struct pfl_trie_entry entry = trie->entries[i];
         if (entry.stored)

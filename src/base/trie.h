@@ -64,7 +64,16 @@ static inline void pfl_trie_put(struct pfl_trie *trie, uint32_t parent, uint64_t
     trie->count++;
 }
 
-static inline void pfl_trie_prefetch(const struct pfl_trie *trie, uint32_t hash)
+// GCC drops the call of a function that only prefetches, unless it has inlined it first.
+static ALWAYS_INLINE void pfl_trie_prefetch(const struct pfl_trie *trie, uint32_t hash)
 {
     __builtin_prefetch(&trie->entries[hash & trie->mask]);
+}
+
+/** For a node that is likely new. The search for a free entry often runs into the next cache line. */
+static ALWAYS_INLINE void pfl_trie_prefetch_new(const struct pfl_trie *trie, uint32_t hash)
+{
+    pfl_trie_prefetch(trie, hash);
+    pfl_trie_prefetch(trie, hash + 4);
+    __builtin_prefetch(&trie->hashes[hash & trie->mask]);
 }

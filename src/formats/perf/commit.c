@@ -34,7 +34,7 @@ static const struct pfl_loss_kind without_stack = {
 
 enum { LONE_PERIOD_RATIO = 10000 };
 
-enum { LARGEST_COPY = 65528 };
+enum { LARGEST_COPY = 65528, SAMPLES_PREFETCHED = 16 };
 
 void perf_committer_free(struct perf_committer *committer)
 {
@@ -78,6 +78,21 @@ static pfl_error *add_stack(struct perf_committer *committer, const struct perf_
     return NULL;
 }
 
+// Most steps that come here make a new stack, and each would wait for memory four times.
+static ALWAYS_INLINE void prefetch_ahead(const struct perf_committer *committer, const struct perf_step *step,
+                                         size_t left)
+{
+    enum { FAR = 12, NEAR = 6 };
+    const struct perf_sites *sites = &committer->sites;
+    if (left <= FAR || !sites->index.entries)
+        return;
+    pfl_trie_prefetch_new(&committer->known->trie, step[FAR].path_hash);
+    __builtin_prefetch(&sites->index.entries[pfl_hash(step[FAR].offset, step[FAR].binary) & sites->index.mask]);
+    uint32_t site = pfl_map_get(&sites->index, step[NEAR].binary, step[NEAR].offset);
+    if (site != PFL_NONE)
+        __builtin_prefetch(&sites->list.at[site]);
+}
+
 static pfl_error *number_stack(struct perf_committer *committer, const struct perf_decoded *sample,
                                const struct perf_decoded_run *run, size_t next, uint32_t *out)
 {
@@ -89,8 +104,7 @@ static pfl_error *number_stack(struct perf_committer *committer, const struct pe
                                                         : path->at[depth - 1];
     for (; depth < count; depth++, next++) {
         const struct perf_step *step = &run->steps.at[next];
-        if (next + PERF_PREFETCH_DISTANCE < run->steps.count)
-            pfl_trie_prefetch(&committer->known->trie, step[PERF_PREFETCH_DISTANCE].path_hash);
+        prefetch_ahead(committer, step, run->steps.count - next);
         uint64_t label;
         TRY(label_of(committer, step, &label));
         uint32_t known = pfl_trie_find(&committer->known->trie, stack, label, step->path_hash);
@@ -236,6 +250,8 @@ pfl_error *perf_commit_run(struct perf_committer *committer, const struct perf_d
     size_t first_step = 0, first_reading = 0;
     for (size_t i = 0; i < run->samples.count; i++) {
         const struct perf_decoded *sample = &run->samples.at[i];
+        if (i + SAMPLES_PREFETCHED < run->samples.count) // They may lie in another core's cache.
+            __builtin_prefetch(sample + SAMPLES_PREFETCHED);
         uint32_t stack = sample->shared_stack;
         if (sample->steps || stack == PFL_NONE)
             TRY(number_stack(committer, sample, run, first_step, &stack));

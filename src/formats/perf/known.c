@@ -1,5 +1,7 @@
 #include "formats/perf/known.h"
 
+enum { PREFETCH_DISTANCE = 24 };
+
 pfl_error *perf_known_reserve(struct perf_known *known, size_t more)
 {
     if (pfl_trie_has_room(&known->trie, more))
@@ -23,8 +25,8 @@ static pfl_error *follow(const struct pfl_trie *trie, const struct perf_step *st
     TRY(VEC_RESERVE(&strand->stacks, shared + count));
     uint32_t *path = strand->stacks.at, stack = shared ? path[shared - 1] : perf_root_of(sample);
     for (uint64_t label; taken < count && perf_plain_label(&steps[taken], &label); taken++) {
-        if (taken + PERF_PREFETCH_DISTANCE < ahead)
-            pfl_trie_prefetch(trie, steps[taken + PERF_PREFETCH_DISTANCE].path_hash);
+        if (taken + PREFETCH_DISTANCE < ahead)
+            pfl_trie_prefetch(trie, steps[taken + PREFETCH_DISTANCE].path_hash);
         uint32_t child = pfl_trie_peek(trie, stack, label, steps[taken].path_hash);
         if (child == PFL_NONE)
             break;
@@ -46,8 +48,8 @@ static pfl_error *skip(const struct pfl_trie *trie, struct perf_decoder *decoder
         size_t end = first + sample->steps;
         TRY(follow(trie, steps + first, total - first, &decoder->strands[perf_strand_of(sample->tid)], sample));
         for (size_t at = end - sample->steps; at < end; at++) {
-            if (at + PERF_PREFETCH_DISTANCE < total && trie->entries)
-                pfl_trie_prefetch(trie, steps[at + PERF_PREFETCH_DISTANCE].path_hash);
+            if (at + PREFETCH_DISTANCE < total && trie->entries)
+                pfl_trie_prefetch(trie, steps[at + PREFETCH_DISTANCE].path_hash);
             TRY(VEC_PUSH(&run->steps, steps[at]));
         }
         first = end;

@@ -8,8 +8,6 @@
 /** The parent of the outermost frame of a stack that was cut. It keeps those apart from true roots. */
 #define PERF_CUT_ROOT (PFL_NONE - 1)
 
-enum { PERF_PREFETCH_DISTANCE = 24 };
-
 /** Zero it and initialise `lock`. */
 struct perf_known {
     struct pfl_trie trie;

@@ -210,7 +210,7 @@ pfl_error *perf_scan_next(void *cursor, struct pfl_progress *progress)
     const struct perf_recording *recording = reading->recording;
     const struct perf_run_note *runs = recording->runs.at;
     size_t first = reading->first_run, end = first;
-    while (end < MIN(recording->runs.count, first + MAX(RUNS_PER_STEP, reading->slot_count)) &&
+    while (end < MIN(recording->runs.count, first + MAX(RUNS_PER_STEP, (size_t)reading->slot_count * 4)) &&
            runs[end].segment == runs[first].segment)
         end++;
     if (end > first) {

@@ -1,5 +1,7 @@
 #include "formats/perf/unwinding.h"
 
+#include "base/pages.h"
+
 enum { FRAMES_WITHOUT_STACK = 3, CACHED_RULES = 1 << 14, ABI_32 = 1, NO_NUMBER = 0xff };
 
 // The file's own word comes first. A killed recorder leaves none, but each architecture asks for its own registers.
@@ -109,8 +111,10 @@ pfl_error *perf_unwind(const struct perf_unwinding *unwinding, const struct perf
     chain->cut = CUT_BY_UNWINDING;
     if (!begin(unwinding->recording, sample, &unwinder))
         return NULL;
-    if (!unwinding->rules->entries)
+    if (!unwinding->rules->entries) {
         TRY(ALLOCATE(unwinding->rules->entries, CACHED_RULES));
+        pfl_claim_pages(unwinding->rules->entries, CACHED_RULES * sizeof *unwinding->rules->entries);
+    }
     bool has_leaf = chain->addresses.count > chain->kernel_count;
     uint64_t leaf = has_leaf ? chain->addresses.at[chain->kernel_count] : 0;
     chain->addresses.count = chain->kernel_count;
