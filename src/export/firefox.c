@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { NS_PER_MS = 1000000 };
+enum { NS_PER_MS = 1000000, ROWS_PER_PIECE = 4096 };
 
 static const struct pfl_loss_kind empty_profile = {"no_samples", "there are no samples, so its profile is empty", NULL,
                                                    "check that the program ran while it was recorded", false};
@@ -44,6 +44,15 @@ pfl_error *firefox_put_constant(struct firefox *firefox, const char *name, const
         pfl_puts(firefox->out, value);
         TRY(pfl_output_pause(firefox->exporting->output));
     }
+    pfl_puts(firefox->out, "],");
+    return NULL;
+}
+
+pfl_error *firefox_put_column(struct firefox *firefox, const char *name, size_t count, pfl_row_writer *put_row,
+                              const void *context)
+{
+    pfl_putf(firefox->out, "\"%s\":[", name);
+    TRY(pfl_export_rows(firefox->exporting, count, ROWS_PER_PIECE, put_row, context));
     pfl_puts(firefox->out, "],");
     return NULL;
 }

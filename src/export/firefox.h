@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/number.h"
-#include "export/export.h"
 #include "export/nesting.h"
+#include "export/pieces.h"
 
 enum firefox_category { FIREFOX_OTHER, FIREFOX_USER, FIREFOX_KERNEL, FIREFOX_JIT, FIREFOX_JAVA, FIREFOX_OFF_CPU };
 
@@ -57,18 +57,27 @@ void firefox_put_ms(struct pfl_buffer *out, int64_t ns);
 /** Appends `"name":[` and `count` times the value, then `],`. */
 MUST_USE pfl_error *firefox_put_constant(struct firefox *firefox, const char *name, const char *value, size_t count);
 
+static inline void firefox_separate(struct pfl_buffer *out, size_t row)
+{
+    if (row)
+        pfl_putc(out, ',');
+}
+
 /** Appends a column like that, whose row `i` is written by the statement. */
 #define FIREFOX_COLUMN(firefox, name, count, ...)                \
     do {                                                         \
         pfl_puts((firefox)->out, "\"" name "\":[");              \
         for (size_t i = 0, rows_ = (count); i < rows_; i++) {    \
-            if (i)                                               \
-                pfl_putc((firefox)->out, ',');                   \
+            firefox_separate((firefox)->out, i);                 \
             __VA_ARGS__;                                         \
             TRY(pfl_output_pause((firefox)->exporting->output)); \
         }                                                        \
         pfl_puts((firefox)->out, "],");                          \
     } while (0)
+
+/** The same in parallel, for a column that may be long. `put_row` starts with firefox_separate(). */
+MUST_USE pfl_error *firefox_put_column(struct firefox *firefox, const char *name, size_t count, pfl_row_writer *put_row,
+                                       const void *context);
 
 /** Appends an index, or `none` for PFL_NONE. */
 static inline void firefox_put_index(struct pfl_buffer *out, uint32_t index, const char *none)

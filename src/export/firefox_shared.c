@@ -150,14 +150,26 @@ static uint32_t distance_to_parent(const struct stacks_row *row)
     return row->parent != PFL_NONE ? row->stack - row->parent : row->truncated ? FIREFOX_FIRST_ROW + row->stack : 0;
 }
 
+static void put_stack_frame(const void *stacks, size_t row, struct pfl_buffer *out)
+{
+    firefox_separate(out, row);
+    pfl_put_u64(out, row ? FIREFOX_FIRST_ROW + ((const struct stacks_row *)stacks)[row - 1].frame : 0);
+}
+
+static void put_stack_parent(const void *stacks, size_t row, struct pfl_buffer *out)
+{
+    firefox_separate(out, row);
+    pfl_put_u64(out, row ? distance_to_parent((const struct stacks_row *)stacks + row - 1) : 0);
+}
+
 static pfl_error *put_stacks(struct firefox *firefox)
 {
     struct pfl_buffer *out = firefox->out;
     const struct stacks_row *stacks = firefox->exporting->stacks.at;
     size_t count = FIREFOX_FIRST_ROW + firefox->exporting->stacks.count;
     pfl_puts(out, "\"stackTable\":{");
-    FIREFOX_COLUMN(firefox, "frame", count, pfl_put_u64(out, i ? FIREFOX_FIRST_ROW + stacks[i - 1].frame : 0));
-    FIREFOX_COLUMN(firefox, "prefixOffset", count, pfl_put_u64(out, i ? distance_to_parent(&stacks[i - 1]) : 0));
+    TRY(firefox_put_column(firefox, "frame", count, put_stack_frame, stacks));
+    TRY(firefox_put_column(firefox, "prefixOffset", count, put_stack_parent, stacks));
     pfl_putf(out, "\"length\":%zu},", count);
     return NULL;
 }

@@ -52,14 +52,22 @@ static int marker_order(const void *left, const void *right)
 }
 
 // Samples come in file order, which is time order unless the thread moved between CPUs.
+static pfl_error *sort_track(void *context, size_t index, unsigned slot)
+{
+    struct firefox *firefox = context;
+    struct firefox_track *track = &firefox->tracks[index];
+    TRY(VEC_LONG_SORT(firefox->exporting->job, &track->markers, row_order));
+    for (size_t i = 0; i < track->series.count; i++)
+        TRY(VEC_LONG_SORT(firefox->exporting->job, &track->series.at[i].samples, sample_order));
+    return NULL;
+}
+
 pfl_error *firefox_sort_tracks(struct firefox *firefox)
 {
-    for (struct firefox_track *track = firefox->tracks; track < firefox->tracks + firefox->track_count; track++) {
-        TRY(VEC_LONG_SORT(firefox->exporting->job, &track->markers, row_order));
-        for (size_t i = 0; i < track->series.count; i++)
-            TRY(VEC_LONG_SORT(firefox->exporting->job, &track->series.at[i].samples, sample_order));
-    }
-    return NULL;
+    struct pfl_pool *pool = firefox->exporting->job->caller->pool;
+    return pfl_pool_run(pool,
+                        &(struct pfl_pipeline){firefox, firefox->track_count,
+                                               pfl_pool_slots(pool, firefox->track_count), NULL, sort_track, NULL});
 }
 
 static pfl_error *list_instants(struct thread *thread, const struct markers_row *rows, size_t count)
@@ -158,21 +166,48 @@ static pfl_error *put_markers(struct firefox *firefox, const struct marker *mark
     return NULL;
 }
 
+struct sample_rows {
+    const struct firefox_sample *at;
+    int64_t start;
+    bool in_ms;
+};
+
+static void put_sample_stack(const void *context, size_t row, struct pfl_buffer *out)
+{
+    const struct sample_rows *rows = context;
+    firefox_separate(out, row);
+    put_stack(out, rows->at[row].stack);
+}
+
+static void put_sample_time(const void *context, size_t row, struct pfl_buffer *out)
+{
+    const struct sample_rows *rows = context;
+    firefox_separate(out, row);
+    firefox_put_ms(out, rows->at[row].time - rows->start);
+}
+
+static void put_sample_weight(const void *context, size_t row, struct pfl_buffer *out)
+{
+    const struct sample_rows *rows = context;
+    firefox_separate(out, row);
+    (rows->in_ms ? firefox_put_ms : pfl_put_i64)(out, rows->at[row].weight);
+}
+
 static pfl_error *put_samples(struct firefox *firefox, const struct firefox_series *series)
 {
     struct pfl_buffer *out = firefox->out;
-    const struct firefox_sample *samples = series->samples.at;
     size_t count = series->samples.count;
     bool in_ms =
         !firefox->period && (series->metric == firefox->slice_metric ||
                              pfl_str_is(pfl_source_metric(firefox->exporting->source, series->metric).unit, "ns"));
+    struct sample_rows rows = {series->samples.at, firefox->start, in_ms};
     pfl_puts(out, "\"samples\":{");
-    FIREFOX_COLUMN(firefox, "stack", count, put_stack(out, samples[i].stack));
-    FIREFOX_COLUMN(firefox, "time", count, firefox_put_ms(out, samples[i].time - firefox->start));
+    TRY(firefox_put_column(firefox, "stack", count, put_sample_stack, &rows));
+    TRY(firefox_put_column(firefox, "time", count, put_sample_time, &rows));
     if (firefox->period)
         pfl_puts(out, "\"weight\":null,");
     else
-        FIREFOX_COLUMN(firefox, "weight", count, (in_ms ? firefox_put_ms : pfl_put_i64)(out, samples[i].weight));
+        TRY(firefox_put_column(firefox, "weight", count, put_sample_weight, &rows));
     pfl_putf(out, "\"weightType\":\"%s\",\"length\":%zu}", in_ms ? "tracing-ms" : "samples", count);
     return NULL;
 }

@@ -1,7 +1,9 @@
 // Folded stacks, as flame graph tools read them: "THREAD;OUTER;INNER WEIGHT", a line for each distinct stack.
 #include "base/number.h"
 #include "base/text.h"
-#include "export/export.h"
+#include "export/pieces.h"
+
+enum { LINES_PER_PIECE = 64 };
 
 static const struct pfl_loss_kind other_metrics = {
     "other_events", "only the first event is exported, since weights of different events do not add up", NULL,
@@ -32,7 +34,8 @@ struct track {
 /** A path of names. Stacks that differ only in addresses share one. */
 struct node {
     uint32_t parent;
-    pfl_name name;
+    struct pfl_span name; /**< In `spelt`. */
+    size_t path_size;     /**< Of the names up to this one, each with a byte after it. */
 };
 
 struct line {
@@ -48,9 +51,8 @@ struct folding {
 
     struct pfl_map node_index, line_index;
     VEC(struct node) nodes;
-    VEC(uint32_t) stack_nodes; /**< By stack, or PFL_NONE. */
+    VEC(uint32_t) stack_nodes; /**< By stack. */
     VEC(struct line) lines;
-    VEC(uint32_t) way;
     VEC(struct pfl_span) spellings; /**< By name, in `spelt`. */
     struct pfl_buffer spelt;
 };
@@ -71,6 +73,60 @@ static pfl_error *take_samples(struct folding *folding, const struct pfl_batch *
     return NULL;
 }
 
+static void spell(struct pfl_buffer *out, struct pfl_str name)
+{
+    size_t start = out->size;
+    pfl_put_printable(out, name.size ? name : pfl_cstr("[unknown]"));
+    for (size_t i = start; i < out->size; i++)
+        out->at[i] = out->at[i] == ';' ? ':' : out->at[i];
+}
+
+static pfl_error *spell_once(struct folding *folding, pfl_name name)
+{
+    TRY(VEC_EXTEND(&folding->spellings, (size_t)name + 1, 0));
+    if (likely(folding->spellings.at[name].size))
+        return NULL;
+    size_t start = folding->spelt.size;
+    spell(&folding->spelt, pfl_dict_str(&folding->exporting->source->names, name));
+    if (folding->spelt.failed || folding->spelt.size >= UINT32_MAX)
+        return pfl_no_memory();
+    folding->spellings.at[name] = (struct pfl_span){(uint32_t)start, (uint32_t)(folding->spelt.size - start)};
+    return NULL;
+}
+
+// `*node` is the parent, and becomes the child.
+static pfl_error *descend(struct folding *folding, pfl_name name, uint32_t *node)
+{
+    uint32_t parent = *node;
+    *node = pfl_map_get(&folding->node_index, parent, name);
+    if (*node != PFL_NONE)
+        return NULL;
+    *node = (uint32_t)folding->nodes.count;
+    TRY(spell_once(folding, name));
+    struct pfl_span spelling = folding->spellings.at[name];
+    size_t before = parent == PFL_NONE ? 0 : folding->nodes.at[parent].path_size;
+    TRY(VEC_PUSH(&folding->nodes, (struct node){parent, spelling, before + spelling.size + 1}));
+    return pfl_map_put(&folding->node_index, parent, name, *node);
+}
+
+// Finds the nodes of the stacks whose frames have come. Done during the scan, it overlaps with decoding.
+static pfl_error *follow_stacks(struct folding *folding)
+{
+    const struct pfl_exporting *exporting = folding->exporting;
+    const struct pfl_functions *functions = &exporting->functions;
+    while (folding->stack_nodes.count < exporting->stacks.count) {
+        const struct stacks_row *row = &exporting->stacks.at[folding->stack_nodes.count];
+        if (row->frame >= functions->of_frames.count)
+            break;
+        uint32_t node = row->parent == PFL_NONE ? PFL_NONE : folding->stack_nodes.at[row->parent];
+        if (row->truncated)
+            TRY(descend(folding, functions->list.at[PFL_TRUNCATED_FUNCTION].name, &node));
+        TRY(descend(folding, functions->list.at[functions->of_frames.at[row->frame]].name, &node));
+        TRY(VEC_PUSH(&folding->stack_nodes, node));
+    }
+    return NULL;
+}
+
 static pfl_error *take(void *context, const struct pfl_batch *batch)
 {
     struct folding *folding = context;
@@ -86,39 +142,9 @@ static pfl_error *take(void *context, const struct pfl_batch *batch)
         TRY(VEC_EXTEND(&track->paths, (size_t)row.path + 1, 0));
         track->paths.at[row.path] = (struct path){row.parent, row.name, track->paths.at[row.path].self};
     }
+    if (batch->schema->table == TABLE_stacks || batch->schema->table == TABLE_frames)
+        return follow_stacks(folding);
     return batch->schema->table == TABLE_samples ? take_samples(folding, batch) : NULL;
-}
-
-// `*node` is the parent, and becomes the child.
-static pfl_error *descend(struct folding *folding, pfl_name name, uint32_t *node)
-{
-    uint32_t parent = *node;
-    *node = pfl_map_get(&folding->node_index, parent, name);
-    if (*node != PFL_NONE)
-        return NULL;
-    *node = (uint32_t)folding->nodes.count;
-    TRY(VEC_PUSH(&folding->nodes, (struct node){parent, name}));
-    return pfl_map_put(&folding->node_index, parent, name, *node);
-}
-
-static pfl_error *node_of(struct folding *folding, uint32_t stack, uint32_t *out)
-{
-    const struct pfl_exporting *exporting = folding->exporting;
-    const struct pfl_function *functions = exporting->functions.list.at;
-    *out = PFL_NONE;
-    if (stack == PFL_NONE)
-        return descend(folding, functions[PFL_UNKNOWN_FUNCTION].name, out);
-    for (; stack != PFL_NONE && folding->stack_nodes.at[stack] == PFL_NONE; stack = exporting->stacks.at[stack].parent)
-        TRY(VEC_PUSH(&folding->way, stack));
-    *out = stack == PFL_NONE ? PFL_NONE : folding->stack_nodes.at[stack];
-    while (folding->way.count) {
-        const struct stacks_row *row = &exporting->stacks.at[folding->way.at[--folding->way.count]];
-        if (row->truncated)
-            TRY(descend(folding, functions[PFL_TRUNCATED_FUNCTION].name, out));
-        TRY(descend(folding, functions[exporting->functions.of_frames.at[row->frame]].name, out));
-        folding->stack_nodes.at[row->stack] = *out;
-    }
-    return NULL;
 }
 
 static pfl_error *add_line(struct folding *folding, pfl_name thread, uint32_t node, int64_t weight)
@@ -135,17 +161,20 @@ static pfl_error *add_line(struct folding *folding, pfl_name thread, uint32_t no
 static pfl_error *fold_samples(struct folding *folding, pfl_name metric)
 {
     struct pfl_source *source = folding->exporting->source;
-    TRY(VEC_EXTEND(&folding->stack_nodes, folding->exporting->stacks.count, 0xff));
+    pfl_name unknown = folding->exporting->functions.list.at[PFL_UNKNOWN_FUNCTION].name;
     for (uint32_t number = 0; number < folding->track_count; number++) {
         const struct track *track = &folding->tracks[number];
         pfl_name thread = tracks_get(&source->held.of[TABLE_tracks], number).name;
         if (!pfl_dict_str(&source->names, thread).size)
-            thread = folding->exporting->functions.list.at[PFL_UNKNOWN_FUNCTION].name;
+            thread = unknown;
+        TRY(spell_once(folding, thread));
         for (size_t i = 0; i < track->weights.count; i++) {
-            uint32_t node;
             if (track->weights.at[i].metric != metric)
                 continue;
-            TRY(node_of(folding, track->weights.at[i].stack, &node));
+            uint32_t stack = track->weights.at[i].stack,
+                     node = stack == PFL_NONE ? PFL_NONE : folding->stack_nodes.at[stack];
+            if (stack == PFL_NONE)
+                TRY(descend(folding, unknown, &node));
             TRY(add_line(folding, thread, node, track->weights.at[i].sum));
         }
     }
@@ -200,14 +229,6 @@ static pfl_error *fold_first_metric(struct folding *folding)
     return pfl_buffer_check(chosen);
 }
 
-static void spell(struct pfl_buffer *out, struct pfl_str name)
-{
-    size_t start = out->size;
-    pfl_put_printable(out, name.size ? name : pfl_cstr("[unknown]"));
-    for (size_t i = start; i < out->size; i++)
-        out->at[i] = out->at[i] == ';' ? ':' : out->at[i];
-}
-
 // Some readers take a number before the weight for a second weight, and a line that starts with "# " for a comment.
 static void guard_line(struct pfl_buffer *out, size_t start)
 {
@@ -222,44 +243,37 @@ static void guard_line(struct pfl_buffer *out, size_t start)
         out->at[start + 1] = '_';
 }
 
-static pfl_error *put_name(struct folding *folding, pfl_name name, char after)
+// Nodes know their parents, so the path is written from its end.
+static void put_path(const struct folding *folding, uint32_t node, struct pfl_buffer *out)
 {
-    TRY(VEC_EXTEND(&folding->spellings, (size_t)name + 1, 0));
-    struct pfl_span *span = &folding->spellings.at[name];
-    if (unlikely(!span->size)) {
-        size_t start = folding->spelt.size;
-        spell(&folding->spelt, pfl_dict_str(&folding->exporting->source->names, name));
-        if (folding->spelt.failed || folding->spelt.size >= UINT32_MAX)
-            return pfl_no_memory();
-        *span = (struct pfl_span){(uint32_t)start, (uint32_t)(folding->spelt.size - start)};
+    size_t size = folding->nodes.at[node].path_size;
+    if (!pfl_buffer_reserve(out, size))
+        return;
+    out->size += size;
+    for (char *at = out->at + out->size; node != PFL_NONE; node = folding->nodes.at[node].parent) {
+        struct pfl_span name = folding->nodes.at[node].name;
+        *--at = ';';
+        at = memcpy(at - name.size, folding->spelt.at + name.offset, name.size);
     }
-    pfl_put(&folding->exporting->output->text, folding->spelt.at + span->offset, span->size);
-    pfl_putc(&folding->exporting->output->text, after);
-    return NULL;
+    out->at[out->size - 1] = ' ';
 }
 
-static pfl_error *put_lines(struct folding *folding)
+static void put_line(const void *context, size_t row, struct pfl_buffer *out)
 {
-    struct pfl_output *output = folding->exporting->output;
-    for (size_t i = 0; i < folding->lines.count; i++) {
-        struct line line = folding->lines.at[i];
-        if (!line.weight)
-            continue;
-        size_t start = output->text.size;
-        if (line.thread)
-            TRY(put_name(folding, line.thread, ';'));
-        for (uint32_t node = line.node; node != PFL_NONE; node = folding->nodes.at[node].parent)
-            TRY(VEC_PUSH(&folding->way, folding->nodes.at[node].name));
-        while (folding->way.count) {
-            folding->way.count--;
-            TRY(put_name(folding, folding->way.at[folding->way.count], folding->way.count ? ';' : ' '));
-        }
-        guard_line(&output->text, start);
-        pfl_put_i64(&output->text, line.weight);
-        pfl_putc(&output->text, '\n');
-        TRY(pfl_output_pause(output));
+    const struct folding *folding = context;
+    struct line line = folding->lines.at[row];
+    if (!line.weight)
+        return;
+    size_t start = out->size;
+    if (line.thread) {
+        struct pfl_span name = folding->spellings.at[line.thread];
+        pfl_put(out, folding->spelt.at + name.offset, name.size);
+        pfl_putc(out, ';');
     }
-    return pfl_job_check(folding->exporting->job);
+    put_path(folding, line.node, out);
+    guard_line(out, start);
+    pfl_put_i64(out, line.weight);
+    pfl_putc(out, '\n');
 }
 
 static pfl_error *write_folded(struct pfl_exporting *exporting)
@@ -270,7 +284,8 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
     struct pfl_request request = {.columns = {[TABLE_slices] = of_regions, [TABLE_call_paths] = of_regions}};
     pfl_error *error = pfl_export_scan(exporting, request, take, &folding);
     error = error ? error : fold_first_metric(&folding);
-    error = error ? error : put_lines(&folding);
+    error = error ? error : pfl_export_rows(exporting, folding.lines.count, LINES_PER_PIECE, put_line, &folding);
+    error = error ? error : pfl_job_check(exporting->job);
     if (!error && !folding.lines.count)
         error = pfl_lose(&exporting->losses, &nothing, 1, "%s", "");
     for (size_t i = 0; i < folding.track_count; i++) {
@@ -284,7 +299,6 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
     free(folding.nodes.at);
     free(folding.stack_nodes.at);
     free(folding.lines.at);
-    free(folding.way.at);
     free(folding.spellings.at);
     pfl_buffer_free(&folding.spelt);
     return error;
