@@ -1,12 +1,14 @@
 """Where an export goes, and what is left when it fails."""
 
 import gzip
+import json
 import resource
 
 import pytest
 from export_inputs import CLOCK, CYCLES, Scene, random_scene
 from support.firefox_json import Profile
 from support.otf2_archive import Archive
+from support.perf_views import with_samples
 from support.tool import run
 
 each_format = pytest.mark.parametrize("kind", ["firefox", "folded"])
@@ -52,6 +54,21 @@ def test_the_number_of_threads_changes_nothing(tmp_path, kind):
     arguments, _ = random_scene(tmp_path, 1, CLOCK, CYCLES, count=6000)
     first = exported(kind, *arguments, "--threads", 1)
     assert [run("export", kind, *arguments, "--threads", count).stdout == first for count in (2, 7)] == [True, True]
+
+
+@pytest.mark.threaded
+def test_long_outputs_keep_their_order(tmp_path):
+    """They are formatted in pieces, by several threads."""
+    numbers = range(1, 9001)
+    arguments = with_samples(len(numbers)).write(tmp_path), "--threads", 3
+    lines = exported("folded", *arguments).splitlines()
+    assert [line.split()[0] for line in lines] == [f"app;app+0x800;app+{number:#x}" for number in numbers]
+    profile = json.loads(exported("firefox", *arguments))
+    rows, stacks = profile["threads"][0]["samples"], profile["shared"]["stackTable"]
+    assert rows["time"] == [(number - 1) / 1e6 for number in numbers]
+    assert rows["stack"] == [number + 1 for number in numbers]
+    assert stacks["frame"][2:] == [*range(2, 0x801), 1, *range(0x801, 9001)]  # One leaf is where the caller is.
+    assert stacks["prefixOffset"] == [0, 0, *numbers]
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,18 @@ def test_payloads_outside_a_records_size_are_stepped_over(tmp_path, pipe, size, 
     assert ("hardware_trace" in diagnostics(path)) == (kind == Record.AUXTRACE)
 
 
+@pytest.mark.threaded
+@pytest.mark.parametrize("blocks", [1, 3])
+@pytest.mark.parametrize("gap", [-56, -8, -4, 0, 8])
+def test_a_payload_may_end_anywhere_near_the_end_of_a_block(tmp_path, blocks, gap):
+    recording = with_samples(1)
+    size = blocks * (256 << 10) + gap - sum(map(len, recording.records)) - 48
+    recording.add(Record.AUXTRACE, recording.pack("Q32x", size), payload=b"\xff" * size)
+    for number in (2, 3):
+        recording.sample(APP, number)
+    assert column("time", recording.write(tmp_path), "--threads", 3) == [1, 2, 3]
+
+
 def test_unknown_and_unaligned_records_are_skipped_and_counted(tmp_path):
     recording = with_samples(3)
     recording.records[3:3] = [recording.record(50, b"odd"), recording.record(200)]

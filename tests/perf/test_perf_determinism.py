@@ -5,7 +5,7 @@ import random
 
 import pytest
 from support.perf_data import PID, USUAL_FIELDS, Event, Field
-from support.perf_views import APP, column, started
+from support.perf_views import APP, column, in_app, places, samples, started
 from support.tool import run, table
 
 SAMPLES = 6000
@@ -46,6 +46,25 @@ def test_output_is_the_same_for_any_threads(large, kind, command):
     outputs = [run(*command.split(), large[kind], "--format", "json", "--threads", n).stdout for n in (1, 2, 7)]
     assert len(outputs[0]) > 1000
     assert len({hashlib.sha256(output.encode()).digest() for output in outputs}) == 1
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_stacks_that_are_partly_known(tmp_path, threads):
+    """Over many runs, each thread's stack shrinks and grows, into frames that are known and frames that are new."""
+    rng = random.Random(2)
+    recording = started(Event("one", USUAL_FIELDS | Field.RAW))
+    stacks, expected = {}, []
+    for time in range(1, 3001):
+        tid = PID + rng.choice([0, 1, 16])
+        kept = stacks.get(tid, [])[: rng.randrange(9)]
+        stack = stacks[tid] = kept + [8 * rng.randrange(1, 3 + time // 1000) for _ in range(rng.randrange(1, 4))]
+        leaf, *callers = reversed(stack)
+        recording.sample(APP + leaf, time, tid=tid, callers=[APP + at + 1 for at in callers], raw=bytes(2004))
+        expected.append(in_app(leaf, *callers))
+    rows = samples(recording.write(tmp_path), "--threads", threads)
+    assert [places(row) for row in rows] == expected
+    assert len({row["stack"] for row in rows}) == len({tuple(stack) for stack in expected})
 
 
 @pytest.mark.threaded
