@@ -27,11 +27,18 @@ static size_t room_for(const struct perf_sample *sample)
 // interrupted; the others are return addresses.
 static size_t append_until_marker(const struct perf_recording *recording, struct perf_chain *chain, struct words words)
 {
-    bool moved = recording->simpleperf.wrote_it; // It has moved them back itself.
+    uint64_t back = !recording->simpleperf.wrote_it; // It has moved them back itself.
     uint64_t *out = chain->addresses.at + chain->addresses.count;
     size_t count = 0;
-    for (uint64_t address; count < words.count && (address = word(words, count)) < CONTEXT_LOWEST; count++)
-        out[count] = address - (address && !moved);
+    for (; count < words.count; count++) {
+        uint64_t address = word(words, count);
+        if (likely(address && address < CONTEXT_LOWEST))
+            out[count] = address - back;
+        else if (address)
+            break;
+        else
+            out[count] = 0;
+    }
     if (count)
         out[0] = word(words, 0);
     chain->addresses.count += count;

@@ -91,8 +91,8 @@ static pfl_error *take_sample(struct indexing *indexing, struct perf_record *rec
         return pfl_lose(&recording->source->losses, &perf_unknown_id, 1, "%s", "");
     struct perf_event *event = &recording->events.list.at[sample.event];
     event->longest_chain = MAX(event->longest_chain, sample.chain_length);
-    recording->sample_count++;
-    event->sampled = indexing->note->has_samples = true;
+    event->sampled = true;
+    indexing->note->samples++;
     indexing->note->earliest = MIN(indexing->note->earliest, sample.time);
     indexing->latest_time = MAX(indexing->latest_time, sample.time);
     if (unlikely(recording->simpleperf.off_cpu.traced))
@@ -317,7 +317,7 @@ static pfl_error *take_run(struct indexing *indexing, struct perf_run run)
     const char *path = indexing->stream->input->path;
     struct perf_recording *recording = indexing->recording;
     struct pfl_source *source = recording->source;
-    struct perf_run_note note = {run.offset, (uint32_t)cursor_left(&run.records), indexing->segment, UINT64_MAX, false};
+    struct perf_run_note note = {run.offset, (uint32_t)cursor_left(&run.records), indexing->segment, UINT64_MAX};
     TRY(VEC_PUSH(&recording->runs, note));
     indexing->note = &recording->runs.at[recording->runs.count - 1];
     recording->compressed |= run.inflated;

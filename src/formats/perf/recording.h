@@ -62,7 +62,8 @@ struct perf_run_note {
     uint64_t offset;
     uint32_t size, segment;
     uint64_t earliest; /**< The least time of a sample in this run or any later one. */
-    bool has_samples, has_markers;
+    uint32_t samples;
+    bool has_markers;
 };
 
 struct perf_recording {
@@ -81,7 +82,6 @@ struct perf_recording {
     struct perf_events events;
     struct perf_history history;
     int64_t first_sample;
-    uint64_t sample_count;
     struct simpleperf simpleperf;
 
     VEC(struct perf_jit_function) jit_functions;

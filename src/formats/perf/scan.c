@@ -5,7 +5,7 @@
 /** Committing is serial, so more threads than this would only cost memory. */
 enum { MOST_BUSY_SLOTS = 32, RUNS_PER_STEP = 64 };
 /** How far decoding may run ahead while a commit takes long, as when it opens a module's DWARF. */
-enum { SAMPLES_AHEAD = 16 << 10, MOST_SLOTS = 512 };
+enum { SAMPLES_AHEAD = 48 << 10, MOST_SLOTS = 512 };
 
 typedef VEC(uint8_t) record_bytes;
 
@@ -53,7 +53,10 @@ static unsigned count_slots(const struct perf_recording *recording, const struct
     unsigned busy = pfl_pool_slots(pool, MIN(recording->runs.count, MOST_BUSY_SLOTS));
     if (busy == 1 || recording->compressed)
         return busy;
-    size_t ahead = recording->runs.count * SAMPLES_AHEAD / MAX(recording->sample_count, SAMPLES_AHEAD);
+    size_t samples = 0;
+    for (size_t i = 0; i < recording->runs.count; i++)
+        samples += recording->runs.at[i].samples;
+    size_t ahead = recording->runs.count * SAMPLES_AHEAD / MAX(samples, SAMPLES_AHEAD);
     return (unsigned)MAX(busy, MIN(ahead, MOST_SLOTS));
 }
 
@@ -106,7 +109,7 @@ void perf_scan_end(void *cursor)
 static bool is_needed(const struct reading *reading, size_t index)
 {
     const struct perf_run_note *note = &reading->recording->runs.at[reading->first_run + index];
-    return note->has_samples || (note->has_markers && reading->committer.scan->tables[TABLE_markers]);
+    return note->samples || (note->has_markers && reading->committer.scan->tables[TABLE_markers]);
 }
 
 static pfl_error *inflate_run(void *context, size_t index, unsigned slot, bool *end)
@@ -204,15 +207,26 @@ static pfl_error *enter_segment(struct reading *reading, uint32_t segment)
     return perf_stream_open(&reading->stream, &reading->input, &recording->segments.at[segment], recording->big_endian);
 }
 
+// Threads wait for each other at the end of a step, so it should fill the slots several times. But a stream holds all
+// of its rows.
+static size_t end_of_step(const struct reading *reading)
+{
+    enum { ROUNDS = 4 };
+    const struct perf_run_note *runs = reading->recording->runs.at;
+    size_t first = reading->first_run, end = first, samples = 0;
+    while (end < reading->recording->runs.count && runs[end].segment == runs[first].segment &&
+           (end - first < RUNS_PER_STEP ||
+            ((end - first) / ROUNDS < reading->slot_count && samples / ROUNDS < SAMPLES_AHEAD)))
+        samples += runs[end++].samples;
+    return end;
+}
+
 pfl_error *perf_scan_next(void *cursor, struct pfl_progress *progress)
 {
     struct reading *reading = cursor;
     const struct perf_recording *recording = reading->recording;
     const struct perf_run_note *runs = recording->runs.at;
-    size_t first = reading->first_run, end = first;
-    while (end < MIN(recording->runs.count, first + MAX(RUNS_PER_STEP, (size_t)reading->slot_count * 4)) &&
-           runs[end].segment == runs[first].segment)
-        end++;
+    size_t first = reading->first_run, end = end_of_step(reading);
     if (end > first) {
         TRY(enter_segment(reading, runs[first].segment));
         reading->workers_taken = 0;
