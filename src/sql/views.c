@@ -1,6 +1,7 @@
 // The table function behind the views. DuckDB says which columns a query uses, and pulls their rows on its threads.
 #include "analysis/study.h"
 #include "base/c_locale.h"
+#include "base/shortage.h"
 #include "sql/database.h"
 #include "sql/vectors.h"
 
@@ -140,7 +141,7 @@ static void begin(duck_call call, pfl_error *(*what)(struct pfl_database *, duck
 {
     IN_C_LOCALE;
     struct pfl_database *database = pfl_duck.init_get_extra_info(call);
-    pfl_error *error = what(database, call);
+    pfl_error *error = pfl_check_shortage(what(database, call));
     if (error)
         pfl_duck.init_set_error(call, keep_fault(database, error));
 }
@@ -158,7 +159,7 @@ static void on_share(duck_call call)
 static void on_pull(duck_call call, duck_chunk chunk)
 {
     IN_C_LOCALE;
-    pfl_error *error = give_rows(call, chunk);
+    pfl_error *error = pfl_check_shortage(give_rows(call, chunk));
     if (error)
         pfl_duck.function_set_error(call, keep_fault(pfl_duck.function_get_extra_info(call), error));
 }

@@ -264,7 +264,9 @@ static pfl_error *add_glanced(void *context, size_t index, unsigned slot)
     struct search *search = walk->search;
     const struct glance *glance = &walk->glances[slot];
     const char *path = walk->paths[index];
-    if (glance->fault)
+    if (glance->fault && pfl_has_usual_name(path, search->only)) // Such as a link to a log that is gone.
+        TRY(add_fault(search, path, pfl_read_error(path, glance->fault)));
+    else if (glance->fault)
         TRY(pass_over(search, pfl_read_error(path, glance->fault)));
     else if (S_ISDIR(glance->status.st_mode))
         TRY(add_folder(search, path, &glance->status, false));

@@ -116,6 +116,8 @@ def test_symlink_loops_end(recording):
     Path("dangling").symlink_to("nowhere")
     assert len(table("sources", ".")) == 1
     assert "itself" in run("itself", status=1).stderr
+    Path("gone.darshan").symlink_to("nowhere")
+    assert "gone.darshan: no such file" in run("table", "sources", ".", status=1).stderr
 
 
 def test_members_are_never_written_out(recording):
