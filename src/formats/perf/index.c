@@ -47,7 +47,8 @@ struct indexing {
     struct perf_run_note *note;
 
     uint32_t segment;
-    struct perf_stream *stream;
+    struct pfl_input input;
+    struct perf_stream stream;
     uint64_t step_start, metered; /**< Offsets in the file. */
     struct perf_block blocks[MOST_SLOTS];
     pthread_mutex_t lock;
@@ -314,7 +315,7 @@ static pfl_error *take_record(struct indexing *indexing, struct perf_record *rec
 
 static pfl_error *take_run(struct indexing *indexing, struct perf_run run)
 {
-    const char *path = indexing->stream->input->path;
+    const char *path = indexing->input.path;
     struct perf_recording *recording = indexing->recording;
     struct pfl_source *source = recording->source;
     struct perf_run_note note = {run.offset, (uint32_t)cursor_left(&run.records), indexing->segment, UINT64_MAX};
@@ -341,7 +342,7 @@ static pfl_error *take_run(struct indexing *indexing, struct perf_run run)
 
 static pfl_error *take_block(struct indexing *indexing, struct perf_block *block)
 {
-    struct perf_stream *stream = indexing->stream;
+    struct perf_stream *stream = &indexing->stream;
     perf_stream_feed(stream, block);
     for (;;) {
         struct perf_run run;
@@ -371,7 +372,7 @@ static pfl_error *index_block(void *context, size_t index, unsigned slot)
 {
     struct indexing *indexing = context;
     struct perf_block *block = &indexing->blocks[slot];
-    pfl_error *error = perf_block_read(indexing->stream, indexing->step_start + index * PERF_BLOCK_SIZE, block);
+    pfl_error *error = perf_block_read(&indexing->stream, indexing->step_start + index * PERF_BLOCK_SIZE, block);
     await_turn(indexing, index);
     if (!error && !indexing->failed)
         error = take_block(indexing, block);
@@ -387,23 +388,21 @@ static pfl_error *index_segment(struct indexing *indexing, uint32_t segment)
 {
     struct perf_recording *recording = indexing->recording;
     struct pfl_losses *losses = &recording->source->losses;
-    SCOPED_INPUT(input);
-    TRY(perf_open_segment(recording, segment, &input));
-    SCOPED(perf_stream_close) struct perf_stream stream = {0};
-    TRY(perf_stream_open(&stream, &input, &recording->segments.at[segment], recording->big_endian));
+    struct perf_stream *stream = &indexing->stream;
+    TRY(perf_open_segment(recording, segment, &indexing->input));
+    TRY(perf_stream_open(stream, &indexing->input, &recording->segments.at[segment], recording->big_endian));
     indexing->segment = segment;
     indexing->failed = false;
-    indexing->stream = &stream;
-    indexing->metered = stream.offset;
+    indexing->metered = stream->offset;
     struct pfl_pool *pool = indexing->meter.job->caller->pool;
     unsigned slots = MIN(pfl_pool_threads(pool), MOST_SLOTS);
-    while ((indexing->step_start = perf_stream_wanted(&stream)) < stream.segment.end) {
-        size_t count = MIN((stream.segment.end - indexing->step_start - 1) / PERF_BLOCK_SIZE + 1, BLOCKS_PER_STEP);
+    while ((indexing->step_start = perf_stream_wanted(stream)) < stream->segment.end) {
+        size_t count = MIN((stream->segment.end - indexing->step_start - 1) / PERF_BLOCK_SIZE + 1, BLOCKS_PER_STEP);
         indexing->turn = 0;
         TRY(pfl_pool_run(pool, &(struct pfl_pipeline){indexing, count, slots, NULL, index_block, NULL}));
     }
-    TRY(pfl_lose(losses, &hardware_trace, stream.has_hardware_trace, "%s", ""));
-    return pfl_lose(losses, &torn_pipe, stream.torn && recording->piped, "%s", "");
+    TRY(pfl_lose(losses, &hardware_trace, stream->has_hardware_trace, "%s", ""));
+    return pfl_lose(losses, &torn_pipe, stream->torn && recording->piped, "%s", "");
 }
 
 static pfl_error *index_segments(struct indexing *indexing)
@@ -415,6 +414,8 @@ static pfl_error *index_segments(struct indexing *indexing)
     for (uint32_t i = 0; i < recording->segments.count; i++) {
         uint64_t before = indexing->meter.done, size = recording->segments.at[i].end - recording->segments.at[i].start;
         pfl_error *error = index_segment(indexing, i);
+        perf_stream_close(&indexing->stream);
+        pfl_input_close(&indexing->input);
         if (error && error->code == PFL_CORRUPT && source->settings->options.salvage) {
             // Records have no marks by which the next one could be found.
             pfl_error *told = pfl_error_at(
