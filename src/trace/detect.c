@@ -114,11 +114,11 @@ pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
         return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name the folder that holds all of it",
                         "unknown format: this is only one part of a recording");
     if (!memchr(head.at, 0, head.size) || pfl_str_starts(head, "\xff\xfe") || pfl_str_starts(head, "\xfe\xff"))
-        return pfl_fail(
-            PFL_UNKNOWN_FORMAT, path,
-            "JSON results start with their {, and a CSV has rows under a header such as benchmark,config,value; "
-            "with --input-format, perfloom says which line is wrong",
-            "unknown format: this is not a recording but text, and not that of known benchmark results");
+        return pfl_fail(PFL_UNKNOWN_FORMAT, path,
+                        "perfloom reads " PFL_FORMAT_NAMES
+                        " files. JSON results start with their {, and a CSV has rows under a "
+                        "header such as benchmark,config,value; with --input-format, perfloom says which line is wrong",
+                        "unknown format: this is not a recording but text, and not that of known benchmark results");
     return pfl_fail(PFL_UNKNOWN_FORMAT, path,
                     "perfloom reads " PFL_FORMAT_NAMES " files, also inside zip, tar, gzip and zstd",
                     "unknown format: this is not a recording");
