@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "export/pieces.h"
+
 /** Text is copied in whole blocks, past its end. A piece of output stays in the second-level cache. */
 enum { BLOCK = 32, LABEL_SIZE = 2 * BLOCK, LINES_PER_PIECE = 4096, MOST_PIECES = 16 };
 
@@ -192,7 +194,7 @@ static void put_servers(struct pfl_str array, struct piece *piece)
 static pfl_error *format_piece(void *context, size_t index, unsigned slot)
 {
     struct pfl_darshan_rows *rows = context;
-    struct piece *piece = &rows->pieces[slot];
+    struct piece own = rows->pieces[slot], *piece = &own; // Those of other threads share its cache lines.
     size_t first = index * rows->rows_per_piece;
     for (size_t row = first; row < MIN(first + rows->rows_per_piece, rows->batch->rows); row++) {
         begin_row(rows, row, &piece->record);
@@ -200,21 +202,14 @@ static pfl_error *format_piece(void *context, size_t index, unsigned slot)
         if (rows->schema->table == TABLE_mdhim)
             put_servers(text_at(rows->batch, mdhim_servers, row), piece);
     }
+    rows->pieces[slot] = own;
     return pfl_buffer_check(&piece->text);
 }
 
-// The piece takes the place of the output's own text for one flush, which saves copying it.
 static pfl_error *write_piece(void *context, size_t index, unsigned slot)
 {
     struct pfl_darshan_rows *rows = context;
-    struct pfl_output *output = rows->exporting->output;
-    TRY(pfl_output_flush(output));
-    struct pfl_buffer own = output->text;
-    output->text = rows->pieces[slot].text;
-    pfl_error *error = pfl_output_flush(output);
-    rows->pieces[slot].text = output->text;
-    output->text = own;
-    return error;
+    return pfl_write_piece(rows->exporting->output, &rows->pieces[slot].text);
 }
 
 pfl_error *pfl_darshan_write_rows(struct pfl_darshan_rows *rows, struct pfl_str module, const struct pfl_batch *batch)

@@ -22,16 +22,21 @@ static pfl_error *format_piece(void *context, size_t index, unsigned slot)
 }
 
 // The piece takes the place of the output's own text for one flush, which saves copying it.
+pfl_error *pfl_write_piece(struct pfl_output *output, struct pfl_buffer *piece)
+{
+    TRY(pfl_output_flush(output));
+    struct pfl_buffer own = output->text;
+    output->text = *piece;
+    pfl_error *error = pfl_output_flush(output);
+    *piece = output->text;
+    output->text = own;
+    return error;
+}
+
 static pfl_error *write_piece(void *context, size_t index, unsigned slot)
 {
     struct writing *writing = context;
-    struct pfl_output *output = writing->output;
-    struct pfl_buffer own = output->text;
-    output->text = writing->pieces[slot];
-    pfl_error *error = pfl_output_flush(output);
-    writing->pieces[slot] = output->text;
-    output->text = own;
-    return error;
+    return pfl_write_piece(writing->output, &writing->pieces[slot]);
 }
 
 pfl_error *pfl_export_rows(const struct pfl_exporting *exporting, size_t count, size_t per_piece,
@@ -43,7 +48,6 @@ pfl_error *pfl_export_rows(const struct pfl_exporting *exporting, size_t count, 
             put_row(context, row, &output->text);
         return pfl_output_pause(output);
     }
-    TRY(pfl_output_flush(output));
     struct writing writing = {output, count, per_piece, put_row, context};
     struct pfl_pool *pool = exporting->job->caller->pool;
     size_t pieces = (count - 1) / per_piece + 1;

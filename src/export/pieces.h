@@ -3,6 +3,9 @@
 
 #include "export/export.h"
 
+/** Writes text that was formatted apart, after what the output has, and leaves it empty. */
+MUST_USE pfl_error *pfl_write_piece(struct pfl_output *output, struct pfl_buffer *piece);
+
 /** Appends one row. Several threads call it at once. */
 typedef void pfl_row_writer(const void *context, size_t row, struct pfl_buffer *out);
 
