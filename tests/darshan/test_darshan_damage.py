@@ -173,3 +173,12 @@ def test_a_header_that_has_lost_the_size_of_a_region(tmp_path, region):
     data, (offset, size) = log.encode(), log.places[region]
     (tmp_path / "a.darshan").write_bytes(data.replace(log.pack([offset, size]), log.pack([offset, 0])))
     assert diagnostics(tmp_path / "a.darshan")["unclaimed_bytes"] == size
+
+
+@pytest.mark.parametrize("format_name", ["firefox", "perfetto"])
+def test_a_time_line_that_claims_to_be_shared(tmp_path, format_name):
+    segments = [(0, 9, 1.0, 2.0)]
+    logs = [Log().dxt("/a", -1, segments), Log().dxt("/a", -1, segments, module="DXT_MPIIO")]
+    logs += [Log().heatmap("POSIX", -1, 0.5, [1], [2])] * (format_name == "perfetto")
+    for log in logs:
+        assert "rank -1" in run("export", format_name, log.write(tmp_path / "a.darshan"), status=1).stderr

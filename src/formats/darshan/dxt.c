@@ -70,14 +70,13 @@ static bool overlaps(const struct pfl_filter *filter, int64_t start, int64_t end
 static pfl_error *add_slice(const struct pfl_scan *scan, const struct dxt_row *row, pfl_name category)
 {
     int64_t start = MAX(row->start, scan->filter->from), duration = MAX(MIN(row->end, scan->filter->to) - start, 0);
-    return slices_add(scan->tables[TABLE_slices],
-                      (struct slices_row){.track = row->rank < 0 ? PFL_NONE : (uint32_t)row->rank,
-                                          .name = row->name,
-                                          .category = category,
-                                          .start = start,
-                                          .duration = duration,
-                                          .self = duration,
-                                          .path = PFL_NONE});
+    return slices_add(scan->tables[TABLE_slices], (struct slices_row){.track = (uint32_t)row->rank,
+                                                                      .name = row->name,
+                                                                      .category = category,
+                                                                      .start = start,
+                                                                      .duration = duration,
+                                                                      .self = duration,
+                                                                      .path = PFL_NONE});
 }
 
 static ALWAYS_INLINE void read_segment(const uint8_t *at, bool big_endian, bool threaded, struct dxt_row *row)

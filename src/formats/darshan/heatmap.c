@@ -30,9 +30,8 @@ static pfl_error *add_counter(const struct pfl_scan *scan, const struct heatmap_
 {
     if (!pfl_filter_keeps_metric(scan->filter, name) && !pfl_filter_keeps_metric(scan->filter, row->module))
         return NULL;
-    return counters_add(
-        scan->tables[TABLE_counters],
-        (struct counters_row){row->rank < 0 ? PFL_NONE : (uint32_t)row->rank, name, time, (double)bytes});
+    return counters_add(scan->tables[TABLE_counters],
+                        (struct counters_row){(uint32_t)row->rank, name, time, (double)bytes});
 }
 
 // A bin lies in the window if its start does.

@@ -5,7 +5,9 @@
 
 pfl_error *darshan_check_rank(const struct darshan_scan *scan, int64_t rank)
 {
-    if (rank >= -1 && rank < scan->log->ranks)
+    // What lies on a time line is never shared, and needs the track of its rank.
+    bool timed = scan->slot == DARSHAN_DXT_POSIX || scan->slot == DARSHAN_DXT_MPIIO || scan->slot == DARSHAN_HEATMAP;
+    if (rank >= (timed ? 0 : -1) && rank < scan->log->ranks)
         return NULL;
     const struct darshan_region *region = &scan->part->region;
     return pfl_corrupt(region->input->path, region->offset, "%s has a record of rank %" PRId64 ", in a job of %" PRId64,
