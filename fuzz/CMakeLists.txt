@@ -15,9 +15,6 @@ set_source_files_properties(faults.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=a
 add_executable(perfloom-failing faults.c ${COMMAND_SOURCES})
 target_include_directories(perfloom-failing PRIVATE $<TARGET_PROPERTY:perfloom,INCLUDE_DIRECTORIES>)
 target_link_libraries(perfloom-failing PRIVATE perfloom_static)
-if(PERFLOOM_SANITIZE) # AddressSanitizer dies at DuckDB's first exception unless the C++ library was there at the start.
-    target_link_options(perfloom-failing PRIVATE LINKER:--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state)
-endif()
 
 if(PERFLOOM_FUZZ)
     target_compile_options(objects PRIVATE -fsanitize=fuzzer-no-link)

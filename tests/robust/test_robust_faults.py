@@ -3,6 +3,7 @@
 import pytest
 from robust_faults import CASES, FAILING, sweep
 from robust_samples import needs_compilers
+from support.mixed import let_duckdb_throw
 from support.tool import ROOT, run
 
 SAMPLE = ROOT / "tests" / "results" / "version-1.jsonl"
@@ -16,7 +17,9 @@ def check(folder, case, kind, most):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_some_calls_of_every_case(tmp_path, case):
+def test_some_calls_of_every_case(tmp_path, case, monkeypatch):
+    if case.startswith("sql"):
+        let_duckdb_throw(monkeypatch)
     if case.startswith("sql") and "need DuckDB" in run("query", "SELECT 1", SAMPLE, status=None).stderr:
         pytest.skip("needs libduckdb")
     check(tmp_path, case, "ours", 8)

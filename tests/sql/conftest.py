@@ -1,6 +1,5 @@
 import pytest
 from support import mixed
-from support.tool import SANITIZED
 
 
 @pytest.fixture(autouse=True)
@@ -10,10 +9,7 @@ def in_own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def with_exceptions(monkeypatch):
-    """DuckDB throws, and AddressSanitizer can only pass that on to a C++ library that was there from the start."""
-    if SANITIZED:
-        own = mixed.DUCKDB.with_name("libstdc++.so.6")
-        monkeypatch.setenv("LD_PRELOAD", str(own.absolute()) if own.exists() else own.name)
+    mixed.let_duckdb_throw(monkeypatch)
 
 
 @pytest.fixture(scope="session")

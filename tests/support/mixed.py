@@ -10,12 +10,19 @@ from parallel.parallel_job import Job
 from support import litmus_schedules
 from support.darshan_log import START, Log, transfers
 from support.perf_data import PID, Feature, Recording
-from support.tool import BINARY
+from support.tool import BINARY, SANITIZED
 
 MS = 10**6
 CODE = 0x10000000
 DUCKDB = Path(os.environ.get("PERFLOOM_DUCKDB") or BINARY.parent / "duckdb" / "lib" / "libduckdb.so")
 needs_duckdb = pytest.mark.skipif(not DUCKDB.exists(), reason="needs libduckdb, which scripts/get-duckdb installs")
+
+
+def let_duckdb_throw(monkeypatch):
+    """AddressSanitizer can only pass an exception on to a C++ library that was there from the start."""
+    if SANITIZED:
+        own = DUCKDB.with_name("libstdc++.so.6")
+        monkeypatch.setenv("LD_PRELOAD", str(own.absolute()) if own.exists() else own.name)
 
 
 def profile(folder, lost=0):
