@@ -84,8 +84,8 @@ static bool read_frame(Dwarf_Frame *frame, const struct pfl_machine *machine, st
         save->target = number;
         if (!reduce(draft, machine, ops, count, save))
             return false;
-        head->save_count +=
-            number != machine->sp || save->how != PFL_IS_OFFSET || save->offset; // That goes without saying.
+        if (number != machine->sp || save->how != PFL_IS_OFFSET || save->offset) // That goes without saying.
+            head->save_count++;
     }
     return true;
 }
@@ -95,7 +95,8 @@ static void note_if_plain(const struct pfl_machine *machine, const struct draft 
     uint64_t saved = 0;
     head->lowest = INT32_MAX;
     head->highest = INT32_MIN;
-    for (const struct pfl_save *save = draft->saves; save < draft->saves + head->save_count; save++) {
+    for (size_t i = 0; i < head->save_count; i++) {
+        const struct pfl_save *save = &draft->saves[i];
         if (save->how != PFL_AT_OFFSET || save->target == machine->sp)
             return;
         saved |= UINT64_C(1) << save->target;
