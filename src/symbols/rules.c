@@ -112,6 +112,7 @@ pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, 
     SCOPED_FREE Dwarf_Frame *frame = NULL;
     struct pfl_rule head = {0};
     struct draft draft;
+    memset(draft.saves, 0, sizeof draft.saves);
     draft.op_count = 0;
     *out = NULL;
     // That libdw runs out of memory is no error here: it asks for gigabytes when a damaged entry names a huge register.
