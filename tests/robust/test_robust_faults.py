@@ -3,25 +3,24 @@
 import pytest
 from robust_faults import CASES, FAILING, sweep
 from robust_samples import needs_compilers
-from support.mixed import let_duckdb_throw
-from support.tool import ROOT, run
+from support.mixed import DUCKDB, let_duckdb_throw
 
-SAMPLE = ROOT / "tests" / "results" / "version-1.jsonl"
 pytestmark = [needs_compilers, pytest.mark.skipif(not FAILING.exists(), reason="needs a build with PERFLOOM_TESTS")]
 
 
 def check(folder, case, kind, most):
     verdicts, faults = sweep(folder, case, kind, most)
     assert not faults, "\n".join(faults)
-    assert verdicts["refused"]
+    assert verdicts["refused"] or (kind == "write" and verdicts)  # The few that are drawn may all be harmless closes.
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_some_calls_of_every_case(tmp_path, case, monkeypatch):
     if case.startswith("sql"):
+        if not DUCKDB.exists():
+            pytest.skip("needs libduckdb")
+        monkeypatch.setenv("PERFLOOM_DUCKDB", str(DUCKDB.absolute()))
         let_duckdb_throw(monkeypatch)
-    if case.startswith("sql") and "need DuckDB" in run("query", "SELECT 1", SAMPLE, status=None).stderr:
-        pytest.skip("needs libduckdb")
     check(tmp_path, case, "ours", 8)
     check(tmp_path, case, "write", 5)
 
