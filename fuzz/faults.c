@@ -198,3 +198,13 @@ int rename(const char *old, const char *path)
 }
 
 #pragma GCC visibility pop
+
+// LeakSanitizer passes over what the dynamic loader keeps, but behind our malloc() it cannot tell who asked.
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the sanitizer looks for this name.
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:ld-linux";
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
