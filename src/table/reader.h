@@ -36,6 +36,12 @@ struct pfl_source {
     bool is_one_rank;          /**< Of a parallel job whose other ranks have their own sources. Its tracks say which. */
     bool lacks_messages;       /**< Its writer says that MPI events were left out. */
     VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
+    /**
+     * For a source of I/O records: the `name` of a record that a scan has given with its `mount`, or NULL. It lasts as
+     * long as the source, so nobody need keep a copy. `*place` starts at 0, and speeds up a pass in the order of the
+     * rows.
+     */
+    const char *(*name_of_record)(const struct pfl_source *source, uint64_t id, size_t *place);
     uint32_t partitions;
     void *state;
 };

@@ -70,6 +70,21 @@ def test_ids_are_unsigned_and_names_raw(tmp_path):
     assert b"\t18446744073709551615\t/caf\xe9\t1\t/\text4\n" in (tmp_path / "text").read_bytes()
 
 
+@pytest.mark.parametrize("compression", ["zlib", "bzip2", "none"])
+def test_many_names_that_pack_well_and_come_in_another_order(tmp_path, compression):
+    log = Log(compression=compression)
+    numbers = range(1, 60_001)
+    log.names = [(number, b"/first" if number % 2 else b"") for number in numbers]
+    log.names += [(number, b"/second") for number in numbers]
+    opened = random.Random(1).sample(numbers, 400)
+    for number in [*opened, 70_000]:
+        log.add("POSIX", number, OPENS=1)
+    path = log.write(tmp_path / "a.darshan")
+    named = {number: "/first" if number % 2 else "/second" for number in opened} | {70_000: None}
+    assert {row["id"]: row["name"] for row in table("posix", path)} == named
+    assert {row["id"]: row["name"] for row in table("io_files", path)} == named
+
+
 def test_the_longest_mount_that_is_a_prefix_wins(tmp_path):
     chance, log = random.Random(1), Log()
     log.mounts = [(f"fs{i}", point) for i, point in enumerate(["/a", "/a/b", "/ab", "/b/a/a", "/bb"])]

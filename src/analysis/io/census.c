@@ -1,22 +1,41 @@
 #include "analysis/io/census.h"
 
-static void count_use(struct pfl_io_use *use, const struct pfl_io_file *file)
+/** Each file is counted once, by whether it was read, whether it was written, and how it was shared. */
+struct tally {
+    struct pfl_io_use of[2][2][IO_USES - IO_UNIQUE];
+};
+
+static void add_use(struct pfl_io_use *use, struct pfl_io_use more)
 {
-    use->files++;
-    use->bytes += pfl_io_bytes(&file->traffic);
-    use->last_offset = MAX(use->last_offset, MAX(file->last_read, file->last_written));
-    use->largest = MAX(use->largest, pfl_io_extent(file));
-    use->extents += (double)pfl_io_extent(file);
+    use->files += more.files;
+    use->bytes += more.bytes;
+    use->last_offset = MAX(use->last_offset, more.last_offset);
+    use->largest = MAX(use->largest, more.largest);
+    use->extents += more.extents;
 }
 
-static void count_uses(const struct pfl_io_layer *layer, const struct pfl_io_file *file, struct pfl_io_use *uses)
+static void count_use(const struct pfl_io_layer *layer, const struct pfl_io_file *file, struct tally *tally)
 {
     const struct pfl_io_sharing *sharing = pfl_io_sharing_of(layer, file);
-    bool read = file->traffic.bytes_read > 0, written = file->traffic.bytes_written > 0;
-    count_use(&uses[IO_ALL_FILES], file);
-    if (read || written)
-        count_use(&uses[!written ? IO_READ_ONLY : read ? IO_READ_WRITE : IO_WRITE_ONLY], file);
-    count_use(&uses[!sharing ? IO_UNIQUE : sharing->reduced ? IO_SHARED : IO_PARTLY_SHARED], file);
+    unsigned shared = !sharing ? IO_UNIQUE : sharing->reduced ? IO_SHARED : IO_PARTLY_SHARED;
+    int64_t extent = pfl_io_extent(file);
+    add_use(&tally->of[file->traffic.bytes_read > 0][file->traffic.bytes_written > 0][shared - IO_UNIQUE],
+            (struct pfl_io_use){1, pfl_io_bytes(&file->traffic), MAX(file->last_read, file->last_written), extent,
+                                (double)extent});
+}
+
+static void sum_uses(const struct tally *tally, struct pfl_io_use *uses)
+{
+    for (unsigned access = 0; access < 4; access++) {
+        bool read = access & 1, written = access & 2;
+        for (unsigned shared = IO_UNIQUE; shared < IO_USES; shared++) {
+            struct pfl_io_use use = tally->of[read][written][shared - IO_UNIQUE];
+            add_use(&uses[IO_ALL_FILES], use);
+            add_use(&uses[shared], use);
+            if (read || written)
+                add_use(&uses[!written ? IO_READ_ONLY : read ? IO_READ_WRITE : IO_WRITE_ONLY], use);
+        }
+    }
 }
 
 static const char *stream_of(const struct pfl_io_file *file)
@@ -76,11 +95,13 @@ static void keep_costliest(struct pfl_io_census *census, size_t most)
 
 static pfl_error *count_files(const struct pfl_io_layer *layer, struct pfl_io_census *out)
 {
+    struct tally tally = {0};
     for (size_t i = 0; i < layer->files.count; i++) {
         const struct pfl_io_file *file = pfl_io_next_file(&layer->files, i);
-        count_uses(layer, file, out->uses);
+        count_use(layer, file, &tally);
         TRY(count_file_system(out, file, pfl_io_cost(layer, file)));
     }
+    sum_uses(&tally, out->uses);
     VEC_SORT(&out->file_systems, costliest_system_first);
     return NULL;
 }

@@ -83,7 +83,7 @@ struct pfl_io_file *pfl_io_enter_file(struct pfl_io_files *files, uint64_t id, b
     *added = !place->stored;
     if (*added)
         *place = (struct pfl_io_file_place){(uint32_t)pfl_hash(id, 0), (uint32_t)++files->count};
-    struct pfl_io_file *file = pfl_io_file_at(files, place->stored - 1);
+    struct pfl_io_file *file = pfl_io_next_file(files, place->stored - 1);
     file->id = id;
     return file;
 }
@@ -94,5 +94,4 @@ void pfl_io_files_free(struct pfl_io_files *files)
         free(files->blocks.at[i]);
     free(files->blocks.at);
     free(files->places);
-    pfl_arena_free(&files->names);
 }

@@ -49,7 +49,7 @@ static inline double pfl_io_time(const struct pfl_io_traffic *traffic)
 
 struct pfl_io_file {
     uint64_t id;
-    const char *name; /**< NULL if it has none. */
+    const char *name; /**< The source's; NULL if it has none. */
     pfl_name mount;
     int32_t rank;     /**< Of its first record. */
     uint32_t sharing; /**< PFL_NONE if one rank opened it. */
@@ -65,7 +65,6 @@ struct pfl_io_files {
         uint32_t hash, stored; /**< The file's number plus one; 0 in a free place. */
     } * places;
     size_t mask;
-    struct pfl_arena names;
 };
 
 enum { IO_BLOCK_FILES = (2 << 20) / sizeof(struct pfl_io_file) };
@@ -79,7 +78,7 @@ static inline struct pfl_io_file *pfl_io_file_at(const struct pfl_io_files *file
 static inline struct pfl_io_file *pfl_io_next_file(const struct pfl_io_files *files, size_t number)
 {
     enum { LOOK_AHEAD_FILES = 16, CACHE_LINE = 64 };
-    if (number + LOOK_AHEAD_FILES < files->count)
+    if (number + LOOK_AHEAD_FILES < files->capacity)
         for (size_t offset = 0; offset < sizeof(struct pfl_io_file); offset += CACHE_LINE)
             __builtin_prefetch((const char *)pfl_io_file_at(files, number + LOOK_AHEAD_FILES) + offset);
     return pfl_io_file_at(files, number);

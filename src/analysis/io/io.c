@@ -68,8 +68,10 @@ static pfl_error *create(struct pfl_study *study, void **state)
         for (size_t row = 0; row < modules->rows; row++)
             layer->partial |= io_modules_of(modules).partial[row] &&
                               pfl_str_is(io_modules_get(modules, row).module, layer->kind->name);
-        if (is_picked(study, layer->kind) && study->questions->tables != PFL_TABLE_BIT(TABLE_io_heatmap))
-            study->request.columns[layer->kind->table] = PFL_ALL_COLUMNS;
+        if (is_picked(study, layer->kind) && study->questions->tables != PFL_TABLE_BIT(TABLE_io_heatmap)) {
+            layer->namer = study->source;
+            study->request.columns[layer->kind->table] |= pfl_io_columns_of(layer->kind);
+        }
     }
     if (wants_rules(study) || pfl_study_wants(study, TABLE_io_osts))
         study->request.columns[TABLE_lustre_components] = study->request.columns[TABLE_lustre_stripes] =
@@ -83,11 +85,11 @@ static pfl_error *create(struct pfl_study *study, void **state)
 static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
 {
     struct pfl_io *io = state;
-    if (io->study->request.columns[batch->schema->table] != PFL_ALL_COLUMNS)
-        return NULL;
     for (size_t i = 0; i < IO_LAYERS; i++)
         if (pfl_io_kinds[i].table == batch->schema->table)
-            return pfl_io_layer_take(&io->layers[i], batch);
+            return io->layers[i].namer ? pfl_io_layer_take(&io->layers[i], batch) : NULL;
+    if (io->study->request.columns[batch->schema->table] != PFL_ALL_COLUMNS)
+        return NULL;
     TRY(pfl_striping_take(&io->striping, batch));
     return pfl_heat_take(&io->heat, batch);
 }

@@ -15,6 +15,8 @@ const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
     {"POSIX", TABLE_posix, true, TIMED(posix_POSIX), VARIED(posix_POSIX), OFFSETS(posix_POSIX),
      SIZED(posix_POSIX, SIZE_READ), .sequential_reads = posix_POSIX_SEQ_READS,
      .sequential_writes = posix_POSIX_SEQ_WRITES, .misaligned = posix_POSIX_FILE_NOT_ALIGNED,
+     .patterns = {posix_POSIX_CONSEC_READS, posix_POSIX_CONSEC_WRITES, posix_POSIX_SEQ_READS, posix_POSIX_SEQ_WRITES,
+        posix_POSIX_RW_SWITCHES, posix_POSIX_MEM_NOT_ALIGNED, posix_POSIX_FILE_NOT_ALIGNED},
      .operations = {
         {"read", posix_POSIX_READS, IO_READ},
         {"write", posix_POSIX_WRITES, IO_WRITE},
@@ -122,3 +124,43 @@ const struct pfl_io_bin pfl_io_bins[IO_SIZE_BINS] = {
 };
 
 // clang-format on
+
+static uint64_t bits_of(const uint16_t *columns, size_t count)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= PFL_COLUMN_BIT(columns[i]);
+    return bits;
+}
+
+uint64_t pfl_io_columns_of(const struct pfl_io_kind *kind)
+{
+    const uint16_t single[] = {RECORD_ID,
+                               RECORD_RANK,
+                               (uint16_t)pfl_mount_column(&pfl_schemas[kind->table]),
+                               kind->bytes_read,
+                               kind->bytes_written,
+                               kind->read_time,
+                               kind->write_time,
+                               kind->metadata_time,
+                               kind->wait_time,
+                               kind->slowest_rank,
+                               kind->slowest_bytes,
+                               kind->slowest_time,
+                               kind->fastest_time,
+                               kind->time_variance,
+                               kind->byte_variance,
+                               kind->last_read,
+                               kind->last_written,
+                               kind->sequential_reads,
+                               kind->sequential_writes,
+                               kind->misaligned};
+    uint64_t bits = bits_of(single, COUNT_OF(single)) | bits_of(kind->patterns, IO_MOST_PATTERNS);
+    for (const struct pfl_io_operation *operation = kind->operations; operation->name; operation++)
+        bits |= PFL_COLUMN_BIT(operation->column);
+    for (unsigned bin = 0; kind->sizes && bin < 2 * IO_SIZE_BINS; bin++)
+        bits |= PFL_COLUMN_BIT(kind->sizes + bin);
+    for (unsigned turn = 0; kind->common_size && turn < IO_COMMON_SIZES; turn++)
+        bits |= PFL_COLUMN_BIT(pfl_io_common_size_column(kind, turn)) | PFL_COLUMN_BIT(kind->common_count + turn);
+    return bits;
+}

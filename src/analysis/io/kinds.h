@@ -4,7 +4,7 @@
 #include "table/io_columns.h"
 
 enum { IO_POSIX, IO_MPIIO, IO_STDIO, IO_DFS, IO_DAOS, IO_H5F, IO_H5D, IO_PNETCDF_FILE, IO_PNETCDF_VAR, IO_LAYERS };
-enum { IO_SIZE_BINS = 10, IO_BINS_TO_1M = 5, IO_COMMON_SIZES = 4, IO_MOST_OPERATIONS = 24 };
+enum { IO_SIZE_BINS = 10, IO_BINS_TO_1M = 5, IO_COMMON_SIZES = 4, IO_MOST_OPERATIONS = 24, IO_MOST_PATTERNS = 7 };
 enum { IO_MIB = 1 << 20 };
 
 /** What an operation also counts as. */
@@ -27,10 +27,19 @@ struct pfl_io_kind {
     uint16_t sizes;                   /**< The first bin of reads. Those of writes follow. */
     uint16_t common_size, next_common_size, common_count;
     uint16_t sequential_reads, sequential_writes, misaligned;
+    uint16_t patterns[IO_MOST_PATTERNS + 1]; /**< Counts of how the requests lay. */
     struct pfl_io_operation operations[IO_MOST_OPERATIONS + 1];
 };
 
 extern const struct pfl_io_kind pfl_io_kinds[IO_LAYERS];
+
+/** All that a kind names, with a record's id, rank and mount, as a scan requests them. */
+uint64_t pfl_io_columns_of(const struct pfl_io_kind *kind);
+
+static inline unsigned pfl_io_common_size_column(const struct pfl_io_kind *kind, unsigned turn)
+{
+    return kind->common_size + turn * (kind->next_common_size - kind->common_size);
+}
 
 struct pfl_io_bin {
     const char *name;

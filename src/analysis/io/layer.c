@@ -1,13 +1,21 @@
 #include "analysis/io/layer.h"
 
 /** Rows are summed by column first, so many at a time. */
-enum { RUN = 128, LOOK_AHEAD = 8 };
+enum { RUN = 128, LOOK_AHEAD = 16 };
 
 /** Some rows of a batch, and for each what its columns add up to. */
 struct run {
     const struct pfl_batch *batch;
     size_t first, count;
     int64_t reads[RUN], writes[RUN], opens[RUN], collective[RUN], small[RUN], large[RUN];
+};
+
+/** The columns that every record needs, from the first row of a run on. */
+struct record_columns {
+    const int64_t *rank, *bytes_read, *bytes_written, *last_read, *last_written;
+    const int64_t *misaligned, *sequential_reads, *sequential_writes;
+    const double *read_time, *write_time, *metadata_time, *wait_time;
+    const pfl_name *mount;
 };
 
 typedef uint64_t count_pair __attribute__((vector_size(2 * sizeof(uint64_t)), aligned(1), may_alias));
@@ -18,16 +26,45 @@ static const int64_t *counts(const struct run *run, unsigned column)
     return column ? (const int64_t *)run->batch->columns[column] + run->first : none;
 }
 
+static const double *reals(const struct run *run, unsigned column)
+{
+    static const double none[RUN];
+    return column ? (const double *)run->batch->columns[column] + run->first : none;
+}
+
+static struct record_columns find_columns(const struct pfl_io_kind *kind, const struct run *run)
+{
+    return (struct record_columns){
+        .rank = counts(run, RECORD_RANK),
+        .bytes_read = counts(run, kind->bytes_read),
+        .bytes_written = counts(run, kind->bytes_written),
+        .last_read = counts(run, kind->last_read),
+        .last_written = counts(run, kind->last_written),
+        .misaligned = counts(run, kind->misaligned),
+        .sequential_reads = counts(run, kind->sequential_reads),
+        .sequential_writes = counts(run, kind->sequential_writes),
+        .read_time = reals(run, kind->read_time),
+        .write_time = reals(run, kind->write_time),
+        .metadata_time = reals(run, kind->metadata_time),
+        .wait_time = reals(run, kind->wait_time),
+        .mount = (const pfl_name *)run->batch->columns[pfl_mount_column(run->batch->schema)] + run->first,
+    };
+}
+
 static int64_t count_at(const struct run *run, unsigned column, size_t row)
 {
     return MAX(counts(run, column)[row], 0);
 }
 
 // -1 stands for "not recorded".
+static double recorded(double value)
+{
+    return likely(isfinite(value) && value != -1) ? value : 0;
+}
+
 static double real_at(const struct run *run, unsigned column, size_t row)
 {
-    double value = column ? ((const double *)run->batch->columns[column])[run->first + row] : 0;
-    return isfinite(value) && value != -1 ? value : 0;
+    return recorded(reals(run, column)[row]);
 }
 
 // Adds a column to its sum. Returns whether it holds anything but zeros.
@@ -61,8 +98,13 @@ static bool sum_column(struct pfl_io_layer *layer, const struct run *run, unsign
 static void add_column(const struct run *run, unsigned column, int64_t *sums)
 {
     const int64_t *values = counts(run, column);
-    for (size_t i = 0; i < run->count; i++)
-        sums[i] += MAX(values[i], 0);
+    size_t done = 0;
+    for (; done + 2 <= run->count; done += 2) {
+        count_pair pair = *(const count_pair *)(values + done);
+        *(count_pair *)(sums + done) += pair & ((pair >> 63) - 1);
+    }
+    if (done < run->count)
+        sums[done] += MAX(values[done], 0);
 }
 
 static void sum_columns(struct pfl_io_layer *layer, struct run *run)
@@ -81,14 +123,11 @@ static void sum_columns(struct pfl_io_layer *layer, struct run *run)
     for (unsigned bin = 0; kind->sizes && bin < 2 * IO_SIZE_BINS; bin++)
         if (sum_column(layer, run, kind->sizes + bin))
             add_column(run, kind->sizes + bin, bin % IO_SIZE_BINS < IO_BINS_TO_1M ? run->small : run->large);
-    static const uint16_t patterns[] = {
-        posix_POSIX_CONSEC_READS, posix_POSIX_CONSEC_WRITES,   posix_POSIX_SEQ_READS,       posix_POSIX_SEQ_WRITES,
-        posix_POSIX_RW_SWITCHES,  posix_POSIX_MEM_NOT_ALIGNED, posix_POSIX_FILE_NOT_ALIGNED};
-    for (size_t i = 0; kind->table == TABLE_posix && i < COUNT_OF(patterns); i++)
-        sum_column(layer, run, patterns[i]);
+    for (const uint16_t *column = kind->patterns; *column; column++)
+        sum_column(layer, run, *column);
 }
 
-static pfl_error *count_size(struct pfl_io_layer *layer, int64_t size, int64_t count, struct pfl_io_size **out)
+static pfl_error *count_size(struct pfl_io_layer *layer, int64_t size, int64_t count)
 {
     uint32_t place = pfl_map_get(&layer->size_places, 0, (uint64_t)size);
     if (place == PFL_NONE) {
@@ -96,8 +135,7 @@ static pfl_error *count_size(struct pfl_io_layer *layer, int64_t size, int64_t c
         TRY(pfl_map_put(&layer->size_places, 0, (uint64_t)size, place));
         TRY(VEC_PUSH(&layer->sizes, (struct pfl_io_size){size}));
     }
-    *out = &layer->sizes.at[place];
-    (*out)->count += count;
+    layer->sizes.at[place].count += count;
     return NULL;
 }
 
@@ -106,17 +144,12 @@ static pfl_error *count_common_sizes(struct pfl_io_layer *layer, struct run *run
 {
     const struct pfl_io_kind *kind = layer->kind;
     for (unsigned turn = 0; kind->common_size && turn < IO_COMMON_SIZES; turn++) {
-        const int64_t *sizes = counts(run, kind->common_size + turn * (kind->next_common_size - kind->common_size));
+        const int64_t *sizes = counts(run, pfl_io_common_size_column(kind, turn));
         const int64_t *times = counts(run, kind->common_count + turn);
-        struct pfl_io_size *last = NULL;
         for (size_t i = 0; i < run->count; i++) {
             if (times[i] <= 0 || sizes[i] < 0)
                 continue;
-            // Neighbouring records mostly have the same sizes.
-            if (last && last->size == sizes[i])
-                last->count += times[i];
-            else
-                TRY(count_size(layer, sizes[i], times[i], &last));
+            TRY(count_size(layer, sizes[i], times[i]));
             run->small[i] -= sizes[i] == IO_MIB ? MIN(times[i], run->small[i]) : 0;
         }
     }
@@ -187,19 +220,13 @@ static pfl_error *share_file(struct pfl_io_layer *layer, struct pfl_io_file *fil
     return NULL;
 }
 
-static pfl_error *start_file(struct pfl_io_layer *layer, const struct run *run, size_t row, struct pfl_io_file *file)
+static void start_file(struct pfl_io_layer *layer, const struct record_columns *in, size_t row,
+                       struct pfl_io_file *file)
 {
-    const struct pfl_batch *batch = run->batch;
-    struct pfl_str name =
-        pfl_batch_text(batch, ((const struct pfl_span *)batch->columns[RECORD_NAME])[run->first + row]);
-    file->name = name.at ? pfl_arena_copy(&layer->files.names, name) : NULL;
-    file->mount = ((const pfl_name *)batch->columns[pfl_mount_column(batch->schema)])[run->first + row];
-    file->rank = (int32_t)counts(run, RECORD_RANK)[row];
+    file->name = layer->namer ? layer->namer->name_of_record(layer->namer, file->id, &layer->name_place) : NULL;
+    file->mount = in->mount[row];
+    file->rank = (int32_t)in->rank[row];
     file->sharing = PFL_NONE;
-    file->traffic = (struct pfl_io_traffic){0}; // In parts: zeroing the whole takes a slow string instruction.
-    file->small = file->misaligned = file->out_of_order = file->collective = 0;
-    file->last_read = file->last_written = 0;
-    return name.at && !file->name ? pfl_no_memory() : NULL;
 }
 
 // The first request after an open follows nothing, so it is not out of order.
@@ -208,52 +235,71 @@ static int64_t out_of_order(int64_t requests, int64_t sequential, int64_t opens)
     return sequential < 0 ? 0 : MAX(requests - sequential - MAX(opens, 1), 0);
 }
 
-static void add_to_file(const struct pfl_io_kind *kind, const struct run *run, size_t row,
-                        const struct pfl_io_traffic *traffic, struct pfl_io_file *file)
+// A file that is `fresh` holds nothing yet, not even zeros.
+static ALWAYS_INLINE void add_to_file(const struct pfl_io_kind *kind, const struct run *run,
+                                      const struct record_columns *in, size_t row, const struct pfl_io_traffic *traffic,
+                                      bool fresh, struct pfl_io_file *file)
 {
-    pfl_io_add(&file->traffic, traffic);
-    file->collective += run->collective[row];
-    file->small += run->large[row] || pfl_io_bytes(traffic) / IO_MIB < pfl_io_requests(traffic) ? run->small[row] : 0;
-    file->last_read = MAX(file->last_read, counts(run, kind->last_read)[row]);
-    file->last_written = MAX(file->last_written, counts(run, kind->last_written)[row]);
-    if (!kind->misaligned)
-        return;
-    file->misaligned += count_at(run, kind->misaligned, row);
-    file->out_of_order += out_of_order(traffic->reads, counts(run, kind->sequential_reads)[row], run->opens[row]) +
-                          out_of_order(traffic->writes, counts(run, kind->sequential_writes)[row], run->opens[row]);
+    bool has_small = (run->large[row] != 0) | (pfl_io_bytes(traffic) / IO_MIB < pfl_io_requests(traffic));
+    int64_t unordered = !kind->misaligned
+                            ? 0
+                            : out_of_order(traffic->reads, in->sequential_reads[row], run->opens[row]) +
+                                  out_of_order(traffic->writes, in->sequential_writes[row], run->opens[row]);
+    if (fresh)
+        file->traffic = *traffic;
+    else
+        pfl_io_add(&file->traffic, traffic);
+    file->collective = (fresh ? 0 : file->collective) + run->collective[row];
+    file->small = (fresh ? 0 : file->small) + has_small * run->small[row];
+    file->misaligned = (fresh ? 0 : file->misaligned) + MAX(in->misaligned[row], 0);
+    file->out_of_order = (fresh ? 0 : file->out_of_order) + unordered;
+    file->last_read = MAX(fresh ? 0 : file->last_read, in->last_read[row]);
+    file->last_written = MAX(fresh ? 0 : file->last_written, in->last_written[row]);
 }
 
-static pfl_error *take_record(struct pfl_io_layer *layer, const struct run *run, size_t row, uint64_t id)
+static pfl_error *take_shared(struct pfl_io_layer *layer, const struct run *run, size_t row,
+                              struct pfl_io_traffic traffic, bool added, struct pfl_io_file *file)
 {
-    const struct pfl_io_kind *kind = layer->kind;
-    double wait = real_at(run, kind->wait_time, row);
-    struct pfl_io_traffic traffic = {count_at(run, kind->bytes_read, row),
-                                     count_at(run, kind->bytes_written, row),
-                                     run->reads[row],
-                                     run->writes[row],
-                                     real_at(run, kind->read_time, row),
-                                     real_at(run, kind->write_time, row) + wait,
-                                     real_at(run, kind->metadata_time, row)};
-    layer->wait_time += wait;
     int64_t rank = counts(run, RECORD_RANK)[row];
-    struct pfl_io_rank *totals = &layer->everyone;
-    if (rank >= 0)
-        TRY(find_rank(layer, rank, &totals));
-    totals->files++;
-    totals->time += rank >= 0 ? pfl_io_time(&traffic) : 0;
-    pfl_io_add(&totals->traffic, &traffic);
-
-    bool added;
-    struct pfl_io_file *file = pfl_io_enter_file(&layer->files, id, &added);
-    if (added)
-        TRY(start_file(layer, run, row, file));
-    if (file->sharing == PFL_NONE && (!added || rank < 0))
+    if (file->sharing == PFL_NONE)
         TRY(share_file(layer, file, !added));
     if (rank < 0)
         add_reduced(layer, run, row, &traffic, &layer->sharings.at[file->sharing]);
-    else if (!added)
+    else
         add_own_part(&layer->sharings.at[file->sharing], rank, &traffic);
-    add_to_file(kind, run, row, &traffic, file);
+    return NULL;
+}
+
+static pfl_error *take_record(struct pfl_io_layer *layer, const struct run *run, const struct record_columns *in,
+                              size_t row, uint64_t id)
+{
+    bool added;
+    struct pfl_io_file *file = pfl_io_enter_file(&layer->files, id, &added);
+    if (added)
+        start_file(layer, in, row, file);
+    int64_t rank = in->rank[row];
+    struct pfl_io_rank *totals = &layer->everyone;
+    if (rank >= 0)
+        TRY(find_rank(layer, rank, &totals));
+
+    double wait = recorded(in->wait_time[row]);
+    struct pfl_io_traffic traffic = {MAX(in->bytes_read[row], 0),
+                                     MAX(in->bytes_written[row], 0),
+                                     run->reads[row],
+                                     run->writes[row],
+                                     recorded(in->read_time[row]),
+                                     recorded(in->write_time[row]) + wait,
+                                     recorded(in->metadata_time[row])};
+    layer->wait_time += wait;
+    totals->files++;
+    totals->time += rank >= 0 ? pfl_io_time(&traffic) : 0;
+    pfl_io_add(&totals->traffic, &traffic);
+    if (!added || rank < 0)
+        TRY(take_shared(layer, run, row, traffic, added, file));
+    if (added)
+        add_to_file(layer->kind, run, in, row, &traffic, true, file);
+    else
+        add_to_file(layer->kind, run, in, row, &traffic, false, file);
     return NULL;
 }
 
@@ -267,12 +313,15 @@ pfl_error *pfl_io_layer_take(struct pfl_io_layer *layer, const struct pfl_batch 
         struct run run = {batch, first, MIN(batch->rows - first, RUN)};
         const uint64_t *ids = (const uint64_t *)batch->columns[RECORD_ID] + first;
         TRY(pfl_io_expect_files(&layer->files, run.count));
+        for (size_t row = 0; row < MIN(LOOK_AHEAD, run.count); row++)
+            pfl_io_prefetch_file(&layer->files, ids[row]);
         sum_columns(layer, &run);
         TRY(count_common_sizes(layer, &run));
+        struct record_columns columns = find_columns(layer->kind, &run);
         for (size_t row = 0; row < run.count; row++) {
-            if (first + row + LOOK_AHEAD < batch->rows)
+            if (row + LOOK_AHEAD < run.count)
                 pfl_io_prefetch_file(&layer->files, ids[row + LOOK_AHEAD]);
-            TRY(take_record(layer, &run, row, ids[row]));
+            TRY(take_record(layer, &run, &columns, row, ids[row]));
         }
     }
     return NULL;

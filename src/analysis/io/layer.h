@@ -4,6 +4,7 @@
 
 #include "analysis/io/files.h"
 #include "analysis/io/kinds.h"
+#include "table/reader.h"
 
 /** What one rank did with a file. */
 struct pfl_io_part {
@@ -35,6 +36,8 @@ struct pfl_io_size {
 struct pfl_io_layer {
     const struct pfl_io_kind *kind;
     int64_t job_ranks;
+    const struct pfl_source *namer; /**< Without it, files have no names. */
+    size_t name_place;
     bool partial;
 
     double wait_time; /**< PnetCDF's. It also counts as time in writes. */
@@ -54,6 +57,7 @@ struct pfl_io_layer {
     double own_weight; /**< The slowest rank's part of the time in records that were not reduced. */
 };
 
+/** The batch must have pfl_io_columns_of() the layer's kind. */
 MUST_USE pfl_error *pfl_io_layer_take(struct pfl_io_layer *layer, const struct pfl_batch *batch);
 void pfl_io_layer_conclude(struct pfl_io_layer *layer);
 void pfl_io_layer_free(struct pfl_io_layer *layer);

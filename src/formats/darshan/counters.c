@@ -89,7 +89,9 @@ static pfl_error *add_rows(struct darshan_scan *scan, const struct tile *tile, s
             fill_odd_column(&scan->layout, tile, column, batch);
     for (size_t i = 0, row = batch->rows; i < tile->count; i++, row++) {
         struct mounts_row mount = darshan_find_mount(scan, tile->names[i]);
-        ((struct pfl_span *)batch->columns[RECORD_NAME])[row] = pfl_batch_keep(batch, tile->names[i]);
+        ((struct pfl_span *)batch->columns[RECORD_NAME])[row] = wanted & PFL_COLUMN_BIT(RECORD_NAME)
+                                                                    ? pfl_batch_keep(batch, tile->names[i])
+                                                                    : (struct pfl_span){PFL_NONE, 0};
         ((pfl_name *)batch->columns[end])[row] = mount.mount;
         ((pfl_name *)batch->columns[end + 1])[row] = mount.fs_type;
     }

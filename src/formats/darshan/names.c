@@ -3,6 +3,8 @@
 #include "base/pages.h"
 
 enum { LONGEST_NAME = 16 << 10, ENTRY_HEAD = 11, LOOK_AHEAD = 16, USUAL_EXPANSION = 5 };
+/** For the first size of the index. An id is a hash, so its eight bytes do not pack. */
+enum { USUAL_PACKED_NAME = 12, MOST_EXPECTED = 4 << 20 };
 
 struct reading {
     const struct darshan_region *region;
@@ -35,9 +37,8 @@ static pfl_error *add_entry(const struct reading *reading, uint64_t id, struct p
     return NULL;
 }
 
-static pfl_error *take_names(void *context, struct cursor *in, size_t *need)
+static pfl_error *add_entries(const struct reading *reading, struct cursor *in, size_t *need)
 {
-    const struct reading *reading = context;
     while (cursor_left(in)) {
         struct cursor entry = *in;
         uint64_t id = take64(&entry);
@@ -102,17 +103,34 @@ static void index_name(struct darshan_names *names, size_t offset)
         *place = (struct darshan_name_place){(uint32_t)pfl_hash(id_at(names, offset), 0), (uint32_t)offset};
 }
 
-static pfl_error *index_names(struct darshan_names *names)
+static pfl_error *grow_index(struct darshan_names *names, size_t count)
 {
-    if (!names->count)
-        return NULL;
-    size_t size = (size_t)4 << (63 - __builtin_clzll(names->count));
-    names->index = pfl_allocate_large(size * sizeof *names->index);
-    if (!names->index)
+    size_t size = (size_t)4 << (63 - __builtin_clzll(count));
+    struct darshan_name_place *index = pfl_allocate_large(size * sizeof *index);
+    if (!index)
         return pfl_no_memory();
-    memset(names->index, 0, size * sizeof *names->index);
+    memset(index, 0, size * sizeof *index);
+    for (size_t old = 0; names->index && old <= names->mask; old++) {
+        if (!names->index[old].offset)
+            continue;
+        size_t i = names->index[old].hash;
+        while (index[i & (size - 1)].offset)
+            i++;
+        index[i & (size - 1)] = names->index[old];
+    }
+    free(names->index);
+    names->index = index;
     names->mask = size - 1;
-    for (size_t i = 0, ahead = ENTRY_HEAD, offset = ENTRY_HEAD; offset < names->entries.size; i++) {
+    return NULL;
+}
+
+// For the entries that start at `first` or later.
+static pfl_error *index_names(const struct reading *reading, size_t first)
+{
+    struct darshan_names *names = reading->names;
+    if (names->count * 2 > names->mask)
+        TRY(grow_index(names, MAX(names->count, MIN(reading->region->size / USUAL_PACKED_NAME, MOST_EXPECTED))));
+    for (size_t i = 0, offset = first + ENTRY_HEAD, ahead = offset; offset < names->entries.size; i++) {
         if (ahead < names->entries.size) {
             __builtin_prefetch(home_of(names, id_at(names, ahead)));
             ahead = offset_after(names, ahead);
@@ -125,6 +143,15 @@ static pfl_error *index_names(struct darshan_names *names)
     return NULL;
 }
 
+// Names are indexed while they are in the cache, and other threads inflate the next.
+static pfl_error *take_names(void *context, struct cursor *in, size_t *need)
+{
+    const struct reading *reading = context;
+    size_t first = reading->names->entries.size;
+    pfl_error *error = add_entries(reading, in, need);
+    return pfl_first_error(index_names(reading, first), error);
+}
+
 pfl_error *darshan_names_read(const struct darshan_region *region, bool counted, const struct pfl_job *job,
                               struct darshan_names *out)
 {
@@ -133,8 +160,7 @@ pfl_error *darshan_names_read(const struct darshan_region *region, bool counted,
     if (!out->entries.at)
         return pfl_no_memory();
     struct reading reading = {region, out, counted};
-    pfl_error *error = darshan_unpack_all(region, job, (struct darshan_sink){&reading, take_names});
-    return pfl_first_error(index_names(out), error);
+    return darshan_unpack_all(region, job, (struct darshan_sink){&reading, take_names});
 }
 
 void darshan_names_free(struct darshan_names *names)

@@ -8,11 +8,20 @@ enum { PUSHED_STEP = 256 << 20, PULLED_STEP = 1 << 20 };
 static const struct pfl_loss_kind no_match = {"no_match", "--include-names and --exclude-names leave no name", NULL,
                                               "without them, `perfloom table io_names` lists the names", false};
 
+static const char *name_of_record(const struct pfl_source *source, uint64_t id, size_t *place)
+{
+    const struct darshan_log *log = source->state;
+    struct pfl_str name;
+    darshan_names_of(&log->names, &id, 1, place, &name);
+    return name.at;
+}
+
 static pfl_error *open_log(struct pfl_source *source, const struct pfl_job *job)
 {
     struct darshan_log *log;
     TRY(ALLOCATE(log, 1));
     source->state = log;
+    source->name_of_record = name_of_record;
     log->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     TRY(darshan_read_header(source, log));
     TRY(darshan_read_job(source, job, log));

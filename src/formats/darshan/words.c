@@ -50,7 +50,7 @@ static ALWAYS_INLINE void fetch_share(const struct cursor *ahead, size_t offset,
         return;
 #pragma GCC unroll 8
     for (size_t i = 0; i < size; i += CACHE_LINE)
-        __builtin_prefetch(ahead->pos + first + i);
+        __builtin_prefetch(ahead->pos + first + i, 0, 2);
 }
 
 #ifdef __x86_64__
