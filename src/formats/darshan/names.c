@@ -3,8 +3,8 @@
 #include "base/pages.h"
 
 enum { LONGEST_NAME = 16 << 10, ENTRY_HEAD = 11, LOOK_AHEAD = 16, USUAL_EXPANSION = 5 };
-/** For the first size of the index. An id is a hash, so its eight bytes do not pack. */
-enum { USUAL_PACKED_NAME = 12, MOST_EXPECTED = 4 << 20 };
+/** For the first size of the index. Long names make it a poor guess, so it is trusted for 4 MiB at most. */
+enum { SHORT_PACKED_NAME = 12, MOST_EXPECTED = 250000 };
 
 struct reading {
     const struct darshan_region *region;
@@ -129,7 +129,7 @@ static pfl_error *index_names(const struct reading *reading, size_t first)
 {
     struct darshan_names *names = reading->names;
     if (names->count * 2 > names->mask)
-        TRY(grow_index(names, MAX(names->count, MIN(reading->region->size / USUAL_PACKED_NAME, MOST_EXPECTED))));
+        TRY(grow_index(names, MAX(names->count, MIN(reading->region->size / SHORT_PACKED_NAME, MOST_EXPECTED))));
     for (size_t i = 0, offset = first + ENTRY_HEAD, ahead = offset; offset < names->entries.size; i++) {
         if (ahead < names->entries.size) {
             __builtin_prefetch(home_of(names, id_at(names, ahead)));
