@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 from record_rig import RECORDING
@@ -39,7 +40,10 @@ def plug_in(tmp_path, listening):
         return listening.devices[-1]
 
     yield connect
-    left = [pid for device in listening.devices for pid in device.processes()]
+    # The stand-in recorder polls with a short `sleep`, which outlives it for a moment when a signal ends it.
+    deadline = time.monotonic() + 2
+    while (left := [pid for device in listening.devices for pid in device.processes()]) and time.monotonic() < deadline:
+        time.sleep(0.01)
     listening.devices.clear()
     for pid in left:
         with contextlib.suppress(ProcessLookupError):
