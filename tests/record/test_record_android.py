@@ -186,7 +186,8 @@ def test_reset_clears_only_what_is_ours(device):
     assert "nothing" in android("--reset").stderr
     android("--start")
     android("--reset")
-    assert (device.files(), device.processes(), os.listdir()) == (["perf.data"], [], [])
+    assert (device.files(), os.listdir()) == (["perf.data"], [])
+    await_that(lambda: not device.processes())
 
 
 @pytest.mark.parametrize("action", ["--stop", "--reset"])
