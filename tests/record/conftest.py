@@ -3,10 +3,9 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
-from record_rig import RECORDING
+from record_rig import RECORDING, await_that
 from support.adb_device import Device
 from support.adb_server import AdbServer
 
@@ -41,9 +40,9 @@ def plug_in(tmp_path, listening):
 
     yield connect
     # The stand-in recorder polls with a short `sleep`, which outlives it for a moment when a signal ends it.
-    deadline = time.monotonic() + 2
-    while (left := [pid for device in listening.devices for pid in device.processes()]) and time.monotonic() < deadline:
-        time.sleep(0.01)
+    with contextlib.suppress(AssertionError):
+        await_that(lambda: not any(device.processes() for device in listening.devices), seconds=2)
+    left = [pid for device in listening.devices for pid in device.processes()]
     listening.devices.clear()
     for pid in left:
         with contextlib.suppress(ProcessLookupError):

@@ -12,8 +12,8 @@ from support.tool import BINARY
 RECORDING = b"PERFILE2" + bytes(range(256)) * 600
 
 
-def await_that(condition):
-    deadline = time.monotonic() + 60
+def await_that(condition, seconds=60):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
