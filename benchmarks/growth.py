@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import growth_inputs
 
-from run import RACES
+from run import RACES, our_side
 
 TIMES = 10
 KINDS: dict[str, tuple[Callable[[growth_inputs.Order], None], list[str]]] = {
@@ -23,8 +23,8 @@ KINDS: dict[str, tuple[Callable[[growth_inputs.Order], None], list[str]]] = {
     "dwarf": (growth_inputs.copied_stacks, ["dwarf-firefox", "dwarf-inline"]),
     "archive": (growth_inputs.recordings, ["archive"]),
     "sym": (growth_inputs.symbols, ["sym-index"]),
-    "otf2": (growth_inputs.otf2, ["otf2-profile", "otf2-report", "otf2-copy"]),
-    "darshan": (growth_inputs.many_records, ["darshan-report", "darshan-text"]),
+    "otf2": (growth_inputs.otf2, ["otf2-profile", "otf2-report", "otf2-copy", "otf2-query"]),
+    "darshan": (growth_inputs.many_records, ["darshan-report", "darshan-text", "darshan-frame"]),
     "dxt": (growth_inputs.many_segments, ["darshan-dxt"]),
     "feather-trace": (growth_inputs.overheads, ["feather-trace"]),
 }
@@ -89,7 +89,7 @@ def main() -> None:
             make(growth_inputs.Order(kept, Path(small), 1, binary.parent))
             make(growth_inputs.Order(kept, Path(large), TIMES, binary.parent))
             for race in races:
-                row = compare([str(binary), *shlex.split(RACES[race].ours)], Path(small), Path(large), options.rounds)
+                row = compare(our_side(RACES[race], binary), Path(small), Path(large), options.rounds)
                 print(f"| `{race}` | {row} |", flush=True)
 
 

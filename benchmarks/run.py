@@ -148,6 +148,13 @@ def split(command: str) -> list[str]:
     return [sys.executable if word == "python" else word for word in shlex.split(command)]
 
 
+def our_side(race: Race, binary: Path) -> list[str]:
+    """The race's command. If it is Python, it imports the package that was built beside `binary`."""
+    if race.ours.startswith("python "):
+        return ["env", f"PYTHONPATH={binary.parent / 'python'}", *split(race.ours)]
+    return [str(binary), *split(race.ours)]
+
+
 def what_lacks(race: Race) -> str | None:
     needed = race.needs or race.peer.split()[0]
     if needed == "python":
@@ -159,7 +166,7 @@ def contest(race: Race, binary: Path, folder: Path, rounds: int) -> str:
     if lack := what_lacks(race):
         return f"{lack} | | | |"
     race.make_input(folder)
-    own = split(race.ours) if race.ours.startswith("python ") else [str(binary), *split(race.ours)]
+    own = our_side(race, binary)
     on_one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *own]
     commands = own, on_one_core, split(race.floor), split(race.peer)
     measure(own, folder)
@@ -188,7 +195,6 @@ def main() -> None:
         parser.error(f"no such race: {', '.join(sorted(unknown))}")
     options.folder.mkdir(parents=True, exist_ok=True)
     subprocess.run(["cc", "-O2", inputs.HERE / "inflate.c", "-o", options.folder / "inflate", "-ldeflate"], check=True)
-    os.environ["PYTHONPATH"] = str(options.binary.resolve().parent / "python")
     print("| race | peer | perfloom | ratio | floor | gain from more cores |\n|---|--:|--:|--:|--:|--:|")
     for name in options.races or RACES:
         row = contest(RACES[name], options.binary.resolve(), options.folder.resolve(), options.rounds)
