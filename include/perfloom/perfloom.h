@@ -264,9 +264,12 @@ enum pfl_outcome {
     PFL_GOT_FASTER = 2,
     PFL_GOT_SAME = 4,
     PFL_GOT_INCONCLUSIVE = 8,
-    PFL_GOT_NO_VERDICT = 16, /**< There are too few samples, or the baseline failed. */
-    PFL_GOT_FAILED = 32,     /**< A run of the candidate failed. */
-    PFL_GOT_MISSING = 64,    /**< The candidate lacks a benchmark that the baseline has. */
+    PFL_GOT_NO_VERDICT = 16,   /**< One has no verdict, as with too few samples. */
+    PFL_GOT_FAILED = 32,       /**< A run of the candidate failed. */
+    PFL_GOT_MISSING = 64,      /**< The candidate lacks a benchmark that the baseline has. */
+    PFL_GOT_NOTHING = 128,     /**< Nothing was compared. */
+    PFL_GOT_PASSED_OVER = 256, /**< A file that looks like results was not read. */
+    PFL_GOT_UNCLEAR = 512,     /**< It is not known which metric decides, or which way is better. */
 };
 
 struct pfl_report_options {
@@ -278,6 +281,9 @@ struct pfl_report_options {
     bool tree;           /**< Shows the call tree. */
     double min_percent;  /**< Trees leave out what costs less. 0: 1%. Negative: nothing. */
     unsigned *outcomes;  /**< Gets the set of `enum pfl_outcome` that benchmark results have. May be NULL. */
+    const char *gate;    /**< For benchmark results, as in `struct pfl_compare_options`. */
+    double threshold_percent; /**< Likewise. 0: the one that `bench` used, or else the allowance for drift. */
+    unsigned fail_on;         /**< Likewise. */
 };
 
 /** Says where the time went in each source. */
@@ -285,10 +291,12 @@ PFL_API pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options 
 
 struct pfl_compare_options {
     size_t size;
-    const char *gate;         /**< The metric that decides. NULL: the one that the baseline names, or its first. */
-    double threshold_percent; /**< The least change that counts. 0: 2%. Negative: any. */
+    const char
+        *gate; /**< The metric that decides, as "NAME", "NAME:higher" or "NAME:lower". NULL: the files' choice. */
+    double threshold_percent; /**< The least change that counts. 0: 2%, or the allowance for drift. Negative: any. */
     unsigned top;             /**< As for a report. */
     unsigned *outcomes;       /**< Gets a set of `enum pfl_outcome`. May be NULL. */
+    unsigned fail_on; /**< A set of them. Each that is met is told to the trace's `warn`, with what is needed. */
 };
 
 /** Says what changed between two sets of benchmark results or of recordings: by how much, how surely, and where. */

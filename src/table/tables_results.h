@@ -40,7 +40,11 @@
     X(t, error_output, TEXT, "The tail of that run's stderr.") \
     X(t, stated_count, COUNT, "The number of samples, as the file's own summary gives it.") \
     X(t, stated_mean, REAL, "The mean in that summary.") \
-    X(t, stated_median, REAL, "The median in that summary.")
+    X(t, stated_median, REAL, "The median in that summary.") \
+    X(t, identity, TEXT, "What its benchmark and configuration are matched by across files, whatever else a file holds, " \
+                         "such as Go's package with the name. Null if their names are all that the file tells.") \
+    X(t, unclear, FLAG, "Neither its name nor its unit says which way is better, so `--gate` must.") \
+    X(t, left_running, TEXT, "What a run of the command left running. Its figures are then not of all its work.")
 
 #define PFL_COLUMNS_benchmark_profiles(X, t) \
     PFL_SERIES_COLUMNS(X, t) \
@@ -73,21 +77,23 @@
     X(t, gated, FLAG, "It counts for `--fail-on`.") \
     X(t, baseline, REAL, "The baseline's median.") \
     X(t, candidate, REAL, "The candidate's median.") \
-    X(t, change, REAL, "The Hodges-Lehmann estimate, as a fraction: 0.05 is 5% more.") \
+    X(t, change, REAL, "The estimate, as a fraction: 0.05 is 5% more.") \
     X(t, low, REAL, "The lower end of its interval.") \
     X(t, high, REAL, "The upper end.") \
     X(t, verdict, TEXT, "`slower` (worse), `faster` (better), `same` or `inconclusive`; null if there is a `reason`.") \
     X(t, reason, TEXT, "Why there is no verdict: `too_few`, `summary_only`, `skipped`, `failed`, " \
-                       "`baseline_failed`, `missing`, `new` or `other_unit`.") \
-    X(t, threshold, REAL, "The least change that counts, as a fraction.") \
+                       "`baseline_failed`, `missing`, `new`, `other_unit`, `unclear` or `left_running`.") \
+    X(t, threshold, REAL, "The least change that counts, as a fraction: `--threshold`, or the allowance for drift.") \
     X(t, level, REAL, "The chance that the interval misses the true change.") \
     X(t, p_value, REAL, "Two-sided, before any correction.") \
     X(t, paired, FLAG, "The runs were interleaved, and are compared round by round.") \
-    X(t, baseline_count, COUNT, "The baseline's values that the test used.") \
+    X(t, baseline_count, COUNT, "The baseline's values, or files, that the test used.") \
     X(t, candidate_count, COUNT, "The candidate's.") \
     X(t, decides, FLAG, "It is the metric by which its benchmark is judged.") \
     X(t, higher_is_better, FLAG, "Then a rise is `faster`.") \
-    X(t, baseline_benchmark, TEXT, "The baseline's name. It differs from `benchmark` for hyperfine's commands.")
+    X(t, baseline_benchmark, TEXT, "The baseline's name. It differs from `benchmark` for hyperfine's commands.") \
+    X(t, by_file, FLAG, "Each file gave the test one value, its median.") \
+    X(t, allows_drift, FLAG, "`threshold` is the allowance for drift.")
 
 #define PFL_COLUMNS_geometric_means(X, t) \
     X(t, config, TEXT, "The candidate's configuration.") \
@@ -130,6 +136,9 @@
     X(t, after, REAL, "The same up to the next.") \
     X(t, change, REAL, "As in `comparison`.") \
     X(t, verdict, TEXT, "`slower` or `faster`.") \
-    X(t, p_value, REAL, "Corrected for the places that were tried.")
+    X(t, p_value, REAL, "Corrected for the places that were tried; null if `files_since` is too few for a test.") \
+    X(t, files_since, COUNT, "The result files from `path` to the newest.") \
+    X(t, threshold, REAL, "As in `comparison`.") \
+    X(t, gated, FLAG, "It counts for `--fail-on`: the last step of a deciding series, within the newest ten files.")
 
 // clang-format on

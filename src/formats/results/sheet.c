@@ -109,7 +109,9 @@ static pfl_error *list_series(const struct pfl_sheet *sheet)
                                           series->baseline, series->decides, series->gated, series->higher_is_better,
                                           series->exact, pfl_dict_str(names, series->command),
                                           pfl_dict_str(names, series->error), pfl_dict_str(names, series->error_output),
-                                          series->stated_count, series->stated_mean, series->stated_median}));
+                                          series->stated_count, series->stated_mean, series->stated_median,
+                                          pfl_dict_str(names, series->identity), series->unclear,
+                                          pfl_dict_str(names, series->left_running)}));
     }
     return NULL;
 }

@@ -7,9 +7,9 @@
 
 /** Its fields are those of `benchmark_series`. */
 struct pfl_sheet_series {
-    pfl_name benchmark, config, metric, unit, command, error, error_output;
+    pfl_name benchmark, config, metric, unit, command, error, error_output, identity, left_running;
     uint32_t baseline, samples;
-    bool decides, gated, higher_is_better, exact;
+    bool decides, gated, higher_is_better, exact, unclear;
     bool stands_alone; /**< Its configuration only tells it from a namesake. */
     int64_t stated_count;
     double stated_mean, stated_median;
