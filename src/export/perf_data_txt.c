@@ -1,7 +1,7 @@
 // The Modelverse's TEST:CONFIG:VALUE lines: one for each run, with the mean of its deciding values, times in seconds.
 #include "analysis/results/set.h"
 #include "base/number.h"
-#include "base/time_units.h"
+#include "base/units.h"
 #include "export/export.h"
 
 /** Below this, six decimals would keep fewer than three digits. */

@@ -1,6 +1,6 @@
 #include "analysis/results/comparison.h"
 
-#include "base/time_units.h"
+#include "base/units.h"
 
 /** A pairing on its way to a row. */
 struct test {

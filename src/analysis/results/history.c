@@ -2,7 +2,7 @@
 
 #include "analysis/results/judge.h"
 #include "analysis/results/steps.h"
-#include "base/time_units.h"
+#include "base/units.h"
 
 struct point {
     size_t series, turn;

@@ -1,6 +1,6 @@
 // Decides what on the candidate's side is compared with what on the baseline's.
 #include "analysis/results/sides.h"
-#include "base/time_units.h"
+#include "base/units.h"
 
 enum { MOST_OFFERS = 8 };
 

@@ -1,7 +1,7 @@
 #include "analysis/results/set.h"
 
 #include "base/statistics.h"
-#include "base/time_units.h"
+#include "base/units.h"
 
 void pfl_result_set_init(struct pfl_result_set *set)
 {

@@ -4,7 +4,7 @@
 
 #include "base/archive.h"
 #include "base/number.h"
-#include "base/time_units.h"
+#include "base/units.h"
 #include "formats/results/csv_header.h"
 #include "formats/results/csv_number.h"
 

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "base/time_units.h"
+#include "base/units.h"
 
 enum { MOST_TITLE_LINES = 20 };
 

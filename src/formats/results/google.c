@@ -1,5 +1,5 @@
 // Google Benchmark's JSON. Times are turned into nanoseconds, since rows may differ in their unit.
-#include "base/time_units.h"
+#include "base/units.h"
 #include "formats/results/json.h"
 
 static bool guess(const char *path, struct pfl_str head)

@@ -1,6 +1,7 @@
 #include "formats/results/sheet.h"
 
 #include "base/long_work.h"
+#include "base/units.h"
 
 enum { ROWS_PER_STEP = 1 << 14, MOST_LINES_NAMED = 10 };
 
@@ -27,7 +28,7 @@ pfl_error *pfl_sheet_series(struct pfl_sheet *sheet, struct pfl_series_names nam
     size_t index = MIN(pfl_sheet_find(sheet, series.benchmark, series.config, series.metric), sheet->series.count);
     if (index == sheet->series.count) {
         TRY(pfl_sheet_name(sheet, names.unit.size ? names.unit : (struct pfl_str){0}, &series.unit));
-        series.higher_is_better = pfl_str_ends(names.unit, "/s") || pfl_str_ends(names.metric, "_per_second");
+        series.higher_is_better = pfl_quantity_of(names.metric, names.unit) == PFL_RATE;
         TRY(pfl_map_put(&sheet->index, series.benchmark, (uint64_t)series.config << 32 | series.metric, index));
         TRY(VEC_PUSH(&sheet->series, series));
     }

@@ -1,6 +1,6 @@
 // The sentences that end a page, and the causes behind them.
 #include "base/text.h"
-#include "base/time_units.h"
+#include "base/units.h"
 #include "render/results/results_page.h"
 
 enum { MOST_SENTENCES = 8, CAUSES_SHOWN = 5, CAUSES_SHOWN_ALONE = 10 };

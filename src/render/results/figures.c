@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "base/time_units.h"
+#include "base/units.h"
 #include "render/results/results_page.h"
 
 enum { LONGEST_UNIT = 24 };
