@@ -63,7 +63,7 @@ static bool starts_word(struct pfl_str name, size_t at)
            !(name.at[at] == 'B' && name.at[at - 1] == 'i');
 }
 
-struct pfl_str pfl_take_word(struct pfl_str *name)
+struct pfl_str pfl_next_name_word(struct pfl_str *name)
 {
     while (name->size && !is_in_word(name->at[0]))
         *name = after(*name, 1);
@@ -76,7 +76,7 @@ struct pfl_str pfl_take_word(struct pfl_str *name)
 
 bool pfl_name_has(struct pfl_str name, const char *list)
 {
-    for (struct pfl_str word; (word = pfl_take_word(&name)).size;)
+    for (struct pfl_str word; (word = pfl_next_name_word(&name)).size;)
         if (pfl_word_in(word, list))
             return true;
     return false;
@@ -226,11 +226,13 @@ double pfl_unit_ns(struct pfl_str unit)
 static enum pfl_quantity quantity_of_unit(struct pfl_str text)
 {
     struct unit unit = read_unit(text);
+    if (pfl_name_has(unit.bottom.counted, costs) && unit.top.dimension != NANOSECONDS)
+        return PFL_UNKNOWN_QUANTITY; // Such as bytes per cycle.
     if (pfl_name_has(unit.top.counted, costs))
         return PFL_OTHER_COST;
     if (unit.bottom.dimension == NANOSECONDS)
         return unit.top.dimension == NANOSECONDS ? PFL_UNKNOWN_QUANTITY : PFL_RATE;
-    if (unit.top.dimension == BYTES && unit.bottom.dimension == COUNT && !pfl_name_has(unit.bottom.counted, costs))
+    if (unit.top.dimension == BYTES && unit.bottom.dimension == COUNT)
         return PFL_MEMORY;
     return unit.top.dimension == NANOSECONDS ? PFL_TIME : PFL_UNKNOWN_QUANTITY;
 }
@@ -238,7 +240,7 @@ static enum pfl_quantity quantity_of_unit(struct pfl_str text)
 // Whether a name holds "per second", "/s", or such as "ops_sec" and "MB_s".
 static bool names_a_rate(struct pfl_str name)
 {
-    for (struct pfl_str word, last = {0}; (word = pfl_take_word(&name)).size; last = word) {
+    for (struct pfl_str word, last = {0}; (word = pfl_next_name_word(&name)).size; last = word) {
         if (pfl_word_in(word, rates) || quantity_of_unit(word) == PFL_RATE)
             return true;
         if (!last.size || isnan(nanoseconds_in(word)))
@@ -264,7 +266,7 @@ static enum pfl_quantity quantity_of_name(struct pfl_str name)
         return PFL_RATE;
     if (pfl_name_has(name, "memory mem rss maxrss heap allocated") || pfl_str_is(name, "B/op"))
         return PFL_MEMORY;
-    for (struct pfl_str word; (word = pfl_take_word(&name)).size;) {
+    for (struct pfl_str word; (word = pfl_next_name_word(&name)).size;) {
         enum pfl_quantity quantity = pfl_word_in(word, "min h b ps bit bits") ? 0 : quantity_of_unit(word);
         if (quantity)
             return quantity;

@@ -21,7 +21,7 @@ double pfl_unit_ns(struct pfl_str unit);
 struct pfl_str pfl_unit_after_number(struct pfl_str rest);
 
 /** Takes the next word off a name such as "peakRSS" or "wall_time (ms)". It is empty at the end. */
-struct pfl_str pfl_take_word(struct pfl_str *name);
+struct pfl_str pfl_next_name_word(struct pfl_str *name);
 /** Whether a word is in a list such as "min max mean", whatever its case. */
 bool pfl_word_in(struct pfl_str word, const char *list);
 /** Whether any word of a name is in such a list. */
