@@ -69,12 +69,21 @@ static pfl_error *add_fault(struct search *search, const char *path, pfl_error *
 }
 
 // What cannot be read may be anything, so it is told of, but fails nothing.
-static pfl_error *pass_over(struct search *search, pfl_error *error)
+static pfl_error *warn_of(struct search *search, const char *path, pfl_error *error)
+{
+    pfl_job_warn(search->job, false, error);
+    pfl_error_free(error);
+    return pfl_is_named_as_companion(path)
+               ? NULL
+               : pfl_note_passed_over(search->trace, path, (struct pfl_lookalike){"it cannot be read"});
+}
+
+static pfl_error *pass_over(struct search *search, const char *path, pfl_error *error)
 {
     if (!pfl_error_blames_input(error))
         return error;
-    if (error->code == PFL_UNREADABLE || error->code == PFL_LIMIT)
-        pfl_job_warn(search->job, false, error);
+    if (error->code == PFL_UNREADABLE || error->code == PFL_LIMIT || pfl_is_named_as_results(path))
+        return warn_of(search, path, error);
     pfl_error_free(error);
     return NULL;
 }
@@ -174,7 +183,7 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
     error = error ? error : read_head(search, &input, &head);
     if (error)
         return named || pfl_has_usual_name(path, search->only) ? add_fault(search, path, error)
-                                                               : pass_over(search, error);
+                                                               : pass_over(search, path, error);
 
     const struct pfl_reader *reader = pfl_detect(path, head.text);
     // What is packed hardly packs again. If it did, it is unwrapped here, where all of its layers are counted.
@@ -186,17 +195,16 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
         error = add_container(search, &input, &head, named, nesting);
         if (!error || named || search->met_recording || !pfl_error_blames_input(error))
             return add_fault(search, path, error);
-        pfl_job_warn(search->job, false, error); // Nothing says that it has to do with any recording.
-        pfl_error_free(error);
-        return NULL;
+        return warn_of(search, path, error); // Nothing says that it has to do with any recording.
     }
     if (search->only && named && (head.text.size || search->only->guess))
         reader = search->only;
     reader = reader ? reader : pfl_detect_description(path, head.text);
     if (reader)
         return search->only && reader != search->only ? NULL : add_recording(search, path, reader, head.text);
-    return named || pfl_has_usual_name(path, search->only) ? add_fault(search, path, pfl_unknown_file(path, head.text))
-                                                           : NULL;
+    if (named || pfl_has_usual_name(path, search->only))
+        return add_fault(search, path, pfl_unknown_file(path, head.text));
+    return pfl_note_passed_over(search->trace, path, pfl_lookalike_of(path, head.text, search->only));
 }
 
 static pfl_error *list_folder(const char *path, struct pfl_arena *arena, path_list *out)
@@ -267,7 +275,7 @@ static pfl_error *add_glanced(void *context, size_t index, unsigned slot)
     if (glance->fault && pfl_has_usual_name(path, search->only)) // Such as a link to a log that is gone.
         TRY(add_fault(search, path, pfl_read_error(path, glance->fault)));
     else if (glance->fault)
-        TRY(pass_over(search, pfl_read_error(path, glance->fault)));
+        TRY(pass_over(search, path, pfl_read_error(path, glance->fault)));
     else if (S_ISDIR(glance->status.st_mode))
         TRY(add_folder(search, path, &glance->status, false));
     else if (glance->reader && (!search->only || search->only == glance->reader))
@@ -287,7 +295,7 @@ static pfl_error *add_folder(struct search *search, const char *path, const stru
     SCOPED_VEC path_list paths = {0};
     pfl_error *error = list_folder(path, &arena, &paths);
     if (error)
-        return named ? add_fault(search, path, error) : pass_over(search, error);
+        return named ? add_fault(search, path, error) : pass_over(search, path, error);
     struct pfl_pool *pool = search->job->caller->pool;
     unsigned slots = paths.count < FEWEST_IN_PARALLEL ? 1 : pfl_pool_slots(pool, MOST_AT_ONCE);
     SCOPED_FREE struct glance *glances = NULL;

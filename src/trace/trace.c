@@ -69,6 +69,7 @@ static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct
     for (; *inputs; inputs++)
         TRY(pfl_discover(trace, &job, *inputs, only));
     TRY(pfl_gather(trace));
+    TRY(pfl_settle_passed_over(trace, &job));
     bool usable = false;
     for (size_t i = 0; i < trace->entries.count; i++) {
         pthread_mutex_init(&trace->entries.at[i].lock, NULL);
@@ -159,6 +160,8 @@ void pfl_trace_release(pfl_trace *trace)
         free(trace->entries.at[i].parts.at);
     }
     free(trace->entries.at);
+    free(trace->suspects.at);
+    free(trace->passed_over.at);
     pfl_symbols_destroy(trace->settings.symbols);
     pfl_pool_destroy(trace->caller.pool);
     pfl_store_free(&trace->store);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "table/reader.h"
+#include "trace/lookalike.h"
 
 /** An open source, and the user's filter in its terms. */
 struct pfl_opened {
@@ -30,6 +31,16 @@ struct pfl_entry {
     struct pfl_opened *opened;
 };
 
+/** A file in a folder or an archive that seems to be benchmark results, and was not read. */
+struct pfl_passed_over {
+    const char *path, *why; /**< `why` is a clause, such as "it is empty". */
+};
+
+struct pfl_suspect {
+    const char *path;
+    struct pfl_lookalike kind;
+};
+
 struct pfl_trace {
     atomic_uint references;
     struct pfl_caller caller;
@@ -39,6 +50,8 @@ struct pfl_trace {
     VEC(const char **) lists;      /**< Of the options. */
     bool keeps_packed;             /**< Each archive is an entry with neither a reader nor a fault. */
     VEC(struct pfl_entry) entries; /**< By source number. */
+    VEC(struct pfl_suspect) suspects;
+    VEC(struct pfl_passed_over) passed_over; /**< The suspects that count, given what else was found. */
 };
 
 MUST_USE pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_options *options,
@@ -50,6 +63,13 @@ void pfl_trace_release(pfl_trace *trace);
 
 /** Fails if an input is known to be no recording, unless salvaging: better before the first row than after many. */
 MUST_USE pfl_error *pfl_trace_check(const pfl_trace *trace);
+
+/** The list lasts as long as the trace. The user has been warned when it was created. */
+size_t pfl_trace_passed_over(const pfl_trace *trace, const struct pfl_passed_over **out);
+/** Does nothing for a `kind` without a reason. */
+MUST_USE pfl_error *pfl_note_passed_over(pfl_trace *trace, const char *path, struct pfl_lookalike kind);
+/** Follows the last input: lists the suspects that count, and warns of them. */
+MUST_USE pfl_error *pfl_settle_passed_over(pfl_trace *trace, const struct pfl_job *job);
 
 /** Adds the entries of one input. `only` may be NULL. */
 MUST_USE pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char *input,
