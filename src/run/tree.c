@@ -44,16 +44,24 @@ static void add(pfl_relatives *list, struct pfl_relative relative)
     pfl_error_free(VEC_PUSH(list, relative));
 }
 
+bool pfl_relatives_add(pfl_relatives *known, pid_t pid)
+{
+    struct pfl_relative process;
+    size_t before = known->count;
+    if (read_living(pid, &process))
+        add(known, process);
+    return known->count > before;
+}
+
 static void list_all(pfl_relatives *out)
 {
     DIR *folder = opendir("/proc");
     if (!folder)
         return;
     for (struct dirent *entry; (entry = readdir(folder));) {
-        struct pfl_relative process;
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && read_living(pid, &process))
-            add(out, process);
+        if (pid > 0)
+            pfl_relatives_add(out, pid);
     }
     closedir(folder);
 }

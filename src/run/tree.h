@@ -12,6 +12,9 @@ struct pfl_relative {
 
 typedef VEC(struct pfl_relative) pfl_relatives;
 
+/** Adds the process itself, and says whether it is alive. */
+bool pfl_relatives_add(pfl_relatives *known, pid_t pid);
+
 /** Adds those that /proc shows now, of `root` (unless it is 0) and of the ones that are known. */
 void pfl_relatives_find(pfl_relatives *known, pid_t root);
 

@@ -104,6 +104,13 @@ static pfl_error *read_head(const struct search *search, const struct pfl_input 
     return NULL;
 }
 
+// What a recorder has replaced, failed to finish or is still writing. It is read only when the user names it.
+static bool is_set_aside(const char *name)
+{
+    struct pfl_str text = pfl_cstr(name);
+    return pfl_str_ends(text, ".old") || pfl_str_ends(text, ".failed") || pfl_str_starts(text, ".perfloom-");
+}
+
 static int by_version(const void *left, const void *right)
 {
     return strverscmp(*(const char *const *)left, *(const char *const *)right);
@@ -120,7 +127,8 @@ static pfl_error *add_members(struct search *search, const char **members, size_
     pfl_sort(members, count, sizeof *members, by_version);
     pfl_error *error = NULL;
     for (size_t i = 0; i < count && !error; i++)
-        error = add_file(search, members[i], named, nesting + 1);
+        if (named || !is_set_aside(pfl_base_name(members[i])))
+            error = add_file(search, members[i], named, nesting + 1);
     if (!error && first == trace->entries.count)
         return damage;
     for (size_t i = first; damage && !error && i < trace->entries.count; i++)
@@ -272,6 +280,8 @@ static pfl_error *add_glanced(void *context, size_t index, unsigned slot)
     struct search *search = walk->search;
     const struct glance *glance = &walk->glances[slot];
     const char *path = walk->paths[index];
+    if (is_set_aside(pfl_base_name(path)) && (glance->fault || !S_ISDIR(glance->status.st_mode)))
+        return pfl_meter_advance(&walk->meter, 1);
     if (glance->fault && pfl_has_usual_name(path, search->only)) // Such as a link to a log that is gone.
         TRY(add_fault(search, path, pfl_read_error(path, glance->fault)));
     else if (glance->fault)

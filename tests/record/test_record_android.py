@@ -71,7 +71,8 @@ def test_numbers_go_on_from_the_highest_or_the_index(device):
     Path("perf-2.data").write_bytes(b"PERFILE2 earlier")
     assert android("--repeat", "2", "true").stdout.split() == ["perf-10.data", "perf-11.data"]
     assert android("--repeat", "2", "--index", "1", "true").stdout.split() == ["perf-1.data", "perf-2.data"]
-    assert [path.name for path in Path().iterdir() if path.read_bytes() != RECORDING] == ["perf-9.data"]
+    earlier = {path.name for path in Path().iterdir() if path.read_bytes() != RECORDING}
+    assert earlier == {"perf-2.data.old", "perf-9.data"}
 
 
 def test_a_failed_command_keeps_its_recording_and_is_not_repeated(device):

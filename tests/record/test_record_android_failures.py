@@ -63,7 +63,25 @@ def test_a_recorder_that_refuses(device):
 def test_a_recorder_that_fails_at_the_end(device):
     device.turn("crash")
     assert re.search("recorder failed.*No space left", failure("true"))
-    assert (os.listdir(), device.files()) == ([], [])
+    assert (os.listdir(), device.files()) == (["perf-0.data.failed"], [])
+
+
+def test_earlier_recordings_outlive_a_new_one_and_a_failure(device):
+    Path("perf-1.data").write_text("PERFILE2 earlier")
+    run("record", "--android", "--index=1", "true")
+    device.turn("crash")
+    assert "kept as perf-1.data.failed" in failure("--index=1", "true")
+    assert (Path("perf-1.data").read_bytes(), Path("perf-1.data.old").read_text()) == (RECORDING, "PERFILE2 earlier")
+
+
+def test_a_kill_ends_the_command_and_the_recorder(device):
+    with running("record", "--android", "--", "sh", "-c", "sleep 100 & echo $! > child; wait") as process:
+        child = await_pid("child")
+        process.kill()
+        process.communicate(timeout=60)
+    assert not is_alive(child) and not is_alive(device.recorder_pid())
+    run("record", "--android", "--stop")
+    assert Path("perf-0.data").read_bytes() == RECORDING
 
 
 @pytest.mark.parametrize(

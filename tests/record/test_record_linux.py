@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import resource
 import shutil
 import signal
 import socket
@@ -10,10 +12,10 @@ import time
 from pathlib import Path
 
 import pytest
-from record_rig import await_pid, is_alive, running
+from record_rig import await_pid, await_that, is_alive, running
 from support.adb_device import write_script
 from support.live import refusal
-from support.tool import needs, run, table
+from support.tool import BINARY, needs, run, table
 
 HOST = socket.gethostname().split(".")[0]
 
@@ -104,7 +106,7 @@ def test_a_second_interrupt_kills_a_command_that_ignores_the_first(play_perf):
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(60) == -signal.SIGINT
     assert not is_alive(child)
-    assert sorted(os.listdir()) == ["child", "termed"]
+    assert sorted(os.listdir()) == ["child", "perf.data.failed", "termed"]
 
 
 @pytest.mark.parametrize(
@@ -178,6 +180,105 @@ def test_a_perf_that_refuses(play_perf, said, remedy):
 def test_a_perf_that_dies_is_not_taken_for_a_failed_command(play_perf):
     play_perf('case "$*" in *" -q "*) printf PERFILE2 >"$3"; kill -KILL $$; esac')
     assert "perf was killed by signal 9" in run("record", "true", status=1).stderr
+
+
+def contents():
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
+
+
+def test_the_replaced_recording_is_kept_but_not_searched(real_perf):
+    run("record", "true")
+    first = contents()["perf.data"]
+    run("record", "false", status=1)
+    assert contents()["perf.data.old"] == first != contents()["perf.data"]
+    for name in "perf.data.failed", ".perfloom-a1b2c3":
+        Path(name).write_bytes(first)
+    assert [Path(row["path"]).name for row in table("sources", ".")] == ["perf.data"]
+    assert len(table("sources", "perf.data.old", "perf.data.failed")) == 2
+
+
+def test_only_a_recording_is_replaced_as_the_old_one(play_perf):
+    play_perf()
+    Path("perf.data").write_text("PERFILE2 earlier")
+    Path("perf.data.old").write_text("notes")
+    assert "perf.data.old: is not an earlier recording" in run("record", "touch", "ran", status=2).stderr
+    assert contents() == {"perf.data": b"PERFILE2 earlier", "perf.data.old": b"notes"}
+
+
+@pytest.mark.parametrize("ending", ["kill -KILL $$", "exit 0"])
+def test_failed_runs_replace_nothing(play_perf, ending):
+    play_perf(f'case "$*" in *" -q "*) printf PERFILE2 >"$3"; {ending}; esac')
+    earlier = {"perf.data": b"PERFILE2 yesterday", "perf.data.old": b"PERFILE2 last week"}
+    for name, data in earlier.items():
+        Path(name).write_bytes(data)
+    assert "kept as perf.data.failed" in run("record", "true", status=1).stderr
+    assert "kept as perf.data.2.failed" in run("record", "true", status=1).stderr
+    assert contents() == {**earlier, "perf.data.failed": b"PERFILE2", "perf.data.2.failed": b"PERFILE2"}
+
+
+def test_a_limit_on_file_size_is_called_that(play_perf):
+    play_perf('case "$*" in *" -q "*) exec head -c 99999 /dev/zero >"$3"; esac')
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    assert "ulimit -f" in run("record", "true", status=1, preexec_fn=limit).stderr
+    assert contents() == {"perf.data.failed": bytes(8192)}
+
+
+@needs("unshare")
+@pytest.mark.parametrize("when", ["*", '*" -q "*'], ids=["from the start", "during the run"])
+def test_a_full_disk_is_called_that(play_perf, when):
+    play_perf(f'case "$*" in {when}) cat /dev/zero >"$3" 2>/dev/null; exit 255; esac')
+    on_a_small_disk = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=64k none . && cd "$PWD" && "$@"', "sh"]
+    if subprocess.run([*on_a_small_disk, "true"], capture_output=True, check=False).returncode:
+        pytest.skip("cannot mount a file system here")
+    done = subprocess.run([*on_a_small_disk, BINARY, "record", "true"], capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and "the disk is full" in done.stderr
+
+
+@pytest.mark.parametrize("kill", [os.kill, os.killpg])
+def test_a_kill_ends_perf_and_the_command(real_perf, kill):
+    Path("perf.data").write_text("PERFILE2 earlier")
+    script = "trap '' TERM; echo $PPID > perf; sleep 100 & echo $! > child; wait"
+    with running("record", "--", "sh", "-c", script) as process:
+        family = [await_pid("child"), await_pid("perf")]
+        await_that(lambda: len(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()) == 2)
+        kill(process.pid, signal.SIGKILL)
+        process.communicate(timeout=60)
+    assert not any(map(is_alive, family))
+    assert sorted(os.listdir()) == ["child", "perf", "perf.data", "perf.data.failed"]
+    assert Path("perf.data").read_text() == "PERFILE2 earlier"
+
+
+@pytest.mark.parametrize(
+    ("rank", "shared", "job"),
+    [
+        ("OMPI_COMM_WORLD_RANK", {"OMPI_COMM_WORLD_SIZE": "2"}, "PMIX_NAMESPACE"),
+        ("PMI_RANK", {"PMI_SIZE": "2"}, "PMI_JOBID"),
+        ("SLURM_PROCID", {"SLURM_STEP_NUM_TASKS": "2", "SLURM_JOB_ID": "77"}, "SLURM_STEP_ID"),
+    ],
+)
+def test_the_ranks_of_a_job_share_its_mark(play_perf, rank, shared, job):
+    log = play_perf()
+    # Under mpirun, Slurm's step is that of the node's daemon.
+    for number, name, step in (0, "1", "4"), (1, "1", "5"), (0, "2", "4"):
+        run("record", "true", env={**as_rank(number, rank), "SLURM_STEP_ID": step, **shared, job: name})
+    first, second, other = re.findall(r"perfloom-job=(\d+)\.perfloom-size=2\..* -q ", log.read_text())
+    assert first == second != other
+
+
+@pytest.mark.parametrize("launcher", ["mpirun.openmpi --allow-run-as-root --oversubscribe", "mpiexec.hydra"])
+def test_a_smaller_job_after_a_larger_one_under_a_real_launcher(real_perf, launcher):
+    if not shutil.which(launcher.split()[0]):
+        pytest.skip(f"needs {launcher.split()[0]}")
+    work = ["sh", "-c", "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done"]
+    for size in "3", "2":
+        subprocess.run([*launcher.split(), "-n", size, BINARY, "record", "-o", "runs", *work], check=True)
+    assert sorted(row["rank"] for row in table("rank_totals", "runs")) == [0, 1]
+    jobs = [row["value"] for row in table("metadata", "runs") if row["key"] == "mpi_job"]
+    assert jobs[0] == jobs[1] != jobs[2]
 
 
 def test_no_perf(monkeypatch):

@@ -32,7 +32,7 @@ finish() {
     kill -KILL $! 2>/dev/null
     wait
     [ -f "$KNOBS/slow" ] && sleep 0.3
-    [ -f "$KNOBS/crash" ] && fail "failed to write: No space left on device"
+    [ -f "$KNOBS/crash" ] && printf partial >"$out" && fail "failed to write: No space left on device"
     cat "$KNOBS/recording" >"$out"
     chmod 600 "$out"
     rm "$KNOBS/running"

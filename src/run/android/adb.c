@@ -1,7 +1,9 @@
 #include "run/android/adb.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
+#include "run/record/saving.h"
 #include "run/words.h"
 
 #define END_MARK "\nperfloom-exit="
@@ -166,6 +168,10 @@ pfl_error *adb_pull(struct adb *adb, const char *remote, int64_t size, const str
                 (struct watch){ADB_PATIENCE, local, size}));
     if (!adb->status && pfl_pending_size(local) == size)
         return NULL;
+    // adb removes what it has written, so only its words tell that there was no room.
+    const char *said = pfl_buffer_cstr(&adb->reply);
+    if (strstr(said, "No space left on device") || strstr(said, "quota exceeded"))
+        return record_no_room(adb->recording->options.output, strstr(said, "quota exceeded") ? EDQUOT : ENOSPC);
     if (!adb->status)
         pfl_buffer_set(&adb->reply, "%" PRId64 " of %" PRId64 " bytes arrived", MAX(pfl_pending_size(local), 0), size);
     return copy_failed(adb, "pull from the device");

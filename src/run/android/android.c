@@ -111,18 +111,23 @@ static pfl_error *stop_and_fetch(struct device *device, unsigned round, bool sho
     }
     bool was_stopped = state->stopped, was_running;
     TRY(device_stop(device, &was_running));
-    if (state->status) {
-        device->holds_recording = false; // simpleperf writes the header last, so nothing can read the file.
-        return device_recorder_failed(device);
-    }
     if (!state->ended)
         record_warn(recording,
                     pfl_fail(PFL_PARTIAL, NULL, "the device may have restarted",
                              "the recording had ended early: simpleperf was killed, and may not have finished"));
-    else if (should_be_running && !was_running && !was_stopped)
+    else if (!state->status && should_be_running && !was_running && !was_stopped)
         record_warn(recording, pfl_fail(PFL_PARTIAL, NULL, "simpleperf stops at its --duration, and when the app exits",
                                         "the recording had ended early, so it lacks the end of the run"));
     return device_fetch(device, round);
+}
+
+// With a command, simpleperf has no duration to end it. Its recording stays on the device for --stop.
+static void stop_when_killed(void *context)
+{
+    struct device *device = context;
+    device->adb.recording->options = (struct pfl_record_options){.serial = device->adb.recording->options.serial};
+    bool was_running;
+    pfl_error_free(device_stop(device, &was_running));
 }
 
 // Whatever ends the run, what has been recorded is fetched. Losing that is the worse error.
@@ -132,7 +137,8 @@ static pfl_error *record_round(struct device *device, unsigned round, int64_t du
     const char *const *command = recording->options.command;
     TRY(start(device, command));
     int status = 0;
-    pfl_error *error = command ? record_run(recording, command, false, &status) : await_end(device, duration);
+    struct pfl_last_wish wish = {stop_when_killed, device};
+    pfl_error *error = command ? record_run(recording, command, false, wish, &status) : await_end(device, duration);
     if (!error && command)
         error = record_check(recording, PFL_FINISH);
     if (!error && status)

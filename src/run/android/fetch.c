@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "run/android/device.h"
+#include "run/record/saving.h"
 
 #define STAGED DEVICE_FOLDER "/side"
 #define NAMES_MARK "names=follow\n"
@@ -41,8 +42,8 @@ static int64_t number_in(const char *name)
     return digits && digits <= 18 && strcmp(number + digits, ".data") == 0 ? strtoll(number, NULL, 10) : -1;
 }
 
-// Takes the number after the highest, so that numbers follow time. An empty file holds it against other recorders.
-static pfl_error *reserve_next(const struct device *device, struct pfl_buffer *path)
+// The number after the highest, so that numbers follow time.
+static uint64_t next_number(const struct device *device)
 {
     int64_t highest = -1;
     DIR *folder = opendir(folder_of(device));
@@ -51,9 +52,16 @@ static pfl_error *reserve_next(const struct device *device, struct pfl_buffer *p
             highest = MAX(highest, number_in(entry->d_name));
         closedir(folder);
     }
+    return (uint64_t)(highest + 1);
+}
+
+// An empty file holds the name against other recorders.
+static pfl_error *reserve_next(const struct device *device, struct pfl_buffer *path)
+{
+    uint64_t number = next_number(device);
     int fd;
     do
-        fd = open(set_numbered(path, device, (uint64_t)++highest), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        fd = open(set_numbered(path, device, number++), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     while (fd < 0 && errno == EEXIST);
     return fd < 0 || close(fd) != 0 ? pfl_write_error(pfl_buffer_cstr(path), errno) : NULL;
 }
@@ -86,6 +94,8 @@ static pfl_error *fetch_recording(struct device *device, unsigned round)
     TRY(measure(device, DEVICE_RECORDING, &size));
     if (!size) {
         device->holds_recording = false;
+        if (device->state.status)
+            return device_recorder_failed(device);
         SCOPED_BUFFER(said);
         pfl_put_tail(&said, pfl_buffer_str(&device->state.log));
         return pfl_fail(PFL_PROGRAM_FAILED, NULL, "check the free space on the device",
@@ -95,12 +105,19 @@ static pfl_error *fetch_recording(struct device *device, unsigned round)
     TRY(pfl_pending_create(folder_of(device), "", &file));
     TRY(adb_pull(&device->adb, DEVICE_RECORDING, size, &file));
     SCOPED_BUFFER(path);
-    if (recording->options.indexed)
-        set_numbered(&path, device, recording->options.index + round);
-    else
-        TRY(reserve_next(device, &path));
+    set_numbered(&path, device, recording->options.indexed ? recording->options.index + round : next_number(device));
     TRY(pfl_buffer_check(&path));
-    TRY(pfl_pending_keep(&file, path.at));
+    if (device->state.status || !record_is_finished(&file)) {
+        device->holds_recording = false;
+        return record_set_aside(&file, path.at,
+                                device->state.status
+                                    ? device_recorder_failed(device)
+                                    : pfl_fail(PFL_PROGRAM_FAILED, NULL, "the device may have restarted",
+                                               "the recorder failed: simpleperf did not finish the recording"));
+    }
+    if (!recording->options.indexed)
+        TRY(reserve_next(device, &path));
+    TRY(record_save(&file, path.at));
     record_saved(recording, path.at, -1);
     return NULL;
 }
@@ -143,7 +160,7 @@ static pfl_error *fetch_staged(struct device *device, unsigned number, const cha
     TRY(pfl_pending_create(folder_of(device), "", &file));
     TRY(adb_pull(&device->adb, pfl_buffer_cstr(&path), size, &file));
     pfl_words_add(fetched, name);
-    return pfl_pending_keep(&file, set_path(&path, device, name));
+    return record_save(&file, set_path(&path, device, name));
 }
 
 static pfl_error *fetch_matches(struct device *device, const char *pattern, struct pfl_words *fetched)

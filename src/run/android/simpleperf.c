@@ -118,6 +118,7 @@ pfl_error *device_recorder_failed(const struct device *device)
         {"perf_harden", "run `adb shell setprop security.perf_harden 0`"},
         {"trace off cpu", "give --simpleperf-options without --trace-offcpu"},
         {"not supported", "`adb shell simpleperf list` shows the events; choose one with --simpleperf-options"},
+        {"No space left", "the device's storage is full; free some space on it"},
         {"output file", "free some space on the device"},
         {"", "check --simpleperf-options against `adb shell simpleperf help record`"},
     };

@@ -5,26 +5,6 @@
 
 #include "base/number.h"
 
-static int64_t rank_in(const char *variable)
-{
-    const char *text = getenv(variable);
-    size_t digits = text ? strspn(text, "0123456789") : 0;
-    return digits && digits <= 9 && !text[digits] ? strtol(text, NULL, 10) : -1;
-}
-
-int64_t record_find_rank(void)
-{
-    static const char *const variables[] = {
-        "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMIX_RANK",      "PMI_RANK",          "PMI_ID",
-        "PALS_RANKID",          "ALPS_APP_PE",         "FLUX_TASK_RANK", "JSM_NAMESPACE_RANK"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (rank_in(variables[i]) >= 0)
-            return rank_in(variables[i]);
-    // Slurm's comes last, since under mpirun it numbers the node's daemon. A batch script has it too, outside any step.
-    bool is_script = pfl_str_is(pfl_cstr(getenv("ENVIRONMENT")), "BATCH") && !getenv("SLURM_STEP_ID");
-    return is_script ? -1 : rank_in("SLURM_PROCID");
-}
-
 static pfl_error *expand(const char *pattern, int64_t rank, struct pfl_buffer *out, bool *has_rank)
 {
     struct utsname machine = {0};

@@ -3,8 +3,5 @@
 
 #include "base/buffer.h"
 
-/** The rank that an MPI or Slurm launcher has given this process, or -1. */
-int64_t record_find_rank(void);
-
 /** The path for `output`, which may be NULL, a folder, or a name with %r, %h and %% in it. */
 MUST_USE pfl_error *record_name_output(const char *output, int64_t rank, struct pfl_buffer *out);

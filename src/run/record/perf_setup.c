@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/lines.h"
+#include "run/record/saving.h"
 
 #define TRIAL_TIME (120 * PFL_SECOND)
 
@@ -119,7 +120,10 @@ static pfl_error *try_out(struct pfl_recording *recording, struct attempt attemp
         if (pfl_now() > deadline)
             return pfl_fail(PFL_PROGRAM_FAILED, NULL, "try `perf record true`", "perf hangs on an empty command");
     }
+    int lack = perf.status ? record_lack_of_room(path, 1) : 0;
     (void)!truncate(path, 0); // Or perf would keep it as PATH.old.
+    if (lack)
+        return record_no_room(NULL, lack);
     *failure = perf.status ? explain(&perf.output) : NULL;
     return NULL;
 }

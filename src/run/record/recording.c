@@ -2,9 +2,7 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/stat.h>
 
-#include "base/input.h"
 #include "base/text.h"
 #include "run/note.h"
 
@@ -80,12 +78,14 @@ static void end_tree(struct pfl_recording *recording, struct pfl_process *proces
     pfl_process_signal_descendants(process, SIGKILL);
 }
 
-pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder, int *status)
+pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder, struct pfl_last_wish wish, int *status)
 {
     record_set_activity(recording, NULL);
     TRY(record_check(recording, PFL_FINISH));
     SCOPED_PROCESS(process);
     TRY(pfl_process_start(command, PFL_IN_FOREGROUND, &process));
+    SCOPED_GUARD(guard);
+    TRY(pfl_guard_post(&process, TIME_TO_OBEY_SIGTERM, wish, &guard));
     for (bool ended = false; !ended && recording->urge == PFL_GO_ON; ask(recording))
         ended = pfl_process_wait(&process, RECORD_TICK);
     if (process.running)
@@ -102,21 +102,4 @@ pfl_error *record_command_failed(const struct pfl_recording *recording, int stat
     pfl_put_ending(&ending, status);
     return pfl_fail(PFL_PROGRAM_FAILED, NULL, "the recording of that run was kept", "the command failed: %s %s",
                     recording->options.command[0], pfl_buffer_cstr(&ending));
-}
-
-pfl_error *record_check_replaceable(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && !status.st_size))
-        return NULL;
-    char magic[8] = {0};
-    SCOPED_INPUT(input);
-    if (S_ISREG(status.st_mode) && status.st_size >= (off_t)sizeof magic) {
-        TRY(pfl_input_open(path, &input));
-        TRY(pfl_input_read(&input, 0, magic, sizeof magic, "the signature"));
-    }
-    if (memcmp(magic, "PERFILE2", sizeof magic) == 0)
-        return NULL;
-    return pfl_fail(PFL_USAGE, path, "choose another name for the output",
-                    "is not an earlier recording, and would be overwritten");
 }

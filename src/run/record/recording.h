@@ -1,7 +1,7 @@
 // What both recorders have of their caller: the options, a way to tell it things, and its wish to stop.
 #pragma once
 
-#include "run/process.h"
+#include "run/guard.h"
 
 /** How often the caller is asked whether to go on. */
 #define RECORD_TICK (50 * PFL_MS)
@@ -36,12 +36,10 @@ MUST_USE pfl_error *record_pause(struct pfl_recording *recording, int64_t ns);
 /**
  * Runs a command in the foreground, and gives its wait() status. If the caller wants to finish, the command and its
  * descendants get SIGTERM, and soon SIGKILL; but a command that `is_recorder` has as long as it needs to save its work.
+ * If we are killed they are ended too, and then `wish` is carried out.
  */
 MUST_USE pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder,
-                               int *status);
+ struct pfl_last_wish wish, int *status);
 
 /** The error for the user's command, which ended with this status. */
 FAILURE record_command_failed(const struct pfl_recording *recording, int status);
-
-/** Fails if something other than a recording, or an empty file, would be replaced at `path`. */
-MUST_USE pfl_error *record_check_replaceable(const char *path);
