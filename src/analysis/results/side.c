@@ -1,12 +1,11 @@
 // Gathers one side of a comparison. A run is one source, or the files that its ranks or CPUs wrote.
+#include "analysis/rank_jobs.h"
 #include "analysis/results/sides.h"
 #include "base/number.h"
 #include "table/labels.h"
 
 struct gathering {
     struct pfl_result_set *set;
-    pfl_trace *trace;
-    const struct pfl_job *work;
     struct pfl_map members; /**< By job and member: how often it was met. */
     struct pfl_map runs;    /**< By job and that count. */
     struct pfl_map places;  /**< By profiles and run: its place among their runs. */
@@ -23,35 +22,20 @@ static void free_gathering(struct gathering *gathering)
     pfl_buffer_free(&gathering->member);
 }
 
-// The rank whose process a source recorded, if it has just one.
-static pfl_error *find_rank(const struct gathering *gathering, const struct pfl_table_set *tables, int64_t *out)
-{
-    const struct pfl_batch *summary = &tables->of[TABLE_summary];
-    *out = PFL_NULL_I64;
-    if (!summary->rows || !summary_get(summary, 0).ranks || gathering->trace->entries.count == 1)
-        return NULL;
-    struct pfl_opened *opened;
-    TRY(pfl_source_acquire(gathering->trace, gathering->work, summary->source, &opened));
-    if (opened->source.is_one_rank)
-        *out = tracks_get(&opened->source.held.of[TABLE_tracks], 0).rank;
-    pfl_source_release(gathering->trace, summary->source);
-    return NULL;
-}
-
 // The members of a job are its ranks, or the files in one folder whose labels differ only in the CPU. A member that
 // comes again starts the next run.
-static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t *out)
+static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job, uint32_t *out)
 {
     struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
     const char *slash = memrchr(source.path.at, '/', source.path.size);
-    int64_t rank;
-    TRY(find_rank(gathering, tables, &rank));
     gathering->job.size = gathering->member.size = 0;
-    if (rank != PFL_NULL_I64)
-        pfl_put_i64(&gathering->member, rank);
-    else
+    if (mpi_job != PFL_NOT_A_RANK) {
+        pfl_put_i64(&gathering->job, mpi_job);
+        pfl_put_i64(&gathering->member, pfl_rank_origin_of(tables).rank);
+    } else {
         pfl_putf(&gathering->job, "%.*s\n%.*s", slash ? (int)(slash - source.path.at) : 0, source.path.at,
                  STR_ARGS(source.format));
+    }
     for (struct pfl_label label; pfl_labels_next(&source.labels, &label);) {
         bool tells_member = pfl_str_is(label.key, "cpu") || pfl_str_is(label.key, "msg");
         pfl_putf(tells_member ? &gathering->member : &gathering->job, "\n%.*s=%.*s", STR_ARGS(label.key),
@@ -68,11 +52,11 @@ static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_s
     return pfl_map_put(&gathering->runs, job, turn, *out);
 }
 
-static pfl_error *add_profile(struct gathering *gathering, const struct pfl_table_set *tables)
+static pfl_error *add_profile(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job)
 {
     struct pfl_result_set *set = gathering->set;
     uint32_t run;
-    TRY(find_run(gathering, tables, &run));
+    TRY(find_run(gathering, tables, mpi_job, &run));
     struct pfl_profiles *profiles = NULL;
     for (size_t i = 0; i < tables->of[TABLE_profile].rows; i++) {
         struct profile_row row = profile_get(&tables->of[TABLE_profile], i);
@@ -120,13 +104,15 @@ static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *p
     return NULL;
 }
 
-static pfl_error *add_recordings(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *job)
+static pfl_error *add_recordings(struct pfl_side *side, const struct pfl_job *job)
 {
-    SCOPED(free_gathering) struct gathering gathering = {&side->set, trace, job};
+    SCOPED(free_gathering) struct gathering gathering = {&side->set};
+    SCOPED_FREE uint32_t *mpi_jobs = NULL;
+    TRY(pfl_find_whole_jobs(side->answers.sources, side->answers.count, job, &mpi_jobs));
     SCOPED_VEC VEC(size_t) first_sources = {0};
     for (size_t i = 0; i < side->answers.count; i++) {
-        if (side->answers.sources[i].of[TABLE_profile].rows)
-            TRY(add_profile(&gathering, &side->answers.sources[i]));
+        if (side->answers.sources[i].of[TABLE_profile].rows && mpi_jobs[i] != PFL_REMNANT)
+            TRY(add_profile(&gathering, &side->answers.sources[i], mpi_jobs[i]));
         if (first_sources.count < gathering.run_count)
             TRY(VEC_PUSH(&first_sources, i));
     }
@@ -145,7 +131,7 @@ pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct 
         .demangle_regions = for_page && !trace->settings.options.no_demangle};
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
     TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &pools, &side->answers));
-    TRY(add_recordings(side, trace, &job));
+    TRY(add_recordings(side, &job));
     for (size_t i = 0; i < side->answers.count; i++)
         if (side->answers.sources[i].of[TABLE_benchmark_series].rows)
             TRY(pfl_result_set_add(&side->set, &side->answers.sources[i]));

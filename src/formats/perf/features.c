@@ -8,10 +8,16 @@ static struct pfl_str take_sized_string(struct cursor *in)
     return take_padded(in, take32(in));
 }
 
-// The oldest recordings of simpleperf show only in its name. `perfloom record` leaves the rank of an MPI process here.
+// The digits after a mark that `perfloom record` has left in the command line of an MPI process's recording.
+static struct pfl_str marked_number(const char *line, const char *mark)
+{
+    const char *found = strstr(line, mark), *digits = found ? found + strlen(mark) : "";
+    return (struct pfl_str){digits, strspn(digits, "0123456789")};
+}
+
+// The oldest recordings of simpleperf show only in its name.
 static pfl_error *take_command(struct perf_recording *recording, struct cursor *in)
 {
-    static const char rank_mark[] = "perfloom-rank=";
     SCOPED_BUFFER(line);
     for (uint32_t count = take32(in); count && !in->overrun; count--) {
         pfl_puts(&line, line.size ? " " : "");
@@ -19,10 +25,15 @@ static pfl_error *take_command(struct perf_recording *recording, struct cursor *
         recording->simpleperf.wrote_it |= !line.size && pfl_str_ends(word, "simpleperf");
         pfl_put_str(&line, word);
     }
-    const char *rank = strstr(pfl_buffer_cstr(&line), rank_mark);
+    const char *text = pfl_buffer_cstr(&line);
     TRY(pfl_buffer_check(&line));
-    if (rank && strspn(rank + strlen(rank_mark), "0123456789"))
-        recording->rank = strtoll(rank + strlen(rank_mark), NULL, 10);
+    struct pfl_str rank = marked_number(text, "perfloom-rank=");
+    if (rank.size) {
+        recording->rank = strtoll(rank.at, NULL, 10);
+        TRY(pfl_source_note(recording->source, "mpi_rank", rank));
+        TRY(pfl_source_note(recording->source, "mpi_job", marked_number(text, "perfloom-job=")));
+        TRY(pfl_source_note(recording->source, "mpi_size", marked_number(text, "perfloom-size=")));
+    }
     return pfl_source_note(recording->source, "command", pfl_buffer_str(&line));
 }
 
@@ -86,13 +97,16 @@ static void take_capabilities(struct perf_recording *recording, struct cursor *i
     }
 }
 
-static void take_clock(struct pfl_source *source, struct cursor *in)
+// perf reads both clocks as it starts.
+static void take_clock(struct perf_recording *recording, struct cursor *in)
 {
     uint32_t version = take32(in);
     take32(in); // Which clock.
     uint64_t unix_ns = take64(in), clock_ns = take64(in);
-    if (version == 1 && !in->overrun)
-        source->origin_unix_ns = (int64_t)(unix_ns - clock_ns);
+    if (version != 1 || in->overrun)
+        return;
+    recording->source->origin_unix_ns = (int64_t)(unix_ns - clock_ns);
+    recording->start_unix_ns = (int64_t)unix_ns;
 }
 
 static const char *key_of(unsigned feature)
@@ -131,7 +145,7 @@ pfl_error *perf_take_feature(struct perf_recording *recording, unsigned feature,
         take_capabilities(recording, in);
         return NULL;
     case FEATURE_CLOCK_DATA:
-        take_clock(source, in);
+        take_clock(recording, in);
         return NULL;
     case FEATURE_FILES:
     case FEATURE_PROTOBUF_FILES:

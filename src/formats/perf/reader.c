@@ -1,6 +1,7 @@
 // perf.data behind the reader contract. A recording is one partition, which uses the pool by itself.
 #include <fnmatch.h>
 
+#include "base/number.h"
 #include "formats/perf/perf.h"
 #include "formats/perf/recording.h"
 #include "formats/perf/scan.h"
@@ -50,6 +51,24 @@ static pfl_error *list_tracks(struct perf_recording *recording)
     return NULL;
 }
 
+// When a rank ran helps to tell its job from another.
+static pfl_error *note_lifetime(const struct perf_recording *recording)
+{
+    struct pfl_source *source = recording->source;
+    int64_t last_exit = 0;
+    for (size_t i = 0; i < source->held.of[TABLE_tracks].rows; i++) {
+        struct tracks_row track = tracks_get(&source->held.of[TABLE_tracks], i);
+        last_exit = track.pid == track.tid ? MAX(last_exit, track.end) : last_exit;
+    }
+    SCOPED_BUFFER(text);
+    pfl_put_i64(&text, recording->start_unix_ns);
+    TRY(pfl_source_note(source, "start_unix_ns", pfl_buffer_str(&text)));
+    text.size = 0;
+    if (last_exit)
+        pfl_put_i64(&text, (int64_t)((uint64_t)source->origin_unix_ns + (uint64_t)last_exit));
+    return pfl_source_note(source, "end_unix_ns", pfl_buffer_str(&text));
+}
+
 static pfl_error *list_metrics(struct perf_recording *recording)
 {
     const struct simpleperf *simpleperf = &recording->simpleperf;
@@ -94,6 +113,8 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
     perf_apply_build_ids(recording);
     TRY(list_tracks(recording));
     source->is_one_rank = recording->rank != PFL_NULL_I64 && source->held.of[TABLE_tracks].rows;
+    if (source->is_one_rank && recording->start_unix_ns)
+        TRY(note_lifetime(recording));
     return list_metrics(recording);
 }
 
