@@ -5,7 +5,7 @@
 #include "table/reader.h"
 
 struct pfl_rank_origin {
-    int64_t rank; /**< -1 if the source is not one rank's. */
+    int64_t rank;       /**< -1 if the source is not one rank's. */
     int64_t size;       /**< How many ranks its job had; 0 if unknown. */
     int64_t launch;     /**< Stands for the launcher's name of the job; 0 if unknown. */
     int64_t start, end; /**< Unix time. An unknown start is 0, and an unknown end INT64_MAX. */

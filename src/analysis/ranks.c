@@ -261,8 +261,9 @@ static pfl_error *examine_members(const struct job *job, const struct all_ranks 
         while (all->origins.at[other].job == jobs - 1)
             other++;
         int64_t left_out = (int64_t)(all->kept.count - job->ranks.rows);
-        pfl_putf(&message, "This is the newest of %" PRIu32 " jobs. It leaves out %s recording%s of earlier ranks%s%s. "
-                           "Name a job's files for its own report.",
+        pfl_putf(&message,
+                 "This is the newest of %" PRIu32 " jobs. It leaves out %s recording%s of earlier ranks%s%s. "
+                 "Name a job's files for its own report.",
                  jobs, pfl_human_count(left_out).text, pfl_plural(left_out), left_out > 1 ? ", such as " : ", ",
                  pfl_dict_cstr(job->names, all->kept.at[other].path));
         TRY(pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("several_jobs"), {0}, NULL, true, INFINITY},
@@ -276,7 +277,8 @@ static pfl_error *examine_members(const struct job *job, const struct all_ranks 
                             &message);
 }
 
-static pfl_error *list_findings(const struct job *job, const struct all_ranks *all, uint32_t jobs, struct pfl_table_set *out)
+static pfl_error *list_findings(const struct job *job, const struct all_ranks *all, uint32_t jobs,
+                                struct pfl_table_set *out)
 {
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
     SCOPED_BUFFER(subject);

@@ -24,7 +24,8 @@ static void free_gathering(struct gathering *gathering)
 
 // The members of a job are its ranks, or the files in one folder whose labels differ only in the CPU. A member that
 // comes again starts the next run.
-static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job, uint32_t *out)
+static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job,
+                           uint32_t *out)
 {
     struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
     const char *slash = memrchr(source.path.at, '/', source.path.size);

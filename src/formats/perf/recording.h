@@ -72,9 +72,9 @@ struct perf_recording {
     bool piped, killed, compressed;
     bool ordered_by_time; /**< Else only the place in the file orders records. */
     pfl_name arch;
-    int64_t rank;         /**< PFL_NULL_I64 unless it is of one process of an MPI job. */
+    int64_t rank;          /**< PFL_NULL_I64 unless it is of one process of an MPI job. */
     int64_t start_unix_ns; /**< 0 if unknown. */
-    uint64_t kernel_text; /**< The recorded address of `_text`, or of `_stext`; 0 if it was hidden. */
+    uint64_t kernel_text;  /**< The recorded address of `_text`, or of `_stext`; 0 if it was hidden. */
     bool text_is_stext;
     unsigned branch_depth; /**< How many calls the CPU's branch record holds. */
 

@@ -78,7 +78,8 @@ static void end_tree(struct pfl_recording *recording, struct pfl_process *proces
     pfl_process_signal_descendants(process, SIGKILL);
 }
 
-pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder, struct pfl_last_wish wish, int *status)
+pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder,
+                      struct pfl_last_wish wish, int *status)
 {
     record_set_activity(recording, NULL);
     TRY(record_check(recording, PFL_FINISH));
