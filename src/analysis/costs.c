@@ -48,7 +48,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     columns[TABLE_frames] |= PFL_FUNCTION_COLUMNS;
     if (pfl_study_wants(study, TABLE_lines))
         columns[TABLE_frames] |= PFL_BIT(frames_file) | PFL_BIT(frames_line);
-    if (pfl_study_wants(study, TABLE_findings) || pfl_study_wants(study, TABLE_off_cpu))
+    if (pfl_study_wants_doubts(study) || pfl_study_wants(study, TABLE_off_cpu))
         columns[TABLE_binaries] = PFL_ALL_COLUMNS;
     if (!costs->with_regions)
         return NULL;
@@ -212,7 +212,7 @@ static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs
     bool first = !weighing->metrics++;
     if (first && is_one_rank(weighing->costs))
         TRY(pfl_keep_rank_costs(&metric, &weighing->costs->rank));
-    return pfl_study_wants(study, TABLE_findings) ? pfl_examine_metric(&metric, first) : NULL;
+    return pfl_study_wants_doubts(study) ? pfl_examine_metric(&metric, first) : NULL;
 }
 
 static pfl_error *list_metrics(struct weighing *weighing)
@@ -239,7 +239,7 @@ static pfl_error *finish(void *state)
     struct weighing weighing = {.costs = state};
     pfl_error *error = build_trees(&weighing);
     error = error ? error : list_metrics(&weighing);
-    if (!error && !weighing.metrics && pfl_study_wants(weighing.costs->study, TABLE_findings))
+    if (!error && !weighing.metrics && pfl_study_wants_doubts(weighing.costs->study))
         error = pfl_examine_nothing(weighing.costs->study);
     free(weighing.functions.at);
     pfl_tree_free(&weighing.stacks);

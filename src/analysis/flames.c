@@ -87,6 +87,27 @@ static void warn_left_out(const struct pfl_job *job, const struct pfl_flames *fl
     pfl_error_free(warning);
 }
 
+// The rows of a metric follow each other.
+static pfl_error *list_others(const struct pfl_job *job, struct pfl_flames *flames, const struct pfl_table_set *tables)
+{
+    const struct pfl_batch *tree = &tables->of[TABLE_call_tree];
+    struct pfl_str shown = pfl_dict_str(&flames->names, flames->metric), last = shown;
+    for (size_t i = 0; i < tree->rows; i++) {
+        struct pfl_str metric = call_tree_get(tree, i).metric;
+        if (pfl_str_order(metric, last) != 0 && pfl_str_order(metric, shown) != 0)
+            pfl_putf(&flames->others, "%s%.*s", flames->others.size ? ", " : "", STR_ARGS(metric));
+        last = metric;
+    }
+    if (flames->others.size) {
+        pfl_error *warning = pfl_fail(PFL_PARTIAL, NULL, "choose another with --event",
+                                      "the flame graph shows only %.*s, and not %s", STR_ARGS(shown),
+                                      pfl_buffer_cstr(&flames->others));
+        pfl_job_warn(job, false, warning);
+        pfl_error_free(warning);
+    }
+    return pfl_buffer_check(&flames->others);
+}
+
 static pfl_error *add_trace(struct gathering *gathering, unsigned side, pfl_trace *trace, double least_share)
 {
     struct pfl_questions questions = {.tables = PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_profile),
@@ -102,6 +123,8 @@ static pfl_error *add_trace(struct gathering *gathering, unsigned side, pfl_trac
         for (size_t i = 0; i < answers.count; i++) {
             bool fits;
             TRY(add_source(gathering, side, &answers.sources[i], &fits));
+            if (fits && !gathering->flames->others.size)
+                TRY(list_others(&job, gathering->flames, &answers.sources[i]));
             if (!fits && answers.sources[i].of[TABLE_profile].rows)
                 warn_left_out(&job, gathering->flames, &answers.sources[i]);
         }
@@ -161,4 +184,5 @@ void pfl_flames_free(struct pfl_flames *flames)
 {
     pfl_dict_free(&flames->names);
     free(flames->list.at);
+    pfl_buffer_free(&flames->others);
 }

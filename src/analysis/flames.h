@@ -17,6 +17,7 @@ struct pfl_flames {
     VEC(struct pfl_flame) list; /**< Depth first, with siblings in the order of their names. */
     int64_t whole[PFL_SIDES];
     size_t sources[PFL_SIDES];
+    struct pfl_buffer others; /**< The other metrics of the first source that has any, as a list for people. */
 };
 
 /**

@@ -98,7 +98,8 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
                                 .job = studying->job,
                                 .trace = studying->trace,
                                 .among = studying->trace->entries.count};
-    if (studying->questions->tables & (PFL_TABLE_BIT(TABLE_diagnostics) | PFL_TABLE_BIT(TABLE_findings)))
+    if (studying->questions->doubts ||
+        (studying->questions->tables & (PFL_TABLE_BIT(TABLE_diagnostics) | PFL_TABLE_BIT(TABLE_findings))))
         study->request.columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
     for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
         const struct pfl_analysis *analysis = pfl_analyses[i];
@@ -113,7 +114,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
             TRY(pfl_analyses[i]->finish(outcome->states[i]));
         TRY(pfl_job_check(studying->job));
     }
-    return pfl_study_wants(study, TABLE_findings) ? pfl_findings_list(&study->findings, out) : NULL;
+    return pfl_study_wants_doubts(study) ? pfl_findings_list(&study->findings, out) : NULL;
 }
 
 static void clear_outcome(pfl_trace *trace, struct outcome *outcome)

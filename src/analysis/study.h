@@ -16,6 +16,7 @@ struct pfl_questions {
     size_t most_rows;      /**< For each metric, in the flat tables; 0 for all. */
     /** Takes the sources of a crowd, in place of the answers. A page has no use for their tables. May be NULL. */
     struct pfl_shelf *shelf;
+    bool doubts; /**< Fill `findings` with what casts doubt on a source, without the analyses that only it needs. */
 };
 
 #define PFL_DEFAULT_LEAST_SHARE 0.01
@@ -37,6 +38,11 @@ struct pfl_study {
 static inline bool pfl_study_wants(const struct pfl_study *study, enum pfl_table table)
 {
     return study->questions->tables & PFL_TABLE_BIT(table);
+}
+
+static inline bool pfl_study_wants_doubts(const struct pfl_study *study)
+{
+    return study->questions->doubts || pfl_study_wants(study, TABLE_findings);
 }
 
 static inline size_t pfl_rows_to_list(const struct pfl_study *study, size_t count)

@@ -116,6 +116,10 @@ static void put_heading(const struct drawing *drawing)
         put_change(drawing, flames->whole);
         pfl_puts(out, " against the baseline");
     }
+    if (flames->others.size) {
+        pfl_puts(out, ". Also recorded, for --event: ");
+        put_xml(out, pfl_buffer_str(&flames->others));
+    }
     pfl_putf(out,
              "</text>\n<text x=\"%d\" y=\"40\" fill=\"#555\">%s Callers are below, and boxes under a fifth of a pixel "
              "are left out.</text>\n",

@@ -11,7 +11,6 @@ static pfl_error *put_source(struct pfl_buffer *json, const struct pfl_contrast 
     pfl_putf(json, "{\"side\":\"%s\",\"tables\":{", index < contrast->first_candidate ? "baseline" : "candidate");
     pfl_html_put_table(json, &tables->of[TABLE_sources], 1);
     pfl_html_put_table(json, &tables->of[TABLE_metadata], MOST_NOTES);
-    pfl_html_put_table(json, &tables->of[TABLE_diagnostics], MOST_NOTES);
     pfl_html_put_table(json, &tables->of[TABLE_benchmarks], MOST_ROWS);
     pfl_putc(json, '}');
     TRY(pfl_html_put_runs(json, &tables->of[TABLE_measurements], contrast->sets.count - 1));

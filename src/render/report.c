@@ -49,6 +49,15 @@ static void put_other_metrics(struct pfl_profile_page *page)
     pfl_page_remark(page->output, pfl_buffer_str(&page->text));
 }
 
+static void put_summed_events(struct pfl_profile_page *page)
+{
+    const struct pfl_batch *metadata = &page->tables->of[TABLE_metadata];
+    for (size_t i = 0; i < metadata->rows; i++)
+        if (pfl_str_is(metadata_get(metadata, i).key, "summed_events"))
+            pfl_page_remark(page->output, pfl_cstr(pfl_buffer_set(&page->text, "Summed, unless --event picks one: %.*s",
+                                                                  STR_ARGS(metadata_get(metadata, i).value))));
+}
+
 static pfl_error *put_page(struct pfl_profile_page *page, pfl_table_bits shown)
 {
     const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
@@ -62,6 +71,7 @@ static pfl_error *put_page(struct pfl_profile_page *page, pfl_table_bits shown)
     pfl_page_title(page->output, sources_get(&page->tables->of[TABLE_sources], 0).path,
                    summary->rows ? pfl_buffer_str(&page->text) : pfl_cstr("no samples or regions"));
     put_other_metrics(page);
+    put_summed_events(page);
     page->with_waits = page->tables->of[TABLE_efficiency].rows;
     TRY(pfl_page_causes(page, MAX(page->top, MOST_FINDINGS)));
     if (!summary->rows)
@@ -90,11 +100,28 @@ static bool is_one_rank(const struct pfl_table_set *tables)
     return summary->rows && summary_get(summary, 0).ranks == 1 && pfl_str_is(summary_get(summary, 0).table, "samples");
 }
 
+// The ranks of a job record the same events, so the first speaks for all.
+static pfl_error *put_other_metrics_of_ranks(const struct pfl_pages *pages, struct pfl_output *output)
+{
+    size_t first = 0;
+    while (first < pages->count && !is_one_rank(pages->sources[first]))
+        first++;
+    if (first == pages->count)
+        return NULL;
+    struct pfl_profile_page page = {.tables = pages->sources[first], .output = output};
+    put_other_metrics(&page);
+    pfl_error *error = pfl_buffer_check(&page.text);
+    pfl_buffer_free(&page.text);
+    return error;
+}
+
 pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_output *output)
 {
     bool combined = pages->pooled && pages->pooled->of[TABLE_rank_totals].rows && !(pages->shown & DETAILS);
-    if (combined)
+    if (combined) {
         TRY(pfl_write_ranks_page(pages->pooled, pages->top, output));
+        TRY(put_other_metrics_of_ranks(pages, output));
+    }
     for (size_t i = 0, written = combined; i < pages->count; i++) {
         if (combined && is_one_rank(pages->sources[i]))
             continue;

@@ -1,7 +1,11 @@
 #include "symbols/elf_file.h"
 
 #include <errno.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "base/input.h"
 
@@ -34,6 +38,25 @@ static struct pfl_str find_build_id(Elf *elf)
     return id;
 }
 
+int64_t pfl_file_time(struct timespec time)
+{
+    const int64_t second = 1000000000;
+    return MIN(MAX((int64_t)time.tv_sec, 0), INT64_MAX / second - 1) * second + time.tv_nsec;
+}
+
+// `cp -p` sets the time of modification back, but not that of the status. A hard link changes only the latter, and
+// perf makes one for its cache.
+static struct pfl_file_identity identity_of(int fd, const struct stat *status)
+{
+    unsigned generation[2] = {0}; // The request is declared with a long, and answered with an int.
+    struct statfs system;
+    return (struct pfl_file_identity){status->st_ino, ioctl(fd, FS_IOC_GETVERSION, generation) == 0 ? generation[0] : 0,
+                                      status->st_nlink == 1
+                                          ? pfl_file_time(status->st_ctim)
+                                          : MIN(pfl_file_time(status->st_mtim), pfl_file_time(status->st_ctim)),
+                                      fstatfs(fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC};
+}
+
 pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out)
 {
     struct stat status; // Programs map devices too, and merely opening one can have effects.
@@ -52,7 +75,7 @@ pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out)
     if (file.header.e_shoff > input.size ||
         (uint64_t)file.header.e_shnum * file.header.e_shentsize > input.size - file.header.e_shoff)
         return pfl_fail(PFL_TRUNCATED, path, "copy it again", "is cut short: its section headers are missing");
-    file.inode = status.st_ino;
+    file.identity = identity_of(input.fd, &status);
     file.build_id = find_build_id(file.elf);
     file.path = strdup(path);
     if (!file.path)

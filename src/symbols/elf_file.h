@@ -2,15 +2,26 @@
 #pragma once
 
 #include <gelf.h>
+#include <time.h>
 
 #include "base/buffer.h"
+
+/** What the file system knows a file by. */
+struct pfl_file_identity {
+    uint64_t inode;
+    uint32_t generation; /**< It tells the uses of an inode apart; 0 if unknown. */
+    int64_t changed;     /**< When its contents may last have changed, in Unix nanoseconds. */
+    bool is_overlaid;    /**< The kernel may record the inode of a layer below. */
+};
+
+int64_t pfl_file_time(struct timespec time);
 
 /** A zeroed one is closed. It holds no descriptor. */
 struct pfl_elf {
     Elf *elf;
     GElf_Ehdr header;
     struct pfl_str build_id;
-    uint64_t inode;
+    struct pfl_file_identity identity;
     char *path;   /**< NULL for an image in memory. */
     char *memory; /**< The image, if it is ours to free. */
 };

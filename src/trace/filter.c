@@ -99,13 +99,14 @@ static pfl_error *resolve_tracks(const pfl_trace *trace, struct pfl_opened *open
                                  trace->settings.options.track));
 }
 
-// "cpu-clock" also names "cpu-clock:u", and "cycles" "cycles/period=1000/".
+// "cpu-clock" also names "cpu-clock:u", and "cycles" "cycles/period=1000/", and "cpu_core/cycles/" "cpu_core/cycles:P/".
 static bool is_event(struct pfl_str name, const char *wanted, bool exactly)
 {
     size_t size = strlen(wanted);
+    size -= size > 1 && wanted[size - 1] == '/';
     if (exactly || !name.at || name.size < size || strncasecmp(name.at, wanted, size) != 0)
         return pfl_str_is(name, wanted);
-    return name.size == size || name.at[size] == ':' || name.at[size] == '/';
+    return name.size == size || name.at[size] == ':' || name.at[size] == '/' || name.at[size] == ',';
 }
 
 static pfl_error *resolve_event(const pfl_trace *trace, struct pfl_opened *opened)

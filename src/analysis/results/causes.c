@@ -1,8 +1,12 @@
 // Splits a change of cost among functions, regions, files or events. The unit is a run, and means add up.
 #include "analysis/results/comparison.h"
+#include "analysis/results/doubts.h"
 
 /** Only what holds this much on either side is tested, since each test makes the others stricter. */
 #define LEAST_SHARE_TESTED 0.005
+
+/** A named cause is in doubt if this much of its difference may be code that has only lost or gained its name. */
+#define MOST_RENAMED 0.1
 
 enum { BASELINE, CANDIDATE, SIDES };
 
@@ -60,14 +64,6 @@ static pfl_error *place_runs(struct explaining *explaining, bool paired)
     return NULL;
 }
 
-static bool is_unnamed(struct pfl_round_cost cost)
-{
-    struct pfl_str name = cost.name, module = cost.module;
-    return !name.at || pfl_str_is(name, "[unknown]") ||
-           (module.size && name.size > module.size && memcmp(name.at, module.at, module.size) == 0 &&
-            pfl_str_starts((struct pfl_str){name.at + module.size, name.size - module.size}, "+0x"));
-}
-
 static pfl_error *list_modules(struct explaining *explaining, size_t side)
 {
     for (size_t i = 0; i < explaining->sides[side]->costs.count; i++) {
@@ -83,7 +79,7 @@ static pfl_error *list_modules(struct explaining *explaining, size_t side)
 static pfl_error *find_cause(struct explaining *explaining, size_t side, struct pfl_round_cost cost, uint32_t *out)
 {
     pfl_name name, module = 0;
-    if (is_unnamed(cost)) {
+    if (pfl_is_unnamed(cost)) {
         cost.name = pfl_cstr("[unknown]");
         TRY(pfl_intern(&explaining->names, cost.module, &module));
         module = pfl_map_get(&explaining->modules[!side], 0, module) == PFL_NONE ? 0 : module;
@@ -181,6 +177,46 @@ static int largest_first(const void *left, const void *right)
     return order ? order : pfl_str_order(a->module, b->module);
 }
 
+// The difference of the code without names in a module; for module 0, in those that only one side has.
+static double unnamed_difference(struct explaining *explaining, pfl_name module)
+{
+    pfl_name unknown = pfl_dict_find(&explaining->names, pfl_cstr("[unknown]"));
+    uint32_t index = unknown ? pfl_map_get(&explaining->index, module, unknown) : PFL_NONE;
+    return index == PFL_NONE ? 0 : explaining->causes.at[index].row.difference;
+}
+
+// A function seems to grow by all that it cost on a side where it had no name.
+static bool lacks_names(struct explaining *explaining, const struct causes_row *row)
+{
+    if (pfl_str_is(row->name, "[unknown]"))
+        return true;
+    size_t cheaper = row->difference > 0 ? BASELINE : CANDIDATE;
+    double against = cheaper == BASELINE ? -1 : 1;
+    pfl_name module = row->module.at ? pfl_dict_find(&explaining->names, row->module) : 0;
+    double hidden = MAX(against * unnamed_difference(explaining, 0), 0) +
+                    (module ? MAX(against * unnamed_difference(explaining, module), 0) : 0);
+    return hidden > MOST_RENAMED * fabs(row->difference) ||
+           hidden > PFL_WORTH_A_WARNING * explaining->totals[cheaper] / (double)explaining->runs[cheaper];
+}
+
+// What lacks names is listed, but is no cause and has no share. If that is the largest difference, nothing is a cause.
+static void withdraw_nameless(struct explaining *explaining)
+{
+    double largest[2] = {0}; // Among the sound causes, and among the others.
+    for (size_t i = 0; i < explaining->causes.count; i++) {
+        const struct causes_row *row = &explaining->causes.at[i].row;
+        bool lacks = lacks_names(explaining, row);
+        largest[lacks] = MAX(largest[lacks], fabs(row->difference));
+    }
+    for (size_t i = 0; i < explaining->causes.count; i++) {
+        struct causes_row *row = &explaining->causes.at[i].row;
+        if (largest[true] > largest[false] || lacks_names(explaining, row)) {
+            row->significant = false;
+            row->share = NAN;
+        }
+    }
+}
+
 pfl_error *pfl_list_causes(const struct pfl_profiles *baseline, const struct pfl_profiles *candidate, bool paired,
                            size_t most_rows, struct pfl_batch *out)
 {
@@ -202,6 +238,7 @@ pfl_error *pfl_list_causes(const struct pfl_profiles *baseline, const struct pfl
         row->difference = row->candidate - row->baseline;
         row->share = change != 0 ? row->difference / change : NAN;
     }
+    withdraw_nameless(&explaining);
     VEC_SORT(&explaining.causes, largest_first);
     for (size_t i = 0; i < explaining.causes.count && (!most_rows || i < most_rows); i++)
         TRY(causes_add(out, explaining.causes.at[i].row));

@@ -1,3 +1,4 @@
+#include "analysis/results/doubts.h"
 #include "analysis/results/sides.h"
 #include "table/labels.h"
 
@@ -75,6 +76,9 @@ pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const 
     TRY(pfl_match_sides(&before, &after, options, &comparing, &whole.of[TABLE_causes]));
     TRY(pfl_list_comparison(&comparing, &whole, &findings));
     TRY(examine_machines(&before, &after, &findings));
+    TRY(pfl_examine_side(&before, "baseline", &findings));
+    TRY(pfl_examine_side(&after, "candidate", &findings));
+    TRY(pfl_examine_events(&before, options->gate, &findings));
     TRY(pfl_findings_list(&findings, &whole));
 
     TRY(move_sources(&before, "\"baseline\"", out));

@@ -1,5 +1,6 @@
 // What one result file says: the statistics of each series, and how each compares with its baseline.
 #include "analysis/results/comparison.h"
+#include "analysis/results/doubts.h"
 #include "analysis/results/history.h"
 #include "analysis/study.h"
 #include "table/labels.h"
@@ -93,6 +94,7 @@ static pfl_error *finish(void *state)
     TRY(pfl_result_set_list(&results->set, &study->out->of[TABLE_benchmarks]));
     if (study->questions->tables & JUDGED)
         TRY(compare_with_baselines(&results->set, study));
+    TRY(pfl_examine_profiles(&results->set, NULL, &study->findings));
     return pfl_study_wants(study, TABLE_causes) ? explain(&results->set, study) : NULL;
 }
 

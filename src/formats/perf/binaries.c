@@ -32,12 +32,13 @@ pfl_error *perf_add_binary(struct perf_recording *recording, struct pfl_str path
     return pfl_map_put(&recording->binary_index, binary.build_id, key, *out);
 }
 
+// perf reads the ids when it ends, so that of a path is only of the last file there.
 void perf_apply_build_ids(struct perf_recording *recording)
 {
     for (size_t i = 0; i < recording->binaries.count; i++) {
         struct perf_binary *binary = &recording->binaries.at[i];
         uint32_t listed = pfl_map_get(&recording->build_ids, 0, binary->path);
-        if (!binary->build_id && listed != PFL_NONE)
+        if (!binary->build_id && listed != PFL_NONE && !binary->next_build)
             binary->build_id = listed;
     }
 }

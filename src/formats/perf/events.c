@@ -100,7 +100,6 @@ static void make_up_stem(const struct perf_event *event, bool as_simpleperf, str
 
 pfl_error *perf_events_name(struct perf_events *events, bool as_simpleperf, struct pfl_dict *names)
 {
-    SCOPED_MAP(uses);
     SCOPED_BUFFER(text);
     for (size_t i = 0; i < events->list.count; i++) {
         struct perf_event *event = &events->list.at[i];
@@ -112,12 +111,25 @@ pfl_error *perf_events_name(struct perf_events *events, bool as_simpleperf, stru
                 pfl_puts(&text, perf_event_has(event, FLAG_EXCLUDE_KERNEL) ? ":u" : ":k");
             TRY(pfl_intern(names, pfl_buffer_str(&text), &event->name));
         }
+    }
+    return pfl_buffer_check(&text);
+}
+
+pfl_error *perf_events_tell_apart(struct perf_events *events, struct pfl_dict *names)
+{
+    SCOPED_MAP(uses);
+    for (size_t i = 0; i < events->list.count; i++) {
+        struct perf_event *event = &events->list.at[i];
+        if (event->part_of) {
+            event->name = event->part_of->name;
+            continue;
+        }
         uint32_t use = pfl_map_get(&uses, 0, event->name) + 1;
         TRY(pfl_map_put(&uses, 0, event->name, use));
         if (use) // Adding the two up would count the same work twice.
             TRY(pfl_internf(names, &event->name, "%s#%" PRIu32, pfl_dict_cstr(names, event->name), use + 1));
     }
-    return pfl_buffer_check(&text);
+    return NULL;
 }
 
 static size_t words(uint64_t fields)

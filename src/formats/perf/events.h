@@ -14,6 +14,7 @@ struct perf_event {
     pfl_name name;
     pfl_name stem; /**< Its name without modifiers, if the file gives only that. */
     bool sampled;
+    const struct perf_event *part_of; /**< On a hybrid CPU, the earlier event that it is added to; or NULL. */
     uint64_t longest_chain; /**< Among its samples, markers included. */
 };
 
@@ -49,8 +50,10 @@ static inline bool perf_event_has(const struct perf_event *event, enum perf_flag
 MUST_USE pfl_error *perf_events_add(struct perf_events *events, struct cursor *in);
 /** Gives the newest event the ids that fill `ids`. */
 MUST_USE pfl_error *perf_events_add_ids(struct perf_events *events, struct cursor ids);
-/** Names the events that the file did not name, and makes all names distinct. */
+/** Names the events that the file did not name. */
 MUST_USE pfl_error *perf_events_name(struct perf_events *events, bool as_simpleperf, struct pfl_dict *names);
+/** Gives each event a name of its own, which its parts share. */
+MUST_USE pfl_error *perf_events_tell_apart(struct perf_events *events, struct pfl_dict *names);
 void perf_events_free(struct perf_events *events);
 
 /** What a sample weighs that has no period of its own. The attr's `period` may be a frequency. */

@@ -147,14 +147,17 @@ static pfl_error *take_mapping(struct perf_recording *recording, struct perf_rec
     TRY(perf_add_binary(recording, path, build_id, in_kernel ? BINARY_KERNEL_MODULE : BINARY_FILE, &mapping->binary));
     if (recording->simpleperf.wrote_it && !in_kernel && !mapping->is_data)
         TRY(simpleperf_split_binary(recording, mapping->file_offset, &mapping->binary));
+    if (file_id && !build_id.at) {
+        struct perf_mapped_file file = {load64(file_id, in->big_endian), load64(file_id + 8, in->big_endian),
+                                        (uint32_t)load64(file_id + 16, in->big_endian), change->when.time};
+        TRY(perf_note_mapped_file(recording, file, &mapping->binary));
+    }
     struct perf_binary *binary = &recording->binaries.at[mapping->binary];
     binary->start = mapping->start;
     if (!mapping->is_data && mapping->file_offset < binary->code_offset) {
         binary->code_offset = mapping->file_offset;
         binary->code_start = mapping->start;
     }
-    if (file_id && !build_id.at)
-        binary->inode = load64(file_id + 8, in->big_endian);
     return VEC_PUSH(&recording->history.changes, *change);
 }
 

@@ -36,6 +36,9 @@ static pfl_error *find_module(const struct perf_recording *recording, uint32_t i
     TRY(perf_module_of(recording, index, &namer->module));
     if (binary->table && !binary->build_id && namer->module->at_recorded_path)
         namer->module = NULL;
+    namer->why_rebuilt = namer->module ? perf_why_rebuilt(recording, binary, namer->module) : NULL;
+    if (namer->why_rebuilt)
+        namer->module = NULL;
     return NULL;
 }
 
@@ -151,10 +154,15 @@ const char *perf_describe_namer(const struct perf_namer *namer, const struct per
 {
     const struct pfl_module *module = namer->module;
     row->base = namer->base;
+    if (namer->why_rebuilt) {
+        row->replaced = true;
+        row->detail = pfl_cstr(namer->why_rebuilt);
+        return pfl_module_state_name(PFL_MODULE_MISMATCH);
+    }
     if (module) {
         row->build_id = binary->build_id ? row->build_id : module->mapped.build_id;
-        row->replaced =
-            !binary->build_id && binary->inode && module->at_recorded_path && binary->inode != module->mapped.inode;
+        row->replaced = !binary->build_id && binary->file.inode && module->at_recorded_path &&
+                        binary->file.inode != module->mapped.identity.inode;
         row->detail = pfl_buffer_str(&module->detail);
     }
     if (namer->breakpad.found) {

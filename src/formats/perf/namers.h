@@ -12,6 +12,7 @@ struct perf_namer {
     uint64_t shift;              /**< From a file offset to an ELF address, for when there is no ELF file. */
     uint64_t base;               /**< The ELF address of the first segment, or PFL_NULL_U64. */
     bool has_dwarf_trouble, lacks_names;
+    const char *why_rebuilt; /**< If set, the file at its path is another build, and there is no `module`. */
 };
 
 /** Finds the namers of these binaries, all of which are BINARY_FILEs. `namers` has one for every binary. */

@@ -74,8 +74,13 @@ static pfl_error *list_metrics(struct perf_recording *recording)
     const struct simpleperf *simpleperf = &recording->simpleperf;
     struct pfl_batch *metrics = &recording->source->held.of[TABLE_metrics];
     TRY(perf_events_name(&recording->events, simpleperf->wrote_it, &recording->source->names));
+    if (!simpleperf->wrote_it)
+        TRY(perf_join_hybrid_events(recording));
+    TRY(perf_events_tell_apart(&recording->events, &recording->source->names));
     for (uint32_t i = 0; i < recording->events.list.count; i++) {
         const struct perf_event *event = &recording->events.list.at[i];
+        if (event->part_of)
+            continue;
         struct pfl_str name = pfl_dict_str(&recording->source->names, event->name);
         const char *unit = perf_event_counts_time(event) ? "ns" : "events";
         bool off_cpu = simpleperf->off_cpu.traced && i == simpleperf->off_cpu.event;
@@ -111,6 +116,7 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
     TRY(perf_read_jit_files(recording, job));
     TRY(perf_history_replay(&recording->history, job));
     perf_apply_build_ids(recording);
+    perf_note_origin(recording);
     TRY(list_tracks(recording));
     source->is_one_rank = recording->rank != PFL_NULL_I64 && source->held.of[TABLE_tracks].rows;
     if (source->is_one_rank && recording->start_unix_ns)

@@ -27,11 +27,17 @@ static inline bool perf_is_java(enum perf_role role)
     return role >= ROLE_DEX;
 }
 
+/** What a mapping without a build id says of its file. All is 0 if it was not recorded. */
+struct perf_mapped_file {
+    uint64_t device, inode;
+    uint32_t generation;
+    uint64_t time; /**< Of the first mapping; 0 if that came before the recording. */
+};
+
 struct perf_binary {
     pfl_name path, module;
     pfl_name build_id;    /**< Raw bytes, or 0. */
     uint64_t start;       /**< Where a kernel module was loaded. */
-    uint64_t inode;       /**< 0 if it was not recorded. */
     uint64_t code_offset; /**< The lowest file offset of an executable mapping, or UINT64_MAX. */
     uint64_t code_start;  /**< Where that was mapped. */
     enum perf_binary_kind kind;
@@ -39,6 +45,8 @@ struct perf_binary {
     uint32_t listed_as;                  /**< Its row of `binaries`, which it may share. */
     const struct simpleperf_file *table; /**< May be NULL. */
     uint64_t table_shift;                /**< From an offset to the table's address. */
+    struct perf_mapped_file file;
+    uint32_t next_build; /**< The next file that was mapped from the same path, or 0. */
 };
 
 static inline bool perf_may_have_elf(const struct perf_binary *binary)
@@ -76,6 +84,8 @@ struct perf_recording {
     int64_t start_unix_ns; /**< 0 if unknown. */
     uint64_t kernel_text;  /**< The recorded address of `_text`, or of `_stext`; 0 if it was hidden. */
     bool text_is_stext;
+    bool from_this_host;
+    int64_t created, written; /**< Its file's birth and last change, in Unix nanoseconds; INT64_MAX if unknown. */
     unsigned branch_depth; /**< How many calls the CPU's branch record holds. */
 
     VEC(struct perf_segment) segments;
@@ -108,8 +118,20 @@ MUST_USE pfl_error *perf_add_binary(struct perf_recording *recording, struct pfl
                                     enum perf_binary_kind kind, uint32_t *out);
 /** Gives the binaries that have no build id of their own the one that is listed for their path. */
 void perf_apply_build_ids(struct perf_recording *recording);
-/** For a BINARY_FILE. */
+/** For a BINARY_FILE. Its module may be of another build, which `perf_why_rebuilt` tells. */
 MUST_USE pfl_error *perf_module_of(const struct perf_recording *recording, uint32_t binary, struct pfl_module **out);
+
+/** `*index` is the binary of a mapping's path. It becomes another if the file was replaced during the recording. */
+MUST_USE pfl_error *perf_note_mapped_file(struct perf_recording *recording, struct perf_mapped_file file,
+                                          uint32_t *index);
+/** Sets `from_this_host`, `created` and `written`. Call it after the first pass. */
+void perf_note_origin(struct perf_recording *recording);
+/** Why a module is not the file that ran, and must give neither names nor rules; NULL if nothing says so. */
+const char *perf_why_rebuilt(const struct perf_recording *recording, const struct perf_binary *binary,
+                             const struct pfl_module *module);
+
+/** Sets `part_of`, and names each sum, unless --event picks one PMU. All events must have a name. */
+MUST_USE pfl_error *perf_join_hybrid_events(struct perf_recording *recording);
 
 /** Completes and adds a change whose `mapping` has its start and binary. */
 MUST_USE pfl_error *perf_add_jit_function(struct perf_recording *recording, struct perf_change change, uint64_t size,

@@ -63,7 +63,8 @@ static inline pfl_error *rule_at(const struct perf_unwinding *unwinding, const s
         *out = NULL;
         if (perf_may_have_elf(&unwinding->recording->binaries.at[binary])) {
             TRY(perf_module_of(unwinding->recording, binary, &module));
-            TRY(pfl_module_rule(module, machine, offset, out));
+            if (!perf_why_rebuilt(unwinding->recording, &unwinding->recording->binaries.at[binary], module))
+                TRY(pfl_module_rule(module, machine, offset, out));
         }
         *entry = (struct perf_cached_rule){offset, *out, machine, binary};
     }

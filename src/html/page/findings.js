@@ -52,19 +52,9 @@ export function showSubject(target, subject) {
   }
 }
 
-// The sides of a comparison are not examined, but what they lost still matters.
-const findingsOf = (set) => [
-  ...set.table("findings"),
-  ...set.table("diagnostics").map(({ kind, severity, message, remedy }) => ({
-    rule: kind,
-    severity,
-    message: `${[message, remedy].filter(Boolean).join("; ")}.`,
-  })),
-];
-
 /** `follow(set, finding)` shows the evidence. */
 export function findingsCard(sets, follow) {
-  const found = sets.flatMap((set) => findingsOf(set).map((finding) => ({ set, finding })));
+  const found = sets.flatMap((set) => set.table("findings").map((finding) => ({ set, finding })));
   const all = [...groupBy(found, ({ finding }) => finding.message).values()].map(([first, ...others]) => ({
     ...first,
     others,

@@ -161,12 +161,14 @@ const offCpuCard = (source) =>
 
 export function profileFacts(source) {
   const metric = source.table("summary")[source.metric ?? 0];
+  const others = source.table("summary").filter((each) => each.metric !== metric.metric);
   return (
     metric &&
     facts([
       ["Program", metric.program],
       [metric.table === "samples" ? metric.metric : "Time in regions", amount(metric.total, metric.unit)],
       [metric.table === "samples" ? "Samples" : "Calls", count(metric.count)],
+      ["Also recorded", others.map((each) => each.metric).join(", ")],
       ["Duration", time(metric.duration)],
       ["Ranks", metric.ranks && count(metric.ranks)],
       ["Threads", metric.tracks !== metric.ranks && count(metric.tracks)],

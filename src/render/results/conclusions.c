@@ -51,6 +51,15 @@ static void put_verdict(const struct pfl_results_page *page, struct pfl_buffer *
     }
 }
 
+// Where code without names makes the largest difference, no cause has a share.
+static bool lacks_names(const struct pfl_batch *causes, struct span span)
+{
+    bool any_unnamed = false;
+    for (size_t i = span.from; i < span.to; i++)
+        any_unnamed |= pfl_str_is(causes_get(causes, i).name, "[unknown]") && causes_get(causes, i).difference != 0;
+    return any_unnamed && isnan(causes_get(causes, span.from).share);
+}
+
 // The largest cause in the direction of the change is named, if it is sure or nothing could be tested.
 static void put_cause(const struct pfl_results_page *page, struct pfl_buffer *out, struct comparison_row row,
                       struct span span)
@@ -59,10 +68,14 @@ static void put_cause(const struct pfl_results_page *page, struct pfl_buffer *ou
     bool is_tested = false, is_change = pfl_str_is(row.verdict, "slower") || pfl_str_is(row.verdict, "faster");
     for (size_t i = span.from; i < span.to; i++)
         is_tested |= !isnan(causes_get(causes, i).p_value);
+    if (span.to && !pfl_str_is(row.verdict, "same") && lacks_names(causes, span)) {
+        pfl_puts(out, "; the cause is unknown, since functions lack names");
+        return;
+    }
     for (size_t i = span.from; i < span.to && !pfl_str_is(row.verdict, "same"); i++) {
         struct causes_row cause = causes_get(causes, i);
         if ((cause.difference > 0) != ((row.change > 0) != row.higher_is_better) || cause.difference == 0 ||
-            (is_tested && !cause.significant))
+            (is_tested && !cause.significant) || isnan(cause.share))
             continue;
         pfl_puts(out, "; ");
         put_name(page, out, pfl_bare_name(cause.name));

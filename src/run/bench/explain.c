@@ -23,7 +23,26 @@ static bool on_progress(void *user, const char *activity, const char *path, doub
     return !bench->interrupted;
 }
 
-static pfl_error *read_recording(struct pfl_run *run, unsigned round)
+// A profile here has no stacks and is one of many, and the page itself tells of code without names.
+static pfl_error *tell_doubts(const struct pfl_run *run, const struct pfl_batch *findings, struct pfl_dict *told)
+{
+    static const char *const expected[] = {"no_stacks", "no_samples", "no_symbols", "unknown_code"};
+    for (size_t i = 0; i < findings->rows; i++) {
+        struct findings_row row = findings_get(findings, i);
+        bool is_news = pfl_str_is(row.severity, "warning");
+        for (size_t j = 0; j < COUNT_OF(expected); j++)
+            is_news &= !pfl_str_is(row.rule, expected[j]);
+        pfl_name known = told->count, key;
+        TRY(pfl_internf(told, &key, "%s\n%.*s %d", run->cell->label, STR_ARGS(row.rule), is_news));
+        if (is_news && told->count != known)
+            bench_warn(run->bench, false,
+                       pfl_fail(PFL_PARTIAL, NULL, NULL, "%s: under the profiler: %.*s", run->cell->label,
+                                STR_ARGS(row.message)));
+    }
+    return NULL;
+}
+
+static pfl_error *read_recording(struct pfl_run *run, unsigned round, struct pfl_dict *told)
 {
     struct pfl_open_options options = *run->bench->options.open;
     options.warn = NULL;
@@ -36,10 +55,12 @@ static pfl_error *read_recording(struct pfl_run *run, unsigned round)
     struct pfl_job job = pfl_job_begin(&trace->caller);
     struct pfl_pools pools = {0};
     struct pfl_answers answers = {0};
-    pfl_error *error = pfl_study_sources(trace, &job, &(struct pfl_questions){PFL_TABLE_BIT(TABLE_profile)}, 0, 1,
+    pfl_error *error = pfl_study_sources(trace, &job, &(struct pfl_questions){PFL_TABLE_BIT(TABLE_profile), .doubts = true}, 0, 1,
                                          false, &pools, &answers);
     if (!error)
         error = write_profile(run, round, &answers.sources[0].of[TABLE_profile]);
+    if (!error)
+        error = tell_doubts(run, &answers.sources[0].of[TABLE_findings], told);
     pfl_answers_free(&answers);
     pfl_pools_free(&pools);
     pfl_trace_release(trace);
@@ -47,13 +68,13 @@ static pfl_error *read_recording(struct pfl_run *run, unsigned round)
 }
 
 // The timed runs stand whatever happens here, so a failure ends only the cell's profiles.
-static pfl_error *profile_cell(struct pfl_bench *bench, struct pfl_cell *cell, unsigned round)
+static pfl_error *profile_cell(struct pfl_bench *bench, struct pfl_cell *cell, unsigned round, struct pfl_dict *told)
 {
     SCOPED_RUN(run, bench, cell);
     SCOPED_BUFFER(tail);
     run.profiled = true;
     pfl_error *error = bench_run_cell(&run);
-    error = error ? error : read_recording(&run, round);
+    error = error ? error : read_recording(&run, round, told);
     cell->profiles = error ? UINT32_MAX : round;
     if (!error || (error->code != PFL_PROGRAM_FAILED && !pfl_error_blames_input(error)))
         return error;
@@ -83,6 +104,8 @@ pfl_error *bench_explain(struct pfl_bench *bench)
     const struct pfl_pace *pace = &bench->suite.pace;
     unsigned rounds = pace->rounds ? pace->rounds : PROFILED_ROUNDS;
     rounds = MIN(MIN(rounds, 2 * PROFILED_ROUNDS), pace->max_rounds ? pace->max_rounds : rounds);
+    SCOPED(pfl_dict_free) struct pfl_dict told;
+    pfl_dict_init(&told);
     int64_t time_limit = bench_time_limit(bench);
     for (unsigned round = 1; round <= rounds && pfl_now() < time_limit; round++) {
         if (!choose_cells(bench, round))
@@ -92,7 +115,7 @@ pfl_error *bench_explain(struct pfl_bench *bench)
         bench->fraction = (double)(round - 1) / rounds;
         for (size_t i = 0; cells[i]; i++) {
             pfl_buffer_set(&bench->activity, "profile %u of %u: %s", round, rounds, cells[i]->label);
-            TRY(profile_cell(bench, cells[i], round));
+            TRY(profile_cell(bench, cells[i], round, &told));
         }
     }
     return NULL;

@@ -1,0 +1,95 @@
+// Tells by inodes and times whether the file at a recorded path is the one that ran, where no build id can.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "formats/perf/recording.h"
+
+#define NS_PER_SECOND INT64_C(1000000000)
+/** A file server's clock may be ahead of the recorder's. */
+#define CLOCK_SLACK (2 * NS_PER_SECOND)
+
+#define NO_ID ", and there is no build id to check it by"
+
+static bool is_from_this_host(const struct perf_recording *recording)
+{
+    struct pfl_str host = pfl_source_noted(recording->source, "host");
+    struct utsname own;
+    return !host.size || (uname(&own) == 0 && pfl_str_is(host, own.nodename));
+}
+
+// What perf makes up, from /proc or for JIT code, has generation 0 or 1.
+static bool generations_differ(uint32_t a, uint32_t b)
+{
+    return a > 1 && b > 1 && a != b;
+}
+
+pfl_error *perf_note_mapped_file(struct perf_recording *recording, struct perf_mapped_file file, uint32_t *index)
+{
+    struct perf_binary *binary = &recording->binaries.at[*index];
+    while (binary->file.inode && file.inode && binary->kind == BINARY_FILE && !recording->simpleperf.wrote_it &&
+           binary->file.device == file.device &&
+           (binary->file.inode != file.inode || generations_differ(binary->file.generation, file.generation)) &&
+           is_from_this_host(recording)) {
+        if (!binary->next_build) {
+            uint32_t next = binary->next_build = (uint32_t)recording->binaries.count;
+            struct perf_binary build = {binary->path, binary->module, .code_offset = UINT64_MAX, .listed_as = next};
+            TRY(VEC_PUSH(&recording->binaries, build));
+        }
+        *index = recording->binaries.at[*index].next_build;
+        binary = &recording->binaries.at[*index];
+    }
+    file.time = binary->file.inode ? MIN(file.time, binary->file.time) : file.time;
+    file.generation = file.generation ? file.generation : binary->file.generation;
+    binary->file = file;
+    return NULL;
+}
+
+static int64_t time_of(struct statx_timestamp time)
+{
+    return pfl_file_time((struct timespec){time.tv_sec, time.tv_nsec});
+}
+
+void perf_note_origin(struct perf_recording *recording)
+{
+    struct statx status;
+    bool is_file =
+        statx(AT_FDCWD, recording->source->input.path, 0, STATX_TYPE | STATX_MTIME | STATX_BTIME, &status) == 0 &&
+        S_ISREG(status.stx_mode);
+    recording->created = is_file && (status.stx_mask & STATX_BTIME) ? time_of(status.stx_btime) : INT64_MAX;
+    recording->written = is_file ? time_of(status.stx_mtime) : INT64_MAX;
+    recording->from_this_host = is_from_this_host(recording);
+}
+
+// The recording's own file has a later time once it is copied, so its wall clock is better, if it has one.
+static int64_t mapped_by(const struct perf_recording *recording, const struct perf_binary *binary)
+{
+    int64_t origin = recording->source->origin_unix_ns, mapped;
+    int64_t time = binary->file.time ? (int64_t)binary->file.time : recording->first_sample;
+    bool made_by_inject = binary->file.generation == 1;
+    if (origin == PFL_NULL_I64 || time <= 0 || made_by_inject || __builtin_add_overflow(origin, time, &mapped) ||
+        mapped > INT64_MAX - CLOCK_SLACK)
+        return recording->written;
+    return MIN(mapped + CLOCK_SLACK, MAX(mapped, recording->written));
+}
+
+const char *perf_why_rebuilt(const struct perf_recording *recording, const struct perf_binary *binary,
+                             const struct pfl_module *module)
+{
+    if (!module->at_recorded_path)
+        return NULL;
+    const struct pfl_file_identity *found = &module->mapped.identity;
+    bool same_inode = binary->file.inode == found->inode;
+    // Another host has its own inodes and times, unless it shares the file system.
+    if (!recording->from_this_host && !same_inode)
+        return NULL;
+    bool is_other_file = same_inode ? generations_differ(binary->file.generation, found->generation)
+                                    : binary->file.inode && !found->is_overlaid;
+    if (binary->build_id)
+        return is_other_file && found->changed > recording->created && found->changed <= recording->written
+                   ? "it was replaced during the recording, and perf took the build id from the new file"
+                   : NULL;
+    if (is_other_file)
+        return "another file has taken its path" NO_ID;
+    return found->changed > mapped_by(recording, binary) ? "the file was changed after it ran" NO_ID : NULL;
+}
