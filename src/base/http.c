@@ -126,16 +126,22 @@ static const char *hosts_without_proxy(struct pfl_buffer *out)
     return pfl_buffer_set(out, "localhost,127.0.0.1,::1,%s", given ? given : "");
 }
 
-#define SET(option, value) (transfer->call->easy_setopt(transfer->easy, CURLOPT_##option, value) == CURLE_OK)
+// Any option that is set without an alternative must be in libcurl 7.66.
+#define SET(option, value) \
+    (transfer->call->easy_setopt(transfer->easy, (CURLoption)CURLOPT_##option, value) == CURLE_OK)
 
+// The library that is loaded may be older or newer than our headers, so both forms are given by their numbers.
 static bool allow_only_http(struct transfer *transfer)
 {
-#if LIBCURL_VERSION_NUM >= 0x075500
-    return SET(PROTOCOLS_STR, "http,https") && SET(REDIR_PROTOCOLS_STR, "http,https");
-#else
-    long protocols = CURLPROTO_HTTP | CURLPROTO_HTTPS;
-    return SET(PROTOCOLS, protocols) && SET(REDIR_PROTOCOLS, protocols);
-#endif
+    enum {
+        CURLOPT_ALLOWED_NAMES = CURLOPTTYPE_STRINGPOINT + 318,  // CURLOPT_PROTOCOLS_STR, from 7.85.
+        CURLOPT_REDIRECT_NAMES = CURLOPTTYPE_STRINGPOINT + 319, // CURLOPT_REDIR_PROTOCOLS_STR
+        CURLOPT_ALLOWED_BITS = CURLOPTTYPE_LONG + 181,          // CURLOPT_PROTOCOLS, which 7.85 deprecates.
+        CURLOPT_REDIRECT_BITS = CURLOPTTYPE_LONG + 182,         // CURLOPT_REDIR_PROTOCOLS
+    };
+    long bits = CURLPROTO_HTTP | CURLPROTO_HTTPS;
+    return (SET(ALLOWED_NAMES, "http,https") && SET(REDIRECT_NAMES, "http,https")) ||
+           (SET(ALLOWED_BITS, bits) && SET(REDIRECT_BITS, bits));
 }
 
 static pfl_error *set_options(struct transfer *transfer)
@@ -160,7 +166,7 @@ static pfl_error *set_options(struct transfer *transfer)
     if (set && request->body.at)
         set = SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size) && SET(POSTFIELDS, request->body.at);
     return set ? NULL
-               : pfl_fail(PFL_UNSUPPORTED, NULL, "install the libcurl that perfloom was built with, or a later one",
+               : pfl_fail(PFL_UNSUPPORTED, NULL, "install libcurl 7.66 or later, with HTTP and proxy support",
                           "libcurl refused the options of a request");
 }
 

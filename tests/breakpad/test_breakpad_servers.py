@@ -10,7 +10,8 @@ import threading
 import pytest
 from support.breakpad import DEBUG_ID, files_under, member, name_at, sym, write_folder
 from support.breakpad_server import Server, chunked, cut, gzipped, hang_up, in_turn, reply, stall, unframed, whole
-from support.tool import BINARY, needs, run
+from support.elf import build, command
+from support.tool import BINARY, SANITIZED, needs, run
 
 pytestmark = needs("cc", "readelf")
 
@@ -43,6 +44,38 @@ def test_a_redirect_leads_only_to_http(library, server, tmp_path, cache):
     server.play(member(), reply(302, Location=(tmp_path / "local.sym").as_uri()))
     name, warnings = named(library, server.url)
     assert (name, len(server.paths), files_under(cache)) == (None, 1, []) and '"file"' in warnings
+
+
+# Stands in for libcurl, on which it depends under another name. It does not know the options past 7.66's last.
+OLD_CURL = """
+#include <dlfcn.h>
+#include <stdarg.h>
+int curl_easy_setopt(void *easy, int option, ...) {
+    va_list rest;
+    va_start(rest, option);
+    void *value = va_arg(rest, void *);
+    va_end(rest);
+    int (*next)(void *, int, ...) = dlsym(RTLD_NEXT, __func__);
+    return option % 10000 <= 289 ? next(easy, option, value) : 48;
+}
+"""
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers wrap dlopen")
+def test_libcurl_7_66_downloads_and_only_by_http(library, server, tmp_path, monkeypatch):
+    real = command("cc", "-print-file-name=libcurl.so.4").strip()
+    build(tmp_path / "libreal.so", "int unused;", "-shared")
+    options = ("-shared", "-fPIC", "-D_GNU_SOURCE", f"-L{tmp_path}", "-Wl,--no-as-needed", "-lreal", "-ldl")
+    build(tmp_path / "libcurl.so.4", OLD_CURL, *options)
+    (tmp_path / "libreal.so").unlink()
+    (tmp_path / "libreal.so").symlink_to(real)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path), prepend=":")
+    # Left to itself, libcurl follows a redirect to FTP.
+    server.play(member(), reply(302, Location=server.url.replace("http:", "ftp:")))
+    name, warnings = named(library, server.url)
+    assert name is None and '"ftp"' in warnings
+    server.play(member(), whole(TEXT))
+    assert named(library, server.url) == ("served", "")
 
 
 def test_a_loop_of_redirects_ends(library, server):
