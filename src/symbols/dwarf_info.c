@@ -139,7 +139,7 @@ static pfl_error *list_scopes(struct unit *unit, Dwarf_Die *outer, uint32_t pare
             if (unit->ranges.list.count > before) {
                 TRY(VEC_PUSH(&unit->scopes, (struct scope){die, scope, unit->ranges.list.at[before].start}));
                 scope = (uint32_t)unit->scopes.count - 1;
-                uintptr_t origin = tag == DW_TAG_subprogram && types_hold_code ? origin_of(&die) : 0;
+                uintptr_t origin = tag == DW_TAG_subprogram ? origin_of(&die) : 0;
                 if (origin)
                     TRY(pfl_map_put(&unit->copies, 0, origin, scope));
             }

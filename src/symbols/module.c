@@ -134,6 +134,14 @@ static pfl_error *ask_dwarf(struct pfl_module *module, uint64_t address, bool wi
     return pfl_dwarf_places(module->dwarf_index, address, with_lines, out);
 }
 
+// Inlined copies of a function should count with its own code. But DWARF has the name in the source, which may be
+// `__libc_free` for what is exported as `free`, and GCC gives a local C++ function no mangled name.
+static bool is_better_name(const struct pfl_symbol *own_code, const char *dwarf_name)
+{
+    return strncmp(own_code->name, "_Z", 2) == 0 ||
+           (own_code->binding != STB_LOCAL && pfl_str_starts(pfl_cstr(dwarf_name), "_"));
+}
+
 pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool inlined, bool with_lines,
                              struct pfl_places *out)
 {
@@ -147,11 +155,10 @@ pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool i
     }
     TRY(VEC_EXTEND(&out->list, 1, 0));
     out->list.count = inlined ? out->list.count : 1;
-    // GCC gives a local C++ function no mangled name. Its inlined copies should still count with its own code.
     for (size_t i = 1; i < out->list.count; i++) {
         const struct pfl_symbol *copy =
             out->list.at[i].own_copy ? pfl_symtab_find(&module->symtab, out->list.at[i].own_copy) : NULL;
-        if (copy && strncmp(copy->name, "_Z", 2) == 0)
+        if (copy && is_better_name(copy, out->list.at[i].function))
             out->list.at[i].function = copy->name;
     }
     const struct pfl_symbol *symbol = pfl_symtab_find(&module->symtab, address);

@@ -16,11 +16,28 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
     return type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT;
 }
 
+// .symtab has NAME@@VERSION for the default version and NAME@VERSION for any other. .dynsym has a section for that.
+static pfl_error *take_version(struct pfl_symtab *table, Elf_Data *versions, int index, struct pfl_symbol *symbol)
+{
+    enum { NOT_DEFAULT = 0x8000 };
+    GElf_Versym version;
+    symbol->obsolete = versions && gelf_getversym(versions, index, &version) && version & NOT_DEFAULT;
+    const char *name = symbol->name, *at = symbol->binding == STB_LOCAL ? NULL : strchr(name + 1, '@');
+    if (!at)
+        return NULL;
+    symbol->obsolete = at[1] != '@';
+    symbol->name = pfl_arena_copy(&table->made_names, (struct pfl_str){name, (size_t)(at - name)});
+    return symbol->name ? NULL : pfl_no_memory();
+}
+
 pfl_error *pfl_symtab_add_elf(struct pfl_symtab *table, const struct pfl_elf *file, uint32_t section_type)
 {
     GElf_Shdr header, home = {0};
     Elf_Scn *section = pfl_elf_section_of_type(file, section_type, &header);
     Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Shdr unused;
+    Elf_Scn *versioning = section_type == SHT_DYNSYM ? pfl_elf_section_of_type(file, SHT_GNU_versym, &unused) : NULL;
+    Elf_Data *versions = versioning ? elf_getdata(versioning, NULL) : NULL;
     size_t home_index = SHN_UNDEF;
     GElf_Sym symbol;
     for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
@@ -41,21 +58,31 @@ pfl_error *pfl_symtab_add_elf(struct pfl_symtab *table, const struct pfl_elf *fi
                                    .name = name,
                                    .binding = GELF_ST_BIND(symbol.st_info),
                                    .sized = symbol.st_size != 0};
+        TRY(take_version(table, versions, i, &entry));
         if (entry.end > start)
             TRY(VEC_PUSH(&table->symbols, entry));
     }
     return NULL;
 }
 
+// glibc and GCC make these so that a library's calls of its own functions need no PLT.
+static bool is_internal_alias(const char *name)
+{
+    return strncmp(name, "__GI_", strlen("__GI_")) == 0 || strstr(name, ".localalias");
+}
+
+// The name that programs call is often a weak alias, as `nanosleep` is of `__nanosleep`.
 static int by_start_then_merit(const void *left, const void *right)
 {
     const struct pfl_symbol *a = left, *b = right;
     if (a->start != b->start)
         return ORDER(a->start, b->start);
     int order = ORDER(b->sized, a->sized);
-    order = order ? order : ORDER(a->binding == STB_WEAK, b->binding == STB_WEAK);
-    order = order ? order : ORDER(b->binding == STB_GLOBAL, a->binding == STB_GLOBAL);
+    order = order ? order : ORDER(is_internal_alias(a->name), is_internal_alias(b->name));
+    order = order ? order : ORDER(a->binding == STB_LOCAL, b->binding == STB_LOCAL);
+    order = order ? order : ORDER(a->obsolete, b->obsolete);
     order = order ? order : ORDER(strspn(a->name, "_"), strspn(b->name, "_"));
+    order = order ? order : ORDER(a->binding == STB_WEAK, b->binding == STB_WEAK);
     order = order ? order : ORDER(strlen(b->name), strlen(a->name));
     return order ? order : ORDER(a->turn, b->turn);
 }

@@ -12,6 +12,7 @@ struct pfl_symbol {
     uint32_t turn;       /**< Among equal aliases, the one added first stands. */
     uint8_t binding;
     bool sized;
+    bool obsolete; /**< A version that only programs linked long ago use, such as glibc's cfree. */
 };
 
 /** A zeroed one is empty. */
@@ -29,7 +30,7 @@ MUST_USE pfl_error *pfl_symtab_add_elf(struct pfl_symtab *table, const struct pf
 /** Adds `NAME@plt` for each stub. Call it on a finished table, and finish again. */
 MUST_USE pfl_error *pfl_symtab_add_plt(struct pfl_symtab *table, const struct pfl_elf *file);
 
-/** Sorts, keeps the best of each set of aliases as perf does, and gives ends to symbols without a size. */
+/** Sorts, keeps the most public of each set of aliases, and gives ends to symbols without a size. */
 MUST_USE pfl_error *pfl_symtab_finish(struct pfl_symtab *table);
 
 /** The innermost symbol that covers the address, or NULL. */

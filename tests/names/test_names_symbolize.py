@@ -83,3 +83,16 @@ def test_a_versioned_symbol_is_demangled(tmp_path):
     lib = build(tmp_path / "lib.so", source, "-shared", f"-Wl,--version-script={tmp_path / 'versions'}")
     (((function, _, _),),) = symbolize(lib.path, [lib.symbols["old"]]).values()
     assert function.startswith("work()")
+
+
+def test_an_inlined_copy_has_the_public_name_of_its_function(tmp_path):
+    source = """
+    volatile int sink;
+    __attribute__((visibility("hidden"), always_inline)) extern inline void __impl_rest(void) { sink = 1; }
+    extern void __impl_rest(void);
+    void rest(void) __attribute__((weak, alias("__impl_rest")));
+    void caller(void) { __impl_rest(); sink = 2; }
+    """
+    file = build(tmp_path / "lib.so", source, "-O2", "-g", "-shared", "-fPIC")
+    rows = json.loads(run("symbolize", file.path, hex(file.symbols["caller"]), "--format", "json").stdout)
+    assert [row["function"] for row in rows] == ["rest", "caller"]

@@ -78,7 +78,11 @@ def test_a_stripped_librarys_static_functions_have_no_name(tmp_path):
     ("winner", "loser"),
     [
         pytest.param(("__a", "weak"), ("unsized", "globl", 0), id="sized"),
-        pytest.param(("__a", "local"), ("weaker", "weak"), id="not weak"),
+        pytest.param(("a", "globl"), ("weaker", "weak"), id="not weak"),
+        pytest.param(("__a", "weak"), ("private", "local"), id="exported"),
+        pytest.param(("sleep", "weak"), ("__sleep", "globl"), id="public and weak"),
+        pytest.param(("__wait", "local"), ("__GI___wait", "local"), id="not glibc's own alias"),
+        pytest.param(("work", "local"), ("work.localalias", "local"), id="not GCC's own alias"),
         pytest.param(("__a", "globl"), ("private", "local"), id="global"),
         pytest.param(("_a",), ("__longer",), id="fewer underscores"),
         pytest.param(("longer",), ("a",), id="longer"),
@@ -88,6 +92,18 @@ def test_aliases(tmp_path, winner, loser):
     for first, second in ((winner, loser), (loser, winner)):
         file = assemble(tmp_path, function(*first) + function(*second) + ".skip 16")
         assert names_at(tmp_path, file, [file.symbols[winner[0]] + 4]) == [winner[0]]
+
+
+@pytest.mark.parametrize("stripped", [False, True])
+def test_the_current_version_is_taken_and_not_shown(tmp_path, stripped):
+    source = function("one") + function("two") + ".skip 16\n.symver one, free@@V2\n.symver two, cfree@V1\n"
+    (tmp_path / "versions").write_text("V1 { global: cfree; }; V2 { global: free; local: *; } V1;")
+    options = ("-shared", "-nostdlib", f"-Wl,--version-script={tmp_path / 'versions'}")
+    file = elf.build(tmp_path / "lib.so", f".text\n{source}", *options, language="assembler")
+    address = file.symbols["one"]
+    if stripped:
+        elf.command("strip", file.path)
+    assert names_at(tmp_path, file, [address + 4]) == ["free"]
 
 
 @pytest.mark.parametrize("linker", LINKERS)
