@@ -42,8 +42,6 @@ static pfl_error *run(struct settings *settings)
 {
     TRY(take_bench_operands(settings));
     const char *save = settings->bench.save, *suite = settings->bench.suite;
-    if (save && settings->output && strcmp(save, settings->output) == 0)
-        return pfl_usage("--save keeps the runs, and -o the report", "--save and -o name the same file");
     struct destination destination;
     pfl_error *error = destination_open(settings, (const char *[]){suite ? suite : save, save, NULL}, &destination);
     return destination_close(&destination, error ? error : measure_and_report(settings, &destination.sink));

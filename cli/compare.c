@@ -16,8 +16,10 @@ static pfl_error *run(struct settings *settings)
     struct destination destination;
     pfl_trace *sides[2] = {0};
     pfl_error *error = destination_open(settings, settings->operands.at, &destination);
-    for (size_t i = 0; i < COUNT_OF(sides) && !error; i++)
+    for (size_t i = 0; i < COUNT_OF(sides) && !error; i++) {
         error = pfl_open((const char *const[]){settings->operands.at[i], NULL}, &open, &sides[i]);
+        error = error ? error : destination_leave_out(&destination, sides[i]);
+    }
     if (!error)
         error = pfl_compare(sides[0], sides[1], &settings->compare, &destination.sink);
     pfl_close(sides[0]);

@@ -2,14 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
+#include <perfloom/output.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
-#include "base/bytes.h"
 #include "cli/console.h"
 #include "cli/signals.h"
 
@@ -73,59 +71,40 @@ static int write_all(void *user, const void *bytes, size_t count)
     return 0;
 }
 
-// A zip whose first member is a profile, or that has none. A zip of recordings may be an input in a searched folder.
-static bool is_profile_archive(struct pfl_str head)
+static pfl_error *list_inputs(const struct settings *settings, const char *const *inputs, struct destination *out)
 {
-    enum { NAME_SIZE_AT = 26, NAME_AT = 30 };
-    if (!pfl_str_starts(head, "PK\3\4") || head.size < NAME_AT)
-        return pfl_str_starts(head, "PK\5\6");
-    size_t size = load16((const uint8_t *)head.at + NAME_SIZE_AT, false);
-    return size <= head.size - NAME_AT && pfl_str_ends((struct pfl_str){head.at + NAME_AT, size}, ".json");
+    const char *const *lists[] = {inputs, settings->open.symbols};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const char *const *path = lists[i]; path && *path; path++)
+            TRY(VEC_PUSH(&out->inputs, *path));
+    const char *files[] = {settings->open.kallsyms, settings->open.proguard};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (files[i])
+            TRY(VEC_PUSH(&out->inputs, files[i]));
+    return VEC_PUSH(&out->inputs, NULL);
 }
 
-// Samples as float32 are each 0 or of a plausible size. The words of a recording, with their zero bytes, are not.
-static bool is_sample_array(struct pfl_str head)
+static pfl_error *check_replaceable(const struct destination *destination)
 {
-    bool plausible = head.size % sizeof(float) == 0;
-    for (size_t i = 0; plausible && i < head.size; i += sizeof(float)) {
-        float value;
-        memcpy(&value, head.at + i, sizeof value);
-        plausible = value == 0 || (fabsf(value) > 1e-9F && fabsf(value) < 1e20F);
-    }
-    return plausible;
+    struct pfl_output_options options = {sizeof options, destination->inputs.at, destination->export_format, true};
+    return pfl_check_output(destination->path, &options);
 }
 
-// Inputs may lie in a folder, or beside an anchor, so their names do not tell. But each has a NUL early on.
-static bool may_be_recording(const struct settings *settings)
+// Neither file need exist yet, so their folders are compared.
+static bool is_same_place(const char *first, const char *second)
 {
-    char head[512];
-    gzFile file = gzopen(settings->output, "rbe"); // It sees through gzip, in which an earlier output may be.
-    int size = file ? gzread(file, head, sizeof head) : 0;
-    if (file)
-        gzclose(file);
-    if (size <= 0 || !memchr(head, 0, (size_t)size))
-        return false;
-    if (settings->export.archive)
-        return !is_profile_archive((struct pfl_str){head, (size_t)size});
-    return !settings->export.raw || !is_sample_array((struct pfl_str){head, (size_t)size});
+    const char *paths[] = {first, second};
+    struct stat folders[2];
+    SCOPED_BUFFER(folder);
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (stat(pfl_buffer_set(&folder, "%.*s.", (int)(pfl_base_name(paths[i]) - paths[i]), paths[i]), &folders[i]) !=
+            0)
+            return false;
+    return folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino &&
+           strcmp(pfl_base_name(first), pfl_base_name(second)) == 0;
 }
 
-static pfl_error *check_not_input(const struct settings *settings, const struct stat *output, const char *const *inputs)
-{
-    bool is_input = false;
-    for (; *inputs; inputs++) {
-        struct stat input;
-        int status = strcmp(*inputs, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(*inputs, &input);
-        is_input |= status == 0 && input.st_dev == output->st_dev && input.st_ino == output->st_ino;
-    }
-    if (is_input || may_be_recording(settings))
-        return pfl_fail(PFL_USAGE, settings->output, "choose another name for the output",
-                        "%s an input, and would be overwritten",
-                        is_input ? "is" : "is neither text nor an earlier output of this kind, so it may be");
-    return NULL;
-}
-
-static pfl_error *open_file(const struct settings *settings, const char *const *inputs, struct destination *out)
+static pfl_error *open_file(const struct settings *settings, struct destination *out)
 {
     const char *path = settings->output;
     struct stat status;
@@ -134,8 +113,11 @@ static pfl_error *open_file(const struct settings *settings, const char *const *
         out->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
         return out->fd < 0 ? pfl_write_error(path, errno) : NULL;
     }
-    if (exists)
-        TRY(check_not_input(settings, &status, inputs));
+    if (settings->bench.save && is_same_place(path, settings->bench.save))
+        return pfl_usage("--save keeps the runs, and -o the report", "--save and -o name the same file");
+    out->path = path;
+    out->existed = exists;
+    TRY(check_replaceable(out));
     SCOPED_FREE char *resolved = exists ? realpath(path, NULL) : NULL; // A link keeps pointing at the file.
     const char *target = pfl_buffer_set(&out->target, "%s", resolved ? resolved : path);
     pfl_buffer_set(&out->temporary, "%.*s.perfloom-XXXXXX", (int)(pfl_base_name(target) - target), target);
@@ -158,16 +140,37 @@ pfl_error *destination_open(const struct settings *settings, const char *const *
                                          .write = write_all,
                                          .user = out,
                                          .name = to_file ? settings->output : "<stdout>"},
-                                .fd = to_file ? -1 : STDOUT_FILENO};
+                                .fd = to_file ? -1 : STDOUT_FILENO,
+                                .export_format = settings->export_format};
     TRY(choose_format(settings, &out->sink));
+    TRY(list_inputs(settings, inputs, out));
     if (to_file)
-        TRY(open_file(settings, inputs, out));
+        TRY(open_file(settings, out));
+    if (settings->anchor) {
+        out->path = settings->anchor;
+        TRY(check_replaceable(out));
+    }
     unsigned width = console_width(out->fd);
     out->sink.width = MIN(width, WIDEST_REPORT);
     out->sink.terminal = isatty(out->fd);
     out->sink.color = console_takes_color(out->fd);
     struct stat status;
     console_begin(fstat(out->fd, &status) != 0 || !S_ISREG(status.st_mode));
+    return NULL;
+}
+
+pfl_error *destination_leave_out(const struct destination *destination, pfl_trace *trace)
+{
+    return destination->path ? pfl_leave_out(trace, destination->path) : NULL;
+}
+
+// A file that has appeared meanwhile may be the results of a command that `bench` ran.
+static pfl_error *give_name(const struct destination *destination)
+{
+    if (!destination->existed)
+        TRY(check_replaceable(destination));
+    if (rename(destination->temporary.at, destination->target.at) != 0)
+        return pfl_write_error(destination->sink.name, errno);
     return NULL;
 }
 
@@ -178,17 +181,19 @@ pfl_error *destination_close(struct destination *destination, pfl_error *outcome
         pfl_error_free(TAKE(outcome));
     bool whole = !outcome || outcome->code == PFL_PARTIAL;
     const char *temporary = destination->fd >= 0 ? destination->temporary.at : NULL;
+    pfl_error *failure = NULL;
     // Network file systems may tell of a full disk only when the file is closed.
-    if (destination->fd >= 0 &&
-        (close(destination->fd) != 0 || (whole && temporary && rename(temporary, destination->target.at) != 0)) &&
-        whole) {
-        outcome = pfl_first_error(pfl_write_error(destination->sink.name, errno), outcome);
-        whole = false;
-    }
-    if (temporary && !whole)
+    if (destination->fd >= 0 && close(destination->fd) != 0 && whole)
+        failure = pfl_write_error(destination->sink.name, errno);
+    if (whole && !failure && temporary)
+        failure = give_name(destination);
+    if (whole && !failure && destination->path)
+        pfl_mark_output(destination->path, destination->inputs.at);
+    else if (temporary)
         unlink(temporary);
     remove_on_signal(NULL);
+    free(destination->inputs.at);
     pfl_buffer_free(&destination->temporary);
     pfl_buffer_free(&destination->target);
-    return outcome;
+    return pfl_first_error(failure, outcome);
 }

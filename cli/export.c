@@ -1,6 +1,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "cli/console.h"
 #include "cli/run.h"
 
@@ -41,6 +42,11 @@ static pfl_error *run(struct settings *settings)
     settings->format = "text"; // So that the output's extension is free.
     if (strcasecmp(operands[0], "parse-exps") == 0 || strcasecmp(operands[0], "otf2") == 0 || settings->open.for_sql)
         settings->export.folder = TAKE(settings->output);
+    settings->export_format = operands[0];
+    SCOPED_BUFFER(anchor);
+    if (strcasecmp(operands[0], "otf2") == 0 && settings->export.folder && *settings->export.folder)
+        settings->anchor = pfl_buffer_set(&anchor, "%s/traces.otf2", settings->export.folder);
+    TRY(pfl_buffer_check(&anchor));
     settings->export.archive = pfl_str_ends(pfl_cstr(settings->output), ".zip");
     if (settings->export.archive)
         drop_missing_stores((const char **)settings->open.symbols);

@@ -23,6 +23,8 @@ struct settings {
     struct bench_arguments bench_arguments;
     struct gate gate;
     const char *output, *format;
+    const char *export_format;
+    const char *anchor;                 /**< Of the OTF2 archive that an export writes. */
     const char **columns, **parameters; /**< Lists, or NULL. */
     uint64_t limit;                     /**< UINT64_MAX for none. */
     bool help, list;

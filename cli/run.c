@@ -23,6 +23,8 @@ pfl_error *run_on_inputs(const struct settings *settings, const char *const *inp
     pfl_error *error = destination_open(settings, inputs, &destination);
     if (!error && *inputs)
         error = pfl_open(inputs, &options, &trace);
+    if (!error && trace)
+        error = destination_leave_out(&destination, trace);
     if (settings->shows_losses && destination.sink.terminal && destination.sink.format == PFL_TEXT)
         console_leave_warnings_to_page();
     if (!error && options.for_sql) { // It may read a source twice, and must get to remove its files.

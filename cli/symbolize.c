@@ -2,7 +2,7 @@
 
 #include "base/lines.h"
 #include "cli/console.h"
-#include "cli/run.h"
+#include "cli/destination.h"
 
 typedef VEC(uint64_t) address_list;
 
@@ -27,7 +27,7 @@ static pfl_error *read_addresses(address_list *addresses)
     return NULL;
 }
 
-static pfl_error *write_symbols(pfl_trace *trace, const struct settings *settings, struct pfl_sink *sink)
+static pfl_error *write_symbols(const struct settings *settings, struct pfl_sink *sink)
 {
     SCOPED_VEC address_list addresses = {0};
     for (size_t i = 1; i < settings->operands.count; i++) {
@@ -49,7 +49,9 @@ static pfl_error *run(struct settings *settings)
     if (settings->operands.count < 2)
         return pfl_usage("usage: perfloom symbolize FILE ADDRESS...; see perfloom symbolize --help",
                          "symbolize needs an ELF or .sym file and at least one address");
-    return run_on_inputs(settings, (const char *[]){NULL}, write_symbols);
+    struct destination destination;
+    pfl_error *error = destination_open(settings, (const char *[]){settings->operands.at[0], NULL}, &destination);
+    return destination_close(&destination, error ? error : write_symbols(settings, &destination.sink));
 }
 
 static const struct option_spec options[] = {

@@ -39,7 +39,9 @@ def bench(suite: Path | None = None, *, check: bool = True, **options: Unpack[Be
     with Listener(handle) as news:
         failed = _core.bench(handle, {**for_library(options), "suite": suite}, with_duckdb({}))
     collected = (Collected(name, config, int(round), value) for name, config, round, value in news.of_kind("collected"))
-    results = Results(collected, Trace(handle, [options["save"]] if options.get("save") else []), failed)
+    results = Results(
+        collected, Trace(handle, [options["save"]] if options.get("save") else [], [suite] if suite else []), failed
+    )
     if failed and check:
         causes = "".join(f"\n  {item[0]}" for item in news.of_kind("failure"))
         error = ProgramError(f"{failed} cell{'s' * (failed > 1)} failed:{causes}", "check=False ignores that")

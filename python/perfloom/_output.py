@@ -8,6 +8,7 @@ import stat
 from collections.abc import Callable, Mapping, Sequence
 from typing import IO, TypeAlias
 
+from . import _core
 from .errors import PartialError, UsageError, WriteError
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -55,23 +56,29 @@ def _existing(path: Path) -> os.stat_result | None:
         return None
 
 
-def to_file(writer: Writer, path: Path, inputs: Sequence[Path], **sink: object) -> None:
+def to_file(
+    writer: Writer, path: Path, inputs: Sequence[Path], export_format: str | None = None, **sink: object
+) -> None:
     name = os.fspath(path)
     old = _existing(name)
-    if old and any(os.path.samestat(old, other) for other in map(_existing, inputs) if other):
-        raise UsageError(f"{name}: the output is also an input", "give the output another name", name)
+    request = {"path": name, "inputs": list(inputs), "export_format": export_format}
+    _core.check_output(request)
     final = os.path.realpath(name)
     direct = old is not None and not stat.S_ISREG(old.st_mode)  # A pipe or a device.
     written = name if direct else os.path.join(os.path.dirname(final), f".perfloom-{os.urandom(8).hex()}")
     partial = None
     try:
         with open(written, "wb" if direct else "xb") as file:
+            if old and not direct:
+                with contextlib.suppress(OSError):  # Some file systems have no modes.
+                    os.fchmod(file.fileno(), old.st_mode & 0o777)
             try:
                 writer({"fd": file.fileno(), "name": name, "gzip": name.endswith(".gz"), **sink})
             except PartialError as error:
                 partial = error
         if not direct:
             os.replace(written, final)
+            _core.mark_output(request)
     except OSError as error:
         if error.strerror is None:  # One of ours.
             raise

@@ -43,9 +43,13 @@ def _parameter_texts(parameters: Iterable[str | float]) -> list[str]:
 class Trace:
     """One or more recordings, as open() found them. Several threads may use it at once."""
 
-    def __init__(self, handle: _core.Handle, inputs: Sequence[_output.Path]) -> None:
+    def __init__(
+        self, handle: _core.Handle, inputs: Sequence[_output.Path], side_files: Sequence[_output.Path] = ()
+    ) -> None:
         self._open_handle: _core.Handle | None = handle
-        self._inputs = inputs
+        self._names = inputs
+        # What no output may replace, wherever the program has moved to by then.
+        self._inputs = [path if path == "-" else os.path.abspath(path) for path in (*inputs, *side_files)]
 
     @property
     def _handle(self) -> _core.Handle:
@@ -64,7 +68,7 @@ class Trace:
         self.close()
 
     def __repr__(self) -> str:
-        names = [repr(os.fspath(path)) for path in self._inputs[:3]] + ["…"] * (len(self._inputs) > 3)
+        names = [repr(os.fspath(path)) for path in self._names[:3]] + ["…"] * (len(self._names) > 3)
         return f"<perfloom.Trace of {', '.join(names) or 'results'}{'' if self._open_handle else ', closed'}>"
 
     def table(self, name: str, columns: Words | None = None, limit: int | None = None) -> Table:
@@ -107,7 +111,7 @@ class Trace:
             if format.lower() in _FOLDER_FORMATS:
                 _core.export(handle, format, {**fields, "folder": output}, {})
             else:
-                _output.to_file(lambda sink: _core.export(handle, format, fields, sink), output, self._inputs)
+                _output.to_file(lambda sink: _core.export(handle, format, fields, sink), output, self._inputs, format)
 
 
 def open(*inputs: Inputs, **options: Unpack[OpenOptions]) -> Trace:
@@ -120,7 +124,8 @@ def open_exactly(paths: Sequence[_output.Path], options: Mapping[str, object]) -
     handle, fields = _core.handle(), with_duckdb(options)
     with Listener(handle):
         _core.open(handle, paths, fields, bool(fields.pop("quiet", False)), False)
-    return Trace(handle, paths)
+    side_files = [fields.get("kallsyms"), fields.get("proguard")]
+    return Trace(handle, paths, [path for path in side_files if isinstance(path, str | os.PathLike)])
 
 
 def _open_for(inputs: Iterable[Inputs], options: dict[str, Any]) -> Trace:

@@ -27,6 +27,17 @@ pfl_error *pfl_make_folders(char *path, unsigned mode)
     return NULL;
 }
 
+pfl_error *pfl_check_not_read_only(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    if (status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH) && (access(path, W_OK) == 0 || errno != EACCES))
+        return NULL;
+    return pfl_fail(PFL_USAGE, path, "choose another name for the output, or make the file writable",
+                    "is read-only, and would be overwritten");
+}
+
 // mkostemp() would ignore the umask, which cannot be read without changing it for all threads.
 static pfl_error *create_temporary(struct pfl_folder_file *file)
 {
@@ -51,6 +62,7 @@ pfl_error *pfl_folder_file_create(const char *folder, const char *name, struct p
         return pfl_fail(PFL_USAGE, name, "rename what it is named after", "this name leads out of the output folder");
     pfl_buffer_set(&out->path, "%s%s%s", folder, pfl_str_ends(pfl_cstr(folder), "/") ? "" : "/", name);
     TRY(pfl_buffer_check(&out->path));
+    TRY(pfl_check_not_read_only(out->path.at));
     TRY(pfl_make_folders(out->path.at, 0777));
     return create_temporary(out);
 }

@@ -15,6 +15,9 @@ struct pfl_folder_file {
 /** Makes the folders that lead to a path. It is changed meanwhile. */
 MUST_USE pfl_error *pfl_make_folders(char *path, unsigned mode);
 
+/** Fails for a file that may not be written. rename() would replace it all the same, and so would anything as root. */
+MUST_USE pfl_error *pfl_check_not_read_only(const char *path);
+
 /** Makes the folders on the way. `name` may hold slashes, but is refused if it would lead out of `folder`. */
 MUST_USE pfl_error *pfl_folder_file_create(const char *folder, const char *name, struct pfl_folder_file *out);
 /** Gives the file its name, replacing any other of that name. */

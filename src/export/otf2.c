@@ -1,6 +1,7 @@
 // A copy or a cut of an OTF2 archive, from the `record` columns of its tables. Those have global ids and corrected
 // times, so the copy needs no mapping tables and no clock offsets.
 #include "export/otf2_copy.h"
+#include "export/otf2_place.h"
 
 enum { USUAL_CHUNK = 1 << 20, CHUNK_OVERHEAD = 64 };
 
@@ -102,7 +103,7 @@ static uint64_t chunk_size_for(size_t largest_record)
     return largest_record + CHUNK_OVERHEAD < USUAL_CHUNK ? USUAL_CHUNK : OTF2_LARGEST_CHUNK;
 }
 
-static pfl_error *write_archive(struct otf2_copy *copy, uint64_t event_chunk_size)
+static pfl_error *write_archive(struct otf2_copy *copy, const char *folder, uint64_t event_chunk_size)
 {
     const struct pfl_otf2_options options = {
         .size = sizeof options,
@@ -110,8 +111,7 @@ static pfl_error *write_archive(struct otf2_copy *copy, uint64_t event_chunk_siz
         .definition_chunk_size = chunk_size_for(copy->largest_definition),
         .memory_budget = 1, // One chunk, which stays in the cache.
     };
-    pfl_error *error =
-        otf2_copy_error(copy, pfl_otf2_open(copy->exporting->options->folder, "traces", &options, &copy->archive));
+    pfl_error *error = otf2_copy_error(copy, pfl_otf2_open(folder, "traces", &options, &copy->archive));
     error = error ? error : fill_archive(copy);
     if (error && copy->archive)
         otf2_discard(copy->archive);
@@ -119,20 +119,20 @@ static pfl_error *write_archive(struct otf2_copy *copy, uint64_t event_chunk_siz
     return error;
 }
 
-static pfl_error *write_copy(struct otf2_copy *copy)
+static pfl_error *write_copy(struct otf2_copy *copy, const char *folder)
 {
     struct pfl_losses *losses = &copy->exporting->losses;
     TRY(ALLOCATE(copy->event_counts, copy->exporting->source->held.of[TABLE_tracks].rows));
     TRY(otf2_collect_definitions(copy));
     SCOPED(pfl_losses_free) struct pfl_losses so_far = {0};
     TRY(pfl_losses_add(&so_far, losses));
-    pfl_error *error = write_archive(copy, USUAL_CHUNK);
+    pfl_error *error = write_archive(copy, folder, USUAL_CHUNK);
     if (!error || !copy->met_large_event)
         return error;
     pfl_error_free(error);
     pfl_losses_free(losses);
     TRY(pfl_losses_add(losses, &so_far));
-    return write_archive(copy, OTF2_LARGEST_CHUNK);
+    return write_archive(copy, folder, OTF2_LARGEST_CHUNK);
 }
 
 static pfl_error *write_otf2(struct pfl_exporting *exporting)
@@ -144,7 +144,9 @@ static pfl_error *write_otf2(struct pfl_exporting *exporting)
         return pfl_usage("name a folder, such as .", "the output folder's name is empty");
     struct otf2_copy copy = {.exporting = exporting, .window = {filter->from, filter->to}};
     copy.is_cut = filter->from != INT64_MIN || filter->to != INT64_MAX || filter->tracks;
-    pfl_error *error = write_copy(&copy);
+    struct otf2_place place = {0};
+    pfl_error *error = otf2_place_begin(exporting->options->folder, exporting->source->input.path, &place);
+    error = otf2_place_end(&place, error ? error : write_copy(&copy, otf2_place_folder(&place)));
     pfl_buffer_free(&copy.definitions);
     free(copy.event_counts);
     return error;

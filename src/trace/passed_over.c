@@ -1,9 +1,11 @@
 // Keeps the list of files that a search passed over, though they seem to be benchmark results.
+#include "base/mark.h"
 #include "trace/trace.h"
 
 pfl_error *pfl_note_passed_over(pfl_trace *trace, const char *path, struct pfl_lookalike kind)
 {
-    if (!kind.why)
+    struct pfl_mark mark; // What we wrote into the folder that it was made from holds no results of its own.
+    if (!kind.why || (pfl_mark_read(path, &mark) && mark.is_among_inputs))
         return NULL;
     struct pfl_suspect suspect = {pfl_arena_copy(&trace->strings, pfl_cstr(path)), kind};
     suspect.kind.why = pfl_arena_copy(&trace->strings, pfl_cstr(kind.why));
@@ -46,9 +48,9 @@ pfl_error *pfl_settle_passed_over(pfl_trace *trace, const struct pfl_job *job)
         TRY(VEC_PUSH(&trace->passed_over, (struct pfl_passed_over){suspect->path, suspect->kind.why}));
         if (!suspect->kind.remedy || ++warnings > MOST_WARNINGS)
             continue;
-        pfl_error *warning = pfl_fail(PFL_UNKNOWN_FORMAT, suspect->path, suspect->kind.remedy, "passed over: %s%s",
-                                      suspect->kind.why,
-                                      warnings == MOST_WARNINGS ? " (any further such files are not named)" : "");
+        pfl_error *warning =
+            pfl_fail(PFL_UNKNOWN_FORMAT, suspect->path, suspect->kind.remedy, "passed over: %s%s", suspect->kind.why,
+                     warnings == MOST_WARNINGS ? " (any further such files are not named)" : "");
         pfl_job_warn(job, false, warning);
         pfl_error_free(warning);
     }

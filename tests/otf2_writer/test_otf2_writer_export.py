@@ -166,8 +166,9 @@ def test_an_empty_cut_is_a_warning(tmp_path):
 def test_a_finished_archive_and_the_remains_of_another_are_not_replaced(tmp_path):
     source = mixed(tmp_path)
     before = files_of(tmp_path)
-    assert "there is an archive already" in run("export", "otf2", source, "-o", tmp_path, status=1).stderr
+    assert "is an input" in run("export", "otf2", source, "-o", tmp_path, status=2).stderr
     other = mixed(tmp_path / "other")
+    assert "may be a recording" in run("export", "otf2", other, "-o", tmp_path, status=2).stderr
     source.unlink()
     assert "a part of another archive" in run("export", "otf2", other, "-o", tmp_path, status=1).stderr
     assert before.items() <= files_of(tmp_path).items()

@@ -58,10 +58,34 @@ def test_a_report_in_each_form(tmp_path):
     assert page.startswith(whole) and (tmp_path / "out.html").read_text() == whole
     with pytest.raises(perfloom.UsageError, match="no format 'pdf'"):
         made.save("out.pdf")
-    with pytest.raises(perfloom.UsageError, match="also an input"):
+    with pytest.raises(perfloom.UsageError, match="is an input"):
         made.save(log, "text")
     with pytest.raises(perfloom.WriteError, match=r"absent/out\.md"):
         made.save("absent/out.md")
+
+
+def test_writers_lose_no_more_than_the_command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"runs/monday.csv": "benchmark,time_ms\nparse,1\n", "saved.csv": "benchmark,time_ms\nparse,2\n"}
+    files |= {"locked.csv": "signed", "kallsyms.txt": "ffff0000 T start\n", "old.data": "PERFILE2\0\0"}
+    (tmp_path / "runs").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "locked.csv").chmod(0o444)
+    trace = perfloom.open("runs", kallsyms="kallsyms.txt")
+    rows, page = trace.table("measurements"), trace.report()
+    for name, text in files.items():
+        for write in (lambda to: rows.save(to, "csv"), lambda to: page.save(to, "text")):
+            with pytest.raises(perfloom.UsageError, match="overwritten"):
+                write(name)
+        with pytest.raises(perfloom.UsageError, match="overwritten"):
+            trace.export("perf-data-txt", name)
+        assert (tmp_path / name).read_text() == text
+    (tmp_path / "out.csv").touch(0o600)
+    for _ in range(2):
+        rows.save("out.csv")
+    assert (tmp_path / "out.csv").stat().st_mode & 0o777 == 0o600
+    assert "parse" in (tmp_path / "out.csv").read_text()
 
 
 def test_a_report_that_leaves_a_source_out_raises_and_has_the_rest(tmp_path):

@@ -258,6 +258,15 @@ def test_parquet_on_a_full_disk(job):
     assert "out/posix.parquet: cannot be written: File too large" in told and not list(Path().glob("out/*"))
 
 
+def test_parquet_replaces_its_files_but_none_that_is_read_only(job):
+    for _ in range(2):
+        run("export", "parquet", job, "-o", "out")
+    Path("out/posix.parquet").chmod(0o444)
+    inodes = {path: path.stat().st_ino for path in Path("out").iterdir()}
+    assert "read-only" in run("export", "parquet", job, "-o", "out", status=2).stderr
+    assert {path: path.stat().st_ino for path in Path("out").iterdir()} == inodes
+
+
 def test_parquet_has_the_tables_with_rows(job):
     run("export", "parquet", job, "-o", "out")
     written = {name.removesuffix(".parquet") for name in os.listdir("out")}

@@ -29,7 +29,7 @@ def symbols():
 
 
 def clang(*options):
-    source = "".join(f"#include <perfloom/{name}.h>\n" for name in ("perfloom", "otf2_writer"))
+    source = "".join(f"#include <perfloom/{name}.h>\n" for name in ("perfloom", "output", "otf2_writer"))
     return output("clang", "-std=c11", "-I", HEADERS.parent, *options, "-x", "c", "-", input=source)
 
 

@@ -127,6 +127,8 @@ PyObject *core_write(PyObject *module, PyObject *arguments);
 PyObject *core_report(PyObject *module, PyObject *arguments);
 PyObject *core_compare(PyObject *module, PyObject *arguments);
 PyObject *core_export(PyObject *module, PyObject *arguments);
+PyObject *core_check_output(PyObject *module, PyObject *arguments);
+PyObject *core_mark_output(PyObject *module, PyObject *arguments);
 
 /* programs.c */
 
