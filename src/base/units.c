@@ -258,6 +258,8 @@ static enum pfl_quantity quantity_of_name(struct pfl_str name)
     if (pfl_name_has(name, "time times latency duration elapsed wall walltime wallclock runtime cputime realtime "
                            "utime stime delay rtt ttfb ttft"))
         return pfl_name_has(name, "throughput") ? PFL_UNKNOWN_QUANTITY : PFL_TIME;
+    if (pfl_word_in(name, "real"))
+        return PFL_TIME;
     if (pfl_name_has(name, "cycle")) // Work per cycle is no cost.
         return PFL_UNKNOWN_QUANTITY;
     if (pfl_name_has(name, costs))

@@ -1,12 +1,11 @@
 // A plain CSV of measurements: a `value` in each row, or else a column of numbers for each metric or configuration.
 #include <inttypes.h>
-#include <strings.h>
 
 #include "base/archive.h"
 #include "base/number.h"
-#include "base/units.h"
-#include "formats/results/csv_header.h"
+#include "formats/results/csv_harness.h"
 #include "formats/results/csv_number.h"
+#include "formats/results/csv_parameters.h"
 
 enum { MOST_LINES_OF_A_ROW = 20 };
 
@@ -19,27 +18,26 @@ static const struct pfl_loss_kind several_days = {
     "several_days", "the results of several days are pooled", NULL,
     "for a history, save each day's rows as a file, and name their folder", false};
 
-struct column {
-    size_t numbers, words;
-    unsigned proven_marks;
-    bool holds_values;
-};
-
 struct parsing {
     struct pfl_sheet *sheet;
     struct pfl_csv_header header;
+    struct pfl_csv_columns columns;
+    struct pfl_csv_parameters parameters;
+    struct pfl_csv_aggregates aggregates;
     struct pfl_csv_fields row;
-    struct column columns[PFL_MOST_CSV_COLUMNS];
-    unsigned proven_marks;
-    struct pfl_buffer line, benchmark, why;
+    struct pfl_csv_meaning meaning; /**< Of the row. */
+    struct pfl_buffer line, plain_name, benchmark, identity, metric, why;
+    struct pfl_map summaries; /**< How many there were of a benchmark and metric. */
     int64_t earliest, latest;
 };
 
 // A table of summaries, such as our own `benchmarks`, is not one of measurements.
 static bool is_summary(const struct pfl_csv_header *header)
 {
+    if (header->harness != PFL_CSV_NO_HARNESS)
+        return false;
     for (size_t i = 0; header->columns[PFL_CSV_VALUE] == PFL_NONE && i < header->names.count; i++)
-        if (pfl_str_is(header->names.at[i], "median") || pfl_str_is(header->names.at[i], "verdict"))
+        if ((pfl_str_is(header->names.at[i], "median") && !header->units[i].size) || pfl_str_is(header->names.at[i], "verdict"))
             return true;
     return false;
 }
@@ -51,25 +49,24 @@ static bool guess(const char *path, struct pfl_str head)
     struct pfl_csv_fields row;
     if (!pfl_head_as_text(head, &lines) || !pfl_csv_take_header(&lines, false, &header) || is_summary(&header))
         return false;
-    if (header.columns[PFL_CSV_VALUE] != PFL_NONE && header.columns[PFL_CSV_BENCHMARK] != PFL_NONE)
+    if (header.harness != PFL_CSV_NO_HARNESS || (header.columns[PFL_CSV_VALUE] != PFL_NONE && header.columns[PFL_CSV_BENCHMARK] != PFL_NONE))
         return true;
     for (struct pfl_str line; pfl_lines_next(&lines, &line);)
         for (size_t i = 0; (i || pfl_csv_split(line, header.separator, &row)) && i < header.names.count; i++)
             if (row.count == header.names.count && header.roles[i] != PFL_CSV_ROUND &&
-                header.roles[i] != PFL_CSV_DATE && pfl_csv_marks(row.at[i]))
+                header.roles[i] != PFL_CSV_DATE && pfl_csv_cell_marks(pfl_csv_read_cell(row.at[i])))
                 return true;
     return false;
 }
 
 static struct pfl_str field_of(const struct parsing *parsing, enum pfl_csv_role role)
 {
-    uint32_t column = parsing->header.columns[role];
-    return column < parsing->row.count ? parsing->row.at[column] : (struct pfl_str){0};
+    return pfl_csv_field(&parsing->row, parsing->header.columns[role]);
 }
 
-static double number_in(const struct parsing *parsing, size_t column)
+static double number_in(const struct parsing *parsing, struct pfl_csv_cell cell)
 {
-    return pfl_csv_number(parsing->row.at[column], parsing->proven_marks, parsing->header.separator);
+    return pfl_csv_number(cell, parsing->columns.proven_marks, parsing->header.separator);
 }
 
 // Splits a copy of the line, since that undoes quotes in place. A line break inside quotes reads as a blank.
@@ -94,116 +91,209 @@ static bool take_row(struct parsing *parsing, struct pfl_str line)
     return false;
 }
 
-static pfl_error *survey_row(struct parsing *parsing, struct pfl_str line)
+// Takes a row with a field for each column, or with none if it holds no result. Gives why it is no row, or NULL.
+static const char *read_row(struct parsing *parsing, struct pfl_str line)
 {
-    bool is_row = take_row(parsing, line) && parsing->row.count <= parsing->header.names.count;
-    for (size_t i = 0; is_row && i < parsing->row.count; i++) {
-        struct pfl_str field = parsing->row.at[i];
-        if (parsing->header.roles[i] != PFL_CSV_OTHER && parsing->header.roles[i] != PFL_CSV_VALUE)
-            continue;
-        unsigned marks = pfl_csv_marks(field);
-        struct column *column = &parsing->columns[i];
-        column->numbers += marks != 0;
-        column->words += !marks && field.size && !pfl_csv_is_stand_in(field);
-        column->proven_marks |= marks == (PFL_DECIMAL_POINT | PFL_DECIMAL_COMMA) ? 0 : marks;
-    }
+    const struct pfl_csv_header *header = &parsing->header;
+    struct pfl_csv_fields *row = &parsing->row;
+    size_t columns = header->names.count;
+    if (!take_row(parsing, line))
+        return row->count == PFL_MOST_CSV_COLUMNS ? "it has more than 256 fields" : "a quote is not closed";
+    size_t given = row->count;
+    while (row->count && !row->at[row->count - 1].size)
+        row->count--;
+    if (!row->count)
+        return NULL;
+    size_t needed = header->harness == PFL_CSV_GOOGLE ? header->message + 1 : columns; // An error has no counters.
+    while (needed && (!header->names.at[needed - 1].size || header->separator == '\t'))
+        needed--; // Tabs at the end of a line are lost with its blanks.
+    if (row->count > columns || given < needed)
+        return pfl_buffer_set(&parsing->why, "it has %zu fields, and the header %zu", given, columns);
+    while (row->count < columns)
+        row->at[row->count++] = pfl_cstr("");
+    parsing->meaning = pfl_csv_meaning_of(header, row, parsing->sheet->lines, &parsing->aggregates);
+    if (parsing->meaning.benchmark.at && !parsing->meaning.benchmark.size)
+        return "it names no benchmark";
+    if (pfl_str_is(row->at[0], "Total") && !field_of(parsing, PFL_CSV_CONFIG).size &&
+        !field_of(parsing, PFL_CSV_ROUND).size)
+        return "it is a spreadsheet's row of totals";
+    row->count = parsing->meaning.what == PFL_CSV_NO_RESULT ? 0 : row->count;
     return NULL;
 }
 
-// Without a column `value`, those hold values that have no more words than numbers. So one bad cell changes nothing.
-static void settle_columns(struct parsing *parsing)
+static pfl_error *survey_row(struct parsing *parsing, struct pfl_str line)
 {
-    const struct pfl_csv_header *header = &parsing->header;
-    uint32_t value = header->columns[PFL_CSV_VALUE];
-    for (size_t i = 0; i < header->names.count; i++) {
-        struct column *column = &parsing->columns[i];
-        column->holds_values =
-            value != PFL_NONE ? i == value : header->roles[i] == PFL_CSV_OTHER && column->words <= column->numbers;
-        parsing->proven_marks |= column->holds_values ? column->proven_marks : 0;
-    }
+    if (read_row(parsing, line))
+        return NULL;
+    return pfl_csv_survey(&parsing->columns, &parsing->header, &parsing->row, &parsing->sheet->source->names);
 }
 
-// With no column for it, the benchmark is named by the columns of text.
+// Its name without parameters. With no column for it, the benchmark is named by others.
 static struct pfl_str name_benchmark(struct parsing *parsing)
 {
-    struct pfl_buffer *name = &parsing->benchmark;
-    if (field_of(parsing, PFL_CSV_BENCHMARK).at)
-        return field_of(parsing, PFL_CSV_BENCHMARK);
+    struct pfl_buffer *name = &parsing->plain_name;
+    if (parsing->meaning.benchmark.at)
+        return parsing->meaning.benchmark;
     name->size = 0;
     for (size_t i = 0; i < parsing->header.names.count; i++)
-        if (parsing->header.roles[i] == PFL_CSV_OTHER && !parsing->columns[i].holds_values)
+        if (parsing->columns.at[i].use == PFL_CSV_NAMES_BENCHMARK)
             pfl_putf(name, "%s%.*s", name->size ? "/" : "", STR_ARGS(parsing->row.at[i]));
     return name->size ? pfl_buffer_str(name) : pfl_cstr("benchmark");
 }
 
-static struct pfl_series_names name_series(struct parsing *parsing, size_t column)
+// Why the row's values cannot be used, or NULL.
+static const char *find_fault(struct parsing *parsing)
 {
     const struct pfl_csv_header *header = &parsing->header;
-    struct pfl_series_names names = {name_benchmark(parsing), field_of(parsing, PFL_CSV_CONFIG),
-                                     field_of(parsing, PFL_CSV_METRIC), field_of(parsing, PFL_CSV_UNIT)};
+    if (parsing->meaning.failure.at)
+        return NULL;
+    bool has_number = false;
+    for (size_t i = 0; i < header->names.count; i++) {
+        struct pfl_str field = parsing->row.at[i];
+        const struct pfl_csv_column *column = &parsing->columns.at[i];
+        if (column->use != PFL_CSV_HOLDS_VALUES || (!field.size && header->roles[i] != PFL_CSV_VALUE))
+            continue;
+        struct pfl_csv_cell cell = pfl_csv_read_cell(field);
+        const char *fault = NULL;
+        if (isnan(number_in(parsing, cell)))
+            fault = pfl_csv_cell_marks(cell) ? "may have decimals or thousands; write it plainly, as 1234.5"
+                                             : "is not a number such as 1234.5 or 1.5 ms";
+        else if (column->unit.size && !pfl_csv_unit_of(&parsing->columns, header, &parsing->row, i, cell.unit).size)
+            fault = "has no unit, while others in its column have one";
+        bool is_aside = column->kind == PFL_CSV_SPREAD || column->kind == PFL_CSV_COUNT;
+        if (fault && !is_aside)
+            return pfl_buffer_set(&parsing->why, "'%.*s' %s", (int)MIN(field.size, 40), field.at, fault);
+        has_number |= !fault;
+    }
+    return has_number ? NULL : "it holds no number";
+}
+
+static pfl_error *watch_row(struct parsing *parsing, struct pfl_str line)
+{
+    if (read_row(parsing, line) || !parsing->row.count)
+        return NULL;
+    return pfl_csv_watch_parameters(
+        &parsing->parameters, &parsing->row,
+        (struct pfl_series_names){name_benchmark(parsing), field_of(parsing, PFL_CSV_CONFIG), parsing->meaning.metric});
+}
+
+// Two summaries are never of one benchmark, so the second of a name gets a number.
+static pfl_error *number_namesakes(struct parsing *parsing)
+{
+    pfl_name benchmark, metric;
+    TRY(pfl_sheet_name(parsing->sheet, pfl_buffer_str(&parsing->benchmark), &benchmark));
+    TRY(pfl_sheet_name(parsing->sheet, parsing->meaning.metric, &metric));
+    uint32_t earlier = pfl_map_get(&parsing->summaries, benchmark, metric), number = earlier == PFL_NONE ? 1 : earlier + 1;
+    if (number > 1) {
+        pfl_putf(&parsing->benchmark, " #%" PRIu32, number);
+        if (parsing->identity.size)
+            pfl_putf(&parsing->identity, " #%" PRIu32, number);
+    }
+    return pfl_map_put(&parsing->summaries, benchmark, metric, number);
+}
+
+// The identity stays empty if it has no parameters.
+static pfl_error *name_row(struct parsing *parsing)
+{
+    struct pfl_str plain = name_benchmark(parsing);
+    parsing->benchmark.size = parsing->identity.size = 0;
+    pfl_put_str(&parsing->benchmark, plain);
+    pfl_csv_put_parameters(&parsing->parameters, &parsing->row, plain, false, &parsing->benchmark);
+    pfl_put_str(&parsing->identity, plain);
+    pfl_csv_put_parameters(&parsing->parameters, &parsing->row, plain, true, &parsing->identity);
+    parsing->identity.size = parsing->identity.size > plain.size ? parsing->identity.size : 0;
+    if (parsing->header.harness == PFL_CSV_JMH || parsing->header.harness == PFL_CSV_SUMMARY)
+        TRY(number_namesakes(parsing));
+    TRY(pfl_buffer_check(&parsing->plain_name));
+    TRY(pfl_buffer_check(&parsing->identity));
+    return pfl_buffer_check(&parsing->benchmark);
+}
+
+static struct pfl_series_names name_series(struct parsing *parsing, size_t column, struct pfl_str unit)
+{
+    const struct pfl_csv_header *header = &parsing->header;
+    struct pfl_series_names names = {pfl_buffer_str(&parsing->benchmark), field_of(parsing, PFL_CSV_CONFIG),
+                                     parsing->meaning.metric, unit};
     struct pfl_str heading = header->names.at[column];
-    names.unit = header->units[column].size ? header->units[column] : names.unit;
-    if (header->roles[column] == PFL_CSV_OTHER) {
-        bool is_metric = names.config.at || (field_of(parsing, PFL_CSV_BENCHMARK).at && !names.metric.at);
-        *(is_metric ? &names.metric : &names.config) = heading;
-        if (!is_metric && (pfl_str_starts(heading, "wall_") || pfl_str_starts(heading, "cpu_"))) {
-            names.metric = (struct pfl_str){heading.at, heading.at[0] == 'w' ? strlen("wall") : strlen("cpu")};
-            names.config = (struct pfl_str){heading.at + names.metric.size + 1, heading.size - names.metric.size - 1};
-        }
+    if (header->roles[column] == PFL_CSV_VALUE) {
+        names.metric = names.metric.size || header->harness == PFL_CSV_NO_HARNESS ? names.metric : heading;
+    } else if (parsing->columns.are_metrics && names.metric.size) {
+        pfl_buffer_set(&parsing->metric, "%.*s %.*s", STR_ARGS(names.metric), STR_ARGS(heading));
+        names.metric = pfl_buffer_str(&parsing->metric);
+    } else if (parsing->columns.are_metrics) {
+        names.metric = heading;
+    } else if (pfl_str_starts(heading, "wall_") || pfl_str_starts(heading, "cpu_")) {
+        names.metric = (struct pfl_str){heading.at, heading.at[0] == 'w' ? strlen("wall") : strlen("cpu")};
+        names.config = (struct pfl_str){heading.at + names.metric.size + 1, heading.size - names.metric.size - 1};
+    } else {
+        names.config = heading;
     }
     names.metric = names.metric.size ? names.metric : pfl_cstr("value");
     return names;
 }
 
-static bool says_no(struct pfl_str field)
+// A value of another kind than the earlier ones, such as memory after time, is a metric of its own.
+static void reconcile_unit(struct parsing *parsing, struct pfl_series_names *names)
 {
-    static const char *const words[] = {"false", "0", "no", "f", "n", "failed"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (field.size == strlen(words[i]) && strncasecmp(field.at, words[i], field.size) == 0)
-            return true;
-    return false;
+    struct pfl_sheet *sheet = parsing->sheet;
+    struct pfl_dict *dict = &sheet->source->names;
+    uint32_t known = pfl_sheet_find(sheet, pfl_dict_find(dict, names->benchmark),
+                                    pfl_dict_find(dict, names->config.at ? names->config : pfl_cstr("")),
+                                    pfl_dict_find(dict, names->metric));
+    if (known == PFL_NONE)
+        return;
+    struct pfl_str unit = pfl_dict_str(dict, sheet->series.at[known].unit);
+    if (parsing->meaning.failure.at) {
+        names->unit = unit;
+    } else if (names->unit.size && unit.size && pfl_str_order(names->unit, unit) != 0 &&
+               pfl_quantity_of((struct pfl_str){0}, names->unit) != pfl_quantity_of((struct pfl_str){0}, unit)) {
+        pfl_buffer_set(&parsing->why, "%.*s (%.*s)", STR_ARGS(names->metric), STR_ARGS(names->unit));
+        names->metric = pfl_buffer_str(&parsing->why);
+    }
+}
+
+static pfl_error *describe_series(struct parsing *parsing, size_t column, struct pfl_series_names names,
+                                  struct pfl_sheet_series *series)
+{
+    // A bare `value` is a cost, unless the heading of its configuration says that it is a rate.
+    if (!names.unit.size && pfl_word_in(names.metric, "value cpu")) {
+        series->unclear = pfl_word_in(names.metric, "cpu") && parsing->columns.are_metrics;
+        series->higher_is_better = parsing->columns.at[column].quantity == PFL_RATE;
+    }
+    if (!parsing->identity.size)
+        return NULL;
+    return pfl_internf(&parsing->sheet->source->names, &series->identity, "%s%s%.*s", pfl_buffer_cstr(&parsing->identity),
+                       names.config.size ? " " : "", STR_ARGS(names.config));
 }
 
 static pfl_error *add_value(struct parsing *parsing, size_t column)
 {
     struct pfl_sheet *sheet = parsing->sheet;
-    struct pfl_series_names names = name_series(parsing, column);
+    const struct pfl_csv_meaning *meaning = &parsing->meaning;
+    struct pfl_csv_cell cell = pfl_csv_read_cell(parsing->row.at[column]);
+    double value = number_in(parsing, cell);
+    struct pfl_str unit = pfl_csv_unit_of(&parsing->columns, &parsing->header, &parsing->row, column, cell.unit);
+    if (!meaning->failure.at && (isnan(value) || (!unit.size && parsing->columns.at[column].unit.size)))
+        return NULL;
+    struct pfl_series_names names = name_series(parsing, column, unit.size ? unit : parsing->columns.at[column].unit);
+    reconcile_unit(parsing, &names);
     struct pfl_sheet_series *series;
+    size_t known = sheet->series.count;
     TRY(pfl_sheet_series(sheet, names, &series));
+    if (sheet->series.count > known)
+        TRY(describe_series(parsing, column, names, series));
     double round = pfl_sheet_number(field_of(parsing, PFL_CSV_ROUND));
     uint32_t number = round >= 1 && round < UINT32_MAX ? (uint32_t)round : 0;
-    if (says_no(field_of(parsing, PFL_CSV_OK)))
-        return pfl_sheet_fail(sheet, series, number, pfl_cstr("marked as not ok"));
-    double factor = pfl_unit_factor(names.unit, pfl_dict_str(&sheet->source->names, series->unit));
-    if (isnan(factor))
-        return pfl_sheet_bad_line(sheet, "its unit is not that of the earlier rows");
-    return pfl_sheet_add(sheet, series, number, number_in(parsing, column) * factor);
-}
-
-// Why the row cannot be used, or NULL.
-static const char *find_fault(struct parsing *parsing)
-{
-    const struct pfl_csv_header *header = &parsing->header;
-    struct pfl_str name = field_of(parsing, PFL_CSV_BENCHMARK);
-    if (name.at && !name.size)
-        return "it names no benchmark";
-    if (pfl_str_is(parsing->row.at[0], "Total") && !field_of(parsing, PFL_CSV_CONFIG).size &&
-        !field_of(parsing, PFL_CSV_ROUND).size)
-        return "it is a spreadsheet's row of totals";
-    if (says_no(field_of(parsing, PFL_CSV_OK)))
-        return NULL;
-    bool has_number = false;
-    for (size_t i = 0; i < header->names.count; i++) {
-        struct pfl_str field = parsing->row.at[i];
-        if (!parsing->columns[i].holds_values || (!field.size && header->roles[i] != PFL_CSV_VALUE))
-            continue;
-        if (isnan(number_in(parsing, i)))
-            return pfl_buffer_set(&parsing->why, "'%.*s' %s", (int)MIN(field.size, 40), field.at,
-                                  pfl_csv_marks(field) ? "may have decimals or thousands; write it plainly, as 1234.5"
-                                                       : "is not a plain number such as 1234.5");
-        has_number = true;
-    }
-    return has_number ? NULL : "it holds no number";
+    if (meaning->failure.at)
+        return pfl_sheet_fail(sheet, series, number, meaning->failure);
+    if (meaning->what == PFL_CSV_RUN)
+        return pfl_sheet_add(sheet, series, number, value);
+    double count = pfl_sheet_number(meaning->count);
+    series->stated_count = count >= 1 && count < UINT32_MAX ? (int64_t)count : PFL_NULL_I64;
+    *(meaning->what == PFL_CSV_MEAN ? &series->stated_mean : &series->stated_median) = value * series->factor;
+    if (meaning->median.size)
+        series->stated_median = number_in(parsing, pfl_csv_read_cell(meaning->median)) * series->factor;
+    return NULL;
 }
 
 static pfl_error *take_date(struct parsing *parsing)
@@ -232,32 +322,23 @@ static pfl_error *date_file(const struct parsing *parsing)
 
 static pfl_error *add_row(struct parsing *parsing, struct pfl_str line)
 {
-    struct pfl_csv_fields *row = &parsing->row;
-    size_t columns = parsing->header.names.count;
-    if (!take_row(parsing, line))
-        return pfl_sheet_bad_line(parsing->sheet, row->count == PFL_MOST_CSV_COLUMNS ? "it has more than 256 fields"
-                                                                                     : "a quote is not closed");
-    size_t given = row->count;
-    while (row->count && !row->at[row->count - 1].size)
-        row->count--;
-    if (!row->count)
+    const struct pfl_csv_header *header = &parsing->header;
+    const char *fault = read_row(parsing, line);
+    if (!fault && !parsing->row.count)
         return NULL;
-    size_t needed = columns; // Tabs at the end of a line are lost with its blanks.
-    while (needed && (!parsing->header.names.at[needed - 1].size || parsing->header.separator == '\t'))
-        needed--;
-    if (row->count > columns || given < needed)
-        return pfl_sheet_bad_line(
-            parsing->sheet, pfl_buffer_set(&parsing->why, "it has %zu fields, and the header %zu", given, columns));
-    while (row->count < columns)
-        row->at[row->count++] = pfl_cstr("");
-    const char *fault = find_fault(parsing);
+    fault = fault ? fault : find_fault(parsing);
     if (fault)
         return pfl_sheet_bad_line(parsing->sheet, fault);
-    for (size_t i = 0; i < columns; i++)
-        if (parsing->columns[i].holds_values && (row->at[i].size || says_no(field_of(parsing, PFL_CSV_OK))))
-            TRY(add_value(parsing, i));
+    TRY(name_row(parsing));
+    for (size_t i = 0; i < header->names.count; i++) {
+        if (parsing->columns.at[i].use != PFL_CSV_HOLDS_VALUES)
+            continue;
+        TRY(add_value(parsing, i));
+        if (parsing->meaning.failure.at && header->harness == PFL_CSV_GOOGLE)
+            break; // It has no counters that could fail.
+    }
     TRY(take_date(parsing));
-    return pfl_buffer_check(&parsing->benchmark);
+    return pfl_buffer_check(&parsing->metric);
 }
 
 static pfl_error *pass_over_rows(struct parsing *parsing, pfl_error *(*take)(struct parsing *, struct pfl_str))
@@ -270,31 +351,46 @@ static pfl_error *pass_over_rows(struct parsing *parsing, pfl_error *(*take)(str
         TRY(take(parsing, line));
     }
     parsing->sheet->lines = start;
+    parsing->aggregates.runs = NAN;
+    TRY(pfl_buffer_check(&parsing->aggregates.benchmark));
+    TRY(pfl_buffer_check(&parsing->why));
     return pfl_buffer_check(&parsing->line);
 }
 
 static void free_parsing(struct parsing *parsing)
 {
     pfl_buffer_free(&parsing->line);
+    pfl_buffer_free(&parsing->plain_name);
     pfl_buffer_free(&parsing->benchmark);
+    pfl_buffer_free(&parsing->identity);
+    pfl_buffer_free(&parsing->metric);
+    pfl_buffer_free(&parsing->aggregates.benchmark);
+    pfl_map_free(&parsing->summaries);
+    pfl_csv_parameters_free(&parsing->parameters);
     pfl_buffer_free(&parsing->why);
 }
 
 static pfl_error *parse(struct pfl_sheet *sheet)
 {
-    SCOPED(free_parsing) struct parsing parsing = {sheet, .earliest = INT64_MAX, .latest = INT64_MIN};
+    SCOPED(free_parsing) struct parsing parsing = {sheet, .aggregates.runs = NAN, .earliest = INT64_MAX, .latest = INT64_MIN};
     struct pfl_str text = pfl_buffer_str(&sheet->lines.text);
     bool is_plain = !guess("", (struct pfl_str){text.at, MIN(text.size, (size_t)4 * PFL_HEAD_SIZE)});
     if (!pfl_csv_take_header(&sheet->lines, is_plain, &parsing.header))
         return pfl_fail(PFL_CORRUPT, sheet->source->input.path, "start it with a line such as benchmark,config,value",
                         "it has no header that names its columns, of which there may be 256");
-    sheet->meter.total *= 2;
+    sheet->meter.total *= 3;
     TRY(pass_over_rows(&parsing, survey_row));
-    settle_columns(&parsing);
+    pfl_csv_settle(&parsing.columns, &parsing.header);
+    pfl_csv_parameters_init(&parsing.parameters, &parsing.header, &parsing.columns);
+    if (parsing.parameters.count)
+        TRY(pass_over_rows(&parsing, watch_row));
+    else
+        sheet->meter.total -= sheet->meter.total / 3;
+    TRY(pfl_csv_settle_parameters(&parsing.parameters));
     TRY(pass_over_rows(&parsing, add_row));
     TRY(pfl_sheet_check_end(sheet));
     TRY(date_file(&parsing));
-    return pfl_sheet_choose_baselines(sheet);
+    return pfl_csv_choose_metrics(sheet, parsing.header.harness == PFL_CSV_JMH ? "score" : parsing.header.harness == PFL_CSV_GOOGLE ? "wall" : NULL);
 }
 
 PFL_SHEET_READER(pfl_results_csv_reader, .name = "csv", .usual_name = "");

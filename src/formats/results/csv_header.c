@@ -3,8 +3,10 @@
 #include <strings.h>
 
 #include "base/units.h"
+#include "formats/results/csv_harness.h"
+#include "formats/results/csv_names.h"
 
-enum { MOST_TITLE_LINES = 20 };
+enum { MOST_TITLE_LINES = 40 };
 
 static bool take_quoted(struct pfl_str *line, struct pfl_str *out)
 {
@@ -47,21 +49,7 @@ bool pfl_csv_split(struct pfl_str line, char separator, struct pfl_csv_fields *o
     return false;
 }
 
-// Cuts the unit off "time (ms)", "time [ms]" or "time_ms".
-static struct pfl_str take_unit(struct pfl_str *name)
-{
-    bool enclosed = pfl_str_ends(*name, ")") || pfl_str_ends(*name, "]");
-    const char *mark = memrchr(name->at, !enclosed ? '_' : pfl_str_ends(*name, ")") ? '(' : '[', name->size);
-    if (!mark || mark == name->at)
-        return isnan(pfl_unit_ns(*name)) ? (struct pfl_str){0} : *name;
-    struct pfl_str unit = {mark + 1, (size_t)(name->at + name->size - mark - 1 - enclosed)};
-    if (!enclosed && isnan(pfl_unit_ns(unit)) && !pfl_str_is(unit, "bytes"))
-        return (struct pfl_str){0};
-    *name = pfl_take_line(&(struct pfl_str){name->at, (size_t)(mark - name->at)});
-    return unit;
-}
-
-static enum pfl_csv_role role_of(struct pfl_str name, bool *is_telling)
+static enum pfl_csv_role role_of(struct pfl_str name, struct pfl_str unit, bool *is_telling)
 {
     static const struct {
         const char *name;
@@ -74,7 +62,6 @@ static enum pfl_csv_role role_of(struct pfl_str name, bool *is_telling)
         {"config", PFL_CSV_CONFIG, true},
         {"configuration", PFL_CSV_CONFIG, true},
         {"metric", PFL_CSV_METRIC},
-        {"unit", PFL_CSV_UNIT},
         {"round", PFL_CSV_ROUND, true},
         {"run", PFL_CSV_ROUND},
         {"iteration", PFL_CSV_ROUND},
@@ -87,6 +74,10 @@ static enum pfl_csv_role role_of(struct pfl_str name, bool *is_telling)
         {"commit", PFL_CSV_IGNORED},
         {"", PFL_CSV_IGNORED},
     };
+    if (pfl_name_has(name, "unit units") && !unit.size && !pfl_name_has(name, "per test tests"))
+        return PFL_CSV_UNIT;
+    if (pfl_unit_after_number(unit).size) // "run (ms)" is no round.
+        return pfl_word_in(name, "value") ? PFL_CSV_VALUE : PFL_CSV_OTHER;
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (strlen(known[i].name) == name.size && strncasecmp(known[i].name, name.at, name.size) == 0) {
             *is_telling |= known[i].telling;
@@ -107,6 +98,22 @@ static char commonest_separator(struct pfl_str line)
     return best;
 }
 
+// Headings that differ only in their units stay whole.
+static void take_units(struct pfl_csv_header *header)
+{
+    struct pfl_csv_fields whole = header->names;
+    bool min_is_least = false;
+    for (size_t i = 0; i < whole.count; i++)
+        min_is_least |= pfl_name_has(whole.at[i], "max mean avg median");
+    for (size_t i = 0; i < whole.count; i++) {
+        bool is_parameter = pfl_csv_parameter_name(whole.at[i]).size != whole.at[i].size;
+        header->units[i] = is_parameter ? (struct pfl_str){0} : pfl_csv_take_unit(&header->names.at[i], min_is_least);
+        for (size_t j = 0; j < i; j++)
+            if (pfl_str_order(header->names.at[j], header->names.at[i]) == 0 && pfl_str_order(whole.at[j], whole.at[i]) != 0)
+                header->names.at[i] = whole.at[i];
+    }
+}
+
 static bool read_header(struct pfl_str line, struct pfl_csv_header *out)
 {
     out->separator = commonest_separator(line);
@@ -115,12 +122,15 @@ static bool read_header(struct pfl_str line, struct pfl_csv_header *out)
     if (line.at[0] == '#' || !pfl_csv_split(line, out->separator, &out->names))
         return false;
     size_t named = 0;
-    for (uint32_t i = (uint32_t)out->names.count; i--;) {
+    take_units(out);
+    for (size_t i = 0; i < out->names.count; i++) {
         named += out->names.at[i].size != 0;
-        out->units[i] = take_unit(&out->names.at[i]);
-        out->roles[i] = role_of(out->names.at[i], &out->is_telling);
-        out->columns[out->roles[i]] = i;
+        out->roles[i] = role_of(out->names.at[i], out->units[i], &out->is_telling);
     }
+    pfl_csv_know_harness(out);
+    out->is_telling |= out->harness != PFL_CSV_NO_HARNESS;
+    for (uint32_t i = (uint32_t)out->names.count; i--;)
+        out->columns[out->roles[i]] = i;
     bool has_value = out->columns[PFL_CSV_VALUE] != PFL_NONE;
     return (named > 1 || has_value) && (has_value || out->columns[PFL_CSV_OTHER] != PFL_NONE);
 }

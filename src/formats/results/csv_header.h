@@ -23,6 +23,12 @@ struct pfl_csv_fields {
     size_t count;
 };
 
+/** It has no address if there is no such column. */
+static inline struct pfl_str pfl_csv_field(const struct pfl_csv_fields *row, uint32_t column)
+{
+    return column < row->count ? row->at[column] : (struct pfl_str){0};
+}
+
 /** Splits a line, and undoes its quotes in place. False if one is not closed, or there are too many fields. */
 bool pfl_csv_split(struct pfl_str line, char separator, struct pfl_csv_fields *out);
 
@@ -33,6 +39,8 @@ struct pfl_csv_header {
     enum pfl_csv_role roles[PFL_MOST_CSV_COLUMNS];
     uint32_t columns[PFL_CSV_OTHER + 1]; /**< The first of each role, or PFL_NONE. */
     bool is_telling;                     /**< A column is named as few but tables of measurements name one. */
+    enum { PFL_CSV_NO_HARNESS, PFL_CSV_GOOGLE, PFL_CSV_JMH, PFL_CSV_SUMMARY } harness;
+    uint32_t count, median, failure, message; /**< Columns of a harness, or PFL_NONE. */
 };
 
 /** Takes lines up to the header, which may follow a title. With `any`, it need not be telling. */

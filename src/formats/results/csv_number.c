@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/units.h"
 #include "formats/results/sheet.h"
 
 enum { LONGEST_NUMBER = 63, GROUP = 3 };
@@ -45,19 +46,60 @@ static double read_with(struct pfl_str field, char decimal_mark)
     return pfl_sheet_number((struct pfl_str){text, size});
 }
 
-unsigned pfl_csv_marks(struct pfl_str field)
+static struct pfl_csv_cell read_plain(struct pfl_str field)
 {
-    return (isnan(read_with(field, '.')) ? 0 : PFL_DECIMAL_POINT) |
-           (isnan(read_with(field, ',')) ? 0 : PFL_DECIMAL_COMMA);
+    return (struct pfl_csv_cell){read_with(field, '.'), read_with(field, ','), field.size && memchr(field.at, '.', field.size)};
 }
 
-double pfl_csv_number(struct pfl_str field, unsigned proven, char separator)
+// Takes the "2h" or the "1m" off the start of a time, as Go and the shell's `time` print it, and gives its seconds.
+static double take_long_part(struct pfl_str *field, char letter, double seconds)
 {
-    double with_point = read_with(field, '.'), with_comma = read_with(field, ',');
+    size_t digits = count_digits(*field, 0);
+    if (!digits || digits == field->size || field->at[digits] != letter || !count_digits(*field, digits + 1))
+        return 0;
+    double number = pfl_sheet_number((struct pfl_str){field->at, digits});
+    *field = (struct pfl_str){field->at + digits + 1, field->size - digits - 1};
+    return number * seconds;
+}
+
+static struct pfl_csv_cell read_with_unit(struct pfl_str field)
+{
+    size_t whole = field.size;
+    double seconds = take_long_part(&field, 'h', 3600);
+    seconds += take_long_part(&field, 'm', 60);
+    for (size_t size = MIN(field.size, LONGEST_NUMBER); size; size--) {
+        if (!count_digits(field, size - 1) || count_digits(field, size))
+            continue;
+        struct pfl_str rest = {field.at + size, field.size - size};
+        size_t blank = pfl_str_starts(rest, "\u00a0") ? strlen("\u00a0") : pfl_str_starts(rest, " ");
+        rest = (struct pfl_str){rest.at + blank, rest.size - blank};
+        bool is_unit = pfl_str_is(rest, "%") || (rest.size && pfl_unit_after_number(rest).size == rest.size);
+        if (!is_unit || (field.size != whole && !pfl_str_is(rest, "s")))
+            continue;
+        struct pfl_csv_cell cell = read_plain((struct pfl_str){field.at, size});
+        return (struct pfl_csv_cell){cell.with_point + seconds, cell.with_comma + seconds, cell.has_point, rest};
+    }
+    return (struct pfl_csv_cell){NAN, NAN};
+}
+
+struct pfl_csv_cell pfl_csv_read_cell(struct pfl_str field)
+{
+    struct pfl_csv_cell cell = read_plain(field);
+    return pfl_csv_cell_marks(cell) ? cell : read_with_unit(field);
+}
+
+unsigned pfl_csv_cell_marks(struct pfl_csv_cell cell)
+{
+    return (isnan(cell.with_point) ? 0 : PFL_DECIMAL_POINT) | (isnan(cell.with_comma) ? 0 : PFL_DECIMAL_COMMA);
+}
+
+double pfl_csv_number(struct pfl_csv_cell cell, unsigned proven, char separator)
+{
+    double with_point = cell.with_point, with_comma = cell.with_comma;
     if (isnan(with_point) || isnan(with_comma) || with_point == with_comma)
         return isnan(with_point) ? with_comma : with_point;
     if (!proven)
-        proven = memchr(field.at, '.', field.size) ? PFL_DECIMAL_POINT : separator == ';' ? PFL_DECIMAL_COMMA : 0;
+        proven = cell.has_point ? PFL_DECIMAL_POINT : separator == ';' ? PFL_DECIMAL_COMMA : 0;
     return proven == PFL_DECIMAL_POINT ? with_point : proven == PFL_DECIMAL_COMMA ? with_comma : NAN;
 }
 

@@ -5,14 +5,23 @@
 
 enum { PFL_DECIMAL_POINT = 1, PFL_DECIMAL_COMMA = 2 };
 
-/** The decimal marks with which a field is a number: none, one, or both. */
-unsigned pfl_csv_marks(struct pfl_str field);
+struct pfl_csv_cell {
+    double with_point, with_comma; /**< Its number with each decimal mark, or NaN. */
+    bool has_point;
+    struct pfl_str unit;
+};
+
+/** Reads a number, which a known unit may follow, or a time such as 1m30.5s. */
+struct pfl_csv_cell pfl_csv_read_cell(struct pfl_str field);
+
+/** The decimal marks with which a cell is a number: none, one, or both. */
+unsigned pfl_csv_cell_marks(struct pfl_csv_cell cell);
 
 /**
- * NaN if the field is no number, or could be either of two, as 1,500 can. That is settled by `proven`, the marks that
+ * NaN if the cell is no number, or could be either of two, as 1,500 can. That is settled by `proven`, the marks that
  * other fields of its file can only be read with; or without those, by what is usual with this `separator`.
  */
-double pfl_csv_number(struct pfl_str field, unsigned proven, char separator);
+double pfl_csv_number(struct pfl_csv_cell cell, unsigned proven, char separator);
 
 /** Whether a field is what stands where a number could not be had, such as n/a or #DIV/0!. */
 bool pfl_csv_is_stand_in(struct pfl_str field);

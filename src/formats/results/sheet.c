@@ -28,11 +28,20 @@ pfl_error *pfl_sheet_series(struct pfl_sheet *sheet, struct pfl_series_names nam
     size_t index = MIN(pfl_sheet_find(sheet, series.benchmark, series.config, series.metric), sheet->series.count);
     if (index == sheet->series.count) {
         TRY(pfl_sheet_name(sheet, names.unit.size ? names.unit : (struct pfl_str){0}, &series.unit));
-        series.higher_is_better = pfl_quantity_of(names.metric, names.unit) == PFL_RATE;
+        enum pfl_quantity quantity = pfl_quantity_of(names.metric, names.unit);
+        series.higher_is_better = quantity == PFL_RATE;
+        series.unclear = quantity == PFL_UNKNOWN_QUANTITY;
         TRY(pfl_map_put(&sheet->index, series.benchmark, (uint64_t)series.config << 32 | series.metric, index));
         TRY(VEC_PUSH(&sheet->series, series));
     }
     *out = &sheet->series.at[index];
+    struct pfl_str unit = pfl_dict_str(&sheet->source->names, (*out)->unit);
+    (*out)->factor = pfl_unit_factor(names.unit, unit);
+    if (isnan((*out)->factor))
+        return pfl_fail(PFL_CORRUPT, sheet->source->input.path, "give each metric one unit, or units of one kind",
+                        "%.*s has %.*s in '%.*s' and in '%.*s', which cannot be converted", STR_ARGS(names.benchmark),
+                        STR_ARGS(names.metric), STR_ARGS(unit),
+                        STR_ARGS(names.unit));
     return NULL;
 }
 
@@ -41,7 +50,7 @@ pfl_error *pfl_sheet_add(struct pfl_sheet *sheet, struct pfl_sheet_series *serie
     TRY(pfl_check_turn(sheet->meter.job, sheet->samples.count));
     series->samples++;
     return VEC_PUSH(&sheet->samples, (struct pfl_sheet_sample){(uint32_t)(series - sheet->series.at),
-                                                               round ? round : series->samples, value});
+                                                               round ? round : series->samples, value * series->factor});
 }
 
 pfl_error *pfl_sheet_fail(struct pfl_sheet *sheet, struct pfl_sheet_series *series, uint32_t round, struct pfl_str why)

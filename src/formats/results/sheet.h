@@ -11,6 +11,7 @@ struct pfl_sheet_series {
     uint32_t baseline, samples;
     bool decides, gated, higher_is_better, exact, unclear;
     bool stands_alone; /**< Its configuration only tells it from a namesake. */
+    double factor;     /**< Turns the unit that it was last asked for with into its own. */
     int64_t stated_count;
     double stated_mean, stated_median;
 };
@@ -53,7 +54,10 @@ struct pfl_series_names {
     struct pfl_str benchmark, config, metric, unit;
 };
 
-/** Finds a series or adds it. The pointer lasts until the next is added. */
+/**
+ * Finds a series or adds it. The pointer lasts until the next is added. Values that are then added are converted to the
+ * unit that it had first; if they cannot be, this fails.
+ */
 MUST_USE pfl_error *pfl_sheet_series(struct pfl_sheet *sheet, struct pfl_series_names names,
                                      struct pfl_sheet_series **out);
 /** With a `round` of 0, samples are numbered as they come. */
