@@ -9,6 +9,8 @@ static const char work_done[] = "req reqs request requests query queries item it
                                 "tokens sample samples image images img tx txn txns transactions packets pkts flop";
 static const char costs[] = "cycles cycle instructions insns instrs allocs alloc allocations mallocs misses faults "
                             "errors error failures retries timeouts switches joules energy";
+static const char mishaps[] = "errors error failures retries timeouts misses faults";
+static const char time_words[] = "time times latency duration elapsed wall walltime wallclock runtime cputime realtime utime stime delay rtt ttfb ttft";
 static const char rates[] = "throughput thrpt tput goodput bandwidth speed speedup framerate";
 
 static bool is_upper(char c)
@@ -230,8 +232,10 @@ static enum pfl_quantity quantity_of_unit(struct pfl_str text)
         return PFL_UNKNOWN_QUANTITY; // Such as bytes per cycle.
     if (pfl_name_has(unit.top.counted, costs))
         return PFL_OTHER_COST;
-    if (unit.bottom.dimension == NANOSECONDS)
-        return unit.top.dimension == NANOSECONDS ? PFL_UNKNOWN_QUANTITY : PFL_RATE;
+    if (unit.bottom.dimension == NANOSECONDS) { // "time/ms" labels an axis, and "t/s" may.
+        bool is_time = unit.top.dimension == NANOSECONDS || pfl_word_in(unit.top.counted, time_words) || pfl_word_in(unit.top.counted, "t");
+        return is_time ? PFL_UNKNOWN_QUANTITY : PFL_RATE;
+    }
     if (unit.top.dimension == BYTES && unit.bottom.dimension == COUNT)
         return PFL_MEMORY;
     return unit.top.dimension == NANOSECONDS ? PFL_TIME : PFL_UNKNOWN_QUANTITY;
@@ -243,7 +247,7 @@ static bool names_a_rate(struct pfl_str name)
     for (struct pfl_str word, last = {0}; (word = pfl_next_name_word(&name)).size; last = word) {
         if (pfl_word_in(word, rates) || quantity_of_unit(word) == PFL_RATE)
             return true;
-        if (!last.size || isnan(nanoseconds_in(word)))
+        if (!last.size || isnan(nanoseconds_in(word)) || pfl_word_in(last, time_words) || pfl_word_in(last, "t"))
             continue;
         bool is_amount = read_term(last).dimension == BYTES || pfl_word_in(last, "ops req reqs tok") ||
                          (pfl_word_in(last, work_done) && pfl_str_ends(last, "s"));
@@ -255,13 +259,11 @@ static bool names_a_rate(struct pfl_str name)
 
 static enum pfl_quantity quantity_of_name(struct pfl_str name)
 {
-    if (pfl_name_has(name, "time times latency duration elapsed wall walltime wallclock runtime cputime realtime "
-                           "utime stime delay rtt ttfb ttft"))
-        return pfl_name_has(name, "throughput") ? PFL_UNKNOWN_QUANTITY : PFL_TIME;
-    if (pfl_word_in(name, "real"))
-        return PFL_TIME;
-    if (pfl_name_has(name, "cycle")) // Work per cycle is no cost.
+    // More of these may be better, as of instructions per cycle or of free memory.
+    if (pfl_name_has(name, "cycle factor ratio score saved free idle available"))
         return PFL_UNKNOWN_QUANTITY;
+    if (pfl_name_has(name, time_words) || pfl_word_in(name, "real"))
+        return names_a_rate(name) ? PFL_UNKNOWN_QUANTITY : PFL_TIME;
     if (pfl_name_has(name, costs))
         return PFL_OTHER_COST;
     if (names_a_rate(name))
@@ -279,8 +281,10 @@ static enum pfl_quantity quantity_of_name(struct pfl_str name)
 enum pfl_quantity pfl_quantity_of(struct pfl_str metric, struct pfl_str unit)
 {
     enum pfl_quantity quantity = quantity_of_unit(unit);
-    if (quantity == PFL_RATE && pfl_name_has(metric, costs))
-        return PFL_OTHER_COST; // As the rate of allocation is.
+    // Allocations per second may be a program's garbage, or an allocator's speed.
+    if ((pfl_name_has(metric, costs) || pfl_name_has(unit, costs)) &&
+        (quantity == PFL_RATE || names_a_rate(unit) || (!quantity && names_a_rate(metric))))
+        return pfl_name_has(metric, mishaps) || pfl_name_has(unit, mishaps) ? PFL_OTHER_COST : PFL_UNKNOWN_QUANTITY;
     if (quantity == PFL_MEMORY && pfl_name_has(metric, rates))
         return PFL_RATE;
     quantity = quantity ? quantity : quantity_of_name(metric);

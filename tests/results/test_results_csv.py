@@ -31,7 +31,7 @@ def medians(path):
         ("setup_ms,query_ms", "query", "ms", False),
         ("stddev_ms,max_ms,mean_ms", "mean", "ms", False),
         ("latency_min,latency_max,latency_avg", "latency_avg", None, False),
-        ("time_stddev,time_error,timeMs", "time", "ms", False),
+        ("time_stddev,time_error,timeMs", "time", "Ms", False),
         ("latency_ms_p99,latency_ms_p50", "latency_ms_p50", "ms", False),
         ("start_time,end_time,timeout_s,run (ms)", "run", "ms", False),
         ("duration_s,qps", "qps", "qps", True),

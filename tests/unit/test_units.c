@@ -77,10 +77,11 @@ TEST(a_quantity_is_known_by_its_unit_or_name)
                    PFL_UNKNOWN_QUANTITY);
     }
     check_each("read_iops,opsPerSec,tokens_s,MB_s,Requests/sec,memory_bandwidth", false, PFL_RATE);
-    check_each("wallTime,latency_p99,time_per_op,query_s,request_ms,Elapsed", false, PFL_TIME);
+    check_each("wallTime,time/ms,latency_p99,time_per_op,query_s,request_ms,Elapsed", false, PFL_TIME);
     check_each("peakRSS,max_rss,mem_mb,sizeKiB", false, PFL_MEMORY);
     check_each("timestamp,min,iterations,hit_rate,steps", false, PFL_UNKNOWN_QUANTITY);
-    check_quantity("gc.alloc.rate", "MB/sec", PFL_OTHER_COST);
+    check_quantity("gc.alloc.rate", "MB/sec", PFL_UNKNOWN_QUANTITY);
+    check_each("allocs/s,instructions_per_second,realtime_factor,free_memory,t/s", false, PFL_UNKNOWN_QUANTITY);
     check_quantity("throughput", "MB", PFL_RATE);
     check_quantity("speed", "ms", PFL_TIME);
     check_quantity("time", "ticks", PFL_TIME);

@@ -247,7 +247,8 @@ static void reconcile_unit(struct parsing *parsing, struct pfl_series_names *nam
         names->unit = unit;
     } else if (names->unit.size && unit.size && pfl_str_order(names->unit, unit) != 0 &&
                pfl_quantity_of((struct pfl_str){0}, names->unit) != pfl_quantity_of((struct pfl_str){0}, unit)) {
-        pfl_buffer_set(&parsing->why, "%.*s (%.*s)", STR_ARGS(names->metric), STR_ARGS(names->unit));
+        static const char *const kinds[] = {[PFL_UNKNOWN_QUANTITY] = "other", [PFL_TIME] = "time", [PFL_RATE] = "rate", [PFL_MEMORY] = "memory", [PFL_OTHER_COST] = "cost"};
+        pfl_buffer_set(&parsing->why, "%.*s (%s)", STR_ARGS(names->metric), kinds[pfl_quantity_of((struct pfl_str){0}, names->unit)]);
         names->metric = pfl_buffer_str(&parsing->why);
     }
 }
