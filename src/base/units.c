@@ -10,7 +10,8 @@ static const char work_done[] = "req reqs request requests query queries item it
 static const char costs[] = "cycles cycle instructions insns instrs allocs alloc allocations mallocs misses faults "
                             "errors error failures retries timeouts switches joules energy";
 static const char mishaps[] = "errors error failures retries timeouts misses faults";
-static const char time_words[] = "time times latency duration elapsed wall walltime wallclock runtime cputime realtime utime stime delay rtt ttfb ttft";
+static const char time_words[] = "time times latency duration elapsed wall walltime wallclock runtime cputime realtime "
+                                 "utime stime delay rtt ttfb ttft";
 static const char rates[] = "throughput thrpt tput goodput bandwidth speed speedup framerate";
 
 static bool is_upper(char c)
@@ -233,7 +234,8 @@ static enum pfl_quantity quantity_of_unit(struct pfl_str text)
     if (pfl_name_has(unit.top.counted, costs))
         return PFL_OTHER_COST;
     if (unit.bottom.dimension == NANOSECONDS) { // "time/ms" labels an axis, and "t/s" may.
-        bool is_time = unit.top.dimension == NANOSECONDS || pfl_word_in(unit.top.counted, time_words) || pfl_word_in(unit.top.counted, "t");
+        bool is_time = unit.top.dimension == NANOSECONDS || pfl_word_in(unit.top.counted, time_words) ||
+                       pfl_word_in(unit.top.counted, "t");
         return is_time ? PFL_UNKNOWN_QUANTITY : PFL_RATE;
     }
     if (unit.top.dimension == BYTES && unit.bottom.dimension == COUNT)
@@ -260,7 +262,7 @@ static bool names_a_rate(struct pfl_str name)
 static enum pfl_quantity quantity_of_name(struct pfl_str name)
 {
     // More of these may be better, as of instructions per cycle or of free memory.
-    if (pfl_name_has(name, "cycle factor ratio score saved free idle available"))
+    if (pfl_name_has(name, "cycle factor ratio score saved free idle available") || pfl_word_in(name, "t/s"))
         return PFL_UNKNOWN_QUANTITY;
     if (pfl_name_has(name, time_words) || pfl_word_in(name, "real"))
         return names_a_rate(name) ? PFL_UNKNOWN_QUANTITY : PFL_TIME;

@@ -37,7 +37,8 @@ static bool is_summary(const struct pfl_csv_header *header)
     if (header->harness != PFL_CSV_NO_HARNESS)
         return false;
     for (size_t i = 0; header->columns[PFL_CSV_VALUE] == PFL_NONE && i < header->names.count; i++)
-        if ((pfl_str_is(header->names.at[i], "median") && !header->units[i].size) || pfl_str_is(header->names.at[i], "verdict"))
+        if ((pfl_str_is(header->names.at[i], "median") && !header->units[i].size) ||
+            pfl_str_is(header->names.at[i], "verdict"))
             return true;
     return false;
 }
@@ -49,7 +50,8 @@ static bool guess(const char *path, struct pfl_str head)
     struct pfl_csv_fields row;
     if (!pfl_head_as_text(head, &lines) || !pfl_csv_take_header(&lines, false, &header) || is_summary(&header))
         return false;
-    if (header.harness != PFL_CSV_NO_HARNESS || (header.columns[PFL_CSV_VALUE] != PFL_NONE && header.columns[PFL_CSV_BENCHMARK] != PFL_NONE))
+    if (header.harness != PFL_CSV_NO_HARNESS ||
+        (header.columns[PFL_CSV_VALUE] != PFL_NONE && header.columns[PFL_CSV_BENCHMARK] != PFL_NONE))
         return true;
     for (struct pfl_str line; pfl_lines_next(&lines, &line);)
         for (size_t i = 0; (i || pfl_csv_split(line, header.separator, &row)) && i < header.names.count; i++)
@@ -183,7 +185,8 @@ static pfl_error *number_namesakes(struct parsing *parsing)
     pfl_name benchmark, metric;
     TRY(pfl_sheet_name(parsing->sheet, pfl_buffer_str(&parsing->benchmark), &benchmark));
     TRY(pfl_sheet_name(parsing->sheet, parsing->meaning.metric, &metric));
-    uint32_t earlier = pfl_map_get(&parsing->summaries, benchmark, metric), number = earlier == PFL_NONE ? 1 : earlier + 1;
+    uint32_t earlier = pfl_map_get(&parsing->summaries, benchmark, metric),
+             number = earlier == PFL_NONE ? 1 : earlier + 1;
     if (number > 1) {
         pfl_putf(&parsing->benchmark, " #%" PRIu32, number);
         if (parsing->identity.size)
@@ -247,8 +250,13 @@ static void reconcile_unit(struct parsing *parsing, struct pfl_series_names *nam
         names->unit = unit;
     } else if (names->unit.size && unit.size && pfl_str_order(names->unit, unit) != 0 &&
                pfl_quantity_of((struct pfl_str){0}, names->unit) != pfl_quantity_of((struct pfl_str){0}, unit)) {
-        static const char *const kinds[] = {[PFL_UNKNOWN_QUANTITY] = "other", [PFL_TIME] = "time", [PFL_RATE] = "rate", [PFL_MEMORY] = "memory", [PFL_OTHER_COST] = "cost"};
-        pfl_buffer_set(&parsing->why, "%.*s (%s)", STR_ARGS(names->metric), kinds[pfl_quantity_of((struct pfl_str){0}, names->unit)]);
+        static const char *const kinds[] = {[PFL_UNKNOWN_QUANTITY] = "other",
+                                            [PFL_TIME] = "time",
+                                            [PFL_RATE] = "rate",
+                                            [PFL_MEMORY] = "memory",
+                                            [PFL_OTHER_COST] = "cost"};
+        pfl_buffer_set(&parsing->why, "%.*s (%s)", STR_ARGS(names->metric),
+                       kinds[pfl_quantity_of((struct pfl_str){0}, names->unit)]);
         names->metric = pfl_buffer_str(&parsing->why);
     }
 }
@@ -263,8 +271,8 @@ static pfl_error *describe_series(struct parsing *parsing, size_t column, struct
     }
     if (!parsing->identity.size)
         return NULL;
-    return pfl_internf(&parsing->sheet->source->names, &series->identity, "%s%s%.*s", pfl_buffer_cstr(&parsing->identity),
-                       names.config.size ? " " : "", STR_ARGS(names.config));
+    return pfl_internf(&parsing->sheet->source->names, &series->identity, "%s%s%.*s",
+                       pfl_buffer_cstr(&parsing->identity), names.config.size ? " " : "", STR_ARGS(names.config));
 }
 
 static pfl_error *add_value(struct parsing *parsing, size_t column)
@@ -373,7 +381,8 @@ static void free_parsing(struct parsing *parsing)
 
 static pfl_error *parse(struct pfl_sheet *sheet)
 {
-    SCOPED(free_parsing) struct parsing parsing = {sheet, .aggregates.runs = NAN, .earliest = INT64_MAX, .latest = INT64_MIN};
+    SCOPED(free_parsing)
+    struct parsing parsing = {sheet, .aggregates.runs = NAN, .earliest = INT64_MAX, .latest = INT64_MIN};
     struct pfl_str text = pfl_buffer_str(&sheet->lines.text);
     bool is_plain = !guess("", (struct pfl_str){text.at, MIN(text.size, (size_t)4 * PFL_HEAD_SIZE)});
     if (!pfl_csv_take_header(&sheet->lines, is_plain, &parsing.header))
@@ -391,7 +400,9 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     TRY(pass_over_rows(&parsing, add_row));
     TRY(pfl_sheet_check_end(sheet));
     TRY(date_file(&parsing));
-    return pfl_csv_choose_metrics(sheet, parsing.header.harness == PFL_CSV_JMH ? "score" : parsing.header.harness == PFL_CSV_GOOGLE ? "wall" : NULL);
+    return pfl_csv_choose_metrics(sheet, parsing.header.harness == PFL_CSV_JMH      ? "score"
+                                         : parsing.header.harness == PFL_CSV_GOOGLE ? "wall"
+                                                                                    : NULL);
 }
 
 PFL_SHEET_READER(pfl_results_csv_reader, .name = "csv", .usual_name = "");

@@ -70,6 +70,8 @@ void pfl_csv_know_harness(struct pfl_csv_header *header)
         for (size_t i = 0; i < header->names.count; i++)
             if (pfl_word_in(header->names.at[i], "iterations label error_occurred error_message"))
                 header->roles[i] = PFL_CSV_IGNORED;
+            else if (pfl_word_in(header->names.at[i], "bytes_per_second items_per_second"))
+                header->units[i] = pfl_cstr(pfl_name_has(header->names.at[i], "bytes") ? "bytes/s" : "items/s");
             else if (i > header->message) // Counters may have any name.
                 header->roles[i] = PFL_CSV_OTHER;
         return;

@@ -109,7 +109,8 @@ static void take_units(struct pfl_csv_header *header)
         bool is_parameter = pfl_csv_parameter_name(whole.at[i]).size != whole.at[i].size;
         header->units[i] = is_parameter ? (struct pfl_str){0} : pfl_csv_take_unit(&header->names.at[i], min_is_least);
         for (size_t j = 0; j < i; j++)
-            if (pfl_str_order(header->names.at[j], header->names.at[i]) == 0 && pfl_str_order(whole.at[j], whole.at[i]) != 0)
+            if (pfl_str_order(header->names.at[j], header->names.at[i]) == 0 &&
+                pfl_str_order(whole.at[j], whole.at[i]) != 0)
                 header->names.at[i] = whole.at[i];
     }
 }

@@ -177,9 +177,9 @@ static uint32_t rank_of(struct pfl_str metric, struct pfl_str unit)
     if (pfl_csv_kind_of(metric, unit) != PFL_CSV_MEASURE && !(is_just(metric, "size") && is_unit(unit)))
         return NEVER_DECIDES;
     uint32_t rank = pfl_quantity_of(metric, unit);
-    rank = rank * 3 + (pfl_name_has(metric, part_measure)                            ? 2
+    rank = rank * 3 + (pfl_name_has(metric, part_measure)                                           ? 2
                        : has_words_of_its_own(metric) && !pfl_name_has(metric, "value score total") ? 1
-                                                                                     : 0);
+                                                                                                    : 0);
     rank = rank * 2 + !unit.size;
     rank = rank * 2 + pfl_name_has(metric, "duration elapsed"); // Beside a latency, that is the length of the test.
     return rank * (COUNT_OF(statistics) + 1) + MAX(statistic_in(metric), is_unit(unit) ? 0 : statistic_in(unit));

@@ -25,5 +25,6 @@ bool pfl_csv_names_a_metric(struct pfl_str name, struct pfl_str unit);
 /** Gives the unit in a heading, and cuts it off where the heading ends with it, as in "time (ms)" or "time_ms". */
 struct pfl_str pfl_csv_take_unit(struct pfl_str *heading, bool min_is_least);
 
-/** Chooses the baselines, and the metric that decides in each benchmark and configuration: none, if that is unclear. A harness fixes it as `own`, which is else NULL. */
+/** Chooses the baselines, and the metric that decides in each benchmark and configuration: none, if that is unclear. A
+ * harness fixes it as `own`, which is else NULL. */
 MUST_USE pfl_error *pfl_csv_choose_metrics(struct pfl_sheet *sheet, const char *own);

@@ -48,7 +48,8 @@ static double read_with(struct pfl_str field, char decimal_mark)
 
 static struct pfl_csv_cell read_plain(struct pfl_str field)
 {
-    return (struct pfl_csv_cell){read_with(field, '.'), read_with(field, ','), field.size && memchr(field.at, '.', field.size)};
+    return (struct pfl_csv_cell){read_with(field, '.'), read_with(field, ','),
+                                 field.size && memchr(field.at, '.', field.size)};
 }
 
 // Takes the "2h" or the "1m" off the start of a time, as Go and the shell's `time` print it, and gives its seconds.

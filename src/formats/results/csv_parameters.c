@@ -126,7 +126,8 @@ void pfl_csv_put_parameters(struct pfl_csv_parameters *parameters, const struct 
         pfl_putc(out, '=');
         // 1000, 1000.0 and "1,000" are one setting.
         struct pfl_csv_cell cell = pfl_csv_read_cell(row->at[at]);
-        double number = pfl_csv_number(cell, column->proven_marks | parameters->columns->proven_marks, header->separator);
+        double number =
+            pfl_csv_number(cell, column->proven_marks | parameters->columns->proven_marks, header->separator);
         if (!cell.unit.size && fabs(number) < 1e15 && number == floor(number))
             pfl_putf(out, "%lld", (long long)number);
         else

@@ -31,6 +31,7 @@ MUST_USE pfl_error *pfl_csv_watch_parameters(struct pfl_csv_parameters *paramete
 /** After the last row. A column that may be a parameter is one if it was set as by a loop, with repeats. */
 MUST_USE pfl_error *pfl_csv_settle_parameters(struct pfl_csv_parameters *parameters);
 
-/** Appends "/NAME=VALUE" for each parameter that varies in the benchmark; for its `identity`, also for a fixed workload. */
+/** Appends "/NAME=VALUE" for each parameter that varies in the benchmark; for its `identity`, also for a fixed
+ * workload. */
 void pfl_csv_put_parameters(struct pfl_csv_parameters *parameters, const struct pfl_csv_fields *row,
                             struct pfl_str benchmark, bool identity, struct pfl_buffer *out);

@@ -137,6 +137,7 @@ static pfl_error *find_series(struct parsing *parsing, struct pfl_str name, stru
     TRY(pfl_sheet_series(parsing->sheet, (struct pfl_series_names){name, pfl_buffer_str(config), unit, unit}, out));
     uint32_t higher = pfl_map_get(&parsing->higher, 0, (*out)->unit);
     (*out)->higher_is_better = higher == PFL_NONE ? (*out)->higher_is_better : higher;
+    (*out)->unclear &= higher == PFL_NONE;
     (*out)->exact = pfl_map_get(&parsing->exact, 0, (*out)->unit) == true;
     (*out)->stands_alone = has_namesake;
     return NULL;

@@ -200,6 +200,7 @@ static pfl_error *describe_series(const struct parsing *parsing, struct pfl_shee
     if (metric < parsing->metrics.count) {
         TRY(pfl_sheet_name(sheet, parsing->metrics.at[metric].unit, &series->unit));
         series->higher_is_better = parsing->metrics.at[metric].higher_is_better;
+        series->unclear = false;
     }
     struct cell cell = cell_of(parsing, series->benchmark, series->config);
     TRY(pfl_lose(&sheet->source->losses, &unlisted,

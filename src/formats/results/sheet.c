@@ -40,8 +40,7 @@ pfl_error *pfl_sheet_series(struct pfl_sheet *sheet, struct pfl_series_names nam
     if (isnan((*out)->factor))
         return pfl_fail(PFL_CORRUPT, sheet->source->input.path, "give each metric one unit, or units of one kind",
                         "%.*s has %.*s in '%.*s' and in '%.*s', which cannot be converted", STR_ARGS(names.benchmark),
-                        STR_ARGS(names.metric), STR_ARGS(unit),
-                        STR_ARGS(names.unit));
+                        STR_ARGS(names.metric), STR_ARGS(unit), STR_ARGS(names.unit));
     return NULL;
 }
 
@@ -49,8 +48,9 @@ pfl_error *pfl_sheet_add(struct pfl_sheet *sheet, struct pfl_sheet_series *serie
 {
     TRY(pfl_check_turn(sheet->meter.job, sheet->samples.count));
     series->samples++;
-    return VEC_PUSH(&sheet->samples, (struct pfl_sheet_sample){(uint32_t)(series - sheet->series.at),
-                                                               round ? round : series->samples, value * series->factor});
+    return VEC_PUSH(&sheet->samples,
+                    (struct pfl_sheet_sample){(uint32_t)(series - sheet->series.at), round ? round : series->samples,
+                                              value * series->factor});
 }
 
 pfl_error *pfl_sheet_fail(struct pfl_sheet *sheet, struct pfl_sheet_series *series, uint32_t round, struct pfl_str why)
