@@ -23,7 +23,7 @@ struct pfl_bench_options {
 
     const char *const *builds;  /**< "NAME=DIR". Each is compared with the first. */
     const char *const *filters; /**< Patterns for a benchmark, a configuration or "BENCHMARK:CONFIG". */
-    unsigned shard, shards;     /**< Runs only one of so many parts, counted from 1. */
+    unsigned shard, shards;     /**< Runs only one of so many parts, counted from 1. Each keeps its baselines. */
 
     const char *gate;         /**< The metric that decides. NULL: the first self-reported one, or else "wall". */
     double threshold_percent; /**< The least change that counts. 0: 2%. Negative: any. */
@@ -34,7 +34,7 @@ struct pfl_bench_options {
     int64_t timeout_ns;       /**< A run that takes longer fails. 0: no limit. */
 
     const char *save; /**< The results file. It must be new or empty, unless `resume` is set. */
-    bool resume;      /**< Goes on from what `save` holds. */
+    bool resume;      /**< Goes on from what `save` holds, unless a program has changed. */
     bool explain;     /**< Also records profiles, with the perf on PATH. */
     /** For reading the profiles and the results. May be NULL. */
     const struct pfl_open_options *open;
@@ -50,12 +50,15 @@ struct pfl_bench_options {
     /** Hears each reply that a run collected from its server, as it was sent, if the run succeeded. */
     void (*collected)(void *user, const char *benchmark, const char *config, unsigned round, const char *value);
     void *user;
+
+    bool keep_baselines; /**< A cell that `filters` picks brings its baseline along, as a gate needs. */
 };
 
 struct pfl_bench_result {
     pfl_trace *trace; /**< The results, for pfl_report() and pfl_scan(). The caller closes it. */
     unsigned failed;  /**< How many cells failed. */
     bool interrupted; /**< By `progress`. */
+    bool empty;       /**< The shard has no cell, so `trace` has no results, and `save` was not written. */
 };
 
 /**

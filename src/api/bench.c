@@ -54,6 +54,7 @@ pfl_error *pfl_bench(const struct pfl_bench_options *options, struct pfl_bench_r
                     : open_unnamed(&bench->writer.file, &open, &result.trace);
     FOR_EACH_CELL (bench, cell)
         result.failed += cell->failed;
+    result.empty = !bench->cells.count;
     result.interrupted = bench->interrupted;
     pfl_bench_free(bench);
     if (!error)

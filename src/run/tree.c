@@ -9,7 +9,7 @@
 #include "base/lines.h"
 
 // Fields of /proc/PID/stat, counted from the one after the name.
-enum { STATE_FIELD = 0, PARENT_FIELD = 1, START_FIELD = 19 };
+enum { STATE_FIELD = 0, PARENT_FIELD = 1, FIRST_TIME_FIELD = 11, LAST_TIME_FIELD = 14, START_FIELD = 19 };
 
 static bool read_living(pid_t pid, struct pfl_relative *out)
 {
@@ -21,14 +21,18 @@ static bool read_living(pid_t pid, struct pfl_relative *out)
     ssize_t size = read(fd, text, sizeof text - 1);
     close(fd);
     text[MAX(size, 0)] = 0;
-    const char *name_end = strrchr(text, ')');
-    if (!name_end || !name_end[1])
+    const char *name = strchr(text, '('), *name_end = strrchr(text, ')');
+    if (!name || !name_end || !name_end[1])
         return false;
     struct pfl_str rest = pfl_cstr(name_end + 2), fields[START_FIELD + 1];
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         fields[i] = pfl_take_word(&rest);
     *out = (struct pfl_relative){pid, (pid_t)strtol(fields[PARENT_FIELD].at, NULL, 10),
                                  strtoull(fields[START_FIELD].at, NULL, 10)};
+    snprintf(out->name, sizeof out->name, "%.*s", (int)(name_end - name - 1), name + 1);
+    out->is_active = pfl_str_is(fields[STATE_FIELD], "R") || pfl_str_is(fields[STATE_FIELD], "D");
+    for (size_t i = FIRST_TIME_FIELD; i <= LAST_TIME_FIELD; i++)
+        out->ticks += strtoull(fields[i].at, NULL, 10);
     return !pfl_str_is(fields[STATE_FIELD], "Z");
 }
 

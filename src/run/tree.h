@@ -8,6 +8,10 @@
 struct pfl_relative {
     pid_t pid, parent;
     uint64_t born; /**< Tells it from a later process with the same id. */
+    /* As it was when it was found: */
+    char name[16];
+    bool is_active; /**< It runs, or waits for a CPU or a disk. */
+    uint64_t ticks; /**< Its CPU time, with that of the children that it has waited for. */
 };
 
 typedef VEC(struct pfl_relative) pfl_relatives;

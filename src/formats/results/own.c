@@ -35,7 +35,7 @@ struct parsing {
 
 /** The members of a line. */
 struct line {
-    struct pfl_str version, benchmark, config, round, ok, values, error, error_output, profile, end;
+    struct pfl_str version, benchmark, config, round, ok, values, error, error_output, profile, end, left_running;
 };
 
 static bool guess(const char *path, struct pfl_str head)
@@ -62,6 +62,7 @@ static struct line split(struct pfl_sheet *sheet, struct pfl_str object)
                                  : pfl_json_is(items.key, "stderr")    ? &line.error_output
                                  : pfl_json_is(items.key, "profile")   ? &line.profile
                                  : pfl_json_is(items.key, "end")       ? &line.end
+                                 : pfl_json_is(items.key, "left_running") ? &line.left_running
                                  : pfl_json_is(items.key, VERSION_KEY) ? &line.version
                                                                        : NULL;
         if (member)
@@ -141,6 +142,8 @@ static pfl_error *add_values(struct parsing *parsing, const struct line *line, u
     for (struct pfl_json_items items = {line->values}; pfl_json_next(&items) && items.key.at;) {
         struct pfl_sheet_series *series;
         TRY(find_series(parsing, line, pfl_json_text(sheet, items.key), &series));
+        if (line->left_running.at && !series->left_running)
+            TRY(pfl_sheet_name(sheet, pfl_json_text(sheet, line->left_running), &series->left_running));
         struct pfl_json_items several = {items.value, .value = items.value};
         for (bool more = items.value.at[0] != '[' || pfl_json_next(&several); more; more = pfl_json_next(&several)) {
             double value = pfl_sheet_number(several.value);

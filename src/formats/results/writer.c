@@ -128,7 +128,7 @@ pfl_error *pfl_results_write_header(struct pfl_results_writer *writer, const str
     for (const char *const *pair = header->machine; *pair; pair += 2)
         put_text(out, pair[0], pair[1]);
     pfl_putc(out, '}');
-    put_text(out, "gate", header->cells[0].gate);
+    put_text(out, "gate", header->cell_count ? header->cells[0].gate : "wall");
     put_key(out, "threshold");
     put_number(out, header->threshold);
     put_key(out, "fixed_rounds");
@@ -186,6 +186,14 @@ pfl_error *pfl_results_write_run(struct pfl_results_writer *writer, const struct
         pfl_put_json_string(out, run->stderr_tail);
     } else {
         put_values(out, run->values, run->value_count);
+    }
+    if (run->left_running)
+        put_text(out, "left_running", run->left_running);
+    if (run->programs) {
+        pfl_puts(out, ",\"programs\":{");
+        for (const char *const *pair = run->programs; *pair; pair += 2)
+            put_text(out, pair[0], pair[1]);
+        pfl_putc(out, '}');
     }
     for (size_t i = 0; i < run->collected_count; i++) {
         pfl_puts(out, i ? "," : ",\"collected\":[");

@@ -45,6 +45,8 @@ struct pfl_written_run {
     const struct pfl_written_value *values; /**< Those of one metric follow each other. */
     const char *const *collected;
     size_t value_count, collected_count;
+    const char *left_running;    /**< The names of the processes that it left behind, or NULL. */
+    const char *const *programs; /**< Names and fingerprints in turn, up to a NULL. May be NULL. */
 };
 
 struct pfl_written_cost {

@@ -75,6 +75,7 @@ static pfl_error *open_keepers(struct pfl_bench *bench)
 static pfl_error *measure(struct pfl_bench *bench)
 {
     TRY(set_up(bench));
+    TRY(bench_check_programs(bench)); // Setting up may have built them.
     TRY(bench_run_rounds(bench));
     return bench->options.explain ? bench_explain(bench) : NULL;
 }
@@ -101,7 +102,9 @@ pfl_error *pfl_bench_run(struct pfl_bench *bench)
     TRY(open_keepers(bench));
     TRY(create_suite(bench));
     TRY(bench_plan(bench));
-    if (bench->options.explain)
+    if (!bench->cells.count)
+        bench->options.save = NULL; // A file without runs would only trouble whoever reads the shards' files.
+    if (bench->options.explain && bench->cells.count)
         TRY(bench_set_up_profiler(bench));
     TRY(bench_open_journal(bench));
     pfl_error *error = measure(bench);
@@ -124,6 +127,7 @@ void pfl_bench_free(struct pfl_bench *bench)
     FOR_EACH_CELL (bench, cell) {
         pfl_command_free(&cell->command);
         pfl_words_free(&cell->files);
+        pfl_words_free(&cell->saved_programs);
         free(cell->figures.at);
     }
     for (size_t i = 0; i < bench->patterns.count; i++)
@@ -134,6 +138,8 @@ void pfl_bench_free(struct pfl_bench *bench)
     pfl_results_writer_close(&bench->writer);
     pfl_buffer_free(&bench->activity);
     pfl_suite_free(&bench->suite);
+    pfl_buffer_free(&bench->torn_line);
+    free(bench->fingerprinted.at);
     free(bench->cells.at);
     free(bench->metrics.at);
     free(bench->patterns.at);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <regex.h>
+#include <sys/stat.h>
 
 #include "analysis/results/judge.h"
 #include "base/http.h"
@@ -32,7 +33,10 @@ struct pfl_cell {
     unsigned profiles;
     int64_t last_duration; /**< With all that surrounds a run. */
     bool failed, settled, wanted, set_up;
-    bool resumed; /**< The file that is resumed lists it. */
+    bool resumed;                   /**< The file that is resumed lists it. */
+    bool left_running;              /**< One of its runs has left work behind. */
+    bool fingerprinted;             /**< The results file names its programs. */
+    struct pfl_words saved_programs; /**< Their names and fingerprints in turn, as the file that is resumed has them. */
 };
 
 /** Each starts one kind of program, since a keeper ends all of its own together. */
@@ -42,6 +46,14 @@ struct pfl_pattern {
     const char *text;
     regex_t *compiled;
 };
+
+/** A program or script that a command names. */
+struct pfl_program_file {
+    const char *name, *path, *fingerprint;
+    struct stat status;
+};
+
+typedef VEC(struct pfl_program_file) pfl_program_files;
 
 struct pfl_bench {
     struct pfl_bench_options options;
@@ -54,6 +66,9 @@ struct pfl_bench {
     uint64_t random;
 
     struct pfl_results_writer writer;
+    uint64_t resumed_size;       /**< How much of the file was there before, less `torn_line`. */
+    struct pfl_buffer torn_line; /**< What was cut off its end. */
+    pfl_program_files fingerprinted;
     struct pfl_keeper keepers[PFL_ROLE_COUNT], workers[BENCH_MOST_JOBS];
     struct pfl_http *http;
     struct pfl_words perf; /**< Its command up to the target, with `explain`. */
@@ -68,7 +83,7 @@ struct pfl_bench {
 struct pfl_run {
     struct pfl_bench *bench;
     struct pfl_cell *cell;
-    bool profiled;
+    bool profiled, takes_fingerprints;
     struct pfl_scope scope;
     char port[8], unique[24];
     bool serving;
@@ -76,6 +91,9 @@ struct pfl_run {
     VEC(struct pfl_written_value) values;
     struct pfl_words collected;
     struct pfl_buffer stderr_tail; /**< Of the program that failed. */
+    const char *left_running;      /**< The names of what the command left behind, or NULL. */
+    pfl_program_files programs;
+    struct pfl_words fingerprints; /**< Names of programs and their fingerprints in turn. */
 };
 
 #define SCOPED_RUN(name, the_bench, the_cell) \
@@ -86,6 +104,13 @@ struct pfl_run {
 #define FOR_EACH_CELL(bench, name)                                                                                  \
     for (struct pfl_cell * (name) = (bench)->cells.at; (name) && (name) < (bench)->cells.at + (bench)->cells.count; \
          (name)++)
+
+/** Whether it has a baseline, and the two can still get a verdict. */
+static inline bool bench_is_comparable(const struct pfl_cell *cell)
+{
+    const struct pfl_cell *baseline = cell->baseline;
+    return baseline && !cell->failed && !baseline->failed && !cell->left_running && !baseline->left_running;
+}
 
 // bench.c
 
@@ -104,8 +129,8 @@ MUST_USE pfl_error *bench_check(struct pfl_bench *bench);
 // plan.c, select.c and metrics.c: what is done before anything runs
 
 MUST_USE pfl_error *bench_plan(struct pfl_bench *bench);
-/** Leaves in the suite only the entries that the filters and the shard pick. */
-MUST_USE pfl_error *bench_select(struct pfl_bench *bench);
+/** Leaves in the suite only the entries that the filters and the shard pick. A shard may get none. */
+MUST_USE pfl_error *bench_select(struct pfl_bench *bench, size_t build_count);
 /** Lists the cell's metrics, and chooses its gate. */
 MUST_USE pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_cell *cell);
 
@@ -114,9 +139,18 @@ MUST_USE pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_cell 
 /** Opens the results file, takes up what it holds, and writes a header. */
 MUST_USE pfl_error *bench_open_journal(struct pfl_bench *bench);
 MUST_USE pfl_error *bench_resume(struct pfl_bench *bench, const struct pfl_words *machine);
+/** Fails, and puts the file back as it was, if a program is not the one that its runs measured. */
+MUST_USE pfl_error *bench_check_programs(struct pfl_bench *bench);
 MUST_USE pfl_error *bench_set_figure(struct pfl_cell *cell, unsigned round, double figure);
 /** Stores a run that ended with `outcome`, which it consumes. Of a warm-up, round 0, it stores only a failure. */
 MUST_USE pfl_error *bench_record(struct pfl_run *run, unsigned round, unsigned order, pfl_error *outcome);
+
+// fingerprints.c
+
+/** Fills `programs` with those that the cell's command and server name, directly or in a shell script. */
+MUST_USE pfl_error *bench_find_programs(struct pfl_run *run);
+/** Fills `fingerprints`. A program that has changed since it was found is the run's output, and is left out. */
+MUST_USE pfl_error *bench_fingerprint_programs(struct pfl_run *run);
 
 // rounds.c and explain.c
 
@@ -143,6 +177,8 @@ MUST_USE pfl_error *bench_detach_profiler(struct pfl_run *run);
 // run.c and programs.c
 
 MUST_USE pfl_error *bench_run_cell(struct pfl_run *run);
+/** Prepares and concludes as for a run, but only takes the fingerprints in between. */
+MUST_USE pfl_error *bench_inspect_cell(struct pfl_run *run);
 void bench_run_free(struct pfl_run *run);
 /** Runs one of the cell's hooks, if it has it. */
 MUST_USE pfl_error *bench_run_hook(struct pfl_run *run, enum pfl_hook hook);

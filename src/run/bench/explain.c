@@ -90,7 +90,7 @@ static bool choose_cells(struct pfl_bench *bench, unsigned round)
 {
     bool any = false;
     FOR_EACH_CELL (bench, cell) {
-        bool is_paired = cell->baseline && !cell->failed && !cell->baseline->failed;
+        bool is_paired = bench_is_comparable(cell);
         cell->wanted = (is_paired || (!bench->judging.comparisons && !cell->failed)) && cell->profiles < round;
         if (is_paired)
             cell->baseline->wanted = cell->baseline->profiles < round;

@@ -8,6 +8,7 @@
 
 #include "base/lines.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "run/bench/bench.h"
 
 // Adds what follows `start` in the first line that has it. A machine that does not tell is no fault.
@@ -50,7 +51,7 @@ static pfl_error *describe_machine(struct pfl_words *out)
 static pfl_error *write_header(struct pfl_bench *bench, const struct pfl_words *machine)
 {
     SCOPED_FREE struct pfl_written_cell *cells = NULL;
-    TRY(ALLOCATE(cells, bench->cells.count));
+    TRY(ALLOCATE(cells, bench->cells.count + 1));
     for (size_t i = 0; i < bench->cells.count; i++)
         cells[i] = bench->cells.at[i].names;
     struct timespec now;
@@ -115,6 +116,19 @@ static pfl_error *record_failure(struct pfl_run *run, struct pfl_written_run *li
     return pfl_results_write_run(&run->bench->writer, line);
 }
 
+static void note_left_running(struct pfl_run *run)
+{
+    if (!run->left_running || run->cell->left_running)
+        return;
+    run->cell->left_running = true;
+    SCOPED_BUFFER(names);
+    pfl_put_printable(&names, pfl_cstr(run->left_running));
+    bench_warn(run->bench, false,
+               bench_cell_fails("end the command with `wait`, or start a daemon in --setup",
+                                "%s: left %s running, so not all of its work is measured", run->cell->label,
+                                pfl_buffer_cstr(&names)));
+}
+
 pfl_error *bench_record(struct pfl_run *run, unsigned round, unsigned order, pfl_error *outcome)
 {
     const struct pfl_bench_options *options = &run->bench->options;
@@ -140,5 +154,9 @@ pfl_error *bench_record(struct pfl_run *run, unsigned round, unsigned order, pfl
     for (size_t i = 0; options->collected && i < line.collected_count; i++)
         options->collected(options->user, names->benchmark, names->config, round, line.collected[i]);
     TRY(bench_set_figure(run->cell, round, figure_of(run)));
+    note_left_running(run);
+    line.left_running = run->left_running;
+    line.programs = run->fingerprints.list.at;
+    run->cell->fingerprinted |= run->takes_fingerprints;
     return pfl_results_write_run(&run->bench->writer, &line);
 }

@@ -19,6 +19,7 @@ struct pfl_ending {
     int status, start_errno;
     int64_t wall, cpu, rss; /**< `rss` is -1 if the keeper's own size hides it. */
     int64_t counters[PFL_COUNTER_COUNT];
+    char left_running[64]; /**< With PFL_AWAIT_CHILDREN, the names of the processes that had to be ended. */
     size_t stderr_size;
     char stderr_tail[PFL_KEPT_STDERR];
 };
@@ -26,6 +27,7 @@ struct pfl_ending {
 enum pfl_keeping {
     PFL_KEEP_OUTPUT = 1,    /**< Its stdout goes to `output`, and not to /dev/null. */
     PFL_SPARE_CHILDREN = 2, /**< What it leaves running stays until the keeper's next stop. */
+    PFL_AWAIT_CHILDREN = 4, /**< Children that are about to end count in `wall`, and any others are named. */
 };
 
 /** A zeroed one may be closed. */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -17,10 +18,16 @@
 #define SYS_close_range 436
 #endif
 
+enum { MOST_NAMES = 3 };
 enum { SOCKET = 3, OUTPUT = 4, FIRST_FREE = 5, MOST_CLOSED = 1 << 16, PIPE_SIZE = 1 << 16, LARGE_KIB = 16 << 10 };
 
 /** How long to try before giving up on a process that SIGKILL does not end, such as one of another user. */
 #define TIME_TO_DIE (5 * PFL_SECOND)
+
+/** Children that outlive a program are left running once they have slept, computed or lived so long without it. */
+#define STRAGGLER_SLEEP (20 * PFL_MS)
+#define STRAGGLER_CPU (100 * PFL_MS)
+#define STRAGGLER_LIFE PFL_SECOND
 
 struct keeper {
     int child_events, stderr_pipe;
@@ -32,7 +39,7 @@ struct keeper {
     pid_t program; /**< 0 once it has ended. */
     pid_t group;
     int64_t started;
-    bool owes_ending, spares;
+    bool owes_ending, spares, awaits;
     struct pfl_ending ending;
 };
 
@@ -131,6 +138,54 @@ static void end_tree(struct keeper *keeper, int64_t grace_ns)
     }
 }
 
+static void name_processes(const pfl_relatives *tree, char *out, size_t room)
+{
+    snprintf(out, room, "a process"); // /proc may not show it.
+    for (size_t i = 0, named = 0, size = 0; i < tree->count && named < MOST_NAMES; i++) {
+        size_t first = 0;
+        while (strcmp(tree->at[first].name, tree->at[i].name) != 0)
+            first++;
+        if (first == i && *tree->at[i].name)
+            size += (size_t)snprintf(out + size, room - size, "%s%s", named++ ? ", " : "", tree->at[i].name);
+    }
+}
+
+// Says whether all children have ended by the deadline.
+static bool await_children(struct keeper *keeper, int64_t deadline)
+{
+    for (int64_t left; reap(keeper);)
+        if ((left = deadline - pfl_now()) <= 0 || await_news(keeper, 0, (int)(left / PFL_MS) + 1))
+            return false;
+    return true;
+}
+
+// The reader of a process substitution, or a helper that was just killed, ends a moment after the program. That
+// moment is part of the run. Waiting for a CPU is not held against a child, so a busy machine raises no false alarm.
+static void await_stragglers(struct keeper *keeper)
+{
+    int64_t ended = pfl_now(), last_active = ended, first_cpu = -1, last_cpu = -1;
+    while (!await_children(keeper, pfl_now() + STRAGGLER_SLEEP / 3)) {
+        SCOPED_VEC pfl_relatives tree = {0};
+        int64_t now = pfl_now(), cpu = keeper->ending.cpu;
+        pfl_relatives_find(&tree, getpid());
+        bool is_active = false;
+        for (size_t i = 0; i < tree.count; i++) {
+            is_active |= tree.at[i].is_active;
+            cpu += (int64_t)tree.at[i].ticks * (PFL_SECOND / sysconf(_SC_CLK_TCK));
+        }
+        first_cpu = first_cpu < 0 ? cpu : first_cpu;
+        last_active = is_active || cpu != last_cpu ? pfl_now() : last_active;
+        last_cpu = cpu;
+        if (now - last_active < STRAGGLER_SLEEP && cpu - first_cpu < STRAGGLER_CPU && now - ended < STRAGGLER_LIFE)
+            continue;
+        if (!reap(keeper))
+            break;
+        name_processes(&tree, keeper->ending.left_running, sizeof keeper->ending.left_running);
+        return;
+    }
+    keeper->ending.wall = pfl_now() - keeper->started;
+}
+
 static void tell_ending(struct keeper *keeper)
 {
     for (int blocks = 0; blocks < PIPE_SIZE >> 10 && take_stderr(keeper); blocks++)
@@ -194,6 +249,7 @@ static void start(struct keeper *keeper)
     keeper->ending.rss = -1;
     keeper->owes_ending = true;
     keeper->spares = keeper->order->keeping & PFL_SPARE_CHILDREN;
+    keeper->awaits = keeper->order->keeping & PFL_AWAIT_CHILDREN;
     keeper->started = pfl_now();
     pid_t pid = spawn(keeper, environment);
     if (pid < 0)
@@ -239,6 +295,8 @@ void pfl_keeper_serve(int socket, int output, unsigned counters)
             else
                 start(&keeper);
         } else if (reap(&keeper) && keeper.owes_ending && !keeper.program && !keeper.spares) {
+            if (keeper.awaits && !keeper.ending.status)
+                await_stragglers(&keeper);
             end_tree(&keeper, keeper.order->grace_ns);
         }
         if (keeper.owes_ending && (stopped || !keeper.program))

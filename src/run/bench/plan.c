@@ -143,7 +143,7 @@ pfl_error *bench_plan(struct pfl_bench *bench)
         TRY(add_build(&suite->heap, *build, &all));
     if (!all.count)
         TRY(VEC_PUSH(&all, (struct build){NULL, suite->folder}));
-    TRY(bench_select(bench));
+    TRY(bench_select(bench, all.count));
     for (size_t i = 0; i < suite->entries.count * all.count; i++) {
         struct build build = all.at[i % all.count];
         TRY(VEC_PUSH(&bench->cells,

@@ -92,6 +92,16 @@ static pfl_error *check_pairs(struct pfl_bench *bench)
     return NULL;
 }
 
+static pfl_error *take_programs(struct pfl_cell *cell, json_t *programs)
+{
+    for (void *item = json_object_iter(programs); item; item = json_object_iter_next(programs, item)) {
+        const char *name = json_object_iter_key(item);
+        pfl_words_add(&cell->saved_programs, name, text_at(programs, name));
+        cell->fingerprinted = true;
+    }
+    return pfl_words_check(&cell->saved_programs);
+}
+
 static pfl_error *take_run(struct resumer *resumer, const json_t *line)
 {
     struct pfl_cell *cell;
@@ -111,6 +121,8 @@ static pfl_error *take_run(struct resumer *resumer, const json_t *line)
                                     cell->label, text_at(line, "error")));
         return NULL;
     }
+    cell->left_running |= *text_at(line, "left_running") != 0;
+    TRY(take_programs(cell, json_object_get(line, "programs")));
     const json_t *value = json_object_get(json_object_get(line, "values"), cell->names.gate);
     if (!value)
         return pfl_fail(PFL_USAGE, resumer->bench->options.save, ANOTHER_FILE, "has runs of %s without '%s'",
@@ -126,6 +138,7 @@ static pfl_error *mend_end(struct pfl_bench *bench, struct pfl_str last_line, bo
 {
     struct pfl_input *file = &bench->writer.file;
     char last;
+    bench->resumed_size = file->size;
     TRY(pfl_input_read(file, file->size - 1, &last, 1, "the last line"));
     if (last == '\n')
         return NULL;
@@ -134,7 +147,9 @@ static pfl_error *mend_end(struct pfl_bench *bench, struct pfl_str last_line, bo
         return write(file->fd, "\n", 1) == 1 ? NULL : pfl_write_error(file->path, errno);
     }
     bench_warn(bench, false, pfl_fail(PFL_TRUNCATED, file->path, NULL, "the last line was cut short, and is dropped"));
-    file->size -= last_line.size;
+    pfl_put_str(&bench->torn_line, last_line);
+    TRY(pfl_buffer_check(&bench->torn_line));
+    bench->resumed_size = file->size -= last_line.size;
     return ftruncate(file->fd, (off_t)file->size) == 0 ? NULL : pfl_write_error(file->path, errno);
 }
 
@@ -173,4 +188,45 @@ pfl_error *bench_resume(struct pfl_bench *bench, const struct pfl_words *machine
     error = error ? error : take_lines(&resumer);
     pfl_dict_free(&resumer.keys);
     return error;
+}
+
+static pfl_error *check_programs_of(struct pfl_bench *bench, struct pfl_cell *cell)
+{
+    SCOPED_RUN(run, bench, cell);
+    pfl_error *error = bench_inspect_cell(&run);
+    if (error && (error->code != PFL_PROGRAM_FAILED || !run.programs.count))
+        return error;
+    pfl_error_free(error); // Of the conclude command, which may miss what a run would have made.
+    const char *const *saved = cell->saved_programs.list.at, *const *found = run.fingerprints.list.at;
+    for (; *saved; saved += 2) {
+        bool is_there = false, is_same = false;
+        for (size_t i = 0; i < run.fingerprints.list.count; i += 2) {
+            is_there |= is_written_as(found[i], saved[0]);
+            is_same |= is_written_as(found[i], saved[0]) && strcmp(found[i + 1], saved[1]) == 0;
+        }
+        if (!is_same)
+            return pfl_fail(PFL_USAGE, bench->options.save, "put the program back, or " ANOTHER_FILE,
+                            "%s %s since the runs of %s were saved", saved[0], is_there ? "has changed" : "has gone",
+                            cell->label);
+    }
+    return NULL;
+}
+
+static pfl_error *restore_file(struct pfl_bench *bench)
+{
+    const struct pfl_input *file = &bench->writer.file;
+    const struct pfl_buffer *torn = &bench->torn_line;
+    if (ftruncate(file->fd, (off_t)bench->resumed_size) != 0 || (torn->size && write(file->fd, torn->at, torn->size) < 0))
+        return pfl_write_error(file->path, errno);
+    return NULL;
+}
+
+pfl_error *bench_check_programs(struct pfl_bench *bench)
+{
+    FOR_EACH_CELL (bench, cell) {
+        pfl_error *error = cell->saved_programs.list.count && !cell->failed ? check_programs_of(bench, cell) : NULL;
+        if (error)
+            return error->code == PFL_CANCELLED ? error : pfl_first_error(error, restore_file(bench));
+    }
+    return NULL;
 }

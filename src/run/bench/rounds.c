@@ -49,7 +49,7 @@ static bool has_run(const struct pfl_cell *cell, unsigned round)
 
 static bool is_open(const struct pfl_cell *cell)
 {
-    return cell->baseline && !cell->failed && !cell->baseline->failed && !cell->settled;
+    return bench_is_comparable(cell) && !cell->settled;
 }
 
 // Marks the cells that need a round. One that is in no comparison has as many as the first look.
@@ -140,6 +140,7 @@ static pfl_error *run_round(struct schedule *schedule, unsigned round)
             return NULL;
         show_progress(schedule, cells[order], round, (double)order / count);
         SCOPED_RUN(run, bench, cells[order]);
+        run.takes_fingerprints = bench->options.save && !schedule->warmups_left && !run.cell->fingerprinted;
         TRY(bench_record(&run, schedule->warmups_left ? 0 : round, order, bench_run_cell(&run)));
         cells[order]->last_duration = cells[order]->failed ? 0 : pfl_now() - started;
         if (!schedule->told_duration && (order + 1 == count || pfl_now() - schedule->started > TIME_TO_GUESS))

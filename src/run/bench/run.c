@@ -4,6 +4,8 @@
 void bench_run_free(struct pfl_run *run)
 {
     free(run->values.at);
+    free(run->programs.at);
+    pfl_words_free(&run->fingerprints);
     pfl_words_free(&run->collected);
     pfl_buffer_free(&run->stderr_tail);
 }
@@ -56,8 +58,9 @@ static pfl_error *run_command(struct pfl_run *run)
     if (run->profiled && !run->serving)
         TRY(bench_wrap_in_profiler(run, command));
     bool is_read = benchmark->metrics.count || (benchmark->expect && !benchmark->collect.request.line);
-    TRY(pfl_keeper_start(keeper, command, is_read ? PFL_KEEP_OUTPUT : 0));
+    TRY(pfl_keeper_start(keeper, command, (is_read ? PFL_KEEP_OUTPUT : 0) | PFL_AWAIT_CHILDREN));
     TRY(bench_await(run, keeper, NULL));
+    run->left_running = *keeper->ending.left_running ? keeper->ending.left_running : NULL;
     TRY(add_usage(run, &keeper->ending, keeper->ending.wall));
     return is_read ? bench_blame(run, keeper, bench_take_output(run)) : NULL;
 }
@@ -97,21 +100,43 @@ static pfl_error *run_with_server(struct pfl_run *run)
     return run->scope.entry.benchmark->command ? NULL : add_usage(run, &server->ending, wall);
 }
 
-pfl_error *bench_run_cell(struct pfl_run *run)
+static pfl_error *inspect(struct pfl_run *run)
+{
+    TRY(bench_find_programs(run));
+    return bench_fingerprint_programs(run);
+}
+
+static pfl_error *measure(struct pfl_run *run)
+{
+    if (run->takes_fingerprints)
+        TRY(bench_find_programs(run));
+    start_clock(run);
+    TRY(run->scope.entry.benchmark->server.command ? run_with_server(run) : run_command(run));
+    return bench_fingerprint_programs(run);
+}
+
+static pfl_error *between_hooks(struct pfl_run *run, pfl_error *(*work)(struct pfl_run *run))
 {
     struct pfl_bench *bench = run->bench;
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
     TRY(bench_check(bench));
     run->scope.files = &run->cell->files;
     pfl_error *error = bench_run_hook(run, PFL_PREPARE);
-    if (!error) {
-        start_clock(run);
-        error = benchmark->server.command ? run_with_server(run) : run_command(run);
-    }
+    error = error ? error : work(run);
     bench->cleaning = true;
     error = pfl_first_error(error, bench_run_hook(run, PFL_CONCLUDE));
     bench->cleaning = false;
     if (benchmark->hooks[PFL_PREPARE] && !benchmark->hooks[PFL_CONCLUDE])
         pfl_keeper_stop(&bench->keepers[PFL_AROUND_RUN], PFL_TIME_TO_OBEY);
     return error;
+}
+
+pfl_error *bench_run_cell(struct pfl_run *run)
+{
+    return between_hooks(run, measure);
+}
+
+pfl_error *bench_inspect_cell(struct pfl_run *run)
+{
+    return run->scope.entry.benchmark->hooks[PFL_PREPARE] ? between_hooks(run, inspect) : inspect(run);
 }

@@ -64,20 +64,35 @@ static bool starts_benchmark(const struct pfl_suite *suite, size_t i)
     return !i || strcmp(suite->entries.at[i].benchmark->name, suite->entries.at[i - 1].benchmark->name) != 0;
 }
 
-// If there are enough benchmarks, each stays whole, and so with its baseline.
-static void mark_shard(const struct pfl_suite *suite, size_t shard, size_t shards, bool *picked)
+// Without its baseline a candidate would be judged against another candidate, or not at all.
+static void mark_baselines(struct pfl_bench *bench, bool *picked)
+{
+    const struct pfl_suite *suite = &bench->suite;
+    bool any = false;
+    for (size_t i = 0, baseline = 0; i < suite->entries.count; i++) {
+        baseline = starts_benchmark(suite, i) ? i : baseline;
+        any |= picked[i] && !picked[baseline];
+        picked[baseline] |= picked[i];
+    }
+    if (any)
+        bench_note(bench, "--filter leaves out a baseline, which runs all the same, since --fail-on needs it");
+}
+
+// A benchmark stays whole, and so with its baseline. But where builds are compared, each entry has its own.
+static void mark_shard(const struct pfl_suite *suite, size_t shard, size_t shards, bool compares_builds, bool *picked)
 {
     size_t benchmarks = 0, seen = 0;
     for (size_t i = 0; i < suite->entries.count; i++)
         benchmarks += starts_benchmark(suite, i);
     for (size_t i = 0; i < suite->entries.count; i++) {
         seen += starts_benchmark(suite, i);
-        picked[i] = (benchmarks >= shards ? (seen - 1) % shards
-                                          : i * MIN(shards, suite->entries.count) / suite->entries.count) == shard - 1;
+        picked[i] = (benchmarks >= shards || !compares_builds
+                         ? (seen - 1) % shards
+                         : i * MIN(shards, suite->entries.count) / suite->entries.count) == shard - 1;
     }
 }
 
-pfl_error *bench_select(struct pfl_bench *bench)
+pfl_error *bench_select(struct pfl_bench *bench, size_t build_count)
 {
     const struct pfl_bench_options *options = &bench->options;
     struct pfl_suite *suite = &bench->suite;
@@ -85,15 +100,18 @@ pfl_error *bench_select(struct pfl_bench *bench)
     TRY(ALLOCATE(picked, suite->entries.count));
     for (const char *const *filter = options->filters; filter && *filter; filter++)
         TRY(apply_filter(suite, *filter, picked));
+    if (options->keep_baselines && build_count == 1)
+        mark_baselines(bench, picked);
     if (options->filters && *options->filters)
         keep(suite, picked);
     if (!options->shards)
         return NULL;
-    size_t cells = suite->entries.count;
-    mark_shard(suite, options->shard, options->shards, picked);
+    if (!options->shard || options->shard > options->shards)
+        return pfl_usage("shards count from 1", "there is no shard %u/%u", options->shard, options->shards);
+    mark_shard(suite, options->shard, options->shards, build_count > 1, picked);
     keep(suite, picked);
     if (!suite->entries.count)
-        return pfl_usage("shards count from 1, and each needs a cell", "shard %u/%u has none of the %zu cells",
-                         options->shard, options->shards, cells);
+        bench_note(bench, "shard %u/%u is empty: the shards before it have all the benchmarks", options->shard,
+                   options->shards);
     return NULL;
 }
