@@ -1,3 +1,4 @@
+#include "api/options.h"
 #include "cli/console.h"
 #include "cli/destination.h"
 #include "cli/signals.h"
@@ -10,6 +11,18 @@ static bool on_progress(void *user, const char *activity, double fraction)
     *interrupted = count_deferred_signals() != 0;
     console_progress(NULL, activity, "", fraction);
     return !*interrupted;
+}
+
+// The library has said so on stderr. What reads the output still gets a whole document.
+static pfl_error *report_empty_shard(const struct pfl_sink *sink)
+{
+    SCOPED(pfl_output_free) struct pfl_output out = {0};
+    TRY(pfl_take_sink(sink, &out));
+    if (sink->format == PFL_JSON)
+        pfl_puts(&out.text, "{}\n");
+    else if (sink->format == PFL_MARKDOWN || sink->format == PFL_HTML)
+        pfl_puts(&out.text, "This shard is empty, so nothing was measured.\n");
+    return pfl_output_finish(&out);
 }
 
 static pfl_error *measure_and_report(struct settings *settings, struct pfl_sink *sink)
@@ -25,12 +38,17 @@ static pfl_error *measure_and_report(struct settings *settings, struct pfl_sink 
     options.note = console_note;
     options.progress = on_progress;
     options.user = &interrupted;
+    options.keep_baselines = settings->gate.fail_on != 0;
     struct pfl_bench_result result;
     defer_signals(1);
     pfl_error *error = pfl_bench(&options, &result);
     if (error && error->code == PFL_CANCELLED) // Before anything was measured.
         obey_deferred_signal();
     TRY(error);
+    if (result.empty) {
+        pfl_close(result.trace);
+        return report_empty_shard(sink);
+    }
     error = pfl_report(
         result.trace,
         &(struct pfl_report_options){sizeof(struct pfl_report_options), .outcomes = &settings->gate.outcomes}, sink);
@@ -91,7 +109,7 @@ static pfl_error *parse_resume(const char *name, const char *text, void *out)
 
 static const struct option_spec options[] = {
     {"--file", "SUITE", "run the benchmarks of a YAML file", parse_text, OPTION(suite), "-f"},
-    {"--gate", "MEASURE", "what decides: wall (default), cpu, rss, a counter or a metric", parse_text, OPTION(gate)},
+    {"--gate", "NAME[:higher|:lower]", "what decides: wall (default), cpu, rss, a counter or a metric", parse_text, OPTION(gate)},
     {"--threshold", "PERCENT", "the least change that counts (default: 2)", parse_percent, OPTION(threshold_percent)},
     FAIL_ON_OPTION,
     {"--explain", NULL, "also profile with perf, and name the functions that changed", parse_flag, OPTION(explain)},
@@ -111,11 +129,11 @@ static const struct option_spec options[] = {
     {"--parameter-scan", "NAME MIN MAX", "the same for a range", parse_parameter_scan, 0, "-P"},
     {"--parameter-step-size", "STEP", "the step of a scan (default: 1)", parse_text, SETTING(bench_arguments.step),
      "-D"},
-    {"--metric", "NAME[:UNIT[:higher]][=REGEX]", "a value that CMD prints, as 'NAME: 12.5'", parse_list,
+    {"--metric", "NAME[:UNIT][:higher][=REGEX]", "a value that CMD prints, as 'NAME: 12.5'", parse_list,
      OPTION(metrics)},
     {"--build", "NAME=DIR", "run in each DIR, and compare with the first", parse_list, OPTION(builds)},
     {"--filter", "PATTERN", "keep a benchmark, a configuration or BENCHMARK:CONFIG", parse_list, OPTION(filters)},
-    {"--shard", "I/N", "keep the Ith of N parts of the cells", parse_shard, SETTING(bench)},
+    {"--shard", "I/N", "keep the Ith of N parts of the benchmarks", parse_shard, SETTING(bench)},
     {"--save", "FILE", "append each run to a new results file", parse_text, OPTION(save)},
     {"--resume", NULL, "go on from what that file holds", parse_resume, 0},
     {0},
@@ -132,7 +150,7 @@ const struct command bench_command = {
     .examples = "  perfloom bench './old input.txt' './new input.txt'\n"
                 "  perfloom bench ./old ./new --gate cpu --explain\n"
                 "  perfloom bench -L level 1,6,9 'gzip -{level} -c big.txt'\n"
-                "  perfloom bench ./old ./new --metric speed:MB/s:higher\n"
+                "  perfloom bench ./old ./new --metric speed:MB/s\n"
                 "  perfloom bench -f suite.yaml --save nightly.jsonl --resume\n"
                 "  perfloom bench -f suite.yaml --build main=../main --build pr=. --fail-on slower -o pr.md\n",
     .options = options,

@@ -16,7 +16,7 @@ struct pfl_bench_options {
     const char *const *names;    /**< Of the commands, in their order. */
     /** "NAME=A,B,C": the commands run with each value in place of {NAME}. A backslash before a comma keeps it. */
     const char *const *parameters;
-    /** "NAME[:UNIT[:higher]][=REGEX]": values that the commands print themselves. */
+    /** "NAME[:UNIT][:higher|:lower][=REGEX]": values that the commands print themselves. */
     const char *const *metrics;
     /** One for all commands, or one for each. */
     const char *const *setup, *const *prepare, *const *conclude, *const *cleanup;
@@ -25,7 +25,8 @@ struct pfl_bench_options {
     const char *const *filters; /**< Patterns for a benchmark, a configuration or "BENCHMARK:CONFIG". */
     unsigned shard, shards;     /**< Runs only one of so many parts, counted from 1. Each keeps its baselines. */
 
-    const char *gate;         /**< The metric that decides. NULL: the first self-reported one, or else "wall". */
+    /** The metric that decides, as "NAME[:higher|:lower]". NULL: the first self-reported one, or else "wall". */
+    const char *gate;
     double threshold_percent; /**< The least change that counts. 0: 2%. Negative: any. */
     unsigned rounds;          /**< Exactly so many. 0: until the verdicts are sure. */
     unsigned max_rounds;      /**< 0: 320. */

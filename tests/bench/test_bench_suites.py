@@ -110,12 +110,41 @@ def test_values_never_reach_a_shell_as_code(folder, command):
         (["--filter", "jit"], {"a:jit", "b:jit"}),
         (["--filter", "b:*,*"], {"b:jit,x"}),
         (["--shard", "2/2"], {"b:jit", "b:jit,x"}),
-        (["--shard", "2/4"], {"a:jit,x"}),
+        (["--shard", "2/4"], {"b:jit", "b:jit,x"}),
+        (["--shard", "2/4", "--build", "p=.", "--build", "q=."], {"a:jit,x@p", "a:jit,x@q"}),
     ],
 )
 def test_cells_are_picked(folder, options, cells):
     _, runs = suite(folder, "command: 'true'\nbenchmarks: [a, b]\nconfigurations: [jit, 'jit,x']", *options)
     assert {f"{line['benchmark']}:{line['config']}" for line in runs} == cells
+
+
+THREE_COSTS = "command: echo cost={config}\nmetrics: cost\nbenchmarks: [a]\nconfigurations: [10, 20, 19]"
+
+
+def test_an_empty_shard_says_so_and_passes(folder):
+    (folder / "suite.yaml").write_text(THREE_COSTS)
+    arguments = ["bench", "-f", "suite.yaml", "--fail-on", "slower", "--save", "runs.jsonl", "--format", "json"]
+    done = run(*arguments, "--shard", "2/2", cwd=folder)
+    assert "shard 2/2 is empty" in done.stderr and json.loads(done.stdout) == {}
+    assert not (folder / "runs.jsonl").exists()
+    run(*arguments, "--shard", "1/2", cwd=folder, status=3)
+
+
+@pytest.mark.parametrize("filters", [["--filter", "20"], ["--filter", "20", "--filter", "19"]])
+def test_under_a_gate_a_filter_keeps_the_baseline(folder, filters):
+    done, _ = suite(folder, THREE_COSTS, *filters, "--rounds", 10, "--fail-on", "slower", status=3)
+    rows = [row for row in json.loads(done.stdout)["comparison"] if row["gated"]]
+    assert [(row["baseline_config"], row["verdict"]) for row in rows] == [("10", "slower")] * (len(filters) // 2)
+
+
+def test_cells_that_never_ran_have_no_verdict(folder):
+    suite(folder, THREE_COSTS)
+    path = folder / "runs.jsonl"
+    path.write_text(path.read_text().splitlines()[0] + '\n{"end":true}\n')
+    done = run("report", path, "--format", "json", "--fail-on", "slower", status=3)
+    rows = [row for row in json.loads(done.stdout)["comparison"] if row["gated"]]
+    assert [(row["config"], row["verdict"]) for row in rows] == [("20", None), ("19", None)]
 
 
 def test_parts_of_a_suite_are_resumed_into_one_file(folder):
@@ -169,7 +198,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         Handler.refusals -= refuses
         self.send_response(503 if refuses else 200)
         self.end_headers()
-        self.wfile.write(b'{"seconds": 9, "stats": {"seconds": "1.25", "calls": [1]}}')
+        self.wfile.write(b'{"seconds": 9, "stats": {"seconds": "1.25", "calls": [1]}, "took": "2 min",')
+        self.wfile.write(b'"value": 500, "unit": "ms"}')
 
     do_GET = do_POST = do_PUT = answer
 
@@ -213,6 +243,12 @@ send:
 def test_a_field_of_the_reply_is_measured(folder, field, value):
     line, _ = ask(folder, f"collect: {{field: {field}, name: time}}")
     assert line["values"]["time"] in (value, [value])
+
+
+@pytest.mark.parametrize(("field", "value"), [("took", 120), ("value", 0.5), ("seconds", 9)])
+def test_a_unit_in_a_reply_is_converted(folder, field, value):
+    line, _ = ask(folder, f"collect: {{field: {field}, name: time, unit: s}}")
+    assert line["values"]["time"] == value
 
 
 @pytest.mark.parametrize("field", ["stats.second", "stats.calls"])

@@ -1,4 +1,5 @@
 // The JSON Lines that `bench` appends to: a header for each start, then a line for each run and for each profile.
+#include "base/units.h"
 #include "formats/results/json.h"
 
 #define VERSION_KEY "perfloom_results"
@@ -21,7 +22,7 @@ struct cell {
 
 struct metric {
     struct pfl_str unit;
-    bool higher_is_better;
+    struct pfl_str higher_is_better; /**< As JSON. Without it, a rate is. */
 };
 
 struct parsing {
@@ -111,7 +112,7 @@ static pfl_error *add_header(struct parsing *parsing, struct pfl_str header, str
         TRY(pfl_map_put(&parsing->metric_index, 0, name, parsing->metrics.count));
         TRY(VEC_PUSH(&parsing->metrics,
                      (struct metric){pfl_json_get_text(sheet, items.value, "unit"),
-                                     pfl_str_is(pfl_json_get(items.value, "higher_is_better"), "true")}));
+                                     pfl_json_get(items.value, "higher_is_better")}));
     }
     struct pfl_str gate = pfl_json_get_text(sheet, header, "gate");
     for (struct pfl_json_items cells = {pfl_json_get(header, "cells")}; pfl_json_next(&cells);)
@@ -199,12 +200,13 @@ static pfl_error *describe_series(const struct parsing *parsing, struct pfl_shee
 {
     struct pfl_sheet *sheet = parsing->sheet;
     struct pfl_dict *names = &sheet->source->names;
-    uint32_t metric = pfl_map_get(&parsing->metric_index, 0, series->metric);
-    if (metric < parsing->metrics.count) {
-        TRY(pfl_sheet_name(sheet, parsing->metrics.at[metric].unit, &series->unit));
-        series->higher_is_better = parsing->metrics.at[metric].higher_is_better;
-        series->unclear = false;
-    }
+    uint32_t index = pfl_map_get(&parsing->metric_index, 0, series->metric);
+    struct metric metric = index < parsing->metrics.count ? parsing->metrics.at[index] : (struct metric){0};
+    TRY(pfl_sheet_name(sheet, metric.unit, &series->unit));
+    series->higher_is_better = metric.higher_is_better.at
+                                   ? pfl_str_is(metric.higher_is_better, "true")
+                                   : pfl_quantity_of(pfl_dict_str(names, series->metric), metric.unit) == PFL_RATE;
+    series->unclear = false; // What `bench` measures is better when lower unless it is a rate, or is said not to be.
     struct cell cell = cell_of(parsing, series->benchmark, series->config);
     TRY(pfl_lose(&sheet->source->losses, &unlisted,
                  pfl_map_get(&parsing->cell_index, series->benchmark, series->config) == PFL_NONE, "%s / %s",

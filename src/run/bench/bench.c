@@ -141,6 +141,7 @@ void pfl_bench_free(struct pfl_bench *bench)
     pfl_buffer_free(&bench->torn_line);
     free(bench->fingerprinted.at);
     free(bench->cells.at);
-    free(bench->metrics.at);
+    pfl_words_free(&bench->machine);
+    free(bench->measures.at);
     free(bench->patterns.at);
 }

@@ -24,7 +24,6 @@ struct pfl_cell {
     const char *label; /**< For messages. */
     struct pfl_scope scope;
     struct pfl_cell *baseline;  /**< May be NULL. */
-    bool higher_is_better;      /**< Of its gate. */
     struct pfl_command command; /**< Kept if it is the same for each run. */
     struct pfl_words files;
     const char *setup_key, *cleanup_key; /**< Cells with equal keys share that command. */
@@ -41,6 +40,14 @@ struct pfl_cell {
 
 /** Each starts one kind of program, since a keeper ends all of its own together. */
 enum pfl_role { PFL_MEASURED, PFL_SERVER, PFL_AROUND_RUN, PFL_AROUND_ALL, PFL_PROFILER, PFL_ROLE_COUNT };
+
+/** A metric, as all cells that have it share it. */
+struct pfl_measure {
+    struct pfl_written_metric written;
+    enum pfl_better better; /**< As the user gave it. */
+    bool unit_was_printed;  /**< The user gave none, so it is that of the first value. */
+    bool has_values;
+};
 
 struct pfl_pattern {
     const char *text;
@@ -59,11 +66,13 @@ struct pfl_bench {
     struct pfl_bench_options options;
     struct pfl_suite suite;
     VEC(struct pfl_cell) cells;
-    VEC(struct pfl_written_metric) metrics;
+    VEC(struct pfl_measure) measures;
     VEC(struct pfl_pattern) patterns;
     struct pfl_judging judging;
     unsigned counters;
-    uint64_t random;
+    uint64_t seed, random;
+    int64_t started_unix_ns;
+    struct pfl_words machine; /**< Keys and values in turn. */
 
     struct pfl_results_writer writer;
     uint64_t resumed_size;       /**< How much of the file was there before, less `torn_line`. */
@@ -133,12 +142,17 @@ MUST_USE pfl_error *bench_plan(struct pfl_bench *bench);
 MUST_USE pfl_error *bench_select(struct pfl_bench *bench, size_t build_count);
 /** Lists the cell's metrics, and chooses its gate. */
 MUST_USE pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_cell *cell);
+/** NULL if no cell has it. */
+struct pfl_measure *bench_find_measure(const struct pfl_bench *bench, const char *name);
+/** Gives a unit to a metric that has none. That may change which way is better. */
+MUST_USE pfl_error *bench_adopt_unit(struct pfl_bench *bench, struct pfl_measure *measure, struct pfl_str unit);
 
 // journal.c and resume.c
 
 /** Opens the results file, takes up what it holds, and writes a header. */
 MUST_USE pfl_error *bench_open_journal(struct pfl_bench *bench);
-MUST_USE pfl_error *bench_resume(struct pfl_bench *bench, const struct pfl_words *machine);
+MUST_USE pfl_error *bench_write_header(struct pfl_bench *bench);
+MUST_USE pfl_error *bench_resume(struct pfl_bench *bench);
 /** Fails, and puts the file back as it was, if a program is not the one that its runs measured. */
 MUST_USE pfl_error *bench_check_programs(struct pfl_bench *bench);
 MUST_USE pfl_error *bench_set_figure(struct pfl_cell *cell, unsigned round, double figure);
@@ -233,7 +247,12 @@ MUST_USE pfl_error *bench_write_request(const struct pfl_scope *scope, const str
 MUST_USE pfl_error *bench_ask(struct pfl_run *run, const struct pfl_request_plan *plan, int64_t timeout,
                               struct pfl_reply *out);
 
-// values.c
+// values.c and numbers.c
+
+/** The start of the text that may be a number. */
+struct pfl_str bench_leading_number(const char *text);
+/** Adds a value. `text` is part of a C string, and a unit may follow the number, within `text` or after it. */
+MUST_USE pfl_error *bench_add_number(struct pfl_run *run, const char *metric, struct pfl_str text);
 
 /** Adds the values that the command has printed, and checks what it is expected to print. */
 MUST_USE pfl_error *bench_take_output(struct pfl_run *run);

@@ -48,33 +48,35 @@ static pfl_error *describe_machine(struct pfl_words *out)
     return pfl_words_check(out);
 }
 
-static pfl_error *write_header(struct pfl_bench *bench, const struct pfl_words *machine)
+pfl_error *bench_write_header(struct pfl_bench *bench)
 {
-    SCOPED_FREE struct pfl_written_cell *cells = NULL;
-    TRY(ALLOCATE(cells, bench->cells.count + 1));
-    for (size_t i = 0; i < bench->cells.count; i++)
-        cells[i] = bench->cells.at[i].names;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    bench->random = (uint64_t)now.tv_nsec << 22 | (uint64_t)getpid(); // A double holds it exactly.
+    SCOPED_VEC VEC(struct pfl_written_cell) cells = {0};
+    SCOPED_VEC VEC(struct pfl_written_metric) metrics = {0};
+    FOR_EACH_CELL (bench, cell)
+        TRY(VEC_PUSH(&cells, cell->names));
+    for (size_t i = 0; i < bench->measures.count; i++)
+        TRY(VEC_PUSH(&metrics, bench->measures.at[i].written));
     return pfl_results_write_header(&bench->writer,
-                                    &(struct pfl_written_header){now.tv_sec * PFL_SECOND + now.tv_nsec, bench->random,
-                                                                 machine->list.at, bench->judging.threshold,
-                                                                 bench->judging.fixed_rounds, bench->metrics.at, cells,
-                                                                 bench->metrics.count, bench->cells.count});
+                                    &(struct pfl_written_header){bench->started_unix_ns, bench->seed,
+                                                                 bench->machine.list.at, bench->judging.threshold,
+                                                                 bench->judging.fixed_rounds, metrics.at, cells.at,
+                                                                 metrics.count, cells.count});
 }
 
 pfl_error *bench_open_journal(struct pfl_bench *bench)
 {
-    SCOPED_WORDS(machine);
-    TRY(describe_machine(&machine));
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    bench->started_unix_ns = now.tv_sec * PFL_SECOND + now.tv_nsec;
+    bench->random = bench->seed = (uint64_t)now.tv_nsec << 22 | (uint64_t)getpid(); // A double holds it exactly.
+    TRY(describe_machine(&bench->machine));
     TRY(pfl_results_writer_open(bench->options.save, &bench->writer));
     if (bench->writer.file.size && !bench->options.resume)
         return pfl_fail(PFL_USAGE, bench->options.save, "add --resume to go on from it, or choose another name",
                         "is there already, and would be overwritten");
     if (bench->writer.file.size)
-        TRY(bench_resume(bench, &machine));
-    return write_header(bench, &machine);
+        TRY(bench_resume(bench));
+    return bench_write_header(bench);
 }
 
 pfl_error *bench_set_figure(struct pfl_cell *cell, unsigned round, double figure)

@@ -1,5 +1,6 @@
 // What is measured in each cell, and which measure decides.
 #include "base/text.h"
+#include "base/units.h"
 #include "run/bench/bench.h"
 
 typedef VEC(struct pfl_metric) metrics;
@@ -27,20 +28,42 @@ static pfl_error *list_metrics(const struct pfl_bench *bench, const struct pfl_b
     return NULL;
 }
 
+struct pfl_measure *bench_find_measure(const struct pfl_bench *bench, const char *name)
+{
+    for (size_t i = 0; i < bench->measures.count; i++)
+        if (strcmp(bench->measures.at[i].written.name, name) == 0)
+            return bench->measures.at + i;
+    return NULL;
+}
+
+static bool is_higher_better(const char *name, const char *unit, enum pfl_better better)
+{
+    return better ? better == PFL_BETTER_HIGHER : pfl_quantity_of(pfl_cstr(name), pfl_cstr(unit)) == PFL_RATE;
+}
+
+pfl_error *bench_adopt_unit(struct pfl_bench *bench, struct pfl_measure *measure, struct pfl_str unit)
+{
+    struct pfl_written_metric *written = &measure->written;
+    TRY(pfl_heap_copy(&bench->suite.heap, unit, &written->unit));
+    written->higher_is_better = is_higher_better(written->name, written->unit, measure->better);
+    measure->unit_was_printed = true;
+    return NULL;
+}
+
 static pfl_error *declare(struct pfl_bench *bench, const struct pfl_cell *cell, const struct pfl_metric *metric)
 {
     SCOPED_BUFFER(text);
-    for (size_t i = 0; i < bench->metrics.count; i++) {
-        const struct pfl_written_metric *known = bench->metrics.at + i;
-        if (strcmp(known->name, metric->name) != 0)
-            continue;
-        if (pfl_str_order(pfl_cstr(known->unit), pfl_cstr(metric->unit)) == 0 &&
-            known->higher_is_better == metric->higher_is_better)
-            return NULL;
-        return mistake(cell, "give it another name",
-                       pfl_buffer_set(&text, "the metric '%s' has another unit or direction elsewhere", metric->name));
-    }
-    return VEC_PUSH(&bench->metrics, (struct pfl_written_metric){metric->name, metric->unit, metric->higher_is_better});
+    bool higher_is_better = is_higher_better(metric->name, metric->unit, metric->better);
+    struct pfl_measure *known = bench_find_measure(bench, metric->name);
+    if (!known)
+        return VEC_PUSH(&bench->measures,
+                        (struct pfl_measure){{metric->name, metric->unit, higher_is_better}, metric->better});
+    known->better = known->better ? known->better : metric->better;
+    if (pfl_str_order(pfl_cstr(known->written.unit), pfl_cstr(metric->unit)) == 0 &&
+        known->written.higher_is_better == higher_is_better)
+        return NULL;
+    return mistake(cell, "give it another name",
+                   pfl_buffer_set(&text, "the metric '%s' has another unit or direction elsewhere", metric->name));
 }
 
 static pfl_error *compile(struct pfl_bench *bench, const struct pfl_cell *cell, const char *pattern)
@@ -65,15 +88,20 @@ static pfl_error *compile(struct pfl_bench *bench, const struct pfl_cell *cell, 
                                   strstr(pattern, "\\d") ? "a digit is [0-9], not \\d" : reason));
 }
 
-static pfl_error *choose_gate(struct pfl_cell *cell, const metrics *all)
+// A direction after the gate's name replaces the metric's own.
+static pfl_error *choose_gate(struct pfl_cell *cell, metrics *all)
 {
-    const char *gate = cell->scope.entry.benchmark->gate;
+    const char *gate = cell->scope.entry.benchmark->gate, *colon = gate ? strrchr(gate, ':') : NULL;
+    enum pfl_better better = pfl_better_named(colon ? colon + 1 : NULL);
+    SCOPED_BUFFER(name);
+    if (colon && better)
+        gate = pfl_buffer_set(&name, "%.*s", (int)(colon - gate), gate);
     SCOPED_BUFFER(hint);
     SCOPED_BUFFER(text);
     for (size_t i = 0; i < all->count; i++) {
         if (!gate || strcmp(gate, all->at[i].name) == 0) {
             cell->names.gate = all->at[i].name;
-            cell->higher_is_better = all->at[i].higher_is_better;
+            all->at[i].better = better ? better : all->at[i].better;
             return NULL;
         }
         pfl_putf(&hint, "%s%s", i ? ", " : "the measures are ", all->at[i].name);
@@ -82,7 +110,7 @@ static pfl_error *choose_gate(struct pfl_cell *cell, const metrics *all)
         if (strcmp(gate, pfl_counter_names[i]) == 0)
             return mistake(cell, "use --gate cpu; counters need a PMU, and kernel.perf_event_paranoid at most 2",
                            pfl_buffer_set(&text, "this machine does not count %s", gate));
-    pfl_puts(&hint, "; --metric NAME adds one that the command prints");
+    pfl_puts(&hint, colon && !better ? "; only :higher or :lower may follow" : "; --metric NAME adds one that the command prints");
     return mistake(cell, pfl_buffer_cstr(&hint), pfl_buffer_set(&text, "there is no measure '%s' to gate on", gate));
 }
 
@@ -91,6 +119,7 @@ pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_cell *cell)
     SCOPED_VEC metrics all = {0};
     SCOPED_BUFFER(text);
     TRY(list_metrics(bench, cell->scope.entry.benchmark, &all));
+    TRY(choose_gate(cell, &all));
     for (size_t i = 0; i < all.count; i++) {
         for (size_t j = 0; j < i; j++)
             if (strcmp(all.at[i].name, all.at[j].name) == 0)
@@ -100,5 +129,5 @@ pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_cell *cell)
         if (all.at[i].pattern)
             TRY(compile(bench, cell, all.at[i].pattern));
     }
-    return choose_gate(cell, &all);
+    return NULL;
 }

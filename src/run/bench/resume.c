@@ -15,7 +15,6 @@ enum { LAST_ROUND = 100000000 };
 
 struct resumer {
     struct pfl_bench *bench;
-    const struct pfl_words *machine;
     struct pfl_dict keys; /**< The planned cells come first, so a code is an index from 1. */
     bool saw_header;
     size_t runs;
@@ -53,15 +52,33 @@ static bool is_partial(const struct pfl_bench_options *options)
     return options->shards || (options->filters && *options->filters);
 }
 
+// The new header will speak for the old values too, so it must keep their unit and, unless told otherwise, direction.
+static pfl_error *take_metric(struct pfl_bench *bench, struct pfl_measure *measure, const json_t *saved)
+{
+    struct pfl_written_metric *ours = &measure->written;
+    const char *unit = text_at(saved, "unit");
+    if (*unit && !ours->unit)
+        TRY(bench_adopt_unit(bench, measure, pfl_cstr(unit)));
+    if (*unit && !is_written_as(ours->unit, unit))
+        return pfl_fail(PFL_USAGE, bench->options.save, "give the metric that unit, or " ANOTHER_FILE,
+                        "has values of '%s' in %s, and not in %s", ours->name, unit, ours->unit);
+    const json_t *higher = json_object_get(saved, "higher_is_better");
+    if (!measure->better && json_is_boolean(higher))
+        ours->higher_is_better = json_is_true(higher);
+    return NULL;
+}
+
 static pfl_error *take_header(struct resumer *resumer, const json_t *header)
 {
     struct pfl_bench *bench = resumer->bench;
     const char *path = bench->options.save, *host = text_at(json_object_get(header, "machine"), "host");
-    if (!resumer->saw_header && !is_written_as(resumer->machine->list.at[1], host))
+    if (!resumer->saw_header && !is_written_as(bench->machine.list.at[1], host))
         bench_warn(bench, false,
                    pfl_fail(PFL_USAGE, path, "ratios stay fair, but the figures mix two machines",
                             "was begun on another machine, %s", host));
     resumer->saw_header = true;
+    for (struct pfl_measure *measure = bench->measures.at; measure < bench->measures.at + bench->measures.count; measure++)
+        TRY(take_metric(bench, measure, json_object_get(json_object_get(header, "metrics"), measure->written.name)));
     const json_t *cells = json_object_get(header, "cells");
     for (size_t i = 0; i < json_array_size(cells); i++) {
         const json_t *written = json_array_get(cells, i);
@@ -178,9 +195,9 @@ static pfl_error *take_lines(struct resumer *resumer)
     return mend_end(bench, last, is_whole);
 }
 
-pfl_error *bench_resume(struct pfl_bench *bench, const struct pfl_words *machine)
+pfl_error *bench_resume(struct pfl_bench *bench)
 {
-    struct resumer resumer = {bench, machine};
+    struct resumer resumer = {bench};
     pfl_dict_init(&resumer.keys);
     pfl_error *error = NULL;
     FOR_EACH_CELL (bench, cell)

@@ -82,7 +82,7 @@ static pfl_error *look(struct pfl_bench *bench, unsigned round)
             continue;
         struct pfl_judging judging = bench->judging;
         struct pfl_judgement judgement;
-        judging.higher_is_better = cell->higher_is_better;
+        judging.higher_is_better = bench_find_measure(bench, cell->names.gate)->written.higher_is_better;
         TRY(pfl_judge_rounds(cell->baseline->figures.at, cell->figures.at, round, &judging, &judgement));
         cell->settled = judgement.verdict != PFL_NO_VERDICT && judgement.verdict != PFL_INCONCLUSIVE;
     }

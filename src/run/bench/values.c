@@ -3,6 +3,7 @@
 
 #include "base/lines.h"
 #include "base/number.h"
+#include "base/units.h"
 #include "run/bench/bench.h"
 
 enum { SHOWN_SIZE = 80 };
@@ -77,10 +78,7 @@ static struct pfl_str match_name(const char *name, const char *line)
     const char *number = line + (gap ? size + gap : 0);
     if (!gap || !strspn(number, "0123456789+-."))
         return (struct pfl_str){0};
-    struct pfl_str text = {number, strspn(number, "0123456789+-.,eE")};
-    while (strchr(",eE", text.at[text.size - 1]))
-        text.size--;
-    return text;
+    return bench_leading_number(number);
 }
 
 static struct pfl_str match(const struct pfl_bench *bench, const struct pfl_metric *metric, const char *line)
@@ -96,22 +94,13 @@ static struct pfl_str match(const struct pfl_bench *bench, const struct pfl_metr
     return (struct pfl_str){line + groups[1].rm_so, (size_t)(groups[1].rm_eo - groups[1].rm_so)};
 }
 
-static pfl_error *add_value(struct pfl_run *run, const char *metric, struct pfl_str text)
-{
-    struct pfl_written_value value = {metric};
-    if (!pfl_suite_number(text, &value.value))
-        return bench_cell_fails("a number is written as 1234.5 or 1.2e3", "its '%s' is '%.*s', which is not a number",
-                                metric, (int)MIN(text.size, SHOWN_SIZE), text.at);
-    return VEC_PUSH(&run->values, value);
-}
-
 static pfl_error *take_metric(struct pfl_run *run, const struct pfl_metric *metric, const struct pfl_words *lines)
 {
     size_t before = run->values.count;
     for (size_t i = 0; i < lines->list.count; i++) {
         struct pfl_str text = match(run->bench, metric, lines->list.at[i]);
         if (text.at)
-            TRY(add_value(run, metric->name, text));
+            TRY(bench_add_number(run, metric->name, text));
     }
     if (run->values.count > before)
         return NULL;
@@ -138,20 +127,29 @@ pfl_error *bench_take_output(struct pfl_run *run)
 }
 
 // Adds a reply's value as text. A JSON string loses its quotes, so "1.5" is a number too.
-static pfl_error *unwrap(const char *reply, const char *field, struct pfl_words *out)
+// With `with_unit`, a field `value` is followed by the `unit` beside it.
+static pfl_error *unwrap(const char *reply, const char *field, bool with_unit, struct pfl_words *out)
 {
     SCOPED_BUFFER(text);
     json_auto_t *exact = json_loads(reply, JSON_DECODE_ANY, NULL);
     json_auto_t *whole = exact ? json_incref(exact) : parse(reply);
-    const json_t *value = whole;
-    for (const char *key = field; key; key = strchr(key, '.') ? strchr(key, '.') + 1 : NULL)
+    const json_t *value = whole, *parent = NULL;
+    for (const char *key = field; key; key = strchr(key, '.') ? strchr(key, '.') + 1 : NULL) {
+        parent = value;
         value = json_object_get(value, pfl_buffer_set(&text, "%.*s", (int)strcspn(key, "."), key));
+    }
+    with_unit &= pfl_str_is(pfl_buffer_str(&text), "value");
+    const char *unit = with_unit ? json_string_value(json_object_get(parent, "unit")) : NULL;
     if (field && !value)
         return bench_cell_fails(NULL, "the reply has no field '%s': %.*s", field, SHOWN(reply));
     SCOPED_FREE char *dumped = field ? json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT) : NULL;
     if (field && !dumped)
         return pfl_no_memory();
-    pfl_words_add(out, json_is_string(value) ? json_string_value(value) : field ? dumped : reply);
+    pfl_buffer_set(&text, "%s", json_is_string(value) ? json_string_value(value) : field ? dumped : reply);
+    if (unit && pfl_unit_after_number(pfl_cstr(unit)).size)
+        pfl_putf(&text, " %s", unit);
+    TRY(pfl_buffer_check(&text));
+    pfl_words_add(out, pfl_buffer_cstr(&text));
     return pfl_words_check(out);
 }
 
@@ -161,11 +159,11 @@ pfl_error *bench_take_replies(struct pfl_run *run)
     SCOPED_WORDS(got);
     SCOPED_WORDS(expected);
     for (size_t i = 0; i < run->collected.list.count; i++)
-        TRY(unwrap(run->collected.list.at[i], benchmark->collect.field, &got));
+        TRY(unwrap(run->collected.list.at[i], benchmark->collect.field, pfl_measures_replies(benchmark), &got));
     if (pfl_measures_replies(benchmark) && !got.list.count)
         return bench_cell_fails(NULL, "the server exited without a value");
     for (size_t i = 0; pfl_measures_replies(benchmark) && i < got.list.count; i++)
-        TRY(add_value(run, benchmark->collect.metric.name, trimmed(got.list.at[i])));
+        TRY(bench_add_number(run, benchmark->collect.metric.name, trimmed(got.list.at[i])));
     if (!benchmark->expect || !benchmark->collect.request.line)
         return NULL;
     TRY(pfl_expand_words(&run->scope, benchmark->expect, &expected));

@@ -14,8 +14,8 @@ static pfl_error *read_better(struct pfl_field field, void *out)
 {
     const char *text;
     TRY(suite_read_text(field, &text));
-    *(bool *)out = strcmp(text, "higher") == 0;
-    if (!*(bool *)out && strcmp(text, "lower") != 0)
+    *(enum pfl_better *)out = pfl_better_named(text);
+    if (!pfl_better_named(text))
         return FIELD_MISTAKE(field, NULL, "'better' takes higher or lower, not '%s'", text);
     return NULL;
 }
@@ -25,7 +25,7 @@ static pfl_error *read_metric(struct pfl_field field, void *out)
 #define AT(member) offsetof(struct pfl_metric, member)
     static const struct pfl_key keys[] = {{"name", suite_read_text, AT(name)},
                                           {"unit", suite_read_text, AT(unit)},
-                                          {"better", read_better, AT(higher_is_better)},
+                                          {"better", read_better, AT(better)},
                                           {"pattern", suite_read_text, AT(pattern)},
                                           {0}};
 #undef AT
@@ -109,7 +109,7 @@ static pfl_error *read_collect(struct pfl_field field, void *out)
                                           {"field", suite_read_text, AT(field)},
                                           {"name", suite_read_text, AT(metric.name)},
                                           {"unit", suite_read_text, AT(metric.unit)},
-                                          {"better", read_better, AT(metric.higher_is_better)},
+                                          {"better", read_better, AT(metric.better)},
                                           {"measure", suite_read_flag, AT(measures)},
                                           {.more = request_keys}};
 #undef AT

@@ -92,9 +92,11 @@ static pfl_error *take_metric(struct pfl_heap *heap, const char *text, struct pf
         next += part.size;
     }
     out->pattern = *next == '=' ? next + 1 : NULL;
-    out->higher_is_better = pfl_str_is(pfl_cstr(direction), "higher");
-    if (!out->name || *next == ':' || (direction && !out->higher_is_better && strcmp(direction, "lower") != 0))
-        return pfl_usage("write NAME[:UNIT[:higher]][=REGEX], such as speed:MB/s:higher", "'%s' is no metric", text);
+    if (!direction && pfl_better_named(out->unit))
+        direction = TAKE(out->unit);
+    out->better = pfl_better_named(direction);
+    if (!out->name || *next == ':' || (direction && !out->better))
+        return pfl_usage("write NAME[:UNIT][:higher|:lower][=REGEX], such as score:points:higher", "'%s' is no metric", text);
     return NULL;
 }
 

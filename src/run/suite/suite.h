@@ -11,10 +11,12 @@
 
 enum { PFL_MOST_CELLS = 10000, PFL_COLLECT_ALL = -1 };
 
+enum pfl_better { PFL_BETTER_UNSAID, PFL_BETTER_LOWER, PFL_BETTER_HIGHER };
+
 /** A value that a program reports itself. */
 struct pfl_metric {
     const char *name, *unit;
-    bool higher_is_better;
+    enum pfl_better better;
     const char *pattern; /**< NULL for a line of the name and a number. */
 };
 
@@ -102,6 +104,14 @@ void pfl_suite_free(struct pfl_suite *suite);
 static inline bool pfl_measures_replies(const struct pfl_benchmark *benchmark)
 {
     return benchmark->collect.request.line && benchmark->collect.measures && !benchmark->expect;
+}
+
+/** What the word `higher` or `lower` says. Any other text, or NULL, says nothing. */
+static inline enum pfl_better pfl_better_named(const char *word)
+{
+    return pfl_str_is(pfl_cstr(word), "higher")  ? PFL_BETTER_HIGHER
+           : pfl_str_is(pfl_cstr(word), "lower") ? PFL_BETTER_LOWER
+                                                 : PFL_BETTER_UNSAID;
 }
 
 /** A finite decimal number. */
