@@ -1,4 +1,3 @@
-#include "api/options.h"
 #include "cli/console.h"
 #include "cli/destination.h"
 #include "cli/signals.h"
@@ -13,16 +12,15 @@ static bool on_progress(void *user, const char *activity, double fraction)
     return !*interrupted;
 }
 
-// The library has said so on stderr. What reads the output still gets a whole document.
+// The library has said so on stderr. A step that parses the JSON or posts the page still gets one.
 static pfl_error *report_empty_shard(const struct pfl_sink *sink)
 {
-    SCOPED(pfl_output_free) struct pfl_output out = {0};
-    TRY(pfl_take_sink(sink, &out));
-    if (sink->format == PFL_JSON)
-        pfl_puts(&out.text, "{}\n");
-    else if (sink->format == PFL_MARKDOWN || sink->format == PFL_HTML)
-        pfl_puts(&out.text, "This shard is empty, so nothing was measured.\n");
-    return pfl_output_finish(&out);
+    bool is_page = sink->format == PFL_MARKDOWN || sink->format == PFL_HTML;
+    const char *text = is_page                    ? "This shard is empty, so nothing was measured.\n"
+                       : sink->format == PFL_JSON ? "{}\n"
+                                                  : "";
+    int number = sink->gzip ? 0 : sink->write(sink->user, text, strlen(text));
+    return number ? pfl_write_error(sink->name, number) : NULL;
 }
 
 static pfl_error *measure_and_report(struct settings *settings, struct pfl_sink *sink)
@@ -109,7 +107,8 @@ static pfl_error *parse_resume(const char *name, const char *text, void *out)
 
 static const struct option_spec options[] = {
     {"--file", "SUITE", "run the benchmarks of a YAML file", parse_text, OPTION(suite), "-f"},
-    {"--gate", "NAME[:higher|:lower]", "what decides: wall (default), cpu, rss, a counter or a metric", parse_text, OPTION(gate)},
+    {"--gate", "NAME[:higher|:lower]", "what decides: wall (default), cpu, rss, a counter or a metric", parse_text,
+     OPTION(gate)},
     {"--threshold", "PERCENT", "the least change that counts (default: 2)", parse_percent, OPTION(threshold_percent)},
     FAIL_ON_OPTION,
     {"--explain", NULL, "also profile with perf, and name the functions that changed", parse_flag, OPTION(explain)},

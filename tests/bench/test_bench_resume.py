@@ -84,4 +84,6 @@ def test_a_metric_keeps_its_unit(tmp_path):
     bench(tmp_path, "echo t: 2 ms", "--metric", "t", "-r", 1)
     done, _ = bench(tmp_path, "echo t: 2 ms", "--metric", "t:s", "-r", 2, "--resume", status=2)
     assert "values of 't' in ms" in done.stderr
-    assert [line["values"]["t"] for line in bench(tmp_path, "echo t: 2 ms", "--metric", "t", "-r", 2, "--resume")[1]] == [2, 2]
+    assert [
+        line["values"]["t"] for line in bench(tmp_path, "echo t: 2 ms", "--metric", "t", "-r", 2, "--resume")[1]
+    ] == [2, 2]

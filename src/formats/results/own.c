@@ -54,18 +54,18 @@ static struct line split(struct pfl_sheet *sheet, struct pfl_str object)
 {
     struct line line = {0};
     for (struct pfl_json_items items = {object}; pfl_json_next(&items);) {
-        struct pfl_str *member = pfl_json_is(items.key, "benchmark")   ? &line.benchmark
-                                 : pfl_json_is(items.key, "config")    ? &line.config
-                                 : pfl_json_is(items.key, "round")     ? &line.round
-                                 : pfl_json_is(items.key, "ok")        ? &line.ok
-                                 : pfl_json_is(items.key, "values")    ? &line.values
-                                 : pfl_json_is(items.key, "error")     ? &line.error
-                                 : pfl_json_is(items.key, "stderr")    ? &line.error_output
-                                 : pfl_json_is(items.key, "profile")   ? &line.profile
-                                 : pfl_json_is(items.key, "end")       ? &line.end
+        struct pfl_str *member = pfl_json_is(items.key, "benchmark")      ? &line.benchmark
+                                 : pfl_json_is(items.key, "config")       ? &line.config
+                                 : pfl_json_is(items.key, "round")        ? &line.round
+                                 : pfl_json_is(items.key, "ok")           ? &line.ok
+                                 : pfl_json_is(items.key, "values")       ? &line.values
+                                 : pfl_json_is(items.key, "error")        ? &line.error
+                                 : pfl_json_is(items.key, "stderr")       ? &line.error_output
+                                 : pfl_json_is(items.key, "profile")      ? &line.profile
+                                 : pfl_json_is(items.key, "end")          ? &line.end
                                  : pfl_json_is(items.key, "left_running") ? &line.left_running
-                                 : pfl_json_is(items.key, VERSION_KEY) ? &line.version
-                                                                       : NULL;
+                                 : pfl_json_is(items.key, VERSION_KEY)    ? &line.version
+                                                                          : NULL;
         if (member)
             *member = items.value;
     }
@@ -110,9 +110,8 @@ static pfl_error *add_header(struct parsing *parsing, struct pfl_str header, str
         pfl_name name;
         TRY(pfl_sheet_name(sheet, pfl_json_text(sheet, items.key), &name));
         TRY(pfl_map_put(&parsing->metric_index, 0, name, parsing->metrics.count));
-        TRY(VEC_PUSH(&parsing->metrics,
-                     (struct metric){pfl_json_get_text(sheet, items.value, "unit"),
-                                     pfl_json_get(items.value, "higher_is_better")}));
+        TRY(VEC_PUSH(&parsing->metrics, (struct metric){pfl_json_get_text(sheet, items.value, "unit"),
+                                                        pfl_json_get(items.value, "higher_is_better")}));
     }
     struct pfl_str gate = pfl_json_get_text(sheet, header, "gate");
     for (struct pfl_json_items cells = {pfl_json_get(header, "cells")}; pfl_json_next(&cells);)

@@ -32,9 +32,9 @@ struct pfl_cell {
     unsigned profiles;
     int64_t last_duration; /**< With all that surrounds a run. */
     bool failed, settled, wanted, set_up;
-    bool resumed;                   /**< The file that is resumed lists it. */
-    bool left_running;              /**< One of its runs has left work behind. */
-    bool fingerprinted;             /**< The results file names its programs. */
+    bool resumed;                    /**< The file that is resumed lists it. */
+    bool left_running;               /**< One of its runs has left work behind. */
+    bool fingerprinted;              /**< The results file names its programs. */
     struct pfl_words saved_programs; /**< Their names and fingerprints in turn, as the file that is resumed has them. */
 };
 

@@ -97,7 +97,8 @@ static pfl_error *add_file(struct search *search, const char *name, const char *
         if (strcmp(search->found->at[i].path, path) == 0)
             return NULL;
     // The name stays the same when the suite's folder moves.
-    size_t inside = folder && pfl_str_starts(pfl_cstr(name), folder) && name[strlen(folder)] == '/' ? strlen(folder) : 0;
+    size_t inside =
+        folder && pfl_str_starts(pfl_cstr(name), folder) && name[strlen(folder)] == '/' ? strlen(folder) : 0;
     TRY(pfl_heap_format(search->heap, &file.name, "%s%s", inside ? "." : "", name + inside));
     TRY(pfl_heap_copy(search->heap, pfl_cstr(path), &file.path));
     TRY(VEC_PUSH(search->found, file));
@@ -149,7 +150,8 @@ static pfl_error *search_word(struct search *search, const char *word)
     search->previous = word;
     if (previous && strcmp(previous, "cd") == 0)
         return pfl_heap_copy(search->heap, pfl_cstr(locate(search, word, &path)), &search->folder);
-    if (search->awaits_script && search->in_shell && previous[0] == '-' && previous[1] != '-' && strchr(previous, 'c')) {
+    if (search->awaits_script && search->in_shell && previous[0] == '-' && previous[1] != '-' &&
+        strchr(previous, 'c')) {
         search->awaits_script = false;
         return search_script(*search, word);
     }
@@ -253,8 +255,8 @@ static pfl_error *take_fingerprint(struct pfl_bench *bench, struct pfl_program_f
     }
     uint32_t checksum = 0;
     pfl_error_free(compute_checksum(file->path, &checksum));
-    TRY(pfl_heap_format(&bench->suite.heap, &file->fingerprint, "%" PRId64 "-%08" PRIx32,
-                        (int64_t)file->status.st_size, checksum));
+    TRY(pfl_heap_format(&bench->suite.heap, &file->fingerprint, "%" PRId64 "-%08" PRIx32, (int64_t)file->status.st_size,
+                        checksum));
     return VEC_PUSH(&bench->fingerprinted, *file);
 }
 

@@ -56,11 +56,10 @@ pfl_error *bench_write_header(struct pfl_bench *bench)
         TRY(VEC_PUSH(&cells, cell->names));
     for (size_t i = 0; i < bench->measures.count; i++)
         TRY(VEC_PUSH(&metrics, bench->measures.at[i].written));
-    return pfl_results_write_header(&bench->writer,
-                                    &(struct pfl_written_header){bench->started_unix_ns, bench->seed,
-                                                                 bench->machine.list.at, bench->judging.threshold,
-                                                                 bench->judging.fixed_rounds, metrics.at, cells.at,
-                                                                 metrics.count, cells.count});
+    return pfl_results_write_header(
+        &bench->writer, &(struct pfl_written_header){bench->started_unix_ns, bench->seed, bench->machine.list.at,
+                                                     bench->judging.threshold, bench->judging.fixed_rounds, metrics.at,
+                                                     cells.at, metrics.count, cells.count});
 }
 
 pfl_error *bench_open_journal(struct pfl_bench *bench)

@@ -110,7 +110,8 @@ static pfl_error *choose_gate(struct pfl_cell *cell, metrics *all)
         if (strcmp(gate, pfl_counter_names[i]) == 0)
             return mistake(cell, "use --gate cpu; counters need a PMU, and kernel.perf_event_paranoid at most 2",
                            pfl_buffer_set(&text, "this machine does not count %s", gate));
-    pfl_puts(&hint, colon && !better ? "; only :higher or :lower may follow" : "; --metric NAME adds one that the command prints");
+    pfl_puts(&hint, colon && !better ? "; only :higher or :lower may follow"
+                                     : "; --metric NAME adds one that the command prints");
     return mistake(cell, pfl_buffer_cstr(&hint), pfl_buffer_set(&text, "there is no measure '%s' to gate on", gate));
 }
 

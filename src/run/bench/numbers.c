@@ -92,7 +92,8 @@ pfl_error *bench_add_number(struct pfl_run *run, const char *metric, struct pfl_
     }
     value.value *= factor_into(measure, unit);
     if (!isfinite(value.value))
-        return other_unit(measure, unit.size ? (struct pfl_str){text.at, (size_t)(unit.at + unit.size - text.at)} : text);
+        return other_unit(measure,
+                          unit.size ? (struct pfl_str){text.at, (size_t)(unit.at + unit.size - text.at)} : text);
     measure->has_values = true;
     return VEC_PUSH(&run->values, value);
 }

@@ -77,7 +77,8 @@ static pfl_error *take_header(struct resumer *resumer, const json_t *header)
                    pfl_fail(PFL_USAGE, path, "ratios stay fair, but the figures mix two machines",
                             "was begun on another machine, %s", host));
     resumer->saw_header = true;
-    for (struct pfl_measure *measure = bench->measures.at; measure < bench->measures.at + bench->measures.count; measure++)
+    for (struct pfl_measure *measure = bench->measures.at; measure < bench->measures.at + bench->measures.count;
+         measure++)
         TRY(take_metric(bench, measure, json_object_get(json_object_get(header, "metrics"), measure->written.name)));
     const json_t *cells = json_object_get(header, "cells");
     for (size_t i = 0; i < json_array_size(cells); i++) {
@@ -233,7 +234,8 @@ static pfl_error *restore_file(struct pfl_bench *bench)
 {
     const struct pfl_input *file = &bench->writer.file;
     const struct pfl_buffer *torn = &bench->torn_line;
-    if (ftruncate(file->fd, (off_t)bench->resumed_size) != 0 || (torn->size && write(file->fd, torn->at, torn->size) < 0))
+    if (ftruncate(file->fd, (off_t)bench->resumed_size) != 0 ||
+        (torn->size && write(file->fd, torn->at, torn->size) < 0))
         return pfl_write_error(file->path, errno);
     return NULL;
 }

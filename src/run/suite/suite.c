@@ -96,7 +96,8 @@ static pfl_error *take_metric(struct pfl_heap *heap, const char *text, struct pf
         direction = TAKE(out->unit);
     out->better = pfl_better_named(direction);
     if (!out->name || *next == ':' || (direction && !out->better))
-        return pfl_usage("write NAME[:UNIT][:higher|:lower][=REGEX], such as score:points:higher", "'%s' is no metric", text);
+        return pfl_usage("write NAME[:UNIT][:higher|:lower][=REGEX], such as score:points:higher", "'%s' is no metric",
+                         text);
     return NULL;
 }
 
