@@ -96,6 +96,7 @@ class BenchOptions(TypedDict, total=False):
     save: Path
     resume: bool
     explain: bool
+    keep_baselines: bool
 
 
 def for_library(options: Mapping[str, object]) -> dict[str, object]:

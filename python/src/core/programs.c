@@ -59,6 +59,7 @@ PyObject *core_bench(PyObject *module, PyObject *arguments)
         BENCH(save, TEXT),
         BENCH(resume, FLAG),
         BENCH(explain, FLAG),
+        BENCH(keep_baselines, FLAG),
         {0},
     };
     struct handle *handle;
