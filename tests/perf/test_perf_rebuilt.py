@@ -57,10 +57,14 @@ def run_of(app, *, host=None, inode=None, generation=0, count=200, into=None, st
 
 
 def saved(recording, path):
-    """Returns once the file system's clock has moved on, so that what follows is later."""
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(recording.as_file())
-    probe = path.parent.parent / f"{path.parent.name}.clock"
+    return outlived(path)
+
+
+def outlived(path):
+    """Returns once the file system's clock has moved on, so that what follows is later."""
+    probe = path.with_suffix(".clock")
     probe.touch()
     while probe.stat().st_mtime_ns <= path.stat().st_mtime_ns:
         probe.touch()
@@ -137,6 +141,16 @@ def test_of_two_builds_in_one_recording_only_the_last_has_names(tmp_path):
     assert findings(path)["build_id_mismatch"]["share"] == 0.75
 
 
+def test_a_build_id_that_perf_took_from_a_later_file_vouches_for_nothing(tmp_path):
+    path = saved(Recording(), tmp_path / "perf.data")
+    if elf.command("stat", "--format=%W", path).strip() == "0":
+        pytest.skip("this file system has no times of birth")
+    app = build(tmp_path / "app", "ran", "0x0123456789abcdef")
+    recording = run_of(app, generation=generation_of(app.path) ^ 4)
+    recording.build_id(app.path, bytes.fromhex("0123456789abcdef"))
+    assert_refused(saved(recording, path))
+
+
 def sides(tmp_path, other, rebuilt, files=6):
     """The work doubles. Each side has its own copy of the program, and those of `rebuilt` are overwritten."""
     for side, count in ("baseline", 200), ("candidate", 400):
@@ -177,3 +191,19 @@ def test_a_library_without_names_does_not_hide_a_cause_elsewhere(tmp_path, app):
             saved(recording, tmp_path / side / f"{number}.data")
     tables = json.loads(run("compare", tmp_path / "baseline", tmp_path / "candidate", "--format", "json").stdout)
     assert [(row["name"], row["share"]) for row in tables["causes"] if row["significant"]] == [("ran", 0.8)]
+
+
+@pytest.mark.parametrize("stripped", [False, True])
+def test_the_profiles_of_a_benchmark_claim_no_cause_against_a_stripped_build(tmp_path, stripped):
+    cells = [{"benchmark": "b", "config": "old"}, {"benchmark": "b", "config": "new", "baseline": "old", "gated": True}]
+    lines = [{"perfloom_results": 1, "gate": "wall", "metrics": {"wall": {"unit": "ns"}}, "cells": cells}]
+    for number in range(1, 11):
+        for config, cost in ("old", 1000 + number), ("new", 2000 + 2 * number):
+            name = "old+0x1150" if stripped and config == "old" else "parse"
+            own = {"benchmark": "b", "config": config, "round": number}
+            lines.append(own | {"ok": True, "values": {"wall": cost}})
+            lines.append(own | {"profile": {"metric": "cpu-clock", "unit": "ns", "self": [[name, config, cost]]}})
+    path = tmp_path / "results.jsonl"
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    assert [row["name"] for row in table("causes", path) if row["significant"]] == ([] if stripped else ["parse"])
+    assert ("no_symbols" in findings(path)) == stripped

@@ -38,7 +38,7 @@ void perf_apply_build_ids(struct perf_recording *recording)
     for (size_t i = 0; i < recording->binaries.count; i++) {
         struct perf_binary *binary = &recording->binaries.at[i];
         uint32_t listed = pfl_map_get(&recording->build_ids, 0, binary->path);
-        if (!binary->build_id && listed != PFL_NONE && !binary->next_build)
+        if (!binary->build_id && listed != PFL_NONE && !binary->superseded)
             binary->build_id = listed;
     }
 }

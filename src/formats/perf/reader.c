@@ -136,6 +136,7 @@ static void close_recording(struct pfl_source *source)
     free(recording->jit_functions.at);
     free(recording->binaries.at);
     pfl_map_free(&recording->binary_index);
+    pfl_map_free(&recording->later_builds);
     pfl_map_free(&recording->build_ids);
     pfl_map_free(&recording->deferred);
     simpleperf_files_free(&recording->simpleperf.files);

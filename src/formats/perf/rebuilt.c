@@ -24,21 +24,31 @@ static bool generations_differ(uint32_t a, uint32_t b)
     return a > 1 && b > 1 && a != b;
 }
 
+// `*index` is the binary of the first file at the path, and becomes that of this one.
+static pfl_error *find_later_build(struct perf_recording *recording, struct perf_mapped_file file, uint32_t *index)
+{
+    uint32_t first = *index;
+    uint64_t key = file.inode ^ (uint64_t)file.generation << 32;
+    *index = pfl_map_get(&recording->later_builds, first, key);
+    if (*index != PFL_NONE)
+        return NULL;
+    *index = (uint32_t)recording->binaries.count;
+    struct perf_binary *binary = &recording->binaries.at[first];
+    recording->binaries.at[binary->last_build ? binary->last_build : first].superseded = true;
+    binary->last_build = *index;
+    struct perf_binary build = {binary->path, binary->module, .code_offset = UINT64_MAX, .listed_as = *index};
+    TRY(VEC_PUSH(&recording->binaries, build));
+    return pfl_map_put(&recording->later_builds, first, key, *index);
+}
+
 pfl_error *perf_note_mapped_file(struct perf_recording *recording, struct perf_mapped_file file, uint32_t *index)
 {
     struct perf_binary *binary = &recording->binaries.at[*index];
-    while (binary->file.inode && file.inode && binary->kind == BINARY_FILE && !recording->simpleperf.wrote_it &&
-           binary->file.device == file.device &&
-           (binary->file.inode != file.inode || generations_differ(binary->file.generation, file.generation)) &&
-           is_from_this_host(recording)) {
-        if (!binary->next_build) {
-            uint32_t next = binary->next_build = (uint32_t)recording->binaries.count;
-            struct perf_binary build = {binary->path, binary->module, .code_offset = UINT64_MAX, .listed_as = next};
-            TRY(VEC_PUSH(&recording->binaries, build));
-        }
-        *index = recording->binaries.at[*index].next_build;
-        binary = &recording->binaries.at[*index];
-    }
+    bool is_other = binary->file.inode != file.inode || generations_differ(binary->file.generation, file.generation);
+    if (is_other && binary->file.inode && file.inode && binary->file.device == file.device &&
+        binary->kind == BINARY_FILE && !recording->simpleperf.wrote_it && is_from_this_host(recording))
+        TRY(find_later_build(recording, file, index));
+    binary = &recording->binaries.at[*index];
     file.time = binary->file.inode ? MIN(file.time, binary->file.time) : file.time;
     file.generation = file.generation ? file.generation : binary->file.generation;
     binary->file = file;

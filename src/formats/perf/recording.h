@@ -46,7 +46,8 @@ struct perf_binary {
     const struct simpleperf_file *table; /**< May be NULL. */
     uint64_t table_shift;                /**< From an offset to the table's address. */
     struct perf_mapped_file file;
-    uint32_t next_build; /**< The next file that was mapped from the same path, or 0. */
+    uint32_t last_build; /**< For the first of several files that were mapped from one path, the last; else 0. */
+    bool superseded;     /**< A later file was mapped from its path. */
 };
 
 static inline bool perf_may_have_elf(const struct perf_binary *binary)
@@ -98,6 +99,7 @@ struct perf_recording {
     VEC(struct perf_jit_function) jit_functions;
     VEC(struct perf_binary) binaries;
     struct pfl_map binary_index; /**< (build id, kind and path) to an index of `binaries`. */
+    struct pfl_map later_builds; /**< (first binary of a path, inode and generation) to an index of `binaries`. */
     struct pfl_map build_ids;    /**< Path to build id, from the file's table of them. */
     struct pfl_map deferred;     /**< (tid, cookie) to the bytes of a user call chain that was sent later. */
 };
