@@ -99,9 +99,9 @@ static pfl_error *list_others(const struct pfl_job *job, struct pfl_flames *flam
         last = metric;
     }
     if (flames->others.size) {
-        pfl_error *warning = pfl_fail(PFL_PARTIAL, NULL, "choose another with --event",
-                                      "the flame graph shows only %.*s, and not %s", STR_ARGS(shown),
-                                      pfl_buffer_cstr(&flames->others));
+        pfl_error *warning =
+            pfl_fail(PFL_PARTIAL, NULL, "choose another with --event", "the flame graph shows only %.*s, and not %s",
+                     STR_ARGS(shown), pfl_buffer_cstr(&flames->others));
         pfl_job_warn(job, false, warning);
         pfl_error_free(warning);
     }

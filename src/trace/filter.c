@@ -99,7 +99,8 @@ static pfl_error *resolve_tracks(const pfl_trace *trace, struct pfl_opened *open
                                  trace->settings.options.track));
 }
 
-// "cpu-clock" also names "cpu-clock:u", and "cycles" "cycles/period=1000/", and "cpu_core/cycles/" "cpu_core/cycles:P/".
+// "cpu-clock" also names "cpu-clock:u", and "cycles" "cycles/period=1000/", and "cpu_core/cycles/"
+// "cpu_core/cycles:P/".
 static bool is_event(struct pfl_str name, const char *wanted, bool exactly)
 {
     size_t size = strlen(wanted);

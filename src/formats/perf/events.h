@@ -15,7 +15,7 @@ struct perf_event {
     pfl_name stem; /**< Its name without modifiers, if the file gives only that. */
     bool sampled;
     const struct perf_event *part_of; /**< On a hybrid CPU, the earlier event that it is added to; or NULL. */
-    uint64_t longest_chain; /**< Among its samples, markers included. */
+    uint64_t longest_chain;           /**< Among its samples, markers included. */
 };
 
 struct perf_events {

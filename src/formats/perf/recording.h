@@ -87,7 +87,7 @@ struct perf_recording {
     bool text_is_stext;
     bool from_this_host;
     int64_t created, written; /**< Its file's birth and last change, in Unix nanoseconds; INT64_MAX if unknown. */
-    unsigned branch_depth; /**< How many calls the CPU's branch record holds. */
+    unsigned branch_depth;    /**< How many calls the CPU's branch record holds. */
 
     VEC(struct perf_segment) segments;
     VEC(struct perf_run_note) runs;
