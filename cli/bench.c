@@ -47,9 +47,11 @@ static pfl_error *measure_and_report(struct settings *settings, struct pfl_sink 
         pfl_close(result.trace);
         return report_empty_shard(sink);
     }
-    error = pfl_report(
-        result.trace,
-        &(struct pfl_report_options){sizeof(struct pfl_report_options), .outcomes = &settings->gate.outcomes}, sink);
+    error =
+        pfl_report(result.trace,
+                   &(struct pfl_report_options){sizeof(struct pfl_report_options), .outcomes = &settings->gate.outcomes,
+                                                .fail_on = settings->gate.fail_on},
+                   sink);
     pfl_close(result.trace);
     return error;
 }

@@ -13,6 +13,7 @@ static pfl_error *run(struct settings *settings)
     open.progress = console_progress;
     settings->compare.size = sizeof settings->compare;
     settings->compare.outcomes = &settings->gate.outcomes;
+    settings->compare.fail_on = settings->gate.fail_on;
     struct destination destination;
     pfl_trace *sides[2] = {0};
     pfl_error *error = destination_open(settings, settings->operands.at, &destination);
@@ -28,10 +29,7 @@ static pfl_error *run(struct settings *settings)
 }
 
 static const struct option_spec options[] = {
-    {"--threshold", "P", "a change under P% is no change (default: 2)", parse_percent,
-     SETTING(compare.threshold_percent)},
-    {"--gate", "METRIC", "the metric that decides, such as cpu, B/op or POSIX", parse_text, SETTING(compare.gate)},
-    FAIL_ON_OPTION,
+    JUDGING_OPTIONS(compare),
     {"--top", "N", "show N rows in each list", parse_positive, SETTING(compare.top)},
     {0},
 };

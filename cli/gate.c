@@ -5,14 +5,17 @@
 #include "base/buffer.h"
 #include "cli/console.h"
 
-// What could not be measured must not pass for unchanged.
+// A gate passes only what it has judged.
+#define UNJUDGED \
+    (PFL_GOT_NO_VERDICT | PFL_GOT_FAILED | PFL_GOT_MISSING | PFL_GOT_NOTHING | PFL_GOT_PASSED_OVER | PFL_GOT_UNCLEAR)
+
 static const struct {
     const char *name;
-    unsigned outcomes;
+    unsigned outcome;
 } verdicts[] = {
-    {"slower", PFL_GOT_SLOWER | PFL_GOT_FAILED | PFL_GOT_MISSING},
+    {"slower", PFL_GOT_SLOWER},
     {"faster", PFL_GOT_FASTER},
-    {"inconclusive", PFL_GOT_INCONCLUSIVE | PFL_GOT_NO_VERDICT | PFL_GOT_FAILED | PFL_GOT_MISSING},
+    {"inconclusive", PFL_GOT_INCONCLUSIVE},
 };
 
 const char *verdict_name(size_t index)
@@ -31,24 +34,40 @@ pfl_error *parse_fail_on(const char *name, const char *text, void *out)
         if (i == COUNT_OF(verdicts))
             return pfl_usage(NULL, "%s takes slower, faster or inconclusive, with commas between, not '%.*s'", name,
                              (int)size, text);
-        *(unsigned *)out |= verdicts[i].outcomes;
+        *(unsigned *)out |= verdicts[i].outcome | UNJUDGED;
         text += size;
     } while (*text++);
     return NULL;
 }
 
+pfl_error *gate_check_meaning(const struct gate *gate)
+{
+    if (!(gate->fail_on & gate->outcomes & PFL_GOT_UNCLEAR))
+        return NULL;
+    return pfl_usage("add --gate NAME:lower or --gate NAME:higher",
+                     "--fail-on needs to know which metric decides, and which way is better");
+}
+
 bool gate_trips(const struct gate *gate)
 {
-    unsigned met = gate->fail_on & gate->outcomes;
-    if (!met)
-        return false;
-    const char *what = met & PFL_GOT_SLOWER         ? "is slower"
-                       : met & PFL_GOT_FAILED       ? "failed"
-                       : met & PFL_GOT_MISSING      ? "is missing from the candidate"
-                       : met & PFL_GOT_FASTER       ? "is faster"
-                       : met & PFL_GOT_INCONCLUSIVE ? "is inconclusive"
-                                                    : "has no verdict";
+    static const struct {
+        unsigned outcome;
+        const char *words;
+    } causes[] = {
+        {PFL_GOT_SLOWER, "a benchmark is slower"},
+        {PFL_GOT_FAILED, "a benchmark failed"},
+        {PFL_GOT_MISSING, "a benchmark is missing from the candidate"},
+        {PFL_GOT_FASTER, "a benchmark is faster"},
+        {PFL_GOT_INCONCLUSIVE, "a benchmark is inconclusive"},
+        {PFL_GOT_NO_VERDICT, "a benchmark has no verdict"},
+        {PFL_GOT_PASSED_OVER, "a file of results was not read"},
+        {PFL_GOT_NOTHING, "nothing was compared"},
+    };
     SCOPED_BUFFER(message);
-    console_note(NULL, pfl_buffer_set(&message, "--fail-on: a benchmark %s", what));
-    return true;
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        if (gate->fail_on & gate->outcomes & causes[i].outcome)
+            pfl_putf(&message, "%s%s", message.size ? "; " : "--fail-on: ", causes[i].words);
+    if (message.size)
+        console_note(NULL, pfl_buffer_cstr(&message));
+    return gate->fail_on & gate->outcomes;
 }

@@ -111,6 +111,8 @@ int main(int count, char **arguments)
     pfl_error *error = run(arguments + 1, &gate);
     if (!error && fflush(stdout) != 0 && errno != EPIPE)
         error = pfl_write_error("<stdout>", errno);
+    if (!error)
+        error = gate_check_meaning(&gate);
     console_end();
     if (error && !(error->code == PFL_CANCELLED && !error->hint && count_deferred_signals())) // The user knows.
         console_error(error);

@@ -14,6 +14,7 @@ static pfl_error *run(struct settings *settings)
         return missing_input(&report_command);
     settings->shows_losses = true;
     settings->report.outcomes = &settings->gate.outcomes;
+    settings->report.fail_on = settings->gate.fail_on;
     return run_on_inputs(settings, settings->operands.at, write_report);
 }
 
@@ -24,7 +25,7 @@ static const struct option_spec options[] = {
     {"--lines", "FUNCTION", "show the hottest source lines of FUNCTION", parse_text, SETTING(report.lines)},
     {"--min-percent", "P", "leave out branches under P% (default: 1)", parse_percent, SETTING(report.min_percent)},
     {"--depth", "N", "show N levels (default: all of the tree, 3 of callers)", parse_positive, SETTING(report.depth)},
-    FAIL_ON_OPTION,
+    JUDGING_OPTIONS(report),
     {0},
 };
 

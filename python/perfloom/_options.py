@@ -56,6 +56,8 @@ class ReportOptions(TypedDict, total=False):
     min_percent: float
     callers: str
     lines: str
+    gate: str
+    threshold: float
 
 
 class ExportOptions(TypedDict, total=False):

@@ -10,6 +10,7 @@ from ._news import Listener
 from .errors import PartialError
 
 _OUTCOMES = ["slower", "faster", "same", "inconclusive", "no_verdict", "failed", "missing"]
+_OUTCOMES += ["nothing_compared", "passed_over", "unclear"]
 
 # In a frame made from text, a link to "#part" leads to the notebook's own address.
 _KEEP_LINKS_INSIDE = """<script>
@@ -34,7 +35,8 @@ class Report:
         self._handles, self._write, self._inputs = handles, write, inputs
         self._rendered: dict[int, str] = {}
         self.outcomes: frozenset[str] = frozenset()
-        """What became of the gated comparisons: slower, faster, same, inconclusive, no_verdict, failed, missing."""
+        """What became of the gated comparisons: slower, faster, same or inconclusive; or why not all were judged:
+        no_verdict, failed, missing, nothing_compared, passed_over or unclear."""
         try:
             with Listener(*handles):
                 self._rendered[0] = _output.to_memory(self._run).decode()

@@ -2,18 +2,20 @@
 #pragma once
 
 #include "analysis/findings.h"
+#include "analysis/results/criteria.h"
 #include "table/shelf.h"
 #include "trace/scan.h"
 
 struct pfl_questions {
-    pfl_table_bits tables; /**< The computed tables wanted; also `diagnostics`. */
-    bool for_page;         /**< People will read them, so rows that no page shows may be left out. */
-    const char *callers;   /**< The function whose `callers` are wanted. */
-    const char *lines;     /**< The function whose `lines` are wanted. */
-    double least_share;    /**< Trees leave out what costs less. */
-    unsigned depth;        /**< Levels of a tree; 0 for the default. */
-    bool demangle_regions; /**< Tables keep their names as stored; pages need not. */
-    size_t most_rows;      /**< For each metric, in the flat tables; 0 for all. */
+    pfl_table_bits tables;        /**< The computed tables wanted; also `diagnostics`. */
+    bool for_page;                /**< People will read them, so rows that no page shows may be left out. */
+    const char *callers;          /**< The function whose `callers` are wanted. */
+    const char *lines;            /**< The function whose `lines` are wanted. */
+    double least_share;           /**< Trees leave out what costs less. */
+    unsigned depth;               /**< Levels of a tree; 0 for the default. */
+    bool demangle_regions;        /**< Tables keep their names as stored; pages need not. */
+    size_t most_rows;             /**< For each metric, in the flat tables; 0 for all. */
+    struct pfl_criteria criteria; /**< For benchmark results. */
     /** Takes the sources of a crowd, in place of the answers. A page has no use for their tables. May be NULL. */
     struct pfl_shelf *shelf;
     bool doubts; /**< Fill `findings` with what casts doubt on a source, without the analyses that only it needs. */

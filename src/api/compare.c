@@ -1,4 +1,5 @@
 // `compare`: an ordered list of tables, shown as a page to people and as rows to programs.
+#include "analysis/results/gate.h"
 #include "analysis/results/sides.h"
 #include "api/options.h"
 #include "base/c_locale.h"
@@ -49,11 +50,10 @@ pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct p
     TRY(TAKE_OPTIONS(options, &taken));
     TRY(pfl_take_picture_sink(sink, PFL_SVG, &output));
     bool is_page = output.sink.format == PFL_TEXT || output.sink.format == PFL_MARKDOWN;
-    double threshold = taken.threshold_percent ? fmax(taken.threshold_percent, 0) / 100 : PFL_DEFAULT_THRESHOLD;
+    struct pfl_criteria criteria = pfl_criteria_of(taken.gate, taken.threshold_percent);
     SCOPED(pfl_contrast_free) struct pfl_contrast contrast = {0};
     TRY(pfl_contrast_traces(baseline, candidate, &job,
-                            &(struct pfl_contrast_options){taken.gate, threshold, is_page ? 0 : taken.top, is_page},
-                            &contrast));
+                            &(struct pfl_contrast_options){criteria, is_page ? 0 : taken.top, is_page}, &contrast));
     if (output.sink.format == PFL_HTML)
         TRY(pfl_write_html_comparison(baseline, candidate, &contrast, &output));
     else if (output.sink.format == PFL_SVG)
@@ -64,7 +64,9 @@ pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct p
                                                 contrast.whole, taken.top, &output)
                     : write_tables(&contrast, &output));
     TRY(pfl_output_finish(&output));
+    struct pfl_gate gate = {taken.fail_on, &job};
+    TRY(pfl_gate_check(&gate, contrast.whole, 1));
     if (taken.outcomes)
-        *taken.outcomes = pfl_outcomes_of(&contrast.whole->of[TABLE_comparison]);
+        *taken.outcomes = gate.outcomes;
     return NULL;
 }

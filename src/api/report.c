@@ -1,5 +1,5 @@
 // `report` and `info`: each is an ordered list of tables, shown as pages to people and as rows to programs.
-#include "analysis/results/comparison.h"
+#include "analysis/results/gate.h"
 #include "analysis/study.h"
 #include "api/options.h"
 #include "base/c_locale.h"
@@ -14,6 +14,7 @@ struct document {
     size_t table_count;
     enum pfl_table main_table; /**< For the formats that hold only one. */
     unsigned top;
+    unsigned fail_on;
     unsigned *outcomes; /**< May be NULL. */
 };
 
@@ -170,13 +171,13 @@ static pfl_error *write_document(pfl_trace *trace, const struct document *docume
         TRY(check_function(document->questions.callers, TABLE_callers, &answers));
     if (document->questions.lines)
         TRY(check_function(document->questions.lines, TABLE_lines, &answers));
+    TRY(pfl_require_gated_metric(&document->questions.criteria, answers.sources, answers.count));
     TRY(write_answers(document, &answers, output));
     TRY(pfl_output_finish(output));
-    unsigned outcomes = 0;
-    for (size_t i = 0; i < answers.count; i++)
-        outcomes |= pfl_outcomes_of(&answers.sources[i].of[TABLE_comparison]);
+    struct pfl_gate gate = {document->fail_on, output->job};
+    TRY(pfl_gate_check(&gate, answers.sources, answers.count + answers.pooled));
     if (document->outcomes)
-        *document->outcomes = outcomes;
+        *document->outcomes = gate.outcomes;
     if (answers.failed)
         return pfl_fail(PFL_PARTIAL, NULL, NULL, "%zu of %zu sources could not be read", answers.failed, count);
     return NULL;
@@ -200,6 +201,7 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
                       .lines = taken.lines,
                       .least_share = taken.min_percent ? taken.min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
                       .depth = taken.depth,
+                      .criteria = pfl_criteria_of(taken.gate, taken.threshold_percent),
                       .for_page = is_page(&output),
                       .most_rows = is_page(&output) ? 0 : taken.top,
                       .demangle_regions = is_page(&output) && !trace->settings.options.no_demangle},
@@ -208,6 +210,7 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
                       : taken.tree    ? TABLE_call_tree
                                       : TABLE_profile,
         .top = taken.top,
+        .fail_on = taken.fail_on,
         .outcomes = taken.outcomes,
     };
     static const enum pfl_table always[] = {TABLE_sources,  TABLE_summary,       TABLE_findings,   TABLE_profile,

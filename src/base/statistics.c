@@ -133,6 +133,21 @@ struct pfl_mean_difference pfl_welch_difference(struct pfl_two_samples samples)
                                         sqrt(a + b), isnan(freedom) ? n + m - 2 : freedom};
 }
 
+static double sum_of_squares(const double *values, size_t count)
+{
+    return count > 1 ? pfl_variance(values, count) * (double)(count - 1) : 0;
+}
+
+struct pfl_mean_difference pfl_pooled_difference(struct pfl_two_samples samples)
+{
+    double n = (double)samples.before_count, m = (double)samples.after_count;
+    double squares =
+        sum_of_squares(samples.before, samples.before_count) + sum_of_squares(samples.after, samples.after_count);
+    return (struct pfl_mean_difference){pfl_mean(samples.after, samples.after_count) -
+                                            pfl_mean(samples.before, samples.before_count),
+                                        sqrt(squares / (n + m - 2) * (1 / n + 1 / m)), n + m - 2};
+}
+
 double pfl_t_test(struct pfl_mean_difference difference)
 {
     double t = difference.mean / difference.error;

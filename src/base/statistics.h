@@ -55,6 +55,8 @@ struct pfl_mean_difference {
 struct pfl_mean_difference pfl_paired_difference(const double *differences, size_t count);
 /** By Welch, of at least two values on each side. They need not be sorted. */
 struct pfl_mean_difference pfl_welch_difference(struct pfl_two_samples samples);
+/** By Student, with one variance for both, of at least three values in all. They need not be sorted. */
+struct pfl_mean_difference pfl_pooled_difference(struct pfl_two_samples samples);
 double pfl_t_test(struct pfl_mean_difference difference);
 
 /** Holm's method: the level at which each of `count` tests is made, so that `level` holds for all together. */

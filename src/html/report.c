@@ -1,4 +1,5 @@
 // Studies the sources as a text report does, and gathers the data of its page.
+#include "analysis/results/gate.h"
 #include "analysis/study.h"
 #include "base/number.h"
 #include "html/html.h"
@@ -86,11 +87,12 @@ static void hold_sources(struct reporting *reporting)
     }
 }
 
-static pfl_error *study(struct reporting *reporting)
+static pfl_error *study(struct reporting *reporting, struct pfl_criteria criteria)
 {
     SCOPED(pfl_shelf_free) struct pfl_shelf shelf = {0};
     struct pfl_questions questions = {.for_page = true,
                                       .shelf = &shelf,
+                                      .criteria = criteria,
                                       .least_share = PFL_DEFAULT_LEAST_SHARE,
                                       .demangle_regions = !reporting->trace->settings.options.no_demangle};
     for (size_t i = 0; i < COUNT_OF(embedded); i++)
@@ -177,17 +179,18 @@ pfl_error *pfl_write_html_report(pfl_trace *trace, const struct pfl_report_optio
 {
     SCOPED(end_reporting) struct reporting reporting = {trace, *output->job};
     hold_sources(&reporting);
-    TRY(study(&reporting));
+    struct pfl_criteria criteria = pfl_criteria_of(options->gate, options->threshold_percent);
+    TRY(study(&reporting, criteria));
+    TRY(pfl_require_gated_metric(&criteria, reporting.answers.sources, reporting.answers.count));
     if (reporting.answers.count) // It opens every source again.
         TRY(pfl_align_clocks(trace, &reporting.job, TIMED, &reporting.clocks));
     TRY(put_report(&reporting));
     TRY(pfl_html_write_page(&reporting.json, output));
     TRY(pfl_output_finish(output));
-    unsigned outcomes = 0;
-    for (size_t i = 0; i < reporting.answers.count; i++)
-        outcomes |= pfl_outcomes_of(&reporting.answers.sources[i].of[TABLE_comparison]);
+    struct pfl_gate gate = {options->fail_on, output->job};
+    TRY(pfl_gate_check(&gate, reporting.answers.sources, reporting.answers.count + reporting.answers.pooled));
     if (options->outcomes)
-        *options->outcomes = outcomes;
+        *options->outcomes = gate.outcomes;
     if (reporting.answers.failed)
         return pfl_fail(PFL_PARTIAL, NULL, NULL, "%zu of %zu sources could not be read", reporting.answers.failed,
                         trace->entries.count);

@@ -49,6 +49,8 @@ PyObject *core_report(PyObject *module, PyObject *arguments)
                                           REPORT(depth, NATURAL),
                                           REPORT(tree, FLAG),
                                           REPORT(min_percent, REAL),
+                                          REPORT(gate, TEXT),
+                                          {"threshold", REAL, offsetof(struct pfl_report_options, threshold_percent)},
                                           {0}};
     struct handle *handle;
     PyObject *given, *sink;

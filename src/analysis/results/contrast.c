@@ -1,3 +1,4 @@
+#include "analysis/results/caveats.h"
 #include "analysis/results/doubts.h"
 #include "analysis/results/sides.h"
 #include "table/labels.h"
@@ -64,21 +65,27 @@ pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const 
                                const struct pfl_contrast_options *options, struct pfl_contrast *out)
 {
     SCOPED(free_side) struct pfl_side before = {0}, after = {0};
-    pfl_result_set_init(&before.set);
-    pfl_result_set_init(&after.set);
+    pfl_result_set_init(&before.set, options->criteria);
+    pfl_result_set_init(&after.set, options->criteria);
     TRY(pfl_side_study(&before, baseline, job, options->for_page));
     TRY(pfl_side_study(&after, candidate, job, options->for_page));
 
     SCOPED(pfl_table_set_free) struct pfl_table_set whole;
     pfl_table_set_init(&whole, PFL_NONE, NULL);
-    SCOPED(pfl_comparing_free) struct pfl_comparing comparing = {.threshold = options->threshold, .job = job};
+    SCOPED(pfl_comparing_free)
+    struct pfl_comparing comparing = {
+        .criteria = options->criteria, .usual_threshold = PFL_DEFAULT_THRESHOLD, .job = job};
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
     TRY(pfl_match_sides(&before, &after, options, &comparing, &whole.of[TABLE_causes]));
     TRY(pfl_list_comparison(&comparing, &whole, &findings));
+    TRY(pfl_examine_cells(&before.set, " of the baseline", &findings));
+    TRY(pfl_examine_cells(&after.set, "", &findings));
+    TRY(pfl_examine_passed_over(baseline, &findings));
+    TRY(pfl_examine_passed_over(candidate, &findings));
     TRY(examine_machines(&before, &after, &findings));
     TRY(pfl_examine_side(&before, "baseline", &findings));
     TRY(pfl_examine_side(&after, "candidate", &findings));
-    TRY(pfl_examine_events(&before, options->gate, &findings));
+    TRY(pfl_examine_events(&before, options->criteria.metric, &findings));
     TRY(pfl_findings_list(&findings, &whole));
 
     TRY(move_sources(&before, "\"baseline\"", out));

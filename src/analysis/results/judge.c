@@ -38,6 +38,21 @@ static struct pfl_judgement judge_shift(struct pfl_shift shift, double base, dou
     return found;
 }
 
+// How many times worse a change makes things: a doubled time and a halved rate both give 2.
+static double worsening(double change, const struct pfl_judging *judging)
+{
+    return judging->higher_is_better ? 1 / fmax(1 + change, 0) : 1 + change;
+}
+
+// `alone` has the interval without any correction. A gate passes only if every comparison rules a large slowdown out,
+// so the chance that it misses one is at most the level of each.
+static bool may_be_far_worse(struct pfl_judgement alone, const struct pfl_judging *judging)
+{
+    double one = worsening(alone.low, judging), other = worsening(alone.high, judging);
+    double counts = worsening(judging->higher_is_better ? -judging->threshold : judging->threshold, judging);
+    return fmax(one, other) >= fmax(2, counts) || fmin(one, other) > fmax(1 + PFL_DRIFT_ALLOWANCE, counts);
+}
+
 static double level_of_looks(const struct pfl_judging *judging)
 {
     return PFL_FALSE_ALARMS / ((double)MAX(judging->comparisons, 1) * (judging->fixed_rounds ? 1 : LOOKS));
@@ -75,6 +90,9 @@ static pfl_error *look_at(const double *baseline, const double *candidate, size_
         shift.low = shift.high = shift.p = NAN;
     *out = judge_shift(shift, base, level, judging);
     out->rounds = rounds;
+    out->may_be_far_worse =
+        out->verdict == PFL_INCONCLUSIVE &&
+        may_be_far_worse(judge_shift(pfl_signed_rank(values, rounds, PFL_FALSE_ALARMS), base, level, judging), judging);
     return NULL;
 }
 
@@ -92,22 +110,63 @@ pfl_error *pfl_judge_rounds(const double *baseline, const double *candidate, siz
     return NULL;
 }
 
+// The rank test is robust, but its least p depends on the sizes alone. It is used where it can reach the level even if
+// a few values of the two sides change places. Smaller samples get Student's t, which uses the size of the change.
+static bool suits_ranks(struct pfl_two_samples samples, const struct pfl_judging *judging)
+{
+    enum { ORDERS_REJECTED = 4 };
+    return pfl_rank_sum_least_p(samples.before_count, samples.after_count) * ORDERS_REJECTED <=
+           PFL_FALSE_ALARMS / MAX(judging->comparisons, 1);
+}
+
+static struct pfl_shift find_shift(struct pfl_two_samples samples, double level, const struct pfl_judging *judging)
+{
+    if (suits_ranks(samples, judging))
+        return pfl_rank_sum(samples, level);
+    struct pfl_mean_difference difference = pfl_pooled_difference(samples);
+    double margin = pfl_t_critical(level, difference.freedom) * difference.error;
+    return (struct pfl_shift){difference.mean, difference.mean - margin, difference.mean + margin,
+                              pfl_t_test(difference)};
+}
+
+// If all values are above 0, `*samples` become their logarithms, which lie in `*logs`.
+static pfl_error *take_logarithms(struct pfl_two_samples *samples, double **logs)
+{
+    if (samples->before[0] <= 0 || samples->after[0] <= 0)
+        return NULL;
+    TRY(ALLOCATE(*logs, samples->before_count + samples->after_count));
+    for (size_t i = 0; i < samples->before_count; i++)
+        (*logs)[i] = log(samples->before[i]);
+    for (size_t i = 0; i < samples->after_count; i++)
+        (*logs)[samples->before_count + i] = log(samples->after[i]);
+    samples->before = *logs;
+    samples->after = *logs + samples->before_count;
+    return NULL;
+}
+
+pfl_error *pfl_samples_p(struct pfl_two_samples samples, const struct pfl_judging *judging, double *out)
+{
+    if (suits_ranks(samples, judging)) {
+        *out = pfl_rank_sum_p(samples);
+        return NULL;
+    }
+    SCOPED_FREE double *logs = NULL;
+    TRY(take_logarithms(&samples, &logs));
+    *out = pfl_t_test(pfl_pooled_difference(samples));
+    return NULL;
+}
+
 pfl_error *pfl_judge_samples(struct pfl_two_samples samples, double level, const struct pfl_judging *judging,
                              struct pfl_judgement *out)
 {
     SCOPED_FREE double *logs = NULL;
-    double base = pfl_quantile(samples.before, samples.before_count, 0.5);
-    if (samples.before[0] > 0 && samples.after[0] > 0) {
-        TRY(ALLOCATE(logs, samples.before_count + samples.after_count));
-        for (size_t i = 0; i < samples.before_count; i++)
-            logs[i] = log(samples.before[i]);
-        for (size_t i = 0; i < samples.after_count; i++)
-            logs[samples.before_count + i] = log(samples.after[i]);
-        samples.before = logs;
-        samples.after = logs + samples.before_count;
-        base = NAN;
-    }
-    *out = judge_shift(pfl_rank_sum(samples, level), base, level, judging);
+    double median = pfl_quantile(samples.before, samples.before_count, 0.5);
+    TRY(take_logarithms(&samples, &logs));
+    double base = logs ? NAN : median;
+    *out = judge_shift(find_shift(samples, level, judging), base, level, judging);
+    out->may_be_far_worse =
+        out->verdict == PFL_INCONCLUSIVE &&
+        may_be_far_worse(judge_shift(find_shift(samples, PFL_FALSE_ALARMS, judging), base, level, judging), judging);
     return NULL;
 }
 

@@ -4,6 +4,8 @@
 #include "base/statistics.h"
 
 #define PFL_DEFAULT_THRESHOLD 0.02
+/** The threshold where each side is one process, or one block of runs: identical code drifts nearly this far. */
+#define PFL_DRIFT_ALLOWANCE 0.10
 /** The chance of any false alarm among all gated comparisons. */
 #define PFL_FALSE_ALARMS 0.05
 
@@ -23,6 +25,7 @@ struct pfl_judgement {
     double change, low, high;
     size_t rounds; /**< How many were used. */
     double level, p;
+    bool may_be_far_worse; /**< It is inconclusive, and cannot rule out a large slowdown. */
 };
 
 /** Judges interleaved rounds, given in their order. The first look that is sure stands, or else the last one. */
@@ -32,7 +35,9 @@ MUST_USE pfl_error *pfl_judge_rounds(const double *baseline, const double *candi
 /** The next number of rounds after `rounds` at which a verdict can change, or 0 after the last look. */
 size_t pfl_next_look(size_t rounds, const struct pfl_judging *judging);
 
-/** Judges samples that were taken apart, at a level that the caller has corrected. */
+/** The p of samples that were taken apart. There are at least three in all. */
+MUST_USE pfl_error *pfl_samples_p(struct pfl_two_samples samples, const struct pfl_judging *judging, double *out);
+/** Judges them, at a level that the caller has corrected. */
 MUST_USE pfl_error *pfl_judge_samples(struct pfl_two_samples samples, double level, const struct pfl_judging *judging,
                                       struct pfl_judgement *out);
 

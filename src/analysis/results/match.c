@@ -6,11 +6,19 @@ enum { MOST_OFFERS = 8 };
 
 struct matching {
     struct pfl_result_set *baseline, *candidate;
-    const char *gate;
     /** What stands for any name on the candidate's side, where each side has just one. Else they have no address. */
     struct pfl_str only_benchmark, only_config;
-    bool *is_taken; /**< By the candidate's series. */
+    struct pfl_result_cell **counterparts; /**< By the baseline's cell; NULL where the candidate lacks it. */
+    struct pfl_result_cell **origins;      /**< The reverse, by the candidate's cell. */
+    bool *is_taken;                        /**< By the candidate's series. */
 };
+
+static void free_matching(struct matching *matching)
+{
+    free((void *)matching->counterparts);
+    free((void *)matching->origins);
+    free(matching->is_taken);
+}
 
 static struct pfl_str only_name(const struct pfl_result_set *set, bool of_config)
 {
@@ -24,52 +32,96 @@ static struct pfl_str only_name(const struct pfl_result_set *set, bool of_config
     return first;
 }
 
-// Tools differ in what they call the time that they measure.
-static struct pfl_result *find_counterpart(const struct matching *matching, const struct benchmark_series_row *about,
-                                           struct pfl_str benchmark, struct pfl_str config)
+// One file may tell less than the other: no package, or a path from a deeper folder.
+static bool may_be_the_same(struct pfl_str one, struct pfl_str other)
 {
-    struct pfl_result *found = pfl_find_result(matching->candidate, benchmark, config, about->metric);
-    if (found || !about->decides || about->series == PFL_NONE)
-        return found;
-    found = pfl_find_result(matching->candidate, benchmark, config, (struct pfl_str){0});
-    bool is_alike = found && !isnan(pfl_unit_ns(found->about.unit) + pfl_unit_ns(about->unit)) &&
-                    !pfl_find_result(matching->baseline, about->benchmark, about->config, found->about.metric);
-    return is_alike ? found : NULL;
+    struct pfl_str longer = one.size > other.size ? one : other, shorter = one.size > other.size ? other : one;
+    if (!shorter.size)
+        return true;
+    size_t start = longer.size - shorter.size;
+    return start && (longer.at[start - 1] == '/' || longer.at[start - 1] == '.') &&
+           memcmp(longer.at + start, shorter.at, shorter.size) == 0;
 }
 
-static bool decides(const struct matching *matching, const struct pfl_result *result)
+static struct pfl_result_cell *find_by_name(const struct matching *matching, const struct pfl_result_cell *cell)
 {
-    return matching->gate ? pfl_str_is(result->about.metric, matching->gate) : result->about.decides;
+    struct pfl_str benchmark = matching->only_benchmark.at ? matching->only_benchmark : cell->benchmark;
+    struct pfl_str config = matching->only_config.at ? matching->only_config : cell->config;
+    struct pfl_result_cell *found = pfl_cell_named(matching->candidate, benchmark, config);
+    if (!found || matching->origins[found - matching->candidate->cells.at])
+        return NULL;
+    bool is_renamed = pfl_str_order(benchmark, cell->benchmark) != 0 || pfl_str_order(config, cell->config) != 0;
+    return is_renamed || may_be_the_same(cell->identity, found->identity) ? found : NULL;
+}
+
+static void join(struct matching *matching, size_t cell, struct pfl_result_cell *counterpart)
+{
+    matching->counterparts[cell] = counterpart;
+    if (counterpart)
+        matching->origins[counterpart - matching->candidate->cells.at] = &matching->baseline->cells.at[cell];
+}
+
+// A file's names depend on what else it holds. Here one identity gets one name, and two identities get two.
+static pfl_error *match_cells(struct matching *matching)
+{
+    struct pfl_result_cell *cells = matching->baseline->cells.at;
+    size_t count = matching->baseline->cells.count;
+    for (size_t i = 0; i < count; i++) {
+        struct pfl_result_cell *found =
+            cells[i].identity.at ? pfl_cell_identified(matching->candidate, cells[i].identity) : NULL;
+        join(matching, i, found);
+        cells[i].benchmark = found ? found->benchmark : cells[i].benchmark;
+        cells[i].config = found ? found->config : cells[i].config;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!matching->counterparts[i])
+            join(matching, i, find_by_name(matching, &cells[i]));
+    for (size_t i = 0; i < count; i++)
+        if (!matching->counterparts[i] && cells[i].identity.at &&
+            pfl_cell_named(matching->candidate, cells[i].benchmark, cells[i].config))
+            cells[i].benchmark = cells[i].identity;
+    return pfl_result_set_rename(matching->baseline);
+}
+
+// Tools differ in what they call the time that they measure.
+static struct pfl_result *find_counterpart(const struct matching *matching, const struct pfl_result *result)
+{
+    const struct benchmark_series_row *about = &result->about;
+    const struct pfl_result_cell *cell = matching->counterparts[result->cell];
+    struct pfl_result *found = pfl_find_result(matching->candidate, cell, about->metric);
+    if (found || !about->decides || about->series == PFL_NONE)
+        return found;
+    found = pfl_find_result(matching->candidate, cell, (struct pfl_str){0});
+    bool is_alike =
+        found && !isnan(pfl_unit_ns(found->about.unit) + pfl_unit_ns(about->unit)) &&
+        !pfl_find_result(matching->baseline, &matching->baseline->cells.at[result->cell], found->about.metric);
+    return is_alike ? found : NULL;
 }
 
 static pfl_error *pair_baseline(const struct matching *matching, const struct pfl_result *result,
                                 struct pfl_comparing *out)
 {
-    const struct benchmark_series_row *about = &result->about;
-    struct pfl_str benchmark = matching->only_benchmark.at ? matching->only_benchmark : about->benchmark;
-    struct pfl_str config = matching->only_config.at ? matching->only_config : about->config;
+    const struct pfl_result_cell *cell = &matching->baseline->cells.at[result->cell];
     struct pfl_pairing pairing = {result,
-                                  find_counterpart(matching, about, benchmark, config),
-                                  decides(matching, result),
-                                  decides(matching, result),
-                                  pfl_cell_failed(matching->baseline, about->benchmark, about->config),
-                                  pfl_cell_failed(matching->candidate, benchmark, config)};
+                                  find_counterpart(matching, result),
+                                  cell,
+                                  matching->counterparts[result->cell],
+                                  result->about.decides,
+                                  result->about.decides || pfl_cell_is_unclear(cell)};
     if (pairing.candidate)
         matching->is_taken[pairing.candidate - matching->candidate->results.at] = true;
-    return pairing.candidate || pairing.decides ? VEC_PUSH(&out->pairings, pairing) : NULL;
+    return pairing.candidate || pairing.gated ? VEC_PUSH(&out->pairings, pairing) : NULL;
 }
 
 static pfl_error *pair_newcomer(const struct matching *matching, const struct pfl_result *result,
                                 struct pfl_comparing *out)
 {
-    const struct benchmark_series_row *about = &result->about;
-    const struct pfl_result *known =
-        pfl_find_result(matching->baseline, about->benchmark, about->config, (struct pfl_str){0});
-    if (known ? !(matching->gate && decides(matching, result)) : !decides(matching, result) && !result->failed)
+    const struct pfl_result_cell *known = matching->origins[result->cell];
+    bool is_named = matching->candidate->criteria.metric.at && result->about.decides;
+    if (known ? !is_named : !result->about.decides && !result->failed)
         return NULL;
-    return VEC_PUSH(&out->pairings,
-                    (struct pfl_pairing){NULL, result, true, true, known && known->failed,
-                                         pfl_cell_failed(matching->candidate, about->benchmark, about->config)});
+    return VEC_PUSH(&out->pairings, (struct pfl_pairing){NULL, result, known,
+                                                         &matching->candidate->cells.at[result->cell], true, true});
 }
 
 static void put_names(struct pfl_buffer *out, const struct pfl_result_set *set, bool with_benchmarks)
@@ -78,7 +130,7 @@ static void put_names(struct pfl_buffer *out, const struct pfl_result_set *set, 
     size_t count = 0;
     for (size_t i = 0; i < set->results.count && count < MOST_OFFERS; i++) {
         const struct benchmark_series_row *about = &set->results.at[i].about;
-        bool is_new = !with_benchmarks || about->decides;
+        bool is_new = !with_benchmarks || about->decides || set->cells.at[set->results.at[i].cell].leader == PFL_NONE;
         for (size_t j = 0; !with_benchmarks && j < count; j++)
             is_new &= pfl_str_order(metrics[j], about->metric) != 0;
         if (!is_new)
@@ -86,8 +138,8 @@ static void put_names(struct pfl_buffer *out, const struct pfl_result_set *set, 
         pfl_puts(out, count ? ", " : "");
         metrics[count++] = about->metric;
         if (with_benchmarks)
-            pfl_putf(out, "%.*s%s%.*s (%.*s)", STR_ARGS(about->benchmark), about->config.size ? " " : "",
-                     STR_ARGS(about->config), STR_ARGS(about->metric));
+            pfl_putf(out, "%.*s%s%.*s (%.*s)", STR_ARGS(about->identity.at ? about->identity : about->benchmark),
+                     about->config.size ? " " : "", STR_ARGS(about->config), STR_ARGS(about->metric));
         else
             pfl_put_str(out, about->metric);
     }
@@ -98,17 +150,18 @@ static pfl_error *check_pairings(const struct matching *matching, const struct p
     bool any_shared = false, any_decides = false;
     for (size_t i = 0; i < comparing->pairings.count; i++) {
         const struct pfl_pairing *pairing = &comparing->pairings.at[i];
-        any_shared |= pairing->baseline && (pairing->candidate || pairing->candidate_failed);
+        any_shared |=
+            pairing->baseline && (pairing->candidate || (pairing->candidate_cell && pairing->candidate_cell->failed));
         any_decides |= pairing->decides && pairing->baseline;
     }
-    if (any_shared && any_decides)
+    struct pfl_str gate = matching->baseline->criteria.metric;
+    if (any_shared && (any_decides || !gate.at))
         return NULL;
     SCOPED_BUFFER(hint);
     pfl_puts(&hint, "the baseline has ");
     put_names(&hint, matching->baseline, !any_shared);
     if (any_shared)
-        return pfl_usage(pfl_buffer_cstr(&hint), "--gate: there is no metric '%s'",
-                         matching->gate ? matching->gate : "");
+        return pfl_usage(pfl_buffer_cstr(&hint), "--gate: there is no metric '%.*s'", STR_ARGS(gate));
     pfl_puts(&hint, "; the candidate has ");
     put_names(&hint, matching->candidate, true);
     return pfl_fail(PFL_EMPTY, NULL, pfl_buffer_cstr(&hint), "the two sides have no benchmark and metric in common");
@@ -131,17 +184,19 @@ pfl_error *pfl_match_sides(struct pfl_side *baseline, struct pfl_side *candidate
                            const struct pfl_contrast_options *options, struct pfl_comparing *comparing,
                            struct pfl_batch *causes)
 {
-    SCOPED_FREE bool *is_taken = NULL;
-    TRY(ALLOCATE(is_taken, candidate->set.results.count));
-    struct matching matching = {&baseline->set, &candidate->set, options->gate, .is_taken = is_taken};
+    SCOPED(free_matching) struct matching matching = {&baseline->set, &candidate->set};
+    TRY(ALLOCATE(matching.counterparts, baseline->set.cells.count));
+    TRY(ALLOCATE(matching.origins, candidate->set.cells.count));
+    TRY(ALLOCATE(matching.is_taken, candidate->set.results.count));
     if (only_name(&baseline->set, false).at)
         matching.only_benchmark = only_name(&candidate->set, false);
     if (only_name(&baseline->set, true).at)
         matching.only_config = only_name(&candidate->set, true);
+    TRY(match_cells(&matching));
     for (size_t i = 0; i < baseline->set.results.count; i++)
         TRY(pair_baseline(&matching, &baseline->set.results.at[i], comparing));
     for (size_t i = 0; i < candidate->set.results.count; i++)
-        if (!is_taken[i])
+        if (!matching.is_taken[i])
             TRY(pair_newcomer(&matching, &candidate->set.results.at[i], comparing));
     TRY(check_pairings(&matching, comparing));
     return explain(&matching, options->most_rows, causes);

@@ -43,7 +43,8 @@ pfl_error *pfl_list_geometric_means(struct pfl_table_set *out)
     SCOPED_VEC VEC(struct mean) means = {0};
     for (size_t i = 0; i < out->of[TABLE_comparison].rows; i++) {
         struct comparison_row row = comparison_get(&out->of[TABLE_comparison], i);
-        if (!row.decides || pfl_str_order(row.benchmark, row.baseline_benchmark) != 0)
+        if (!row.decides || pfl_str_is(row.reason, "unclear") ||
+            pfl_str_order(row.benchmark, row.baseline_benchmark) != 0)
             continue;
         pfl_name config, baseline;
         TRY(pfl_intern(&names, row.config, &config));

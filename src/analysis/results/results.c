@@ -1,5 +1,5 @@
 // What one result file says: the statistics of each series, and how each compares with its baseline.
-#include "analysis/results/comparison.h"
+#include "analysis/results/caveats.h"
 #include "analysis/results/doubts.h"
 #include "analysis/results/history.h"
 #include "analysis/study.h"
@@ -24,7 +24,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     TRY(ALLOCATE(results, 1));
     *state = results;
     results->study = study;
-    pfl_result_set_init(&results->set);
+    pfl_result_set_init(&results->set, study->questions->criteria);
     results->keeps_names = pfl_study_wants(study, TABLE_measurements) && !study->questions->for_page;
     study->request.columns[TABLE_measurements] |= results->keeps_names
                                                       ? PFL_ALL_COLUMNS
@@ -48,7 +48,8 @@ static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_
     double rounds = pfl_label_number(pfl_metadata_value(study->out, "fixed_rounds"));
     bool paired = pfl_is_interleaved(study->out);
     SCOPED(pfl_comparing_free)
-    struct pfl_comparing comparing = {.threshold = paired && threshold >= 0 ? threshold : PFL_DEFAULT_THRESHOLD,
+    struct pfl_comparing comparing = {.criteria = set->criteria,
+                                      .usual_threshold = paired && threshold >= 0 ? threshold : PFL_DEFAULT_THRESHOLD,
                                       .paired = paired,
                                       .job = study->job,
                                       .fixed_rounds = rounds >= 1 && rounds < UINT32_MAX ? (unsigned)rounds : 0};
@@ -57,12 +58,14 @@ static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_
         if (result->about.baseline == PFL_NONE)
             continue;
         const struct pfl_result *baseline = &set->results.at[result->about.baseline];
-        TRY(VEC_PUSH(&comparing.pairings,
-                     (struct pfl_pairing){baseline, result, result->about.decides, result->about.gated,
-                                          pfl_cell_failed(set, baseline->about.benchmark, baseline->about.config),
-                                          pfl_cell_failed(set, result->about.benchmark, result->about.config)}));
+        const struct pfl_result_cell *cell = &set->cells.at[result->cell];
+        bool gated = pfl_cell_is_unclear(cell) || (result->about.decides && (cell->is_gated || !cell->has_choice));
+        TRY(VEC_PUSH(&comparing.pairings, (struct pfl_pairing){baseline, result, &set->cells.at[baseline->cell], cell,
+                                                               result->about.decides, gated}));
     }
-    return pfl_list_comparison(&comparing, study->out, &study->findings);
+    TRY(pfl_list_comparison(&comparing, study->out, &study->findings));
+    TRY(pfl_examine_cells(set, "", &study->findings));
+    return pfl_examine_passed_over(study->trace, &study->findings);
 }
 
 static pfl_error *explain(struct pfl_result_set *set, const struct pfl_study *study)
@@ -70,7 +73,7 @@ static pfl_error *explain(struct pfl_result_set *set, const struct pfl_study *st
     for (size_t i = 0; i < set->profiles.count; i++) {
         const struct pfl_profiles *profiles = &set->profiles.at[i];
         const struct pfl_result *result =
-            pfl_find_result(set, profiles->benchmark, profiles->config, (struct pfl_str){0});
+            pfl_find_result(set, pfl_cell_named(set, profiles->benchmark, profiles->config), (struct pfl_str){0});
         if (!result || result->about.baseline == PFL_NONE)
             continue;
         const struct pfl_profiles *baseline = pfl_find_profiles(
@@ -103,7 +106,8 @@ static pfl_error *pool(void **pooled, void *state)
     const struct results *results = state;
     const struct pfl_study *study = results->study;
     return study->among > 1 && (study->questions->tables & POOLED)
-               ? pfl_history_add(pooled, sources_get(&study->out->of[TABLE_sources], 0), &results->set)
+               ? pfl_history_add(pooled, sources_get(&study->out->of[TABLE_sources], 0),
+                                 study->source->input.path[study->source->input_size] != 0, &results->set)
                : NULL;
 }
 

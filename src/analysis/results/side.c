@@ -97,6 +97,7 @@ static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *p
         result->values.at[first + profiles->costs.at[i].run] += profiles->costs.at[i].self;
     for (size_t i = 0; i < profiles->rounds.count; i++) {
         int64_t round = profiles->rounds.at[i];
+        TRY(VEC_PUSH(&result->file_medians, result->values.at[first + i]));
         TRY(measurements_add(&side->answers.sources[first_sources[round - 1]].of[TABLE_measurements],
                              (struct measurements_row){profiles->benchmark, profiles->config, profiles->metric,
                                                        profiles->unit, round, result->values.at[first + i], true,

@@ -13,8 +13,7 @@ struct pfl_side {
 MUST_USE pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page);
 
 struct pfl_contrast_options {
-    const char *gate; /**< NULL for the baseline's choice. */
-    double threshold;
+    struct pfl_criteria criteria;
     size_t most_rows;
     bool for_page;
 };

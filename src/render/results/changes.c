@@ -14,7 +14,7 @@ static int most_urgent_first(const void *left, const void *right)
 
 static int urgency_of(struct comparison_row row)
 {
-    if (!row.decides)
+    if (!row.decides && !row.gated)
         return 0;
     if (pfl_str_is(row.verdict, "slower") || pfl_str_is(row.reason, "failed") || pfl_str_is(row.reason, "missing"))
         return 4;
@@ -29,8 +29,9 @@ static bool is_change(struct comparison_row row)
 // CPU time is always shown, since it is the steadier clock. Profiles have few metrics, so all are.
 static bool is_listed(const struct pfl_results_page *page, struct comparison_row row)
 {
-    return row.decides || (!isnan(row.change) && (pfl_str_is(row.metric, "cpu") || is_change(row) ||
-                                                  (page->of_two_sides && page->comparisons.benchmarks.count == 1)));
+    return row.decides || row.gated ||
+           (!isnan(row.change) && (pfl_str_is(row.metric, "cpu") || is_change(row) ||
+                                   (page->of_two_sides && page->comparisons.benchmarks.count == 1)));
 }
 
 static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct comparison_row row, bool repeats)
@@ -44,7 +45,7 @@ static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct
     pfl_grid_adds(grid, isnan(row.low) ? ""
                                        : pfl_buffer_set(&page->text, "%s to %s", pfl_human_change(row.low).text,
                                                         pfl_human_change(row.high).text));
-    pfl_grid_adds(grid, pfl_buffer_set(&page->text, row.decides ? "%s" : "(%s)", pfl_verdict_words(row)));
+    pfl_grid_adds(grid, pfl_buffer_set(&page->text, row.decides || row.gated ? "%s" : "(%s)", pfl_verdict_words(row)));
 }
 
 // hyperfine's commands are compared with another benchmark, which no column names.

@@ -94,14 +94,21 @@ struct pfl_human pfl_human_date(int64_t unix_ns)
 
 const char *pfl_verdict_words(struct comparison_row row)
 {
-    static const char *const reasons[][2] = {{"too_few", "too few runs"},  {"summary_only", "no samples"},
-                                             {"skipped", "skipped"},       {"failed", "FAILED"},
-                                             {"missing", "MISSING"},       {"new", "new"},
-                                             {"other_unit", "other unit"}, {"baseline_failed", "baseline failed"}};
+    static const char *const reasons[][2] = {{"too_few", "too few runs"},
+                                             {"summary_only", "no samples"},
+                                             {"skipped", "skipped"},
+                                             {"failed", "FAILED"},
+                                             {"missing", "MISSING"},
+                                             {"new", "new"},
+                                             {"other_unit", "other unit"},
+                                             {"unclear", "needs --gate"},
+                                             {"left_running", "work left running"},
+                                             {"baseline_failed", "baseline failed"}};
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         if (pfl_str_is(row.reason, reasons[i][0]))
             return reasons[i][1];
-    bool is_speed = !isnan(pfl_unit_ns(row.unit)) || pfl_str_ends(row.unit, "/s") || pfl_str_is(row.unit, "cycles");
+    enum pfl_quantity quantity = pfl_quantity_of(row.metric, row.unit);
+    bool is_speed = quantity == PFL_TIME || quantity == PFL_RATE || pfl_str_is(row.unit, "cycles");
     if (pfl_str_is(row.verdict, "slower"))
         return is_speed ? "slower" : "worse";
     if (pfl_str_is(row.verdict, "faster"))

@@ -45,12 +45,22 @@ static pfl_error *write_courses(struct pfl_results_page *page, const struct pfl_
     return NULL;
 }
 
+static bool trips_gate(struct steps_row step)
+{
+    return step.gated && pfl_str_is(step.verdict, "slower");
+}
+
+// The slowdowns that still stand come first.
 static pfl_error *write_steps(struct pfl_results_page *page, const struct pfl_batch *steps)
 {
+    SCOPED_VEC VEC(size_t) order = {0};
+    for (size_t i = 0; i < 2 * steps->rows; i++)
+        if (trips_gate(steps_get(steps, i % steps->rows)) == (i < steps->rows))
+            TRY(VEC_PUSH(&order, i % steps->rows));
     SCOPED_BUFFER(text);
     pfl_putc(&page->output->text, '\n');
-    for (size_t i = 0; i < pfl_results_shown(page, steps->rows); i++) {
-        struct steps_row step = steps_get(steps, i);
+    for (size_t i = 0; i < order.count && i < pfl_results_shown(page, order.count); i++) {
+        struct steps_row step = steps_get(steps, order.at[i]);
         pfl_buffer_set(&text, "%.*s: %.*s %s (%s to %s) from %.*s",
                        STR_ARGS(pfl_results_name(page, (struct pfl_row_key){step.benchmark, step.config})),
                        STR_ARGS(step.metric), pfl_human_change(step.change).text,
@@ -58,9 +68,11 @@ static pfl_error *write_steps(struct pfl_results_page *page, const struct pfl_ba
                        STR_ARGS(step.path));
         if (step.unix_ns != PFL_NULL_I64)
             pfl_putf(&text, " (%s)", pfl_human_date(step.unix_ns).text);
-        pfl_puts(&text, " on.");
-        pfl_page_item(page->output, pfl_str_is(step.verdict, "slower") ? PFL_ALARM : PFL_NOTICE, step.verdict,
-                      strlen("warning  "), pfl_buffer_str(&text));
+        pfl_puts(&text, isnan(step.p_value) ? " on. It takes three files to tell a step from an outlier." : " on.");
+        struct comparison_row as_compared = {.metric = step.metric, .unit = step.unit, .verdict = step.verdict};
+        pfl_page_item(page->output, pfl_str_is(step.verdict, "slower") ? PFL_ALARM : PFL_NOTICE,
+                      pfl_cstr(step.verdict.at ? pfl_verdict_words(as_compared) : "changed"), strlen("warning  "),
+                      pfl_buffer_str(&text));
     }
     if (!steps->rows)
         pfl_page_remark(page->output, pfl_cstr("No step stands out from the noise."));
@@ -78,7 +90,7 @@ static void write_title(struct pfl_results_page *page, const struct pfl_pages *p
     }
     pfl_buffer_set(&page->text, "%s result files, ", pfl_human_count((int64_t)pages->count).text);
     if (first == PFL_NULL_I64)
-        pfl_puts(&page->text, "in the order given, since not all have a date");
+        pfl_puts(&page->text, "not all with a date");
     else
         pfl_putf(&page->text, "%s to %s", pfl_human_date(first).text, pfl_human_date(last).text);
     pfl_page_title(page->output, pfl_cstr("History"), pfl_buffer_str(&page->text));
@@ -103,5 +115,6 @@ pfl_error *pfl_write_history(const struct pfl_pages *pages, struct pfl_output *o
     page.names_metrics = page.benchmarks.metrics.count > 1;
     write_title(&page, pages);
     TRY(write_steps(&page, &pages->pooled->of[TABLE_steps]));
+    pfl_page_findings(output, &pages->pooled->of[TABLE_findings], SIZE_MAX);
     return write_courses(&page, history, starts.at, starts.count - 1);
 }

@@ -63,6 +63,7 @@ pfl_error *pfl_results_page_init(struct pfl_results_page *page)
         deciding = !deciding.at && row.decides ? row.metric : deciding;
         page->names_metrics |= row.decides && pfl_str_order(deciding, row.metric) != 0;
     }
+    page->names_metrics |= !deciding.at;
     const struct pfl_row_index *all = benchmarks->rows ? &page->benchmarks : &page->comparisons;
     page->names_configs = all->configs.count > 1 || (all->configs.count && all->configs.at[0].size);
     page->names_benchmarks = all->benchmarks.count > 1 || !page->names_configs ||

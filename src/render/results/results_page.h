@@ -52,6 +52,7 @@ struct pfl_results_page {
     bool of_two_sides;
     bool names_benchmarks, names_configs; /**< Whether they tell rows apart. */
     bool names_metrics;                   /**< Several decide. */
+    size_t told;                          /**< The row of `comparison` that the leading sentence is about, plus one. */
     unsigned top;
     struct pfl_output *output;
     struct pfl_buffer text;
@@ -83,6 +84,8 @@ MUST_USE pfl_error *pfl_write_failures(struct pfl_results_page *page, const stru
 MUST_USE pfl_error *pfl_write_changes(struct pfl_results_page *page);
 bool pfl_suits_matrix(const struct pfl_results_page *page);
 MUST_USE pfl_error *pfl_write_matrix(struct pfl_results_page *page);
-/** A sentence for each change that matters, and its causes. */
+/** The one sentence that leads a page: the worst news, with its cause. */
+MUST_USE pfl_error *pfl_write_verdict(struct pfl_results_page *page);
+/** A sentence for each other change that matters, and its causes. */
 MUST_USE pfl_error *pfl_write_conclusions(struct pfl_results_page *page);
 MUST_USE pfl_error *pfl_write_history(const struct pfl_pages *pages, struct pfl_output *output);

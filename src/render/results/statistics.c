@@ -34,9 +34,16 @@ pfl_error *pfl_write_statistics(struct pfl_results_page *page)
 {
     const struct pfl_batch *rows = &page->tables->of[TABLE_benchmarks];
     SCOPED_VEC VEC(size_t) deciding = {0};
-    for (size_t i = 0; i < rows->rows; i++)
-        if (benchmarks_get(rows, i).decides)
+    bool all_decide = true;
+    for (size_t i = 0; i < rows->rows; i++) {
+        struct benchmarks_row row = benchmarks_get(rows, i);
+        bool has_leader =
+            pfl_row_index_find(&page->benchmarks, (struct pfl_row_key){row.benchmark, row.config}) != PFL_NONE;
+        if (row.decides || !has_leader) // Where no metric decides, each gets a row.
             TRY(VEC_PUSH(&deciding, i));
+        all_decide &= has_leader;
+    }
+    page->names_metrics |= !all_decide;
     if (!deciding.count)
         return NULL;
     struct pfl_str metric = benchmarks_get(rows, deciding.at[0]).metric, others[MOST_OTHER_METRICS];
@@ -50,7 +57,7 @@ pfl_error *pfl_write_statistics(struct pfl_results_page *page)
     pfl_grid_column(&grid, "p95", true, PFL_PLAIN);
     pfl_grid_column(&grid, "max", true, PFL_PLAIN);
     size_t other_count = 0, unshown = 0;
-    for (size_t i = 0; i < page->benchmarks.metrics.count; i++) {
+    for (size_t i = 0; all_decide && i < page->benchmarks.metrics.count; i++) {
         struct pfl_str other = page->benchmarks.metrics.at[i];
         if (!page->names_metrics && pfl_str_order(other, metric) == 0)
             continue;
