@@ -20,20 +20,19 @@ def scaled(factor):
 
 @pytest.fixture
 def sides(tmp_path):
-    old = {"same": TEN, "slower": TEN, "faster": TEN, "too_few": [1.0, 1.1]}
-    new = {"same": TEN, "slower": scaled(1.05), "faster": scaled(0.5), "too_few": [9.0, 9.1], "new": TEN}
+    old = {"same": TEN, "slower": TEN, "faster": TEN, "too_few": [1.0]}
+    new = {"same": TEN, "slower": scaled(1.15), "faster": scaled(0.5), "too_few": [9.0, 9.1], "new": TEN}
     return write_samples(tmp_path / "old", old), write_samples(tmp_path / "new", new)
 
 
 def test_verdicts_and_the_gate(sides):
     tables = compare(*sides)
     assert all(name == outcome for name, outcome in outcomes(tables["comparison"]).items())
-    assert [row["rule"] for row in tables["findings"]] == ["unpaired"]
+    assert [row["rule"] for row in tables["findings"]] == ["too_few", "unpaired"]
     assert [row["labels"] for row in tables["sources"]] == [{"side": "baseline"}, {"side": "candidate"}]
     assert sum(row["source"] == 1 for row in tables["measurements"]) == 42
-    run("compare", *sides, "--fail-on", "slower", status=3)
-    run("compare", *sides, "--fail-on", "slower", "--threshold", "10%")
-    run("compare", *sides, "--fail-on", "slower,inconclusive", "--threshold", "10", status=3)
+    assert "is slower" in run("compare", *sides, "--fail-on", "slower", status=3).stderr
+    assert "is slower" not in run("compare", *sides, "--fail-on", "slower", "--threshold", "20%", status=3).stderr
 
 
 def test_bad_usage(sides):

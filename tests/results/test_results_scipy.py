@@ -105,3 +105,16 @@ def test_t_tests_of_causes(tmp_path):
     for row in apart:
         test = stats.ttest_ind(costs["b"][row["name"]], costs["a"][row["name"]], equal_var=False)
         assert row["p_value"] == pytest.approx(test.pvalue)
+
+
+def test_small_samples_get_student_s_t(tmp_path):
+    rng = random.Random(5)
+    sizes = {f"b{number}": (rng.randint(2, 6), rng.randint(2, 6)) for number in range(24)}
+    old = {name: draw(rng, n) for name, (n, _) in sizes.items()}
+    new = {name: draw(rng, m, rng.choice([1, 3])) for name, (_, m) in sizes.items()}
+    rows = compare(write_samples(tmp_path / "old", old), write_samples(tmp_path / "new", new))["comparison"]
+    assert [row["level"] for row in rows] == pytest.approx(holm_levels([row["p_value"] for row in rows]))
+    for row in rows:
+        test = stats.ttest_ind(np.log(new[row["benchmark"]]), np.log(old[row["benchmark"]]))
+        assert row["p_value"] == pytest.approx(test.pvalue)
+        assert (row["low"], row["high"]) == pytest.approx(tuple(np.expm1(test.confidence_interval(1 - row["level"]))))

@@ -117,7 +117,7 @@ def test_long_names_keep_what_tells_them_apart(tmp_path, before, after):
 def test_what_is_no_speed_is_worse(tmp_path):
     series = {("x", "a"): steady(10), ("x", "b"): steady(10, 2)}
     page = words(write_rounds(tmp_path / "r", series, metric="rss", metrics={"rss": {"unit": "bytes"}}))
-    assert "% worse " in page
+    assert page.endswith("% worse") and "1 worse" in page and "slower" not in page
 
 
 def test_the_baseline_of_a_scan_is_named(tmp_path):

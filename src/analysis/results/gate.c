@@ -39,6 +39,7 @@ static const struct {
 struct checking {
     struct pfl_gate *gate;
     struct pfl_dict told;
+    bool has_history;
     struct pfl_dict superseded; /**< The paths of a history's older files. */
 };
 
@@ -78,6 +79,7 @@ static pfl_error *take_history(struct checking *checking, const struct pfl_table
             pfl_str_order(older.metric, row.metric) == 0)
             TRY(pfl_intern(&checking->superseded, older.path, &code));
     }
+    checking->has_history = true;
     unsigned outcomes = 0;
     for (size_t i = 0; i < steps->rows; i++)
         outcomes |= steps_get(steps, i).gated ? outcome_of(steps_get(steps, i).verdict, pfl_cstr("unclear")) : 0;
@@ -97,7 +99,8 @@ static pfl_error *take_tables(struct checking *checking, const struct pfl_table_
     unsigned outcomes = 0;
     for (size_t i = 0; i < tables->of[TABLE_comparison].rows; i++) {
         struct comparison_row row = comparison_get(&tables->of[TABLE_comparison], i);
-        outcomes |= row.gated ? outcome_of(row.verdict, row.reason) : 0;
+        // The commands of a nightly file are followed side by side, and none is a candidate for another.
+        outcomes |= row.gated && (row.paired || !checking->has_history) ? outcome_of(row.verdict, row.reason) : 0;
     }
     for (size_t i = 0; i < tables->of[TABLE_findings].rows; i++) {
         struct findings_row finding = findings_get(&tables->of[TABLE_findings], i);

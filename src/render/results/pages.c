@@ -21,16 +21,19 @@ static void put_part(struct pfl_buffer *out, const char *before, struct pfl_str 
 // "1 slower, 3 same, threshold 2%". Failures are counted in `benchmarks` if it is given, since a baseline has no row.
 static void put_tally(struct pfl_buffer *out, const struct pfl_batch *comparison, const struct pfl_batch *benchmarks)
 {
-    enum { FAILED = 1 };
+    enum { FAILED = 2 };
     static const char *const kinds[][2] = {
-        {"slower", "slower"}, {"failed", "failed"}, {"missing", "missing"},           {"faster", "faster"},
-        {"same", "same"},     {"new", "new"},       {"inconclusive", "inconclusive"}, {NULL, "without a verdict"}};
+        {"slower", "slower"},       {"worse", "worse"},   {"failed", "failed"},
+        {"missing", "missing"},     {"faster", "faster"}, {"better", "better"},
+        {"same", "same"},           {"new", "new"},       {"inconclusive", "inconclusive"},
+        {NULL, "without a verdict"}};
     int64_t counts[COUNT_OF(kinds)] = {0};
     struct comparison_row judged = {.threshold = NAN};
     for (size_t i = 0; i < comparison->rows; i++) {
         struct comparison_row row = comparison_get(comparison, i);
         size_t kind = 0;
-        while (kinds[kind][0] && !pfl_str_is(row.verdict.at ? row.verdict : row.reason, kinds[kind][0]))
+        while (kinds[kind][0] &&
+               !pfl_str_is(row.verdict.at ? pfl_cstr(pfl_verdict_words(row)) : row.reason, kinds[kind][0]))
             kind++;
         counts[kind] += row.decides && !(benchmarks && kind == FAILED);
         judged = row.verdict.at && row.decides && !judged.allows_drift ? row : judged;
