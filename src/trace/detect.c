@@ -89,9 +89,25 @@ bool pfl_has_usual_name(const char *path, const struct pfl_reader *only)
     return false;
 }
 
-bool pfl_is_worth_unpacking(const char *path, struct pfl_str head)
+bool pfl_is_of_a_recording(const char *path, struct pfl_str head)
 {
     return pfl_detect(path, head) || pfl_is_packed(head) || is_part(path, head) || pfl_has_usual_name(path, NULL);
+}
+
+static bool is_text(struct pfl_str head)
+{
+    return !memchr(head.at, 0, head.size) || pfl_str_starts(head, "\xff\xfe") || pfl_str_starts(head, "\xfe\xff");
+}
+
+bool pfl_may_hide_results(const char *path, struct pfl_str head)
+{
+    return head.size && is_text(head) && !is_part(path, head);
+}
+
+bool pfl_is_worth_unpacking(const char *path, struct pfl_str head)
+{
+    return pfl_is_of_a_recording(path, head) || pfl_is_named_as_results(path) ||
+           (pfl_may_hide_results(path, head) && !pfl_is_named_as_document(path));
 }
 
 pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
@@ -113,10 +129,10 @@ pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
     if (is_part(path, head))
         return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name the folder that holds all of it",
                         "unknown format: this is only one part of a recording");
-    if (!memchr(head.at, 0, head.size) || pfl_str_starts(head, "\xff\xfe") || pfl_str_starts(head, "\xfe\xff"))
+    if (is_text(head))
         return pfl_fail(PFL_UNKNOWN_FORMAT, path,
                         "perfloom reads " PFL_FORMAT_NAMES
-                        " files. JSON results start with their {, and a CSV has rows under a "
+                        " files. A CSV has rows under a "
                         "header such as benchmark,config,value; with --input-format, perfloom says which line is wrong",
                         "unknown format: this is not a recording but text, and not that of known benchmark results");
     return pfl_fail(PFL_UNKNOWN_FORMAT, path,

@@ -7,6 +7,7 @@
 #include "base/archive.h"
 #include "base/codec.h"
 #include "base/pipe.h"
+#include "formats/results/search.h"
 #include "trace/detect.h"
 #include "trace/pipe.h"
 #include "trace/trace.h"
@@ -137,6 +138,18 @@ static pfl_error *add_members(struct search *search, const char **members, size_
     return error;
 }
 
+static bool is_of_a_recording(const struct search *search, const char *path)
+{
+    SCOPED_INPUT(input);
+    char bytes[PFL_HEAD_SIZE];
+    pfl_error *error = pfl_store_open(&search->trace->store, path, &input);
+    struct pfl_str head = {bytes, MIN(input.size, sizeof bytes)};
+    error = error ? error : pfl_input_read(&input, 0, bytes, head.size, "the header");
+    bool is_one = error || pfl_is_of_a_recording(path, head);
+    pfl_error_free(error);
+    return is_one;
+}
+
 static pfl_error *add_archive(struct search *search, const struct pfl_input *input, bool zip, unsigned nesting)
 {
     struct pfl_unpacking unpacking = {.store = &search->trace->store,
@@ -144,7 +157,8 @@ static pfl_error *add_archive(struct search *search, const struct pfl_input *inp
                                       .outermost_size = search->outermost_size,
                                       .wanted = pfl_is_worth_unpacking};
     pfl_error *damage = pfl_unpack_archive(input, zip, &unpacking);
-    search->met_recording = unpacking.members.count != 0;
+    for (size_t i = 0; i < unpacking.members.count && !search->met_recording; i++)
+        search->met_recording = is_of_a_recording(search, unpacking.members.at[i]);
     pfl_error *error = add_members(search, unpacking.members.at, unpacking.members.count, false, nesting, damage);
     free(unpacking.members.at);
     return error;
@@ -185,6 +199,8 @@ static pfl_error *add_container(struct search *search, const struct pfl_input *i
 // `named`: the user asked for this very file, so it is not passed over.
 static pfl_error *add_file(struct search *search, const char *path, bool named, unsigned nesting)
 {
+    if (!named && pfl_is_named_as_readme(path))
+        return NULL;
     SCOPED_INPUT(input);
     struct head head = {0};
     pfl_error *error = pfl_store_open(&search->trace->store, path, &input);
@@ -208,6 +224,10 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
     if (search->only && named && (head.text.size || search->only->guess))
         reader = search->only;
     reader = reader ? reader : pfl_detect_description(path, head.text);
+    if (!reader && pfl_may_hide_results(path, head.text) && (named || !pfl_is_named_as_document(path)))
+        error = pfl_search_for_results(&input, search->job, &reader);
+    if (error)
+        return named ? add_fault(search, path, error) : pass_over(search, path, error);
     if (reader)
         return search->only && reader != search->only ? NULL : add_recording(search, path, reader, head.text);
     if (named || pfl_has_usual_name(path, search->only))
@@ -288,7 +308,7 @@ static pfl_error *add_glanced(void *context, size_t index, unsigned slot)
         TRY(pass_over(search, path, pfl_read_error(path, glance->fault)));
     else if (S_ISDIR(glance->status.st_mode))
         TRY(add_folder(search, path, &glance->status, false));
-    else if (glance->reader && (!search->only || search->only == glance->reader))
+    else if (glance->reader && !pfl_is_named_as_readme(path) && (!search->only || search->only == glance->reader))
         TRY(add_recording(search, path, glance->reader, glance->head.text));
     else if (S_ISREG(glance->status.st_mode))
         TRY(add_file(search, path, false, 0));

@@ -15,10 +15,15 @@ static bool is_named(const char *path, const char *pattern)
     return fnmatch(pattern, pfl_base_name(path), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
+bool pfl_is_named_as_readme(const char *path)
+{
+    return is_named(path, "readme?(.*)");
+}
+
 bool pfl_is_named_as_document(const char *path)
 {
     return strstr(path, "/.git/") || is_named(path, ".*") ||
-           is_named(path, "@(readme|note|notes|changelog|changes|license|copying|todo|makefile|cmake*)?(.*)") ||
+           is_named(path, "@(readme|note|notes|changelog|changes|license|copying|todo|makefile|cmakelists|cmakecache)?(.*)") ||
            is_named(path, "*.@(md|rst|adoc|org|tex|pdf|htm|html|css|svg|png|jpg|ipynb|patch|diff|yml|yaml|toml|ini|cfg|"
                           "lock|mod|sum|c|h|cc|cpp|hpp|cs|d|go|java|js|ts|py|rb|rs|sh)");
 }
@@ -97,7 +102,8 @@ static struct pfl_lookalike judge_text(const char *path, const char *text, bool 
                                       "give it a header such as benchmark,value,unit, " MOVE};
     if (is_json && has_keys_of_results(text))
         return (struct pfl_lookalike){"it seems to be results, in JSON that perfloom does not know", CONVERT};
-    if (is_named(path, "*.json" PACKED) && (!is_json || (is_whole && !pfl_json_is_whole(pfl_cstr(text)))))
+    const char *end;
+    if (is_named(path, "*.json" PACKED) && (!is_json || (is_whole && !pfl_json_skip(pfl_cstr(text), &end))))
         return (struct pfl_lookalike){"it is not valid JSON", RUN_AGAIN};
     return (struct pfl_lookalike){0};
 }

@@ -13,6 +13,9 @@ struct pfl_lookalike {
 /** `only` is the format that the user asked for, or NULL. */
 struct pfl_lookalike pfl_lookalike_of(const char *path, struct pfl_str head, const struct pfl_reader *only);
 
+/** Results in such a file are an example, and no measurement. */
+bool pfl_is_named_as_readme(const char *path);
+
 /** Whether the name is that of a document, of source code or of a hidden file. */
 bool pfl_is_named_as_document(const char *path);
 

@@ -327,6 +327,19 @@ def results(folder):
     yield "google", {"a.json": json.dumps(google, indent=1) + "\n"}
     go = "goos: linux\npkg: a\nUnit MB/s better=higher\nBenchmarkAdd-4 \t 100 \t %s ns/op \t 80 MB/s\nPASS\n"
     yield "go", {"a.txt": go % 12.5 + go % 13.5 + "--- FAIL: BenchmarkBroken\n"}
+    loud = "n=1BenchmarkPut-4 \topened: 1\nn=2     100\t 7.5 ns/op\nBenchmarkDie-4 \tpanic: no\nFAIL\ta\t1s\n"
+    yield "go_loud", {"a.txt": "=== RUN   TestAdd\n" * 250 + go % 12.5 + loud}
+    pieces = ["goarch: arm\n", "BenchmarkAdd\n", "BenchmarkAdd-4 \t", "     100\t 7.5 ns/op\n", "FAIL\ta\t1s\n"]
+    events = [{"Action": "output", "Package": package, "Output": piece} for piece in pieces for package in "ab"]
+    yield "go_json", {"a.json": "".join(json.dumps(event) + "\n" for event in events)}
+    twins = json.dumps(google | {"benchmarks": [run | {"family_index": index} for index in (1, 0)]})
+    yield "google_appended", {"a.json": f"loading {{1}}\n{twins}\nagain\n{twins}\n"}
+    clocks = {"time_wall_clock": {"value": 1.5, "unit": "second"}, "instructions": {"value": 9}}
+    result = {"command": "a", "name": "b", "parameters": {"n": {"value": "1"}}}
+    result["measurements"] = [clocks | {"exit_code": code} for code in (0, 0, None)]
+    second = {"schema_version": 2, "metadata": {"hyperfine_version": "2.0.0"}, "primary_metric": "time_wall_clock"}
+    yield "hyperfine_2", {"a.json": json.dumps(second | {"results": [result, result]}) + "\n"}
+    yield "lookalikes", {"a.txt": go % 12.5, "b.json": '[{"jmhVersion": "1", "benchmark": "a"}]', "c.csv": "a,b\n"}
     yield "history", {f"2024-05-{10 + day}.txt": go % (9 + day // 3 * 9) + go % (8 + day // 3 * 9) for day in range(6)}
     yield "csv", {"a.csv": 'benchmark,config,round,value,unit\ns,"a,b",1,1.5,ms\ns,c,1,2500,us\ns,c,2,2.25,ms\n'}
     yield "wide", {"a.csv": "round;old (ms);new (ms)\r\n1;10,5;12\r\n2;20;15\r\n3;30;14\r\n".encode("utf-16")}

@@ -1,9 +1,12 @@
 // What `go test -bench` prints. A first pass finds the keys whose values tell one result from another.
-#include "formats/results/sheet.h"
+#include "formats/results/go_events.h"
+#include "formats/results/go_output.h"
 
 enum { MOST_KEYS = 256 };
 
-#define PREFIX "Benchmark"
+static const struct pfl_loss_kind failed_package = {
+    "failed_package", "a package failed outside any benchmark, so results may be missing",
+    "packages failed outside any benchmark, so results may be missing", "see what go test printed", false};
 
 struct key {
     struct pfl_str name, value;
@@ -13,34 +16,15 @@ struct key {
 
 struct parsing {
     struct pfl_sheet *sheet;
+    pfl_go_line_numbers line_numbers;
     struct key keys[MOST_KEYS];
     size_t key_count, results;
+    struct pfl_map printed;       /**< The keys that benchmarks print. */
     struct pfl_map packages;      /**< The first one of each benchmark, or 0 if it is in several. */
     struct pfl_map exact, higher; /**< By unit. */
-    struct pfl_str running;       /**< A benchmark that has been named and has no result yet. */
-    struct pfl_buffer config;
+    struct pfl_map configs;       /**< The first one of each identity, or 0 if it has several. */
+    struct pfl_buffer config, identity;
 };
-
-// Takes the name that starts a line, and gives it without its prefix.
-static struct pfl_str take_name(struct pfl_str *line)
-{
-    struct pfl_str word = pfl_take_word(line);
-    size_t size = strlen(PREFIX);
-    if (!pfl_str_starts(word, PREFIX) || word.size == size || (word.at[size] >= 'a' && word.at[size] <= 'z'))
-        return (struct pfl_str){0};
-    return (struct pfl_str){word.at + size, word.size - size};
-}
-
-// What follows the name: the iterations, then values with their units.
-static bool is_result(struct pfl_str rest)
-{
-    if (!(pfl_sheet_number(pfl_take_word(&rest)) >= 0) || !rest.size)
-        return false;
-    while (rest.size)
-        if (isnan(pfl_sheet_number(pfl_take_word(&rest))) || !pfl_take_word(&rest).size)
-            return false;
-    return true;
-}
 
 static bool guess(const char *path, struct pfl_str head)
 {
@@ -48,7 +32,7 @@ static bool guess(const char *path, struct pfl_str head)
     if (!pfl_head_as_text(head, &lines))
         return false;
     for (struct pfl_str line; pfl_lines_next(&lines, &line);)
-        if (pfl_str_starts(line, "goarch: ") || (take_name(&line).at && is_result(line)))
+        if (pfl_go_is_telling(line))
             return true;
     return false;
 }
@@ -58,33 +42,31 @@ static struct key *find_key(struct parsing *parsing, struct pfl_str name)
     for (size_t i = 0; i < parsing->key_count; i++)
         if (pfl_str_order(parsing->keys[i].name, name) == 0)
             return &parsing->keys[i];
-    if (parsing->key_count == MOST_KEYS)
-        return NULL;
-    parsing->keys[parsing->key_count].name = name;
-    return &parsing->keys[parsing->key_count++];
+    return NULL;
 }
 
-static bool is_indented(const struct parsing *parsing, struct pfl_str line)
+static struct pfl_str value_of(struct parsing *parsing, const char *name)
 {
-    return line.at > parsing->sheet->lines.text.at && (line.at[-1] == ' ' || line.at[-1] == '\t');
+    const struct key *key = find_key(parsing, pfl_cstr(name));
+    return key ? key->value : (struct pfl_str){0};
 }
 
-// What a benchmark logs is indented, and a panic is no setting either.
-static pfl_error *take_setting(struct parsing *parsing, struct pfl_str line)
+static size_t line_in_file(const struct parsing *parsing, const struct pfl_go_item *item)
 {
-    if (line.at[0] < 'a' || line.at[0] > 'z' || is_indented(parsing, line))
-        return NULL;
-    struct pfl_str name = pfl_take_word(&line);
-    for (size_t i = 0; i < name.size; i++)
-        if ((name.at[i] >= 'A' && name.at[i] <= 'Z') || (name.at[i] == ':') != (i == name.size - 1))
-            return NULL;
-    if (pfl_str_is(name, "panic:"))
-        return NULL;
-    struct key *key = find_key(parsing, (struct pfl_str){name.at, name.size - 1});
-    if (!key)
+    return item->line - 1 < parsing->line_numbers.count ? parsing->line_numbers.at[item->line - 1] : item->line;
+}
+
+static pfl_error *take_setting(struct parsing *parsing, const struct pfl_go_item *item)
+{
+    struct key *key = find_key(parsing, item->name);
+    if (!key && parsing->key_count == MOST_KEYS)
         return pfl_fail(PFL_LIMIT, parsing->sheet->source->input.path, "remove the lines that are not settings",
-                        "line %zu: there are more than %d keys", parsing->sheet->lines.number, MOST_KEYS);
-    key->value = line;
+                        "line %zu: there are more than %d keys", line_in_file(parsing, item), MOST_KEYS);
+    if (!key) {
+        key = &parsing->keys[parsing->key_count++];
+        key->name = item->name;
+    }
+    key->value = item->text;
     return NULL;
 }
 
@@ -102,25 +84,91 @@ static pfl_error *take_unit(struct parsing *parsing, struct pfl_str rest)
     return NULL;
 }
 
-static pfl_error *survey_line(struct parsing *parsing, struct pfl_str line)
+// Keeps the first value that comes with a name, plus 1, or 0 once another has come.
+static pfl_error *note_sole_value(struct pfl_map *map, pfl_name name, uint32_t value)
 {
-    if (pfl_str_starts(line, "Unit ") && pfl_take_word(&line).size)
-        return take_unit(parsing, line);
-    struct pfl_str name = take_name(&line);
-    if (!name.at || !is_result(line))
-        return NULL;
-    pfl_name benchmark, package = 0;
-    for (size_t i = 0; i < parsing->key_count; i++) {
-        struct key *key = &parsing->keys[i];
+    uint32_t first = pfl_map_get(map, 0, name);
+    return pfl_map_put(map, 0, name, first == PFL_NONE || first == value + 1 ? value + 1 : 0);
+}
+
+static pfl_error *survey_benchmark(struct parsing *parsing, struct pfl_str name)
+{
+    for (struct key *key = parsing->keys; key < parsing->keys + parsing->key_count; key++) {
         key->first = parsing->results ? key->first : key->value;
         key->varies |= pfl_str_order(key->first, key->value) != 0;
-        if (pfl_str_is(key->name, "pkg"))
-            TRY(pfl_sheet_name(parsing->sheet, key->value, &package));
     }
     parsing->results++;
+    pfl_name benchmark, package;
     TRY(pfl_sheet_name(parsing->sheet, name, &benchmark));
-    uint32_t first = pfl_map_get(&parsing->packages, 0, benchmark);
-    return pfl_map_put(&parsing->packages, 0, benchmark, first == PFL_NONE || first == package + 1 ? package + 1 : 0);
+    TRY(pfl_sheet_name(parsing->sheet, value_of(parsing, "pkg"), &package));
+    return note_sole_value(&parsing->packages, benchmark, package);
+}
+
+static pfl_error *survey(void *user, const struct pfl_go_item *item)
+{
+    struct parsing *parsing = user;
+    pfl_name key;
+    switch (item->kind) {
+    case PFL_GO_RESULT:
+    case PFL_GO_FAILURE:
+        return survey_benchmark(parsing, item->name);
+    case PFL_GO_SETTING:
+        return take_setting(parsing, item);
+    case PFL_GO_PRINTED_KEY:
+        TRY(pfl_sheet_name(parsing->sheet, item->name, &key));
+        return pfl_map_put(&parsing->printed, 0, key, 1);
+    case PFL_GO_UNIT:
+        return take_unit(parsing, item->text);
+    default:
+        return NULL;
+    }
+}
+
+// A benchmark's first trial runs before its name is printed, so what it prints then has passed for a setting.
+static void forget_values(struct parsing *parsing)
+{
+    size_t kept = 0;
+    for (struct key *key = parsing->keys; key < parsing->keys + parsing->key_count; key++) {
+        key->value = (struct pfl_str){0};
+        if (pfl_map_get(&parsing->printed, 0, pfl_dict_find(&parsing->sheet->source->names, key->name)) == PFL_NONE)
+            parsing->keys[kept++] = *key;
+    }
+    parsing->key_count = kept;
+}
+
+static pfl_error *identify(struct parsing *parsing, struct pfl_str name, struct pfl_sheet_series *series)
+{
+    struct pfl_str package = value_of(parsing, "pkg"), note = value_of(parsing, "note");
+    struct pfl_buffer *text = &parsing->identity;
+    pfl_buffer_set(text, "%.*s%s%.*s", STR_ARGS(package), package.size ? "." : "", STR_ARGS(name));
+    if (note.size)
+        pfl_putf(text, " note=%.*s", STR_ARGS(note));
+    TRY(pfl_buffer_check(text));
+    TRY(pfl_sheet_name(parsing->sheet, pfl_buffer_str(text), &series->identity));
+    return note_sole_value(&parsing->configs, series->identity, series->config);
+}
+
+// Other keys are part of an identity only where they tell the runs of that very benchmark apart.
+static pfl_error *complete_identities(struct parsing *parsing)
+{
+    struct pfl_dict *names = &parsing->sheet->source->names;
+    for (size_t i = 0; i < parsing->sheet->series.count; i++) {
+        struct pfl_sheet_series *series = &parsing->sheet->series.at[i];
+        if (pfl_map_get(&parsing->configs, 0, series->identity) != 0)
+            continue;
+        struct pfl_str config = pfl_dict_str(names, series->config);
+        pfl_buffer_set(&parsing->identity, "%.*s", STR_ARGS(pfl_dict_str(names, series->identity)));
+        while (config.size) {
+            const char *end = memchr(config.at, ';', config.size);
+            struct pfl_str pair = {config.at, end ? (size_t)(end - config.at) : config.size};
+            if (!pfl_str_starts(pair, "pkg=") && !pfl_str_starts(pair, "note="))
+                pfl_putf(&parsing->identity, " %.*s", STR_ARGS(pair));
+            config = end ? (struct pfl_str){end + 1, config.size - pair.size - 1} : (struct pfl_str){0};
+        }
+        TRY(pfl_buffer_check(&parsing->identity));
+        TRY(pfl_sheet_name(parsing->sheet, pfl_buffer_str(&parsing->identity), &series->identity));
+    }
+    return NULL;
 }
 
 static pfl_error *find_series(struct parsing *parsing, struct pfl_str name, struct pfl_str unit,
@@ -135,82 +183,81 @@ static pfl_error *find_series(struct parsing *parsing, struct pfl_str name, stru
             pfl_putf(config, "%s%.*s=%.*s", config->size ? ";" : "", STR_ARGS(key->name), STR_ARGS(key->value));
     TRY(pfl_buffer_check(config));
     TRY(pfl_sheet_series(parsing->sheet, (struct pfl_series_names){name, pfl_buffer_str(config), unit, unit}, out));
+    if ((*out)->identity)
+        return NULL;
     uint32_t higher = pfl_map_get(&parsing->higher, 0, (*out)->unit);
     (*out)->higher_is_better = higher == PFL_NONE ? (*out)->higher_is_better : higher;
     (*out)->unclear &= higher == PFL_NONE;
     (*out)->exact = pfl_map_get(&parsing->exact, 0, (*out)->unit) == true;
     (*out)->stands_alone = has_namesake;
-    return NULL;
+    return identify(parsing, name, *out);
 }
 
-static pfl_error *add_failure(struct parsing *parsing, struct pfl_str name, struct pfl_str why)
+static pfl_error *add_result(struct parsing *parsing, struct pfl_str name, struct pfl_str values)
 {
-    struct pfl_sheet_series *series;
-    parsing->running = (struct pfl_str){0};
-    if (!name.at)
-        return NULL;
-    TRY(find_series(parsing, name, pfl_cstr("ns/op"), &series));
-    return pfl_sheet_fail(parsing->sheet, series, 0, why);
-}
-
-static pfl_error *add_line(struct parsing *parsing, struct pfl_str line)
-{
-    struct pfl_str rest = line, name = take_name(&rest);
-    if (name.at && pfl_str_starts(rest, "--- SKIP"))
-        return NULL;
-    if (name.at && (pfl_str_starts(rest, "--- FAIL") || pfl_str_starts(rest, "panic:")))
-        return add_failure(parsing, name, rest);
-    if (pfl_str_starts(line, "--- FAIL: ") && pfl_take_word(&rest).size)
-        return add_failure(parsing, take_name(&rest), line);
-    if (pfl_str_starts(line, "panic: "))
-        return add_failure(parsing, parsing->running, line);
-    if (!name.at)
-        return NULL;
-    parsing->running = name;
-    if (!is_result(rest))
-        return rest.size ? pfl_sheet_bad_line(parsing->sheet, "it is not NAME ITERATIONS VALUE UNIT") : NULL;
-    parsing->running = (struct pfl_str){0};
-    for (pfl_take_word(&rest); rest.size;) {
-        double value = pfl_sheet_number(pfl_take_word(&rest));
+    while (values.size) {
+        double value = pfl_sheet_number(pfl_take_word(&values));
         struct pfl_sheet_series *series;
-        TRY(find_series(parsing, name, pfl_take_word(&rest), &series));
+        TRY(find_series(parsing, name, pfl_take_word(&values), &series));
         TRY(pfl_sheet_add(parsing->sheet, series, 0, value));
     }
     return NULL;
 }
 
-static pfl_error *pass_over_lines(struct parsing *parsing, pfl_error *(*take)(struct parsing *, struct pfl_str))
+static pfl_error *add_bad_line(struct parsing *parsing, const struct pfl_go_item *item)
 {
     struct pfl_lines *lines = &parsing->sheet->lines;
-    size_t start = lines->next;
-    for (struct pfl_str line;;) {
-        TRY(pfl_sheet_next_line(parsing->sheet, &line));
-        if (!line.size)
-            break;
-        TRY(take_setting(parsing, line));
-        TRY(take(parsing, line));
+    size_t current = lines->number;
+    lines->number = line_in_file(parsing, item);
+    pfl_error *error = pfl_sheet_bad_line(parsing->sheet, item->text.at);
+    lines->number = current;
+    return error;
+}
+
+static pfl_error *add(void *user, const struct pfl_go_item *item)
+{
+    struct parsing *parsing = user;
+    struct pfl_sheet_series *series;
+    struct pfl_str text = item->text;
+    switch (item->kind) {
+    case PFL_GO_RESULT:
+        return add_result(parsing, item->name, text);
+    case PFL_GO_FAILURE:
+        TRY(find_series(parsing, item->name, pfl_cstr("ns/op"), &series));
+        return pfl_sheet_fail(parsing->sheet, series, 0, text);
+    case PFL_GO_PACKAGE_FAILED:
+        text = pfl_take_word(&text);
+        return pfl_lose(&parsing->sheet->source->losses, &failed_package, 1, "%.*s", STR_ARGS(text));
+    case PFL_GO_SETTING:
+        return find_key(parsing, item->name) ? take_setting(parsing, item) : NULL;
+    case PFL_GO_BAD_LINE:
+        return add_bad_line(parsing, item);
+    default:
+        return NULL;
     }
-    lines->next = start;
-    lines->number = 0;
-    for (size_t i = 0; i < parsing->key_count; i++)
-        parsing->keys[i].value = (struct pfl_str){0};
-    return NULL;
 }
 
 static void free_parsing(struct parsing *parsing)
 {
+    free(parsing->line_numbers.at);
+    pfl_map_free(&parsing->printed);
     pfl_map_free(&parsing->packages);
     pfl_map_free(&parsing->exact);
     pfl_map_free(&parsing->higher);
+    pfl_map_free(&parsing->configs);
     pfl_buffer_free(&parsing->config);
+    pfl_buffer_free(&parsing->identity);
 }
 
 static pfl_error *parse(struct pfl_sheet *sheet)
 {
     SCOPED(free_parsing) struct parsing parsing = {sheet};
+    TRY(pfl_go_unwrap_events(sheet, &parsing.line_numbers));
     sheet->meter.total *= 2;
-    TRY(pass_over_lines(&parsing, survey_line));
-    TRY(pass_over_lines(&parsing, add_line));
+    TRY(pfl_go_follow(sheet, survey, &parsing));
+    forget_values(&parsing);
+    TRY(pfl_go_follow(sheet, add, &parsing));
+    TRY(complete_identities(&parsing));
     TRY(pfl_sheet_check_end(sheet));
     for (const struct key *key = parsing.keys; key < parsing.keys + parsing.key_count; key++)
         if (!key->varies)

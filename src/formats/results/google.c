@@ -1,6 +1,6 @@
 // Google Benchmark's JSON. Times are turned into nanoseconds, since rows may differ in their unit.
 #include "base/units.h"
-#include "formats/results/json.h"
+#include "formats/results/json_runs.h"
 
 static bool guess(const char *path, struct pfl_str head)
 {
@@ -57,12 +57,11 @@ static pfl_error *add_unmeasured(struct pfl_sheet *sheet, const struct row *row,
                        STR_ARGS(pfl_json_get_text(sheet, row->object, "skip_message")));
 }
 
-static pfl_error *add_row(struct pfl_sheet *sheet, struct pfl_str object)
+static pfl_error *add_row(struct pfl_sheet *sheet, struct pfl_str object, struct pfl_str name)
 {
     struct pfl_str unit = pfl_json_get_text(sheet, object, "time_unit");
-    struct row row = {object, pfl_json_get_text(sheet, object, "run_name"),
+    struct row row = {object, name,
                       pfl_json_get_text(sheet, object, "aggregate_name"), unit.at ? pfl_unit_ns(unit) : 1};
-    row.name = row.name.at ? row.name : pfl_json_get_text(sheet, object, "name");
     if (!row.name.at || isnan(row.unit_ns))
         return pfl_json_bad_value(sheet, pfl_cstr("a row without a name or a known unit"), object);
     row.aggregate = row.aggregate.size ? row.aggregate : (struct pfl_str){0};
@@ -79,19 +78,90 @@ static pfl_error *add_row(struct pfl_sheet *sheet, struct pfl_str object)
     return NULL;
 }
 
-static pfl_error *parse(struct pfl_sheet *sheet)
+/** A row, and what tells it from those of another benchmark with the same name. */
+struct listed {
+    struct pfl_str object, name, program;
+    uint32_t run, family, instance;
+    uint32_t place; /**< Among its namesakes, from 1. */
+};
+
+typedef VEC(struct listed) row_list;
+
+static pfl_error *list_rows(struct pfl_sheet *sheet, struct pfl_str run, uint32_t number, row_list *out)
 {
-    struct pfl_str document;
-    TRY(pfl_json_document(sheet, &document));
-    struct pfl_str context = pfl_json_get(document, "context");
+    struct pfl_str program = pfl_json_get_text(sheet, pfl_json_get(run, "context"), "executable");
+    for (size_t i = program.size; i--;)
+        if (program.at[i] == '/' || program.at[i] == '\\') {
+            program = (struct pfl_str){program.at + i + 1, program.size - i - 1};
+            break;
+        }
+    for (struct pfl_json_items rows = {pfl_json_get(run, "benchmarks")}; pfl_json_next(&rows);) {
+        TRY(pfl_meter_advance(&sheet->meter, 0));
+        struct pfl_str name = pfl_json_get_text(sheet, rows.value, "run_name");
+        TRY(VEC_PUSH(out, (struct listed){rows.value, name.at ? name : pfl_json_get_text(sheet, rows.value, "name"),
+                                          program, number, pfl_json_count(pfl_json_get(rows.value, "family_index")),
+                                          pfl_json_count(pfl_json_get(rows.value, "per_family_instance_index"))}));
+    }
+    return NULL;
+}
+
+static int by_origin(const void *left, const void *right)
+{
+    const struct listed *a = *(const struct listed *const *)left, *b = *(const struct listed *const *)right;
+    int order = pfl_str_order(a->name, b->name);
+    order = order ? order : pfl_str_order(a->program, b->program);
+    if (order || a->run != b->run)
+        return order ? order : a->run < b->run ? -1 : 1;
+    if (a->family != b->family)
+        return a->family < b->family ? -1 : 1;
+    return (a->instance > b->instance) - (a->instance < b->instance);
+}
+
+// Namesakes are numbered by program, then as they were registered: rows may come in any order, and a filter moves indexes.
+static pfl_error *place_namesakes(row_list *rows)
+{
+    SCOPED_VEC VEC(struct listed *) sorted = {0};
+    for (size_t i = 0; i < rows->count; i++)
+        TRY(VEC_PUSH(&sorted, &rows->at[i]));
+    VEC_SORT(&sorted, by_origin);
+    uint32_t first = 1, highest = 0;
+    for (size_t i = 0; i < sorted.count; i++) {
+        struct listed *row = sorted.at[i];
+        const struct listed *last = i && pfl_str_order(sorted.at[i - 1]->name, row->name) == 0 ? sorted.at[i - 1] : NULL;
+        highest = last ? MAX(highest, last->place) : 0;
+        if (!last || pfl_str_order(last->program, row->program) != 0)
+            row->place = first = highest + 1;
+        else
+            row->place = last->run != row->run ? first : last->place + (by_origin(&last, &row) != 0);
+    }
+    return NULL;
+}
+
+static pfl_error *note_context(struct pfl_sheet *sheet, struct pfl_str context)
+{
     TRY(pfl_source_note(sheet->source, "host", pfl_json_get_text(sheet, context, "host_name")));
     TRY(pfl_json_note_all(sheet, context));
-    TRY(pfl_sheet_name(sheet, pfl_json_get_text(sheet, context, "library_version"), &sheet->source->version));
     sheet->source->origin_unix_ns = pfl_find_date(pfl_json_get_text(sheet, context, "date"));
-    for (struct pfl_json_items rows = {pfl_json_get(document, "benchmarks")}; pfl_json_next(&rows);) {
-        TRY(add_row(sheet, rows.value));
-        TRY(pfl_meter_advance(&sheet->meter, rows.value.size));
+    return pfl_sheet_name(sheet, pfl_json_get_text(sheet, context, "library_version"), &sheet->source->version);
+}
+
+static pfl_error *parse(struct pfl_sheet *sheet)
+{
+    SCOPED_VEC pfl_json_runs runs = {0};
+    SCOPED_VEC row_list rows = {0};
+    TRY(pfl_json_find_runs(sheet, "\"benchmarks\"", &runs));
+    if (runs.count)
+        TRY(note_context(sheet, pfl_json_get(runs.at[0], "context")));
+    for (uint32_t i = 0; i < runs.count; i++)
+        TRY(list_rows(sheet, runs.at[i], i, &rows));
+    TRY(place_namesakes(&rows));
+    for (size_t i = 0; i < rows.count; i++) {
+        struct pfl_str name = rows.at[i].name;
+        TRY(name.at ? pfl_numbered_name(sheet, name, rows.at[i].place, &name) : NULL);
+        TRY(add_row(sheet, rows.at[i].object, name));
+        TRY(pfl_meter_advance(&sheet->meter, rows.at[i].object.size));
     }
+    TRY(pfl_json_check_measured(sheet));
     return pfl_sheet_choose_baselines(sheet);
 }
 

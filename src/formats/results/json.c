@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <jansson.h>
 
-enum { DEEPEST = 64, LONGEST_QUOTED = 40 };
+enum { LONGEST_QUOTED = 40 };
 
 static const struct pfl_loss_kind bad_value = {"bad_value", "a value is not a finite number, and was skipped",
                                                "values are not finite numbers, and were skipped",
@@ -54,7 +54,7 @@ static bool skip_value(struct place *in, unsigned depth)
             in->at++;
         return in->at > start && in->at < in->end; // A word at the very end may be cut.
     }
-    if (depth == DEEPEST)
+    if (depth == PFL_JSON_DEEPEST)
         return false;
     in->at++;
     if (take(in, last))
@@ -76,22 +76,12 @@ bool pfl_json_is_whole(struct pfl_str text)
     return skip_all(&(struct place){text.at, text.at + text.size});
 }
 
-pfl_error *pfl_json_document(struct pfl_sheet *sheet, struct pfl_str *out)
+bool pfl_json_skip(struct pfl_str text, const char **end)
 {
-    struct pfl_str text = pfl_buffer_str(&sheet->lines.text);
-    struct place in = {text.at + sheet->lines.next, text.at + text.size};
-    *out = (struct pfl_str){in.at, (size_t)(in.end - in.at)};
-    if (skip_all(&in))
-        return pfl_meter_advance(&sheet->meter, 0);
-    size_t line = 1, offset = (size_t)(in.at - text.at);
-    for (size_t i = 0; i < offset; i++)
-        line += text.at[i] == '\n';
-    struct pfl_source *source = sheet->source;
-    return pfl_salvage(&source->losses, source->settings->options.salvage,
-                       in.at == in.end
-                           ? pfl_truncated(source->input.path, offset, "the JSON ends too soon, in line %zu", line)
-                           : pfl_corrupt(source->input.path, offset,
-                                         "line %zu is not valid JSON, or nests more than %d deep", line, DEEPEST));
+    struct place in = {text.at, text.at + text.size};
+    bool whole = skip_value(&in, 0);
+    *end = in.at;
+    return whole;
 }
 
 // After a fault inside the value, `value` is all that is left.

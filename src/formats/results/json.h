@@ -4,11 +4,13 @@
 
 #include "formats/results/sheet.h"
 
+enum { PFL_JSON_DEEPEST = 64 };
+
 /** Whether the text is one whole value. */
 bool pfl_json_is_whole(struct pfl_str text);
 
-/** The sheet's text as one value. A fault is an error, or with --salvage a loss: what comes before it can be read. */
-MUST_USE pfl_error *pfl_json_document(struct pfl_sheet *sheet, struct pfl_str *out);
+/** Whether the text starts with a whole value. `end` is where that ends, or else where its fault lies. */
+bool pfl_json_skip(struct pfl_str text, const char **end);
 
 /** Start with {an object or an array}. Anything else has no items. */
 struct pfl_json_items {

@@ -1,4 +1,4 @@
-// Benchmark results: our own file, and those of other tools. docs/comparing.md says how each maps to rows.
+// Benchmark results: our own file, and those of other tools. docs/result-files.md says how each maps to rows.
 #pragma once
 
 #include "table/reader.h"
