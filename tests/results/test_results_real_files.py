@@ -63,7 +63,7 @@ def test_go_results_after_a_long_log(tmp_path, form):
     assert runs(tmp_path) == runs(tmp_path / "out.log") == {("Put-8", ""): [7]}
 
 
-PRINTS = ["opened: store {}\n", "n={}", "{} 5 7\n", "{}\t5 items\n", "BenchmarkPut: {}\n", "signal: {}\n", "\n"]
+PRINTS = ["opened: store {}\n", "n={}", "{} 5 7\n", "row {}\t5 items\n", "BenchmarkPut: {}\n", "signal: {}\n", "\n"]
 
 
 @pytest.mark.parametrize("seed", range(12))

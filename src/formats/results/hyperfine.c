@@ -95,7 +95,7 @@ static pfl_error *add_version_2(const struct result *result, struct pfl_str meas
 {
     struct pfl_sheet *sheet = result->sheet;
     struct pfl_sheet_series *series;
-    size_t first = sheet->samples.count;
+    bool has_primary = false;
     for (struct pfl_json_items runs = {measurements}; pfl_json_next(&runs);) {
         struct pfl_str exit_code = pfl_json_get(runs.value, "exit_code");
         for (struct pfl_json_items items = {runs.value}; pfl_json_next(&items) && items.key.at;) {
@@ -104,11 +104,13 @@ static pfl_error *add_version_2(const struct result *result, struct pfl_str meas
             TRY(find_series(result, our_name(pfl_json_text(sheet, items.key)),
                             our_name(pfl_json_get_text(sheet, items.value, "unit")), &series));
             TRY(add_run(result, series, pfl_json_get(items.value, "value"), exit_code));
+            has_primary |= series->decides;
         }
     }
-    // A result that lacks the deciding metric must show as unmeasured.
-    bool is_time = sheet->samples.count == first && pfl_str_is(result->primary, "wall");
-    return find_series(result, result->primary, pfl_cstr(is_time ? "s" : ""), &series);
+    if (has_primary)
+        return NULL;
+    // The result must still show, as unmeasured.
+    return find_series(result, result->primary, pfl_cstr(pfl_str_is(result->primary, "wall") ? "s" : ""), &series);
 }
 
 // The file does not record --prepare and the like, so results may differ in nothing but their place.
