@@ -28,7 +28,8 @@ def gated(done):
 def test_what_is_left_running_is_named_with_the_remedy(tmp_path, command, name):
     done, runs = bench(tmp_path, command, "-n", "x", "-r", 2, "-w", 0)
     assert left(runs) == {"x": name}
-    assert done.stderr.count(f"x: left {name} running") == 1 and "`wait`" in done.stderr and "--setup" in done.stderr
+    (message,) = (row["message"] for row in json.loads(done.stdout)["findings"] if "left_running" in row.values())
+    assert f"`{name}`" in message and "`wait`" in message and "--setup" in message
 
 
 @pytest.mark.parametrize("commands", [("true", "sleep 600 &"), ("sleep 600 &", "true")])

@@ -8,7 +8,6 @@
 
 #include "base/lines.h"
 #include "base/number.h"
-#include "base/text.h"
 #include "run/bench/bench.h"
 
 // Adds what follows `start` in the first line that has it. A machine that does not tell is no fault.
@@ -117,19 +116,6 @@ static pfl_error *record_failure(struct pfl_run *run, struct pfl_written_run *li
     return pfl_results_write_run(&run->bench->writer, line);
 }
 
-static void note_left_running(struct pfl_run *run)
-{
-    if (!run->left_running || run->cell->left_running)
-        return;
-    run->cell->left_running = true;
-    SCOPED_BUFFER(names);
-    pfl_put_printable(&names, pfl_cstr(run->left_running));
-    bench_warn(run->bench, false,
-               bench_cell_fails("end the command with `wait`, or start a daemon in --setup",
-                                "%s: left %s running, so not all of its work is measured", run->cell->label,
-                                pfl_buffer_cstr(&names)));
-}
-
 pfl_error *bench_record(struct pfl_run *run, unsigned round, unsigned order, pfl_error *outcome)
 {
     const struct pfl_bench_options *options = &run->bench->options;
@@ -155,7 +141,7 @@ pfl_error *bench_record(struct pfl_run *run, unsigned round, unsigned order, pfl
     for (size_t i = 0; options->collected && i < line.collected_count; i++)
         options->collected(options->user, names->benchmark, names->config, round, line.collected[i]);
     TRY(bench_set_figure(run->cell, round, figure_of(run)));
-    note_left_running(run);
+    run->cell->left_running |= run->left_running != NULL;
     line.left_running = run->left_running;
     line.programs = run->fingerprints.list.at;
     run->cell->fingerprinted |= run->takes_fingerprints;
