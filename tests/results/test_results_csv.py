@@ -147,12 +147,17 @@ def test_configurations_are_compared_at_each_setting(tmp_path):
 
 def test_measures_are_not_taken_for_configurations(tmp_path):
     rows = table("benchmark_series", saved(tmp_path, "round,memory_mb,time_ms\n1,5,7"))
-    assert [(row["config"], row["metric"], row["decides"]) for row in rows] == [("", "memory", False), ("", "time", True)]
+    assert [(row["config"], row["metric"], row["decides"]) for row in rows] == [
+        ("", "memory", False),
+        ("", "time", True),
+    ]
 
 
 def summaries(path):
     rows = [row for row in table("benchmarks", path) if row["decides"]]
-    return {row["benchmark"]: (row["summary_only"], row["count"], row["mean"], row["median"], row["unit"]) for row in rows}
+    return {
+        row["benchmark"]: (row["summary_only"], row["count"], row["mean"], row["median"], row["unit"]) for row in rows
+    }
 
 
 def test_jmh(tmp_path):
@@ -217,7 +222,24 @@ name,iterations,real_time,cpu_time,time_unit,bytes_per_second,items_per_second,l
 
 def test_damage_never_crashes(tmp_path):
     rng = random.Random(7)
-    headings = "benchmark config metric value unit time_unit threads time time_ms (ms) ms/ per_s Param: round ok k".split()
+    headings = [
+        "benchmark",
+        "config",
+        "metric",
+        "value",
+        "unit",
+        "time_unit",
+        "threads",
+        "time",
+        "time_ms",
+        "(ms)",
+        "ms/",
+        "per_s",
+        "Param:",
+        "round",
+        "ok",
+        "k",
+    ]
     cells = ["", "1", "2", "1,5", "1 ms", "1m2s", "3 MB", "ms", "x", '"', "1h", "1e999", "false", "1m"]
     for number in range(200):
         width = rng.randrange(2, 7)
