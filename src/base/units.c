@@ -50,12 +50,12 @@ static bool same_word(struct pfl_str a, struct pfl_str b)
 
 bool pfl_word_in(struct pfl_str word, const char *list)
 {
-    while (*list) {
-        size_t size = strcspn(list, " ");
-        if (same_word(word, (struct pfl_str){list, size}))
+    if (!word.size)
+        return false;
+    const char initials[] = {(char)(word.at[0] | 0x20), word.at[0], 0}; // Lists are in lower case.
+    for (const char *at = list; (at = strpbrk(at, initials)); at++)
+        if ((at == list || at[-1] == ' ') && same_word(word, (struct pfl_str){at, strcspn(at, " ")}))
             return true;
-        list += size + (list[size] == ' ');
-    }
     return false;
 }
 

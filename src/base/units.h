@@ -22,7 +22,7 @@ struct pfl_str pfl_unit_after_number(struct pfl_str rest);
 
 /** Takes the next word off a name such as "peakRSS" or "wall_time (ms)". It is empty at the end. */
 struct pfl_str pfl_next_name_word(struct pfl_str *name);
-/** Whether a word is in a list such as "min max mean", whatever its case. */
+/** Whether a word is in a lower-case list such as "min max mean", whatever its case. */
 bool pfl_word_in(struct pfl_str word, const char *list);
 /** Whether any word of a name is in such a list. */
 bool pfl_name_has(struct pfl_str name, const char *list);

@@ -246,3 +246,12 @@ def test_damage_never_crashes(tmp_path):
         rows = [["test", *rng.choices(headings, k=width)]] + [["x", *rng.choices(cells, k=width)] for _ in range(6)]
         saved(tmp_path, "\n".join(";".join(row) for row in rows), f"{number}.csv")
     assert '"benchmarks"' in run(tmp_path, "--salvage", "--format", "json", status=None).stdout
+
+
+def test_the_gate_asks_for_what_is_unclear(tmp_path):
+    for side, score in ("old", 200), ("new", 100):
+        saved(tmp_path, "benchmark,score\n" + "".join(f"x,{score + i / 10}\n" for i in range(8)), f"{side}.csv")
+    gate = "compare", tmp_path / "old.csv", tmp_path / "new.csv", "--fail-on", "slower"
+    assert "--gate" in run(*gate, status=2).stderr
+    run(*gate, "--gate", "score:higher", status=3)
+    run(*gate, "--gate", "score:lower", status=0)

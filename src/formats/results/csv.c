@@ -400,9 +400,8 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     TRY(pass_over_rows(&parsing, add_row));
     TRY(pfl_sheet_check_end(sheet));
     TRY(date_file(&parsing));
-    return pfl_csv_choose_metrics(sheet, parsing.header.harness == PFL_CSV_JMH      ? "score"
-                                         : parsing.header.harness == PFL_CSV_GOOGLE ? "wall"
-                                                                                    : NULL);
+    static const char *const own_metrics[PFL_CSV_SUMMARY + 1] = {[PFL_CSV_GOOGLE] = "wall", [PFL_CSV_JMH] = "score"};
+    return pfl_csv_choose_metrics(sheet, own_metrics[parsing.header.harness]);
 }
 
 PFL_SHEET_READER(pfl_results_csv_reader, .name = "csv", .usual_name = "");

@@ -190,6 +190,8 @@ struct pfl_str pfl_csv_unit_of(const struct pfl_csv_columns *columns, const stru
         return in_cell.size ? in_cell : in_heading;
     if (header->roles[column] == PFL_CSV_VALUE)
         return in_row;
+    if (in_heading.size)
+        return in_heading;
     enum pfl_quantity own = columns->at[column].quantity, rows = pfl_quantity_of((struct pfl_str){0}, in_row);
-    return !in_heading.size && (!own || !rows || own == rows) ? in_row : in_heading;
+    return !own || !rows || own == rows ? in_row : in_heading;
 }

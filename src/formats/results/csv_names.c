@@ -177,9 +177,8 @@ static uint32_t rank_of(struct pfl_str metric, struct pfl_str unit)
     if (pfl_csv_kind_of(metric, unit) != PFL_CSV_MEASURE && !(is_just(metric, "size") && is_unit(unit)))
         return NEVER_DECIDES;
     uint32_t rank = pfl_quantity_of(metric, unit);
-    rank = rank * 3 + (pfl_name_has(metric, part_measure)                                           ? 2
-                       : has_words_of_its_own(metric) && !pfl_name_has(metric, "value score total") ? 1
-                                                                                                    : 0);
+    bool is_whole = !has_words_of_its_own(metric) || pfl_name_has(metric, "value total");
+    rank = rank * 3 + (pfl_name_has(metric, part_measure) ? 2 : !is_whole);
     rank = rank * 2 + !unit.size;
     rank = rank * 2 + pfl_name_has(metric, "duration elapsed"); // Beside a latency, that is the length of the test.
     return rank * (COUNT_OF(statistics) + 1) + MAX(statistic_in(metric), is_unit(unit) ? 0 : statistic_in(unit));
@@ -196,12 +195,17 @@ pfl_error *pfl_csv_choose_metrics(struct pfl_sheet *sheet, const char *own)
     SCOPED_FREE struct choice *choices = NULL; // A cell's is at its first series.
     TRY(ALLOCATE(choices, sheet->series.count));
     SCOPED_MAP(cells);
+    SCOPED_MAP(ranks);
     for (uint32_t i = 0; i < sheet->series.count; i++) {
         const struct pfl_sheet_series *series = &sheet->series.at[i];
         uint32_t first = MIN(pfl_map_get(&cells, series->benchmark, series->config), i);
         TRY(pfl_map_put(&cells, series->benchmark, series->config, first));
         struct pfl_str metric = pfl_dict_str(names, series->metric);
-        uint32_t rank = own && pfl_str_is(metric, own) ? 0 : rank_of(metric, pfl_dict_str(names, series->unit));
+        uint32_t rank = pfl_map_get(&ranks, series->metric, series->unit);
+        if (rank == PFL_NONE) {
+            rank = own && pfl_str_is(metric, own) ? 0 : rank_of(metric, pfl_dict_str(names, series->unit));
+            TRY(pfl_map_put(&ranks, series->metric, series->unit, rank));
+        }
         if (first == i || rank < choices[first].rank)
             choices[first] = (struct choice){rank, rank == NEVER_DECIDES ? PFL_NONE : i};
         else if (rank == choices[first].rank)

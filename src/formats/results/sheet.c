@@ -28,7 +28,9 @@ pfl_error *pfl_sheet_series(struct pfl_sheet *sheet, struct pfl_series_names nam
     size_t index = MIN(pfl_sheet_find(sheet, series.benchmark, series.config, series.metric), sheet->series.count);
     if (index == sheet->series.count) {
         TRY(pfl_sheet_name(sheet, names.unit.size ? names.unit : (struct pfl_str){0}, &series.unit));
-        enum pfl_quantity quantity = pfl_quantity_of(names.metric, names.unit);
+        uint32_t quantity = pfl_map_get(&sheet->quantities, series.metric, series.unit);
+        quantity = quantity == PFL_NONE ? pfl_quantity_of(names.metric, names.unit) : quantity;
+        TRY(pfl_map_put(&sheet->quantities, series.metric, series.unit, quantity));
         series.higher_is_better = quantity == PFL_RATE;
         series.unclear = quantity == PFL_UNKNOWN_QUANTITY;
         TRY(pfl_map_put(&sheet->index, series.benchmark, (uint64_t)series.config << 32 | series.metric, index));
@@ -164,6 +166,7 @@ void pfl_sheet_close(struct pfl_source *source)
         return;
     pfl_lines_free(&sheet->lines);
     pfl_map_free(&sheet->index);
+    pfl_map_free(&sheet->quantities);
     free(sheet->series.at);
     free(sheet->samples.at);
     free(sheet);

@@ -26,6 +26,7 @@ struct pfl_sheet {
     struct pfl_lines lines; /**< Only while it is parsed. */
     struct pfl_meter meter;
     struct pfl_map index;
+    struct pfl_map quantities; /**< By metric and unit. */
     VEC(struct pfl_sheet_series) series;
     VEC(struct pfl_sheet_sample) samples;
 };
