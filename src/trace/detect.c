@@ -131,8 +131,7 @@ pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
                         "unknown format: this is only one part of a recording");
     if (is_text(head))
         return pfl_fail(PFL_UNKNOWN_FORMAT, path,
-                        "perfloom reads " PFL_FORMAT_NAMES
-                        " files. A CSV has rows under a "
+                        "perfloom reads " PFL_FORMAT_NAMES " files. A CSV has rows under a "
                         "header such as benchmark,config,value; with --input-format, perfloom says which line is wrong",
                         "unknown format: this is not a recording but text, and not that of known benchmark results");
     return pfl_fail(PFL_UNKNOWN_FORMAT, path,

@@ -23,7 +23,9 @@ bool pfl_is_named_as_readme(const char *path)
 bool pfl_is_named_as_document(const char *path)
 {
     return strstr(path, "/.git/") || is_named(path, ".*") ||
-           is_named(path, "@(readme|note|notes|changelog|changes|license|copying|todo|makefile|cmakelists|cmakecache)?(.*)") ||
+           is_named(
+               path,
+               "@(readme|note|notes|changelog|changes|license|copying|todo|makefile|cmakelists|cmakecache)?(.*)") ||
            is_named(path, "*.@(md|rst|adoc|org|tex|pdf|htm|html|css|svg|png|jpg|ipynb|patch|diff|yml|yaml|toml|ini|cfg|"
                           "lock|mod|sum|c|h|cc|cpp|hpp|cs|d|go|java|js|ts|py|rb|rs|sh)");
 }
@@ -44,25 +46,28 @@ bool pfl_is_named_as_results(const char *path)
 /** A tool's output, known by two texts near its start. */
 static const struct mark {
     const char *first, *second, *why, *remedy;
-} files[] = {
-    {"\"primaryMetric\"", "\"benchmark\"", "it is JMH's JSON, which perfloom does not read", CONVERT},
-    {"\"jmhVersion\"", "\"benchmark\"", "it is JMH's JSON, which perfloom does not read", CONVERT},
-    {"\"HostEnvironmentInfo\"", "\"Title\"", "it is BenchmarkDotNet's JSON, which perfloom does not read", CONVERT},
-    {"\"full_id\"", "\"directory_name\"", "it is part of criterion's results, which perfloom does not read", CONVERT},
-    {"\"sampling_mode\"", "\"iters\"", "it is part of criterion's results, which perfloom does not read", CONVERT},
-    {"\"point_estimate\"", "\"confidence_interval\"", "it is part of criterion's results, which perfloom does not read",
-     CONVERT},
-}, printouts[] = {
-    {"command,mean,stddev,", "median", "it is hyperfine's summary, without the runs", "use --export-json, " MOVE},
-    {"Time (mean ", "Range (min ", "it is what hyperfine prints, without the runs", "use --export-json, " MOVE},
-    {"CPU   Iterations", "Benchmark ", "it is Google Benchmark's table", "use --benchmark_out=FILE, " MOVE},
-    {"Name (time in ", "Rounds", "it is pytest-benchmark's table", "use --benchmark-json=FILE, " MOVE},
-    {" bench: ", " ns/iter", "it is what cargo bench prints, which perfloom does not read", CONVERT},
-    {" time:   [", "s]", "it is what criterion prints, which perfloom does not read", CONVERT},
-    {"# JMH version", "", "it is what JMH prints, which perfloom does not read", CONVERT},
-    {"Mode  Cnt ", "Score", "it is what JMH prints, which perfloom does not read", CONVERT},
-    {"FAIL\t", "", "it is the output of a go test that failed before any result", RUN_AGAIN},
-    {"FAIL\\t", "\"Action\"", "it is the output of a go test that failed before any result", RUN_AGAIN},
+} files[] =
+    {
+        {"\"primaryMetric\"", "\"benchmark\"", "it is JMH's JSON, which perfloom does not read", CONVERT},
+        {"\"jmhVersion\"", "\"benchmark\"", "it is JMH's JSON, which perfloom does not read", CONVERT},
+        {"\"HostEnvironmentInfo\"", "\"Title\"", "it is BenchmarkDotNet's JSON, which perfloom does not read", CONVERT},
+        {"\"full_id\"", "\"directory_name\"", "it is part of criterion's results, which perfloom does not read",
+         CONVERT},
+        {"\"sampling_mode\"", "\"iters\"", "it is part of criterion's results, which perfloom does not read", CONVERT},
+        {"\"point_estimate\"", "\"confidence_interval\"",
+         "it is part of criterion's results, which perfloom does not read", CONVERT},
+},
+  printouts[] = {
+      {"command,mean,stddev,", "median", "it is hyperfine's summary, without the runs", "use --export-json, " MOVE},
+      {"Time (mean ", "Range (min ", "it is what hyperfine prints, without the runs", "use --export-json, " MOVE},
+      {"CPU   Iterations", "Benchmark ", "it is Google Benchmark's table", "use --benchmark_out=FILE, " MOVE},
+      {"Name (time in ", "Rounds", "it is pytest-benchmark's table", "use --benchmark-json=FILE, " MOVE},
+      {" bench: ", " ns/iter", "it is what cargo bench prints, which perfloom does not read", CONVERT},
+      {" time:   [", "s]", "it is what criterion prints, which perfloom does not read", CONVERT},
+      {"# JMH version", "", "it is what JMH prints, which perfloom does not read", CONVERT},
+      {"Mode  Cnt ", "Score", "it is what JMH prints, which perfloom does not read", CONVERT},
+      {"FAIL\t", "", "it is the output of a go test that failed before any result", RUN_AGAIN},
+      {"FAIL\\t", "\"Action\"", "it is the output of a go test that failed before any result", RUN_AGAIN},
 };
 
 static const struct mark *find_mark(const char *text, const struct mark *marks, size_t count)

@@ -52,9 +52,11 @@ def as_events(texts, rng):
     return "".join(lines)
 
 
-@pytest.mark.parametrize("form", ["plain", "utf-16", "gzip", "json"])
+@pytest.mark.parametrize("form", ["plain", "cr", "utf-16", "gzip", "json"])
 def test_go_results_after_a_long_log(tmp_path, form):
     text = LOG + go_start() + go_result("Put", 7)
+    if form == "cr":
+        text = text.replace("\n", "\r")
     if form == "json":
         events = [{"Action": "output", "Package": "p", "Output": line} for line in text.splitlines(keepends=True)]
         text = "go: downloading x\n" + "".join(json.dumps(event) + "\n" for event in events)
@@ -194,7 +196,9 @@ def google(*rows, program="./bench"):
     return json.dumps({"context": context, "benchmarks": benchmarks}, indent=1) + "\n"
 
 
-@pytest.mark.parametrize("printed", ["", "loading {a} [b]\n", '{"level": "info"}\n', 'cut {"a\n', "n=", LOG], ids=range(6))
+@pytest.mark.parametrize(
+    "printed", ["", "loading {a} [b]\n", '{"level": "info"}\n', 'cut {"a\n', "n=", LOG], ids=range(6)
+)
 def test_google_runs_among_printed_lines(tmp_path, printed):
     saved(tmp_path / "g.json", "".join(printed + google(("A", 0, time)) for time in (1, 2, 3)) + "bye\n")
     assert runs(tmp_path) == {("A", ""): [1, 2, 3]} and diagnostics(tmp_path) == {}

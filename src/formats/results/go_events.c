@@ -58,11 +58,11 @@ static pfl_error *add_event(struct unwrapping *unwrapping, struct pfl_str event)
     TRY(find_package(unwrapping, pfl_json_get_text(sheet, event, "Package"), &package));
     errno = 0; // Short of memory, Jansson may drop bytes and still succeed.
     json_t *string = json_loadb(output.at, output.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-    pfl_error *error = errno == ENOMEM ? pfl_no_memory()
-                       : json_is_string(string)
-                           ? append(unwrapping, package,
-                                    (struct pfl_str){json_string_value(string), json_string_length(string)})
-                           : pfl_sheet_bad_line(sheet, "its Output is not a valid string");
+    pfl_error *error =
+        errno == ENOMEM ? pfl_no_memory()
+        : json_is_string(string)
+            ? append(unwrapping, package, (struct pfl_str){json_string_value(string), json_string_length(string)})
+            : pfl_sheet_bad_line(sheet, "its Output is not a valid string");
     json_decref(string);
     return error;
 }

@@ -158,8 +158,8 @@ static pfl_error *end_running(struct following *following, struct pfl_str death)
 static pfl_error *end_run(struct following *following)
 {
     following->is_verbose = false;
-    return end_running(following, following->has_tab ? pfl_cstr("the output ends before its result")
-                                                     : (struct pfl_str){0});
+    return end_running(following,
+                       following->has_tab ? pfl_cstr("the output ends before its result") : (struct pfl_str){0});
 }
 
 // The key of a line `key: value`, which is left with the value.
@@ -259,7 +259,7 @@ static pfl_error *take_line(struct following *following, struct pfl_str line)
     bool has_tab = is_followed_by_tab(following, name);
     if (!values.at && !has_tab && (following->has_tab || (following->is_verbose && rest.size)))
         return take_text(following, line, is_indented); // The benchmark printed its own name.
-    if (!following->awaits_figures) // The process lives, whatever it has printed.
+    if (!following->awaits_figures)                     // The process lives, whatever it has printed.
         forget_running(following);
     TRY(end_running(following, (struct pfl_str){0}));
     if (values.at)

@@ -60,8 +60,8 @@ static pfl_error *add_unmeasured(struct pfl_sheet *sheet, const struct row *row,
 static pfl_error *add_row(struct pfl_sheet *sheet, struct pfl_str object, struct pfl_str name)
 {
     struct pfl_str unit = pfl_json_get_text(sheet, object, "time_unit");
-    struct row row = {object, name,
-                      pfl_json_get_text(sheet, object, "aggregate_name"), unit.at ? pfl_unit_ns(unit) : 1};
+    struct row row = {object, name, pfl_json_get_text(sheet, object, "aggregate_name"),
+                      unit.at ? pfl_unit_ns(unit) : 1};
     if (!row.name.at || isnan(row.unit_ns))
         return pfl_json_bad_value(sheet, pfl_cstr("a row without a name or a known unit"), object);
     row.aggregate = row.aggregate.size ? row.aggregate : (struct pfl_str){0};
@@ -117,7 +117,8 @@ static int by_origin(const void *left, const void *right)
     return (a->instance > b->instance) - (a->instance < b->instance);
 }
 
-// Namesakes are numbered by program, then as they were registered: rows may come in any order, and a filter moves indexes.
+// Namesakes are numbered by program, then as they were registered: rows may come in any order, and a filter moves
+// indexes.
 static pfl_error *place_namesakes(row_list *rows)
 {
     SCOPED_VEC VEC(struct listed *) sorted = {0};
@@ -127,7 +128,8 @@ static pfl_error *place_namesakes(row_list *rows)
     uint32_t first = 1, highest = 0;
     for (size_t i = 0; i < sorted.count; i++) {
         struct listed *row = sorted.at[i];
-        const struct listed *last = i && pfl_str_order(sorted.at[i - 1]->name, row->name) == 0 ? sorted.at[i - 1] : NULL;
+        const struct listed *last =
+            i && pfl_str_order(sorted.at[i - 1]->name, row->name) == 0 ? sorted.at[i - 1] : NULL;
         highest = last ? MAX(highest, last->place) : 0;
         if (!last || pfl_str_order(last->program, row->program) != 0)
             row->place = first = highest + 1;

@@ -44,10 +44,9 @@ struct result {
 // Version 2's metrics go by the names that `bench` gives them.
 static struct pfl_str our_name(struct pfl_str name)
 {
-    static const char *const names[][2] = {{"time_wall_clock", "wall"}, {"time_cpu", "cpu"},
-                                           {"time_user", "user"},       {"time_system", "system"},
-                                           {"memory_peak_resident", "rss"}, {"second", "s"},
-                                           {"byte", "bytes"}};
+    static const char *const names[][2] = {
+        {"time_wall_clock", "wall"},     {"time_cpu", "cpu"}, {"time_user", "user"}, {"time_system", "system"},
+        {"memory_peak_resident", "rss"}, {"second", "s"},     {"byte", "bytes"}};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (pfl_str_is(name, names[i][0]))
             return pfl_cstr(names[i][1]);

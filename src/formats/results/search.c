@@ -39,14 +39,19 @@ static const struct pfl_reader *reader_of(struct pfl_str text)
     return NULL;
 }
 
-// Only ASCII tells one format from another, so UTF-16 may simply lose its zeros.
+// Only ASCII tells one format from another, so UTF-16 may simply lose its zeros. A CR ends a line too.
 static void append(struct pfl_buffer *window, struct pfl_str block, bool is_wide)
 {
+    size_t start = window->size;
     if (!is_wide)
         pfl_put_str(window, block);
     for (size_t i = 0; is_wide && i < block.size; i++)
         if (block.at[i])
             pfl_putc(window, block.at[i]);
+    for (char *at; start < window->size && (at = memchr(window->at + start, '\r', window->size - start));) {
+        *at = '\n';
+        start = (size_t)(at - window->at);
+    }
 }
 
 pfl_error *pfl_search_for_results(const struct pfl_input *input, const struct pfl_job *job,
