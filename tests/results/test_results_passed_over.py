@@ -36,6 +36,7 @@ def test_what_seems_to_be_results_is_named(folder, name, text, why):
     for place in folder, shutil.make_archive(folder, "zip", folder):
         said = run(place).stderr
         assert f"{name}: passed over" in said and why in said
+        assert run("compare", place, place, "--fail-on", "slower", status=3).stdout
 
 
 def test_notes_logs_and_descriptions_are_not(folder):
@@ -53,13 +54,13 @@ def test_notes_logs_and_descriptions_are_not(folder):
     }
     for name, text in beside.items():
         (folder / name).write_text(text)
-    assert run(folder).stderr == ""
+    assert run("compare", folder, folder, "--fail-on", "slower").stderr == ""
     assert [row["benchmark"] for row in table("benchmarks", folder)] == ["Get-8"]
 
 
 def test_a_link_to_results_that_are_gone_is_named(folder):
     (folder / "cart.json").symlink_to("gone")
-    assert "cart.json" in run(folder).stderr
+    assert "cart.json" in run("compare", folder, folder, "--fail-on", "slower", status=3).stderr
 
 
 def test_a_format_that_was_asked_for_leaves_the_others_out(folder):
