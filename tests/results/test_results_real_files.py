@@ -192,7 +192,7 @@ def test_hyperfine_results_that_share_a_name_stay_apart(tmp_path):
 def google(*rows, program="./bench"):
     """Each row is a name, the index of its family and a time."""
     benchmarks = [{"run_name": name, "family_index": family, "real_time": time} for name, family, time in rows]
-    context = {"executable": program, "num_cpus": 2, "mhz_per_cpu": 1}
+    context = {"executable": program, "num_cpus": 2}
     return json.dumps({"context": context, "benchmarks": benchmarks}, indent=1) + "\n"
 
 
@@ -202,6 +202,13 @@ def google(*rows, program="./bench"):
 def test_google_runs_among_printed_lines(tmp_path, printed):
     saved(tmp_path / "g.json", "".join(printed + google(("A", 0, time)) for time in (1, 2, 3)) + "bye\n")
     assert runs(tmp_path) == {("A", ""): [1, 2, 3]} and diagnostics(tmp_path) == {}
+
+
+def test_other_json_after_printed_lines(tmp_path):
+    first = json.dumps({"results": [{"command": "a", "times": [1]}]})
+    for number, text in enumerate([first, hyperfine_2(measured("b", 2)), pytest_benchmark("c.py::c")]):
+        saved(tmp_path / f"{number}.out", f"starting\n{text}\n")
+    assert runs(tmp_path) == {("a", ""): [1], ("b", ""): [2], ("c", ""): [1, 2]}
 
 
 def test_google_namesakes_go_by_registration_and_program(tmp_path):

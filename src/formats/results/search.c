@@ -28,13 +28,13 @@ static const struct pfl_reader *reader_of(struct pfl_str text)
         return &pfl_go_benchmark_reader;
     if (!memchr(text.at, '"', text.size))
         return NULL;
-    if (find(text, "\"mhz_per_cpu\":") && find(text, "\"context\":"))
+    if (find(text, "\"num_cpus\":") && find(text, "\"context\":"))
         return &pfl_google_benchmark_reader;
     if (find(text, "\"machine_info\":") && (find(text, "\"python_version\":") || find(text, "\"fullname\":")))
         return &pfl_pytest_benchmark_reader;
     if (find(text, "\"hyperfine_version\":") && find(text, "\"schema_version\":"))
         return &pfl_hyperfine_reader;
-    if (find(text, "\"stddev\":") && find(text, "\"system\":") && find(text, "\"times\":"))
+    if (find(text, "\"results\":") && find(text, "\"command\":") && find(text, "\"times\":"))
         return &pfl_hyperfine_reader;
     return NULL;
 }
