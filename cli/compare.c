@@ -29,7 +29,7 @@ static pfl_error *run(struct settings *settings)
 }
 
 static const struct option_spec options[] = {
-    JUDGING_OPTIONS(compare),
+    JUDGING_OPTIONS(compare.threshold_percent, compare.gate),
     {"--top", "N", "show N rows in each list", parse_positive, SETTING(compare.top)},
     {0},
 };

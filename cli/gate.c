@@ -60,7 +60,7 @@ bool gate_trips(const struct gate *gate)
         {PFL_GOT_FASTER, "a benchmark is faster"},
         {PFL_GOT_INCONCLUSIVE, "a benchmark is inconclusive"},
         {PFL_GOT_NO_VERDICT, "a benchmark has no verdict"},
-        {PFL_GOT_PASSED_OVER, "a file of results was not read"},
+        {PFL_GOT_PASSED_OVER, "some results were not read"},
         {PFL_GOT_NOTHING, "nothing was compared"},
     };
     SCOPED_BUFFER(message);

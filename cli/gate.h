@@ -21,11 +21,11 @@ pfl_error *parse_fail_on(const char *name, const char *text, void *out);
     }
 
 /** For the options of a report or a comparison. */
-#define JUDGING_OPTIONS(options)                                                                                      \
+#define JUDGING_OPTIONS(threshold, metric)                                                                            \
     {"--threshold", "P", "a change under P% is no change (default: 2, or 10 for drift)", parse_percent,               \
-     SETTING(options.threshold_percent)},                                                                             \
+     SETTING(threshold)},                                                                                             \
         {"--gate", "METRIC", "the metric that decides; METRIC:higher or :lower says which way is better", parse_text, \
-         SETTING(options.gate)},                                                                                      \
+         SETTING(metric)},                                                                                            \
         FAIL_ON_OPTION
 
 /** Fails if the gate could not work, since the user has to say what decides. */

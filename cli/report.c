@@ -25,7 +25,7 @@ static const struct option_spec options[] = {
     {"--lines", "FUNCTION", "show the hottest source lines of FUNCTION", parse_text, SETTING(report.lines)},
     {"--min-percent", "P", "leave out branches under P% (default: 1)", parse_percent, SETTING(report.min_percent)},
     {"--depth", "N", "show N levels (default: all of the tree, 3 of callers)", parse_positive, SETTING(report.depth)},
-    JUDGING_OPTIONS(report),
+    JUDGING_OPTIONS(report.threshold_percent, report.gate),
     {0},
 };
 

@@ -98,12 +98,13 @@ def test_a_report_that_leaves_a_source_out_raises_and_has_the_rest(tmp_path):
 
 def test_compare(tmp_path):
     old = mixed.results(tmp_path / "old.json", [1 + i / 1000 for i in range(20)])
-    new = mixed.results(tmp_path / "new.json", [1.1 + i / 1000 for i in range(20)])
+    new = mixed.results(tmp_path / "new.json", [1.2 + i / 1000 for i in range(20)])
     made = perfloom.compare(old, new)
     assert made.outcomes == {"slower"} and made.tables == json.loads(
         run("compare", old, new, "--format", "json").stdout
     )
     assert perfloom.compare(perfloom.open(old), new, threshold=50, threads=1).outcomes == {"same"}
+    assert perfloom.report(old).outcomes == {"nothing_compared"}
 
 
 def test_export(tmp_path):
@@ -157,7 +158,7 @@ def test_the_examples_of_the_manual(tmp_path, capsys):
     mixed.profile(tmp_path)
     mixed.io_log(tmp_path / "job.darshan", files=12)
     mixed.io_log(tmp_path / "logs" / "job.darshan")
-    shutil.copy(mixed.results(tmp_path / "before.json"), "after.json")
+    shutil.copy(mixed.results(tmp_path / "before.json", [1, 1.01, 1.02]), "after.json")
     names = {"perfloom": perfloom}
     for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL):
         if "Recorder" not in code:  # tests/record has that one.

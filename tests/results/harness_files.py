@@ -15,9 +15,9 @@ def go(shape, series):
     packages = shape.choice([1, 2])
     verbose, prints, events = (shape.random() < 0.3 for _ in range(3))
     outputs = {}
-    for number, (name, values) in enumerate(series.items()):
+    for number, values in enumerate(series.values()):
         package = f"example.org/p{number % packages}"
-        lines = outputs.setdefault(package, ["goos: linux\n", f"pkg: {package}\n"])
+        lines = outputs.setdefault(package, ["goarch: amd64\n", f"pkg: {package}\n"])
         if verbose and len(lines) == 2:
             lines[:0] = [f"=== RUN   TestCase{n}\n--- PASS: TestCase{n} (0.00s)\n" for n in range(300)]
         for value in values:

@@ -165,9 +165,9 @@ def test_each_kind_of_recording_in_a_folder_is_gated(tmp_path):
 
 def test_a_skipped_benchmark_is_called_so(tmp_path):
     for side, skipped in (("old", "A"), ("new", "AB")):
-        rows = [{"name": name, "real_time": 1, "skipped": name in skipped, "skip_message": "no GPU"} for name in "AB"]
+        rows = [{"name": name, "real_time": 1, "skipped": name in skipped, "skip_message": "no GPU"} for name in "ABC"]
         (tmp_path / side).write_text(json.dumps({"benchmarks": rows}))
     sides = tmp_path / "old", tmp_path / "new"
-    assert outcomes(compare(*sides)["comparison"]) == {"A": "skipped", "B": "missing"}
+    assert outcomes(compare(*sides)["comparison"]) == {"A": "skipped", "B": "missing", "C": "too_few"}
     assert ",skipped," in run("compare", *sides, "--format", "csv").stdout
     assert "A skipped" in words("compare", *sides)

@@ -223,3 +223,26 @@ def test_only_the_newest_file_of_a_history_is_gated_on_its_own_comparisons(tmp_p
     run(tmp_path, *GATE)
     write_night(8, 1.05)
     run(tmp_path, *GATE, status=3)
+
+
+def google(program, **series):
+    rows = [{"name": name, "real_time": value} for name, values in series.items() for value in values]
+    return json.dumps({"context": {"executable": f"./build/{program}", "num_cpus": 2}, "benchmarks": rows}, indent=1)
+
+
+def test_namesakes_of_two_programs_stay_apart(tmp_path):
+    for side, time in ("old", 100), ("new", 200):
+        write(tmp_path / side / "hash.json", google("hash", BM_insert=around(time)))
+        write(tmp_path / side / "tree.json", google("tree", BM_insert=around(150)))
+    found = outcomes(compare(tmp_path / "old", tmp_path / "new")["comparison"])
+    assert found == {"hash/BM_insert": "slower", "tree/BM_insert": "same"}
+    assert outcomes(compare(tmp_path / "old/hash.json", tmp_path / "old/tree.json")["comparison"]) == {
+        "BM_insert": "slower"
+    }
+
+
+def test_results_that_salvage_left_out_trip_the_gate(tmp_path):
+    for side in "old", "new":
+        write(tmp_path / side / "hash.json", google("hash", BM_insert=around(100)))
+    write(tmp_path / "new/tree.json", google("hash", BM_find=around(100))[:110])
+    assert "not read" in run("compare", tmp_path / "old", tmp_path / "new", "--salvage", *GATE, status=3).stderr

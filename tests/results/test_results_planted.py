@@ -78,7 +78,9 @@ def test_false_alarms_stay_within_five_percent(tmp_path, noise, benchmarks, runs
     rng, trials, alarms = random.Random(f"{noise} {runs}"), 100, 0
     for _ in range(trials):
         sides = [
-            write_samples(tmp_path / side, {f"b{n}": [NOISES[noise](rng) for _ in range(runs)] for n in range(benchmarks)})
+            write_samples(
+                tmp_path / side, {f"b{n}": [NOISES[noise](rng) for _ in range(runs)] for n in range(benchmarks)}
+            )
             for side in ("old", "new")
         ]
         alarms += any(row["verdict"] in ("slower", "faster") for row in compare(*sides, "--threshold", 0)["comparison"])

@@ -185,7 +185,8 @@ static pfl_error *examine_meaning(const struct pfl_result_set *set, struct pfl_f
     }
     if (!first)
         return NULL;
-    pfl_puts(&message, "There is no verdict, since it is not known which metric decides, or which way is better: ");
+    pfl_puts(&message,
+             "There is no verdict, since it is not known which of these metrics decides, and in which direction: ");
     size_t count = 0;
     for (size_t i = 0; i < set->results.count && count < MOST_METRICS_NAMED; i++)
         if (&set->cells.at[set->results.at[i].cell] == first)

@@ -36,7 +36,7 @@ static struct pfl_str only_name(const struct pfl_result_set *set, bool of_config
 static bool may_be_the_same(struct pfl_str one, struct pfl_str other)
 {
     struct pfl_str longer = one.size > other.size ? one : other, shorter = one.size > other.size ? other : one;
-    if (!shorter.size)
+    if (!shorter.at || !longer.at)
         return true;
     size_t start = longer.size - shorter.size;
     return start && (longer.at[start - 1] == '/' || longer.at[start - 1] == '.') &&

@@ -90,7 +90,7 @@ static pfl_error *finish(void *state)
     struct pfl_study *study = results->study;
     if (pfl_study_wants(study, TABLE_benchmark_series)) // The caller gathers several sources itself.
         return NULL;
-    TRY(pfl_result_set_add(&results->set, study->out));
+    TRY(pfl_result_set_add(&results->set, study->out, (struct pfl_str){0}));
     if (!results->keeps_names)
         pfl_batch_free(&study->out->of[TABLE_measurements]);
     TRY(pfl_result_set_settle(&results->set));

@@ -242,15 +242,21 @@ static pfl_error *add_file_median(struct pfl_result *result, struct destination 
     return isnan(median) ? NULL : VEC_PUSH(&result->file_medians, median);
 }
 
-pfl_error *pfl_result_set_add(struct pfl_result_set *set, const struct pfl_table_set *tables)
+pfl_error *pfl_result_set_add(struct pfl_result_set *set, const struct pfl_table_set *tables, struct pfl_str program)
 {
     const struct pfl_batch *series = &tables->of[TABLE_benchmark_series];
     struct pfl_str format = sources_get(&tables->of[TABLE_sources], 0).format;
     TRY(pfl_result_set_keep(set, &format));
+    SCOPED_BUFFER(identity);
     SCOPED_FREE struct destination *destinations = NULL;
     TRY(ALLOCATE(destinations, series->rows));
     for (size_t i = 0; i < series->rows; i++) {
         struct benchmark_series_row row = benchmark_series_get(series, i);
+        if (program.at && !row.identity.at)
+            row.identity =
+                pfl_cstr(pfl_buffer_set(&identity, "%.*s/%.*s%s%.*s", STR_ARGS(program), STR_ARGS(row.benchmark),
+                                        row.config.size ? " " : "", STR_ARGS(row.config)));
+        TRY(pfl_buffer_check(&identity));
         size_t index;
         TRY(pfl_result_set_series(set, row, &index));
         const struct pfl_result *result = &set->results.at[index];

@@ -69,8 +69,12 @@ MUST_USE pfl_error *pfl_result_set_series(struct pfl_result_set *set, struct ben
 MUST_USE pfl_error *pfl_result_set_profiles(struct pfl_result_set *set, struct pfl_profiles names,
                                             struct pfl_profiles **out);
 
-/** Adds the tables `benchmark_series`, `measurements` and `benchmark_profiles` of a source. */
-MUST_USE pfl_error *pfl_result_set_add(struct pfl_result_set *set, const struct pfl_table_set *tables);
+/**
+ * Adds the tables `benchmark_series`, `measurements` and `benchmark_profiles` of a source. A `program` with an address
+ * becomes a part of the identity of each series that has none.
+ */
+MUST_USE pfl_error *pfl_result_set_add(struct pfl_result_set *set, const struct pfl_table_set *tables,
+                                       struct pfl_str program);
 /** Follows the last addition. Cells that share their names are then called by their identities. */
 MUST_USE pfl_error *pfl_result_set_settle(struct pfl_result_set *set);
 /** Follows a change to the names of cells: passes them on to their series. */

@@ -123,6 +123,31 @@ static pfl_error *add_recordings(struct pfl_side *side, const struct pfl_job *jo
     return NULL;
 }
 
+static struct pfl_str program_of(const struct pfl_table_set *tables)
+{
+    struct pfl_str path = pfl_metadata_value(tables, "executable");
+    const char *slash = path.size ? memrchr(path.at, '/', path.size) : NULL;
+    return slash ? (struct pfl_str){slash + 1, (size_t)(path.at + path.size - slash - 1)} : path;
+}
+
+// Two programs may each have a benchmark of one name. But a side's only program may be called `old`, and the other's
+// `new`.
+static pfl_error *add_results(struct pfl_side *side)
+{
+    const struct pfl_table_set *sources = side->answers.sources, *end = sources + side->answers.count;
+    struct pfl_str first = {0};
+    bool has_several = false;
+    for (const struct pfl_table_set *tables = sources; tables < end; tables++) {
+        struct pfl_str program = program_of(tables);
+        first = first.at ? first : program;
+        has_several |= program.at && pfl_str_order(program, first) != 0;
+    }
+    for (const struct pfl_table_set *tables = sources; tables < end; tables++)
+        if (tables->of[TABLE_benchmark_series].rows)
+            TRY(pfl_result_set_add(&side->set, tables, has_several ? program_of(tables) : (struct pfl_str){0}));
+    return NULL;
+}
+
 pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page)
 {
     struct pfl_job job = pfl_job_begin_step(&trace->caller, whole);
@@ -135,9 +160,7 @@ pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct 
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
     TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &pools, &side->answers));
     TRY(add_recordings(side, &job));
-    for (size_t i = 0; i < side->answers.count; i++)
-        if (side->answers.sources[i].of[TABLE_benchmark_series].rows)
-            TRY(pfl_result_set_add(&side->set, &side->answers.sources[i]));
+    TRY(add_results(side));
     if (!side->set.results.count)
         return pfl_fail(PFL_EMPTY, trace->entries.at[0].path, "`perfloom info` shows what it holds",
                         "there is nothing to compare: no measurement, and no cost");
