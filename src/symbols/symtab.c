@@ -71,6 +71,13 @@ static bool is_internal_alias(const char *name)
     return strncmp(name, "__GI_", strlen("__GI_")) == 0 || strstr(name, ".localalias");
 }
 
+// glibc exports its mathematics once more for each _FloatN type: `sqrt` is also `sqrtf64` and `f32xsqrtf64`.
+static bool is_float_alias(const struct pfl_symbol *symbol)
+{
+    const char *name = symbol->name;
+    return symbol->binding == STB_WEAK && (strstr(name, "f32") || strstr(name, "f64") || strstr(name, "f128"));
+}
+
 // The name that programs call is often a weak alias, as `nanosleep` is of `__nanosleep`.
 static int by_start_then_merit(const void *left, const void *right)
 {
@@ -83,6 +90,7 @@ static int by_start_then_merit(const void *left, const void *right)
     order = order ? order : ORDER(a->obsolete, b->obsolete);
     order = order ? order : ORDER(strspn(a->name, "_"), strspn(b->name, "_"));
     order = order ? order : ORDER(a->binding == STB_WEAK, b->binding == STB_WEAK);
+    order = order ? order : ORDER(is_float_alias(a), is_float_alias(b));
     order = order ? order : ORDER(strlen(b->name), strlen(a->name));
     return order ? order : ORDER(a->turn, b->turn);
 }

@@ -85,6 +85,9 @@ def test_a_stripped_librarys_static_functions_have_no_name(tmp_path):
         pytest.param(("work", "local"), ("work.localalias", "local"), id="not GCC's own alias"),
         pytest.param(("__a", "globl"), ("private", "local"), id="global"),
         pytest.param(("_a",), ("__longer",), id="fewer underscores"),
+        pytest.param(("sqrt", "weak"), ("f32xsqrtf64", "weak"), id="not for _Float64"),
+        pytest.param(("expf", "weak"), ("expf32", "weak"), id="not for _Float32"),
+        pytest.param(("sinl", "weak"), ("sinf128", "weak"), id="not for _Float128"),
         pytest.param(("longer",), ("a",), id="longer"),
     ],
 )
