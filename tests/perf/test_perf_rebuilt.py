@@ -95,6 +95,15 @@ def test_a_file_that_is_overwritten_in_place_gives_no_names(tmp_path, app, other
     assert_refused(path)
 
 
+@pytest.mark.parametrize("packing", ["gztar", "zip"])
+def test_an_archive_tells_when_its_recording_was_whole(tmp_path, app, other, packing):
+    saved(run_of(app), tmp_path / "run" / "perf.data")
+    archive = outlived(tmp_path / shutil.make_archive(str(tmp_path / "packed"), packing, tmp_path, "run"))
+    assert "ran" in names(archive)
+    shutil.copyfile(other, app.path)
+    assert_refused(archive)
+
+
 def test_an_inode_in_a_later_use_gives_no_names(tmp_path, app):
     generation = generation_of(app.path)
     assert "ran" in names(saved(run_of(app, generation=generation), tmp_path / "same.data"))

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "formats/perf/recording.h"
 
@@ -60,6 +61,19 @@ static int64_t time_of(struct statx_timestamp time)
     return pfl_file_time((struct timespec){time.tv_sec, time.tv_nsec});
 }
 
+// The recording was whole by the time that its archive, or the file on stdin, was written.
+static int64_t holder_written(const char *path)
+{
+    struct stat status;
+    bool found = strcmp(path, "<stdin>") == 0 && fstat(STDIN_FILENO, &status) == 0;
+    SCOPED_FREE char *holder = strdup(path);
+    for (char *slash; holder && !found && (slash = strrchr(holder, '/'));) {
+        *slash = '\0';
+        found = (strcmp(holder, "<stdin>") == 0 ? fstat(STDIN_FILENO, &status) : stat(holder, &status)) == 0;
+    }
+    return found && S_ISREG(status.st_mode) ? pfl_file_time(status.st_mtim) : INT64_MAX;
+}
+
 void perf_note_origin(struct perf_recording *recording)
 {
     struct statx status;
@@ -67,7 +81,7 @@ void perf_note_origin(struct perf_recording *recording)
         statx(AT_FDCWD, recording->source->input.path, 0, STATX_TYPE | STATX_MTIME | STATX_BTIME, &status) == 0 &&
         S_ISREG(status.stx_mode);
     recording->created = is_file && (status.stx_mask & STATX_BTIME) ? time_of(status.stx_btime) : INT64_MAX;
-    recording->written = is_file ? time_of(status.stx_mtime) : INT64_MAX;
+    recording->written = is_file ? time_of(status.stx_mtime) : holder_written(recording->source->input.path);
     recording->from_this_host = is_from_this_host(recording);
 }
 
