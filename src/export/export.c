@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "export/merge.h"
+#include "export/newest_jobs.h"
 
 static const struct pfl_exporter *const exporters[] = {
     &pfl_firefox_exporter,       &pfl_folded_exporter,         &pfl_perfetto_exporter,    &pfl_pprof_exporter,
@@ -106,6 +107,10 @@ pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporte
     if (options->archive)
         return pfl_export_bundle(trace, exporter, options, output);
     TRY(pfl_trace_check(trace));
+    SCOPED(pfl_view_free) pfl_trace newest = {0};
+    if (output && trace->entries.count > 1 && (exporter->needs & PFL_TABLE_BIT(TABLE_samples)))
+        TRY(pfl_view_newest_jobs(trace, output->job, &newest));
+    trace = newest.entries.count ? &newest : trace;
     if (exporter->write_all)
         return exporter->write_all(trace, options, output);
     struct pfl_exporting exporting = {.options = options, .output = output};

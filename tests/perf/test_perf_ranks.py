@@ -101,6 +101,28 @@ def test_ranks_of_an_earlier_job_are_not_joined(tmp_path, earlier_size, host, na
     assert ("ranks are missing" in warnings) == has_remnant
 
 
+@pytest.mark.parametrize("export", ["folded", "pprof", "flamegraph", "firefox", "perfetto"])
+@pytest.mark.parametrize("size", [1, 2])
+def test_an_export_holds_only_the_newest_job_of_a_folder(tmp_path, export, size):
+    folder, output = tmp_path / "ranks", tmp_path / "exported"
+    write_job(folder, 4, 10, start=0, job=1)
+    write_job(folder, size, 70, start=5, job=2)
+    assert "earlier MPI job" in run("export", export, folder, "-o", output).stderr
+    beside_earlier = output.read_bytes()
+    for rank in range(size, 4):
+        (folder / f"perf-rank-{rank}-node.data").unlink()
+    assert "earlier MPI job" not in run("export", export, folder, "-o", output).stderr
+    assert output.read_bytes() == beside_earlier
+
+
+def test_an_export_holds_the_jobs_of_all_folders_and_files_that_are_named(tmp_path):
+    write_job(tmp_path / "a", 2, 10, start=0, job=1)
+    write_job(tmp_path / "b", 2, 70, start=5, job=2)
+    for inputs in "[ab]", "[ab]/*.data":
+        lines = run("export", "folded", *tmp_path.glob(inputs)).stdout.splitlines()
+        assert sum(int(line.split()[-1]) for line in lines) == 160 * MS
+
+
 def test_a_job_that_is_named_after_one_that_was_not(tmp_path):
     write_job(tmp_path, 4, 10, start=0)
     write_job(tmp_path, 2, 70, start=5, job=1)
