@@ -84,7 +84,7 @@ CASES = {
     "elf": ("elf/dwarf-5", "symbolize in/lib.so " + " ".join(map(hex, range(0x3A0, 0x440, 8)))),
 }
 SUITE = b"""{rounds: 2, warmup: 0, configurations: [a, b], env: {A: "{config}"}, setup: "true",
-  benchmarks: [{name: x, command: "echo rate 5 {config} | cat", metrics: [rate]}]}"""
+  benchmarks: [{name: x, command: "echo rate 5 with {config} | cat", metrics: [rate]}]}"""
 
 
 @dataclass
