@@ -136,9 +136,9 @@
     X(t, after, REAL, "The same up to the next.") \
     X(t, change, REAL, "As in `comparison`.") \
     X(t, verdict, TEXT, "`slower` or `faster`.") \
-    X(t, p_value, REAL, "Corrected for the places that were tried; null if `files_since` is too few for a test.") \
+    X(t, p_value, REAL, "Corrected for the places that were tried; null if the files on one side are too few for a test.") \
     X(t, files_since, COUNT, "The result files from `path` to the newest.") \
     X(t, threshold, REAL, "As in `comparison`.") \
-    X(t, gated, FLAG, "It counts for `--fail-on`: the last step of a deciding series, within the newest ten files.")
+    X(t, gated, FLAG, "It counts for `--fail-on`: a deciding series' last step or standing slowdown, in the newest ten files.")
 
 // clang-format on

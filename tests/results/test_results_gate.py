@@ -182,12 +182,24 @@ def write_history(folder, nights, name="2025-03-{:02}.txt"):
         ([100] * 6 + [200] * 4 + [100], None),
         ([100] * 9 + [300, 100], None),
         ([200] * 10 + [100], None),
+        ([100] + [200] * 7, 2),
+        ([100] * 2 + [200] * 4, 3),
+        ([100] * 2 + [200] * 11, None),
+        ([100] + [125] * 7, None),
+        ([200] + [100] * 7, None),
+        ([100] * 10 + [300] * 4 + [220] * 3, 11),
+        ([100] * 10 + [300] * 4 + [200], 11),
+        ([100] * 10 + [300] * 4 + [105] * 3, None),
     ],
 )
 def test_a_history_trips_on_its_last_step(tmp_path, nights, first_after):
     steps = report(write_history(tmp_path, nights), *GATE, status=3 if first_after else 0)["steps"]
     tripping = [int(row["path"][-6:-4]) for row in steps if row["gated"] and row["verdict"] == "slower"]
     assert tripping == [first_after] * bool(first_after)
+
+
+def test_a_step_after_the_oldest_file_says_what_it_rests_on(tmp_path):
+    assert "Fewer than three files come before it" in words(write_history(tmp_path, [100] + [200] * 7))
 
 
 def test_a_threshold_replaces_a_history_s_allowance(tmp_path):

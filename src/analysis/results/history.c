@@ -127,6 +127,21 @@ static void free_listing(struct listing *listing)
     pfl_name_list_free(&listing->missing);
 }
 
+// The last slowdown, if the steps after it have left it standing by the threshold or more. Else the last step.
+static size_t find_standing(const pfl_steps *steps, bool higher_is_better, double threshold)
+{
+    double sign = higher_is_better ? -1 : 1;
+    for (size_t i = steps->count; i--;) {
+        struct pfl_step step = steps->at[i];
+        if (sign * (step.after - step.before) <= 0)
+            continue;
+        if (i + 1 == steps->count ||
+            sign * (steps->at[steps->count - 1].after - step.before) >= threshold * fabs(step.before))
+            return i;
+    }
+    return steps->count - 1;
+}
+
 static pfl_error *list_series(const struct listing *listing, const struct point *points, size_t count)
 {
     const struct benchmark_series_row *about = &listing->history->series.results.at[points->series].about;
@@ -144,19 +159,20 @@ static pfl_error *list_series(const struct listing *listing, const struct point 
     }
     SCOPED_VEC pfl_steps steps = {0};
     TRY(pfl_find_steps(medians.at, medians.count, listing->level, listing->threshold, &steps));
+    size_t standing = find_standing(&steps, about->higher_is_better, listing->threshold);
     for (size_t i = 0; i < steps.count && files.count; i++) {
         struct pfl_step step = steps.at[i];
         struct pfl_judgement found = pfl_judge_exact(
             step.before, step.after, &(struct pfl_judging){.higher_is_better = about->higher_is_better});
         bool is_unclear = about->unclear && (!about->decides || found.verdict == PFL_FASTER);
         size_t since = files.count - step.at + files.at[files.count - 1]->later;
-        TRY(steps_add(&listing->out->of[TABLE_steps],
-                      (struct steps_row){about->benchmark, about->config, about->metric, about->unit,
-                                         files.at[step.at]->path, files.at[step.at]->unix_ns,
-                                         files.at[step.at - 1]->path, step.before, step.after, found.change,
-                                         pfl_cstr(is_unclear ? NULL : pfl_verdict_name(found.verdict)), step.p,
-                                         (int64_t)since, listing->threshold,
-                                         about->decides && i + 1 == steps.count && since <= NEWEST_GATED}));
+        TRY(steps_add(
+            &listing->out->of[TABLE_steps],
+            (struct steps_row){about->benchmark, about->config, about->metric, about->unit, files.at[step.at]->path,
+                               files.at[step.at]->unix_ns, files.at[step.at - 1]->path, step.before, step.after,
+                               found.change, pfl_cstr(is_unclear ? NULL : pfl_verdict_name(found.verdict)), step.p,
+                               (int64_t)since, listing->threshold,
+                               about->decides && (i + 1 == steps.count || i == standing) && since <= NEWEST_GATED}));
     }
     return NULL;
 }

@@ -158,6 +158,21 @@ static pfl_error *weigh_newest(struct search search, size_t at, struct pfl_step 
     return NULL;
 }
 
+// A young history may move before its first stretch is whole. The first `at` values are then a stretch if they differ
+// plainly from the three after them. If they do, `out->at` is set.
+static pfl_error *weigh_oldest(const struct search *search, size_t at, struct pfl_step *out)
+{
+    struct pfl_step step = {at, .p = NAN, .is_plain = true};
+    TRY(find_median(search, search->values, at, &step.before));
+    TRY(find_median(search, search->values + at, SHORTEST_STRETCH, &step.after));
+    int side = side_of(search, search->values[0], step.after);
+    if (side && side_of(search, search->values[at - 1], step.after) == side &&
+        side_of(search, search->values[at], step.after) != side && search->is_logarithmic &&
+        is_plain(search, log(step.after / step.before), at, SHORTEST_STRETCH))
+        *out = step;
+    return NULL;
+}
+
 pfl_error *pfl_find_steps(const double *values, size_t count, double level, double threshold, pfl_steps *out)
 {
     out->count = 0;
@@ -174,10 +189,27 @@ pfl_error *pfl_find_steps(const double *values, size_t count, double level, doub
     for (size_t tail = MIN(SHORTEST_STRETCH, count) - 1; tail && !newest.at; tail--)
         TRY(weigh_newest(search, count - tail, &newest));
     search.count = newest.at ? newest.at : count;
+    struct pfl_step oldest = {0};
+    if (search.count >= 2 * SHORTEST_STRETCH - 1) {
+        TRY(find_noise(&search));
+        for (size_t head = SHORTEST_STRETCH - 1; head && !oldest.at; head--)
+            TRY(weigh_oldest(&search, head, &oldest));
+    }
+    search.values += oldest.at;
+    search.scaled += oldest.at;
+    search.count -= oldest.at;
     if (search.count / 2 >= SHORTEST_STRETCH) {
         TRY(find_noise(&search));
         TRY(propose(&search, 0, search.count, 0));
         TRY(confirm(&search));
+    }
+    if (oldest.at) {
+        TRY(VEC_PUSH(out, oldest));
+        for (size_t i = out->count - 1; i; i--) {
+            out->at[i] = out->at[i - 1];
+            out->at[i].at += oldest.at;
+        }
+        out->at[0] = oldest;
     }
     return newest.at ? VEC_PUSH(out, newest) : NULL;
 }

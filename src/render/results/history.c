@@ -68,7 +68,10 @@ static pfl_error *write_steps(struct pfl_results_page *page, const struct pfl_ba
                        STR_ARGS(step.path));
         if (step.unix_ns != PFL_NULL_I64)
             pfl_putf(&text, " (%s)", pfl_human_date(step.unix_ns).text);
-        pfl_puts(&text, isnan(step.p_value) ? " on. It takes three files to tell a step from an outlier." : " on.");
+        pfl_puts(&text, !isnan(step.p_value) ? " on."
+                        : step.files_since < 3
+                            ? " on. It takes three files to tell a step from an outlier."
+                            : " on. Fewer than three files come before it, so they may be outliers.");
         struct comparison_row as_compared = {.metric = step.metric, .unit = step.unit, .verdict = step.verdict};
         pfl_page_item(page->output, pfl_str_is(step.verdict, "slower") ? PFL_ALARM : PFL_NOTICE,
                       pfl_cstr(step.verdict.at ? pfl_verdict_words(as_compared) : "changed"), strlen("warning  "),
