@@ -122,8 +122,8 @@ static pfl_error *examine_design(const struct pfl_comparing *comparing, const st
         pfl_puts(&message, "These runs were not interleaved, so drift of the machine cannot be told from a change. ");
         if (allows_drift)
             pfl_putf(&message,
-                     "A verdict must clear %g%%, the allowance for drift, which --threshold replaces. To see "
-                     "less, give each side several files, or use `perfloom bench`.",
+                     "A verdict must clear %g%%, the allowance for drift, which --threshold replaces. To find "
+                     "smaller changes, give each side several files, or use `perfloom bench`.",
                      PFL_DRIFT_ALLOWANCE * 100);
         else
             pfl_puts(&message, "`perfloom bench` interleaves them.");
