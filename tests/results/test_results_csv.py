@@ -255,3 +255,38 @@ def test_the_gate_asks_for_what_is_unclear(tmp_path):
     assert "--gate" in run(*gate, status=2).stderr
     run(*gate, "--gate", "score:higher", status=3)
     run(*gate, "--gate", "score:lower", status=0)
+
+
+@pytest.mark.parametrize(
+    ("heading", "lengths", "metric"),
+    [
+        ("duration_s", (30.02, 30.11), "qps"),
+        ("elapsed", (10.01, 9.98), "qps"),
+        ("duration_s", (31.7, 30.1), "duration"),
+        ("duration_ms", (30.02, 30.11), "duration"),
+    ],
+)
+def test_the_set_length_of_a_load_test_does_not_decide(tmp_path, heading, lengths, metric):
+    path = saved(tmp_path, f"benchmark,{heading},qps\n" + "".join(f"x,{length},700\n" for length in lengths))
+    assert [row["metric"] for row in deciding(path)] == [metric]
+
+
+def test_a_bare_value_in_a_row_named_as_a_rate_needs_a_direction(tmp_path):
+    def sides(name):
+        rows = {top: "".join(f"{name},{top + i}\n" for i in range(6)) for top in (1000, 500)}
+        return [saved(tmp_path, "benchmark,value\n" + text, f"{top}.csv") for top, text in rows.items()]
+
+    assert "--gate" in run("compare", *sides("throughput"), "--fail-on", "slower", status=2).stderr
+    run("compare", *sides("throughput"), "--fail-on", "slower", "--gate", "value:higher", status=3)
+    run("compare", *sides("parse"), "--fail-on", "slower")
+
+
+def test_a_length_that_is_round_on_one_side_only_is_still_compared(tmp_path):
+    slow, fast = (
+        saved(
+            tmp_path, "benchmark,elapsed,qps\n" + "".join(f"x,{time}{i},{rate + i}\n" for i in range(6)), f"{rate}.csv"
+        )
+        for time, rate in ((23.0, 435), (10.0, 1000))
+    )
+    run("compare", slow, fast, "--fail-on", "slower")
+    run("compare", fast, slow, "--fail-on", "slower", status=3)

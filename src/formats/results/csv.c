@@ -268,6 +268,9 @@ static pfl_error *describe_series(struct parsing *parsing, size_t column, struct
     if (!names.unit.size && pfl_word_in(names.metric, "value cpu")) {
         series->unclear = pfl_word_in(names.metric, "cpu") && parsing->columns.are_metrics;
         series->higher_is_better = parsing->columns.at[column].quantity == PFL_RATE;
+        // In a row called `throughput`, it may be that rate, or the time that such a test took.
+        series->unclear |=
+            !series->higher_is_better && pfl_quantity_of(names.benchmark, (struct pfl_str){0}) == PFL_RATE;
     }
     if (!parsing->identity.size)
         return NULL;
@@ -401,7 +404,7 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     TRY(pfl_sheet_check_end(sheet));
     TRY(date_file(&parsing));
     static const char *const own_metrics[PFL_CSV_SUMMARY + 1] = {[PFL_CSV_GOOGLE] = "wall", [PFL_CSV_JMH] = "score"};
-    return pfl_csv_choose_metrics(sheet, own_metrics[parsing.header.harness]);
+    return pfl_csv_choose_metrics(sheet, own_metrics[parsing.header.harness], parsing.columns.has_set_length);
 }
 
 PFL_SHEET_READER(pfl_results_csv_reader, .name = "csv", .usual_name = "");

@@ -2,6 +2,13 @@
 
 #include "formats/results/csv_number.h"
 
+// A test that is set to run for 10, 30 or 60 s measures nearly that.
+static bool is_round_length(double seconds)
+{
+    double set = 5 * round(seconds / 5);
+    return set > 0 && fabs(seconds - set) <= fmin(0.02 * set, 0.5);
+}
+
 static pfl_error *survey_cell(struct pfl_csv_column *column, struct pfl_str field, struct pfl_dict *names)
 {
     struct pfl_csv_cell cell = pfl_csv_read_cell(field);
@@ -16,6 +23,7 @@ static pfl_error *survey_cell(struct pfl_csv_column *column, struct pfl_str fiel
     double value = isnan(cell.with_point) ? cell.with_comma : cell.with_point;
     column->first = column->numbers++ ? column->first : value;
     column->varies |= value != column->first;
+    column->is_uneven |= !is_round_length(value);
     column->falls |= value < column->last;
     column->last = value;
     if (column->unit.size || !cell.unit.size)
@@ -75,7 +83,11 @@ static void find_kinds(struct pfl_csv_columns *columns, const struct pfl_csv_hea
         bool counts = column->kind == PFL_CSV_MEASURE && column->numbers && !is_time_of_the_test(column, name, unit);
         times += counts && column->quantity == PFL_TIME;
         rates += counts && column->quantity == PFL_RATE;
+        // It stays a metric, since the file that this one is compared with may have no such round figures.
+        columns->has_set_length |= pfl_word_in(name, PFL_CSV_LENGTHS) && column->numbers && !column->is_uneven &&
+                                   (!unit.size || pfl_unit_ns(unit) == 1e9);
     }
+    columns->has_set_length &= rates > 0;
     for (size_t i = 0; times + rates && i < header->names.count; i++) {
         struct pfl_csv_column *column = &columns->at[i];
         struct pfl_str name = header->names.at[i];

@@ -24,12 +24,14 @@ struct pfl_csv_column {
     unsigned proven_marks;
     double first, last;
     bool varies, falls;
+    bool is_uneven; /**< Some number is not what a timer of whole seconds would be set to. */
 };
 
 struct pfl_csv_columns {
     struct pfl_csv_column at[PFL_MOST_CSV_COLUMNS];
     unsigned proven_marks;
-    bool are_metrics; /**< Else the columns of values are configurations. */
+    bool has_set_length; /**< One of PFL_CSV_LENGTHS says for how long a rate was measured. */
+    bool are_metrics;    /**< Else the columns of values are configurations. */
 };
 
 /** Takes note of a row's cells. Units are kept in `names`. */

@@ -188,7 +188,7 @@ struct choice {
     uint32_t rank, series;
 };
 
-pfl_error *pfl_csv_choose_metrics(struct pfl_sheet *sheet, const char *own)
+pfl_error *pfl_csv_choose_metrics(struct pfl_sheet *sheet, const char *own, bool has_set_length)
 {
     TRY(pfl_sheet_choose_baselines(sheet));
     const struct pfl_dict *names = &sheet->source->names;
@@ -204,6 +204,7 @@ pfl_error *pfl_csv_choose_metrics(struct pfl_sheet *sheet, const char *own)
         uint32_t rank = pfl_map_get(&ranks, series->metric, series->unit);
         if (rank == PFL_NONE) {
             rank = own && pfl_str_is(metric, own) ? 0 : rank_of(metric, pfl_dict_str(names, series->unit));
+            rank = has_set_length && pfl_word_in(metric, PFL_CSV_LENGTHS) ? NEVER_DECIDES : rank;
             TRY(pfl_map_put(&ranks, series->metric, series->unit, rank));
         }
         if (first == i || rank < choices[first].rank)
