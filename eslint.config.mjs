@@ -6,7 +6,7 @@ const require = createRequire(new URL("build/", import.meta.url));
 export default [
   require("@eslint/js").configs.recommended,
   {
-    files: ["src/html/page/*.js"],
+    files: ["src/output/html/script/*.js"],
     languageOptions: { globals: require("globals").browser },
     rules: {
       eqeqeq: "error",

@@ -66,7 +66,7 @@ def test_the_readme_leads_to_every_page():
 def test_the_files_that_the_pages_name_exist():
     folders = "src|cli|include|python|tests|scripts|cmake|fuzz|benchmarks|examples|.ci"
     named = {name for path in PAGES for name in re.findall(rf"`((?:{folders})/[a-z0-9_./-]*)`", prose(path))}
-    assert "src/table/reader.h" in named
+    assert "src/import/reader.h" in named
     assert {name for name in named if not (ROOT / name).exists()} == set()
 
 

@@ -2,7 +2,7 @@
 #include "run/bench/bench.h"
 #include "api/options.h"
 #include "base/c_locale.h"
-#include "trace/trace.h"
+#include "engine/trace.h"
 
 static pfl_error *check(const struct pfl_bench_options *options)
 {

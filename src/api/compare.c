@@ -1,12 +1,12 @@
 // `compare`: an ordered list of tables, shown as a page to people and as rows to programs.
-#include "analysis/results/gate.h"
-#include "analysis/results/sides.h"
+#include "api/html/html.h"
 #include "api/options.h"
 #include "base/c_locale.h"
 #include "export/flamegraph.h"
-#include "html/html.h"
-#include "render/results/results_page.h"
-#include "render/rows.h"
+#include "output/rows.h"
+#include "subjects/results/gate.h"
+#include "subjects/results/page/results_page.h"
+#include "subjects/results/sides.h"
 
 static pfl_error *write_table(const struct pfl_contrast *contrast, enum pfl_table table, struct pfl_output *output)
 {

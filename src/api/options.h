@@ -1,7 +1,7 @@
 // Takes the caller's option structs, which may be from an older or a newer header than ours.
 #pragma once
 
-#include "render/output.h"
+#include "output/output.h"
 
 /** Copies as much as both sides know, and zeroes the rest. Fails if the caller has set a field that we do not know. */
 MUST_USE pfl_error *pfl_take_options(const void *given, void *out, size_t size, const char *name);

@@ -11,10 +11,10 @@
 #include "base/c_locale.h"
 #include "base/folder.h"
 #include "base/mark.h"
+#include "engine/detect.h"
+#include "engine/lookalike.h"
+#include "engine/trace.h"
 #include "export/recognize.h"
-#include "trace/detect.h"
-#include "trace/lookalike.h"
-#include "trace/trace.h"
 
 static const char another_name[] = "choose another name for the output, or remove the file first";
 

@@ -1,12 +1,12 @@
 // `report` and `info`: each is an ordered list of tables, shown as pages to people and as rows to programs.
-#include "analysis/results/gate.h"
-#include "analysis/study.h"
+#include "api/html/html.h"
 #include "api/options.h"
 #include "base/c_locale.h"
 #include "base/text.h"
-#include "html/html.h"
-#include "render/page.h"
-#include "render/rows.h"
+#include "engine/study.h"
+#include "output/page.h"
+#include "output/rows.h"
+#include "subjects/results/gate.h"
 
 struct document {
     struct pfl_questions questions;

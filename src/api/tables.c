@@ -1,8 +1,8 @@
 // Listing, scanning, querying and writing tables.
-#include "analysis/study.h"
 #include "api/options.h"
 #include "base/c_locale.h"
-#include "render/rows.h"
+#include "engine/study.h"
+#include "output/rows.h"
 #include "sql/query.h"
 
 pfl_error *pfl_tables(struct ArrowArrayStream *out)

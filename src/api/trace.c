@@ -1,4 +1,4 @@
-#include "trace/trace.h"
+#include "engine/trace.h"
 #include "api/options.h"
 #include "base/c_locale.h"
 #include "sql/duckdb.h"

@@ -1,9 +1,9 @@
 // Writes a source in another tool's format.
 #pragma once
 
-#include "analysis/functions.h"
-#include "render/output.h"
-#include "trace/scan.h"
+#include "engine/scan.h"
+#include "output/output.h"
+#include "table/functions.h"
 
 /** One source on its way out. It holds the stacks and functions, which every format needs. */
 struct pfl_exporting {

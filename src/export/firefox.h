@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "export/nesting.h"
-#include "export/pieces.h"
+#include "subjects/pieces.h"
 
 enum firefox_category { FIREFOX_OTHER, FIREFOX_USER, FIREFOX_KERNEL, FIREFOX_JIT, FIREFOX_JAVA, FIREFOX_OFF_CPU };
 

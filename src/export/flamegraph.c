@@ -1,10 +1,10 @@
 // A flame graph as a standalone SVG. With a baseline it is differential: the candidate's, coloured by what changed.
 #include "export/flamegraph.h"
 
-#include "analysis/flames.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "export/export.h"
+#include "subjects/profile/flames.h"
 
 // Sizes are in pixels, and so that they print alike in every locale, places across are in tenths of one.
 enum { WIDTH = 1200, MARGIN = 10, TOP = 52, ROW = 17, LETTER = 7, NARROWEST_TENTHS = 2 };

@@ -1,7 +1,7 @@
 // Folded stacks, as flame graph tools read them: "THREAD;OUTER;INNER WEIGHT", a line for each distinct stack.
 #include "base/number.h"
 #include "base/text.h"
-#include "export/pieces.h"
+#include "subjects/pieces.h"
 
 enum { LINES_PER_PIECE = 64 };
 

@@ -1,6 +1,6 @@
 #include "export/merge.h"
 
-#include "trace/clocks.h"
+#include "engine/clocks.h"
 
 /** What rows refer to by number. */
 enum numbering { TRACKS, STACKS, FRAMES, BINARIES, NUMBERINGS };

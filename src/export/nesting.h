@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/long_work.h"
-#include "table/losses.h"
+#include "import/losses.h"
 
 struct pfl_slice {
     int64_t start, end;

@@ -1,6 +1,6 @@
 #include "export/newest_jobs.h"
 
-#include "analysis/rank_jobs.h"
+#include "subjects/profile/rank_jobs.h"
 
 struct ranks {
     VEC(struct pfl_rank_origin) origins;

@@ -1,7 +1,7 @@
 // Keeps the ranks that earlier MPI jobs have left in a folder out of an export.
 #pragma once
 
-#include "trace/trace.h"
+#include "engine/trace.h"
 
 /**
  * Fills `view` with the sources of `trace`, less the ranks of any job that is not the newest of its input, and warns of

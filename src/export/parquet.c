@@ -1,8 +1,8 @@
 // A Parquet file for each table, written by DuckDB. None gets its name until all are whole.
 #include <unistd.h>
 
-#include "analysis/survey.h"
 #include "base/folder.h"
+#include "engine/survey.h"
 #include "export/export.h"
 #include "sql/database.h"
 

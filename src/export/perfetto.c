@@ -1,9 +1,9 @@
 // Tracks, with their slices, counters and messages. All sources share one time line.
 #include "export/perfetto.h"
 
-#include "analysis/study.h"
+#include "engine/clocks.h"
+#include "engine/study.h"
 #include "export/nesting.h"
-#include "trace/clocks.h"
 
 // The numbers of fields.
 enum { PACKET_CLOCKS = 6, PACKET_EVENT = 11, PACKET_TRACK = 60, INTERNED_CATEGORIES = 1, INTERNED_NAMES = 2 };

@@ -1,5 +1,5 @@
 // pprof's profile.proto: one profile of all sources, with a column of values for each metric.
-#include "analysis/study.h"
+#include "engine/study.h"
 #include "export/export.h"
 #include "export/protobuf.h"
 #include "export/sampled.h"

@@ -1,7 +1,7 @@
 // Writes a zip file. libarchive would compress its members one after another; here any thread packs one.
 #pragma once
 
-#include "render/output.h"
+#include "output/output.h"
 
 /** A zeroed one is empty. Free `deflated` when done. */
 struct pfl_zip_member {

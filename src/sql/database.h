@@ -1,8 +1,8 @@
 // A DuckDB database in memory, in which the tables of a trace are views.
 #pragma once
 
+#include "engine/trace.h"
 #include "sql/duckdb.h"
-#include "trace/trace.h"
 
 struct pfl_database {
     pfl_trace *trace;

@@ -1,7 +1,7 @@
 #include "sql/query.h"
 
-#include "analysis/survey.h"
 #include "base/text.h"
+#include "engine/survey.h"
 #include "sql/database.h"
 #include "sql/parameters.h"
 #include "table/arrow.h"

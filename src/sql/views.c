@@ -1,7 +1,7 @@
 // The table function behind the views. DuckDB says which columns a query uses, and pulls their rows on its threads.
-#include "analysis/study.h"
 #include "base/c_locale.h"
 #include "base/shortage.h"
+#include "engine/study.h"
 #include "sql/database.h"
 #include "sql/vectors.h"
 

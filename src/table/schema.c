@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "table/io_counters.h"
+#include "table/schemas/darshan_counters.h"
 
 enum { LONGEST_LIST = 1200 };
 

@@ -1,4 +1,4 @@
-#include "analysis/parallel/records.h"
+#include "subjects/mpi/records.h"
 #include "unit.h"
 
 enum { ARRAYS = 5, LENGTH = 1000, BUDGET = 7 * PFL_BLOCK_SIZE };

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "engine/scan.h"
 #include "perfloom/otf2_writer.h"
-#include "trace/scan.h"
 #include "unit.h"
 
 enum { LOCATIONS = 6, CALLS_PER_RANK = 1500, THREADS = 4, MOST_SOURCES = 10 };

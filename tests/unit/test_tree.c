@@ -1,4 +1,4 @@
-#include "analysis/tree.h"
+#include "table/tree.h"
 #include "unit.h"
 
 enum { MOST_NODES = 60 };

@@ -1,5 +1,5 @@
 #pragma once
 
-#include "table/reader.h"
+#include "import/reader.h"
 
 extern const struct pfl_reader pfl_darshan_reader;

@@ -4,7 +4,7 @@
 #include "formats/darshan/modules.h"
 #include "formats/darshan/names.h"
 #include "formats/darshan/narrow.h"
-#include "table/reader.h"
+#include "import/reader.h"
 
 /** What a log holds of one module. */
 struct darshan_part {

@@ -1,7 +1,7 @@
 // Darshan's modules, as data. The counters themselves are the columns of each module's table.
 #pragma once
 
-#include "table/io_columns.h"
+#include "table/schemas/darshan_columns.h"
 
 /** The slots of format 3.41. Older formats lack one or two, and close the gap. */
 enum { DARSHAN_H5D = 4, DARSHAN_PNETCDF_VAR = 6, DARSHAN_DXT_POSIX = 10, DARSHAN_DXT_MPIIO = 11, DARSHAN_HEATMAP = 15 };

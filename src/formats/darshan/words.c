@@ -1,6 +1,6 @@
 #include "formats/darshan/words.h"
 
-#include "table/io_columns.h"
+#include "table/schemas/darshan_columns.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

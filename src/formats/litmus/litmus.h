@@ -1,6 +1,6 @@
 // The readers of LITMUS^RT's overhead traces and schedules.
 #pragma once
 
-#include "table/reader.h"
+#include "import/reader.h"
 
 extern const struct pfl_reader pfl_feather_trace_reader, pfl_sched_trace_reader;

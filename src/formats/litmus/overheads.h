@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/litmus/timestamp.h"
-#include "table/reader.h"
+#include "import/reader.h"
 
 struct ft_trace {
     struct ft_file file;

@@ -1,7 +1,7 @@
 // What both kinds of trace have in common: the names of their files, and the experiment that they belong to.
 #pragma once
 
-#include "table/reader.h"
+#include "import/reader.h"
 
 /** The base name without its extensions. */
 struct pfl_str litmus_stem(const char *path);

@@ -1,7 +1,7 @@
 // An open sched_trace schedule: the records of all CPUs in time order, and its tasks.
 #pragma once
 
-#include "table/reader.h"
+#include "import/reader.h"
 
 enum st_type {
     ST_NAME = 1,

@@ -3,8 +3,8 @@
 
 #include "formats/otf2/clock.h"
 #include "formats/otf2/file.h"
-#include "table/parallel.h"
-#include "table/reader.h"
+#include "import/reader.h"
+#include "table/schemas/mpi_terms.h"
 
 /** A definition that events or other definitions can refer to. Strings are kept apart, as names. */
 struct otf2_definition {

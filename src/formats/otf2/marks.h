@@ -3,7 +3,7 @@
 // Chunks decode on their own but for the call stack, so a mark is a place in the file and the stack at that place.
 #pragma once
 
-#include "table/reader.h"
+#include "import/reader.h"
 
 struct otf2_marks {
     struct pfl_revisit *revisit; /**< NULL if there are no marks. */

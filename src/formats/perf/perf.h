@@ -5,6 +5,6 @@
 // moment by its time, so the samples themselves need no ordering, and runs of them decode in parallel.
 #pragma once
 
-#include "table/reader.h"
+#include "import/reader.h"
 
 extern const struct pfl_reader pfl_perf_reader;

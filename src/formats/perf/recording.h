@@ -5,8 +5,8 @@
 #include "formats/perf/history.h"
 #include "formats/perf/simpleperf/simpleperf.h"
 #include "formats/perf/stream.h"
+#include "import/reader.h"
 #include "symbols/symbols.h"
-#include "table/reader.h"
 
 /** The two JIT kinds stand for functions that were announced one by one, by a runtime or by the kernel. */
 enum perf_binary_kind {

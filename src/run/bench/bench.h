@@ -7,10 +7,10 @@
 #include <regex.h>
 #include <sys/stat.h>
 
-#include "analysis/results/judge.h"
 #include "base/http.h"
 #include "formats/results/writer.h"
 #include "run/bench/keeper.h"
+#include "subjects/results/judge.h"
 
 /** How often the caller is asked whether to go on. */
 #define BENCH_TICK (50 * PFL_MS)

@@ -1,5 +1,5 @@
 // --explain: further rounds under a profiler, of which only each function's own cost is kept.
-#include "analysis/study.h"
+#include "engine/study.h"
 #include "run/bench/bench.h"
 
 /** Enough to find a function that holds 15% of the time and became a quarter slower. */

@@ -1,0 +1,108 @@
+// Opens and closes sources. A few stay open for later scans; among many, each is closed after use to bound memory.
+#include "engine/trace.h"
+
+#include "base/shortage.h"
+
+enum { MOST_KEPT_OPEN = 8 };
+
+static void close_reader(struct pfl_opened *opened)
+{
+    if (opened->reader)
+        opened->reader->close(&opened->source);
+    opened->reader = NULL;
+    opened->source.partitions = 0;
+    opened->source.fills = 0;
+    opened->source.event_types.count = 0;
+    pfl_table_set_free(&opened->source.held);
+    pfl_input_close(&opened->source.input);
+}
+
+void pfl_source_close(struct pfl_opened *opened)
+{
+    if (!opened)
+        return;
+    close_reader(opened);
+    free(opened->source.event_types.at);
+    free((void *)opened->filter.tracks);
+    pfl_losses_free(&opened->source.losses);
+    pfl_dict_free(&opened->source.names);
+    free(opened);
+}
+
+static pfl_error *open_reader(const struct pfl_job *job, const struct pfl_entry *entry, struct pfl_opened *opened)
+{
+    if (entry->fault)
+        return pfl_error_copy(entry->fault);
+    TRY(pfl_source_open_file(&opened->source, job, entry->path, &opened->source.input));
+    opened->reader = entry->reader;
+    opened->source.fills = entry->reader->scanned;
+    return entry->reader->open(&opened->source, job);
+}
+
+static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_opened *opened)
+{
+    const struct pfl_entry *entry = &trace->entries.at[number];
+    struct pfl_source *source = &opened->source;
+    *source = (struct pfl_source){.settings = &trace->settings,
+                                  .number = number,
+                                  .among = trace->entries.count,
+                                  .input.path = entry->path,
+                                  .parts = entry->parts.at,
+                                  .part_count = entry->parts.count,
+                                  .input_size = entry->input_size,
+                                  .origin_unix_ns = PFL_NULL_I64};
+    source->format = entry->reader ? entry->reader->name : NULL;
+    pfl_dict_init(&source->names);
+    pfl_table_set_init(&source->held, number, &source->names);
+    TRY(pfl_losses_add(&source->losses, &entry->losses));
+
+    pfl_error *error = open_reader(job, entry, opened);
+    if (error) {
+        close_reader(opened);
+        bool damaged = error->code == PFL_TRUNCATED || error->code == PFL_CORRUPT;
+        if (trace->settings.options.salvage && damaged)
+            error = pfl_error_with_hint(error, "nothing of it can be salvaged; copy it again, or record again");
+        TRY(pfl_salvage(&source->losses, trace->settings.options.salvage && trace->entries.count > 1, error));
+    }
+    if (source->excluded) {
+        close_reader(opened);
+        pfl_losses_free(&source->losses);
+        return NULL;
+    }
+    source->origin_unix_ns += source->origin_unix_ns == PFL_NULL_I64 ? 0 : entry->offset;
+    TRY(pfl_resolve_filter(trace, job, opened));
+    return sources_add(&source->held.of[TABLE_sources],
+                       (struct sources_row){
+                           .path = pfl_cstr(entry->path),
+                           .format = pfl_cstr(source->format),
+                           .version = pfl_dict_str(&source->names, source->version),
+                           .origin_unix_ns = source->origin_unix_ns,
+                           .labels = source->labels ? pfl_dict_str(&source->names, source->labels) : pfl_cstr("{}"),
+                       });
+}
+
+pfl_error *pfl_source_acquire(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_opened **out)
+{
+    struct pfl_entry *entry = &trace->entries.at[number];
+    pfl_error *error = NULL;
+    pthread_mutex_lock(&entry->lock);
+    if (!entry->opened) {
+        error = ALLOCATE(entry->opened, 1);
+        error = error ? error : pfl_check_shortage(open_source(trace, job, number, entry->opened));
+        if (error)
+            pfl_source_close(TAKE(entry->opened));
+    }
+    entry->users += !error;
+    *out = entry->opened;
+    pthread_mutex_unlock(&entry->lock);
+    return error;
+}
+
+void pfl_source_release(pfl_trace *trace, uint32_t number)
+{
+    struct pfl_entry *entry = &trace->entries.at[number];
+    pthread_mutex_lock(&entry->lock);
+    if (--entry->users == 0 && trace->entries.count > MOST_KEPT_OPEN)
+        pfl_source_close(TAKE(entry->opened));
+    pthread_mutex_unlock(&entry->lock);
+}

@@ -1,0 +1,282 @@
+#include "engine/study.h"
+
+/** Each open source holds a file or two, and its memory. */
+enum { MOST_AT_ONCE = 32 };
+enum { MOST_UNCROWDED = 4 };
+
+const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1] = {
+    &pfl_costs_analysis,       &pfl_parallel_analysis, &pfl_results_analysis,      &pfl_io_analysis,
+    &pfl_overheads_analysis,   &pfl_schedule_analysis, &pfl_time_profile_analysis, &pfl_region_metrics_analysis,
+    &pfl_file_totals_analysis, &pfl_overlap_analysis,  &pfl_contents_analysis};
+
+/** One source, from when it is opened until its tables are kept. */
+struct outcome {
+    struct pfl_opened *opened;
+    uint32_t number;
+    struct pfl_questions questions;
+    struct pfl_study study;
+    void *states[PFL_ANALYSIS_COUNT];
+    struct pfl_table_set tables;
+    struct pfl_losses losses;
+    pfl_error *error;
+};
+
+struct studying {
+    pfl_trace *trace;
+    const struct pfl_job *job;
+    const struct pfl_questions *questions;
+    size_t first;
+    bool keep_going;
+    struct outcome *outcomes; /**< By slot. */
+    struct pfl_pools *pools;
+    struct pfl_answers *answers;
+    size_t room;         /**< For sources in the answers. */
+    atomic_size_t crowd; /**< The sources so far that may go on the shelf. */
+};
+
+static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+{
+    void *const *states = context;
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (states[i] && pfl_analyses[i]->take)
+            TRY(pfl_analyses[i]->take(states[i], lane, batch));
+    return NULL;
+}
+
+static pfl_error *commit(void *context, unsigned lane)
+{
+    void *const *states = context;
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (states[i] && pfl_analyses[i]->commit)
+            TRY(pfl_analyses[i]->commit(states[i], lane));
+    return NULL;
+}
+
+pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_request *request,
+                           const struct pfl_consumer *consumer)
+{
+    return pfl_scan_again(study->opened, study->job, request, consumer);
+}
+
+static const struct pfl_analysis *lead_of(const struct pfl_source *source)
+{
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (pfl_analyses[i]->needs & source->fills)
+            return pfl_analyses[i];
+    return &pfl_costs_analysis;
+}
+
+// Spares the work for tables that the shelf would not keep. Whether a source is spared depends on timing; its part in
+// the pooled rows does not.
+static struct pfl_questions questions_for(const struct studying *studying, const struct pfl_source *source)
+{
+    struct pfl_questions questions = *studying->questions;
+    pfl_table_bits pooled = lead_of(source)->of_a_crowd;
+    if (pooled && studying->crowd >= MOST_UNCROWDED)
+        questions.tables &= questions.shelf->tables | pooled;
+    return questions;
+}
+
+static pfl_error *study_source(const struct studying *studying, struct outcome *outcome)
+{
+    struct pfl_source *source = &outcome->opened->source;
+    struct pfl_table_set *out = &outcome->tables;
+    outcome->questions = questions_for(studying, source);
+    bool unseen = outcome->questions.tables != studying->questions->tables;
+    static const enum pfl_table copied[] = {TABLE_sources, TABLE_metadata, TABLE_metrics};
+    for (size_t i = 0; i < COUNT_OF(copied); i++)
+        if (!unseen || (outcome->questions.tables & PFL_TABLE_BIT(copied[i])))
+            TRY(pfl_batch_append(&out->of[copied[i]], &source->held.of[copied[i]]));
+
+    struct pfl_study *study = &outcome->study;
+    *study = (struct pfl_study){.questions = &outcome->questions,
+                                .opened = outcome->opened,
+                                .source = source,
+                                .filter = &outcome->opened->filter,
+                                .lanes = pfl_lane_count(outcome->opened, studying->job),
+                                .out = out,
+                                .job = studying->job,
+                                .trace = studying->trace,
+                                .among = studying->trace->entries.count};
+    if (studying->questions->doubts ||
+        (studying->questions->tables & (PFL_TABLE_BIT(TABLE_diagnostics) | PFL_TABLE_BIT(TABLE_findings))))
+        study->request.columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+        const struct pfl_analysis *analysis = pfl_analyses[i];
+        if ((analysis->gives & study->questions->tables) && (!analysis->needs || (analysis->needs & source->fills)))
+            TRY(analysis->create(study, &outcome->states[i]));
+    }
+    TRY(pfl_scan_source(outcome->opened, studying->job, &study->request,
+                        &(struct pfl_consumer){outcome->states, take, commit}, &outcome->losses));
+    TRY(pfl_losses_list(&outcome->losses, source->input.path, &out->of[TABLE_diagnostics]));
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+        if (outcome->states[i] && pfl_analyses[i]->finish)
+            TRY(pfl_analyses[i]->finish(outcome->states[i]));
+        TRY(pfl_job_check(studying->job));
+    }
+    return pfl_study_wants_doubts(study) ? pfl_findings_list(&study->findings, out) : NULL;
+}
+
+static void clear_outcome(pfl_trace *trace, struct outcome *outcome)
+{
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+        void *state = TAKE(outcome->states[i]);
+        if (state && pfl_analyses[i]->destroy)
+            pfl_analyses[i]->destroy(state);
+    }
+    pfl_findings_free(&outcome->study.findings);
+    outcome->study.findings = (struct pfl_findings){0};
+    if (TAKE(outcome->opened))
+        pfl_source_release(trace, outcome->number);
+    pfl_table_set_free(&outcome->tables);
+    pfl_losses_free(&outcome->losses);
+    pfl_error_free(TAKE(outcome->error));
+}
+
+static pfl_error *study_one(void *context, size_t index, unsigned slot)
+{
+    struct studying *studying = context;
+    struct outcome *outcome = &studying->outcomes[slot];
+    clear_outcome(studying->trace, outcome);
+    outcome->number = (uint32_t)(studying->first + index);
+    pfl_table_set_init(&outcome->tables, outcome->number, NULL);
+    outcome->error = pfl_source_acquire(studying->trace, studying->job, outcome->number, &outcome->opened);
+    if (!outcome->error && !outcome->opened->source.excluded)
+        outcome->error = study_source(studying, outcome);
+    bool passable = studying->keep_going && outcome->error && pfl_error_blames_input(outcome->error);
+    return passable ? NULL : TAKE(outcome->error);
+}
+
+static pfl_error *make_room(struct studying *studying)
+{
+    struct pfl_answers *answers = studying->answers;
+    if (answers->count + PFL_ANALYSIS_COUNT < studying->room)
+        return NULL;
+    size_t need = answers->count + PFL_ANALYSIS_COUNT + 1, for_sources = studying->room, for_leads = studying->room;
+    answers->sources = pfl_grow(answers->sources, &for_sources, need, sizeof *answers->sources);
+    answers->leads = pfl_grow(answers->leads, &for_leads, need, sizeof(const struct pfl_analysis *));
+    studying->room = MIN(for_sources, for_leads);
+    return studying->room < need ? pfl_no_memory() : NULL;
+}
+
+// Those that were kept before they turned out to be of a crowd.
+static pfl_error *shelve_first(struct pfl_shelf *shelf, struct pfl_answers *answers)
+{
+    for (size_t i = 0; i < answers->count; i++)
+        if (answers->leads[i]->of_a_crowd)
+            TRY(pfl_shelve(shelf, &answers->sources[i]));
+    size_t kept = 0;
+    for (size_t i = 0; i < answers->count; i++) {
+        if (answers->leads[i]->of_a_crowd) {
+            pfl_table_set_free(&answers->sources[i]);
+        } else if (kept++ != i) {
+            answers->leads[kept - 1] = answers->leads[i];
+            answers->sources[kept - 1] = answers->sources[i];
+        }
+    }
+    answers->count = kept;
+    return NULL;
+}
+
+static pfl_error *keep_tables(struct studying *studying, struct outcome *outcome)
+{
+    struct pfl_answers *answers = studying->answers;
+    struct pfl_shelf *shelf = studying->questions->shelf;
+    const struct pfl_analysis *lead = lead_of(&outcome->opened->source);
+    answers->first_lead = answers->first_lead ? answers->first_lead : lead;
+    if (shelf && lead->of_a_crowd && ++studying->crowd > MOST_UNCROWDED) {
+        if (!answers->shelved)
+            TRY(shelve_first(shelf, answers));
+        answers->shelved = studying->crowd;
+        return pfl_shelve(shelf, &outcome->tables); // The slot's next source clears the outcome, in parallel.
+    }
+    answers->leads[answers->count] = lead;
+    answers->sources[answers->count++] = outcome->tables;
+    outcome->tables = (struct pfl_table_set){0};
+    clear_outcome(studying->trace, outcome);
+    return make_room(studying);
+}
+
+static pfl_error *keep_one(void *context, size_t index, unsigned slot)
+{
+    struct studying *studying = context;
+    struct outcome *outcome = &studying->outcomes[slot];
+    struct pfl_answers *answers = studying->answers;
+    if (outcome->error) {
+        pfl_job_warn(studying->job, true, outcome->error);
+        answers->failed++;
+    } else if (!outcome->opened->source.excluded) {
+        pfl_losses_warn(&outcome->losses, studying->job, studying->trace->entries.at[outcome->number].path);
+        for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+            answers->reported |= outcome->states[i] ? pfl_analyses[i]->reported : 0;
+            if (outcome->states[i] && pfl_analyses[i]->pool)
+                TRY(pfl_analyses[i]->pool(&studying->pools->of[i], outcome->states[i]));
+        }
+        return keep_tables(studying, outcome);
+    }
+    clear_outcome(studying->trace, outcome);
+    return NULL;
+}
+
+static pfl_error *conclude(const struct pfl_pools *pools, struct pfl_answers *answers)
+{
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+        if (!pools->of[i])
+            continue;
+        size_t at = answers->count + answers->pooled++;
+        answers->leads[at] = pfl_analyses[i];
+        pfl_table_set_init(&answers->sources[at], PFL_NONE, NULL);
+        TRY(pfl_analyses[i]->conclude(pools->of[i], &answers->sources[at]));
+    }
+    return NULL;
+}
+
+void pfl_pools_free(struct pfl_pools *pools)
+{
+    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+        if (pools->of[i])
+            pfl_analyses[i]->destroy_pooled(TAKE(pools->of[i]));
+}
+
+void pfl_answers_free(struct pfl_answers *answers)
+{
+    for (size_t i = 0; i < answers->count + answers->pooled; i++)
+        pfl_table_set_free(&answers->sources[i]);
+    free(answers->sources);
+    free(answers->leads);
+    *answers = (struct pfl_answers){0};
+}
+
+pfl_error *pfl_answers_require(const struct pfl_answers *answers)
+{
+    if (answers->first_lead)
+        return NULL;
+    if (answers->failed)
+        return pfl_fail(PFL_UNREADABLE, NULL, NULL, "none of the %zu sources could be read", answers->failed);
+    return pfl_fail(PFL_EMPTY, NULL, "without --job and --uid, `perfloom table metadata` shows what there is",
+                    "the options leave no source");
+}
+
+pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *job, const struct pfl_questions *questions,
+                             size_t first, size_t count, bool keep_going, struct pfl_pools *pools,
+                             struct pfl_answers *out)
+{
+    unsigned slots = pfl_pool_slots(trace->caller.pool, MIN(count, MOST_AT_ONCE));
+    SCOPED_FREE struct outcome *outcomes = NULL;
+    TRY(ALLOCATE(outcomes, slots));
+    SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
+    size_t room = (questions->shelf ? 0 : count) + PFL_ANALYSIS_COUNT + 1;
+    TRY(ALLOCATE(answers.sources, room));
+    TRY(ALLOCATE(answers.leads, room));
+    struct studying studying = {trace, job, questions, first, keep_going, outcomes, pools, &answers, room};
+    pfl_error *error =
+        pfl_pool_run(trace->caller.pool, &(struct pfl_pipeline){&studying, count, slots, NULL, study_one, keep_one});
+    for (unsigned i = 0; i < slots; i++)
+        clear_outcome(trace, &outcomes[i]);
+    TRY(error);
+    if (first + count == trace->entries.count)
+        TRY(conclude(pools, &answers));
+    *out = answers;
+    answers = (struct pfl_answers){0};
+    return NULL;
+}

@@ -1,0 +1,132 @@
+// A study answers questions about one source: it runs the analyses that they need over a single pass of its tables.
+#pragma once
+
+#include "engine/findings.h"
+#include "engine/scan.h"
+#include "engine/shelf.h"
+#include "subjects/results/criteria.h"
+
+struct pfl_questions {
+    pfl_table_bits tables;        /**< The computed tables wanted; also `diagnostics`. */
+    bool for_page;                /**< People will read them, so rows that no page shows may be left out. */
+    const char *callers;          /**< The function whose `callers` are wanted. */
+    const char *lines;            /**< The function whose `lines` are wanted. */
+    double least_share;           /**< Trees leave out what costs less. */
+    unsigned depth;               /**< Levels of a tree; 0 for the default. */
+    bool demangle_regions;        /**< Tables keep their names as stored; pages need not. */
+    size_t most_rows;             /**< For each metric, in the flat tables; 0 for all. */
+    struct pfl_criteria criteria; /**< For benchmark results. */
+    /** Takes the sources of a crowd, in place of the answers. A page has no use for their tables. May be NULL. */
+    struct pfl_shelf *shelf;
+    bool doubts; /**< Fill `findings` with what casts doubt on a source, without the analyses that only it needs. */
+};
+
+#define PFL_DEFAULT_LEAST_SHARE 0.01
+
+struct pfl_study {
+    const struct pfl_questions *questions;
+    struct pfl_opened *opened;
+    struct pfl_source *source;
+    const struct pfl_filter *filter;
+    unsigned lanes;
+    struct pfl_request request;
+    struct pfl_table_set *out; /**< `diagnostics` is filled before any analysis finishes. */
+    struct pfl_findings findings;
+    const struct pfl_job *job;
+    pfl_trace *trace;
+    size_t among; /**< How many sources the trace has. */
+};
+
+static inline bool pfl_study_wants(const struct pfl_study *study, enum pfl_table table)
+{
+    return study->questions->tables & PFL_TABLE_BIT(table);
+}
+
+static inline bool pfl_study_wants_doubts(const struct pfl_study *study)
+{
+    return study->questions->doubts || pfl_study_wants(study, TABLE_findings);
+}
+
+static inline size_t pfl_rows_to_list(const struct pfl_study *study, size_t count)
+{
+    return study->questions->most_rows ? MIN(count, study->questions->most_rows) : count;
+}
+
+/** Reads the source again, for what only the results of the first pass make possible. Losses are not counted twice. */
+MUST_USE pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_request *request,
+                                    const struct pfl_consumer *consumer);
+
+/** `take` and `commit` are as for a pfl_consumer; `take` also gets tables that only other analyses asked for. */
+struct pfl_analysis {
+    pfl_table_bits needs; /**< It applies to the sources that fill one of these; if 0, to all. */
+    pfl_table_bits gives;
+    pfl_table_bits reported;   /**< What a report holds, besides the tables that every report has. */
+    enum pfl_table main_table; /**< What a report holds in the formats that take one table. */
+
+    /** Adds what it needs to the study's request. The others are called if this sets `*state`, and may be NULL. */
+    pfl_error *(*create)(struct pfl_study *study, void **state);
+    pfl_error *(*take)(void *state, unsigned lane, const struct pfl_batch *batch);
+    pfl_error *(*commit)(void *state, unsigned lane);
+    pfl_error *(*finish)(void *state);
+    void (*destroy)(void *state);
+
+    // For rows that pool several sources, and so have no `source`. All three may be NULL.
+
+    /** Follows `finish`, one call at a time and in the order of the sources. `*pooled` is NULL until it is set. */
+    pfl_error *(*pool)(void **pooled, void *state);
+    /** Follows the last source. `out` has no dictionary. */
+    pfl_error *(*conclude)(void *pooled, struct pfl_table_set *out);
+    void (*destroy_pooled)(void *pooled);
+    /** If set, more than a few sources that it leads are a *crowd*. Asking for these tables is enough to pool one. */
+    pfl_table_bits of_a_crowd;
+};
+
+extern const struct pfl_analysis pfl_costs_analysis, pfl_parallel_analysis, pfl_results_analysis, pfl_io_analysis,
+    pfl_overheads_analysis, pfl_schedule_analysis, pfl_time_profile_analysis, pfl_region_metrics_analysis,
+    pfl_file_totals_analysis, pfl_overlap_analysis, pfl_contents_analysis;
+
+enum { PFL_ANALYSIS_COUNT = 11 };
+
+/** Up to a NULL. The first that applies to a source *leads* it: its page is the source's report. */
+extern const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1];
+
+/** What the analyses carry from source to source. A zeroed one is empty. */
+struct pfl_pools {
+    void *of[PFL_ANALYSIS_COUNT];
+};
+
+void pfl_pools_free(struct pfl_pools *pools);
+
+/** The tables of several sources. They always include `sources`, `metadata` and `metrics`. */
+struct pfl_answers {
+    struct pfl_table_set *sources;
+    const struct pfl_analysis **leads; /**< One for each of `sources`. */
+    size_t count;
+    size_t pooled; /**< How many sets of pooled rows follow the `count` sources: one for each analysis that has any. */
+    pfl_table_bits reported;               /**< By the analyses that applied to any of them. */
+    size_t shelved;                        /**< Sources that are not among the `count`. */
+    const struct pfl_analysis *first_lead; /**< Of any source that was read. */
+    size_t failed;                         /**< Sources that were left out. */
+};
+
+void pfl_answers_free(struct pfl_answers *answers);
+/** Fails if no source was read. */
+MUST_USE pfl_error *pfl_answers_require(const struct pfl_answers *answers);
+
+/**
+ * Studies `count` sources from `first` on, in parallel, and warns of their losses in order.
+ * With `keep_going`, a source at fault is named to the caller and left out; otherwise it fails the whole.
+ * The call that takes the trace's last source also concludes `pools`.
+ */
+MUST_USE pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *job,
+                                      const struct pfl_questions *questions, size_t first, size_t count,
+                                      bool keep_going, struct pfl_pools *pools, struct pfl_answers *out);
+
+/** Whether a table's rows come from a study, and not straight from the readers. */
+static inline bool pfl_is_answer(const struct pfl_schema *schema)
+{
+    return schema->origin == PFL_COMPUTED || schema->table == TABLE_diagnostics;
+}
+
+/** Produces such a table for all sources in turn. It keeps the trace alive. */
+MUST_USE pfl_error *pfl_produce_answers(pfl_trace *trace, enum pfl_table table, struct pfl_producer *out);

@@ -1,0 +1,171 @@
+// The contract between a format and the rest of the library. docs/architecture.md says how to add one.
+#pragma once
+
+#include "base/store.h"
+#include "import/losses.h"
+
+struct pfl_symbols;
+
+/** What the sources of a trace share. */
+struct pfl_settings {
+    struct pfl_store *store;
+    struct pfl_symbols *symbols;
+    struct pfl_open_options options; /**< Its strings live as long as the trace. */
+};
+
+/** One open recording. After `open`, only its dictionary changes, so scans may run side by side. */
+struct pfl_source {
+    const struct pfl_settings *settings;
+    uint32_t number;
+    size_t among;             /**< How many sources the trace has. */
+    struct pfl_input input;   /**< The file that was recognised, with any wrapper removed. */
+    const char *const *parts; /**< The other files of a source that `run_of` joined. */
+    size_t part_count;
+    size_t input_size; /**< How many leading bytes of its path are the input that the user named. */
+    struct pfl_dict names;
+
+    // Set by `open`:
+    struct pfl_table_set held; /**< What is known without a scan: `metadata`, `metrics` and `tracks` at least. */
+    struct pfl_losses losses;
+    const char *format; /**< For `sources.format`, if that is not the reader's name. A static string. */
+    pfl_name version;
+    pfl_name labels; /**< A JSON object, as in table/labels.h; 0 for none. */
+    int64_t origin_unix_ns;
+    pfl_table_bits fills;      /**< Decides which analyses apply. It starts as the reader's `scanned`. */
+    bool excluded;             /**< The user's options leave the whole source out. */
+    bool is_one_rank;          /**< Of a parallel job whose other ranks have their own sources. Its tracks say which. */
+    bool lacks_messages;       /**< Its writer says that MPI events were left out. */
+    VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
+    /**
+     * For a source of I/O records: the `name` of a record that a scan has given with its `mount`, or NULL. It lasts as
+     * long as the source, so nobody need keep a copy. `*place` starts at 0, and speeds up a pass in the order of the
+     * rows.
+     */
+    const char *(*name_of_record)(const struct pfl_source *source, uint64_t id, size_t *place);
+    uint32_t partitions;
+    void *state;
+};
+
+struct pfl_period {
+    int64_t from, to;
+};
+
+/**
+ * Makes a second scan of one track's `slices` cheap. A scan with no `periods` and no filter leaves `marks`. One with
+ * periods gives the slices as they are within those, and may cut or leave out any elsewhere. Readers may ignore it.
+ */
+struct pfl_revisit {
+    struct pfl_buffer marks;        /**< Only the reader knows what they are. */
+    VEC(struct pfl_period) periods; /**< In order, and apart. */
+};
+
+/** For each table, the set of columns that will be read. The others may hold anything, so work can be skipped. */
+struct pfl_request {
+    uint64_t columns[PFL_TABLE_COUNT];
+    bool ordered;                    /**< Samples must come in time order. */
+    bool best_effort;                /**< As that option, whatever the user chose. */
+    const struct pfl_filter *filter; /**< In place of the user's. May be NULL. */
+    struct pfl_revisit *revisits;    /**< By track. May be NULL. */
+};
+
+/** The rows that the user wants. It never changes how tracks, stacks or frames are numbered. */
+struct pfl_filter {
+    int64_t from, to;      /**< Times in [from, to). Slices are clipped to it. */
+    const bool *tracks;    /**< By track; NULL for all. */
+    pfl_name metric;       /**< 0 for all. */
+    bool picks_event_type; /**< `metric` is one of the source's `event_types`. */
+};
+
+/** Where one partition's rows go. */
+struct pfl_scan {
+    struct pfl_source *source;
+    const struct pfl_job *job;
+    const struct pfl_request *request;
+    const struct pfl_filter *filter;
+    struct pfl_batch *tables[PFL_TABLE_COUNT]; /**< NULL for those not asked for. */
+    struct pfl_losses losses;
+    bool audit; /**< `diagnostics` is asked for: check even what no other table needs. */
+};
+
+struct pfl_progress {
+    double fraction;
+    bool done;
+};
+
+struct pfl_reader {
+    const char *name;
+    const char *alias; /**< Another name for `--input-format`. May be NULL. */
+    /** An extended shell pattern for the base names of files that are meant to be in this format, whatever they hold.
+     */
+    const char *usual_name;
+    /** The tables that partitions fill. A scan that wants none of them reads no partition. */
+    pfl_table_bits scanned;
+
+    /** Looks for a magic number. NULL if the format has none. */
+    bool (*probe)(struct pfl_str head);
+    /** In place of `probe`, and tried after every probe. A `head` too short to tell is the whole file. */
+    bool (*guess)(const char *path, struct pfl_str head);
+    /**
+     * For a format with several files to a source and none that leads. Appends a key that the files of one run share,
+     * and returns a number that no two of them share, or PFL_NONE. May be NULL.
+     */
+    uint32_t (*run_of)(const char *path, struct pfl_str head, struct pfl_buffer *key);
+    /** Whether a file says that a run was made in its folder. If that left no recording, `open` gets it. May be NULL.
+     */
+    bool (*describes_run)(const char *path, struct pfl_str head);
+    /** Whether a file belongs to a source that starts at another. May be NULL. */
+    bool (*is_part)(const char *path, struct pfl_str head);
+
+    /** `close` is called after a failure too. */
+    pfl_error *(*open)(struct pfl_source *source, const struct pfl_job *job);
+    void (*close)(struct pfl_source *source);
+    /** The time of the first event, or PFL_NULL_I64. */
+    pfl_error *(*first_time)(struct pfl_source *source, const struct pfl_job *job, int64_t *out);
+
+    /**
+     * A partition is what decodes alone; several are read at once. `stacks`, `frames` and `binaries` come from one
+     * partition only, and a partition's `call_paths` are of one track. The rows of a track come from one partition.
+     * `begin` leaves `*cursor` NULL if nothing more is to be done. Otherwise `end` is called, after a failure too.
+     */
+    pfl_error *(*begin)(struct pfl_scan *scan, uint32_t partition, void **cursor);
+    /** Does a few milliseconds of work, and adds rows to every table that is asked for. */
+    pfl_error *(*next)(void *cursor, struct pfl_progress *progress);
+    void (*end)(void *cursor);
+};
+
+static inline bool pfl_scan_wants(const struct pfl_scan *scan, enum pfl_table table, unsigned column)
+{
+    return scan->request->columns[table] & PFL_COLUMN_BIT(column);
+}
+
+static inline bool pfl_filter_has_window(const struct pfl_filter *filter)
+{
+    return filter->from != INT64_MIN || filter->to != INT64_MAX;
+}
+
+static inline bool pfl_filter_keeps_track(const struct pfl_filter *filter, uint32_t track)
+{
+    return !filter->tracks || (track != PFL_NONE && filter->tracks[track]);
+}
+
+static inline bool pfl_filter_keeps_time(const struct pfl_filter *filter, int64_t time)
+{
+    return time >= filter->from && time < filter->to;
+}
+
+static inline bool pfl_filter_keeps_metric(const struct pfl_filter *filter, pfl_name metric)
+{
+    return !filter->metric || filter->metric == metric;
+}
+
+/** Opens a file of the source, with any wrapper removed. Close `out` after a failure too. */
+MUST_USE pfl_error *pfl_source_open_file(struct pfl_source *source, const struct pfl_job *job, const char *path,
+                                         struct pfl_input *out);
+/** Adds a row of `metadata`, unless the value is empty. */
+MUST_USE pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pfl_str value);
+/** The value of a key of `metadata`. It has no address if there is none. */
+struct pfl_str pfl_source_noted(const struct pfl_source *source, const char *key);
+/** A row of `metrics`; zeroed if there is none. */
+struct metrics_row pfl_source_metric(const struct pfl_source *source, pfl_name metric);
+/** Appends what people call a track: "rank 3", "rank 3 (OMP thread 1)", "worker (tid 812)". */
+void pfl_put_track(struct pfl_buffer *out, const struct pfl_source *source, uint32_t track);

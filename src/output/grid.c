@@ -1,0 +1,121 @@
+#include "output/grid.h"
+
+#include "base/text.h"
+
+enum { GAP = 2, NARROWEST = 20 };
+
+void pfl_grid_free(struct pfl_grid *grid)
+{
+    free(grid->columns.at);
+    free(grid->cells.at);
+    pfl_buffer_free(&grid->text);
+}
+
+void pfl_grid_column(struct pfl_grid *grid, const char *heading, bool right, enum pfl_style style)
+{
+    grid->text.failed |= VEC_PUSH(&grid->columns, (struct pfl_grid_column){0, right, style}) != NULL;
+    pfl_grid_adds(grid, heading);
+}
+
+void pfl_grid_add_indented(struct pfl_grid *grid, size_t indent, struct pfl_str text)
+{
+    pfl_put_printable(&grid->text, text);
+    grid->text.failed |= VEC_PUSH(&grid->cells, (struct pfl_grid_cell){grid->text.size, indent}) != NULL;
+}
+
+void pfl_grid_add(struct pfl_grid *grid, struct pfl_str text)
+{
+    pfl_grid_add_indented(grid, 0, text);
+}
+
+static struct pfl_str cell_text(const struct pfl_grid *grid, size_t cell)
+{
+    size_t start = cell ? grid->cells.at[cell - 1].end : 0;
+    return (struct pfl_str){pfl_buffer_str(&grid->text).at + start, grid->cells.at[cell].end - start};
+}
+
+static void measure(struct pfl_grid *grid, size_t line_width)
+{
+    struct pfl_grid_column *columns = grid->columns.at;
+    for (size_t cell = 0; cell < grid->cells.count; cell++) {
+        size_t width = grid->cells.at[cell].indent + pfl_text_width(cell_text(grid, cell));
+        columns[cell % grid->columns.count].width = MAX(columns[cell % grid->columns.count].width, width);
+    }
+    while (grid->fitted) {
+        size_t total = 0;
+        struct pfl_grid_column *widest = NULL;
+        for (size_t i = 0; i < grid->columns.count; i++) {
+            total += columns[i].width + (i ? GAP : 0);
+            if (!columns[i].right && (!widest || columns[i].width > widest->width))
+                widest = &columns[i];
+        }
+        if (total <= line_width || !widest || widest->width <= NARROWEST)
+            break;
+        widest->width = MIN(widest->width - 1, line_width);
+    }
+}
+
+// A function that does not fit first loses its parameters, then its end.
+static struct pfl_str shorten(struct pfl_str text, size_t width, struct pfl_buffer *scratch)
+{
+    if (pfl_text_width(text) <= width)
+        return text;
+    text = pfl_bare_name(text);
+    if (pfl_text_width(text) <= width)
+        return text;
+    pfl_buffer_set(scratch, "%.*s…", STR_ARGS(pfl_text_head(text, width - 1)));
+    return pfl_buffer_str(scratch);
+}
+
+static void put_aligned(const struct pfl_grid *grid, size_t first, bool heading, struct pfl_output *output)
+{
+    SCOPED_BUFFER(scratch);
+    size_t blanks = 0; // Held back, so that no line ends in any.
+    for (size_t i = 0; i < grid->columns.count; i++) {
+        const struct pfl_grid_column *column = &grid->columns.at[i];
+        size_t indent = MIN(grid->cells.at[first + i].indent, column->width - MIN(column->width, 1));
+        struct pfl_str text = shorten(cell_text(grid, first + i), column->width - indent, &scratch);
+        size_t spare = column->width - indent - pfl_text_width(text);
+        blanks += indent + (column->right ? spare : 0);
+        if (text.size) {
+            pfl_put_repeated(&output->text, ' ', blanks);
+            pfl_output_styled(output, heading ? PFL_STRONG : column->style, text);
+            blanks = 0;
+        }
+        blanks += (column->right ? 0 : spare) + GAP;
+    }
+    pfl_putc(&output->text, '\n');
+}
+
+static void put_markdown(const struct pfl_grid *grid, size_t first, bool heading, struct pfl_buffer *out)
+{
+    for (size_t i = 0; i < grid->columns.count; i++) {
+        pfl_puts(out, "| ");
+        for (size_t blank = 0; blank < grid->cells.at[first + i].indent; blank++)
+            pfl_puts(out, "&nbsp;");
+        pfl_put_markdown(out, cell_text(grid, first + i));
+        pfl_putc(out, ' ');
+    }
+    pfl_puts(out, "|\n");
+    for (size_t i = 0; heading && i < grid->columns.count; i++)
+        pfl_puts(out, grid->columns.at[i].right ? "|--:" : "|---");
+    pfl_puts(out, heading ? "|\n" : "");
+}
+
+pfl_error *pfl_grid_put(struct pfl_grid *grid, struct pfl_output *output)
+{
+    TRY(pfl_buffer_check(&grid->text));
+    if (!grid->columns.count)
+        return NULL;
+    measure(grid, output->sink.width);
+    for (size_t first = 0; first + grid->columns.count <= grid->cells.count; first += grid->columns.count) {
+        if (output->sink.format == PFL_MARKDOWN)
+            put_markdown(grid, first, !grid->headed, &output->text);
+        else
+            put_aligned(grid, first, !grid->headed, output);
+        grid->headed = true;
+        TRY(pfl_output_pause(output));
+    }
+    grid->cells.count = grid->text.size = 0;
+    return NULL;
+}

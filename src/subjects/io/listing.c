@@ -1,0 +1,282 @@
+// Turns the sums of one log into the computed tables.
+#include "subjects/io/io.h"
+
+enum { MOST_COMMON_SIZES = 10 };
+
+/** One table's rows for one layer. */
+struct listing {
+    const struct pfl_io *io;
+    struct pfl_io_layer *layer;
+    const struct pfl_io_census *census;
+    struct pfl_str module;
+    struct pfl_batch *out;
+};
+
+static int64_t whole(double value)
+{
+    return value < 0x1p62 ? llrint(MAX(value, 0)) : INT64_MAX;
+}
+
+static int64_t sum_of(const struct pfl_io_layer *layer, unsigned column)
+{
+    return layer->sums[column] < 0 ? PFL_NULL_I64 : layer->sums[column];
+}
+
+static pfl_error *list_summary(const struct listing *listing)
+{
+    const struct pfl_io_layer *layer = listing->layer;
+    const struct pfl_io_use *uses = listing->census->uses;
+    if (!layer->kind->summarised)
+        return NULL;
+    double time = layer->slowest.time + layer->everyone.time;
+    int64_t bytes = pfl_io_bytes(&layer->traffic);
+    return io_summary_add(listing->out,
+                          (struct io_summary_row){
+                              .module = listing->module,
+                              .partial = layer->partial,
+                              .total_bytes = bytes,
+                              .files = uses[IO_ALL_FILES].files,
+                              .read_only_files = uses[IO_READ_ONLY].files,
+                              .write_only_files = uses[IO_WRITE_ONLY].files,
+                              .read_write_files = uses[IO_READ_WRITE].files,
+                              .shared_files = uses[IO_SHARED].files + uses[IO_PARTLY_SHARED].files,
+                              .time_by_slowest = pfl_seconds_to_ns(time),
+                              .mib_per_s = time != 0 ? (double)bytes / IO_MIB / time : 0,
+                              .slowest_rank = layer->slowest.rank,
+                              .slowest_rank_time = pfl_seconds_to_ns(layer->slowest.time),
+                              .slowest_rank_metadata_time = pfl_seconds_to_ns(layer->slowest.traffic.metadata_time),
+                              .shared_time = pfl_seconds_to_ns(layer->everyone.time),
+                          });
+}
+
+static pfl_error *list_costs(const struct listing *listing)
+{
+    const struct pfl_io_layer *layer = listing->layer;
+    struct pfl_io_traffic traffic = layer->traffic;
+    traffic.write_time -= layer->wait_time;
+    return io_costs_add(listing->out,
+                        (struct io_costs_row){
+                            listing->module,
+                            layer->partial,
+                            (int64_t)layer->files.count,
+                            IO_TRAFFIC_CELLS(traffic),
+                            .wait_time = layer->kind->wait_time ? pfl_seconds_to_ns(layer->wait_time) : PFL_NULL_I64,
+                            .time_per_rank = pfl_seconds_to_ns(pfl_io_time(&layer->traffic) / (double)layer->job_ranks),
+                            .time_by_slowest = pfl_seconds_to_ns(layer->time_by_slowest),
+                        });
+}
+
+static pfl_error *list_operations(const struct listing *listing)
+{
+    for (const struct pfl_io_operation *operation = listing->layer->kind->operations; operation->name; operation++)
+        TRY(io_operations_add(listing->out, (struct io_operations_row){listing->module, pfl_cstr(operation->name),
+                                                                       sum_of(listing->layer, operation->column)}));
+    return NULL;
+}
+
+static pfl_error *list_sizes(const struct listing *listing)
+{
+    unsigned first = listing->layer->kind->sizes;
+    for (unsigned bin = 0; first && bin < IO_SIZE_BINS; bin++)
+        TRY(io_sizes_add(listing->out, (struct io_sizes_row){listing->module, pfl_cstr(pfl_io_bins[bin].name),
+                                                             bin ? pfl_io_bins[bin - 1].most + 1 : 0,
+                                                             pfl_io_bins[bin].most, sum_of(listing->layer, first + bin),
+                                                             sum_of(listing->layer, first + IO_SIZE_BINS + bin)}));
+    return NULL;
+}
+
+static int commonest_first(const void *left, const void *right)
+{
+    const struct pfl_io_size *a = left, *b = right;
+    int order = ORDER(b->count, a->count);
+    return order ? order : ORDER(b->size, a->size);
+}
+
+static pfl_error *list_common_sizes(const struct listing *listing)
+{
+    struct pfl_io_layer *layer = listing->layer;
+    VEC_SORT(&layer->sizes, commonest_first);
+    for (size_t i = 0; i < MIN(layer->sizes.count, MOST_COMMON_SIZES); i++)
+        TRY(io_common_sizes_add(listing->out, (struct io_common_sizes_row){listing->module, layer->sizes.at[i].size,
+                                                                           layer->sizes.at[i].count}));
+    return NULL;
+}
+
+static pfl_error *list_patterns(const struct listing *listing)
+{
+    const struct pfl_io_layer *layer = listing->layer;
+    if (layer->kind->table != TABLE_posix)
+        return NULL;
+    struct io_patterns_row all = {listing->module, pfl_cstr("all"),
+                                  .misaligned = sum_of(layer, posix_POSIX_FILE_NOT_ALIGNED),
+                                  .misaligned_in_memory = sum_of(layer, posix_POSIX_MEM_NOT_ALIGNED),
+                                  .switches = sum_of(layer, posix_POSIX_RW_SWITCHES)};
+    for (unsigned writes = 0; writes < 2; writes++) {
+        struct io_patterns_row row = {listing->module,
+                                      pfl_cstr(writes ? "write" : "read"),
+                                      writes ? layer->traffic.writes : layer->traffic.reads,
+                                      sum_of(layer, posix_POSIX_CONSEC_READS + writes),
+                                      sum_of(layer, posix_POSIX_SEQ_READS + writes),
+                                      PFL_NULL_I64,
+                                      PFL_NULL_I64,
+                                      PFL_NULL_I64};
+        TRY(io_patterns_add(listing->out, row));
+        all.count += row.count;
+        all.consecutive += MAX(row.consecutive, 0);
+        all.sequential += MAX(row.sequential, 0);
+    }
+    return io_patterns_add(listing->out, all);
+}
+
+static pfl_error *list_file_kinds(const struct listing *listing)
+{
+    static const char *const names[IO_USES] = {"total",  "read_only", "write_only",   "read_write",
+                                               "unique", "shared",    "partly_shared"};
+    for (size_t i = 0; i < IO_USES; i++) {
+        const struct pfl_io_use *use = &listing->census->uses[i];
+        bool sized = listing->layer->kind->last_read && use->files;
+        TRY(io_file_kinds_add(
+            listing->out, (struct io_file_kinds_row){listing->module, pfl_cstr(names[i]), use->files, use->bytes,
+                                                     sized ? whole(use->extents / (double)use->files) : PFL_NULL_I64,
+                                                     sized ? use->largest : PFL_NULL_I64}));
+    }
+    return NULL;
+}
+
+static pfl_error *list_files(const struct listing *listing)
+{
+    const struct pfl_io_layer *layer = listing->layer;
+    for (size_t i = 0; i < listing->census->costliest.count; i++) {
+        struct pfl_io_ranked ranked = listing->census->costliest.at[i];
+        TRY(io_files_add(
+            listing->out,
+            (struct io_files_row){listing->module, ranked.file->id, pfl_cstr(ranked.file->name),
+                                  pfl_io_ranks_of(layer, ranked.file), IO_TRAFFIC_CELLS(ranked.file->traffic),
+                                  .share = layer->time_by_slowest > 0 ? ranked.cost / layer->time_by_slowest : NAN}));
+    }
+    return NULL;
+}
+
+static int most_time_first(const void *left, const void *right)
+{
+    const struct pfl_io_ranked *a = left, *b = right;
+    int order = ORDER(b->cost, a->cost);
+    return order ? order : ORDER(a->file->id, b->file->id);
+}
+
+// Like other profiles, this one sums time over the ranks.
+static pfl_error *list_profile(const struct listing *listing)
+{
+    const struct pfl_io_files *files = &listing->layer->files;
+    SCOPED_BUFFER(scratch);
+    SCOPED_FREE struct pfl_io_ranked *order = NULL;
+    TRY(ALLOCATE(order, files->count));
+    for (size_t i = 0; i < files->count; i++)
+        order[i] = (struct pfl_io_ranked){pfl_io_time(&pfl_io_file_at(files, i)->traffic), pfl_io_file_at(files, i)};
+    pfl_sort(order, files->count, sizeof *order, most_time_first);
+    for (size_t i = 0; i < pfl_rows_to_list(listing->io->study, files->count); i++) {
+        int64_t requests = pfl_io_requests(&order[i].file->traffic), time = pfl_seconds_to_ns(order[i].cost);
+        TRY(profile_add(listing->out, (struct profile_row){listing->module,
+                                                           pfl_cstr("ns"),
+                                                           pfl_cstr(pfl_io_name_of(order[i].file, &scratch)),
+                                                           {0},
+                                                           requests,
+                                                           requests,
+                                                           time,
+                                                           time}));
+    }
+    return pfl_buffer_check(&scratch);
+}
+
+static struct pfl_str type_of_mount(const struct pfl_source *source, pfl_name mount)
+{
+    const struct pfl_batch *mounts = &source->held.of[TABLE_mounts];
+    for (size_t i = 0; i < mounts->rows; i++)
+        if (mounts_of(mounts).mount[i] == mount)
+            return pfl_dict_str(&source->names, mounts_of(mounts).fs_type[i]);
+    return (struct pfl_str){0};
+}
+
+static pfl_error *list_file_systems(const struct listing *listing)
+{
+    const struct pfl_source *source = listing->io->study->source;
+    for (size_t i = 0; i < listing->census->file_systems.count; i++) {
+        const struct pfl_io_file_system *system = &listing->census->file_systems.at[i];
+        struct pfl_str mount = system->stream ? pfl_cstr(system->stream) : pfl_dict_str(&source->names, system->mount);
+        TRY(io_file_systems_add(
+            listing->out, (struct io_file_systems_row){listing->module, mount, type_of_mount(source, system->mount),
+                                                       system->files, system->files_read, system->files_written,
+                                                       IO_TRAFFIC_CELLS(system->traffic)}));
+    }
+    return NULL;
+}
+
+static pfl_error *list_ranks(const struct listing *listing)
+{
+    const struct pfl_io_layer *layer = listing->layer;
+    for (size_t i = 0; i < layer->ranks.count + (layer->everyone.files != 0); i++) {
+        const struct pfl_io_rank *rank = i < layer->ranks.count ? &layer->ranks.at[i] : &layer->everyone;
+        TRY(io_ranks_add(listing->out, (struct io_ranks_row){listing->module, rank->rank, rank->files,
+                                                             IO_TRAFFIC_CELLS(rank->traffic)}));
+    }
+    return NULL;
+}
+
+static pfl_error *list_osts(const struct pfl_io *io, struct pfl_batch *out)
+{
+    for (size_t i = 0; i < io->osts.count; i++) {
+        const struct pfl_io_ost *ost = &io->osts.at[i];
+        TRY(io_osts_add(out, (struct io_osts_row){pfl_dict_str(&io->study->source->names, ost->mount), ost->ost,
+                                                  ost->files, whole(ost->bytes_read), whole(ost->bytes_written),
+                                                  pfl_seconds_to_ns(ost->time)}));
+    }
+    return NULL;
+}
+
+static pfl_error *list_overview(const struct pfl_io *io, struct pfl_batch *out)
+{
+    bool ended = io->job.run_time > 0;
+    return io_overview_add(out, (struct io_overview_row){
+                                    .jobid = io->job.jobid,
+                                    .uid = io->job.uid,
+                                    .program = pfl_io_program(io),
+                                    .command = io->job.exe,
+                                    .nprocs = io->job.nprocs,
+                                    .run_time = ended ? pfl_seconds_to_ns(io->job.run_time) : PFL_NULL_I64,
+                                    .io_time = pfl_seconds_to_ns(io->io_time),
+                                    .io_share = ended ? io->io_time / io->job.run_time : NAN,
+                                    .module = pfl_cstr(io->lead ? io->lead->kind->name : NULL),
+                                });
+}
+
+pfl_error *pfl_io_list(struct pfl_io *io)
+{
+    static const struct {
+        enum pfl_table table;
+        pfl_error *(*list)(const struct listing *listing);
+    } lists[] = {{TABLE_io_summary, list_summary},
+                 {TABLE_io_costs, list_costs},
+                 {TABLE_io_operations, list_operations},
+                 {TABLE_io_sizes, list_sizes},
+                 {TABLE_io_common_sizes, list_common_sizes},
+                 {TABLE_io_patterns, list_patterns},
+                 {TABLE_io_file_kinds, list_file_kinds},
+                 {TABLE_io_files, list_files},
+                 {TABLE_io_file_systems, list_file_systems},
+                 {TABLE_io_ranks, list_ranks},
+                 {TABLE_profile, list_profile}};
+    const struct pfl_study *study = io->study;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (!pfl_study_wants(study, lists[i].table) || (lists[i].table == TABLE_profile && study->questions->for_page))
+            continue;
+        for (struct pfl_io_layer *layer = io->layers; layer < io->layers + IO_LAYERS; layer++)
+            if (layer->files.count)
+                TRY(lists[i].list(&(struct listing){io, layer, pfl_io_census_of(io, layer), pfl_cstr(layer->kind->name),
+                                                    &study->out->of[lists[i].table]}));
+    }
+    if (pfl_study_wants(study, TABLE_io_overview))
+        TRY(list_overview(io, &study->out->of[TABLE_io_overview]));
+    if (pfl_study_wants(study, TABLE_io_osts))
+        TRY(list_osts(io, &study->out->of[TABLE_io_osts]));
+    return pfl_heat_list(&io->heat, &study->source->names, &study->out->of[TABLE_io_heatmap]);
+}

@@ -1,0 +1,165 @@
+// Matches sends with receives. MPI keeps the order in which both were posted between two processes, for each
+// communicator and tag. Going through all tracks in time order, only the messages under way need to be remembered.
+#include "base/long_work.h"
+#include "subjects/mpi/parallel.h"
+
+/** A send or receive that waits for its partner. Those of one queue form a ring, and the map has the newest. */
+struct pending {
+    uint32_t track, turn, next;
+    bool sends;
+};
+
+struct matching {
+    struct pfl_parallel *parallel;
+    struct pfl_map routes; /**< (communicator, both processes) to a number. */
+    struct pfl_map queues; /**< (route, tag) to an index of `pending`. */
+    VEC(struct pending) pending;
+    uint32_t first_free;
+};
+
+static int by_request(const void *left, const void *right)
+{
+    const struct pfl_half_request *a = left, *b = right;
+    int order = ORDER(a->process, b->process);
+    order = order ? order : ORDER(a->request, b->request);
+    order = order ? order : ORDER(a->time, b->time);
+    order = order ? order : ORDER(a->completes, b->completes);
+    order = order ? order : ORDER(a->track, b->track);
+    return order ? order : ORDER(a->turn, b->turn);
+}
+
+// The whole request takes the place of its posting.
+static void join_halves(struct pfl_parallel *parallel, struct pfl_half_request first, struct pfl_half_request second)
+{
+    struct pfl_transfer posting = *pfl_transfer_at(parallel, first.track, first.turn);
+    struct pfl_transfer completion = *pfl_transfer_at(parallel, second.track, second.turn);
+    if (posting.sends != completion.sends)
+        return;
+    struct pfl_transfer whole = posting.sends ? posting : completion;
+    whole.posted = posting.posted;
+    whole.call_track = completion.call_track;
+    whole.call = completion.call;
+    *pfl_transfer_at(parallel, first.track, first.turn) = whole;
+    pfl_transfer_at(parallel, second.track, second.turn)->present = false;
+}
+
+static pfl_error *join_requests(struct pfl_parallel *parallel)
+{
+    TRY(VEC_LONG_SORT(parallel->study->job, &parallel->halves, by_request));
+    for (size_t i = 1; i < parallel->halves.count; i++) {
+        struct pfl_half_request first = parallel->halves.at[i - 1], second = parallel->halves.at[i];
+        if (!first.completes && second.completes && first.process == second.process && first.request == second.request)
+            join_halves(parallel, first, second);
+    }
+    return NULL;
+}
+
+static pfl_error *deliver(struct pfl_parallel *parallel, uint32_t sender, const struct pfl_transfer *send,
+                          uint32_t poster, const struct pfl_transfer *receive)
+{
+    pfl_offer_cause(pfl_call_at(parallel, receive->call_track, receive->call), PFL_LATE_SENDER, sender, send->posted);
+    if (send->call != PFL_NONE) {
+        struct pfl_call *call = pfl_call_at(parallel, send->call_track, send->call);
+        if (receive->posted < call->end) // Otherwise the message was buffered.
+            pfl_offer_cause(call, PFL_LATE_RECEIVER, poster, receive->posted);
+    }
+    if (receive->time < send->time)
+        pfl_count_fault(parallel, &parallel->early_receives, receive->call_track, sender, receive->time,
+                        send->time - receive->time);
+    if (!pfl_study_wants(parallel->study, TABLE_deliveries) || !pfl_is_shown(parallel, sender, send->time))
+        return NULL;
+    return deliveries_add(
+        &parallel->study->out->of[TABLE_deliveries],
+        (struct deliveries_row){sender, receive->call_track, send->time, receive->time, send->bytes, send->tag});
+}
+
+static void count_lone(struct pfl_parallel *parallel, uint32_t track, const struct pfl_transfer *transfer)
+{
+    pfl_count_fault(parallel, transfer->sends ? &parallel->lone_sends : &parallel->lone_receives, track, transfer->peer,
+                    transfer->time, 0);
+}
+
+static pfl_error *find_route(struct matching *matching, uint32_t track, const struct pfl_transfer *transfer,
+                             uint32_t *out)
+{
+    const struct pfl_parallel_track *tracks = matching->parallel->tracks;
+    uint64_t own = tracks[track].process, other = tracks[transfer->peer].process;
+    uint64_t ends = transfer->sends ? own << 32 | other : other << 32 | own;
+    *out = pfl_map_get(&matching->routes, transfer->communicator, ends);
+    if (likely(*out != PFL_NONE))
+        return NULL;
+    *out = (uint32_t)matching->routes.count;
+    return pfl_map_put(&matching->routes, transfer->communicator, ends, *out);
+}
+
+static pfl_error *enqueue(struct matching *matching, uint32_t route, uint32_t tag, uint32_t newest, struct pending item)
+{
+    if (matching->first_free == PFL_NONE) {
+        matching->first_free = (uint32_t)matching->pending.count;
+        TRY(VEC_PUSH(&matching->pending, (struct pending){.track = PFL_NONE, .next = PFL_NONE}));
+    }
+    struct pending *pending = matching->pending.at;
+    uint32_t index = matching->first_free;
+    matching->first_free = pending[index].next;
+    item.next = newest == PFL_NONE ? index : pending[newest].next;
+    pending[index] = item;
+    if (newest != PFL_NONE)
+        pending[newest].next = index;
+    return pfl_map_put(&matching->queues, route, tag, index);
+}
+
+static struct pending dequeue(struct matching *matching, uint32_t route, uint32_t tag, uint32_t newest)
+{
+    struct pending *pending = matching->pending.at;
+    uint32_t oldest = pending[newest].next;
+    struct pending item = pending[oldest];
+    if (oldest == newest)
+        pfl_map_remove(&matching->queues, route, tag);
+    pending[newest].next = item.next;
+    pending[oldest] = (struct pending){.track = PFL_NONE, .next = matching->first_free};
+    matching->first_free = oldest;
+    return item;
+}
+
+static pfl_error *visit(void *context, uint32_t track, uint32_t turn)
+{
+    struct matching *matching = context;
+    struct pfl_parallel *parallel = matching->parallel;
+    struct pfl_transfer own = *pfl_transfer_at(parallel, track, turn);
+    if (own.present && !own.sends && own.time == PFL_NULL_I64)
+        pfl_count_fault(parallel, &parallel->open_receives, track, PFL_NONE, own.posted, 0);
+    if (!own.present || own.time == PFL_NULL_I64)
+        return NULL;
+    if (own.peer == PFL_NONE) {
+        count_lone(parallel, track, &own);
+        return NULL;
+    }
+    uint32_t route;
+    TRY(find_route(matching, track, &own, &route));
+    uint32_t newest = pfl_map_get(&matching->queues, route, own.tag);
+    if (newest == PFL_NONE || matching->pending.at[newest].sends == own.sends)
+        return enqueue(matching, route, own.tag, newest, (struct pending){track, turn, .sends = own.sends});
+    struct pending partner = dequeue(matching, route, own.tag, newest);
+    struct pfl_transfer other = *pfl_transfer_at(parallel, partner.track, partner.turn);
+    return own.sends ? deliver(parallel, track, &own, partner.track, &other)
+                     : deliver(parallel, partner.track, &other, track, &own);
+}
+
+pfl_error *pfl_match_messages(struct pfl_parallel *parallel)
+{
+    TRY(join_requests(parallel));
+    for (uint32_t track = 0; track < parallel->track_count; track++)
+        parallel->transfers[track].settled = parallel->collectives[track].settled = true;
+    struct matching matching = {.parallel = parallel, .first_free = PFL_NONE};
+    pfl_error *error = pfl_merge_records(&(struct pfl_merge){
+        &parallel->spill, parallel->transfers, parallel->track_count, parallel->study->job, &matching, visit});
+    for (size_t i = 0; !error && i < matching.pending.count; i++) {
+        struct pending lone = matching.pending.at[i];
+        if (lone.track != PFL_NONE)
+            count_lone(parallel, lone.track, pfl_transfer_at(parallel, lone.track, lone.turn));
+    }
+    pfl_map_free(&matching.routes);
+    pfl_map_free(&matching.queues);
+    free(matching.pending.at);
+    return error;
+}

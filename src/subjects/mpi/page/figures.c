@@ -1,0 +1,111 @@
+// The figures of a parallel program that take a line each.
+#include "subjects/mpi/page/parallel.h"
+
+#include "base/text.h"
+
+enum { INDENT = sizeof "critical path  " - 1, MOST_ON_PATH = 3, WIDEST_NAME = 32, PARTS = 1000000 };
+
+/** A region is not worth naming below this part of the path, or of the runtime. */
+enum { ONE_IN = 100 };
+
+static void put_item(struct pfl_profile_page *page, const char *label)
+{
+    pfl_page_item(page->output, PFL_STRONG, pfl_cstr(label), INDENT, pfl_buffer_str(&page->text));
+}
+
+static void put_region(struct pfl_buffer *out, struct pfl_str region)
+{
+    SCOPED_BUFFER(name);
+    pfl_put_printable(&name, region.at ? pfl_bare_name(region) : pfl_cstr("no region"));
+    struct pfl_str head = pfl_text_head(pfl_buffer_str(&name), WIDEST_NAME);
+    pfl_putf(out, "%.*s%s", STR_ARGS(head), head.size < name.size ? "…" : "");
+}
+
+static struct pfl_human percent(double fraction)
+{
+    return pfl_human_percent(llround(fraction * PARTS), PARTS);
+}
+
+static void put_efficiency(struct pfl_profile_page *page, struct efficiency_row row)
+{
+    pfl_buffer_set(&page->text, "%s parallel = %s load balance × %s communication", percent(row.parallel).text,
+                   percent(row.load_balance).text, percent(row.communication).text);
+    put_item(page, "efficiency");
+}
+
+static void put_critical_path(struct pfl_profile_page *page)
+{
+    const struct pfl_batch *regions = &page->tables->of[TABLE_critical_profile];
+    int64_t length = 0;
+    for (size_t i = 0; i < regions->rows; i++)
+        length += critical_profile_get(regions, i).duration;
+    if (!length)
+        return;
+    pfl_buffer_set(&page->text, "%s:", pfl_human_time(length).text);
+    for (size_t i = 0; i < pfl_list_length(page, MOST_ON_PATH, regions->rows); i++) {
+        struct critical_profile_row row = critical_profile_get(regions, i);
+        if (i && row.duration < length / ONE_IN)
+            break;
+        pfl_putf(&page->text, "%s %s in ", i ? "," : "", pfl_human_percent(row.duration, length).text);
+        put_region(&page->text, row.name);
+    }
+    put_item(page, "critical path");
+}
+
+static void put_imbalance(struct pfl_profile_page *page, int64_t runtime)
+{
+    const struct pfl_batch *regions = &page->tables->of[TABLE_imbalance];
+    for (size_t i = 0; i < regions->rows && imbalance_get(regions, i).excess > runtime / ONE_IN; i++) {
+        struct imbalance_row row = imbalance_get(regions, i);
+        if (!row.useful)
+            continue;
+        page->text.size = 0;
+        put_region(&page->text, row.name);
+        pfl_putf(&page->text, " takes %s on %.*s, %s on average", pfl_human_time(row.most).text,
+                 STR_ARGS(row.most_name), pfl_human_time(row.mean).text);
+        put_item(page, "imbalance");
+        return;
+    }
+}
+
+static void put_messages(struct pfl_profile_page *page)
+{
+    const struct pfl_batch *sizes = &page->tables->of[TABLE_message_sizes];
+    int64_t count = 0, bytes = 0, pairs = (int64_t)page->tables->of[TABLE_message_matrix].rows;
+    for (size_t i = 0; i < sizes->rows; i++) {
+        count += message_sizes_get(sizes, i).count;
+        bytes += MAX(message_sizes_get(sizes, i).bytes, 0);
+    }
+    if (!count)
+        return;
+    struct message_sizes_row middle = message_sizes_get(sizes, 0);
+    for (int64_t i = 1, passed = middle.count; passed * 2 < count; passed += middle.count)
+        middle = message_sizes_get(sizes, (size_t)i++);
+    pfl_buffer_set(&page->text, "%s between %s pair%s, %s in all", pfl_human_count(count).text,
+                   pfl_human_count(pairs).text, pfl_plural(pairs), pfl_human_bytes(bytes).text);
+    if (middle.bytes != PFL_NULL_I64)
+        pfl_putf(&page->text, ", typically %s", pfl_human_bytes(middle.bytes / middle.count).text);
+    put_item(page, "messages");
+}
+
+static void put_files(struct pfl_profile_page *page)
+{
+    const struct pfl_batch *files = &page->tables->of[TABLE_file_totals];
+    if (!files->rows || !file_totals_get(files, 0).duration)
+        return;
+    struct file_totals_row row = file_totals_get(files, 0);
+    pfl_buffer_set(&page->text, "%.*s: %s, %s read, %s written", STR_ARGS(row.file), pfl_human_time(row.duration).text,
+                   pfl_human_bytes(row.bytes_read).text, pfl_human_bytes(row.bytes_written).text);
+    put_item(page, "slowest file");
+}
+
+void pfl_page_parallel_figures(struct pfl_profile_page *page)
+{
+    struct efficiency_row efficiency = efficiency_get(&page->tables->of[TABLE_efficiency], 0);
+    pfl_putc(&page->output->text, '\n');
+    put_efficiency(page, efficiency);
+    put_critical_path(page);
+    put_imbalance(page, efficiency.runtime);
+    put_messages(page);
+    put_files(page);
+}

@@ -1,0 +1,59 @@
+#include "subjects/mpi/regions.h"
+
+#include "symbols/demangle.h"
+
+pfl_error *pfl_track_paths_take(pfl_track_paths *paths, const struct pfl_batch *batch)
+{
+    struct call_paths_arrays rows = call_paths_of(batch);
+    for (size_t i = 0; i < batch->rows; i++) {
+        TRY(VEC_EXTEND(paths, (size_t)rows.path[i] + 1, 0));
+        paths->at[rows.path[i]] = (struct pfl_node){rows.parent[i], rows.name[i]};
+    }
+    return NULL;
+}
+
+pfl_error *pfl_merge_paths(struct pfl_merged_paths *merged, pfl_track_paths *paths)
+{
+    TRY(VEC_EXTEND(&merged->nodes, 1, 0));
+    for (size_t i = 0; i < paths->count; i++) {
+        struct pfl_node *path = &paths->at[i];
+        uint32_t parent = path->parent == PFL_NONE ? 0 : paths->at[path->parent].parent;
+        size_t node = pfl_map_get(&merged->index, parent, path->label);
+        if (node == PFL_NONE) {
+            node = merged->nodes.count;
+            TRY(VEC_PUSH(&merged->nodes, (struct pfl_node){parent, path->label}));
+            TRY(pfl_map_put(&merged->index, parent, path->label, node));
+        }
+        path->parent = (uint32_t)node;
+    }
+    return NULL;
+}
+
+void pfl_merged_paths_free(struct pfl_merged_paths *merged)
+{
+    free(merged->nodes.at);
+    pfl_map_free(&merged->index);
+}
+
+struct pfl_period pfl_period_of_slices(const struct pfl_batch *batch)
+{
+    struct slices_arrays rows = slices_of(batch);
+    size_t last = batch->rows - 1;
+    struct pfl_period period = {rows.start[last], rows.start[last] + rows.duration[last]};
+    for (size_t i = 0; i < last; i++)
+        period.from = MIN(period.from, rows.start[i]);
+    return period;
+}
+
+pfl_error *pfl_region_text(const struct pfl_study *study, pfl_name name, struct pfl_str *out)
+{
+    struct pfl_dict *names = &study->source->names;
+    if (name && study->questions->demangle_regions) {
+        SCOPED_BUFFER(text);
+        pfl_put_demangled(&text, pfl_dict_cstr(names, name));
+        TRY(pfl_buffer_check(&text));
+        TRY(pfl_intern(names, pfl_buffer_str(&text), &name));
+    }
+    *out = pfl_dict_str(names, name);
+    return NULL;
+}

@@ -1,0 +1,170 @@
+// `time_profile`. The first pass finds when the trace starts and ends, and a second fills the bins.
+#include "subjects/mpi/regions.h"
+
+enum { MOST_BINS = 100 };
+
+struct cell {
+    uint32_t bin;
+    pfl_name name, category;
+    int64_t self;
+};
+
+/** Time that slices of a depth took in a bin, which their caller has yet to subtract from its own. */
+struct debt {
+    uint32_t depth, bin;
+    int64_t amount;
+};
+
+struct lane {
+    struct pfl_period period;
+    struct pfl_map index;
+    VEC(struct cell) cells;
+    VEC(struct debt) debts;
+};
+
+struct time_profile {
+    struct pfl_study *study;
+    struct lane *lanes;
+    struct pfl_period period;
+    int64_t width;
+};
+
+static pfl_error *create(struct pfl_study *study, void **state)
+{
+    struct time_profile *profile;
+    TRY(ALLOCATE(profile, 1));
+    *state = profile;
+    profile->study = study;
+    profile->period = PFL_NO_PERIOD;
+    TRY(ALLOCATE(profile->lanes, study->lanes));
+    for (unsigned i = 0; i < study->lanes; i++)
+        profile->lanes[i].period = PFL_NO_PERIOD;
+    study->request.columns[TABLE_slices] |= PFL_PERIOD_COLUMNS;
+    return NULL;
+}
+
+static void destroy(void *state)
+{
+    struct time_profile *profile = state;
+    for (unsigned i = 0; profile->lanes && i < profile->study->lanes; i++) {
+        pfl_map_free(&profile->lanes[i].index);
+        free(profile->lanes[i].cells.at);
+        free(profile->lanes[i].debts.at);
+    }
+    free(profile->lanes);
+    free(profile);
+}
+
+static pfl_error *take_period(void *state, unsigned lane, const struct pfl_batch *batch)
+{
+    struct pfl_period *period = &((struct time_profile *)state)->lanes[lane].period;
+    if (batch->schema->table == TABLE_slices)
+        *period = pfl_period_union(*period, pfl_period_of_slices(batch));
+    return NULL;
+}
+
+// Regions of one name may differ in their category, so that is part of the key.
+static pfl_error *add_cell(struct lane *lane, struct cell cell)
+{
+    uint64_t key = (uint64_t)cell.category << 32 | cell.name;
+    uint32_t index = pfl_map_get(&lane->index, cell.bin, key);
+    if (index != PFL_NONE) {
+        lane->cells.at[index].self += cell.self;
+        return NULL;
+    }
+    TRY(pfl_map_put(&lane->index, cell.bin, key, lane->cells.count));
+    return VEC_PUSH(&lane->cells, cell);
+}
+
+static pfl_error *add_debt(struct lane *lane, struct debt debt)
+{
+    struct debt *last = lane->debts.count ? &lane->debts.at[lane->debts.count - 1] : NULL;
+    if (last && last->depth == debt.depth && last->bin == debt.bin) {
+        last->amount += debt.amount;
+        return NULL;
+    }
+    return debt.depth ? VEC_PUSH(&lane->debts, debt) : NULL;
+}
+
+static struct pfl_period bin_period(const struct time_profile *profile, uint32_t bin)
+{
+    int64_t from = profile->period.from + bin * profile->width;
+    return (struct pfl_period){from, from + MIN(profile->width, profile->period.to - from)};
+}
+
+static pfl_error *take_slices(void *state, unsigned lane_number, const struct pfl_batch *batch)
+{
+    const struct time_profile *profile = state;
+    struct lane *lane = &profile->lanes[lane_number];
+    struct slices_arrays rows = slices_of(batch);
+    for (size_t i = 0; i < batch->rows; i++) {
+        while (lane->debts.count && lane->debts.at[lane->debts.count - 1].depth > rows.depth[i]) {
+            struct debt debt = lane->debts.at[--lane->debts.count];
+            TRY(add_cell(lane, (struct cell){debt.bin, rows.name[i], rows.category[i], -debt.amount}));
+        }
+        struct pfl_period rest =
+            pfl_period_overlap((struct pfl_period){rows.start[i], rows.start[i] + rows.duration[i]}, profile->period);
+        while (rest.from < rest.to) {
+            uint32_t bin = (uint32_t)((rest.from - profile->period.from) / profile->width);
+            int64_t amount = pfl_period_length(pfl_period_overlap(rest, bin_period(profile, bin)));
+            TRY(add_cell(lane, (struct cell){bin, rows.name[i], rows.category[i], amount}));
+            TRY(add_debt(lane, (struct debt){rows.depth[i], bin, amount}));
+            rest.from += amount;
+        }
+    }
+    return NULL;
+}
+
+static int by_bin(const void *left, const void *right, void *study)
+{
+    const struct cell *a = left, *b = right;
+    int order = ORDER(a->bin, b->bin);
+    order = order ? order : ORDER(b->self, a->self);
+    order = order ? order : pfl_name_order(study, a->name, b->name);
+    return order ? order : pfl_name_order(study, a->category, b->category);
+}
+
+static pfl_error *list_cells(const struct time_profile *profile)
+{
+    struct pfl_study *study = profile->study;
+    struct lane *all = &profile->lanes[0];
+    for (const struct lane *lane = all + 1; lane < all + study->lanes; lane++)
+        for (size_t i = 0; i < lane->cells.count; i++)
+            TRY(add_cell(all, lane->cells.at[i]));
+    if (all->cells.count)
+        qsort_r(all->cells.at, all->cells.count, sizeof *all->cells.at, by_bin, study);
+    for (size_t i = 0; i < all->cells.count; i++) {
+        struct cell cell = all->cells.at[i];
+        struct pfl_period bin = bin_period(profile, cell.bin);
+        struct time_profile_row row = {
+            bin.from, pfl_period_length(bin), {0}, pfl_dict_str(&study->source->names, cell.category), cell.self};
+        TRY(pfl_region_text(study, cell.name, &row.name));
+        if (cell.self)
+            TRY(time_profile_add(&study->out->of[TABLE_time_profile], row));
+    }
+    return NULL;
+}
+
+static pfl_error *finish(void *state)
+{
+    struct time_profile *profile = state;
+    for (unsigned i = 0; i < profile->study->lanes; i++)
+        profile->period = pfl_period_union(profile->period, profile->lanes[i].period);
+    if (!pfl_period_length(profile->period))
+        return NULL;
+    profile->width = (pfl_period_length(profile->period) - 1) / MOST_BINS + 1;
+    struct pfl_request request = {0};
+    request.columns[TABLE_slices] =
+        PFL_PERIOD_COLUMNS | PFL_BIT(slices_name) | PFL_BIT(slices_category) | PFL_BIT(slices_depth);
+    TRY(pfl_study_again(profile->study, &request, &(struct pfl_consumer){profile, take_slices, NULL}));
+    return list_cells(profile);
+}
+
+const struct pfl_analysis pfl_time_profile_analysis = {
+    .needs = PFL_TABLE_BIT(TABLE_call_paths),
+    .gives = PFL_TABLE_BIT(TABLE_time_profile),
+    .create = create,
+    .take = take_period,
+    .finish = finish,
+    .destroy = destroy,
+};

@@ -1,0 +1,191 @@
+// Folds batches of samples and slices into sums. Memory grows with distinct stacks and names, not with rows.
+#include "subjects/profile/costs.h"
+
+enum { PREFETCH_DISTANCE = 16 };
+
+static pfl_error *take_stacks(struct pfl_costs *costs, const struct pfl_batch *batch)
+{
+    struct stacks_arrays rows = stacks_of(batch);
+    TRY(VEC_RESERVE(&costs->stack_nodes, costs->stack_nodes.count + batch->rows));
+    struct pfl_node *out = costs->stack_nodes.at + costs->stack_nodes.count;
+    for (size_t i = 0; i < batch->rows; i++) {
+        uint32_t root = rows.truncated[i] ? PFL_TRUNCATED_FUNCTION : PFL_ROOT_FUNCTION;
+        out[i] = (struct pfl_node){rows.parent[i] == PFL_NONE ? root : PFL_FIRST_STACK + rows.parent[i], rows.frame[i]};
+    }
+    costs->stack_nodes.count += batch->rows;
+    return NULL;
+}
+
+static pfl_error *find_track(struct pfl_cost_lane *lane, uint32_t track, pfl_name metric, struct pfl_track_cost **out)
+{
+    size_t index = pfl_map_get(&lane->track_index, metric, track);
+    if (index == PFL_NONE) {
+        index = lane->track_costs.count;
+        TRY(VEC_PUSH(&lane->track_costs, (struct pfl_track_cost){track, metric, {0}, 0, INT64_MAX, INT64_MIN}));
+        TRY(pfl_map_put(&lane->track_index, metric, track, index));
+    }
+    *out = &lane->track_costs.at[index];
+    return NULL;
+}
+
+static pfl_error *find_stack(struct pfl_cost_lane *lane, uint32_t node, pfl_name metric, struct pfl_cost **out)
+{
+    if (likely(metric == lane->first_metric)) {
+        if (unlikely(node >= lane->first_costs.count))
+            TRY(VEC_EXTEND(&lane->first_costs, (size_t)node + PFL_BATCH_ROWS, 0));
+        *out = &lane->first_costs.at[node];
+        return NULL;
+    }
+    size_t index = pfl_map_get(&lane->other_index, metric, node);
+    if (index == PFL_NONE) {
+        index = lane->other_costs.count;
+        TRY(VEC_PUSH(&lane->other_costs, (struct pfl_stack_cost){node, metric, {0}}));
+        TRY(pfl_map_put(&lane->other_index, metric, node, index));
+    }
+    *out = &lane->other_costs.at[index].cost;
+    return NULL;
+}
+
+static pfl_error *take_samples(struct pfl_cost_lane *lane, const struct pfl_batch *batch)
+{
+    struct samples_arrays rows = samples_of(batch);
+    struct pfl_track_cost *track = NULL;
+    lane->first_metric = lane->first_metric ? lane->first_metric : rows.event[0];
+    for (size_t i = 0; i < batch->rows; i++) {
+        uint32_t node = rows.stack[i] == PFL_NONE ? PFL_UNKNOWN_FUNCTION : PFL_FIRST_STACK + rows.stack[i];
+        pfl_name metric = rows.event[i];
+        int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
+        size_t ahead = i + PREFETCH_DISTANCE < batch->rows ? PFL_FIRST_STACK + rows.stack[i + PREFETCH_DISTANCE] : node;
+        if (ahead < lane->first_costs.count)
+            __builtin_prefetch(&lane->first_costs.at[ahead]);
+        struct pfl_cost *cost;
+        TRY(find_stack(lane, node, metric, &cost));
+        cost->count++;
+        cost->weight += weight;
+
+        if (!track || track->track != rows.track[i] || track->metric != metric)
+            TRY(find_track(lane, rows.track[i], metric, &track));
+        track->cost.count++;
+        track->cost.weight += weight;
+        if (rows.time[i] != PFL_NULL_I64) {
+            track->first = MIN(track->first, rows.time[i]);
+            track->last = MAX(track->last, rows.time[i]);
+        }
+    }
+    return NULL;
+}
+
+static pfl_error *take_regions(struct pfl_cost_lane *lane, const struct pfl_batch *batch)
+{
+    struct slices_arrays rows = slices_of(batch);
+    struct pfl_function_cost *regions = lane->region_costs.at;
+    for (size_t i = 0, count = batch->rows, known = lane->region_costs.count; i < count; i++) {
+        if (unlikely(rows.name[i] >= known)) {
+            TRY(VEC_EXTEND(&lane->region_costs, (size_t)rows.name[i] + 1, 0));
+            regions = lane->region_costs.at;
+            known = lane->region_costs.count;
+        }
+        struct pfl_function_cost *region = &regions[rows.name[i]];
+        int64_t call = !rows.resumed[i], outermost = (int64_t)rows.recursive[i] - 1; // As a mask.
+        region->self.count += call;
+        region->self.weight += rows.self[i];
+        region->total.count += call & outermost;
+        region->total.weight += rows.duration[i] & outermost;
+    }
+    return NULL;
+}
+
+static pfl_error *take_slice_tracks(const struct pfl_costs *costs, struct pfl_cost_lane *lane,
+                                    const struct pfl_batch *batch)
+{
+    struct slices_arrays rows = slices_of(batch);
+    for (size_t i = 0; i < batch->rows;) {
+        struct pfl_track_cost *stored;
+        TRY(find_track(lane, rows.track[i], 0, &stored));
+        struct pfl_track_cost track = *stored;
+        for (; i < batch->rows && rows.track[i] == track.track; i++) {
+            track.cost.count += !rows.resumed[i];
+            track.cost.weight += rows.self[i];
+            bool named = rows.name[i] < costs->mpi_names.count && costs->mpi_names.at[rows.name[i]];
+            track.in_mpi += rows.self[i] & -(int64_t)(named | (rows.category[i] == costs->mpi));
+            track.first = MIN(track.first, rows.start[i]);
+        }
+        track.last = MAX(track.last, rows.start[i - 1] + rows.duration[i - 1]);
+        *stored = track;
+    }
+    return NULL;
+}
+
+static pfl_error *take_slice_paths(struct pfl_cost_lane *lane, const struct pfl_batch *batch)
+{
+    struct slices_arrays rows = slices_of(batch);
+    for (size_t i = 0; i < batch->rows; i++) {
+        if (unlikely(rows.path[i] >= lane->paths.count))
+            TRY(VEC_EXTEND(&lane->paths, (size_t)rows.path[i] + 1, 0));
+        lane->paths.at[rows.path[i]].self += rows.self[i];
+    }
+    return NULL;
+}
+
+static pfl_error *take_call_paths(struct pfl_cost_lane *lane, const struct pfl_batch *batch)
+{
+    struct call_paths_arrays rows = call_paths_of(batch);
+    for (size_t i = 0; i < batch->rows; i++) {
+        TRY(VEC_EXTEND(&lane->paths, (size_t)rows.path[i] + 1, 0));
+        lane->paths.at[rows.path[i]].parent = rows.parent[i];
+        lane->paths.at[rows.path[i]].name = rows.name[i];
+    }
+    return NULL;
+}
+
+pfl_error *pfl_costs_take(void *state, unsigned lane_number, const struct pfl_batch *batch)
+{
+    struct pfl_costs *costs = state;
+    struct pfl_cost_lane *lane = &costs->lanes[lane_number];
+    switch (batch->schema->table) {
+    case TABLE_frames:
+        if (pfl_study_wants(costs->study, TABLE_lines))
+            TRY(pfl_batch_append(&costs->frames, batch));
+        return pfl_functions_take(&costs->functions, batch);
+    case TABLE_stacks:
+        return take_stacks(costs, batch);
+    case TABLE_samples:
+        return take_samples(lane, batch);
+    case TABLE_binaries:
+        return pfl_batch_append(&costs->binaries, batch);
+    case TABLE_slices:
+        if (!costs->with_regions)
+            return NULL;
+        if (costs->with_tracks)
+            TRY(take_slice_tracks(costs, lane, batch));
+        if (costs->with_paths)
+            TRY(take_slice_paths(lane, batch));
+        return take_regions(lane, batch);
+    case TABLE_call_paths:
+        return costs->with_paths ? take_call_paths(lane, batch) : NULL;
+    default:
+        return NULL;
+    }
+}
+
+// Merges a track's call paths into those of all tracks. Each path's `parent` is overwritten with its merged node.
+pfl_error *pfl_costs_commit(void *state, unsigned lane_number)
+{
+    struct pfl_costs *costs = state;
+    struct pfl_cost_lane *lane = &costs->lanes[lane_number];
+    for (size_t i = 0; i < lane->paths.count; i++) {
+        struct pfl_path_cost *path = &lane->paths.at[i];
+        uint32_t parent = path->parent == PFL_NONE ? 0 : lane->paths.at[path->parent].parent;
+        size_t node = pfl_map_get(&costs->path_index, parent, path->name);
+        if (node == PFL_NONE) {
+            node = costs->path_nodes.count;
+            TRY(VEC_PUSH(&costs->path_nodes, (struct pfl_node){parent, path->name}));
+            TRY(VEC_PUSH(&costs->path_weights, 0));
+            TRY(pfl_map_put(&costs->path_index, parent, path->name, node));
+        }
+        costs->path_weights.at[node] += path->self;
+        path->parent = (uint32_t)node;
+    }
+    lane->paths.count = 0;
+    return NULL;
+}

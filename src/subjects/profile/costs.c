@@ -1,0 +1,264 @@
+// Sets up the collection of costs, and weighs each metric once the scan is over.
+#include "subjects/profile/costs.h"
+
+#include "symbols/demangle.h"
+#include "table/schemas/mpi_terms.h"
+
+#define TREE_TABLES (PFL_TABLE_BIT(TABLE_hot_path) | PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_callers))
+#define RANK_TABLES (PFL_TABLE_BIT(TABLE_rank_totals) | PFL_TABLE_BIT(TABLE_rank_profile))
+#define TRACK_TABLES (PFL_TABLE_BIT(TABLE_summary) | PFL_TABLE_BIT(TABLE_track_profile))
+
+static pfl_error *mark_mpi_names(struct pfl_costs *costs, struct pfl_dict *names)
+{
+    pthread_mutex_lock(&names->lock); // Another scan of this source may be adding names.
+    pfl_name last = names->count;
+    pthread_mutex_unlock(&names->lock);
+    for (pfl_name name = 1; name <= last; name++) {
+        if (!pfl_is_mpi_name(pfl_dict_cstr(names, name)))
+            continue;
+        TRY(VEC_EXTEND(&costs->mpi_names, (size_t)name + 1, 0));
+        costs->mpi_names.at[name] = true;
+    }
+    return NULL;
+}
+
+static pfl_error *create(struct pfl_study *study, void **state)
+{
+    struct pfl_costs *costs;
+    TRY(ALLOCATE(costs, 1));
+    *state = costs;
+    struct pfl_source *source = study->source;
+    costs->study = study;
+    costs->with_regions = source->fills & PFL_TABLE_BIT(TABLE_call_paths);
+    costs->with_tracks = study->questions->tables & TRACK_TABLES;
+    costs->with_paths = study->questions->tables & TREE_TABLES;
+    costs->binaries = pfl_batch_of(TABLE_binaries, source->number, &source->names);
+    TRY(ALLOCATE(costs->lanes, study->lanes));
+    TRY(pfl_intern(&source->names, pfl_cstr("MPI"), &costs->mpi));
+
+    costs->frames = pfl_batch_of(TABLE_frames, source->number, &source->names);
+    TRY(pfl_functions_init(&costs->functions, &source->names));
+    for (uint32_t i = 0; i < PFL_FIRST_FUNCTION; i++)
+        TRY(VEC_PUSH(&costs->stack_nodes, (struct pfl_node){0, i}));
+    TRY(VEC_PUSH(&costs->path_nodes, (struct pfl_node){0, PFL_ROOT_FUNCTION}));
+    TRY(VEC_PUSH(&costs->path_weights, 0));
+
+    uint64_t *columns = study->request.columns;
+    columns[TABLE_samples] = columns[TABLE_stacks] = PFL_ALL_COLUMNS;
+    columns[TABLE_frames] |= PFL_FUNCTION_COLUMNS;
+    if (pfl_study_wants(study, TABLE_lines))
+        columns[TABLE_frames] |= PFL_BIT(frames_file) | PFL_BIT(frames_line);
+    if (pfl_study_wants_doubts(study) || pfl_study_wants(study, TABLE_off_cpu))
+        columns[TABLE_binaries] = PFL_ALL_COLUMNS;
+    if (!costs->with_regions)
+        return NULL;
+    columns[TABLE_slices] |= PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) |
+                             PFL_BIT(slices_recursive) | PFL_BIT(slices_resumed);
+    if (costs->with_tracks)
+        columns[TABLE_slices] |= PFL_BIT(slices_track) | PFL_BIT(slices_category) | PFL_BIT(slices_start);
+    columns[TABLE_slices] |= costs->with_paths ? PFL_BIT(slices_path) : 0;
+    columns[TABLE_call_paths] |= costs->with_paths ? PFL_ALL_COLUMNS : 0;
+    return costs->with_tracks ? mark_mpi_names(costs, &source->names) : NULL;
+}
+
+static void destroy(void *state)
+{
+    struct pfl_costs *costs = state;
+    for (unsigned i = 0; costs->lanes && i < costs->study->lanes; i++) {
+        struct pfl_cost_lane *lane = &costs->lanes[i];
+        free(lane->first_costs.at);
+        pfl_map_free(&lane->other_index);
+        free(lane->other_costs.at);
+        free(lane->region_costs.at);
+        free(lane->paths.at);
+        pfl_map_free(&lane->track_index);
+        free(lane->track_costs.at);
+    }
+    free(costs->lanes);
+    free(costs->mpi_names.at);
+    pfl_functions_free(&costs->functions);
+    pfl_batch_free(&costs->frames);
+    free(costs->node_frames);
+    free(costs->stack_nodes.at);
+    pfl_batch_free(&costs->binaries);
+    free(costs->path_nodes.at);
+    free(costs->path_weights.at);
+    pfl_map_free(&costs->path_index);
+    pfl_rank_costs_destroy(costs->rank);
+    free(costs);
+}
+
+int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b)
+{
+    const struct pfl_dict *names = &costs->study->source->names;
+    const struct pfl_function *left = &costs->functions.list.at[a], *right = &costs->functions.list.at[b];
+    int order = pfl_str_order(pfl_dict_str(names, left->name), pfl_dict_str(names, right->name));
+    return order ? order : pfl_str_order(pfl_dict_str(names, left->module), pfl_dict_str(names, right->module));
+}
+
+struct weighing {
+    struct pfl_costs *costs;
+    struct pfl_tree stacks, paths;
+    VEC(struct pfl_function_cost) functions;
+    size_t metrics; /**< That have any cost. */
+};
+
+static pfl_error *region_function(struct pfl_costs *costs, pfl_name name, uint32_t *out)
+{
+    struct pfl_dict *names = &costs->study->source->names;
+    if (costs->study->questions->demangle_regions) {
+        SCOPED_BUFFER(text);
+        pfl_put_demangled(&text, pfl_dict_cstr(names, name));
+        TRY(pfl_buffer_check(&text));
+        TRY(pfl_intern(names, pfl_buffer_str(&text), &name));
+    }
+    return pfl_functions_region(&costs->functions, name, out);
+}
+
+static pfl_error *build_trees(struct weighing *weighing)
+{
+    struct pfl_costs *costs = weighing->costs;
+    if (costs->frames.rows)
+        TRY(ALLOCATE(costs->node_frames, costs->stack_nodes.count));
+    for (size_t i = PFL_FIRST_STACK; costs->node_frames && i < costs->stack_nodes.count; i++)
+        costs->node_frames[i] = costs->stack_nodes.at[i].label;
+    for (size_t i = PFL_FIRST_STACK; i < costs->stack_nodes.count; i++)
+        costs->stack_nodes.at[i].label = costs->functions.of_frames.at[costs->stack_nodes.at[i].label];
+    for (size_t i = 1; i < costs->path_nodes.count; i++)
+        TRY(region_function(costs, costs->path_nodes.at[i].label, &costs->path_nodes.at[i].label));
+    TRY(pfl_tree_build(costs->stack_nodes.at, costs->stack_nodes.count, &weighing->stacks));
+    free(TAKE(costs->stack_nodes.at));
+    return pfl_tree_build(costs->path_nodes.at, costs->path_nodes.count, &weighing->paths);
+}
+
+static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_costs *metric)
+{
+    const struct pfl_costs *costs = weighing->costs;
+    struct pfl_tree *tree = &weighing->stacks;
+    metric->tree = tree;
+    pfl_tree_clear(tree);
+    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++) {
+        for (uint32_t node = 0; lane->first_metric == metric->code && node < MIN(lane->first_costs.count, tree->count);
+             node++)
+            pfl_tree_add(tree, node, lane->first_costs.at[node]);
+        for (size_t i = 0; i < lane->other_costs.count; i++)
+            if (lane->other_costs.at[i].metric == metric->code)
+                pfl_tree_add(tree, lane->other_costs.at[i].node, lane->other_costs.at[i].cost);
+    }
+    pfl_tree_sum(tree);
+    metric->whole = pfl_tree_total(tree, 0);
+
+    SCOPED_FREE uint32_t *counted_up_to = NULL;
+    TRY(ALLOCATE(counted_up_to, costs->functions.list.count));
+    TRY(VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0));
+    for (uint32_t place = 1; place < tree->count; place++)
+        pfl_charge_place(tree, place, &counted_up_to[tree->labels[place]],
+                         &weighing->functions.at[tree->labels[place]]);
+    return NULL;
+}
+
+static pfl_error *weigh_slices(struct weighing *weighing, struct pfl_metric_costs *metric)
+{
+    struct pfl_costs *costs = weighing->costs;
+    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++) {
+        for (pfl_name name = 0; name < lane->region_costs.count; name++) {
+            const struct pfl_function_cost *region = &lane->region_costs.at[name];
+            if (!region->self.count && !region->total.weight)
+                continue;
+            uint32_t function;
+            TRY(region_function(costs, name, &function));
+            TRY(VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0));
+            pfl_add_cost(&weighing->functions.at[function].self, region->self);
+            pfl_add_cost(&weighing->functions.at[function].total, region->total);
+            pfl_add_cost(&metric->whole, region->self);
+        }
+    }
+    metric->tree = &weighing->paths;
+    for (uint32_t node = 0; node < costs->path_nodes.count; node++)
+        pfl_tree_add(&weighing->paths, node, (struct pfl_cost){0, costs->path_weights.at[node]});
+    pfl_tree_sum(&weighing->paths);
+    return VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0);
+}
+
+static bool is_one_rank(const struct pfl_costs *costs)
+{
+    const struct pfl_study *study = costs->study;
+    return (study->questions->tables & (RANK_TABLES | PFL_TABLE_BIT(TABLE_findings))) && study->among > 1 &&
+           study->source->is_one_rank;
+}
+
+static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs metric)
+{
+    const struct pfl_study *study = weighing->costs->study;
+    weighing->functions.count = 0;
+    TRY(metric.code ? weigh_samples(weighing, &metric) : weigh_slices(weighing, &metric));
+    if (!metric.whole.count && !metric.whole.weight)
+        return NULL;
+    metric.functions = weighing->functions.at;
+    if (pfl_study_wants(study, TABLE_profile))
+        TRY(pfl_list_profile(&metric));
+    if (weighing->costs->with_tracks)
+        TRY(pfl_list_tracks(&metric));
+    if (pfl_study_wants(study, TABLE_hot_path))
+        TRY(pfl_list_hot_path(&metric));
+    if (pfl_study_wants(study, TABLE_call_tree))
+        TRY(pfl_list_call_tree(&metric));
+    if (pfl_study_wants(study, TABLE_callers))
+        TRY(pfl_list_callers(&metric));
+    if (pfl_study_wants(study, TABLE_lines) && metric.code)
+        TRY(pfl_list_lines(&metric));
+    if (pfl_study_wants(study, TABLE_off_cpu) && metric.off_cpu)
+        TRY(pfl_list_off_cpu(&metric));
+    bool first = !weighing->metrics++;
+    if (first && is_one_rank(weighing->costs))
+        TRY(pfl_keep_rank_costs(&metric, &weighing->costs->rank));
+    return pfl_study_wants_doubts(study) ? pfl_examine_metric(&metric, first) : NULL;
+}
+
+static pfl_error *list_metrics(struct weighing *weighing)
+{
+    struct pfl_costs *costs = weighing->costs;
+    struct pfl_source *source = costs->study->source;
+    SCOPED_MAP(sampled);
+    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++)
+        for (size_t i = 0; i < lane->track_costs.count; i++)
+            TRY(pfl_map_put(&sampled, 0, lane->track_costs.at[i].metric, 0));
+
+    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    for (size_t i = 0; i < metrics->rows; i++) {
+        struct metrics_row row = metrics_get(metrics, i);
+        pfl_name code = pfl_str_is(row.table, "samples") ? pfl_dict_find(&source->names, row.metric) : 0;
+        if (code ? pfl_map_get(&sampled, 0, code) != PFL_NONE : pfl_str_is(row.table, "slices"))
+            TRY(list_metric(weighing, (struct pfl_metric_costs){costs, row.metric, row.unit, code, row.off_cpu}));
+    }
+    return NULL;
+}
+
+static pfl_error *finish(void *state)
+{
+    struct weighing weighing = {.costs = state};
+    pfl_error *error = build_trees(&weighing);
+    error = error ? error : list_metrics(&weighing);
+    if (!error && !weighing.metrics && pfl_study_wants_doubts(weighing.costs->study))
+        error = pfl_examine_nothing(weighing.costs->study);
+    free(weighing.functions.at);
+    pfl_tree_free(&weighing.stacks);
+    pfl_tree_free(&weighing.paths);
+    return error;
+}
+
+const struct pfl_analysis pfl_costs_analysis = {
+    .needs = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths),
+    .gives = PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_lines) | PFL_TABLE_BIT(TABLE_findings) | TRACK_TABLES |
+             TREE_TABLES | PFL_TABLE_BIT(TABLE_off_cpu) | RANK_TABLES,
+    .reported = PFL_TABLE_BIT(TABLE_off_cpu) | RANK_TABLES,
+    .main_table = TABLE_profile,
+    .create = create,
+    .take = pfl_costs_take,
+    .commit = pfl_costs_commit,
+    .finish = finish,
+    .destroy = destroy,
+    .pool = pfl_pool_rank,
+    .conclude = pfl_conclude_ranks,
+    .destroy_pooled = pfl_destroy_ranks,
+};

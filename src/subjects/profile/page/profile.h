@@ -1,0 +1,47 @@
+// The parts of the page of a profile or a trace. Each starts with a blank line, and is left out if it has no rows.
+#pragma once
+
+#include "base/number.h"
+#include "output/page.h"
+
+struct pfl_profile_page {
+    const struct pfl_table_set *tables;
+    struct pfl_output *output;
+    unsigned top;
+    size_t start; /**< In the output's text. */
+    struct summary_row metric;
+    struct summary_row off_cpu; /**< Zeroed if off-CPU time was not recorded. */
+    bool of_slices;
+    bool with_waits; /**< The parts about a parallel program take the place of some others. */
+    struct pfl_buffer text;
+};
+
+static inline size_t pfl_list_length(const struct pfl_profile_page *page, size_t usual, size_t rows)
+{
+    return MIN(page->top ? page->top : usual, rows);
+}
+
+// Computed tables start with `metric`, and have the rows of the first one first.
+static inline size_t pfl_rows_of_metric(const struct pfl_profile_page *page, enum pfl_table table)
+{
+    const struct pfl_batch *batch = &page->tables->of[table];
+    const struct pfl_span *metrics = batch->columns[0];
+    size_t count = 0;
+    while (count < batch->rows && pfl_str_order(pfl_batch_text(batch, metrics[count]), page->metric.metric) == 0)
+        count++;
+    return count;
+}
+
+static inline void pfl_add_share(struct pfl_grid *grid, const struct pfl_profile_page *page, int64_t amount)
+{
+    pfl_grid_adds(grid, pfl_human_percent(amount, page->metric.total).text);
+}
+
+MUST_USE pfl_error *pfl_page_functions(struct pfl_profile_page *page);
+MUST_USE pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page);
+void pfl_page_hot_path(struct pfl_profile_page *page);
+MUST_USE pfl_error *pfl_page_tracks(struct pfl_profile_page *page);
+/** `mark` stands before each name but a root's. */
+MUST_USE pfl_error *pfl_page_tree(struct pfl_profile_page *page, enum pfl_table table, const char *heading,
+                                  const char *mark);
+MUST_USE pfl_error *pfl_page_lines(struct pfl_profile_page *page);

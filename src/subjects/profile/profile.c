@@ -1,0 +1,150 @@
+// The flat tables of one metric: by function, by track, and in sum.
+#include "subjects/profile/costs.h"
+
+static int by_cost(const void *left, const void *right, void *context)
+{
+    const struct pfl_metric_costs *metric = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = ORDER(metric->functions[b].self.weight, metric->functions[a].self.weight);
+    order = order ? order : ORDER(metric->functions[b].total.weight, metric->functions[a].total.weight);
+    return order ? order : pfl_function_order(metric->costs, a, b);
+}
+
+pfl_error *pfl_list_profile(const struct pfl_metric_costs *metric)
+{
+    const struct pfl_costs *costs = metric->costs;
+    const struct pfl_dict *names = &costs->study->source->names;
+    SCOPED_FREE uint32_t *order = NULL;
+    TRY(ALLOCATE(order, costs->functions.list.count));
+    size_t count = 0;
+    for (uint32_t i = PFL_UNKNOWN_FUNCTION; i < costs->functions.list.count; i++)
+        if (metric->functions[i].total.count || metric->functions[i].total.weight || metric->functions[i].self.count)
+            order[count++] = i;
+    qsort_r(order, count, sizeof *order, by_cost, (void *)metric);
+    for (size_t i = 0; i < pfl_rows_to_list(costs->study, count); i++) {
+        const struct pfl_function *function = &costs->functions.list.at[order[i]];
+        const struct pfl_function_cost *cost = &metric->functions[order[i]];
+        TRY(profile_add(&costs->study->out->of[TABLE_profile], (struct profile_row){
+                                                                   .metric = metric->name,
+                                                                   .unit = metric->unit,
+                                                                   .name = pfl_dict_str(names, function->name),
+                                                                   .module = pfl_dict_str(names, function->module),
+                                                                   .count = cost->self.count,
+                                                                   .total_count = cost->total.count,
+                                                                   .self = cost->self.weight,
+                                                                   .total = cost->total.weight,
+                                                               }));
+    }
+    return NULL;
+}
+
+typedef VEC(struct pfl_track_cost) track_list;
+
+static int by_busy_time(const void *left, const void *right)
+{
+    const struct pfl_track_cost *a = left, *b = right;
+    int order = ORDER(b->cost.weight - b->in_mpi, a->cost.weight - a->in_mpi);
+    return order ? order : ORDER(a->track, b->track);
+}
+
+static pfl_error *gather_tracks(const struct pfl_metric_costs *metric, track_list *out)
+{
+    const struct pfl_costs *costs = metric->costs;
+    SCOPED_MAP(index);
+    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++) {
+        for (size_t i = 0; i < lane->track_costs.count; i++) {
+            const struct pfl_track_cost *part = &lane->track_costs.at[i];
+            if (part->metric != metric->code)
+                continue;
+            uint32_t known = pfl_map_get(&index, 0, part->track);
+            if (known == PFL_NONE) {
+                TRY(pfl_map_put(&index, 0, part->track, out->count));
+                TRY(VEC_PUSH(out, *part));
+                continue;
+            }
+            struct pfl_track_cost *sum = &out->at[known];
+            pfl_add_cost(&sum->cost, part->cost);
+            sum->in_mpi += part->in_mpi;
+            sum->first = MIN(sum->first, part->first);
+            sum->last = MAX(sum->last, part->last);
+        }
+    }
+    VEC_SORT(out, by_busy_time);
+    return NULL;
+}
+
+// Processes of one name count together, as the many compilers of a build do.
+static pfl_error *find_program(const struct pfl_source *source, const track_list *tracks, pfl_name *out)
+{
+    SCOPED_MAP(index);
+    SCOPED_VEC VEC(int64_t) counts = {0};
+    int64_t most = 0;
+    *out = 0;
+    for (size_t i = 0; i < tracks->count; i++) {
+        struct tracks_row track = tracks_get(&source->held.of[TABLE_tracks], tracks->at[i].track);
+        pfl_name name = track.process ? track.process : track.name;
+        if (track.pid == PFL_NULL_I64 || track.pid == 0 || !name)
+            continue;
+        size_t slot = pfl_map_get(&index, 0, name);
+        slot = slot == PFL_NONE ? counts.count : slot;
+        TRY(pfl_map_put(&index, 0, name, slot));
+        TRY(VEC_EXTEND(&counts, slot + 1, 0));
+        counts.at[slot] += tracks->at[i].cost.count;
+        *out = counts.at[slot] > most ? name : *out;
+        most = MAX(most, counts.at[slot]);
+    }
+    return NULL;
+}
+
+static pfl_error *list_summary(const struct pfl_metric_costs *metric, const track_list *tracks)
+{
+    const struct pfl_study *study = metric->costs->study;
+    struct summary_row row = {.metric = metric->name,
+                              .unit = metric->unit,
+                              .table = pfl_cstr(metric->code ? "samples" : "slices"),
+                              .count = metric->whole.count,
+                              .total = metric->whole.weight,
+                              .tracks = (int64_t)tracks->count,
+                              .off_cpu = metric->off_cpu};
+    int64_t first = INT64_MAX, last = INT64_MIN;
+    SCOPED_MAP(processes);
+    for (size_t i = 0; i < tracks->count; i++) {
+        first = MIN(first, tracks->at[i].first);
+        last = MAX(last, tracks->at[i].last);
+        struct tracks_row track = tracks_get(&study->source->held.of[TABLE_tracks], tracks->at[i].track);
+        bool ranked = track.rank != PFL_NULL_I64;
+        size_t before = processes.count;
+        TRY(pfl_map_put(&processes, ranked,
+                        (uint64_t)(ranked                      ? track.rank
+                                   : track.pid != PFL_NULL_I64 ? track.pid
+                                                               : track.process),
+                        0));
+        row.ranks += ranked && processes.count > before;
+    }
+    row.processes = (int64_t)processes.count;
+    row.start = first <= last ? first : PFL_NULL_I64;
+    row.duration = first <= last ? last - first : PFL_NULL_I64;
+    pfl_name program;
+    TRY(find_program(study->source, tracks, &program));
+    row.program = pfl_dict_str(&study->source->names, program);
+    return summary_add(&study->out->of[TABLE_summary], row);
+}
+
+pfl_error *pfl_list_tracks(const struct pfl_metric_costs *metric)
+{
+    const struct pfl_study *study = metric->costs->study;
+    SCOPED_VEC track_list tracks = {0};
+    TRY(gather_tracks(metric, &tracks));
+    SCOPED_BUFFER(name);
+    for (size_t i = 0; i < pfl_rows_to_list(study, tracks.count); i++) {
+        const struct pfl_track_cost *track = &tracks.at[i];
+        name.size = 0;
+        pfl_put_track(&name, study->source, track->track);
+        TRY(track_profile_add(&study->out->of[TABLE_track_profile],
+                              (struct track_profile_row){metric->name, metric->unit, track->track,
+                                                         pfl_buffer_str(&name), track->cost.count, track->cost.weight,
+                                                         track->cost.weight - track->in_mpi}));
+    }
+    TRY(pfl_buffer_check(&name));
+    return list_summary(metric, &tracks);
+}

@@ -1,0 +1,214 @@
+// The statistics of an overhead trace. Samples are counted by value as they come, and none is kept.
+#include <stdio.h>
+
+#include "base/number.h"
+#include "subjects/realtime/series.h"
+#include "table/labels.h"
+
+enum { CPUS = 256 };
+
+#define STATISTICS                                                            \
+    (PFL_TABLE_BIT(TABLE_overheads) | PFL_TABLE_BIT(TABLE_overheads_by_cpu) | \
+     PFL_TABLE_BIT(TABLE_overhead_histogram) | PFL_TABLE_BIT(TABLE_overhead_cdf))
+
+/** A trace has one partition, so there is one lane. */
+struct overheads {
+    struct pfl_study *study;
+    uint32_t cpu_mask;                           /**< 0 unless CPUs must be told apart. */
+    struct pfl_counter *counters[PFL_EVENT_IDS]; /**< By event, then by CPU. */
+    VEC(struct overhead_losses_row) losses;
+    struct pfl_series_set set;
+};
+
+static pfl_error *create(struct pfl_study *study, void **state)
+{
+    struct overheads *overheads;
+    TRY(ALLOCATE(overheads, 1));
+    *state = overheads;
+    overheads->study = study;
+    // A cut draws CPU by CPU, so that both tables describe the same samples.
+    bool by_cpu = pfl_study_wants(study, TABLE_overheads_by_cpu) && !study->questions->for_page;
+    overheads->cpu_mask = by_cpu || study->source->settings->options.equal_samples ? CPUS - 1 : 0;
+    study->request.columns[TABLE_overhead_samples] |=
+        PFL_BIT(overhead_samples_id) | PFL_BIT(overhead_samples_cpu) | PFL_BIT(overhead_samples_raw);
+    study->request.columns[TABLE_overhead_losses] = PFL_ALL_COLUMNS;
+    return NULL;
+}
+
+static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
+{
+    struct overheads *overheads = state;
+    for (size_t i = 0; batch->schema->table == TABLE_overhead_losses && i < batch->rows; i++)
+        TRY(VEC_PUSH(&overheads->losses, overhead_losses_get(batch, i)));
+    if (batch->schema->table != TABLE_overhead_samples)
+        return NULL;
+    struct overhead_samples_arrays samples = overhead_samples_of(batch);
+    for (size_t i = 0, rows = batch->rows, mask = overheads->cpu_mask; i < rows; i++) {
+        struct pfl_counter **counters = &overheads->counters[samples.id[i]];
+        if (unlikely(!*counters))
+            TRY(ALLOCATE(*counters, mask + 1));
+        TRY(pfl_counter_add(&(*counters)[samples.cpu[i] & mask], samples.raw[i]));
+    }
+    return NULL;
+}
+
+static int64_t count_missing_records(const struct pfl_study *study)
+{
+    const struct pfl_batch *diagnostics = &study->out->of[TABLE_diagnostics];
+    for (size_t i = 0; i < diagnostics->rows; i++)
+        if (pfl_str_is(diagnostics_get(diagnostics, i).kind, "lost_records"))
+            return diagnostics_get(diagnostics, i).count;
+    return 0;
+}
+
+static int64_t count_records(const struct pfl_study *study)
+{
+    double records = pfl_label_number(pfl_source_noted(study->source, "records"));
+    return isnan(records) ? 0 : (int64_t)records;
+}
+
+static pfl_error *take_samples(struct overheads *overheads, struct pfl_series *series)
+{
+    struct pfl_counter *counters = overheads->counters[series->id];
+    if (counters)
+        TRY(pfl_counter_finish(&counters[series->cpu & overheads->cpu_mask], &series->tally));
+    for (size_t i = 0; !isnan(series->cpu_mhz) && i < series->tally.values.count; i++)
+        series->tally.values.at[i].value = series->tally.values.at[i].value * 1000 / series->cpu_mhz;
+    return NULL;
+}
+
+// The rows of an event follow each other, and the `first` of them counts the trace.
+static pfl_error *add_cpu(struct overheads *overheads, struct overhead_losses_row row, bool first)
+{
+    const struct pfl_study *study = overheads->study;
+    bool in_ns = pfl_str_is(pfl_dict_str(&study->source->names, row.unit), "ns");
+    struct pfl_series series = {row.id,
+                                in_ns,
+                                row.cpu,
+                                .cpu_mhz = row.cpu_mhz,
+                                .lost = row,
+                                .traces = 1,
+                                .records = count_records(study),
+                                .missing_records = count_missing_records(study)};
+    snprintf(series.event, sizeof series.event, "%s", pfl_dict_cstr(&study->source->names, row.event));
+    pfl_error *error = take_samples(overheads, &series);
+    if (!error && overheads->cpu_mask)
+        error = pfl_series_add(&overheads->set, &series);
+    series.cpu = PFL_NONE;
+    if (!first)
+        series.traces = series.records = series.missing_records = 0;
+    error = error ? error : pfl_series_add(&overheads->set, &series);
+    pfl_tally_free(&series.tally);
+    return error;
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+    const struct profile_row *a = left, *b = right;
+    int order = pfl_str_order(b->metric, a->metric);
+    order = order ? order : ORDER(b->self, a->self);
+    return order ? order : pfl_str_order(a->name, b->name);
+}
+
+static pfl_error *list_profile(const struct overheads *overheads)
+{
+    SCOPED_VEC VEC(struct profile_row) rows = {0};
+    for (size_t i = 0; i < overheads->set.list.count; i++) {
+        const struct pfl_series *series = &overheads->set.list.at[i];
+        if (series->cpu != PFL_NONE || !series->tally.count)
+            continue;
+        double sum = pfl_tally_sum(&series->tally);
+        int64_t count = series->tally.count, total = sum < 0x1p63 ? llround(sum) : INT64_MAX;
+        TRY(VEC_PUSH(&rows, (struct profile_row){pfl_cstr(pfl_is_latency(series) ? "latency" : "overhead"),
+                                                 pfl_cstr(series->in_ns ? "ns" : "cycles"),
+                                                 pfl_cstr(series->event),
+                                                 {0},
+                                                 count,
+                                                 count,
+                                                 total,
+                                                 total}));
+    }
+    VEC_SORT(&rows, costliest_first);
+    for (size_t i = 0, rank = 0; i < rows.count; i++) {
+        rank = i && pfl_str_order(rows.at[i].metric, rows.at[i - 1].metric) == 0 ? rank + 1 : 0;
+        if (rank < pfl_rows_to_list(overheads->study, rows.count))
+            TRY(profile_add(&overheads->study->out->of[TABLE_profile], rows.at[i]));
+    }
+    return NULL;
+}
+
+// What the sorting did is routine, and what it costs shows in each event's losses.
+static pfl_error *examine_records(struct pfl_study *study)
+{
+    static const char *const covered[] = {"lost_records",  "holes",      "reordered",
+                                          "refused_moves", "struck_out", "dropped_samples"};
+    for (size_t i = 0; i < COUNT_OF(covered); i++)
+        TRY(VEC_PUSH(&study->findings.covered, covered[i]));
+    int64_t missing = count_missing_records(study), all = missing + count_records(study);
+    if (!missing)
+        return NULL;
+    SCOPED_BUFFER(message);
+    pfl_putf(&message,
+             "The trace lacks %s record%s (%s of all), so any maximum may be too low. Trace fewer events, or raise "
+             "CONFIG_SCHED_OVERHEAD_TRACE_SHIFT.",
+             pfl_human_count(missing).text, pfl_plural(missing), pfl_human_percent(missing, all).text);
+    double share = pfl_share(missing, all);
+    return pfl_findings_add(
+        &study->findings,
+        (struct pfl_finding){pfl_cstr("lost_records"), {0}, NULL, share >= PFL_WORTH_A_WARNING, share}, &message);
+}
+
+static pfl_error *finish(void *state)
+{
+    struct overheads *overheads = state;
+    struct pfl_study *study = overheads->study;
+    const struct overhead_losses_row *losses = overheads->losses.at;
+    for (size_t i = 0; i < overheads->losses.count; i++)
+        TRY(add_cpu(overheads, losses[i], i == 0 || losses[i - 1].id != losses[i].id));
+    struct pfl_str labels = sources_get(&study->out->of[TABLE_sources], 0).labels;
+    for (size_t i = 0; !pfl_groups_replace_sources(study) && i < overheads->set.list.count; i++) {
+        TRY(pfl_series_list(&overheads->set.list.at[i], labels, study->questions->tables, study->out));
+        TRY(pfl_series_examine(&overheads->set.list.at[i], (struct pfl_str){0}, &study->findings));
+    }
+    TRY(examine_records(study));
+    return list_profile(overheads);
+}
+
+static pfl_error *pool(void **pooled, void *state)
+{
+    const struct overheads *overheads = state;
+    const struct pfl_study *study = overheads->study;
+    // A page of many traces has no room for each.
+    bool wanted = pfl_groups_replace_sources(study) || (study->questions->for_page && study->among > 1);
+    return wanted && (study->questions->tables & (STATISTICS | PFL_TABLE_BIT(TABLE_findings)))
+               ? pfl_groups_add(pooled, study, &overheads->set)
+               : NULL;
+}
+
+static void destroy(void *state)
+{
+    struct overheads *overheads = state;
+    for (size_t id = 0; id < PFL_EVENT_IDS; id++) {
+        for (size_t cpu = 0; overheads->counters[id] && cpu <= overheads->cpu_mask; cpu++)
+            pfl_counter_free(&overheads->counters[id][cpu]);
+        free(overheads->counters[id]);
+    }
+    free(overheads->losses.at);
+    pfl_series_set_free(&overheads->set);
+    free(overheads);
+}
+
+const struct pfl_analysis pfl_overheads_analysis = {
+    .needs = PFL_TABLE_BIT(TABLE_overhead_samples),
+    .gives = STATISTICS | PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_findings),
+    .reported = PFL_TABLE_BIT(TABLE_overheads) | PFL_TABLE_BIT(TABLE_overheads_by_cpu) |
+                PFL_TABLE_BIT(TABLE_overhead_histogram),
+    .main_table = TABLE_overheads,
+    .create = create,
+    .take = take,
+    .finish = finish,
+    .destroy = destroy,
+    .pool = pool,
+    .conclude = pfl_groups_list,
+    .destroy_pooled = pfl_groups_destroy,
+};

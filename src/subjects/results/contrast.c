@@ -1,0 +1,98 @@
+#include "subjects/results/caveats.h"
+#include "subjects/results/doubts.h"
+#include "subjects/results/sides.h"
+#include "table/labels.h"
+
+void pfl_contrast_free(struct pfl_contrast *contrast)
+{
+    for (size_t i = 0; i < contrast->sets.count; i++)
+        pfl_table_set_free(&contrast->sets.at[i]);
+    free(contrast->sets.at);
+}
+
+static void free_side(struct pfl_side *side)
+{
+    pfl_answers_free(&side->answers);
+    pfl_result_set_free(&side->set);
+}
+
+static pfl_error *label_source(struct pfl_table_set *tables, const char *side_as_json)
+{
+    SCOPED(pfl_batch_free) struct pfl_batch old = tables->of[TABLE_sources];
+    tables->of[TABLE_sources] = pfl_batch_of(TABLE_sources, old.source, NULL);
+    struct sources_row row = sources_get(&old, 0);
+    SCOPED_BUFFER(labels);
+    pfl_put_str(&labels, row.labels);
+    pfl_labels_set(&labels, pfl_cstr("side"), pfl_cstr(side_as_json));
+    TRY(pfl_buffer_check(&labels));
+    row.labels = pfl_buffer_str(&labels);
+    return sources_add(&tables->of[TABLE_sources], row);
+}
+
+// The statistics of a whole side are listed with its first source.
+static pfl_error *move_sources(struct pfl_side *side, const char *side_as_json, struct pfl_contrast *out)
+{
+    TRY(pfl_result_set_list(&side->set, &side->answers.sources[0].of[TABLE_benchmarks]));
+    for (size_t i = 0; i < side->answers.count; i++) {
+        struct pfl_table_set *tables = &side->answers.sources[i];
+        for (size_t table = 0; table < PFL_TABLE_COUNT; table++)
+            tables->of[table].source = (uint32_t)out->sets.count;
+        TRY(label_source(tables, side_as_json));
+        TRY(VEC_PUSH(&out->sets, *tables));
+        pfl_table_set_init(tables, PFL_NONE, NULL);
+    }
+    return NULL;
+}
+
+static pfl_error *examine_machines(const struct pfl_side *baseline, const struct pfl_side *candidate,
+                                   struct pfl_findings *findings)
+{
+    static const char *const keys[] = {"cpu", "host"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        struct pfl_str before = pfl_metadata_value(baseline->answers.sources, keys[i]);
+        struct pfl_str after = pfl_metadata_value(candidate->answers.sources, keys[i]);
+        if (!before.at || !after.at || pfl_str_order(before, after) == 0)
+            continue;
+        SCOPED_BUFFER(message);
+        pfl_putf(&message, "The baseline ran on %.*s and the candidate on %.*s, so the machine may be what differs.",
+                 STR_ARGS(before), STR_ARGS(after));
+        return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("other_machine"), .warning = true}, &message);
+    }
+    return NULL;
+}
+
+pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
+                               const struct pfl_contrast_options *options, struct pfl_contrast *out)
+{
+    SCOPED(free_side) struct pfl_side before = {0}, after = {0};
+    pfl_result_set_init(&before.set, options->criteria);
+    pfl_result_set_init(&after.set, options->criteria);
+    TRY(pfl_side_study(&before, baseline, job, options->for_page));
+    TRY(pfl_side_study(&after, candidate, job, options->for_page));
+
+    SCOPED(pfl_table_set_free) struct pfl_table_set whole;
+    pfl_table_set_init(&whole, PFL_NONE, NULL);
+    SCOPED(pfl_comparing_free)
+    struct pfl_comparing comparing = {
+        .criteria = options->criteria, .usual_threshold = PFL_DEFAULT_THRESHOLD, .job = job};
+    SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
+    TRY(pfl_match_sides(&before, &after, options, &comparing, &whole.of[TABLE_causes]));
+    TRY(pfl_list_comparison(&comparing, &whole, &findings));
+    TRY(pfl_examine_cells(&before.set, " of the baseline", &findings));
+    TRY(pfl_examine_cells(&after.set, "", &findings));
+    TRY(pfl_examine_passed_over(baseline, &findings));
+    TRY(pfl_examine_passed_over(candidate, &findings));
+    TRY(examine_machines(&before, &after, &findings));
+    TRY(pfl_examine_side(&before, "baseline", &findings));
+    TRY(pfl_examine_side(&after, "candidate", &findings));
+    TRY(pfl_examine_events(&before, options->criteria.metric, &findings));
+    TRY(pfl_findings_list(&findings, &whole));
+
+    TRY(move_sources(&before, "\"baseline\"", out));
+    out->first_candidate = out->sets.count;
+    TRY(move_sources(&after, "\"candidate\"", out));
+    TRY(VEC_PUSH(&out->sets, whole));
+    pfl_table_set_init(&whole, PFL_NONE, NULL);
+    out->whole = &out->sets.at[out->sets.count - 1];
+    return NULL;
+}

@@ -1,0 +1,132 @@
+// What one result file says: the statistics of each series, and how each compares with its baseline.
+#include "engine/study.h"
+#include "subjects/results/caveats.h"
+#include "subjects/results/doubts.h"
+#include "subjects/results/history.h"
+#include "table/labels.h"
+
+#define JUDGED (PFL_TABLE_BIT(TABLE_comparison) | PFL_TABLE_BIT(TABLE_geometric_means) | PFL_TABLE_BIT(TABLE_findings))
+#define POOLED (PFL_TABLE_BIT(TABLE_history) | PFL_TABLE_BIT(TABLE_steps))
+#define REPORTED                                                                                             \
+    (PFL_TABLE_BIT(TABLE_measurements) | PFL_TABLE_BIT(TABLE_benchmarks) | PFL_TABLE_BIT(TABLE_comparison) | \
+     PFL_TABLE_BIT(TABLE_geometric_means) | PFL_TABLE_BIT(TABLE_causes) | POOLED)
+
+/** A result file has one partition, so there is one lane. */
+struct results {
+    struct pfl_study *study;
+    struct pfl_result_set set;
+    bool keeps_names;
+};
+
+static pfl_error *create(struct pfl_study *study, void **state)
+{
+    struct results *results;
+    TRY(ALLOCATE(results, 1));
+    *state = results;
+    results->study = study;
+    pfl_result_set_init(&results->set, study->questions->criteria);
+    results->keeps_names = pfl_study_wants(study, TABLE_measurements) && !study->questions->for_page;
+    study->request.columns[TABLE_measurements] |= results->keeps_names
+                                                      ? PFL_ALL_COLUMNS
+                                                      : PFL_BIT(measurements_series) | PFL_BIT(measurements_round) |
+                                                            PFL_BIT(measurements_value) | PFL_BIT(measurements_ok);
+    study->request.columns[TABLE_benchmark_series] = study->request.columns[TABLE_benchmark_profiles] = PFL_ALL_COLUMNS;
+    return NULL;
+}
+
+static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
+{
+    const struct results *results = state;
+    enum pfl_table table = batch->schema->table;
+    bool is_ours = table == TABLE_measurements || table == TABLE_benchmark_series || table == TABLE_benchmark_profiles;
+    return is_ours ? pfl_batch_append(&results->study->out->of[table], batch) : NULL;
+}
+
+static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_study *study)
+{
+    double threshold = pfl_label_number(pfl_metadata_value(study->out, "threshold"));
+    double rounds = pfl_label_number(pfl_metadata_value(study->out, "fixed_rounds"));
+    bool paired = pfl_is_interleaved(study->out);
+    SCOPED(pfl_comparing_free)
+    struct pfl_comparing comparing = {.criteria = set->criteria,
+                                      .usual_threshold = paired && threshold >= 0 ? threshold : PFL_DEFAULT_THRESHOLD,
+                                      .paired = paired,
+                                      .job = study->job,
+                                      .fixed_rounds = rounds >= 1 && rounds < UINT32_MAX ? (unsigned)rounds : 0};
+    for (size_t i = 0; i < set->results.count; i++) {
+        const struct pfl_result *result = &set->results.at[i];
+        if (result->about.baseline == PFL_NONE)
+            continue;
+        const struct pfl_result *baseline = &set->results.at[result->about.baseline];
+        const struct pfl_result_cell *cell = &set->cells.at[result->cell];
+        bool gated = pfl_cell_is_unclear(cell) || (result->about.decides && (cell->is_gated || !cell->has_choice));
+        TRY(VEC_PUSH(&comparing.pairings, (struct pfl_pairing){baseline, result, &set->cells.at[baseline->cell], cell,
+                                                               result->about.decides, gated}));
+    }
+    TRY(pfl_list_comparison(&comparing, study->out, &study->findings));
+    TRY(pfl_examine_cells(set, "", &study->findings));
+    return pfl_examine_passed_over(study->trace, &study->findings);
+}
+
+static pfl_error *explain(struct pfl_result_set *set, const struct pfl_study *study)
+{
+    for (size_t i = 0; i < set->profiles.count; i++) {
+        const struct pfl_profiles *profiles = &set->profiles.at[i];
+        const struct pfl_result *result =
+            pfl_find_result(set, pfl_cell_named(set, profiles->benchmark, profiles->config), (struct pfl_str){0});
+        if (!result || result->about.baseline == PFL_NONE)
+            continue;
+        const struct pfl_profiles *baseline = pfl_find_profiles(
+            set, profiles->benchmark, set->results.at[result->about.baseline].about.config, profiles->metric);
+        if (baseline)
+            TRY(pfl_list_causes(baseline, profiles, true, study->questions->most_rows, &study->out->of[TABLE_causes]));
+    }
+    return NULL;
+}
+
+static pfl_error *finish(void *state)
+{
+    struct results *results = state;
+    struct pfl_study *study = results->study;
+    if (pfl_study_wants(study, TABLE_benchmark_series)) // The caller gathers several sources itself.
+        return NULL;
+    TRY(pfl_result_set_add(&results->set, study->out, (struct pfl_str){0}));
+    if (!results->keeps_names)
+        pfl_batch_free(&study->out->of[TABLE_measurements]);
+    TRY(pfl_result_set_settle(&results->set));
+    TRY(pfl_result_set_list(&results->set, &study->out->of[TABLE_benchmarks]));
+    if (study->questions->tables & JUDGED)
+        TRY(compare_with_baselines(&results->set, study));
+    TRY(pfl_examine_profiles(&results->set, NULL, &study->findings));
+    return pfl_study_wants(study, TABLE_causes) ? explain(&results->set, study) : NULL;
+}
+
+static pfl_error *pool(void **pooled, void *state)
+{
+    const struct results *results = state;
+    const struct pfl_study *study = results->study;
+    return study->among > 1 && (study->questions->tables & POOLED)
+               ? pfl_history_add(pooled, sources_get(&study->out->of[TABLE_sources], 0),
+                                 study->source->input.path[study->source->input_size] != 0, &results->set)
+               : NULL;
+}
+
+static void destroy(void *state)
+{
+    pfl_result_set_free(&((struct results *)state)->set);
+    free(state);
+}
+
+const struct pfl_analysis pfl_results_analysis = {
+    .needs = PFL_TABLE_BIT(TABLE_measurements),
+    .gives = REPORTED | PFL_TABLE_BIT(TABLE_findings) | PFL_TABLE_BIT(TABLE_benchmark_series),
+    .reported = REPORTED | PFL_TABLE_BIT(TABLE_metadata),
+    .main_table = TABLE_benchmarks,
+    .create = create,
+    .take = take,
+    .finish = finish,
+    .destroy = destroy,
+    .pool = pool,
+    .conclude = pfl_history_list,
+    .destroy_pooled = pfl_history_destroy,
+};

@@ -1,0 +1,168 @@
+// Gathers one side of a comparison. A run is one source, or the files that its ranks or CPUs wrote.
+#include "base/number.h"
+#include "subjects/profile/rank_jobs.h"
+#include "subjects/results/sides.h"
+#include "table/labels.h"
+
+struct gathering {
+    struct pfl_result_set *set;
+    struct pfl_map members; /**< By job and member: how often it was met. */
+    struct pfl_map runs;    /**< By job and that count. */
+    struct pfl_map places;  /**< By profiles and run: its place among their runs. */
+    struct pfl_buffer job, member;
+    uint32_t run_count;
+};
+
+static void free_gathering(struct gathering *gathering)
+{
+    pfl_map_free(&gathering->members);
+    pfl_map_free(&gathering->runs);
+    pfl_map_free(&gathering->places);
+    pfl_buffer_free(&gathering->job);
+    pfl_buffer_free(&gathering->member);
+}
+
+// The members of a job are its ranks, or the files in one folder whose labels differ only in the CPU. A member that
+// comes again starts the next run.
+static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job,
+                           uint32_t *out)
+{
+    struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
+    const char *slash = memrchr(source.path.at, '/', source.path.size);
+    gathering->job.size = gathering->member.size = 0;
+    if (mpi_job != PFL_NOT_A_RANK) {
+        pfl_put_i64(&gathering->job, mpi_job);
+        pfl_put_i64(&gathering->member, pfl_rank_origin_of(tables).rank);
+    } else {
+        pfl_putf(&gathering->job, "%.*s\n%.*s", slash ? (int)(slash - source.path.at) : 0, source.path.at,
+                 STR_ARGS(source.format));
+    }
+    for (struct pfl_label label; pfl_labels_next(&source.labels, &label);) {
+        bool tells_member = pfl_str_is(label.key, "cpu") || pfl_str_is(label.key, "msg");
+        pfl_putf(tells_member ? &gathering->member : &gathering->job, "\n%.*s=%.*s", STR_ARGS(label.key),
+                 STR_ARGS(label.value));
+    }
+    TRY(pfl_first_error(pfl_buffer_check(&gathering->job), pfl_buffer_check(&gathering->member)));
+    pfl_name job, member;
+    TRY(pfl_intern(&gathering->set->names, pfl_buffer_str(&gathering->job), &job));
+    TRY(pfl_intern(&gathering->set->names, pfl_buffer_str(&gathering->member), &member));
+    uint32_t turn = pfl_map_get(&gathering->members, job, member) + 1; // PFL_NONE wraps to 0.
+    TRY(pfl_map_put(&gathering->members, job, member, turn));
+    *out = MIN(pfl_map_get(&gathering->runs, job, turn), gathering->run_count);
+    gathering->run_count += *out == gathering->run_count;
+    return pfl_map_put(&gathering->runs, job, turn, *out);
+}
+
+static pfl_error *add_profile(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job)
+{
+    struct pfl_result_set *set = gathering->set;
+    uint32_t run;
+    TRY(find_run(gathering, tables, mpi_job, &run));
+    struct pfl_profiles *profiles = NULL;
+    for (size_t i = 0; i < tables->of[TABLE_profile].rows; i++) {
+        struct profile_row row = profile_get(&tables->of[TABLE_profile], i);
+        if (!profiles || pfl_str_order(row.metric, profiles->metric) != 0)
+            TRY(pfl_result_set_profiles(
+                set, (struct pfl_profiles){pfl_cstr("total"), pfl_cstr(""), row.metric, row.unit}, &profiles));
+        if (pfl_str_order(row.unit, profiles->unit) != 0)
+            return pfl_usage("compare recordings of one kind; for overhead traces, --cpu-mhz gives all one unit",
+                             "%.*s is counted both in %.*s and in %.*s", STR_ARGS(row.metric), STR_ARGS(row.unit),
+                             STR_ARGS(profiles->unit));
+        profiles->decides |= i == 0;
+        uint32_t index = (uint32_t)(profiles - set->profiles.at);
+        uint32_t place = (uint32_t)MIN(pfl_map_get(&gathering->places, index, run), profiles->rounds.count);
+        if (place == profiles->rounds.count) {
+            TRY(pfl_map_put(&gathering->places, index, run, place));
+            TRY(VEC_PUSH(&profiles->rounds, (int64_t)run + 1));
+        }
+        if (row.self != PFL_NULL_I64 && row.self != 0)
+            TRY(VEC_PUSH(&profiles->costs, (struct pfl_round_cost){row.name, row.module, place, (double)row.self}));
+    }
+    return NULL;
+}
+
+// Each run's whole cost is a measurement. It is listed with the run's first source.
+static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *profiles, const size_t *first_sources)
+{
+    size_t index;
+    TRY(pfl_result_set_series(&side->set,
+                              (struct benchmark_series_row){profiles->benchmark, profiles->config, profiles->metric,
+                                                            profiles->unit, PFL_NONE, PFL_NONE,
+                                                            .decides = profiles->decides},
+                              &index));
+    struct pfl_result *result = &side->set.results.at[index];
+    size_t first = result->values.count;
+    TRY(VEC_EXTEND(&result->values, first + profiles->rounds.count, 0));
+    for (size_t i = 0; i < profiles->costs.count; i++)
+        result->values.at[first + profiles->costs.at[i].run] += profiles->costs.at[i].self;
+    for (size_t i = 0; i < profiles->rounds.count; i++) {
+        int64_t round = profiles->rounds.at[i];
+        TRY(VEC_PUSH(&result->file_medians, result->values.at[first + i]));
+        TRY(measurements_add(&side->answers.sources[first_sources[round - 1]].of[TABLE_measurements],
+                             (struct measurements_row){profiles->benchmark, profiles->config, profiles->metric,
+                                                       profiles->unit, round, result->values.at[first + i], true,
+                                                       PFL_NONE}));
+    }
+    return NULL;
+}
+
+static pfl_error *add_recordings(struct pfl_side *side, const struct pfl_job *job)
+{
+    SCOPED(free_gathering) struct gathering gathering = {&side->set};
+    SCOPED_FREE uint32_t *mpi_jobs = NULL;
+    TRY(pfl_find_whole_jobs(side->answers.sources, side->answers.count, job, &mpi_jobs));
+    SCOPED_VEC VEC(size_t) first_sources = {0};
+    for (size_t i = 0; i < side->answers.count; i++) {
+        if (side->answers.sources[i].of[TABLE_profile].rows && mpi_jobs[i] != PFL_REMNANT)
+            TRY(add_profile(&gathering, &side->answers.sources[i], mpi_jobs[i]));
+        if (first_sources.count < gathering.run_count)
+            TRY(VEC_PUSH(&first_sources, i));
+    }
+    for (size_t i = 0; first_sources.count && i < side->set.profiles.count; i++)
+        TRY(add_totals(side, &side->set.profiles.at[i], first_sources.at));
+    return NULL;
+}
+
+static struct pfl_str program_of(const struct pfl_table_set *tables)
+{
+    struct pfl_str path = pfl_metadata_value(tables, "executable");
+    const char *slash = path.size ? memrchr(path.at, '/', path.size) : NULL;
+    return slash ? (struct pfl_str){slash + 1, (size_t)(path.at + path.size - slash - 1)} : path;
+}
+
+// Two programs may each have a benchmark of one name. But a side's only program may be called `old`, and the other's
+// `new`.
+static pfl_error *add_results(struct pfl_side *side)
+{
+    const struct pfl_table_set *sources = side->answers.sources, *end = sources + side->answers.count;
+    struct pfl_str first = {0};
+    bool has_several = false;
+    for (const struct pfl_table_set *tables = sources; tables < end; tables++) {
+        struct pfl_str program = program_of(tables);
+        first = first.at ? first : program;
+        has_several |= program.at && pfl_str_order(program, first) != 0;
+    }
+    for (const struct pfl_table_set *tables = sources; tables < end; tables++)
+        if (tables->of[TABLE_benchmark_series].rows)
+            TRY(pfl_result_set_add(&side->set, tables, has_several ? program_of(tables) : (struct pfl_str){0}));
+    return NULL;
+}
+
+pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page)
+{
+    struct pfl_job job = pfl_job_begin_step(&trace->caller, whole);
+    struct pfl_questions questions = {
+        .tables = PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_summary) | PFL_TABLE_BIT(TABLE_benchmark_series) |
+                  PFL_TABLE_BIT(TABLE_diagnostics) | (for_page ? 0 : PFL_TABLE_BIT(TABLE_measurements)),
+        .least_share = PFL_DEFAULT_LEAST_SHARE,
+        .doubts = true,
+        .demangle_regions = for_page && !trace->settings.options.no_demangle};
+    SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
+    TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &pools, &side->answers));
+    TRY(add_recordings(side, &job));
+    TRY(add_results(side));
+    if (!side->set.results.count)
+        return pfl_fail(PFL_EMPTY, trace->entries.at[0].path, "`perfloom info` shows what it holds",
+                        "there is nothing to compare: no measurement, and no cost");
+    return pfl_result_set_settle(&side->set);
+}
