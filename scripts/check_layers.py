@@ -5,7 +5,13 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FORMATS = [f"formats/{folder.name}" for folder in sorted((ROOT / "src" / "formats").iterdir())]
+
+
+def folders_in(name: str) -> list[str]:
+    return [f"{name}/{folder.name}" for folder in sorted((ROOT / "src" / name).iterdir()) if folder.is_dir()]
+
+
+FORMATS, SUBJECTS = folders_in("formats"), folders_in("subjects")
 
 # What stands directly under each layer. A layer may also include whatever those may.
 BELOW: dict[str, list[str]] = {
@@ -13,15 +19,17 @@ BELOW: dict[str, list[str]] = {
     "table": ["base"],
     "symbols": ["base"],
     "otf2": ["base"],
-    **{name: ["table", "symbols", "otf2"] for name in FORMATS},
-    "trace": FORMATS,
-    "analysis": ["trace"],
-    "render": ["table"],
-    "sql": ["analysis"],
-    "export": ["sql", "render"],
-    "html": ["analysis", "render"],
-    "run": ["analysis"],
-    "api": ["export", "html", "run"],
+    "import": ["table", "symbols"],
+    **{name: ["import", "otf2"] for name in FORMATS},
+    "engine": FORMATS,
+    "output": ["table"],
+    "subjects": ["engine", "output"],
+    **{name: ["subjects/profile"] for name in SUBJECTS},
+    "subjects/profile": ["subjects"],
+    "sql": ["engine"],
+    "export": ["sql", *SUBJECTS],
+    "run": SUBJECTS,
+    "api": ["export", "run"],
     "cli": ["base"],
 }
 # The writer of our own results file lives beside its reader.
@@ -29,8 +37,8 @@ EXCEPTIONS = {("run", "formats/results/writer.h")}
 
 
 def layer_of(folder: str) -> str:
-    """A layer may have folders of its own, such as analysis/io."""
-    return "/".join(folder.split("/")[: 2 if folder.startswith("formats/") else 1])
+    """A layer may have folders of its own, such as subjects/io/page."""
+    return "/".join(folder.split("/")[: 2 if folder.startswith(("formats/", "subjects/")) else 1])
 
 
 def reachable(layer: str) -> set[str]:
@@ -38,8 +46,8 @@ def reachable(layer: str) -> set[str]:
 
 
 def allowed(layer: str) -> set[str]:
-    """Only `trace` sees the readers; those above it see tables."""
-    hidden = set() if layer == "trace" else set(FORMATS) - {layer}
+    """Only `engine` sees the readers; those above it see tables."""
+    hidden = set() if layer == "engine" else set(FORMATS) - {layer}
     return (reachable(layer) - hidden) | {"perfloom"}
 
 

@@ -1,7 +1,7 @@
 // Runs a benchmark, and opens its results.
 #include "run/bench/bench.h"
 #include "api/options.h"
-#include "base/c_locale.h"
+#include "api/start.h"
 #include "engine/trace.h"
 
 static pfl_error *check(const struct pfl_bench_options *options)
@@ -38,7 +38,7 @@ static pfl_error *open_unnamed(struct pfl_input *file, const struct pfl_open_opt
 
 pfl_error *pfl_bench(const struct pfl_bench_options *options, struct pfl_bench_result *out)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     SCOPED_FREE struct pfl_bench *bench = NULL;
     TRY(ALLOCATE(bench, 1));
     struct pfl_open_options open;

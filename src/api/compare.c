@@ -1,14 +1,14 @@
 // `compare`: an ordered list of tables, shown as a page to people and as rows to programs.
 #include "api/html/html.h"
 #include "api/options.h"
-#include "base/c_locale.h"
+#include "api/start.h"
 #include "export/flamegraph.h"
 #include "output/rows.h"
 #include "subjects/results/gate.h"
 #include "subjects/results/page/results_page.h"
 #include "subjects/results/sides.h"
 
-static pfl_error *write_table(const struct pfl_contrast *contrast, enum pfl_table table, struct pfl_output *output)
+static pfl_error *write_table(const struct pfl_contrast *contrast, pfl_table table, struct pfl_output *output)
 {
     struct ArrowArrayStream stream;
     TRY(pfl_arrow_stream_of(contrast->sets.at, contrast->sets.count, table, &stream));
@@ -17,9 +17,9 @@ static pfl_error *write_table(const struct pfl_contrast *contrast, enum pfl_tabl
 
 static pfl_error *write_tables(const struct pfl_contrast *contrast, struct pfl_output *output)
 {
-    static const enum pfl_table tables[] = {TABLE_comparison, TABLE_geometric_means, TABLE_causes,
-                                            TABLE_findings,   TABLE_sources,         TABLE_metadata,
-                                            TABLE_benchmarks, TABLE_measurements,    TABLE_diagnostics};
+    const pfl_table tables[] = {TABLE_comparison, TABLE_geometric_means, TABLE_causes,
+                                TABLE_findings,   TABLE_sources,         TABLE_metadata,
+                                TABLE_benchmarks, TABLE_measurements,    TABLE_diagnostics};
     if (output->sink.format == PFL_CSV || output->sink.format == PFL_TSV)
         return write_table(contrast, TABLE_comparison, output);
     bool json = output->sink.format == PFL_JSON;
@@ -42,7 +42,7 @@ static struct pfl_compared_side side_of(const pfl_trace *trace, const struct pfl
 pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_compare_options *options,
                        const struct pfl_sink *sink)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_compare_options taken;
     struct pfl_job of_baseline = pfl_job_begin(&baseline->caller);
     struct pfl_job job = pfl_job_begin_step(&candidate->caller, &of_baseline);

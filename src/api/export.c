@@ -1,11 +1,11 @@
 #include "export/export.h"
 #include "api/options.h"
-#include "base/c_locale.h"
+#include "api/start.h"
 
 pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct pfl_export_options *options,
                       const struct pfl_sink *sink)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     const struct pfl_exporter *exporter;
     struct pfl_export_options taken;
     TRY(pfl_find_exporter(format, &exporter));

@@ -7,14 +7,15 @@
 #include <zlib.h>
 
 #include "api/options.h"
+#include "api/start.h"
 #include "base/archive.h"
-#include "base/c_locale.h"
 #include "base/folder.h"
 #include "base/mark.h"
 #include "engine/detect.h"
 #include "engine/lookalike.h"
 #include "engine/trace.h"
 #include "export/recognize.h"
+#include "table/schemas/benchmarks.h"
 
 static const char another_name[] = "choose another name for the output, or remove the file first";
 
@@ -77,7 +78,7 @@ static pfl_error *check_not_in_folders(const char *path, const struct stat *file
     return search.found ? refuse_input(path) : NULL;
 }
 
-static bool starts_with_header(struct pfl_str head, enum pfl_table table)
+static bool starts_with_header(struct pfl_str head, pfl_table table)
 {
     struct pfl_selection selection = pfl_select_default(table);
     for (unsigned i = 0; i < selection.count; i++) {
@@ -93,7 +94,7 @@ static bool starts_with_header(struct pfl_str head, enum pfl_table table)
 // Whether it starts as our CSV or TSV of a whole table does, or as the JSON of a report.
 static bool looks_like_output(struct pfl_str head)
 {
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         if (starts_with_header(head, table))
             return true;
     return pfl_str_starts(head, "{\n\"sources\": [\n") || pfl_str_starts(head, "{\n\"comparison\": [\n") ||
@@ -160,7 +161,7 @@ static pfl_error *check_contents(const char *path, const struct stat *file, cons
 
 pfl_error *pfl_check_output(const char *path, const struct pfl_output_options *options)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_output_options taken;
     TRY(TAKE_OPTIONS(options, &taken));
     struct stat file;
@@ -184,7 +185,7 @@ pfl_error *pfl_check_output(const char *path, const struct pfl_output_options *o
 
 pfl_error *pfl_leave_out(pfl_trace *trace, const char *path)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return NULL;

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "api/options.h"
-#include "base/c_locale.h"
+#include "api/start.h"
 #include "run/android/android.h"
 
 static pfl_error *check_for_perf(const struct pfl_record_options *options)
@@ -44,7 +44,7 @@ static pfl_error *check_for_android(const struct pfl_record_options *options)
 
 pfl_error *pfl_record(const struct pfl_record_options *options)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_recording recording = {0};
     struct pfl_record_options *taken = &recording.options;
     TRY(TAKE_OPTIONS(options, taken));

@@ -1,27 +1,30 @@
 // `report` and `info`: each is an ordered list of tables, shown as pages to people and as rows to programs.
 #include "api/html/html.h"
 #include "api/options.h"
-#include "base/c_locale.h"
+#include "api/start.h"
 #include "base/text.h"
 #include "engine/study.h"
 #include "output/page.h"
 #include "output/rows.h"
+#include "subjects/io/tables.h"
+#include "subjects/profile/tables.h"
 #include "subjects/results/gate.h"
+#include "table/schemas/listings.h"
 
 struct document {
     struct pfl_questions questions;
-    enum pfl_table tables[PFL_TABLE_COUNT];
+    pfl_table tables[PFL_MOST_TABLES];
     size_t table_count;
-    enum pfl_table main_table; /**< For the formats that hold only one. */
+    pfl_table main_table; /**< For the formats that hold only one. */
     unsigned top;
     unsigned fail_on;
     unsigned *outcomes; /**< May be NULL. */
 };
 
-static void include(struct document *document, enum pfl_table table)
+static void include(struct document *document, pfl_table table)
 {
     document->tables[document->table_count++] = table;
-    document->questions.tables |= PFL_TABLE_BIT(table);
+    pfl_tables_add(&document->questions.tables, table);
 }
 
 static bool is_page(const struct pfl_output *output)
@@ -34,7 +37,7 @@ static bool holds_one_table(const struct pfl_output *output)
     return output->sink.format == PFL_CSV || output->sink.format == PFL_TSV;
 }
 
-static pfl_error *write_table(const struct document *document, const struct pfl_answers *answers, enum pfl_table table,
+static pfl_error *write_table(const struct document *document, const struct pfl_answers *answers, pfl_table table,
                               struct pfl_output *output)
 {
     struct ArrowArrayStream stream;
@@ -51,26 +54,18 @@ static bool stands_alone(const struct pfl_table_set *pooled)
 static pfl_error *write_pages(const struct document *document, const struct pfl_answers *answers,
                               struct pfl_output *output)
 {
-    static const struct {
-        const struct pfl_analysis *lead;
-        pfl_error *(*write)(const struct pfl_pages *pages, struct pfl_output *output);
-    } kinds[] = {{&pfl_costs_analysis, pfl_write_profile_pages},
-                 {&pfl_results_analysis, pfl_write_result_pages},
-                 {&pfl_io_analysis, pfl_write_io_pages},
-                 {&pfl_overheads_analysis, pfl_write_overhead_pages},
-                 {&pfl_schedule_analysis, pfl_write_schedule_pages},
-                 {&pfl_overlap_analysis, pfl_write_overlap_page}};
     SCOPED_FREE const struct pfl_table_set **sources = NULL;
     TRY(ALLOCATE(sources, answers->count));
-    for (size_t kind = 0, written = 0; kind < COUNT_OF(kinds); kind++) {
+    size_t written = 0;
+    for (const struct pfl_analysis *const *lead = pfl_analyses; *lead; lead++) {
         struct pfl_pages pages = {sources, .shown = document->questions.tables, .top = document->top};
         for (size_t i = 0; i < answers->count + answers->pooled; i++)
-            if (answers->leads[i] == kinds[kind].lead)
+            if (answers->leads[i] == *lead)
                 *(i < answers->count ? &sources[pages.count++] : &pages.pooled) = &answers->sources[i];
-        if (!pages.count && !(pages.pooled && stands_alone(pages.pooled)))
+        if (!(*lead)->write_pages || (!pages.count && !(pages.pooled && stands_alone(pages.pooled))))
             continue;
         pfl_puts(&output->text, written++ ? "\n\n" : "");
-        TRY(kinds[kind].write(&pages, output));
+        TRY((*lead)->write_pages(&pages, output));
     }
     return NULL;
 }
@@ -82,9 +77,9 @@ static pfl_error *write_tables(const struct document *document, const struct pfl
     struct document whole = *document;
     pfl_table_bits more = answers->reported;
     for (size_t i = 0; i < document->table_count; i++)
-        more &= ~PFL_TABLE_BIT(document->tables[i]);
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
-        if (more & PFL_TABLE_BIT(table))
+        pfl_tables_remove(&more, document->tables[i]);
+    for (pfl_table table = 0; table < pfl_table_count; table++)
+        if (pfl_tables_have(more, table))
             include(&whole, table);
     bool json = output->sink.format == PFL_JSON;
     for (size_t i = 0; i < whole.table_count; i++) {
@@ -99,10 +94,10 @@ static pfl_error *write_tables(const struct document *document, const struct pfl
 static pfl_error *write_answers(const struct document *document, const struct pfl_answers *answers,
                                 struct pfl_output *output)
 {
-    enum pfl_table main_table = document->main_table;
+    pfl_table main_table = document->main_table;
     if (holds_one_table(output))
         return write_table(document, answers,
-                           main_table == TABLE_profile ? answers->first_lead->main_table : main_table, output);
+                           main_table == TABLE_profile ? *answers->first_lead->main_table : main_table, output);
     if (!is_page(output))
         return write_tables(document, answers, output);
     if (main_table != TABLE_contents)
@@ -115,7 +110,7 @@ static pfl_error *write_answers(const struct document *document, const struct pf
 }
 
 // Offers the costliest functions whose names hold the one that was not found, or else the nearest in spelling.
-static pfl_error *check_function(const char *wanted, enum pfl_table table, const struct pfl_answers *answers)
+static pfl_error *check_function(const char *wanted, pfl_table table, const struct pfl_answers *answers)
 {
     enum { MOST_OFFERS = 5 };
     SCOPED_BUFFER(name);
@@ -151,12 +146,13 @@ static pfl_error *check_function(const char *wanted, enum pfl_table table, const
 static pfl_table_bits tables_written(const struct document *document, const struct pfl_output *output)
 {
     if (is_page(output))
-        return 0;
+        return (pfl_table_bits){0};
     if (!holds_one_table(output))
         return document->questions.tables;
-    pfl_table_bits tables = PFL_TABLE_BIT(document->main_table);
+    pfl_table_bits tables = PFL_TABLE_BITS(&document->main_table);
     for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
-        tables |= (*analysis)->reported ? PFL_TABLE_BIT((*analysis)->main_table) : 0;
+        if ((*analysis)->main_table)
+            pfl_tables_add(&tables, *(*analysis)->main_table);
     return tables;
 }
 
@@ -171,7 +167,8 @@ static pfl_error *write_document(pfl_trace *trace, const struct document *docume
         TRY(check_function(document->questions.callers, TABLE_callers, &answers));
     if (document->questions.lines)
         TRY(check_function(document->questions.lines, TABLE_lines, &answers));
-    TRY(pfl_require_gated_metric(&document->questions.criteria, answers.sources, answers.count));
+    struct pfl_criteria criteria = pfl_criteria_of(document->questions.gate, document->questions.threshold_percent);
+    TRY(pfl_require_gated_metric(&criteria, answers.sources, answers.count));
     TRY(write_answers(document, &answers, output));
     TRY(pfl_output_finish(output));
     struct pfl_gate gate = {document->fail_on, output->job};
@@ -185,7 +182,7 @@ static pfl_error *write_document(pfl_trace *trace, const struct document *docume
 
 pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options, const struct pfl_sink *sink)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_report_options taken;
     struct pfl_job job = pfl_job_begin(&trace->caller);
     SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
@@ -201,7 +198,8 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
                       .lines = taken.lines,
                       .least_share = taken.min_percent ? taken.min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
                       .depth = taken.depth,
-                      .criteria = pfl_criteria_of(taken.gate, taken.threshold_percent),
+                      .gate = taken.gate,
+                      .threshold_percent = taken.threshold_percent,
                       .for_page = is_page(&output),
                       .most_rows = is_page(&output) ? 0 : taken.top,
                       .demangle_regions = is_page(&output) && !trace->settings.options.no_demangle},
@@ -213,12 +211,12 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
         .fail_on = taken.fail_on,
         .outcomes = taken.outcomes,
     };
-    static const enum pfl_table always[] = {TABLE_sources,  TABLE_summary,       TABLE_findings,   TABLE_profile,
-                                            TABLE_hot_path, TABLE_track_profile, TABLE_diagnostics};
+    const pfl_table always[] = {TABLE_sources,  TABLE_summary,       TABLE_findings,   TABLE_profile,
+                                TABLE_hot_path, TABLE_track_profile, TABLE_diagnostics};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         include(&document, always[i]);
     for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
-        document.questions.tables |= (*analysis)->reported;
+        pfl_tables_join(&document.questions.tables, pfl_tables_of((*analysis)->reported));
     if (taken.tree)
         include(&document, TABLE_call_tree);
     if (taken.lines)
@@ -232,13 +230,12 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
 
 pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_job job = pfl_job_begin(&trace->caller);
     SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(pfl_take_sink(sink, &output));
     struct document document = {.main_table = TABLE_contents};
-    static const enum pfl_table always[] = {TABLE_sources, TABLE_metadata, TABLE_metrics, TABLE_contents,
-                                            TABLE_diagnostics};
+    const pfl_table always[] = {TABLE_sources, TABLE_metadata, TABLE_metrics, TABLE_contents, TABLE_diagnostics};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         include(&document, always[i]);
     SCOPED(pfl_shelf_free) struct pfl_shelf shelf = {tables_written(&document, &output)};

@@ -2,13 +2,14 @@
 #include <sys/stat.h>
 
 #include "api/options.h"
+#include "api/start.h"
 #include "base/archive.h"
-#include "base/c_locale.h"
 #include "base/number.h"
 #include "base/pipe.h"
 #include "symbols/demangle.h"
 #include "symbols/symbols.h"
 #include "table/arrow.h"
+#include "table/schemas/listings.h"
 
 enum { ADDRESSES_PER_REPORT = 64 };
 
@@ -178,7 +179,7 @@ static pfl_error *look_up(struct lookup *lookup, const uint64_t *addresses, size
 pfl_error *pfl_symbolize(const char *path, const uint64_t *addresses, size_t count,
                          const struct pfl_open_options *options, struct ArrowArrayStream *out)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_open_options taken;
     TRY(TAKE_OPTIONS(options, &taken));
     SCOPED(end_lookup)

@@ -1,14 +1,16 @@
 // Listing, scanning, querying and writing tables.
 #include "api/options.h"
-#include "base/c_locale.h"
+#include "api/start.h"
 #include "engine/study.h"
 #include "output/rows.h"
 #include "sql/query.h"
+#include "table/schemas/listings.h"
 
 pfl_error *pfl_tables(struct ArrowArrayStream *out)
 {
+    ENTER_LIBRARY;
     SCOPED(pfl_batch_free) struct pfl_batch rows = pfl_batch_of(TABLE_columns, 0, NULL);
-    for (unsigned table = 0; table < TABLE_columns; table++) {
+    for (pfl_table table = 0; table < TABLE_columns; table++) {
         struct pfl_selection all = pfl_select_all(table);
         TRY(columns_add(&rows, (struct columns_row){.table = pfl_cstr(all.schema->name),
                                                     .description = pfl_cstr(all.schema->doc)}));
@@ -26,7 +28,7 @@ pfl_error *pfl_tables(struct ArrowArrayStream *out)
 pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_options *options,
                     struct ArrowArrayStream *out)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_scan_options taken;
     struct pfl_selection selection;
     TRY(TAKE_OPTIONS(options, &taken));
@@ -43,7 +45,7 @@ pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_o
 pfl_error *pfl_query(pfl_trace *trace, const char *sql, const struct pfl_query_options *options,
                      struct ArrowArrayStream *out)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_query_options taken;
     TRY(TAKE_OPTIONS(options, &taken));
     return pfl_run_query(trace, sql, &taken, out);
@@ -51,7 +53,7 @@ pfl_error *pfl_query(pfl_trace *trace, const char *sql, const struct pfl_query_o
 
 pfl_error *pfl_write(struct ArrowArrayStream *stream, const struct pfl_sink *sink)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     SCOPED(pfl_output_free) struct pfl_output output = {0};
     pfl_error *error = pfl_take_sink(sink, &output);
     if (error) {

@@ -1,6 +1,6 @@
 #include "engine/trace.h"
 #include "api/options.h"
-#include "base/c_locale.h"
+#include "api/start.h"
 #include "sql/duckdb.h"
 
 const char *pfl_version(void)
@@ -10,7 +10,7 @@ const char *pfl_version(void)
 
 pfl_error *pfl_open(const char *const *inputs, const struct pfl_open_options *options, pfl_trace **out)
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_open_options taken;
     TRY(TAKE_OPTIONS(options, &taken));
     if (taken.for_sql)
@@ -21,7 +21,7 @@ pfl_error *pfl_open(const char *const *inputs, const struct pfl_open_options *op
 pfl_error *pfl_list(const char *const *inputs, const struct pfl_open_options *options,
                     void (*found)(void *user, const struct pfl_found *source))
 {
-    IN_C_LOCALE;
+    ENTER_LIBRARY;
     struct pfl_open_options taken;
     TRY(TAKE_OPTIONS(options, &taken));
     return pfl_trace_list(inputs, &taken, found);

@@ -38,7 +38,7 @@ pfl_error *pfl_resolve_alignment(pfl_trace *trace)
 }
 
 // Until all are known, `shift` holds the source's Unix origin, or else its offset.
-static pfl_error *read_clock(pfl_trace *trace, const struct pfl_job *job, uint32_t number, pfl_table_bits tables,
+static pfl_error *read_clock(pfl_trace *trace, const struct pfl_job *job, uint32_t number, pfl_table_list tables,
                              struct pfl_clock *out, int64_t *first)
 {
     const struct pfl_entry *entry = &trace->entries.at[number];
@@ -52,7 +52,7 @@ static pfl_error *read_clock(pfl_trace *trace, const struct pfl_job *job, uint32
         bool dated = opened->source.origin_unix_ns != PFL_NULL_I64;
         out->kind = dated ? PFL_CLOCK_SHARED : entry->is_aligned ? PFL_CLOCK_BY_HAND : PFL_CLOCK_ASSUMED;
         out->shift = dated ? opened->source.origin_unix_ns : entry->offset;
-        if (out->fills & tables)
+        if (pfl_tables_have_any(out->fills, tables))
             error = opened->reader->first_time(&opened->source, job, first);
         pfl_source_release(trace, number);
     }
@@ -63,7 +63,7 @@ static pfl_error *read_clock(pfl_trace *trace, const struct pfl_job *job, uint32
     return NULL;
 }
 
-pfl_error *pfl_align_clocks(pfl_trace *trace, const struct pfl_job *job, pfl_table_bits tables, struct pfl_clocks *out)
+pfl_error *pfl_align_clocks(pfl_trace *trace, const struct pfl_job *job, pfl_table_list tables, struct pfl_clocks *out)
 {
     size_t count = trace->entries.count, timed = 0;
     SCOPED_FREE int64_t *firsts = NULL;

@@ -28,7 +28,7 @@ static inline void pfl_clocks_free(struct pfl_clocks *clocks)
 }
 
 /** Looks only at the sources that fill one of `tables`. The earliest of their events is at time 0. */
-MUST_USE pfl_error *pfl_align_clocks(pfl_trace *trace, const struct pfl_job *job, pfl_table_bits tables,
+MUST_USE pfl_error *pfl_align_clocks(pfl_trace *trace, const struct pfl_job *job, pfl_table_list tables,
                                      struct pfl_clocks *out);
 
 /** Warns of the sources that are placed by assumption. */

@@ -25,6 +25,13 @@ static const struct pfl_reader *const readers[] = {&pfl_perf_reader,
                                                    &pfl_feather_trace_reader,
                                                    &pfl_sched_trace_reader};
 
+void pfl_register_formats(void)
+{
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        for (pfl_table_groups group = readers[i]->tables; group && *group; group++)
+            pfl_register_tables(*group);
+}
+
 bool pfl_is_packed(struct pfl_str head)
 {
     return pfl_is_wrapped(head) || pfl_is_zip(head) || pfl_is_tar(head);

@@ -5,6 +5,9 @@
 
 #define PFL_FORMAT_NAMES "perf.data, simpleperf, OTF2, Darshan, LITMUS^RT and benchmark result"
 
+/** Registers the readers' tables. Only while the library starts. */
+void pfl_register_formats(void);
+
 /** The reader that knows these bytes, or NULL. Packed files have none. */
 const struct pfl_reader *pfl_detect(const char *path, struct pfl_str head);
 

@@ -1,6 +1,8 @@
 #include "engine/findings.h"
 
 #include "base/number.h"
+#include "table/schemas/answers.h"
+#include "table/schemas/common.h"
 
 void pfl_findings_free(struct pfl_findings *findings)
 {

@@ -21,8 +21,12 @@ struct pfl_meter pfl_source_meter(const struct pfl_opened *opened, const struct 
 
 uint32_t pfl_partitions_to_read(const struct pfl_opened *opened, const struct pfl_request *request)
 {
-    for (unsigned table = 0; opened->reader && table < PFL_TABLE_COUNT; table++)
-        if (request->columns[table] && (table == TABLE_diagnostics || (opened->reader->scanned & PFL_TABLE_BIT(table))))
+    if (!opened->reader)
+        return 0;
+    if (request->columns[TABLE_diagnostics])
+        return opened->source.partitions;
+    for (pfl_table_list table = opened->reader->scanned; *table; table++)
+        if (request->columns[**table])
             return opened->source.partitions;
     return 0;
 }

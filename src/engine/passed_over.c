@@ -1,6 +1,7 @@
 // Keeps the list of files that a search passed over, though they seem to be benchmark results.
 #include "base/mark.h"
 #include "engine/trace.h"
+#include "table/schemas/benchmarks.h"
 
 pfl_error *pfl_note_passed_over(pfl_trace *trace, const char *path, struct pfl_lookalike kind)
 {
@@ -14,7 +15,7 @@ pfl_error *pfl_note_passed_over(pfl_trace *trace, const char *path, struct pfl_l
 
 static bool is_results(const struct pfl_entry *entry)
 {
-    return entry->reader && (entry->reader->scanned & PFL_TABLE_BIT(TABLE_measurements));
+    return entry->reader && pfl_tables_have(pfl_tables_of(entry->reader->scanned), TABLE_measurements);
 }
 
 static struct pfl_str stem_of(const char *path)

@@ -6,7 +6,7 @@ enum { SOURCES_PER_STEP = 256 };
 struct answering {
     pfl_trace *trace;
     struct pfl_job job;
-    enum pfl_table table;
+    pfl_table table;
     struct pfl_questions questions;
     struct pfl_pools pools;
     struct pfl_answers answers;
@@ -41,7 +41,7 @@ static void close_answering(void *context)
     free(answering);
 }
 
-pfl_error *pfl_produce_answers(pfl_trace *trace, enum pfl_table table, struct pfl_producer *out)
+pfl_error *pfl_produce_answers(pfl_trace *trace, pfl_table table, struct pfl_producer *out)
 {
     struct answering *answering;
     TRY(ALLOCATE(answering, 1));
@@ -49,7 +49,7 @@ pfl_error *pfl_produce_answers(pfl_trace *trace, enum pfl_table table, struct pf
         (struct answering){.trace = trace,
                            .job = pfl_job_begin(&trace->caller),
                            .table = table,
-                           .questions = {.tables = PFL_TABLE_BIT(table), .least_share = PFL_DEFAULT_LEAST_SHARE}};
+                           .questions = {.tables = PFL_TABLE_BITS(&table), .least_share = PFL_DEFAULT_LEAST_SHARE}};
     pfl_trace_retain(trace);
     *out = (struct pfl_producer){answering, next_answer, close_answering, NULL, &answering->job};
     return NULL;

@@ -29,13 +29,28 @@ static pfl_error *drain(void *context, const struct pfl_batch *batch)
     return lane->consumer->take(lane->consumer->context, lane->number, batch);
 }
 
+static pfl_error *prepare_batches(struct lane *lane)
+{
+    struct pfl_scan *scan = &lane->partition.scan;
+    pfl_table_bits scanned = pfl_tables_of(lane->partition.opened->reader->scanned);
+    TRY(pfl_table_set_init(&lane->batches, scan->source->number, &scan->source->names));
+    for (pfl_table table = 0; table < pfl_table_count; table++) {
+        struct pfl_batch *batch = &lane->batches.of[table];
+        batch->drain = drain;
+        batch->consumer = lane;
+        if (scan->request->columns[table] && pfl_tables_have(scanned, table))
+            scan->tables[table] = batch;
+    }
+    return NULL;
+}
+
 static pfl_error *read_partition(void *context, size_t index, unsigned slot)
 {
     struct lane *lane = &((struct scanning *)context)->lanes[slot];
     TRY(pfl_partition_begin(&lane->partition, (uint32_t)index));
     while (!lane->partition.done)
         TRY(pfl_partition_step(&lane->partition));
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         TRY(pfl_batch_flush(&lane->batches.of[table]));
     return NULL;
 }
@@ -54,7 +69,7 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
 {
     struct pfl_source *source = &opened->source;
     TRY(pfl_losses_add(losses, &source->losses));
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         if (request->columns[table] && source->held.of[table].rows)
             TRY(consumer->take(consumer->context, 0, &source->held.of[table]));
     uint32_t partitions = pfl_partitions_to_read(opened, request);
@@ -65,21 +80,15 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
     struct pfl_meter meter = pfl_source_meter(opened, job);
     struct scanning scanning = {.losses = losses};
     TRY(ALLOCATE(scanning.lanes, lane_count));
-    for (unsigned i = 0; i < lane_count; i++) {
-        struct lane *lane = &scanning.lanes[i];
-        *lane = (struct lane){
+    pfl_error *error = NULL;
+    for (unsigned i = 0; i < lane_count && !error; i++) {
+        scanning.lanes[i] = (struct lane){
             .partition = pfl_partition_for(opened, job, request, &meter), .consumer = consumer, .number = i};
-        pfl_table_set_init(&lane->batches, source->number, &source->names);
-        for (unsigned table = 0; table < PFL_TABLE_COUNT; table++) {
-            struct pfl_batch *batch = &lane->batches.of[table];
-            batch->drain = drain;
-            batch->consumer = lane;
-            if (request->columns[table] && (opened->reader->scanned & PFL_TABLE_BIT(table)))
-                lane->partition.scan.tables[table] = batch;
-        }
+        error = prepare_batches(&scanning.lanes[i]);
     }
-    pfl_error *error = pfl_pool_run(job->caller->pool, &(struct pfl_pipeline){&scanning, partitions, lane_count, NULL,
-                                                                              read_partition, commit_partition});
+    if (!error)
+        error = pfl_pool_run(job->caller->pool, &(struct pfl_pipeline){&scanning, partitions, lane_count, NULL,
+                                                                       read_partition, commit_partition});
     for (unsigned i = 0; i < lane_count; i++) {
         pfl_partition_end(&scanning.lanes[i].partition);
         pfl_losses_free(&scanning.lanes[i].partition.scan.losses);

@@ -21,7 +21,7 @@ static void put_padded(struct pfl_buffer *out, const void *bytes, size_t size)
 void pfl_shelf_free(struct pfl_shelf *shelf)
 {
     pfl_input_close(&shelf->file);
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++) {
+    for (pfl_table table = 0; table < pfl_table_count; table++) {
         free(shelf->of[table].runs.at);
         pfl_buffer_free(&shelf->of[table].latest);
     }
@@ -47,8 +47,8 @@ static pfl_error *add_batch(struct pfl_shelf *shelf, const struct pfl_batch *bat
 
 pfl_error *pfl_shelve(struct pfl_shelf *shelf, const struct pfl_table_set *tables)
 {
-    for (unsigned table = 0; shelf->tables && table < PFL_TABLE_COUNT; table++)
-        if ((shelf->tables & PFL_TABLE_BIT(table)) && tables->of[table].rows)
+    for (pfl_table table = 0; !pfl_tables_are_none(shelf->tables) && table < pfl_table_count; table++)
+        if (pfl_tables_have(shelf->tables, table) && tables->of[table].rows)
             TRY(add_batch(shelf, &tables->of[table]));
     return NULL;
 }
@@ -117,7 +117,7 @@ static void end_fetching(void *context)
 }
 
 pfl_error *pfl_shelf_stream(const struct pfl_shelf *shelf, const struct pfl_table_set *sources, size_t count,
-                            enum pfl_table table, struct ArrowArrayStream *out)
+                            pfl_table table, struct ArrowArrayStream *out)
 {
     struct fetching *fetching;
     TRY(ALLOCATE(fetching, 1));

@@ -11,7 +11,7 @@ struct pfl_shelf {
     struct pfl_shelf_table {
         VEC(struct pfl_extent) runs; /**< Of whole batches, in `file`. */
         struct pfl_buffer latest;    /**< The batches after those. */
-    } of[PFL_TABLE_COUNT];
+    } of[PFL_MOST_TABLES];
 };
 
 void pfl_shelf_free(struct pfl_shelf *shelf);
@@ -21,4 +21,4 @@ MUST_USE pfl_error *pfl_shelve(struct pfl_shelf *shelf, const struct pfl_table_s
 
 /** As pfl_arrow_stream_of(), with the shelved sources in their places among the others. */
 MUST_USE pfl_error *pfl_shelf_stream(const struct pfl_shelf *shelf, const struct pfl_table_set *sources, size_t count,
-                                     enum pfl_table table, struct ArrowArrayStream *out);
+                                     pfl_table table, struct ArrowArrayStream *out);

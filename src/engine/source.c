@@ -11,9 +11,9 @@ static void close_reader(struct pfl_opened *opened)
         opened->reader->close(&opened->source);
     opened->reader = NULL;
     opened->source.partitions = 0;
-    opened->source.fills = 0;
+    opened->source.fills = (pfl_table_bits){0};
     opened->source.event_types.count = 0;
-    pfl_table_set_free(&opened->source.held);
+    pfl_table_set_clear(&opened->source.held);
     pfl_input_close(&opened->source.input);
 }
 
@@ -22,6 +22,7 @@ void pfl_source_close(struct pfl_opened *opened)
     if (!opened)
         return;
     close_reader(opened);
+    pfl_table_set_free(&opened->source.held);
     free(opened->source.event_types.at);
     free((void *)opened->filter.tracks);
     pfl_losses_free(&opened->source.losses);
@@ -35,7 +36,7 @@ static pfl_error *open_reader(const struct pfl_job *job, const struct pfl_entry 
         return pfl_error_copy(entry->fault);
     TRY(pfl_source_open_file(&opened->source, job, entry->path, &opened->source.input));
     opened->reader = entry->reader;
-    opened->source.fills = entry->reader->scanned;
+    opened->source.fills = pfl_tables_of(entry->reader->scanned);
     return entry->reader->open(&opened->source, job);
 }
 
@@ -53,7 +54,7 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
                                   .origin_unix_ns = PFL_NULL_I64};
     source->format = entry->reader ? entry->reader->name : NULL;
     pfl_dict_init(&source->names);
-    pfl_table_set_init(&source->held, number, &source->names);
+    TRY(pfl_table_set_init(&source->held, number, &source->names));
     TRY(pfl_losses_add(&source->losses, &entry->losses));
 
     pfl_error *error = open_reader(job, entry, opened);

@@ -18,7 +18,7 @@ struct visit {
 struct sharing {
     pfl_trace *trace;
     struct pfl_job job;
-    enum pfl_table table;
+    pfl_table table;
     struct pfl_request request;
 
     pthread_mutex_t lock; /**< Guards the rest. */

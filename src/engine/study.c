@@ -4,10 +4,15 @@
 enum { MOST_AT_ONCE = 32 };
 enum { MOST_UNCROWDED = 4 };
 
-const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1] = {
-    &pfl_costs_analysis,       &pfl_parallel_analysis, &pfl_results_analysis,      &pfl_io_analysis,
-    &pfl_overheads_analysis,   &pfl_schedule_analysis, &pfl_time_profile_analysis, &pfl_region_metrics_analysis,
-    &pfl_file_totals_analysis, &pfl_overlap_analysis,  &pfl_contents_analysis};
+const struct pfl_analysis *pfl_analyses[PFL_MOST_ANALYSES + 1];
+static size_t analysis_count;
+
+void pfl_register_analysis(const struct pfl_analysis *analysis)
+{
+    if (analysis_count == PFL_MOST_ANALYSES) // A fault of the build, which the first test shows.
+        abort();
+    pfl_analyses[analysis_count++] = analysis;
+}
 
 /** One source, from when it is opened until its tables are kept. */
 struct outcome {
@@ -15,7 +20,7 @@ struct outcome {
     uint32_t number;
     struct pfl_questions questions;
     struct pfl_study study;
-    void *states[PFL_ANALYSIS_COUNT];
+    void *states[PFL_MOST_ANALYSES];
     struct pfl_table_set tables;
     struct pfl_losses losses;
     pfl_error *error;
@@ -37,7 +42,7 @@ struct studying {
 static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
 {
     void *const *states = context;
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+    for (size_t i = 0; i < analysis_count; i++)
         if (states[i] && pfl_analyses[i]->take)
             TRY(pfl_analyses[i]->take(states[i], lane, batch));
     return NULL;
@@ -46,7 +51,7 @@ static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *bat
 static pfl_error *commit(void *context, unsigned lane)
 {
     void *const *states = context;
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+    for (size_t i = 0; i < analysis_count; i++)
         if (states[i] && pfl_analyses[i]->commit)
             TRY(pfl_analyses[i]->commit(states[i], lane));
     return NULL;
@@ -60,10 +65,10 @@ pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_reque
 
 static const struct pfl_analysis *lead_of(const struct pfl_source *source)
 {
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
-        if (pfl_analyses[i]->needs & source->fills)
+    for (size_t i = 0; i < analysis_count; i++)
+        if (pfl_analyses[i]->write_pages && pfl_tables_have_any(source->fills, pfl_analyses[i]->needs))
             return pfl_analyses[i];
-    return &pfl_costs_analysis;
+    return pfl_analyses[0];
 }
 
 // Spares the work for tables that the shelf would not keep. Whether a source is spared depends on timing; its part in
@@ -71,9 +76,12 @@ static const struct pfl_analysis *lead_of(const struct pfl_source *source)
 static struct pfl_questions questions_for(const struct studying *studying, const struct pfl_source *source)
 {
     struct pfl_questions questions = *studying->questions;
-    pfl_table_bits pooled = lead_of(source)->of_a_crowd;
-    if (pooled && studying->crowd >= MOST_UNCROWDED)
-        questions.tables &= questions.shelf->tables | pooled;
+    pfl_table_list pooled = lead_of(source)->of_a_crowd;
+    if (pooled && studying->crowd >= MOST_UNCROWDED) {
+        pfl_table_bits needed = pfl_tables_of(pooled);
+        pfl_tables_join(&needed, questions.shelf->tables);
+        questions.tables = pfl_tables_in_both(questions.tables, needed);
+    }
     return questions;
 }
 
@@ -82,10 +90,10 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
     struct pfl_source *source = &outcome->opened->source;
     struct pfl_table_set *out = &outcome->tables;
     outcome->questions = questions_for(studying, source);
-    bool unseen = outcome->questions.tables != studying->questions->tables;
-    static const enum pfl_table copied[] = {TABLE_sources, TABLE_metadata, TABLE_metrics};
+    bool unseen = !pfl_tables_are_same(outcome->questions.tables, studying->questions->tables);
+    const pfl_table copied[] = {TABLE_sources, TABLE_metadata, TABLE_metrics};
     for (size_t i = 0; i < COUNT_OF(copied); i++)
-        if (!unseen || (outcome->questions.tables & PFL_TABLE_BIT(copied[i])))
+        if (!unseen || pfl_tables_have(outcome->questions.tables, copied[i]))
             TRY(pfl_batch_append(&out->of[copied[i]], &source->held.of[copied[i]]));
 
     struct pfl_study *study = &outcome->study;
@@ -99,17 +107,18 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
                                 .trace = studying->trace,
                                 .among = studying->trace->entries.count};
     if (studying->questions->doubts ||
-        (studying->questions->tables & (PFL_TABLE_BIT(TABLE_diagnostics) | PFL_TABLE_BIT(TABLE_findings))))
+        (pfl_tables_have_any(studying->questions->tables, PFL_LIST(&TABLE_diagnostics, &TABLE_findings))))
         study->request.columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+    for (size_t i = 0; i < analysis_count; i++) {
         const struct pfl_analysis *analysis = pfl_analyses[i];
-        if ((analysis->gives & study->questions->tables) && (!analysis->needs || (analysis->needs & source->fills)))
+        if (pfl_tables_have_any(study->questions->tables, analysis->gives) &&
+            (!analysis->needs || pfl_tables_have_any(source->fills, analysis->needs)))
             TRY(analysis->create(study, &outcome->states[i]));
     }
     TRY(pfl_scan_source(outcome->opened, studying->job, &study->request,
                         &(struct pfl_consumer){outcome->states, take, commit}, &outcome->losses));
     TRY(pfl_losses_list(&outcome->losses, source->input.path, &out->of[TABLE_diagnostics]));
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+    for (size_t i = 0; i < analysis_count; i++) {
         if (outcome->states[i] && pfl_analyses[i]->finish)
             TRY(pfl_analyses[i]->finish(outcome->states[i]));
         TRY(pfl_job_check(studying->job));
@@ -119,7 +128,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
 
 static void clear_outcome(pfl_trace *trace, struct outcome *outcome)
 {
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+    for (size_t i = 0; i < analysis_count; i++) {
         void *state = TAKE(outcome->states[i]);
         if (state && pfl_analyses[i]->destroy)
             pfl_analyses[i]->destroy(state);
@@ -139,7 +148,7 @@ static pfl_error *study_one(void *context, size_t index, unsigned slot)
     struct outcome *outcome = &studying->outcomes[slot];
     clear_outcome(studying->trace, outcome);
     outcome->number = (uint32_t)(studying->first + index);
-    pfl_table_set_init(&outcome->tables, outcome->number, NULL);
+    TRY(pfl_table_set_init(&outcome->tables, outcome->number, NULL));
     outcome->error = pfl_source_acquire(studying->trace, studying->job, outcome->number, &outcome->opened);
     if (!outcome->error && !outcome->opened->source.excluded)
         outcome->error = study_source(studying, outcome);
@@ -150,9 +159,9 @@ static pfl_error *study_one(void *context, size_t index, unsigned slot)
 static pfl_error *make_room(struct studying *studying)
 {
     struct pfl_answers *answers = studying->answers;
-    if (answers->count + PFL_ANALYSIS_COUNT < studying->room)
+    if (answers->count + analysis_count < studying->room)
         return NULL;
-    size_t need = answers->count + PFL_ANALYSIS_COUNT + 1, for_sources = studying->room, for_leads = studying->room;
+    size_t need = answers->count + analysis_count + 1, for_sources = studying->room, for_leads = studying->room;
     answers->sources = pfl_grow(answers->sources, &for_sources, need, sizeof *answers->sources);
     answers->leads = pfl_grow(answers->leads, &for_leads, need, sizeof(const struct pfl_analysis *));
     studying->room = MIN(for_sources, for_leads);
@@ -207,8 +216,9 @@ static pfl_error *keep_one(void *context, size_t index, unsigned slot)
         answers->failed++;
     } else if (!outcome->opened->source.excluded) {
         pfl_losses_warn(&outcome->losses, studying->job, studying->trace->entries.at[outcome->number].path);
-        for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
-            answers->reported |= outcome->states[i] ? pfl_analyses[i]->reported : 0;
+        for (size_t i = 0; i < analysis_count; i++) {
+            if (outcome->states[i])
+                pfl_tables_join(&answers->reported, pfl_tables_of(pfl_analyses[i]->reported));
             if (outcome->states[i] && pfl_analyses[i]->pool)
                 TRY(pfl_analyses[i]->pool(&studying->pools->of[i], outcome->states[i]));
         }
@@ -220,12 +230,13 @@ static pfl_error *keep_one(void *context, size_t index, unsigned slot)
 
 static pfl_error *conclude(const struct pfl_pools *pools, struct pfl_answers *answers)
 {
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++) {
+    for (size_t i = 0; i < analysis_count; i++) {
         if (!pools->of[i])
             continue;
-        size_t at = answers->count + answers->pooled++;
+        size_t at = answers->count + answers->pooled;
         answers->leads[at] = pfl_analyses[i];
-        pfl_table_set_init(&answers->sources[at], PFL_NONE, NULL);
+        TRY(pfl_table_set_init(&answers->sources[at], PFL_NONE, NULL));
+        answers->pooled++;
         TRY(pfl_analyses[i]->conclude(pools->of[i], &answers->sources[at]));
     }
     return NULL;
@@ -233,7 +244,7 @@ static pfl_error *conclude(const struct pfl_pools *pools, struct pfl_answers *an
 
 void pfl_pools_free(struct pfl_pools *pools)
 {
-    for (size_t i = 0; i < PFL_ANALYSIS_COUNT; i++)
+    for (size_t i = 0; i < analysis_count; i++)
         if (pools->of[i])
             pfl_analyses[i]->destroy_pooled(TAKE(pools->of[i]));
 }
@@ -265,7 +276,7 @@ pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *job, const 
     SCOPED_FREE struct outcome *outcomes = NULL;
     TRY(ALLOCATE(outcomes, slots));
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
-    size_t room = (questions->shelf ? 0 : count) + PFL_ANALYSIS_COUNT + 1;
+    size_t room = (questions->shelf ? 0 : count) + analysis_count + 1;
     TRY(ALLOCATE(answers.sources, room));
     TRY(ALLOCATE(answers.leads, room));
     struct studying studying = {trace, job, questions, first, keep_going, outcomes, pools, &answers, room};

@@ -4,18 +4,19 @@
 #include "engine/findings.h"
 #include "engine/scan.h"
 #include "engine/shelf.h"
-#include "subjects/results/criteria.h"
+#include "table/schemas/answers.h"
 
 struct pfl_questions {
-    pfl_table_bits tables;        /**< The computed tables wanted; also `diagnostics`. */
-    bool for_page;                /**< People will read them, so rows that no page shows may be left out. */
-    const char *callers;          /**< The function whose `callers` are wanted. */
-    const char *lines;            /**< The function whose `lines` are wanted. */
-    double least_share;           /**< Trees leave out what costs less. */
-    unsigned depth;               /**< Levels of a tree; 0 for the default. */
-    bool demangle_regions;        /**< Tables keep their names as stored; pages need not. */
-    size_t most_rows;             /**< For each metric, in the flat tables; 0 for all. */
-    struct pfl_criteria criteria; /**< For benchmark results. */
+    pfl_table_bits tables;    /**< The computed tables wanted; also `diagnostics`. */
+    bool for_page;            /**< People will read them, so rows that no page shows may be left out. */
+    const char *callers;      /**< The function whose `callers` are wanted. */
+    const char *lines;        /**< The function whose `lines` are wanted. */
+    double least_share;       /**< Trees leave out what costs less. */
+    unsigned depth;           /**< Levels of a tree; 0 for the default. */
+    bool demangle_regions;    /**< Tables keep their names as stored; pages need not. */
+    size_t most_rows;         /**< For each metric, in the flat tables; 0 for all. */
+    const char *gate;         /**< For benchmark results, as in `struct pfl_report_options`. */
+    double threshold_percent; /**< Likewise. */
     /** Takes the sources of a crowd, in place of the answers. A page has no use for their tables. May be NULL. */
     struct pfl_shelf *shelf;
     bool doubts; /**< Fill `findings` with what casts doubt on a source, without the analyses that only it needs. */
@@ -37,9 +38,9 @@ struct pfl_study {
     size_t among; /**< How many sources the trace has. */
 };
 
-static inline bool pfl_study_wants(const struct pfl_study *study, enum pfl_table table)
+static inline bool pfl_study_wants(const struct pfl_study *study, pfl_table table)
 {
-    return study->questions->tables & PFL_TABLE_BIT(table);
+    return pfl_tables_have(study->questions->tables, table);
 }
 
 static inline bool pfl_study_wants_doubts(const struct pfl_study *study)
@@ -56,12 +57,15 @@ static inline size_t pfl_rows_to_list(const struct pfl_study *study, size_t coun
 MUST_USE pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_request *request,
                                     const struct pfl_consumer *consumer);
 
+struct pfl_output;
+struct pfl_pages;
+
 /** `take` and `commit` are as for a pfl_consumer; `take` also gets tables that only other analyses asked for. */
 struct pfl_analysis {
-    pfl_table_bits needs; /**< It applies to the sources that fill one of these; if 0, to all. */
-    pfl_table_bits gives;
-    pfl_table_bits reported;   /**< What a report holds, besides the tables that every report has. */
-    enum pfl_table main_table; /**< What a report holds in the formats that take one table. */
+    pfl_table_list needs; /**< It applies to the sources that fill one of these; if 0, to all. */
+    pfl_table_list gives;
+    pfl_table_list reported;     /**< What a report holds, besides the tables that every report has. */
+    const pfl_table *main_table; /**< What a report holds in the formats that take one table. */
 
     /** Adds what it needs to the study's request. The others are called if this sets `*state`, and may be NULL. */
     pfl_error *(*create)(struct pfl_study *study, void **state);
@@ -69,6 +73,12 @@ struct pfl_analysis {
     pfl_error *(*commit)(void *state, unsigned lane);
     pfl_error *(*finish)(void *state);
     void (*destroy)(void *state);
+
+    /** For `contents`: takes those out of `given` that a source with so many `rows` of each table lacks. May be NULL.
+     */
+    void (*drop_empty)(const int64_t *rows, pfl_table_bits *given);
+    /** Writes the report of the sources that it leads. NULL if it leads none. */
+    pfl_error *(*write_pages)(const struct pfl_pages *pages, struct pfl_output *output);
 
     // For rows that pool several sources, and so have no `source`. All three may be NULL.
 
@@ -78,21 +88,21 @@ struct pfl_analysis {
     pfl_error *(*conclude)(void *pooled, struct pfl_table_set *out);
     void (*destroy_pooled)(void *pooled);
     /** If set, more than a few sources that it leads are a *crowd*. Asking for these tables is enough to pool one. */
-    pfl_table_bits of_a_crowd;
+    pfl_table_list of_a_crowd;
 };
 
-extern const struct pfl_analysis pfl_costs_analysis, pfl_parallel_analysis, pfl_results_analysis, pfl_io_analysis,
-    pfl_overheads_analysis, pfl_schedule_analysis, pfl_time_profile_analysis, pfl_region_metrics_analysis,
-    pfl_file_totals_analysis, pfl_overlap_analysis, pfl_contents_analysis;
+enum { PFL_MOST_ANALYSES = 32 };
 
-enum { PFL_ANALYSIS_COUNT = 11 };
+/** Up to a NULL. The first with a page that applies to a source *leads* it: its page is the source's report. */
+extern const struct pfl_analysis *pfl_analyses[PFL_MOST_ANALYSES + 1];
+extern const struct pfl_analysis pfl_contents_analysis;
 
-/** Up to a NULL. The first that applies to a source *leads* it: its page is the source's report. */
-extern const struct pfl_analysis *const pfl_analyses[PFL_ANALYSIS_COUNT + 1];
+/** Only while the library starts. */
+void pfl_register_analysis(const struct pfl_analysis *analysis);
 
 /** What the analyses carry from source to source. A zeroed one is empty. */
 struct pfl_pools {
-    void *of[PFL_ANALYSIS_COUNT];
+    void *of[PFL_MOST_ANALYSES];
 };
 
 void pfl_pools_free(struct pfl_pools *pools);
@@ -129,4 +139,4 @@ static inline bool pfl_is_answer(const struct pfl_schema *schema)
 }
 
 /** Produces such a table for all sources in turn. It keeps the trace alive. */
-MUST_USE pfl_error *pfl_produce_answers(pfl_trace *trace, enum pfl_table table, struct pfl_producer *out);
+MUST_USE pfl_error *pfl_produce_answers(pfl_trace *trace, pfl_table table, struct pfl_producer *out);

@@ -4,15 +4,16 @@
 
 static pfl_table_bits tables_of(const struct pfl_source *source)
 {
-    pfl_table_bits tables = source->fills | PFL_TABLE_BIT(TABLE_diagnostics);
+    pfl_table_bits tables = source->fills;
+    pfl_tables_add(&tables, TABLE_diagnostics);
     for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
-        if (!(*analysis)->needs || ((*analysis)->needs & source->fills))
-            tables |= (*analysis)->gives;
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++) {
+        if (!(*analysis)->needs || pfl_tables_have_any(source->fills, (*analysis)->needs))
+            pfl_tables_join(&tables, pfl_tables_of((*analysis)->gives));
+    for (pfl_table table = 0; table < pfl_table_count; table++) {
         if (source->held.of[table].rows)
-            tables |= PFL_TABLE_BIT(table);
+            pfl_tables_add(&tables, table);
         if (pfl_schemas[table].origin == PFL_REPORTED)
-            tables &= ~PFL_TABLE_BIT(table);
+            pfl_tables_remove(&tables, table);
     }
     return tables;
 }
@@ -20,7 +21,7 @@ static pfl_table_bits tables_of(const struct pfl_source *source)
 pfl_error *pfl_survey_tables(pfl_trace *trace, size_t most, bool keep_going, pfl_table_bits *out)
 {
     struct pfl_job job = pfl_job_begin(&trace->caller);
-    *out = 0;
+    *out = (pfl_table_bits){0};
     for (uint32_t number = 0; number < MIN(trace->entries.count, most); number++) {
         struct pfl_opened *opened;
         TRY(pfl_job_check(&job));
@@ -30,7 +31,7 @@ pfl_error *pfl_survey_tables(pfl_trace *trace, size_t most, bool keep_going, pfl
             continue;
         }
         TRY(error);
-        *out |= tables_of(&opened->source);
+        pfl_tables_join(out, tables_of(&opened->source));
         pfl_source_release(trace, number);
     }
     return NULL;

@@ -89,7 +89,7 @@ static int collect(void *buffer, const void *bytes, size_t count)
 static pfl_error *convert(struct bundling *bundling, struct pfl_opened *opened, struct slot *slot)
 {
     slot->fills = opened->source.fills;
-    if (!(slot->fills & bundling->exporter->needs))
+    if (!pfl_tables_have_any(slot->fills, bundling->exporter->needs))
         return pfl_losses_add(&slot->losses, &opened->source.losses);
     SCOPED(pfl_output_free)
     struct pfl_output output = {.sink = {.write = collect, .user = &slot->contents}, .job = &bundling->job};
@@ -128,8 +128,9 @@ static pfl_error *add_member(void *context, size_t index, unsigned slot_number)
     pfl_error_free(TAKE(slot->error));
     pfl_losses_free(&slot->losses);
     bundling->failed += failed;
-    bundling->fills |= failed ? 0 : slot->fills;
-    if (failed || !(slot->fills & bundling->exporter->needs))
+    if (!failed)
+        pfl_tables_join(&bundling->fills, slot->fills);
+    if (failed || !pfl_tables_have_any(slot->fills, bundling->exporter->needs))
         return NULL;
     SCOPED_BUFFER(name);
     const char *slash = *member->folder ? "/" : "";

@@ -79,7 +79,7 @@ static pfl_error *take_samples(struct firefox *firefox, const struct pfl_batch *
 static pfl_error *take(void *context, const struct pfl_batch *batch)
 {
     struct firefox *firefox = context;
-    enum pfl_table table = batch->schema->table;
+    pfl_table table = batch->schema->table;
     for (size_t i = 0; table == TABLE_slices && i < batch->rows; i++)
         TRY(VEC_PUSH(&firefox->tracks[slices_of(batch).track[i]].slices, pfl_slice_of(batch, i)));
     if (table == TABLE_frames || table == TABLE_binaries)
@@ -244,10 +244,11 @@ static pfl_error *put_profile(struct firefox *firefox)
     struct pfl_exporting *exporting = firefox->exporting;
     // Line tables cost more than all else, and without inlined frames the lines would be those of calls not shown.
     uint64_t lines = exporting->source->settings->options.no_inline ? PFL_BIT(frames_file) | PFL_BIT(frames_line) : 0;
-    struct pfl_request request = {.columns = {[TABLE_frames] = ~lines,
-                                              [TABLE_slices] = PFL_NESTING_COLUMNS,
-                                              [TABLE_binaries] = PFL_ALL_COLUMNS,
-                                              [TABLE_markers] = PFL_ALL_COLUMNS}};
+    struct pfl_request request = {0};
+    request.columns[TABLE_frames] = ~lines;
+    request.columns[TABLE_slices] = PFL_NESTING_COLUMNS;
+    request.columns[TABLE_binaries] = PFL_ALL_COLUMNS;
+    request.columns[TABLE_markers] = PFL_ALL_COLUMNS;
     TRY(pfl_export_scan(exporting, request, take, firefox));
     const struct pfl_open_options *options = &exporting->source->settings->options;
     if (exporting->options->archive || options->symbols || options->symbol_servers)
@@ -299,5 +300,5 @@ static pfl_error *write_firefox(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_firefox_exporter = {"firefox", PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_slices),
-                                                  .merges = true, .write = write_firefox};
+const struct pfl_exporter pfl_firefox_exporter = {"firefox", PFL_LIST(&TABLE_samples, &TABLE_slices), .merges = true,
+                                                  .write = write_firefox};

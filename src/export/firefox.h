@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/number.h"
+#include "export/export.h"
 #include "export/nesting.h"
 #include "subjects/pieces.h"
 

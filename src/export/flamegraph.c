@@ -168,15 +168,18 @@ pfl_error *pfl_write_flamegraph(pfl_trace *baseline, pfl_trace *candidate, struc
 
 static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *options, struct pfl_output *output)
 {
-    pfl_table_bits fills = 0;
-    for (uint32_t number = 0; number < trace->entries.count && !(fills & PFL_PROFILED_TABLES); number++) {
+    pfl_table_bits fills = {0};
+    for (uint32_t number = 0;
+         number < trace->entries.count && !pfl_tables_have_any(fills, PFL_LIST(PFL_PROFILED_TABLES)); number++) {
         struct pfl_opened *opened;
         TRY(pfl_source_acquire(trace, output->job, number, &opened));
-        fills |= opened->source.fills;
+        pfl_tables_join(&fills, opened->source.fills);
         pfl_source_release(trace, number);
     }
-    return fills & PFL_PROFILED_TABLES ? pfl_write_flamegraph(NULL, trace, output)
-                                       : pfl_export_does_not_apply(&pfl_flamegraph_exporter, fills);
+    return pfl_tables_have_any(fills, PFL_LIST(PFL_PROFILED_TABLES))
+               ? pfl_write_flamegraph(NULL, trace, output)
+               : pfl_export_does_not_apply(&pfl_flamegraph_exporter, fills);
 }
 
-const struct pfl_exporter pfl_flamegraph_exporter = {"flamegraph", PFL_PROFILED_TABLES, .write_all = write_all};
+const struct pfl_exporter pfl_flamegraph_exporter = {"flamegraph", PFL_LIST(PFL_PROFILED_TABLES),
+                                                     .write_all = write_all};

@@ -1,6 +1,7 @@
 // Folded stacks, as flame graph tools read them: "THREAD;OUTER;INNER WEIGHT", a line for each distinct stack.
 #include "base/number.h"
 #include "base/text.h"
+#include "export/export.h"
 #include "subjects/pieces.h"
 
 enum { LINES_PER_PIECE = 64 };
@@ -280,8 +281,10 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
 {
     struct folding folding = {.exporting = exporting, .track_count = exporting->source->held.of[TABLE_tracks].rows};
     TRY(ALLOCATE(folding.tracks, folding.track_count));
-    uint64_t of_regions = exporting->source->fills & PFL_TABLE_BIT(TABLE_call_paths) ? PFL_ALL_COLUMNS : 0;
-    struct pfl_request request = {.columns = {[TABLE_slices] = of_regions, [TABLE_call_paths] = of_regions}};
+    uint64_t of_regions = pfl_tables_have(exporting->source->fills, TABLE_call_paths) ? PFL_ALL_COLUMNS : 0;
+    struct pfl_request request = {0};
+    request.columns[TABLE_slices] = of_regions;
+    request.columns[TABLE_call_paths] = of_regions;
     pfl_error *error = pfl_export_scan(exporting, request, take, &folding);
     error = error ? error : fold_first_metric(&folding);
     error = error ? error : pfl_export_rows(exporting, folding.lines.count, LINES_PER_PIECE, put_line, &folding);
@@ -304,6 +307,5 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_folded_exporter = {"folded",
-                                                 PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths),
+const struct pfl_exporter pfl_folded_exporter = {"folded", PFL_LIST(&TABLE_samples, &TABLE_call_paths),
                                                  .takes_several = true, .write = write_folded};

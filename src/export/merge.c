@@ -8,7 +8,7 @@ enum numbering { TRACKS, STACKS, FRAMES, BINARIES, NUMBERINGS };
 struct pfl_merge {
     pfl_trace *trace;
     const struct pfl_job *job;
-    pfl_table_bits needs;
+    pfl_table_list needs;
     struct pfl_clocks clocks;
     struct pfl_source whole;
     const struct pfl_consumer *consumer;
@@ -96,7 +96,7 @@ static pfl_error *list_source(struct pfl_merge *merge, struct pfl_opened *opened
     struct pfl_source *whole = &merge->whole;
     const struct pfl_table_set *held = &opened->source.held;
     struct pfl_batch *tracks = &whole->held.of[TABLE_tracks];
-    whole->fills |= opened->source.fills;
+    pfl_tables_join(&whole->fills, opened->source.fills);
     TRY(translate(merge, &held->of[TABLE_tracks], PFL_ALL_COLUMNS, tracks));
     SCOPED_BUFFER(name);
     for (uint32_t track = merge->firsts[TRACKS]; track < tracks->rows; track++) {
@@ -113,7 +113,7 @@ static pfl_error *list_source(struct pfl_merge *merge, struct pfl_opened *opened
         if (!pfl_source_metric(whole, metric).metric.at)
             TRY(pfl_batch_copy_row(&whole->held.of[TABLE_metrics], &held->of[TABLE_metrics], i));
     }
-    return opened->source.fills & PFL_TABLE_BIT(TABLE_samples)
+    return pfl_tables_have(opened->source.fills, TABLE_samples)
                ? pfl_batch_append(&whole->held.of[TABLE_metadata], &held->of[TABLE_metadata])
                : NULL;
 }
@@ -128,8 +128,8 @@ static pfl_error *visit_sources(struct pfl_merge *merge, pfl_error *(*visit)(str
         memcpy(merge->firsts, merge->ends, sizeof merge->ends);
         merge->shift = merge->clocks.of[number].shift;
         merge->codes.count = 0;
-        *fills |= opened->source.fills;
-        pfl_error *error = opened->source.fills & merge->needs ? visit(merge, opened) : NULL;
+        pfl_tables_join(fills, opened->source.fills);
+        pfl_error *error = pfl_tables_have_any(opened->source.fills, merge->needs) ? visit(merge, opened) : NULL;
         if (!opened->reader && visit == list_source)
             pfl_losses_warn(&opened->source.losses, merge->job, opened->source.input.path);
         pfl_source_release(merge->trace, number);
@@ -149,10 +149,10 @@ pfl_error *pfl_merge_scan(struct pfl_merge *merge, const struct pfl_request *req
 static pfl_error *export_whole(struct pfl_merge *merge, const struct pfl_exporter *exporter,
                                struct pfl_exporting exporting)
 {
-    pfl_table_bits fills = 0;
+    pfl_table_bits fills = {0};
     TRY(pfl_align_clocks(merge->trace, merge->job, exporter->needs, &merge->clocks));
     TRY(visit_sources(merge, list_source, &fills));
-    if (!merge->whole.fills)
+    if (pfl_tables_are_none(merge->whole.fills))
         return pfl_export_does_not_apply(exporter, fills);
     pfl_clocks_warn(merge->trace, merge->job, &merge->clocks);
     merge->whole.origin_unix_ns = merge->clocks.origin_unix_ns;
@@ -172,8 +172,8 @@ pfl_error *pfl_export_merged(pfl_trace *trace, const struct pfl_exporter *export
         trace, exporting.output->job, exporter->needs, .lock = PTHREAD_MUTEX_INITIALIZER,
         .whole = {&trace->settings, .input.path = pfl_buffer_set(&name, "%zu recordings", trace->entries.count)}};
     pfl_dict_init(&merge.whole.names);
-    pfl_table_set_init(&merge.whole.held, 0, &merge.whole.names);
-    pfl_error *error = export_whole(&merge, exporter, exporting);
+    pfl_error *error = pfl_table_set_init(&merge.whole.held, 0, &merge.whole.names);
+    error = error ? error : export_whole(&merge, exporter, exporting);
     pfl_table_set_free(&merge.whole.held);
     pfl_dict_free(&merge.whole.names);
     pfl_clocks_free(&merge.clocks);

@@ -3,6 +3,7 @@
 
 #include "base/long_work.h"
 #include "import/losses.h"
+#include "table/schemas/common.h"
 
 struct pfl_slice {
     int64_t start, end;

@@ -8,7 +8,7 @@
 
 struct writing {
     struct pfl_database *database;
-    struct pfl_folder_file files[PFL_TABLE_COUNT];
+    struct pfl_folder_file files[PFL_MOST_TABLES];
 };
 
 static void end_writing(struct writing **writing)
@@ -16,7 +16,7 @@ static void end_writing(struct writing **writing)
     if (!*writing)
         return;
     pfl_database_close((*writing)->database);
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         pfl_folder_file_free(&(*writing)->files[table]);
     free(*writing);
 }
@@ -25,12 +25,12 @@ static pfl_error *choose_tables(pfl_trace *trace, const char *const *names, pfl_
 {
     if (!names)
         return pfl_survey_tables(trace, SIZE_MAX, false, out);
-    for (*out = 0; *names; names++) {
+    for (*out = (pfl_table_bits){0}; *names; names++) {
         struct pfl_selection selection;
         TRY(pfl_select(*names, NULL, &selection));
-        *out |= PFL_TABLE_BIT(selection.schema->table);
+        pfl_tables_add(out, selection.schema->table);
     }
-    return *out ? NULL : pfl_usage("name at least one", "the list of tables is empty");
+    return !pfl_tables_are_none(*out) ? NULL : pfl_usage("name at least one", "the list of tables is empty");
 }
 
 // DuckDB gets the open file and never its path, which it might take for a URL, and which need not be UTF-8.
@@ -51,7 +51,7 @@ static pfl_error *copy_table(struct pfl_database *database, const char *table, s
 }
 
 // An empty table gets a file if it was named, or if an earlier export's rows would stay in its place.
-static pfl_error *write_table(struct writing *writing, const struct pfl_export_options *options, enum pfl_table table,
+static pfl_error *write_table(struct writing *writing, const struct pfl_export_options *options, pfl_table table,
                               bool may_have_rows)
 {
     SCOPED_BUFFER(path);
@@ -63,7 +63,7 @@ static pfl_error *write_table(struct writing *writing, const struct pfl_export_o
     if (!needed && !may_have_rows)
         return NULL;
     uint64_t rows = 0;
-    TRY(pfl_database_add_views(writing->database, PFL_TABLE_BIT(table)));
+    TRY(pfl_database_add_views(writing->database, PFL_TABLE_BITS(&table)));
     struct pfl_folder_file *file = &writing->files[table];
     TRY(pfl_folder_file_create(options->folder, path.at + folder_size + 1, file));
     TRY(copy_table(writing->database, name, file, &rows));
@@ -79,10 +79,10 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
     TRY(ALLOCATE(writing, 1));
     TRY(pfl_database_open(trace, &writing->database));
     TRY(choose_tables(trace, options->tables, &tables));
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         if (pfl_schemas[table].origin != PFL_REPORTED)
-            TRY(write_table(writing, options, table, (tables & PFL_TABLE_BIT(table)) != 0));
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+            TRY(write_table(writing, options, table, pfl_tables_have(tables, table)));
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         if (writing->files[table].open)
             TRY(pfl_folder_file_finish(&writing->files[table]));
     return NULL;

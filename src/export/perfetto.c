@@ -4,6 +4,7 @@
 #include "engine/clocks.h"
 #include "engine/study.h"
 #include "export/nesting.h"
+#include "subjects/mpi/tables.h"
 
 // The numbers of fields.
 enum { PACKET_CLOCKS = 6, PACKET_EVENT = 11, PACKET_TRACK = 60, INTERNED_CATEGORIES = 1, INTERNED_NAMES = 2 };
@@ -32,7 +33,7 @@ enum {
 enum { NOTE_NUMBER = 4, NOTE_NAME = 10 };
 enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER };
 
-#define TIMED_TABLES (PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_slices) | PFL_TABLE_BIT(TABLE_counters))
+#define TIMED_TABLES &TABLE_samples, &TABLE_slices, &TABLE_counters
 
 struct track {
     uint64_t uuid; /**< 0 until it is described. */
@@ -223,7 +224,7 @@ static pfl_error *put_track(struct source *source, uint32_t number)
 static pfl_error *put_messages(struct source *source)
 {
     struct pfl_exporting *exporting = source->writing->perfetto.exporting;
-    struct pfl_questions questions = {.tables = PFL_TABLE_BIT(TABLE_deliveries)};
+    struct pfl_questions questions = {.tables = PFL_TABLE_BITS(&TABLE_deliveries)};
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
     TRY(pfl_study_sources(exporting->trace, exporting->job, &questions, exporting->source->number, 1, false, &pools,
@@ -246,7 +247,7 @@ static pfl_error *put_messages(struct source *source)
 static pfl_error *take(void *context, const struct pfl_batch *batch)
 {
     struct source *source = context;
-    enum pfl_table table = batch->schema->table;
+    pfl_table table = batch->schema->table;
     for (size_t i = 0; table == TABLE_slices && i < batch->rows; i++)
         TRY(VEC_PUSH(&source->tracks[slices_of(batch).track[i]].slices, pfl_slice_of(batch, i)));
     for (size_t i = 0; table == TABLE_counters && i < batch->rows; i++)
@@ -263,9 +264,10 @@ static pfl_error *put_source(struct source *source, struct pfl_exporting *export
     perfetto->shift = source->writing->clocks.of[exporting->source->number].shift;
     TRY(pfl_sampled_init(&source->sampled, exporting));
     TRY(ALLOCATE(source->tracks, source->sampled.track_count));
-    struct pfl_request request = {.columns = {[TABLE_slices] = PFL_NESTING_COLUMNS,
-                                              [TABLE_counters] = PFL_ALL_COLUMNS,
-                                              [TABLE_messages] = PFL_BIT(messages_time)}};
+    struct pfl_request request = {0};
+    request.columns[TABLE_slices] = PFL_NESTING_COLUMNS;
+    request.columns[TABLE_counters] = PFL_ALL_COLUMNS;
+    request.columns[TABLE_messages] = PFL_BIT(messages_time);
     TRY(pfl_export_scan(exporting, request, take, source));
     perfetto->sequences++;
     protobuf_end(perfetto->out, perfetto_packet(perfetto, PFL_NULL_I64, STATE_CLEARED));
@@ -308,7 +310,7 @@ static void put_origin(struct perfetto *perfetto, int64_t origin_unix_ns)
 static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *options, struct pfl_output *output)
 {
     struct writing writing = {.perfetto.out = &output->text};
-    pfl_error *error = pfl_align_clocks(trace, output->job, TIMED_TABLES, &writing.clocks);
+    pfl_error *error = pfl_align_clocks(trace, output->job, PFL_LIST(TIMED_TABLES), &writing.clocks);
     if (!error) {
         pfl_clocks_warn(trace, output->job, &writing.clocks);
         if (writing.clocks.origin_unix_ns >= 0)
@@ -320,5 +322,5 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
     return error;
 }
 
-const struct pfl_exporter pfl_perfetto_exporter = {"perfetto", TIMED_TABLES, .write = write_source,
+const struct pfl_exporter pfl_perfetto_exporter = {"perfetto", PFL_LIST(TIMED_TABLES), .write = write_source,
                                                    .write_all = write_all};

@@ -3,6 +3,7 @@
 #include "export/export.h"
 #include "export/protobuf.h"
 #include "export/sampled.h"
+#include "subjects/profile/tables.h"
 
 // The numbers of fields.
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, DEFAULT_SAMPLE_TYPE = 14 };
@@ -178,9 +179,9 @@ static pfl_error *add_samples(struct pfl_exporting *exporting)
     struct pprof *pprof = exporting->shared;
     SCOPED(pfl_sampled_free) struct pfl_sampled sampled = {0};
     TRY(pfl_sampled_init(&sampled, exporting));
-    TRY(pfl_export_scan(exporting,
-                        (struct pfl_request){.columns[TABLE_frames] = PFL_BIT(frames_file) | PFL_BIT(frames_line)},
-                        take, &sampled));
+    struct pfl_request request = {0};
+    request.columns[TABLE_frames] = PFL_BIT(frames_file) | PFL_BIT(frames_line);
+    TRY(pfl_export_scan(exporting, request, take, &sampled));
     uint64_t first_location = pprof->locations + 1;
     uint32_t first_node = (uint32_t)pprof->nodes.count;
     TRY(add_frames(pprof, &sampled));
@@ -222,9 +223,9 @@ static pfl_error *add_computed(struct pprof *pprof, const struct pfl_table_set *
 static pfl_error *add_source(struct pfl_exporting *exporting)
 {
     pfl_table_bits fills = exporting->source->fills;
-    if ((fills & PFL_TABLE_BIT(TABLE_samples)) && !(fills & PFL_TABLE_BIT(TABLE_call_paths)))
+    if (pfl_tables_have(fills, TABLE_samples) && !pfl_tables_have(fills, TABLE_call_paths))
         return add_samples(exporting);
-    struct pfl_questions questions = {.tables = PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_profile)};
+    struct pfl_questions questions = {.tables = PFL_TABLE_BITS(&TABLE_call_tree, &TABLE_profile)};
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
     TRY(pfl_study_sources(exporting->trace, exporting->job, &questions, exporting->source->number, 1, false, &pools,
@@ -284,5 +285,5 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
     return error;
 }
 
-const struct pfl_exporter pfl_pprof_exporter = {"pprof", PFL_PROFILED_TABLES, .write = add_source,
+const struct pfl_exporter pfl_pprof_exporter = {"pprof", PFL_LIST(PFL_PROFILED_TABLES), .write = add_source,
                                                 .write_all = write_all};

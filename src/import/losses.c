@@ -1,6 +1,7 @@
 #include "import/losses.h"
 
 #include "base/number.h"
+#include "table/schemas/common.h"
 
 static const struct pfl_loss_kind truncated = {"truncated", "the end of a file is missing", "files are cut short",
                                                "the figures cover only what is there; copy the recording again", false};

@@ -3,6 +3,7 @@
 
 #include "base/store.h"
 #include "import/losses.h"
+#include "table/schemas/common.h"
 
 struct pfl_symbols;
 
@@ -61,7 +62,7 @@ struct pfl_revisit {
 
 /** For each table, the set of columns that will be read. The others may hold anything, so work can be skipped. */
 struct pfl_request {
-    uint64_t columns[PFL_TABLE_COUNT];
+    uint64_t columns[PFL_MOST_TABLES];
     bool ordered;                    /**< Samples must come in time order. */
     bool best_effort;                /**< As that option, whatever the user chose. */
     const struct pfl_filter *filter; /**< In place of the user's. May be NULL. */
@@ -82,7 +83,7 @@ struct pfl_scan {
     const struct pfl_job *job;
     const struct pfl_request *request;
     const struct pfl_filter *filter;
-    struct pfl_batch *tables[PFL_TABLE_COUNT]; /**< NULL for those not asked for. */
+    struct pfl_batch *tables[PFL_MOST_TABLES]; /**< NULL for those not asked for. */
     struct pfl_losses losses;
     bool audit; /**< `diagnostics` is asked for: check even what no other table needs. */
 };
@@ -99,7 +100,8 @@ struct pfl_reader {
      */
     const char *usual_name;
     /** The tables that partitions fill. A scan that wants none of them reads no partition. */
-    pfl_table_bits scanned;
+    pfl_table_list scanned;
+    pfl_table_groups tables; /**< Those that it fills besides the common ones. May be NULL. */
 
     /** Looks for a magic number. NULL if the format has none. */
     bool (*probe)(struct pfl_str head);
@@ -133,7 +135,7 @@ struct pfl_reader {
     void (*end)(void *cursor);
 };
 
-static inline bool pfl_scan_wants(const struct pfl_scan *scan, enum pfl_table table, unsigned column)
+static inline bool pfl_scan_wants(const struct pfl_scan *scan, pfl_table table, unsigned column)
 {
     return scan->request->columns[table] & PFL_COLUMN_BIT(column);
 }

@@ -2,6 +2,8 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "output/page.h"
+#include "table/schemas/common.h"
+#include "table/schemas/listings.h"
 
 enum { MOST_METRICS = 12, WIDEST_KEY = 40 };
 

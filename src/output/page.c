@@ -1,6 +1,7 @@
 #include "output/page.h"
 
 #include "base/text.h"
+#include "table/schemas/answers.h"
 
 static bool is_markdown(const struct pfl_output *output)
 {

@@ -30,7 +30,13 @@ static void close_query(void *context)
 
 static const char no_extensions[] =
     "JSON and Parquet are built in; for other extensions, `export parquet` and use DuckDB";
-#define ALL_TABLES (~(pfl_table_bits)0)
+
+static pfl_table_bits all_tables(void)
+{
+    pfl_table_bits tables;
+    memset(&tables, 0xff, sizeof tables);
+    return tables;
+}
 
 // SQL that lists the catalogue needs all views. Any other that needs more than it spells out fails, and gets them then.
 static pfl_table_bits tables_named(const char *sql)
@@ -39,11 +45,11 @@ static pfl_table_bits tables_named(const char *sql)
                                            "pragma", "database"};
     for (size_t i = 0; i < COUNT_OF(listings); i++)
         if (strcasestr(sql, listings[i]))
-            return ALL_TABLES;
-    pfl_table_bits tables = 0;
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+            return all_tables();
+    pfl_table_bits tables = {0};
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         if (strcasestr(sql, pfl_schemas[table].name))
-            tables |= PFL_TABLE_BIT(table);
+            pfl_tables_add(&tables, table);
     return tables;
 }
 
@@ -55,11 +61,11 @@ static pfl_error *refusal(struct pfl_database *database, const char *message)
         return error;
     if (strstr(error->message, " extension"))
         return pfl_error_with_hint(error, no_extensions);
-    pfl_table_bits tables = 0;
+    pfl_table_bits tables = {0};
     pfl_error_free(pfl_survey_tables(database->trace, SOURCES_FOR_A_HINT, true, &tables));
     SCOPED_BUFFER(hint);
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
-        if (tables & PFL_TABLE_BIT(table))
+    for (pfl_table table = 0; table < pfl_table_count; table++)
+        if (pfl_tables_have(tables, table))
             pfl_putf(&hint, "%s%s", hint.size ? ", " : "the input has the tables ", pfl_schemas[table].name);
     pfl_putf(&hint, "%sDESCRIBE NAME lists a table's columns. Put \"end\", \"offset\" and \"table\" in double quotes",
              hint.size ? ". " : "");
@@ -74,11 +80,11 @@ static pfl_error *prepare(struct query *query, const char *sql, uint64_t index)
     pfl_duck.destroy_prepare(&query->statement);
     while (pfl_duck.prepare_extracted_statement(database->connection, query->script, index, &query->statement)) {
         const char *message = pfl_duck.prepare_error(query->statement);
-        if (database->views == ALL_TABLES || !pfl_str_starts(pfl_cstr(message), "Catalog Error"))
+        if (pfl_tables_are_same(database->views, all_tables()) || !pfl_str_starts(pfl_cstr(message), "Catalog Error"))
             return refusal(database, message);
         pfl_duck.destroy_prepare(&query->statement);
         pfl_duck.destroy_extracted(&query->script);
-        TRY(pfl_database_add_views(database, ALL_TABLES));
+        TRY(pfl_database_add_views(database, all_tables()));
         pfl_duck.extract_statements(database->connection, sql, &query->script);
     }
     int type = pfl_duck.prepared_statement_type(query->statement);
@@ -128,7 +134,7 @@ static pfl_error *run_script(struct query *query, const char *sql, const char *c
     // A parameter may name a table, and is known only after planning.
     pfl_table_bits named = tables_named(sql);
     for (size_t i = 0; parameters && parameters[i]; i++)
-        named |= tables_named(parameters[i]);
+        pfl_tables_join(&named, tables_named(parameters[i]));
     TRY(pfl_database_add_views(database, named));
     uint64_t statements = pfl_duck.extract_statements(database->connection, sql, &query->script);
     const char *message = statements ? NULL : pfl_duck.extract_statements_error(query->script);

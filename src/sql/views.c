@@ -4,6 +4,7 @@
 #include "engine/study.h"
 #include "sql/database.h"
 #include "sql/vectors.h"
+#include "table/schemas/darshan.h"
 
 #define FUNCTION_NAME "perfloom_scan"
 
@@ -47,7 +48,7 @@ static void bind(duck_call call)
     duck_value parameter = pfl_duck.bind_get_parameter(call, 0);
     uint64_t table = (uint64_t)pfl_duck.get_int64(parameter);
     pfl_duck.destroy_value(&parameter);
-    if (table >= PFL_TABLE_COUNT || pfl_schemas[table].origin == PFL_REPORTED) {
+    if (table >= pfl_table_count || pfl_schemas[table].origin == PFL_REPORTED) {
         pfl_duck.bind_set_error(call, "there is no such table; use the views");
         return;
     }
@@ -185,11 +186,12 @@ pfl_error *pfl_database_add_scanner(struct pfl_database *database)
 pfl_error *pfl_database_add_views(struct pfl_database *database, pfl_table_bits tables)
 {
     SCOPED_BUFFER(sql);
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
-        if ((tables & ~database->views & PFL_TABLE_BIT(table)) && pfl_schemas[table].origin != PFL_REPORTED)
+    for (pfl_table table = 0; table < pfl_table_count; table++)
+        if (pfl_tables_have(tables, table) && !pfl_tables_have(database->views, table) &&
+            pfl_schemas[table].origin != PFL_REPORTED)
             pfl_putf(&sql, "CREATE VIEW IF NOT EXISTS memory.main.\"%s\" AS FROM " FUNCTION_NAME "(%u);",
                      pfl_schemas[table].name, table);
-    database->views |= tables;
+    pfl_tables_join(&database->views, tables);
     const char *text = pfl_buffer_cstr(&sql);
     TRY(pfl_buffer_check(&sql));
     return *text ? pfl_database_run(database, text, NULL) : NULL;

@@ -1,7 +1,7 @@
 // Formats many rows of text on all threads, and writes them in order.
 #pragma once
 
-#include "export/export.h"
+#include "subjects/exporter.h"
 
 /** Writes text that was formatted apart, after what the output has, and leaves it empty. */
 MUST_USE pfl_error *pfl_write_piece(struct pfl_output *output, struct pfl_buffer *piece);

@@ -273,7 +273,7 @@ pfl_error *pfl_arrow_stream(struct pfl_producer producer, const struct pfl_selec
 struct listing {
     const struct pfl_table_set *sources;
     size_t count, next;
-    enum pfl_table table;
+    pfl_table table;
 };
 
 static pfl_error *next_listed(void *context, const struct pfl_batch **out)
@@ -283,7 +283,7 @@ static pfl_error *next_listed(void *context, const struct pfl_batch **out)
     return NULL;
 }
 
-pfl_error *pfl_arrow_stream_of(const struct pfl_table_set *sources, size_t count, enum pfl_table table,
+pfl_error *pfl_arrow_stream_of(const struct pfl_table_set *sources, size_t count, pfl_table table,
                                struct ArrowArrayStream *out)
 {
     struct listing *listing;

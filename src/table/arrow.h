@@ -33,7 +33,7 @@ MUST_USE pfl_error *pfl_arrow_stream(struct pfl_producer producer, const struct 
                                      uint64_t limit, struct ArrowArrayStream *out);
 
 /** Streams one table of each of `count` sources, which must outlive the stream. */
-MUST_USE pfl_error *pfl_arrow_stream_of(const struct pfl_table_set *sources, size_t count, enum pfl_table table,
+MUST_USE pfl_error *pfl_arrow_stream_of(const struct pfl_table_set *sources, size_t count, pfl_table table,
                                         struct ArrowArrayStream *out);
 
 /** Streams a batch with no NAME column, and leaves `batch` empty. */

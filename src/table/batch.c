@@ -15,7 +15,7 @@ size_t pfl_cell_size(const struct pfl_schema *schema, unsigned column)
     return sizes[pfl_types[schema->columns[column].type].storage];
 }
 
-struct pfl_batch pfl_batch_of(enum pfl_table table, uint32_t source, const struct pfl_dict *names)
+struct pfl_batch pfl_batch_of(pfl_table table, uint32_t source, const struct pfl_dict *names)
 {
     return (struct pfl_batch){
         .schema = &pfl_schemas[table], .source = source, .names = names, .columns = (void **)no_columns};
@@ -156,14 +156,24 @@ pfl_error *pfl_batch_append(struct pfl_batch *batch, const struct pfl_batch *fro
     return NULL;
 }
 
-void pfl_table_set_init(struct pfl_table_set *tables, uint32_t source, const struct pfl_dict *names)
+pfl_error *pfl_table_set_init(struct pfl_table_set *tables, uint32_t source, const struct pfl_dict *names)
 {
-    for (unsigned i = 0; i < PFL_TABLE_COUNT; i++)
-        tables->of[i] = pfl_batch_of(i, source, names);
+    tables->of = malloc(pfl_table_count * sizeof *tables->of);
+    if (!tables->of)
+        return pfl_no_memory();
+    for (pfl_table table = 0; table < pfl_table_count; table++)
+        tables->of[table] = pfl_batch_of(table, source, names);
+    return NULL;
+}
+
+void pfl_table_set_clear(struct pfl_table_set *tables)
+{
+    for (pfl_table table = 0; tables->of && table < pfl_table_count; table++)
+        pfl_batch_free(&tables->of[table]);
 }
 
 void pfl_table_set_free(struct pfl_table_set *tables)
 {
-    for (unsigned i = 0; i < PFL_TABLE_COUNT; i++)
-        pfl_batch_free(&tables->of[i]);
+    pfl_table_set_clear(tables);
+    free(TAKE(tables->of));
 }

@@ -1,12 +1,12 @@
 // Rows of one table from one source, held by column.
 //
-// For each table, say `slices`, this header defines:
+// For each table, say `slices`, PFL_DECLARE_TABLE defines `TABLE_slices`, the indices of its columns, and:
 //   struct slices_row, slices_add(batch, row), slices_get(batch, i)   a row at a time;
 //   struct slices_arrays, slices_of(batch)                            typed pointers, for the hot loops.
 #pragma once
 
 #include "base/buffer.h"
-#include "table/schema.h"
+#include "table/table_bits.h"
 
 /** Small enough that the columns in use stay in the second-level cache. Wide tables get fewer. */
 enum { PFL_BATCH_ROWS = 2048 };
@@ -28,7 +28,7 @@ struct pfl_batch {
 };
 
 /** An empty batch, which holds no memory yet. */
-struct pfl_batch pfl_batch_of(enum pfl_table table, uint32_t source, const struct pfl_dict *names);
+struct pfl_batch pfl_batch_of(pfl_table table, uint32_t source, const struct pfl_dict *names);
 void pfl_batch_free(struct pfl_batch *batch);
 void pfl_batch_clear(struct pfl_batch *batch);
 size_t pfl_cell_size(const struct pfl_schema *schema, unsigned column);
@@ -88,45 +88,43 @@ static inline struct pfl_str pfl_batch_text(const struct pfl_batch *batch, struc
 #define CELL_LOAD(column, in_row, in_column, how) .column = CELL_LOAD_##how(arrays.column[index]),
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define AS_CELL(macro, column, type, doc) CELL_APPLY(macro, column, CELL_##type)
-#define AS_ARRAY(table, column, ...) .column = batch->columns[table##_##column],
+#define PFL_AS_CELL(macro, column, type, doc) CELL_APPLY(macro, column, CELL_##type)
+#define PFL_AS_ARRAY(table, column, ...) .column = batch->columns[table##_##column],
 
-#define AS_ACCESSORS(table, ...)                                                                   \
+#define PFL_DECLARE_TABLE(table, ...)                                                              \
+    PFL_DECLARE_TABLE_NUMBER(table)                                                                \
+    PFL_COLUMN_INDICES(table)                                                                      \
     struct table##_row {                                                                           \
-        PFL_COLUMNS_##table(AS_CELL, CELL_MEMBER)                                                  \
+        PFL_COLUMNS_##table(PFL_AS_CELL, CELL_MEMBER)                                              \
     };                                                                                             \
     struct table##_arrays {                                                                        \
-        PFL_COLUMNS_##table(AS_CELL, CELL_POINTER)                                                 \
+        PFL_COLUMNS_##table(PFL_AS_CELL, CELL_POINTER)                                             \
     };                                                                                             \
     static inline struct table##_arrays table##_of(const struct pfl_batch *batch)                  \
     {                                                                                              \
-        return (struct table##_arrays){PFL_COLUMNS_##table(AS_ARRAY, table)};                      \
+        return (struct table##_arrays){PFL_COLUMNS_##table(PFL_AS_ARRAY, table)};                  \
     }                                                                                              \
     MUST_USE static inline pfl_error *table##_add(struct pfl_batch *batch, struct table##_row row) \
     {                                                                                              \
         TRY(pfl_batch_reserve(batch));                                                             \
         struct table##_arrays arrays = table##_of(batch);                                          \
-        PFL_COLUMNS_##table(AS_CELL, CELL_STORE);                                                  \
+        PFL_COLUMNS_##table(PFL_AS_CELL, CELL_STORE);                                              \
         batch->rows++;                                                                             \
         return pfl_buffer_check(&batch->heap);                                                     \
     }                                                                                              \
     static inline struct table##_row table##_get(const struct pfl_batch *batch, size_t index)      \
     {                                                                                              \
         struct table##_arrays arrays = table##_of(batch);                                          \
-        return (struct table##_row){PFL_COLUMNS_##table(AS_CELL, CELL_LOAD)};                      \
+        return (struct table##_row){PFL_COLUMNS_##table(PFL_AS_CELL, CELL_LOAD)};                  \
     }
-
-PFL_TABLES(AS_ACCESSORS, PFL_SKIP_TABLE)
-
-#undef AS_ACCESSORS
-#undef AS_ARRAY
-#undef AS_CELL
 
 /** All the tables of one source, whole. Those with no NAME column do not depend on the source staying open. */
 struct pfl_table_set {
-    struct pfl_batch of[PFL_TABLE_COUNT];
+    struct pfl_batch *of; /**< By table. */
 };
 
-void pfl_table_set_init(struct pfl_table_set *tables, uint32_t source, const struct pfl_dict *names);
+MUST_USE pfl_error *pfl_table_set_init(struct pfl_table_set *tables, uint32_t source, const struct pfl_dict *names);
 /** Leaves them empty and ready for use. */
+void pfl_table_set_clear(struct pfl_table_set *tables);
+/** Accepts a zeroed one, and leaves it so. */
 void pfl_table_set_free(struct pfl_table_set *tables);

@@ -3,6 +3,7 @@
 
 #include "base/vec.h"
 #include "table/batch.h"
+#include "table/schemas/common.h"
 
 /** The columns of `frames` that say which function a frame is in. They need no line tables. */
 #define PFL_FUNCTION_COLUMNS \

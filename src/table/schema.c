@@ -3,22 +3,26 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "table/schemas/darshan_counters.h"
+#include "table/schemas/listings.h"
 
 enum { LONGEST_LIST = 1200 };
 
 #define AS_INFO(type, storage, format, arrow_name, unit) {#type, PFL_AS_##storage, format, arrow_name, unit},
 const struct pfl_type_info pfl_types[PFL_TYPES_END] = {PFL_TYPES(AS_INFO)};
 
-#define AS_COLUMN(table, column, type, doc) {#column, PFL_TYPE_##type, doc},
-#define AS_COLUMNS(table, ...)                                                                \
-    static const struct pfl_column columns_of_##table[] = {PFL_COLUMNS_##table(AS_COLUMN, )}; \
-    _Static_assert(COUNT_OF(columns_of_##table) <= PFL_MOST_COLUMNS, "raise PFL_MOST_COLUMNS");
-PFL_TABLES(AS_COLUMNS, AS_COLUMNS)
+struct pfl_schema pfl_schemas[PFL_MOST_TABLES];
+unsigned pfl_table_count;
 
-#define AS_SCHEMA(table, origin, doc) \
-    {TABLE_##table, PFL_##origin, #table, doc, columns_of_##table, COUNT_OF(columns_of_##table)},
-const struct pfl_schema pfl_schemas[PFL_TABLE_COUNT] = {PFL_TABLES(AS_SCHEMA, AS_SCHEMA)};
+void pfl_register_tables(const struct pfl_table_definition *group)
+{
+    for (; group->number && *group->number == PFL_NONE; group++) {
+        if (pfl_table_count == PFL_MOST_TABLES) // A fault of the build, which the first test shows.
+            abort();
+        pfl_schemas[pfl_table_count] = group->schema;
+        *group->number = pfl_schemas[pfl_table_count].table = pfl_table_count;
+        pfl_table_count++;
+    }
+}
 
 const struct pfl_column *pfl_selected_column(const struct pfl_selection *selection, unsigned index)
 {
@@ -28,10 +32,15 @@ const struct pfl_column *pfl_selected_column(const struct pfl_selection *selecti
     return column == PFL_SOURCE_COLUMN ? &source : &selection->schema->columns[column];
 }
 
-static struct pfl_selection select_columns(enum pfl_table table, bool binary)
+static bool has_source(pfl_table table)
+{
+    return table != TABLE_columns && table != TABLE_symbols;
+}
+
+static struct pfl_selection select_columns(pfl_table table, bool binary)
 {
     struct pfl_selection selection = {&pfl_schemas[table], 0, {0}};
-    if (table != TABLE_columns && table != TABLE_symbols)
+    if (has_source(table))
         selection.columns[selection.count++] = PFL_SOURCE_COLUMN;
     for (unsigned i = 0; i < selection.schema->column_count; i++)
         if (binary || selection.schema->columns[i].type != PFL_TYPE_BYTES)
@@ -39,12 +48,12 @@ static struct pfl_selection select_columns(enum pfl_table table, bool binary)
     return selection;
 }
 
-struct pfl_selection pfl_select_default(enum pfl_table table)
+struct pfl_selection pfl_select_default(pfl_table table)
 {
     return select_columns(table, false);
 }
 
-struct pfl_selection pfl_select_all(enum pfl_table table)
+struct pfl_selection pfl_select_all(pfl_table table)
 {
     return select_columns(table, true);
 }
@@ -76,15 +85,16 @@ static pfl_error *look_up(const char *word, const char *const *names, unsigned c
 
 pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_selection *out)
 {
-    const char *names[MAX((int)PFL_TABLE_COUNT, PFL_MOST_COLUMNS + 1)];
-    for (unsigned i = 0; i < PFL_TABLE_COUNT; i++)
+    const char *names[MAX((int)PFL_MOST_TABLES, PFL_MOST_COLUMNS + 1)];
+    for (unsigned i = 0; i < pfl_table_count; i++)
         names[i] = pfl_schemas[i].origin == PFL_REPORTED ? NULL : pfl_schemas[i].name;
     unsigned found = 0;
-    if (strcasecmp(table, pfl_schemas[TABLE_callers].name) == 0 ||
-        strcasecmp(table, pfl_schemas[TABLE_lines].name) == 0)
-        return pfl_usage("use `perfloom report` with --callers FUNCTION or --lines FUNCTION",
-                         "the table %s needs a function", table);
-    TRY(look_up(table, names, PFL_TABLE_COUNT, NULL, &found));
+    SCOPED_BUFFER(hint);
+    for (pfl_table i = 0; i < pfl_table_count; i++)
+        if (!names[i] && has_source(i) && strcasecmp(table, pfl_schemas[i].name) == 0)
+            return pfl_usage(pfl_buffer_set(&hint, "use `perfloom report` with --%s FUNCTION", pfl_schemas[i].name),
+                             "the table %s needs a function", table);
+    TRY(look_up(table, names, pfl_table_count, NULL, &found));
     *out = pfl_select_default(found);
     if (!columns)
         return NULL;

@@ -1,10 +1,9 @@
-// Column types and the schemas of the tables.
+// Column types, and the register of tables. Each format and subject lists its own tables, as schemas/common.h shows.
 #pragma once
 
 #include <math.h>
 
 #include "base/dict.h"
-#include "table/tables.h"
 
 /** How a column is held. Null is a reserved value, so the hot loops keep no bitmaps. */
 enum pfl_storage {
@@ -64,12 +63,11 @@ struct pfl_column {
 /** Readers fill the common and native tables, analyses the computed ones. The rest cannot be scanned. */
 enum pfl_origin { PFL_COMMON, PFL_NATIVE, PFL_COMPUTED, PFL_REPORTED };
 
-enum pfl_table {
-#define AS_TABLE(table, ...) TABLE_##table,
-    PFL_TABLES(AS_TABLE, AS_TABLE)
-#undef AS_TABLE
-        PFL_TABLE_COUNT
-};
+/** A table's number, such as `TABLE_slices`. It is given out when the library starts, so it is no constant. */
+typedef unsigned pfl_table;
+
+/** There is room for more than twice the tables that there are. */
+enum { PFL_MOST_TABLES = 256 };
 
 enum { PFL_MOST_COLUMNS = 700 };
 
@@ -77,22 +75,46 @@ enum { PFL_MOST_COLUMNS = 700 };
 #define PFL_COLUMN_INDEX(table, column, ...) table##_##column,
 #define PFL_COLUMN_INDICES(table, ...) enum { PFL_COLUMNS_##table(PFL_COLUMN_INDEX, table) table##_column_count };
 #define PFL_SKIP_TABLE(...)
-PFL_TABLES(PFL_COLUMN_INDICES, PFL_SKIP_TABLE)
 
 struct pfl_schema {
-    enum pfl_table table;
+    pfl_table table;
     enum pfl_origin origin;
     const char *name, *doc;
     const struct pfl_column *columns;
     unsigned column_count;
 };
 
-extern const struct pfl_schema pfl_schemas[PFL_TABLE_COUNT];
+/** By number. Only pfl_register_tables() writes them. */
+extern struct pfl_schema pfl_schemas[PFL_MOST_TABLES];
+extern unsigned pfl_table_count;
 
-/** A set of tables. */
-typedef unsigned __int128 pfl_table_bits;
-_Static_assert(PFL_TABLE_COUNT <= 128, "widen pfl_table_bits");
-#define PFL_TABLE_BIT(table) ((pfl_table_bits)1 << (table))
+struct pfl_table_definition {
+    pfl_table *number;
+    struct pfl_schema schema;
+};
+
+/** Numbers the tables of a group, unless they have their numbers. Tables are listed in the order of their numbers. */
+void pfl_register_tables(const struct pfl_table_definition *group);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define PFL_DECLARE_TABLE_NUMBER(table, ...) extern pfl_table TABLE_##table __asm__("pfl_table_" #table);
+#define PFL_COLUMN_DEFINITION(table, column, type, doc) {#column, PFL_TYPE_##type, doc},
+#define PFL_TABLE_STORAGE(table, ...)                                                                     \
+    pfl_table TABLE_##table = PFL_NONE;                                                                   \
+    static const struct pfl_column columns_of_##table[] = {PFL_COLUMNS_##table(PFL_COLUMN_DEFINITION, )}; \
+    _Static_assert(COUNT_OF(columns_of_##table) <= PFL_MOST_COLUMNS, "raise PFL_MOST_COLUMNS");
+#define PFL_TABLE_DEFINITION(table, origin, doc) \
+    {&TABLE_##table, {0, PFL_##origin, #table, doc, columns_of_##table, COUNT_OF(columns_of_##table)}},
+
+/** Defines the tables that `LIST` names, and `group` for pfl_register_tables(). */
+#define PFL_DEFINE_TABLES(group, LIST) \
+    LIST(PFL_TABLE_STORAGE)            \
+    const struct pfl_table_definition group[] = {LIST(PFL_TABLE_DEFINITION){0}}
+// NOLINTEND(bugprone-macro-parentheses)
+
+/** The groups of tables that a format or a subject fills, up to a NULL. */
+typedef const struct pfl_table_definition *const *pfl_table_groups;
+#define PFL_TABLE_GROUPS(...) ((const struct pfl_table_definition *const[]){__VA_ARGS__, NULL})
 
 #define PFL_BIT(index) (UINT64_C(1) << (index))
 
@@ -112,8 +134,8 @@ enum { PFL_SOURCE_COLUMN = PFL_MOST_COLUMNS };
 const struct pfl_column *pfl_selected_column(const struct pfl_selection *selection, unsigned index);
 
 /** `source` and all columns but the binary ones. */
-struct pfl_selection pfl_select_default(enum pfl_table table);
-struct pfl_selection pfl_select_all(enum pfl_table table);
+struct pfl_selection pfl_select_default(pfl_table table);
+struct pfl_selection pfl_select_all(pfl_table table);
 
 /** Looks up a table that can be scanned, and `columns` (NULL for the default), whatever their case. */
 MUST_USE pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_selection *out);

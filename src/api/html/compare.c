@@ -1,6 +1,7 @@
 // Gathers the data of a comparison's page.
 #include "api/html/html.h"
 #include "api/html/parts.h"
+#include "subjects/results/tables.h"
 
 enum { MOST_ROWS = 5000, MOST_CAUSES = 1000, MOST_NOTES = 40 };
 

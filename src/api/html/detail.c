@@ -2,7 +2,9 @@
 #include "api/html/detail.h"
 
 #include "engine/scan.h"
+#include "subjects/realtime/tables.h"
 #include "symbols/demangle.h"
+#include "table/schemas/benchmarks.h"
 
 enum { MOST_JOBS = 20000 };
 
@@ -146,26 +148,25 @@ static pfl_error *take(void *context, unsigned thread, const struct pfl_batch *b
 {
     struct scanning *scanning = context;
     struct collected *collected = &scanning->collected[thread];
-    switch (batch->schema->table) {
-    case TABLE_frames:
+    pfl_table table = batch->schema->table;
+    if (table == TABLE_frames)
         return pfl_batch_append(&scanning->frames, batch);
-    case TABLE_stacks:
+    if (table == TABLE_stacks)
         return pfl_batch_append(&scanning->stacks, batch);
-    case TABLE_samples:
+    if (table == TABLE_samples)
         return take_samples(collected, batch);
-    case TABLE_slices:
-        if (scanning->detail.source->fills & PFL_TABLE_BIT(TABLE_call_paths))
+    if (table == TABLE_slices) {
+        if (pfl_tables_have(scanning->detail.source->fills, TABLE_call_paths))
             TRY(weigh_paths(collected, batch));
         return pfl_lanes_take_slices(&scanning->detail, batch);
-    case TABLE_call_paths:
-        return take_paths(collected, batch);
-    case TABLE_jobs:
-        return take_jobs(scanning, batch);
-    case TABLE_measurements:
-        return pfl_batch_append(&scanning->measurements, batch);
-    default:
-        return NULL;
     }
+    if (table == TABLE_call_paths)
+        return take_paths(collected, batch);
+    if (table == TABLE_jobs)
+        return take_jobs(scanning, batch);
+    if (table == TABLE_measurements)
+        return pfl_batch_append(&scanning->measurements, batch);
+    return NULL;
 }
 
 // Each path's `parent` is overwritten with its node.
@@ -222,10 +223,11 @@ static pfl_error *scan(struct scanning *scanning, struct pfl_opened *opened, con
         request.columns[TABLE_jobs] = request.columns[TABLE_measurements] = PFL_ALL_COLUMNS;
     request.columns[TABLE_frames] = PFL_FUNCTION_COLUMNS;
     request.columns[TABLE_slices] = PFL_ALL_COLUMNS & ~(PFL_BIT(slices_recursive) | PFL_BIT(slices_resumed));
-    pfl_table_bits wanted = 0;
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
-        wanted |= request.columns[table] ? PFL_TABLE_BIT(table) : 0;
-    if (!(opened->source.fills & wanted))
+    pfl_table_bits wanted = {0};
+    for (pfl_table table = 0; table < pfl_table_count; table++)
+        if (request.columns[table])
+            pfl_tables_add(&wanted, table);
+    if (pfl_tables_are_none(pfl_tables_in_both(opened->source.fills, wanted)))
         return NULL;
     SCOPED(pfl_losses_free) struct pfl_losses told = {0}; // The study has reported them.
     return pfl_scan_source(opened, job, &request, &(struct pfl_consumer){scanning, take, commit}, &told);

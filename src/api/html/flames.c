@@ -4,6 +4,7 @@
 #include "api/html/detail.h"
 
 #include "base/number.h"
+#include "subjects/profile/tables.h"
 
 enum { MOST_BOXES = 24000, LEAST_BOXES = 100, MOST_CALLS = 30000, MOST_TRACKS = 128, FEWEST_TRACKS = 4 };
 /** Each track's graphs take a pass over the whole tree. This bounds the nodes that all those passes visit. */

@@ -1,5 +1,7 @@
 // Sums the tables that grow with the number of ranks into grids that a page can hold.
 #include "api/html/parts.h"
+#include "subjects/io/tables.h"
+#include "subjects/mpi/tables.h"
 
 /** Rows or columns of ranks. Past that, neighbours share one. */
 enum { MOST_RANKS = 128, FEWEST_RANKS = 8 };

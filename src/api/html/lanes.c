@@ -2,6 +2,9 @@
 #include "api/html/detail.h"
 
 #include "base/number.h"
+#include "subjects/mpi/tables.h"
+#include "subjects/profile/tables.h"
+#include "subjects/realtime/tables.h"
 
 enum { MOST_RUNS = 80000, MOST_LANES = 256, FEWEST_LANES = 4, LEAST_ROOM = 2 * PFL_STRIP_DEPTHS };
 /** While it is collected a lane may have this many times its share, since others may not need theirs. */
@@ -97,7 +100,7 @@ static pfl_error *take_spans(struct pfl_detail *detail, const struct pfl_batch *
 
 pfl_error *pfl_lanes_take_slices(struct pfl_detail *detail, const struct pfl_batch *slices)
 {
-    bool nested = detail->source->fills & PFL_TABLE_BIT(TABLE_call_paths);
+    bool nested = pfl_tables_have(detail->source->fills, TABLE_call_paths);
     return nested ? take_regions(detail, slices) : take_spans(detail, slices);
 }
 

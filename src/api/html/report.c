@@ -4,55 +4,61 @@
 #include "base/number.h"
 #include "engine/clocks.h"
 #include "engine/study.h"
+#include "subjects/io/tables.h"
+#include "subjects/mpi/tables.h"
+#include "subjects/profile/tables.h"
+#include "subjects/realtime/tables.h"
 #include "subjects/results/gate.h"
+#include "subjects/results/tables.h"
 
 /** Later sources get only the tables that sum them up. */
 enum { MOST_IN_DETAIL = 64, LEAST_ROWS = 20, MOST_HELD = 4, MOST_TAIL_POINTS = 20000 };
 
-#define TIMED (PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_slices))
+#define TIMED &TABLE_samples, &TABLE_slices
 
 /** The tables that the page embeds, and how many rows of each metric all sources may have together. */
 static const struct {
-    enum pfl_table table;
+    const pfl_table *table;
     unsigned rows;
     bool brief; /**< Every source has it. */
 } embedded[] = {
-    {TABLE_sources, 1, true},
-    {TABLE_summary, 1000, true},
-    {TABLE_findings, 1000, true},
-    {TABLE_metadata, 1000},
-    {TABLE_profile, 4000},
-    {TABLE_off_cpu, 500},
-    {TABLE_rank_totals, 1024},
-    {TABLE_rank_profile, 1000},
-    {TABLE_efficiency, 1},
-    {TABLE_critical_profile, 200},
-    {TABLE_imbalance, 500},
-    {TABLE_file_totals, 500},
-    {TABLE_io_overview, 1, true},
-    {TABLE_io_summary, 100},
-    {TABLE_io_costs, 100},
-    {TABLE_io_operations, 1000},
-    {TABLE_io_sizes, 1000},
-    {TABLE_io_files, 500},
-    {TABLE_io_file_systems, 100},
-    {TABLE_io_combined, 200},
-    {TABLE_io_functions, 2000},
-    {TABLE_overheads, 4000, true},
-    {TABLE_overhead_histogram, 20000},
-    {TABLE_schedule, 1, true},
-    {TABLE_task_stats, 2000},
-    {TABLE_benchmarks, 5000},
-    {TABLE_comparison, 5000},
-    {TABLE_geometric_means, 1000},
-    {TABLE_causes, 1000},
-    {TABLE_history, 20000},
-    {TABLE_steps, 1000},
+    {&TABLE_sources, 1, true},
+    {&TABLE_summary, 1000, true},
+    {&TABLE_findings, 1000, true},
+    {&TABLE_metadata, 1000},
+    {&TABLE_profile, 4000},
+    {&TABLE_off_cpu, 500},
+    {&TABLE_rank_totals, 1024},
+    {&TABLE_rank_profile, 1000},
+    {&TABLE_efficiency, 1},
+    {&TABLE_critical_profile, 200},
+    {&TABLE_imbalance, 500},
+    {&TABLE_file_totals, 500},
+    {&TABLE_io_overview, 1, true},
+    {&TABLE_io_summary, 100},
+    {&TABLE_io_costs, 100},
+    {&TABLE_io_operations, 1000},
+    {&TABLE_io_sizes, 1000},
+    {&TABLE_io_files, 500},
+    {&TABLE_io_file_systems, 100},
+    {&TABLE_io_combined, 200},
+    {&TABLE_io_functions, 2000},
+    {&TABLE_overheads, 4000, true},
+    {&TABLE_overhead_histogram, 20000},
+    {&TABLE_schedule, 1, true},
+    {&TABLE_task_stats, 2000},
+    {&TABLE_benchmarks, 5000},
+    {&TABLE_comparison, 5000},
+    {&TABLE_geometric_means, 1000},
+    {&TABLE_causes, 1000},
+    {&TABLE_history, 20000},
+    {&TABLE_steps, 1000},
 };
 
 /** The tables that the page gets in a form of their own. */
-static const enum pfl_table condensed[] = {TABLE_track_profile, TABLE_io_heatmap,    TABLE_overhead_cdf,
-                                           TABLE_waits,         TABLE_critical_path, TABLE_message_matrix};
+#define CONDENSED                                                                                     \
+    &TABLE_track_profile, &TABLE_io_heatmap, &TABLE_overhead_cdf, &TABLE_waits, &TABLE_critical_path, \
+        &TABLE_message_matrix
 
 struct reporting {
     pfl_trace *trace;
@@ -87,18 +93,18 @@ static void hold_sources(struct reporting *reporting)
     }
 }
 
-static pfl_error *study(struct reporting *reporting, struct pfl_criteria criteria)
+static pfl_error *study(struct reporting *reporting, const struct pfl_report_options *options)
 {
     SCOPED(pfl_shelf_free) struct pfl_shelf shelf = {0};
     struct pfl_questions questions = {.for_page = true,
                                       .shelf = &shelf,
-                                      .criteria = criteria,
+                                      .gate = options->gate,
+                                      .threshold_percent = options->threshold_percent,
                                       .least_share = PFL_DEFAULT_LEAST_SHARE,
                                       .demangle_regions = !reporting->trace->settings.options.no_demangle};
     for (size_t i = 0; i < COUNT_OF(embedded); i++)
-        questions.tables |= PFL_TABLE_BIT(embedded[i].table);
-    for (size_t i = 0; i < COUNT_OF(condensed); i++)
-        questions.tables |= PFL_TABLE_BIT(condensed[i]);
+        pfl_tables_add(&questions.tables, *embedded[i].table);
+    pfl_tables_join(&questions.tables, PFL_TABLE_BITS(CONDENSED));
     size_t count = reporting->trace->entries.count;
     struct pfl_answers *answers = &reporting->answers;
     TRY(pfl_study_sources(reporting->trace, &reporting->job, &questions, 0, count, count > 1, &reporting->pools,
@@ -128,7 +134,7 @@ static pfl_error *put_tables(struct pfl_buffer *json, const struct pfl_table_set
     pfl_putc(json, '{');
     for (size_t i = 0; i < COUNT_OF(embedded); i++)
         if (in_detail || embedded[i].brief)
-            pfl_html_put_table(json, &tables->of[embedded[i].table], MAX(embedded[i].rows / parts, LEAST_ROWS));
+            pfl_html_put_table(json, &tables->of[*embedded[i].table], MAX(embedded[i].rows / parts, LEAST_ROWS));
     pfl_error *error = in_detail ? put_tails(json, &tables->of[TABLE_overhead_cdf], MOST_TAIL_POINTS / parts) : NULL;
     pfl_putc(json, '}');
     return error;
@@ -180,10 +186,10 @@ pfl_error *pfl_write_html_report(pfl_trace *trace, const struct pfl_report_optio
     SCOPED(end_reporting) struct reporting reporting = {trace, *output->job};
     hold_sources(&reporting);
     struct pfl_criteria criteria = pfl_criteria_of(options->gate, options->threshold_percent);
-    TRY(study(&reporting, criteria));
+    TRY(study(&reporting, options));
     TRY(pfl_require_gated_metric(&criteria, reporting.answers.sources, reporting.answers.count));
     if (reporting.answers.count) // It opens every source again.
-        TRY(pfl_align_clocks(trace, &reporting.job, TIMED, &reporting.clocks));
+        TRY(pfl_align_clocks(trace, &reporting.job, PFL_LIST(TIMED), &reporting.clocks));
     TRY(put_report(&reporting));
     TRY(pfl_html_write_page(&reporting.json, output));
     TRY(pfl_output_finish(output));

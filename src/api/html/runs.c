@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "base/vec.h"
 #include "output/html/data.h"
+#include "table/schemas/benchmarks.h"
 
 enum { MOST_VALUES = 200000, MOST_OF_A_SERIES = 2000, FEWEST_OF_A_SERIES = 10, MOST_SERIES = 10000 };
 

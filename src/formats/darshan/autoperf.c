@@ -47,7 +47,7 @@ pfl_error *darshan_take_autoperf(void *context, struct cursor *in, size_t *need)
     struct darshan_scan *scan = context;
     if (scan->had_header)
         return darshan_take_counters(scan, in, need);
-    bool of_mpi = scan->module->table == TABLE_apmpi;
+    bool of_mpi = *scan->module->table == TABLE_apmpi;
     size_t size = of_mpi ? APMPI_HEADER_SIZE : APXC_HEADER_SIZE;
     if (darshan_lacks(in, size, need))
         return NULL;

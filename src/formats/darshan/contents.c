@@ -35,11 +35,12 @@ static pfl_error *list_module(struct pfl_source *source, struct darshan_part *pa
     }
     TRY(darshan_fit_region(source, &part->region));
     part->region.size = readable ? part->region.size : 0;
-    source->fills |= part->region.size ? darshan_tables_of(module) : 0;
+    if (part->region.size)
+        pfl_tables_join(&source->fills, darshan_tables_of(module));
     return io_modules_add(&source->held.of[TABLE_io_modules],
                           (struct io_modules_row){pfl_cstr(module ? module->name : NULL), slot, part->version,
                                                   (int64_t)part->stored_size, part->partial,
-                                                  pfl_cstr(readable ? pfl_schemas[module->table].name : NULL)});
+                                                  pfl_cstr(readable ? pfl_schemas[*module->table].name : NULL)});
 }
 
 static pfl_error *warn_of_partial_modules(struct pfl_source *source, const struct darshan_log *log)
@@ -53,7 +54,7 @@ static pfl_error *warn_of_partial_modules(struct pfl_source *source, const struc
 }
 
 static pfl_error *add_metric(struct pfl_source *source, const char *name, const char *suffix, const char *unit,
-                             enum pfl_table table)
+                             pfl_table table)
 {
     pfl_name metric;
     TRY(pfl_internf(&source->names, &metric, "%s%s", name, suffix));
@@ -66,8 +67,8 @@ static pfl_error *list_metrics(struct pfl_source *source, const struct darshan_l
 {
     for (unsigned slot = 1; slot < DARSHAN_KNOWN_SLOTS; slot++)
         if (darshan_modules[slot].is_layer && log->parts[slot].region.size)
-            TRY(add_metric(source, darshan_modules[slot].name, "", "ns", darshan_modules[slot].table));
-    if (source->fills & PFL_TABLE_BIT(TABLE_slices))
+            TRY(add_metric(source, darshan_modules[slot].name, "", "ns", *darshan_modules[slot].table));
+    if (pfl_tables_have(source->fills, TABLE_slices))
         TRY(add_metric(source, "time", "", "ns", TABLE_slices));
     for (unsigned slot = 1; log->parts[DARSHAN_HEATMAP].region.size && slot < DARSHAN_KNOWN_SLOTS; slot++) {
         if (darshan_modules[slot].heatmap && log->parts[slot].region.size) {
@@ -80,7 +81,7 @@ static pfl_error *list_metrics(struct pfl_source *source, const struct darshan_l
 
 static pfl_error *list_tracks(struct pfl_source *source, const struct darshan_log *log)
 {
-    bool has_time_line = source->fills & (PFL_TABLE_BIT(TABLE_slices) | PFL_TABLE_BIT(TABLE_counters));
+    bool has_time_line = pfl_tables_have_any(source->fills, PFL_LIST(&TABLE_slices, &TABLE_counters));
     for (int64_t rank = 0; (has_time_line || source->settings->options.track) && rank < log->ranks; rank++)
         TRY(tracks_add(&source->held.of[TABLE_tracks], (struct tracks_row){.track = (uint32_t)rank,
                                                                            .pid = PFL_NULL_I64,
@@ -95,7 +96,7 @@ static pfl_error *list_tracks(struct pfl_source *source, const struct darshan_lo
 pfl_error *darshan_list_modules(struct pfl_source *source, struct darshan_log *log)
 {
     const struct pfl_open_options *options = &source->settings->options;
-    source->fills = PFL_TABLE_BIT(TABLE_io_logs) | PFL_TABLE_BIT(TABLE_io_names);
+    source->fills = PFL_TABLE_BITS(&TABLE_io_logs, &TABLE_io_names);
     TRY(darshan_fit_region(source, &log->name_region));
     for (unsigned slot = 0; slot < DARSHAN_SLOTS; slot++)
         if (log->parts[slot].stored_size || log->parts[slot].partial)

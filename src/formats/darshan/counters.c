@@ -104,7 +104,7 @@ static pfl_error *add_rows(struct darshan_scan *scan, const struct tile *tile, s
 // The first version of POSIX counted fopen calls in the first of its spare words.
 static bool is_of_a_stream(const struct darshan_scan *scan, const uint8_t *record, bool big_endian)
 {
-    if (scan->module->table != TABLE_posix || scan->part->version != 1)
+    if (*scan->module->table != TABLE_posix || scan->part->version != 1)
         return false;
     struct darshan_field after = scan->layout.fields[posix_POSIX_FSYNCS];
     return (int64_t)load64(record + after.offset - after.amount * sizeof(uint64_t), big_endian) > 0;
@@ -134,8 +134,8 @@ static pfl_error *sift(struct darshan_scan *scan, const uint8_t *records, size_t
 void darshan_expect_counters(struct darshan_scan *scan, const struct darshan_module *module, uint32_t version)
 {
     darshan_lay_out(module, version, &scan->layout);
-    darshan_plan_words(&scan->layout, pfl_mount_column(&pfl_schemas[module->table]),
-                       scan->scan->request->columns[module->table], &scan->plan);
+    darshan_plan_words(&scan->layout, pfl_mount_column(&pfl_schemas[*module->table]),
+                       scan->scan->request->columns[*module->table], &scan->plan);
 }
 
 pfl_error *darshan_take_counters(void *context, struct cursor *in, size_t *need)
@@ -144,7 +144,7 @@ pfl_error *darshan_take_counters(void *context, struct cursor *in, size_t *need)
     size_t size = scan->layout.size, most = TILE;
     if (darshan_lacks(in, size, need))
         return NULL;
-    if (scan->module->table == TABLE_mdhim) {
+    if (*scan->module->table == TABLE_mdhim) {
         int64_t servers = (int64_t)load64(in->pos + scan->layout.fields[mdhim_MDHIM_SERVERS].offset, in->big_endian);
         TRY(darshan_check_count(scan, servers, MOST_SERVERS, "servers"));
         size += (size_t)MAX(servers, 1) * sizeof(uint64_t); // There is always room for one.
@@ -152,7 +152,7 @@ pfl_error *darshan_take_counters(void *context, struct cursor *in, size_t *need)
         if (darshan_lacks(in, size, need))
             return NULL;
     }
-    struct pfl_batch *batch = scan->scan->tables[scan->module->table];
+    struct pfl_batch *batch = scan->scan->tables[*scan->module->table];
     if (batch) {
         TRY(pfl_batch_reserve(batch));
         most = MIN(most, batch->capacity - batch->rows);

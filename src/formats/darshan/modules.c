@@ -39,23 +39,23 @@ static const struct darshan_oddity daos[] = {{ALWAYS, daos_pool, daos_container,
 
 const struct darshan_module darshan_modules[DARSHAN_KNOWN_SLOTS] = {
     {NULL},
-    {"POSIX",        4, TABLE_posix,        true,  posix, "heatmap:POSIX"},
-    {"MPI-IO",       3, TABLE_mpiio,        true,  mpiio, "heatmap:MPIIO"},
-    {"H5F",          3, TABLE_h5f,          true,  h5f},
-    {"H5D",          2, TABLE_h5d,          true,  h5d},
-    {"PNETCDF_FILE", 3, TABLE_pnetcdf_file, true,  pnetcdf_file},
-    {"PNETCDF_VAR",  1, TABLE_pnetcdf_var,  true},
-    {"BG/Q",         2, TABLE_bgq,          false, bgq},
-    {"LUSTRE",       2, TABLE_lustre},
-    {"STDIO",        2, TABLE_stdio,        true,  stdio, "heatmap:STDIO"},
-    {"DXT_POSIX",    2, TABLE_dxt},
-    {"DXT_MPIIO",    3, TABLE_dxt},
-    {"MDHIM",        1, TABLE_mdhim,        false, mdhim},
-    {"APXC",         1, TABLE_apxc},
-    {"APMPI",        1, TABLE_apmpi,        false, apmpi},
-    {"HEATMAP",      1, TABLE_heatmap},
-    {"DFS",          1, TABLE_dfs,          true,  dfs,   "heatmap:DFS"},
-    {"DAOS",         1, TABLE_daos,         true,  daos,  "heatmap:DAOS"},
+    {"POSIX",        4, &TABLE_posix,        true,  posix, "heatmap:POSIX"},
+    {"MPI-IO",       3, &TABLE_mpiio,        true,  mpiio, "heatmap:MPIIO"},
+    {"H5F",          3, &TABLE_h5f,          true,  h5f},
+    {"H5D",          2, &TABLE_h5d,          true,  h5d},
+    {"PNETCDF_FILE", 3, &TABLE_pnetcdf_file, true,  pnetcdf_file},
+    {"PNETCDF_VAR",  1, &TABLE_pnetcdf_var,  true},
+    {"BG/Q",         2, &TABLE_bgq,          false, bgq},
+    {"LUSTRE",       2, &TABLE_lustre},
+    {"STDIO",        2, &TABLE_stdio,        true,  stdio, "heatmap:STDIO"},
+    {"DXT_POSIX",    2, &TABLE_dxt},
+    {"DXT_MPIIO",    3, &TABLE_dxt},
+    {"MDHIM",        1, &TABLE_mdhim,        false, mdhim},
+    {"APXC",         1, &TABLE_apxc},
+    {"APMPI",        1, &TABLE_apmpi,        false, apmpi},
+    {"HEATMAP",      1, &TABLE_heatmap},
+    {"DFS",          1, &TABLE_dfs,          true,  dfs,   "heatmap:DFS"},
+    {"DAOS",         1, &TABLE_daos,         true,  daos,  "heatmap:DAOS"},
 };
 
 // clang-format on
@@ -78,7 +78,7 @@ static size_t stored_size(struct darshan_field field)
 
 void darshan_lay_out(const struct darshan_module *module, unsigned version, struct darshan_layout *out)
 {
-    unsigned end = pfl_mount_column(&pfl_schemas[module->table]);
+    unsigned end = pfl_mount_column(&pfl_schemas[*module->table]);
     memset(out->fields, 0, end * sizeof *out->fields);
     for (const struct darshan_oddity *oddity = module->oddities; oddity && oddity->until; oddity++)
         for (unsigned column = oddity->first; version <= oddity->until && column <= oddity->last; column++)

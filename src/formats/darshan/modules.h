@@ -28,7 +28,7 @@ struct darshan_oddity {
 struct darshan_module {
     const char *name;
     unsigned newest; /**< Versions count from 1. */
-    enum pfl_table table;
+    const pfl_table *table;
     bool is_layer;                         /**< It times calls, so it is a metric of `profile`. */
     const struct darshan_oddity *oddities; /**< Up to one whose `until` is 0. May be NULL. */
     const char *heatmap;                   /**< The name of its heatmap's records, if it has one. */

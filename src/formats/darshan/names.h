@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "formats/darshan/region.h"
 #include "table/batch.h"
+#include "table/schemas/darshan.h"
 
 /** A zeroed one is empty. */
 struct darshan_names {

@@ -52,43 +52,36 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
 
 pfl_table_bits darshan_tables_of(const struct darshan_module *module)
 {
-    pfl_table_bits own = PFL_TABLE_BIT(module->table);
-    switch (module->table) {
-    case TABLE_lustre:
-        return own | PFL_TABLE_BIT(TABLE_lustre_components) | PFL_TABLE_BIT(TABLE_lustre_stripes);
-    case TABLE_dxt:
-        return own | PFL_TABLE_BIT(TABLE_dxt_records) | PFL_TABLE_BIT(TABLE_slices);
-    case TABLE_heatmap:
-        return own | PFL_TABLE_BIT(TABLE_counters);
-    case TABLE_apmpi:
-        return own | PFL_TABLE_BIT(TABLE_apmpi_job);
-    case TABLE_apxc:
-        return own | PFL_TABLE_BIT(TABLE_apxc_job);
-    default:
-        return own;
-    }
+    pfl_table own = *module->table;
+    return own == TABLE_lustre    ? PFL_TABLE_BITS(&own, &TABLE_lustre_components, &TABLE_lustre_stripes)
+           : own == TABLE_dxt     ? PFL_TABLE_BITS(&own, &TABLE_dxt_records, &TABLE_slices)
+           : own == TABLE_heatmap ? PFL_TABLE_BITS(&own, &TABLE_counters)
+           : own == TABLE_apmpi   ? PFL_TABLE_BITS(&own, &TABLE_apmpi_job)
+           : own == TABLE_apxc    ? PFL_TABLE_BITS(&own, &TABLE_apxc_job)
+                                  : PFL_TABLE_BITS(&own);
 }
 
 static pfl_table_bits wanted_tables(const struct pfl_scan *scan)
 {
-    pfl_table_bits wanted = 0;
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
-        wanted |= scan->tables[table] ? PFL_TABLE_BIT(table) : 0;
+    pfl_table_bits wanted = {0};
+    for (pfl_table table = 0; table < pfl_table_count; table++)
+        if (scan->tables[table])
+            pfl_tables_add(&wanted, table);
     return wanted;
 }
 
 // Of the wide tables, a scan may want just counters.
 static bool needs_names(const struct pfl_scan *scan, const struct darshan_log *log)
 {
-    pfl_table_bits named = wanted_tables(scan) & scan->source->fills;
+    pfl_table_bits named = pfl_tables_in_both(wanted_tables(scan), scan->source->fills);
     for (unsigned slot = 1; slot < DARSHAN_KNOWN_SLOTS; slot++) {
-        enum pfl_table table = darshan_modules[slot].table;
+        pfl_table table = *darshan_modules[slot].table;
         unsigned mount = pfl_mount_column(&pfl_schemas[table]);
         if (darshan_modules[slot].is_layer && !pfl_scan_wants(scan, table, RECORD_NAME) &&
             !pfl_scan_wants(scan, table, mount) && !pfl_scan_wants(scan, table, mount + 1))
-            named &= ~PFL_TABLE_BIT(table);
+            pfl_tables_remove(&named, table);
     }
-    return named || scan->audit || log->patterns.list.count;
+    return !pfl_tables_are_none(named) || scan->audit || log->patterns.list.count;
 }
 
 static bool patterns_leave_nothing(const struct darshan_log *log)
@@ -148,7 +141,7 @@ static pfl_error *list_names(struct darshan_scan *scan, bool *done)
 
 static pfl_error *enter_module(struct darshan_scan *scan)
 {
-    enum pfl_table table = scan->module->table;
+    pfl_table table = *scan->module->table;
     struct darshan_sink sink = {scan, darshan_take_counters};
     if (table == TABLE_lustre || table == TABLE_heatmap || table == TABLE_dxt)
         sink.take = table == TABLE_lustre ? darshan_take_lustre
@@ -167,7 +160,7 @@ static pfl_error *read_module(struct darshan_scan *scan, uint64_t *position, boo
 {
     const struct darshan_region *region = &scan->part->region;
     bool pulled = false;
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         pulled |= scan->scan->tables[table] && !scan->scan->tables[table]->drain;
     if (!scan->unpacker)
         TRY(enter_module(scan));
@@ -181,14 +174,15 @@ static pfl_error *read_module(struct darshan_scan *scan, uint64_t *position, boo
 static pfl_error *leave_module(struct darshan_scan *scan)
 {
     darshan_unpacker_destroy(&scan->unpacker);
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         if (scan->scan->tables[table])
             TRY(pfl_batch_flush(scan->scan->tables[table]));
     pfl_table_bits wanted = wanted_tables(scan->scan);
     while (++scan->slot < DARSHAN_KNOWN_SLOTS) {
         scan->module = &darshan_modules[scan->slot];
         scan->part = &scan->log->parts[scan->slot];
-        if (scan->part->region.size && (scan->scan->audit || (darshan_tables_of(scan->module) & wanted)))
+        if (scan->part->region.size &&
+            (scan->scan->audit || !pfl_tables_are_none(pfl_tables_in_both(darshan_tables_of(scan->module), wanted))))
             break;
     }
     return NULL;
@@ -219,16 +213,15 @@ static void end(void *cursor)
     free(scan);
 }
 
-#define AS_WIDE(table, ...) | PFL_TABLE_BIT(TABLE_##table)
+#define AS_WIDE(table, ...) &TABLE_##table,
 
 const struct pfl_reader pfl_darshan_reader = {
     .name = "darshan",
     .usual_name = "*.darsh*a[nl]", // NAME.darshan and NAME.darshan_partial, but not NAME.darshan.txt.
-    .scanned = PFL_TABLE_BIT(TABLE_io_names) | PFL_TABLE_BIT(TABLE_apmpi_job) | PFL_TABLE_BIT(TABLE_apxc_job) |
-               PFL_TABLE_BIT(TABLE_lustre) | PFL_TABLE_BIT(TABLE_lustre_components) |
-               PFL_TABLE_BIT(TABLE_lustre_stripes) | PFL_TABLE_BIT(TABLE_heatmap) | PFL_TABLE_BIT(TABLE_counters) |
-               PFL_TABLE_BIT(TABLE_dxt_records) | PFL_TABLE_BIT(TABLE_dxt) |
-               PFL_TABLE_BIT(TABLE_slices) PFL_IO_TABLES(PFL_SKIP_TABLE, AS_WIDE),
+    .tables = PFL_TABLE_GROUPS(pfl_darshan_tables),
+    .scanned = PFL_LIST(&TABLE_io_names, &TABLE_apmpi_job, &TABLE_apxc_job, &TABLE_lustre, &TABLE_lustre_components,
+                        &TABLE_lustre_stripes, &TABLE_heatmap, &TABLE_counters, &TABLE_dxt_records, &TABLE_dxt,
+                        PFL_DARSHAN_TABLES(PFL_SKIP_TABLE, AS_WIDE) & TABLE_slices),
     .probe = darshan_is_log,
     .guess = darshan_is_partial,
     .open = open_log,

@@ -2,6 +2,7 @@
 #include "formats/litmus/overheads.h"
 #include "formats/litmus/pairer.h"
 #include "formats/litmus/sorter.h"
+#include "table/schemas/litmus.h"
 
 enum { MOST_SLOTS = 4, BLOCKS_PER_STEP = 256, STREAMED_BLOCKS_PER_STEP = 4, FURTHEST_INSERTION = 32 };
 

@@ -6,6 +6,7 @@
 #include "formats/litmus/litmus.h"
 #include "formats/litmus/run.h"
 #include "table/labels.h"
+#include "table/schemas/litmus.h"
 
 #define USUAL_NAME "@(ft.bin|ft[-_0-9]*.bin|*.ft|overheads_*.bin)"
 
@@ -110,8 +111,8 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
 const struct pfl_reader pfl_feather_trace_reader = {
     .name = "feather-trace",
     .usual_name = USUAL_NAME,
-    .scanned =
-        PFL_TABLE_BIT(TABLE_overhead_samples) | PFL_TABLE_BIT(TABLE_overhead_losses) | PFL_TABLE_BIT(TABLE_metrics),
+    .tables = PFL_TABLE_GROUPS(pfl_litmus_tables),
+    .scanned = PFL_LIST(&TABLE_overhead_samples, &TABLE_overhead_losses, &TABLE_metrics),
     .guess = guess,
     .is_part = litmus_is_params,
     .describes_run = litmus_describes_run,

@@ -130,8 +130,8 @@ const struct pfl_reader pfl_sched_trace_reader = {
     .name = "sched-trace",
     .alias = "sched_trace",
     .usual_name = USUAL_NAME,
-    .scanned = PFL_TABLE_BIT(TABLE_slices) | PFL_TABLE_BIT(TABLE_tasks) | PFL_TABLE_BIT(TABLE_jobs) |
-               PFL_TABLE_BIT(TABLE_incomplete_jobs) | PFL_TABLE_BIT(TABLE_suspensions),
+    .tables = PFL_TABLE_GROUPS(pfl_litmus_tables),
+    .scanned = PFL_LIST(&TABLE_slices, &TABLE_tasks, &TABLE_jobs, &TABLE_incomplete_jobs, &TABLE_suspensions),
     .guess = guess,
     .run_of = run_of,
     .describes_run = litmus_describes_run,

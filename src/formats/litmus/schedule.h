@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/reader.h"
+#include "table/schemas/litmus.h"
 
 enum st_type {
     ST_NAME = 1,

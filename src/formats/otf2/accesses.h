@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/otf2/archive.h"
+#include "table/schemas/parallel.h"
 
 /** A zeroed one is empty. */
 struct otf2_accesses {

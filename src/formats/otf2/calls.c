@@ -1,5 +1,7 @@
 #include "formats/otf2/calls.h"
 
+#include "table/schemas/parallel.h"
+
 enum { DEEPEST_STACK = 1 << 18, FIRST_CACHE = 64, LARGEST_CACHE = 1 << 16 };
 
 static const struct pfl_loss_kind unclosed = {

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "table/schemas/otf2.h"
 
 static void put_value(const struct otf2_archive *archive, struct otf2_value value, struct pfl_buffer *out)
 {

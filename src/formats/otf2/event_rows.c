@@ -1,6 +1,7 @@
 #include "formats/otf2/event_rows.h"
 
 #include "otf2/put.h"
+#include "table/schemas/otf2.h"
 
 /** Mapping can lengthen each field, and otf2_put() may write past the last. */
 enum {
@@ -19,7 +20,7 @@ struct passage {
 bool otf2_wants_only_event_rows(const struct otf2_location *location)
 {
     const struct pfl_scan *scan = location->scan;
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
+    for (pfl_table table = 0; table < pfl_table_count; table++)
         if ((scan->tables[table] != NULL) != (table == TABLE_events))
             return false;
     return !location->with_calls && !scan->filter->picks_event_type &&

@@ -3,6 +3,7 @@
 
 #include "formats/otf2/describe.h"
 #include "formats/otf2/location.h"
+#include "table/schemas/otf2.h"
 
 static const struct pfl_loss_kind unknown_event = {
     "unknown_event", "an event is of an unknown type", "events are of unknown types",

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "formats/otf2/calls.h"
+#include "table/schemas/parallel.h"
 
 /** What a rank of a communicator was last found to stand for. */
 struct otf2_peer {

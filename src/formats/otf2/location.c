@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/otf2/event_rows.h"
+#include "table/schemas/otf2.h"
 
 enum { STEP = 128 << 10 };
 

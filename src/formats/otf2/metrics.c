@@ -19,7 +19,7 @@ int64_t otf2_sample_weight(const struct otf2_definition *generator)
 }
 
 static pfl_error *add_metric(struct otf2_archive *archive, struct pfl_map *listed, pfl_name name, const char *unit,
-                             enum pfl_table table, double scale)
+                             pfl_table table, double scale)
 {
     if (pfl_map_get(listed, table, name) != PFL_NONE)
         return NULL;

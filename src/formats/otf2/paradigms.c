@@ -1,5 +1,6 @@
 // Tells from the definitions whether an archive can hold MPI, OpenMP, counters or I/O, so that others pay nothing.
 #include "formats/otf2/archive.h"
+#include "table/schemas/parallel.h"
 
 enum { BARRIER_ROLE = 15, IMPLICIT_BARRIER_ROLE = 16 };
 
@@ -30,8 +31,13 @@ pfl_error *otf2_survey_paradigms(struct otf2_archive *archive)
         definition->is_barrier = is_omp_barrier(definition, name);
         parallel |= definition->is_barrier || definition->derived == archive->mpi || pfl_is_mpi_name(name);
     }
-    source->fills &=
-        ~((parallel ? 0 : PFL_TABLE_BIT(TABLE_transfers) | PFL_TABLE_BIT(TABLE_collectives)) |
-          (counters ? 0 : PFL_TABLE_BIT(TABLE_readings)) | (files ? 0 : PFL_TABLE_BIT(TABLE_file_accesses)));
+    if (!parallel) {
+        pfl_tables_remove(&source->fills, TABLE_transfers);
+        pfl_tables_remove(&source->fills, TABLE_collectives);
+    }
+    if (!counters)
+        pfl_tables_remove(&source->fills, TABLE_readings);
+    if (!files)
+        pfl_tables_remove(&source->fills, TABLE_file_accesses);
     return NULL;
 }

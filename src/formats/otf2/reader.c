@@ -2,6 +2,7 @@
 #include "formats/otf2/describe.h"
 #include "formats/otf2/location.h"
 #include "formats/otf2/otf2.h"
+#include "table/schemas/otf2.h"
 
 static bool opens_a_chunk(struct pfl_str head)
 {
@@ -98,8 +99,9 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
 
 static bool reads_events(const struct pfl_scan *scan)
 {
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
-        if (scan->tables[table] && table != TABLE_definitions && (pfl_otf2_reader.scanned & PFL_TABLE_BIT(table)))
+    for (pfl_table table = 0; table < pfl_table_count; table++)
+        if (scan->tables[table] && table != TABLE_definitions &&
+            pfl_tables_have(pfl_tables_of(pfl_otf2_reader.scanned), table))
             return true;
     return scan->audit;
 }
@@ -130,10 +132,10 @@ static void end(void *cursor)
 const struct pfl_reader pfl_otf2_reader = {
     .name = "otf2",
     .usual_name = "*.otf2",
-    .scanned = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_slices) | PFL_TABLE_BIT(TABLE_call_paths) |
-               PFL_TABLE_BIT(TABLE_counters) | PFL_TABLE_BIT(TABLE_messages) | PFL_TABLE_BIT(TABLE_events) |
-               PFL_TABLE_BIT(TABLE_definitions) | PFL_TABLE_BIT(TABLE_transfers) | PFL_TABLE_BIT(TABLE_collectives) |
-               PFL_TABLE_BIT(TABLE_readings) | PFL_TABLE_BIT(TABLE_file_accesses),
+    .tables = PFL_TABLE_GROUPS(pfl_otf2_tables, pfl_parallel_tables),
+    .scanned =
+        PFL_LIST(&TABLE_samples, &TABLE_slices, &TABLE_call_paths, &TABLE_counters, &TABLE_messages, &TABLE_events,
+                 &TABLE_definitions, &TABLE_transfers, &TABLE_collectives, &TABLE_readings, &TABLE_file_accesses),
     .probe = probe,
     .is_part = is_part,
     .open = open_archive,

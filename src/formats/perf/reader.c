@@ -160,9 +160,8 @@ const struct pfl_reader pfl_perf_reader = {
     .name = "perf",
     .alias = "simpleperf",
     .usual_name = "perf[.-]*data",
-    .scanned = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_stacks) | PFL_TABLE_BIT(TABLE_frames) |
-               PFL_TABLE_BIT(TABLE_binaries) | PFL_TABLE_BIT(TABLE_markers) | PFL_TABLE_BIT(TABLE_slices) |
-               PFL_TABLE_BIT(TABLE_counters),
+    .scanned = PFL_LIST(&TABLE_samples, &TABLE_stacks, &TABLE_frames, &TABLE_binaries, &TABLE_markers, &TABLE_slices,
+                        &TABLE_counters),
     .probe = probe,
     .is_part = is_part,
     .open = open_recording,

@@ -159,7 +159,7 @@ static pfl_error *add_profile(struct pfl_sheet *sheet, const struct line *line, 
     struct benchmark_profiles_row row = {line->benchmark, line->config,
                                          pfl_json_get_text(sheet, line->profile, "metric"),
                                          pfl_json_get_text(sheet, line->profile, "unit"), round};
-    sheet->source->fills |= PFL_TABLE_BIT(TABLE_benchmark_profiles);
+    pfl_tables_add(&sheet->source->fills, TABLE_benchmark_profiles);
     for (struct pfl_json_items costs = {pfl_json_get(line->profile, "self")}; pfl_json_next(&costs);) {
         struct pfl_json_items cost = {costs.value};
         row.name = pfl_json_next(&cost) ? pfl_json_text(sheet, cost.value) : (struct pfl_str){0};

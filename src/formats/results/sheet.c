@@ -151,7 +151,7 @@ pfl_error *pfl_sheet_open(struct pfl_source *source, const struct pfl_job *job,
     if (!sheet->series.count)
         return no_results(source);
     source->partitions = 1;
-    source->fills |= PFL_TABLE_BIT(TABLE_benchmark_series);
+    pfl_tables_add(&source->fills, TABLE_benchmark_series);
     if (source->origin_unix_ns == PFL_NULL_I64)
         source->origin_unix_ns = pfl_find_date(pfl_cstr(pfl_base_name(source->input.path)));
     if (source->origin_unix_ns == PFL_NULL_I64)

@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "formats/results/results.h"
 #include "table/labels.h"
+#include "table/schemas/benchmarks.h"
 
 /** Its fields are those of `benchmark_series`. */
 struct pfl_sheet_series {
@@ -94,17 +95,18 @@ pfl_error *pfl_sheet_begin(struct pfl_scan *scan, uint32_t partition, void **cur
 pfl_error *pfl_sheet_next(void *cursor, struct pfl_progress *progress);
 
 /** Defines a reader from the functions `guess` and `parse` of its file. */
-#define PFL_SHEET_READER(reader, ...)                                                  \
-    static pfl_error *open_sheet(struct pfl_source *source, const struct pfl_job *job) \
-    {                                                                                  \
-        return pfl_sheet_open(source, job, parse);                                     \
-    }                                                                                  \
-    const struct pfl_reader reader = {__VA_ARGS__,                                     \
-                                      .scanned = PFL_TABLE_BIT(TABLE_measurements),    \
-                                      .guess = guess,                                  \
-                                      .open = open_sheet,                              \
-                                      .close = pfl_sheet_close,                        \
-                                      .first_time = pfl_sheet_first_time,              \
-                                      .begin = pfl_sheet_begin,                        \
-                                      .next = pfl_sheet_next,                          \
+#define PFL_SHEET_READER(reader, ...)                                                   \
+    static pfl_error *open_sheet(struct pfl_source *source, const struct pfl_job *job)  \
+    {                                                                                   \
+        return pfl_sheet_open(source, job, parse);                                      \
+    }                                                                                   \
+    const struct pfl_reader reader = {__VA_ARGS__,                                      \
+                                      .tables = PFL_TABLE_GROUPS(pfl_benchmark_tables), \
+                                      .scanned = PFL_LIST(&TABLE_measurements),         \
+                                      .guess = guess,                                   \
+                                      .open = open_sheet,                               \
+                                      .close = pfl_sheet_close,                         \
+                                      .first_time = pfl_sheet_first_time,               \
+                                      .begin = pfl_sheet_begin,                         \
+                                      .next = pfl_sheet_next,                           \
                                       .end = free}

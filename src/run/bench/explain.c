@@ -56,7 +56,7 @@ static pfl_error *read_recording(struct pfl_run *run, unsigned round, struct pfl
     struct pfl_pools pools = {0};
     struct pfl_answers answers = {0};
     pfl_error *error =
-        pfl_study_sources(trace, &job, &(struct pfl_questions){PFL_TABLE_BIT(TABLE_profile), .doubts = true}, 0, 1,
+        pfl_study_sources(trace, &job, &(struct pfl_questions){PFL_TABLE_BITS(&TABLE_profile), .doubts = true}, 0, 1,
                           false, &pools, &answers);
     if (!error)
         error = write_profile(run, round, &answers.sources[0].of[TABLE_profile]);

@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "subjects/io/rules.h"
+#include "subjects/io/tables.h"
 
 /** Past so many files, a new one is kept only if it has a large part of its log's time. */
 enum { MOST_FILES = 1 << 16, MOST_LISTED = 1000, MOST_RULES = 16 };

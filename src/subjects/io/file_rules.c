@@ -65,7 +65,7 @@ static struct fault find_small(const struct suspect *suspect)
 {
     const struct pfl_io_file *file = suspect->file;
     if (!is_often(suspect, file->small, SMALL_SHARE) ||
-        (suspect->layer->kind->table == TABLE_mpiio &&
+        (*suspect->layer->kind->table == TABLE_mpiio &&
          (file->collective > suspect->requests / 2 ||
           pfl_io_find_file(&suspect->io->layers[IO_POSIX].files, file->id))))
         return (struct fault){0};
@@ -153,7 +153,7 @@ static struct fault find_narrow(const struct suspect *suspect)
 {
     const struct pfl_io_file *file = suspect->file,
                              *below = pfl_io_find_file(&suspect->io->layers[IO_POSIX].files, file->id);
-    bool above = suspect->layer->kind->table == TABLE_mpiio;
+    bool above = *suspect->layer->kind->table == TABLE_mpiio;
     if (suspect->ranks < RANKS_PER_STRIPE ||
         (!above && pfl_io_find_file(&suspect->io->layers[IO_MPIIO].files, file->id)))
         return (struct fault){0};

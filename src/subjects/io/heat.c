@@ -1,5 +1,6 @@
 #include "subjects/io/heat.h"
 
+#include "subjects/io/tables.h"
 #include "table/schemas/darshan_columns.h"
 
 enum { MOST_ROWS = 512, MOST_BINS = 256, TRACED_BINS = 200, MOST_GRIDS = 16 };

@@ -2,17 +2,18 @@
 
 #include <inttypes.h>
 
+#include "output/page.h"
 #include "subjects/io/rules.h"
+#include "subjects/io/subject.h"
+#include "subjects/io/tables.h"
 
 /** Files that a page can list, for each layer. */
 enum { MOST_FILES_ON_A_PAGE = 500 };
 
-#define REPORTED                                                                                                 \
-    (PFL_TABLE_BIT(TABLE_io_overview) | PFL_TABLE_BIT(TABLE_io_summary) | PFL_TABLE_BIT(TABLE_io_costs) |        \
-     PFL_TABLE_BIT(TABLE_io_operations) | PFL_TABLE_BIT(TABLE_io_sizes) | PFL_TABLE_BIT(TABLE_io_common_sizes) | \
-     PFL_TABLE_BIT(TABLE_io_patterns) | PFL_TABLE_BIT(TABLE_io_file_kinds) | PFL_TABLE_BIT(TABLE_io_files) |     \
-     PFL_TABLE_BIT(TABLE_io_file_systems) | PFL_TABLE_BIT(TABLE_io_ranks) | PFL_TABLE_BIT(TABLE_io_osts) |       \
-     PFL_TABLE_BIT(TABLE_io_heatmap) | PFL_TABLE_BIT(TABLE_io_combined))
+#define REPORTED                                                                                                   \
+    &TABLE_io_overview, &TABLE_io_summary, &TABLE_io_costs, &TABLE_io_operations, &TABLE_io_sizes,                 \
+        &TABLE_io_common_sizes, &TABLE_io_patterns, &TABLE_io_file_kinds, &TABLE_io_files, &TABLE_io_file_systems, \
+        &TABLE_io_ranks, &TABLE_io_osts, &TABLE_io_heatmap, &TABLE_io_combined
 
 struct pfl_str pfl_io_program(const struct pfl_io *io)
 {
@@ -40,8 +41,8 @@ static void request_heat(struct pfl_io *io)
     const struct pfl_open_options *options = &study->source->settings->options;
     bool narrowed = pfl_filter_has_window(study->filter) || (options->include_names && *options->include_names) ||
                     (options->exclude_names && *options->exclude_names);
-    bool traced = (study->source->fills & PFL_TABLE_BIT(TABLE_dxt)) &&
-                  (narrowed || !(study->source->fills & PFL_TABLE_BIT(TABLE_heatmap)));
+    bool traced = pfl_tables_have(study->source->fills, TABLE_dxt) &&
+                  (narrowed || !pfl_tables_have(study->source->fills, TABLE_heatmap));
     study->request.columns[traced ? TABLE_dxt : TABLE_heatmap] = PFL_ALL_COLUMNS;
     int64_t end = MAX(pfl_seconds_to_ns(io->job.run_time), 0);
     io->heat = (struct pfl_heat){io->job.nprocs, MIN(MAX(study->filter->from, 0), end), MIN(study->filter->to, end)};
@@ -68,9 +69,10 @@ static pfl_error *create(struct pfl_study *study, void **state)
         for (size_t row = 0; row < modules->rows; row++)
             layer->partial |= io_modules_of(modules).partial[row] &&
                               pfl_str_is(io_modules_get(modules, row).module, layer->kind->name);
-        if (is_picked(study, layer->kind) && study->questions->tables != PFL_TABLE_BIT(TABLE_io_heatmap)) {
+        if (is_picked(study, layer->kind) &&
+            !pfl_tables_are_same(study->questions->tables, PFL_TABLE_BITS(&TABLE_io_heatmap))) {
             layer->namer = study->source;
-            study->request.columns[layer->kind->table] |= pfl_io_columns_of(layer->kind);
+            study->request.columns[*layer->kind->table] |= pfl_io_columns_of(layer->kind);
         }
     }
     if (wants_rules(study) || pfl_study_wants(study, TABLE_io_osts))
@@ -86,7 +88,7 @@ static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch
 {
     struct pfl_io *io = state;
     for (size_t i = 0; i < IO_LAYERS; i++)
-        if (pfl_io_kinds[i].table == batch->schema->table)
+        if (*pfl_io_kinds[i].table == batch->schema->table)
             return io->layers[i].namer ? pfl_io_layer_take(&io->layers[i], batch) : NULL;
     if (io->study->request.columns[batch->schema->table] != PFL_ALL_COLUMNS)
         return NULL;
@@ -135,10 +137,10 @@ static void destroy(void *state)
 }
 
 const struct pfl_analysis pfl_io_analysis = {
-    .needs = PFL_TABLE_BIT(TABLE_io_logs),
-    .gives = REPORTED | PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_findings),
-    .reported = REPORTED,
-    .main_table = TABLE_io_summary,
+    .needs = PFL_LIST(&TABLE_io_logs),
+    .gives = PFL_LIST(REPORTED, &TABLE_profile, &TABLE_findings),
+    .reported = PFL_LIST(REPORTED),
+    .main_table = &TABLE_io_summary,
     .create = create,
     .take = take,
     .finish = finish,
@@ -146,5 +148,6 @@ const struct pfl_analysis pfl_io_analysis = {
     .pool = pfl_io_pool,
     .conclude = pfl_io_conclude_pool,
     .destroy_pooled = pfl_io_destroy_pool,
-    .of_a_crowd = PFL_TABLE_BIT(TABLE_io_combined) | PFL_TABLE_BIT(TABLE_io_functions),
+    .of_a_crowd = PFL_LIST(&TABLE_io_combined, &TABLE_io_functions),
+    .write_pages = pfl_write_io_pages,
 };

@@ -12,7 +12,7 @@
     .next_common_size = p##_ACCESS2_ACCESS, .common_count = p##_ACCESS1_COUNT
 
 const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
-    {"POSIX", TABLE_posix, true, TIMED(posix_POSIX), VARIED(posix_POSIX), OFFSETS(posix_POSIX),
+    {"POSIX", &TABLE_posix, true, TIMED(posix_POSIX), VARIED(posix_POSIX), OFFSETS(posix_POSIX),
      SIZED(posix_POSIX, SIZE_READ), .sequential_reads = posix_POSIX_SEQ_READS,
      .sequential_writes = posix_POSIX_SEQ_WRITES, .misaligned = posix_POSIX_FILE_NOT_ALIGNED,
      .patterns = {posix_POSIX_CONSEC_READS, posix_POSIX_CONSEC_WRITES, posix_POSIX_SEQ_READS, posix_POSIX_SEQ_WRITES,
@@ -27,7 +27,7 @@ const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
         {"fsync", posix_POSIX_FSYNCS},
         {"fdatasync", posix_POSIX_FDSYNCS},
         {"rename", posix_POSIX_RENAME_SOURCES}}},
-    {"MPI-IO", TABLE_mpiio, true, TIMED(mpiio_MPIIO), VARIED(mpiio_MPIIO), SIZED(mpiio_MPIIO, SIZE_READ_AGG),
+    {"MPI-IO", &TABLE_mpiio, true, TIMED(mpiio_MPIIO), VARIED(mpiio_MPIIO), SIZED(mpiio_MPIIO, SIZE_READ_AGG),
      .operations = {
         {"independent read", mpiio_MPIIO_INDEP_READS, IO_READ},
         {"independent write", mpiio_MPIIO_INDEP_WRITES, IO_WRITE},
@@ -42,14 +42,14 @@ const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
         {"sync", mpiio_MPIIO_SYNCS},
         {"hint", mpiio_MPIIO_HINTS},
         {"view", mpiio_MPIIO_VIEWS}}},
-    {"STDIO", TABLE_stdio, true, TIMED(stdio_STDIO), VARIED(stdio_STDIO), OFFSETS(stdio_STDIO),
+    {"STDIO", &TABLE_stdio, true, TIMED(stdio_STDIO), VARIED(stdio_STDIO), OFFSETS(stdio_STDIO),
      .operations = {
         {"read", stdio_STDIO_READS, IO_READ},
         {"write", stdio_STDIO_WRITES, IO_WRITE},
         {"open", stdio_STDIO_OPENS, IO_OPEN},
         {"seek", stdio_STDIO_SEEKS},
         {"flush", stdio_STDIO_FLUSHES}}},
-    {"DFS", TABLE_dfs, true, TIMED(dfs_DFS), SIZED(dfs_DFS, SIZE_READ),
+    {"DFS", &TABLE_dfs, true, TIMED(dfs_DFS), SIZED(dfs_DFS, SIZE_READ),
      .operations = {
         {"read", dfs_DFS_READS, IO_READ},
         {"readx", dfs_DFS_READXS, IO_READ},
@@ -62,7 +62,7 @@ const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
         {"punch", dfs_DFS_PUNCHES},
         {"remove", dfs_DFS_REMOVES},
         {"stat", dfs_DFS_STATS}}},
-    {"DAOS", TABLE_daos, true, TIMED(daos_DAOS), SIZED(daos_DAOS, SIZE_READ),
+    {"DAOS", &TABLE_daos, true, TIMED(daos_DAOS), SIZED(daos_DAOS, SIZE_READ),
      .operations = {
         {"object fetch", daos_DAOS_OBJ_FETCHES, IO_READ},
         {"object update", daos_DAOS_OBJ_UPDATES, IO_WRITE},
@@ -87,17 +87,17 @@ const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
         {"kv remove", daos_DAOS_KV_REMOVES},
         {"kv list", daos_DAOS_KV_LISTS},
         {"kv destroy", daos_DAOS_KV_DESTROYS}}},
-    {"H5F", TABLE_h5f, .metadata_time = h5f_H5F_F_META_TIME,
+    {"H5F", &TABLE_h5f, .metadata_time = h5f_H5F_F_META_TIME,
      .operations = {
         {"open", h5f_H5F_OPENS, IO_OPEN},
         {"flush", h5f_H5F_FLUSHES}}},
-    {"H5D", TABLE_h5d, TIMED(h5d_H5D), VARIED(h5d_H5D), SIZED(h5d_H5D, SIZE_READ_AGG),
+    {"H5D", &TABLE_h5d, TIMED(h5d_H5D), VARIED(h5d_H5D), SIZED(h5d_H5D, SIZE_READ_AGG),
      .operations = {
         {"read", h5d_H5D_READS, IO_READ},
         {"write", h5d_H5D_WRITES, IO_WRITE},
         {"open", h5d_H5D_OPENS, IO_OPEN},
         {"flush", h5d_H5D_FLUSHES}}},
-    {"PNETCDF_FILE", TABLE_pnetcdf_file, BYTES(pnetcdf_file_PNETCDF_FILE),
+    {"PNETCDF_FILE", &TABLE_pnetcdf_file, BYTES(pnetcdf_file_PNETCDF_FILE),
      .metadata_time = pnetcdf_file_PNETCDF_FILE_F_META_TIME, .wait_time = pnetcdf_file_PNETCDF_FILE_F_WAIT_TIME,
      .operations = {
         {"create", pnetcdf_file_PNETCDF_FILE_CREATES, IO_OPEN},
@@ -106,7 +106,7 @@ const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
         {"independent wait", pnetcdf_file_PNETCDF_FILE_INDEP_WAITS},
         {"collective wait", pnetcdf_file_PNETCDF_FILE_COLL_WAITS},
         {"sync", pnetcdf_file_PNETCDF_FILE_SYNCS}}},
-    {"PNETCDF_VAR", TABLE_pnetcdf_var, TIMED(pnetcdf_var_PNETCDF_VAR), VARIED(pnetcdf_var_PNETCDF_VAR),
+    {"PNETCDF_VAR", &TABLE_pnetcdf_var, TIMED(pnetcdf_var_PNETCDF_VAR), VARIED(pnetcdf_var_PNETCDF_VAR),
      SIZED(pnetcdf_var_PNETCDF_VAR, SIZE_READ_AGG),
      .operations = {
         {"independent read", pnetcdf_var_PNETCDF_VAR_INDEP_READS, IO_READ},
@@ -137,7 +137,7 @@ uint64_t pfl_io_columns_of(const struct pfl_io_kind *kind)
 {
     const uint16_t single[] = {RECORD_ID,
                                RECORD_RANK,
-                               (uint16_t)pfl_mount_column(&pfl_schemas[kind->table]),
+                               (uint16_t)pfl_mount_column(&pfl_schemas[*kind->table]),
                                kind->bytes_read,
                                kind->bytes_written,
                                kind->read_time,

@@ -19,7 +19,7 @@ struct pfl_io_operation {
 /** The numbers are columns of `table`, or 0 where the layer has none. */
 struct pfl_io_kind {
     const char *name;
-    enum pfl_table table;
+    const pfl_table *table;
     bool summarised; /**< It has a row in `io_summary`. */
     uint16_t bytes_read, bytes_written, read_time, write_time, metadata_time, wait_time;
     uint16_t slowest_rank, slowest_bytes, slowest_time, fastest_time, time_variance, byte_variance;

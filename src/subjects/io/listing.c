@@ -1,5 +1,6 @@
 // Turns the sums of one log into the computed tables.
 #include "subjects/io/io.h"
+#include "subjects/io/tables.h"
 
 enum { MOST_COMMON_SIZES = 10 };
 
@@ -105,7 +106,7 @@ static pfl_error *list_common_sizes(const struct listing *listing)
 static pfl_error *list_patterns(const struct listing *listing)
 {
     const struct pfl_io_layer *layer = listing->layer;
-    if (layer->kind->table != TABLE_posix)
+    if (*layer->kind->table != TABLE_posix)
         return NULL;
     struct io_patterns_row all = {listing->module, pfl_cstr("all"),
                                   .misaligned = sum_of(layer, posix_POSIX_FILE_NOT_ALIGNED),
@@ -252,27 +253,28 @@ static pfl_error *list_overview(const struct pfl_io *io, struct pfl_batch *out)
 pfl_error *pfl_io_list(struct pfl_io *io)
 {
     static const struct {
-        enum pfl_table table;
+        const pfl_table *table;
         pfl_error *(*list)(const struct listing *listing);
-    } lists[] = {{TABLE_io_summary, list_summary},
-                 {TABLE_io_costs, list_costs},
-                 {TABLE_io_operations, list_operations},
-                 {TABLE_io_sizes, list_sizes},
-                 {TABLE_io_common_sizes, list_common_sizes},
-                 {TABLE_io_patterns, list_patterns},
-                 {TABLE_io_file_kinds, list_file_kinds},
-                 {TABLE_io_files, list_files},
-                 {TABLE_io_file_systems, list_file_systems},
-                 {TABLE_io_ranks, list_ranks},
-                 {TABLE_profile, list_profile}};
+    } lists[] = {{&TABLE_io_summary, list_summary},
+                 {&TABLE_io_costs, list_costs},
+                 {&TABLE_io_operations, list_operations},
+                 {&TABLE_io_sizes, list_sizes},
+                 {&TABLE_io_common_sizes, list_common_sizes},
+                 {&TABLE_io_patterns, list_patterns},
+                 {&TABLE_io_file_kinds, list_file_kinds},
+                 {&TABLE_io_files, list_files},
+                 {&TABLE_io_file_systems, list_file_systems},
+                 {&TABLE_io_ranks, list_ranks},
+                 {&TABLE_profile, list_profile}};
     const struct pfl_study *study = io->study;
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        if (!pfl_study_wants(study, lists[i].table) || (lists[i].table == TABLE_profile && study->questions->for_page))
+        if (!pfl_study_wants(study, *lists[i].table) ||
+            (*lists[i].table == TABLE_profile && study->questions->for_page))
             continue;
         for (struct pfl_io_layer *layer = io->layers; layer < io->layers + IO_LAYERS; layer++)
             if (layer->files.count)
                 TRY(lists[i].list(&(struct listing){io, layer, pfl_io_census_of(io, layer), pfl_cstr(layer->kind->name),
-                                                    &study->out->of[lists[i].table]}));
+                                                    &study->out->of[*lists[i].table]}));
     }
     if (pfl_study_wants(study, TABLE_io_overview))
         TRY(list_overview(io, &study->out->of[TABLE_io_overview]));

@@ -1,5 +1,7 @@
 #include "subjects/io/striping.h"
 
+#include "table/schemas/darshan.h"
+
 static pfl_error *take_component(struct pfl_striping *striping, struct lustre_components_row row)
 {
     if (row.component == 1) {

@@ -1,5 +1,6 @@
 // Turns the rows of `transfers` and `collectives` into records.
 #include "subjects/mpi/parallel.h"
+#include "table/schemas/parallel.h"
 
 _Static_assert(sizeof(struct pfl_transfer) <= PFL_RECORD_SIZE && sizeof(struct pfl_collective) <= PFL_RECORD_SIZE &&
                    sizeof(struct pfl_call) <= PFL_RECORD_SIZE,
@@ -104,21 +105,19 @@ pfl_error *pfl_take_exchanges(void *state, unsigned lane_number, const struct pf
         TRY(pfl_take_traffic(parallel, lane, batch));
     if (!parallel->with_matching)
         return NULL;
-    switch (batch->schema->table) {
-    case TABLE_transfers:
-    case TABLE_collectives:
+    pfl_table table = batch->schema->table;
+    if (table == TABLE_transfers || table == TABLE_collectives)
         return keep_records(parallel, batch);
-    case TABLE_call_paths:
+    if (table == TABLE_call_paths) {
         lane->track = call_paths_of(batch).track[0];
         return pfl_track_paths_take(&parallel->tracks[lane->track].paths, batch);
-    case TABLE_slices: {
+    }
+    if (table == TABLE_slices) {
         struct pfl_parallel_track *track = &parallel->tracks[slices_of(batch).track[0]];
         track->whole = pfl_period_union(track->whole, pfl_period_of_slices(batch));
         return NULL;
     }
-    default:
-        return NULL;
-    }
+    return NULL;
 }
 
 pfl_error *pfl_commit_exchanges(void *state, unsigned lane_number)

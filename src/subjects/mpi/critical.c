@@ -1,5 +1,6 @@
 // The critical path: back from the thread that ends last, and at the end of each wait across to its cause.
 #include "subjects/mpi/parallel.h"
+#include "subjects/mpi/tables.h"
 
 struct stretch {
     struct pfl_period period;

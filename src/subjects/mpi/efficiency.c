@@ -1,5 +1,6 @@
 // Tells which tracks are the threads of the program, and gives their POP efficiencies.
 #include "subjects/mpi/parallel.h"
+#include "subjects/mpi/tables.h"
 
 static bool communicates(const struct pfl_parallel *parallel, uint32_t track)
 {

@@ -1,5 +1,7 @@
 // `file_totals`: the I/O of a trace for each file.
 #include "subjects/mpi/regions.h"
+#include "subjects/mpi/subject.h"
+#include "subjects/mpi/tables.h"
 #include "table/schemas/mpi_terms.h"
 
 struct file {
@@ -40,7 +42,7 @@ static pfl_error *find_file(struct files *files, pfl_name name, pfl_name interfa
 
 static pfl_error *create(struct pfl_study *study, void **state)
 {
-    if (study->questions->for_page && !(study->source->fills & PFL_TABLE_BIT(TABLE_transfers)))
+    if (study->questions->for_page && !pfl_tables_have(study->source->fills, TABLE_transfers))
         return NULL; // Only the page of a parallel program shows files.
     struct file_totals *totals;
     TRY(ALLOCATE(totals, 1));
@@ -127,9 +129,9 @@ static pfl_error *finish(void *state)
 }
 
 const struct pfl_analysis pfl_file_totals_analysis = {
-    .needs = PFL_TABLE_BIT(TABLE_file_accesses),
-    .gives = PFL_TABLE_BIT(TABLE_file_totals),
-    .reported = PFL_TABLE_BIT(TABLE_file_totals),
+    .needs = PFL_LIST(&TABLE_file_accesses),
+    .gives = PFL_LIST(&TABLE_file_totals),
+    .reported = PFL_LIST(&TABLE_file_totals),
     .create = create,
     .take = take,
     .commit = commit,

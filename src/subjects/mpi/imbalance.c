@@ -1,5 +1,6 @@
 // How evenly ranks share each region's time.
 #include "subjects/mpi/parallel.h"
+#include "subjects/mpi/tables.h"
 
 /** A region's time over the *units*: the ranks, or the threads if there is one process. */
 struct spread {

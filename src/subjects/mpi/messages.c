@@ -2,6 +2,7 @@
 // communicator and tag. Going through all tracks in time order, only the messages under way need to be remembered.
 #include "base/long_work.h"
 #include "subjects/mpi/parallel.h"
+#include "subjects/mpi/tables.h"
 
 /** A send or receive that waits for its partner. Those of one queue form a ring, and the map has the newest. */
 struct pending {

@@ -1,15 +1,13 @@
 // Sets up the analysis of a parallel program, and runs its steps.
 #include "subjects/mpi/parallel.h"
 
+#include "subjects/mpi/subject.h"
+#include "subjects/mpi/tables.h"
 #include <inttypes.h>
 
-#define TRAFFIC_TABLES (PFL_TABLE_BIT(TABLE_message_matrix) | PFL_TABLE_BIT(TABLE_message_sizes))
-#define REPORTED_TABLES                                                                                     \
-    (PFL_TABLE_BIT(TABLE_waits) | PFL_TABLE_BIT(TABLE_efficiency) | PFL_TABLE_BIT(TABLE_critical_profile) | \
-     PFL_TABLE_BIT(TABLE_imbalance) | TRAFFIC_TABLES)
-#define GIVEN_TABLES                                                                          \
-    (REPORTED_TABLES | PFL_TABLE_BIT(TABLE_critical_path) | PFL_TABLE_BIT(TABLE_deliveries) | \
-     PFL_TABLE_BIT(TABLE_findings))
+#define TRAFFIC_TABLES &TABLE_message_matrix, &TABLE_message_sizes
+#define WAIT_TABLES &TABLE_waits, &TABLE_efficiency, &TABLE_critical_profile, &TABLE_imbalance
+#define MATCHED_TABLES WAIT_TABLES, &TABLE_critical_path, &TABLE_deliveries, &TABLE_findings
 
 enum { RECORD_BUDGET = 128 << 20 };
 
@@ -75,7 +73,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     pthread_mutex_init(&parallel->lock, NULL);
     parallel->study = study;
     parallel->filtered = filter->tracks || pfl_filter_has_window(filter);
-    parallel->with_matching = study->questions->tables & GIVEN_TABLES & ~TRAFFIC_TABLES;
+    parallel->with_matching = pfl_tables_have_any(study->questions->tables, PFL_LIST(MATCHED_TABLES));
     parallel->spill.budget = RECORD_BUDGET;
     parallel->spill.job = study->job;
     size_t count = source->held.of[TABLE_tracks].rows;
@@ -207,9 +205,9 @@ static pfl_error *finish(void *state)
 }
 
 const struct pfl_analysis pfl_parallel_analysis = {
-    .needs = PFL_TABLE_BIT(TABLE_transfers),
-    .gives = GIVEN_TABLES,
-    .reported = REPORTED_TABLES,
+    .needs = PFL_LIST(&TABLE_transfers),
+    .gives = PFL_LIST(MATCHED_TABLES, TRAFFIC_TABLES),
+    .reported = PFL_LIST(WAIT_TABLES, TRAFFIC_TABLES),
     .create = create,
     .take = take,
     .commit = commit,

@@ -1,5 +1,7 @@
 // `region_metrics`: sums the readings by call path, then by region.
 #include "subjects/mpi/regions.h"
+#include "subjects/mpi/subject.h"
+#include "subjects/mpi/tables.h"
 
 struct tally {
     pfl_name metric;
@@ -198,8 +200,8 @@ static pfl_error *finish(void *state)
 }
 
 const struct pfl_analysis pfl_region_metrics_analysis = {
-    .needs = PFL_TABLE_BIT(TABLE_readings),
-    .gives = PFL_TABLE_BIT(TABLE_region_metrics),
+    .needs = PFL_LIST(&TABLE_readings),
+    .gives = PFL_LIST(&TABLE_region_metrics),
     .create = create,
     .take = take,
     .commit = commit,

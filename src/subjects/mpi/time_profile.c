@@ -1,5 +1,7 @@
 // `time_profile`. The first pass finds when the trace starts and ends, and a second fills the bins.
 #include "subjects/mpi/regions.h"
+#include "subjects/mpi/subject.h"
+#include "subjects/mpi/tables.h"
 
 enum { MOST_BINS = 100 };
 
@@ -161,8 +163,8 @@ static pfl_error *finish(void *state)
 }
 
 const struct pfl_analysis pfl_time_profile_analysis = {
-    .needs = PFL_TABLE_BIT(TABLE_call_paths),
-    .gives = PFL_TABLE_BIT(TABLE_time_profile),
+    .needs = PFL_LIST(&TABLE_call_paths),
+    .gives = PFL_LIST(&TABLE_time_profile),
     .create = create,
     .take = take_period,
     .finish = finish,

@@ -1,5 +1,6 @@
 // The communication matrix, and the sizes of messages.
 #include "subjects/mpi/parallel.h"
+#include "subjects/mpi/tables.h"
 
 enum { UNKNOWN_SIZE = PFL_SIZE_CLASSES - 1 };
 

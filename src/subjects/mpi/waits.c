@@ -1,5 +1,6 @@
 // Decides what each call waited for, and sums the waits.
 #include "subjects/mpi/parallel.h"
+#include "subjects/mpi/tables.h"
 
 /** A longer call path keeps its inner end, so that deep recursion cannot make the table's size quadratic. */
 enum { LONGEST_CALL_PATH = 128 };

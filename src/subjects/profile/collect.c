@@ -1,5 +1,6 @@
 // Folds batches of samples and slices into sums. Memory grows with distinct stacks and names, not with rows.
 #include "subjects/profile/costs.h"
+#include "subjects/profile/tables.h"
 
 enum { PREFETCH_DISTANCE = 16 };
 
@@ -142,18 +143,19 @@ pfl_error *pfl_costs_take(void *state, unsigned lane_number, const struct pfl_ba
 {
     struct pfl_costs *costs = state;
     struct pfl_cost_lane *lane = &costs->lanes[lane_number];
-    switch (batch->schema->table) {
-    case TABLE_frames:
+    pfl_table table = batch->schema->table;
+    if (table == TABLE_frames) {
         if (pfl_study_wants(costs->study, TABLE_lines))
             TRY(pfl_batch_append(&costs->frames, batch));
         return pfl_functions_take(&costs->functions, batch);
-    case TABLE_stacks:
+    }
+    if (table == TABLE_stacks)
         return take_stacks(costs, batch);
-    case TABLE_samples:
+    if (table == TABLE_samples)
         return take_samples(lane, batch);
-    case TABLE_binaries:
+    if (table == TABLE_binaries)
         return pfl_batch_append(&costs->binaries, batch);
-    case TABLE_slices:
+    if (table == TABLE_slices) {
         if (!costs->with_regions)
             return NULL;
         if (costs->with_tracks)
@@ -161,11 +163,10 @@ pfl_error *pfl_costs_take(void *state, unsigned lane_number, const struct pfl_ba
         if (costs->with_paths)
             TRY(take_slice_paths(lane, batch));
         return take_regions(lane, batch);
-    case TABLE_call_paths:
-        return costs->with_paths ? take_call_paths(lane, batch) : NULL;
-    default:
-        return NULL;
     }
+    if (table == TABLE_call_paths)
+        return costs->with_paths ? take_call_paths(lane, batch) : NULL;
+    return NULL;
 }
 
 // Merges a track's call paths into those of all tracks. Each path's `parent` is overwritten with its merged node.

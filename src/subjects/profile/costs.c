@@ -1,12 +1,15 @@
 // Sets up the collection of costs, and weighs each metric once the scan is over.
 #include "subjects/profile/costs.h"
 
+#include "output/page.h"
+#include "subjects/profile/subject.h"
+#include "subjects/profile/tables.h"
 #include "symbols/demangle.h"
 #include "table/schemas/mpi_terms.h"
 
-#define TREE_TABLES (PFL_TABLE_BIT(TABLE_hot_path) | PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_callers))
-#define RANK_TABLES (PFL_TABLE_BIT(TABLE_rank_totals) | PFL_TABLE_BIT(TABLE_rank_profile))
-#define TRACK_TABLES (PFL_TABLE_BIT(TABLE_summary) | PFL_TABLE_BIT(TABLE_track_profile))
+#define TREE_TABLES &TABLE_hot_path, &TABLE_call_tree, &TABLE_callers
+#define RANK_TABLES &TABLE_rank_totals, &TABLE_rank_profile
+#define TRACK_TABLES &TABLE_summary, &TABLE_track_profile
 
 static pfl_error *mark_mpi_names(struct pfl_costs *costs, struct pfl_dict *names)
 {
@@ -29,9 +32,9 @@ static pfl_error *create(struct pfl_study *study, void **state)
     *state = costs;
     struct pfl_source *source = study->source;
     costs->study = study;
-    costs->with_regions = source->fills & PFL_TABLE_BIT(TABLE_call_paths);
-    costs->with_tracks = study->questions->tables & TRACK_TABLES;
-    costs->with_paths = study->questions->tables & TREE_TABLES;
+    costs->with_regions = pfl_tables_have(source->fills, TABLE_call_paths);
+    costs->with_tracks = pfl_tables_have_any(study->questions->tables, PFL_LIST(TRACK_TABLES));
+    costs->with_paths = pfl_tables_have_any(study->questions->tables, PFL_LIST(TREE_TABLES));
     costs->binaries = pfl_batch_of(TABLE_binaries, source->number, &source->names);
     TRY(ALLOCATE(costs->lanes, study->lanes));
     TRY(pfl_intern(&source->names, pfl_cstr("MPI"), &costs->mpi));
@@ -183,7 +186,7 @@ static pfl_error *weigh_slices(struct weighing *weighing, struct pfl_metric_cost
 static bool is_one_rank(const struct pfl_costs *costs)
 {
     const struct pfl_study *study = costs->study;
-    return (study->questions->tables & (RANK_TABLES | PFL_TABLE_BIT(TABLE_findings))) && study->among > 1 &&
+    return pfl_tables_have_any(study->questions->tables, PFL_LIST(RANK_TABLES, &TABLE_findings)) && study->among > 1 &&
            study->source->is_one_rank;
 }
 
@@ -247,12 +250,23 @@ static pfl_error *finish(void *state)
     return error;
 }
 
+// One source never fills the tables of a job's ranks, and time off the CPU takes both samples and slices.
+static void drop_empty(const int64_t *rows, pfl_table_bits *given)
+{
+    if (!rows[TABLE_samples] && !rows[TABLE_slices])
+        *given = (pfl_table_bits){0};
+    if (!rows[TABLE_samples] || !rows[TABLE_slices])
+        pfl_tables_remove(given, TABLE_off_cpu);
+    pfl_tables_remove(given, TABLE_rank_totals);
+    pfl_tables_remove(given, TABLE_rank_profile);
+}
+
 const struct pfl_analysis pfl_costs_analysis = {
-    .needs = PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths),
-    .gives = PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_lines) | PFL_TABLE_BIT(TABLE_findings) | TRACK_TABLES |
-             TREE_TABLES | PFL_TABLE_BIT(TABLE_off_cpu) | RANK_TABLES,
-    .reported = PFL_TABLE_BIT(TABLE_off_cpu) | RANK_TABLES,
-    .main_table = TABLE_profile,
+    .needs = PFL_LIST(&TABLE_samples, &TABLE_call_paths),
+    .gives =
+        PFL_LIST(&TABLE_profile, &TABLE_lines, &TABLE_findings, TRACK_TABLES, TREE_TABLES, &TABLE_off_cpu, RANK_TABLES),
+    .reported = PFL_LIST(&TABLE_off_cpu, RANK_TABLES),
+    .main_table = &TABLE_profile,
     .create = create,
     .take = pfl_costs_take,
     .commit = pfl_costs_commit,
@@ -261,4 +275,6 @@ const struct pfl_analysis pfl_costs_analysis = {
     .pool = pfl_pool_rank,
     .conclude = pfl_conclude_ranks,
     .destroy_pooled = pfl_destroy_ranks,
+    .drop_empty = drop_empty,
+    .write_pages = pfl_write_profile_pages,
 };

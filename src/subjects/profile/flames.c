@@ -1,6 +1,7 @@
 #include "subjects/profile/flames.h"
 
 #include "base/long_work.h"
+#include "subjects/profile/tables.h"
 
 enum { SOURCES_PER_STEP = 64 };
 
@@ -110,7 +111,7 @@ static pfl_error *list_others(const struct pfl_job *job, struct pfl_flames *flam
 
 static pfl_error *add_trace(struct gathering *gathering, unsigned side, pfl_trace *trace, double least_share)
 {
-    struct pfl_questions questions = {.tables = PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_profile),
+    struct pfl_questions questions = {.tables = PFL_TABLE_BITS(&TABLE_call_tree, &TABLE_profile),
                                       .least_share = least_share,
                                       .demangle_regions = !trace->settings.options.no_demangle};
     struct pfl_job job = pfl_job_begin_step(&trace->caller, gathering->job);

@@ -1,5 +1,6 @@
 // The cost of one function by source line.
 #include "subjects/profile/costs.h"
+#include "subjects/profile/tables.h"
 
 struct line {
     uint32_t function, number;

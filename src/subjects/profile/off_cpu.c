@@ -1,6 +1,7 @@
 // `off_cpu`: every off-CPU sample ends in the scheduler, so what tells is the call that entered the kernel, and who
 // made it.
 #include "subjects/profile/costs.h"
+#include "subjects/profile/tables.h"
 
 struct stop {
     uint32_t function, caller; /**< The caller is PFL_ROOT_FUNCTION if there is none. */

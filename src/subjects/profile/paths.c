@@ -4,6 +4,7 @@
 // would cost as much as reading the file, so only the branches that are shown get merged, on the way down.
 #include "base/text.h"
 #include "subjects/profile/costs.h"
+#include "subjects/profile/tables.h"
 
 enum { DEFAULT_CALLER_LEVELS = 3 };
 /** A path that has less than one part in this many is no longer hot. */
@@ -43,7 +44,7 @@ static void end_walk(struct walk *walk)
     free(walk->branch_of);
 }
 
-static pfl_error *begin_walk(const struct pfl_metric_costs *metric, enum pfl_table table, struct walk *walk)
+static pfl_error *begin_walk(const struct pfl_metric_costs *metric, pfl_table table, struct walk *walk)
 {
     const struct pfl_study *study = metric->costs->study;
     *walk = (struct walk){.metric = metric, .out = &study->out->of[table], .least = 1};

@@ -1,5 +1,6 @@
 // The flat tables of one metric: by function, by track, and in sum.
 #include "subjects/profile/costs.h"
+#include "subjects/profile/tables.h"
 
 static int by_cost(const void *left, const void *right, void *context)
 {

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "subjects/profile/costs.h"
 #include "subjects/profile/rank_jobs.h"
+#include "subjects/profile/tables.h"
 
 struct function_share {
     pfl_name name, module;

@@ -2,14 +2,15 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "output/page.h"
 #include "subjects/realtime/series.h"
+#include "subjects/realtime/subject.h"
+#include "subjects/realtime/tables.h"
 #include "table/labels.h"
 
 enum { CPUS = 256 };
 
-#define STATISTICS                                                            \
-    (PFL_TABLE_BIT(TABLE_overheads) | PFL_TABLE_BIT(TABLE_overheads_by_cpu) | \
-     PFL_TABLE_BIT(TABLE_overhead_histogram) | PFL_TABLE_BIT(TABLE_overhead_cdf))
+#define STATISTICS &TABLE_overheads, &TABLE_overheads_by_cpu, &TABLE_overhead_histogram, &TABLE_overhead_cdf
 
 /** A trace has one partition, so there is one lane. */
 struct overheads {
@@ -180,7 +181,7 @@ static pfl_error *pool(void **pooled, void *state)
     const struct pfl_study *study = overheads->study;
     // A page of many traces has no room for each.
     bool wanted = pfl_groups_replace_sources(study) || (study->questions->for_page && study->among > 1);
-    return wanted && (study->questions->tables & (STATISTICS | PFL_TABLE_BIT(TABLE_findings)))
+    return wanted && pfl_tables_have_any(study->questions->tables, PFL_LIST(STATISTICS, &TABLE_findings))
                ? pfl_groups_add(pooled, study, &overheads->set)
                : NULL;
 }
@@ -199,11 +200,10 @@ static void destroy(void *state)
 }
 
 const struct pfl_analysis pfl_overheads_analysis = {
-    .needs = PFL_TABLE_BIT(TABLE_overhead_samples),
-    .gives = STATISTICS | PFL_TABLE_BIT(TABLE_profile) | PFL_TABLE_BIT(TABLE_findings),
-    .reported = PFL_TABLE_BIT(TABLE_overheads) | PFL_TABLE_BIT(TABLE_overheads_by_cpu) |
-                PFL_TABLE_BIT(TABLE_overhead_histogram),
-    .main_table = TABLE_overheads,
+    .needs = PFL_LIST(&TABLE_overhead_samples),
+    .gives = PFL_LIST(STATISTICS, &TABLE_profile, &TABLE_findings),
+    .reported = PFL_LIST(&TABLE_overheads, &TABLE_overheads_by_cpu, &TABLE_overhead_histogram),
+    .main_table = &TABLE_overheads,
     .create = create,
     .take = take,
     .finish = finish,
@@ -211,4 +211,5 @@ const struct pfl_analysis pfl_overheads_analysis = {
     .pool = pool,
     .conclude = pfl_groups_list,
     .destroy_pooled = pfl_groups_destroy,
+    .write_pages = pfl_write_overhead_pages,
 };

@@ -1,5 +1,7 @@
 // The analysis of a schedule: totals, each task's statistics, and missed deadlines.
 #include "subjects/realtime/schedule.h"
+#include "output/page.h"
+#include "subjects/realtime/subject.h"
 
 /** A schedule has one partition, so there is one lane. */
 struct analysing {
@@ -101,13 +103,13 @@ static void destroy(void *state)
 }
 
 const struct pfl_analysis pfl_schedule_analysis = {
-    .needs = PFL_TABLE_BIT(TABLE_jobs),
-    .gives = PFL_TABLE_BIT(TABLE_schedule) | PFL_TABLE_BIT(TABLE_task_stats) | PFL_TABLE_BIT(TABLE_profile) |
-             PFL_TABLE_BIT(TABLE_findings),
-    .reported = PFL_TABLE_BIT(TABLE_schedule) | PFL_TABLE_BIT(TABLE_task_stats),
-    .main_table = TABLE_task_stats,
+    .needs = PFL_LIST(&TABLE_jobs),
+    .gives = PFL_LIST(&TABLE_schedule, &TABLE_task_stats, &TABLE_profile, &TABLE_findings),
+    .reported = PFL_LIST(&TABLE_schedule, &TABLE_task_stats),
+    .main_table = &TABLE_task_stats,
     .create = create,
     .take = take,
     .finish = finish,
     .destroy = destroy,
+    .write_pages = pfl_write_schedule_pages,
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/study.h"
+#include "subjects/realtime/tables.h"
 
 struct pfl_stretch {
     int64_t start, end;

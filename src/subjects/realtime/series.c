@@ -1,6 +1,7 @@
 #include "subjects/realtime/series.h"
 
 #include "base/number.h"
+#include "subjects/realtime/tables.h"
 
 /** The points of the cumulative distribution are this close, as a share of all and of the samples above. */
 enum { CDF_STEPS = 1000, TAIL_STEPS = 20 };
@@ -163,12 +164,12 @@ pfl_error *pfl_series_list(struct pfl_series *series, struct pfl_str labels, pfl
 {
     TRY(pfl_tally_settle(&series->tally));
     if (series->cpu != PFL_NONE)
-        return wanted & PFL_TABLE_BIT(TABLE_overheads_by_cpu)
+        return pfl_tables_have(wanted, TABLE_overheads_by_cpu)
                    ? list_cpu(series, describe(series, labels), &out->of[TABLE_overheads_by_cpu])
                    : NULL;
-    if (wanted & PFL_TABLE_BIT(TABLE_overhead_histogram))
+    if (pfl_tables_have(wanted, TABLE_overhead_histogram))
         TRY(list_histogram(series, labels, &out->of[TABLE_overhead_histogram]));
-    if (wanted & PFL_TABLE_BIT(TABLE_overhead_cdf))
+    if (pfl_tables_have(wanted, TABLE_overhead_cdf))
         TRY(list_cdf(series, labels, &out->of[TABLE_overhead_cdf]));
     return overheads_add(&out->of[TABLE_overheads], describe(series, labels));
 }

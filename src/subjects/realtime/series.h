@@ -3,6 +3,7 @@
 
 #include "engine/study.h"
 #include "subjects/realtime/tally.h"
+#include "table/schemas/litmus.h"
 
 enum { PFL_EVENT_IDS = 256, PFL_FIRST_LATENCY = 200, PFL_LONGEST_EVENT = 31 };
 

@@ -4,8 +4,7 @@
 
 void pfl_schedule_request(struct pfl_request *request)
 {
-    static const enum pfl_table tables[] = {TABLE_tasks, TABLE_jobs, TABLE_incomplete_jobs, TABLE_suspensions,
-                                            TABLE_slices};
+    const pfl_table tables[] = {TABLE_tasks, TABLE_jobs, TABLE_incomplete_jobs, TABLE_suspensions, TABLE_slices};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         request->columns[tables[i]] = PFL_ALL_COLUMNS;
 }
@@ -24,23 +23,21 @@ void pfl_schedule_free(struct pfl_schedule *schedule)
 
 static pfl_error *take_row(struct pfl_schedule *schedule, const struct pfl_batch *batch, size_t i)
 {
-    switch (batch->schema->table) {
-    case TABLE_tasks:
+    pfl_table table = batch->schema->table;
+    if (table == TABLE_tasks)
         return VEC_PUSH(&schedule->tasks, (struct pfl_task){tasks_get(batch, i)});
-    case TABLE_jobs:
+    if (table == TABLE_jobs)
         return jobs_of(batch).repeated[i] ? NULL : VEC_PUSH(&schedule->jobs, jobs_get(batch, i));
-    case TABLE_incomplete_jobs:
+    if (table == TABLE_incomplete_jobs)
         return VEC_PUSH(&schedule->incomplete, incomplete_jobs_get(batch, i));
-    case TABLE_suspensions:
+    if (table == TABLE_suspensions)
         return VEC_PUSH(&schedule->suspensions, suspensions_get(batch, i));
-    case TABLE_slices: {
+    if (table == TABLE_slices) {
         struct slices_row row = slices_get(batch, i);
         return VEC_PUSH(&schedule->slices,
                         (struct pfl_stretch){row.start, row.start + row.duration, row.track, row.name});
     }
-    default:
-        return NULL;
-    }
+    return NULL;
 }
 
 pfl_error *pfl_schedule_take(struct pfl_schedule *schedule, const struct pfl_batch *batch)

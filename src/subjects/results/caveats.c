@@ -1,6 +1,7 @@
 #include "subjects/results/caveats.h"
 
 #include "base/number.h"
+#include "subjects/results/tables.h"
 
 enum { MOST_NAMED = 3, MOST_METRICS_NAMED = 8 };
 

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "subjects/results/caveats.h"
+#include "subjects/results/tables.h"
 
 /** A pairing on its way to a row. */
 struct test {

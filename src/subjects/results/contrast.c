@@ -1,6 +1,7 @@
 #include "subjects/results/caveats.h"
 #include "subjects/results/doubts.h"
 #include "subjects/results/sides.h"
+#include "subjects/results/tables.h"
 #include "table/labels.h"
 
 void pfl_contrast_free(struct pfl_contrast *contrast)
@@ -35,11 +36,11 @@ static pfl_error *move_sources(struct pfl_side *side, const char *side_as_json, 
     TRY(pfl_result_set_list(&side->set, &side->answers.sources[0].of[TABLE_benchmarks]));
     for (size_t i = 0; i < side->answers.count; i++) {
         struct pfl_table_set *tables = &side->answers.sources[i];
-        for (size_t table = 0; table < PFL_TABLE_COUNT; table++)
+        for (pfl_table table = 0; table < pfl_table_count; table++)
             tables->of[table].source = (uint32_t)out->sets.count;
         TRY(label_source(tables, side_as_json));
         TRY(VEC_PUSH(&out->sets, *tables));
-        pfl_table_set_init(tables, PFL_NONE, NULL);
+        *tables = (struct pfl_table_set){0};
     }
     return NULL;
 }
@@ -70,8 +71,8 @@ pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const 
     TRY(pfl_side_study(&before, baseline, job, options->for_page));
     TRY(pfl_side_study(&after, candidate, job, options->for_page));
 
-    SCOPED(pfl_table_set_free) struct pfl_table_set whole;
-    pfl_table_set_init(&whole, PFL_NONE, NULL);
+    SCOPED(pfl_table_set_free) struct pfl_table_set whole = {0};
+    TRY(pfl_table_set_init(&whole, PFL_NONE, NULL));
     SCOPED(pfl_comparing_free)
     struct pfl_comparing comparing = {
         .criteria = options->criteria, .usual_threshold = PFL_DEFAULT_THRESHOLD, .job = job};
@@ -92,7 +93,7 @@ pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const 
     out->first_candidate = out->sets.count;
     TRY(move_sources(&after, "\"candidate\"", out));
     TRY(VEC_PUSH(&out->sets, whole));
-    pfl_table_set_init(&whole, PFL_NONE, NULL);
+    whole = (struct pfl_table_set){0};
     out->whole = &out->sets.at[out->sets.count - 1];
     return NULL;
 }

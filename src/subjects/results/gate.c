@@ -2,6 +2,7 @@
 
 #include "base/dict.h"
 #include "base/text.h"
+#include "subjects/results/tables.h"
 
 enum { MOST_OFFERS = 8 };
 

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "subjects/results/caveats.h"
 #include "subjects/results/steps.h"
+#include "subjects/results/tables.h"
 
 /** With this many files to a series, they are a history. A step trips a gate until so many files have followed it. */
 enum { FEWEST_FOR_HISTORY = 6, NEWEST_GATED = 10 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "subjects/results/set.h"
+#include "table/schemas/common.h"
 
 /** `was_found`: a search found the file, so its place in the order is not the user's choice. */
 MUST_USE pfl_error *pfl_history_add(void **pooled, struct sources_row source, bool was_found,

@@ -1,5 +1,6 @@
 // The geometric mean of each configuration's ratios. The intervals hold all together, so their mean holds the true one.
 #include "subjects/results/comparison.h"
+#include "subjects/results/tables.h"
 
 struct sums {
     int64_t count;

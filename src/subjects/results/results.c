@@ -1,15 +1,17 @@
 // What one result file says: the statistics of each series, and how each compares with its baseline.
 #include "engine/study.h"
+#include "output/page.h"
 #include "subjects/results/caveats.h"
 #include "subjects/results/doubts.h"
 #include "subjects/results/history.h"
+#include "subjects/results/subject.h"
+#include "subjects/results/tables.h"
 #include "table/labels.h"
 
-#define JUDGED (PFL_TABLE_BIT(TABLE_comparison) | PFL_TABLE_BIT(TABLE_geometric_means) | PFL_TABLE_BIT(TABLE_findings))
-#define POOLED (PFL_TABLE_BIT(TABLE_history) | PFL_TABLE_BIT(TABLE_steps))
-#define REPORTED                                                                                             \
-    (PFL_TABLE_BIT(TABLE_measurements) | PFL_TABLE_BIT(TABLE_benchmarks) | PFL_TABLE_BIT(TABLE_comparison) | \
-     PFL_TABLE_BIT(TABLE_geometric_means) | PFL_TABLE_BIT(TABLE_causes) | POOLED)
+#define JUDGED &TABLE_comparison, &TABLE_geometric_means, &TABLE_findings
+#define POOLED &TABLE_history, &TABLE_steps
+#define REPORTED \
+    &TABLE_measurements, &TABLE_benchmarks, &TABLE_comparison, &TABLE_geometric_means, &TABLE_causes, POOLED
 
 /** A result file has one partition, so there is one lane. */
 struct results {
@@ -24,7 +26,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     TRY(ALLOCATE(results, 1));
     *state = results;
     results->study = study;
-    pfl_result_set_init(&results->set, study->questions->criteria);
+    pfl_result_set_init(&results->set, pfl_criteria_of(study->questions->gate, study->questions->threshold_percent));
     results->keeps_names = pfl_study_wants(study, TABLE_measurements) && !study->questions->for_page;
     study->request.columns[TABLE_measurements] |= results->keeps_names
                                                       ? PFL_ALL_COLUMNS
@@ -37,7 +39,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
 static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
 {
     const struct results *results = state;
-    enum pfl_table table = batch->schema->table;
+    pfl_table table = batch->schema->table;
     bool is_ours = table == TABLE_measurements || table == TABLE_benchmark_series || table == TABLE_benchmark_profiles;
     return is_ours ? pfl_batch_append(&results->study->out->of[table], batch) : NULL;
 }
@@ -95,7 +97,7 @@ static pfl_error *finish(void *state)
         pfl_batch_free(&study->out->of[TABLE_measurements]);
     TRY(pfl_result_set_settle(&results->set));
     TRY(pfl_result_set_list(&results->set, &study->out->of[TABLE_benchmarks]));
-    if (study->questions->tables & JUDGED)
+    if (pfl_tables_have_any(study->questions->tables, PFL_LIST(JUDGED)))
         TRY(compare_with_baselines(&results->set, study));
     TRY(pfl_examine_profiles(&results->set, NULL, &study->findings));
     return pfl_study_wants(study, TABLE_causes) ? explain(&results->set, study) : NULL;
@@ -105,7 +107,7 @@ static pfl_error *pool(void **pooled, void *state)
 {
     const struct results *results = state;
     const struct pfl_study *study = results->study;
-    return study->among > 1 && (study->questions->tables & POOLED)
+    return study->among > 1 && pfl_tables_have_any(study->questions->tables, PFL_LIST(POOLED))
                ? pfl_history_add(pooled, sources_get(&study->out->of[TABLE_sources], 0),
                                  study->source->input.path[study->source->input_size] != 0, &results->set)
                : NULL;
@@ -118,10 +120,10 @@ static void destroy(void *state)
 }
 
 const struct pfl_analysis pfl_results_analysis = {
-    .needs = PFL_TABLE_BIT(TABLE_measurements),
-    .gives = REPORTED | PFL_TABLE_BIT(TABLE_findings) | PFL_TABLE_BIT(TABLE_benchmark_series),
-    .reported = REPORTED | PFL_TABLE_BIT(TABLE_metadata),
-    .main_table = TABLE_benchmarks,
+    .needs = PFL_LIST(&TABLE_measurements),
+    .gives = PFL_LIST(REPORTED, &TABLE_findings, &TABLE_benchmark_series),
+    .reported = PFL_LIST(REPORTED, &TABLE_metadata),
+    .main_table = &TABLE_benchmarks,
     .create = create,
     .take = take,
     .finish = finish,
@@ -129,4 +131,5 @@ const struct pfl_analysis pfl_results_analysis = {
     .pool = pool,
     .conclude = pfl_history_list,
     .destroy_pooled = pfl_history_destroy,
+    .write_pages = pfl_write_result_pages,
 };

@@ -2,6 +2,7 @@
 
 #include "base/statistics.h"
 #include "base/units.h"
+#include "subjects/results/tables.h"
 
 void pfl_result_set_init(struct pfl_result_set *set, struct pfl_criteria criteria)
 {

@@ -4,6 +4,7 @@
 #include "base/vec.h"
 #include "subjects/results/criteria.h"
 #include "table/batch.h"
+#include "table/schemas/benchmarks.h"
 
 /** One run of `bench`: the mean of the values that it gave. */
 struct pfl_round {

@@ -1,10 +1,10 @@
 // Column indices of the wide tables, such as `posix_POSIX_OPENS`, for the code that reads or fills them.
 #pragma once
 
-#include "table/batch.h"
+#include "table/schemas/darshan.h"
 #include "table/schemas/darshan_counters.h"
 
-PFL_IO_TABLES(PFL_SKIP_TABLE, PFL_COLUMN_INDICES)
+PFL_DARSHAN_TABLES(PFL_SKIP_TABLE, PFL_COLUMN_INDICES)
 
 /** Every table of records starts with these. A wide one ends with `mount` and `fs_type`. */
 enum { RECORD_ID, RECORD_RANK, RECORD_NAME, RECORD_COUNTERS };

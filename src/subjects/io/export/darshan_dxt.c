@@ -5,6 +5,7 @@
 #include "base/digits.h"
 #include "subjects/io/export/darshan_text.h"
 #include "subjects/io/striping.h"
+#include "subjects/io/subject.h"
 
 /** Room for a line, less its OSTs. */
 enum { LONGEST_LINE = 2 * PFL_FIXED_SIZE + 6 * PFL_NUMBER_SIZE, OPENING_SIZE = 48 };
@@ -224,16 +225,15 @@ static bool has_threads(const struct pfl_source *source)
 static pfl_error *write_records(struct tracer *tracer)
 {
     struct pfl_exporting *exporting = tracer->exporting;
-    if (!(exporting->source->fills & PFL_TABLE_BIT(TABLE_dxt))) {
+    if (!pfl_tables_have(exporting->source->fills, TABLE_dxt)) {
         pfl_puts(&exporting->output->text, "\n# no DXT module data available for this Darshan log.\n");
         return pfl_losses_add(&exporting->losses, &exporting->source->losses);
     }
     if (has_threads(exporting->source))
-        TRY(pfl_darshan_scan(exporting, PFL_TABLE_BIT(TABLE_dxt), count_threads, tracer));
-    TRY(pfl_darshan_scan(exporting,
-                         PFL_TABLE_BIT(TABLE_dxt) | PFL_TABLE_BIT(TABLE_dxt_records) |
-                             PFL_TABLE_BIT(TABLE_lustre_components) | PFL_TABLE_BIT(TABLE_lustre_stripes),
-                         take, tracer));
+        TRY(pfl_darshan_scan(exporting, PFL_TABLE_BITS(&TABLE_dxt), count_threads, tracer));
+    TRY(pfl_darshan_scan(
+        exporting, PFL_TABLE_BITS(&TABLE_dxt, &TABLE_dxt_records, &TABLE_lustre_components, &TABLE_lustre_stripes),
+        take, tracer));
     TRY(enter_records(tracer, INT64_MAX));
     enter_modules(tracer, NULL);
     return NULL;
@@ -251,5 +251,5 @@ static pfl_error *write_log(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_darshan_dxt_exporter = {"darshan-dxt-parser", PFL_TABLE_BIT(TABLE_io_logs),
+const struct pfl_exporter pfl_darshan_dxt_exporter = {"darshan-dxt-parser", PFL_LIST(&TABLE_io_logs),
                                                       .takes_several = true, .write = write_log};

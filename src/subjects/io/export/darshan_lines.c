@@ -67,7 +67,7 @@ static pfl_error *add_counter(struct pfl_darshan_rows *rows, unsigned column)
 // Darshan's counters are in capitals. Two are not printed in the order in which they are stored.
 static pfl_error *list_counters(struct pfl_darshan_rows *rows, const struct pfl_schema *schema)
 {
-    enum pfl_table table = schema->table;
+    pfl_table table = schema->table;
     rows->schema = schema;
     rows->counters.count = 0;
     rows->bare = table == TABLE_apmpi || table == TABLE_apmpi_job || table == TABLE_apxc || table == TABLE_apxc_job;
@@ -112,7 +112,7 @@ static void locate_in_daos(const struct pfl_batch *batch, size_t row, struct pfl
 static void begin_row(const struct pfl_darshan_rows *rows, size_t row, struct pfl_darshan_record *record)
 {
     const struct pfl_batch *batch = rows->batch;
-    enum pfl_table table = batch->schema->table;
+    pfl_table table = batch->schema->table;
     SCOPED_BUFFER(own_name);
     SCOPED_BUFFER(own_mount);
     struct pfl_str name = {0}, mount = {0}, type = {0};

@@ -135,7 +135,7 @@ static pfl_error *keep_rows(struct pfl_batch *kept, const struct pfl_batch *batc
 pfl_error *pfl_darshan_take_lists(struct pfl_darshan_lists *lists, const struct pfl_batch *batch,
                                   struct pfl_exporting *exporting)
 {
-    enum pfl_table table = batch->schema->table;
+    pfl_table table = batch->schema->table;
     if (table == TABLE_lustre || table == TABLE_lustre_components)
         return keep_rows(table == TABLE_lustre ? &lists->layouts : &lists->components, batch);
     for (size_t i = 0; table == TABLE_lustre_stripes && i < batch->rows; i++)

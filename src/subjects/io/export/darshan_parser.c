@@ -1,6 +1,7 @@
 // The text of darshan-parser, from one scan. The reader hands over one module after another.
 #include "subjects/io/export/darshan_lines.h"
 #include "subjects/io/export/darshan_totals.h"
+#include "subjects/io/subject.h"
 
 struct parser {
     struct pfl_exporting *exporting;
@@ -18,7 +19,7 @@ struct parser {
 };
 
 // The tables of a module are its own, and those whose names start with its own and an underscore.
-static bool belongs_to(struct io_modules_row module, enum pfl_table table)
+static bool belongs_to(struct io_modules_row module, pfl_table table)
 {
     const char *name = pfl_schemas[table].name;
     return module.table.at && strncmp(name, module.table.at, module.table.size) == 0 &&
@@ -28,7 +29,7 @@ static bool belongs_to(struct io_modules_row module, enum pfl_table table)
 static const struct pfl_io_kind *kind_of(struct io_modules_row module)
 {
     for (const struct pfl_io_kind *kind = pfl_io_kinds; kind < pfl_io_kinds + IO_LAYERS; kind++)
-        if (kind->summarised && belongs_to(module, kind->table))
+        if (kind->summarised && belongs_to(module, *kind->table))
             return kind;
     return NULL;
 }
@@ -81,7 +82,7 @@ static pfl_error *next_module(struct parser *parser)
 static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
 {
     struct parser *parser = context;
-    enum pfl_table table = batch->schema->table;
+    pfl_table table = batch->schema->table;
     while (!belongs_to(parser->module, table) && parser->entered < parser->modules->rows)
         TRY(next_module(parser));
     if (parser->layer.kind && (parser->options->file || parser->options->perf))
@@ -95,11 +96,12 @@ static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *bat
 
 static pfl_error *write_modules(struct parser *parser)
 {
-    pfl_table_bits tables = 0;
+    pfl_table_bits tables = {0};
     for (size_t i = 0; i < parser->modules->rows; i++) {
         struct io_modules_row module = io_modules_get(parser->modules, i);
-        for (unsigned table = 0; is_shown(parser, module) && table < PFL_TABLE_COUNT; table++)
-            tables |= belongs_to(module, table) ? PFL_TABLE_BIT(table) : 0;
+        for (pfl_table table = 0; is_shown(parser, module) && table < pfl_table_count; table++)
+            if (belongs_to(module, table))
+                pfl_tables_add(&tables, table);
     }
     TRY(pfl_darshan_rows_create(parser->exporting, &parser->rows));
     TRY(pfl_darshan_scan(parser->exporting, tables, take, parser));
@@ -127,5 +129,5 @@ static pfl_error *write_log(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_darshan_parser_exporter = {"darshan-parser", PFL_TABLE_BIT(TABLE_io_logs),
+const struct pfl_exporter pfl_darshan_parser_exporter = {"darshan-parser", PFL_LIST(&TABLE_io_logs),
                                                          .takes_several = true, .write = write_log};

@@ -75,8 +75,8 @@ pfl_error *pfl_darshan_scan(struct pfl_exporting *exporting, pfl_table_bits tabl
                             void *context)
 {
     struct pfl_request request = {0};
-    for (unsigned table = 0; table < PFL_TABLE_COUNT; table++)
-        request.columns[table] = tables & PFL_TABLE_BIT(table) ? PFL_ALL_COLUMNS : 0;
+    for (pfl_table table = 0; table < pfl_table_count; table++)
+        request.columns[table] = pfl_tables_have(tables, table) ? PFL_ALL_COLUMNS : 0;
     pfl_losses_free(&exporting->losses); // The last scan tells them all.
     return pfl_scan_source(exporting->opened, exporting->job, &request, &(struct pfl_consumer){context, take},
                            &exporting->losses);

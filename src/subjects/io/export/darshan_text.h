@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/number.h"
-#include "export/export.h"
+#include "subjects/exporter.h"
+#include "table/schemas/darshan.h"
 
 /** The comments that open both texts: the job, the regions and the mounts. */
 void pfl_darshan_put_header(struct pfl_buffer *out, const struct pfl_source *source);

@@ -83,7 +83,7 @@ static void fold_commonest(struct pfl_darshan_total *values, struct record recor
     enum { N = IO_COMMON_SIZES };
     struct pfl_darshan_total *counts = values + N;
     bool known[N] = {0};
-    if (record.kind->table == TABLE_mpiio && !count_at(record, column))
+    if (*record.kind->table == TABLE_mpiio && !count_at(record, column))
         return;
     for (unsigned i = 0; i < N * N; i++) {
         if (values[i % N].count == count_at(record, column + i / N)) {
@@ -156,7 +156,7 @@ static void fold_count(struct pfl_darshan_total *total, struct record record, un
         fold_commonest(total, record, column);
     else if (total->folding != SUM)
         total->count = total->folding == LAST ? value : MAX(total->count, value);
-    else if (record.kind->table == TABLE_mpiio || record.kind->table == TABLE_stdio)
+    else if (*record.kind->table == TABLE_mpiio || *record.kind->table == TABLE_stdio)
         total->count += value;
     else
         total->count = MAX(total->count + value, -1);

@@ -116,9 +116,11 @@ pfl_error *pfl_find_busy_files(pfl_trace *trace, const struct pfl_job *job, cons
 {
     pfl_dict_init(&out->names);
     struct gathering gathering = {.files = out, .lock = PTHREAD_MUTEX_INITIALIZER};
-    struct pfl_request request = {.columns = {[TABLE_slices] = PFL_ALL_COLUMNS, [TABLE_posix] = PFL_ALL_COLUMNS}};
+    struct pfl_request request = {0};
+    request.columns[TABLE_slices] = PFL_ALL_COLUMNS;
+    request.columns[TABLE_posix] = PFL_ALL_COLUMNS;
     for (uint32_t number = 0; number < trace->entries.count; number++) {
-        if (clocks->of[number].kind == PFL_CLOCK_NONE || !(clocks->of[number].fills & PFL_TABLE_BIT(TABLE_io_logs)))
+        if (clocks->of[number].kind == PFL_CLOCK_NONE || !pfl_tables_have(clocks->of[number].fills, TABLE_io_logs))
             continue;
         gathering.shift = clocks->of[number].shift;
         struct pfl_opened *opened;

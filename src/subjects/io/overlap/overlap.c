@@ -1,10 +1,13 @@
 // `io_functions`: what was running while each file was read or written. It joins I/O logs with profiles and traces,
 // so it reads them again once all are known.
 #include "engine/study.h"
+#include "output/page.h"
 #include "subjects/io/overlap/bursts.h"
+#include "subjects/io/subject.h"
+#include "subjects/io/tables.h"
 #include "table/functions.h"
 
-#define PROFILE_TABLES (PFL_TABLE_BIT(TABLE_samples) | PFL_TABLE_BIT(TABLE_call_paths))
+#define PROFILE_TABLES &TABLE_samples, &TABLE_call_paths
 
 struct joining {
     pfl_trace *trace;
@@ -110,7 +113,7 @@ static pfl_error *take_slice(struct matching *matching, struct slices_row row)
 
 static pfl_error *take_locked(struct matching *matching, const struct pfl_batch *batch)
 {
-    enum pfl_table table = batch->schema->table;
+    pfl_table table = batch->schema->table;
     for (size_t i = 0; table != TABLE_frames && i < batch->rows; i++)
         TRY(table == TABLE_samples  ? take_sample(matching, samples_get(batch, i))
             : table == TABLE_slices ? take_slice(matching, slices_get(batch, i))
@@ -236,11 +239,12 @@ static pfl_error *doubt_clock(const struct pfl_entry *entry, struct pfl_batch *f
 static pfl_error *conclude(void *pooled, struct pfl_table_set *out)
 {
     const struct joining *joining = pooled;
-    if (!(joining->fills & PROFILE_TABLES) || !(joining->fills & PFL_TABLE_BIT(TABLE_io_logs)))
+    if (!pfl_tables_have_any(joining->fills, PFL_LIST(PROFILE_TABLES)) ||
+        !pfl_tables_have(joining->fills, TABLE_io_logs))
         return NULL;
     SCOPED(pfl_clocks_free) struct pfl_clocks clocks = {0};
     SCOPED(pfl_busy_files_free) struct pfl_busy_files files = {0};
-    TRY(pfl_align_clocks(joining->trace, joining->job, PROFILE_TABLES | PFL_TABLE_BIT(TABLE_io_logs), &clocks));
+    TRY(pfl_align_clocks(joining->trace, joining->job, PFL_LIST(PROFILE_TABLES, &TABLE_io_logs), &clocks));
     for (size_t i = 0; i < joining->trace->entries.count; i++)
         clocks.of[i].kind = joining->sound[i] ? clocks.of[i].kind : PFL_CLOCK_NONE;
     TRY(pfl_find_busy_files(joining->trace, joining->job, &clocks, &files));
@@ -248,7 +252,7 @@ static pfl_error *conclude(void *pooled, struct pfl_table_set *out)
         const struct pfl_clock *clock = &clocks.of[number];
         if (clock->kind == PFL_CLOCK_ASSUMED && clocks.assumed)
             TRY(doubt_clock(&joining->trace->entries.at[number], &out->of[TABLE_findings]));
-        if (clock->kind != PFL_CLOCK_NONE && (clock->fills & PROFILE_TABLES))
+        if (clock->kind != PFL_CLOCK_NONE && pfl_tables_have_any(clock->fills, PFL_LIST(PROFILE_TABLES)))
             TRY(match_source(joining,
                              (struct matching){&files, .shift = clock->shift, .lock = PTHREAD_MUTEX_INITIALIZER},
                              number, &out->of[TABLE_io_functions]));
@@ -272,7 +276,7 @@ static pfl_error *pool(void **pooled, void *state)
         *pooled = joining;
         TRY(ALLOCATE(joining->sound, study->among));
     }
-    joining->fills |= study->source->fills;
+    pfl_tables_join(&joining->fills, study->source->fills);
     joining->sound[study->source->number] = true;
     return NULL;
 }
@@ -283,12 +287,19 @@ static void destroy_pooled(void *pooled)
     free(pooled);
 }
 
+static void drop_empty(const int64_t *rows, pfl_table_bits *given)
+{
+    pfl_tables_remove(given, TABLE_io_functions); // It takes a log and a profile.
+}
+
 const struct pfl_analysis pfl_overlap_analysis = {
-    .needs = PROFILE_TABLES | PFL_TABLE_BIT(TABLE_io_logs),
-    .gives = PFL_TABLE_BIT(TABLE_io_functions) | PFL_TABLE_BIT(TABLE_findings),
-    .reported = PFL_TABLE_BIT(TABLE_io_functions),
+    .needs = PFL_LIST(PROFILE_TABLES, &TABLE_io_logs),
+    .gives = PFL_LIST(&TABLE_io_functions, &TABLE_findings),
+    .reported = PFL_LIST(&TABLE_io_functions),
     .create = create,
     .pool = pool,
     .conclude = conclude,
     .destroy_pooled = destroy_pooled,
+    .drop_empty = drop_empty,
+    .write_pages = pfl_write_overlap_page,
 };

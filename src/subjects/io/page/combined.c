@@ -1,5 +1,6 @@
 // The page of several I/O logs together.
 #include "subjects/io/page/io_page.h"
+#include "subjects/io/tables.h"
 
 enum { MOST_ROWS = 5, MOST_STAKES = 3, LOG_FIGURES_WIDTH = 66, STAKE_FIGURES_WIDTH = 56, FILE_FIGURES_WIDTH = 48 };
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "subjects/io/page/io_page.h"
+#include "subjects/io/tables.h"
 
 enum { MOST_ROWS = 8, MOST_COLUMNS = 100, FEWEST_COLUMNS = 20, LABEL_WIDTH = 14 };
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "subjects/io/page/io_page.h"
+#include "subjects/io/tables.h"
 #include "table/schemas/darshan_columns.h"
 
 enum { MOST_FILES = 5, MOST_FILE_SYSTEMS = 4, MOST_RANKS = 3, MOST_OSTS = 3, MOST_COMMON_SIZES = 4 };

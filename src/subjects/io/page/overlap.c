@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "output/page.h"
+#include "subjects/io/tables.h"
 
 enum { MOST_FILES = 8, MOST_STEPS = 3, MOST_FINDINGS = 3 };
 #define PROMINENT 0.5

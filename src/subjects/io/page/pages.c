@@ -1,4 +1,5 @@
 #include "subjects/io/page/io_page.h"
+#include "table/schemas/answers.h"
 
 enum { MOST_FINDINGS = 5, BAR_WIDTH = 20, SHORTEST_PATH = 24 };
 

@@ -2,6 +2,7 @@
 // times, so the copy needs no mapping tables and no clock offsets.
 #include "subjects/mpi/export/otf2_copy.h"
 #include "subjects/mpi/export/otf2_place.h"
+#include "subjects/mpi/subject.h"
 
 enum { USUAL_CHUNK = 1 << 20, CHUNK_OVERHEAD = 64 };
 
@@ -153,4 +154,4 @@ static pfl_error *write_otf2(struct pfl_exporting *exporting)
 }
 
 const struct pfl_exporter pfl_otf2_exporter = {
-    .name = "otf2", .needs = PFL_TABLE_BIT(TABLE_events), .writes_folder = true, .write = write_otf2};
+    .name = "otf2", .needs = PFL_LIST(&TABLE_events), .writes_folder = true, .write = write_otf2};

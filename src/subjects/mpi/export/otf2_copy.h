@@ -1,7 +1,7 @@
 // What the parts of `export otf2` share.
 #pragma once
 
-#include "export/export.h"
+#include "subjects/exporter.h"
 #include "subjects/mpi/export/otf2_cut.h"
 
 struct otf2_copy {

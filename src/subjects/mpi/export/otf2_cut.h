@@ -5,6 +5,7 @@
 #include "otf2/record.h"
 #include "otf2/writer/writer.h"
 #include "table/batch.h"
+#include "table/schemas/otf2.h"
 
 /** Times in [from, to), and the ticks nearest to them. */
 struct otf2_window {

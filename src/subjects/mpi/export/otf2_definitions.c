@@ -44,7 +44,8 @@ pfl_error *otf2_collect_definitions(struct otf2_copy *copy)
     struct pfl_exporting *exporting = copy->exporting;
     copy->window.from_tick = tick_of(exporting->source, copy->window.from);
     copy->window.to_tick = tick_of(exporting->source, copy->window.to);
-    struct pfl_request request = {.columns[TABLE_definitions] = PFL_BIT(definitions_record)};
+    struct pfl_request request = {0};
+    request.columns[TABLE_definitions] = PFL_BIT(definitions_record);
     return pfl_scan_source(exporting->opened, exporting->job, &request, &(struct pfl_consumer){copy, take_definitions},
                            &exporting->losses);
 }

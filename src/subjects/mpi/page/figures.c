@@ -2,6 +2,7 @@
 #include "subjects/mpi/page/parallel.h"
 
 #include "base/text.h"
+#include "subjects/mpi/tables.h"
 
 enum { INDENT = sizeof "critical path  " - 1, MOST_ON_PATH = 3, WIDEST_NAME = 32, PARTS = 1000000 };
 

@@ -2,6 +2,7 @@
 #include "subjects/mpi/page/parallel.h"
 
 #include "base/text.h"
+#include "subjects/mpi/tables.h"
 
 enum { MOST_WAITS = 3, MOST_CALLERS = 3 };
 

@@ -2,6 +2,7 @@
 #include "subjects/profile/page/profile.h"
 
 #include "base/text.h"
+#include "subjects/profile/tables.h"
 
 // The first list gives way to whatever stands above it, so that a report stays within a screen.
 enum { SCREEN_LINES = 40, LINES_OF_THE_REST = 19, LINES_AFTER_WAITS = 12, FEWEST_BY_SELF = 5 };

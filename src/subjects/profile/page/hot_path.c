@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "subjects/profile/tables.h"
 
 enum { PATH_LINES = 3, PATH_HEAD = 2, WIDEST_STEP = 40 };
 

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "subjects/profile/tables.h"
+
 enum { MOST_LINES = 20, WIDEST_PATH = 48 };
 
 pfl_error *pfl_page_lines(struct pfl_profile_page *page)

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "output/page.h"
+#include "table/schemas/answers.h"
 
 struct pfl_profile_page {
     const struct pfl_table_set *tables;
@@ -22,7 +23,7 @@ static inline size_t pfl_list_length(const struct pfl_profile_page *page, size_t
 }
 
 // Computed tables start with `metric`, and have the rows of the first one first.
-static inline size_t pfl_rows_of_metric(const struct pfl_profile_page *page, enum pfl_table table)
+static inline size_t pfl_rows_of_metric(const struct pfl_profile_page *page, pfl_table table)
 {
     const struct pfl_batch *batch = &page->tables->of[table];
     const struct pfl_span *metrics = batch->columns[0];
@@ -42,6 +43,6 @@ MUST_USE pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page);
 void pfl_page_hot_path(struct pfl_profile_page *page);
 MUST_USE pfl_error *pfl_page_tracks(struct pfl_profile_page *page);
 /** `mark` stands before each name but a root's. */
-MUST_USE pfl_error *pfl_page_tree(struct pfl_profile_page *page, enum pfl_table table, const char *heading,
+MUST_USE pfl_error *pfl_page_tree(struct pfl_profile_page *page, pfl_table table, const char *heading,
                                   const char *mark);
 MUST_USE pfl_error *pfl_page_lines(struct pfl_profile_page *page);

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "output/page.h"
+#include "subjects/profile/tables.h"
 
 enum { MOST_FINDINGS = 4, MOST_FUNCTIONS = 12, RANKS_AT_EACH_END = 3 };
 

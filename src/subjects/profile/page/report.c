@@ -1,9 +1,11 @@
 // The page of `perfloom report`. It shows a source's first metric.
 #include "subjects/mpi/page/parallel.h"
+#include "subjects/mpi/tables.h"
+#include "subjects/profile/tables.h"
 
 enum { MOST_FINDINGS = 3, MOST_OTHER_METRICS = 4 };
 
-#define DETAILS (PFL_TABLE_BIT(TABLE_call_tree) | PFL_TABLE_BIT(TABLE_callers) | PFL_TABLE_BIT(TABLE_lines))
+#define DETAILS &TABLE_call_tree, &TABLE_callers, &TABLE_lines
 
 static void put_counted(struct pfl_buffer *out, const char *before, int64_t count, const char *noun)
 {
@@ -76,13 +78,13 @@ static pfl_error *put_page(struct pfl_profile_page *page, pfl_table_bits shown)
     TRY(pfl_page_causes(page, MAX(page->top, MOST_FINDINGS)));
     if (!summary->rows)
         return NULL;
-    if (shown & PFL_TABLE_BIT(TABLE_call_tree))
+    if (pfl_tables_have(shown, TABLE_call_tree))
         TRY(pfl_page_tree(page, TABLE_call_tree, "call tree", ""));
-    if (shown & PFL_TABLE_BIT(TABLE_callers))
+    if (pfl_tables_have(shown, TABLE_callers))
         TRY(pfl_page_tree(page, TABLE_callers, "callers", "← "));
-    if (shown & PFL_TABLE_BIT(TABLE_lines))
+    if (pfl_tables_have(shown, TABLE_lines))
         TRY(pfl_page_lines(page));
-    if (shown & DETAILS)
+    if (pfl_tables_have_any(shown, PFL_LIST(DETAILS)))
         return NULL;
     if (page->with_waits) {
         TRY(pfl_page_waits(page));
@@ -117,7 +119,8 @@ static pfl_error *put_other_metrics_of_ranks(const struct pfl_pages *pages, stru
 
 pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_output *output)
 {
-    bool combined = pages->pooled && pages->pooled->of[TABLE_rank_totals].rows && !(pages->shown & DETAILS);
+    bool combined = pages->pooled && pages->pooled->of[TABLE_rank_totals].rows &&
+                    !pfl_tables_have_any(pages->shown, PFL_LIST(DETAILS));
     if (combined) {
         TRY(pfl_write_ranks_page(pages->pooled, pages->top, output));
         TRY(put_other_metrics_of_ranks(pages, output));

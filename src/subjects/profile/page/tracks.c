@@ -1,5 +1,6 @@
 // The list of the busiest threads or ranks.
 #include "subjects/profile/page/profile.h"
+#include "subjects/profile/tables.h"
 
 enum { MOST_TRACKS = 4 };
 

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "subjects/profile/tables.h"
+
 enum { DEEPEST_INDENT = 30 };
 
 struct tree_line {
@@ -44,7 +46,7 @@ static pfl_error *fold_tree(const struct pfl_batch *tree, size_t count, struct t
 }
 
 // Past the deepest indent, a number gives the depth.
-pfl_error *pfl_page_tree(struct pfl_profile_page *page, enum pfl_table table, const char *heading, const char *mark)
+pfl_error *pfl_page_tree(struct pfl_profile_page *page, pfl_table table, const char *heading, const char *mark)
 {
     size_t count = pfl_rows_of_metric(page, table), deepest = 0;
     SCOPED_FREE struct tree_line *lines = NULL;

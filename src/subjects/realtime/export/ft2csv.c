@@ -1,6 +1,8 @@
 // The samples of one event as ft2csv prints them: as recorded, whatever the clock rate, in the order of their STARTs.
 #include "base/number.h"
-#include "export/export.h"
+#include "subjects/exporter.h"
+#include "subjects/realtime/subject.h"
+#include "table/schemas/litmus.h"
 
 static const struct pfl_loss_kind absent = {"no_match", "the trace has no record of this event", NULL,
                                             "`perfloom table metrics` lists its events", false};
@@ -56,4 +58,4 @@ static pfl_error *write_samples(struct pfl_exporting *exporting)
 }
 
 const struct pfl_exporter pfl_ft2csv_exporter = {
-    .name = "ft2csv", .needs = PFL_TABLE_BIT(TABLE_overhead_samples), .takes_several = true, .write = write_samples};
+    .name = "ft2csv", .needs = PFL_LIST(&TABLE_overhead_samples), .takes_several = true, .write = write_samples};

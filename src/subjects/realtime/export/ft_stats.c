@@ -4,7 +4,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "engine/study.h"
-#include "export/export.h"
+#include "subjects/exporter.h"
+#include "subjects/realtime/subject.h"
+#include "subjects/realtime/tables.h"
 #include "table/labels.h"
 
 static const char *const headings[] = {"Plugin",   "#cores", "Overhead",     "Unit",       "Scale",      "#tasks",
@@ -139,12 +141,12 @@ static pfl_error *write_statistics(pfl_trace *trace, const struct pfl_export_opt
 {
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
     SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
-    TRY(pfl_study_sources(trace, output->job, &(struct pfl_questions){.tables = PFL_TABLE_BIT(TABLE_overheads)}, 0,
+    TRY(pfl_study_sources(trace, output->job, &(struct pfl_questions){.tables = PFL_TABLE_BITS(&TABLE_overheads)}, 0,
                           trace->entries.count, false, &pools, &answers));
-    pfl_table_bits fills = 0;
+    pfl_table_bits fills = {0};
     for (size_t i = 0; i < answers.count; i++)
-        fills |= answers.leads[i]->needs;
-    if (!(fills & pfl_ft_stats_exporter.needs))
+        pfl_tables_join(&fills, pfl_tables_of(answers.leads[i]->needs));
+    if (!pfl_tables_have_any(fills, pfl_ft_stats_exporter.needs))
         return pfl_export_does_not_apply(&pfl_ft_stats_exporter, fills);
 
     struct cells cells = {0};
@@ -165,4 +167,4 @@ static pfl_error *write_statistics(pfl_trace *trace, const struct pfl_export_opt
 }
 
 const struct pfl_exporter pfl_ft_stats_exporter = {
-    .name = "ft-compute-stats", .needs = PFL_TABLE_BIT(TABLE_overhead_samples), .write_all = write_statistics};
+    .name = "ft-compute-stats", .needs = PFL_LIST(&TABLE_overhead_samples), .write_all = write_statistics};

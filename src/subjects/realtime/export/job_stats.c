@@ -3,7 +3,9 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "export/export.h"
+#include "subjects/exporter.h"
+#include "subjects/realtime/subject.h"
+#include "table/schemas/litmus.h"
 
 struct gathering {
     VEC(struct tasks_row) tasks;
@@ -74,4 +76,4 @@ static pfl_error *write_jobs(struct pfl_exporting *exporting)
 }
 
 const struct pfl_exporter pfl_job_stats_exporter = {
-    .name = "st-job-stats", .needs = PFL_TABLE_BIT(TABLE_jobs), .takes_several = true, .write = write_jobs};
+    .name = "st-job-stats", .needs = PFL_LIST(&TABLE_jobs), .takes_several = true, .write = write_jobs};

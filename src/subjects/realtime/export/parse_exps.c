@@ -4,8 +4,10 @@
 #include "base/folder.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "export/export.h"
+#include "subjects/exporter.h"
+#include "subjects/realtime/subject.h"
 #include "table/labels.h"
+#include "table/schemas/litmus.h"
 
 enum statistic { LEAST, GREATEST, MEAN, VARIANCE };
 
@@ -193,7 +195,7 @@ static pfl_error *write_tree(pfl_trace *trace, const struct pfl_export_options *
 {
     SCOPED(pfl_trials_free) struct pfl_trials trials = {0};
     TRY(pfl_measure_trials(trace, &trials));
-    if (!(trials.fills & pfl_parse_exps_exporter.needs))
+    if (!pfl_tables_have_any(trials.fills, pfl_parse_exps_exporter.needs))
         return pfl_export_does_not_apply(&pfl_parse_exps_exporter, trials.fills);
     SCOPED(free_tree) struct tree tree = {options->folder, &trials};
     TRY(find_keys(&tree));
@@ -203,7 +205,6 @@ static pfl_error *write_tree(pfl_trace *trace, const struct pfl_export_options *
 }
 
 const struct pfl_exporter pfl_parse_exps_exporter = {.name = "parse-exps",
-                                                     .needs = PFL_TABLE_BIT(TABLE_overhead_samples) |
-                                                              PFL_TABLE_BIT(TABLE_jobs),
+                                                     .needs = PFL_LIST(&TABLE_overhead_samples, &TABLE_jobs),
                                                      .writes_folder = true,
                                                      .write_all = write_tree};

@@ -122,7 +122,7 @@ static pfl_error *measure_task(struct measuring *measuring, const struct pfl_tas
 
 static bool is_trial(const struct pfl_source *source)
 {
-    return (source->fills & (PFL_TABLE_BIT(TABLE_overhead_samples) | PFL_TABLE_BIT(TABLE_jobs))) &&
+    return pfl_tables_have_any(source->fills, PFL_LIST(&TABLE_overhead_samples, &TABLE_jobs)) &&
            !pfl_str_is(pfl_source_noted(source, "run"), "unfinished");
 }
 
@@ -184,7 +184,7 @@ static pfl_error *keep_source(void *context, size_t index, unsigned slot)
     struct gathering *gathering = context;
     struct measuring *measuring = &gathering->slots[slot];
     const struct pfl_source *source = &measuring->opened->source;
-    gathering->trials->fills |= source->fills;
+    pfl_tables_join(&gathering->trials->fills, source->fills);
     pfl_losses_warn(&measuring->losses, &gathering->job, source->input.path);
     if (is_trial(source))
         TRY(add_to_trial(gathering, measuring));

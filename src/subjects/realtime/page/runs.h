@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/page.h"
+#include "table/schemas/common.h"
 
 /** Up to this many sources get a page each. */
 enum { PFL_MOST_PAGES = 3 };

@@ -1,8 +1,9 @@
 // The Modelverse's TEST:CONFIG:VALUE lines: one for each run, with the mean of its deciding values, times in seconds.
 #include "base/number.h"
 #include "base/units.h"
-#include "export/export.h"
+#include "subjects/exporter.h"
 #include "subjects/results/set.h"
+#include "subjects/results/subject.h"
 
 /** Below this, six decimals would keep fewer than three digits. */
 #define SMALLEST_FIXED 1e-4
@@ -104,4 +105,4 @@ static pfl_error *write_lines(struct pfl_exporting *exporting)
 }
 
 const struct pfl_exporter pfl_perf_data_txt_exporter = {
-    .name = "perf-data-txt", .needs = PFL_TABLE_BIT(TABLE_measurements), .takes_several = true, .write = write_lines};
+    .name = "perf-data-txt", .needs = PFL_LIST(&TABLE_measurements), .takes_several = true, .write = write_lines};

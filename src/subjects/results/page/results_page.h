@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "output/page.h"
+#include "subjects/results/tables.h"
 
 struct pfl_compared_side {
     struct pfl_str name;

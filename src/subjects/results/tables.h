@@ -1,57 +1,19 @@
-// The tables of benchmark results, and of comparisons. See tables.h.
+// The computed tables of benchmark results, and of comparisons.
 #pragma once
+
+#include "table/schemas/answers.h"
+#include "table/schemas/benchmarks.h"
+#include "table/schemas/common.h"
 
 // clang-format off
 
-#define PFL_RESULT_TABLES(T) \
-    T(measurements, COMMON, "One row for each value that a benchmark gave, and for each run that failed.") \
-    T(benchmark_series, NATIVE, "What a result file says of each benchmark, configuration and metric.") \
-    T(benchmark_profiles, NATIVE, "The profiles that `bench --explain` recorded.") \
+#define PFL_RESULTS_TABLES(T) \
     T(benchmarks, COMPUTED, "The statistics of each series; the file's own summary if it has no samples.") \
     T(comparison, COMPUTED, "Each series against its baseline. [comparing.md](comparing.md) has the method.") \
     T(geometric_means, COMPUTED, "Each configuration against its baseline over all benchmarks, by the deciding metric.") \
     T(causes, COMPUTED, "Where a change comes from, the largest contribution first.") \
     T(history, COMPUTED, "The median of each series in each result file, oldest first. It pools sources.") \
     T(steps, COMPUTED, "Where in that history a series changed. It pools sources.")
-
-#define PFL_SERIES_COLUMNS(X, t) \
-    X(t, benchmark, TEXT, "What was measured.") \
-    X(t, config, TEXT, "The configuration, command or parameters; may be empty.") \
-    X(t, metric, TEXT, "Such as `wall`, `cpu` or `rss`.") \
-    X(t, unit, TEXT, "The unit of the values.")
-
-#define PFL_COLUMNS_measurements(X, t) \
-    PFL_SERIES_COLUMNS(X, t) \
-    X(t, round, INT, "The round of `bench`; in other files, the sample's number. Both count from 1.") \
-    X(t, value, REAL, "Null if the run failed.") \
-    X(t, ok, FLAG, "The run succeeded.") \
-    X(t, series, ID, "Row of `benchmark_series`.")
-
-#define PFL_COLUMNS_benchmark_series(X, t) \
-    PFL_SERIES_COLUMNS(X, t) \
-    X(t, series, ID, "Its number within the source.") \
-    X(t, baseline, ID, "The series that it is compared with; null if there is none.") \
-    X(t, decides, FLAG, "It is the metric by which its benchmark is judged.") \
-    X(t, gated, FLAG, "Its comparison with the baseline counts for `--fail-on`.") \
-    X(t, higher_is_better, FLAG, "As for a rate.") \
-    X(t, exact, FLAG, "The file says that it has no noise.") \
-    X(t, command, TEXT, "What was run.") \
-    X(t, error, TEXT, "Why a run failed or was skipped.") \
-    X(t, error_output, TEXT, "The tail of that run's stderr.") \
-    X(t, stated_count, COUNT, "The number of samples, as the file's own summary gives it.") \
-    X(t, stated_mean, REAL, "The mean in that summary.") \
-    X(t, stated_median, REAL, "The median in that summary.") \
-    X(t, identity, TEXT, "What its benchmark and configuration are matched by across files, whatever else a file holds, " \
-                         "such as Go's package with the name. Null if their names are all that the file tells.") \
-    X(t, unclear, FLAG, "Neither its name nor its unit says which way is better, so `--gate` must.") \
-    X(t, left_running, TEXT, "What a run of the command left running. Its figures are then not of all its work.")
-
-#define PFL_COLUMNS_benchmark_profiles(X, t) \
-    PFL_SERIES_COLUMNS(X, t) \
-    X(t, round, INT, "The round of profiles, from 1.") \
-    X(t, name, TEXT, "As in `profile`.") \
-    X(t, module, TEXT, "The base name of its file.") \
-    X(t, self, REAL, "Its own cost in that run.")
 
 #define PFL_COLUMNS_benchmarks(X, t) \
     PFL_SERIES_COLUMNS(X, t) \
@@ -115,7 +77,7 @@
     X(t, unit, TEXT, "The unit of the costs.") \
     X(t, baseline, REAL, "The baseline's mean self cost per run.") \
     X(t, candidate, REAL, "The candidate's.") \
-    X(t, share, REAL, "`difference` as a fraction of the sum of all differences.") \
+    X(t, share, REAL, "`difference` as a fraction of the sum of all differences; null where names are missing.") \
     X(t, p_value, REAL, "Two-sided, before the correction; null if it was not tested.") \
     X(t, benchmark, TEXT, "The row of `comparison` that it explains.") \
     X(t, config, TEXT, "That row's configuration.")
@@ -142,3 +104,7 @@
     X(t, gated, FLAG, "It counts for `--fail-on`: a deciding series' last step or standing slowdown, in the newest ten files.")
 
 // clang-format on
+
+PFL_RESULTS_TABLES(PFL_DECLARE_TABLE)
+
+extern const struct pfl_table_definition pfl_results_tables[];

@@ -1,0 +1,3 @@
+#include "subjects/io/tables.h"
+
+PFL_DEFINE_TABLES(pfl_io_tables, PFL_IO_TABLES);

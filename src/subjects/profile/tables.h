@@ -1,0 +1,88 @@
+// The computed tables of samples and regions.
+#pragma once
+
+#include "table/schemas/answers.h"
+#include "table/schemas/common.h"
+
+// clang-format off
+
+#define PFL_PROFILE_TABLES(T) \
+    T(track_profile, COMPUTED, "Cost by track, the busiest first within each metric.") \
+    T(off_cpu, COMPUTED, "Where threads left the CPU, the longest time first.") \
+    T(rank_totals, COMPUTED, "For the recordings of an MPI job's processes: the cost of each rank. It pools sources.") \
+    T(rank_profile, COMPUTED, "Their cost by function, and how unevenly the ranks share it. It pools sources.") \
+    T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
+    T(call_tree, COMPUTED, "Calls merged by function, depth first, down to 1% of the total. `report --tree` takes other limits.") \
+    T(callers, REPORTED, "The callers of one function, then theirs, depth first. Only `report --callers` gives it.") \
+    T(lines, REPORTED, "Cost by source line of one function. Only `report --lines` gives it.")
+
+#define PFL_COLUMNS_track_profile(X, t) \
+    X(t, metric, TEXT, "The event, or `time` for slices.") \
+    X(t, unit, TEXT, "The unit of `total` and `busy`.") \
+    X(t, track, ID, "Row of `tracks`.") \
+    X(t, name, TEXT, "The track as reports call it.") \
+    X(t, count, COUNT, "Samples or calls.") \
+    X(t, total, AMOUNT, "The sum of its weights or self times.") \
+    X(t, busy, AMOUNT, "The same, less the time in MPI.")
+
+#define PFL_COLUMNS_off_cpu(X, t) \
+    X(t, name, TEXT, "The innermost function outside the kernel, as in `profile`.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, caller, TEXT, "The nearest caller in another module; null if there is none.") \
+    X(t, caller_module, TEXT, "The base name of its file.") \
+    X(t, count, COUNT, "How often threads left the CPU there.") \
+    X(t, duration, DURATION, "How long they stayed off it.")
+
+#define PFL_COLUMNS_rank_totals(X, t) \
+    X(t, metric, TEXT, "The event.") \
+    X(t, unit, TEXT, "The unit of `total` and `busy`.") \
+    X(t, rank, INT, "The rank.") \
+    X(t, host, TEXT, "The machine that it ran on.") \
+    X(t, count, COUNT, "Its samples.") \
+    X(t, total, AMOUNT, "Their weight.") \
+    X(t, busy, AMOUNT, "The same, less the samples under an MPI call, where ranks spin while they wait.")
+
+#define PFL_COLUMNS_rank_profile(X, t) \
+    X(t, metric, TEXT, "The event.") \
+    X(t, unit, TEXT, "The unit of `self`, `total`, `least` and `most`.") \
+    X(t, name, TEXT, "As in `profile`.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, self, AMOUNT, "Its own cost on all ranks.") \
+    X(t, total, AMOUNT, "The same with its callees.") \
+    X(t, least, AMOUNT, "The lowest own cost of any rank.") \
+    X(t, most, AMOUNT, "The highest.") \
+    X(t, most_rank, INT, "The rank that has the highest.")
+
+#define PFL_TREE_COLUMNS(X, t, depth_doc, self_doc, total_doc) \
+    X(t, metric, TEXT, "The event, or `time` for slices.") \
+    X(t, unit, TEXT, "The unit of `self` and `total`.") \
+    X(t, depth, ID, depth_doc) \
+    X(t, name, TEXT, "As in `profile`. Stacks that were cut have the root `[truncated]`.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, self, AMOUNT, self_doc) \
+    X(t, total, AMOUNT, total_doc)
+
+#define PFL_COLUMNS_hot_path(X, t) PFL_COLUMNS_call_tree(X, t)
+
+#define PFL_COLUMNS_call_tree(X, t) \
+    PFL_TREE_COLUMNS(X, t, "0 for a root.", "Its own cost on this path.", "The same with its callees.")
+
+#define PFL_COLUMNS_callers(X, t) \
+    PFL_TREE_COLUMNS(X, t, "0 for the function, 1 for its callers.", "The function's own cost when called this way.", \
+                     "The same with its callees. Under recursion the outermost call counts.")
+
+#define PFL_COLUMNS_lines(X, t) \
+    X(t, metric, TEXT, "The event.") \
+    X(t, unit, TEXT, "The unit of `self` and `total`.") \
+    X(t, name, TEXT, "The function.") \
+    X(t, file, TEXT, "Source file; null if there is no line information.") \
+    X(t, line, ID, "Source line.") \
+    X(t, count, COUNT, "Samples taken on this line.") \
+    X(t, self, AMOUNT, "Their weight.") \
+    X(t, total, AMOUNT, "The same with the calls that the line makes, inlined ones too. Recursion counts once.")
+
+// clang-format on
+
+PFL_PROFILE_TABLES(PFL_DECLARE_TABLE)
+
+extern const struct pfl_table_definition pfl_profile_tables[];
