@@ -7,7 +7,7 @@ import sys
 INTRODUCTION = """\
 # Tables
 
-<!-- `make docs` writes this page from src/table/tables.h. -->
+<!-- `make docs` writes this page from the schemas in the source. -->
 
 Every input becomes the same tables. `perfloom table NAME INPUT...` prints one, and `pfl_scan` streams it.
 

@@ -41,14 +41,15 @@ static pfl_error *write_table(const struct document *document, const struct pfl_
                               struct pfl_output *output)
 {
     struct ArrowArrayStream stream;
-    TRY(pfl_shelf_stream(document->questions.shelf, answers->sources, answers->count + answers->pooled, table,
+    TRY(pfl_spill_stream(document->questions.spill, answers->sources, answers->count + answers->combined, table,
                          &stream));
     return pfl_write_rows(&stream, pfl_schemas[table].name, output);
 }
 
-static bool stands_alone(const struct pfl_table_set *pooled)
+static bool stands_alone(const struct pfl_table_set *combined)
 {
-    return pooled->of[TABLE_io_functions].rows || pooled->of[TABLE_io_combined].rows || pooled->of[TABLE_findings].rows;
+    return combined->of[TABLE_io_functions].rows || combined->of[TABLE_io_combined].rows ||
+           combined->of[TABLE_findings].rows;
 }
 
 static pfl_error *write_pages(const struct document *document, const struct pfl_answers *answers,
@@ -59,10 +60,10 @@ static pfl_error *write_pages(const struct document *document, const struct pfl_
     size_t written = 0;
     for (const struct pfl_analysis *const *lead = pfl_analyses; *lead; lead++) {
         struct pfl_pages pages = {sources, .shown = document->questions.tables, .top = document->top};
-        for (size_t i = 0; i < answers->count + answers->pooled; i++)
+        for (size_t i = 0; i < answers->count + answers->combined; i++)
             if (answers->leads[i] == *lead)
-                *(i < answers->count ? &sources[pages.count++] : &pages.pooled) = &answers->sources[i];
-        if (!(*lead)->write_pages || (!pages.count && !(pages.pooled && stands_alone(pages.pooled))))
+                *(i < answers->count ? &sources[pages.count++] : &pages.combined) = &answers->sources[i];
+        if (!(*lead)->write_pages || (!pages.count && !(pages.combined && stands_alone(pages.combined))))
             continue;
         pfl_puts(&output->text, written++ ? "\n\n" : "");
         TRY((*lead)->write_pages(&pages, output));
@@ -142,7 +143,7 @@ static pfl_error *check_function(const char *wanted, pfl_table table, const stru
     return pfl_usage(pfl_buffer_cstr(&hint), "no function or region named '%s' has any cost", wanted);
 }
 
-// Of each source, if they are a crowd.
+// Of each source, if they are many.
 static pfl_table_bits tables_written(const struct document *document, const struct pfl_output *output)
 {
     if (is_page(output))
@@ -160,8 +161,8 @@ static pfl_error *write_document(pfl_trace *trace, const struct document *docume
 {
     size_t count = trace->entries.count;
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
-    SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
-    TRY(pfl_study_sources(trace, output->job, &document->questions, 0, count, count > 1, &pools, &answers));
+    SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
+    TRY(pfl_study_sources(trace, output->job, &document->questions, 0, count, count > 1, &combining, &answers));
     TRY(pfl_answers_require(&answers));
     if (document->questions.callers)
         TRY(check_function(document->questions.callers, TABLE_callers, &answers));
@@ -172,7 +173,7 @@ static pfl_error *write_document(pfl_trace *trace, const struct document *docume
     TRY(write_answers(document, &answers, output));
     TRY(pfl_output_finish(output));
     struct pfl_gate gate = {document->fail_on, output->job};
-    TRY(pfl_gate_check(&gate, answers.sources, answers.count + answers.pooled));
+    TRY(pfl_gate_check(&gate, answers.sources, answers.count + answers.combined));
     if (document->outcomes)
         *document->outcomes = gate.outcomes;
     if (answers.failed)
@@ -223,8 +224,8 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
         include(&document, TABLE_lines);
     if (taken.callers)
         include(&document, TABLE_callers);
-    SCOPED(pfl_shelf_free) struct pfl_shelf shelf = {tables_written(&document, &output)};
-    document.questions.shelf = &shelf;
+    SCOPED(pfl_spill_free) struct pfl_spill spill = {tables_written(&document, &output)};
+    document.questions.spill = &spill;
     return write_document(trace, &document, &output);
 }
 
@@ -238,7 +239,7 @@ pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink)
     const pfl_table always[] = {TABLE_sources, TABLE_metadata, TABLE_metrics, TABLE_contents, TABLE_diagnostics};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         include(&document, always[i]);
-    SCOPED(pfl_shelf_free) struct pfl_shelf shelf = {tables_written(&document, &output)};
-    document.questions.shelf = is_page(&output) ? NULL : &shelf; // Every source gets its page.
+    SCOPED(pfl_spill_free) struct pfl_spill spill = {tables_written(&document, &output)};
+    document.questions.spill = is_page(&output) ? NULL : &spill; // Every source gets its page.
     return write_document(trace, &document, &output);
 }

@@ -19,7 +19,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     return NULL;
 }
 
-static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct contents *contents = state;
     contents->rows[batch->schema->table] += (int64_t)batch->rows;

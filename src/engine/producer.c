@@ -8,7 +8,7 @@ struct answering {
     struct pfl_job job;
     pfl_table table;
     struct pfl_questions questions;
-    struct pfl_pools pools;
+    struct pfl_combined combining;
     struct pfl_answers answers;
     size_t studied, given;
 };
@@ -17,7 +17,7 @@ static pfl_error *next_answer(void *context, const struct pfl_batch **out)
 {
     struct answering *answering = context;
     const struct pfl_answers *answers = &answering->answers;
-    while (answering->given == answers->count + answers->pooled) {
+    while (answering->given == answers->count + answers->combined) {
         size_t count = MIN(answering->trace->entries.count - answering->studied, SOURCES_PER_STEP);
         *out = NULL;
         if (!count)
@@ -25,7 +25,7 @@ static pfl_error *next_answer(void *context, const struct pfl_batch **out)
         pfl_answers_free(&answering->answers);
         answering->given = 0;
         TRY(pfl_study_sources(answering->trace, &answering->job, &answering->questions, answering->studied, count,
-                              false, &answering->pools, &answering->answers));
+                              false, &answering->combining, &answering->answers));
         answering->studied += count;
     }
     *out = &answers->sources[answering->given++].of[answering->table];
@@ -36,7 +36,7 @@ static void close_answering(void *context)
 {
     struct answering *answering = context;
     pfl_answers_free(&answering->answers);
-    pfl_pools_free(&answering->pools);
+    pfl_combined_free(&answering->combining);
     pfl_trace_release(answering->trace);
     free(answering);
 }

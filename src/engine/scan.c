@@ -3,10 +3,10 @@
 
 #include "engine/partition.h"
 
-/** Each lane keeps a file or two open, and common limits allow 256 or more. */
-enum { MOST_LANES = 64 };
+/** Each worker keeps a file or two open, and common limits allow 256 or more. */
+enum { MOST_WORKERS = 64 };
 
-struct lane {
+struct worker {
     struct pfl_partition partition;
     struct pfl_table_set batches;
     const struct pfl_consumer *consumer;
@@ -14,30 +14,30 @@ struct lane {
 };
 
 struct scanning {
-    struct lane *lanes;
+    struct worker *workers;
     struct pfl_losses *losses;
 };
 
-unsigned pfl_lane_count(const struct pfl_opened *opened, const struct pfl_job *job)
+unsigned pfl_worker_count(const struct pfl_opened *opened, const struct pfl_job *job)
 {
-    return pfl_pool_slots(job->caller->pool, MIN(opened->source.partitions, MOST_LANES));
+    return pfl_pool_slots(job->caller->pool, MIN(opened->source.partitions, MOST_WORKERS));
 }
 
 static pfl_error *drain(void *context, const struct pfl_batch *batch)
 {
-    const struct lane *lane = context;
-    return lane->consumer->take(lane->consumer->context, lane->number, batch);
+    const struct worker *worker = context;
+    return worker->consumer->take(worker->consumer->context, worker->number, batch);
 }
 
-static pfl_error *prepare_batches(struct lane *lane)
+static pfl_error *prepare_batches(struct worker *worker)
 {
-    struct pfl_scan *scan = &lane->partition.scan;
-    pfl_table_bits scanned = pfl_tables_of(lane->partition.opened->reader->scanned);
-    TRY(pfl_table_set_init(&lane->batches, scan->source->number, &scan->source->names));
+    struct pfl_scan *scan = &worker->partition.scan;
+    pfl_table_bits scanned = pfl_tables_of(worker->partition.opened->reader->scanned);
+    TRY(pfl_table_set_init(&worker->batches, scan->source->number, &scan->source->names));
     for (pfl_table table = 0; table < pfl_table_count; table++) {
-        struct pfl_batch *batch = &lane->batches.of[table];
+        struct pfl_batch *batch = &worker->batches.of[table];
         batch->drain = drain;
-        batch->consumer = lane;
+        batch->consumer = worker;
         if (scan->request->columns[table] && pfl_tables_have(scanned, table))
             scan->tables[table] = batch;
     }
@@ -46,22 +46,22 @@ static pfl_error *prepare_batches(struct lane *lane)
 
 static pfl_error *read_partition(void *context, size_t index, unsigned slot)
 {
-    struct lane *lane = &((struct scanning *)context)->lanes[slot];
-    TRY(pfl_partition_begin(&lane->partition, (uint32_t)index));
-    while (!lane->partition.done)
-        TRY(pfl_partition_step(&lane->partition));
+    struct worker *worker = &((struct scanning *)context)->workers[slot];
+    TRY(pfl_partition_begin(&worker->partition, (uint32_t)index));
+    while (!worker->partition.done)
+        TRY(pfl_partition_step(&worker->partition));
     for (pfl_table table = 0; table < pfl_table_count; table++)
-        TRY(pfl_batch_flush(&lane->batches.of[table]));
+        TRY(pfl_batch_flush(&worker->batches.of[table]));
     return NULL;
 }
 
 static pfl_error *commit_partition(void *context, size_t index, unsigned slot)
 {
     struct scanning *scanning = context;
-    struct lane *lane = &scanning->lanes[slot];
-    TRY(pfl_losses_add(scanning->losses, &lane->partition.scan.losses));
-    pfl_losses_free(&lane->partition.scan.losses);
-    return lane->consumer->commit ? lane->consumer->commit(lane->consumer->context, slot) : NULL;
+    struct worker *worker = &scanning->workers[slot];
+    TRY(pfl_losses_add(scanning->losses, &worker->partition.scan.losses));
+    pfl_losses_free(&worker->partition.scan.losses);
+    return worker->consumer->commit ? worker->consumer->commit(worker->consumer->context, slot) : NULL;
 }
 
 pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job, const struct pfl_request *request,
@@ -76,25 +76,25 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
     if (!partitions)
         return NULL;
 
-    unsigned lane_count = pfl_lane_count(opened, job);
+    unsigned worker_count = pfl_worker_count(opened, job);
     struct pfl_meter meter = pfl_source_meter(opened, job);
     struct scanning scanning = {.losses = losses};
-    TRY(ALLOCATE(scanning.lanes, lane_count));
+    TRY(ALLOCATE(scanning.workers, worker_count));
     pfl_error *error = NULL;
-    for (unsigned i = 0; i < lane_count && !error; i++) {
-        scanning.lanes[i] = (struct lane){
+    for (unsigned i = 0; i < worker_count && !error; i++) {
+        scanning.workers[i] = (struct worker){
             .partition = pfl_partition_for(opened, job, request, &meter), .consumer = consumer, .number = i};
-        error = prepare_batches(&scanning.lanes[i]);
+        error = prepare_batches(&scanning.workers[i]);
     }
     if (!error)
-        error = pfl_pool_run(job->caller->pool, &(struct pfl_pipeline){&scanning, partitions, lane_count, NULL,
+        error = pfl_pool_run(job->caller->pool, &(struct pfl_pipeline){&scanning, partitions, worker_count, NULL,
                                                                        read_partition, commit_partition});
-    for (unsigned i = 0; i < lane_count; i++) {
-        pfl_partition_end(&scanning.lanes[i].partition);
-        pfl_losses_free(&scanning.lanes[i].partition.scan.losses);
-        pfl_table_set_free(&scanning.lanes[i].batches);
+    for (unsigned i = 0; i < worker_count; i++) {
+        pfl_partition_end(&scanning.workers[i].partition);
+        pfl_losses_free(&scanning.workers[i].partition.scan.losses);
+        pfl_table_set_free(&scanning.workers[i].batches);
     }
-    free(scanning.lanes);
+    free(scanning.workers);
     return error;
 }
 

@@ -4,15 +4,15 @@
 #include "engine/trace.h"
 #include "table/arrow.h"
 
-/** Takes batches on several *lanes* at once. A lane carries one partition at a time. */
+/** Takes batches on several *workers* at once. A worker carries one partition at a time. */
 struct pfl_consumer {
     void *context;
-    pfl_error *(*take)(void *context, unsigned lane, const struct pfl_batch *batch);
-    /** Called when a lane's partition is over: one call at a time, in the order of the partitions. May be NULL. */
-    pfl_error *(*commit)(void *context, unsigned lane);
+    pfl_error *(*take)(void *context, unsigned worker, const struct pfl_batch *batch);
+    /** Called when a worker's partition is over: one call at a time, in the order of the partitions. May be NULL. */
+    pfl_error *(*commit)(void *context, unsigned worker);
 };
 
-unsigned pfl_lane_count(const struct pfl_opened *opened, const struct pfl_job *job);
+unsigned pfl_worker_count(const struct pfl_opened *opened, const struct pfl_job *job);
 
 /** Gives the consumer every table that is asked for, in one pass. Adds all that was lost to `losses`. */
 MUST_USE pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,

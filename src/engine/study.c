@@ -2,7 +2,7 @@
 
 /** Each open source holds a file or two, and its memory. */
 enum { MOST_AT_ONCE = 32 };
-enum { MOST_UNCROWDED = 4 };
+enum { MOST_UNSPILLED = 4 };
 
 const struct pfl_analysis *pfl_analyses[PFL_MOST_ANALYSES + 1];
 static size_t analysis_count;
@@ -33,27 +33,27 @@ struct studying {
     size_t first;
     bool keep_going;
     struct outcome *outcomes; /**< By slot. */
-    struct pfl_pools *pools;
+    struct pfl_combined *combining;
     struct pfl_answers *answers;
-    size_t room;         /**< For sources in the answers. */
-    atomic_size_t crowd; /**< The sources so far that may go on the shelf. */
+    size_t room;             /**< For sources in the answers. */
+    atomic_size_t spillable; /**< The sources so far that may go to disk. */
 };
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     void *const *states = context;
     for (size_t i = 0; i < analysis_count; i++)
         if (states[i] && pfl_analyses[i]->take)
-            TRY(pfl_analyses[i]->take(states[i], lane, batch));
+            TRY(pfl_analyses[i]->take(states[i], worker, batch));
     return NULL;
 }
 
-static pfl_error *commit(void *context, unsigned lane)
+static pfl_error *commit(void *context, unsigned worker)
 {
     void *const *states = context;
     for (size_t i = 0; i < analysis_count; i++)
         if (states[i] && pfl_analyses[i]->commit)
-            TRY(pfl_analyses[i]->commit(states[i], lane));
+            TRY(pfl_analyses[i]->commit(states[i], worker));
     return NULL;
 }
 
@@ -71,15 +71,15 @@ static const struct pfl_analysis *lead_of(const struct pfl_source *source)
     return pfl_analyses[0];
 }
 
-// Spares the work for tables that the shelf would not keep. Whether a source is spared depends on timing; its part in
-// the pooled rows does not.
+// Spares the work for tables that the spill file would not keep. Whether a source is spared depends on timing; its part
+// in the combined rows does not.
 static struct pfl_questions questions_for(const struct studying *studying, const struct pfl_source *source)
 {
     struct pfl_questions questions = *studying->questions;
-    pfl_table_list pooled = lead_of(source)->of_a_crowd;
-    if (pooled && studying->crowd >= MOST_UNCROWDED) {
-        pfl_table_bits needed = pfl_tables_of(pooled);
-        pfl_tables_join(&needed, questions.shelf->tables);
+    pfl_table_list combined = lead_of(source)->for_combining;
+    if (combined && studying->spillable >= MOST_UNSPILLED) {
+        pfl_table_bits needed = pfl_tables_of(combined);
+        pfl_tables_join(&needed, questions.spill->tables);
         questions.tables = pfl_tables_in_both(questions.tables, needed);
     }
     return questions;
@@ -101,12 +101,12 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
                                 .opened = outcome->opened,
                                 .source = source,
                                 .filter = &outcome->opened->filter,
-                                .lanes = pfl_lane_count(outcome->opened, studying->job),
+                                .workers = pfl_worker_count(outcome->opened, studying->job),
                                 .out = out,
                                 .job = studying->job,
                                 .trace = studying->trace,
                                 .among = studying->trace->entries.count};
-    if (studying->questions->doubts ||
+    if (studying->questions->checks_quality ||
         (pfl_tables_have_any(studying->questions->tables, PFL_LIST(&TABLE_diagnostics, &TABLE_findings))))
         study->request.columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
     for (size_t i = 0; i < analysis_count; i++) {
@@ -123,7 +123,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
             TRY(pfl_analyses[i]->finish(outcome->states[i]));
         TRY(pfl_job_check(studying->job));
     }
-    return pfl_study_wants_doubts(study) ? pfl_findings_list(&study->findings, out) : NULL;
+    return pfl_study_checks_quality(study) ? pfl_findings_list(&study->findings, out) : NULL;
 }
 
 static void clear_outcome(pfl_trace *trace, struct outcome *outcome)
@@ -168,15 +168,15 @@ static pfl_error *make_room(struct studying *studying)
     return studying->room < need ? pfl_no_memory() : NULL;
 }
 
-// Those that were kept before they turned out to be of a crowd.
-static pfl_error *shelve_first(struct pfl_shelf *shelf, struct pfl_answers *answers)
+// Those that were kept before they turned out to be of many.
+static pfl_error *spill_first(struct pfl_spill *spill, struct pfl_answers *answers)
 {
     for (size_t i = 0; i < answers->count; i++)
-        if (answers->leads[i]->of_a_crowd)
-            TRY(pfl_shelve(shelf, &answers->sources[i]));
+        if (answers->leads[i]->for_combining)
+            TRY(pfl_spill_tables(spill, &answers->sources[i]));
     size_t kept = 0;
     for (size_t i = 0; i < answers->count; i++) {
-        if (answers->leads[i]->of_a_crowd) {
+        if (answers->leads[i]->for_combining) {
             pfl_table_set_free(&answers->sources[i]);
         } else if (kept++ != i) {
             answers->leads[kept - 1] = answers->leads[i];
@@ -190,14 +190,14 @@ static pfl_error *shelve_first(struct pfl_shelf *shelf, struct pfl_answers *answ
 static pfl_error *keep_tables(struct studying *studying, struct outcome *outcome)
 {
     struct pfl_answers *answers = studying->answers;
-    struct pfl_shelf *shelf = studying->questions->shelf;
+    struct pfl_spill *spill = studying->questions->spill;
     const struct pfl_analysis *lead = lead_of(&outcome->opened->source);
     answers->first_lead = answers->first_lead ? answers->first_lead : lead;
-    if (shelf && lead->of_a_crowd && ++studying->crowd > MOST_UNCROWDED) {
-        if (!answers->shelved)
-            TRY(shelve_first(shelf, answers));
-        answers->shelved = studying->crowd;
-        return pfl_shelve(shelf, &outcome->tables); // The slot's next source clears the outcome, in parallel.
+    if (spill && lead->for_combining && ++studying->spillable > MOST_UNSPILLED) {
+        if (!answers->spilled)
+            TRY(spill_first(spill, answers));
+        answers->spilled = studying->spillable;
+        return pfl_spill_tables(spill, &outcome->tables); // The slot's next source clears the outcome, in parallel.
     }
     answers->leads[answers->count] = lead;
     answers->sources[answers->count++] = outcome->tables;
@@ -219,8 +219,8 @@ static pfl_error *keep_one(void *context, size_t index, unsigned slot)
         for (size_t i = 0; i < analysis_count; i++) {
             if (outcome->states[i])
                 pfl_tables_join(&answers->reported, pfl_tables_of(pfl_analyses[i]->reported));
-            if (outcome->states[i] && pfl_analyses[i]->pool)
-                TRY(pfl_analyses[i]->pool(&studying->pools->of[i], outcome->states[i]));
+            if (outcome->states[i] && pfl_analyses[i]->combine)
+                TRY(pfl_analyses[i]->combine(&studying->combining->of[i], outcome->states[i]));
         }
         return keep_tables(studying, outcome);
     }
@@ -228,30 +228,30 @@ static pfl_error *keep_one(void *context, size_t index, unsigned slot)
     return NULL;
 }
 
-static pfl_error *conclude(const struct pfl_pools *pools, struct pfl_answers *answers)
+static pfl_error *conclude(const struct pfl_combined *combining, struct pfl_answers *answers)
 {
     for (size_t i = 0; i < analysis_count; i++) {
-        if (!pools->of[i])
+        if (!combining->of[i])
             continue;
-        size_t at = answers->count + answers->pooled;
+        size_t at = answers->count + answers->combined;
         answers->leads[at] = pfl_analyses[i];
         TRY(pfl_table_set_init(&answers->sources[at], PFL_NONE, NULL));
-        answers->pooled++;
-        TRY(pfl_analyses[i]->conclude(pools->of[i], &answers->sources[at]));
+        answers->combined++;
+        TRY(pfl_analyses[i]->conclude(combining->of[i], &answers->sources[at]));
     }
     return NULL;
 }
 
-void pfl_pools_free(struct pfl_pools *pools)
+void pfl_combined_free(struct pfl_combined *combining)
 {
     for (size_t i = 0; i < analysis_count; i++)
-        if (pools->of[i])
-            pfl_analyses[i]->destroy_pooled(TAKE(pools->of[i]));
+        if (combining->of[i])
+            pfl_analyses[i]->destroy_combined(TAKE(combining->of[i]));
 }
 
 void pfl_answers_free(struct pfl_answers *answers)
 {
-    for (size_t i = 0; i < answers->count + answers->pooled; i++)
+    for (size_t i = 0; i < answers->count + answers->combined; i++)
         pfl_table_set_free(&answers->sources[i]);
     free(answers->sources);
     free(answers->leads);
@@ -269,24 +269,24 @@ pfl_error *pfl_answers_require(const struct pfl_answers *answers)
 }
 
 pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *job, const struct pfl_questions *questions,
-                             size_t first, size_t count, bool keep_going, struct pfl_pools *pools,
+                             size_t first, size_t count, bool keep_going, struct pfl_combined *combining,
                              struct pfl_answers *out)
 {
     unsigned slots = pfl_pool_slots(trace->caller.pool, MIN(count, MOST_AT_ONCE));
     SCOPED_FREE struct outcome *outcomes = NULL;
     TRY(ALLOCATE(outcomes, slots));
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
-    size_t room = (questions->shelf ? 0 : count) + analysis_count + 1;
+    size_t room = (questions->spill ? 0 : count) + analysis_count + 1;
     TRY(ALLOCATE(answers.sources, room));
     TRY(ALLOCATE(answers.leads, room));
-    struct studying studying = {trace, job, questions, first, keep_going, outcomes, pools, &answers, room};
+    struct studying studying = {trace, job, questions, first, keep_going, outcomes, combining, &answers, room};
     pfl_error *error =
         pfl_pool_run(trace->caller.pool, &(struct pfl_pipeline){&studying, count, slots, NULL, study_one, keep_one});
     for (unsigned i = 0; i < slots; i++)
         clear_outcome(trace, &outcomes[i]);
     TRY(error);
     if (first + count == trace->entries.count)
-        TRY(conclude(pools, &answers));
+        TRY(conclude(combining, &answers));
     *out = answers;
     answers = (struct pfl_answers){0};
     return NULL;

@@ -3,7 +3,7 @@
 
 #include "engine/findings.h"
 #include "engine/scan.h"
-#include "engine/shelf.h"
+#include "engine/spill.h"
 #include "table/schemas/answers.h"
 
 struct pfl_questions {
@@ -17,9 +17,10 @@ struct pfl_questions {
     size_t most_rows;         /**< For each metric, in the flat tables; 0 for all. */
     const char *gate;         /**< For benchmark results, as in `struct pfl_report_options`. */
     double threshold_percent; /**< Likewise. */
-    /** Takes the sources of a crowd, in place of the answers. A page has no use for their tables. May be NULL. */
-    struct pfl_shelf *shelf;
-    bool doubts; /**< Fill `findings` with what casts doubt on a source, without the analyses that only it needs. */
+    /** With many sources, each one's tables go here, to disk, and not into the answers. May be NULL. */
+    struct pfl_spill *spill;
+    bool checks_quality; /**< Fill `findings` with what casts doubt on a source, without the analyses that only it
+                            needs. */
 };
 
 #define PFL_DEFAULT_LEAST_SHARE 0.01
@@ -29,7 +30,7 @@ struct pfl_study {
     struct pfl_opened *opened;
     struct pfl_source *source;
     const struct pfl_filter *filter;
-    unsigned lanes;
+    unsigned workers;
     struct pfl_request request;
     struct pfl_table_set *out; /**< `diagnostics` is filled before any analysis finishes. */
     struct pfl_findings findings;
@@ -43,9 +44,9 @@ static inline bool pfl_study_wants(const struct pfl_study *study, pfl_table tabl
     return pfl_tables_have(study->questions->tables, table);
 }
 
-static inline bool pfl_study_wants_doubts(const struct pfl_study *study)
+static inline bool pfl_study_checks_quality(const struct pfl_study *study)
 {
-    return study->questions->doubts || pfl_study_wants(study, TABLE_findings);
+    return study->questions->checks_quality || pfl_study_wants(study, TABLE_findings);
 }
 
 static inline size_t pfl_rows_to_list(const struct pfl_study *study, size_t count)
@@ -69,8 +70,8 @@ struct pfl_analysis {
 
     /** Adds what it needs to the study's request. The others are called if this sets `*state`, and may be NULL. */
     pfl_error *(*create)(struct pfl_study *study, void **state);
-    pfl_error *(*take)(void *state, unsigned lane, const struct pfl_batch *batch);
-    pfl_error *(*commit)(void *state, unsigned lane);
+    pfl_error *(*take)(void *state, unsigned worker, const struct pfl_batch *batch);
+    pfl_error *(*commit)(void *state, unsigned worker);
     pfl_error *(*finish)(void *state);
     void (*destroy)(void *state);
 
@@ -80,15 +81,15 @@ struct pfl_analysis {
     /** Writes the report of the sources that it leads. NULL if it leads none. */
     pfl_error *(*write_pages)(const struct pfl_pages *pages, struct pfl_output *output);
 
-    // For rows that pool several sources, and so have no `source`. All three may be NULL.
+    // For rows that combine several sources, and so have no `source`. All three may be NULL.
 
-    /** Follows `finish`, one call at a time and in the order of the sources. `*pooled` is NULL until it is set. */
-    pfl_error *(*pool)(void **pooled, void *state);
+    /** Follows `finish`, one call at a time and in the order of the sources. `*combined` is NULL until it is set. */
+    pfl_error *(*combine)(void **combined, void *state);
     /** Follows the last source. `out` has no dictionary. */
-    pfl_error *(*conclude)(void *pooled, struct pfl_table_set *out);
-    void (*destroy_pooled)(void *pooled);
-    /** If set, more than a few sources that it leads are a *crowd*. Asking for these tables is enough to pool one. */
-    pfl_table_list of_a_crowd;
+    pfl_error *(*conclude)(void *combined, struct pfl_table_set *out);
+    void (*destroy_combined)(void *combined);
+    /** If set, more than a few sources that it leads are spilled, and only these tables of each are made. */
+    pfl_table_list for_combining;
 };
 
 enum { PFL_MOST_ANALYSES = 32 };
@@ -101,20 +102,21 @@ extern const struct pfl_analysis pfl_contents_analysis;
 void pfl_register_analysis(const struct pfl_analysis *analysis);
 
 /** What the analyses carry from source to source. A zeroed one is empty. */
-struct pfl_pools {
+struct pfl_combined {
     void *of[PFL_MOST_ANALYSES];
 };
 
-void pfl_pools_free(struct pfl_pools *pools);
+void pfl_combined_free(struct pfl_combined *combining);
 
 /** The tables of several sources. They always include `sources`, `metadata` and `metrics`. */
 struct pfl_answers {
     struct pfl_table_set *sources;
     const struct pfl_analysis **leads; /**< One for each of `sources`. */
     size_t count;
-    size_t pooled; /**< How many sets of pooled rows follow the `count` sources: one for each analysis that has any. */
+    size_t
+        combined; /**< How many sets of combined rows follow the `count` sources: one for each analysis that has any. */
     pfl_table_bits reported;               /**< By the analyses that applied to any of them. */
-    size_t shelved;                        /**< Sources that are not among the `count`. */
+    size_t spilled;                        /**< Sources that are not among the `count`. */
     const struct pfl_analysis *first_lead; /**< Of any source that was read. */
     size_t failed;                         /**< Sources that were left out. */
 };
@@ -126,11 +128,11 @@ MUST_USE pfl_error *pfl_answers_require(const struct pfl_answers *answers);
 /**
  * Studies `count` sources from `first` on, in parallel, and warns of their losses in order.
  * With `keep_going`, a source at fault is named to the caller and left out; otherwise it fails the whole.
- * The call that takes the trace's last source also concludes `pools`.
+ * The call that takes the trace's last source also concludes `combining`.
  */
 MUST_USE pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *job,
                                       const struct pfl_questions *questions, size_t first, size_t count,
-                                      bool keep_going, struct pfl_pools *pools, struct pfl_answers *out);
+                                      bool keep_going, struct pfl_combined *combining, struct pfl_answers *out);
 
 /** Whether a table's rows come from a study, and not straight from the readers. */
 static inline bool pfl_is_answer(const struct pfl_schema *schema)

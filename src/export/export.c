@@ -14,7 +14,7 @@ struct scanning {
     void *context;
 };
 
-static pfl_error *take_batch(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take_batch(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     const struct scanning *scanning = context;
     struct pfl_exporting *exporting = scanning->exporting;

@@ -70,7 +70,7 @@ static pfl_error *translate(struct pfl_merge *merge, const struct pfl_batch *bat
     return NULL;
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct pfl_merge *merge = context;
     SCOPED(pfl_batch_free) struct pfl_batch rows = pfl_batch_of(batch->schema->table, 0, &merge->whole.names);

@@ -225,9 +225,9 @@ static pfl_error *put_messages(struct source *source)
 {
     struct pfl_exporting *exporting = source->writing->perfetto.exporting;
     struct pfl_questions questions = {.tables = PFL_TABLE_BITS(&TABLE_deliveries)};
-    SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
+    SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
-    TRY(pfl_study_sources(exporting->trace, exporting->job, &questions, exporting->source->number, 1, false, &pools,
+    TRY(pfl_study_sources(exporting->trace, exporting->job, &questions, exporting->source->number, 1, false, &combining,
                           &answers));
     pfl_name send, receive, category;
     TRY(pfl_intern(&exporting->source->names, pfl_cstr("send"), &send));

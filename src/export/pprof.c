@@ -226,9 +226,9 @@ static pfl_error *add_source(struct pfl_exporting *exporting)
     if (pfl_tables_have(fills, TABLE_samples) && !pfl_tables_have(fills, TABLE_call_paths))
         return add_samples(exporting);
     struct pfl_questions questions = {.tables = PFL_TABLE_BITS(&TABLE_call_tree, &TABLE_profile)};
-    SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
+    SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
-    TRY(pfl_study_sources(exporting->trace, exporting->job, &questions, exporting->source->number, 1, false, &pools,
+    TRY(pfl_study_sources(exporting->trace, exporting->job, &questions, exporting->source->number, 1, false, &combining,
                           &answers));
     return answers.count ? add_computed(exporting->shared, &answers.sources[0]) : NULL;
 }

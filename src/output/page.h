@@ -8,13 +8,13 @@
 struct pfl_pages {
     const struct pfl_table_set *const *sources;
     size_t count;
-    const struct pfl_table_set *pooled; /**< The rows that pool them, or NULL. */
-    pfl_table_bits shown;               /**< `call_tree`, `callers` and `lines` take the place of a profile's lists. */
-    unsigned top;                       /**< The length of lists, or 0 for what fits a screen. */
+    const struct pfl_table_set *combined; /**< The rows that combine them, or NULL. */
+    pfl_table_bits shown; /**< `call_tree`, `callers` and `lines` take the place of a profile's lists. */
+    unsigned top;         /**< The length of lists, or 0 for what fits a screen. */
 };
 
 MUST_USE pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_output *output);
-MUST_USE pfl_error *pfl_write_ranks_page(const struct pfl_table_set *pooled, unsigned top, struct pfl_output *output);
+MUST_USE pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned top, struct pfl_output *output);
 MUST_USE pfl_error *pfl_write_result_pages(const struct pfl_pages *pages, struct pfl_output *output);
 MUST_USE pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_output *output);
 MUST_USE pfl_error *pfl_write_io_pages(const struct pfl_pages *pages, struct pfl_output *output);

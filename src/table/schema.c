@@ -27,7 +27,7 @@ void pfl_register_tables(const struct pfl_table_definition *group)
 const struct pfl_column *pfl_selected_column(const struct pfl_selection *selection, unsigned index)
 {
     static const struct pfl_column source = {"source", PFL_TYPE_ID,
-                                             "The recording's number, from 0; null in a row that pools several."};
+                                             "The recording's number, from 0; null in a row that combines several."};
     unsigned column = selection->columns[index];
     return column == PFL_SOURCE_COLUMN ? &source : &selection->schema->columns[column];
 }

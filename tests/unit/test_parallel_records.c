@@ -4,7 +4,7 @@
 enum { ARRAYS = 5, LENGTH = 1000, BUDGET = 7 * PFL_BLOCK_SIZE };
 
 struct rig {
-    struct pfl_spill spill;
+    struct pfl_record_file spill;
     struct pfl_records arrays[ARRAYS];
     int64_t last;
     size_t visits;
@@ -12,7 +12,7 @@ struct rig {
 
 static void free_rig(struct rig *rig)
 {
-    pfl_spill_free(&rig->spill);
+    pfl_record_file_free(&rig->spill);
     for (size_t i = 0; i < ARRAYS; i++)
         free(rig->arrays[i].blocks.at);
 }
@@ -32,7 +32,7 @@ TEST(records_past_the_budget_come_back_from_the_file)
         assert_int_equal(*key_at(&rig, array, index), model[array][index]);
         *key_at(&rig, array, index) = model[array][index] = (int64_t)random_bits(&random);
     }
-    assert_ok(pfl_spill_check(&rig.spill));
+    assert_ok(pfl_record_file_check(&rig.spill));
     assert_int_equal(rig.spill.frames.count * PFL_BLOCK_SIZE, BUDGET);
     assert_in_range(rig.spill.file.size, 1, ARRAYS * (LENGTH / PFL_BLOCK_RECORDS + 1) * PFL_BLOCK_SIZE);
 }
@@ -46,7 +46,7 @@ TEST(settled_records_keep_what_was_written_last)
     rig.arrays[0].settled = true;
     for (uint32_t index = 0; index < 3 * LENGTH; index++)
         assert_int_equal(*key_at(&rig, 0, index % LENGTH), 2 * (index % LENGTH));
-    assert_ok(pfl_spill_check(&rig.spill));
+    assert_ok(pfl_record_file_check(&rig.spill));
 }
 
 static pfl_error *visit(void *context, uint32_t array, uint32_t index)

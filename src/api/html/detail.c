@@ -255,7 +255,7 @@ pfl_error *pfl_html_put_detail(struct pfl_buffer *json, struct pfl_opened *opene
     SCOPED(end_scanning)
     struct scanning scanning = {
         .detail = {source, tables, parts, shift, !source->settings->options.no_demangle},
-        .threads = pfl_lane_count(opened, job),
+        .threads = pfl_worker_count(opened, job),
         .frames = pfl_batch_of(TABLE_frames, source->number, &source->names),
         .stacks = pfl_batch_of(TABLE_stacks, source->number, &source->names),
         .jobs = pfl_batch_of(TABLE_jobs, source->number, &source->names),

@@ -64,7 +64,7 @@ struct reporting {
     pfl_trace *trace;
     struct pfl_job job;
     struct pfl_answers answers;
-    struct pfl_pools pools;
+    struct pfl_combined combining;
     struct pfl_clocks clocks;
     bool is_held[MOST_HELD];
     struct pfl_buffer json;
@@ -73,7 +73,7 @@ struct reporting {
 static void end_reporting(struct reporting *reporting)
 {
     pfl_answers_free(&reporting->answers);
-    pfl_pools_free(&reporting->pools);
+    pfl_combined_free(&reporting->combining);
     pfl_clocks_free(&reporting->clocks);
     pfl_buffer_free(&reporting->json);
     for (uint32_t i = 0; i < MOST_HELD; i++)
@@ -95,9 +95,9 @@ static void hold_sources(struct reporting *reporting)
 
 static pfl_error *study(struct reporting *reporting, const struct pfl_report_options *options)
 {
-    SCOPED(pfl_shelf_free) struct pfl_shelf shelf = {0};
+    SCOPED(pfl_spill_free) struct pfl_spill spill = {0};
     struct pfl_questions questions = {.for_page = true,
-                                      .shelf = &shelf,
+                                      .spill = &spill,
                                       .gate = options->gate,
                                       .threshold_percent = options->threshold_percent,
                                       .least_share = PFL_DEFAULT_LEAST_SHARE,
@@ -107,7 +107,7 @@ static pfl_error *study(struct reporting *reporting, const struct pfl_report_opt
     pfl_tables_join(&questions.tables, PFL_TABLE_BITS(CONDENSED));
     size_t count = reporting->trace->entries.count;
     struct pfl_answers *answers = &reporting->answers;
-    TRY(pfl_study_sources(reporting->trace, &reporting->job, &questions, 0, count, count > 1, &reporting->pools,
+    TRY(pfl_study_sources(reporting->trace, &reporting->job, &questions, 0, count, count > 1, &reporting->combining,
                           answers));
     return pfl_answers_require(answers);
 }
@@ -168,11 +168,11 @@ static pfl_error *put_report(struct reporting *reporting)
 {
     struct pfl_buffer *json = &reporting->json;
     const struct pfl_answers *answers = &reporting->answers;
-    pfl_putf(json, "{\"read\":%zu,\"failed\":%zu,\"sources\":[", answers->count + answers->shelved, answers->failed);
+    pfl_putf(json, "{\"read\":%zu,\"failed\":%zu,\"sources\":[", answers->count + answers->spilled, answers->failed);
     for (size_t i = 0; i < answers->count; i++)
         TRY(put_source(reporting, i));
     pfl_puts(json, "],\"pooled\":[");
-    for (size_t i = 0; i < answers->pooled; i++) {
+    for (size_t i = 0; i < answers->combined; i++) {
         pfl_puts(json, i ? ",{" : "{");
         TRY(put_tables(json, &answers->sources[answers->count + i], 1, true));
         pfl_putc(json, '}');
@@ -194,7 +194,7 @@ pfl_error *pfl_write_html_report(pfl_trace *trace, const struct pfl_report_optio
     TRY(pfl_html_write_page(&reporting.json, output));
     TRY(pfl_output_finish(output));
     struct pfl_gate gate = {options->fail_on, output->job};
-    TRY(pfl_gate_check(&gate, reporting.answers.sources, reporting.answers.count + reporting.answers.pooled));
+    TRY(pfl_gate_check(&gate, reporting.answers.sources, reporting.answers.count + reporting.answers.combined));
     if (options->outcomes)
         *options->outcomes = gate.outcomes;
     if (reporting.answers.failed)

@@ -24,7 +24,7 @@ static bool on_progress(void *user, const char *activity, const char *path, doub
 }
 
 // A profile here has no stacks and is one of many, and the page itself tells of code without names.
-static pfl_error *tell_doubts(const struct pfl_run *run, const struct pfl_batch *findings, struct pfl_dict *told)
+static pfl_error *tell_warnings(const struct pfl_run *run, const struct pfl_batch *findings, struct pfl_dict *told)
 {
     static const char *const expected[] = {"no_stacks", "no_samples", "no_symbols", "unknown_code"};
     for (size_t i = 0; i < findings->rows; i++) {
@@ -53,17 +53,17 @@ static pfl_error *read_recording(struct pfl_run *run, unsigned round, struct pfl
     pfl_trace *trace;
     TRY(pfl_trace_create((const char *[]){bench_recording_path(run->bench, &path), NULL}, &options, &trace));
     struct pfl_job job = pfl_job_begin(&trace->caller);
-    struct pfl_pools pools = {0};
+    struct pfl_combined combining = {0};
     struct pfl_answers answers = {0};
     pfl_error *error =
-        pfl_study_sources(trace, &job, &(struct pfl_questions){PFL_TABLE_BITS(&TABLE_profile), .doubts = true}, 0, 1,
-                          false, &pools, &answers);
+        pfl_study_sources(trace, &job, &(struct pfl_questions){PFL_TABLE_BITS(&TABLE_profile), .checks_quality = true},
+                          0, 1, false, &combining, &answers);
     if (!error)
         error = write_profile(run, round, &answers.sources[0].of[TABLE_profile]);
     if (!error)
-        error = tell_doubts(run, &answers.sources[0].of[TABLE_findings], told);
+        error = tell_warnings(run, &answers.sources[0].of[TABLE_findings], told);
     pfl_answers_free(&answers);
-    pfl_pools_free(&pools);
+    pfl_combined_free(&combining);
     pfl_trace_release(trace);
     return error;
 }

@@ -37,7 +37,7 @@ struct tally {
     struct pfl_buffer subject, example;
 };
 
-struct pool {
+struct totals {
     struct pfl_dict keys; /**< A key's code is one more than its place in `groups`. */
     struct pfl_buffer key;
     group_list groups;
@@ -50,78 +50,78 @@ struct pool {
 
 enum { KEY_HEAD = 2 };
 
-static struct pfl_str key_of(struct pool *pool, enum by by, const struct pfl_io_layer *layer, struct pfl_str name)
+static struct pfl_str key_of(struct totals *totals, enum by by, const struct pfl_io_layer *layer, struct pfl_str name)
 {
-    pool->key.size = 0;
-    pfl_putc(&pool->key, (char)by);
-    pfl_putc(&pool->key, (char)(layer ? layer->kind - pfl_io_kinds : 0));
-    pfl_put_str(&pool->key, name);
-    return pfl_buffer_str(&pool->key);
+    totals->key.size = 0;
+    pfl_putc(&totals->key, (char)by);
+    pfl_putc(&totals->key, (char)(layer ? layer->kind - pfl_io_kinds : 0));
+    pfl_put_str(&totals->key, name);
+    return pfl_buffer_str(&totals->key);
 }
 
 // Counts the log at hand in a group, which is added if it is new.
-static pfl_error *join(struct pool *pool, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
+static pfl_error *join(struct totals *totals, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
                        struct group **out)
 {
     pfl_name code;
-    TRY(pfl_intern(&pool->keys, key_of(pool, by, layer, name), &code));
-    TRY(pfl_buffer_check(&pool->key));
-    if (code > pool->groups.count) {
-        struct pfl_str kept = {name.at ? pfl_dict_cstr(&pool->keys, code) + KEY_HEAD : NULL, name.size};
-        TRY(VEC_PUSH(&pool->groups, (struct group){by, layer ? layer->kind->name : NULL, kept, code}));
-        pool->files += by == BY_FILE;
+    TRY(pfl_intern(&totals->keys, key_of(totals, by, layer, name), &code));
+    TRY(pfl_buffer_check(&totals->key));
+    if (code > totals->groups.count) {
+        struct pfl_str kept = {name.at ? pfl_dict_cstr(&totals->keys, code) + KEY_HEAD : NULL, name.size};
+        TRY(VEC_PUSH(&totals->groups, (struct group){by, layer ? layer->kind->name : NULL, kept, code}));
+        totals->files += by == BY_FILE;
     }
-    *out = &pool->groups.at[code - 1];
+    *out = &totals->groups.at[code - 1];
     (*out)->logs++;
     return NULL;
 }
 
-static pfl_error *add_traffic(struct pool *pool, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
+static pfl_error *add_traffic(struct totals *totals, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
                               const struct pfl_io_traffic *traffic, double time)
 {
     bool has_room =
-        by != BY_FILE || pool->files < MOST_FILES || (time > 0 && time >= layer->time_by_slowest * LARGE_PART);
-    if (!has_room && !pfl_dict_find(&pool->keys, key_of(pool, by, layer, name)))
+        by != BY_FILE || totals->files < MOST_FILES || (time > 0 && time >= layer->time_by_slowest * LARGE_PART);
+    if (!has_room && !pfl_dict_find(&totals->keys, key_of(totals, by, layer, name)))
         return NULL;
     struct group *group;
-    TRY(join(pool, by, layer, name, &group));
+    TRY(join(totals, by, layer, name, &group));
     pfl_io_add(&group->traffic, traffic);
     group->io_time += time;
     return NULL;
 }
 
-static pfl_error *add_layer(struct pool *pool, const struct pfl_io *io, const struct pfl_io_layer *layer)
+static pfl_error *add_layer(struct totals *totals, const struct pfl_io *io, const struct pfl_io_layer *layer)
 {
-    TRY(add_traffic(pool, BY_LAYER, layer, pfl_cstr(layer->kind->name), &layer->traffic, layer->time_by_slowest));
+    TRY(add_traffic(totals, BY_LAYER, layer, pfl_cstr(layer->kind->name), &layer->traffic, layer->time_by_slowest));
     const struct pfl_io_census *census = pfl_io_census_of(io, layer);
     for (size_t i = 0; i < census->file_systems.count; i++) {
         const struct pfl_io_file_system *system = &census->file_systems.at[i];
         struct pfl_str mount =
             system->stream ? pfl_cstr(system->stream) : pfl_dict_str(&io->study->source->names, system->mount);
-        TRY(add_traffic(pool, BY_FILE_SYSTEM, layer, mount, &system->traffic, system->cost));
+        TRY(add_traffic(totals, BY_FILE_SYSTEM, layer, mount, &system->traffic, system->cost));
     }
     for (unsigned bin = 0; layer->kind->sizes && bin < IO_SIZE_BINS; bin++) {
         const int64_t *sums = &layer->sums[layer->kind->sizes + bin];
-        TRY(add_traffic(pool, BY_SIZE, layer, pfl_cstr(pfl_io_bins[bin].name),
+        TRY(add_traffic(totals, BY_SIZE, layer, pfl_cstr(pfl_io_bins[bin].name),
                         &(struct pfl_io_traffic){.reads = MAX(sums[0], 0), .writes = MAX(sums[IO_SIZE_BINS], 0)}, 0));
     }
     SCOPED_BUFFER(scratch);
     for (size_t i = 0; i < layer->files.count; i++) {
         const struct pfl_io_file *file = pfl_io_file_at(&layer->files, i);
-        TRY(add_traffic(pool, BY_FILE, layer, pfl_cstr(pfl_io_name_of(file, &scratch)), &file->traffic,
+        TRY(add_traffic(totals, BY_FILE, layer, pfl_cstr(pfl_io_name_of(file, &scratch)), &file->traffic,
                         pfl_io_cost(layer, file)));
     }
     return NULL;
 }
 
 // There are fewer rules than tallies.
-static size_t tally_of(struct pool *pool, struct pfl_str rule)
+static size_t tally_of(struct totals *totals, struct pfl_str rule)
 {
     size_t i = 0;
-    while (i < pool->tally_count && pfl_str_order(pool->tallies[i].rule, rule) != 0)
+    while (i < totals->tally_count && pfl_str_order(totals->tallies[i].rule, rule) != 0)
         i++;
-    pool->tallies[i].rule = rule;
-    pool->tally_count = MAX(pool->tally_count, i + 1);
+    totals->tallies[i].rule = rule;
+    totals->tally_count = MAX(totals->tally_count, i + 1);
     return i;
 }
 
@@ -130,14 +130,14 @@ static bool is_of_a_rule(const struct pfl_io *io, const struct pfl_finding *find
     return finding->turn - io->first_finding < io->finding_count;
 }
 
-static struct verdict judge(struct pool *pool, const struct pfl_io *io)
+static struct verdict judge(struct totals *totals, const struct pfl_io *io)
 {
     struct verdict verdict = {0};
     for (size_t i = 0; i < io->study->findings.list.count; i++) {
         const struct pfl_finding *finding = &io->study->findings.list.at[i];
         if (!finding->warning || !is_of_a_rule(io, finding))
             continue;
-        double *stake = &verdict.stakes[tally_of(pool, finding->rule)];
+        double *stake = &verdict.stakes[tally_of(totals, finding->rule)];
         *stake = MIN(*stake + finding->share * io->io_time, io->io_time);
         verdict.at_stake = MAX(verdict.at_stake, *stake);
         *stake = MAX(*stake, FLT_MIN); // A warning with no known stake still names its rule.
@@ -175,44 +175,44 @@ static void shorten(group_list *groups, size_t count)
         free(groups->at[--groups->count].stakes);
 }
 
-static pfl_error *rank_log(struct pool *pool, const struct pfl_io *io, const struct verdict *verdict)
+static pfl_error *rank_log(struct totals *totals, const struct pfl_io *io, const struct verdict *verdict)
 {
-    group_list *logs = &pool->costliest_logs;
+    group_list *logs = &totals->costliest_logs;
     if (logs->count == (size_t)4 * MOST_LISTED) {
         VEC_SORT(logs, in_listing_order);
         shorten(logs, MOST_LISTED);
     }
     const char *path = io->study->trace->entries.at[io->study->source->number].path;
-    TRY(VEC_PUSH(logs, (struct group){BY_LOG, NULL, pfl_cstr(path), (size_t)pool->logs, .logs = 1}));
+    TRY(VEC_PUSH(logs, (struct group){BY_LOG, NULL, pfl_cstr(path), (size_t)totals->logs, .logs = 1}));
     return add_log(&logs->at[logs->count - 1], io, verdict);
 }
 
-static pfl_error *add_to_owners(struct pool *pool, const struct pfl_io *io)
+static pfl_error *add_to_owners(struct totals *totals, const struct pfl_io *io)
 {
     char job[PFL_NUMBER_SIZE], user[PFL_NUMBER_SIZE];
     const struct pfl_str names[] = {[BY_ALL] = {0},
                                     [BY_JOB] = {job, (size_t)(pfl_format_i64(job, io->job.jobid) - job)},
                                     [BY_USER] = {user, (size_t)(pfl_format_i64(user, io->job.uid) - user)},
                                     [BY_PROGRAM] = pfl_io_program(io)};
-    struct verdict verdict = judge(pool, io);
+    struct verdict verdict = judge(totals, io);
     for (enum by by = BY_ALL; by <= BY_PROGRAM; by++) {
         struct group *group;
-        TRY(join(pool, by, NULL, names[by], &group));
+        TRY(join(totals, by, NULL, names[by], &group));
         TRY(add_log(group, io, &verdict));
     }
-    return rank_log(pool, io, &verdict);
+    return rank_log(totals, io, &verdict);
 }
 
 // The findings of one rule in one log may be about the same time, which counts once.
-static pfl_error *add_findings(struct pool *pool, const struct pfl_io *io)
+static pfl_error *add_findings(struct totals *totals, const struct pfl_io *io)
 {
     double shares[MOST_RULES] = {0};
     for (size_t i = 0; i < io->study->findings.list.count; i++) {
         const struct pfl_finding *finding = &io->study->findings.list.at[i];
         if (!is_of_a_rule(io, finding))
             continue;
-        size_t number = tally_of(pool, finding->rule);
-        struct tally *tally = &pool->tallies[number];
+        size_t number = tally_of(totals, finding->rule);
+        struct tally *tally = &totals->tallies[number];
         double share = MIN(finding->share, 1 - shares[number]), stake = finding->share * io->io_time;
         shares[number] += share;
         if (!tally->logs || stake > tally->worst) {
@@ -221,36 +221,36 @@ static pfl_error *add_findings(struct pool *pool, const struct pfl_io *io)
             pfl_buffer_set(&tally->example, "%s: %s", pfl_base_name(io->study->source->input.path), finding->message);
             TRY(pfl_first_error(pfl_buffer_check(&tally->subject), pfl_buffer_check(&tally->example)));
         }
-        tally->logs += tally->last_log != pool->logs;
-        tally->last_log = pool->logs;
+        tally->logs += tally->last_log != totals->logs;
+        tally->last_log = totals->logs;
         tally->warning |= finding->warning;
         tally->stake += share * io->io_time;
     }
     return NULL;
 }
 
-pfl_error *pfl_io_pool(void **pooled, void *state)
+pfl_error *pfl_io_combine(void **combined, void *state)
 {
     const struct pfl_io *io = state;
     struct pfl_study *study = io->study;
     if (study->among < 2 || (!pfl_study_wants(study, TABLE_io_combined) && !pfl_study_wants(study, TABLE_findings)))
         return NULL;
-    struct pool *pool = *pooled;
-    if (!pool) {
-        TRY(ALLOCATE(pool, 1));
-        pfl_dict_init(&pool->keys);
-        *pooled = pool;
+    struct totals *totals = *combined;
+    if (!totals) {
+        TRY(ALLOCATE(totals, 1));
+        pfl_dict_init(&totals->keys);
+        *combined = totals;
     }
-    pool->logs++;
-    pool->io_time += io->io_time;
-    TRY(add_to_owners(pool, io));
+    totals->logs++;
+    totals->io_time += io->io_time;
+    TRY(add_to_owners(totals, io));
     for (const struct pfl_io_layer *layer = io->layers; layer < io->layers + IO_LAYERS; layer++)
         if (layer->files.count)
-            TRY(add_layer(pool, io, layer));
-    return add_findings(pool, io);
+            TRY(add_layer(totals, io, layer));
+    return add_findings(totals, io);
 }
 
-static struct io_combined_row row_of(const struct pool *pool, const struct group *group)
+static struct io_combined_row row_of(const struct totals *totals, const struct group *group)
 {
     static const char *const names[] = {"all", "job", "user", "program", "log", "layer", "file_system", "file", "size"};
     bool of_logs = group->by <= BY_LOG;
@@ -267,22 +267,23 @@ static struct io_combined_row row_of(const struct pool *pool, const struct group
         row.bytes_read = row.bytes_written = row.read_time = row.write_time = row.metadata_time = row.io_time =
             PFL_NULL_I64;
     float most = 0;
-    for (size_t i = 0; group->stakes && i < pool->tally_count; i++) {
-        row.rule = group->stakes[i] > most ? pool->tallies[i].rule : row.rule;
+    for (size_t i = 0; group->stakes && i < totals->tally_count; i++) {
+        row.rule = group->stakes[i] > most ? totals->tallies[i].rule : row.rule;
         most = MAX(most, group->stakes[i]);
     }
     return row;
 }
 
-static pfl_error *list_findings(const struct pool *pool, struct pfl_table_set *out)
+static pfl_error *list_findings(const struct totals *totals, struct pfl_table_set *out)
 {
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
     SCOPED_BUFFER(message);
-    for (const struct tally *tally = pool->tallies; tally < pool->tallies + pool->tally_count; tally++) {
-        double share = pool->io_time > 0 ? tally->stake / pool->io_time : 0;
+    for (const struct tally *tally = totals->tallies; tally < totals->tallies + totals->tally_count; tally++) {
+        double share = totals->io_time > 0 ? tally->stake / totals->io_time : 0;
         if (!tally->warning && share < PFL_WORTH_A_NOTE)
             continue;
-        pfl_putf(&message, "In %s of the %s logs", pfl_human_count(tally->logs).text, pfl_human_count(pool->logs).text);
+        pfl_putf(&message, "In %s of the %s logs", pfl_human_count(tally->logs).text,
+                 pfl_human_count(totals->logs).text);
         if (share > 0)
             pfl_putf(&message, ", with %s of all their I/O time at stake", pfl_human_share(share).text);
         pfl_putf(&message, ". %s %.*s", share > 0 ? "Most is in" : "The first is",
@@ -295,33 +296,33 @@ static pfl_error *list_findings(const struct pool *pool, struct pfl_table_set *o
     return pfl_findings_list(&findings, out);
 }
 
-pfl_error *pfl_io_conclude_pool(void *pooled, struct pfl_table_set *out)
+pfl_error *pfl_io_conclude_combined(void *combined, struct pfl_table_set *out)
 {
-    struct pool *pool = pooled;
-    if (pool->logs < 2)
+    struct totals *totals = combined;
+    if (totals->logs < 2)
         return NULL;
-    for (group_list *logs = &pool->costliest_logs; logs->count; logs->count--)
-        TRY(VEC_PUSH(&pool->groups, logs->at[logs->count - 1]));
-    VEC_SORT(&pool->groups, in_listing_order);
+    for (group_list *logs = &totals->costliest_logs; logs->count; logs->count--)
+        TRY(VEC_PUSH(&totals->groups, logs->at[logs->count - 1]));
+    VEC_SORT(&totals->groups, in_listing_order);
     size_t listed[BY_SIZE + 1] = {0};
-    for (const struct group *group = pool->groups.at; group < pool->groups.at + pool->groups.count; group++)
+    for (const struct group *group = totals->groups.at; group < totals->groups.at + totals->groups.count; group++)
         if ((group->by != BY_LOG && group->by != BY_FILE) || listed[group->by]++ < MOST_LISTED)
-            TRY(io_combined_add(&out->of[TABLE_io_combined], row_of(pool, group)));
-    return list_findings(pool, out);
+            TRY(io_combined_add(&out->of[TABLE_io_combined], row_of(totals, group)));
+    return list_findings(totals, out);
 }
 
-void pfl_io_destroy_pool(void *pooled)
+void pfl_io_destroy_combined(void *combined)
 {
-    struct pool *pool = pooled;
-    shorten(&pool->groups, 0);
-    shorten(&pool->costliest_logs, 0);
-    for (size_t i = 0; i < pool->tally_count; i++) {
-        pfl_buffer_free(&pool->tallies[i].subject);
-        pfl_buffer_free(&pool->tallies[i].example);
+    struct totals *totals = combined;
+    shorten(&totals->groups, 0);
+    shorten(&totals->costliest_logs, 0);
+    for (size_t i = 0; i < totals->tally_count; i++) {
+        pfl_buffer_free(&totals->tallies[i].subject);
+        pfl_buffer_free(&totals->tallies[i].example);
     }
-    free(pool->groups.at);
-    free(pool->costliest_logs.at);
-    pfl_buffer_free(&pool->key);
-    pfl_dict_free(&pool->keys);
-    free(pool);
+    free(totals->groups.at);
+    free(totals->costliest_logs.at);
+    pfl_buffer_free(&totals->key);
+    pfl_dict_free(&totals->keys);
+    free(totals);
 }

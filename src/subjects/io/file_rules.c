@@ -12,7 +12,7 @@ enum {
     RANKS_PER_STRIPE = 4,
     FEW_STRIPES = 2,
     SOME_STRIPES = 8,
-    CROWD = 64,
+    MANY_RANKS = 64,
     BYTES_PER_STRIPE = 64 << 20,
     USEFUL_STRIPES = 16
 };
@@ -159,7 +159,7 @@ static struct fault find_narrow(const struct suspect *suspect)
         return (struct fault){0};
     int64_t stripes = pfl_io_stripes_of(suspect->io, below ? below : file), bytes = pfl_io_bytes(&file->traffic);
     if (!stripes || stripes > SOME_STRIPES || bytes / stripes < BYTES_PER_STRIPE ||
-        suspect->ranks / stripes < (stripes <= FEW_STRIPES ? RANKS_PER_STRIPE : CROWD))
+        suspect->ranks / stripes < (stripes <= FEW_STRIPES ? RANKS_PER_STRIPE : MANY_RANKS))
         return (struct fault){0};
     double kept = (double)stripes / (double)MIN(suspect->ranks, USEFUL_STRIPES);
     return (struct fault){file, suspect->data_cost * (1 - kept), stripes, suspect->ranks, bytes};

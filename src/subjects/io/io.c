@@ -84,7 +84,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
 }
 
 // A log is one partition, so batches come one at a time.
-static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct pfl_io *io = state;
     for (size_t i = 0; i < IO_LAYERS; i++)
@@ -145,9 +145,9 @@ const struct pfl_analysis pfl_io_analysis = {
     .take = take,
     .finish = finish,
     .destroy = destroy,
-    .pool = pfl_io_pool,
-    .conclude = pfl_io_conclude_pool,
-    .destroy_pooled = pfl_io_destroy_pool,
-    .of_a_crowd = PFL_LIST(&TABLE_io_combined, &TABLE_io_functions),
+    .combine = pfl_io_combine,
+    .conclude = pfl_io_conclude_combined,
+    .destroy_combined = pfl_io_destroy_combined,
+    .for_combining = PFL_LIST(&TABLE_io_combined, &TABLE_io_functions),
     .write_pages = pfl_write_io_pages,
 };

@@ -52,6 +52,6 @@ int64_t pfl_io_stripes_of(const struct pfl_io *io, const struct pfl_io_file *fil
 MUST_USE pfl_error *pfl_io_list(struct pfl_io *io);
 
 // The combined report.
-MUST_USE pfl_error *pfl_io_pool(void **pooled, void *state);
-MUST_USE pfl_error *pfl_io_conclude_pool(void *pooled, struct pfl_table_set *out);
-void pfl_io_destroy_pool(void *pooled);
+MUST_USE pfl_error *pfl_io_combine(void **combined, void *state);
+MUST_USE pfl_error *pfl_io_conclude_combined(void *combined, struct pfl_table_set *out);
+void pfl_io_destroy_combined(void *combined);

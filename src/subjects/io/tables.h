@@ -22,7 +22,7 @@
     T(io_osts, COMPUTED, "POSIX totals for each Lustre OST, the costliest first. A file is spread as its layout spreads its extent.") \
     T(io_heatmap, COMPUTED, "Bytes by time and rank, from the heatmap module or else from DXT. Empty cells are left out.") \
     T(io_combined, COMPUTED, "Totals over several logs, the costliest first for each value of `by`; of logs and of files only 1,000. Its `source` is null.") \
-    T(io_functions, COMPUTED, "What ran during the I/O of the 32 costliest files, given I/O logs beside profiles or traces. It pools sources.")
+    T(io_functions, COMPUTED, "What ran during the I/O of the 32 costliest files, given I/O logs beside profiles or traces. It combines sources.")
 
 #define PFL_COLUMNS_io_functions(X, t) \
     X(t, file, TEXT, "The file. It counts as busy between requests that are at most 10 ms apart.") \

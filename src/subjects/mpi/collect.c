@@ -92,25 +92,25 @@ static pfl_error *keep_records(struct pfl_parallel *parallel, const struct pfl_b
     pthread_mutex_lock(&parallel->lock);
     pfl_error *error =
         batch->schema->table == TABLE_transfers ? keep_transfers(parallel, batch) : keep_collectives(parallel, batch);
-    error = error ? error : pfl_spill_check(&parallel->spill);
+    error = error ? error : pfl_record_file_check(&parallel->spill);
     pthread_mutex_unlock(&parallel->lock);
     return error;
 }
 
-pfl_error *pfl_take_exchanges(void *state, unsigned lane_number, const struct pfl_batch *batch)
+pfl_error *pfl_take_exchanges(void *state, unsigned worker_number, const struct pfl_batch *batch)
 {
     struct pfl_parallel *parallel = state;
-    struct pfl_parallel_lane *lane = &parallel->lanes[lane_number];
+    struct pfl_parallel_worker *worker = &parallel->workers[worker_number];
     if (batch->schema->table == TABLE_transfers)
-        TRY(pfl_take_traffic(parallel, lane, batch));
+        TRY(pfl_take_traffic(parallel, worker, batch));
     if (!parallel->with_matching)
         return NULL;
     pfl_table table = batch->schema->table;
     if (table == TABLE_transfers || table == TABLE_collectives)
         return keep_records(parallel, batch);
     if (table == TABLE_call_paths) {
-        lane->track = call_paths_of(batch).track[0];
-        return pfl_track_paths_take(&parallel->tracks[lane->track].paths, batch);
+        worker->track = call_paths_of(batch).track[0];
+        return pfl_track_paths_take(&parallel->tracks[worker->track].paths, batch);
     }
     if (table == TABLE_slices) {
         struct pfl_parallel_track *track = &parallel->tracks[slices_of(batch).track[0]];
@@ -120,12 +120,12 @@ pfl_error *pfl_take_exchanges(void *state, unsigned lane_number, const struct pf
     return NULL;
 }
 
-pfl_error *pfl_commit_exchanges(void *state, unsigned lane_number)
+pfl_error *pfl_commit_exchanges(void *state, unsigned worker_number)
 {
     struct pfl_parallel *parallel = state;
-    struct pfl_parallel_lane *lane = &parallel->lanes[lane_number];
+    struct pfl_parallel_worker *worker = &parallel->workers[worker_number];
     TRY(pfl_merge_paths(&parallel->paths,
-                        lane->track == PFL_NONE ? &(pfl_track_paths){0} : &parallel->tracks[lane->track].paths));
-    lane->track = PFL_NONE;
-    return pfl_commit_traffic(parallel, lane);
+                        worker->track == PFL_NONE ? &(pfl_track_paths){0} : &parallel->tracks[worker->track].paths));
+    worker->track = PFL_NONE;
+    return pfl_commit_traffic(parallel, worker);
 }

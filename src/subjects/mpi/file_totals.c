@@ -18,7 +18,7 @@ struct files {
 struct file_totals {
     struct pfl_study *study;
     pfl_name operations[PFL_ACCESSES];
-    struct files *lanes; /**< Each of the track under way. */
+    struct files *workers; /**< Each of the track under way. */
     struct files all;
 };
 
@@ -50,26 +50,26 @@ static pfl_error *create(struct pfl_study *study, void **state)
     totals->study = study;
     study->request.columns[TABLE_file_accesses] = PFL_ALL_COLUMNS;
     TRY(pfl_name_accesses(&study->source->names, totals->operations));
-    return ALLOCATE(totals->lanes, study->lanes);
+    return ALLOCATE(totals->workers, study->workers);
 }
 
 static void destroy(void *state)
 {
     struct file_totals *totals = state;
-    for (unsigned i = 0; totals->lanes && i < totals->study->lanes; i++)
-        free_files(&totals->lanes[i]);
-    free(totals->lanes);
+    for (unsigned i = 0; totals->workers && i < totals->study->workers; i++)
+        free_files(&totals->workers[i]);
+    free(totals->workers);
     free_files(&totals->all);
     free(totals);
 }
 
-static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct file_totals *totals = state;
     for (size_t i = 0; batch->schema->table == TABLE_file_accesses && i < batch->rows; i++) {
         struct file_accesses_row row = file_accesses_get(batch, i);
         struct file *file;
-        TRY(find_file(&totals->lanes[lane], row.file, row.interface, &file));
+        TRY(find_file(&totals->workers[worker], row.file, row.interface, &file));
         file->duration += MAX(row.duration, 0);
         for (size_t access = 0; access < PFL_ACCESSES; access++) {
             file->counts[access] += row.operation == totals->operations[access];
@@ -79,11 +79,11 @@ static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch
     return NULL;
 }
 
-static pfl_error *commit(void *state, unsigned lane)
+static pfl_error *commit(void *state, unsigned worker)
 {
     struct file_totals *totals = state;
-    for (size_t i = 0; i < totals->lanes[lane].list.count; i++) {
-        const struct file *part = &totals->lanes[lane].list.at[i];
+    for (size_t i = 0; i < totals->workers[worker].list.count; i++) {
+        const struct file *part = &totals->workers[worker].list.at[i];
         struct file *file;
         TRY(find_file(&totals->all, part->name, part->interface, &file));
         file->duration += part->duration;
@@ -93,7 +93,7 @@ static pfl_error *commit(void *state, unsigned lane)
             file->bytes[access] += part->bytes[access];
         }
     }
-    free_files(&totals->lanes[lane]);
+    free_files(&totals->workers[worker]);
     return NULL;
 }
 

@@ -1,30 +1,31 @@
 // Sums each region's own time on each track.
 #include "subjects/mpi/parallel.h"
 
-static pfl_error *add_load(const struct pfl_parallel *parallel, struct pfl_parallel_lane *lane,
+static pfl_error *add_load(const struct pfl_parallel *parallel, struct pfl_parallel_worker *worker,
                            const struct pfl_batch *slices, size_t i)
 {
     struct slices_arrays rows = slices_of(slices);
     pfl_name name = rows.name[i];
     bool in_mpi =
         rows.category[i] == parallel->mpi || pfl_is_mpi_name(pfl_dict_cstr(&parallel->study->source->names, name));
-    TRY(VEC_EXTEND(&lane->load_index, (size_t)name + 1, 0));
-    TRY(VEC_PUSH(&lane->loads,
+    TRY(VEC_EXTEND(&worker->load_index, (size_t)name + 1, 0));
+    TRY(VEC_PUSH(&worker->loads,
                  (struct pfl_load){rows.track[i], name, rows.self[i], rows.start[i] + rows.duration[i], in_mpi}));
-    lane->load_index.at[name] = (uint32_t)lane->loads.count;
+    worker->load_index.at[name] = (uint32_t)worker->loads.count;
     return NULL;
 }
 
-pfl_error *pfl_take_loads(struct pfl_parallel *parallel, struct pfl_parallel_lane *lane, const struct pfl_batch *slices)
+pfl_error *pfl_take_loads(struct pfl_parallel *parallel, struct pfl_parallel_worker *worker,
+                          const struct pfl_batch *slices)
 {
     struct slices_arrays rows = slices_of(slices);
     for (size_t i = 0, count = slices->rows; i < count; i++) {
-        const uint32_t *index = lane->load_index.at;
-        struct pfl_load *loads = lane->loads.at;
-        for (size_t known = lane->load_index.count; i < count && rows.name[i] < known && index[rows.name[i]]; i++)
+        const uint32_t *index = worker->load_index.at;
+        struct pfl_load *loads = worker->loads.at;
+        for (size_t known = worker->load_index.count; i < count && rows.name[i] < known && index[rows.name[i]]; i++)
             loads[index[rows.name[i]] - 1].self += rows.self[i];
         if (i < count)
-            TRY(add_load(parallel, lane, slices, i));
+            TRY(add_load(parallel, worker, slices, i));
     }
     struct pfl_parallel_track *track = &parallel->tracks[rows.track[0]];
     track->shown = pfl_period_union(track->shown, pfl_period_of_slices(slices));
@@ -37,11 +38,11 @@ static bool starts_mpi(const struct pfl_parallel *parallel, const struct pfl_loa
     return load->in_mpi && (pfl_str_is(name, "MPI_Init") || pfl_str_is(name, "MPI_Init_thread"));
 }
 
-pfl_error *pfl_commit_loads(struct pfl_parallel *parallel, struct pfl_parallel_lane *lane)
+pfl_error *pfl_commit_loads(struct pfl_parallel *parallel, struct pfl_parallel_worker *worker)
 {
-    for (size_t i = 0; i < lane->loads.count; i++) {
-        const struct pfl_load *load = &lane->loads.at[i];
-        lane->load_index.at[load->name] = 0;
+    for (size_t i = 0; i < worker->loads.count; i++) {
+        const struct pfl_load *load = &worker->loads.at[i];
+        worker->load_index.at[load->name] = 0;
         parallel->total += load->self;
         if (starts_mpi(parallel, load)) {
             parallel->starting += load->self;
@@ -49,6 +50,6 @@ pfl_error *pfl_commit_loads(struct pfl_parallel *parallel, struct pfl_parallel_l
         }
         TRY(VEC_PUSH(&parallel->loads, *load));
     }
-    lane->loads.count = 0;
+    worker->loads.count = 0;
     return NULL;
 }

@@ -82,9 +82,9 @@ static pfl_error *create(struct pfl_study *study, void **state)
     TRY(ALLOCATE(parallel->collectives, count));
     TRY(ALLOCATE(parallel->calls, count));
     parallel->track_count = (uint32_t)count;
-    TRY(ALLOCATE(parallel->lanes, study->lanes));
-    for (unsigned i = 0; i < study->lanes; i++)
-        parallel->lanes[i].track = PFL_NONE;
+    TRY(ALLOCATE(parallel->workers, study->workers));
+    for (unsigned i = 0; i < study->workers; i++)
+        parallel->workers[i].track = PFL_NONE;
     TRY(pfl_intern(&source->names, pfl_cstr("MPI"), &parallel->mpi));
     TRY(pfl_name_patterns(&source->names, parallel->patterns));
     TRY(find_processes(parallel));
@@ -100,12 +100,12 @@ static pfl_error *create(struct pfl_study *study, void **state)
 static void destroy(void *state)
 {
     struct pfl_parallel *parallel = state;
-    for (unsigned i = 0; parallel->lanes && i < parallel->study->lanes; i++) {
-        struct pfl_parallel_lane *lane = &parallel->lanes[i];
-        free(lane->load_index.at);
-        free(lane->loads.at);
-        pfl_map_free(&lane->traffic_index);
-        free(lane->traffic.at);
+    for (unsigned i = 0; parallel->workers && i < parallel->study->workers; i++) {
+        struct pfl_parallel_worker *worker = &parallel->workers[i];
+        free(worker->load_index.at);
+        free(worker->loads.at);
+        pfl_map_free(&worker->traffic_index);
+        free(worker->traffic.at);
     }
     for (uint32_t track = 0; track < parallel->track_count; track++) {
         free(parallel->tracks[track].paths.at);
@@ -113,12 +113,12 @@ static void destroy(void *state)
         free(parallel->collectives[track].blocks.at);
         free(parallel->calls[track].blocks.at);
     }
-    void *const arrays[] = {parallel->lanes,     parallel->tracks,    parallel->transfers, parallel->collectives,
+    void *const arrays[] = {parallel->workers,   parallel->tracks,    parallel->transfers, parallel->collectives,
                             parallel->calls,     parallel->halves.at, parallel->loads.at,  parallel->traffic.at,
                             parallel->groups.at, parallel->means.at};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
-    pfl_spill_free(&parallel->spill);
+    pfl_record_file_free(&parallel->spill);
     pfl_map_free(&parallel->barrier_names);
     pfl_map_free(&parallel->mean_index);
     pfl_merged_paths_free(&parallel->paths);
@@ -127,19 +127,19 @@ static void destroy(void *state)
     free(parallel);
 }
 
-static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct pfl_parallel *parallel = state;
     if (batch->schema->table == TABLE_slices)
-        return pfl_take_loads(parallel, &parallel->lanes[lane], batch);
-    return parallel->filtered ? NULL : pfl_take_exchanges(parallel, lane, batch);
+        return pfl_take_loads(parallel, &parallel->workers[worker], batch);
+    return parallel->filtered ? NULL : pfl_take_exchanges(parallel, worker, batch);
 }
 
-static pfl_error *commit(void *state, unsigned lane)
+static pfl_error *commit(void *state, unsigned worker)
 {
     struct pfl_parallel *parallel = state;
-    TRY(pfl_commit_loads(parallel, &parallel->lanes[lane]));
-    return parallel->filtered ? NULL : pfl_commit_exchanges(parallel, lane);
+    TRY(pfl_commit_loads(parallel, &parallel->workers[worker]));
+    return parallel->filtered ? NULL : pfl_commit_exchanges(parallel, worker);
 }
 
 static pfl_error *complete_exchanges(struct pfl_parallel *parallel)
@@ -177,13 +177,13 @@ static pfl_error *find_causes(struct pfl_parallel *parallel)
     unsigned count = with_findings ? groups_to_explain(parallel) : 0;
     for (unsigned group = 0; group < count; group++)
         TRY(pfl_blame_group(parallel, group, &blames[group]));
-    TRY(pfl_spill_check(&parallel->spill));
+    TRY(pfl_record_file_check(&parallel->spill));
     TRY(pfl_probes_run(&parallel->probes));
     if (pfl_study_wants(study, TABLE_critical_profile))
         TRY(pfl_list_critical_profile(parallel));
     for (unsigned group = 0; group < count; group++)
         TRY(pfl_explain_group(parallel, group, blames[group]));
-    return with_findings ? pfl_list_doubts(parallel) : NULL;
+    return with_findings ? pfl_list_quality_findings(parallel) : NULL;
 }
 
 static pfl_error *finish(void *state)

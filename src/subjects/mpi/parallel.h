@@ -80,7 +80,7 @@ struct pfl_traffic {
 /** By the bits of the length; the last is for an unknown one. */
 enum { PFL_SIZE_CLASSES = 65 };
 
-struct pfl_parallel_lane {
+struct pfl_parallel_worker {
     uint32_t track;           /**< PFL_NONE until its partition has given a row. */
     VEC(uint32_t) load_index; /**< By name, an index of `loads` plus one. */
     VEC(struct pfl_load) loads;
@@ -110,10 +110,10 @@ struct pfl_parallel {
     uint32_t track_count;
     struct pfl_parallel_track *tracks;
     bool has_threads; /**< Some process has several tracks. */
-    struct pfl_parallel_lane *lanes;
+    struct pfl_parallel_worker *workers;
 
     pthread_mutex_t lock; /**< Guards this group during a scan. */
-    struct pfl_spill spill;
+    struct pfl_record_file spill;
     struct pfl_records *transfers, *collectives, *calls; /**< By track. */
     VEC(struct pfl_half_request) halves;
     struct pfl_map barrier_names;
@@ -194,14 +194,14 @@ void pfl_count_fault(const struct pfl_parallel *parallel, struct pfl_faults *fau
 
 // Scanning.
 
-MUST_USE pfl_error *pfl_take_exchanges(void *state, unsigned lane, const struct pfl_batch *batch);
-MUST_USE pfl_error *pfl_commit_exchanges(void *state, unsigned lane);
-MUST_USE pfl_error *pfl_take_traffic(const struct pfl_parallel *parallel, struct pfl_parallel_lane *lane,
+MUST_USE pfl_error *pfl_take_exchanges(void *state, unsigned worker, const struct pfl_batch *batch);
+MUST_USE pfl_error *pfl_commit_exchanges(void *state, unsigned worker);
+MUST_USE pfl_error *pfl_take_traffic(const struct pfl_parallel *parallel, struct pfl_parallel_worker *worker,
                                      const struct pfl_batch *transfers);
-MUST_USE pfl_error *pfl_commit_traffic(struct pfl_parallel *parallel, struct pfl_parallel_lane *lane);
-MUST_USE pfl_error *pfl_take_loads(struct pfl_parallel *parallel, struct pfl_parallel_lane *lane,
+MUST_USE pfl_error *pfl_commit_traffic(struct pfl_parallel *parallel, struct pfl_parallel_worker *worker);
+MUST_USE pfl_error *pfl_take_loads(struct pfl_parallel *parallel, struct pfl_parallel_worker *worker,
                                    const struct pfl_batch *slices);
-MUST_USE pfl_error *pfl_commit_loads(struct pfl_parallel *parallel, struct pfl_parallel_lane *lane);
+MUST_USE pfl_error *pfl_commit_loads(struct pfl_parallel *parallel, struct pfl_parallel_worker *worker);
 
 // What follows the scan, in this order.
 
@@ -235,7 +235,7 @@ MUST_USE pfl_error *pfl_blame_group(struct pfl_parallel *parallel, unsigned grou
 
 MUST_USE pfl_error *pfl_list_critical_profile(const struct pfl_parallel *parallel);
 MUST_USE pfl_error *pfl_explain_group(const struct pfl_parallel *parallel, unsigned group, struct pfl_blame blame);
-MUST_USE pfl_error *pfl_list_doubts(const struct pfl_parallel *parallel);
+MUST_USE pfl_error *pfl_list_quality_findings(const struct pfl_parallel *parallel);
 
 /** The subject of a finding: a track as pfl_put_worker() calls it, or `as_thread` with its own name. */
 MUST_USE pfl_error *pfl_name_worker(const struct pfl_parallel *parallel, uint32_t track, bool as_thread,

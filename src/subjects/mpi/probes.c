@@ -1,13 +1,13 @@
 #include "subjects/mpi/probes.h"
 
-struct lane {
+struct worker {
     pfl_probe_sum_list by_name;
     pfl_probe_sum_list by_depth; /**< The whole area of the slices at a depth that ended since their caller began. */
 };
 
 struct running {
     struct pfl_probes *probes;
-    struct lane *lanes;
+    struct worker *workers;
 };
 
 pfl_error *pfl_probes_init(struct pfl_probes *probes, const struct pfl_study *study)
@@ -98,13 +98,13 @@ static pfl_error *list_periods(const struct pfl_probed_track *track, struct pfl_
 }
 
 // A slice's own area is its whole area less that of its callees, which ended before it.
-static inline pfl_error *charge(struct lane *lane, pfl_name name, uint32_t depth, struct pfl_probe_sums area)
+static inline pfl_error *charge(struct worker *worker, pfl_name name, uint32_t depth, struct pfl_probe_sums area)
 {
-    if (unlikely(name >= lane->by_name.count || depth + 1 >= lane->by_depth.count)) {
-        TRY(VEC_EXTEND(&lane->by_name, (size_t)name + 1, 0));
-        TRY(VEC_EXTEND(&lane->by_depth, (size_t)depth + 2, 0));
+    if (unlikely(name >= worker->by_name.count || depth + 1 >= worker->by_depth.count)) {
+        TRY(VEC_EXTEND(&worker->by_name, (size_t)name + 1, 0));
+        TRY(VEC_EXTEND(&worker->by_depth, (size_t)depth + 2, 0));
     }
-    struct pfl_probe_sums *own = &lane->by_name.at[name], *siblings = &lane->by_depth.at[depth];
+    struct pfl_probe_sums *own = &worker->by_name.at[name], *siblings = &worker->by_depth.at[depth];
     for (unsigned probe = 0; probe < PFL_PROBES; probe++) {
         own->of[probe] += area.of[probe] - siblings[1].of[probe];
         siblings[0].of[probe] += area.of[probe];
@@ -113,7 +113,7 @@ static inline pfl_error *charge(struct lane *lane, pfl_name name, uint32_t depth
     return NULL;
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     const struct running *running = context;
     struct slices_arrays rows = slices_of(batch);
@@ -133,17 +133,17 @@ static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *bat
             for (unsigned probe = 0; probe < PFL_PROBES; probe++)
                 area.of[probe] = level.areas.of[probe] - before.of[probe];
         }
-        TRY(charge(&running->lanes[lane], rows.name[i], rows.depth[i], area));
+        TRY(charge(&running->workers[worker], rows.name[i], rows.depth[i], area));
     }
     return NULL;
 }
 
-static pfl_error *add_lane(struct pfl_probes *probes, const struct lane *lane)
+static pfl_error *add_worker(struct pfl_probes *probes, const struct worker *worker)
 {
-    TRY(VEC_EXTEND(&probes->by_name, lane->by_name.count, 0));
-    for (size_t name = 0; name < lane->by_name.count; name++)
+    TRY(VEC_EXTEND(&probes->by_name, worker->by_name.count, 0));
+    for (size_t name = 0; name < worker->by_name.count; name++)
         for (unsigned probe = 0; probe < PFL_PROBES; probe++)
-            probes->by_name.at[name].of[probe] += lane->by_name.at[name].of[probe];
+            probes->by_name.at[name].of[probe] += worker->by_name.at[name].of[probe];
     return NULL;
 }
 
@@ -160,13 +160,13 @@ pfl_error *pfl_probes_run(struct pfl_probes *probes)
     struct pfl_request request = {.filter = &filter, .revisits = probes->revisits};
     request.columns[TABLE_slices] = PFL_PERIOD_COLUMNS | PFL_BIT(slices_name) | PFL_BIT(slices_depth);
     struct running running = {probes};
-    TRY(ALLOCATE(running.lanes, probes->study->lanes));
+    TRY(ALLOCATE(running.workers, probes->study->workers));
     pfl_error *error = pfl_study_again(probes->study, &request, &(struct pfl_consumer){&running, take, NULL});
-    for (unsigned i = 0; i < probes->study->lanes; i++) {
-        error = error ? error : add_lane(probes, &running.lanes[i]);
-        free(running.lanes[i].by_name.at);
-        free(running.lanes[i].by_depth.at);
+    for (unsigned i = 0; i < probes->study->workers; i++) {
+        error = error ? error : add_worker(probes, &running.workers[i]);
+        free(running.workers[i].by_name.at);
+        free(running.workers[i].by_depth.at);
     }
-    free(running.lanes);
+    free(running.workers);
     return error;
 }

@@ -3,7 +3,7 @@
 /** A slab is large enough for huge pages. The first is small, since most traces need no other. */
 enum { FIRST_SLAB = 128, SLAB_BLOCKS = 2048, RECORDS_PER_CHECK = 1 << 16, AHEAD = 3 };
 
-void pfl_spill_free(struct pfl_spill *spill)
+void pfl_record_file_free(struct pfl_record_file *spill)
 {
     for (size_t i = 0; i < spill->slabs.count; i++)
         free(spill->slabs.at[i]);
@@ -13,7 +13,7 @@ void pfl_spill_free(struct pfl_spill *spill)
     pfl_error_free(spill->error);
 }
 
-static pfl_error *add_frame(struct pfl_spill *spill, struct pfl_frame frame, char **out)
+static pfl_error *add_frame(struct pfl_record_file *spill, struct pfl_frame frame, char **out)
 {
     size_t count = spill->frames.count, within = count < FIRST_SLAB ? count : (count - FIRST_SLAB) % SLAB_BLOCKS;
     if (!within) {
@@ -25,7 +25,7 @@ static pfl_error *add_frame(struct pfl_spill *spill, struct pfl_frame frame, cha
     return VEC_PUSH(&spill->frames, frame);
 }
 
-static pfl_error *write_block(struct pfl_spill *spill, struct pfl_block *block)
+static pfl_error *write_block(struct pfl_record_file *spill, struct pfl_block *block)
 {
     if (!spill->file.owns_fd)
         TRY(pfl_input_create_temporary("a temporary file", &spill->file));
@@ -39,7 +39,7 @@ static pfl_error *write_block(struct pfl_spill *spill, struct pfl_block *block)
 }
 
 // Arrays are gone through in order, so the block that came in first is the one least likely to be needed.
-static pfl_error *reuse_frame(struct pfl_spill *spill, struct pfl_frame frame, char **out)
+static pfl_error *reuse_frame(struct pfl_record_file *spill, struct pfl_frame frame, char **out)
 {
     struct pfl_frame *oldest = &spill->frames.at[spill->oldest];
     struct pfl_block *block = &oldest->owner->blocks.at[oldest->block];
@@ -53,7 +53,7 @@ static pfl_error *reuse_frame(struct pfl_spill *spill, struct pfl_frame frame, c
     return NULL;
 }
 
-static pfl_error *load(struct pfl_spill *spill, struct pfl_records *records, size_t number)
+static pfl_error *load(struct pfl_record_file *spill, struct pfl_records *records, size_t number)
 {
     TRY(VEC_EXTEND(&records->blocks, number + 1, 0));
     TRY(pfl_job_check(spill->job));
@@ -70,7 +70,7 @@ static pfl_error *load(struct pfl_spill *spill, struct pfl_records *records, siz
     return NULL;
 }
 
-char *pfl_spill_load(struct pfl_spill *spill, struct pfl_records *records, size_t block)
+char *pfl_record_file_load(struct pfl_record_file *spill, struct pfl_records *records, size_t block)
 {
     spill->error = spill->error ? spill->error : load(spill, records, block);
     return spill->error ? memset(spill->blank, 0, sizeof spill->blank) : records->blocks.at[block].at;
@@ -124,5 +124,5 @@ pfl_error *pfl_merge_records(const struct pfl_merge *merge)
         if (visits % RECORDS_PER_CHECK == 0)
             TRY(pfl_job_check(merge->job));
     }
-    return pfl_spill_check(merge->spill);
+    return pfl_record_file_check(merge->spill);
 }

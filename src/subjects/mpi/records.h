@@ -26,7 +26,7 @@ struct pfl_frame {
 };
 
 /** Zero all but the budget and the job. It is for one thread at a time. */
-struct pfl_spill {
+struct pfl_record_file {
     size_t budget; /**< In bytes. */
     const struct pfl_job *job;
     VEC(char *) slabs;
@@ -37,27 +37,28 @@ struct pfl_spill {
     _Alignas(int64_t) char blank[PFL_BLOCK_SIZE];
 };
 
-void pfl_spill_free(struct pfl_spill *spill);
+void pfl_record_file_free(struct pfl_record_file *spill);
 
-MUST_USE static inline pfl_error *pfl_spill_check(const struct pfl_spill *spill)
+MUST_USE static inline pfl_error *pfl_record_file_check(const struct pfl_record_file *spill)
 {
     return spill->error ? pfl_error_copy(spill->error) : NULL;
 }
 
-char *pfl_spill_load(struct pfl_spill *spill, struct pfl_records *records, size_t block);
+char *pfl_record_file_load(struct pfl_record_file *spill, struct pfl_records *records, size_t block);
 
 /** A record, to read or write until the next is asked for. One that was never written is zeros. */
-static inline void *pfl_record_at(struct pfl_spill *spill, struct pfl_records *records, uint32_t index)
+static inline void *pfl_record_at(struct pfl_record_file *spill, struct pfl_records *records, uint32_t index)
 {
     size_t block = index / PFL_BLOCK_RECORDS;
     char *at = block < records->blocks.count ? records->blocks.at[block].at : NULL;
     records->count = MAX(records->count, index + 1);
-    return (likely(at) ? at : pfl_spill_load(spill, records, block)) + index % PFL_BLOCK_RECORDS * PFL_RECORD_SIZE;
+    return (likely(at) ? at : pfl_record_file_load(spill, records, block)) +
+           index % PFL_BLOCK_RECORDS * PFL_RECORD_SIZE;
 }
 
 /** Visits the records of several arrays by the int64_t that each starts with, and those of one array in their order. */
 struct pfl_merge {
-    struct pfl_spill *spill;
+    struct pfl_record_file *spill;
     struct pfl_records *arrays;
     size_t count;
     const struct pfl_job *job;

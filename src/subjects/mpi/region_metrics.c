@@ -15,14 +15,14 @@ struct tallies {
     VEC(struct tally) list;
 };
 
-struct lane {
+struct worker {
     pfl_track_paths paths;
     struct tallies tallies;
 };
 
 struct region_metrics {
     struct pfl_study *study;
-    struct lane *lanes;
+    struct worker *workers;
     struct pfl_merged_paths paths;
     struct tallies by_node, by_name;
 };
@@ -58,52 +58,52 @@ static pfl_error *create(struct pfl_study *study, void **state)
     *state = metrics;
     metrics->study = study;
     study->request.columns[TABLE_readings] = study->request.columns[TABLE_call_paths] = PFL_ALL_COLUMNS;
-    return ALLOCATE(metrics->lanes, study->lanes);
+    return ALLOCATE(metrics->workers, study->workers);
 }
 
 static void destroy(void *state)
 {
     struct region_metrics *metrics = state;
-    for (unsigned i = 0; metrics->lanes && i < metrics->study->lanes; i++) {
-        free(metrics->lanes[i].paths.at);
-        free_tallies(&metrics->lanes[i].tallies);
+    for (unsigned i = 0; metrics->workers && i < metrics->study->workers; i++) {
+        free(metrics->workers[i].paths.at);
+        free_tallies(&metrics->workers[i].tallies);
     }
-    free(metrics->lanes);
+    free(metrics->workers);
     pfl_merged_paths_free(&metrics->paths);
     free_tallies(&metrics->by_node);
     free_tallies(&metrics->by_name);
     free(metrics);
 }
 
-static pfl_error *take(void *state, unsigned lane_number, const struct pfl_batch *batch)
+static pfl_error *take(void *state, unsigned worker_number, const struct pfl_batch *batch)
 {
-    struct lane *lane = &((struct region_metrics *)state)->lanes[lane_number];
+    struct worker *worker = &((struct region_metrics *)state)->workers[worker_number];
     if (batch->schema->table == TABLE_call_paths)
-        return pfl_track_paths_take(&lane->paths, batch);
+        return pfl_track_paths_take(&worker->paths, batch);
     for (size_t i = 0; batch->schema->table == TABLE_readings && i < batch->rows; i++) {
         struct readings_row row = readings_get(batch, i);
         bool rose = !isnan(row.rise), absolute = !isnan(row.level);
         double rise = rose ? row.rise : 0;
         if (rose || absolute)
-            TRY(add_tally(&lane->tallies, (struct tally){row.name, row.path, rose, absolute, rise, rise,
-                                                         absolute ? row.level : 0, row.level}));
+            TRY(add_tally(&worker->tallies, (struct tally){row.name, row.path, rose, absolute, rise, rise,
+                                                           absolute ? row.level : 0, row.level}));
     }
     return NULL;
 }
 
-// Floating-point sums depend on their order, so tracks are added here and not on the lanes.
-static pfl_error *commit(void *state, unsigned lane_number)
+// Floating-point sums depend on their order, so tracks are added here and not on the workers.
+static pfl_error *commit(void *state, unsigned worker_number)
 {
     struct region_metrics *metrics = state;
-    struct lane *lane = &metrics->lanes[lane_number];
-    TRY(pfl_merge_paths(&metrics->paths, &lane->paths));
-    for (size_t i = 0; i < lane->tallies.list.count; i++) {
-        struct tally tally = lane->tallies.list.at[i];
-        tally.place = lane->paths.at[tally.place].parent;
+    struct worker *worker = &metrics->workers[worker_number];
+    TRY(pfl_merge_paths(&metrics->paths, &worker->paths));
+    for (size_t i = 0; i < worker->tallies.list.count; i++) {
+        struct tally tally = worker->tallies.list.at[i];
+        tally.place = worker->paths.at[tally.place].parent;
         TRY(add_tally(&metrics->by_node, tally));
     }
-    lane->paths.count = 0;
-    free_tallies(&lane->tallies);
+    worker->paths.count = 0;
+    free_tallies(&worker->tallies);
     return NULL;
 }
 

@@ -17,7 +17,7 @@ struct debt {
     int64_t amount;
 };
 
-struct lane {
+struct worker {
     struct pfl_period period;
     struct pfl_map index;
     VEC(struct cell) cells;
@@ -26,7 +26,7 @@ struct lane {
 
 struct time_profile {
     struct pfl_study *study;
-    struct lane *lanes;
+    struct worker *workers;
     struct pfl_period period;
     int64_t width;
 };
@@ -38,9 +38,9 @@ static pfl_error *create(struct pfl_study *study, void **state)
     *state = profile;
     profile->study = study;
     profile->period = PFL_NO_PERIOD;
-    TRY(ALLOCATE(profile->lanes, study->lanes));
-    for (unsigned i = 0; i < study->lanes; i++)
-        profile->lanes[i].period = PFL_NO_PERIOD;
+    TRY(ALLOCATE(profile->workers, study->workers));
+    for (unsigned i = 0; i < study->workers; i++)
+        profile->workers[i].period = PFL_NO_PERIOD;
     study->request.columns[TABLE_slices] |= PFL_PERIOD_COLUMNS;
     return NULL;
 }
@@ -48,44 +48,44 @@ static pfl_error *create(struct pfl_study *study, void **state)
 static void destroy(void *state)
 {
     struct time_profile *profile = state;
-    for (unsigned i = 0; profile->lanes && i < profile->study->lanes; i++) {
-        pfl_map_free(&profile->lanes[i].index);
-        free(profile->lanes[i].cells.at);
-        free(profile->lanes[i].debts.at);
+    for (unsigned i = 0; profile->workers && i < profile->study->workers; i++) {
+        pfl_map_free(&profile->workers[i].index);
+        free(profile->workers[i].cells.at);
+        free(profile->workers[i].debts.at);
     }
-    free(profile->lanes);
+    free(profile->workers);
     free(profile);
 }
 
-static pfl_error *take_period(void *state, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take_period(void *state, unsigned worker, const struct pfl_batch *batch)
 {
-    struct pfl_period *period = &((struct time_profile *)state)->lanes[lane].period;
+    struct pfl_period *period = &((struct time_profile *)state)->workers[worker].period;
     if (batch->schema->table == TABLE_slices)
         *period = pfl_period_union(*period, pfl_period_of_slices(batch));
     return NULL;
 }
 
 // Regions of one name may differ in their category, so that is part of the key.
-static pfl_error *add_cell(struct lane *lane, struct cell cell)
+static pfl_error *add_cell(struct worker *worker, struct cell cell)
 {
     uint64_t key = (uint64_t)cell.category << 32 | cell.name;
-    uint32_t index = pfl_map_get(&lane->index, cell.bin, key);
+    uint32_t index = pfl_map_get(&worker->index, cell.bin, key);
     if (index != PFL_NONE) {
-        lane->cells.at[index].self += cell.self;
+        worker->cells.at[index].self += cell.self;
         return NULL;
     }
-    TRY(pfl_map_put(&lane->index, cell.bin, key, lane->cells.count));
-    return VEC_PUSH(&lane->cells, cell);
+    TRY(pfl_map_put(&worker->index, cell.bin, key, worker->cells.count));
+    return VEC_PUSH(&worker->cells, cell);
 }
 
-static pfl_error *add_debt(struct lane *lane, struct debt debt)
+static pfl_error *add_debt(struct worker *worker, struct debt debt)
 {
-    struct debt *last = lane->debts.count ? &lane->debts.at[lane->debts.count - 1] : NULL;
+    struct debt *last = worker->debts.count ? &worker->debts.at[worker->debts.count - 1] : NULL;
     if (last && last->depth == debt.depth && last->bin == debt.bin) {
         last->amount += debt.amount;
         return NULL;
     }
-    return debt.depth ? VEC_PUSH(&lane->debts, debt) : NULL;
+    return debt.depth ? VEC_PUSH(&worker->debts, debt) : NULL;
 }
 
 static struct pfl_period bin_period(const struct time_profile *profile, uint32_t bin)
@@ -94,23 +94,23 @@ static struct pfl_period bin_period(const struct time_profile *profile, uint32_t
     return (struct pfl_period){from, from + MIN(profile->width, profile->period.to - from)};
 }
 
-static pfl_error *take_slices(void *state, unsigned lane_number, const struct pfl_batch *batch)
+static pfl_error *take_slices(void *state, unsigned worker_number, const struct pfl_batch *batch)
 {
     const struct time_profile *profile = state;
-    struct lane *lane = &profile->lanes[lane_number];
+    struct worker *worker = &profile->workers[worker_number];
     struct slices_arrays rows = slices_of(batch);
     for (size_t i = 0; i < batch->rows; i++) {
-        while (lane->debts.count && lane->debts.at[lane->debts.count - 1].depth > rows.depth[i]) {
-            struct debt debt = lane->debts.at[--lane->debts.count];
-            TRY(add_cell(lane, (struct cell){debt.bin, rows.name[i], rows.category[i], -debt.amount}));
+        while (worker->debts.count && worker->debts.at[worker->debts.count - 1].depth > rows.depth[i]) {
+            struct debt debt = worker->debts.at[--worker->debts.count];
+            TRY(add_cell(worker, (struct cell){debt.bin, rows.name[i], rows.category[i], -debt.amount}));
         }
         struct pfl_period rest =
             pfl_period_overlap((struct pfl_period){rows.start[i], rows.start[i] + rows.duration[i]}, profile->period);
         while (rest.from < rest.to) {
             uint32_t bin = (uint32_t)((rest.from - profile->period.from) / profile->width);
             int64_t amount = pfl_period_length(pfl_period_overlap(rest, bin_period(profile, bin)));
-            TRY(add_cell(lane, (struct cell){bin, rows.name[i], rows.category[i], amount}));
-            TRY(add_debt(lane, (struct debt){rows.depth[i], bin, amount}));
+            TRY(add_cell(worker, (struct cell){bin, rows.name[i], rows.category[i], amount}));
+            TRY(add_debt(worker, (struct debt){rows.depth[i], bin, amount}));
             rest.from += amount;
         }
     }
@@ -129,10 +129,10 @@ static int by_bin(const void *left, const void *right, void *study)
 static pfl_error *list_cells(const struct time_profile *profile)
 {
     struct pfl_study *study = profile->study;
-    struct lane *all = &profile->lanes[0];
-    for (const struct lane *lane = all + 1; lane < all + study->lanes; lane++)
-        for (size_t i = 0; i < lane->cells.count; i++)
-            TRY(add_cell(all, lane->cells.at[i]));
+    struct worker *all = &profile->workers[0];
+    for (const struct worker *worker = all + 1; worker < all + study->workers; worker++)
+        for (size_t i = 0; i < worker->cells.count; i++)
+            TRY(add_cell(all, worker->cells.at[i]));
     if (all->cells.count)
         qsort_r(all->cells.at, all->cells.count, sizeof *all->cells.at, by_bin, study);
     for (size_t i = 0; i < all->cells.count; i++) {
@@ -150,8 +150,8 @@ static pfl_error *list_cells(const struct time_profile *profile)
 static pfl_error *finish(void *state)
 {
     struct time_profile *profile = state;
-    for (unsigned i = 0; i < profile->study->lanes; i++)
-        profile->period = pfl_period_union(profile->period, profile->lanes[i].period);
+    for (unsigned i = 0; i < profile->study->workers; i++)
+        profile->period = pfl_period_union(profile->period, profile->workers[i].period);
     if (!pfl_period_length(profile->period))
         return NULL;
     profile->width = (pfl_period_length(profile->period) - 1) / MOST_BINS + 1;

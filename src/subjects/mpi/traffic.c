@@ -10,22 +10,25 @@ static void add_message(struct pfl_traffic *traffic, int64_t bytes)
     traffic->bytes += MAX(bytes, 0);
 }
 
-pfl_error *pfl_take_traffic(const struct pfl_parallel *parallel, struct pfl_parallel_lane *lane,
+pfl_error *pfl_take_traffic(const struct pfl_parallel *parallel, struct pfl_parallel_worker *worker,
                             const struct pfl_batch *transfers)
 {
     struct transfers_arrays rows = transfers_of(transfers);
     for (size_t i = 0; i < transfers->rows; i++) {
         if (!rows.sends[i] || rows.time[i] == PFL_NULL_I64 || !pfl_is_shown(parallel, rows.track[i], rows.time[i]))
             continue;
-        size_t index = pfl_map_get(&lane->traffic_index, 0, rows.peer[i]);
+        size_t index = pfl_map_get(&worker->traffic_index, 0, rows.peer[i]);
         if (index == PFL_NONE) {
-            index = lane->traffic.count;
-            TRY(VEC_PUSH(&lane->traffic, (struct pfl_traffic){rows.track[i], rows.peer[i]}));
-            TRY(pfl_map_put(&lane->traffic_index, 0, rows.peer[i], index));
+            index = worker->traffic.count;
+            TRY(VEC_PUSH(&worker->traffic, (struct pfl_traffic){rows.track[i], rows.peer[i]}));
+            TRY(pfl_map_put(&worker->traffic_index, 0, rows.peer[i], index));
         }
         int64_t bytes = rows.bytes[i];
-        add_message(&lane->traffic.at[index], bytes);
-        add_message(&lane->sizes[bytes < 0 ? UNKNOWN_SIZE : bytes ? 64 - __builtin_clzll((uint64_t)bytes) : 0], bytes);
+        add_message(&worker->traffic.at[index], bytes);
+        add_message(&worker->sizes[bytes < 0 ? UNKNOWN_SIZE
+                                   : bytes   ? 64 - __builtin_clzll((uint64_t)bytes)
+                                             : 0],
+                    bytes);
     }
     return NULL;
 }
@@ -36,13 +39,13 @@ static int by_receiver(const void *left, const void *right)
     return ORDER(a->receiver, b->receiver);
 }
 
-pfl_error *pfl_commit_traffic(struct pfl_parallel *parallel, struct pfl_parallel_lane *lane)
+pfl_error *pfl_commit_traffic(struct pfl_parallel *parallel, struct pfl_parallel_worker *worker)
 {
-    VEC_SORT(&lane->traffic, by_receiver);
-    for (size_t i = 0; i < lane->traffic.count; i++)
-        TRY(VEC_PUSH(&parallel->traffic, lane->traffic.at[i]));
-    lane->traffic.count = 0;
-    pfl_map_free(&lane->traffic_index);
+    VEC_SORT(&worker->traffic, by_receiver);
+    for (size_t i = 0; i < worker->traffic.count; i++)
+        TRY(VEC_PUSH(&parallel->traffic, worker->traffic.at[i]));
+    worker->traffic.count = 0;
+    pfl_map_free(&worker->traffic_index);
     return NULL;
 }
 
@@ -50,9 +53,9 @@ static pfl_error *list_sizes(const struct pfl_parallel *parallel)
 {
     for (unsigned bits = 0; bits < PFL_SIZE_CLASSES; bits++) {
         struct message_sizes_row row = {PFL_NULL_I64, PFL_NULL_I64};
-        for (unsigned lane = 0; lane < parallel->study->lanes; lane++) {
-            row.count += parallel->lanes[lane].sizes[bits].count;
-            row.bytes += parallel->lanes[lane].sizes[bits].bytes;
+        for (unsigned worker = 0; worker < parallel->study->workers; worker++) {
+            row.count += parallel->workers[worker].sizes[bits].count;
+            row.bytes += parallel->workers[worker].sizes[bits].bytes;
         }
         if (bits == UNKNOWN_SIZE) {
             row.bytes = PFL_NULL_I64;

@@ -75,7 +75,7 @@ static pfl_error *sum_track(struct summing *summing, uint32_t track)
         parallel->groups.at[group].duration += duration;
         parallel->waiting += duration;
     }
-    return pfl_spill_check(&parallel->spill);
+    return pfl_record_file_check(&parallel->spill);
 }
 
 static int costliest_first(const void *left, const void *right)

@@ -17,55 +17,56 @@ static pfl_error *take_stacks(struct pfl_costs *costs, const struct pfl_batch *b
     return NULL;
 }
 
-static pfl_error *find_track(struct pfl_cost_lane *lane, uint32_t track, pfl_name metric, struct pfl_track_cost **out)
+static pfl_error *find_track(struct pfl_cost_worker *worker, uint32_t track, pfl_name metric,
+                             struct pfl_track_cost **out)
 {
-    size_t index = pfl_map_get(&lane->track_index, metric, track);
+    size_t index = pfl_map_get(&worker->track_index, metric, track);
     if (index == PFL_NONE) {
-        index = lane->track_costs.count;
-        TRY(VEC_PUSH(&lane->track_costs, (struct pfl_track_cost){track, metric, {0}, 0, INT64_MAX, INT64_MIN}));
-        TRY(pfl_map_put(&lane->track_index, metric, track, index));
+        index = worker->track_costs.count;
+        TRY(VEC_PUSH(&worker->track_costs, (struct pfl_track_cost){track, metric, {0}, 0, INT64_MAX, INT64_MIN}));
+        TRY(pfl_map_put(&worker->track_index, metric, track, index));
     }
-    *out = &lane->track_costs.at[index];
+    *out = &worker->track_costs.at[index];
     return NULL;
 }
 
-static pfl_error *find_stack(struct pfl_cost_lane *lane, uint32_t node, pfl_name metric, struct pfl_cost **out)
+static pfl_error *find_stack(struct pfl_cost_worker *worker, uint32_t node, pfl_name metric, struct pfl_cost **out)
 {
-    if (likely(metric == lane->first_metric)) {
-        if (unlikely(node >= lane->first_costs.count))
-            TRY(VEC_EXTEND(&lane->first_costs, (size_t)node + PFL_BATCH_ROWS, 0));
-        *out = &lane->first_costs.at[node];
+    if (likely(metric == worker->first_metric)) {
+        if (unlikely(node >= worker->first_costs.count))
+            TRY(VEC_EXTEND(&worker->first_costs, (size_t)node + PFL_BATCH_ROWS, 0));
+        *out = &worker->first_costs.at[node];
         return NULL;
     }
-    size_t index = pfl_map_get(&lane->other_index, metric, node);
+    size_t index = pfl_map_get(&worker->other_index, metric, node);
     if (index == PFL_NONE) {
-        index = lane->other_costs.count;
-        TRY(VEC_PUSH(&lane->other_costs, (struct pfl_stack_cost){node, metric, {0}}));
-        TRY(pfl_map_put(&lane->other_index, metric, node, index));
+        index = worker->other_costs.count;
+        TRY(VEC_PUSH(&worker->other_costs, (struct pfl_stack_cost){node, metric, {0}}));
+        TRY(pfl_map_put(&worker->other_index, metric, node, index));
     }
-    *out = &lane->other_costs.at[index].cost;
+    *out = &worker->other_costs.at[index].cost;
     return NULL;
 }
 
-static pfl_error *take_samples(struct pfl_cost_lane *lane, const struct pfl_batch *batch)
+static pfl_error *take_samples(struct pfl_cost_worker *worker, const struct pfl_batch *batch)
 {
     struct samples_arrays rows = samples_of(batch);
     struct pfl_track_cost *track = NULL;
-    lane->first_metric = lane->first_metric ? lane->first_metric : rows.event[0];
+    worker->first_metric = worker->first_metric ? worker->first_metric : rows.event[0];
     for (size_t i = 0; i < batch->rows; i++) {
         uint32_t node = rows.stack[i] == PFL_NONE ? PFL_UNKNOWN_FUNCTION : PFL_FIRST_STACK + rows.stack[i];
         pfl_name metric = rows.event[i];
         int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
         size_t ahead = i + PREFETCH_DISTANCE < batch->rows ? PFL_FIRST_STACK + rows.stack[i + PREFETCH_DISTANCE] : node;
-        if (ahead < lane->first_costs.count)
-            __builtin_prefetch(&lane->first_costs.at[ahead]);
+        if (ahead < worker->first_costs.count)
+            __builtin_prefetch(&worker->first_costs.at[ahead]);
         struct pfl_cost *cost;
-        TRY(find_stack(lane, node, metric, &cost));
+        TRY(find_stack(worker, node, metric, &cost));
         cost->count++;
         cost->weight += weight;
 
         if (!track || track->track != rows.track[i] || track->metric != metric)
-            TRY(find_track(lane, rows.track[i], metric, &track));
+            TRY(find_track(worker, rows.track[i], metric, &track));
         track->cost.count++;
         track->cost.weight += weight;
         if (rows.time[i] != PFL_NULL_I64) {
@@ -76,15 +77,15 @@ static pfl_error *take_samples(struct pfl_cost_lane *lane, const struct pfl_batc
     return NULL;
 }
 
-static pfl_error *take_regions(struct pfl_cost_lane *lane, const struct pfl_batch *batch)
+static pfl_error *take_regions(struct pfl_cost_worker *worker, const struct pfl_batch *batch)
 {
     struct slices_arrays rows = slices_of(batch);
-    struct pfl_function_cost *regions = lane->region_costs.at;
-    for (size_t i = 0, count = batch->rows, known = lane->region_costs.count; i < count; i++) {
+    struct pfl_function_cost *regions = worker->region_costs.at;
+    for (size_t i = 0, count = batch->rows, known = worker->region_costs.count; i < count; i++) {
         if (unlikely(rows.name[i] >= known)) {
-            TRY(VEC_EXTEND(&lane->region_costs, (size_t)rows.name[i] + 1, 0));
-            regions = lane->region_costs.at;
-            known = lane->region_costs.count;
+            TRY(VEC_EXTEND(&worker->region_costs, (size_t)rows.name[i] + 1, 0));
+            regions = worker->region_costs.at;
+            known = worker->region_costs.count;
         }
         struct pfl_function_cost *region = &regions[rows.name[i]];
         int64_t call = !rows.resumed[i], outermost = (int64_t)rows.recursive[i] - 1; // As a mask.
@@ -96,13 +97,13 @@ static pfl_error *take_regions(struct pfl_cost_lane *lane, const struct pfl_batc
     return NULL;
 }
 
-static pfl_error *take_slice_tracks(const struct pfl_costs *costs, struct pfl_cost_lane *lane,
+static pfl_error *take_slice_tracks(const struct pfl_costs *costs, struct pfl_cost_worker *worker,
                                     const struct pfl_batch *batch)
 {
     struct slices_arrays rows = slices_of(batch);
     for (size_t i = 0; i < batch->rows;) {
         struct pfl_track_cost *stored;
-        TRY(find_track(lane, rows.track[i], 0, &stored));
+        TRY(find_track(worker, rows.track[i], 0, &stored));
         struct pfl_track_cost track = *stored;
         for (; i < batch->rows && rows.track[i] == track.track; i++) {
             track.cost.count += !rows.resumed[i];
@@ -117,32 +118,32 @@ static pfl_error *take_slice_tracks(const struct pfl_costs *costs, struct pfl_co
     return NULL;
 }
 
-static pfl_error *take_slice_paths(struct pfl_cost_lane *lane, const struct pfl_batch *batch)
+static pfl_error *take_slice_paths(struct pfl_cost_worker *worker, const struct pfl_batch *batch)
 {
     struct slices_arrays rows = slices_of(batch);
     for (size_t i = 0; i < batch->rows; i++) {
-        if (unlikely(rows.path[i] >= lane->paths.count))
-            TRY(VEC_EXTEND(&lane->paths, (size_t)rows.path[i] + 1, 0));
-        lane->paths.at[rows.path[i]].self += rows.self[i];
+        if (unlikely(rows.path[i] >= worker->paths.count))
+            TRY(VEC_EXTEND(&worker->paths, (size_t)rows.path[i] + 1, 0));
+        worker->paths.at[rows.path[i]].self += rows.self[i];
     }
     return NULL;
 }
 
-static pfl_error *take_call_paths(struct pfl_cost_lane *lane, const struct pfl_batch *batch)
+static pfl_error *take_call_paths(struct pfl_cost_worker *worker, const struct pfl_batch *batch)
 {
     struct call_paths_arrays rows = call_paths_of(batch);
     for (size_t i = 0; i < batch->rows; i++) {
-        TRY(VEC_EXTEND(&lane->paths, (size_t)rows.path[i] + 1, 0));
-        lane->paths.at[rows.path[i]].parent = rows.parent[i];
-        lane->paths.at[rows.path[i]].name = rows.name[i];
+        TRY(VEC_EXTEND(&worker->paths, (size_t)rows.path[i] + 1, 0));
+        worker->paths.at[rows.path[i]].parent = rows.parent[i];
+        worker->paths.at[rows.path[i]].name = rows.name[i];
     }
     return NULL;
 }
 
-pfl_error *pfl_costs_take(void *state, unsigned lane_number, const struct pfl_batch *batch)
+pfl_error *pfl_costs_take(void *state, unsigned worker_number, const struct pfl_batch *batch)
 {
     struct pfl_costs *costs = state;
-    struct pfl_cost_lane *lane = &costs->lanes[lane_number];
+    struct pfl_cost_worker *worker = &costs->workers[worker_number];
     pfl_table table = batch->schema->table;
     if (table == TABLE_frames) {
         if (pfl_study_wants(costs->study, TABLE_lines))
@@ -152,31 +153,31 @@ pfl_error *pfl_costs_take(void *state, unsigned lane_number, const struct pfl_ba
     if (table == TABLE_stacks)
         return take_stacks(costs, batch);
     if (table == TABLE_samples)
-        return take_samples(lane, batch);
+        return take_samples(worker, batch);
     if (table == TABLE_binaries)
         return pfl_batch_append(&costs->binaries, batch);
     if (table == TABLE_slices) {
         if (!costs->with_regions)
             return NULL;
         if (costs->with_tracks)
-            TRY(take_slice_tracks(costs, lane, batch));
+            TRY(take_slice_tracks(costs, worker, batch));
         if (costs->with_paths)
-            TRY(take_slice_paths(lane, batch));
-        return take_regions(lane, batch);
+            TRY(take_slice_paths(worker, batch));
+        return take_regions(worker, batch);
     }
     if (table == TABLE_call_paths)
-        return costs->with_paths ? take_call_paths(lane, batch) : NULL;
+        return costs->with_paths ? take_call_paths(worker, batch) : NULL;
     return NULL;
 }
 
 // Merges a track's call paths into those of all tracks. Each path's `parent` is overwritten with its merged node.
-pfl_error *pfl_costs_commit(void *state, unsigned lane_number)
+pfl_error *pfl_costs_commit(void *state, unsigned worker_number)
 {
     struct pfl_costs *costs = state;
-    struct pfl_cost_lane *lane = &costs->lanes[lane_number];
-    for (size_t i = 0; i < lane->paths.count; i++) {
-        struct pfl_path_cost *path = &lane->paths.at[i];
-        uint32_t parent = path->parent == PFL_NONE ? 0 : lane->paths.at[path->parent].parent;
+    struct pfl_cost_worker *worker = &costs->workers[worker_number];
+    for (size_t i = 0; i < worker->paths.count; i++) {
+        struct pfl_path_cost *path = &worker->paths.at[i];
+        uint32_t parent = path->parent == PFL_NONE ? 0 : worker->paths.at[path->parent].parent;
         size_t node = pfl_map_get(&costs->path_index, parent, path->name);
         if (node == PFL_NONE) {
             node = costs->path_nodes.count;
@@ -187,6 +188,6 @@ pfl_error *pfl_costs_commit(void *state, unsigned lane_number)
         costs->path_weights.at[node] += path->self;
         path->parent = (uint32_t)node;
     }
-    lane->paths.count = 0;
+    worker->paths.count = 0;
     return NULL;
 }

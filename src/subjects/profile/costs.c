@@ -36,7 +36,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     costs->with_tracks = pfl_tables_have_any(study->questions->tables, PFL_LIST(TRACK_TABLES));
     costs->with_paths = pfl_tables_have_any(study->questions->tables, PFL_LIST(TREE_TABLES));
     costs->binaries = pfl_batch_of(TABLE_binaries, source->number, &source->names);
-    TRY(ALLOCATE(costs->lanes, study->lanes));
+    TRY(ALLOCATE(costs->workers, study->workers));
     TRY(pfl_intern(&source->names, pfl_cstr("MPI"), &costs->mpi));
 
     costs->frames = pfl_batch_of(TABLE_frames, source->number, &source->names);
@@ -51,7 +51,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     columns[TABLE_frames] |= PFL_FUNCTION_COLUMNS;
     if (pfl_study_wants(study, TABLE_lines))
         columns[TABLE_frames] |= PFL_BIT(frames_file) | PFL_BIT(frames_line);
-    if (pfl_study_wants_doubts(study) || pfl_study_wants(study, TABLE_off_cpu))
+    if (pfl_study_checks_quality(study) || pfl_study_wants(study, TABLE_off_cpu))
         columns[TABLE_binaries] = PFL_ALL_COLUMNS;
     if (!costs->with_regions)
         return NULL;
@@ -67,17 +67,17 @@ static pfl_error *create(struct pfl_study *study, void **state)
 static void destroy(void *state)
 {
     struct pfl_costs *costs = state;
-    for (unsigned i = 0; costs->lanes && i < costs->study->lanes; i++) {
-        struct pfl_cost_lane *lane = &costs->lanes[i];
-        free(lane->first_costs.at);
-        pfl_map_free(&lane->other_index);
-        free(lane->other_costs.at);
-        free(lane->region_costs.at);
-        free(lane->paths.at);
-        pfl_map_free(&lane->track_index);
-        free(lane->track_costs.at);
+    for (unsigned i = 0; costs->workers && i < costs->study->workers; i++) {
+        struct pfl_cost_worker *worker = &costs->workers[i];
+        free(worker->first_costs.at);
+        pfl_map_free(&worker->other_index);
+        free(worker->other_costs.at);
+        free(worker->region_costs.at);
+        free(worker->paths.at);
+        pfl_map_free(&worker->track_index);
+        free(worker->track_costs.at);
     }
-    free(costs->lanes);
+    free(costs->workers);
     free(costs->mpi_names.at);
     pfl_functions_free(&costs->functions);
     pfl_batch_free(&costs->frames);
@@ -140,13 +140,14 @@ static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_cos
     struct pfl_tree *tree = &weighing->stacks;
     metric->tree = tree;
     pfl_tree_clear(tree);
-    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++) {
-        for (uint32_t node = 0; lane->first_metric == metric->code && node < MIN(lane->first_costs.count, tree->count);
-             node++)
-            pfl_tree_add(tree, node, lane->first_costs.at[node]);
-        for (size_t i = 0; i < lane->other_costs.count; i++)
-            if (lane->other_costs.at[i].metric == metric->code)
-                pfl_tree_add(tree, lane->other_costs.at[i].node, lane->other_costs.at[i].cost);
+    for (const struct pfl_cost_worker *worker = costs->workers; worker < costs->workers + costs->study->workers;
+         worker++) {
+        for (uint32_t node = 0;
+             worker->first_metric == metric->code && node < MIN(worker->first_costs.count, tree->count); node++)
+            pfl_tree_add(tree, node, worker->first_costs.at[node]);
+        for (size_t i = 0; i < worker->other_costs.count; i++)
+            if (worker->other_costs.at[i].metric == metric->code)
+                pfl_tree_add(tree, worker->other_costs.at[i].node, worker->other_costs.at[i].cost);
     }
     pfl_tree_sum(tree);
     metric->whole = pfl_tree_total(tree, 0);
@@ -163,9 +164,10 @@ static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_cos
 static pfl_error *weigh_slices(struct weighing *weighing, struct pfl_metric_costs *metric)
 {
     struct pfl_costs *costs = weighing->costs;
-    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++) {
-        for (pfl_name name = 0; name < lane->region_costs.count; name++) {
-            const struct pfl_function_cost *region = &lane->region_costs.at[name];
+    for (const struct pfl_cost_worker *worker = costs->workers; worker < costs->workers + costs->study->workers;
+         worker++) {
+        for (pfl_name name = 0; name < worker->region_costs.count; name++) {
+            const struct pfl_function_cost *region = &worker->region_costs.at[name];
             if (!region->self.count && !region->total.weight)
                 continue;
             uint32_t function;
@@ -215,7 +217,7 @@ static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs
     bool first = !weighing->metrics++;
     if (first && is_one_rank(weighing->costs))
         TRY(pfl_keep_rank_costs(&metric, &weighing->costs->rank));
-    return pfl_study_wants_doubts(study) ? pfl_examine_metric(&metric, first) : NULL;
+    return pfl_study_checks_quality(study) ? pfl_examine_metric(&metric, first) : NULL;
 }
 
 static pfl_error *list_metrics(struct weighing *weighing)
@@ -223,9 +225,10 @@ static pfl_error *list_metrics(struct weighing *weighing)
     struct pfl_costs *costs = weighing->costs;
     struct pfl_source *source = costs->study->source;
     SCOPED_MAP(sampled);
-    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++)
-        for (size_t i = 0; i < lane->track_costs.count; i++)
-            TRY(pfl_map_put(&sampled, 0, lane->track_costs.at[i].metric, 0));
+    for (const struct pfl_cost_worker *worker = costs->workers; worker < costs->workers + costs->study->workers;
+         worker++)
+        for (size_t i = 0; i < worker->track_costs.count; i++)
+            TRY(pfl_map_put(&sampled, 0, worker->track_costs.at[i].metric, 0));
 
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++) {
@@ -242,7 +245,7 @@ static pfl_error *finish(void *state)
     struct weighing weighing = {.costs = state};
     pfl_error *error = build_trees(&weighing);
     error = error ? error : list_metrics(&weighing);
-    if (!error && !weighing.metrics && pfl_study_wants_doubts(weighing.costs->study))
+    if (!error && !weighing.metrics && pfl_study_checks_quality(weighing.costs->study))
         error = pfl_examine_nothing(weighing.costs->study);
     free(weighing.functions.at);
     pfl_tree_free(&weighing.stacks);
@@ -272,9 +275,9 @@ const struct pfl_analysis pfl_costs_analysis = {
     .commit = pfl_costs_commit,
     .finish = finish,
     .destroy = destroy,
-    .pool = pfl_pool_rank,
+    .combine = pfl_combine_rank,
     .conclude = pfl_conclude_ranks,
-    .destroy_pooled = pfl_destroy_ranks,
+    .destroy_combined = pfl_destroy_ranks,
     .drop_empty = drop_empty,
     .write_pages = pfl_write_profile_pages,
 };

@@ -43,8 +43,8 @@ struct pfl_path_cost {
     int64_t self;
 };
 
-/** All of these are sums, so it does not matter which partitions a lane gets. */
-struct pfl_cost_lane {
+/** All of these are sums, so it does not matter which partitions a worker gets. */
+struct pfl_cost_worker {
     pfl_name first_metric;
     VEC(struct pfl_cost) first_costs; /**< Of the first metric met, by node. Most recordings have no other. */
     struct pfl_map other_index;
@@ -71,8 +71,8 @@ struct pfl_costs {
     VEC(int64_t) path_weights;
     struct pfl_map path_index;
 
-    struct pfl_cost_lane *lanes;
-    struct pfl_rank_costs *rank; /**< Set if the source is one rank's, and ranks are to be pooled. */
+    struct pfl_cost_worker *workers;
+    struct pfl_rank_costs *rank; /**< Set if the source is one rank's, and ranks are to be combined. */
 };
 
 /** One metric, weighed. */
@@ -86,8 +86,8 @@ struct pfl_metric_costs {
     const struct pfl_tree *tree; /**< For slices, empty unless `with_paths`. */
 };
 
-MUST_USE pfl_error *pfl_costs_take(void *state, unsigned lane, const struct pfl_batch *batch);
-MUST_USE pfl_error *pfl_costs_commit(void *state, unsigned lane);
+MUST_USE pfl_error *pfl_costs_take(void *state, unsigned worker, const struct pfl_batch *batch);
+MUST_USE pfl_error *pfl_costs_commit(void *state, unsigned worker);
 
 /** Orders functions by name, then by module, so that ties never depend on timing. */
 int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b);
@@ -104,9 +104,9 @@ MUST_USE pfl_error *pfl_list_lines(const struct pfl_metric_costs *metric);
 /** For the recordings of an MPI job's processes. See `struct pfl_analysis`. */
 MUST_USE pfl_error *pfl_keep_rank_costs(const struct pfl_metric_costs *metric, struct pfl_rank_costs **out);
 void pfl_rank_costs_destroy(struct pfl_rank_costs *rank);
-MUST_USE pfl_error *pfl_pool_rank(void **pooled, void *state);
-MUST_USE pfl_error *pfl_conclude_ranks(void *pooled, struct pfl_table_set *out);
-void pfl_destroy_ranks(void *pooled);
+MUST_USE pfl_error *pfl_combine_rank(void **combined, void *state);
+MUST_USE pfl_error *pfl_conclude_ranks(void *combined, struct pfl_table_set *out);
+void pfl_destroy_ranks(void *combined);
 
 /** Adds findings. Call it for each metric that has any cost, or else call the second. */
 MUST_USE pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first);

@@ -115,11 +115,11 @@ static pfl_error *add_trace(struct gathering *gathering, unsigned side, pfl_trac
                                       .least_share = least_share,
                                       .demangle_regions = !trace->settings.options.no_demangle};
     struct pfl_job job = pfl_job_begin_step(&trace->caller, gathering->job);
-    SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
+    SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     for (size_t first = 0; first < trace->entries.count; first += SOURCES_PER_STEP) {
         SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
         TRY(pfl_study_sources(trace, &job, &questions, first, MIN(trace->entries.count - first, SOURCES_PER_STEP),
-                              false, &pools, &answers));
+                              false, &combining, &answers));
         TRY(pick_metric(gathering->flames, &answers));
         for (size_t i = 0; i < answers.count; i++) {
             bool fits;

@@ -52,9 +52,10 @@ static pfl_error *gather_tracks(const struct pfl_metric_costs *metric, track_lis
 {
     const struct pfl_costs *costs = metric->costs;
     SCOPED_MAP(index);
-    for (const struct pfl_cost_lane *lane = costs->lanes; lane < costs->lanes + costs->study->lanes; lane++) {
-        for (size_t i = 0; i < lane->track_costs.count; i++) {
-            const struct pfl_track_cost *part = &lane->track_costs.at[i];
+    for (const struct pfl_cost_worker *worker = costs->workers; worker < costs->workers + costs->study->workers;
+         worker++) {
+        for (size_t i = 0; i < worker->track_costs.count; i++) {
+            const struct pfl_track_cost *part = &worker->track_costs.at[i];
             if (part->metric != metric->code)
                 continue;
             uint32_t known = pfl_map_get(&index, 0, part->track);

@@ -19,7 +19,7 @@ struct pfl_rank_costs {
     VEC(struct function_share) functions;
 };
 
-struct pooled_function {
+struct combined_function {
     struct function_share sum;
     int64_t least, most, most_rank, ranks;
     int64_t busy_on_busiest;
@@ -56,7 +56,7 @@ struct job {
     bool is_mixed; /**< The ranks have different events. */
     size_t busiest, changes_of_busiest;
     struct pfl_map function_index, finding_index;
-    VEC(struct pooled_function) functions;
+    VEC(struct combined_function) functions;
     VEC(struct shared_finding) findings;
 };
 
@@ -102,14 +102,14 @@ void pfl_rank_costs_destroy(struct pfl_rank_costs *rank)
     free(rank);
 }
 
-static pfl_error *pool_function(struct job *job, struct function_share share, int64_t rank)
+static pfl_error *combine_function(struct job *job, struct function_share share, int64_t rank)
 {
     size_t index = MIN(pfl_map_get(&job->function_index, share.module, share.name), job->functions.count);
     if (index == job->functions.count) {
         TRY(pfl_map_put(&job->function_index, share.module, share.name, index));
-        TRY(VEC_PUSH(&job->functions, (struct pooled_function){{share.name, share.module}, INT64_MAX, -1}));
+        TRY(VEC_PUSH(&job->functions, (struct combined_function){{share.name, share.module}, INT64_MAX, -1}));
     }
-    struct pooled_function *function = &job->functions.at[index];
+    struct combined_function *function = &job->functions.at[index];
     function->sum.self += share.self;
     function->sum.total += share.total;
     function->sum.busy += share.busy;
@@ -125,7 +125,7 @@ static pfl_error *pool_function(struct job *job, struct function_share share, in
 }
 
 // Ranks run the same program, so they mostly have the same findings.
-static pfl_error *pool_finding(struct job *job, struct shared_finding finding)
+static pfl_error *combine_finding(struct job *job, struct shared_finding finding)
 {
     size_t index = MIN(pfl_map_get(&job->finding_index, finding.rule, finding.subject), job->findings.count);
     if (index == job->findings.count) {
@@ -152,17 +152,17 @@ static pfl_error *keep_finding(struct all_ranks *all, struct findings_row row, i
     return VEC_PUSH(&all->findings, finding);
 }
 
-pfl_error *pfl_pool_rank(void **pooled, void *state)
+pfl_error *pfl_combine_rank(void **combined, void *state)
 {
     const struct pfl_costs *costs = state;
     const struct pfl_rank_costs *rank = costs->rank;
     const struct pfl_source *source = costs->study->source;
-    struct all_ranks *all = *pooled;
+    struct all_ranks *all = *combined;
     if (!rank)
         return NULL;
     if (!all) {
         TRY(ALLOCATE(all, 1));
-        *pooled = all;
+        *combined = all;
         pfl_dict_init(&all->names);
         all->questions = *costs->study->questions;
         all->totals = pfl_batch_of(TABLE_rank_totals, PFL_NONE, NULL);
@@ -192,9 +192,9 @@ static pfl_error *join_rank(struct job *job, const struct all_ranks *all, size_t
     }
     struct kept_rank previous = index ? all->kept.at[index - 1] : (struct kept_rank){0}, kept = all->kept.at[index];
     for (size_t i = previous.functions_end; i < kept.functions_end; i++)
-        TRY(pool_function(job, all->functions.at[i], row.rank));
+        TRY(combine_function(job, all->functions.at[i], row.rank));
     for (size_t i = previous.findings_end; i < kept.findings_end; i++)
-        TRY(pool_finding(job, all->findings.at[i]));
+        TRY(combine_finding(job, all->findings.at[i]));
     return NULL;
 }
 
@@ -232,7 +232,7 @@ static pfl_error *examine_balance(const struct job *job, struct pfl_findings *fi
     if (share < PFL_WORTH_A_WARNING || share < 2 / sqrt((double)busiest.count)) // The latter is the samples' own noise.
         return NULL;
     pfl_name cause = 0;
-    for (const struct pooled_function *function = job->functions.at;
+    for (const struct combined_function *function = job->functions.at;
          function < job->functions.at + job->functions.count; function++) {
         int64_t excess =
             (function->busiest == job->changes_of_busiest ? function->busy_on_busiest : 0) - function->sum.busy / count;
@@ -313,7 +313,7 @@ static pfl_error *list_costs(struct job *job, size_t most, struct pfl_table_set 
         qsort_r(job->functions.at, job->functions.count, sizeof *job->functions.at, by_self, job->names);
     struct rank_totals_row first = rank_totals_get(&job->ranks, 0);
     for (size_t i = 0; i < MIN(job->functions.count, most); i++) {
-        const struct pooled_function *function = &job->functions.at[i];
+        const struct combined_function *function = &job->functions.at[i];
         TRY(rank_profile_add(&out->of[TABLE_rank_profile],
                              (struct rank_profile_row){
                                  first.metric, first.unit, pfl_dict_str(job->names, function->sum.name),
@@ -324,9 +324,9 @@ static pfl_error *list_costs(struct job *job, size_t most, struct pfl_table_set 
     return NULL;
 }
 
-pfl_error *pfl_conclude_ranks(void *pooled, struct pfl_table_set *out)
+pfl_error *pfl_conclude_ranks(void *combined, struct pfl_table_set *out)
 {
-    struct all_ranks *all = pooled;
+    struct all_ranks *all = combined;
     uint32_t jobs;
     TRY(pfl_number_jobs(all->origins.at, all->origins.count, &jobs));
     SCOPED(free_job) struct job job = {&all->names, pfl_batch_of(TABLE_rank_totals, PFL_NONE, NULL)};
@@ -339,9 +339,9 @@ pfl_error *pfl_conclude_ranks(void *pooled, struct pfl_table_set *out)
     return list_findings(&job, all, jobs, out);
 }
 
-void pfl_destroy_ranks(void *pooled)
+void pfl_destroy_ranks(void *combined)
 {
-    struct all_ranks *all = pooled;
+    struct all_ranks *all = combined;
     pfl_dict_free(&all->names);
     pfl_batch_free(&all->totals);
     free(all->kept.at);

@@ -9,8 +9,8 @@
 #define PFL_PROFILE_TABLES(T) \
     T(track_profile, COMPUTED, "Cost by track, the busiest first within each metric.") \
     T(off_cpu, COMPUTED, "Where threads left the CPU, the longest time first.") \
-    T(rank_totals, COMPUTED, "For the recordings of an MPI job's processes: the cost of each rank. It pools sources.") \
-    T(rank_profile, COMPUTED, "Their cost by function, and how unevenly the ranks share it. It pools sources.") \
+    T(rank_totals, COMPUTED, "For the recordings of an MPI job's processes: the cost of each rank. It combines sources.") \
+    T(rank_profile, COMPUTED, "Their cost by function, and how unevenly the ranks share it. It combines sources.") \
     T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
     T(call_tree, COMPUTED, "Calls merged by function, depth first, down to 1% of the total. `report --tree` takes other limits.") \
     T(callers, REPORTED, "The callers of one function, then theirs, depth first. Only `report --callers` gives it.") \

@@ -12,7 +12,7 @@ enum { CPUS = 256 };
 
 #define STATISTICS &TABLE_overheads, &TABLE_overheads_by_cpu, &TABLE_overhead_histogram, &TABLE_overhead_cdf
 
-/** A trace has one partition, so there is one lane. */
+/** A trace has one partition, so there is one worker. */
 struct overheads {
     struct pfl_study *study;
     uint32_t cpu_mask;                           /**< 0 unless CPUs must be told apart. */
@@ -36,7 +36,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     return NULL;
 }
 
-static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct overheads *overheads = state;
     for (size_t i = 0; batch->schema->table == TABLE_overhead_losses && i < batch->rows; i++)
@@ -175,14 +175,14 @@ static pfl_error *finish(void *state)
     return list_profile(overheads);
 }
 
-static pfl_error *pool(void **pooled, void *state)
+static pfl_error *combine(void **combined, void *state)
 {
     const struct overheads *overheads = state;
     const struct pfl_study *study = overheads->study;
     // A page of many traces has no room for each.
     bool wanted = pfl_groups_replace_sources(study) || (study->questions->for_page && study->among > 1);
     return wanted && pfl_tables_have_any(study->questions->tables, PFL_LIST(STATISTICS, &TABLE_findings))
-               ? pfl_groups_add(pooled, study, &overheads->set)
+               ? pfl_groups_add(combined, study, &overheads->set)
                : NULL;
 }
 
@@ -208,8 +208,8 @@ const struct pfl_analysis pfl_overheads_analysis = {
     .take = take,
     .finish = finish,
     .destroy = destroy,
-    .pool = pool,
+    .combine = combine,
     .conclude = pfl_groups_list,
-    .destroy_pooled = pfl_groups_destroy,
+    .destroy_combined = pfl_groups_destroy,
     .write_pages = pfl_write_overhead_pages,
 };

@@ -3,7 +3,7 @@
 #include "output/page.h"
 #include "subjects/realtime/subject.h"
 
-/** A schedule has one partition, so there is one lane. */
+/** A schedule has one partition, so there is one worker. */
 struct analysing {
     struct pfl_study *study;
     struct pfl_schedule schedule;
@@ -19,7 +19,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     return NULL;
 }
 
-static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     return pfl_schedule_take(&((struct analysing *)state)->schedule, batch);
 }

@@ -44,7 +44,7 @@ MUST_USE pfl_error *pfl_series_list(struct pfl_series *series, struct pfl_str la
 MUST_USE pfl_error *pfl_series_examine(const struct pfl_series *series, struct pfl_str group,
                                        struct pfl_findings *findings);
 
-// Groups: the state behind `pool` and `conclude`.
+// Groups: the state behind `combine` and `conclude`.
 
 bool pfl_groups_replace_sources(const struct pfl_study *study);
 MUST_USE pfl_error *pfl_groups_add(void **groups, const struct pfl_study *study, const struct pfl_series_set *set);

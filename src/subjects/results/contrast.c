@@ -1,5 +1,5 @@
 #include "subjects/results/caveats.h"
-#include "subjects/results/doubts.h"
+#include "subjects/results/quality.h"
 #include "subjects/results/sides.h"
 #include "subjects/results/tables.h"
 #include "table/labels.h"

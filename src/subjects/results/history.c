@@ -31,13 +31,13 @@ struct history {
     bool has_undated, has_found;
 };
 
-pfl_error *pfl_history_add(void **pooled, struct sources_row source, bool was_found, const struct pfl_result_set *set)
+pfl_error *pfl_history_add(void **combined, struct sources_row source, bool was_found, const struct pfl_result_set *set)
 {
-    struct history *history = *pooled;
+    struct history *history = *combined;
     if (!history) {
         TRY(ALLOCATE(history, 1));
         pfl_result_set_init(&history->series, set->criteria);
-        *pooled = history;
+        *combined = history;
     }
     TRY(pfl_result_set_keep(&history->series, &source.path));
     TRY(VEC_PUSH(&history->files, (struct file){source.path, source.origin_unix_ns}));
@@ -231,9 +231,9 @@ static size_t end_of_series(const struct history *history, size_t first)
     return FIRST_WITHOUT(i, first, history->points.count, points[i].series == points[first].series);
 }
 
-pfl_error *pfl_history_list(void *pooled, struct pfl_table_set *out)
+pfl_error *pfl_history_list(void *combined, struct pfl_table_set *out)
 {
-    struct history *history = pooled;
+    struct history *history = combined;
     struct point *points = history->points.at;
     bool order_is_known;
     TRY(pfl_result_set_settle(&history->series));
@@ -261,9 +261,9 @@ pfl_error *pfl_history_list(void *pooled, struct pfl_table_set *out)
     return longest < FEWEST_FOR_HISTORY ? NULL : list_findings(&listing, order_is_known);
 }
 
-void pfl_history_destroy(void *pooled)
+void pfl_history_destroy(void *combined)
 {
-    struct history *history = pooled;
+    struct history *history = combined;
     pfl_result_set_free(&history->series);
     free(history->files.at);
     free(history->points.at);

@@ -2,18 +2,18 @@
 #include "engine/study.h"
 #include "output/page.h"
 #include "subjects/results/caveats.h"
-#include "subjects/results/doubts.h"
 #include "subjects/results/history.h"
+#include "subjects/results/quality.h"
 #include "subjects/results/subject.h"
 #include "subjects/results/tables.h"
 #include "table/labels.h"
 
 #define JUDGED &TABLE_comparison, &TABLE_geometric_means, &TABLE_findings
-#define POOLED &TABLE_history, &TABLE_steps
+#define COMBINED &TABLE_history, &TABLE_steps
 #define REPORTED \
-    &TABLE_measurements, &TABLE_benchmarks, &TABLE_comparison, &TABLE_geometric_means, &TABLE_causes, POOLED
+    &TABLE_measurements, &TABLE_benchmarks, &TABLE_comparison, &TABLE_geometric_means, &TABLE_causes, COMBINED
 
-/** A result file has one partition, so there is one lane. */
+/** A result file has one partition, so there is one worker. */
 struct results {
     struct pfl_study *study;
     struct pfl_result_set set;
@@ -36,7 +36,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     return NULL;
 }
 
-static pfl_error *take(void *state, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     const struct results *results = state;
     pfl_table table = batch->schema->table;
@@ -103,12 +103,12 @@ static pfl_error *finish(void *state)
     return pfl_study_wants(study, TABLE_causes) ? explain(&results->set, study) : NULL;
 }
 
-static pfl_error *pool(void **pooled, void *state)
+static pfl_error *combine(void **combined, void *state)
 {
     const struct results *results = state;
     const struct pfl_study *study = results->study;
-    return study->among > 1 && pfl_tables_have_any(study->questions->tables, PFL_LIST(POOLED))
-               ? pfl_history_add(pooled, sources_get(&study->out->of[TABLE_sources], 0),
+    return study->among > 1 && pfl_tables_have_any(study->questions->tables, PFL_LIST(COMBINED))
+               ? pfl_history_add(combined, sources_get(&study->out->of[TABLE_sources], 0),
                                  study->source->input.path[study->source->input_size] != 0, &results->set)
                : NULL;
 }
@@ -128,8 +128,8 @@ const struct pfl_analysis pfl_results_analysis = {
     .take = take,
     .finish = finish,
     .destroy = destroy,
-    .pool = pool,
+    .combine = combine,
     .conclude = pfl_history_list,
-    .destroy_pooled = pfl_history_destroy,
+    .destroy_combined = pfl_history_destroy,
     .write_pages = pfl_write_result_pages,
 };

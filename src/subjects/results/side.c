@@ -154,12 +154,12 @@ pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct 
     struct pfl_questions questions = {
         .tables = PFL_TABLE_BITS(&TABLE_profile, &TABLE_summary, &TABLE_benchmark_series, &TABLE_diagnostics),
         .least_share = PFL_DEFAULT_LEAST_SHARE,
-        .doubts = true,
+        .checks_quality = true,
         .demangle_regions = for_page && !trace->settings.options.no_demangle};
     if (!for_page)
         pfl_tables_add(&questions.tables, TABLE_measurements);
-    SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
-    TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &pools, &side->answers));
+    SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
+    TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &combining, &side->answers));
     TRY(add_recordings(side, &job));
     TRY(add_results(side));
     if (!side->set.results.count)

@@ -12,8 +12,8 @@
     T(comparison, COMPUTED, "Each series against its baseline. [comparing.md](comparing.md) has the method.") \
     T(geometric_means, COMPUTED, "Each configuration against its baseline over all benchmarks, by the deciding metric.") \
     T(causes, COMPUTED, "Where a change comes from, the largest contribution first.") \
-    T(history, COMPUTED, "The median of each series in each result file, oldest first. It pools sources.") \
-    T(steps, COMPUTED, "Where in that history a series changed. It pools sources.")
+    T(history, COMPUTED, "The median of each series in each result file, oldest first. It combines sources.") \
+    T(steps, COMPUTED, "Where in that history a series changed. It combines sources.")
 
 #define PFL_COLUMNS_benchmarks(X, t) \
     PFL_SERIES_COLUMNS(X, t) \

@@ -25,7 +25,7 @@ struct tracer {
     size_t opening_size;
 };
 
-static pfl_error *count_threads(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *count_threads(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct tracer *tracer = context;
     struct dxt_arrays rows = dxt_of(batch);
@@ -193,7 +193,7 @@ static pfl_error *enter_records(struct tracer *tracer, int64_t last)
     return NULL;
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct tracer *tracer = context;
     for (size_t i = 0; batch->schema->table == TABLE_dxt_records && i < batch->rows; i++)

@@ -79,7 +79,7 @@ static pfl_error *next_module(struct parser *parser)
     return NULL;
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct parser *parser = context;
     pfl_table table = batch->schema->table;

@@ -71,7 +71,7 @@ void pfl_darshan_put_banner(struct pfl_buffer *out, struct io_modules_row module
 }
 
 pfl_error *pfl_darshan_scan(struct pfl_exporting *exporting, pfl_table_bits tables,
-                            pfl_error *(*take)(void *context, unsigned lane, const struct pfl_batch *batch),
+                            pfl_error *(*take)(void *context, unsigned worker, const struct pfl_batch *batch),
                             void *context)
 {
     struct pfl_request request = {0};

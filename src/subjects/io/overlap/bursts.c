@@ -65,7 +65,7 @@ static pfl_error *take_request(struct gathering *gathering, const struct pfl_bat
                      row.duration);
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct gathering *gathering = context;
     pfl_error *error = NULL;

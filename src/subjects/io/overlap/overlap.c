@@ -121,7 +121,7 @@ static pfl_error *take_locked(struct matching *matching, const struct pfl_batch 
     return table == TABLE_frames ? pfl_functions_take(&matching->functions, batch) : NULL;
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct matching *matching = context;
     pthread_mutex_lock(&matching->lock);
@@ -236,9 +236,9 @@ static pfl_error *doubt_clock(const struct pfl_entry *entry, struct pfl_batch *f
                                                         pfl_cstr(entry->path), pfl_buffer_str(&message), NAN});
 }
 
-static pfl_error *conclude(void *pooled, struct pfl_table_set *out)
+static pfl_error *conclude(void *combined, struct pfl_table_set *out)
 {
-    const struct joining *joining = pooled;
+    const struct joining *joining = combined;
     if (!pfl_tables_have_any(joining->fills, PFL_LIST(PROFILE_TABLES)) ||
         !pfl_tables_have(joining->fills, TABLE_io_logs))
         return NULL;
@@ -266,14 +266,14 @@ static pfl_error *create(struct pfl_study *study, void **state)
     return NULL;
 }
 
-static pfl_error *pool(void **pooled, void *state)
+static pfl_error *combine(void **combined, void *state)
 {
     const struct pfl_study *study = state;
-    struct joining *joining = *pooled;
+    struct joining *joining = *combined;
     if (!joining) {
         TRY(ALLOCATE(joining, 1));
         *joining = (struct joining){study->trace, study->job};
-        *pooled = joining;
+        *combined = joining;
         TRY(ALLOCATE(joining->sound, study->among));
     }
     pfl_tables_join(&joining->fills, study->source->fills);
@@ -281,10 +281,10 @@ static pfl_error *pool(void **pooled, void *state)
     return NULL;
 }
 
-static void destroy_pooled(void *pooled)
+static void destroy_combined(void *combined)
 {
-    free(((struct joining *)pooled)->sound);
-    free(pooled);
+    free(((struct joining *)combined)->sound);
+    free(combined);
 }
 
 static void drop_empty(const int64_t *rows, pfl_table_bits *given)
@@ -297,9 +297,9 @@ const struct pfl_analysis pfl_overlap_analysis = {
     .gives = PFL_LIST(&TABLE_io_functions, &TABLE_findings),
     .reported = PFL_LIST(&TABLE_io_functions),
     .create = create,
-    .pool = pool,
+    .combine = combine,
     .conclude = conclude,
-    .destroy_pooled = destroy_pooled,
+    .destroy_combined = destroy_combined,
     .drop_empty = drop_empty,
     .write_pages = pfl_write_overlap_page,
 };

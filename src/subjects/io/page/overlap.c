@@ -32,9 +32,9 @@ static size_t end_of_file(const struct pfl_batch *rows, size_t first)
 pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_output *output)
 {
     enum { MOST_RECORDINGS = 4, PER_MILLE = 1000 };
-    const struct pfl_batch *rows = &pages->pooled->of[TABLE_io_functions];
+    const struct pfl_batch *rows = &pages->combined->of[TABLE_io_functions];
     pfl_page_title(output, pfl_cstr("One time line"), pfl_cstr("what was running during each file's I/O"));
-    pfl_page_findings(output, &pages->pooled->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS));
+    pfl_page_findings(output, &pages->combined->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS));
     SCOPED_GRID(grid);
     SCOPED_BUFFER(text);
     grid.fitted = true;

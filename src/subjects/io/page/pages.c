@@ -131,5 +131,5 @@ pfl_error *pfl_write_io_pages(const struct pfl_pages *pages, struct pfl_output *
         TRY(put_page(pages, pages->sources[i], output, pfl_put_log_page));
         pfl_puts(&output->text, pages->count > 1 ? "\n\n" : "");
     }
-    return pages->count != 1 ? put_page(pages, pages->pooled, output, pfl_put_combined_page) : NULL;
+    return pages->count != 1 ? put_page(pages, pages->combined, output, pfl_put_combined_page) : NULL;
 }

@@ -28,7 +28,7 @@ static uint64_t tick_of(const struct pfl_source *source, int64_t time)
     return (uint64_t)MAX(MIN(tick, (__int128)UINT64_MAX), 0);
 }
 
-static pfl_error *take_definitions(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take_definitions(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct otf2_copy *copy = context;
     for (size_t i = 0; i < batch->rows; i++) {

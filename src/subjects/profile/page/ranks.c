@@ -58,9 +58,9 @@ static pfl_error *put_ranks(const struct pfl_batch *ranks, int64_t busy, size_t 
     return pfl_grid_put(&grid, output);
 }
 
-pfl_error *pfl_write_ranks_page(const struct pfl_table_set *pooled, unsigned top, struct pfl_output *output)
+pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned top, struct pfl_output *output)
 {
-    const struct pfl_batch *ranks = &pooled->of[TABLE_rank_totals];
+    const struct pfl_batch *ranks = &combined->of[TABLE_rank_totals];
     struct rank_totals_row sum = rank_totals_get(ranks, 0);
     for (size_t i = 1; i < ranks->rows; i++) {
         sum.count += rank_totals_get(ranks, i).count;
@@ -75,8 +75,8 @@ pfl_error *pfl_write_ranks_page(const struct pfl_table_set *pooled, unsigned top
              pfl_human_percent(sum.total - sum.busy, sum.total).text);
     pfl_page_title(output, pfl_buffer_str(&title), pfl_buffer_str(&about));
     pfl_page_remark(output, pfl_cstr("Name one rank's file for its own report."));
-    pfl_page_findings(output, &pooled->of[TABLE_findings], MAX(top, MOST_FINDINGS));
-    TRY(put_functions(&pooled->of[TABLE_rank_profile], sum.total, (int64_t)ranks->rows, top ? top : MOST_FUNCTIONS,
+    pfl_page_findings(output, &combined->of[TABLE_findings], MAX(top, MOST_FINDINGS));
+    TRY(put_functions(&combined->of[TABLE_rank_profile], sum.total, (int64_t)ranks->rows, top ? top : MOST_FUNCTIONS,
                       output));
     return put_ranks(ranks, sum.busy, top ? top : RANKS_AT_EACH_END, output);
 }

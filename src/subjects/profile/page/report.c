@@ -119,10 +119,10 @@ static pfl_error *put_other_metrics_of_ranks(const struct pfl_pages *pages, stru
 
 pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_output *output)
 {
-    bool combined = pages->pooled && pages->pooled->of[TABLE_rank_totals].rows &&
+    bool combined = pages->combined && pages->combined->of[TABLE_rank_totals].rows &&
                     !pfl_tables_have_any(pages->shown, PFL_LIST(DETAILS));
     if (combined) {
-        TRY(pfl_write_ranks_page(pages->pooled, pages->top, output));
+        TRY(pfl_write_ranks_page(pages->combined, pages->top, output));
         TRY(put_other_metrics_of_ranks(pages, output));
     }
     for (size_t i = 0, written = combined; i < pages->count; i++) {

@@ -18,7 +18,7 @@ static void put_tick(struct pfl_buffer *out, uint64_t tick)
     pfl_put(out, ", ", 2);
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct writing *writing = context;
     writing->present = true;

@@ -140,9 +140,9 @@ static pfl_error *write_statistics(pfl_trace *trace, const struct pfl_export_opt
                                    struct pfl_output *output)
 {
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
-    SCOPED(pfl_pools_free) struct pfl_pools pools = {0};
+    SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     TRY(pfl_study_sources(trace, output->job, &(struct pfl_questions){.tables = PFL_TABLE_BITS(&TABLE_overheads)}, 0,
-                          trace->entries.count, false, &pools, &answers));
+                          trace->entries.count, false, &combining, &answers));
     pfl_table_bits fills = {0};
     for (size_t i = 0; i < answers.count; i++)
         pfl_tables_join(&fills, pfl_tables_of(answers.leads[i]->needs));
@@ -153,7 +153,7 @@ static pfl_error *write_statistics(pfl_trace *trace, const struct pfl_export_opt
     for (size_t i = 0; i < COLUMNS; i++)
         add_text(&cells, pfl_cstr(headings[i]));
     for (const struct pfl_table_set *tables = answers.sources;
-         tables < answers.sources + answers.count + answers.pooled; tables++) {
+         tables < answers.sources + answers.count + answers.combined; tables++) {
         for (size_t i = 0; i < tables->of[TABLE_overheads].rows; i++) {
             struct overheads_row row = overheads_get(&tables->of[TABLE_overheads], i);
             add_description(&cells, row);

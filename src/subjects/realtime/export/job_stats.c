@@ -18,7 +18,7 @@ static void free_gathering(struct gathering *gathering)
     free(gathering->jobs.at);
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct gathering *gathering = context;
     for (size_t i = 0; i < batch->rows; i++)

@@ -66,7 +66,7 @@ static void add_sample(struct sums *sums, uint64_t value)
     sums->squared += difference * difference;
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct measuring *measuring = context;
     if (batch->schema->table == TABLE_overhead_samples) {

@@ -181,14 +181,14 @@ static void describe_groups(struct page *page, const struct pfl_pages *pages)
 
 static pfl_error *put_groups(const struct pfl_pages *pages, bool chosen, struct pfl_output *output)
 {
-    SCOPED(free_page) struct page page = {&pages->pooled->of[TABLE_overheads], output, pages->top};
+    SCOPED(free_page) struct page page = {&pages->combined->of[TABLE_overheads], output, pages->top};
     survey(&page);
     choose_keys(&page, chosen);
     describe_groups(&page, pages);
     struct pfl_str path = pages->count > 1 ? pfl_common_folder(pages) : pfl_page_source(pages->sources[0]).path;
     pfl_page_title(output, path.size ? path : pfl_cstr("./"), pfl_buffer_str(&page.text));
     pfl_page_common_findings(pages, false, output);
-    pfl_page_findings(output, &pages->pooled->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS));
+    pfl_page_findings(output, &pages->combined->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS));
     TRY(put_table(&page));
     if (!chosen)
         pfl_page_remark(output,
@@ -204,7 +204,7 @@ pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_ou
         chosen &= !pages->sources[i]->of[TABLE_overheads].rows;
         pieces |= i && (pfl_label_value(labels, "cpu").at || pfl_label_value(labels, "msg").at);
     }
-    if (pages->pooled && (chosen || pieces || pages->count > PFL_MOST_PAGES))
+    if (pages->combined && (chosen || pieces || pages->count > PFL_MOST_PAGES))
         return put_groups(pages, chosen, output);
     for (size_t i = 0; i < pages->count; i++) {
         pfl_puts(&output->text, i ? "\n\n" : "");

@@ -63,7 +63,7 @@ static pfl_error *end_run(struct writing *writing)
     return count ? put_line(writing->exporting, series_of(writing, writing->series), sum / count) : NULL;
 }
 
-static pfl_error *take(void *context, unsigned lane, const struct pfl_batch *batch)
+static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
     struct writing *writing = context;
     struct measurements_arrays rows = measurements_of(batch);

@@ -101,8 +101,8 @@ static void write_title(struct pfl_results_page *page, const struct pfl_pages *p
 
 pfl_error *pfl_write_history(const struct pfl_pages *pages, struct pfl_output *output)
 {
-    const struct pfl_batch *history = &pages->pooled->of[TABLE_history];
-    SCOPED(pfl_results_page_free) struct pfl_results_page page = {pages->pooled, .top = pages->top, .output = output};
+    const struct pfl_batch *history = &pages->combined->of[TABLE_history];
+    SCOPED(pfl_results_page_free) struct pfl_results_page page = {pages->combined, .top = pages->top, .output = output};
     TRY(pfl_results_page_init(&page));
     SCOPED_VEC VEC(size_t) starts = {0};
     for (size_t i = 0; i < history->rows; i++) {
@@ -117,7 +117,7 @@ pfl_error *pfl_write_history(const struct pfl_pages *pages, struct pfl_output *o
     TRY(VEC_PUSH(&starts, history->rows));
     page.names_metrics = page.benchmarks.metrics.count > 1;
     write_title(&page, pages);
-    TRY(write_steps(&page, &pages->pooled->of[TABLE_steps]));
-    pfl_page_findings(output, &pages->pooled->of[TABLE_findings], SIZE_MAX);
+    TRY(write_steps(&page, &pages->combined->of[TABLE_steps]));
+    pfl_page_findings(output, &pages->combined->of[TABLE_findings], SIZE_MAX);
     return write_courses(&page, history, starts.at, starts.count - 1);
 }

@@ -98,13 +98,13 @@ static pfl_error *write_source(const struct pfl_table_set *tables, bool alone, u
 // Then it takes the place of all pages but the newest.
 static bool has_history(const struct pfl_pages *pages)
 {
-    return pages->pooled && pages->pooled->of[TABLE_findings].rows;
+    return pages->combined && pages->combined->of[TABLE_findings].rows;
 }
 
 static const struct pfl_table_set *newest_of(const struct pfl_pages *pages)
 {
     const struct pfl_table_set *newest = pages->sources[0];
-    const struct pfl_batch *history = &pages->pooled->of[TABLE_history];
+    const struct pfl_batch *history = &pages->combined->of[TABLE_history];
     bool all_dated = true;
     for (size_t i = 0; i < pages->count; i++) {
         int64_t date = sources_get(&pages->sources[i]->of[TABLE_sources], 0).origin_unix_ns;

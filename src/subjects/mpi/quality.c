@@ -118,7 +118,7 @@ static pfl_error *examine_promise(const struct pfl_parallel *parallel)
     return pfl_findings_add(&parallel->study->findings, finding, &message);
 }
 
-pfl_error *pfl_list_doubts(const struct pfl_parallel *parallel)
+pfl_error *pfl_list_quality_findings(const struct pfl_parallel *parallel)
 {
     TRY(examine_promise(parallel));
     TRY(examine_unmatched(parallel));

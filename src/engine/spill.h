@@ -5,20 +5,20 @@
 #include "table/arrow.h"
 
 /** Set `tables` in a zeroed one. */
-struct pfl_shelf {
+struct pfl_spill {
     pfl_table_bits tables; /**< Those that it keeps. None may have a NAME column. */
     struct pfl_input file;
-    struct pfl_shelf_table {
+    struct pfl_spill_table {
         VEC(struct pfl_extent) runs; /**< Of whole batches, in `file`. */
         struct pfl_buffer latest;    /**< The batches after those. */
     } of[PFL_MOST_TABLES];
 };
 
-void pfl_shelf_free(struct pfl_shelf *shelf);
+void pfl_spill_free(struct pfl_spill *spill);
 
 /** Sources come in the order of their numbers. */
-MUST_USE pfl_error *pfl_shelve(struct pfl_shelf *shelf, const struct pfl_table_set *tables);
+MUST_USE pfl_error *pfl_spill_tables(struct pfl_spill *spill, const struct pfl_table_set *tables);
 
-/** As pfl_arrow_stream_of(), with the shelved sources in their places among the others. */
-MUST_USE pfl_error *pfl_shelf_stream(const struct pfl_shelf *shelf, const struct pfl_table_set *sources, size_t count,
+/** As pfl_arrow_stream_of(), with the spilled sources in their places among the others. */
+MUST_USE pfl_error *pfl_spill_stream(const struct pfl_spill *spill, const struct pfl_table_set *sources, size_t count,
                                      pfl_table table, struct ArrowArrayStream *out);

@@ -1,4 +1,4 @@
-#include "subjects/results/doubts.h"
+#include "subjects/results/quality.h"
 
 #include "base/number.h"
 
@@ -81,7 +81,7 @@ pfl_error *pfl_examine_profiles(const struct pfl_result_set *set, const char *si
 }
 
 // The other findings of a source are about the program, and not about the evidence.
-static bool is_doubt(struct pfl_str rule, const struct pfl_batch *diagnostics)
+static bool is_about_quality(struct pfl_str rule, const struct pfl_batch *diagnostics)
 {
     static const char *const rules[] = {"no_symbols",   "build_id_mismatch", "unchecked_names",
                                         "unknown_code", "few_samples",       "no_samples"};
@@ -95,21 +95,21 @@ static bool is_doubt(struct pfl_str rule, const struct pfl_batch *diagnostics)
 }
 
 /** One rule and subject, by its gravest case. */
-struct doubt {
+struct caveat {
     struct findings_row row;
     struct pfl_str path;
     size_t sources, last_source;
 };
 
-struct doubts {
-    VEC(struct doubt) list;
+struct caveats {
+    VEC(struct caveat) list;
     struct pfl_map index;
 };
 
-static void free_doubts(struct doubts *doubts)
+static void free_caveats(struct caveats *caveats)
 {
-    free(doubts->list.at);
-    pfl_map_free(&doubts->index);
+    free(caveats->list.at);
+    pfl_map_free(&caveats->index);
 }
 
 static bool is_graver(struct findings_row a, struct findings_row b)
@@ -118,12 +118,12 @@ static bool is_graver(struct findings_row a, struct findings_row b)
     return order ? order > 0 : a.share > b.share;
 }
 
-static pfl_error *take_doubts(struct pfl_side *side, size_t source, struct doubts *doubts)
+static pfl_error *take_caveats(struct pfl_side *side, size_t source, struct caveats *caveats)
 {
     const struct pfl_table_set *tables = &side->answers.sources[source];
     for (size_t i = 0; i < tables->of[TABLE_findings].rows; i++) {
         struct findings_row row = findings_get(&tables->of[TABLE_findings], i);
-        if (!is_doubt(row.rule, &tables->of[TABLE_diagnostics]))
+        if (!is_about_quality(row.rule, &tables->of[TABLE_diagnostics]))
             continue;
         pfl_name rule, subject;
         TRY(pfl_intern(&side->set.names, row.rule, &rule));
@@ -131,42 +131,42 @@ static pfl_error *take_doubts(struct pfl_side *side, size_t source, struct doubt
         row.rule = pfl_dict_str(&side->set.names, rule);
         row.subject = pfl_dict_str(&side->set.names, subject);
         struct pfl_str path = sources_get(&tables->of[TABLE_sources], 0).path;
-        size_t index = MIN(pfl_map_get(&doubts->index, rule, subject), doubts->list.count);
-        if (index == doubts->list.count) {
-            TRY(pfl_map_put(&doubts->index, rule, subject, index));
-            TRY(VEC_PUSH(&doubts->list, (struct doubt){row, path, 1, source}));
+        size_t index = MIN(pfl_map_get(&caveats->index, rule, subject), caveats->list.count);
+        if (index == caveats->list.count) {
+            TRY(pfl_map_put(&caveats->index, rule, subject, index));
+            TRY(VEC_PUSH(&caveats->list, (struct caveat){row, path, 1, source}));
         }
-        struct doubt *doubt = &doubts->list.at[index];
-        doubt->sources += doubt->last_source != source;
-        doubt->last_source = source;
-        if (is_graver(row, doubt->row))
-            *doubt = (struct doubt){row, path, doubt->sources, source};
+        struct caveat *caveat = &caveats->list.at[index];
+        caveat->sources += caveat->last_source != source;
+        caveat->last_source = source;
+        if (is_graver(row, caveat->row))
+            *caveat = (struct caveat){row, path, caveat->sources, source};
     }
     return NULL;
 }
 
 pfl_error *pfl_examine_side(struct pfl_side *side, const char *name, struct pfl_findings *findings)
 {
-    SCOPED(free_doubts) struct doubts doubts = {0};
+    SCOPED(free_caveats) struct caveats caveats = {0};
     bool has_recordings = false;
     for (size_t i = 0; i < side->answers.count; i++) {
-        TRY(take_doubts(side, i, &doubts));
+        TRY(take_caveats(side, i, &caveats));
         has_recordings |= side->answers.sources[i].of[TABLE_profile].rows != 0;
     }
-    for (size_t i = 0; i < doubts.list.count; i++) {
-        struct doubt doubt = doubts.list.at[i];
+    for (size_t i = 0; i < caveats.list.count; i++) {
+        struct caveat caveat = caveats.list.at[i];
         SCOPED_BUFFER(message);
         pfl_putf(&message, "In the %s", name);
-        if (doubt.sources > 1)
-            pfl_putf(&message, " (%zu of %zu files, such as %.*s)", doubt.sources, side->answers.count,
-                     STR_ARGS(doubt.path));
+        if (caveat.sources > 1)
+            pfl_putf(&message, " (%zu of %zu files, such as %.*s)", caveat.sources, side->answers.count,
+                     STR_ARGS(caveat.path));
         else if (side->answers.count > 1)
-            pfl_putf(&message, " (%.*s)", STR_ARGS(doubt.path));
-        pfl_putf(&message, ": %.*s", STR_ARGS(doubt.row.message));
+            pfl_putf(&message, " (%.*s)", STR_ARGS(caveat.path));
+        pfl_putf(&message, ": %.*s", STR_ARGS(caveat.row.message));
         TRY(pfl_findings_add(findings,
-                             (struct pfl_finding){doubt.row.rule, doubt.row.subject, NULL,
-                                                  pfl_str_is(doubt.row.severity, "warning"),
-                                                  isnan(doubt.row.share) ? 0 : doubt.row.share},
+                             (struct pfl_finding){caveat.row.rule, caveat.row.subject, NULL,
+                                                  pfl_str_is(caveat.row.severity, "warning"),
+                                                  isnan(caveat.row.share) ? 0 : caveat.row.share},
                              &message));
     }
     for (size_t i = 0; i < side->answers.count; i++) {

@@ -1,4 +1,4 @@
-#include "engine/shelf.h"
+#include "engine/spill.h"
 
 enum { RUN_SIZE = 128 << 10 };
 
@@ -18,18 +18,18 @@ static void put_padded(struct pfl_buffer *out, const void *bytes, size_t size)
     pfl_put(out, &(uint64_t){0}, padded(size) - size);
 }
 
-void pfl_shelf_free(struct pfl_shelf *shelf)
+void pfl_spill_free(struct pfl_spill *spill)
 {
-    pfl_input_close(&shelf->file);
+    pfl_input_close(&spill->file);
     for (pfl_table table = 0; table < pfl_table_count; table++) {
-        free(shelf->of[table].runs.at);
-        pfl_buffer_free(&shelf->of[table].latest);
+        free(spill->of[table].runs.at);
+        pfl_buffer_free(&spill->of[table].latest);
     }
 }
 
-static pfl_error *add_batch(struct pfl_shelf *shelf, const struct pfl_batch *batch)
+static pfl_error *add_batch(struct pfl_spill *spill, const struct pfl_batch *batch)
 {
-    struct pfl_shelf_table *kept = &shelf->of[batch->schema->table];
+    struct pfl_spill_table *kept = &spill->of[batch->schema->table];
     put_padded(&kept->latest, &(struct label){batch->source, batch->rows, batch->heap.size}, sizeof(struct label));
     for (unsigned i = 0; i < batch->schema->column_count; i++)
         put_padded(&kept->latest, batch->columns[i], batch->rows * pfl_cell_size(batch->schema, i));
@@ -37,24 +37,24 @@ static pfl_error *add_batch(struct pfl_shelf *shelf, const struct pfl_batch *bat
     TRY(pfl_buffer_check(&kept->latest));
     if (kept->latest.size < RUN_SIZE)
         return NULL;
-    if (!shelf->file.owns_fd)
-        TRY(pfl_input_create_temporary("a temporary file", &shelf->file));
-    TRY(VEC_PUSH(&kept->runs, (struct pfl_extent){shelf->file.size, kept->latest.size}));
-    TRY(pfl_input_append(&shelf->file, kept->latest.at, kept->latest.size));
+    if (!spill->file.owns_fd)
+        TRY(pfl_input_create_temporary("a temporary file", &spill->file));
+    TRY(VEC_PUSH(&kept->runs, (struct pfl_extent){spill->file.size, kept->latest.size}));
+    TRY(pfl_input_append(&spill->file, kept->latest.at, kept->latest.size));
     kept->latest.size = 0;
     return NULL;
 }
 
-pfl_error *pfl_shelve(struct pfl_shelf *shelf, const struct pfl_table_set *tables)
+pfl_error *pfl_spill_tables(struct pfl_spill *spill, const struct pfl_table_set *tables)
 {
-    for (pfl_table table = 0; !pfl_tables_are_none(shelf->tables) && table < pfl_table_count; table++)
-        if (pfl_tables_have(shelf->tables, table) && tables->of[table].rows)
-            TRY(add_batch(shelf, &tables->of[table]));
+    for (pfl_table table = 0; !pfl_tables_are_none(spill->tables) && table < pfl_table_count; table++)
+        if (pfl_tables_have(spill->tables, table) && tables->of[table].rows)
+            TRY(add_batch(spill, &tables->of[table]));
     return NULL;
 }
 
 struct fetching {
-    const struct pfl_shelf *shelf;
+    const struct pfl_spill *spill;
     const struct pfl_table_set *others, *others_end;
     size_t runs_read;
     uint8_t *run;
@@ -65,13 +65,13 @@ struct fetching {
 
 static pfl_error *next_run(struct fetching *fetching)
 {
-    const struct pfl_shelf_table *kept = &fetching->shelf->of[fetching->batch.schema->table];
+    const struct pfl_spill_table *kept = &fetching->spill->of[fetching->batch.schema->table];
     size_t number = fetching->runs_read++;
     free(TAKE(fetching->run));
     fetching->pos = fetching->end = NULL;
     if (number < kept->runs.count) {
         struct pfl_extent run = kept->runs.at[number];
-        TRY(pfl_input_load(&fetching->shelf->file, run.offset, run.size, "a table", &fetching->run));
+        TRY(pfl_input_load(&fetching->spill->file, run.offset, run.size, "a table", &fetching->run));
         fetching->pos = (char *)fetching->run;
         fetching->end = fetching->pos + run.size;
     } else if (number == kept->runs.count && kept->latest.size) {
@@ -116,12 +116,12 @@ static void end_fetching(void *context)
     free(context);
 }
 
-pfl_error *pfl_shelf_stream(const struct pfl_shelf *shelf, const struct pfl_table_set *sources, size_t count,
+pfl_error *pfl_spill_stream(const struct pfl_spill *spill, const struct pfl_table_set *sources, size_t count,
                             pfl_table table, struct ArrowArrayStream *out)
 {
     struct fetching *fetching;
     TRY(ALLOCATE(fetching, 1));
-    *fetching = (struct fetching){shelf, sources, sources + count,
+    *fetching = (struct fetching){spill, sources, sources + count,
                                   .batch = {.schema = &pfl_schemas[table], .columns = fetching->columns}};
     struct pfl_selection selection = pfl_select_default(table);
     return pfl_arrow_stream((struct pfl_producer){fetching, next_batch, end_fetching}, &selection, UINT64_MAX, out);
