@@ -1,32 +1,79 @@
 #include "table/tree.h"
 
-pfl_error *pfl_tree_build(const struct pfl_node *nodes, size_t count, struct pfl_tree *out)
+pfl_error *pfl_tree_insert(struct pfl_tree *tree, uint32_t parent, uint32_t label, uint32_t *out)
 {
-    *out = (struct pfl_tree){.count = (uint32_t)count};
+    TRY(pfl_trie_reserve(&tree->index, 1));
+    TRY(pfl_tree_append(tree, parent, label));
+    *out = (uint32_t)tree->nodes.count - 1;
+    pfl_trie_put(&tree->index, parent, label, pfl_tree_hash(parent, label), *out);
+    return NULL;
+}
+
+struct sibling_order {
+    const struct pfl_node *nodes;
+    pfl_label_order *order;
+    const void *context;
+};
+
+static int by_parent_then_label(const void *left, const void *right, void *context)
+{
+    const struct sibling_order *siblings = context;
+    struct pfl_node a = siblings->nodes[*(const uint32_t *)left], b = siblings->nodes[*(const uint32_t *)right];
+    return a.parent != b.parent ? ORDER(a.parent, b.parent) : siblings->order(a.label, b.label, siblings->context);
+}
+
+// `sequence` lists the nodes with parents before their children, and siblings in order. NULL stands for 0, 1, 2...
+static pfl_error *place_nodes(struct pfl_tree *tree, const uint32_t *sequence)
+{
+    const struct pfl_node *nodes = tree->nodes.at;
+    size_t count = tree->nodes.count;
     SCOPED_FREE uint32_t *sizes = NULL;
     TRY(ALLOCATE(sizes, count));
-    TRY(ALLOCATE(out->places, count));
-    TRY(ALLOCATE(out->labels, count));
-    TRY(ALLOCATE(out->ends, count));
-    TRY(ALLOCATE(out->sums, count + 1));
+    TRY(ALLOCATE(tree->places, count));
+    TRY(ALLOCATE(tree->labels, count));
+    TRY(ALLOCATE(tree->ends, count));
+    TRY(ALLOCATE(tree->sums, count + 1));
     for (size_t node = count - 1; node > 0; node--)
         sizes[nodes[node].parent] += ++sizes[node];
     // Once a node has its place, its size is no longer needed, and its entry tells where its next child goes.
     uint32_t *next_child = sizes;
-    out->labels[0] = nodes[0].label;
-    out->ends[0] = (uint32_t)count;
+    tree->ends[0] = tree->count = (uint32_t)count;
     next_child[0] = 1;
-    for (size_t node = 1; node < count; node++) {
-        uint32_t place = out->places[node] = next_child[nodes[node].parent];
-        out->labels[place] = nodes[node].label;
-        out->ends[place] = next_child[nodes[node].parent] = place + sizes[node];
+    for (size_t i = 1; i < count; i++) {
+        size_t node = sequence ? sequence[i] : i;
+        uint32_t place = tree->places[node] = next_child[nodes[node].parent];
+        tree->labels[place] = nodes[node].label;
+        tree->ends[place] = next_child[nodes[node].parent] = place + sizes[node];
         next_child[node] = place + 1;
     }
     return NULL;
 }
 
+pfl_error *pfl_tree_lay_out(struct pfl_tree *tree, pfl_label_order *order, const void *context)
+{
+    pfl_trie_free(&tree->index);
+    TRY(VEC_EXTEND(&tree->nodes, 1, 0));
+    SCOPED_FREE uint32_t *sequence = NULL;
+    if (order) {
+        TRY(ALLOCATE(sequence, tree->nodes.count));
+        for (uint32_t node = 0; node < tree->nodes.count; node++)
+            sequence[node] = node;
+        qsort_r(sequence + 1, tree->nodes.count - 1, sizeof *sequence, by_parent_then_label,
+                &(struct sibling_order){tree->nodes.at, order, context});
+    }
+    TRY(place_nodes(tree, sequence));
+    for (uint32_t node = 0; node < tree->weights.count; node++)
+        pfl_tree_add(tree, node, (struct pfl_cost){0, tree->weights.at[node]});
+    if (tree->weights.count)
+        pfl_tree_sum(tree);
+    return NULL;
+}
+
 void pfl_tree_free(struct pfl_tree *tree)
 {
+    free(tree->nodes.at);
+    free(tree->weights.at);
+    pfl_trie_free(&tree->index);
     free(tree->places);
     free(tree->labels);
     free(tree->ends);

@@ -37,16 +37,31 @@ static void check_weighing(struct random *random, const struct pfl_node *nodes, 
     }
 }
 
+static int highest_first(uint32_t a, uint32_t b, const void *context)
+{
+    (void)context;
+    return ORDER(b, a);
+}
+
 TEST(ranges_and_totals_agree_with_walking_up)
 {
     struct random random = {1};
     for (uint32_t round = 0; round < 3 * MOST_NODES; round++) {
         uint32_t count = 1 + round % MOST_NODES;
-        struct pfl_node nodes[MOST_NODES] = {{0, 7}};
+        struct pfl_node nodes[MOST_NODES] = {{0}};
         for (uint32_t i = 1; i < count; i++)
             nodes[i] = (struct pfl_node){random_below(&random, 2) ? i - 1 : random_below(&random, i), 100 + i};
         SCOPED(pfl_tree_free) struct pfl_tree tree = {0};
-        assert_ok(pfl_tree_build(nodes, count, &tree));
+        for (uint32_t i = 1, node; i < 2 * count - 1; i++) { // The second time round, each is found.
+            uint32_t wanted = i < count ? i : i - count + 1;
+            assert_ok(pfl_tree_child(&tree, nodes[wanted].parent, nodes[wanted].label, &node));
+            assert_int_equal(node, wanted);
+        }
+        assert_ok(pfl_tree_lay_out(&tree, round % 2 ? highest_first : NULL, NULL));
+        for (uint32_t a = 1; a < count; a++)
+            for (uint32_t b = a + 1; b < count; b++)
+                if (nodes[a].parent == nodes[b].parent)
+                    assert_int_equal(tree.places[a] > tree.places[b], round % 2);
         check_weighing(&random, nodes, &tree);
         check_weighing(&random, nodes, &tree);
     }
@@ -55,14 +70,11 @@ TEST(ranges_and_totals_agree_with_walking_up)
 TEST(a_very_deep_tree_needs_no_stack)
 {
     enum { DEPTH = 500000 };
-    SCOPED_FREE struct pfl_node *nodes = NULL;
-    assert_ok(ALLOCATE(nodes, DEPTH));
-    for (uint32_t i = 1; i < DEPTH; i++)
-        nodes[i].parent = i - 1;
     SCOPED(pfl_tree_free) struct pfl_tree tree = {0};
-    assert_ok(pfl_tree_build(nodes, DEPTH, &tree));
-    pfl_tree_add(&tree, DEPTH - 1, (struct pfl_cost){1, 9});
-    pfl_tree_sum(&tree);
+    for (uint32_t i = 1; i < DEPTH; i++)
+        assert_ok(pfl_tree_append(&tree, i - 1, 0));
+    assert_ok(pfl_tree_add_weight(&tree, DEPTH - 1, 9));
+    assert_ok(pfl_tree_lay_out(&tree, NULL, NULL));
     assert_int_equal(pfl_tree_total(&tree, 0).weight, 9);
 }
 

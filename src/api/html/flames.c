@@ -237,7 +237,9 @@ pfl_error *pfl_html_put_profiles(struct pfl_buffer *json, struct pfl_detail *det
     const struct pfl_batch *summary = &detail->tables->of[TABLE_summary];
     SCOPED(end_graphing) struct graphing graphing = {detail};
     struct pfl_tree *tree = &graphing.tree;
-    TRY(pfl_tree_build(detail->nodes.at, detail->nodes.count, tree));
+    for (size_t i = 1; i < detail->nodes.count; i++)
+        TRY(pfl_tree_append(tree, detail->nodes.at[i].parent, detail->nodes.at[i].label));
+    TRY(pfl_tree_lay_out(tree, NULL, NULL));
     TRY(ALLOCATE(graphing.parents, tree->count));
     TRY(ALLOCATE(graphing.group_of, detail->functions.list.count));
     for (size_t i = 0; i < detail->nodes.count; i++)

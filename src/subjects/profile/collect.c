@@ -7,13 +7,11 @@ enum { PREFETCH_DISTANCE = 16 };
 static pfl_error *take_stacks(struct pfl_costs *costs, const struct pfl_batch *batch)
 {
     struct stacks_arrays rows = stacks_of(batch);
-    TRY(VEC_RESERVE(&costs->stack_nodes, costs->stack_nodes.count + batch->rows));
-    struct pfl_node *out = costs->stack_nodes.at + costs->stack_nodes.count;
     for (size_t i = 0; i < batch->rows; i++) {
         uint32_t root = rows.truncated[i] ? PFL_TRUNCATED_FUNCTION : PFL_ROOT_FUNCTION;
-        out[i] = (struct pfl_node){rows.parent[i] == PFL_NONE ? root : PFL_FIRST_STACK + rows.parent[i], rows.frame[i]};
+        uint32_t parent = rows.parent[i] == PFL_NONE ? root : PFL_FIRST_STACK + rows.parent[i];
+        TRY(pfl_tree_append(&costs->stacks, parent, rows.frame[i]));
     }
-    costs->stack_nodes.count += batch->rows;
     return NULL;
 }
 
@@ -118,28 +116,6 @@ static pfl_error *take_slice_tracks(const struct pfl_costs *costs, struct pfl_co
     return NULL;
 }
 
-static pfl_error *take_slice_paths(struct pfl_cost_worker *worker, const struct pfl_batch *batch)
-{
-    struct slices_arrays rows = slices_of(batch);
-    for (size_t i = 0; i < batch->rows; i++) {
-        if (unlikely(rows.path[i] >= worker->paths.count))
-            TRY(VEC_EXTEND(&worker->paths, (size_t)rows.path[i] + 1, 0));
-        worker->paths.at[rows.path[i]].self += rows.self[i];
-    }
-    return NULL;
-}
-
-static pfl_error *take_call_paths(struct pfl_cost_worker *worker, const struct pfl_batch *batch)
-{
-    struct call_paths_arrays rows = call_paths_of(batch);
-    for (size_t i = 0; i < batch->rows; i++) {
-        TRY(VEC_EXTEND(&worker->paths, (size_t)rows.path[i] + 1, 0));
-        worker->paths.at[rows.path[i]].parent = rows.parent[i];
-        worker->paths.at[rows.path[i]].name = rows.name[i];
-    }
-    return NULL;
-}
-
 pfl_error *pfl_costs_take(void *state, unsigned worker_number, const struct pfl_batch *batch)
 {
     struct pfl_costs *costs = state;
@@ -162,32 +138,19 @@ pfl_error *pfl_costs_take(void *state, unsigned worker_number, const struct pfl_
         if (costs->with_tracks)
             TRY(take_slice_tracks(costs, worker, batch));
         if (costs->with_paths)
-            TRY(take_slice_paths(worker, batch));
+            TRY(pfl_paths_take(&worker->paths, batch));
         return take_regions(worker, batch);
     }
     if (table == TABLE_call_paths)
-        return costs->with_paths ? take_call_paths(worker, batch) : NULL;
+        return costs->with_paths ? pfl_paths_take(&worker->paths, batch) : NULL;
     return NULL;
 }
 
-// Merges a track's call paths into those of all tracks. Each path's `parent` is overwritten with its merged node.
 pfl_error *pfl_costs_commit(void *state, unsigned worker_number)
 {
     struct pfl_costs *costs = state;
     struct pfl_cost_worker *worker = &costs->workers[worker_number];
-    for (size_t i = 0; i < worker->paths.count; i++) {
-        struct pfl_path_cost *path = &worker->paths.at[i];
-        uint32_t parent = path->parent == PFL_NONE ? 0 : worker->paths.at[path->parent].parent;
-        size_t node = pfl_map_get(&costs->path_index, parent, path->name);
-        if (node == PFL_NONE) {
-            node = costs->path_nodes.count;
-            TRY(VEC_PUSH(&costs->path_nodes, (struct pfl_node){parent, path->name}));
-            TRY(VEC_PUSH(&costs->path_weights, 0));
-            TRY(pfl_map_put(&costs->path_index, parent, path->name, node));
-        }
-        costs->path_weights.at[node] += path->self;
-        path->parent = (uint32_t)node;
-    }
+    TRY(pfl_paths_merge(&worker->paths, &costs->paths));
     worker->paths.count = 0;
     return NULL;
 }

@@ -41,10 +41,8 @@ static pfl_error *create(struct pfl_study *study, void **state)
 
     costs->frames = pfl_batch_of(TABLE_frames, source->number, &source->names);
     TRY(pfl_functions_init(&costs->functions, &source->names));
-    for (uint32_t i = 0; i < PFL_FIRST_FUNCTION; i++)
-        TRY(VEC_PUSH(&costs->stack_nodes, (struct pfl_node){0, i}));
-    TRY(VEC_PUSH(&costs->path_nodes, (struct pfl_node){0, PFL_ROOT_FUNCTION}));
-    TRY(VEC_PUSH(&costs->path_weights, 0));
+    for (uint32_t function = PFL_ROOT_FUNCTION + 1; function < PFL_FIRST_FUNCTION; function++)
+        TRY(pfl_tree_append(&costs->stacks, PFL_ROOT_NODE, function));
 
     uint64_t *columns = study->request.columns;
     columns[TABLE_samples] = columns[TABLE_stacks] = PFL_ALL_COLUMNS;
@@ -82,11 +80,9 @@ static void destroy(void *state)
     pfl_functions_free(&costs->functions);
     pfl_batch_free(&costs->frames);
     free(costs->node_frames);
-    free(costs->stack_nodes.at);
+    pfl_tree_free(&costs->stacks);
     pfl_batch_free(&costs->binaries);
-    free(costs->path_nodes.at);
-    free(costs->path_weights.at);
-    pfl_map_free(&costs->path_index);
+    pfl_tree_free(&costs->paths);
     pfl_rank_costs_destroy(costs->rank);
     free(costs);
 }
@@ -101,7 +97,6 @@ int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b)
 
 struct weighing {
     struct pfl_costs *costs;
-    struct pfl_tree stacks, paths;
     VEC(struct pfl_function_cost) functions;
     size_t metrics; /**< That have any cost. */
 };
@@ -118,26 +113,25 @@ static pfl_error *region_function(struct pfl_costs *costs, pfl_name name, uint32
     return pfl_functions_region(&costs->functions, name, out);
 }
 
-static pfl_error *build_trees(struct weighing *weighing)
+static pfl_error *lay_out_trees(struct pfl_costs *costs)
 {
-    struct pfl_costs *costs = weighing->costs;
     if (costs->frames.rows)
-        TRY(ALLOCATE(costs->node_frames, costs->stack_nodes.count));
-    for (size_t i = PFL_FIRST_STACK; costs->node_frames && i < costs->stack_nodes.count; i++)
-        costs->node_frames[i] = costs->stack_nodes.at[i].label;
-    for (size_t i = PFL_FIRST_STACK; i < costs->stack_nodes.count; i++)
-        costs->stack_nodes.at[i].label = costs->functions.of_frames.at[costs->stack_nodes.at[i].label];
-    for (size_t i = 1; i < costs->path_nodes.count; i++)
-        TRY(region_function(costs, costs->path_nodes.at[i].label, &costs->path_nodes.at[i].label));
-    TRY(pfl_tree_build(costs->stack_nodes.at, costs->stack_nodes.count, &weighing->stacks));
-    free(TAKE(costs->stack_nodes.at));
-    return pfl_tree_build(costs->path_nodes.at, costs->path_nodes.count, &weighing->paths);
+        TRY(ALLOCATE(costs->node_frames, costs->stacks.nodes.count));
+    for (size_t i = PFL_FIRST_STACK; costs->node_frames && i < costs->stacks.nodes.count; i++)
+        costs->node_frames[i] = costs->stacks.nodes.at[i].label;
+    for (size_t i = PFL_FIRST_STACK; i < costs->stacks.nodes.count; i++)
+        costs->stacks.nodes.at[i].label = costs->functions.of_frames.at[costs->stacks.nodes.at[i].label];
+    for (size_t i = 1; i < costs->paths.nodes.count; i++)
+        TRY(region_function(costs, costs->paths.nodes.at[i].label, &costs->paths.nodes.at[i].label));
+    TRY(pfl_tree_lay_out(&costs->stacks, NULL, NULL));
+    free(TAKE(costs->stacks.nodes.at));
+    return pfl_tree_lay_out(&costs->paths, NULL, NULL);
 }
 
 static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_costs *metric)
 {
-    const struct pfl_costs *costs = weighing->costs;
-    struct pfl_tree *tree = &weighing->stacks;
+    struct pfl_costs *costs = weighing->costs;
+    struct pfl_tree *tree = &costs->stacks;
     metric->tree = tree;
     pfl_tree_clear(tree);
     for (const struct pfl_cost_worker *worker = costs->workers; worker < costs->workers + costs->study->workers;
@@ -178,10 +172,7 @@ static pfl_error *weigh_slices(struct weighing *weighing, struct pfl_metric_cost
             pfl_add_cost(&metric->whole, region->self);
         }
     }
-    metric->tree = &weighing->paths;
-    for (uint32_t node = 0; node < costs->path_nodes.count; node++)
-        pfl_tree_add(&weighing->paths, node, (struct pfl_cost){0, costs->path_weights.at[node]});
-    pfl_tree_sum(&weighing->paths);
+    metric->tree = &costs->paths;
     return VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0);
 }
 
@@ -243,13 +234,11 @@ static pfl_error *list_metrics(struct weighing *weighing)
 static pfl_error *finish(void *state)
 {
     struct weighing weighing = {.costs = state};
-    pfl_error *error = build_trees(&weighing);
+    pfl_error *error = lay_out_trees(state);
     error = error ? error : list_metrics(&weighing);
     if (!error && !weighing.metrics && pfl_study_checks_quality(weighing.costs->study))
         error = pfl_examine_nothing(weighing.costs->study);
     free(weighing.functions.at);
-    pfl_tree_free(&weighing.stacks);
-    pfl_tree_free(&weighing.paths);
     return error;
 }
 

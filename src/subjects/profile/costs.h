@@ -3,7 +3,7 @@
 
 #include "engine/study.h"
 #include "table/functions.h"
-#include "table/tree.h"
+#include "table/paths.h"
 
 /** The nodes that every tree of stacks starts with are labelled with the functions that every source has. Stack N is
  * the node PFL_FIRST_STACK + N. */
@@ -37,12 +37,6 @@ struct pfl_track_cost {
     int64_t in_mpi, first, last;
 };
 
-struct pfl_path_cost {
-    uint32_t parent;
-    pfl_name name;
-    int64_t self;
-};
-
 /** All of these are sums, so it does not matter which partitions a worker gets. */
 struct pfl_cost_worker {
     pfl_name first_metric;
@@ -50,7 +44,7 @@ struct pfl_cost_worker {
     struct pfl_map other_index;
     VEC(struct pfl_stack_cost) other_costs;
     VEC(struct pfl_function_cost) region_costs; /**< By name. */
-    VEC(struct pfl_path_cost) paths;            /**< Of the partition under way. */
+    pfl_paths paths;            /**< Of the partition under way. */
     struct pfl_map track_index;
     VEC(struct pfl_track_cost) track_costs;
 };
@@ -64,12 +58,10 @@ struct pfl_costs {
     struct pfl_functions functions;
     struct pfl_batch frames;          /**< Kept only for `lines`. */
     uint32_t *node_frames;            /**< The same; by node of the stacks. */
-    VEC(struct pfl_node) stack_nodes; /**< Labelled with frames until the scan is over. */
+    struct pfl_tree stacks; /**< Labelled with frames until the scan is over. */
     struct pfl_batch binaries;
 
-    VEC(struct pfl_node) path_nodes; /**< The call paths of all tracks, merged. Labelled with names until then. */
-    VEC(int64_t) path_weights;
-    struct pfl_map path_index;
+    struct pfl_tree paths; /**< The call paths of all tracks, merged. Labelled with names until then. */
 
     struct pfl_cost_worker *workers;
     struct pfl_rank_costs *rank; /**< Set if the source is one rank's, and ranks are to be combined. */

@@ -2,37 +2,34 @@
 
 #include "base/long_work.h"
 #include "subjects/profile/tables.h"
+#include "table/tree.h"
 
 enum { SOURCES_PER_STEP = 64 };
-
-struct node {
-    struct pfl_flame flame;
-    uint32_t parent;
-};
 
 struct gathering {
     struct pfl_flames *flames;
     const struct pfl_job *job;
-    VEC(struct node) nodes;
-    struct pfl_map index;
-    VEC(uint32_t) path;
+    struct pfl_tree tree;          /**< Labelled with names. */
+    VEC(struct pfl_flame) by_node; /**< The root's is not used. */
+    VEC(uint32_t) path;            /**< The last node at each depth. */
 };
 
 static pfl_error *add_row(struct gathering *gathering, unsigned side, struct call_tree_row row)
 {
     struct pfl_dict *names = &gathering->flames->names;
-    struct node node = {{row.depth}, row.depth ? gathering->path.at[row.depth - 1] : PFL_NONE};
-    TRY(pfl_intern(names, row.name, &node.flame.name));
-    size_t index = MIN(pfl_map_get(&gathering->index, node.parent, node.flame.name), gathering->nodes.count);
-    if (index == gathering->nodes.count) {
-        TRY(pfl_intern(names, row.module, &node.flame.module));
-        TRY(pfl_map_put(&gathering->index, node.parent, node.flame.name, index));
-        TRY(VEC_PUSH(&gathering->nodes, node));
+    pfl_name name;
+    uint32_t node;
+    TRY(pfl_intern(names, row.name, &name));
+    TRY(pfl_tree_child(&gathering->tree, row.depth ? gathering->path.at[row.depth - 1] : PFL_ROOT_NODE, name, &node));
+    if (node >= gathering->by_node.count) {
+        TRY(VEC_EXTEND(&gathering->by_node, (size_t)node + 1, 0));
+        gathering->by_node.at[node] = (struct pfl_flame){row.depth, name};
+        TRY(pfl_intern(names, row.module, &gathering->by_node.at[node].module));
     }
-    gathering->nodes.at[index].flame.self[side] += row.self;
-    gathering->nodes.at[index].flame.total[side] += row.total;
+    gathering->by_node.at[node].self[side] += row.self;
+    gathering->by_node.at[node].total[side] += row.total;
     TRY(VEC_EXTEND(&gathering->path, (size_t)row.depth + 1, 0));
-    gathering->path.at[row.depth] = (uint32_t)index;
+    gathering->path.at[row.depth] = node;
     return NULL;
 }
 
@@ -133,37 +130,19 @@ static pfl_error *add_trace(struct gathering *gathering, unsigned side, pfl_trac
     return NULL;
 }
 
-static int by_parent_then_name(const void *left, const void *right, void *context)
+static int by_name(pfl_name a, pfl_name b, const void *names)
 {
-    const struct gathering *gathering = context;
-    const struct node *a = &gathering->nodes.at[*(const uint32_t *)left],
-                      *b = &gathering->nodes.at[*(const uint32_t *)right];
-    const struct pfl_dict *names = &gathering->flames->names;
-    return a->parent != b->parent
-               ? ORDER(a->parent, b->parent)
-               : pfl_str_order(pfl_dict_str(names, a->flame.name), pfl_dict_str(names, b->flame.name));
+    return pfl_str_order(pfl_dict_str(names, a), pfl_dict_str(names, b));
 }
 
 static pfl_error *lay_out(struct gathering *gathering)
 {
-    const struct node *nodes = gathering->nodes.at;
-    size_t count = gathering->nodes.count;
-    SCOPED_FREE uint32_t *order = NULL;
-    TRY(ALLOCATE(order, count));
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order, count, sizeof *order, by_parent_then_name, gathering);
-    SCOPED_VEC VEC(uint32_t) pending = {0};
-    for (uint32_t parent = PFL_NONE;; parent = pending.at[--pending.count]) {
-        TRY(pfl_check_turn(gathering->job, gathering->flames->list.count));
-        if (parent != PFL_NONE)
-            TRY(VEC_PUSH(&gathering->flames->list, nodes[parent].flame));
-        for (size_t end = FIRST_WITHOUT(i, 0, count, nodes[order[i]].parent <= parent);
-             end && nodes[order[end - 1]].parent == parent; end--)
-            TRY(VEC_PUSH(&pending, order[end - 1]));
-        if (!pending.count)
-            return NULL;
-    }
+    struct pfl_tree *tree = &gathering->tree;
+    TRY(pfl_tree_lay_out(tree, by_name, &gathering->flames->names));
+    TRY(VEC_EXTEND(&gathering->flames->list, tree->count - 1, 0));
+    for (uint32_t node = 1; node < tree->count; node++)
+        gathering->flames->list.at[tree->places[node] - 1] = gathering->by_node.at[node];
+    return pfl_job_check(gathering->job);
 }
 
 pfl_error *pfl_gather_flames(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job, double least_share,
@@ -175,9 +154,9 @@ pfl_error *pfl_gather_flames(pfl_trace *baseline, pfl_trace *candidate, const st
     pfl_error *error = baseline ? add_trace(&gathering, PFL_BASELINE, baseline, least_share) : NULL;
     error = error ? error : add_trace(&gathering, PFL_CANDIDATE, candidate, least_share);
     error = error ? error : lay_out(&gathering);
-    free(gathering.nodes.at);
+    free(gathering.by_node.at);
     free(gathering.path.at);
-    pfl_map_free(&gathering.index);
+    pfl_tree_free(&gathering.tree);
     return error;
 }
 
