@@ -144,7 +144,9 @@ static pfl_error *find_recursion(const struct pfl_tree *tree, bool *out)
 static pfl_error *sum_by_name(struct region_metrics *metrics)
 {
     SCOPED(pfl_tree_free) struct pfl_tree tree = {0};
-    TRY(pfl_tree_build(metrics->paths.nodes.at, metrics->paths.nodes.count, &tree));
+    for (size_t i = 1; i < metrics->paths.nodes.count; i++)
+        TRY(pfl_tree_append(&tree, metrics->paths.nodes.at[i].parent, metrics->paths.nodes.at[i].label));
+    TRY(pfl_tree_lay_out(&tree, NULL, NULL));
     SCOPED_FREE bool *recursive = NULL;
     TRY(ALLOCATE(recursive, tree.count));
     TRY(find_recursion(&tree, recursive));
