@@ -21,7 +21,7 @@ def combined(tables, kind, *columns):
     return picked([row for row in tables["io_combined"] if row["by"] == kind], *columns)
 
 
-def crowd(folder, count, files=1):
+def many_logs(folder, count, files=1):
     """Log N takes N + 1 seconds."""
     folder.mkdir()
     for number in range(count):
@@ -94,7 +94,7 @@ def test_up_to_four_logs_get_pages_of_their_own(workflow):
 
 @pytest.mark.threaded
 def test_programs_get_every_row_in_the_order_of_the_sources(tmp_path):
-    folder = crowd(tmp_path / "logs", 150, files=20)
+    folder = many_logs(tmp_path / "logs", 150, files=20)
     for number in (0, 2, 70, 149):
         (folder / f"{number}.txt").write_text("BenchmarkSort-2 100 5 ns/op\n")
     tables = report(folder, "--threads", 4)
@@ -108,14 +108,14 @@ def test_programs_get_every_row_in_the_order_of_the_sources(tmp_path):
 
 
 def test_rows_that_find_no_room_are_an_error(tmp_path):
-    folder, lost = crowd(tmp_path / "logs", 100, files=20), {**os.environ, "TMPDIR": str(tmp_path / "gone")}
+    folder, lost = many_logs(tmp_path / "logs", 100, files=20), {**os.environ, "TMPDIR": str(tmp_path / "gone")}
     done = run("report", folder, "--format", "json", env=lost, status=1)
     assert "set TMPDIR" in done.stderr and not done.stdout
     assert run("report", folder, env=lost).stdout.startswith("100 Darshan logs")
 
 
-def test_damage_in_a_crowd_is_named_even_where_the_page_needs_nothing(tmp_path):
-    folder = crowd(tmp_path / "logs", 20)
+def test_damage_among_many_logs_is_named_even_where_the_page_needs_nothing(tmp_path):
+    folder = many_logs(tmp_path / "logs", 20)
     log = Log(1).add("POSIX", "/a").heatmap("POSIX", 0, 1.0, [1], [2])
     log.stored["HEATMAP"] = b"no stream"
     log.write(folder / "99.darshan")
@@ -126,7 +126,7 @@ def test_damage_in_a_crowd_is_named_even_where_the_page_needs_nothing(tmp_path):
 @needs("/usr/bin/time")
 @pytest.mark.skipif(SANITIZED, reason="sanitizers hold on to memory")
 def test_memory_hardly_grows_with_the_logs(tmp_path):
-    folder = crowd(tmp_path / "logs", 4500)
+    folder = many_logs(tmp_path / "logs", 4500)
     few = [folder / f"{number}.darshan" for number in range(500)]
 
     def kilobytes(*arguments):

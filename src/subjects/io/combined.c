@@ -1,7 +1,8 @@
-// The combined report of several logs: totals by job, user, program and so on, and each rule's findings as one.
+#include "subjects/io/combined.h"
+
 #include <float.h>
 
-#include "subjects/io/rules.h"
+#include "engine/findings.h"
 #include "subjects/io/tables.h"
 
 /** Past so many files, a new one is kept only if it has a large part of its log's time. */
@@ -14,7 +15,7 @@ struct group {
     enum by by;
     const char *module;
     struct pfl_str name;
-    size_t turn;
+    size_t first_seen;
     int64_t logs, warnings;
     struct pfl_io_traffic traffic;
     double io_time, run_time, at_stake;
@@ -24,12 +25,13 @@ struct group {
 typedef VEC(struct group) group_list;
 
 /** The warnings of one log. */
-struct verdict {
+struct log_warnings {
     int64_t warnings;
     double stakes[MOST_RULES], at_stake;
 };
 
-struct tally {
+/** One rule's findings in all logs. */
+struct rule_total {
     struct pfl_str rule;
     int64_t logs, last_log;
     bool warning;
@@ -37,20 +39,21 @@ struct tally {
     struct pfl_buffer subject, example;
 };
 
-struct totals {
+struct pfl_io_totals {
     struct pfl_dict keys; /**< A key's code is one more than its place in `groups`. */
     struct pfl_buffer key;
     group_list groups;
     group_list costliest_logs; /**< Their names are the trace's own paths. */
-    struct tally tallies[MOST_RULES];
-    size_t tally_count, files;
+    struct rule_total rules[MOST_RULES];
+    size_t rule_count, files;
     int64_t logs;
     double io_time;
 };
 
 enum { KEY_HEAD = 2 };
 
-static struct pfl_str key_of(struct totals *totals, enum by by, const struct pfl_io_layer *layer, struct pfl_str name)
+static struct pfl_str key_of(struct pfl_io_totals *totals, enum by by, const struct pfl_io_layer *layer,
+                             struct pfl_str name)
 {
     totals->key.size = 0;
     pfl_putc(&totals->key, (char)by);
@@ -60,7 +63,7 @@ static struct pfl_str key_of(struct totals *totals, enum by by, const struct pfl
 }
 
 // Counts the log at hand in a group, which is added if it is new.
-static pfl_error *join(struct totals *totals, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
+static pfl_error *join(struct pfl_io_totals *totals, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
                        struct group **out)
 {
     pfl_name code;
@@ -76,8 +79,8 @@ static pfl_error *join(struct totals *totals, enum by by, const struct pfl_io_la
     return NULL;
 }
 
-static pfl_error *add_traffic(struct totals *totals, enum by by, const struct pfl_io_layer *layer, struct pfl_str name,
-                              const struct pfl_io_traffic *traffic, double time)
+static pfl_error *add_traffic(struct pfl_io_totals *totals, enum by by, const struct pfl_io_layer *layer,
+                              struct pfl_str name, const struct pfl_io_traffic *traffic, double time)
 {
     bool has_room =
         by != BY_FILE || totals->files < MOST_FILES || (time > 0 && time >= layer->time_by_slowest * LARGE_PART);
@@ -90,14 +93,15 @@ static pfl_error *add_traffic(struct totals *totals, enum by by, const struct pf
     return NULL;
 }
 
-static pfl_error *add_layer(struct totals *totals, const struct pfl_io *io, const struct pfl_io_layer *layer)
+static pfl_error *add_layer(struct pfl_io_totals *totals, const struct pfl_io_job *job,
+                            const struct pfl_io_layer *layer)
 {
     TRY(add_traffic(totals, BY_LAYER, layer, pfl_cstr(layer->kind->name), &layer->traffic, layer->time_by_slowest));
-    const struct pfl_io_census *census = pfl_io_census_of(io, layer);
-    for (size_t i = 0; i < census->file_systems.count; i++) {
-        const struct pfl_io_file_system *system = &census->file_systems.at[i];
+    const struct pfl_io_file_stats *stats = pfl_io_stats_of(job, layer);
+    for (size_t i = 0; i < stats->file_systems.count; i++) {
+        const struct pfl_io_file_system *system = &stats->file_systems.at[i];
         struct pfl_str mount =
-            system->stream ? pfl_cstr(system->stream) : pfl_dict_str(&io->study->source->names, system->mount);
+            system->stream ? pfl_cstr(system->stream) : pfl_dict_str(&job->source->names, system->mount);
         TRY(add_traffic(totals, BY_FILE_SYSTEM, layer, mount, &system->traffic, system->cost));
     }
     for (unsigned bin = 0; layer->kind->sizes && bin < IO_SIZE_BINS; bin++) {
@@ -114,50 +118,45 @@ static pfl_error *add_layer(struct totals *totals, const struct pfl_io *io, cons
     return NULL;
 }
 
-// There are fewer rules than tallies.
-static size_t tally_of(struct totals *totals, struct pfl_str rule)
+// The place of a rule in `rules`, which has room for all.
+static size_t rule_number(struct pfl_io_totals *totals, struct pfl_str rule)
 {
     size_t i = 0;
-    while (i < totals->tally_count && pfl_str_order(totals->tallies[i].rule, rule) != 0)
+    while (i < totals->rule_count && pfl_str_order(totals->rules[i].rule, rule) != 0)
         i++;
-    totals->tallies[i].rule = rule;
-    totals->tally_count = MAX(totals->tally_count, i + 1);
+    totals->rules[i].rule = rule;
+    totals->rule_count = MAX(totals->rule_count, i + 1);
     return i;
 }
 
-static bool is_of_a_rule(const struct pfl_io *io, const struct pfl_finding *finding)
+static struct log_warnings sum_warnings(struct pfl_io_totals *totals, const struct pfl_io_findings *findings)
 {
-    return finding->turn - io->first_finding < io->finding_count;
-}
-
-static struct verdict judge(struct totals *totals, const struct pfl_io *io)
-{
-    struct verdict verdict = {0};
-    for (size_t i = 0; i < io->study->findings.list.count; i++) {
-        const struct pfl_finding *finding = &io->study->findings.list.at[i];
-        if (!finding->warning || !is_of_a_rule(io, finding))
+    struct log_warnings warned = {0};
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const struct pfl_io_finding *finding = &findings->list.at[i];
+        if (!finding->warning)
             continue;
-        double *stake = &verdict.stakes[tally_of(totals, finding->rule)];
-        *stake = MIN(*stake + finding->share * io->io_time, io->io_time);
-        verdict.at_stake = MAX(verdict.at_stake, *stake);
+        double *stake = &warned.stakes[rule_number(totals, pfl_cstr(finding->rule))];
+        *stake = MIN(*stake + finding->share * findings->io_time, findings->io_time);
+        warned.at_stake = MAX(warned.at_stake, *stake);
         *stake = MAX(*stake, FLT_MIN); // A warning with no known stake still names its rule.
-        verdict.warnings++;
+        warned.warnings++;
     }
-    return verdict;
+    return warned;
 }
 
-static pfl_error *add_log(struct group *group, const struct pfl_io *io, const struct verdict *verdict)
+static pfl_error *add_log(struct group *group, const struct pfl_io_job *job, const struct log_warnings *warned)
 {
-    if (io->lead)
-        pfl_io_add(&group->traffic, &io->lead->traffic);
-    group->io_time += io->io_time;
-    group->run_time += MAX(io->job.run_time, 0);
-    group->warnings += verdict->warnings;
-    group->at_stake += verdict->at_stake;
-    if (verdict->warnings && !group->stakes)
+    if (job->costliest)
+        pfl_io_add(&group->traffic, &job->costliest->traffic);
+    group->io_time += job->io_time;
+    group->run_time += MAX(job->header.run_time, 0);
+    group->warnings += warned->warnings;
+    group->at_stake += warned->at_stake;
+    if (warned->warnings && !group->stakes)
         TRY(ALLOCATE(group->stakes, MOST_RULES));
-    for (size_t i = 0; verdict->warnings && i < MOST_RULES; i++)
-        group->stakes[i] += (float)verdict->stakes[i];
+    for (size_t i = 0; warned->warnings && i < MOST_RULES; i++)
+        group->stakes[i] += (float)warned->stakes[i];
     return NULL;
 }
 
@@ -166,7 +165,7 @@ static int in_listing_order(const void *left, const void *right)
     const struct group *a = left, *b = right;
     int order = ORDER(a->by, b->by);
     order = order ? order : ORDER(b->io_time, a->io_time);
-    return order ? order : ORDER(a->turn, b->turn);
+    return order ? order : ORDER(a->first_seen, b->first_seen);
 }
 
 static void shorten(group_list *groups, size_t count)
@@ -175,82 +174,81 @@ static void shorten(group_list *groups, size_t count)
         free(groups->at[--groups->count].stakes);
 }
 
-static pfl_error *rank_log(struct totals *totals, const struct pfl_io *io, const struct verdict *verdict)
+static pfl_error *rank_log(struct pfl_io_totals *totals, const char *path, const struct pfl_io_job *job,
+                           const struct log_warnings *warned)
 {
     group_list *logs = &totals->costliest_logs;
     if (logs->count == (size_t)4 * MOST_LISTED) {
         VEC_SORT(logs, in_listing_order);
         shorten(logs, MOST_LISTED);
     }
-    const char *path = io->study->trace->entries.at[io->study->source->number].path;
     TRY(VEC_PUSH(logs, (struct group){BY_LOG, NULL, pfl_cstr(path), (size_t)totals->logs, .logs = 1}));
-    return add_log(&logs->at[logs->count - 1], io, verdict);
+    return add_log(&logs->at[logs->count - 1], job, warned);
 }
 
-static pfl_error *add_to_owners(struct totals *totals, const struct pfl_io *io)
+static pfl_error *add_to_owners(struct pfl_io_totals *totals, const char *path, const struct pfl_io_job *job,
+                                const struct pfl_io_findings *findings)
 {
-    char job[PFL_NUMBER_SIZE], user[PFL_NUMBER_SIZE];
+    char id[PFL_NUMBER_SIZE], user[PFL_NUMBER_SIZE];
     const struct pfl_str names[] = {[BY_ALL] = {0},
-                                    [BY_JOB] = {job, (size_t)(pfl_format_i64(job, io->job.jobid) - job)},
-                                    [BY_USER] = {user, (size_t)(pfl_format_i64(user, io->job.uid) - user)},
-                                    [BY_PROGRAM] = pfl_io_program(io)};
-    struct verdict verdict = judge(totals, io);
+                                    [BY_JOB] = {id, (size_t)(pfl_format_i64(id, job->header.jobid) - id)},
+                                    [BY_USER] = {user, (size_t)(pfl_format_i64(user, job->header.uid) - user)},
+                                    [BY_PROGRAM] = pfl_io_program(job)};
+    struct log_warnings warned = sum_warnings(totals, findings);
     for (enum by by = BY_ALL; by <= BY_PROGRAM; by++) {
         struct group *group;
         TRY(join(totals, by, NULL, names[by], &group));
-        TRY(add_log(group, io, &verdict));
+        TRY(add_log(group, job, &warned));
     }
-    return rank_log(totals, io, &verdict);
+    return rank_log(totals, path, job, &warned);
 }
 
 // The findings of one rule in one log may be about the same time, which counts once.
-static pfl_error *add_findings(struct totals *totals, const struct pfl_io *io)
+static pfl_error *add_findings(struct pfl_io_totals *totals, const struct pfl_io_job *job,
+                               const struct pfl_io_findings *findings)
 {
     double shares[MOST_RULES] = {0};
-    for (size_t i = 0; i < io->study->findings.list.count; i++) {
-        const struct pfl_finding *finding = &io->study->findings.list.at[i];
-        if (!is_of_a_rule(io, finding))
-            continue;
-        size_t number = tally_of(totals, finding->rule);
-        struct tally *tally = &totals->tallies[number];
-        double share = MIN(finding->share, 1 - shares[number]), stake = finding->share * io->io_time;
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const struct pfl_io_finding *finding = &findings->list.at[i];
+        size_t number = rule_number(totals, pfl_cstr(finding->rule));
+        struct rule_total *total = &totals->rules[number];
+        double share = MIN(finding->share, 1 - shares[number]), stake = finding->share * job->io_time;
         shares[number] += share;
-        if (!tally->logs || stake > tally->worst) {
-            tally->worst = stake;
-            pfl_buffer_set(&tally->subject, "%.*s", STR_ARGS(finding->subject));
-            pfl_buffer_set(&tally->example, "%s: %s", pfl_base_name(io->study->source->input.path), finding->message);
-            TRY(pfl_first_error(pfl_buffer_check(&tally->subject), pfl_buffer_check(&tally->example)));
+        if (!total->logs || stake > total->worst) {
+            total->worst = stake;
+            pfl_buffer_set(&total->subject, "%s", finding->subject);
+            pfl_buffer_set(&total->example, "%s: %s", pfl_base_name(job->source->input.path), finding->message);
+            TRY(pfl_first_error(pfl_buffer_check(&total->subject), pfl_buffer_check(&total->example)));
         }
-        tally->logs += tally->last_log != totals->logs;
-        tally->last_log = totals->logs;
-        tally->warning |= finding->warning;
-        tally->stake += share * io->io_time;
+        total->logs += total->last_log != totals->logs;
+        total->last_log = totals->logs;
+        total->warning |= finding->warning;
+        total->stake += share * job->io_time;
     }
     return NULL;
 }
 
-pfl_error *pfl_io_combine(void **combined, void *state)
+struct pfl_io_totals *pfl_io_totals_create(void)
 {
-    const struct pfl_io *io = state;
-    struct pfl_study *study = io->study;
-    if (study->among < 2 || (!pfl_study_wants(study, TABLE_io_combined) && !pfl_study_wants(study, TABLE_findings)))
-        return NULL;
-    struct totals *totals = *combined;
-    if (!totals) {
-        TRY(ALLOCATE(totals, 1));
+    struct pfl_io_totals *totals = calloc(1, sizeof *totals);
+    if (totals)
         pfl_dict_init(&totals->keys);
-        *combined = totals;
-    }
-    totals->logs++;
-    totals->io_time += io->io_time;
-    TRY(add_to_owners(totals, io));
-    for (const struct pfl_io_layer *layer = io->layers; layer < io->layers + IO_LAYERS; layer++)
-        if (layer->files.count)
-            TRY(add_layer(totals, io, layer));
-    return add_findings(totals, io);
+    return totals;
 }
 
-static struct io_combined_row row_of(const struct totals *totals, const struct group *group)
+pfl_error *pfl_io_totals_add(struct pfl_io_totals *totals, const char *path, const struct pfl_io_job *job,
+                             const struct pfl_io_findings *findings)
+{
+    totals->logs++;
+    totals->io_time += job->io_time;
+    TRY(add_to_owners(totals, path, job, findings));
+    for (const struct pfl_io_layer *layer = job->layers; layer < job->layers + IO_LAYERS; layer++)
+        if (layer->files.count)
+            TRY(add_layer(totals, job, layer));
+    return add_findings(totals, job, findings);
+}
+
+static struct io_combined_row row_of(const struct pfl_io_totals *totals, const struct group *group)
 {
     static const char *const names[] = {"all", "job", "user", "program", "log", "layer", "file_system", "file", "size"};
     bool of_logs = group->by <= BY_LOG;
@@ -267,38 +265,37 @@ static struct io_combined_row row_of(const struct totals *totals, const struct g
         row.bytes_read = row.bytes_written = row.read_time = row.write_time = row.metadata_time = row.io_time =
             PFL_NULL_I64;
     float most = 0;
-    for (size_t i = 0; group->stakes && i < totals->tally_count; i++) {
-        row.rule = group->stakes[i] > most ? totals->tallies[i].rule : row.rule;
+    for (size_t i = 0; group->stakes && i < totals->rule_count; i++) {
+        row.rule = group->stakes[i] > most ? totals->rules[i].rule : row.rule;
         most = MAX(most, group->stakes[i]);
     }
     return row;
 }
 
-static pfl_error *list_findings(const struct totals *totals, struct pfl_table_set *out)
+static pfl_error *list_findings(const struct pfl_io_totals *totals, struct pfl_table_set *out)
 {
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
     SCOPED_BUFFER(message);
-    for (const struct tally *tally = totals->tallies; tally < totals->tallies + totals->tally_count; tally++) {
-        double share = totals->io_time > 0 ? tally->stake / totals->io_time : 0;
-        if (!tally->warning && share < PFL_WORTH_A_NOTE)
+    for (const struct rule_total *total = totals->rules; total < totals->rules + totals->rule_count; total++) {
+        double share = totals->io_time > 0 ? total->stake / totals->io_time : 0;
+        if (!total->warning && share < PFL_WORTH_A_NOTE)
             continue;
-        pfl_putf(&message, "In %s of the %s logs", pfl_human_count(tally->logs).text,
+        pfl_putf(&message, "In %s of the %s logs", pfl_human_count(total->logs).text,
                  pfl_human_count(totals->logs).text);
         if (share > 0)
             pfl_putf(&message, ", with %s of all their I/O time at stake", pfl_human_share(share).text);
         pfl_putf(&message, ". %s %.*s", share > 0 ? "Most is in" : "The first is",
-                 STR_ARGS(pfl_buffer_str(&tally->example)));
-        bool warning = tally->warning && (share == 0 || share >= PFL_WORTH_A_WARNING);
+                 STR_ARGS(pfl_buffer_str(&total->example)));
+        bool warning = total->warning && (share == 0 || share >= PFL_WORTH_A_WARNING);
         TRY(pfl_findings_add(&findings,
-                             (struct pfl_finding){tally->rule, pfl_buffer_str(&tally->subject), NULL, warning, share},
+                             (struct pfl_finding){total->rule, pfl_buffer_str(&total->subject), NULL, warning, share},
                              &message));
     }
     return pfl_findings_list(&findings, out);
 }
 
-pfl_error *pfl_io_conclude_combined(void *combined, struct pfl_table_set *out)
+pfl_error *pfl_io_totals_list(struct pfl_io_totals *totals, struct pfl_table_set *out)
 {
-    struct totals *totals = combined;
     if (totals->logs < 2)
         return NULL;
     for (group_list *logs = &totals->costliest_logs; logs->count; logs->count--)
@@ -311,14 +308,13 @@ pfl_error *pfl_io_conclude_combined(void *combined, struct pfl_table_set *out)
     return list_findings(totals, out);
 }
 
-void pfl_io_destroy_combined(void *combined)
+void pfl_io_totals_destroy(struct pfl_io_totals *totals)
 {
-    struct totals *totals = combined;
     shorten(&totals->groups, 0);
     shorten(&totals->costliest_logs, 0);
-    for (size_t i = 0; i < totals->tally_count; i++) {
-        pfl_buffer_free(&totals->tallies[i].subject);
-        pfl_buffer_free(&totals->tallies[i].example);
+    for (size_t i = 0; i < totals->rule_count; i++) {
+        pfl_buffer_free(&totals->rules[i].subject);
+        pfl_buffer_free(&totals->rules[i].example);
     }
     free(totals->groups.at);
     free(totals->costliest_logs.at);

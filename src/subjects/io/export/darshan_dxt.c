@@ -4,8 +4,8 @@
 
 #include "base/digits.h"
 #include "subjects/io/export/darshan_text.h"
-#include "subjects/io/striping.h"
 #include "subjects/io/subject.h"
+#include "subjects/io/sums/striping.h"
 
 /** Room for a line, less its OSTs. */
 enum { LONGEST_LINE = 2 * PFL_FIXED_SIZE + 6 * PFL_NUMBER_SIZE, OPENING_SIZE = 48 };

@@ -83,8 +83,8 @@ static pfl_error *write_layouts(struct pfl_darshan_lists *lists, struct pfl_expo
         for (int64_t left = row.LUSTRE_NUM_COMPONENTS; left > 0; left--) {
             struct lustre_components_row part = lustre_components_get(&lists->components, component++);
             put_component(&lines, part);
-            for (int64_t turn = 0; turn < part.LUSTRE_COMP_STRIPE_COUNT; turn++)
-                put_number(&lines, "OST_ID_", turn, lists->osts.at[stripe++]);
+            for (int64_t number = 0; number < part.LUSTRE_COMP_STRIPE_COUNT; number++)
+                put_number(&lines, "OST_ID_", number, lists->osts.at[stripe++]);
         }
         TRY(pfl_output_pause(exporting->output));
     }

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "subjects/io/census.h"
+#include "subjects/io/sums/file_stats.h"
 
 enum folding { SUM, LAST, LARGEST, EARLIEST, LONGEST, COMMONEST, EXTREME, UNTOUCHED };
 
@@ -199,9 +199,9 @@ void pfl_darshan_put_totals(struct pfl_buffer *out, const struct pfl_darshan_tot
 pfl_error *pfl_darshan_put_files(struct pfl_buffer *out, const struct pfl_io_layer *layer)
 {
     static const char *const names[] = {"total", "read_only", "write_only", "read_write", "unique", "shared"};
-    SCOPED(pfl_io_census_free) struct pfl_io_census census = {0};
-    TRY(pfl_io_take_census(layer, 0, NULL, &census));
-    struct pfl_io_use *uses = census.uses;
+    SCOPED(pfl_io_file_stats_free) struct pfl_io_file_stats stats = {0};
+    TRY(pfl_io_file_stats_of(layer, 0, NULL, &stats));
+    struct pfl_io_use *uses = stats.uses;
     for (size_t i = 0; !layer->kind->last_read && i < IO_USES; i++)
         uses[i].last_offset = uses[i].files ? -1 : 0;
     uses[IO_SHARED].files += uses[IO_PARTLY_SHARED].files;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "subjects/io/export/darshan_text.h"
-#include "subjects/io/layer.h"
+#include "subjects/io/sums/layer.h"
 
 /** All records of a module folded into one. A zeroed one is empty. */
 struct pfl_darshan_totals {

@@ -1,4 +1,4 @@
-#include "subjects/io/striping.h"
+#include "subjects/io/sums/striping.h"
 
 #include "table/schemas/darshan.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "subjects/io/layer.h"
+#include "subjects/io/sums/layer.h"
 
 enum { IO_ALL_FILES, IO_READ_ONLY, IO_WRITE_ONLY, IO_READ_WRITE, IO_UNIQUE, IO_SHARED, IO_PARTLY_SHARED, IO_USES };
 
@@ -21,7 +21,7 @@ struct pfl_io_file_system {
     int64_t files, files_read, files_written;
     struct pfl_io_traffic traffic;
     double cost;
-    size_t turn;
+    size_t first_seen;
 };
 
 struct pfl_io_ranked {
@@ -30,11 +30,11 @@ struct pfl_io_ranked {
 };
 
 /** A zeroed one is empty. */
-struct pfl_io_census {
+struct pfl_io_file_stats {
     struct pfl_io_use uses[IO_USES];
     VEC(struct pfl_io_file_system) file_systems; /**< The costliest first. */
     VEC(struct pfl_io_ranked) costliest;         /**< Likewise. */
-    VEC(const struct pfl_io_file *) suspects;    /**< Those that are shared, much used, or read again. */
+    VEC(const struct pfl_io_file *) candidates;  /**< For the rules: those that are shared, much used, or read again. */
     double metadata_cost;                        /**< The part of `time_by_slowest` that is metadata. */
     struct pfl_io_ranked most_metadata;
     int64_t small_files;    /**< Those that moved under 1 MiB. */
@@ -42,6 +42,6 @@ struct pfl_io_census {
 };
 
 /** Keeps the `most` costliest files. `pool` may be NULL. */
-MUST_USE pfl_error *pfl_io_take_census(const struct pfl_io_layer *layer, size_t most, struct pfl_pool *pool,
-                                       struct pfl_io_census *out);
-void pfl_io_census_free(struct pfl_io_census *census);
+MUST_USE pfl_error *pfl_io_file_stats_of(const struct pfl_io_layer *layer, size_t most, struct pfl_pool *pool,
+                                         struct pfl_io_file_stats *out);
+void pfl_io_file_stats_free(struct pfl_io_file_stats *stats);

@@ -1,4 +1,4 @@
-#include "subjects/io/kinds.h"
+#include "subjects/io/sums/kinds.h"
 
 // clang-format off
 
@@ -160,7 +160,7 @@ uint64_t pfl_io_columns_of(const struct pfl_io_kind *kind)
         bits |= PFL_COLUMN_BIT(operation->column);
     for (unsigned bin = 0; kind->sizes && bin < 2 * IO_SIZE_BINS; bin++)
         bits |= PFL_COLUMN_BIT(kind->sizes + bin);
-    for (unsigned turn = 0; kind->common_size && turn < IO_COMMON_SIZES; turn++)
-        bits |= PFL_COLUMN_BIT(pfl_io_common_size_column(kind, turn)) | PFL_COLUMN_BIT(kind->common_count + turn);
+    for (unsigned slot = 0; kind->common_size && slot < IO_COMMON_SIZES; slot++)
+        bits |= PFL_COLUMN_BIT(pfl_io_common_size_column(kind, slot)) | PFL_COLUMN_BIT(kind->common_count + slot);
     return bits;
 }

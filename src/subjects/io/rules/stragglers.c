@@ -1,7 +1,7 @@
 // `straggler`: one rank that the others wait for.
 #include <inttypes.h>
 
-#include "subjects/io/rules.h"
+#include "subjects/io/rules/rules.h"
 
 /** "Far above" the others, on a shared file and in the whole job. */
 enum { ON_A_FILE = 2, IN_THE_JOB = 3 };
@@ -106,24 +106,24 @@ static size_t merge(struct straggler *list, size_t count)
     return kept;
 }
 
-static bool is_aggregator(const struct pfl_io *io, const struct straggler *found)
+static bool is_aggregator(const struct pfl_io_job *job, const struct straggler *found)
 {
-    const struct pfl_io_file *above = found->file && found->layer == &io->layers[IO_POSIX]
-                                          ? pfl_io_find_file(&io->layers[IO_MPIIO].files, found->file->id)
+    const struct pfl_io_file *above = found->file && found->layer == &job->layers[IO_POSIX]
+                                          ? pfl_io_find_file(&job->layers[IO_MPIIO].files, found->file->id)
                                           : NULL;
     return above && above->collective > 0 && (double)found->part.bytes > ON_A_FILE * found->usual_bytes;
 }
 
-static const char *remedy_for(const struct pfl_io *io, const struct straggler *found)
+static const char *remedy_for(const struct pfl_io_job *job, const struct straggler *found)
 {
-    if (is_aggregator(io, found))
+    if (is_aggregator(job, found))
         return "It is the only aggregator of the collective calls. Stripe the file wider, or raise the hint cb_nodes.";
     if ((double)found->part.bytes > ON_A_FILE * found->usual_bytes)
         return "Divide the data evenly among the ranks, or use collective I/O so that MPI does.";
     return "It moved no more data than they did, so look at its node, its OSTs and contention for locks.";
 }
 
-static pfl_error *report(struct pfl_io *io, const struct straggler *found)
+static pfl_error *report(const struct pfl_io_job *job, struct pfl_io_findings *findings, const struct straggler *found)
 {
     SCOPED_BUFFER(subject);
     SCOPED_BUFFER(scratch);
@@ -137,22 +137,23 @@ static pfl_error *report(struct pfl_io *io, const struct straggler *found)
         pfl_putf(&evidence, " It lags on %s other file%s too.", pfl_human_count(found->files - 1).text,
                  pfl_plural(found->files - 1));
     // One aggregator for each node is the default, and as it should be.
-    bool mild = is_aggregator(io, found) && io->job.nprocs <= RANKS_OF_A_NODE;
-    return pfl_io_report(io,
-                         (struct pfl_io_case){"straggler", pfl_buffer_set(&subject, "rank %" PRId64, found->part.rank),
-                                              MIN(found->stake, found->layer->time_by_slowest), mild,
-                                              remedy_for(io, found)},
-                         &evidence);
+    bool mild = is_aggregator(job, found) && job->header.nprocs <= RANKS_OF_A_NODE;
+    return pfl_io_add_finding(
+        findings,
+        (struct pfl_io_finding){"straggler", pfl_buffer_set(&subject, "rank %" PRId64, found->part.rank), found->layer,
+                                found->file, MIN(found->stake, found->layer->time_by_slowest), mild,
+                                remedy_for(job, found)},
+        &evidence);
 }
 
-pfl_error *pfl_io_examine_ranks(struct pfl_io *io)
+pfl_error *pfl_io_examine_ranks(const struct pfl_io_job *job, struct pfl_io_findings *findings)
 {
     SCOPED_VEC VEC(struct straggler) list = {0};
-    for (const struct pfl_io_layer *layer = io->layers; layer <= &io->layers[IO_DFS]; layer++) {
-        const struct pfl_io_census *census = pfl_io_census_of(io, layer);
-        size_t count = census->suspects.count;
+    for (const struct pfl_io_layer *layer = job->layers; layer <= &job->layers[IO_DFS]; layer++) {
+        const struct pfl_io_file_stats *stats = pfl_io_stats_of(job, layer);
+        size_t count = stats->candidates.count;
         for (size_t i = 0; i <= count; i++) {
-            struct straggler found = i < count ? of_file(layer, census->suspects.at[i]) : of_job(layer);
+            struct straggler found = i < count ? of_file(layer, stats->candidates.at[i]) : of_job(layer);
             if (found.stake > 0)
                 TRY(VEC_PUSH(&list, found));
         }
@@ -161,6 +162,6 @@ pfl_error *pfl_io_examine_ranks(struct pfl_io *io)
     list.count = merge(list.at, list.count);
     VEC_SORT(&list, costliest_first);
     for (size_t i = 0; i < MIN(list.count, MOST_STRAGGLERS); i++)
-        TRY(report(io, &list.at[i]));
+        TRY(report(job, findings, &list.at[i]));
     return NULL;
 }

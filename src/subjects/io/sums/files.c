@@ -1,4 +1,6 @@
-#include "subjects/io/files.h"
+#include "subjects/io/sums/files.h"
+
+#include <inttypes.h>
 
 #include "base/pages.h"
 
@@ -94,4 +96,9 @@ void pfl_io_files_free(struct pfl_io_files *files)
         free(files->blocks.at[i]);
     free(files->blocks.at);
     free(files->places);
+}
+
+const char *pfl_io_name_of(const struct pfl_io_file *file, struct pfl_buffer *scratch)
+{
+    return file->name && *file->name ? file->name : pfl_buffer_set(scratch, "%" PRIu64, file->id);
 }

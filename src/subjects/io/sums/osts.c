@@ -1,5 +1,4 @@
-// Spreads each file's POSIX traffic over its OSTs, as if every byte of its extent had been used equally.
-#include "subjects/io/io.h"
+#include "subjects/io/sums/osts.h"
 
 // How much of the first `extent` bytes of a file a component holds.
 static int64_t held_by(const struct pfl_stripe_component *component, int64_t extent)
@@ -22,9 +21,9 @@ static int64_t extent_of(const struct pfl_io_file *file)
                                                  : MAX(file->traffic.bytes_read, file->traffic.bytes_written);
 }
 
-int64_t pfl_io_stripes_of(const struct pfl_io *io, const struct pfl_io_file *file)
+int64_t pfl_io_stripes_of(const struct pfl_striping *striping, const struct pfl_io_file *file)
 {
-    struct pfl_stripe_layout layout = pfl_layout_of(&io->striping, file->id);
+    struct pfl_stripe_layout layout = pfl_layout_of(striping, file->id);
     int64_t most = 0, stripes = 0;
     for (size_t i = 0; i < layout.count; i++) {
         int64_t held = held_by(&layout.components[i], extent_of(file));
@@ -34,18 +33,17 @@ int64_t pfl_io_stripes_of(const struct pfl_io *io, const struct pfl_io_file *fil
     return stripes;
 }
 
-static pfl_error *add_part(struct pfl_io *io, struct pfl_map *places, const struct pfl_io_file *file, int64_t index,
-                           double part)
+static pfl_error *add_part(const struct pfl_io_layer *layer, pfl_io_osts *osts, struct pfl_map *places,
+                           const struct pfl_io_file *file, int64_t index, double part)
 {
     uint32_t place = pfl_map_get(places, file->mount, (uint64_t)index);
     if (place == PFL_NONE) {
-        place = (uint32_t)io->osts.count;
-        TRY(VEC_PUSH(&io->osts, (struct pfl_io_ost){file->mount, index, .turn = place}));
+        place = (uint32_t)osts->count;
+        TRY(VEC_PUSH(osts, (struct pfl_io_ost){file->mount, index, .first_seen = place}));
         TRY(pfl_map_put(places, file->mount, (uint64_t)index, place));
     }
-    const struct pfl_io_layer *layer = &io->layers[IO_POSIX];
     const struct pfl_io_sharing *sharing = pfl_io_sharing_of(layer, file);
-    struct pfl_io_ost *ost = &io->osts.at[place];
+    struct pfl_io_ost *ost = &osts->at[place];
     double time = pfl_io_data_time(&file->traffic), wait = sharing ? MIN(sharing->slowest.time, time) : time;
     ost->files += ost->last_file != file;
     ost->last_file = file;
@@ -61,9 +59,9 @@ static pfl_error *add_part(struct pfl_io *io, struct pfl_map *places, const stru
     return NULL;
 }
 
-static pfl_error *spread_file(struct pfl_io *io, struct pfl_map *places, const struct pfl_io_file *file)
+static pfl_error *spread_file(const struct pfl_io_layer *layer, const struct pfl_io_file *file,
+                              struct pfl_stripe_layout layout, pfl_io_osts *osts, struct pfl_map *places)
 {
-    struct pfl_stripe_layout layout = pfl_layout_of(&io->striping, file->id);
     int64_t extent = extent_of(file);
     double whole = 0; // Mirrors hold the same bytes twice.
     for (size_t i = 0; i < layout.count; i++)
@@ -74,7 +72,7 @@ static pfl_error *spread_file(struct pfl_io *io, struct pfl_map *places, const s
         for (int64_t stripe = 0; held && stripe < component->count; stripe++) {
             int64_t bytes = held_by_stripe(component, held, stripe);
             if (bytes && component->osts[stripe] >= 0)
-                TRY(add_part(io, places, file, component->osts[stripe], (double)bytes / whole));
+                TRY(add_part(layer, osts, places, file, component->osts[stripe], (double)bytes / whole));
         }
     }
     return NULL;
@@ -84,16 +82,18 @@ static int costliest_first(const void *left, const void *right)
 {
     const struct pfl_io_ost *a = left, *b = right;
     int order = ORDER(b->time, a->time);
-    return order ? order : ORDER(a->turn, b->turn);
+    return order ? order : ORDER(a->first_seen, b->first_seen);
 }
 
-pfl_error *pfl_io_spread_over_osts(struct pfl_io *io)
+pfl_error *pfl_io_spread_over_osts(const struct pfl_io_layer *posix, const struct pfl_striping *striping,
+                                   pfl_io_osts *out)
 {
-    const struct pfl_io_files *files = &io->layers[IO_POSIX].files;
     SCOPED_MAP(places);
-    for (size_t i = 0; io->striping.components.count && i < files->count; i++)
-        if (pfl_io_bytes(&pfl_io_file_at(files, i)->traffic) > 0)
-            TRY(spread_file(io, &places, pfl_io_file_at(files, i)));
-    VEC_SORT(&io->osts, costliest_first);
+    for (size_t i = 0; striping->components.count && i < posix->files.count; i++) {
+        const struct pfl_io_file *file = pfl_io_file_at(&posix->files, i);
+        if (pfl_io_bytes(&file->traffic) > 0)
+            TRY(spread_file(posix, file, pfl_layout_of(striping, file->id), out, &places));
+    }
+    VEC_SORT(out, costliest_first);
     return NULL;
 }

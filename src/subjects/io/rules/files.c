@@ -1,5 +1,5 @@
 // The rules whose subject is a file. Where many files have one fault, they make one finding together.
-#include "subjects/io/rules.h"
+#include "subjects/io/rules/rules.h"
 
 #define SMALL_SHARE 0.1
 #define MISALIGNED_SHARE 0.1
@@ -25,8 +25,9 @@ struct fault {
     bool mild;
 };
 
-struct suspect {
-    const struct pfl_io *io;
+/** A file under examination. */
+struct candidate {
+    const struct pfl_io_job *job;
     const struct pfl_io_layer *layer;
     const struct pfl_io_file *file;
     int64_t requests, ranks;
@@ -38,38 +39,40 @@ struct file_rule {
     unsigned layers;
     int64_t floor; /**< A finding needs a `part` above this. */
     /** Its stake is 0 if there is no fault. */
-    struct fault (*examine)(const struct suspect *suspect);
+    struct fault (*examine)(const struct candidate *candidate);
     void (*explain)(struct pfl_buffer *out, const struct fault *fault, const char *layer, const char *files);
     const char *remedy;
 };
 
 // What so many of a file's requests cost besides their bytes, taking a request to cost as much as moving 1 MiB.
-static double overhead_of(const struct suspect *suspect, int64_t requests)
+static double overhead_of(const struct candidate *candidate, int64_t requests)
 {
-    double megabytes = (double)pfl_io_bytes(&suspect->file->traffic) / IO_MIB;
-    return suspect->data_cost * (double)MIN(requests, suspect->requests) / ((double)suspect->requests + megabytes);
+    double megabytes = (double)pfl_io_bytes(&candidate->file->traffic) / IO_MIB;
+    return candidate->data_cost * (double)MIN(requests, candidate->requests) /
+           ((double)candidate->requests + megabytes);
 }
 
-static bool is_often(const struct suspect *suspect, int64_t count, double share)
+static bool is_often(const struct candidate *candidate, int64_t count, double share)
 {
-    return count >= IO_FEWEST_REQUESTS && suspect->requests > 0 && (double)count > (double)suspect->requests * share;
+    return count >= IO_FEWEST_REQUESTS && candidate->requests > 0 &&
+           (double)count > (double)candidate->requests * share;
 }
 
-static struct fault of_requests(const struct suspect *suspect, int64_t count, double stake)
+static struct fault of_requests(const struct candidate *candidate, int64_t count, double stake)
 {
-    return (struct fault){suspect->file, stake, count, suspect->requests, pfl_io_bytes(&suspect->file->traffic)};
+    return (struct fault){candidate->file, stake, count, candidate->requests, pfl_io_bytes(&candidate->file->traffic)};
 }
 
 // What matters is what reaches the file system, so MPI-IO counts only where POSIX has no record.
-static struct fault find_small(const struct suspect *suspect)
+static struct fault find_small(const struct candidate *candidate)
 {
-    const struct pfl_io_file *file = suspect->file;
-    if (!is_often(suspect, file->small, SMALL_SHARE) ||
-        (*suspect->layer->kind->table == TABLE_mpiio &&
-         (file->collective > suspect->requests / 2 ||
-          pfl_io_find_file(&suspect->io->layers[IO_POSIX].files, file->id))))
+    const struct pfl_io_file *file = candidate->file;
+    if (!is_often(candidate, file->small, SMALL_SHARE) ||
+        (*candidate->layer->kind->table == TABLE_mpiio &&
+         (file->collective > candidate->requests / 2 ||
+          pfl_io_find_file(&candidate->job->layers[IO_POSIX].files, file->id))))
         return (struct fault){0};
-    return of_requests(suspect, file->small, overhead_of(suspect, file->small));
+    return of_requests(candidate, file->small, overhead_of(candidate, file->small));
 }
 
 static void put_requests(struct pfl_buffer *out, const struct fault *fault, const char *layer, const char *files,
@@ -86,14 +89,14 @@ static void explain_small(struct pfl_buffer *out, const struct fault *fault, con
 }
 
 // A misaligned request splits a block at each end. Small ones cannot help it, and making them larger comes first.
-static struct fault find_misaligned(const struct suspect *suspect)
+static struct fault find_misaligned(const struct candidate *candidate)
 {
-    const struct pfl_io_file *file = suspect->file;
-    if (!is_often(suspect, file->misaligned, MISALIGNED_SHARE))
+    const struct pfl_io_file *file = candidate->file;
+    if (!is_often(candidate, file->misaligned, MISALIGNED_SHARE))
         return (struct fault){0};
-    double share = MIN((double)file->misaligned / (double)suspect->requests, 1);
-    double stake = MIN(suspect->data_cost * share / 2, 2 * overhead_of(suspect, file->misaligned));
-    struct fault fault = of_requests(suspect, file->misaligned, stake);
+    double share = MIN((double)file->misaligned / (double)candidate->requests, 1);
+    double stake = MIN(candidate->data_cost * share / 2, 2 * overhead_of(candidate, file->misaligned));
+    struct fault fault = of_requests(candidate, file->misaligned, stake);
     fault.mild = file->small > MANY_SMALL && file->small > file->misaligned / 2;
     return fault;
 }
@@ -103,11 +106,11 @@ static void explain_misaligned(struct pfl_buffer *out, const struct fault *fault
     put_requests(out, fault, layer, files, "do not start on a block of the file system");
 }
 
-static struct fault find_random(const struct suspect *suspect)
+static struct fault find_random(const struct candidate *candidate)
 {
-    int64_t count = suspect->file->out_of_order;
-    return is_often(suspect, count, RANDOM_SHARE) ? of_requests(suspect, count, overhead_of(suspect, count))
-                                                  : (struct fault){0};
+    int64_t count = candidate->file->out_of_order;
+    return is_often(candidate, count, RANDOM_SHARE) ? of_requests(candidate, count, overhead_of(candidate, count))
+                                                    : (struct fault){0};
 }
 
 static void explain_random(struct pfl_buffer *out, const struct fault *fault, const char *layer, const char *files)
@@ -115,13 +118,13 @@ static void explain_random(struct pfl_buffer *out, const struct fault *fault, co
     put_requests(out, fault, layer, files, "go back to an earlier offset");
 }
 
-static struct fault find_redundant(const struct suspect *suspect)
+static struct fault find_redundant(const struct candidate *candidate)
 {
-    const struct pfl_io_file *file = suspect->file;
+    const struct pfl_io_file *file = candidate->file;
     int64_t read = file->traffic.bytes_read, extent = file->last_read + 1;
     if (!pfl_io_was_read_again(file))
         return (struct fault){0};
-    return (struct fault){file, file->traffic.read_time * suspect->weight * (1 - (double)extent / (double)read), read,
+    return (struct fault){file, file->traffic.read_time * candidate->weight * (1 - (double)extent / (double)read), read,
                           extent};
 }
 
@@ -133,13 +136,13 @@ static void explain_redundant(struct pfl_buffer *out, const struct fault *fault,
 }
 
 // Large independent requests need no help from other ranks.
-static struct fault find_independent(const struct suspect *suspect)
+static struct fault find_independent(const struct candidate *candidate)
 {
-    int64_t independent = suspect->requests - suspect->file->collective;
-    if (suspect->ranks < 2 || !is_often(suspect, independent, 1 - COLLECTIVE_SHARE))
+    int64_t independent = candidate->requests - candidate->file->collective;
+    if (candidate->ranks < 2 || !is_often(candidate, independent, 1 - COLLECTIVE_SHARE))
         return (struct fault){0};
-    struct fault fault = of_requests(suspect, independent, overhead_of(suspect, independent));
-    fault.mild = fault.bytes / suspect->requests >= IO_MIB;
+    struct fault fault = of_requests(candidate, independent, overhead_of(candidate, independent));
+    fault.mild = fault.bytes / candidate->requests >= IO_MIB;
     return fault;
 }
 
@@ -149,20 +152,21 @@ static void explain_independent(struct pfl_buffer *out, const struct fault *faul
 }
 
 // The layout is Lustre's and the offsets are POSIX's, but under MPI-IO the ranks wait there.
-static struct fault find_narrow(const struct suspect *suspect)
+static struct fault find_narrow(const struct candidate *candidate)
 {
-    const struct pfl_io_file *file = suspect->file,
-                             *below = pfl_io_find_file(&suspect->io->layers[IO_POSIX].files, file->id);
-    bool above = *suspect->layer->kind->table == TABLE_mpiio;
-    if (suspect->ranks < RANKS_PER_STRIPE ||
-        (!above && pfl_io_find_file(&suspect->io->layers[IO_MPIIO].files, file->id)))
+    const struct pfl_io_file *file = candidate->file,
+                             *below = pfl_io_find_file(&candidate->job->layers[IO_POSIX].files, file->id);
+    bool above = *candidate->layer->kind->table == TABLE_mpiio;
+    if (candidate->ranks < RANKS_PER_STRIPE ||
+        (!above && pfl_io_find_file(&candidate->job->layers[IO_MPIIO].files, file->id)))
         return (struct fault){0};
-    int64_t stripes = pfl_io_stripes_of(suspect->io, below ? below : file), bytes = pfl_io_bytes(&file->traffic);
+    int64_t stripes = pfl_io_stripes_of(&candidate->job->striping, below ? below : file),
+            bytes = pfl_io_bytes(&file->traffic);
     if (!stripes || stripes > SOME_STRIPES || bytes / stripes < BYTES_PER_STRIPE ||
-        suspect->ranks / stripes < (stripes <= FEW_STRIPES ? RANKS_PER_STRIPE : MANY_RANKS))
+        candidate->ranks / stripes < (stripes <= FEW_STRIPES ? RANKS_PER_STRIPE : MANY_RANKS))
         return (struct fault){0};
-    double kept = (double)stripes / (double)MIN(suspect->ranks, USEFUL_STRIPES);
-    return (struct fault){file, suspect->data_cost * (1 - kept), stripes, suspect->ranks, bytes};
+    double kept = (double)stripes / (double)MIN(candidate->ranks, USEFUL_STRIPES);
+    return (struct fault){file, candidate->data_cost * (1 - kept), stripes, candidate->ranks, bytes};
 }
 
 static void explain_narrow(struct pfl_buffer *out, const struct fault *fault, const char *layer, const char *files)
@@ -198,8 +202,8 @@ static int costliest_first(const void *left, const void *right)
     return order ? order : ORDER(a->file->id, b->file->id);
 }
 
-static pfl_error *report(struct pfl_io *io, const struct pfl_io_layer *layer, const struct file_rule *rule,
-                         const struct fault *fault)
+static pfl_error *report(struct pfl_io_findings *findings, const struct pfl_io_layer *layer,
+                         const struct file_rule *rule, const struct fault *fault)
 {
     if (!fault->files || fault->part <= rule->floor)
         return NULL;
@@ -211,23 +215,25 @@ static pfl_error *report(struct pfl_io *io, const struct pfl_io_layer *layer, co
     if (fault->files > 1)
         pfl_putf(&files, " and %s other file%s", pfl_human_count(fault->files - 1).text, pfl_plural(fault->files - 1));
     rule->explain(&evidence, fault, layer->kind->name, pfl_buffer_cstr(&files));
-    return pfl_io_report(io, (struct pfl_io_case){rule->name, name, fault->stake, fault->mild, rule->remedy},
-                         &evidence);
+    return pfl_io_add_finding(
+        findings,
+        (struct pfl_io_finding){rule->name, name, layer, fault->file, fault->stake, fault->mild, rule->remedy},
+        &evidence);
 }
 
-static pfl_error *report_all(struct pfl_io *io, const struct pfl_io_layer *layer, const struct file_rule *rule,
-                             fault_list *faults)
+static pfl_error *report_all(struct pfl_io_findings *findings, const struct pfl_io_layer *layer,
+                             const struct file_rule *rule, fault_list *faults)
 {
     VEC_SORT(faults, costliest_first);
     size_t notable = 0;
     for (size_t i = 0; i < faults->count; i++)
-        notable += pfl_io_matters(io, faults->at[i].stake);
+        notable += pfl_io_matters(findings, faults->at[i].stake);
     struct fault rest = {0};
     for (const struct fault *fault = faults->at; fault && fault < faults->at + faults->count; fault++) {
-        bool alone =
-            notable <= FEW_FILES ? pfl_io_matters(io, fault->stake) : fault->stake >= io->io_time * SHARE_OF_ITS_OWN;
+        bool alone = notable <= FEW_FILES ? pfl_io_matters(findings, fault->stake)
+                                          : fault->stake >= findings->io_time * SHARE_OF_ITS_OWN;
         if (alone && fault->part > rule->floor) {
-            TRY(report(io, layer, rule, fault));
+            TRY(report(findings, layer, rule, fault));
         } else if (!rest.files) {
             rest = *fault;
         } else {
@@ -238,20 +244,24 @@ static pfl_error *report_all(struct pfl_io *io, const struct pfl_io_layer *layer
             rest.bytes += fault->bytes;
         }
     }
-    return report(io, layer, rule, &rest);
+    return report(findings, layer, rule, &rest);
 }
 
-static pfl_error *gather(const struct pfl_io *io, unsigned number, fault_list *faults)
+static pfl_error *gather(const struct pfl_io_job *job, unsigned number, fault_list *faults)
 {
-    const struct pfl_io_layer *layer = &io->layers[number];
-    const struct pfl_io_census *census = &io->censuses[number];
-    for (size_t i = 0; i < census->suspects.count; i++) {
-        const struct pfl_io_file *file = census->suspects.at[i];
-        struct suspect suspect = {
-            io, layer, file, pfl_io_requests(&file->traffic), pfl_io_ranks_of(layer, file), pfl_io_weight(layer, file)};
-        suspect.data_cost = pfl_io_data_time(&file->traffic) * suspect.weight;
+    const struct pfl_io_layer *layer = &job->layers[number];
+    const struct pfl_io_file_stats *stats = &job->stats[number];
+    for (size_t i = 0; i < stats->candidates.count; i++) {
+        const struct pfl_io_file *file = stats->candidates.at[i];
+        struct candidate candidate = {job,
+                                      layer,
+                                      file,
+                                      pfl_io_requests(&file->traffic),
+                                      pfl_io_ranks_of(layer, file),
+                                      pfl_io_weight(layer, file)};
+        candidate.data_cost = pfl_io_data_time(&file->traffic) * candidate.weight;
         for (size_t rule = 0; rule < COUNT_OF(rules); rule++) {
-            struct fault fault = rules[rule].layers >> number & 1 ? rules[rule].examine(&suspect) : (struct fault){0};
+            struct fault fault = rules[rule].layers >> number & 1 ? rules[rule].examine(&candidate) : (struct fault){0};
             fault.files = 1;
             if (fault.stake > 0)
                 TRY(VEC_PUSH(&faults[rule], fault));
@@ -260,14 +270,14 @@ static pfl_error *gather(const struct pfl_io *io, unsigned number, fault_list *f
     return NULL;
 }
 
-pfl_error *pfl_io_examine_files(struct pfl_io *io)
+pfl_error *pfl_io_examine_files(const struct pfl_io_job *job, struct pfl_io_findings *findings)
 {
     pfl_error *error = NULL;
     for (unsigned layer = 0; layer <= IO_DFS && !error; layer++) {
         fault_list faults[COUNT_OF(rules)] = {0};
-        error = gather(io, layer, faults);
+        error = gather(job, layer, faults);
         for (size_t rule = 0; rule < COUNT_OF(rules); rule++) {
-            error = error ? error : report_all(io, &io->layers[layer], &rules[rule], &faults[rule]);
+            error = error ? error : report_all(findings, &job->layers[layer], &rules[rule], &faults[rule]);
             free(faults[rule].at);
         }
     }

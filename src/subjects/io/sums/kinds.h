@@ -36,9 +36,9 @@ extern const struct pfl_io_kind pfl_io_kinds[IO_LAYERS];
 /** All that a kind names, with a record's id, rank and mount, as a scan requests them. */
 uint64_t pfl_io_columns_of(const struct pfl_io_kind *kind);
 
-static inline unsigned pfl_io_common_size_column(const struct pfl_io_kind *kind, unsigned turn)
+static inline unsigned pfl_io_common_size_column(const struct pfl_io_kind *kind, unsigned slot)
 {
-    return kind->common_size + turn * (kind->next_common_size - kind->common_size);
+    return kind->common_size + slot * (kind->next_common_size - kind->common_size);
 }
 
 struct pfl_io_bin {

@@ -4,25 +4,26 @@
 #include "base/vec.h"
 #include "table/batch.h"
 
-struct pfl_heat_cell {
+struct pfl_io_heatmap_cell {
     int64_t bytes_read, bytes_written;
 };
 
-struct pfl_heat_grid {
+struct pfl_io_heatmap_grid {
     pfl_name module;
     bool traced;
     int64_t start, width, bins;
-    struct pfl_heat_cell *cells; /**< Row by row. */
+    struct pfl_io_heatmap_cell *cells; /**< Row by row. */
 };
 
 /** Set the first three members of a zeroed one. */
-struct pfl_heat {
+struct pfl_io_heatmap {
     int64_t job_ranks;
     int64_t from, to; /**< What a grid of DXT covers. What lies outside goes to its first or last bin. */
-    VEC(struct pfl_heat_grid) grids;
+    VEC(struct pfl_io_heatmap_grid) grids;
 };
 
 /** Takes `heatmap` and `dxt`, and passes over other tables. */
-MUST_USE pfl_error *pfl_heat_take(struct pfl_heat *heat, const struct pfl_batch *batch);
-MUST_USE pfl_error *pfl_heat_list(const struct pfl_heat *heat, const struct pfl_dict *names, struct pfl_batch *out);
-void pfl_heat_free(struct pfl_heat *heat);
+MUST_USE pfl_error *pfl_io_heatmap_take(struct pfl_io_heatmap *heatmap, const struct pfl_batch *batch);
+MUST_USE pfl_error *pfl_io_heatmap_list(const struct pfl_io_heatmap *heatmap, const struct pfl_dict *names,
+                                        struct pfl_batch *out);
+void pfl_io_heatmap_free(struct pfl_io_heatmap *heatmap);

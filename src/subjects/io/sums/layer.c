@@ -1,4 +1,4 @@
-#include "subjects/io/layer.h"
+#include "subjects/io/sums/layer.h"
 
 /** Rows are summed by column first, so many at a time. */
 enum { RUN = 128, LOOK_AHEAD = 16 };
@@ -143,9 +143,9 @@ static pfl_error *count_size(struct pfl_io_layer *layer, int64_t size, int64_t c
 static pfl_error *count_common_sizes(struct pfl_io_layer *layer, struct run *run)
 {
     const struct pfl_io_kind *kind = layer->kind;
-    for (unsigned turn = 0; kind->common_size && turn < IO_COMMON_SIZES; turn++) {
-        const int64_t *sizes = counts(run, pfl_io_common_size_column(kind, turn));
-        const int64_t *times = counts(run, kind->common_count + turn);
+    for (unsigned slot = 0; kind->common_size && slot < IO_COMMON_SIZES; slot++) {
+        const int64_t *sizes = counts(run, pfl_io_common_size_column(kind, slot));
+        const int64_t *times = counts(run, kind->common_count + slot);
         for (size_t i = 0; i < run->count; i++) {
             if (times[i] <= 0 || sizes[i] < 0)
                 continue;
@@ -223,7 +223,7 @@ static pfl_error *share_file(struct pfl_io_layer *layer, struct pfl_io_file *fil
 static void start_file(struct pfl_io_layer *layer, const struct record_columns *in, size_t row,
                        struct pfl_io_file *file)
 {
-    file->name = layer->namer ? layer->namer->name_of_record(layer->namer, file->id, &layer->name_place) : NULL;
+    file->name = layer->source ? layer->source->name_of_record(layer->source, file->id, &layer->name_place) : NULL;
     file->mount = in->mount[row];
     file->rank = (int32_t)in->rank[row];
     file->sharing = PFL_NONE;

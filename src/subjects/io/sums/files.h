@@ -1,6 +1,7 @@
 // What a layer did with each file, found by record id.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/vec.h"
 #include "table/schemas/darshan_columns.h"
 
@@ -56,6 +57,9 @@ struct pfl_io_file {
     struct pfl_io_traffic traffic;
     int64_t small, misaligned, out_of_order, collective, last_read, last_written;
 };
+
+/** A file's name, or for want of one its id, which is then put in `scratch`. */
+const char *pfl_io_name_of(const struct pfl_io_file *file, struct pfl_buffer *scratch);
 
 /** A zeroed one is empty. */
 struct pfl_io_files {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "import/reader.h"
-#include "subjects/io/files.h"
-#include "subjects/io/kinds.h"
+#include "subjects/io/sums/files.h"
+#include "subjects/io/sums/kinds.h"
 
 /** What one rank did with a file. */
 struct pfl_io_part {
@@ -36,7 +36,7 @@ struct pfl_io_size {
 struct pfl_io_layer {
     const struct pfl_io_kind *kind;
     int64_t job_ranks;
-    const struct pfl_source *namer; /**< Without it, files have no names. */
+    const struct pfl_source *source; /**< Without it, files have no names. */
     size_t name_place;
     bool partial;
 

@@ -1,15 +1,16 @@
-// Turns the sums of one log into the computed tables.
-#include "subjects/io/io.h"
+#include "subjects/io/log_tables.h"
+
 #include "subjects/io/tables.h"
 
 enum { MOST_COMMON_SIZES = 10 };
 
 /** One table's rows for one layer. */
 struct listing {
-    const struct pfl_io *io;
-    struct pfl_io_layer *layer;
-    const struct pfl_io_census *census;
+    const struct pfl_io_job *job;
+    const struct pfl_io_layer *layer;
+    const struct pfl_io_file_stats *stats;
     struct pfl_str module;
+    size_t most_rows;
     struct pfl_batch *out;
 };
 
@@ -26,7 +27,7 @@ static int64_t sum_of(const struct pfl_io_layer *layer, unsigned column)
 static pfl_error *list_summary(const struct listing *listing)
 {
     const struct pfl_io_layer *layer = listing->layer;
-    const struct pfl_io_use *uses = listing->census->uses;
+    const struct pfl_io_use *uses = listing->stats->uses;
     if (!layer->kind->summarised)
         return NULL;
     double time = layer->slowest.time + layer->everyone.time;
@@ -95,11 +96,15 @@ static int commonest_first(const void *left, const void *right)
 
 static pfl_error *list_common_sizes(const struct listing *listing)
 {
-    struct pfl_io_layer *layer = listing->layer;
-    VEC_SORT(&layer->sizes, commonest_first);
-    for (size_t i = 0; i < MIN(layer->sizes.count, MOST_COMMON_SIZES); i++)
-        TRY(io_common_sizes_add(listing->out, (struct io_common_sizes_row){listing->module, layer->sizes.at[i].size,
-                                                                           layer->sizes.at[i].count}));
+    size_t count = listing->layer->sizes.count;
+    SCOPED_FREE struct pfl_io_size *sizes = NULL;
+    TRY(ALLOCATE(sizes, count));
+    for (size_t i = 0; i < count; i++)
+        sizes[i] = listing->layer->sizes.at[i];
+    pfl_sort(sizes, count, sizeof *sizes, commonest_first);
+    for (size_t i = 0; i < MIN(count, MOST_COMMON_SIZES); i++)
+        TRY(io_common_sizes_add(listing->out,
+                                (struct io_common_sizes_row){listing->module, sizes[i].size, sizes[i].count}));
     return NULL;
 }
 
@@ -134,7 +139,7 @@ static pfl_error *list_file_kinds(const struct listing *listing)
     static const char *const names[IO_USES] = {"total",  "read_only", "write_only",   "read_write",
                                                "unique", "shared",    "partly_shared"};
     for (size_t i = 0; i < IO_USES; i++) {
-        const struct pfl_io_use *use = &listing->census->uses[i];
+        const struct pfl_io_use *use = &listing->stats->uses[i];
         bool sized = listing->layer->kind->last_read && use->files;
         TRY(io_file_kinds_add(
             listing->out, (struct io_file_kinds_row){listing->module, pfl_cstr(names[i]), use->files, use->bytes,
@@ -147,8 +152,8 @@ static pfl_error *list_file_kinds(const struct listing *listing)
 static pfl_error *list_files(const struct listing *listing)
 {
     const struct pfl_io_layer *layer = listing->layer;
-    for (size_t i = 0; i < listing->census->costliest.count; i++) {
-        struct pfl_io_ranked ranked = listing->census->costliest.at[i];
+    for (size_t i = 0; i < listing->stats->costliest.count; i++) {
+        struct pfl_io_ranked ranked = listing->stats->costliest.at[i];
         TRY(io_files_add(
             listing->out,
             (struct io_files_row){listing->module, ranked.file->id, pfl_cstr(ranked.file->name),
@@ -175,7 +180,7 @@ static pfl_error *list_profile(const struct listing *listing)
     for (size_t i = 0; i < files->count; i++)
         order[i] = (struct pfl_io_ranked){pfl_io_time(&pfl_io_file_at(files, i)->traffic), pfl_io_file_at(files, i)};
     pfl_sort(order, files->count, sizeof *order, most_time_first);
-    for (size_t i = 0; i < pfl_rows_to_list(listing->io->study, files->count); i++) {
+    for (size_t i = 0; i < MIN(files->count, listing->most_rows); i++) {
         int64_t requests = pfl_io_requests(&order[i].file->traffic), time = pfl_seconds_to_ns(order[i].cost);
         TRY(profile_add(listing->out, (struct profile_row){listing->module,
                                                            pfl_cstr("ns"),
@@ -200,9 +205,9 @@ static struct pfl_str type_of_mount(const struct pfl_source *source, pfl_name mo
 
 static pfl_error *list_file_systems(const struct listing *listing)
 {
-    const struct pfl_source *source = listing->io->study->source;
-    for (size_t i = 0; i < listing->census->file_systems.count; i++) {
-        const struct pfl_io_file_system *system = &listing->census->file_systems.at[i];
+    const struct pfl_source *source = listing->job->source;
+    for (size_t i = 0; i < listing->stats->file_systems.count; i++) {
+        const struct pfl_io_file_system *system = &listing->stats->file_systems.at[i];
         struct pfl_str mount = system->stream ? pfl_cstr(system->stream) : pfl_dict_str(&source->names, system->mount);
         TRY(io_file_systems_add(
             listing->out, (struct io_file_systems_row){listing->module, mount, type_of_mount(source, system->mount),
@@ -223,34 +228,35 @@ static pfl_error *list_ranks(const struct listing *listing)
     return NULL;
 }
 
-static pfl_error *list_osts(const struct pfl_io *io, struct pfl_batch *out)
+static pfl_error *list_osts(const struct pfl_io_job *job, struct pfl_batch *out)
 {
-    for (size_t i = 0; i < io->osts.count; i++) {
-        const struct pfl_io_ost *ost = &io->osts.at[i];
-        TRY(io_osts_add(out, (struct io_osts_row){pfl_dict_str(&io->study->source->names, ost->mount), ost->ost,
-                                                  ost->files, whole(ost->bytes_read), whole(ost->bytes_written),
+    for (size_t i = 0; i < job->osts.count; i++) {
+        const struct pfl_io_ost *ost = &job->osts.at[i];
+        TRY(io_osts_add(out, (struct io_osts_row){pfl_dict_str(&job->source->names, ost->mount), ost->ost, ost->files,
+                                                  whole(ost->bytes_read), whole(ost->bytes_written),
                                                   pfl_seconds_to_ns(ost->time)}));
     }
     return NULL;
 }
 
-static pfl_error *list_overview(const struct pfl_io *io, struct pfl_batch *out)
+static pfl_error *list_overview(const struct pfl_io_job *job, struct pfl_batch *out)
 {
-    bool ended = io->job.run_time > 0;
+    bool ended = job->header.run_time > 0;
     return io_overview_add(out, (struct io_overview_row){
-                                    .jobid = io->job.jobid,
-                                    .uid = io->job.uid,
-                                    .program = pfl_io_program(io),
-                                    .command = io->job.exe,
-                                    .nprocs = io->job.nprocs,
-                                    .run_time = ended ? pfl_seconds_to_ns(io->job.run_time) : PFL_NULL_I64,
-                                    .io_time = pfl_seconds_to_ns(io->io_time),
-                                    .io_share = ended ? io->io_time / io->job.run_time : NAN,
-                                    .module = pfl_cstr(io->lead ? io->lead->kind->name : NULL),
+                                    .jobid = job->header.jobid,
+                                    .uid = job->header.uid,
+                                    .program = pfl_io_program(job),
+                                    .command = job->header.exe,
+                                    .nprocs = job->header.nprocs,
+                                    .run_time = ended ? pfl_seconds_to_ns(job->header.run_time) : PFL_NULL_I64,
+                                    .io_time = pfl_seconds_to_ns(job->io_time),
+                                    .io_share = ended ? job->io_time / job->header.run_time : NAN,
+                                    .module = pfl_cstr(job->costliest ? job->costliest->kind->name : NULL),
                                 });
 }
 
-pfl_error *pfl_io_list(struct pfl_io *io)
+pfl_error *pfl_io_list_job(const struct pfl_io_job *job, pfl_table_bits wanted, size_t most_rows,
+                           struct pfl_table_set *out)
 {
     static const struct {
         const pfl_table *table;
@@ -266,19 +272,18 @@ pfl_error *pfl_io_list(struct pfl_io *io)
                  {&TABLE_io_file_systems, list_file_systems},
                  {&TABLE_io_ranks, list_ranks},
                  {&TABLE_profile, list_profile}};
-    const struct pfl_study *study = io->study;
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        if (!pfl_study_wants(study, *lists[i].table) ||
-            (*lists[i].table == TABLE_profile && study->questions->for_page))
+        if (!pfl_tables_have(wanted, *lists[i].table) || (*lists[i].table == TABLE_profile && !most_rows))
             continue;
-        for (struct pfl_io_layer *layer = io->layers; layer < io->layers + IO_LAYERS; layer++)
+        for (const struct pfl_io_layer *layer = job->layers; layer < job->layers + IO_LAYERS; layer++)
             if (layer->files.count)
-                TRY(lists[i].list(&(struct listing){io, layer, pfl_io_census_of(io, layer), pfl_cstr(layer->kind->name),
-                                                    &study->out->of[*lists[i].table]}));
+                TRY(lists[i].list(&(struct listing){job, layer, pfl_io_stats_of(job, layer),
+                                                    pfl_cstr(layer->kind->name), most_rows,
+                                                    &out->of[*lists[i].table]}));
     }
-    if (pfl_study_wants(study, TABLE_io_overview))
-        TRY(list_overview(io, &study->out->of[TABLE_io_overview]));
-    if (pfl_study_wants(study, TABLE_io_osts))
-        TRY(list_osts(io, &study->out->of[TABLE_io_osts]));
-    return pfl_heat_list(&io->heat, &study->source->names, &study->out->of[TABLE_io_heatmap]);
+    if (pfl_tables_have(wanted, TABLE_io_overview))
+        TRY(list_overview(job, &out->of[TABLE_io_overview]));
+    if (pfl_tables_have(wanted, TABLE_io_osts))
+        TRY(list_osts(job, &out->of[TABLE_io_osts]));
+    return NULL;
 }
