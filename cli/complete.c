@@ -21,7 +21,7 @@ static void offer_options(const char *typed, const struct command *command)
 {
     puts("nothing");
     struct option_groups groups = groups_of(command);
-    for (size_t i = 0; i < COUNT_OF(groups.of); i++) {
+    for (size_t i = 0; i < groups.count; i++) {
         for (const struct option_spec *option = groups.of[i].options; option && option->name; option++) {
             offer(typed, pfl_cstr(option->name), pfl_cstr(option->help));
             if (option->alias)
@@ -41,26 +41,30 @@ static const char *kind_of_value(const char *value)
     return "nothing";
 }
 
+static void offer_formats(const char *typed, bool (*describe)(size_t index, struct pfl_format_description *out))
+{
+    struct pfl_format_description format;
+    for (size_t i = 0; describe(i, &format); i++) {
+        const char *about = describe == pfl_describe_export_format ? format.about : "";
+        offer(typed, pfl_cstr(format.name), (struct pfl_str){about, strcspn(about, ";\n")});
+    }
+}
+
 static void offer_values(const char *typed, const struct option_spec *option)
 {
     puts(kind_of_value(option->value));
     for (enum pfl_format format = 0; option->offset == SETTING(format) && format_name(format); format++)
         offer(typed, pfl_cstr(format_name(format)), pfl_cstr(""));
+    if (option->offset == SETTING(open.input_format))
+        offer_formats(typed, pfl_describe_input_format);
     for (size_t i = 0; option->parse == parse_fail_on && verdict_name(i); i++)
         offer(typed, pfl_cstr(verdict_name(i)), pfl_cstr(""));
 }
 
-// Its help lists them, each on a line of its own after two blanks.
 static void offer_export_formats(const char *typed)
 {
     puts("nothing");
-    for (const char *line = export_command.about; (line = strstr(line, "\n  "));) {
-        line += strlen("\n  ");
-        size_t size = strcspn(line, " \n");
-        const char *description = line + size + strspn(line + size, " ");
-        if (size)
-            offer(typed, (struct pfl_str){line, size}, (struct pfl_str){description, strcspn(description, ";\n")});
-    }
+    offer_formats(typed, pfl_describe_export_format);
 }
 
 static struct pfl_str text_at(const struct ArrowArray *column, int64_t row)

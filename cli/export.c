@@ -30,6 +30,15 @@ static void drop_missing_stores(const char **stores)
         *kept = NULL;
 }
 
+static bool writes_folder(const char *name)
+{
+    struct pfl_format_description format;
+    for (size_t i = 0; pfl_describe_export_format(i, &format); i++)
+        if (strcasecmp(name, format.name) == 0)
+            return format.is_folder;
+    return false;
+}
+
 static pfl_error *run(struct settings *settings)
 {
     const char *const *operands = settings->operands.at;
@@ -40,7 +49,7 @@ static pfl_error *run(struct settings *settings)
         return missing_input(&export_command);
     settings->open.for_sql = strcasecmp(operands[0], "parquet") == 0;
     settings->format = "text"; // So that the output's extension is free.
-    if (strcasecmp(operands[0], "parse-exps") == 0 || strcasecmp(operands[0], "otf2") == 0 || settings->open.for_sql)
+    if (writes_folder(operands[0]))
         settings->export.folder = TAKE(settings->output);
     settings->export_format = operands[0];
     SCOPED_BUFFER(anchor);
@@ -51,6 +60,19 @@ static pfl_error *run(struct settings *settings)
     if (settings->export.archive)
         drop_missing_stores((const char **)settings->open.symbols);
     return run_on_inputs(settings, operands + 1, write_export);
+}
+
+static void list_formats(struct pfl_buffer *out)
+{
+    enum { NAME_WIDTH = 20 };
+    struct pfl_format_description format;
+    for (size_t i = 0; pfl_describe_export_format(i, &format); i++) {
+        for (const char *name = format.name, *line = format.about; line; name = "") {
+            const char *end = strchrnul(line, '\n');
+            pfl_putf(out, "\n  %-*s %.*s", NAME_WIDTH, name, (int)(end - line), line);
+            line = *end ? end + 1 : NULL;
+        }
+    }
 }
 
 static const struct option_spec options[] = {
@@ -70,23 +92,8 @@ const struct command export_command = {
     .operands = "FORMAT INPUT...",
     .summary = "for viewers, and for scripts that expect another tool's output",
     .about = "Writes recordings for another tool, to stdout or to -o FILE. A FILE that ends in .gz\n"
-             "is compressed.\n\n"
-             "  firefox              the Firefox Profiler's JSON; load it at profiler.firefox.com.\n"
-             "                       With -o NAME.zip, a profile for each recording\n"
-             "  perfetto             slices, counters, messages and samples, for ui.perfetto.dev\n"
-             "  pprof                a profile for `go tool pprof`\n"
-             "  flamegraph           a flame graph, as SVG\n"
-             "  folded               a line for each stack, for flamegraph.pl, inferno or speedscope\n"
-             "  otf2                 a copy of an OTF2 archive, or a cut by --from, --to and --track,\n"
-             "                       in -o DIR\n"
-             "  parquet              a file for each table, in -o DIR; it needs DuckDB\n"
-             "  perf-data-txt        benchmark results as TEST:CONFIG:VALUE lines\n"
-             "  darshan-parser       a Darshan log's counters, as that program prints them\n"
-             "  darshan-dxt-parser   its DXT segments, likewise\n"
-             "  ft2csv               the overhead samples of --event NAME\n"
-             "  ft-compute-stats     a line of statistics for each overhead\n"
-             "  st-job-stats         a line for each job of a schedule\n"
-             "  parse-exps           the tree of CSV files that experiment-scripts plots, in -o DIR",
+             "is compressed.\n",
+    .put_more = list_formats,
     .examples = "  perf record --call-graph dwarf ./program\n"
                 "  perfloom export firefox perf.data -o profile.json.gz\n"
                 "  perfloom export folded perf.data --event cycles | flamegraph.pl > flames.svg\n",

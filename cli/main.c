@@ -16,15 +16,26 @@ static const struct command *const commands[] = {&report_command, &info_command,
                                                  &query_command,  &export_command, &compare_command,
                                                  &bench_command,  &record_command, &symbolize_command};
 
-static const char introduction[] =
-    "Says where the time went in perf.data, simpleperf, OTF2, Darshan and LITMUS^RT files,\n"
-    "and whether benchmarks got slower, and why.\n"
-    "An INPUT is a file, a folder, a zip or tar, or - for stdin; gzip and zstd are seen\n"
-    "through.";
+static const char *introduce(struct pfl_buffer *out)
+{
+    enum { WIDTH = 88 };
+    pfl_buffer_set(out, "Says where the time went, whether it got slower, and why. The formats that it reads:\n");
+    struct pfl_format_description format;
+    for (size_t i = 0, line = out->size; pfl_describe_input_format(i, &format); i++) {
+        if (!format.about)
+            continue;
+        bool fits = out->size - line + strlen(format.about) < WIDTH;
+        line = fits ? line : out->size;
+        pfl_putf(out, "%s%s", !i ? "" : fits ? ", " : ",\n", format.about);
+    }
+    pfl_puts(out, ".\nAn INPUT is a file, a folder, a zip or tar, or - for stdin; gzip and zstd are seen\nthrough.");
+    return pfl_buffer_cstr(out);
+}
 
 static void print_overview(FILE *out)
 {
-    fprintf(out, "usage: perfloom [COMMAND] INPUT... [OPTION...]\n\n%s\n\nCommands:\n", introduction);
+    SCOPED_BUFFER(introduction);
+    fprintf(out, "usage: perfloom [COMMAND] INPUT... [OPTION...]\n\n%s\n\nCommands:\n", introduce(&introduction));
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
@@ -66,7 +77,8 @@ static pfl_error *run(char **arguments, struct gate *gate)
         return NULL;
     }
     if (strcmp(arguments[0], "--manual") == 0) {
-        print_manual(introduction, commands, COUNT_OF(commands));
+        SCOPED_BUFFER(introduction);
+        print_manual(introduce(&introduction), commands, COUNT_OF(commands));
         return NULL;
     }
     if (strcmp(arguments[0], "--complete") == 0)

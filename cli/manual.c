@@ -109,13 +109,14 @@ void print_manual(const char *introduction, const struct command *const *command
     fputs(".SH COMMANDS\n", stdout);
     for (size_t i = 0; i < count; i++) {
         print_between(".SS ", commands[i]->name, "\n");
-        print_paragraphs(commands[i]->about);
+        SCOPED_BUFFER(about);
+        print_paragraphs(about_command(commands[i], &about));
         print_options(commands[i]->options);
         fputs(".PP\nExamples:\n", stdout);
         print_paragraphs(commands[i]->examples);
     }
     fputs(".SH SHARED OPTIONS\n", stdout);
-    for (size_t group = 1; group < COUNT_OF(groups_of(commands[0]).of); group++)
+    for (size_t group = 1; group < groups_of(commands[0]).count; group++)
         print_shared_options(commands, count, group);
     fputs(closing_sections, stdout);
 }

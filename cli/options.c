@@ -103,54 +103,6 @@ static pfl_error *parse_rate(const char *name, const char *text, void *out)
     return NULL;
 }
 
-static pfl_error *parse_seed(const char *name, const char *text, void *out)
-{
-    struct pfl_open_options *options = out;
-    options->equal_samples = true;
-    return parse_count(name, text, &options->seed);
-}
-
-static const struct option_spec recording_options[] = {
-    {"--from", "T", "start this long after the first event, such as 1.5s", parse_duration, SETTING(open.from_ns)},
-    {"--to", "T", "stop this long after the first event", parse_end, SETTING(open.to_ns)},
-    {"--track", "PATTERN", "keep threads or ranks: a name, 'worker*', a tid, a rank", parse_text, SETTING(open.track)},
-    {"--event", "NAME", "keep one event, such as cycles", parse_text, SETTING(open.event)},
-    {"--align", "SOURCE=T", "move a source on the common time line, such as job.darshan=-2ms", parse_list,
-     SETTING(open.align)},
-    {"--salvage", NULL, "use what is readable of damaged input", parse_flag, SETTING(open.salvage)},
-    {"--input-format", "NAME", "the format, if the contents should not decide", parse_text, SETTING(open.input_format)},
-    {"--threads", "N", "work on N threads (default: the CPUs allowed)", parse_positive, SETTING(open.threads)},
-    {0},
-};
-
-static const struct option_spec profile_options[] = {
-    {"--kallsyms", "FILE", "name kernel code by this copy of /proc/kallsyms", parse_text, SETTING(open.kallsyms)},
-    {"--symbols", "DIR|ZIP", "use these Breakpad symbols; may be repeated", parse_list, SETTING(open.symbols)},
-    {"--symbol-server", "URL", "download Breakpad symbols; may be repeated", parse_list, SETTING(open.symbol_servers)},
-    {"--proguard", "FILE", "restore Java names by this mapping file", parse_text, SETTING(open.proguard)},
-    {"--show-art-frames", NULL, "keep the frames of Android's interpreter", parse_flag, SETTING(open.show_art_frames)},
-    {0},
-};
-
-static const struct option_spec io_options[] = {
-    {"--job", "ID,...", "keep the logs of these jobs", parse_text, SETTING(open.job)},
-    {"--uid", "UID,...", "keep the logs of these users", parse_text, SETTING(open.uid)},
-    {"--include-names", "RE", "keep the files whose names match; may be repeated", parse_list,
-     SETTING(open.include_names)},
-    {"--exclude-names", "RE", "leave out those that match; may be repeated", parse_list, SETTING(open.exclude_names)},
-    {0},
-};
-
-static const struct option_spec realtime_options[] = {
-    {"--best-effort", NULL, "count overheads of tasks that are not real-time too", parse_flag,
-     SETTING(open.best_effort)},
-    {"--cpu-mhz", "MHZ", "the traced machine's clock rate, to turn cycles into time", parse_rate,
-     SETTING(open.cpu_mhz)},
-    {"--group-by", "KEY,...", "pool traces over all labels but these", parse_text, SETTING(open.group_by)},
-    {"--equal-samples", "SEED", "cut groups at random to the size of the smallest", parse_seed, SETTING(open)},
-    {0},
-};
-
 static const struct option_spec row_options[] = {
     {"--format", "FORMAT", "text, csv, tsv, json, jsonl or markdown (default: by FILE)", parse_text, SETTING(format)},
     {0},
@@ -161,33 +113,57 @@ static const struct option_spec output_options[] = {
     {0},
 };
 
-static const struct option_spec common_options[] = {
-    {"--symfs", "DIR", "look for the recorded binaries under DIR", parse_text, SETTING(open.symfs)},
-    {"--no-inline", NULL, "leave inlined frames out of stacks", parse_flag, SETTING(open.no_inline)},
-    {"--no-demangle", NULL, "keep C++ and Rust names as they are stored", parse_flag, SETTING(open.no_demangle)},
+static const struct option_spec help_options[] = {
     {"--help", NULL, "show this", parse_flag, SETTING(help), "-h"},
     {0},
 };
 
+enum { MOST_LIBRARY_OPTIONS = 16 };
+
+// A group of the library's options, in the command's terms.
+static const struct option_spec *library_options(size_t group)
+{
+    static pfl_error *(*const parsers[])(const char *name, const char *text, void *out) = {
+        [PFL_OPTION_FLAG] = parse_flag,      [PFL_OPTION_TEXT] = parse_text, [PFL_OPTION_LIST] = parse_list,
+        [PFL_OPTION_START] = parse_duration, [PFL_OPTION_END] = parse_end,   [PFL_OPTION_POSITIVE] = parse_positive,
+        [PFL_OPTION_COUNT] = parse_count,    [PFL_OPTION_MHZ] = parse_rate};
+    static struct option_spec specs[MOST_OPTION_GROUPS][MOST_LIBRARY_OPTIONS + 1];
+    size_t count = 0;
+    for (const struct pfl_option *option = pfl_describe_options(group)->options; option->keyword; option++)
+        if (option->name && count < MOST_LIBRARY_OPTIONS)
+            specs[group][count++] =
+                (struct option_spec){option->name,
+                                     option->value,
+                                     option->help,
+                                     parsers[option->kind],
+                                     SETTING(open) + option->offset,
+                                     .implies = option->implies ? SETTING(open) + option->implies : 0};
+    return specs[group];
+}
+
 struct option_groups groups_of(const struct command *command)
 {
-    bool reads = !command->reads_no_recordings;
-    return (struct option_groups){{
-        {"Options", command->options},
-        {"Options for reading recordings", reads ? recording_options : NULL},
-        {"For perf and simpleperf", reads ? profile_options : NULL},
-        {"For Darshan", reads ? io_options : NULL},
-        {"For LITMUS^RT", reads ? realtime_options : NULL},
+    enum { LAST_GROUPS = 4 };
+    struct option_groups groups = {{{"Options", command->options}}, 1};
+    for (size_t i = PFL_READING_OPTIONS; pfl_describe_options(i) && groups.count + LAST_GROUPS < MOST_OPTION_GROUPS;
+         i++)
+        groups.of[groups.count++] = (struct option_group){pfl_describe_options(i)->heading,
+                                                          command->reads_no_recordings ? NULL : library_options(i)};
+    struct option_group last[LAST_GROUPS] = {
         {"Common options", command->runs_operands ? NULL : output_options},
-        {command->runs_operands ? "For the report" : NULL, common_options},
+        {command->runs_operands ? "For the report" : NULL, library_options(PFL_NAMING_OPTIONS)},
+        {NULL, help_options},
         {NULL, command->writes_no_rows ? NULL : row_options},
-    }};
+    };
+    for (size_t i = 0; i < LAST_GROUPS; i++)
+        groups.of[groups.count++] = last[i];
+    return groups;
 }
 
 const struct option_spec *option_named(const struct command *command, const char *name)
 {
     struct option_groups groups = groups_of(command);
-    for (size_t i = 0; i < COUNT_OF(groups.of); i++)
+    for (size_t i = 0; i < groups.count; i++)
         for (const struct option_spec *option = groups.of[i].options; option && option->name; option++)
             if (strcmp(name, option->name) == 0 || (option->alias && strcmp(name, option->alias) == 0))
                 return option;
@@ -198,7 +174,7 @@ static pfl_error *no_such_option(const struct command *command, const char *name
 {
     struct option_groups groups = groups_of(command);
     struct pfl_guess guess = {.word = name};
-    for (size_t i = 0; i < COUNT_OF(groups.of); i++)
+    for (size_t i = 0; i < groups.count; i++)
         for (const struct option_spec *option = groups.of[i].options; option && option->name; option++)
             pfl_guess_offer(&guess, option->name);
     SCOPED_BUFFER(hint);
@@ -233,6 +209,8 @@ pfl_error *parse_arguments(const struct command *command, char **arguments, stru
             return pfl_usage(NULL, "%s needs a value: %s %s", option->name, option->name, option->value);
         value = value ? value : option->value ? *++arguments : NULL;
         TRY(option->parse(option->name, value, (char *)out + option->offset));
+        if (option->implies)
+            *((bool *)out + option->implies) = true;
     }
     TRY(VEC_PUSH(&out->operands, NULL));
     out->operands.count--;
@@ -245,11 +223,10 @@ void free_settings(struct settings *settings)
     free((void *)settings->columns);
     free((void *)settings->parameters);
     free((void *)settings->export.tables);
-    free((void *)settings->open.align);
-    free((void *)settings->open.symbols);
-    free((void *)settings->open.symbol_servers);
-    free((void *)settings->open.include_names);
-    free((void *)settings->open.exclude_names);
+    for (size_t i = 0; pfl_describe_options(i); i++)
+        for (const struct pfl_option *option = pfl_describe_options(i)->options; option->keyword; option++)
+            if (option->kind == PFL_OPTION_LIST)
+                free(*(void **)((char *)&settings->open + option->offset));
     free((void *)settings->record.options.pull);
     free_bench_settings(settings);
 }
@@ -265,12 +242,21 @@ static void print_options(const char *heading, const struct option_spec *option)
     }
 }
 
+const char *about_command(const struct command *command, struct pfl_buffer *out)
+{
+    pfl_buffer_set(out, "%s", command->about);
+    if (command->put_more)
+        command->put_more(out);
+    return pfl_buffer_cstr(out);
+}
+
 void print_help(const struct command *command)
 {
+    SCOPED_BUFFER(about);
     printf("usage: perfloom %s %s%s\n\n%s\n\nExamples:\n%s", command->name, command->operands,
-           command->runs_operands ? "" : " [OPTION...]", command->about, command->examples);
+           command->runs_operands ? "" : " [OPTION...]", about_command(command, &about), command->examples);
     struct option_groups groups = groups_of(command);
-    for (size_t i = 0; i < COUNT_OF(groups.of); i++)
+    for (size_t i = 0; i < groups.count; i++)
         if (groups.of[i].options)
             print_options(groups.of[i].heading, groups.of[i].options);
 }

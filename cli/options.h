@@ -1,9 +1,11 @@
 // The command line: options are described in tables, from which both parsing and help derive.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/vec.h"
 #include "cli/bench.h"
 #include "cli/gate.h"
+#include "perfloom/describe.h"
 
 struct record_settings {
     struct pfl_record_options options;
@@ -38,6 +40,7 @@ struct option_spec {
     pfl_error *(*parse)(const char *name, const char *text, void *out);
     size_t offset; /**< In `struct settings`. */
     const char *alias;
+    size_t implies; /**< The offset of a flag that it sets too, or 0. */
 };
 
 #define SETTING(member) offsetof(struct settings, member)
@@ -64,18 +67,22 @@ struct command {
     const struct option_spec *options;        /**< Its own, up to one without a name. */
     bool reads_no_recordings, writes_no_rows; /**< Then it has no options for those. */
     bool runs_operands; /**< They are another program's command line, so the first ends our options. */
+    void (*put_more)(struct pfl_buffer *about); /**< Appends to `about`. May be NULL. */
     pfl_error *(*run)(struct settings *settings);
 };
 
 extern const struct command report_command, info_command, table_command, query_command, export_command, record_command,
     symbolize_command, compare_command, bench_command;
 
+enum { MOST_OPTION_GROUPS = 32 };
+
 /** All the options of a command, as its help lists them. A group without a heading goes on from the one before. */
 struct option_groups {
-    struct {
+    struct option_group {
         const char *heading;
         const struct option_spec *options; /**< NULL if the command has none of these. */
-    } of[8];
+    } of[MOST_OPTION_GROUPS];
+    size_t count;
 };
 
 struct option_groups groups_of(const struct command *command);
@@ -84,4 +91,6 @@ const struct option_spec *option_named(const struct command *command, const char
 
 MUST_USE pfl_error *parse_arguments(const struct command *command, char **arguments, struct settings *out);
 void free_settings(struct settings *settings);
+/** The whole description of a command. It lies in `out`. */
+const char *about_command(const struct command *command, struct pfl_buffer *out);
 void print_help(const struct command *command);

@@ -8,6 +8,8 @@ Stream = NewType("Stream", object)
 _Options: TypeAlias = Mapping[str, object]
 
 version: str
+open_keywords: list[str]
+folder_formats: list[str]
 
 def handle() -> Handle: ...
 def cancels(handle: Handle, /) -> int: ...

@@ -23,7 +23,6 @@ from ._report import Report
 from ._table import Table
 from .errors import UsageError
 
-_FOLDER_FORMATS = ("otf2", "parquet", "parse-exps")
 
 
 def _limited(limit: int | None) -> dict[str, object]:
@@ -108,7 +107,7 @@ class Trace:
         handle = self._handle
         fields = {**options, "archive": os.fspath(output).endswith(".zip")}
         with Listener(handle):
-            if format.lower() in _FOLDER_FORMATS:
+            if format.lower() in _core.folder_formats:
                 _core.export(handle, format, {**fields, "folder": output}, {})
             else:
                 _output.to_file(lambda sink: _core.export(handle, format, fields, sink), output, self._inputs, format)
@@ -130,7 +129,7 @@ def open_exactly(paths: Sequence[_output.Path], options: Mapping[str, object]) -
 
 def _open_for(inputs: Iterable[Inputs], options: dict[str, Any]) -> Trace:
     """Takes the options of open() out of `options`."""
-    return open(*inputs, **{name: options.pop(name) for name in OpenOptions.__optional_keys__ & options.keys()})
+    return open(*inputs, **{name: options.pop(name) for name in {*_core.open_keywords, "quiet"} & options.keys()})
 
 
 class _ReportAll(OpenOptions, ReportOptions):

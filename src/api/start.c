@@ -17,6 +17,11 @@ static const struct pfl_subject *const subjects[] = {
     &pfl_results_subject, &pfl_io_subject,      &pfl_realtime_subject,
 };
 
+const struct pfl_subject *pfl_subject_at(size_t index)
+{
+    return index < COUNT_OF(subjects) ? subjects[index] : NULL;
+}
+
 static void register_all(void)
 {
     pfl_register_tables(pfl_common_tables);

@@ -25,6 +25,24 @@ static const struct pfl_reader *const readers[] = {&pfl_perf_reader,
                                                    &pfl_feather_trace_reader,
                                                    &pfl_sched_trace_reader};
 
+const struct pfl_reader *pfl_reader_at(size_t index)
+{
+    return index < COUNT_OF(readers) ? readers[index] : NULL;
+}
+
+const char *pfl_name_formats(struct pfl_buffer *out, const char *before, const char *after)
+{
+    size_t last = COUNT_OF(readers) - 1;
+    while (!readers[last]->title)
+        last--;
+    pfl_buffer_set(out, "%s", before);
+    for (size_t i = 0; i <= last; i++)
+        if (readers[i]->title)
+            pfl_putf(out, "%s%s", i == last ? " and " : i ? ", " : "", readers[i]->title);
+    pfl_puts(out, after);
+    return pfl_buffer_cstr(out);
+}
+
 void pfl_register_formats(void)
 {
     for (size_t i = 0; i < COUNT_OF(readers); i++)
@@ -133,15 +151,19 @@ pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
         if (pfl_str_starts(head, kinds[i].start))
             return pfl_fail(PFL_UNKNOWN_FORMAT, path, kinds[i].hint, "unknown format: this is %s, not a recording",
                             kinds[i].what);
+    SCOPED_BUFFER(hint);
     if (is_part(path, head))
         return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name the folder that holds all of it",
                         "unknown format: this is only one part of a recording");
     if (is_text(head))
-        return pfl_fail(PFL_UNKNOWN_FORMAT, path,
-                        "perfloom reads " PFL_FORMAT_NAMES " files. A CSV has rows under a "
-                        "header such as benchmark,config,value; with --input-format, perfloom says which line is wrong",
-                        "unknown format: this is not a recording but text, and not that of known benchmark results");
+        return pfl_fail(
+            PFL_UNKNOWN_FORMAT, path,
+            pfl_name_formats(
+                &hint, "perfloom reads ",
+                " files. A CSV has rows under a "
+                "header such as benchmark,config,value; with --input-format, perfloom says which line is wrong"),
+            "unknown format: this is not a recording but text, and not that of known benchmark results");
     return pfl_fail(PFL_UNKNOWN_FORMAT, path,
-                    "perfloom reads " PFL_FORMAT_NAMES " files, also inside zip, tar, gzip and zstd",
+                    pfl_name_formats(&hint, "perfloom reads ", " files, also inside zip, tar, gzip and zstd"),
                     "unknown format: this is not a recording");
 }

@@ -3,7 +3,11 @@
 
 #include "import/reader.h"
 
-#define PFL_FORMAT_NAMES "perf.data, simpleperf, OTF2, Darshan, LITMUS^RT and benchmark result"
+/** NULL after the last. */
+const struct pfl_reader *pfl_reader_at(size_t index);
+
+/** Sets `out` to a hint: `before`, the titles of all formats, and `after`. Returns its text. */
+const char *pfl_name_formats(struct pfl_buffer *out, const char *before, const char *after);
 
 /** Registers the readers' tables. Only while the library starts. */
 void pfl_register_formats(void);

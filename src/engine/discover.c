@@ -365,9 +365,10 @@ pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char 
     size_t before = trace->entries.count;
     pfl_error *error = add_input(&search, input);
     pfl_map_free(&search.folders);
+    SCOPED_BUFFER(hint);
     if (!error && trace->entries.count == before)
-        error =
-            pfl_fail(PFL_EMPTY, path, "perfloom looks for " PFL_FORMAT_NAMES " files; OTF2 needs its anchor, NAME.otf2",
-                     "no %s%srecordings were found in it", only ? only->name : "", only ? " " : "");
+        error = pfl_fail(PFL_EMPTY, path,
+                         pfl_name_formats(&hint, "perfloom looks for ", " files; OTF2 needs its anchor, NAME.otf2"),
+                         "no %s%srecordings were found in it", only ? only->name : "", only ? " " : "");
     return add_fault(&search, path, error);
 }

@@ -300,5 +300,11 @@ static pfl_error *write_firefox(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_firefox_exporter = {"firefox", PFL_LIST(&TABLE_samples, &TABLE_slices), .merges = true,
-                                                  .write = write_firefox};
+const struct pfl_exporter pfl_firefox_exporter = {
+    .name = "firefox",
+    .about =
+        "the Firefox Profiler's JSON; load it at profiler.firefox.com.\nWith -o NAME.zip, a profile for each recording",
+    .needs = PFL_LIST(&TABLE_samples, &TABLE_slices),
+    .merges = true,
+    .write = write_firefox,
+};

@@ -181,5 +181,9 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
                : pfl_export_does_not_apply(&pfl_flamegraph_exporter, fills);
 }
 
-const struct pfl_exporter pfl_flamegraph_exporter = {"flamegraph", PFL_LIST(PFL_PROFILED_TABLES),
-                                                     .write_all = write_all};
+const struct pfl_exporter pfl_flamegraph_exporter = {
+    .name = "flamegraph",
+    .about = "a flame graph, as SVG",
+    .needs = PFL_LIST(PFL_PROFILED_TABLES),
+    .write_all = write_all,
+};

@@ -307,5 +307,10 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_folded_exporter = {"folded", PFL_LIST(&TABLE_samples, &TABLE_call_paths),
-                                                 .takes_several = true, .write = write_folded};
+const struct pfl_exporter pfl_folded_exporter = {
+    .name = "folded",
+    .about = "a line for each stack, for flamegraph.pl, inferno or speedscope",
+    .needs = PFL_LIST(&TABLE_samples, &TABLE_call_paths),
+    .takes_several = true,
+    .write = write_folded,
+};

@@ -88,4 +88,9 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
     return NULL;
 }
 
-const struct pfl_exporter pfl_parquet_exporter = {.name = "parquet", .writes_folder = true, .write_all = write_all};
+const struct pfl_exporter pfl_parquet_exporter = {
+    .name = "parquet",
+    .about = "a file for each table, in -o DIR; it needs DuckDB",
+    .writes_folder = true,
+    .write_all = write_all,
+};

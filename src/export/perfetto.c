@@ -322,5 +322,10 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
     return error;
 }
 
-const struct pfl_exporter pfl_perfetto_exporter = {"perfetto", PFL_LIST(TIMED_TABLES), .write = write_source,
-                                                   .write_all = write_all};
+const struct pfl_exporter pfl_perfetto_exporter = {
+    .name = "perfetto",
+    .about = "slices, counters, messages and samples, for ui.perfetto.dev",
+    .needs = PFL_LIST(TIMED_TABLES),
+    .write = write_source,
+    .write_all = write_all,
+};

@@ -285,5 +285,10 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
     return error;
 }
 
-const struct pfl_exporter pfl_pprof_exporter = {"pprof", PFL_LIST(PFL_PROFILED_TABLES), .write = add_source,
-                                                .write_all = write_all};
+const struct pfl_exporter pfl_pprof_exporter = {
+    .name = "pprof",
+    .about = "a profile for `go tool pprof`",
+    .needs = PFL_LIST(PFL_PROFILED_TABLES),
+    .write = add_source,
+    .write_all = write_all,
+};

@@ -3,6 +3,7 @@
 
 #include "base/store.h"
 #include "import/losses.h"
+#include "perfloom/describe.h"
 #include "table/schemas/common.h"
 
 struct pfl_symbols;
@@ -93,9 +94,15 @@ struct pfl_progress {
     bool done;
 };
 
+/** The start of a `struct pfl_option` whose keyword is the name of its field. */
+#define PFL_OPTION(field, kind) #field, offsetof(struct pfl_open_options, field), PFL_OPTION_##kind
+
+/** A format's descriptor. Help, the manual, completions, messages and Python's keywords derive from it. */
 struct pfl_reader {
     const char *name;
-    const char *alias; /**< Another name for `--input-format`. May be NULL. */
+    const char *title; /**< Stands in "perfloom reads ... files". NULL if an earlier reader's covers it. */
+    struct pfl_option_group options; /**< Those that only it heeds. May be zeroed. */
+    const char *alias;               /**< Another name for `--input-format`. May be NULL. */
     /** An extended shell pattern for the base names of files that are meant to be in this format, whatever they hold.
      */
     const char *usual_name;

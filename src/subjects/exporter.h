@@ -25,6 +25,7 @@ struct pfl_exporting {
 struct pfl_exporter {
     const char *name;
     pfl_table_list needs; /**< It applies to a source that fills one of these. Others are passed over. */
+    const char *about;    /**< For help: a line of up to 64 columns, or two. */
     bool takes_several;   /**< The outputs of several sources may follow each other. */
     bool merges;          /**< Several sources are written as one, on a common time line. */
     bool writes_folder;

@@ -8,6 +8,7 @@
 /** Each list ends with NULL, and may be NULL. */
 struct pfl_subject {
     const char *name;
+    struct pfl_option_group options; /**< Those that only it heeds. May be zeroed. */
     pfl_table_groups tables;
     const struct pfl_analysis *const *analyses;
     const struct pfl_exporter *const *exporters;

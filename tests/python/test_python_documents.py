@@ -165,3 +165,9 @@ def test_the_examples_of_the_manual(tmp_path, capsys):
             exec(code, names)
     assert names["busiest"] == [{"name": "/scratch/0/out10"}, {"name": "/scratch/0/out11"}]
     assert "/scratch/0/out1" in capsys.readouterr().out and (tmp_path / "profile.json.gz").exists()
+
+
+def test_the_typed_keywords_are_those_that_the_descriptors_give():
+    from perfloom import _core, _options
+
+    assert set(_options.OpenOptions.__annotations__) - {"quiet"} == set(_core.open_keywords)

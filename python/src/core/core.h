@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "base/buffer.h"
+#include "perfloom/describe.h"
 
 static inline void drop_reference(PyObject **object)
 {

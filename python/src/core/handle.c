@@ -118,36 +118,16 @@ static bool hear_progress(void *user, const char *activity, const char *path, do
 
 bool fill_open_options(struct handle *handle, PyObject *given, struct pfl_open_options *out, PyObject *kept)
 {
-#define OPEN(member, kind) FIELD(pfl_open_options, member, kind)
-    static const struct field fields[] = {
-        OPEN(input_format, TEXT),
-        OPEN(track, TEXT),
-        OPEN(event, TEXT),
-        OPEN(symfs, TEXT),
-        OPEN(kallsyms, TEXT),
-        {"from_", DURATION, offsetof(struct pfl_open_options, from_ns)},
-        {"to", DURATION, offsetof(struct pfl_open_options, to_ns)},
-        OPEN(threads, NATURAL),
-        OPEN(salvage, FLAG),
-        OPEN(no_inline, FLAG),
-        OPEN(no_demangle, FLAG),
-        OPEN(symbols, LIST),
-        OPEN(symbol_servers, LIST),
-        OPEN(proguard, TEXT),
-        OPEN(show_art_frames, FLAG),
-        OPEN(job, TEXT),
-        OPEN(uid, TEXT),
-        OPEN(include_names, LIST),
-        OPEN(exclude_names, LIST),
-        OPEN(group_by, TEXT),
-        OPEN(cpu_mhz, REAL),
-        OPEN(best_effort, FLAG),
-        OPEN(equal_samples, FLAG),
-        OPEN(seed, WIDE),
-        OPEN(align, LIST),
-        OPEN(duckdb, TEXT),
-        {0},
-    };
+    enum { MOST_FIELDS = 128 };
+    static const enum kind kinds[] = {
+        [PFL_OPTION_FLAG] = FLAG,      [PFL_OPTION_TEXT] = TEXT,    [PFL_OPTION_LIST] = LIST,
+        [PFL_OPTION_START] = DURATION, [PFL_OPTION_END] = DURATION, [PFL_OPTION_POSITIVE] = NATURAL,
+        [PFL_OPTION_COUNT] = WIDE,     [PFL_OPTION_MHZ] = REAL};
+    struct field fields[MOST_FIELDS + 1] = {0};
+    for (size_t i = 0, count = 0; pfl_describe_options(i); i++)
+        for (const struct pfl_option *option = pfl_describe_options(i)->options; option->keyword && count < MOST_FIELDS;
+             option++)
+            fields[count++] = (struct field){option->keyword, kinds[option->kind], option->offset};
     *out = (struct pfl_open_options){sizeof *out, .warn = hear_warning, .progress = hear_progress, .user = handle};
     return kept && fill_options(given, fields, out, kept);
 }

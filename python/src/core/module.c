@@ -15,10 +15,33 @@ PyObject *raise_error(pfl_error *error)
     return NULL;
 }
 
+static int append_name(PyObject *list, const char *name)
+{
+    OWNED text = list ? PyUnicode_FromString(name) : NULL;
+    return text ? PyList_Append(list, text) : -1;
+}
+
+static int add_descriptions(PyObject *module)
+{
+    OWNED keywords = PyList_New(0);
+    for (size_t i = 0; pfl_describe_options(i); i++)
+        for (const struct pfl_option *option = pfl_describe_options(i)->options; option->keyword; option++)
+            if (append_name(keywords, option->keyword) < 0)
+                return -1;
+    OWNED folders = PyList_New(0);
+    struct pfl_format_description format;
+    for (size_t i = 0; pfl_describe_export_format(i, &format); i++)
+        if (format.is_folder && append_name(folders, format.name) < 0)
+            return -1;
+    return PyModule_AddObjectRef(module, "open_keywords", keywords) < 0
+               ? -1
+               : PyModule_AddObjectRef(module, "folder_formats", folders);
+}
+
 static int add_members(PyObject *module)
 {
     OWNED block = PyType_FromSpec(&block_spec);
-    if (!block || PyModule_AddObjectRef(module, "Block", block) < 0)
+    if (!block || PyModule_AddObjectRef(module, "Block", block) < 0 || add_descriptions(module) < 0)
         return -1;
     return PyModule_AddStringConstant(module, "version", pfl_version());
 }

@@ -215,8 +215,18 @@ static void end(void *cursor)
 
 #define AS_WIDE(table, ...) &TABLE_##table,
 
+static const struct pfl_option own_options[] = {
+    {PFL_OPTION(job, TEXT), "--job", "ID,...", "keep the logs of these jobs"},
+    {PFL_OPTION(uid, TEXT), "--uid", "UID,...", "keep the logs of these users"},
+    {PFL_OPTION(include_names, LIST), "--include-names", "RE", "keep the files whose names match; may be repeated"},
+    {PFL_OPTION(exclude_names, LIST), "--exclude-names", "RE", "leave out those that match; may be repeated"},
+    {0},
+};
+
 const struct pfl_reader pfl_darshan_reader = {
     .name = "darshan",
+    .title = "Darshan",
+    .options = {"For Darshan", own_options},
     .usual_name = "*.darsh*a[nl]", // NAME.darshan and NAME.darshan_partial, but not NAME.darshan.txt.
     .tables = PFL_TABLE_GROUPS(pfl_darshan_tables),
     .scanned = PFL_LIST(&TABLE_io_names, &TABLE_apmpi_job, &TABLE_apxc_job, &TABLE_lustre, &TABLE_lustre_components,

@@ -108,8 +108,16 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
     return NULL;
 }
 
+static const struct pfl_option own_options[] = {
+    {PFL_OPTION(best_effort, FLAG), "--best-effort", NULL, "count overheads of tasks that are not real-time too"},
+    {PFL_OPTION(cpu_mhz, MHZ), "--cpu-mhz", "MHZ", "the traced machine's clock rate, to turn cycles into time"},
+    {0},
+};
+
 const struct pfl_reader pfl_feather_trace_reader = {
     .name = "feather-trace",
+    .title = "LITMUS^RT",
+    .options = {"For LITMUS^RT", own_options},
     .usual_name = USUAL_NAME,
     .tables = PFL_TABLE_GROUPS(pfl_litmus_tables),
     .scanned = PFL_LIST(&TABLE_overhead_samples, &TABLE_overhead_losses, &TABLE_metrics),

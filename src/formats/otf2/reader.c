@@ -131,6 +131,7 @@ static void end(void *cursor)
 
 const struct pfl_reader pfl_otf2_reader = {
     .name = "otf2",
+    .title = "OTF2",
     .usual_name = "*.otf2",
     .tables = PFL_TABLE_GROUPS(pfl_otf2_tables, pfl_parallel_tables),
     .scanned =

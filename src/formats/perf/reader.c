@@ -156,8 +156,19 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
     return NULL;
 }
 
+static const struct pfl_option own_options[] = {
+    {PFL_OPTION(kallsyms, TEXT), "--kallsyms", "FILE", "name kernel code by this copy of /proc/kallsyms"},
+    {PFL_OPTION(symbols, LIST), "--symbols", "DIR|ZIP", "use these Breakpad symbols; may be repeated"},
+    {PFL_OPTION(symbol_servers, LIST), "--symbol-server", "URL", "download Breakpad symbols; may be repeated"},
+    {PFL_OPTION(proguard, TEXT), "--proguard", "FILE", "restore Java names by this mapping file"},
+    {PFL_OPTION(show_art_frames, FLAG), "--show-art-frames", NULL, "keep the frames of Android's interpreter"},
+    {0},
+};
+
 const struct pfl_reader pfl_perf_reader = {
     .name = "perf",
+    .title = "perf.data, simpleperf",
+    .options = {"For perf and simpleperf", own_options},
     .alias = "simpleperf",
     .usual_name = "perf[.-]*data",
     .scanned = PFL_LIST(&TABLE_samples, &TABLE_stacks, &TABLE_frames, &TABLE_binaries, &TABLE_markers, &TABLE_slices,

@@ -257,4 +257,4 @@ static pfl_error *parse(struct pfl_sheet *sheet)
     return describe_source(&parsing);
 }
 
-PFL_SHEET_READER(pfl_own_results_reader, .name = "perfloom-results", .usual_name = "");
+PFL_SHEET_READER(pfl_own_results_reader, .name = "perfloom-results", .title = "benchmark result", .usual_name = "");

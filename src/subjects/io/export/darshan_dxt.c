@@ -251,5 +251,10 @@ static pfl_error *write_log(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_darshan_dxt_exporter = {"darshan-dxt-parser", PFL_LIST(&TABLE_io_logs),
-                                                      .takes_several = true, .write = write_log};
+const struct pfl_exporter pfl_darshan_dxt_exporter = {
+    .name = "darshan-dxt-parser",
+    .about = "its DXT segments, likewise",
+    .needs = PFL_LIST(&TABLE_io_logs),
+    .takes_several = true,
+    .write = write_log,
+};

@@ -129,5 +129,10 @@ static pfl_error *write_log(struct pfl_exporting *exporting)
     return error;
 }
 
-const struct pfl_exporter pfl_darshan_parser_exporter = {"darshan-parser", PFL_LIST(&TABLE_io_logs),
-                                                         .takes_several = true, .write = write_log};
+const struct pfl_exporter pfl_darshan_parser_exporter = {
+    .name = "darshan-parser",
+    .about = "a Darshan log's counters, as that program prints them",
+    .needs = PFL_LIST(&TABLE_io_logs),
+    .takes_several = true,
+    .write = write_log,
+};

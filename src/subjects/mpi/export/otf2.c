@@ -154,4 +154,9 @@ static pfl_error *write_otf2(struct pfl_exporting *exporting)
 }
 
 const struct pfl_exporter pfl_otf2_exporter = {
-    .name = "otf2", .needs = PFL_LIST(&TABLE_events), .writes_folder = true, .write = write_otf2};
+    .name = "otf2",
+    .about = "a copy of an OTF2 archive, or a cut by --from, --to and --track,\nin -o DIR",
+    .needs = PFL_LIST(&TABLE_events),
+    .writes_folder = true,
+    .write = write_otf2,
+};

@@ -58,4 +58,9 @@ static pfl_error *write_samples(struct pfl_exporting *exporting)
 }
 
 const struct pfl_exporter pfl_ft2csv_exporter = {
-    .name = "ft2csv", .needs = PFL_LIST(&TABLE_overhead_samples), .takes_several = true, .write = write_samples};
+    .name = "ft2csv",
+    .about = "the overhead samples of --event NAME",
+    .needs = PFL_LIST(&TABLE_overhead_samples),
+    .takes_several = true,
+    .write = write_samples,
+};

@@ -167,4 +167,8 @@ static pfl_error *write_statistics(pfl_trace *trace, const struct pfl_export_opt
 }
 
 const struct pfl_exporter pfl_ft_stats_exporter = {
-    .name = "ft-compute-stats", .needs = PFL_LIST(&TABLE_overhead_samples), .write_all = write_statistics};
+    .name = "ft-compute-stats",
+    .about = "a line of statistics for each overhead",
+    .needs = PFL_LIST(&TABLE_overhead_samples),
+    .write_all = write_statistics,
+};

@@ -76,4 +76,9 @@ static pfl_error *write_jobs(struct pfl_exporting *exporting)
 }
 
 const struct pfl_exporter pfl_job_stats_exporter = {
-    .name = "st-job-stats", .needs = PFL_LIST(&TABLE_jobs), .takes_several = true, .write = write_jobs};
+    .name = "st-job-stats",
+    .about = "a line for each job of a schedule",
+    .needs = PFL_LIST(&TABLE_jobs),
+    .takes_several = true,
+    .write = write_jobs,
+};

@@ -204,7 +204,10 @@ static pfl_error *write_tree(pfl_trace *trace, const struct pfl_export_options *
     return tree.files ? NULL : nothing_to_plot(&tree);
 }
 
-const struct pfl_exporter pfl_parse_exps_exporter = {.name = "parse-exps",
-                                                     .needs = PFL_LIST(&TABLE_overhead_samples, &TABLE_jobs),
-                                                     .writes_folder = true,
-                                                     .write_all = write_tree};
+const struct pfl_exporter pfl_parse_exps_exporter = {
+    .name = "parse-exps",
+    .about = "the tree of CSV files that experiment-scripts plots, in -o DIR",
+    .needs = PFL_LIST(&TABLE_overhead_samples, &TABLE_jobs),
+    .writes_folder = true,
+    .write_all = write_tree,
+};

@@ -105,4 +105,9 @@ static pfl_error *write_lines(struct pfl_exporting *exporting)
 }
 
 const struct pfl_exporter pfl_perf_data_txt_exporter = {
-    .name = "perf-data-txt", .needs = PFL_LIST(&TABLE_measurements), .takes_several = true, .write = write_lines};
+    .name = "perf-data-txt",
+    .about = "benchmark results as TEST:CONFIG:VALUE lines",
+    .needs = PFL_LIST(&TABLE_measurements),
+    .takes_several = true,
+    .write = write_lines,
+};
