@@ -1,4 +1,5 @@
 // `compare`: an ordered list of tables, shown as a page to people and as rows to programs.
+#include "subjects/results/compare.h"
 #include "api/html/html.h"
 #include "api/options.h"
 #include "api/start.h"
@@ -6,27 +7,27 @@
 #include "output/rows.h"
 #include "subjects/results/gate.h"
 #include "subjects/results/page/results_page.h"
-#include "subjects/results/sides.h"
+#include "table/arrow.h"
 
-static pfl_error *write_table(const struct pfl_contrast *contrast, pfl_table table, struct pfl_output *output)
+static pfl_error *write_table(const struct pfl_compared_tables *compared, pfl_table table, struct pfl_output *output)
 {
     struct ArrowArrayStream stream;
-    TRY(pfl_arrow_stream_of(contrast->sets.at, contrast->sets.count, table, &stream));
+    TRY(pfl_arrow_stream_of(compared->sets.at, compared->sets.count, table, &stream));
     return pfl_write_rows(&stream, pfl_schemas[table].name, output);
 }
 
-static pfl_error *write_tables(const struct pfl_contrast *contrast, struct pfl_output *output)
+static pfl_error *write_tables(const struct pfl_compared_tables *compared, struct pfl_output *output)
 {
     const pfl_table tables[] = {TABLE_comparison, TABLE_geometric_means, TABLE_causes,
                                 TABLE_findings,   TABLE_sources,         TABLE_metadata,
                                 TABLE_benchmarks, TABLE_measurements,    TABLE_diagnostics};
     if (output->sink.format == PFL_CSV || output->sink.format == PFL_TSV)
-        return write_table(contrast, TABLE_comparison, output);
+        return write_table(compared, TABLE_comparison, output);
     bool json = output->sink.format == PFL_JSON;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         if (json)
             pfl_putf(&output->text, "%s\"%s\": ", i ? ",\n" : "{\n", pfl_schemas[tables[i]].name);
-        TRY(write_table(contrast, tables[i], output));
+        TRY(write_table(compared, tables[i], output));
     }
     pfl_puts(&output->text, json ? "\n}\n" : "");
     return NULL;
@@ -51,21 +52,21 @@ pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct p
     TRY(pfl_take_picture_sink(sink, PFL_SVG, &output));
     bool is_page = output.sink.format == PFL_TEXT || output.sink.format == PFL_MARKDOWN;
     struct pfl_criteria criteria = pfl_criteria_of(taken.gate, taken.threshold_percent);
-    SCOPED(pfl_contrast_free) struct pfl_contrast contrast = {0};
-    TRY(pfl_contrast_traces(baseline, candidate, &job,
-                            &(struct pfl_contrast_options){criteria, is_page ? 0 : taken.top, is_page}, &contrast));
+    SCOPED(pfl_compared_tables_free) struct pfl_compared_tables compared = {0};
+    TRY(pfl_compare_traces(baseline, candidate, &job,
+                           &(struct pfl_compare_request){criteria, is_page ? 0 : taken.top, is_page}, &compared));
     if (output.sink.format == PFL_HTML)
-        TRY(pfl_write_html_comparison(baseline, candidate, &contrast, &output));
+        TRY(pfl_write_html_comparison(baseline, candidate, &compared, &output));
     else if (output.sink.format == PFL_SVG)
         TRY(pfl_write_flamegraph(baseline, candidate, &output));
     else
-        TRY(is_page ? pfl_write_comparison_page(side_of(baseline, contrast.sets.at),
-                                                side_of(candidate, contrast.sets.at + contrast.first_candidate),
-                                                contrast.whole, taken.top, &output)
-                    : write_tables(&contrast, &output));
+        TRY(is_page ? pfl_write_comparison_page(side_of(baseline, compared.sets.at),
+                                                side_of(candidate, compared.sets.at + compared.first_candidate),
+                                                compared.whole, taken.top, &output)
+                    : write_tables(&compared, &output));
     TRY(pfl_output_finish(&output));
     struct pfl_gate gate = {taken.fail_on, &job};
-    TRY(pfl_gate_check(&gate, contrast.whole, 1));
+    TRY(pfl_gate_check(&gate, compared.whole, 1));
     if (taken.outcomes)
         *taken.outcomes = gate.outcomes;
     return NULL;

@@ -1,8 +1,8 @@
-// Explains missed deadlines: where a job's time went, and what ran while it waited.
+#include "subjects/realtime/deadlines.h"
+
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "subjects/realtime/schedule.h"
 
 enum { MOST_EXPLAINED = 100, MOST_NAMED = 3, TRACKS = 256 };
 
@@ -11,24 +11,24 @@ struct miss {
     const struct jobs_row *job;
 };
 
-typedef VEC(struct pfl_stretch) stretch_list;
+typedef VEC(struct pfl_time_span) span_list;
 
 struct explaining {
     const struct pfl_schedule *schedule;
-    stretch_list on_track[TRACKS];
-    stretch_list own; /**< When the job ran or was suspended. */
+    span_list on_track[TRACKS];
+    span_list own;    /**< When the job ran or was suspended. */
     int64_t *instead; /**< By task: how long it ran while the job waited. */
     int64_t ran, suspended, waited;
 };
 
-static int64_t overlap(struct pfl_stretch stretch, int64_t start, int64_t end)
+static int64_t overlap(struct pfl_time_span span, int64_t start, int64_t end)
 {
-    return MAX(MIN(stretch.end, end) - MAX(stretch.start, start), 0);
+    return MAX(MIN(span.end, end) - MAX(span.start, start), 0);
 }
 
 static int by_start(const void *left, const void *right)
 {
-    return ORDER(((const struct pfl_stretch *)left)->start, ((const struct pfl_stretch *)right)->start);
+    return ORDER(((const struct pfl_time_span *)left)->start, ((const struct pfl_time_span *)right)->start);
 }
 
 // Until its predecessor completes, what its task runs is not this job.
@@ -40,29 +40,29 @@ static pfl_error *list_own_time(struct explaining *explaining, struct miss miss)
     if (miss.job > &schedule->jobs.at[task->jobs.first])
         start = MIN(MAX(start, miss.job[-1].completion), end);
     explaining->own.count = explaining->ran = explaining->suspended = explaining->waited = 0;
-    const struct pfl_stretch *slices = task->slices.at;
+    const struct pfl_time_span *slices = task->slices.at;
     for (size_t i = FIRST_WITHOUT(at, 0, task->slices.count, slices[at].end <= start);
          i < task->slices.count && slices[i].start < end; i++) {
         explaining->ran += overlap(slices[i], start, end);
-        TRY(VEC_PUSH(&explaining->own, (struct pfl_stretch){MAX(slices[i].start, start), slices[i].end}));
+        TRY(VEC_PUSH(&explaining->own, (struct pfl_time_span){MAX(slices[i].start, start), slices[i].end}));
     }
     for (size_t i = task->suspensions.first; i < task->suspensions.end; i++) {
         struct suspensions_row row = schedule->suspensions.at[i];
-        struct pfl_stretch stretch = {MAX(row.start, start),
-                                      row.duration == PFL_NULL_I64 ? end : row.start + row.duration};
-        explaining->suspended += overlap(stretch, start, end);
-        if (overlap(stretch, start, end))
-            TRY(VEC_PUSH(&explaining->own, stretch));
+        struct pfl_time_span span = {MAX(row.start, start),
+                                     row.duration == PFL_NULL_I64 ? end : row.start + row.duration};
+        explaining->suspended += overlap(span, start, end);
+        if (overlap(span, start, end))
+            TRY(VEC_PUSH(&explaining->own, span));
     }
     VEC_SORT(&explaining->own, by_start);
     return NULL;
 }
 
-static void blame(struct explaining *explaining, const bool *tracks, int64_t start, int64_t end)
+static void attribute_wait(struct explaining *explaining, const bool *tracks, int64_t start, int64_t end)
 {
     explaining->waited += MAX(end - start, 0);
     for (size_t track = 0; start < end && track < TRACKS; track++) {
-        const struct pfl_stretch *slices = explaining->on_track[track].at;
+        const struct pfl_time_span *slices = explaining->on_track[track].at;
         size_t count = tracks[track] ? explaining->on_track[track].count : 0;
         for (size_t i = FIRST_WITHOUT(at, 0, count, slices[at].end <= start); i < count && slices[i].start < end; i++)
             explaining->instead[pfl_map_get(&explaining->schedule->by_name, 0, slices[i].name)] +=
@@ -71,7 +71,7 @@ static void blame(struct explaining *explaining, const bool *tracks, int64_t sta
 }
 
 // Only the CPUs that the task ever ran on count, since under partitioning it could not have had the others.
-static void blame_waits(struct explaining *explaining, struct miss miss)
+static void attribute_waits(struct explaining *explaining, struct miss miss)
 {
     bool tracks[TRACKS];
     memset(tracks, !miss.task->slices.count, sizeof tracks);
@@ -80,13 +80,13 @@ static void blame_waits(struct explaining *explaining, struct miss miss)
     memset(explaining->instead, 0, explaining->schedule->tasks.count * sizeof *explaining->instead);
     int64_t time = miss.job->release;
     for (size_t i = 0; i < explaining->own.count; i++) {
-        blame(explaining, tracks, time, explaining->own.at[i].start);
+        attribute_wait(explaining, tracks, time, explaining->own.at[i].start);
         time = MAX(time, explaining->own.at[i].end);
     }
-    blame(explaining, tracks, time, miss.job->completion);
+    attribute_wait(explaining, tracks, time, miss.job->completion);
 }
 
-static void put_culprits(struct explaining *explaining, const struct pfl_task *own, struct pfl_buffer *out)
+static void put_interfering_tasks(struct explaining *explaining, const struct pfl_task *own, struct pfl_buffer *out)
 {
     const struct pfl_schedule *schedule = explaining->schedule;
     size_t count = 0;
@@ -125,7 +125,7 @@ static const char *remedy_for(const struct explaining *explaining, struct miss m
 static pfl_error *explain(struct explaining *explaining, struct miss miss, struct pfl_findings *findings)
 {
     TRY(list_own_time(explaining, miss));
-    blame_waits(explaining, miss);
+    attribute_waits(explaining, miss);
     struct pfl_str name = pfl_dict_str(explaining->schedule->names, miss.task->row.name);
     SCOPED_BUFFER(message);
     pfl_putf(&message, "%.*s job %" PRId64 " missed its deadline by %s: it ran %s", STR_ARGS(name), miss.job->job,
@@ -133,7 +133,7 @@ static pfl_error *explain(struct explaining *explaining, struct miss miss, struc
     if (explaining->suspended)
         pfl_putf(&message, ", was suspended %s", pfl_human_time(explaining->suspended).text);
     pfl_putf(&message, " and waited %s.", pfl_human_time(explaining->waited).text);
-    put_culprits(explaining, miss.task, &message);
+    put_interfering_tasks(explaining, miss.task, &message);
     pfl_putf(&message, " %s", remedy_for(explaining, miss));
     return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("deadline_miss"), name, NULL, true, INFINITY},
                             &message);

@@ -1,8 +1,8 @@
-// Pools the overheads of sources whose labels agree on some keys.
+#include "subjects/realtime/groups.h"
+
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "subjects/realtime/series.h"
 #include "table/labels.h"
 
 /** Without --group-by a page still keeps these apart, since pooling over them would mean nothing. */
@@ -147,13 +147,13 @@ static int by_labels(const void *left, const void *right)
 static pfl_error *cut_event(struct pfl_series *first, struct pfl_series *whole, struct pfl_draw draw)
 {
     whole->cut = draw.left - draw.wanted;
-    pfl_tally_free(&whole->tally);
+    pfl_distribution_free(&whole->distribution);
     for (struct pfl_series *cpu = first; cpu < whole; cpu++) {
-        TRY(pfl_tally_settle(&cpu->tally));
-        cpu->cut = cpu->tally.count;
-        pfl_tally_draw(&cpu->tally, &draw);
-        cpu->cut -= cpu->tally.count;
-        TRY(pfl_tally_merge(&whole->tally, &cpu->tally));
+        TRY(pfl_distribution_sort(&cpu->distribution));
+        cpu->cut = cpu->distribution.count;
+        pfl_distribution_draw(&cpu->distribution, &draw);
+        cpu->cut -= cpu->distribution.count;
+        TRY(pfl_distribution_merge(&whole->distribution, &cpu->distribution));
     }
     return NULL;
 }
@@ -165,17 +165,18 @@ static pfl_error *cut_groups(struct groups *groups)
     for (size_t group = 0; group < groups->list.count; group++) {
         for (size_t i = 0; i < groups->list.at[group].list.count; i++) {
             const struct pfl_series *series = &groups->list.at[group].list.at[i];
-            if (series->cpu == PFL_NONE && series->tally.count &&
-                (!sizes[series->id] || series->tally.count < sizes[series->id]))
-                sizes[series->id] = series->tally.count;
+            if (series->cpu == PFL_NONE && series->distribution.count &&
+                (!sizes[series->id] || series->distribution.count < sizes[series->id]))
+                sizes[series->id] = series->distribution.count;
         }
     }
     for (size_t group = 0; group < groups->list.count; group++) {
         struct pfl_series *list = groups->list.at[group].list.at;
         for (size_t i = 0, first = 0; i < groups->list.at[group].list.count; i++) {
             uint64_t seed = pfl_hash(groups->options->seed, (group + 1) * PFL_EVENT_IDS + list[i].id);
-            if (list[i].cpu == PFL_NONE && list[i].tally.count > sizes[list[i].id])
-                TRY(cut_event(&list[first], &list[i], (struct pfl_draw){seed, sizes[list[i].id], list[i].tally.count}));
+            if (list[i].cpu == PFL_NONE && list[i].distribution.count > sizes[list[i].id])
+                TRY(cut_event(&list[first], &list[i],
+                              (struct pfl_draw){seed, sizes[list[i].id], list[i].distribution.count}));
             first = list[i].cpu == PFL_NONE ? i + 1 : first;
         }
     }

@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "output/page.h"
-#include "subjects/realtime/series.h"
+#include "subjects/realtime/groups.h"
 #include "subjects/realtime/subject.h"
 #include "subjects/realtime/tables.h"
 #include "table/labels.h"
@@ -72,9 +72,9 @@ static pfl_error *take_samples(struct overheads *overheads, struct pfl_series *s
 {
     struct pfl_counter *counters = overheads->counters[series->id];
     if (counters)
-        TRY(pfl_counter_finish(&counters[series->cpu & overheads->cpu_mask], &series->tally));
-    for (size_t i = 0; !isnan(series->cpu_mhz) && i < series->tally.values.count; i++)
-        series->tally.values.at[i].value = series->tally.values.at[i].value * 1000 / series->cpu_mhz;
+        TRY(pfl_counter_finish(&counters[series->cpu & overheads->cpu_mask], &series->distribution));
+    for (size_t i = 0; !isnan(series->cpu_mhz) && i < series->distribution.values.count; i++)
+        series->distribution.values.at[i].value = series->distribution.values.at[i].value * 1000 / series->cpu_mhz;
     return NULL;
 }
 
@@ -99,7 +99,7 @@ static pfl_error *add_cpu(struct overheads *overheads, struct overhead_losses_ro
     if (!first)
         series.traces = series.records = series.missing_records = 0;
     error = error ? error : pfl_series_add(&overheads->set, &series);
-    pfl_tally_free(&series.tally);
+    pfl_distribution_free(&series.distribution);
     return error;
 }
 
@@ -116,10 +116,10 @@ static pfl_error *list_profile(const struct overheads *overheads)
     SCOPED_VEC VEC(struct profile_row) rows = {0};
     for (size_t i = 0; i < overheads->set.list.count; i++) {
         const struct pfl_series *series = &overheads->set.list.at[i];
-        if (series->cpu != PFL_NONE || !series->tally.count)
+        if (series->cpu != PFL_NONE || !series->distribution.count)
             continue;
-        double sum = pfl_tally_sum(&series->tally);
-        int64_t count = series->tally.count, total = sum < 0x1p63 ? llround(sum) : INT64_MAX;
+        double sum = pfl_distribution_sum(&series->distribution);
+        int64_t count = series->distribution.count, total = sum < 0x1p63 ? llround(sum) : INT64_MAX;
         TRY(VEC_PUSH(&rows, (struct profile_row){pfl_cstr(pfl_is_latency(series) ? "latency" : "overhead"),
                                                  pfl_cstr(series->in_ns ? "ns" : "cycles"),
                                                  pfl_cstr(series->event),

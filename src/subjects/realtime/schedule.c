@@ -1,115 +1,126 @@
-// The analysis of a schedule: totals, each task's statistics, and missed deadlines.
+// Gathers a schedule, and computes the statistics of each task.
 #include "subjects/realtime/schedule.h"
-#include "output/page.h"
-#include "subjects/realtime/subject.h"
+#include "subjects/realtime/distribution.h"
 
-/** A schedule has one partition, so there is one worker. */
-struct analysing {
-    struct pfl_study *study;
-    struct pfl_schedule schedule;
-};
-
-static pfl_error *create(struct pfl_study *study, void **state)
+void pfl_schedule_request(struct pfl_request *request)
 {
-    struct analysing *analysing;
-    TRY(ALLOCATE(analysing, 1));
-    *state = analysing;
-    analysing->study = study;
-    pfl_schedule_request(&study->request);
+    const pfl_table tables[] = {TABLE_tasks, TABLE_jobs, TABLE_incomplete_jobs, TABLE_suspensions, TABLE_slices};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        request->columns[tables[i]] = PFL_ALL_COLUMNS;
+}
+
+void pfl_schedule_free(struct pfl_schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->tasks.count; i++)
+        free(schedule->tasks.at[i].slices.at);
+    free(schedule->tasks.at);
+    pfl_map_free(&schedule->by_name);
+    free(schedule->jobs.at);
+    free(schedule->incomplete.at);
+    free(schedule->suspensions.at);
+    free(schedule->slices.at);
+}
+
+static pfl_error *take_row(struct pfl_schedule *schedule, const struct pfl_batch *batch, size_t i)
+{
+    pfl_table table = batch->schema->table;
+    if (table == TABLE_tasks)
+        return VEC_PUSH(&schedule->tasks, (struct pfl_task){tasks_get(batch, i)});
+    if (table == TABLE_jobs)
+        return jobs_of(batch).repeated[i] ? NULL : VEC_PUSH(&schedule->jobs, jobs_get(batch, i));
+    if (table == TABLE_incomplete_jobs)
+        return VEC_PUSH(&schedule->incomplete, incomplete_jobs_get(batch, i));
+    if (table == TABLE_suspensions)
+        return VEC_PUSH(&schedule->suspensions, suspensions_get(batch, i));
+    if (table == TABLE_slices) {
+        struct slices_row row = slices_get(batch, i);
+        return VEC_PUSH(&schedule->slices,
+                        (struct pfl_time_span){row.start, row.start + row.duration, row.track, row.name});
+    }
     return NULL;
 }
 
-static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
+pfl_error *pfl_schedule_take(struct pfl_schedule *schedule, const struct pfl_batch *batch)
 {
-    return pfl_schedule_take(&((struct analysing *)state)->schedule, batch);
+    schedule->names = batch->names;
+    for (size_t i = 0; i < batch->rows; i++)
+        TRY(take_row(schedule, batch, i));
+    return NULL;
 }
 
-static void measure_span(const struct pfl_schedule *schedule, struct schedule_row *totals)
+/** The rows of `list` from `from` on that have this pid. */
+#define ROWS_OF(list, from, its_pid) \
+    ((struct pfl_row_range){from, FIRST_WITHOUT(row_, from, (list).count, (list).at[row_].pid == (its_pid))})
+
+static int by_start(const void *left, const void *right)
 {
-    int64_t start = INT64_MAX, end = INT64_MIN;
+    const struct pfl_time_span *a = left, *b = right;
+    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->track, b->track);
+}
+
+pfl_error *pfl_schedule_finish(struct pfl_schedule *schedule)
+{
+    const struct pfl_task *before = &(struct pfl_task){0};
+    for (size_t i = 0; i < schedule->tasks.count; i++) {
+        struct pfl_task *task = &schedule->tasks.at[i];
+        task->jobs = ROWS_OF(schedule->jobs, before->jobs.end, task->row.pid);
+        task->incomplete = ROWS_OF(schedule->incomplete, before->incomplete.end, task->row.pid);
+        task->suspensions = ROWS_OF(schedule->suspensions, before->suspensions.end, task->row.pid);
+        TRY(pfl_map_put(&schedule->by_name, 0, task->row.name, i));
+        before = task;
+    }
     for (size_t i = 0; i < schedule->slices.count; i++) {
-        start = MIN(start, schedule->slices.at[i].start);
-        end = MAX(end, schedule->slices.at[i].end);
+        struct pfl_task *task = &schedule->tasks.at[pfl_map_get(&schedule->by_name, 0, schedule->slices.at[i].name)];
+        TRY(VEC_PUSH(&task->slices, schedule->slices.at[i]));
     }
-    for (size_t i = 0; i < schedule->jobs.count; i++) {
-        start = MIN(start, schedule->jobs.at[i].release);
-        end = MAX(end, schedule->jobs.at[i].completion);
-    }
-    totals->start = start <= end ? start : PFL_NULL_I64;
-    totals->duration = start <= end ? end - start : PFL_NULL_I64;
-}
-
-static pfl_error *list_tasks(const struct pfl_study *study, const struct pfl_schedule *schedule)
-{
-    struct schedule_row totals = {(int64_t)study->source->held.of[TABLE_tracks].rows, (int64_t)schedule->tasks.count,
-                                  NAN, .max_tardiness = PFL_NULL_I64};
-    for (size_t i = 0; i < schedule->tasks.count; i++) {
-        TRY(pfl_job_check(study->job));
-        struct task_stats_row row;
-        TRY(pfl_task_stats(schedule, &schedule->tasks.at[i], &row));
-        TRY(task_stats_add(&study->out->of[TABLE_task_stats], row));
-        if (row.period > 0)
-            totals.utilization = (isnan(totals.utilization) ? 0 : totals.utilization) + pfl_share(row.cost, row.period);
-        totals.busy += row.busy;
-        totals.jobs += row.jobs;
-        totals.missed += row.missed;
-        totals.incomplete += row.incomplete;
-        totals.max_tardiness = MAX(totals.max_tardiness, row.max_tardiness);
-        totals.preemptions += row.preemptions;
-        totals.migrations += row.migrations;
-    }
-    measure_span(schedule, &totals);
-    return schedule_add(&study->out->of[TABLE_schedule], totals);
-}
-
-static int busiest_first(const void *left, const void *right)
-{
-    const struct profile_row *a = left, *b = right;
-    return a->self != b->self ? ORDER(b->self, a->self) : pfl_str_order(a->name, b->name);
-}
-
-static pfl_error *list_profile(const struct pfl_study *study, const struct pfl_schedule *schedule)
-{
-    SCOPED_VEC VEC(struct profile_row) rows = {0};
-    for (size_t i = 0; i < schedule->tasks.count; i++) {
-        struct task_stats_row task = task_stats_get(&study->out->of[TABLE_task_stats], i);
-        int64_t count = (int64_t)schedule->tasks.at[i].slices.count;
-        if (count)
-            TRY(VEC_PUSH(&rows,
-                         (struct profile_row){
-                             pfl_cstr("time"), pfl_cstr("ns"), task.name, {0}, count, count, task.busy, task.busy}));
-    }
-    VEC_SORT(&rows, busiest_first);
-    for (size_t i = 0; i < pfl_rows_to_list(study, rows.count); i++)
-        TRY(profile_add(&study->out->of[TABLE_profile], rows.at[i]));
+    for (size_t i = 0; i < schedule->tasks.count; i++)
+        VEC_SORT(&schedule->tasks.at[i].slices, by_start);
     return NULL;
 }
 
-static pfl_error *finish(void *state)
+static pfl_error *describe_jobs(const struct jobs_row *jobs, size_t count, struct task_stats_row *out)
 {
-    struct analysing *analysing = state;
-    struct pfl_study *study = analysing->study;
-    TRY(pfl_schedule_settle(&analysing->schedule));
-    TRY(list_tasks(study, &analysing->schedule));
-    TRY(list_profile(study, &analysing->schedule));
-    return pfl_study_wants(study, TABLE_findings) ? pfl_examine_deadlines(&analysing->schedule, &study->findings)
-                                                  : NULL;
+    SCOPED(pfl_distribution_free) struct pfl_distribution responses = {0};
+    long double tardiness = 0;
+    out->min_response = out->max_response = out->max_tardiness = PFL_NULL_I64;
+    for (size_t i = 0; i < count; i++) {
+        TRY(pfl_distribution_add(&responses, (double)jobs[i].response, 1));
+        out->min_response = i ? MIN(out->min_response, jobs[i].response) : jobs[i].response;
+        out->max_response = MAX(out->max_response, jobs[i].response);
+        out->max_tardiness = MAX(out->max_tardiness, jobs[i].tardiness);
+        out->missed += jobs[i].missed;
+        out->preemptions += jobs[i].preemptions;
+        out->migrations += jobs[i].migrations;
+        tardiness += jobs[i].tardiness;
+    }
+    TRY(pfl_distribution_sort(&responses));
+    out->jobs = (int64_t)count;
+    out->miss_ratio = count ? pfl_share(out->missed, out->jobs) : NAN;
+    out->mean_tardiness = count ? (double)(tardiness / count) : NAN;
+    out->mean_response = pfl_distribution_mean(&responses);
+    out->median_response = pfl_distribution_quantile(&responses, 500);
+    out->p95_response = pfl_distribution_quantile(&responses, 950);
+    out->p99_response = pfl_distribution_quantile(&responses, 990);
+    return NULL;
 }
 
-static void destroy(void *state)
+pfl_error *pfl_task_stats(const struct pfl_schedule *schedule, const struct pfl_task *task, struct task_stats_row *out)
 {
-    pfl_schedule_free(&((struct analysing *)state)->schedule);
-    free(state);
+    *out = (struct task_stats_row){task->row.pid, pfl_dict_str(schedule->names, task->row.name), task->row.cost,
+                                   task->row.period, .lost_jobs = task->row.lost_releases};
+    for (size_t i = 0; i < task->slices.count; i++)
+        out->busy += task->slices.at[i].end - task->slices.at[i].start;
+    for (size_t i = task->suspensions.first; i < task->suspensions.end; i++) {
+        if (schedule->suspensions.at[i].duration == PFL_NULL_I64)
+            continue;
+        out->suspensions++;
+        out->blocking += schedule->suspensions.at[i].duration;
+        out->max_blocking = MAX(out->max_blocking, schedule->suspensions.at[i].duration);
+    }
+    for (size_t i = task->incomplete.first; i < task->incomplete.end; i++) {
+        out->incomplete++;
+        out->lost_jobs += pfl_str_is(pfl_dict_str(schedule->names, schedule->incomplete.at[i].reason), "lost");
+    }
+    size_t count = task->jobs.end - task->jobs.first;
+    return describe_jobs(count ? &schedule->jobs.at[task->jobs.first] : NULL, count, out);
 }
-
-const struct pfl_analysis pfl_schedule_analysis = {
-    .needs = PFL_LIST(&TABLE_jobs),
-    .gives = PFL_LIST(&TABLE_schedule, &TABLE_task_stats, &TABLE_profile, &TABLE_findings),
-    .reported = PFL_LIST(&TABLE_schedule, &TABLE_task_stats),
-    .main_table = &TABLE_task_stats,
-    .create = create,
-    .take = take,
-    .finish = finish,
-    .destroy = destroy,
-    .write_pages = pfl_write_schedule_pages,
-};

@@ -9,7 +9,7 @@ enum { CDF_STEPS = 1000, TAIL_STEPS = 20 };
 void pfl_series_set_free(struct pfl_series_set *set)
 {
     for (size_t i = 0; i < set->list.count; i++)
-        pfl_tally_free(&set->list.at[i].tally);
+        pfl_distribution_free(&set->list.at[i].distribution);
     free(set->list.at);
     pfl_buffer_free(&set->labels);
 }
@@ -48,7 +48,7 @@ pfl_error *pfl_series_add(struct pfl_series_set *set, const struct pfl_series *m
     series->traces += more->traces;
     series->records += more->records;
     series->missing_records += more->missing_records;
-    return pfl_tally_merge(&series->tally, &more->tally);
+    return pfl_distribution_merge(&series->distribution, &more->distribution);
 }
 
 static int64_t count_incomplete(const struct overhead_losses_row *lost)
@@ -64,7 +64,7 @@ static int64_t count_lost(const struct overhead_losses_row *lost)
 
 static int64_t count_all(const struct pfl_series *series)
 {
-    return count_lost(&series->lost) + series->lost.non_rt + series->cut + series->tally.count;
+    return count_lost(&series->lost) + series->lost.non_rt + series->cut + series->distribution.count;
 }
 
 static double share_lost(const struct pfl_series *series)
@@ -79,21 +79,21 @@ static struct pfl_str unit_of(const struct pfl_series *series)
 
 static struct overheads_row describe(const struct pfl_series *series, struct pfl_str labels)
 {
-    const struct pfl_tally *tally = &series->tally;
-    double variance = pfl_tally_variance(tally);
+    const struct pfl_distribution *distribution = &series->distribution;
+    double variance = pfl_distribution_variance(distribution);
     double missing = pfl_share(series->missing_records, series->missing_records + series->records);
     return (struct overheads_row){
         .event = pfl_cstr(series->event),
         .unit = unit_of(series),
-        .count = tally->count,
-        .min = pfl_tally_quantile(tally, 0),
-        .max = pfl_tally_quantile(tally, 1000),
-        .sum = pfl_tally_sum(tally),
-        .mean = pfl_tally_mean(tally),
-        .median = pfl_tally_quantile(tally, 500),
-        .p95 = pfl_tally_quantile(tally, 950),
-        .p99 = pfl_tally_quantile(tally, 990),
-        .p999 = pfl_tally_quantile(tally, 999),
+        .count = distribution->count,
+        .min = pfl_distribution_quantile(distribution, 0),
+        .max = pfl_distribution_quantile(distribution, 1000),
+        .sum = pfl_distribution_sum(distribution),
+        .mean = pfl_distribution_mean(distribution),
+        .median = pfl_distribution_quantile(distribution, 500),
+        .p95 = pfl_distribution_quantile(distribution, 950),
+        .p99 = pfl_distribution_quantile(distribution, 990),
+        .p999 = pfl_distribution_quantile(distribution, 999),
         .variance = variance,
         .stddev = sqrt(variance),
         .incomplete = count_incomplete(&series->lost),
@@ -132,8 +132,9 @@ static double edge_of(unsigned bin)
 
 static pfl_error *list_histogram(const struct pfl_series *series, struct pfl_str labels, struct pfl_batch *out)
 {
-    const struct pfl_tallied *values = series->tally.values.at;
-    for (size_t i = 0, count = series->tally.values.count, bin = 0; i < count && isfinite(values[i].value); bin++) {
+    const struct pfl_value_count *values = series->distribution.values.at;
+    for (size_t i = 0, count = series->distribution.values.count, bin = 0; i < count && isfinite(values[i].value);
+         bin++) {
         struct overhead_histogram_row row = {
             pfl_cstr(series->event), unit_of(series), edge_of(bin), edge_of(bin + 1), 0, labels};
         for (; i < count && values[i].value < row.high; i++)
@@ -146,9 +147,9 @@ static pfl_error *list_histogram(const struct pfl_series *series, struct pfl_str
 
 static pfl_error *list_cdf(const struct pfl_series *series, struct pfl_str labels, struct pfl_batch *out)
 {
-    int64_t all = series->tally.count, count = 0, listed = 0;
-    for (size_t i = 0; i < series->tally.values.count; i++) {
-        struct pfl_tallied next = series->tally.values.at[i];
+    int64_t all = series->distribution.count, count = 0, listed = 0;
+    for (size_t i = 0; i < series->distribution.values.count; i++) {
+        struct pfl_value_count next = series->distribution.values.at[i];
         count += next.count;
         if (i && count - listed < MIN(all / CDF_STEPS, (all - count) / TAIL_STEPS))
             continue;
@@ -162,7 +163,7 @@ static pfl_error *list_cdf(const struct pfl_series *series, struct pfl_str label
 pfl_error *pfl_series_list(struct pfl_series *series, struct pfl_str labels, pfl_table_bits wanted,
                            struct pfl_table_set *out)
 {
-    TRY(pfl_tally_settle(&series->tally));
+    TRY(pfl_distribution_sort(&series->distribution));
     if (series->cpu != PFL_NONE)
         return pfl_tables_have(wanted, TABLE_overheads_by_cpu)
                    ? list_cpu(series, describe(series, labels), &out->of[TABLE_overheads_by_cpu])
@@ -206,7 +207,7 @@ static void explain_losses(const struct overhead_losses_row *lost, struct pfl_bu
 pfl_error *pfl_series_examine(const struct pfl_series *series, struct pfl_str group, struct pfl_findings *findings)
 {
     double share = share_lost(series);
-    bool only_best_effort = !series->tally.count && series->lost.non_rt;
+    bool only_best_effort = !series->distribution.count && series->lost.non_rt;
     if (series->cpu != PFL_NONE || (share < PFL_WORTH_A_NOTE && !only_best_effort))
         return NULL;
     SCOPED_BUFFER(message);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/study.h"
-#include "subjects/realtime/tally.h"
+#include "subjects/realtime/distribution.h"
 #include "table/schemas/litmus.h"
 
 enum { PFL_EVENT_IDS = 256, PFL_FIRST_LATENCY = 200, PFL_LONGEST_EVENT = 31 };
@@ -17,7 +17,7 @@ struct pfl_series {
     struct overhead_losses_row lost; /**< Only its counts. */
     int64_t cut, traces;
     int64_t records, missing_records; /**< Of the whole traces. */
-    struct pfl_tally tally;
+    struct pfl_distribution distribution;
 };
 
 static inline bool pfl_is_latency(const struct pfl_series *series)
@@ -43,10 +43,3 @@ MUST_USE pfl_error *pfl_series_list(struct pfl_series *series, struct pfl_str la
 /** Says if losses put the maximum in doubt. `group` is empty for a source. */
 MUST_USE pfl_error *pfl_series_examine(const struct pfl_series *series, struct pfl_str group,
                                        struct pfl_findings *findings);
-
-// Groups: the state behind `combine` and `conclude`.
-
-bool pfl_groups_replace_sources(const struct pfl_study *study);
-MUST_USE pfl_error *pfl_groups_add(void **groups, const struct pfl_study *study, const struct pfl_series_set *set);
-MUST_USE pfl_error *pfl_groups_list(void *groups, struct pfl_table_set *out);
-void pfl_groups_destroy(void *groups);

@@ -1,6 +1,7 @@
-// Splits a change of cost among functions, regions, files or events. The unit is a run, and means add up.
-#include "subjects/results/comparison.h"
-#include "subjects/results/quality.h"
+#include "subjects/results/causes.h"
+
+#include "engine/findings.h"
+#include "subjects/results/judge.h"
 #include "subjects/results/tables.h"
 
 /** Only what holds this much on either side is tested, since each test makes the others stricter. */

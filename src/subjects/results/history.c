@@ -1,19 +1,15 @@
 #include "subjects/results/history.h"
 
 #include "base/units.h"
-#include "subjects/results/caveats.h"
+#include "engine/findings.h"
+#include "subjects/results/file_order.h"
+#include "subjects/results/judge.h"
+#include "subjects/results/name_list.h"
 #include "subjects/results/steps.h"
 #include "subjects/results/tables.h"
 
 /** With this many files to a series, they are a history. A step trips a gate until so many files have followed it. */
 enum { FEWEST_FOR_HISTORY = 6, NEWEST_GATED = 10 };
-
-struct file {
-    struct pfl_str path;
-    int64_t unix_ns;
-    size_t place; /**< In the order of time. */
-    size_t later; /**< The most files that follow it in any of its series. */
-};
 
 enum trouble { NO_TROUBLE, FAILED, UNUSABLE };
 
@@ -26,9 +22,8 @@ struct point {
 
 struct history {
     struct pfl_result_set series; /**< Their names only. */
-    VEC(struct file) files;
+    struct pfl_result_files files;
     VEC(struct point) points;
-    bool has_undated, has_found;
 };
 
 pfl_error *pfl_history_add(void **combined, struct sources_row source, bool was_found, const struct pfl_result_set *set)
@@ -40,11 +35,10 @@ pfl_error *pfl_history_add(void **combined, struct sources_row source, bool was_
         *combined = history;
     }
     TRY(pfl_result_set_keep(&history->series, &source.path));
-    TRY(VEC_PUSH(&history->files, (struct file){source.path, source.origin_unix_ns}));
-    history->has_undated |= source.origin_unix_ns == PFL_NULL_I64;
-    history->has_found |= was_found;
+    TRY(VEC_PUSH(&history->files.list, (struct pfl_result_file){source.path, source.origin_unix_ns}));
+    history->files.any_found |= was_found;
     for (const struct pfl_result *result = set->results.at; result < set->results.at + set->results.count; result++) {
-        struct point point = {.file = history->files.count - 1,
+        struct point point = {.file = history->files.list.count - 1,
                               .count =
                                   result->values.count ? (int64_t)result->values.count : result->about.stated_count};
         TRY(pfl_result_set_series(&history->series, result->about, &point.series));
@@ -55,56 +49,6 @@ pfl_error *pfl_history_add(void **combined, struct sources_row source, bool was_
         if (!isnan(point.median) || point.trouble)
             TRY(VEC_PUSH(&history->points, point));
     }
-    return NULL;
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-// Whether two paths differ in nothing but one number, as `run9.txt` and `run10.txt` do.
-static bool are_numbered(struct pfl_str a, struct pfl_str b)
-{
-    size_t start = 0, end = 0, size = MIN(a.size, b.size);
-    while (start < size && a.at[start] == b.at[start])
-        start++;
-    while (start + end < size && a.at[a.size - 1 - end] == b.at[b.size - 1 - end])
-        end++;
-    for (size_t i = start; i + end < MAX(a.size, b.size); i++)
-        if ((i + end < a.size && !is_digit(a.at[i])) || (i + end < b.size && !is_digit(b.at[i])))
-            return false;
-    return true;
-}
-
-static int by_date(const void *left, const void *right)
-{
-    const struct file *a = *(struct file *const *)left, *b = *(struct file *const *)right;
-    return a->unix_ns != b->unix_ns ? ORDER(a->unix_ns, b->unix_ns) : ORDER(a, b);
-}
-
-static int by_number(const void *left, const void *right)
-{
-    const struct file *a = *(struct file *const *)left, *b = *(struct file *const *)right;
-    return a->path.size != b->path.size ? ORDER(a->path.size, b->path.size) : pfl_str_order(a->path, b->path);
-}
-
-// By date, or else as the user named them, or else by the number in their names. Any other order would be a guess.
-static pfl_error *place_files(struct history *history, bool *is_known)
-{
-    SCOPED_VEC VEC(struct file *) order = {0};
-    bool is_numbered = true;
-    for (struct file *file = history->files.at; file < history->files.at + history->files.count; file++) {
-        TRY(VEC_PUSH(&order, file));
-        is_numbered &= are_numbered(history->files.at[0].path, file->path);
-    }
-    *is_known = !history->has_undated || !history->has_found || is_numbered;
-    if (!history->has_undated)
-        VEC_SORT(&order, by_date);
-    else if (history->has_found && is_numbered)
-        VEC_SORT(&order, by_number);
-    for (size_t i = 0; i < order.count; i++)
-        order.at[i]->place = i;
     return NULL;
 }
 
@@ -147,9 +91,9 @@ static pfl_error *list_series(const struct listing *listing, const struct point 
 {
     const struct benchmark_series_row *about = &listing->history->series.results.at[points->series].about;
     SCOPED_VEC VEC(double) medians = {0};
-    SCOPED_VEC VEC(const struct file *) files = {0};
+    SCOPED_VEC VEC(const struct pfl_result_file *) files = {0};
     for (const struct point *point = points; point < points + count; point++) {
-        const struct file *file = &listing->history->files.at[point->file];
+        const struct pfl_result_file *file = &listing->history->files.list.at[point->file];
         if (isnan(point->median))
             continue;
         TRY(VEC_PUSH(&medians, point->median));
@@ -182,7 +126,7 @@ static pfl_error *list_series(const struct listing *listing, const struct point 
 static void check_newest(struct listing *listing, const struct point *newest)
 {
     const struct benchmark_series_row *about = &listing->history->series.results.at[newest->series].about;
-    size_t later = listing->history->files.at[newest->file].later;
+    size_t later = listing->history->files.list.at[newest->file].later;
     struct pfl_name_list *list = later == 1 && !newest->trouble ? &listing->missing
                                  : later                        ? NULL
                                  : newest->trouble == FAILED    ? &listing->failed
@@ -236,17 +180,18 @@ pfl_error *pfl_history_list(void *combined, struct pfl_table_set *out)
     struct history *history = combined;
     struct point *points = history->points.at;
     bool order_is_known;
-    TRY(pfl_result_set_settle(&history->series));
-    TRY(place_files(history, &order_is_known));
+    TRY(pfl_result_set_finish(&history->series));
+    TRY(pfl_order_files(&history->files, &order_is_known));
     for (size_t i = 0; i < history->points.count; i++)
-        points[i].place = history->files.at[points[i].file].place;
+        points[i].place = history->files.list.at[points[i].file].place;
     VEC_SORT(&history->points, oldest_first);
     size_t longest = 0;
     for (size_t first = 0, end; first < history->points.count; first = end) {
         end = end_of_series(history, first);
         longest = MAX(longest, end - first);
         for (size_t i = first; i < end; i++)
-            history->files.at[points[i].file].later = MAX(history->files.at[points[i].file].later, end - 1 - i);
+            history->files.list.at[points[i].file].later =
+                MAX(history->files.list.at[points[i].file].later, end - 1 - i);
     }
     const struct pfl_criteria *criteria = &history->series.criteria;
     SCOPED(free_listing)
@@ -265,7 +210,7 @@ void pfl_history_destroy(void *combined)
 {
     struct history *history = combined;
     pfl_result_set_free(&history->series);
-    free(history->files.at);
+    free(history->files.list.at);
     free(history->points.at);
     free(history);
 }

@@ -1,6 +1,7 @@
-// Decides what on the candidate's side is compared with what on the baseline's.
+#include "subjects/results/match.h"
+
 #include "base/units.h"
-#include "subjects/results/sides.h"
+#include "subjects/results/causes.h"
 
 enum { MOST_OFFERS = 8 };
 
@@ -99,7 +100,7 @@ static struct pfl_result *find_counterpart(const struct matching *matching, cons
 }
 
 static pfl_error *pair_baseline(const struct matching *matching, const struct pfl_result *result,
-                                struct pfl_comparing *out)
+                                struct pfl_comparison_plan *out)
 {
     const struct pfl_result_cell *cell = &matching->baseline->cells.at[result->cell];
     struct pfl_pairing pairing = {result,
@@ -113,8 +114,8 @@ static pfl_error *pair_baseline(const struct matching *matching, const struct pf
     return pairing.candidate || pairing.gated ? VEC_PUSH(&out->pairings, pairing) : NULL;
 }
 
-static pfl_error *pair_newcomer(const struct matching *matching, const struct pfl_result *result,
-                                struct pfl_comparing *out)
+static pfl_error *pair_new_series(const struct matching *matching, const struct pfl_result *result,
+                                  struct pfl_comparison_plan *out)
 {
     const struct pfl_result_cell *known = matching->origins[result->cell];
     bool is_named = matching->candidate->criteria.metric.at && result->about.decides;
@@ -130,7 +131,7 @@ static void put_names(struct pfl_buffer *out, const struct pfl_result_set *set, 
     size_t count = 0;
     for (size_t i = 0; i < set->results.count && count < MOST_OFFERS; i++) {
         const struct benchmark_series_row *about = &set->results.at[i].about;
-        bool is_new = !with_benchmarks || about->decides || set->cells.at[set->results.at[i].cell].leader == PFL_NONE;
+        bool is_new = !with_benchmarks || about->decides || set->cells.at[set->results.at[i].cell].deciding == PFL_NONE;
         for (size_t j = 0; !with_benchmarks && j < count; j++)
             is_new &= pfl_str_order(metrics[j], about->metric) != 0;
         if (!is_new)
@@ -145,11 +146,11 @@ static void put_names(struct pfl_buffer *out, const struct pfl_result_set *set, 
     }
 }
 
-static pfl_error *check_pairings(const struct matching *matching, const struct pfl_comparing *comparing)
+static pfl_error *check_pairings(const struct matching *matching, const struct pfl_comparison_plan *plan)
 {
     bool any_shared = false, any_decides = false;
-    for (size_t i = 0; i < comparing->pairings.count; i++) {
-        const struct pfl_pairing *pairing = &comparing->pairings.at[i];
+    for (size_t i = 0; i < plan->pairings.count; i++) {
+        const struct pfl_pairing *pairing = &plan->pairings.at[i];
         any_shared |=
             pairing->baseline && (pairing->candidate || (pairing->candidate_cell && pairing->candidate_cell->failed));
         any_decides |= pairing->decides && pairing->baseline;
@@ -180,24 +181,23 @@ static pfl_error *explain(const struct matching *matching, size_t most_rows, str
     return NULL;
 }
 
-pfl_error *pfl_match_sides(struct pfl_side *baseline, struct pfl_side *candidate,
-                           const struct pfl_contrast_options *options, struct pfl_comparing *comparing,
-                           struct pfl_batch *causes)
+pfl_error *pfl_match_sides(struct pfl_result_set *baseline, struct pfl_result_set *candidate, size_t most_causes,
+                           struct pfl_comparison_plan *plan, struct pfl_batch *causes)
 {
-    SCOPED(free_matching) struct matching matching = {&baseline->set, &candidate->set};
-    TRY(ALLOCATE(matching.counterparts, baseline->set.cells.count));
-    TRY(ALLOCATE(matching.origins, candidate->set.cells.count));
-    TRY(ALLOCATE(matching.is_taken, candidate->set.results.count));
-    if (only_name(&baseline->set, false).at)
-        matching.only_benchmark = only_name(&candidate->set, false);
-    if (only_name(&baseline->set, true).at)
-        matching.only_config = only_name(&candidate->set, true);
+    SCOPED(free_matching) struct matching matching = {baseline, candidate};
+    TRY(ALLOCATE(matching.counterparts, baseline->cells.count));
+    TRY(ALLOCATE(matching.origins, candidate->cells.count));
+    TRY(ALLOCATE(matching.is_taken, candidate->results.count));
+    if (only_name(baseline, false).at)
+        matching.only_benchmark = only_name(candidate, false);
+    if (only_name(baseline, true).at)
+        matching.only_config = only_name(candidate, true);
     TRY(match_cells(&matching));
-    for (size_t i = 0; i < baseline->set.results.count; i++)
-        TRY(pair_baseline(&matching, &baseline->set.results.at[i], comparing));
-    for (size_t i = 0; i < candidate->set.results.count; i++)
+    for (size_t i = 0; i < baseline->results.count; i++)
+        TRY(pair_baseline(&matching, &baseline->results.at[i], plan));
+    for (size_t i = 0; i < candidate->results.count; i++)
         if (!matching.is_taken[i])
-            TRY(pair_newcomer(&matching, &candidate->set.results.at[i], comparing));
-    TRY(check_pairings(&matching, comparing));
-    return explain(&matching, options->most_rows, causes);
+            TRY(pair_new_series(&matching, &candidate->results.at[i], plan));
+    TRY(check_pairings(&matching, plan));
+    return explain(&matching, most_causes, causes);
 }

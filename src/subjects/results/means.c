@@ -1,5 +1,7 @@
-// The geometric mean of each configuration's ratios. The intervals hold all together, so their mean holds the true one.
-#include "subjects/results/comparison.h"
+// The intervals of the ratios hold all together, so their mean holds the true one.
+#include "subjects/results/means.h"
+
+#include "base/vec.h"
 #include "subjects/results/tables.h"
 
 struct sums {

@@ -88,7 +88,7 @@ struct pfl_result *pfl_find_result(struct pfl_result_set *set, const struct pfl_
         return NULL;
     uint32_t index = metric.at ? pfl_map_get(&set->result_index, (uint32_t)(cell - set->cells.at),
                                              pfl_dict_find(&set->names, metric))
-                               : cell->leader;
+                               : cell->deciding;
     return index == PFL_NONE ? NULL : &set->results.at[index];
 }
 
@@ -107,7 +107,7 @@ static pfl_error *add_cell(struct pfl_result_set *set, const struct benchmark_se
     *out = (uint32_t)MIN(pfl_map_get(&set->cells_by_identity, key.benchmark, key.rest), set->cells.count);
     if (*out == set->cells.count) {
         TRY(VEC_PUSH(&set->cells,
-                     (struct pfl_result_cell){about->benchmark, about->config, about->identity, .leader = PFL_NONE}));
+                     (struct pfl_result_cell){about->benchmark, about->config, about->identity, .deciding = PFL_NONE}));
         TRY(pfl_map_put(&set->cells_by_identity, key.benchmark, key.rest, *out));
     }
     struct pfl_result_cell *cell = &set->cells.at[*out];
@@ -148,8 +148,8 @@ pfl_error *pfl_result_set_series(struct pfl_result_set *set, struct benchmark_se
     known->decides |= about.decides;
     known->error_output = about.error.at ? about.error_output : known->error_output;
     known->error = about.error.at ? about.error : known->error;
-    if (about.decides && set->cells.at[cell].leader == PFL_NONE)
-        set->cells.at[cell].leader = (uint32_t)*out;
+    if (about.decides && set->cells.at[cell].deciding == PFL_NONE)
+        set->cells.at[cell].deciding = (uint32_t)*out;
     return NULL;
 }
 
@@ -276,7 +276,7 @@ pfl_error *pfl_result_set_add(struct pfl_result_set *set, const struct pfl_table
 static int by_round(const void *left, const void *right)
 {
     const struct pfl_round *a = left, *b = right;
-    return a->round != b->round ? ORDER(a->round, b->round) : ORDER(a->turn, b->turn);
+    return a->round != b->round ? ORDER(a->round, b->round) : ORDER(a->order, b->order);
 }
 
 pfl_error *pfl_result_set_rename(struct pfl_result_set *set)
@@ -312,7 +312,7 @@ static pfl_error *tell_cells_apart(struct pfl_result_set *set)
     return any_renamed ? pfl_result_set_rename(set) : NULL;
 }
 
-pfl_error *pfl_result_set_settle(struct pfl_result_set *set)
+pfl_error *pfl_result_set_finish(struct pfl_result_set *set)
 {
     for (size_t i = 0; i < set->results.count; i++) {
         struct pfl_result *result = &set->results.at[i];
@@ -353,4 +353,12 @@ pfl_error *pfl_result_set_list(const struct pfl_result_set *set, struct pfl_batc
                                     explained ? about->error_output : (struct pfl_str){0}}));
     }
     return NULL;
+}
+
+bool pfl_is_unnamed(struct pfl_round_cost cost)
+{
+    struct pfl_str name = cost.name, module = cost.module;
+    return !name.at || pfl_str_is(name, "[unknown]") ||
+           (module.size && name.size > module.size && memcmp(name.at, module.at, module.size) == 0 &&
+            pfl_str_starts((struct pfl_str){name.at + module.size, name.size - module.size}, "+0x"));
 }

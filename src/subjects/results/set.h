@@ -9,7 +9,7 @@
 /** One run of `bench`: the mean of the values that it gave. */
 struct pfl_round {
     int64_t round;
-    size_t turn, count;
+    size_t order, count;
     double value;
 };
 
@@ -18,17 +18,17 @@ struct pfl_result_cell {
     struct pfl_str benchmark, config, identity;
     struct pfl_str format;       /**< Of the first file that has it. */
     struct pfl_str left_running; /**< By any of its runs. */
-    uint32_t leader;             /**< The first series that decides, or PFL_NONE. */
+    uint32_t deciding;           /**< The first series that decides, or PFL_NONE. */
     bool is_gated;               /**< Its file gates some metric against a baseline. */
     bool has_choice;             /**< Its file says which metric decides. */
-    bool failed;                 /**< In any run and metric. Known once the set is settled. */
+    bool failed;                 /**< In any run and metric. Known once the set is finished. */
 };
 
 /** A series. Its text belongs to the set. */
 struct pfl_result {
     struct benchmark_series_row about;
     uint32_t cell;
-    VEC(double) values;           /**< Sorted once the set is settled. */
+    VEC(double) values;           /**< Sorted once the set is finished. */
     VEC(double) file_medians;     /**< One for each file that has a figure. Sorted likewise. */
     VEC(struct pfl_round) rounds; /**< Of interleaved runs only; then in their order. */
     int64_t failed, failed_round;
@@ -40,6 +40,9 @@ struct pfl_round_cost {
     uint32_t run;
     double self;
 };
+
+/** Whether a cost is of code that has no name. */
+bool pfl_is_unnamed(struct pfl_round_cost cost);
 
 /** The profiles of one benchmark, configuration and metric. */
 struct pfl_profiles {
@@ -77,7 +80,7 @@ MUST_USE pfl_error *pfl_result_set_profiles(struct pfl_result_set *set, struct p
 MUST_USE pfl_error *pfl_result_set_add(struct pfl_result_set *set, const struct pfl_table_set *tables,
                                        struct pfl_str program);
 /** Follows the last addition. Cells that share their names are then called by their identities. */
-MUST_USE pfl_error *pfl_result_set_settle(struct pfl_result_set *set);
+MUST_USE pfl_error *pfl_result_set_finish(struct pfl_result_set *set);
 /** Follows a change to the names of cells: passes them on to their series. */
 MUST_USE pfl_error *pfl_result_set_rename(struct pfl_result_set *set);
 
@@ -94,7 +97,7 @@ const struct pfl_profiles *pfl_find_profiles(struct pfl_result_set *set, struct 
 /** Whether neither its file nor --gate says which of its metrics decides. */
 static inline bool pfl_cell_is_unclear(const struct pfl_result_cell *cell)
 {
-    return !cell->has_choice && cell->leader == PFL_NONE;
+    return !cell->has_choice && cell->deciding == PFL_NONE;
 }
 
 /** The median of its values, or else the one that its file states. */

@@ -1,7 +1,7 @@
-// Gathers one side of a comparison. A run is one source, or the files that its ranks or CPUs wrote.
+#include "subjects/results/side.h"
+
 #include "base/number.h"
 #include "subjects/profile/rank_jobs.h"
-#include "subjects/results/sides.h"
 #include "table/labels.h"
 
 struct gathering {
@@ -46,11 +46,11 @@ static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_s
     pfl_name job, member;
     TRY(pfl_intern(&gathering->set->names, pfl_buffer_str(&gathering->job), &job));
     TRY(pfl_intern(&gathering->set->names, pfl_buffer_str(&gathering->member), &member));
-    uint32_t turn = pfl_map_get(&gathering->members, job, member) + 1; // PFL_NONE wraps to 0.
-    TRY(pfl_map_put(&gathering->members, job, member, turn));
-    *out = MIN(pfl_map_get(&gathering->runs, job, turn), gathering->run_count);
+    uint32_t order = pfl_map_get(&gathering->members, job, member) + 1; // PFL_NONE wraps to 0.
+    TRY(pfl_map_put(&gathering->members, job, member, order));
+    *out = MIN(pfl_map_get(&gathering->runs, job, order), gathering->run_count);
     gathering->run_count += *out == gathering->run_count;
-    return pfl_map_put(&gathering->runs, job, turn, *out);
+    return pfl_map_put(&gathering->runs, job, order, *out);
 }
 
 static pfl_error *add_profile(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job)
@@ -165,5 +165,5 @@ pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct 
     if (!side->set.results.count)
         return pfl_fail(PFL_EMPTY, trace->entries.at[0].path, "`perfloom info` shows what it holds",
                         "there is nothing to compare: no measurement, and no cost");
-    return pfl_result_set_settle(&side->set);
+    return pfl_result_set_finish(&side->set);
 }

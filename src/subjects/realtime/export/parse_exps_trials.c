@@ -142,7 +142,7 @@ static pfl_error *measure_source(void *context, size_t index, unsigned slot)
                         &measuring->losses));
     for (size_t i = 0; i < measuring->events.count; i++)
         TRY(measure_event(measuring, measuring->events.at[i]));
-    TRY(pfl_schedule_settle(&measuring->schedule));
+    TRY(pfl_schedule_finish(&measuring->schedule));
     for (size_t i = 0; i < measuring->schedule.tasks.count; i++)
         TRY(measure_task(measuring, &measuring->schedule.tasks.at[i]));
     return NULL;

@@ -1,26 +1,10 @@
-#include "subjects/results/caveats.h"
+#include "subjects/results/findings.h"
 
 #include "base/number.h"
+#include "subjects/results/name_list.h"
 #include "subjects/results/tables.h"
 
-enum { MOST_NAMED = 3, MOST_METRICS_NAMED = 8 };
-
-void pfl_name_list_add(struct pfl_name_list *list, struct pfl_str name, struct pfl_str config)
-{
-    if (config.size && pfl_str_is(name, "bench")) // The commands of `bench` are the configurations of one benchmark.
-        name = (struct pfl_str){"", 0};
-    if (list->count++ < MOST_NAMED)
-        pfl_putf(&list->text, "%s`%.*s%s%.*s`", list->count > 1 ? ", " : "", STR_ARGS(name),
-                 name.size && config.size ? " / " : "", STR_ARGS(config));
-}
-
-void pfl_name_list_put(struct pfl_buffer *out, const struct pfl_name_list *list)
-{
-    pfl_put_str(out, pfl_buffer_str(&list->text));
-    out->failed |= list->text.failed;
-    if (list->count > MOST_NAMED)
-        pfl_putf(out, " and %s more", pfl_human_count((int64_t)(list->count - MOST_NAMED)).text);
-}
+enum { MOST_METRICS_NAMED = 8 };
 
 static pfl_error *warn(struct pfl_findings *findings, const char *rule, struct pfl_buffer *message)
 {
@@ -77,7 +61,7 @@ static void put_need(struct pfl_buffer *out, struct comparison_row row, const st
 }
 
 // Benchmarks in which no metric decides are pfl_examine_cells()'s to name, and so is work that was left running.
-static pfl_error *examine_reason(const struct pfl_comparing *comparing, const struct pfl_batch *rows,
+static pfl_error *examine_reason(const struct pfl_comparison_plan *plan, const struct pfl_batch *rows,
                                  const char *reason, struct pfl_findings *findings)
 {
     SCOPED_NAME_LIST(names);
@@ -95,11 +79,11 @@ static pfl_error *examine_reason(const struct pfl_comparing *comparing, const st
     pfl_puts(&message, "No verdict on ");
     pfl_name_list_put(&message, &names);
     pfl_puts(&message, ": ");
-    put_need(&message, comparison_get(rows, first), &comparing->pairings.at[first]);
+    put_need(&message, comparison_get(rows, first), &plan->pairings.at[first]);
     return warn(findings, reason, &message);
 }
 
-static pfl_error *examine_design(const struct pfl_comparing *comparing, const struct pfl_batch *rows,
+static pfl_error *examine_design(const struct pfl_comparison_plan *plan, const struct pfl_batch *rows,
                                  struct pfl_findings *findings)
 {
     bool unpaired = false, allows_drift = false, noisy = false, has_cpu = false;
@@ -110,7 +94,7 @@ static pfl_error *examine_design(const struct pfl_comparing *comparing, const st
         allows_drift |= row.allows_drift && row.level > 0;
         noisy |= row.paired && row.gated && pfl_str_is(row.metric, "wall") && pfl_str_is(row.verdict, "inconclusive");
         has_cpu |= pfl_str_is(row.metric, "cpu");
-        if (pfl_str_is(row.verdict, "slower") && comparing->pairings.at[i].baseline->about.unclear)
+        if (pfl_str_is(row.verdict, "slower") && plan->pairings.at[i].baseline->about.unclear)
             assumed = row.metric;
     }
     SCOPED_BUFFER(message);
@@ -137,14 +121,14 @@ static pfl_error *examine_design(const struct pfl_comparing *comparing, const st
     return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("noisy_wall_time")}, &message);
 }
 
-pfl_error *pfl_examine_comparison(const struct pfl_comparing *comparing, const struct pfl_batch *rows,
+pfl_error *pfl_examine_comparison(const struct pfl_comparison_plan *plan, const struct pfl_batch *rows,
                                   struct pfl_findings *findings)
 {
     static const char *const reasons[] = {"too_few",         "summary_only", "other_unit",
                                           "baseline_failed", "skipped",      "unclear"};
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        TRY(examine_reason(comparing, rows, reasons[i], findings));
-    return examine_design(comparing, rows, findings);
+        TRY(examine_reason(plan, rows, reasons[i], findings));
+    return examine_design(plan, rows, findings);
 }
 
 static pfl_error *examine_leftovers(const struct pfl_result_set *set, const char *side, struct pfl_findings *findings)
@@ -174,7 +158,7 @@ static pfl_error *examine_meaning(const struct pfl_result_set *set, struct pfl_f
     SCOPED_NAME_LIST(ungated);
     for (const struct pfl_result_cell *cell = set->cells.at; cell < set->cells.at + set->cells.count; cell++) {
         first = !first && pfl_cell_is_unclear(cell) ? cell : first;
-        if (cell->has_choice && cell->leader == PFL_NONE)
+        if (cell->has_choice && cell->deciding == PFL_NONE)
             pfl_name_list_add(&ungated, cell->benchmark, cell->config);
     }
     SCOPED_BUFFER(message);

@@ -1,14 +1,17 @@
-#include "subjects/results/caveats.h"
-#include "subjects/results/quality.h"
-#include "subjects/results/sides.h"
+#include "subjects/results/compare.h"
+
+#include "subjects/results/findings.h"
+#include "subjects/results/match.h"
+#include "subjects/results/profile_findings.h"
 #include "subjects/results/tables.h"
+#include "subjects/results/verdicts.h"
 #include "table/labels.h"
 
-void pfl_contrast_free(struct pfl_contrast *contrast)
+void pfl_compared_tables_free(struct pfl_compared_tables *compared)
 {
-    for (size_t i = 0; i < contrast->sets.count; i++)
-        pfl_table_set_free(&contrast->sets.at[i]);
-    free(contrast->sets.at);
+    for (size_t i = 0; i < compared->sets.count; i++)
+        pfl_table_set_free(&compared->sets.at[i]);
+    free(compared->sets.at);
 }
 
 static void free_side(struct pfl_side *side)
@@ -31,7 +34,7 @@ static pfl_error *label_source(struct pfl_table_set *tables, const char *side_as
 }
 
 // The statistics of a whole side are listed with its first source.
-static pfl_error *move_sources(struct pfl_side *side, const char *side_as_json, struct pfl_contrast *out)
+static pfl_error *move_sources(struct pfl_side *side, const char *side_as_json, struct pfl_compared_tables *out)
 {
     TRY(pfl_result_set_list(&side->set, &side->answers.sources[0].of[TABLE_benchmarks]));
     for (size_t i = 0; i < side->answers.count; i++) {
@@ -62,8 +65,8 @@ static pfl_error *examine_machines(const struct pfl_side *baseline, const struct
     return NULL;
 }
 
-pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
-                               const struct pfl_contrast_options *options, struct pfl_contrast *out)
+pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
+                              const struct pfl_compare_request *options, struct pfl_compared_tables *out)
 {
     SCOPED(free_side) struct pfl_side before = {0}, after = {0};
     pfl_result_set_init(&before.set, options->criteria);
@@ -73,12 +76,12 @@ pfl_error *pfl_contrast_traces(pfl_trace *baseline, pfl_trace *candidate, const 
 
     SCOPED(pfl_table_set_free) struct pfl_table_set whole = {0};
     TRY(pfl_table_set_init(&whole, PFL_NONE, NULL));
-    SCOPED(pfl_comparing_free)
-    struct pfl_comparing comparing = {
+    SCOPED(pfl_comparison_plan_free)
+    struct pfl_comparison_plan plan = {
         .criteria = options->criteria, .usual_threshold = PFL_DEFAULT_THRESHOLD, .job = job};
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
-    TRY(pfl_match_sides(&before, &after, options, &comparing, &whole.of[TABLE_causes]));
-    TRY(pfl_list_comparison(&comparing, &whole, &findings));
+    TRY(pfl_match_sides(&before.set, &after.set, options->most_rows, &plan, &whole.of[TABLE_causes]));
+    TRY(pfl_list_comparison(&plan, &whole, &findings));
     TRY(pfl_examine_cells(&before.set, " of the baseline", &findings));
     TRY(pfl_examine_cells(&after.set, "", &findings));
     TRY(pfl_examine_passed_over(baseline, &findings));

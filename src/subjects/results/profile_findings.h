@@ -1,11 +1,11 @@
-// What to know of the recordings and profiles behind a comparison before trusting it.
+// The findings about the recordings and profiles behind a comparison, such as lost samples or code without names.
 #pragma once
 
-#include "subjects/results/sides.h"
+#include "subjects/results/side.h"
 
 /**
- * Moves the doubts of a side's sources to `findings`, each rule and subject once. `name` is "baseline" or "candidate".
- * The side must outlive the findings.
+ * Moves what the sources of a side found against their own data to `findings`, each rule and subject once. `name` is
+ * "baseline" or "candidate". The side must outlive the findings.
  */
 MUST_USE pfl_error *pfl_examine_side(struct pfl_side *side, const char *name, struct pfl_findings *findings);
 
@@ -15,6 +15,3 @@ MUST_USE pfl_error *pfl_examine_events(const struct pfl_side *side, struct pfl_s
 /** Tells of the code without names in the profiles that `bench --explain` keeps. `side` may be NULL. */
 MUST_USE pfl_error *pfl_examine_profiles(const struct pfl_result_set *set, const char *side,
                                          struct pfl_findings *findings);
-
-/** Whether a cost is of code that has no name. */
-bool pfl_is_unnamed(struct pfl_round_cost cost);

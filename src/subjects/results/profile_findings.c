@@ -1,54 +1,46 @@
-#include "subjects/results/quality.h"
+#include "subjects/results/profile_findings.h"
 
 #include "base/number.h"
 
-bool pfl_is_unnamed(struct pfl_round_cost cost)
-{
-    struct pfl_str name = cost.name, module = cost.module;
-    return !name.at || pfl_str_is(name, "[unknown]") ||
-           (module.size && name.size > module.size && memcmp(name.at, module.at, module.size) == 0 &&
-            pfl_str_starts((struct pfl_str){name.at + module.size, name.size - module.size}, "+0x"));
-}
-
 /** A module's code without names, in the profiles where that has the largest share. */
-struct nameless {
+struct unnamed {
     struct pfl_str module;
     const struct pfl_profiles *profiles;
     double cost, whole;
 };
 
-typedef VEC(struct nameless) nameless_list;
+typedef VEC(struct unnamed) unnamed_list;
 
-static pfl_error *nameless_of(nameless_list *list, struct pfl_str module, struct nameless **out)
+static pfl_error *unnamed_of(unnamed_list *list, struct pfl_str module, struct unnamed **out)
 {
     size_t i = 0;
     while (i < list->count && pfl_str_order(list->at[i].module, module) != 0)
         i++;
     if (i == list->count)
-        TRY(VEC_PUSH(list, (struct nameless){module}));
+        TRY(VEC_PUSH(list, (struct unnamed){module}));
     *out = &list->at[i];
     return NULL;
 }
 
-static pfl_error *find_nameless(const struct pfl_profiles *profiles, nameless_list *worst)
+static pfl_error *find_unnamed(const struct pfl_profiles *profiles, unnamed_list *worst)
 {
-    SCOPED_VEC nameless_list own = {0};
-    struct nameless *found;
+    SCOPED_VEC unnamed_list own = {0};
+    struct unnamed *found;
     double whole = 0;
     for (size_t i = 0; i < profiles->costs.count; i++) {
         struct pfl_round_cost cost = profiles->costs.at[i];
         whole += cost.self;
         if (!pfl_is_unnamed(cost))
             continue;
-        TRY(nameless_of(&own, cost.module, &found));
+        TRY(unnamed_of(&own, cost.module, &found));
         found->cost += cost.self;
     }
     for (size_t i = 0; i < own.count; i++) {
         if (!(own.at[i].cost / whole >= PFL_WORTH_A_NOTE))
             continue;
-        TRY(nameless_of(worst, own.at[i].module, &found));
+        TRY(unnamed_of(worst, own.at[i].module, &found));
         if (!found->profiles || own.at[i].cost / whole > found->cost / found->whole)
-            *found = (struct nameless){own.at[i].module, profiles, own.at[i].cost, whole};
+            *found = (struct unnamed){own.at[i].module, profiles, own.at[i].cost, whole};
     }
     return NULL;
 }
@@ -56,25 +48,25 @@ static pfl_error *find_nameless(const struct pfl_profiles *profiles, nameless_li
 pfl_error *pfl_examine_profiles(const struct pfl_result_set *set, const char *side, struct pfl_findings *findings)
 {
     enum { PARTS = 1000000 };
-    SCOPED_VEC nameless_list worst = {0};
+    SCOPED_VEC unnamed_list worst = {0};
     for (size_t i = 0; i < set->profiles.count; i++)
-        TRY(find_nameless(&set->profiles.at[i], &worst));
+        TRY(find_unnamed(&set->profiles.at[i], &worst));
     for (size_t i = 0; i < worst.count; i++) {
-        struct nameless nameless = worst.at[i];
-        struct pfl_str benchmark = nameless.profiles->benchmark, config = nameless.profiles->config;
-        double share = MIN(nameless.cost / nameless.whole, 1);
+        struct unnamed unnamed = worst.at[i];
+        struct pfl_str benchmark = unnamed.profiles->benchmark, config = unnamed.profiles->config;
+        double share = MIN(unnamed.cost / unnamed.whole, 1);
         SCOPED_BUFFER(message);
         if (side)
             pfl_putf(&message, "In the %s: ", side);
         pfl_putf(&message, "%s of the profile of %.*s%s%.*s is in %s%.*s, so it cannot be named as a cause.",
                  pfl_human_percent(llround(share * PARTS), PARTS).text, STR_ARGS(benchmark),
                  benchmark.size && config.size ? " / " : "", STR_ARGS(config),
-                 nameless.module.size ? "code without names in " : "unknown code", STR_ARGS(nameless.module));
-        if (nameless.module.size && !pfl_str_starts(nameless.module, "["))
+                 unnamed.module.size ? "code without names in " : "unknown code", STR_ARGS(unnamed.module));
+        if (unnamed.module.size && !pfl_str_starts(unnamed.module, "["))
             pfl_puts(&message, " Measure a build that is not stripped, or install its debug package.");
         TRY(pfl_findings_add(findings,
-                             (struct pfl_finding){pfl_cstr(nameless.module.size ? "no_symbols" : "unknown_code"),
-                                                  nameless.module, NULL, share >= PFL_WORTH_A_WARNING, share},
+                             (struct pfl_finding){pfl_cstr(unnamed.module.size ? "no_symbols" : "unknown_code"),
+                                                  unnamed.module, NULL, share >= PFL_WORTH_A_WARNING, share},
                              &message));
     }
     return NULL;
@@ -95,21 +87,21 @@ static bool is_about_quality(struct pfl_str rule, const struct pfl_batch *diagno
 }
 
 /** One rule and subject, by its gravest case. */
-struct caveat {
+struct merged_finding {
     struct findings_row row;
     struct pfl_str path;
     size_t sources, last_source;
 };
 
-struct caveats {
-    VEC(struct caveat) list;
+struct merged_findings {
+    VEC(struct merged_finding) list;
     struct pfl_map index;
 };
 
-static void free_caveats(struct caveats *caveats)
+static void free_merged_findings(struct merged_findings *merged_findings)
 {
-    free(caveats->list.at);
-    pfl_map_free(&caveats->index);
+    free(merged_findings->list.at);
+    pfl_map_free(&merged_findings->index);
 }
 
 static bool is_graver(struct findings_row a, struct findings_row b)
@@ -118,7 +110,7 @@ static bool is_graver(struct findings_row a, struct findings_row b)
     return order ? order > 0 : a.share > b.share;
 }
 
-static pfl_error *take_caveats(struct pfl_side *side, size_t source, struct caveats *caveats)
+static pfl_error *take_merged_findings(struct pfl_side *side, size_t source, struct merged_findings *merged_findings)
 {
     const struct pfl_table_set *tables = &side->answers.sources[source];
     for (size_t i = 0; i < tables->of[TABLE_findings].rows; i++) {
@@ -131,42 +123,42 @@ static pfl_error *take_caveats(struct pfl_side *side, size_t source, struct cave
         row.rule = pfl_dict_str(&side->set.names, rule);
         row.subject = pfl_dict_str(&side->set.names, subject);
         struct pfl_str path = sources_get(&tables->of[TABLE_sources], 0).path;
-        size_t index = MIN(pfl_map_get(&caveats->index, rule, subject), caveats->list.count);
-        if (index == caveats->list.count) {
-            TRY(pfl_map_put(&caveats->index, rule, subject, index));
-            TRY(VEC_PUSH(&caveats->list, (struct caveat){row, path, 1, source}));
+        size_t index = MIN(pfl_map_get(&merged_findings->index, rule, subject), merged_findings->list.count);
+        if (index == merged_findings->list.count) {
+            TRY(pfl_map_put(&merged_findings->index, rule, subject, index));
+            TRY(VEC_PUSH(&merged_findings->list, (struct merged_finding){row, path, 1, source}));
         }
-        struct caveat *caveat = &caveats->list.at[index];
-        caveat->sources += caveat->last_source != source;
-        caveat->last_source = source;
-        if (is_graver(row, caveat->row))
-            *caveat = (struct caveat){row, path, caveat->sources, source};
+        struct merged_finding *merged = &merged_findings->list.at[index];
+        merged->sources += merged->last_source != source;
+        merged->last_source = source;
+        if (is_graver(row, merged->row))
+            *merged = (struct merged_finding){row, path, merged->sources, source};
     }
     return NULL;
 }
 
 pfl_error *pfl_examine_side(struct pfl_side *side, const char *name, struct pfl_findings *findings)
 {
-    SCOPED(free_caveats) struct caveats caveats = {0};
+    SCOPED(free_merged_findings) struct merged_findings merged_findings = {0};
     bool has_recordings = false;
     for (size_t i = 0; i < side->answers.count; i++) {
-        TRY(take_caveats(side, i, &caveats));
+        TRY(take_merged_findings(side, i, &merged_findings));
         has_recordings |= side->answers.sources[i].of[TABLE_profile].rows != 0;
     }
-    for (size_t i = 0; i < caveats.list.count; i++) {
-        struct caveat caveat = caveats.list.at[i];
+    for (size_t i = 0; i < merged_findings.list.count; i++) {
+        struct merged_finding merged = merged_findings.list.at[i];
         SCOPED_BUFFER(message);
         pfl_putf(&message, "In the %s", name);
-        if (caveat.sources > 1)
-            pfl_putf(&message, " (%zu of %zu files, such as %.*s)", caveat.sources, side->answers.count,
-                     STR_ARGS(caveat.path));
+        if (merged.sources > 1)
+            pfl_putf(&message, " (%zu of %zu files, such as %.*s)", merged.sources, side->answers.count,
+                     STR_ARGS(merged.path));
         else if (side->answers.count > 1)
-            pfl_putf(&message, " (%.*s)", STR_ARGS(caveat.path));
-        pfl_putf(&message, ": %.*s", STR_ARGS(caveat.row.message));
+            pfl_putf(&message, " (%.*s)", STR_ARGS(merged.path));
+        pfl_putf(&message, ": %.*s", STR_ARGS(merged.row.message));
         TRY(pfl_findings_add(findings,
-                             (struct pfl_finding){caveat.row.rule, caveat.row.subject, NULL,
-                                                  pfl_str_is(caveat.row.severity, "warning"),
-                                                  isnan(caveat.row.share) ? 0 : caveat.row.share},
+                             (struct pfl_finding){merged.row.rule, merged.row.subject, NULL,
+                                                  pfl_str_is(merged.row.severity, "warning"),
+                                                  isnan(merged.row.share) ? 0 : merged.row.share},
                              &message));
     }
     for (size_t i = 0; i < side->answers.count; i++) {

@@ -1,11 +1,13 @@
 // What one result file says: the statistics of each series, and how each compares with its baseline.
 #include "engine/study.h"
 #include "output/page.h"
-#include "subjects/results/caveats.h"
+#include "subjects/results/causes.h"
+#include "subjects/results/findings.h"
 #include "subjects/results/history.h"
-#include "subjects/results/quality.h"
+#include "subjects/results/profile_findings.h"
 #include "subjects/results/subject.h"
 #include "subjects/results/tables.h"
+#include "subjects/results/verdicts.h"
 #include "table/labels.h"
 
 #define JUDGED &TABLE_comparison, &TABLE_geometric_means, &TABLE_findings
@@ -49,12 +51,12 @@ static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_
     double threshold = pfl_label_number(pfl_metadata_value(study->out, "threshold"));
     double rounds = pfl_label_number(pfl_metadata_value(study->out, "fixed_rounds"));
     bool paired = pfl_is_interleaved(study->out);
-    SCOPED(pfl_comparing_free)
-    struct pfl_comparing comparing = {.criteria = set->criteria,
-                                      .usual_threshold = paired && threshold >= 0 ? threshold : PFL_DEFAULT_THRESHOLD,
-                                      .paired = paired,
-                                      .job = study->job,
-                                      .fixed_rounds = rounds >= 1 && rounds < UINT32_MAX ? (unsigned)rounds : 0};
+    SCOPED(pfl_comparison_plan_free)
+    struct pfl_comparison_plan plan = {.criteria = set->criteria,
+                                       .usual_threshold = paired && threshold >= 0 ? threshold : PFL_DEFAULT_THRESHOLD,
+                                       .paired = paired,
+                                       .job = study->job,
+                                       .fixed_rounds = rounds >= 1 && rounds < UINT32_MAX ? (unsigned)rounds : 0};
     for (size_t i = 0; i < set->results.count; i++) {
         const struct pfl_result *result = &set->results.at[i];
         if (result->about.baseline == PFL_NONE)
@@ -62,10 +64,10 @@ static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_
         const struct pfl_result *baseline = &set->results.at[result->about.baseline];
         const struct pfl_result_cell *cell = &set->cells.at[result->cell];
         bool gated = pfl_cell_is_unclear(cell) || (result->about.decides && (cell->is_gated || !cell->has_choice));
-        TRY(VEC_PUSH(&comparing.pairings, (struct pfl_pairing){baseline, result, &set->cells.at[baseline->cell], cell,
-                                                               result->about.decides, gated}));
+        TRY(VEC_PUSH(&plan.pairings, (struct pfl_pairing){baseline, result, &set->cells.at[baseline->cell], cell,
+                                                          result->about.decides, gated}));
     }
-    TRY(pfl_list_comparison(&comparing, study->out, &study->findings));
+    TRY(pfl_list_comparison(&plan, study->out, &study->findings));
     TRY(pfl_examine_cells(set, "", &study->findings));
     return pfl_examine_passed_over(study->trace, &study->findings);
 }
@@ -95,7 +97,7 @@ static pfl_error *finish(void *state)
     TRY(pfl_result_set_add(&results->set, study->out, (struct pfl_str){0}));
     if (!results->keeps_names)
         pfl_batch_free(&study->out->of[TABLE_measurements]);
-    TRY(pfl_result_set_settle(&results->set));
+    TRY(pfl_result_set_finish(&results->set));
     TRY(pfl_result_set_list(&results->set, &study->out->of[TABLE_benchmarks]));
     if (pfl_tables_have_any(study->questions->tables, PFL_LIST(JUDGED)))
         TRY(compare_with_baselines(&results->set, study));

@@ -1,0 +1,13 @@
+// Gathers one side of a comparison. A run is one source, or the files that its ranks or CPUs wrote.
+#pragma once
+
+#include "engine/study.h"
+#include "subjects/results/set.h"
+
+struct pfl_side {
+    struct pfl_answers answers;
+    struct pfl_result_set set;
+};
+
+/** Studies a trace. Whatever is no result file goes into the benchmark `total`, by its table `profile`. */
+MUST_USE pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page);
