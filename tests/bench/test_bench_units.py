@@ -64,7 +64,12 @@ def test_a_unit_that_cannot_be_converted_fails_the_run(tmp_path, old, new, metri
         ("x", ["--metric", "x:fps"], "slower"),
         ("throughput", ["--metric", "throughput"], "slower"),
         ("ops_per_sec", ["--metric", "ops_per_sec"], "slower"),
-        ("x", ["--metric", "x"], "faster"),
+        ("x", ["--metric", "x"], None),
+        ("x", ["--metric", "x:lower"], "faster"),
+        ("x", ["--metric", "x", "--gate", "x:lower"], "faster"),
+        ("x", ["--metric", "x:ms"], "faster"),
+        ("errors", ["--metric", "errors"], "faster"),
+        ("value", ["--metric", "value"], "faster"),
         ("x", ["--metric", "x:higher"], "slower"),
         ("x", ["--metric", "x:MB/s:lower"], "faster"),
         ("x", ["--metric", "x", "--gate", "x:higher"], "slower"),
@@ -80,12 +85,35 @@ def test_a_rate_is_better_when_higher_unless_the_user_says_otherwise(tmp_path, n
     [
         ("metrics: [{name: x, unit: qps}]", "slower"),
         ("metrics: [{name: x, unit: qps, better: lower}]", "faster"),
+        ("metrics: [x]", None),
+        ("metrics: [{name: x, better: lower}]", "faster"),
         ("metrics: [x]\ngate: x:higher", "slower"),
     ],
 )
 def test_a_suite_gives_directions_in_the_same_way(tmp_path, keys, verdict):
     text = f"benchmarks: [a]\nconfigurations: [100, 50]\ncommand: echo x={{config}}\n{keys}"
     assert deciding(suite(tmp_path, text, "--rounds", 10)[0])["verdict"] == verdict
+
+
+def test_a_gate_asks_for_the_direction_of_a_score_that_fell(tmp_path):
+    done = compare(tmp_path, "score: 100", "score: 50", "--metric", "score", "--fail-on", "slower", status=2)
+    assert deciding(done)["reason"] == "unclear" and "--gate score:higher" in done.stderr
+    gate = ["report", tmp_path / "runs.jsonl", "--fail-on", "slower"]
+    run(*gate, status=2)
+    run(*gate, "--gate", "score:higher", status=3)
+    run(*gate, "--gate", "score:lower")
+
+
+def test_a_score_that_rose_trips_the_gate_and_one_that_stayed_does_not(tmp_path):
+    done = compare(tmp_path, "score: 50", "score: 100", "--metric", "score", "--fail-on", "slower", status=3)
+    assert "taken_as_cost" in [row["rule"] for row in json.loads(done.stdout)["findings"]]
+    (tmp_path / "runs.jsonl").unlink()
+    compare(tmp_path, "score: 50", "score=50", "--metric", "score", "--fail-on", "slower")
+
+
+def test_a_stored_direction_still_holds(tmp_path):
+    compare(tmp_path, "score: 100", "score: 50", "--metric", "score:lower")
+    assert deciding(run("report", tmp_path / "runs.jsonl", "--format", "json"))["verdict"] == "faster"
 
 
 def test_a_file_without_a_direction_is_read_as_the_rate_that_it_holds(tmp_path):

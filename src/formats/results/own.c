@@ -22,7 +22,7 @@ struct cell {
 
 struct metric {
     struct pfl_str unit;
-    struct pfl_str higher_is_better; /**< As JSON. Without it, a rate is. */
+    struct pfl_str higher_is_better; /**< As JSON. Without it, the name and the unit must tell. */
 };
 
 struct parsing {
@@ -202,10 +202,10 @@ static pfl_error *describe_series(const struct parsing *parsing, struct pfl_shee
     uint32_t index = pfl_map_get(&parsing->metric_index, 0, series->metric);
     struct metric metric = index < parsing->metrics.count ? parsing->metrics.at[index] : (struct metric){0};
     TRY(pfl_sheet_name(sheet, metric.unit, &series->unit));
-    series->higher_is_better = metric.higher_is_better.at
-                                   ? pfl_str_is(metric.higher_is_better, "true")
-                                   : pfl_quantity_of(pfl_dict_str(names, series->metric), metric.unit) == PFL_RATE;
-    series->unclear = false; // What `bench` measures is better when lower unless it is a rate, or is said not to be.
+    enum pfl_quantity quantity = pfl_quantity_of(pfl_dict_str(names, series->metric), metric.unit);
+    series->higher_is_better =
+        metric.higher_is_better.at ? pfl_str_is(metric.higher_is_better, "true") : quantity == PFL_RATE;
+    series->unclear = !metric.higher_is_better.at && quantity == PFL_UNKNOWN_QUANTITY;
     struct cell cell = cell_of(parsing, series->benchmark, series->config);
     TRY(pfl_lose(&sheet->source->losses, &unlisted,
                  pfl_map_get(&parsing->cell_index, series->benchmark, series->config) == PFL_NONE, "%s / %s",

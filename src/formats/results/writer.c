@@ -92,8 +92,10 @@ static void put_metrics(struct pfl_buffer *out, const struct pfl_written_header 
         pfl_putc(out, '{');
         if (metric->unit)
             put_text(out, "unit", metric->unit);
-        put_key(out, "higher_is_better");
-        pfl_puts(out, metric->higher_is_better ? "true" : "false");
+        if (metric->has_direction) {
+            put_key(out, "higher_is_better");
+            pfl_puts(out, metric->higher_is_better ? "true" : "false");
+        }
         pfl_putc(out, '}');
     }
     pfl_putc(out, '}');

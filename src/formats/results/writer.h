@@ -14,6 +14,7 @@ struct pfl_results_writer {
 struct pfl_written_metric {
     const char *name, *unit; /**< `unit` may be NULL. */
     bool higher_is_better;
+    bool has_direction; /**< Else nothing says which way is better, and the file does not either. */
 };
 
 struct pfl_written_cell {

@@ -36,16 +36,20 @@ struct pfl_measure *bench_find_measure(const struct pfl_bench *bench, const char
     return NULL;
 }
 
-static bool is_higher_better(const char *name, const char *unit, enum pfl_better better)
+// A `value` without a unit is better when lower, as in a CSV file.
+static struct pfl_written_metric describe(const char *name, const char *unit, enum pfl_better better)
 {
-    return better ? better == PFL_BETTER_HIGHER : pfl_quantity_of(pfl_cstr(name), pfl_cstr(unit)) == PFL_RATE;
+    enum pfl_quantity quantity = pfl_quantity_of(pfl_cstr(name), pfl_cstr(unit));
+    return (struct pfl_written_metric){
+        name, unit, .higher_is_better = better ? better == PFL_BETTER_HIGHER : quantity == PFL_RATE,
+        .has_direction = better || quantity != PFL_UNKNOWN_QUANTITY || (!unit && strcmp(name, "value") == 0)};
 }
 
 pfl_error *bench_adopt_unit(struct pfl_bench *bench, struct pfl_measure *measure, struct pfl_str unit)
 {
     struct pfl_written_metric *written = &measure->written;
     TRY(pfl_heap_copy(&bench->suite.heap, unit, &written->unit));
-    written->higher_is_better = is_higher_better(written->name, written->unit, measure->better);
+    *written = describe(written->name, written->unit, measure->better);
     measure->unit_was_printed = true;
     return NULL;
 }
@@ -53,14 +57,14 @@ pfl_error *bench_adopt_unit(struct pfl_bench *bench, struct pfl_measure *measure
 static pfl_error *declare(struct pfl_bench *bench, const struct pfl_cell *cell, const struct pfl_metric *metric)
 {
     SCOPED_BUFFER(text);
-    bool higher_is_better = is_higher_better(metric->name, metric->unit, metric->better);
+    struct pfl_written_metric written = describe(metric->name, metric->unit, metric->better);
     struct pfl_measure *known = bench_find_measure(bench, metric->name);
     if (!known)
-        return VEC_PUSH(&bench->measures,
-                        (struct pfl_measure){{metric->name, metric->unit, higher_is_better}, metric->better});
+        return VEC_PUSH(&bench->measures, (struct pfl_measure){written, metric->better});
     known->better = known->better ? known->better : metric->better;
+    known->written.has_direction |= written.has_direction;
     if (pfl_str_order(pfl_cstr(known->written.unit), pfl_cstr(metric->unit)) == 0 &&
-        known->written.higher_is_better == higher_is_better)
+        known->written.higher_is_better == written.higher_is_better)
         return NULL;
     return mistake(cell, "give it another name",
                    pfl_buffer_set(&text, "the metric '%s' has another unit or direction elsewhere", metric->name));

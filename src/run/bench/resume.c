@@ -63,8 +63,10 @@ static pfl_error *take_metric(struct pfl_bench *bench, struct pfl_measure *measu
         return pfl_fail(PFL_USAGE, bench->options.save, "give the metric that unit, or " ANOTHER_FILE,
                         "has values of '%s' in %s, and not in %s", ours->name, unit, ours->unit);
     const json_t *higher = json_object_get(saved, "higher_is_better");
-    if (!measure->better && json_is_boolean(higher))
+    if (!measure->better && json_is_boolean(higher)) {
         ours->higher_is_better = json_is_true(higher);
+        ours->has_direction = true;
+    }
     return NULL;
 }
 

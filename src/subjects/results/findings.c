@@ -99,8 +99,11 @@ static pfl_error *examine_design(const struct pfl_comparison_plan *plan, const s
     }
     SCOPED_BUFFER(message);
     if (assumed.at) {
-        pfl_putf(&message, "--gate %.*s means that lower is better. If it is a rate, say --gate %.*s:higher.",
-                 STR_ARGS(assumed), STR_ARGS(assumed));
+        pfl_putf(&message,
+                 plan->criteria.metric.at ? "--gate %.*s means that lower is better."
+                                          : "A lower `%.*s` is taken to be better.",
+                 STR_ARGS(assumed));
+        pfl_putf(&message, " If it is a rate, say --gate %.*s:higher.", STR_ARGS(assumed));
         TRY(warn(findings, "taken_as_cost", &message));
     }
     if (unpaired) {

@@ -98,7 +98,8 @@ static pfl_error *judge(struct test *test, bool paired, struct pfl_judging judgi
     }
     if (test->found.verdict == PFL_NO_VERDICT || test->found.may_be_far_worse)
         test->input.reason = "too_few";
-    // A metric that --gate names without a direction is a cost. But if it is a rate, a fall must not pass as good news.
+    // A deciding metric without a direction is taken for a cost. But if it is a rate, a fall must not pass as good
+    // news.
     if (pairing->baseline->about.unclear && test->found.verdict == PFL_FASTER)
         test->input.reason = "unclear";
     test->found.verdict = test->input.reason ? PFL_NO_VERDICT : test->found.verdict;
