@@ -1,5 +1,5 @@
 // The tree that experiment-scripts' plots read: METRIC/VARIED_KEY/STATISTIC/STATISTIC_OVER_TRIALS/OTHER_KEYS.csv.
-#include "subjects/realtime/export/parse_exps.h"
+#include "subjects/realtime/export/trials.h"
 
 #include "base/folder.h"
 #include "base/number.h"

@@ -1,5 +1,5 @@
 // Measures each trial by itself, as parse_exps.py does before it sums up over trials.
-#include "subjects/realtime/export/parse_exps.h"
+#include "subjects/realtime/export/trials.h"
 #include "subjects/realtime/schedule.h"
 #include "table/labels.h"
 
