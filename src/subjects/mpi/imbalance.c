@@ -1,5 +1,5 @@
-// How evenly ranks share each region's time.
-#include "subjects/mpi/parallel.h"
+#include "subjects/mpi/imbalance.h"
+
 #include "subjects/mpi/tables.h"
 
 /** A region's time over the *units*: the ranks, or the threads if there is one process. */
@@ -11,79 +11,82 @@ struct spread {
 };
 
 struct spreading {
-    struct pfl_parallel *parallel;
+    const struct pfl_study *study;
+    const struct pfl_threads *threads;
     bool by_process;
     uint32_t units;
-    VEC(struct spread) spreads; /**< In the order of `means`. */
+    VEC(struct spread) spreads;
 };
 
 static void count_units(struct spreading *spreading, bool *seen)
 {
-    const struct pfl_parallel *parallel = spreading->parallel;
-    uint32_t threads = 0, processes = 0;
-    for (uint32_t track = 0; track < parallel->track_count; track++) {
-        if (!pfl_is_shown_thread(parallel, track))
+    const struct pfl_threads *threads = spreading->threads;
+    uint32_t shown = 0, processes = 0;
+    for (uint32_t track = 0; track < threads->track_count; track++) {
+        if (!pfl_is_shown_thread(spreading->study, threads, track))
             continue;
-        threads++;
-        processes += !seen[parallel->tracks[track].process];
-        seen[parallel->tracks[track].process] = true;
+        shown++;
+        processes += !seen[threads->tracks[track].process];
+        seen[threads->tracks[track].process] = true;
     }
     spreading->by_process = processes > 1;
-    spreading->units = processes > 1 ? processes : threads;
+    spreading->units = processes > 1 ? processes : shown;
 }
 
-// Replaces each load's track with its unit's, and sums those of one unit and name.
-static pfl_error *sum_by_unit(struct spreading *spreading)
+// Replaces each row's track with its unit's, and sums those of one unit and name.
+static pfl_error *sum_by_unit(struct spreading *spreading, struct pfl_self_times *times)
 {
-    struct pfl_parallel *parallel = spreading->parallel;
+    const struct pfl_threads *threads = spreading->threads;
     SCOPED_FREE bool *has_unit = NULL;
-    TRY(ALLOCATE(has_unit, parallel->track_count));
+    TRY(ALLOCATE(has_unit, threads->track_count));
     count_units(spreading, has_unit);
     SCOPED_MAP(index);
     size_t kept = 0;
-    for (size_t i = 0; i < parallel->loads.count; i++) {
-        struct pfl_load load = parallel->loads.at[i];
-        uint32_t process = parallel->tracks[load.track].process;
-        if (spreading->by_process ? !has_unit[process] : !pfl_is_shown_thread(parallel, load.track))
+    for (size_t i = 0; i < times->list.count; i++) {
+        struct pfl_self_time region = times->list.at[i];
+        uint32_t process = threads->tracks[region.track].process;
+        if (spreading->by_process ? !has_unit[process] : !pfl_is_shown_thread(spreading->study, threads, region.track))
             continue;
-        load.track = spreading->by_process ? parallel->tracks[process].main : load.track;
-        uint32_t found = pfl_map_get(&index, load.track, load.name);
+        region.track = spreading->by_process ? threads->tracks[process].main : region.track;
+        uint32_t found = pfl_map_get(&index, region.track, region.name);
         if (found != PFL_NONE) {
-            parallel->loads.at[found].self += load.self;
+            times->list.at[found].self += region.self;
             continue;
         }
-        if (parallel->has_threads)
-            TRY(pfl_map_put(&index, load.track, load.name, kept));
-        parallel->loads.at[kept++] = load;
+        if (threads->several_in_a_process)
+            TRY(pfl_map_put(&index, region.track, region.name, kept));
+        times->list.at[kept++] = region;
     }
-    parallel->loads.count = kept;
+    times->list.count = kept;
     return NULL;
 }
 
-static pfl_error *spread_loads(struct spreading *spreading)
+static pfl_error *spread_times(struct spreading *spreading, struct pfl_self_times *times, pfl_region_means *means)
 {
-    struct pfl_parallel *parallel = spreading->parallel;
-    TRY(sum_by_unit(spreading));
-    for (size_t i = 0; i < parallel->loads.count; i++) {
-        const struct pfl_load *load = &parallel->loads.at[i];
-        size_t index = MIN(pfl_map_get(&parallel->mean_index, 0, load->name), spreading->spreads.count);
+    TRY(sum_by_unit(spreading, times));
+    SCOPED_MAP(by_name);
+    for (size_t i = 0; i < times->list.count; i++) {
+        const struct pfl_self_time *region = &times->list.at[i];
+        size_t index = MIN(pfl_map_get(&by_name, 0, region->name), spreading->spreads.count);
         if (index == spreading->spreads.count) {
-            TRY(pfl_map_put(&parallel->mean_index, 0, load->name, index));
-            TRY(VEC_PUSH(&spreading->spreads, (struct spread){load->name, pfl_is_useful(parallel, load), 0, load->track,
-                                                              load->self, load->self}));
+            TRY(pfl_map_put(&by_name, 0, region->name, index));
+            TRY(VEC_PUSH(&spreading->spreads,
+                         (struct spread){region->name, region->useful, 0, region->track, region->self, region->self}));
         }
         struct spread *spread = &spreading->spreads.at[index];
         spread->units++;
-        spread->sum += load->self;
-        spread->least = MIN(spread->least, load->self);
-        spread->most_track = load->self > spread->most ? load->track : spread->most_track;
-        spread->most = MAX(spread->most, load->self);
+        spread->sum += region->self;
+        spread->least = MIN(spread->least, region->self);
+        spread->most_track = region->self > spread->most ? region->track : spread->most_track;
+        spread->most = MAX(spread->most, region->self);
     }
     for (size_t i = 0; i < spreading->spreads.count; i++) {
         struct spread *spread = &spreading->spreads.at[i];
         spread->least = spread->units < spreading->units ? 0 : spread->least;
         spread->mean = spread->sum / MAX(spreading->units, 1);
-        TRY(VEC_PUSH(&parallel->means, spread->mean));
+        while (means->count <= spread->name)
+            TRY(VEC_PUSH(means, PFL_NULL_I64));
+        means->at[spread->name] = spread->mean;
     }
     return NULL;
 }
@@ -97,17 +100,16 @@ static int by_excess(const void *left, const void *right, void *study)
 
 static pfl_error *list_spreads(struct spreading *spreading)
 {
-    const struct pfl_parallel *parallel = spreading->parallel;
-    struct pfl_study *study = parallel->study;
+    const struct pfl_study *study = spreading->study;
     if (spreading->units < 2 || !spreading->spreads.count)
         return NULL;
-    qsort_r(spreading->spreads.at, spreading->spreads.count, sizeof(struct spread), by_excess, study);
+    qsort_r(spreading->spreads.at, spreading->spreads.count, sizeof(struct spread), by_excess, (void *)study);
     SCOPED_BUFFER(who);
     for (size_t i = 0; i < pfl_rows_to_list(study, spreading->spreads.count); i++) {
         const struct spread *spread = &spreading->spreads.at[i];
         who.size = 0;
         if (spreading->by_process)
-            pfl_put_worker(&who, parallel, spread->most_track);
+            pfl_put_rank(&who, study, spreading->threads, spread->most_track);
         else
             pfl_put_track(&who, study->source, spread->most_track);
         struct imbalance_row row = {{0},
@@ -124,10 +126,11 @@ static pfl_error *list_spreads(struct spreading *spreading)
     return pfl_buffer_check(&who);
 }
 
-pfl_error *pfl_list_imbalance(struct pfl_parallel *parallel)
+pfl_error *pfl_list_imbalance(const struct pfl_study *study, const struct pfl_threads *threads,
+                              struct pfl_self_times *times, pfl_region_means *out)
 {
-    struct spreading spreading = {.parallel = parallel};
-    pfl_error *error = spread_loads(&spreading);
+    struct spreading spreading = {.study = study, .threads = threads};
+    pfl_error *error = spread_times(&spreading, times, out);
     error = error ? error : list_spreads(&spreading);
     free(spreading.spreads.at);
     return error;

@@ -3,38 +3,38 @@
 #include "subjects/mpi/subject.h"
 #include "subjects/mpi/tables.h"
 
-struct tally {
+struct reading_sum {
     pfl_name metric;
     uint32_t place; /**< A track's path, then a merged node, and in the end a region's name. */
     int64_t rises, levels;
     double self, total, level_sum, level_max;
 };
 
-struct tallies {
+struct sums {
     struct pfl_map index;
-    VEC(struct tally) list;
+    VEC(struct reading_sum) list;
 };
 
 struct worker {
     pfl_track_paths paths;
-    struct tallies tallies;
+    struct sums sums;
 };
 
 struct region_metrics {
     struct pfl_study *study;
     struct worker *workers;
     struct pfl_merged_paths paths;
-    struct tallies by_node, by_name;
+    struct sums by_node, by_name;
 };
 
-static pfl_error *add_tally(struct tallies *tallies, struct tally more)
+static pfl_error *add_sum(struct sums *sums, struct reading_sum more)
 {
-    uint32_t index = pfl_map_get(&tallies->index, more.metric, more.place);
+    uint32_t index = pfl_map_get(&sums->index, more.metric, more.place);
     if (index == PFL_NONE) {
-        TRY(pfl_map_put(&tallies->index, more.metric, more.place, tallies->list.count));
-        return VEC_PUSH(&tallies->list, more);
+        TRY(pfl_map_put(&sums->index, more.metric, more.place, sums->list.count));
+        return VEC_PUSH(&sums->list, more);
     }
-    struct tally *sum = &tallies->list.at[index];
+    struct reading_sum *sum = &sums->list.at[index];
     sum->rises += more.rises;
     sum->levels += more.levels;
     sum->self += more.self;
@@ -44,11 +44,11 @@ static pfl_error *add_tally(struct tallies *tallies, struct tally more)
     return NULL;
 }
 
-static void free_tallies(struct tallies *tallies)
+static void free_sums(struct sums *sums)
 {
-    pfl_map_free(&tallies->index);
-    free(tallies->list.at);
-    *tallies = (struct tallies){0};
+    pfl_map_free(&sums->index);
+    free(sums->list.at);
+    *sums = (struct sums){0};
 }
 
 static pfl_error *create(struct pfl_study *study, void **state)
@@ -66,12 +66,12 @@ static void destroy(void *state)
     struct region_metrics *metrics = state;
     for (unsigned i = 0; metrics->workers && i < metrics->study->workers; i++) {
         free(metrics->workers[i].paths.at);
-        free_tallies(&metrics->workers[i].tallies);
+        free_sums(&metrics->workers[i].sums);
     }
     free(metrics->workers);
     pfl_merged_paths_free(&metrics->paths);
-    free_tallies(&metrics->by_node);
-    free_tallies(&metrics->by_name);
+    free_sums(&metrics->by_node);
+    free_sums(&metrics->by_name);
     free(metrics);
 }
 
@@ -85,8 +85,8 @@ static pfl_error *take(void *state, unsigned worker_number, const struct pfl_bat
         bool rose = !isnan(row.rise), absolute = !isnan(row.level);
         double rise = rose ? row.rise : 0;
         if (rose || absolute)
-            TRY(add_tally(&worker->tallies, (struct tally){row.name, row.path, rose, absolute, rise, rise,
-                                                           absolute ? row.level : 0, row.level}));
+            TRY(add_sum(&worker->sums, (struct reading_sum){row.name, row.path, rose, absolute, rise, rise,
+                                                            absolute ? row.level : 0, row.level}));
     }
     return NULL;
 }
@@ -97,13 +97,13 @@ static pfl_error *commit(void *state, unsigned worker_number)
     struct region_metrics *metrics = state;
     struct worker *worker = &metrics->workers[worker_number];
     TRY(pfl_merge_paths(&metrics->paths, &worker->paths));
-    for (size_t i = 0; i < worker->tallies.list.count; i++) {
-        struct tally tally = worker->tallies.list.at[i];
-        tally.place = worker->paths.at[tally.place].parent;
-        TRY(add_tally(&metrics->by_node, tally));
+    for (size_t i = 0; i < worker->sums.list.count; i++) {
+        struct reading_sum sum = worker->sums.list.at[i];
+        sum.place = worker->paths.at[sum.place].parent;
+        TRY(add_sum(&metrics->by_node, sum));
     }
     worker->paths.count = 0;
-    free_tallies(&worker->tallies);
+    free_sums(&worker->sums);
     return NULL;
 }
 
@@ -120,9 +120,9 @@ static pfl_error *pass_totals_up(struct region_metrics *metrics)
         for (size_t node = metrics->paths.nodes.count; --node;) {
             uint32_t index = pfl_map_get(&metrics->by_node.index, metric, node);
             if (index != PFL_NONE && nodes[node].parent)
-                TRY(add_tally(&metrics->by_node,
-                              (struct tally){metric, nodes[node].parent, .total = metrics->by_node.list.at[index].total,
-                                             .level_max = NAN}));
+                TRY(add_sum(&metrics->by_node,
+                            (struct reading_sum){metric, nodes[node].parent,
+                                                 .total = metrics->by_node.list.at[index].total, .level_max = NAN}));
         }
     }
     return NULL;
@@ -151,23 +151,23 @@ static pfl_error *sum_by_name(struct region_metrics *metrics)
     TRY(ALLOCATE(recursive, tree.count));
     TRY(find_recursion(&tree, recursive));
     for (size_t i = 0; i < metrics->by_node.list.count; i++) {
-        struct tally tally = metrics->by_node.list.at[i];
-        tally.total = recursive[tree.places[tally.place]] ? 0 : tally.total;
-        tally.place = metrics->paths.nodes.at[tally.place].label;
-        TRY(add_tally(&metrics->by_name, tally));
+        struct reading_sum sum = metrics->by_node.list.at[i];
+        sum.total = recursive[tree.places[sum.place]] ? 0 : sum.total;
+        sum.place = metrics->paths.nodes.at[sum.place].label;
+        TRY(add_sum(&metrics->by_name, sum));
     }
     return NULL;
 }
 
-static double weight_of(const struct tally *tally)
+static double weight_of(const struct reading_sum *sum)
 {
-    double weight = tally->levels ? tally->level_max : tally->self;
+    double weight = sum->levels ? sum->level_max : sum->self;
     return isnan(weight) ? -INFINITY : weight;
 }
 
 static int highest_first(const void *left, const void *right, void *study)
 {
-    const struct tally *a = left, *b = right;
+    const struct reading_sum *a = left, *b = right;
     int order = pfl_name_order(study, a->metric, b->metric);
     order = order ? order : ORDER(weight_of(b), weight_of(a));
     return order ? order : pfl_name_order(study, a->place, b->place);
@@ -181,21 +181,21 @@ static pfl_error *finish(void *state)
         return NULL;
     TRY(pass_totals_up(metrics));
     TRY(sum_by_name(metrics));
-    struct tally *tallies = metrics->by_name.list.at;
-    qsort_r(tallies, metrics->by_name.list.count, sizeof *tallies, highest_first, study);
+    struct reading_sum *sums = metrics->by_name.list.at;
+    qsort_r(sums, metrics->by_name.list.count, sizeof *sums, highest_first, study);
     struct metrics_row metric = {0};
-    for (const struct tally *tally = tallies; tally < tallies + metrics->by_name.list.count; tally++) {
-        if (tally == tallies || tally->metric != tally[-1].metric)
-            metric = pfl_source_metric(study->source, tally->metric);
+    for (const struct reading_sum *sum = sums; sum < sums + metrics->by_name.list.count; sum++) {
+        if (sum == sums || sum->metric != sum[-1].metric)
+            metric = pfl_source_metric(study->source, sum->metric);
         double scale = metric.metric.at ? metric.scale : 1;
-        struct region_metrics_row row = {.metric = pfl_dict_str(&study->source->names, tally->metric),
+        struct region_metrics_row row = {.metric = pfl_dict_str(&study->source->names, sum->metric),
                                          .unit = metric.unit,
-                                         .count = tally->rises + tally->levels,
-                                         .self = tally->levels ? NAN : tally->self * scale,
-                                         .total = tally->levels ? NAN : tally->total * scale,
-                                         .mean = tally->levels ? tally->level_sum / (double)tally->levels * scale : NAN,
-                                         .max = tally->level_max * scale};
-        TRY(pfl_region_text(study, tally->place, &row.name));
+                                         .count = sum->rises + sum->levels,
+                                         .self = sum->levels ? NAN : sum->self * scale,
+                                         .total = sum->levels ? NAN : sum->total * scale,
+                                         .mean = sum->levels ? sum->level_sum / (double)sum->levels * scale : NAN,
+                                         .max = sum->level_max * scale};
+        TRY(pfl_region_text(study, sum->place, &row.name));
         TRY(region_metrics_add(&study->out->of[TABLE_region_metrics], row));
     }
     return NULL;

@@ -39,6 +39,21 @@ static inline struct pfl_period pfl_period_overlap(struct pfl_period a, struct p
 /** From the first entry to the last exit in a batch of one track's slices. */
 struct pfl_period pfl_period_of_slices(const struct pfl_batch *batch);
 
+static inline struct pfl_period pfl_window(const struct pfl_study *study)
+{
+    return (struct pfl_period){study->filter->from, study->filter->to};
+}
+
+static inline bool pfl_is_shown(const struct pfl_study *study, uint32_t track, int64_t time)
+{
+    return pfl_filter_keeps_track(study->filter, track) && pfl_filter_keeps_time(study->filter, time);
+}
+
+static inline int64_t pfl_rank_of(const struct pfl_study *study, uint32_t track)
+{
+    return track == PFL_NONE ? PFL_NULL_I64 : tracks_of(&study->source->held.of[TABLE_tracks]).rank[track];
+}
+
 /** A region's name as the study's tables give it. It lives as long as the source. */
 MUST_USE pfl_error *pfl_region_text(const struct pfl_study *study, pfl_name name, struct pfl_str *out);
 

@@ -12,7 +12,7 @@ struct cell {
 };
 
 /** Time that slices of a depth took in a bin, which their caller has yet to subtract from its own. */
-struct debt {
+struct callee_time {
     uint32_t depth, bin;
     int64_t amount;
 };
@@ -21,7 +21,7 @@ struct worker {
     struct pfl_period period;
     struct pfl_map index;
     VEC(struct cell) cells;
-    VEC(struct debt) debts;
+    VEC(struct callee_time) callee_times;
 };
 
 struct time_profile {
@@ -51,7 +51,7 @@ static void destroy(void *state)
     for (unsigned i = 0; profile->workers && i < profile->study->workers; i++) {
         pfl_map_free(&profile->workers[i].index);
         free(profile->workers[i].cells.at);
-        free(profile->workers[i].debts.at);
+        free(profile->workers[i].callee_times.at);
     }
     free(profile->workers);
     free(profile);
@@ -78,14 +78,15 @@ static pfl_error *add_cell(struct worker *worker, struct cell cell)
     return VEC_PUSH(&worker->cells, cell);
 }
 
-static pfl_error *add_debt(struct worker *worker, struct debt debt)
+static pfl_error *add_callee_time(struct worker *worker, struct callee_time callee_time)
 {
-    struct debt *last = worker->debts.count ? &worker->debts.at[worker->debts.count - 1] : NULL;
-    if (last && last->depth == debt.depth && last->bin == debt.bin) {
-        last->amount += debt.amount;
+    struct callee_time *last =
+        worker->callee_times.count ? &worker->callee_times.at[worker->callee_times.count - 1] : NULL;
+    if (last && last->depth == callee_time.depth && last->bin == callee_time.bin) {
+        last->amount += callee_time.amount;
         return NULL;
     }
-    return debt.depth ? VEC_PUSH(&worker->debts, debt) : NULL;
+    return callee_time.depth ? VEC_PUSH(&worker->callee_times, callee_time) : NULL;
 }
 
 static struct pfl_period bin_period(const struct time_profile *profile, uint32_t bin)
@@ -100,9 +101,10 @@ static pfl_error *take_slices(void *state, unsigned worker_number, const struct 
     struct worker *worker = &profile->workers[worker_number];
     struct slices_arrays rows = slices_of(batch);
     for (size_t i = 0; i < batch->rows; i++) {
-        while (worker->debts.count && worker->debts.at[worker->debts.count - 1].depth > rows.depth[i]) {
-            struct debt debt = worker->debts.at[--worker->debts.count];
-            TRY(add_cell(worker, (struct cell){debt.bin, rows.name[i], rows.category[i], -debt.amount}));
+        while (worker->callee_times.count &&
+               worker->callee_times.at[worker->callee_times.count - 1].depth > rows.depth[i]) {
+            struct callee_time callee_time = worker->callee_times.at[--worker->callee_times.count];
+            TRY(add_cell(worker, (struct cell){callee_time.bin, rows.name[i], rows.category[i], -callee_time.amount}));
         }
         struct pfl_period rest =
             pfl_period_overlap((struct pfl_period){rows.start[i], rows.start[i] + rows.duration[i]}, profile->period);
@@ -110,7 +112,7 @@ static pfl_error *take_slices(void *state, unsigned worker_number, const struct 
             uint32_t bin = (uint32_t)((rest.from - profile->period.from) / profile->width);
             int64_t amount = pfl_period_length(pfl_period_overlap(rest, bin_period(profile, bin)));
             TRY(add_cell(worker, (struct cell){bin, rows.name[i], rows.category[i], amount}));
-            TRY(add_debt(worker, (struct debt){rows.depth[i], bin, amount}));
+            TRY(add_callee_time(worker, (struct callee_time){rows.depth[i], bin, amount}));
             rest.from += amount;
         }
     }

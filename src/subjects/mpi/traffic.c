@@ -1,30 +1,58 @@
-// The communication matrix, and the sizes of messages.
-#include "subjects/mpi/parallel.h"
+#include "subjects/mpi/traffic.h"
+
 #include "subjects/mpi/tables.h"
 
-enum { UNKNOWN_SIZE = PFL_SIZE_CLASSES - 1 };
+/** A message's class is the number of bits in its length. The last is for an unknown length. */
+enum { SIZE_CLASSES = 65, UNKNOWN_SIZE = SIZE_CLASSES - 1 };
 
-static void add_message(struct pfl_traffic *traffic, int64_t bytes)
+struct volume {
+    uint32_t sender, receiver;
+    int64_t count, bytes;
+};
+
+struct pfl_traffic_worker {
+    struct pfl_map index;
+    VEC(struct volume) pairs; /**< Of the track that it is reading. */
+    struct volume sizes[SIZE_CLASSES];
+};
+
+pfl_error *pfl_traffic_init(struct pfl_traffic *traffic, const struct pfl_study *study)
 {
-    traffic->count++;
-    traffic->bytes += MAX(bytes, 0);
+    traffic->study = study;
+    return ALLOCATE(traffic->workers, study->workers);
 }
 
-pfl_error *pfl_take_traffic(const struct pfl_parallel *parallel, struct pfl_parallel_worker *worker,
-                            const struct pfl_batch *transfers)
+void pfl_traffic_free(struct pfl_traffic *traffic)
 {
+    for (unsigned i = 0; traffic->workers && i < traffic->study->workers; i++) {
+        pfl_map_free(&traffic->workers[i].index);
+        free(traffic->workers[i].pairs.at);
+    }
+    free(traffic->workers);
+}
+
+static void add_message(struct volume *volume, int64_t bytes)
+{
+    volume->count++;
+    volume->bytes += MAX(bytes, 0);
+}
+
+pfl_error *pfl_traffic_take(struct pfl_traffic *traffic, unsigned worker_number, const struct pfl_batch *transfers)
+{
+    struct pfl_traffic_worker *worker = &traffic->workers[worker_number];
     struct transfers_arrays rows = transfers_of(transfers);
     for (size_t i = 0; i < transfers->rows; i++) {
-        if (!rows.sends[i] || rows.time[i] == PFL_NULL_I64 || !pfl_is_shown(parallel, rows.track[i], rows.time[i]))
+        if (!rows.sends[i] || rows.time[i] == PFL_NULL_I64 ||
+            !pfl_is_shown(traffic->study, rows.track[i], rows.time[i]))
             continue;
-        size_t index = pfl_map_get(&worker->traffic_index, 0, rows.peer[i]);
+        size_t index = pfl_map_get(&worker->index, 0, rows.peer[i]);
         if (index == PFL_NONE) {
-            index = worker->traffic.count;
-            TRY(VEC_PUSH(&worker->traffic, (struct pfl_traffic){rows.track[i], rows.peer[i]}));
-            TRY(pfl_map_put(&worker->traffic_index, 0, rows.peer[i], index));
+            index = worker->pairs.count;
+            TRY(VEC_PUSH(&worker->pairs, (struct volume){rows.track[i], rows.peer[i]}));
+            TRY(pfl_map_put(&worker->index, 0, rows.peer[i], index));
         }
         int64_t bytes = rows.bytes[i];
-        add_message(&worker->traffic.at[index], bytes);
+        add_message(&worker->pairs.at[index], bytes);
         add_message(&worker->sizes[bytes < 0 ? UNKNOWN_SIZE
                                    : bytes   ? 64 - __builtin_clzll((uint64_t)bytes)
                                              : 0],
@@ -35,27 +63,33 @@ pfl_error *pfl_take_traffic(const struct pfl_parallel *parallel, struct pfl_para
 
 static int by_receiver(const void *left, const void *right)
 {
-    const struct pfl_traffic *a = left, *b = right;
+    const struct volume *a = left, *b = right;
     return ORDER(a->receiver, b->receiver);
 }
 
-pfl_error *pfl_commit_traffic(struct pfl_parallel *parallel, struct pfl_parallel_worker *worker)
+pfl_error *pfl_traffic_commit(struct pfl_traffic *traffic, unsigned worker_number)
 {
-    VEC_SORT(&worker->traffic, by_receiver);
-    for (size_t i = 0; i < worker->traffic.count; i++)
-        TRY(VEC_PUSH(&parallel->traffic, worker->traffic.at[i]));
-    worker->traffic.count = 0;
-    pfl_map_free(&worker->traffic_index);
+    const struct pfl_study *study = traffic->study;
+    struct pfl_traffic_worker *worker = &traffic->workers[worker_number];
+    VEC_SORT(&worker->pairs, by_receiver);
+    for (size_t i = 0; i < worker->pairs.count; i++) {
+        struct volume pair = worker->pairs.at[i];
+        TRY(message_matrix_add(&study->out->of[TABLE_message_matrix],
+                               (struct message_matrix_row){pair.sender, pair.receiver, pfl_rank_of(study, pair.sender),
+                                                           pfl_rank_of(study, pair.receiver), pair.count, pair.bytes}));
+    }
+    worker->pairs.count = 0;
+    pfl_map_free(&worker->index);
     return NULL;
 }
 
-static pfl_error *list_sizes(const struct pfl_parallel *parallel)
+pfl_error *pfl_list_message_sizes(const struct pfl_traffic *traffic)
 {
-    for (unsigned bits = 0; bits < PFL_SIZE_CLASSES; bits++) {
+    for (unsigned bits = 0; bits < SIZE_CLASSES; bits++) {
         struct message_sizes_row row = {PFL_NULL_I64, PFL_NULL_I64};
-        for (unsigned worker = 0; worker < parallel->study->workers; worker++) {
-            row.count += parallel->workers[worker].sizes[bits].count;
-            row.bytes += parallel->workers[worker].sizes[bits].bytes;
+        for (unsigned worker = 0; worker < traffic->study->workers; worker++) {
+            row.count += traffic->workers[worker].sizes[bits].count;
+            row.bytes += traffic->workers[worker].sizes[bits].bytes;
         }
         if (bits == UNKNOWN_SIZE) {
             row.bytes = PFL_NULL_I64;
@@ -64,19 +98,7 @@ static pfl_error *list_sizes(const struct pfl_parallel *parallel)
             row.most = (int64_t)(PFL_BIT(bits) - 1);
         }
         if (row.count)
-            TRY(message_sizes_add(&parallel->study->out->of[TABLE_message_sizes], row));
+            TRY(message_sizes_add(&traffic->study->out->of[TABLE_message_sizes], row));
     }
     return NULL;
-}
-
-pfl_error *pfl_list_traffic(struct pfl_parallel *parallel)
-{
-    for (size_t i = 0; i < parallel->traffic.count; i++) {
-        const struct pfl_traffic *pair = &parallel->traffic.at[i];
-        TRY(message_matrix_add(
-            &parallel->study->out->of[TABLE_message_matrix],
-            (struct message_matrix_row){pair->sender, pair->receiver, pfl_rank_of(parallel, pair->sender),
-                                        pfl_rank_of(parallel, pair->receiver), pair->count, pair->bytes}));
-    }
-    return list_sizes(parallel);
 }

@@ -1,29 +1,9 @@
-// Decides what each call waited for, and sums the waits.
-#include "subjects/mpi/parallel.h"
+#include "subjects/mpi/waits.h"
+
 #include "subjects/mpi/tables.h"
 
 /** A longer call path keeps its inner end, so that deep recursion cannot make the table's size quadratic. */
 enum { LONGEST_CALL_PATH = 128 };
-
-const char *const pfl_wait_kinds[PFL_WAIT_KINDS] = {
-    NULL,           "late_sender",         "late_receiver", "wait_at_barrier", "wait_at_nxn", "late_broadcast",
-    "early_reduce", "wait_at_omp_barrier", "omp_fork"};
-
-// A call that completes several requests waits once: for its latest sender, or else for its latest receiver.
-// A sender that came in time is kept too, since blame looks for when two tracks last met.
-void pfl_offer_cause(struct pfl_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival)
-{
-    int64_t until = MIN(arrival, call->end);
-    bool waits = until > call->start;
-    bool better = kind == call->kind          ? until > call->until
-                  : kind == PFL_LATE_RECEIVER ? waits && !pfl_call_waits(call)
-                                              : waits || call->kind == PFL_NO_WAIT;
-    if (!better || call->polls)
-        return;
-    call->kind = kind;
-    call->cause = cause;
-    call->until = until;
-}
 
 struct sum {
     uint32_t group, track, cause;
@@ -31,7 +11,9 @@ struct sum {
 };
 
 struct summing {
-    struct pfl_parallel *parallel;
+    const struct pfl_study *study;
+    const struct pfl_calls *calls;
+    struct pfl_wait_sums *out;
     struct pfl_map group_index;
     VEC(uint32_t) last_tracks; /**< By group. */
     VEC(struct sum) sums;
@@ -39,43 +21,42 @@ struct summing {
 
 static pfl_error *find_group(struct summing *summing, enum pfl_wait_kind kind, uint32_t node, uint32_t *out)
 {
-    struct pfl_parallel *parallel = summing->parallel;
     *out = pfl_map_get(&summing->group_index, kind, node);
     if (*out != PFL_NONE)
         return NULL;
-    *out = (uint32_t)parallel->groups.count;
-    TRY(VEC_PUSH(&parallel->groups, (struct pfl_wait_group){kind, node}));
+    *out = (uint32_t)summing->out->groups.count;
+    TRY(VEC_PUSH(&summing->out->groups, (struct pfl_wait_group){kind, node}));
     TRY(VEC_PUSH(&summing->last_tracks, PFL_NONE));
     return pfl_map_put(&summing->group_index, kind, node, *out);
 }
 
 static pfl_error *sum_track(struct summing *summing, uint32_t track)
 {
-    struct pfl_parallel *parallel = summing->parallel;
+    const struct pfl_calls *calls = summing->calls;
     SCOPED_MAP(index);
-    for (uint32_t i = 0; i < parallel->calls[track].count; i++) {
-        const struct pfl_call *call = pfl_call_at(parallel, track, i);
-        int64_t duration = pfl_shown_wait(parallel, call);
+    for (uint32_t i = 0; i < calls->of[track].count; i++) {
+        const struct pfl_call *call = pfl_call_at(calls, track, i);
+        int64_t duration = pfl_wait_within(call, pfl_window(summing->study));
         if (!duration)
             continue;
         uint32_t group;
-        TRY(find_group(summing, call->kind, pfl_call_node(parallel, track, call), &group));
+        TRY(find_group(summing, call->kind, pfl_call_node(calls, track, call), &group));
         size_t found = pfl_map_get(&index, group, call->cause);
         if (found == PFL_NONE) {
             found = summing->sums.count;
             TRY(VEC_PUSH(&summing->sums, (struct sum){group, track, call->cause}));
             TRY(pfl_map_put(&index, group, call->cause, found));
-            parallel->groups.at[group].tracks += summing->last_tracks.at[group] != track;
+            summing->out->groups.at[group].tracks += summing->last_tracks.at[group] != track;
             summing->last_tracks.at[group] = track;
         }
         struct sum *sum = &summing->sums.at[found];
         sum->duration += duration;
         sum->count++;
         sum->longest = MAX(sum->longest, duration);
-        parallel->groups.at[group].duration += duration;
-        parallel->waiting += duration;
+        summing->out->groups.at[group].duration += duration;
+        summing->out->total += duration;
     }
-    return pfl_record_file_check(&parallel->spill);
+    return pfl_record_store_check(calls->store);
 }
 
 static int costliest_first(const void *left, const void *right)
@@ -95,9 +76,9 @@ static int by_group(const void *left, const void *right, void *context)
     return order ? order : ORDER(a->cause, b->cause);
 }
 
-static pfl_error *put_call_path(struct pfl_buffer *out, const struct pfl_parallel *parallel, uint32_t node)
+static pfl_error *put_call_path(struct pfl_buffer *out, const struct summing *summing, uint32_t node)
 {
-    const struct pfl_node *nodes = parallel->paths.nodes.at;
+    const struct pfl_node *nodes = summing->calls->tree.nodes.at;
     pfl_name names[LONGEST_CALL_PATH];
     size_t count = 0;
     for (; node && count < COUNT_OF(names); node = nodes[node].parent)
@@ -105,57 +86,56 @@ static pfl_error *put_call_path(struct pfl_buffer *out, const struct pfl_paralle
     pfl_puts(out, node ? "…;" : "");
     while (count--) {
         struct pfl_str name;
-        TRY(pfl_region_text(parallel->study, names[count], &name));
+        TRY(pfl_region_text(summing->study, names[count], &name));
         pfl_put_str(out, name);
         pfl_puts(out, count ? ";" : "");
     }
     return pfl_buffer_check(out);
 }
 
-static pfl_error *describe_group(const struct pfl_parallel *parallel, const struct pfl_wait_group *group,
+static pfl_error *describe_group(const struct summing *summing, const struct pfl_wait_group *group,
                                  struct pfl_buffer *path, struct waits_row *row)
 {
-    const struct pfl_node *nodes = parallel->paths.nodes.at;
+    const struct pfl_node *nodes = summing->calls->tree.nodes.at;
     path->size = 0;
-    TRY(put_call_path(path, parallel, group->node));
-    row->kind = pfl_cstr(pfl_wait_kinds[group->kind]);
+    TRY(put_call_path(path, summing, group->node));
+    row->kind = pfl_cstr(pfl_wait_kinds[group->kind].name);
     row->call_path = group->node ? pfl_buffer_str(path) : (struct pfl_str){0};
-    TRY(pfl_region_text(parallel->study, nodes[group->node].label, &row->name));
-    return pfl_region_text(parallel->study, nodes[nodes[group->node].parent].label, &row->caller);
+    TRY(pfl_region_text(summing->study, nodes[group->node].label, &row->name));
+    return pfl_region_text(summing->study, nodes[nodes[group->node].parent].label, &row->caller);
 }
 
 static pfl_error *list_sums(struct summing *summing)
 {
-    const struct pfl_parallel *parallel = summing->parallel;
     struct sum *sums = summing->sums.at;
-    qsort_r(sums, summing->sums.count, sizeof *sums, by_group, parallel->groups.at);
+    qsort_r(sums, summing->sums.count, sizeof *sums, by_group, summing->out->groups.at);
     SCOPED_BUFFER(path);
     struct waits_row row = {0};
     for (size_t i = 0; i < summing->sums.count; i++) {
         if (!i || sums[i].group != sums[i - 1].group)
-            TRY(describe_group(parallel, &parallel->groups.at[sums[i].group], &path, &row));
+            TRY(describe_group(summing, &summing->out->groups.at[sums[i].group], &path, &row));
         row.track = sums[i].track;
         row.duration = sums[i].duration;
         row.count = sums[i].count;
         row.longest = sums[i].longest;
         row.cause = sums[i].cause;
-        row.rank = pfl_rank_of(parallel, row.track);
-        row.cause_rank = pfl_rank_of(parallel, row.cause);
-        TRY(waits_add(&parallel->study->out->of[TABLE_waits], row));
+        row.rank = pfl_rank_of(summing->study, row.track);
+        row.cause_rank = pfl_rank_of(summing->study, row.cause);
+        TRY(waits_add(&summing->study->out->of[TABLE_waits], row));
     }
     return NULL;
 }
 
-pfl_error *pfl_list_waits(struct pfl_parallel *parallel)
+pfl_error *pfl_sum_waits(const struct pfl_study *study, const struct pfl_calls *calls, struct pfl_wait_sums *out)
 {
-    struct summing summing = {.parallel = parallel};
+    struct summing summing = {.study = study, .calls = calls, .out = out};
     pfl_error *error = NULL;
-    for (uint32_t track = 0; !error && track < parallel->track_count; track++)
-        if (pfl_filter_keeps_track(parallel->study->filter, track))
+    for (uint32_t track = 0; !error && track < calls->track_count; track++)
+        if (pfl_filter_keeps_track(study->filter, track))
             error = sum_track(&summing, track);
-    if (!error && summing.sums.count && pfl_study_wants(parallel->study, TABLE_waits))
+    if (!error && summing.sums.count && pfl_study_wants(study, TABLE_waits))
         error = list_sums(&summing);
-    VEC_SORT(&parallel->groups, costliest_first);
+    VEC_SORT(&out->groups, costliest_first);
     pfl_map_free(&summing.group_index);
     free(summing.last_tracks.at);
     free(summing.sums.at);

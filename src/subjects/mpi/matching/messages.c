@@ -1,7 +1,8 @@
-// Matches sends with receives. MPI keeps the order in which both were posted between two processes, for each
-// communicator and tag. Going through all tracks in time order, only the messages under way need to be remembered.
+// MPI keeps the order in which sends and receives were posted between two processes, for each communicator and tag.
+// Going through all tracks in time order, only the messages under way need to be remembered.
+#include "subjects/mpi/matching/messages.h"
+
 #include "base/long_work.h"
-#include "subjects/mpi/parallel.h"
 #include "subjects/mpi/tables.h"
 
 /** A send or receive that waits for its partner. Those of one queue form a ring, and the map has the newest. */
@@ -11,7 +12,8 @@ struct pending {
 };
 
 struct matching {
-    struct pfl_parallel *parallel;
+    struct pfl_operations *operations;
+    struct pfl_message_anomalies *anomalies;
     struct pfl_map routes; /**< (communicator, both processes) to a number. */
     struct pfl_map queues; /**< (route, tag) to an index of `pending`. */
     VEC(struct pending) pending;
@@ -30,61 +32,66 @@ static int by_request(const void *left, const void *right)
 }
 
 // The whole request takes the place of its posting.
-static void join_halves(struct pfl_parallel *parallel, struct pfl_half_request first, struct pfl_half_request second)
+static void join_halves(struct pfl_operations *operations, struct pfl_half_request first,
+                        struct pfl_half_request second)
 {
-    struct pfl_transfer posting = *pfl_transfer_at(parallel, first.track, first.turn);
-    struct pfl_transfer completion = *pfl_transfer_at(parallel, second.track, second.turn);
+    struct pfl_transfer posting = *pfl_transfer_at(operations, first.track, first.turn);
+    struct pfl_transfer completion = *pfl_transfer_at(operations, second.track, second.turn);
     if (posting.sends != completion.sends)
         return;
     struct pfl_transfer whole = posting.sends ? posting : completion;
     whole.posted = posting.posted;
     whole.call_track = completion.call_track;
     whole.call = completion.call;
-    *pfl_transfer_at(parallel, first.track, first.turn) = whole;
-    pfl_transfer_at(parallel, second.track, second.turn)->present = false;
+    *pfl_transfer_at(operations, first.track, first.turn) = whole;
+    pfl_transfer_at(operations, second.track, second.turn)->present = false;
 }
 
-static pfl_error *join_requests(struct pfl_parallel *parallel)
+static pfl_error *join_requests(struct pfl_operations *operations)
 {
-    TRY(VEC_LONG_SORT(parallel->study->job, &parallel->halves, by_request));
-    for (size_t i = 1; i < parallel->halves.count; i++) {
-        struct pfl_half_request first = parallel->halves.at[i - 1], second = parallel->halves.at[i];
+    TRY(VEC_LONG_SORT(operations->study->job, &operations->halves, by_request));
+    for (size_t i = 1; i < operations->halves.count; i++) {
+        struct pfl_half_request first = operations->halves.at[i - 1], second = operations->halves.at[i];
         if (!first.completes && second.completes && first.process == second.process && first.request == second.request)
-            join_halves(parallel, first, second);
+            join_halves(operations, first, second);
     }
     return NULL;
 }
 
-static pfl_error *deliver(struct pfl_parallel *parallel, uint32_t sender, const struct pfl_transfer *send,
-                          uint32_t poster, const struct pfl_transfer *receive)
+static pfl_error *deliver(struct matching *matching, uint32_t sender, const struct pfl_transfer *send, uint32_t poster,
+                          const struct pfl_transfer *receive)
 {
-    pfl_offer_cause(pfl_call_at(parallel, receive->call_track, receive->call), PFL_LATE_SENDER, sender, send->posted);
+    struct pfl_operations *operations = matching->operations;
+    pfl_offer_cause(pfl_call_at(&operations->calls, receive->call_track, receive->call), PFL_LATE_SENDER, sender,
+                    send->posted);
     if (send->call != PFL_NONE) {
-        struct pfl_call *call = pfl_call_at(parallel, send->call_track, send->call);
+        struct pfl_call *call = pfl_call_at(&operations->calls, send->call_track, send->call);
         if (receive->posted < call->end) // Otherwise the message was buffered.
             pfl_offer_cause(call, PFL_LATE_RECEIVER, poster, receive->posted);
     }
     if (receive->time < send->time)
-        pfl_count_fault(parallel, &parallel->early_receives, receive->call_track, sender, receive->time,
-                        send->time - receive->time);
-    if (!pfl_study_wants(parallel->study, TABLE_deliveries) || !pfl_is_shown(parallel, sender, send->time))
+        pfl_count_anomaly(operations->study, &matching->anomalies->early_receives, receive->call_track, sender,
+                          receive->time, send->time - receive->time);
+    if (!pfl_study_wants(operations->study, TABLE_deliveries) || !pfl_is_shown(operations->study, sender, send->time))
         return NULL;
     return deliveries_add(
-        &parallel->study->out->of[TABLE_deliveries],
+        &operations->study->out->of[TABLE_deliveries],
         (struct deliveries_row){sender, receive->call_track, send->time, receive->time, send->bytes, send->tag});
 }
 
-static void count_lone(struct pfl_parallel *parallel, uint32_t track, const struct pfl_transfer *transfer)
+static void count_unmatched(struct matching *matching, uint32_t track, const struct pfl_transfer *transfer)
 {
-    pfl_count_fault(parallel, transfer->sends ? &parallel->lone_sends : &parallel->lone_receives, track, transfer->peer,
-                    transfer->time, 0);
+    struct pfl_message_anomalies *anomalies = matching->anomalies;
+    pfl_count_anomaly(matching->operations->study,
+                      transfer->sends ? &anomalies->unmatched_sends : &anomalies->unmatched_receives, track,
+                      transfer->peer, transfer->time, 0);
 }
 
 static pfl_error *find_route(struct matching *matching, uint32_t track, const struct pfl_transfer *transfer,
                              uint32_t *out)
 {
-    const struct pfl_parallel_track *tracks = matching->parallel->tracks;
-    uint64_t own = tracks[track].process, other = tracks[transfer->peer].process;
+    const uint32_t *processes = matching->operations->processes;
+    uint64_t own = processes[track], other = processes[transfer->peer];
     uint64_t ends = transfer->sends ? own << 32 | other : other << 32 | own;
     *out = pfl_map_get(&matching->routes, transfer->communicator, ends);
     if (likely(*out != PFL_NONE))
@@ -125,14 +132,14 @@ static struct pending dequeue(struct matching *matching, uint32_t route, uint32_
 static pfl_error *visit(void *context, uint32_t track, uint32_t turn)
 {
     struct matching *matching = context;
-    struct pfl_parallel *parallel = matching->parallel;
-    struct pfl_transfer own = *pfl_transfer_at(parallel, track, turn);
+    struct pfl_operations *operations = matching->operations;
+    struct pfl_transfer own = *pfl_transfer_at(operations, track, turn);
     if (own.present && !own.sends && own.time == PFL_NULL_I64)
-        pfl_count_fault(parallel, &parallel->open_receives, track, PFL_NONE, own.posted, 0);
+        pfl_count_anomaly(operations->study, &matching->anomalies->open_receives, track, PFL_NONE, own.posted, 0);
     if (!own.present || own.time == PFL_NULL_I64)
         return NULL;
     if (own.peer == PFL_NONE) {
-        count_lone(parallel, track, &own);
+        count_unmatched(matching, track, &own);
         return NULL;
     }
     uint32_t route;
@@ -141,23 +148,23 @@ static pfl_error *visit(void *context, uint32_t track, uint32_t turn)
     if (newest == PFL_NONE || matching->pending.at[newest].sends == own.sends)
         return enqueue(matching, route, own.tag, newest, (struct pending){track, turn, .sends = own.sends});
     struct pending partner = dequeue(matching, route, own.tag, newest);
-    struct pfl_transfer other = *pfl_transfer_at(parallel, partner.track, partner.turn);
-    return own.sends ? deliver(parallel, track, &own, partner.track, &other)
-                     : deliver(parallel, partner.track, &other, track, &own);
+    struct pfl_transfer other = *pfl_transfer_at(operations, partner.track, partner.turn);
+    return own.sends ? deliver(matching, track, &own, partner.track, &other)
+                     : deliver(matching, partner.track, &other, track, &own);
 }
 
-pfl_error *pfl_match_messages(struct pfl_parallel *parallel)
+pfl_error *pfl_match_messages(struct pfl_operations *operations, struct pfl_message_anomalies *out)
 {
-    TRY(join_requests(parallel));
-    for (uint32_t track = 0; track < parallel->track_count; track++)
-        parallel->transfers[track].settled = parallel->collectives[track].settled = true;
-    struct matching matching = {.parallel = parallel, .first_free = PFL_NONE};
-    pfl_error *error = pfl_merge_records(&(struct pfl_merge){
-        &parallel->spill, parallel->transfers, parallel->track_count, parallel->study->job, &matching, visit});
+    TRY(join_requests(operations));
+    for (uint32_t track = 0; track < operations->track_count; track++)
+        operations->transfers[track].read_only = operations->collectives[track].read_only = true;
+    struct matching matching = {.operations = operations, .anomalies = out, .first_free = PFL_NONE};
+    pfl_error *error = pfl_merge_records(&(struct pfl_record_merge){
+        &operations->store, operations->transfers, operations->track_count, operations->study->job, &matching, visit});
     for (size_t i = 0; !error && i < matching.pending.count; i++) {
-        struct pending lone = matching.pending.at[i];
-        if (lone.track != PFL_NONE)
-            count_lone(parallel, lone.track, pfl_transfer_at(parallel, lone.track, lone.turn));
+        struct pending unmatched = matching.pending.at[i];
+        if (unmatched.track != PFL_NONE)
+            count_unmatched(&matching, unmatched.track, pfl_transfer_at(operations, unmatched.track, unmatched.turn));
     }
     pfl_map_free(&matching.routes);
     pfl_map_free(&matching.queues);

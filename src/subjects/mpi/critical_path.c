@@ -1,0 +1,113 @@
+#include "subjects/mpi/critical_path.h"
+
+#include "subjects/mpi/tables.h"
+
+struct segment {
+    struct pfl_period period;
+    uint32_t track;
+    enum pfl_wait_kind kind;
+};
+
+typedef VEC(struct segment) segment_list;
+
+static uint32_t last_thread(const struct pfl_threads *threads)
+{
+    uint32_t last = PFL_NONE;
+    for (uint32_t track = 0; track < threads->track_count; track++)
+        if (threads->tracks[track].is_thread &&
+            (last == PFL_NONE || threads->tracks[track].lifetime.to > threads->tracks[last].lifetime.to))
+            last = track;
+    return last;
+}
+
+// Each call is passed once, so the walk ends even if bad clocks let tracks wait for each other.
+static struct pfl_call last_crossing(const struct pfl_threads *threads, const struct pfl_calls *calls, uint32_t track,
+                                     int64_t time, uint32_t *passed)
+{
+    for (uint32_t count = calls->of[track].count; *passed < count;) {
+        const struct pfl_call *call = pfl_call_at(calls, track, count - ++*passed);
+        if ((pfl_call_waits(call) || call->kind == PFL_FORKED) && call->until <= time)
+            return *call;
+    }
+    return (struct pfl_call){.until = MIN(threads->tracks[track].lifetime.from, time), .cause = PFL_NONE};
+}
+
+static pfl_error *walk(const struct pfl_study *study, const struct pfl_threads *threads, const struct pfl_calls *calls,
+                       segment_list *out)
+{
+    SCOPED_FREE uint32_t *passed = NULL;
+    TRY(ALLOCATE(passed, threads->track_count));
+    uint32_t track = last_thread(threads);
+    for (int64_t time = track == PFL_NONE ? 0 : threads->tracks[track].lifetime.to; track != PFL_NONE;) {
+        struct pfl_call call = last_crossing(threads, calls, track, time, &passed[track]);
+        struct pfl_period shown = pfl_period_overlap((struct pfl_period){call.until, time}, pfl_window(study));
+        if (pfl_period_length(shown) && pfl_filter_keeps_track(study->filter, track))
+            TRY(VEC_PUSH(out, (struct segment){shown, track, shown.from == call.until ? call.kind : PFL_NO_WAIT}));
+        time = call.until;
+        track = call.cause;
+    }
+    return NULL;
+}
+
+pfl_error *pfl_walk_critical_path(const struct pfl_study *study, const struct pfl_threads *threads,
+                                  const struct pfl_calls *calls, struct pfl_period_profiles *profiles, unsigned profile,
+                                  int64_t *length)
+{
+    *length = 0;
+    if (threads->thread_count < 2)
+        return NULL;
+    SCOPED_VEC segment_list segments = {0};
+    TRY(walk(study, threads, calls, &segments));
+    while (segments.count) {
+        struct segment segment = segments.at[--segments.count];
+        int64_t duration = pfl_period_length(segment.period);
+        *length += duration;
+        if (pfl_study_wants(study, TABLE_critical_profile))
+            TRY(pfl_period_profiles_add(profiles, profile, segment.track, segment.period, 1));
+        if (pfl_study_wants(study, TABLE_critical_path))
+            TRY(critical_path_add(&study->out->of[TABLE_critical_path],
+                                  (struct critical_path_row){segment.track, pfl_rank_of(study, segment.track),
+                                                             segment.period.from, duration,
+                                                             pfl_cstr(pfl_wait_kinds[segment.kind].name)}));
+    }
+    return NULL;
+}
+
+struct share {
+    pfl_name name;
+    int64_t duration;
+};
+
+static int longest_first(const void *left, const void *right, void *study)
+{
+    const struct share *a = left, *b = right;
+    int order = ORDER(b->duration, a->duration);
+    return order ? order : pfl_name_order(study, a->name, b->name);
+}
+
+pfl_error *pfl_list_critical_profile(const struct pfl_study *study, const struct pfl_period_profiles *profiles,
+                                     unsigned profile, int64_t length, const pfl_region_means *means)
+{
+    SCOPED_VEC VEC(struct share) shares = {0};
+    int64_t outside = length;
+    for (pfl_name name = 1; name < profiles->by_name.count; name++) {
+        int64_t duration = profiles->by_name.at[name].of[profile];
+        outside -= duration;
+        if (duration)
+            TRY(VEC_PUSH(&shares, (struct share){name, duration}));
+    }
+    if (outside)
+        TRY(VEC_PUSH(&shares, (struct share){0, outside}));
+    if (shares.count)
+        qsort_r(shares.at, shares.count, sizeof *shares.at, longest_first, (void *)study);
+    for (size_t i = 0; i < pfl_rows_to_list(study, shares.count); i++) {
+        struct critical_profile_row row = {{0}, shares.at[i].duration, PFL_NULL_I64, PFL_NULL_I64};
+        if (shares.at[i].name < means->count && means->at[shares.at[i].name] != PFL_NULL_I64) {
+            row.mean = means->at[shares.at[i].name];
+            row.imbalance = MAX(row.duration - row.mean, 0);
+        }
+        TRY(pfl_region_text(study, shares.at[i].name, &row.name));
+        TRY(critical_profile_add(&study->out->of[TABLE_critical_profile], row));
+    }
+    return NULL;
+}

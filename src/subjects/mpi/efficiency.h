@@ -1,0 +1,8 @@
+// Fills `efficiency`: the POP efficiencies of the program's threads.
+#pragma once
+
+#include "subjects/mpi/self_times.h"
+#include "subjects/mpi/threads.h"
+
+MUST_USE pfl_error *pfl_list_efficiency(const struct pfl_study *study, const struct pfl_threads *threads,
+                                        const struct pfl_self_times *times, int64_t waiting);

@@ -1,0 +1,68 @@
+// The calls in which a track may wait, and whom each waited for. Matching fills that in; later stages only read it.
+#pragma once
+
+#include "subjects/mpi/matching/records.h"
+#include "subjects/mpi/regions.h"
+
+/** A new kind needs a row in `pfl_wait_kinds`, and a matcher that passes it to pfl_offer_cause(). */
+enum pfl_wait_kind {
+    PFL_NO_WAIT,
+    PFL_LATE_SENDER,
+    PFL_LATE_RECEIVER,
+    PFL_WAIT_AT_BARRIER,
+    PFL_WAIT_AT_NXN,
+    PFL_LATE_BROADCAST,
+    PFL_EARLY_REDUCE,
+    PFL_WAIT_AT_OMP_BARRIER,
+    PFL_FORKED, /**< No wait, but the critical path crosses to the thread that forked. */
+    PFL_WAIT_KINDS
+};
+
+struct pfl_wait_words {
+    const char *name;          /**< In tables. */
+    const char *noun, *remedy; /**< In findings. */
+};
+
+extern const struct pfl_wait_words pfl_wait_kinds[PFL_WAIT_KINDS];
+
+struct pfl_call {
+    int64_t start, end; /**< For an OpenMP barrier, `start` is later by the time that it ran tasks. */
+    int64_t until;      /**< When `cause` arrived, but not after `end`. The call waited if that is after `start`. */
+    uint32_t cause, path;
+    enum pfl_wait_kind kind;
+    bool polls;
+};
+
+struct pfl_calls {
+    struct pfl_record_store *store;
+    uint32_t track_count;
+    struct pfl_records *of; /**< By track, each in the order of returning. */
+    pfl_track_paths *paths; /**< By track. */
+    struct pfl_merged_paths tree;
+};
+
+/** Valid until the next record is asked of the store. */
+static inline struct pfl_call *pfl_call_at(const struct pfl_calls *calls, uint32_t track, uint32_t index)
+{
+    return pfl_record_at(calls->store, &calls->of[track], index);
+}
+
+static inline uint32_t pfl_call_node(const struct pfl_calls *calls, uint32_t track, const struct pfl_call *call)
+{
+    const pfl_track_paths *paths = &calls->paths[track];
+    return call->path < paths->count ? paths->at[call->path].parent : 0;
+}
+
+static inline bool pfl_call_waits(const struct pfl_call *call)
+{
+    return call->kind != PFL_NO_WAIT && call->until > call->start;
+}
+
+static inline int64_t pfl_wait_within(const struct pfl_call *call, struct pfl_period window)
+{
+    struct pfl_period wait = {call->start, call->until};
+    return call->kind == PFL_NO_WAIT ? 0 : pfl_period_length(pfl_period_overlap(wait, window));
+}
+
+/** Tells a call that `cause` arrived at a time. Of all causes offered, it keeps the one that explains its wait. */
+void pfl_offer_cause(struct pfl_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival);

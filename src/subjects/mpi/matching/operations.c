@@ -1,0 +1,194 @@
+#include "subjects/mpi/matching/operations.h"
+
+#include "table/schemas/parallel.h"
+
+_Static_assert(sizeof(struct pfl_transfer) <= PFL_RECORD_SIZE && sizeof(struct pfl_collective) <= PFL_RECORD_SIZE &&
+                   sizeof(struct pfl_call) <= PFL_RECORD_SIZE,
+               "raise PFL_RECORD_SIZE");
+
+enum { RECORD_BUDGET = 128 << 20 };
+
+static pfl_error *find_processes(struct pfl_operations *operations)
+{
+    SCOPED_MAP(firsts);
+    for (uint32_t track = 0; track < operations->track_count; track++) {
+        struct tracks_row row = tracks_get(&operations->study->source->held.of[TABLE_tracks], track);
+        bool ranked = row.rank != PFL_NULL_I64;
+        uint64_t key = ranked ? (uint64_t)row.rank : row.process;
+        uint32_t first = ranked || row.process ? MIN(pfl_map_get(&firsts, ranked, key), track) : track;
+        TRY(pfl_map_put(&firsts, ranked, key, first));
+        operations->processes[track] = first;
+        operations->has_threads |= first != track;
+    }
+    return NULL;
+}
+
+pfl_error *pfl_operations_create(const struct pfl_study *study, struct pfl_operations **out)
+{
+    struct pfl_operations *operations;
+    TRY(ALLOCATE(operations, 1));
+    *out = operations;
+    pthread_mutex_init(&operations->lock, NULL);
+    operations->study = study;
+    operations->store.budget = RECORD_BUDGET;
+    operations->store.job = study->job;
+    operations->calls.store = &operations->store;
+    uint32_t count = (uint32_t)study->source->held.of[TABLE_tracks].rows;
+    TRY(ALLOCATE(operations->processes, count));
+    TRY(ALLOCATE(operations->lifetimes, count));
+    TRY(ALLOCATE(operations->transfers, count));
+    TRY(ALLOCATE(operations->collectives, count));
+    TRY(ALLOCATE(operations->calls.of, count));
+    TRY(ALLOCATE(operations->calls.paths, count));
+    operations->track_count = operations->calls.track_count = count;
+    for (uint32_t track = 0; track < count; track++)
+        operations->lifetimes[track] = PFL_NO_PERIOD;
+    TRY(ALLOCATE(operations->scanned_tracks, study->workers));
+    for (unsigned worker = 0; worker < study->workers; worker++)
+        operations->scanned_tracks[worker] = PFL_NONE;
+    TRY(pfl_name_patterns(&study->source->names, operations->patterns));
+    return find_processes(operations);
+}
+
+void pfl_operations_destroy(struct pfl_operations *operations)
+{
+    if (!operations)
+        return;
+    for (uint32_t track = 0; track < operations->track_count; track++) {
+        free(operations->transfers[track].blocks.at);
+        free(operations->collectives[track].blocks.at);
+        free(operations->calls.of[track].blocks.at);
+        free(operations->calls.paths[track].at);
+    }
+    void *const arrays[] = {operations->processes,   operations->lifetimes,     operations->transfers,
+                            operations->collectives, operations->calls.of,      operations->calls.paths,
+                            operations->halves.at,   operations->scanned_tracks};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
+    pfl_record_store_free(&operations->store);
+    pfl_map_free(&operations->barriers);
+    pfl_merged_paths_free(&operations->calls.tree);
+    pthread_mutex_destroy(&operations->lock);
+    free(operations);
+}
+
+void pfl_operations_request(struct pfl_request *request)
+{
+    request->columns[TABLE_transfers] = request->columns[TABLE_collectives] = PFL_ALL_COLUMNS;
+    request->columns[TABLE_call_paths] = PFL_ALL_COLUMNS;
+    request->columns[TABLE_slices] |= PFL_PERIOD_COLUMNS;
+}
+
+static pfl_error *check_number(const struct pfl_operations *operations, int64_t number)
+{
+    if (likely(number < PFL_NONE))
+        return NULL;
+    return pfl_fail(PFL_LIMIT, operations->study->source->input.path, "cut it with `perfloom export otf2 --to T`",
+                    "a track has more than 4 billion MPI operations");
+}
+
+// These calls return at once, so they do not wait even if the partner comes while they run.
+static bool polls(const struct pfl_operations *operations, pfl_name region)
+{
+    const char *name = pfl_dict_cstr(&operations->study->source->names, region);
+    name += (name[0] | ' ') == 'p';
+    return (strnlen(name, 5) == 5 && (name[4] | ' ') == 't' && strncasecmp(name, "MPI_Test", 8) == 0) ||
+           strcmp(name, "MPI_Request_get_status") == 0;
+}
+
+static pfl_error *keep_half(struct pfl_operations *operations, struct transfers_row row)
+{
+    bool completes = row.posted == PFL_NULL_I64;
+    return VEC_PUSH(&operations->halves, (struct pfl_half_request){row.request, completes ? row.end : row.posted,
+                                                                   operations->processes[row.track], row.track,
+                                                                   (uint32_t)row.turn, completes});
+}
+
+static pfl_error *keep_transfers(struct pfl_operations *operations, const struct pfl_batch *batch)
+{
+    for (size_t i = 0; i < batch->rows; i++) {
+        struct transfers_row row = transfers_get(batch, i);
+        bool completed = row.call != PFL_NULL_I64;
+        TRY(check_number(operations, MAX(row.turn, row.call)));
+        *pfl_transfer_at(operations, row.track, (uint32_t)row.turn) =
+            (struct pfl_transfer){.posted = row.posted == PFL_NULL_I64 ? row.start : row.posted,
+                                  .time = row.time,
+                                  .bytes = row.bytes,
+                                  .peer = row.peer,
+                                  .communicator = row.communicator,
+                                  .tag = row.tag,
+                                  .call_track = row.track,
+                                  .call = completed ? (uint32_t)row.call : PFL_NONE,
+                                  .present = true,
+                                  .sends = row.sends};
+        if (completed && (!i || transfers_of(batch).call[i - 1] != row.call))
+            *pfl_call_at(&operations->calls, row.track, (uint32_t)row.call) = (struct pfl_call){
+                .start = row.start, .end = row.end, .path = row.path, .polls = polls(operations, row.name)};
+        if (operations->has_threads && (!completed || row.posted == PFL_NULL_I64))
+            TRY(keep_half(operations, row));
+    }
+    return NULL;
+}
+
+static enum pfl_pattern pattern_named(const struct pfl_operations *operations, pfl_name name)
+{
+    enum pfl_pattern pattern = PFL_PATTERNS - 1;
+    while (pattern != PFL_OTHER_PATTERN && operations->patterns[pattern] != name)
+        pattern--;
+    return pattern;
+}
+
+static pfl_error *keep_collectives(struct pfl_operations *operations, const struct pfl_batch *batch)
+{
+    for (size_t i = 0; i < batch->rows; i++) {
+        struct collectives_row row = collectives_get(batch, i);
+        enum pfl_pattern pattern = pattern_named(operations, row.pattern);
+        TRY(check_number(operations, MAX(row.call, operations->collectives[row.track].count)));
+        struct pfl_call call = {.start = row.start + row.busy, .end = row.end, .path = row.path};
+        if (pattern == PFL_OMP_FORK && row.root != PFL_NONE)
+            pfl_offer_cause(&call, PFL_FORKED, row.root, row.start);
+        *pfl_call_at(&operations->calls, row.track, (uint32_t)row.call) = call;
+        if (pattern == PFL_OMP_BARRIER)
+            TRY(pfl_map_put(&operations->barriers, 0, row.name, 0));
+        if (pattern == PFL_OMP_FORK || pattern == PFL_OTHER_PATTERN || row.members == 1)
+            continue;
+        *pfl_collective_at(operations, row.track, operations->collectives[row.track].count) =
+            (struct pfl_collective){row.start, (uint32_t)row.call,  row.communicator,       row.members, row.root,
+                                    pattern,   row.bytes_sent != 0, row.bytes_received != 0};
+    }
+    return NULL;
+}
+
+static pfl_error *keep_records(struct pfl_operations *operations, const struct pfl_batch *batch)
+{
+    pthread_mutex_lock(&operations->lock);
+    pfl_error *error = batch->schema->table == TABLE_transfers ? keep_transfers(operations, batch)
+                                                               : keep_collectives(operations, batch);
+    error = error ? error : pfl_record_store_check(&operations->store);
+    pthread_mutex_unlock(&operations->lock);
+    return error;
+}
+
+pfl_error *pfl_operations_take(struct pfl_operations *operations, unsigned worker, const struct pfl_batch *batch)
+{
+    pfl_table table = batch->schema->table;
+    if (table == TABLE_transfers || table == TABLE_collectives)
+        return keep_records(operations, batch);
+    if (table == TABLE_call_paths) {
+        uint32_t track = operations->scanned_tracks[worker] = call_paths_of(batch).track[0];
+        return pfl_track_paths_take(&operations->calls.paths[track], batch);
+    }
+    if (table == TABLE_slices) {
+        struct pfl_period *lifetime = &operations->lifetimes[slices_of(batch).track[0]];
+        *lifetime = pfl_period_union(*lifetime, pfl_period_of_slices(batch));
+    }
+    return NULL;
+}
+
+pfl_error *pfl_operations_commit(struct pfl_operations *operations, unsigned worker)
+{
+    uint32_t track = operations->scanned_tracks[worker];
+    operations->scanned_tracks[worker] = PFL_NONE;
+    return pfl_merge_paths(&operations->calls.tree,
+                           track == PFL_NONE ? &(pfl_track_paths){0} : &operations->calls.paths[track]);
+}

@@ -1,0 +1,69 @@
+// Keeps what matching needs of a scan: a record for each send, receive and collective, and one for each call that
+// completes any. It sees the whole trace, whatever the user's filter.
+#pragma once
+
+#include "subjects/mpi/matching/calls.h"
+#include "table/schemas/mpi_terms.h"
+
+/** A send or a receive. */
+struct pfl_transfer {
+    int64_t posted, time, bytes;
+    uint32_t peer, communicator, tag;
+    uint32_t call_track, call; /**< The call that completes it, or PFL_NONE. */
+    bool present, sends;
+};
+
+/** One member's part in a collective or an OpenMP barrier. */
+struct pfl_collective {
+    int64_t start;
+    uint32_t call, communicator, members, root;
+    enum pfl_pattern pattern;
+    bool sends, receives;
+};
+
+/** Half of a request that one thread posted and another completed. */
+struct pfl_half_request {
+    uint64_t request;
+    int64_t time;
+    uint32_t process, track, turn;
+    bool completes;
+};
+
+struct pfl_operations {
+    const struct pfl_study *study;
+    uint32_t track_count;
+    uint32_t *processes;          /**< By track: the first track of its process. */
+    struct pfl_period *lifetimes; /**< By track: from its first entry to its last exit. */
+    bool has_threads;             /**< Some process has several tracks. */
+
+    pthread_mutex_t lock; /**< Guards this group during the scan. */
+    struct pfl_record_store store;
+    struct pfl_records *transfers;   /**< By track, in the order of posting. A cancelled request leaves zeros. */
+    struct pfl_records *collectives; /**< By track. */
+    struct pfl_calls calls;
+    VEC(struct pfl_half_request) halves;
+    struct pfl_map barriers; /**< Has the key (0, name) for each region that is an OpenMP barrier. */
+
+    pfl_name patterns[PFL_PATTERNS];
+    uint32_t *scanned_tracks; /**< By worker; PFL_NONE until its track has given a call path. */
+};
+
+/** Destroy `*out` even if this fails. */
+MUST_USE pfl_error *pfl_operations_create(const struct pfl_study *study, struct pfl_operations **out);
+void pfl_operations_destroy(struct pfl_operations *operations);
+
+void pfl_operations_request(struct pfl_request *request);
+MUST_USE pfl_error *pfl_operations_take(struct pfl_operations *operations, unsigned worker,
+                                        const struct pfl_batch *batch);
+MUST_USE pfl_error *pfl_operations_commit(struct pfl_operations *operations, unsigned worker);
+
+static inline struct pfl_transfer *pfl_transfer_at(struct pfl_operations *operations, uint32_t track, uint32_t turn)
+{
+    return pfl_record_at(&operations->store, &operations->transfers[track], turn);
+}
+
+static inline struct pfl_collective *pfl_collective_at(struct pfl_operations *operations, uint32_t track,
+                                                       uint32_t index)
+{
+    return pfl_record_at(&operations->store, &operations->collectives[track], index);
+}
