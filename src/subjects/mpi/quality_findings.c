@@ -109,7 +109,7 @@ static pfl_error *examine_archive(struct pfl_study *study)
         return NULL;
     SCOPED_BUFFER(message);
     pfl_puts(&message, "The archive says that it lacks some MPI events, as a cut does, so waits are missing. "
-                       "Report on the lifetime archive, with --from, --to or --track.");
+                       "Report on the whole archive, with --from, --to or --track.");
     struct pfl_finding finding = {.rule = pfl_cstr("incomplete_messages"), .warning = true};
     return pfl_findings_add(&study->findings, finding, &message);
 }

@@ -23,7 +23,7 @@ struct worker {
 struct region_metrics {
     struct pfl_study *study;
     struct worker *workers;
-    struct pfl_merged_paths paths;
+    struct pfl_tree paths;
     struct sums by_node, by_name;
 };
 
@@ -69,7 +69,7 @@ static void destroy(void *state)
         free_sums(&metrics->workers[i].sums);
     }
     free(metrics->workers);
-    pfl_merged_paths_free(&metrics->paths);
+    pfl_tree_free(&metrics->paths);
     free_sums(&metrics->by_node);
     free_sums(&metrics->by_name);
     free(metrics);
@@ -143,17 +143,15 @@ static pfl_error *find_recursion(const struct pfl_tree *tree, bool *out)
 
 static pfl_error *sum_by_name(struct region_metrics *metrics)
 {
-    SCOPED(pfl_tree_free) struct pfl_tree tree = {0};
-    for (size_t i = 1; i < metrics->paths.nodes.count; i++)
-        TRY(pfl_tree_append(&tree, metrics->paths.nodes.at[i].parent, metrics->paths.nodes.at[i].label));
-    TRY(pfl_tree_lay_out(&tree, NULL, NULL));
+    struct pfl_tree *tree = &metrics->paths;
+    TRY(pfl_tree_lay_out(tree, NULL, NULL));
     SCOPED_FREE bool *recursive = NULL;
-    TRY(ALLOCATE(recursive, tree.count));
-    TRY(find_recursion(&tree, recursive));
+    TRY(ALLOCATE(recursive, tree->count));
+    TRY(find_recursion(tree, recursive));
     for (size_t i = 0; i < metrics->by_node.list.count; i++) {
         struct reading_sum sum = metrics->by_node.list.at[i];
-        sum.total = recursive[tree.places[sum.place]] ? 0 : sum.total;
-        sum.place = metrics->paths.nodes.at[sum.place].label;
+        sum.total = recursive[tree->places[sum.place]] ? 0 : sum.total;
+        sum.place = tree->nodes.at[sum.place].label;
         TRY(add_sum(&metrics->by_name, sum));
     }
     return NULL;

@@ -12,27 +12,15 @@ pfl_error *pfl_track_paths_take(pfl_track_paths *paths, const struct pfl_batch *
     return NULL;
 }
 
-pfl_error *pfl_merge_paths(struct pfl_merged_paths *merged, pfl_track_paths *paths)
+pfl_error *pfl_merge_paths(struct pfl_tree *merged, pfl_track_paths *paths)
 {
     TRY(VEC_EXTEND(&merged->nodes, 1, 0));
     for (size_t i = 0; i < paths->count; i++) {
         struct pfl_node *path = &paths->at[i];
-        uint32_t parent = path->parent == PFL_NONE ? 0 : paths->at[path->parent].parent;
-        size_t node = pfl_map_get(&merged->index, parent, path->label);
-        if (node == PFL_NONE) {
-            node = merged->nodes.count;
-            TRY(VEC_PUSH(&merged->nodes, (struct pfl_node){parent, path->label}));
-            TRY(pfl_map_put(&merged->index, parent, path->label, node));
-        }
-        path->parent = (uint32_t)node;
+        uint32_t parent = path->parent == PFL_NONE ? PFL_ROOT_NODE : paths->at[path->parent].parent;
+        TRY(pfl_tree_child(merged, parent, path->label, &path->parent));
     }
     return NULL;
-}
-
-void pfl_merged_paths_free(struct pfl_merged_paths *merged)
-{
-    free(merged->nodes.at);
-    pfl_map_free(&merged->index);
 }
 
 struct pfl_period pfl_period_of_slices(const struct pfl_batch *batch)

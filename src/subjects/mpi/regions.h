@@ -7,15 +7,9 @@
 /** The `call_paths` of one track, labelled with names. Once merged, each `parent` is the path's own node instead. */
 typedef VEC(struct pfl_node) pfl_track_paths;
 
-/** A zeroed one is empty. Node 0 stands for time outside all regions. */
-struct pfl_merged_paths {
-    VEC(struct pfl_node) nodes;
-    struct pfl_map index;
-};
-
 MUST_USE pfl_error *pfl_track_paths_take(pfl_track_paths *paths, const struct pfl_batch *batch);
-MUST_USE pfl_error *pfl_merge_paths(struct pfl_merged_paths *merged, pfl_track_paths *paths);
-void pfl_merged_paths_free(struct pfl_merged_paths *merged);
+/** The root of the tree stands for time outside all regions, and exists after this even if there is no path. */
+MUST_USE pfl_error *pfl_merge_paths(struct pfl_tree *merged, pfl_track_paths *paths);
 
 #define PFL_NO_PERIOD ((struct pfl_period){INT64_MAX, INT64_MIN})
 

@@ -56,9 +56,9 @@ static void put_advice(struct pfl_buffer *out, const struct pfl_wait_sums *waits
         pfl_putf(out, " Even out the work, or %s.", pfl_wait_kinds[group->kind].remedy);
 }
 
-pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_threads *threads,
-                             const struct pfl_merged_paths *tree, const struct pfl_wait_sums *waits, int64_t total,
-                             unsigned index, struct pfl_root_cause cause)
+pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_threads *threads, const struct pfl_tree *tree,
+                             const struct pfl_wait_sums *waits, int64_t total, unsigned index,
+                             struct pfl_root_cause cause)
 {
     const struct pfl_wait_group *group = &waits->groups.at[index];
     bool in_team = group->kind == PFL_WAIT_AT_OMP_BARRIER;

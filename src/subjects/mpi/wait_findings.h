@@ -8,5 +8,5 @@ unsigned pfl_groups_to_explain(const struct pfl_wait_sums *waits, int64_t total,
 
 /** Adds the finding about the group with this index. */
 MUST_USE pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_threads *threads,
-                                      const struct pfl_merged_paths *tree, const struct pfl_wait_sums *waits,
-                                      int64_t total, unsigned index, struct pfl_root_cause cause);
+                                      const struct pfl_tree *tree, const struct pfl_wait_sums *waits, int64_t total,
+                                      unsigned index, struct pfl_root_cause cause);

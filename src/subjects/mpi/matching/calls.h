@@ -38,7 +38,7 @@ struct pfl_calls {
     uint32_t track_count;
     struct pfl_records *of; /**< By track, each in the order of returning. */
     pfl_track_paths *paths; /**< By track. */
-    struct pfl_merged_paths tree;
+    struct pfl_tree tree;
 };
 
 /** Valid until the next record is asked of the store. */

@@ -67,7 +67,7 @@ void pfl_operations_destroy(struct pfl_operations *operations)
         free(arrays[i]);
     pfl_record_store_free(&operations->store);
     pfl_map_free(&operations->barriers);
-    pfl_merged_paths_free(&operations->calls.tree);
+    pfl_tree_free(&operations->calls.tree);
     pthread_mutex_destroy(&operations->lock);
     free(operations);
 }
