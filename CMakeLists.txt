@@ -38,7 +38,9 @@ pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libdw libelf jansson yaml-0.1 
 pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive libcurl libdebuginfod)
 find_library(IBERTY NAMES iberty_pic iberty PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
 find_package(BZip2 REQUIRED)
-set(DEPENDENCIES PkgConfig::LINKED BZip2::BZip2 ${IBERTY} Threads::Threads m ${CMAKE_DL_LIBS})
+# Part of glibc, but a conda environment puts the header of GNU libiconv first.
+find_package(Iconv REQUIRED)
+set(DEPENDENCIES PkgConfig::LINKED BZip2::BZip2 Iconv::Iconv ${IBERTY} Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Makes NAME_shared and NAME_static of one set of objects. The other arguments are what they link with.
 function(add_libraries name objects)

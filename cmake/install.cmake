@@ -31,8 +31,11 @@ function(install_libraries name)
 endfunction()
 
 install(TARGETS perfloom)
+if(NOT Iconv_IS_BUILT_IN)
+    set(iconv iconv)
+endif()
 install_libraries(perfloom ALIAS perfloom DESCRIPTION "${PROJECT_DESCRIPTION}"
-                  ABSORBS ${IBERTY} NEEDS ${LINKED_LIBRARIES} bz2 m ${CMAKE_DL_LIBS} pthread)
+                  ABSORBS ${IBERTY} NEEDS ${LINKED_LIBRARIES} bz2 ${iconv} m ${CMAKE_DL_LIBS} pthread)
 install_libraries(perfloom_otf2 ALIAS otf2 DESCRIPTION "Writes OTF2 archives" NEEDS pthread)
 install(DIRECTORY include/perfloom TYPE INCLUDE)
 

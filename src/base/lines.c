@@ -1,6 +1,6 @@
 #include "base/lines.h"
 
-#include "base/bytes.h"
+#include "base/encoding.h"
 #include "base/pipe.h"
 
 enum { BLOCK = 256 << 10, FIRST_STEP = 1024, LARGEST_TEXT = 1 << 30 };
@@ -29,35 +29,10 @@ pfl_error *pfl_read_file(const char *path, size_t most, const struct pfl_job *jo
     return MAX(out->size, input.size) > most ? too_large(path, most, piped) : NULL;
 }
 
-static void put_character(struct pfl_buffer *out, uint32_t code)
-{
-    unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    pfl_putc(out, (char)(more ? 0xff80 >> more | code >> 6 * more : code));
-    while (more--)
-        pfl_putc(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
-static pfl_error *decode(struct pfl_lines *out)
-{
-    struct pfl_str text = pfl_buffer_str(&out->text);
-    out->next = pfl_str_starts(text, "\xef\xbb\xbf") ? 3 : 0;
-    if (!pfl_str_starts(text, "\xff\xfe") && !pfl_str_starts(text, "\xfe\xff"))
-        return NULL;
-    struct pfl_buffer narrow = {0};
-    for (struct cursor in = cursor_over(text.at + 2, text.size - 2, text.at[0] == '\xfe'); cursor_left(&in) >= 2;) {
-        uint32_t code = take16(&in);
-        put_character(&narrow,
-                      (code & 0xfc00) == 0xd800 ? 0x10000 + ((code & 0x3ff) << 10 | (take16(&in) & 0x3ff)) : code);
-    }
-    pfl_buffer_free(&out->text);
-    out->text = narrow;
-    return pfl_buffer_check(&narrow);
-}
-
 pfl_error *pfl_lines_read(const char *path, const struct pfl_job *job, struct pfl_lines *out)
 {
     TRY(pfl_read_file(path, LARGEST_TEXT, job, &out->text));
-    return decode(out);
+    return pfl_decode_text(path, &out->text);
 }
 
 pfl_error *pfl_lines_load(const struct pfl_input *input, struct pfl_lines *out)
@@ -68,7 +43,19 @@ pfl_error *pfl_lines_load(const struct pfl_input *input, struct pfl_lines *out)
         return pfl_no_memory();
     TRY(pfl_input_read(input, 0, out->text.at, input->size, "the text"));
     out->text.size = input->size;
-    return decode(out);
+    return pfl_decode_text(input->path, &out->text);
+}
+
+bool pfl_lines_of_head(struct pfl_str head, struct pfl_lines *out)
+{
+    if (!head.size || !pfl_is_text(head))
+        return false;
+    pfl_put_str(&out->text, head);
+    pfl_error *error = pfl_decode_text(NULL, &out->text);
+    bool decoded = !error && !out->text.failed;
+    pfl_error_free(error);
+    pfl_end_lines_with_lf(out->text.at, out->text.size);
+    return decoded;
 }
 
 static bool is_blank(char letter)
@@ -108,6 +95,13 @@ pfl_error *pfl_lines_report(struct pfl_lines *lines, struct pfl_meter *meter)
     return pfl_meter_advance(meter, step);
 }
 
+void pfl_end_lines_with_lf(char *text, size_t size)
+{
+    for (char *at = text; size && (at = memchr(at, '\r', size - (size_t)(at - text))); at++)
+        if (at + 1 == text + size || at[1] != '\n')
+            *at = '\n';
+}
+
 static pfl_error *read_step(struct pfl_line_blocks *blocks, struct pfl_str *out)
 {
     blocks->step = blocks->step ? MIN(blocks->step * 4, BLOCK) : FIRST_STEP;
@@ -116,6 +110,8 @@ static pfl_error *read_step(struct pfl_line_blocks *blocks, struct pfl_str *out)
         return pfl_no_memory();
     char *at = blocks->bytes.at + blocks->bytes.size;
     TRY(pfl_input_read(blocks->input, blocks->next, at, size, "a line"));
+    size -= at[size - 1] == '\r' && blocks->next + size < blocks->input->size; // Its LF may follow.
+    pfl_end_lines_with_lf(at, size);
     blocks->next += size;
     blocks->bytes.size += size;
     *out = (struct pfl_str){at, size};

@@ -1,4 +1,4 @@
-// Text files line by line, however they were saved: with a byte-order mark, as UTF-16, or with CRLF or CR.
+// Text files line by line, in any encoding that encoding.h takes. A line ends with LF, CRLF or CR.
 #pragma once
 
 #include "base/buffer.h"
@@ -27,6 +27,8 @@ MUST_USE pfl_error *pfl_read_file(const char *path, size_t most, const struct pf
 MUST_USE pfl_error *pfl_lines_read(const char *path, const struct pfl_job *job, struct pfl_lines *out);
 /** The same for a file that is open. */
 MUST_USE pfl_error *pfl_lines_load(const struct pfl_input *input, struct pfl_lines *out);
+/** The same for the first bytes of a file, whose last line may be cut. False if they are no text. */
+bool pfl_lines_of_head(struct pfl_str head, struct pfl_lines *out);
 
 /** The next line that is not blank, without blanks at its ends. False at the end. */
 bool pfl_lines_next(struct pfl_lines *lines, struct pfl_str *out);
@@ -34,7 +36,10 @@ bool pfl_lines_next(struct pfl_lines *lines, struct pfl_str *out);
 /** Now and then advances the meter by the lines taken since, and so fails if its job is cancelled. */
 MUST_USE pfl_error *pfl_lines_report(struct pfl_lines *lines, struct pfl_meter *meter);
 
-/** Reads a file that is too large to hold, some lines at a time. Start with {input, offset of a line}. */
+/**
+ * Reads a file that is too large to hold, some lines at a time. Start with {input, offset of a line}, once
+ * pfl_decode_input() has made the input UTF-8.
+ */
 struct pfl_line_blocks {
     const struct pfl_input *input;
     uint64_t next, start; /**< `start` is the offset of the block last taken. */
@@ -48,10 +53,13 @@ static inline void pfl_line_blocks_free(struct pfl_line_blocks *blocks)
 }
 
 /**
- * The next lines, each with its LF, or none at the end. PFL_BLOCK_PADDING zeros follow them.
+ * The next lines, each with its LF or CRLF, or none at the end. PFL_BLOCK_PADDING zeros follow them.
  * A line of more than PFL_LONGEST_BLOCK_LINE bytes is given as "?".
  */
 MUST_USE pfl_error *pfl_line_blocks_next(struct pfl_line_blocks *blocks, struct pfl_str *out);
+
+/** Turns each CR that no LF follows into an LF, in place. */
+void pfl_end_lines_with_lf(char *text, size_t size);
 
 /** Takes the line that starts a text, and its LF or CRLF. Gives it without blanks at its ends. */
 struct pfl_str pfl_take_line(struct pfl_str *text);

@@ -5,6 +5,7 @@
 
 #include "base/archive.h"
 #include "base/codec.h"
+#include "base/encoding.h"
 #include "engine/trace.h"
 #include "formats/darshan/darshan.h"
 #include "formats/litmus/litmus.h"
@@ -119,14 +120,9 @@ bool pfl_is_of_a_recording(const char *path, struct pfl_str head)
     return pfl_detect(path, head) || pfl_is_packed(head) || is_part(path, head) || pfl_has_usual_name(path, NULL);
 }
 
-static bool is_text(struct pfl_str head)
-{
-    return !memchr(head.at, 0, head.size) || pfl_str_starts(head, "\xff\xfe") || pfl_str_starts(head, "\xfe\xff");
-}
-
 bool pfl_may_hide_results(const char *path, struct pfl_str head)
 {
-    return head.size && is_text(head) && !is_part(path, head);
+    return head.size && pfl_is_text(head) && !is_part(path, head);
 }
 
 bool pfl_is_worth_unpacking(const char *path, struct pfl_str head)
@@ -155,7 +151,7 @@ pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
     if (is_part(path, head))
         return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name the folder that holds all of it",
                         "unknown format: this is only one part of a recording");
-    if (is_text(head))
+    if (pfl_is_text(head))
         return pfl_fail(
             PFL_UNKNOWN_FORMAT, path,
             pfl_name_formats(

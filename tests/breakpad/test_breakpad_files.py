@@ -60,6 +60,10 @@ SAVED = {
     "indented": lambda data: data.replace(b"\n", b"\n\t"),
     "upper-case hex": lambda data: data.replace(b"1018 10", b"101A E"),
     "gzip": gzip.compress,
+    "cr": lambda data: data.replace(b"\n", b"\r"),
+    "cr after the first line": lambda data: data.replace(b"\n", b"\r").replace(b"\r", b"\n", 1),
+    "utf-16": lambda data: data.decode().encode("utf-16"),
+    "utf-16 in gzip": lambda data: gzip.compress(data.decode().encode("utf-16")),
 }
 
 
@@ -81,8 +85,7 @@ def test_without_inlining_the_line_is_that_of_the_call(write):
     ("data", "cause"),
     [
         (b"", "is empty"),
-        (sym(BODY).decode().encode("utf-16"), "is UTF-16"),
-        (sym(BODY).replace(b"\n", b"\r"), "CR alone"),
+        (sym(BODY).decode().encode("utf-16-le"), "UTF-16 with a byte-order mark"),
         (b"<!DOCTYPE html>\n", "is a web page"),
         (BODY.encode(), "does not start with a line MODULE"),
         (sym(BODY) + sym(BODY, "other.so", "1" * 33), "a second module"),

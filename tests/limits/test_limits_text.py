@@ -20,10 +20,6 @@ SAVINGS = {
     "blank lines": lambda text: (text.replace("\n", " \n\n") + "\n").encode(),
     "no last end": lambda text: text.rstrip("\n").encode(),
 }
-REFUSED = {
-    ("demo.sym", "cr"): "CR alone",
-    **{(name, saving): "UTF-16" for name in ("demo.sym", "params.py") for saving in ("utf-16", "utf-16-be")},
-}
 
 
 def command_for(name):
@@ -55,10 +51,7 @@ def test_however_it_was_saved(name):
     assert "afé" in str(clean)
     for saving, save in SAVINGS.items():
         Path(name).write_bytes(save(TEXTS[name]))
-        if (name, saving) in REFUSED:
-            assert REFUSED[name, saving] in run(*command_for(name), status=1).stderr
-        else:
-            assert shown(name) == clean, saving
+        assert shown(name) == clean, saving
 
 
 @pytest.mark.parametrize("name", [name for name in TEXTS if not name.endswith((".py", ".map"))])

@@ -258,9 +258,7 @@ static pfl_error *read_value(struct parser *in, unsigned depth, struct pfl_buffe
 
 pfl_error *litmus_read_literal(const char *path, struct pfl_str text, struct pfl_buffer *labels)
 {
-    struct parser in = {path, text.at, text.at + (pfl_str_starts(text, "\xef\xbb\xbf") ? 3 : 0), text.at + text.size};
-    if (pfl_str_starts(text, "\xff\xfe") || pfl_str_starts(text, "\xfe\xff"))
-        return refuse(&in, in.pos, "the file is in UTF-16; save it as UTF-8");
+    struct parser in = {path, text.at, text.at, text.at + text.size};
     SCOPED_BUFFER(json);
     TRY(accept(&in, '{') ? read_items(&in, 0, '}', &json) : expected(&in, "the '{' of a dict literal"));
     skip_blanks(&in);

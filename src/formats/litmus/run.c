@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "formats/litmus/literal.h"
 #include "table/labels.h"
@@ -75,9 +76,9 @@ static pfl_error *read_params(struct pfl_source *source, struct pfl_str folder, 
     if (input.size > LARGEST_PARAMS)
         return pfl_fail(PFL_LIMIT, input.path, "keep only the parameters in it, or use --salvage to go on without it",
                         "is larger than the limit of 64 KiB");
-    SCOPED_FREE uint8_t *text = NULL;
-    TRY(pfl_input_load(&input, 0, input.size, "the parameters", &text));
-    TRY(litmus_read_literal(input.path, (struct pfl_str){(const char *)text, input.size}, labels));
+    SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
+    TRY(pfl_lines_load(&input, &lines));
+    TRY(litmus_read_literal(input.path, pfl_buffer_str(&lines.text), labels));
     return pfl_source_note(source, "params", pfl_buffer_str(&path));
 }
 

@@ -4,15 +4,10 @@
 #include "base/archive.h"
 #include "formats/results/sheet.h"
 
-// Only ASCII tells one format from another, so UTF-16 may simply lose its zeros.
 bool pfl_head_as_text(struct pfl_str head, struct pfl_lines *out)
 {
-    bool wide = pfl_str_starts(head, "\xff\xfe") || pfl_str_starts(head, "\xfe\xff");
-    if (!head.size || (!wide && memchr(head.at, 0, head.size)))
+    if (!pfl_lines_of_head(head, out))
         return false;
-    for (size_t i = wide ? 2 : pfl_str_starts(head, "\xef\xbb\xbf") ? 3 : 0; i < head.size; i++)
-        if (head.at[i])
-            pfl_putc(&out->text, head.at[i]);
     const char *text = pfl_buffer_cstr(&out->text), *last = strrchr(text, '\n');
     if (head.size >= PFL_HEAD_SIZE && last && text[strspn(text, " \t\r\n")] != '{')
         out->text.size = (size_t)(last - text);

@@ -1,6 +1,7 @@
 #include "formats/results/search.h"
 
 #include "base/codec.h"
+#include "base/encoding.h"
 #include "formats/results/go_output.h"
 
 enum { FARTHEST = 256 << 20, OVERLAP = 16 << 10 };
@@ -39,21 +40,6 @@ static const struct pfl_reader *reader_of(struct pfl_str text)
     return NULL;
 }
 
-// Only ASCII tells one format from another, so UTF-16 may simply lose its zeros. A CR ends a line too.
-static void append(struct pfl_buffer *window, struct pfl_str block, bool is_wide)
-{
-    size_t start = window->size;
-    if (!is_wide)
-        pfl_put_str(window, block);
-    for (size_t i = 0; is_wide && i < block.size; i++)
-        if (block.at[i])
-            pfl_putc(window, block.at[i]);
-    for (char *at; start < window->size && (at = memchr(window->at + start, '\r', window->size - start));) {
-        *at = '\n';
-        start = (size_t)(at - window->at);
-    }
-}
-
 pfl_error *pfl_search_for_results(const struct pfl_input *input, const struct pfl_job *job,
                                   const struct pfl_reader **out)
 {
@@ -61,20 +47,19 @@ pfl_error *pfl_search_for_results(const struct pfl_input *input, const struct pf
     SCOPED_DECODER(decoder);
     SCOPED_BUFFER(window);
     TRY(pfl_decoder_create(input, job, &decoder));
-    bool is_wide = false;
+    SCOPED(pfl_text_decoder_free) struct pfl_text_decoder text = {input->path};
     struct pfl_str block;
     for (size_t done = 0; !*out && done < FARTHEST; done += block.size) {
         TRY(pfl_job_check(job));
         TRY(pfl_decoder_next(decoder, &block));
         if (!block.size)
             break;
-        is_wide |= !done && (pfl_str_starts(block, "\xff\xfe") || pfl_str_starts(block, "\xfe\xff"));
         if (window.size > OVERLAP) {
             memmove(window.at, window.at + window.size - OVERLAP, OVERLAP);
             window.size = OVERLAP;
         }
-        append(&window, block, is_wide);
-        TRY(pfl_buffer_check(&window));
+        TRY(pfl_text_decoder_put(&text, block, &window));
+        pfl_end_lines_with_lf(window.at, window.size);
         *out = window.size ? reader_of(pfl_buffer_str(&window)) : NULL;
     }
     return NULL;

@@ -190,7 +190,8 @@ static pfl_error *take_lines(struct resumer *resumer)
         else if (line) // The report will name the others.
             TRY(take_run(resumer, line));
     }
-    if (!resumer->saw_header || lines.text.size != bench->writer.file.size)
+    // Lines of UTF-8 cannot be added to UTF-16, whose size changes by more than a mark's when it is decoded.
+    if (!resumer->saw_header || bench->writer.file.size - lines.text.size > strlen("\ufeff"))
         return pfl_fail(PFL_USAGE, bench->options.save, ANOTHER_FILE, "is not a results file that can be resumed");
     TRY(check_pairs(bench));
     bench_note(bench, "going on from %s run%s in %s", pfl_human_count((int64_t)resumer->runs).text,

@@ -3,6 +3,7 @@
 #include <yaml.h>
 
 #include "base/dict.h"
+#include "base/encoding.h"
 #include "base/lines.h"
 
 enum { DEEPEST = 32, HEAVIEST = 16 << 20, NODE_WEIGHT = 16, MOST_KEYS = 10000 };
@@ -208,9 +209,11 @@ pfl_error *pfl_yaml_load(const char *path, const struct pfl_job *job, struct pfl
 {
     SCOPED_BUFFER(text);
     TRY(pfl_read_file(path, HEAVIEST, job, &text));
+    TRY(pfl_decode_text(path, &text));
     struct loader loader = {path, pfl_buffer_str(&text), heap};
     if (!yaml_parser_initialize(&loader.parser))
         return pfl_no_memory();
+    yaml_parser_set_encoding(&loader.parser, YAML_UTF8_ENCODING);
     yaml_parser_set_input_string(&loader.parser, (const unsigned char *)loader.text.at, loader.text.size);
     pfl_error *error = take_documents(&loader, out);
     yaml_event_delete(&loader.event);

@@ -7,7 +7,7 @@
 #include "symbols/breakpad/cache.h"
 #include "symbols/breakpad/index.h"
 
-enum { VERSION = 1, SMALLEST_KEPT = 1 << 20, SECONDS_KEPT = 30 * 24 * 3600 };
+enum { VERSION = 2, SMALLEST_KEPT = 1 << 20, SECONDS_KEPT = 30 * 24 * 3600 };
 
 #define MAGIC "PFLSYMIX"
 #define FOLDER "symbol-indexes"

@@ -6,12 +6,11 @@
 #include <xxhash.h>
 
 #include "base/codec.h"
+#include "base/encoding.h"
 #include "base/lines.h"
 #include "symbols/breakpad/record.h"
 
 enum { HEAD_SIZE = 4096 };
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 void pfl_sym_text_close(struct pfl_sym_text *text)
 {
@@ -22,25 +21,12 @@ void pfl_sym_text_close(struct pfl_sym_text *text)
     *text = (struct pfl_sym_text){0};
 }
 
-static bool is_utf16(struct pfl_str head)
-{
-    return pfl_str_starts(head, "\xff\xfe") || pfl_str_starts(head, "\xfe\xff") ||
-           (head.size >= 4 && (memcmp(head.at, "M\0O\0", 4) == 0 || memcmp(head.at, "\0M\0O", 4) == 0));
-}
-
-static struct pfl_str take_first_line(struct pfl_str *head)
-{
-    if (pfl_str_starts(*head, BYTE_ORDER_MARK))
-        *head = (struct pfl_str){head->at + strlen(BYTE_ORDER_MARK), head->size - strlen(BYTE_ORDER_MARK)};
-    struct pfl_str line = {0};
-    while (!line.size && head->size)
-        line = pfl_take_line(head);
-    return line;
-}
-
 bool pfl_looks_like_sym(struct pfl_str head)
 {
-    return is_utf16(head) || pfl_is_wrapped(head) || pfl_str_starts(take_first_line(&head), "MODULE");
+    SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
+    struct pfl_str line;
+    return pfl_is_wrapped(head) ||
+           (pfl_lines_of_head(head, &lines) && pfl_lines_next(&lines, &line) && pfl_str_starts(line, "MODULE"));
 }
 
 pfl_error *pfl_sym_check_size(const char *path, uint64_t size)
@@ -70,19 +56,19 @@ static pfl_error *unwrap(struct pfl_sym_text *text, const struct pfl_job *job)
 static pfl_error *take_module_line(struct pfl_sym_text *text, struct pfl_str head)
 {
     const char *path = text->input.path, *hint = "use the file as dump_syms wrote it";
-    if (is_utf16(head))
-        return pfl_fail(PFL_UNSUPPORTED, path, "save it as UTF-8", "is UTF-16 text");
-    struct pfl_str rest = head, line = take_first_line(&rest);
+    struct pfl_str rest = head, line = {0};
+    while (!line.size && rest.size)
+        line = pfl_take_line(&rest);
     struct pfl_sym_record record = pfl_sym_parse(line);
     if (!line.size)
         return pfl_fail(PFL_CORRUPT, path, hint, "is empty");
     if (line.at[0] == '<')
         return pfl_fail(PFL_CORRUPT, path, "check the server's address, and whether a proxy wants a login",
                         "is a web page, not Breakpad symbols");
+    if (!pfl_is_text(line))
+        return pfl_fail(PFL_CORRUPT, path, hint, "is not text in UTF-8, or in UTF-16 with a byte-order mark");
     if (record.kind != PFL_SYM_MODULE)
         return pfl_fail(PFL_CORRUPT, path, hint, "does not start with a line MODULE SYSTEM ARCHITECTURE ID NAME");
-    if (memchr(line.at, '\r', line.size))
-        return pfl_fail(PFL_UNSUPPORTED, path, "save it with LF or CRLF", "has lines that end with CR alone");
     text->first_record = head.size - rest.size;
     pfl_buffer_set(&text->id, "%.*s", STR_ARGS(record.id));
     pfl_buffer_set(&text->name, "%.*s", STR_ARGS(record.rest));
@@ -101,13 +87,15 @@ pfl_error *pfl_sym_text_begin(struct pfl_sym_text *text, const struct pfl_job *j
     char bytes[HEAD_SIZE];
     struct pfl_str head;
     TRY(read_head(&text->input, bytes, &head));
-    if (pfl_is_wrapped(head)) {
+    if (pfl_is_wrapped(head))
         TRY(unwrap(text, job));
-        TRY(read_head(&text->input, bytes, &head));
-    }
+    TRY(pfl_decode_input(&text->input, job));
+    TRY(read_head(&text->input, bytes, &head));
+    pfl_end_lines_with_lf(bytes, head.size);
     TRY(take_module_line(text, head));
     struct pfl_str tail = {bytes, head.size};
     TRY(pfl_input_read(&text->input, text->input.size - tail.size, bytes, tail.size, "the last line"));
+    pfl_end_lines_with_lf(bytes, tail.size);
     while (memchr(tail.at, '\n', tail.size))
         pfl_take_line(&tail);
     text->may_be_cut = pfl_take_line(&tail).size != 0;

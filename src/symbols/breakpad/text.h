@@ -1,4 +1,4 @@
-// The text of a symbol file, out of its wrapper, and what its first line says.
+// The text of a symbol file, out of its wrapper and decoded, and what its first line says.
 #pragma once
 
 #include "base/buffer.h"
@@ -24,7 +24,7 @@ struct pfl_sym_text {
 
 void pfl_sym_text_close(struct pfl_sym_text *text);
 
-/** Whether these first bytes are meant as a symbol file, even one saved in a way that cannot be read. */
+/** Whether these first bytes may be those of a symbol file. */
 bool pfl_looks_like_sym(struct pfl_str head);
 
 /** Opens a file and reads its first line. `out` is to be closed after a failure too. */
