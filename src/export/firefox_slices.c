@@ -1,5 +1,6 @@
 // Regions and I/O as samples: one for each stretch of time in which a slice is the innermost, weighing that time.
 #include "export/firefox.h"
+#include "import/stacks.h"
 
 /** The profiler is slow with many more, and the stack chart shows the same. */
 enum { MOST_MARKERS = 500000 };
@@ -11,11 +12,13 @@ static const struct pfl_loss_kind no_markers = {
 struct converting {
     struct firefox *firefox;
     struct firefox_series series;
-    struct pfl_map frames, stacks;
+    struct pfl_map frames;
+    struct pfl_tree paths; /**< Labelled with frames. */
+    uint32_t first_stack;  /**< That of the tree's first node, since the samples' stacks come before. */
     struct {
         uint32_t stack;
         int64_t since;
-    } lanes[PFL_MOST_LANES];
+    } subtracks[PFL_MOST_SUBTRACKS];
 };
 
 // The same file is read and written, through several layers, so outside regions the category is part of the name.
@@ -33,18 +36,19 @@ static pfl_error *find_frame(struct converting *converting, const struct pfl_sli
     uint32_t function;
     TRY(pfl_functions_region(&firefox->exporting->functions, name, &function));
     TRY(VEC_PUSH(&firefox->exporting->functions.of_frames, function));
-    TRY(frames_add(&firefox->frames, (struct frames_row){*out, name, .address = PFL_NULL_U64, .line = PFL_NONE,
-                                                         .binary = PFL_NONE, .symbol_start = PFL_NULL_U64}));
+    struct frames_row frame = pfl_frame_of(name);
+    frame.frame = *out;
+    TRY(frames_add(&firefox->frames, frame));
     return pfl_map_put(&converting->frames, category, slice->name, *out);
 }
 
-static pfl_error *step(void *context, unsigned lane, const struct pfl_slice *slice, bool begins)
+static pfl_error *step(void *context, unsigned subtrack, const struct pfl_slice *slice, bool begins)
 {
     struct converting *converting = context;
     struct pfl_exporting *exporting = converting->firefox->exporting;
-    uint32_t *stack = &converting->lanes[lane].stack, frame;
-    int64_t since = converting->lanes[lane].since,
-            now = converting->lanes[lane].since = begins ? slice->start : slice->end;
+    uint32_t *stack = &converting->subtracks[subtrack].stack, frame;
+    int64_t since = converting->subtracks[subtrack].since,
+            now = converting->subtracks[subtrack].since = begins ? slice->start : slice->end;
     if (*stack != PFL_NONE && now > since)
         TRY(VEC_PUSH(&converting->series.samples, (struct firefox_sample){since, now - since, *stack}));
     if (!begins) {
@@ -52,12 +56,11 @@ static pfl_error *step(void *context, unsigned lane, const struct pfl_slice *sli
         return NULL;
     }
     TRY(find_frame(converting, slice, &frame));
-    struct stacks_row row = {(uint32_t)exporting->stacks.count, *stack, frame};
-    *stack = MIN(pfl_map_get(&converting->stacks, row.parent, frame), row.stack);
-    if (*stack != row.stack)
-        return NULL;
-    TRY(VEC_PUSH(&exporting->stacks, row));
-    return pfl_map_put(&converting->stacks, row.parent, frame, row.stack);
+    uint32_t caller = *stack, node = caller == PFL_NONE ? PFL_ROOT_NODE : caller - converting->first_stack + 1;
+    TRY(pfl_tree_child(&converting->paths, node, frame, &node));
+    *stack = converting->first_stack + node - 1;
+    return *stack < exporting->stacks.count ? NULL
+                                            : VEC_PUSH(&exporting->stacks, (struct stacks_row){*stack, caller, frame});
 }
 
 static pfl_error *convert(struct converting *converting)
@@ -82,12 +85,12 @@ static pfl_error *convert(struct converting *converting)
 
 pfl_error *firefox_sample_slices(struct firefox *firefox)
 {
-    struct converting converting = {.firefox = firefox};
-    for (size_t i = 0; i < PFL_MOST_LANES; i++)
-        converting.lanes[i].stack = PFL_NONE;
+    struct converting converting = {.firefox = firefox, .first_stack = (uint32_t)firefox->exporting->stacks.count};
+    for (size_t i = 0; i < PFL_MOST_SUBTRACKS; i++)
+        converting.subtracks[i].stack = PFL_NONE;
     pfl_error *error = convert(&converting);
     free(converting.series.samples.at);
     pfl_map_free(&converting.frames);
-    pfl_map_free(&converting.stacks);
+    pfl_tree_free(&converting.paths);
     return error;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "export/export.h"
 #include "subjects/pieces.h"
+#include "table/paths.h"
 
 enum { LINES_PER_PIECE = 64 };
 
@@ -20,20 +21,13 @@ struct weight {
     int64_t sum;
 };
 
-struct path {
-    uint32_t parent;
-    pfl_name name;
-    int64_t self;
-};
-
 struct track {
     struct pfl_map index;
     VEC(struct weight) weights;
-    VEC(struct path) paths;
+    pfl_paths paths;
 };
 
-/** A path of names. Stacks that differ only in addresses share one. */
-struct node {
+struct spelt_node {
     uint32_t parent;
     struct pfl_span name; /**< In `spelt`. */
     size_t path_size;     /**< Of the names up to this one, each with a byte after it. */
@@ -50,8 +44,9 @@ struct folding {
     struct track *tracks;
     size_t track_count;
 
-    struct pfl_map node_index, line_index;
-    VEC(struct node) nodes;
+    struct pfl_tree tree; /**< Labelled with names, so stacks that differ only in addresses share a node. */
+    VEC(struct spelt_node) nodes;
+    struct pfl_map line_index;
     VEC(uint32_t) stack_nodes; /**< By stack. */
     VEC(struct line) lines;
     VEC(struct pfl_span) spellings; /**< By name, in `spelt`. */
@@ -95,19 +90,24 @@ static pfl_error *spell_once(struct folding *folding, pfl_name name)
     return NULL;
 }
 
+// Spells the nodes that the tree has gained.
+static pfl_error *spell_nodes(struct folding *folding)
+{
+    TRY(VEC_EXTEND(&folding->nodes, 1, 0));
+    while (folding->nodes.count < folding->tree.nodes.count) {
+        struct pfl_node node = folding->tree.nodes.at[folding->nodes.count];
+        TRY(spell_once(folding, node.label));
+        struct pfl_span name = folding->spellings.at[node.label];
+        size_t path_size = folding->nodes.at[node.parent].path_size + name.size + 1;
+        TRY(VEC_PUSH(&folding->nodes, (struct spelt_node){node.parent, name, path_size}));
+    }
+    return NULL;
+}
+
 // `*node` is the parent, and becomes the child.
 static pfl_error *descend(struct folding *folding, pfl_name name, uint32_t *node)
 {
-    uint32_t parent = *node;
-    *node = pfl_map_get(&folding->node_index, parent, name);
-    if (*node != PFL_NONE)
-        return NULL;
-    *node = (uint32_t)folding->nodes.count;
-    TRY(spell_once(folding, name));
-    struct pfl_span spelling = folding->spellings.at[name];
-    size_t before = parent == PFL_NONE ? 0 : folding->nodes.at[parent].path_size;
-    TRY(VEC_PUSH(&folding->nodes, (struct node){parent, spelling, before + spelling.size + 1}));
-    return pfl_map_put(&folding->node_index, parent, name, *node);
+    return pfl_tree_child(&folding->tree, *node, name, node);
 }
 
 // Finds the nodes of the stacks whose frames have come. Done during the scan, it overlaps with decoding.
@@ -119,7 +119,7 @@ static pfl_error *follow_stacks(struct folding *folding)
         const struct stacks_row *row = &exporting->stacks.at[folding->stack_nodes.count];
         if (row->frame >= functions->of_frames.count)
             break;
-        uint32_t node = row->parent == PFL_NONE ? PFL_NONE : folding->stack_nodes.at[row->parent];
+        uint32_t node = row->parent == PFL_NONE ? PFL_ROOT_NODE : folding->stack_nodes.at[row->parent];
         if (row->truncated)
             TRY(descend(folding, functions->list.at[PFL_TRUNCATED_FUNCTION].name, &node));
         TRY(descend(folding, functions->list.at[functions->of_frames.at[row->frame]].name, &node));
@@ -131,18 +131,10 @@ static pfl_error *follow_stacks(struct folding *folding)
 static pfl_error *take(void *context, const struct pfl_batch *batch)
 {
     struct folding *folding = context;
-    for (size_t i = 0; batch->schema->table == TABLE_slices && i < batch->rows; i++) {
-        struct slices_arrays rows = slices_of(batch);
-        struct track *track = &folding->tracks[rows.track[i]];
-        TRY(VEC_EXTEND(&track->paths, (size_t)rows.path[i] + 1, 0));
-        track->paths.at[rows.path[i]].self += rows.self[i];
-    }
-    for (size_t i = 0; batch->schema->table == TABLE_call_paths && i < batch->rows; i++) {
-        struct call_paths_row row = call_paths_get(batch, i);
-        struct track *track = &folding->tracks[row.track];
-        TRY(VEC_EXTEND(&track->paths, (size_t)row.path + 1, 0));
-        track->paths.at[row.path] = (struct path){row.parent, row.name, track->paths.at[row.path].self};
-    }
+    if (batch->schema->table == TABLE_slices)
+        return pfl_paths_take(&folding->tracks[slices_of(batch).track[0]].paths, batch);
+    if (batch->schema->table == TABLE_call_paths)
+        return pfl_paths_take(&folding->tracks[call_paths_of(batch).track[0]].paths, batch);
     if (batch->schema->table == TABLE_stacks || batch->schema->table == TABLE_frames)
         return follow_stacks(folding);
     return batch->schema->table == TABLE_samples ? take_samples(folding, batch) : NULL;
@@ -173,7 +165,7 @@ static pfl_error *fold_samples(struct folding *folding, pfl_name metric)
             if (track->weights.at[i].metric != metric)
                 continue;
             uint32_t stack = track->weights.at[i].stack,
-                     node = stack == PFL_NONE ? PFL_NONE : folding->stack_nodes.at[stack];
+                     node = stack == PFL_NONE ? PFL_ROOT_NODE : folding->stack_nodes.at[stack];
             if (stack == PFL_NONE)
                 TRY(descend(folding, unknown, &node));
             TRY(add_line(folding, thread, node, track->weights.at[i].sum));
@@ -182,16 +174,13 @@ static pfl_error *fold_samples(struct folding *folding, pfl_name metric)
     return NULL;
 }
 
-// Ranks run the same code, so their paths are merged. Each path's `parent` is overwritten with its node.
+// Ranks run the same code, so their paths are merged.
 static pfl_error *fold_slices(struct folding *folding)
 {
-    for (const struct track *track = folding->tracks; track < folding->tracks + folding->track_count; track++) {
-        for (struct path *path = track->paths.at; track->paths.count && path < track->paths.at + track->paths.count;
-             path++) {
-            path->parent = path->parent == PFL_NONE ? PFL_NONE : track->paths.at[path->parent].parent;
-            TRY(descend(folding, path->name, &path->parent));
-            TRY(add_line(folding, 0, path->parent, path->self));
-        }
+    for (struct track *track = folding->tracks; track < folding->tracks + folding->track_count; track++) {
+        TRY(pfl_paths_merge(&track->paths, &folding->tree));
+        for (size_t i = 0; i < track->paths.count; i++)
+            TRY(add_line(folding, 0, track->paths.at[i].node, track->paths.at[i].self));
     }
     return NULL;
 }
@@ -251,7 +240,7 @@ static void put_path(const struct folding *folding, uint32_t node, struct pfl_bu
     if (!pfl_buffer_reserve(out, size))
         return;
     out->size += size;
-    for (char *at = out->at + out->size; node != PFL_NONE; node = folding->nodes.at[node].parent) {
+    for (char *at = out->at + out->size; node != PFL_ROOT_NODE; node = folding->nodes.at[node].parent) {
         struct pfl_span name = folding->nodes.at[node].name;
         *--at = ';';
         at = memcpy(at - name.size, folding->spelt.at + name.offset, name.size);
@@ -287,6 +276,7 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
     request.columns[TABLE_call_paths] = of_regions;
     pfl_error *error = pfl_export_scan(exporting, request, take, &folding);
     error = error ? error : fold_first_metric(&folding);
+    error = error ? error : spell_nodes(&folding);
     error = error ? error : pfl_export_rows(exporting, folding.lines.count, LINES_PER_PIECE, put_line, &folding);
     error = error ? error : pfl_job_check(exporting->job);
     if (!error && !folding.lines.count)
@@ -297,7 +287,7 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
         free(folding.tracks[i].paths.at);
     }
     free(folding.tracks);
-    pfl_map_free(&folding.node_index);
+    pfl_tree_free(&folding.tree);
     pfl_map_free(&folding.line_index);
     free(folding.nodes.at);
     free(folding.stack_nodes.at);

@@ -8,7 +8,7 @@ struct nesting {
     const struct pfl_job *job;
     pfl_slice_visitor *visit;
     void *context;
-    VEC(const struct pfl_slice *) lanes[PFL_MOST_LANES];
+    VEC(const struct pfl_slice *) subtracks[PFL_MOST_SUBTRACKS];
 };
 
 // Among those that start together: callers, then what takes no time, then the longest.
@@ -20,18 +20,19 @@ static int by_start(const void *left, const void *right)
     return ORDER((uint64_t)(b->end - b->start - 1), (uint64_t)(a->end - a->start - 1));
 }
 
-static const struct pfl_slice *innermost(const struct nesting *nesting, unsigned lane)
+static const struct pfl_slice *innermost(const struct nesting *nesting, unsigned subtrack)
 {
-    return nesting->lanes[lane].count ? nesting->lanes[lane].at[nesting->lanes[lane].count - 1] : NULL;
+    return nesting->subtracks[subtrack].count ? nesting->subtracks[subtrack].at[nesting->subtracks[subtrack].count - 1]
+                                              : NULL;
 }
 
 // Ends what is over by the time that `next` starts; with NULL, everything.
-static pfl_error *end_before(struct nesting *nesting, unsigned lane, const struct pfl_slice *next)
+static pfl_error *end_before(struct nesting *nesting, unsigned subtrack, const struct pfl_slice *next)
 {
-    for (const struct pfl_slice *open; (open = innermost(nesting, lane)); nesting->lanes[lane].count--) {
+    for (const struct pfl_slice *open; (open = innermost(nesting, subtrack)); nesting->subtracks[subtrack].count--) {
         if (next && (open->end > next->start || (open->end == next->end && open->depth < next->depth)))
             break;
-        TRY(nesting->visit(nesting->context, lane, open, false));
+        TRY(nesting->visit(nesting->context, subtrack, open, false));
     }
     return NULL;
 }
@@ -41,22 +42,22 @@ static pfl_error *nest(struct nesting *nesting, pfl_slice_list *slices, struct p
     for (size_t i = 0; i < slices->count; i++) {
         TRY(pfl_check_turn(nesting->job, i));
         struct pfl_slice *slice = &slices->at[i];
-        for (unsigned lane = 0;; lane++) {
-            TRY(end_before(nesting, lane, slice));
-            const struct pfl_slice *open = innermost(nesting, lane);
+        for (unsigned subtrack = 0;; subtrack++) {
+            TRY(end_before(nesting, subtrack, slice));
+            const struct pfl_slice *open = innermost(nesting, subtrack);
             // One request does not call another of its kind, so those go side by side.
             bool fits = !open || (open->end >= slice->end && (slice->is_region || open->category != slice->category));
-            if (!fits && lane + 1 < PFL_MOST_LANES)
+            if (!fits && subtrack + 1 < PFL_MOST_SUBTRACKS)
                 continue;
             TRY(pfl_lose(losses, &cut_short, open && open->end < slice->end, "%s", ""));
             slice->end = open ? MIN(slice->end, open->end) : slice->end;
-            TRY(VEC_PUSH(&nesting->lanes[lane], slice));
-            TRY(nesting->visit(nesting->context, lane, slice, true));
+            TRY(VEC_PUSH(&nesting->subtracks[subtrack], slice));
+            TRY(nesting->visit(nesting->context, subtrack, slice, true));
             break;
         }
     }
-    for (unsigned lane = 0; lane < PFL_MOST_LANES; lane++)
-        TRY(end_before(nesting, lane, NULL));
+    for (unsigned subtrack = 0; subtrack < PFL_MOST_SUBTRACKS; subtrack++)
+        TRY(end_before(nesting, subtrack, NULL));
     return NULL;
 }
 
@@ -68,7 +69,7 @@ pfl_error *pfl_nest_slices(const struct pfl_job *job, pfl_slice_list *slices, pf
     struct nesting nesting = {job, visit, context};
     TRY(VEC_LONG_SORT(job, slices, by_start));
     pfl_error *error = nest(&nesting, slices, losses);
-    for (unsigned lane = 0; lane < PFL_MOST_LANES; lane++)
-        free(nesting.lanes[lane].at);
+    for (unsigned subtrack = 0; subtrack < PFL_MOST_SUBTRACKS; subtrack++)
+        free(nesting.subtracks[subtrack].at);
     return error;
 }

@@ -1,4 +1,5 @@
-// Viewers want slices in the order they start, and strictly nested. Those that overlap otherwise go to further *lanes*.
+// Viewers want slices in the order they start, and strictly nested. Those that overlap otherwise go to further
+// subtracks.
 #pragma once
 
 #include "base/long_work.h"
@@ -15,7 +16,7 @@ struct pfl_slice {
 /** The slices of one track. */
 typedef VEC(struct pfl_slice) pfl_slice_list;
 
-enum { PFL_MOST_LANES = 256 };
+enum { PFL_MOST_SUBTRACKS = 256 };
 
 /** The columns of `slices` that pfl_slice_of() reads. */
 #define PFL_NESTING_COLUMNS                                                                            \
@@ -30,9 +31,9 @@ static inline struct pfl_slice pfl_slice_of(const struct pfl_batch *slices, size
                               rows.depth[row], rows.path[row] != PFL_NONE};
 }
 
-/** Hears each slice begin and end, in time order within each lane. */
-typedef pfl_error *pfl_slice_visitor(void *context, unsigned lane, const struct pfl_slice *slice, bool begins);
+/** Hears each slice begin and end, in time order within each subtrack. */
+typedef pfl_error *pfl_slice_visitor(void *context, unsigned subtrack, const struct pfl_slice *slice, bool begins);
 
-/** Sorts the slices and visits them. One that fits no lane is cut short, and counted in `losses`. */
+/** Sorts the slices and visits them. One that fits no subtrack is cut short, and counted in `losses`. */
 MUST_USE pfl_error *pfl_nest_slices(const struct pfl_job *job, pfl_slice_list *slices, pfl_slice_visitor *visit,
                                     void *context, struct pfl_losses *losses);

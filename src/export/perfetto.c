@@ -54,7 +54,7 @@ struct source {
     uint32_t current; /**< The track whose slices are being written. */
     uint64_t group;
     struct pfl_map ids;      /**< (field of the interned data, name) to its id. */
-    struct pfl_map children; /**< (track, lane or LANES + a counter's name) to its uuid. */
+    struct pfl_map children; /**< (track, subtrack or PFL_MOST_SUBTRACKS + a counter's name) to its uuid. */
     atomic_bool has_messages;
 };
 
@@ -120,19 +120,19 @@ static uint64_t uuid_of(struct source *source, uint32_t number)
     return track->uuid = put_plain_track(perfetto, source->group, number, pfl_buffer_str(&name), (struct pfl_str){0});
 }
 
-static pfl_error *child_of(struct source *source, unsigned lane, pfl_name counter, uint64_t *out)
+static pfl_error *child_of(struct source *source, unsigned subtrack, pfl_name counter, uint64_t *out)
 {
     struct perfetto *perfetto = &source->writing->perfetto;
     const struct pfl_source *from = perfetto->exporting->source;
     uint64_t parent = *out = uuid_of(source, source->current),
-             key = counter ? PFL_MOST_LANES + (uint64_t)counter : lane;
+             key = counter ? PFL_MOST_SUBTRACKS + (uint64_t)counter : subtrack;
     *out = key ? pfl_map_get(&source->children, source->current, key) : parent;
     if (*out != PFL_NONE)
         return NULL;
     struct pfl_str unit = counter ? pfl_source_metric(from, counter).unit : (struct pfl_str){0};
-    *out =
-        put_plain_track(perfetto, parent, lane, counter ? pfl_dict_str(&from->names, counter) : pfl_cstr("overlapping"),
-                        counter && !unit.at ? pfl_cstr("") : unit);
+    *out = put_plain_track(perfetto, parent, subtrack,
+                           counter ? pfl_dict_str(&from->names, counter) : pfl_cstr("overlapping"),
+                           counter && !unit.at ? pfl_cstr("") : unit);
     return pfl_map_put(&source->children, source->current, key, *out);
 }
 
@@ -196,10 +196,10 @@ static pfl_error *put_event(struct source *source, struct event event)
     return pfl_output_pause(perfetto->exporting->output);
 }
 
-static pfl_error *put_slice(void *context, unsigned lane, const struct pfl_slice *slice, bool begins)
+static pfl_error *put_slice(void *context, unsigned subtrack, const struct pfl_slice *slice, bool begins)
 {
     uint64_t track;
-    TRY(child_of(context, lane, 0, &track));
+    TRY(child_of(context, subtrack, 0, &track));
     return put_event(context, begins ? (struct event){SLICE_BEGIN, track, slice->start, slice->name, slice->category}
                                      : (struct event){SLICE_END, track, slice->end});
 }

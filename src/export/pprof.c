@@ -4,6 +4,7 @@
 #include "export/protobuf.h"
 #include "export/sampled.h"
 #include "subjects/profile/tables.h"
+#include "table/tree.h"
 
 // The numbers of fields.
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, DEFAULT_SAMPLE_TYPE = 14 };
@@ -14,11 +15,6 @@ enum { ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_INLINE_F
 enum { LOCATION_MAPPING = 2, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
-
-struct node {
-    uint32_t parent;
-    uint64_t location;
-};
 
 struct cost {
     uint32_t node, column;
@@ -31,8 +27,8 @@ struct pprof {
     struct pfl_output *output;
     struct pfl_dict strings;
     struct pfl_map columns, mappings, functions;
-    uint64_t locations;
-    VEC(struct node) nodes;
+    uint32_t locations;
+    struct pfl_tree tree; /**< Labelled with locations. */
     VEC(struct cost) costs;
 };
 
@@ -182,15 +178,14 @@ static pfl_error *add_samples(struct pfl_exporting *exporting)
     struct pfl_request request = {0};
     request.columns[TABLE_frames] = PFL_BIT(frames_file) | PFL_BIT(frames_line);
     TRY(pfl_export_scan(exporting, request, take, &sampled));
-    uint64_t first_location = pprof->locations + 1;
-    uint32_t first_node = (uint32_t)pprof->nodes.count;
+    uint32_t first_location = pprof->locations + 1, first_node = pfl_tree_next_node(&pprof->tree);
     TRY(add_frames(pprof, &sampled));
     for (size_t i = 0; i < exporting->stacks.count; i++) {
         const struct stacks_row *row = &exporting->stacks.at[i];
-        TRY(VEC_PUSH(&pprof->nodes, (struct node){row->parent == PFL_NONE ? PFL_NONE : first_node + row->parent,
-                                                  first_location + row->frame}));
+        uint32_t parent = row->parent == PFL_NONE ? PFL_ROOT_NODE : first_node + row->parent;
+        TRY(pfl_tree_append(&pprof->tree, parent, first_location + row->frame));
     }
-    TRY(VEC_PUSH(&pprof->nodes, (struct node){PFL_NONE, pprof->locations}));
+    TRY(pfl_tree_append(&pprof->tree, PFL_ROOT_NODE, pprof->locations));
     const struct pfl_batch *metrics = &exporting->source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++)
         if (pfl_str_is(metrics_get(metrics, i).table, "samples"))
@@ -208,12 +203,12 @@ static pfl_error *add_computed(struct pprof *pprof, const struct pfl_table_set *
         struct call_tree_row row =
             tree->rows ? call_tree_get(tree, i)
                        : (struct call_tree_row){flat.metric, flat.unit, 0, flat.name, flat.module, flat.self};
-        struct cost cost = {(uint32_t)pprof->nodes.count, .value = row.self};
+        struct cost cost = {pfl_tree_next_node(&pprof->tree), .value = row.self};
         TRY(column_of(pprof, row.metric, row.unit, &cost.column));
         TRY(add_location(pprof, (struct place){row.name, row.module}));
         TRY(VEC_EXTEND(&path, (size_t)row.depth + 1, 0));
         path.at[row.depth] = cost.node;
-        TRY(VEC_PUSH(&pprof->nodes, (struct node){row.depth ? path.at[row.depth - 1] : PFL_NONE, pprof->locations}));
+        TRY(pfl_tree_append(&pprof->tree, row.depth ? path.at[row.depth - 1] : PFL_ROOT_NODE, pprof->locations));
         if (row.self > 0)
             TRY(VEC_PUSH(&pprof->costs, cost));
     }
@@ -237,8 +232,8 @@ static pfl_error *put_sample(struct pprof *pprof, const struct cost *cost)
 {
     struct pfl_buffer *text = &pprof->output->text;
     size_t sample = protobuf_begin(text, SAMPLE), list = protobuf_begin(text, SAMPLE_LOCATIONS);
-    for (uint32_t node = cost->node; node != PFL_NONE; node = pprof->nodes.at[node].parent)
-        protobuf_varint(text, pprof->nodes.at[node].location);
+    for (uint32_t node = cost->node; node != PFL_ROOT_NODE; node = pprof->tree.nodes.at[node].parent)
+        protobuf_varint(text, pprof->tree.nodes.at[node].label);
     protobuf_end(text, list);
     list = protobuf_begin(text, SAMPLE_VALUES);
     for (uint32_t column = 0; column < pprof->columns.count; column++)
@@ -280,7 +275,7 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
     pfl_map_free(&pprof.columns);
     pfl_map_free(&pprof.mappings);
     pfl_map_free(&pprof.functions);
-    free(pprof.nodes.at);
+    pfl_tree_free(&pprof.tree);
     free(pprof.costs.at);
     return error;
 }

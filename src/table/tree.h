@@ -2,7 +2,8 @@
 //
 // 1. It grows. Nodes are found or added by parent and label, and numbered in the order of their arrival.
 // 2. It is laid out depth first, so that each node's descendants are the range of *places* that follows its own. With
-//    running sums of the costs in that order, any total is one subtraction, and a pass over the tree is one over arrays.
+//    running sums of the costs in that order, any total is one subtraction, and a pass over the tree is one over
+//    arrays.
 #pragma once
 
 #include "base/trie.h"
@@ -51,6 +52,11 @@ static inline uint32_t pfl_tree_hash(uint32_t parent, uint32_t label)
 static inline uint32_t pfl_tree_find(const struct pfl_tree *tree, uint32_t parent, uint32_t label)
 {
     return tree->index.entries ? pfl_trie_find(&tree->index, parent, label, pfl_tree_hash(parent, label)) : PFL_NONE;
+}
+
+static inline uint32_t pfl_tree_next_node(const struct pfl_tree *tree)
+{
+    return tree->nodes.count ? (uint32_t)tree->nodes.count : PFL_ROOT_NODE + 1;
 }
 
 /** Adds a child that pfl_tree_find() did not find. */

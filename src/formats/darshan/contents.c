@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "formats/darshan/scan.h"
+#include "import/tracks.h"
 
 static const struct pfl_loss_kind partial_module = {
     "partial_module", "Darshan ran out of room for records, so totals are lower bounds", NULL,
@@ -58,9 +59,7 @@ static pfl_error *add_metric(struct pfl_source *source, const char *name, const 
 {
     pfl_name metric;
     TRY(pfl_internf(&source->names, &metric, "%s%s", name, suffix));
-    return metrics_add(&source->held.of[TABLE_metrics],
-                       (struct metrics_row){pfl_dict_str(&source->names, metric), pfl_cstr(unit),
-                                            pfl_cstr(pfl_schemas[table].name), 1});
+    return pfl_add_metric(source, metric, unit, table, 1);
 }
 
 static pfl_error *list_metrics(struct pfl_source *source, const struct darshan_log *log)
@@ -82,14 +81,9 @@ static pfl_error *list_metrics(struct pfl_source *source, const struct darshan_l
 static pfl_error *list_tracks(struct pfl_source *source, const struct darshan_log *log)
 {
     bool has_time_line = pfl_tables_have_any(source->fills, PFL_LIST(&TABLE_slices, &TABLE_counters));
-    for (int64_t rank = 0; (has_time_line || source->settings->options.track) && rank < log->ranks; rank++)
-        TRY(tracks_add(&source->held.of[TABLE_tracks], (struct tracks_row){.track = (uint32_t)rank,
-                                                                           .pid = PFL_NULL_I64,
-                                                                           .tid = PFL_NULL_I64,
-                                                                           .rank = rank,
-                                                                           .location = PFL_NULL_U64,
-                                                                           .start = PFL_NULL_I64,
-                                                                           .end = PFL_NULL_I64}));
+    struct tracks_row track = pfl_blank_track();
+    for (track.rank = 0; (has_time_line || source->settings->options.track) && track.rank < log->ranks; track.rank++)
+        TRY(pfl_add_track(source, track, NULL));
     return NULL;
 }
 

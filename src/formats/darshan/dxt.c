@@ -1,5 +1,6 @@
 // DXT: every read and write of a file by one rank. A record may be of any length, so its segments are streamed.
 #include "formats/darshan/scan.h"
+#include "import/slices.h"
 
 enum { HEAD_SIZE = 104, HOST_SIZE = 64, SEGMENT_SIZE = 32, THREAD_SIZE = 8 };
 
@@ -24,12 +25,10 @@ static pfl_error *name_trace(struct darshan_scan *scan, struct pfl_str name, str
     return pfl_intern(names, host, &trace->record.host);
 }
 
-static bool keeps_layer(const struct darshan_scan *scan)
+// The metric that picks this module's requests besides `time`.
+static pfl_name layer_of(const struct darshan_scan *scan)
 {
-    pfl_name metric = scan->scan->filter->metric;
-    const char *name = metric == PFL_NONE ? "" : pfl_dict_cstr(&scan->scan->source->names, metric);
-    return !metric || strcmp(name, "time") == 0 ||
-           strcmp(name, scan->slot == DARSHAN_DXT_POSIX ? "POSIX" : "MPI-IO") == 0;
+    return pfl_dict_find(&scan->scan->source->names, pfl_cstr(scan->slot == DARSHAN_DXT_POSIX ? "POSIX" : "MPI-IO"));
 }
 
 static pfl_error *take_head(struct darshan_scan *scan, struct cursor *in)
@@ -50,7 +49,7 @@ static pfl_error *take_head(struct darshan_scan *scan, struct cursor *in)
     TRY(darshan_check_count(scan, row->reads, MOST_SEGMENTS, "reads"));
     trace->writes_left = row->writes;
     trace->reads_left = row->reads;
-    trace->kept = record.kept && keeps_layer(scan);
+    trace->kept = record.kept && pfl_filter_keeps_slices(scan->scan, layer_of(scan));
     if (!trace->kept)
         return NULL;
     TRY(name_trace(scan, record.name, host));
@@ -59,24 +58,6 @@ static pfl_error *take_head(struct darshan_scan *scan, struct cursor *in)
         return NULL;
     TRY(dxt_records_add(records, *row));
     return pfl_batch_flush(records);
-}
-
-// One that takes no time lies in the window if its start does.
-static bool overlaps(const struct pfl_filter *filter, int64_t start, int64_t end)
-{
-    return start < filter->to && (end > filter->from || start >= filter->from);
-}
-
-static pfl_error *add_slice(const struct pfl_scan *scan, const struct dxt_row *row, pfl_name category)
-{
-    int64_t start = MAX(row->start, scan->filter->from), duration = MAX(MIN(row->end, scan->filter->to) - start, 0);
-    return slices_add(scan->tables[TABLE_slices], (struct slices_row){.track = (uint32_t)row->rank,
-                                                                      .name = row->name,
-                                                                      .category = category,
-                                                                      .start = start,
-                                                                      .duration = duration,
-                                                                      .self = duration,
-                                                                      .path = PFL_NONE});
 }
 
 static ALWAYS_INLINE void read_segment(const uint8_t *at, bool big_endian, bool threaded, struct dxt_row *row)
@@ -92,11 +73,15 @@ static ALWAYS_INLINE void read_segment(const uint8_t *at, bool big_endian, bool 
 
 static pfl_error *add_slices(const struct darshan_scan *scan, struct cursor in, size_t size, bool reads)
 {
-    struct dxt_row row = {.rank = scan->trace.record.rank, .name = scan->trace.record.name};
+    const struct darshan_trace *trace = &scan->trace;
+    struct pfl_flat_slice slice = {(uint32_t)trace->record.rank, trace->record.name, trace->categories[reads],
+                                   .other_metric = layer_of(scan)};
     for (const uint8_t *at = in.pos; at < in.end; at += size) {
+        struct dxt_row row;
         read_segment(at, in.big_endian, false, &row);
-        if (overlaps(scan->scan->filter, row.start, row.end))
-            TRY(add_slice(scan->scan, &row, scan->trace.categories[reads]));
+        slice.start = row.start;
+        slice.end = row.end;
+        TRY(pfl_add_flat_slice(scan->scan, slice));
     }
     return NULL;
 }
@@ -139,7 +124,7 @@ static pfl_error *add_segments(const struct darshan_scan *scan, struct cursor in
             rows.segment[next] = segment++;
             rows.start_seconds[next] = row.start_seconds;
             rows.end_seconds[next] = row.end_seconds;
-            next += overlaps(&filter, row.start, row.end);
+            next += pfl_filter_keeps_span(&filter, row.start, row.end);
         }
         batch->rows = next;
         label_rows(trace, reads, first, batch);

@@ -4,6 +4,7 @@
 #include "formats/litmus/litmus.h"
 #include "formats/litmus/run.h"
 #include "formats/litmus/timestamp.h"
+#include "import/tracks.h"
 
 #define USUAL_NAME "@(st[-_]*.bin|schedule_*.bin)"
 
@@ -56,11 +57,9 @@ static pfl_error *list_tracks(struct pfl_source *source, struct st_schedule *sch
     for (unsigned cpu = 0; cpu < ST_CPUS; cpu++) {
         if (!schedule->has_cpu[cpu])
             continue;
-        struct tracks_row row = {(uint32_t)tracks->rows, 0, PFL_NULL_I64, PFL_NULL_I64, PFL_NULL_I64,
-                                 PFL_NULL_U64,           0, PFL_NULL_I64, PFL_NULL_I64};
-        schedule->track_of[cpu] = row.track;
+        struct tracks_row row = pfl_blank_track();
         TRY(pfl_internf(&source->names, &row.name, "CPU %u", cpu));
-        TRY(tracks_add(tracks, row));
+        TRY(pfl_add_track(source, row, &schedule->track_of[cpu]));
         cpus = cpu + 1;
     }
     size_t files = MAX(source->part_count + 1, tracks->rows); // An idle CPU's file is empty.
@@ -83,8 +82,9 @@ static pfl_error *open_schedule(struct pfl_source *source, const struct pfl_job 
     TRY(st_load(source, job, schedule));
     TRY(list_tracks(source, schedule));
     source->partitions = 1;
-    return metrics_add(&source->held.of[TABLE_metrics],
-                       (struct metrics_row){pfl_cstr("time"), pfl_cstr("ns"), pfl_cstr("slices"), NAN, false});
+    pfl_name time;
+    TRY(pfl_intern(&source->names, pfl_cstr("time"), &time));
+    return pfl_add_metric(source, time, "ns", TABLE_slices, NAN);
 }
 
 static void close_schedule(struct pfl_source *source)

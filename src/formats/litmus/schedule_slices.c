@@ -1,6 +1,7 @@
 // What ran on each CPU: a slice lasts from a switch to a task until the switch away from it.
 #include "base/long_work.h"
 #include "formats/litmus/schedule.h"
+#include "import/slices.h"
 
 struct cpu {
     const struct st_record *running; /**< The switch to the task that has it, or NULL. */
@@ -10,18 +11,10 @@ struct cpu {
 static pfl_error *add_slice(struct pfl_scan *scan, const struct cpu *cpu)
 {
     const struct st_schedule *schedule = scan->source->state;
-    const struct pfl_filter *filter = scan->filter;
-    uint32_t track = schedule->track_of[cpu->running->cpu];
-    int64_t start = MAX((int64_t)cpu->running->time, filter->from), end = MIN((int64_t)cpu->seen, filter->to);
-    if (!scan->tables[TABLE_slices] || start >= end || !pfl_filter_keeps_track(filter, track))
-        return NULL;
-    return slices_add(scan->tables[TABLE_slices],
-                      (struct slices_row){.track = track,
-                                          .name = st_task_of(schedule, cpu->running->pid)->row.name,
-                                          .start = start,
-                                          .duration = end - start,
-                                          .self = end - start,
-                                          .path = PFL_NONE});
+    struct pfl_flat_slice slice = {schedule->track_of[cpu->running->cpu],
+                                   st_task_of(schedule, cpu->running->pid)->row.name,
+                                   .start = (int64_t)cpu->running->time, .end = (int64_t)cpu->seen};
+    return slice.start < slice.end ? pfl_add_flat_slice(scan, slice) : NULL;
 }
 
 // A task enters real-time mode while it runs and leaves it likewise, so its first and last switch may lack a partner.

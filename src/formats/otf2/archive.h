@@ -35,7 +35,7 @@ struct otf2_archive {
     bool has_local_definitions;
     uint32_t io_paradigms[256]; /**< By id, the string that names it, or OTF2_UNDEFINED. */
 
-    pfl_name time_metric, other_samples, event_types[256];
+    pfl_name other_samples, event_types[256];
     pfl_name mpi, patterns[PFL_PATTERNS], accesses[PFL_ACCESSES];
 };
 

@@ -74,7 +74,7 @@ pfl_error *otf2_leave_barrier(struct otf2_location *location)
 {
     if (!location->exchanges.teams.count && location->archive->worlds[OTF2_OPENMP])
         return NULL; // The tracer records teams, so this barrier is in serial code.
-    const struct otf2_call *barrier = otf2_top_call(&location->calls);
-    int64_t in_callees = location->calls.charged - (barrier->start - barrier->uncharged);
+    const struct pfl_open_call *barrier = pfl_slices_top(&location->calls.slices);
+    int64_t in_callees = location->calls.slices.charged - (barrier->start - barrier->uncharged);
     return add_team_call(location, PFL_OMP_BARRIER, barrier->start, in_callees, PFL_NONE);
 }

@@ -37,7 +37,7 @@ static pfl_error *add_reading(struct otf2_location *location, uint32_t item, pfl
     location->readings.at[index] = value;
     bool absolute = (mode & VALUE_MASK) == ABSOLUTE;
     struct readings_row row = {.track = location->track,
-                               .path = otf2_top_call(&location->calls)->path,
+                               .path = pfl_slices_top(&location->calls.slices)->path,
                                .name = name,
                                .time = location->time,
                                .level = absolute ? otf2_as_double(value) : NAN,

@@ -3,6 +3,7 @@
 
 #include "formats/otf2/describe.h"
 #include "formats/otf2/location.h"
+#include "import/stacks.h"
 #include "table/schemas/otf2.h"
 
 static const struct pfl_loss_kind unknown_event = {
@@ -160,9 +161,7 @@ static pfl_error *add_sample(struct otf2_location *location)
         row.period = period > INT64_MAX ? PFL_NULL_I64 : (int64_t)period;
         row.weight = otf2_sample_weight(generator);
     }
-    if (!pfl_filter_keeps_metric(location->scan->filter, row.event))
-        return NULL;
-    return samples_add(location->scan->tables[TABLE_samples], row);
+    return pfl_add_sample(location->scan, row);
 }
 
 static pfl_error *add_rows(struct otf2_location *location, uint8_t id, bool known)
@@ -183,7 +182,7 @@ static pfl_error *enter_or_leave(struct otf2_location *location, bool enter, uin
     if (!region)
         TRY(otf2_stand_in_name(location->archive, OTF2_REGION, region_id, &name));
     bool barrier = location->with_exchanges && region && region->is_barrier;
-    if (!enter && barrier && otf2_top_call(&location->calls)->callee.name == name)
+    if (!enter && barrier && pfl_slices_top(&location->calls.slices)->callee.name == name)
         TRY(otf2_leave_barrier(location));
     if (!enter)
         return otf2_calls_leave(&location->calls, name, location->now);
@@ -239,7 +238,7 @@ static pfl_error *follow(struct otf2_location *location, uint8_t id, uint64_t un
     if (!location->with_calls)
         return NULL;
     TRY(follow_calls(location, id, unmapped));
-    bool returned = location->calls.stack.count < location->exchanges.height;
+    bool returned = location->calls.slices.stack.count < location->exchanges.height;
     return returned ? otf2_end_exchange_call(location, location->now) : NULL;
 }
 

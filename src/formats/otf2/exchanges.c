@@ -50,23 +50,23 @@ pfl_error *otf2_end_exchange_call(struct otf2_location *location, int64_t now)
 
 static bool is_in_mpi(const struct otf2_location *location)
 {
-    const struct otf2_callee *callee = &otf2_top_call(&location->calls)->callee;
+    const struct pfl_callee *callee = &pfl_slices_top(&location->calls.slices)->callee;
     return callee->category == location->archive->mpi ||
            pfl_is_mpi_name(pfl_dict_cstr(&location->scan->source->names, callee->name));
 }
 
 static int64_t posting_time(const struct otf2_location *location)
 {
-    return is_in_mpi(location) ? otf2_top_call(&location->calls)->start : location->now;
+    return is_in_mpi(location) ? pfl_slices_top(&location->calls.slices)->start : location->now;
 }
 
 pfl_error *otf2_begin_exchange_call(struct otf2_location *location, int64_t start)
 {
     struct otf2_exchanges *exchanges = &location->exchanges;
-    TRY(otf2_end_exchange_call(location, otf2_top_call(&location->calls)->start));
-    otf2_watch_exit(&location->calls);
-    exchanges->height = location->calls.stack.count;
-    exchanges->call = *otf2_top_call(&location->calls);
+    TRY(otf2_end_exchange_call(location, pfl_slices_top(&location->calls.slices)->start));
+    pfl_slices_clear_key(&location->calls.slices);
+    exchanges->height = location->calls.slices.stack.count;
+    exchanges->call = *pfl_slices_top(&location->calls.slices);
     exchanges->call.start = start;
     return NULL;
 }
@@ -75,9 +75,9 @@ pfl_error *otf2_begin_exchange_call(struct otf2_location *location, int64_t star
 pfl_error *otf2_join_exchange_call(struct otf2_location *location, int64_t start_outside_mpi)
 {
     const struct otf2_exchanges *exchanges = &location->exchanges;
-    if (exchanges->height == location->calls.stack.count)
+    if (exchanges->height == location->calls.slices.stack.count)
         return NULL;
-    int64_t start = is_in_mpi(location) ? otf2_top_call(&location->calls)->start : start_outside_mpi;
+    int64_t start = is_in_mpi(location) ? pfl_slices_top(&location->calls.slices)->start : start_outside_mpi;
     return otf2_begin_exchange_call(location, MAX(start, exchanges->last_end));
 }
 

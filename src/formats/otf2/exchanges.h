@@ -29,7 +29,7 @@ struct otf2_exchanges {
 
     // The call under way, if it has completed anything:
     size_t height; /**< Of the stack while it is on top; 0 if there is no such call. */
-    struct otf2_call call;
+    struct pfl_open_call call;
     VEC(struct transfers_row) transfers;
     VEC(struct collectives_row) collectives;
     int64_t last_end; /**< Of the MPI call before it. */

@@ -10,21 +10,21 @@ static ALWAYS_INLINE uint64_t key_at(const uint8_t *bytes, size_t width)
     return (load32(bytes, false) & masks[width]) + UINT64_C(1);
 }
 
-static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, bool whole, bool with_paths)
+static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, bool all_columns, bool with_paths)
 {
     struct otf2_file *file = &location->file;
-    struct otf2_calls *calls = &location->calls;
+    struct pfl_slice_builder *calls = &location->calls.slices;
     const uint8_t *pos = file->pos, *const safe_end = file->end - OTF2_SHORT_SPAN;
     struct otf2_stretch clock = location->stretch;
 
-    struct otf2_call *const first_top = calls->stack.at + calls->stack.count - 1, *top = first_top;
-    const struct otf2_call *const last = calls->stack.at + calls->stack.capacity - 1;
-    const struct otf2_callee *const cache = calls->cache.at;
-    const size_t cache_mask = calls->cache.count - 1;
+    struct pfl_open_call *const first_top = calls->stack.at + calls->stack.count - 1, *top = first_top;
+    const struct pfl_open_call *const last = calls->stack.at + calls->stack.capacity - 1;
+    const struct pfl_callee *const cache = location->calls.cache.at;
+    const size_t cache_mask = location->calls.cache.count - 1;
     uint32_t *const open_counts = calls->open_counts.at;
     int64_t charged = calls->charged;
-    const struct slices_arrays out = slices_of(calls->slices);
-    const size_t first_row = calls->slices->rows, row_limit = calls->slices->capacity;
+    const struct slices_arrays out = slices_of(calls->rows);
+    const size_t first_row = calls->rows->rows, row_limit = calls->rows->capacity;
     size_t row = first_row;
 
     for (size_t width; likely(pos < safe_end); pos += 2 + width) {
@@ -38,16 +38,16 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
             if (unlikely(width > sizeof(uint32_t)))
                 break;
             uint64_t key = key_at(pos + 2, width);
-            const struct otf2_callee *callee = &cache[key & cache_mask];
+            const struct pfl_callee *callee = &cache[key & cache_mask];
             if (unlikely(callee->key != key || top == last))
                 break;
             if (with_paths) {
-                top[1].path =
-                    pfl_trie_find(&calls->paths, top->path, callee->name, otf2_path_hash(top->path, callee->name));
-                if (unlikely(top[1].path == PFL_NONE))
+                uint32_t node = pfl_tree_find(&calls->paths, top->path + 1, callee->name);
+                if (unlikely(node == PFL_NONE))
                     break;
+                top[1].path = node - 1;
             }
-            if (whole)
+            if (all_columns)
                 top[1].depth = top->depth + 1;
             open_counts[callee->slot]++;
             top++;
@@ -62,7 +62,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
             out.self[row] = clock.time - top->uncharged - charged;
             charged = clock.time - top->uncharged;
             out.recursive[row] = --open_counts[top->callee.slot] != 0;
-            if (whole) {
+            if (all_columns) {
                 out.category[row] = top->callee.category;
                 out.start[row] = top->start;
                 out.depth[row] = top->depth;
@@ -77,11 +77,11 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
         }
     }
 
-    for (size_t i = first_row; whole && i < row; i++)
+    for (size_t i = first_row; all_columns && i < row; i++)
         out.track[i] = calls->track;
     if (row > first_row)
         memset(out.resumed + first_row, false, row - first_row);
-    calls->slices->rows = row;
+    calls->rows->rows = row;
     calls->charged = charged;
     calls->stack.count = (size_t)(top - calls->stack.at) + 1;
     file->seen += (row - first_row) * 2 + (uint64_t)(top - first_top); // The entries and exits.
@@ -103,9 +103,9 @@ void otf2_fast_path(struct otf2_location *location)
                                               location->now, MIN(filter->to, location->marks.pause));
     if (!location->with_calls)
         run(location, false, false, false);
-    else if (location->calls.with_paths)
+    else if (location->calls.slices.with_paths)
         run(location, true, true, true);
-    else if (location->calls.whole)
+    else if (location->calls.all_columns)
         run(location, true, true, false);
     else
         run(location, true, false, false);

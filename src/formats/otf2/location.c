@@ -11,11 +11,6 @@ static const struct pfl_loss_kind time_reversed = {
     "time_reversed", "a timestamp is earlier than the one before it", "timestamps are earlier than the one before them",
     "slices wait for the clock to catch up, so some are too short; check the tracer's timer", false};
 
-static pfl_error *discard(void *consumer, const struct pfl_batch *batch)
-{
-    return NULL;
-}
-
 static void choose_skips(struct otf2_location *location)
 {
     for (unsigned id = OTF2_ATTRIBUTE_LIST; id < COUNT_OF(location->skip_below); id++) {
@@ -31,14 +26,12 @@ pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf
     const struct otf2_archive *archive = scan->source->state;
     *out = (struct otf2_location){
         .scan = scan, .archive = archive, .track = track, .time = PFL_NULL_I64, .now = PFL_NULL_I64};
-    out->unwanted_slices = pfl_batch_of(TABLE_slices, scan->source->number, &scan->source->names);
-    out->unwanted_slices.drain = discard;
-    bool keeps_slices = scan->tables[TABLE_slices] && pfl_filter_keeps_metric(scan->filter, archive->time_metric);
+    bool keeps_slices = scan->tables[TABLE_slices] && pfl_filter_keeps_slices(scan, 0);
     out->with_exchanges = scan->tables[TABLE_transfers] || scan->tables[TABLE_collectives];
     out->exchanges.collective_start = out->exchanges.last_end = PFL_NULL_I64;
     out->with_calls = keeps_slices || scan->tables[TABLE_call_paths] || scan->tables[TABLE_readings] ||
                       out->with_exchanges || scan->audit;
-    TRY(otf2_calls_init(&out->calls, scan, track, keeps_slices ? scan->tables[TABLE_slices] : &out->unwanted_slices));
+    TRY(otf2_calls_init(&out->calls, scan, track));
     choose_skips(out);
 
     otf2_location_path(archive, track, "evt", &out->file.path);
@@ -62,7 +55,6 @@ void otf2_location_end(struct otf2_location *location)
     otf2_file_close(&location->file);
     otf2_local_free(&location->local);
     otf2_calls_free(&location->calls);
-    pfl_batch_free(&location->unwanted_slices);
     otf2_exchanges_free(&location->exchanges);
     otf2_accesses_free(&location->accesses);
     pfl_map_free(&location->reading_index);

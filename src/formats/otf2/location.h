@@ -25,7 +25,6 @@ struct otf2_location {
 
     bool with_calls, with_exchanges;
     struct otf2_calls calls;
-    struct pfl_batch unwanted_slices;
 
     struct otf2_exchanges exchanges;
     struct otf2_accesses accesses;

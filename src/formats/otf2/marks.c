@@ -37,11 +37,11 @@ pfl_error *otf2_leave_mark(struct otf2_location *location)
         return NULL;
     struct mark mark = {location->now,     location->raw,   otf2_file_offset(file),
                         file->chunk_start, file->chunk_end, file->next_event,
-                        file->promised,    file->seen,      calls->stack.count - 1};
+                        file->promised,    file->seen,      calls->slices.stack.count - 1};
     struct pfl_buffer *out = &location->marks.revisit->marks;
     pfl_put(out, &mark, sizeof mark);
     for (size_t i = 1; i <= mark.depth; i++)
-        pfl_put(out, &calls->stack.at[i].callee, sizeof(struct otf2_callee));
+        pfl_put(out, &calls->slices.stack.at[i].callee, sizeof(struct pfl_callee));
     location->marks.next_offset = mark.offset + location->marks.spacing * (1 + mark.depth / CALLS_PER_SPACING);
     return pfl_buffer_check(out);
 }
@@ -75,7 +75,7 @@ static pfl_error *jump(struct otf2_location *location, const char *stored)
     location->interval = otf2_local_interval(&location->local, mark.raw);
     location->time = location->now = mark.time;
     for (size_t i = 0; i < mark.depth; i++) {
-        struct otf2_callee callee;
+        struct pfl_callee callee;
         memcpy(&callee, stored + sizeof mark + i * sizeof callee, sizeof callee);
         TRY(otf2_calls_enter(&location->calls, callee.key, callee.name, callee.category, mark.time));
     }
@@ -100,7 +100,7 @@ pfl_error *otf2_jump_ahead(struct otf2_location *location)
         if (mark.time > period.from)
             break;
         last = revisit->marks.at + marks->read;
-        marks->read += sizeof mark + mark.depth * sizeof(struct otf2_callee);
+        marks->read += sizeof mark + mark.depth * sizeof(struct pfl_callee);
     }
     return last ? jump(location, last) : NULL;
 }

@@ -1,5 +1,6 @@
 // What an archive measures: its interrupt generators, the time of its regions, and its counters.
 #include "formats/otf2/archive.h"
+#include "import/tracks.h"
 
 enum { BINARY_BASE = 0 };
 
@@ -24,9 +25,7 @@ static pfl_error *add_metric(struct otf2_archive *archive, struct pfl_map *liste
     if (pfl_map_get(listed, table, name) != PFL_NONE)
         return NULL;
     TRY(pfl_map_put(listed, table, name, 0));
-    struct metrics_row row = {pfl_dict_str(&archive->source->names, name), pfl_cstr(unit),
-                              pfl_cstr(pfl_schemas[table].name), scale};
-    return metrics_add(&archive->source->held.of[TABLE_metrics], row);
+    return pfl_add_metric(archive->source, name, unit, table, scale);
 }
 
 pfl_error *otf2_list_metrics(struct otf2_archive *archive)
@@ -44,8 +43,9 @@ pfl_error *otf2_list_metrics(struct otf2_archive *archive)
     TRY(pfl_intern(names, pfl_cstr("samples"), &archive->other_samples));
     if (archive->source->held.of[TABLE_stacks].rows)
         TRY(add_metric(archive, &listed, archive->other_samples, "events", TABLE_samples, 1));
-    TRY(pfl_intern(names, pfl_cstr("time"), &archive->time_metric));
-    TRY(add_metric(archive, &listed, archive->time_metric, "ns", TABLE_slices, 1));
+    pfl_name time;
+    TRY(pfl_intern(names, pfl_cstr("time"), &time));
+    TRY(add_metric(archive, &listed, time, "ns", TABLE_slices, 1));
     for (size_t i = 0; i < archive->definitions.count; i++) {
         const uint64_t *field = definitions[i].field;
         if (definitions[i].id != OTF2_DEF_METRIC_MEMBER)

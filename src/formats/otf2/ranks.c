@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "formats/otf2/archive.h"
+#include "import/tracks.h"
 
 enum { GLOBAL_MEMBERS = 1, ACCELERATOR = 2 };
 
@@ -59,22 +60,16 @@ pfl_error *otf2_list_tracks(struct otf2_archive *archive)
         struct otf2_definition *location = &archive->definitions.at[i];
         if (location->id != OTF2_DEF_LOCATION || location != otf2_find(archive, OTF2_LOCATION, location->field[0]))
             continue;
-        location->derived = (uint32_t)archive->locations.count;
         TRY(VEC_PUSH(&archive->locations, (uint32_t)i));
         const struct otf2_definition *group = group_of(archive, location), *process = process_of(archive, location);
         uint32_t rank = pfl_map_get(&ranks, 0, location->field[0]);
         rank = rank == PFL_NONE && process ? process->derived : rank;
-        TRY(tracks_add(&archive->source->held.of[TABLE_tracks], (struct tracks_row){
-                                                                    .track = location->derived,
-                                                                    .name = location->name,
-                                                                    .pid = PFL_NULL_I64,
-                                                                    .tid = PFL_NULL_I64,
-                                                                    .rank = rank == PFL_NONE ? PFL_NULL_I64 : rank,
-                                                                    .location = location->field[0],
-                                                                    .process = group ? group->name : 0,
-                                                                    .start = PFL_NULL_I64,
-                                                                    .end = PFL_NULL_I64,
-                                                                }));
+        struct tracks_row track = pfl_blank_track();
+        track.name = location->name;
+        track.rank = rank == PFL_NONE ? PFL_NULL_I64 : rank;
+        track.location = location->field[0];
+        track.process = group ? group->name : 0;
+        TRY(pfl_add_track(archive->source, track, &location->derived));
     }
     uint64_t lost = archive->location_count - MIN(archive->location_count, archive->locations.count);
     return pfl_lose(&archive->source->losses, &missing_locations, (int64_t)MIN(lost, INT64_MAX), "%s", "");

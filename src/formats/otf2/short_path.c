@@ -107,9 +107,9 @@ static bool ends_exchange_call(const struct otf2_location *location, struct fiel
     const struct otf2_calls *calls = &location->calls;
     in->pos--;
     uint64_t key = take(in, 4) + 1;
-    const struct otf2_callee *callee = &calls->cache.at[key & (calls->cache.count - 1)];
-    return !in->odd && calls->stack.count == location->exchanges.height && callee->key == key &&
-           callee->name == otf2_top_call(calls)->callee.name;
+    const struct pfl_callee *callee = &calls->cache.at[key & (calls->cache.count - 1)];
+    return !in->odd && calls->slices.stack.count == location->exchanges.height && callee->key == key &&
+           callee->name == pfl_slices_top(&calls->slices)->callee.name;
 }
 
 pfl_error *otf2_short_path(struct otf2_location *location, bool *taken)

@@ -1,0 +1,165 @@
+#include "import/slices.h"
+
+enum { DEEPEST_STACK = 1 << 18 };
+
+static const struct pfl_loss_kind unclosed = {
+    "unclosed_regions", "a region was never left", "regions were never left",
+    "each ends at its track's last event, so its time is a guess; check that the program ended and the tracer flushed",
+    false};
+static const struct pfl_loss_kind misnested = {
+    "misnested_regions", "an exit names another region than the innermost one",
+    "exits name another region than the innermost one",
+    "each ended the innermost one, so time may be charged to a neighbour; check the instrumentation", false};
+static const struct pfl_loss_kind stray = {
+    "unmatched_leaves", "an exit has no entry", "exits have no entry",
+    "they were left out; this is usual when recording starts late, or a task moves between threads", false};
+
+bool pfl_filter_keeps_slices(const struct pfl_scan *scan, pfl_name other_metric)
+{
+    pfl_name metric = scan->filter->metric;
+    return !metric || metric == other_metric ||
+           (metric != PFL_NONE && pfl_str_is(pfl_dict_str(&scan->source->names, metric), "time"));
+}
+
+static int64_t clip(const struct pfl_filter *filter, int64_t time)
+{
+    return MIN(MAX(time, filter->from), filter->to);
+}
+
+pfl_error *pfl_add_flat_slice(struct pfl_scan *scan, struct pfl_flat_slice slice)
+{
+    const struct pfl_filter *filter = scan->filter;
+    if (!scan->tables[TABLE_slices] || !pfl_filter_keeps_span(filter, slice.start, slice.end) ||
+        !pfl_filter_keeps_track(filter, slice.track) || !pfl_filter_keeps_slices(scan, slice.other_metric))
+        return NULL;
+    int64_t start = clip(filter, slice.start), duration = MAX(MIN(slice.end, filter->to) - start, 0);
+    return slices_add(scan->tables[TABLE_slices], (struct slices_row){slice.track, slice.name, slice.category, start,
+                                                                      duration, duration, .path = PFL_NONE});
+}
+
+static pfl_error *discard(void *consumer, const struct pfl_batch *batch)
+{
+    return NULL;
+}
+
+pfl_error *pfl_slices_init(struct pfl_slice_builder *builder, struct pfl_scan *scan, uint32_t track)
+{
+    bool wanted =
+        scan->tables[TABLE_slices] && pfl_filter_keeps_track(scan->filter, track) && pfl_filter_keeps_slices(scan, 0);
+    *builder = (struct pfl_slice_builder){
+        .scan = scan,
+        .track = track,
+        .rows = wanted ? scan->tables[TABLE_slices] : &builder->unwanted,
+        .unwanted = pfl_batch_of(TABLE_slices, scan->source->number, &scan->source->names),
+        .with_paths = scan->tables[TABLE_call_paths] || pfl_scan_wants(scan, TABLE_slices, slices_path),
+    };
+    builder->unwanted.drain = discard;
+    return VEC_PUSH(&builder->stack, (struct pfl_open_call){.path = PFL_NONE, .depth = PFL_NONE});
+}
+
+void pfl_slices_free(struct pfl_slice_builder *builder)
+{
+    pfl_batch_free(&builder->unwanted);
+    free(builder->stack.at);
+    free(builder->open_counts.at);
+    pfl_map_free(&builder->slots);
+    pfl_tree_free(&builder->paths);
+}
+
+static pfl_error *lose(struct pfl_slice_builder *builder, const struct pfl_loss_kind *kind, size_t count, pfl_name name)
+{
+    const struct pfl_source *source = builder->scan->source;
+    SCOPED_BUFFER(track);
+    pfl_put_track(&track, source, builder->track);
+    return pfl_lose(&builder->scan->losses, kind, (int64_t)count, "%s on %s", pfl_dict_cstr(&source->names, name),
+                    pfl_buffer_cstr(&track));
+}
+
+pfl_error *pfl_slices_lose_unclosed(struct pfl_slice_builder *builder, size_t count, pfl_name name)
+{
+    return count ? lose(builder, &unclosed, count, name) : NULL;
+}
+
+pfl_error *pfl_slices_callee(struct pfl_slice_builder *builder, pfl_name name, pfl_name category,
+                             struct pfl_callee *out)
+{
+    *out = (struct pfl_callee){0, name, category, pfl_map_get(&builder->slots, 0, name)};
+    if (out->slot != PFL_NONE)
+        return NULL;
+    out->slot = (uint32_t)builder->open_counts.count;
+    TRY(VEC_PUSH(&builder->open_counts, 0));
+    return pfl_map_put(&builder->slots, 0, name, out->slot);
+}
+
+static pfl_error *find_path(struct pfl_slice_builder *builder, pfl_name name, uint32_t *out)
+{
+    uint32_t parent = pfl_slices_top(builder)->path, node;
+    size_t known = builder->paths.nodes.count;
+    TRY(pfl_tree_child(&builder->paths, parent + 1, name, &node));
+    *out = node - 1;
+    struct pfl_batch *rows = builder->scan->tables[TABLE_call_paths];
+    if (node < known || !rows || !pfl_filter_keeps_track(builder->scan->filter, builder->track))
+        return NULL;
+    return call_paths_add(rows, (struct call_paths_row){builder->track, *out, parent, name});
+}
+
+pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee callee, int64_t now, bool resumed)
+{
+    const struct pfl_scan *scan = builder->scan;
+    if (pfl_slices_depth(builder) == DEEPEST_STACK) {
+        SCOPED_BUFFER(track);
+        pfl_put_track(&track, scan->source, builder->track);
+        return pfl_fail(PFL_LIMIT, scan->source->input.path, "check that the tracer records exits too",
+                        "regions nest more than %d deep on %s", DEEPEST_STACK, pfl_buffer_cstr(&track));
+    }
+    int64_t start = clip(scan->filter, now);
+    struct pfl_open_call call = {.callee = callee,
+                                 .start = start,
+                                 .uncharged = start - builder->charged,
+                                 .path = PFL_NONE,
+                                 .depth = (uint32_t)pfl_slices_depth(builder),
+                                 .resumed = resumed,
+                                 .early = now < scan->filter->from,
+                                 .late = now >= scan->filter->to};
+    if (call.resumed || call.early || call.late)
+        call.callee.key = 0;
+    if (builder->with_paths && !call.late)
+        TRY(find_path(builder, callee.name, &call.path));
+    builder->open_counts.at[callee.slot]++;
+    return VEC_PUSH(&builder->stack, call);
+}
+
+static pfl_error *pop(struct pfl_slice_builder *builder, int64_t now)
+{
+    const struct pfl_filter *filter = builder->scan->filter;
+    pfl_slices_clear_key(builder);
+    struct pfl_open_call call = builder->stack.at[--builder->stack.count];
+    int64_t end = clip(filter, now), self = end - builder->charged - call.uncharged;
+    builder->charged += self;
+    bool recursive = --builder->open_counts.at[call.callee.slot] != 0;
+    if (call.late || (call.early && end <= filter->from))
+        return NULL;
+    return slices_add(builder->rows,
+                      (struct slices_row){builder->track, call.callee.name, call.callee.category, call.start,
+                                          end - call.start, self, call.depth, call.path, recursive, call.resumed});
+}
+
+pfl_error *pfl_slices_leave(struct pfl_slice_builder *builder, pfl_name name, int64_t now, size_t floor)
+{
+    size_t depth = pfl_slices_depth(builder);
+    bool matches = !name || pfl_slices_top(builder)->callee.name == name;
+    if (!depth || (depth <= floor && !matches))
+        return lose(builder, &stray, 1, name);
+    if (!matches)
+        TRY(lose(builder, &misnested, 1, name));
+    return pop(builder, now);
+}
+
+pfl_error *pfl_slices_leave_all(struct pfl_slice_builder *builder, int64_t now, bool unexpected)
+{
+    if (unexpected)
+        TRY(pfl_slices_lose_unclosed(builder, pfl_slices_depth(builder), pfl_slices_top(builder)->callee.name));
+    while (pfl_slices_depth(builder))
+        TRY(pop(builder, now));
+    return NULL;
+}

@@ -1,0 +1,105 @@
+// Builds `slices` and `call_paths` for a scan, and applies its filter: rows are left out, or clipped to the window.
+#pragma once
+
+#include "import/reader.h"
+#include "table/tree.h"
+
+/** Whether the filter keeps slices: it names no metric, or `time`, or `other_metric`, which may be 0. */
+bool pfl_filter_keeps_slices(const struct pfl_scan *scan, pfl_name other_metric);
+
+/** Whether a span reaches into the window. One that takes no time does if its start lies there. */
+static inline bool pfl_filter_keeps_span(const struct pfl_filter *filter, int64_t start, int64_t end)
+{
+    return start < filter->to && (end > filter->from || start >= filter->from);
+}
+
+/** A slice that is no call, and so encloses none: an I/O request, or a task's turn on a CPU. */
+struct pfl_flat_slice {
+    uint32_t track;
+    pfl_name name, category;
+    int64_t start, end;
+    pfl_name other_metric; /**< What picks it besides `time`, or 0. */
+};
+
+MUST_USE pfl_error *pfl_add_flat_slice(struct pfl_scan *scan, struct pfl_flat_slice slice);
+
+/** What a call is of. */
+struct pfl_callee {
+    uint32_t key; /**< The reader's own number for it, or 0. See `struct pfl_open_call`. */
+    pfl_name name, category;
+    uint32_t slot; /**< Set by pfl_slices_callee(): its index in `open_counts`, which callees of one name share. */
+};
+
+/**
+ * A reader's hot loop may push and pop calls by itself while it is inside the window, but may pop only those whose
+ * `callee.key` is not 0. It need not set the flags: they count as false until the key is cleared.
+ */
+struct pfl_open_call {
+    struct pfl_callee callee;
+    int64_t start, uncharged; /**< At its entry: the time, and the time less the builder's `charged`. */
+    uint32_t path, depth;
+    bool resumed;
+    bool early, late; /**< It was entered before the window, or after it. */
+};
+
+/** The columns of `slices` that a flat profile needs. */
+#define PFL_SLICE_COST_COLUMNS                                                                            \
+    (PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) | PFL_BIT(slices_recursive) | \
+     PFL_BIT(slices_resumed) | PFL_COLUMN_BIT(PFL_SOURCE_COLUMN))
+
+/** Turns one track's entries and exits into nested slices. Their times must never go back. It must not be moved. */
+struct pfl_slice_builder {
+    struct pfl_scan *scan;
+    uint32_t track;
+    struct pfl_batch *rows; /**< The scan's, or else `unwanted`. */
+    struct pfl_batch unwanted;
+    bool with_paths; /**< A reader whose own tables refer to paths sets it before the first entry. */
+
+    VEC(struct pfl_open_call) stack; /**< The first is no call: it is what the outermost ones are called from. */
+    /**
+     * The self time of all calls that have ended. The time less this is a clock that stands still for the callees of
+     * any call, so what it gains during a call is that call's self time.
+     */
+    int64_t charged;
+    VEC(uint32_t) open_counts; /**< How many calls of each name are open, which tells recursion. */
+    struct pfl_map slots;      /**< By name. */
+    struct pfl_tree paths;     /**< Labelled with names. Path N is node N + 1. */
+};
+
+/** Free it after a failure too. */
+MUST_USE pfl_error *pfl_slices_init(struct pfl_slice_builder *builder, struct pfl_scan *scan, uint32_t track);
+void pfl_slices_free(struct pfl_slice_builder *builder);
+
+MUST_USE pfl_error *pfl_slices_callee(struct pfl_slice_builder *builder, pfl_name name, pfl_name category,
+                                      struct pfl_callee *out);
+/** `resumed`: it goes on with a call that was suspended, and does not count as one of its own. */
+MUST_USE pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee callee, int64_t now,
+                                     bool resumed);
+/**
+ * Ends the innermost call, and counts a loss if that has another name; 0 matches any. With no call open, or with
+ * another name and only `floor` calls or fewer, the exit is counted as one without an entry.
+ */
+MUST_USE pfl_error *pfl_slices_leave(struct pfl_slice_builder *builder, pfl_name name, int64_t now, size_t floor);
+/** Ends every open call. If that is `unexpected`, they are counted as a loss. */
+MUST_USE pfl_error *pfl_slices_leave_all(struct pfl_slice_builder *builder, int64_t now, bool unexpected);
+/** Counts calls that were never left. `name` is that of one of them. */
+MUST_USE pfl_error *pfl_slices_lose_unclosed(struct pfl_slice_builder *builder, size_t count, pfl_name name);
+
+static inline size_t pfl_slices_depth(const struct pfl_slice_builder *builder)
+{
+    return builder->stack.count - 1;
+}
+
+static inline struct pfl_open_call *pfl_slices_top(const struct pfl_slice_builder *builder)
+{
+    return &builder->stack.at[builder->stack.count - 1];
+}
+
+/** Keeps the exit from the innermost call out of the reader's hot loop. */
+static inline void pfl_slices_clear_key(struct pfl_slice_builder *builder)
+{
+    struct pfl_open_call *call = pfl_slices_top(builder);
+    if (call->callee.key)
+        call->resumed = call->early = call->late = false;
+    call->callee.key = 0;
+}
