@@ -59,11 +59,15 @@ pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct p
         TRY(pfl_write_html_comparison(baseline, candidate, &compared, &output));
     else if (output.sink.format == PFL_SVG)
         TRY(pfl_write_flamegraph(baseline, candidate, &output));
-    else
-        TRY(is_page ? pfl_write_comparison_page(side_of(baseline, compared.sets.at),
-                                                side_of(candidate, compared.sets.at + compared.first_candidate),
-                                                compared.whole, taken.top, &output)
-                    : write_tables(&compared, &output));
+    else if (!is_page)
+        TRY(write_tables(&compared, &output));
+    else {
+        SCOPED_PAGE(page, &output);
+        TRY(pfl_write_comparison_page(side_of(baseline, compared.sets.at),
+                                      side_of(candidate, compared.sets.at + compared.first_candidate), compared.whole,
+                                      taken.top, &page));
+        TRY(pfl_page_write(&page, &output));
+    }
     TRY(pfl_output_finish(&output));
     struct pfl_gate gate = {taken.fail_on, &job};
     TRY(pfl_gate_check(&gate, compared.whole, 1));

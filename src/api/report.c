@@ -4,9 +4,10 @@
 #include "api/start.h"
 #include "base/text.h"
 #include "engine/study.h"
-#include "output/page.h"
+#include "output/info.h"
 #include "output/rows.h"
 #include "subjects/io/tables.h"
+#include "subjects/pages.h"
 #include "subjects/profile/tables.h"
 #include "subjects/results/gate.h"
 #include "table/schemas/listings.h"
@@ -52,12 +53,10 @@ static bool stands_alone(const struct pfl_table_set *combined)
            combined->of[TABLE_findings].rows;
 }
 
-static pfl_error *write_pages(const struct document *document, const struct pfl_answers *answers,
-                              struct pfl_output *output)
+static pfl_error *write_pages(const struct document *document, const struct pfl_answers *answers, struct pfl_page *page)
 {
     SCOPED_FREE const struct pfl_table_set **sources = NULL;
     TRY(ALLOCATE(sources, answers->count));
-    size_t written = 0;
     for (const struct pfl_analysis *const *lead = pfl_analyses; *lead; lead++) {
         struct pfl_pages pages = {sources, .shown = document->questions.tables, .top = document->top};
         for (size_t i = 0; i < answers->count + answers->combined; i++)
@@ -65,8 +64,7 @@ static pfl_error *write_pages(const struct document *document, const struct pfl_
                 *(i < answers->count ? &sources[pages.count++] : &pages.combined) = &answers->sources[i];
         if (!(*lead)->write_pages || (!pages.count && !(pages.combined && stands_alone(pages.combined))))
             continue;
-        pfl_puts(&output->text, written++ ? "\n\n" : "");
-        TRY((*lead)->write_pages(&pages, output));
+        TRY((*lead)->write_pages(&pages, page));
     }
     return NULL;
 }
@@ -101,13 +99,12 @@ static pfl_error *write_answers(const struct document *document, const struct pf
                            main_table == TABLE_profile ? *answers->first_lead->main_table : main_table, output);
     if (!is_page(output))
         return write_tables(document, answers, output);
+    SCOPED_PAGE(page, output);
     if (main_table != TABLE_contents)
-        return write_pages(document, answers, output);
-    for (size_t i = 0; i < answers->count; i++) {
-        pfl_puts(&output->text, i ? "\n\n" : "");
-        TRY(pfl_write_info(&answers->sources[i], output));
-    }
-    return NULL;
+        TRY(write_pages(document, answers, &page));
+    for (size_t i = 0; main_table == TABLE_contents && i < answers->count; i++)
+        TRY(pfl_write_info(&answers->sources[i], &page));
+    return pfl_page_write(&page, output);
 }
 
 // Offers the costliest functions whose names hold the one that was not found, or else the nearest in spelling.

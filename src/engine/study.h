@@ -58,7 +58,7 @@ static inline size_t pfl_rows_to_list(const struct pfl_study *study, size_t coun
 MUST_USE pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_request *request,
                                     const struct pfl_consumer *consumer);
 
-struct pfl_output;
+struct pfl_page;
 struct pfl_pages;
 
 /** `take` and `commit` are as for a pfl_consumer; `take` also gets tables that only other analyses asked for. */
@@ -78,8 +78,10 @@ struct pfl_analysis {
     /** For `contents`: takes those out of `given` that a source with so many `rows` of each table lacks. May be NULL.
      */
     void (*drop_empty)(const int64_t *rows, pfl_table_bits *given);
-    /** Writes the report of the sources that it leads. NULL if it leads none. */
-    pfl_error *(*write_pages)(const struct pfl_pages *pages, struct pfl_output *output);
+    /** Adds to a report the sections of the sources that it leads. NULL if it leads none. */
+    pfl_error *(*write_pages)(const struct pfl_pages *pages, struct pfl_page *page);
+    pfl_table_list pictured;     /**< The tables that its page needs for pictures, besides those it reports. */
+    pfl_table_list stands_alone; /**< Combined rows in any of these get a page, even if it leads no source. */
 
     // For rows that combine several sources, and so have no `source`. All three may be NULL.
 

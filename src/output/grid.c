@@ -1,6 +1,8 @@
 #include "output/grid.h"
 
+#include "base/number.h"
 #include "base/text.h"
+#include "table/schema.h"
 
 enum { GAP = 2, NARROWEST = 20 };
 
@@ -8,6 +10,7 @@ void pfl_grid_free(struct pfl_grid *grid)
 {
     free(grid->columns.at);
     free(grid->cells.at);
+    free(grid->rows.at);
     pfl_buffer_free(&grid->text);
 }
 
@@ -28,7 +31,45 @@ void pfl_grid_add(struct pfl_grid *grid, struct pfl_str text)
     pfl_grid_add_indented(grid, 0, text);
 }
 
-static struct pfl_str cell_text(const struct pfl_grid *grid, size_t cell)
+void pfl_grid_extra_column(struct pfl_grid *grid, const char *heading, bool right)
+{
+    pfl_grid_column(grid, heading, right, PFL_PLAIN);
+    if (!grid->text.failed)
+        grid->columns.at[grid->columns.count - 1].extra = true;
+}
+
+static void add_value(struct pfl_grid *grid, const char *text, double value, bool is_share)
+{
+    pfl_grid_adds(grid, text);
+    if (!grid->text.failed)
+        grid->cells.at[grid->cells.count - 1] = (struct pfl_grid_cell){grid->text.size, 0, value, true, is_share};
+}
+
+void pfl_grid_number(struct pfl_grid *grid, const char *text, double value)
+{
+    add_value(grid, text, value, false);
+}
+
+void pfl_grid_amount(struct pfl_grid *grid, int64_t amount, struct pfl_str unit)
+{
+    if (amount == PFL_NULL_I64)
+        pfl_grid_adds(grid, "");
+    else
+        add_value(grid, pfl_human_amount(amount, unit).text, (double)amount, false);
+}
+
+void pfl_grid_percent(struct pfl_grid *grid, int64_t part, int64_t whole)
+{
+    add_value(grid, pfl_human_percent(part, whole).text, whole ? (double)part / (double)whole : 0, true);
+}
+
+void pfl_grid_tint(struct pfl_grid *grid, enum pfl_style style)
+{
+    if (grid->cells.count)
+        grid->cells.at[grid->cells.count - 1].style = style;
+}
+
+struct pfl_str pfl_grid_text(const struct pfl_grid *grid, size_t cell)
 {
     size_t start = cell ? grid->cells.at[cell - 1].end : 0;
     return (struct pfl_str){pfl_buffer_str(&grid->text).at + start, grid->cells.at[cell].end - start};
@@ -38,7 +79,7 @@ static void measure(struct pfl_grid *grid, size_t line_width)
 {
     struct pfl_grid_column *columns = grid->columns.at;
     for (size_t cell = 0; cell < grid->cells.count; cell++) {
-        size_t width = grid->cells.at[cell].indent + pfl_text_width(cell_text(grid, cell));
+        size_t width = grid->cells.at[cell].indent + pfl_text_width(pfl_grid_text(grid, cell));
         columns[cell % grid->columns.count].width = MAX(columns[cell % grid->columns.count].width, width);
     }
     while (grid->fitted) {
@@ -74,7 +115,7 @@ static void put_aligned(const struct pfl_grid *grid, size_t first, bool heading,
     for (size_t i = 0; i < grid->columns.count; i++) {
         const struct pfl_grid_column *column = &grid->columns.at[i];
         size_t indent = MIN(grid->cells.at[first + i].indent, column->width - MIN(column->width, 1));
-        struct pfl_str text = shorten(cell_text(grid, first + i), column->width - indent, &scratch);
+        struct pfl_str text = shorten(pfl_grid_text(grid, first + i), column->width - indent, &scratch);
         size_t spare = column->width - indent - pfl_text_width(text);
         blanks += indent + (column->right ? spare : 0);
         if (text.size) {
@@ -93,7 +134,7 @@ static void put_markdown(const struct pfl_grid *grid, size_t first, bool heading
         pfl_puts(out, "| ");
         for (size_t blank = 0; blank < grid->cells.at[first + i].indent; blank++)
             pfl_puts(out, "&nbsp;");
-        pfl_put_markdown(out, cell_text(grid, first + i));
+        pfl_put_markdown(out, pfl_grid_text(grid, first + i));
         pfl_putc(out, ' ');
     }
     pfl_puts(out, "|\n");

@@ -48,7 +48,7 @@ static void end_scanning(struct scanning *scanning)
     pfl_map_free(&detail->node_index);
     free(detail->weights.at);
     for (size_t i = 0; i < detail->lanes.count; i++)
-        pfl_strip_free(&detail->lanes.at[i].strip);
+        pfl_spans_free(&detail->lanes.at[i].strip);
     free(detail->lanes.at);
     pfl_map_free(&detail->lane_index);
 }

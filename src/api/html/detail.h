@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/html/parts.h"
-#include "api/html/strip.h"
+#include "output/spans.h"
 #include "table/functions.h"
 #include "table/tree.h"
 
@@ -22,7 +22,7 @@ struct pfl_lane {
     enum pfl_lane_kind kind;
     uint32_t track;
     pfl_name name; /**< The category of spans, or the task. */
-    struct pfl_strip strip;
+    struct pfl_spans strip;
 };
 
 struct pfl_detail {

@@ -6,7 +6,7 @@
 #include "subjects/profile/tables.h"
 #include "subjects/realtime/tables.h"
 
-enum { MOST_RUNS = 80000, MOST_LANES = 256, FEWEST_LANES = 4, LEAST_ROOM = 2 * PFL_STRIP_DEPTHS };
+enum { MOST_RUNS = 80000, MOST_LANES = 256, FEWEST_LANES = 4, LEAST_ROOM = 2 * PFL_SPAN_DEPTHS };
 /** While it is collected a lane may have this many times its share, since others may not need theirs. */
 enum { OVERBOOKING = 2 };
 
@@ -15,14 +15,14 @@ static uint64_t key_of(uint32_t track, pfl_name name)
     return (uint64_t)track << 32 | name;
 }
 
-static struct pfl_strip *strip_of(struct pfl_detail *detail, enum pfl_lane_kind kind, uint32_t track, pfl_name name)
+static struct pfl_spans *strip_of(struct pfl_detail *detail, enum pfl_lane_kind kind, uint32_t track, pfl_name name)
 {
     size_t index = pfl_map_get(&detail->lane_index, kind, key_of(track, name));
     return index < detail->lanes.count ? &detail->lanes.at[index].strip : NULL;
 }
 
 /** `*out` is NULL if there are too many lanes. `peers` is how many lanes are expected. */
-static pfl_error *open_lane(struct pfl_detail *detail, struct pfl_lane lane, size_t peers, struct pfl_strip **out)
+static pfl_error *open_lane(struct pfl_detail *detail, struct pfl_lane lane, size_t peers, struct pfl_spans **out)
 {
     uint64_t key = key_of(lane.track, lane.name);
     if (pfl_map_get(&detail->lane_index, lane.kind, key) == PFL_NONE) {
@@ -56,7 +56,7 @@ pfl_error *pfl_lanes_choose(struct pfl_detail *detail)
     for (size_t i = 0; i < busiest->rows; i++) {
         struct track_profile_row row = track_profile_get(busiest, i);
         bool of_samples = sampled.at && pfl_str_order(row.metric, sampled) == 0;
-        struct pfl_strip *strip;
+        struct pfl_spans *strip;
         if (of_samples || pfl_str_is(row.metric, "time"))
             TRY(open_lane(detail, (struct pfl_lane){of_samples ? PFL_LANE_SAMPLES : PFL_LANE_REGIONS, row.track},
                           busiest->rows, &strip));
@@ -69,10 +69,10 @@ static pfl_error *take_regions(struct pfl_detail *detail, const struct pfl_batch
     struct slices_arrays rows = slices_of(batch);
     for (size_t i = 0, count = batch->rows; i < count;) {
         uint32_t track = rows.track[i];
-        struct pfl_strip *strip = strip_of(detail, PFL_LANE_REGIONS, track, 0);
+        struct pfl_spans *strip = strip_of(detail, PFL_LANE_REGIONS, track, 0);
         for (; i < count && rows.track[i] == track; i++)
             if (strip)
-                TRY(pfl_strip_add(strip, rows.start[i], rows.duration[i], rows.name[i], rows.depth[i]));
+                TRY(pfl_spans_add(strip, rows.start[i], rows.duration[i], rows.name[i], rows.depth[i]));
     }
     return NULL;
 }
@@ -84,16 +84,16 @@ static pfl_error *take_spans(struct pfl_detail *detail, const struct pfl_batch *
     size_t tasks = detail->tables->of[TABLE_task_stats].rows;
     size_t tracks = detail->source->held.of[TABLE_tracks].rows;
     size_t peers = tasks ? tasks + tracks : 2 * tracks; // A rank has a lane for its reads and one for its writes.
-    struct pfl_strip *strip = NULL;
+    struct pfl_spans *strip = NULL;
     for (size_t i = 0; i < batch->rows; i++) {
         if (!i || tasks || rows.track[i] != rows.track[i - 1] || rows.category[i] != rows.category[i - 1])
             TRY(open_lane(detail, (struct pfl_lane){PFL_LANE_SPANS, rows.track[i], rows.category[i]}, peers, &strip));
         if (strip)
-            TRY(pfl_strip_add(strip, rows.start[i], rows.duration[i], rows.name[i], 0));
+            TRY(pfl_spans_add(strip, rows.start[i], rows.duration[i], rows.name[i], 0));
         if (tasks)
             TRY(open_lane(detail, (struct pfl_lane){PFL_LANE_TASK, PFL_NONE, rows.name[i]}, peers, &strip));
         if (tasks && strip)
-            TRY(pfl_strip_add(strip, rows.start[i], rows.duration[i], rows.track[i], 0));
+            TRY(pfl_spans_add(strip, rows.start[i], rows.duration[i], rows.track[i], 0));
     }
     return NULL;
 }
@@ -112,9 +112,9 @@ static pfl_error *take_samples(struct pfl_detail *detail)
     bool timed = pfl_str_is(metric.unit, "ns");
     for (size_t i = 0; code && i < detail->weights.count; i++) {
         const struct pfl_weight *sample = &detail->weights.at[i];
-        struct pfl_strip *strip = strip_of(detail, PFL_LANE_SAMPLES, sample->track, 0);
+        struct pfl_spans *strip = strip_of(detail, PFL_LANE_SAMPLES, sample->track, 0);
         if (strip && sample->metric == code && sample->time != PFL_NULL_I64)
-            TRY(pfl_strip_add(strip, sample->time, timed ? sample->weight : 0, detail->nodes.at[sample->node].label,
+            TRY(pfl_spans_add(strip, sample->time, timed ? sample->weight : 0, detail->nodes.at[sample->node].label,
                               0));
     }
     return NULL;
@@ -127,10 +127,10 @@ static pfl_error *take_critical_path(struct pfl_detail *detail)
     TRY(pfl_intern(&detail->source->names, pfl_cstr("on the critical path"), &name));
     for (size_t i = 0; i < path->rows; i++) {
         struct critical_path_row row = critical_path_get(path, i);
-        struct pfl_strip *strip;
+        struct pfl_spans *strip;
         TRY(open_lane(detail, (struct pfl_lane){PFL_LANE_CRITICAL, row.track}, detail->most_lanes, &strip));
         if (strip)
-            TRY(pfl_strip_add(strip, row.start, row.duration, name, 0));
+            TRY(pfl_spans_add(strip, row.start, row.duration, name, 0));
     }
     return NULL;
 }
@@ -138,16 +138,16 @@ static pfl_error *take_critical_path(struct pfl_detail *detail)
 static pfl_error *fit(struct pfl_detail *detail)
 {
     for (;;) {
-        struct pfl_strip *largest = NULL;
+        struct pfl_spans *largest = NULL;
         size_t runs = 0;
         for (size_t i = 0; i < detail->lanes.count; i++) {
-            struct pfl_strip *strip = &detail->lanes.at[i].strip;
-            runs += strip->runs.count;
-            largest = !largest || strip->runs.count > largest->runs.count ? strip : largest;
+            struct pfl_spans *strip = &detail->lanes.at[i].strip;
+            runs += strip->list.count;
+            largest = !largest || strip->list.count > largest->list.count ? strip : largest;
         }
-        if (runs <= MOST_RUNS / detail->parts || largest->runs.count <= 4 * PFL_STRIP_DEPTHS)
+        if (runs <= MOST_RUNS / detail->parts || largest->list.count <= 4 * PFL_SPAN_DEPTHS)
             return NULL;
-        TRY(pfl_strip_coarsen(largest));
+        TRY(pfl_spans_coarsen(largest));
     }
 }
 
@@ -160,7 +160,7 @@ static int by_track(const void *left, const void *right, void *names)
 
 static int by_depth_and_start(const void *left, const void *right)
 {
-    const struct pfl_run *a = left, *b = right;
+    const struct pfl_merged_span *a = left, *b = right;
     return a->depth != b->depth ? ORDER(a->depth, b->depth) : ORDER(a->start, b->start);
 }
 
@@ -204,9 +204,9 @@ static pfl_error *put_lane(struct pfl_buffer *json, struct pfl_detail *detail, s
     pfl_html_key(json, "too_deep");
     pfl_put_i64(json, lane->strip.too_deep);
     pfl_puts(json, ",\"runs\":[");
-    VEC_SORT(&lane->strip.runs, by_depth_and_start);
-    for (size_t i = 0; i < lane->strip.runs.count; i++) {
-        const struct pfl_run *run = &lane->strip.runs.at[i];
+    VEC_SORT(&lane->strip.list, by_depth_and_start);
+    for (size_t i = 0; i < lane->strip.list.count; i++) {
+        const struct pfl_merged_span *run = &lane->strip.list.at[i];
         uint32_t name;
         TRY(name_run(detail, lane->kind, run->name, &name));
         int64_t length = run->end - run->start;
@@ -227,7 +227,7 @@ pfl_error *pfl_html_put_lanes(struct pfl_buffer *json, struct pfl_detail *detail
     pfl_html_key(json, "lanes");
     pfl_putc(json, '[');
     for (size_t i = 0; i < detail->lanes.count; i++)
-        if (detail->lanes.at[i].strip.runs.count)
+        if (detail->lanes.at[i].strip.list.count)
             TRY(put_lane(json, detail, &detail->lanes.at[i], -detail->shift));
     pfl_putf(json, "],\"lanes_left_out\":%zu", detail->lanes_left_out);
     return NULL;

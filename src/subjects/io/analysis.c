@@ -1,8 +1,8 @@
 // The analysis of I/O logs, which runs the stages in turn: sums/ adds up a log's records, rules/ diagnoses the sums,
 // log_tables.c lists them, and combined.c adds each log to the totals of all.
-#include "output/page.h"
 #include "subjects/io/combined.h"
 #include "subjects/io/log_tables.h"
+#include "subjects/io/page/io_page.h"
 #include "subjects/io/rules/diagnose.h"
 #include "subjects/io/subject.h"
 #include "subjects/io/sums/heatmap.h"

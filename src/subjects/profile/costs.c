@@ -1,7 +1,7 @@
 // Sets up the collection of costs, and weighs each metric once the scan is over.
 #include "subjects/profile/costs.h"
 
-#include "output/page.h"
+#include "subjects/profile/page/profile.h"
 #include "subjects/profile/subject.h"
 #include "subjects/profile/tables.h"
 #include "symbols/demangle.h"

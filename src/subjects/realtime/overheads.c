@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "output/page.h"
 #include "subjects/realtime/groups.h"
+#include "subjects/realtime/page/runs.h"
 #include "subjects/realtime/subject.h"
 #include "subjects/realtime/tables.h"
 #include "table/labels.h"

@@ -1,9 +1,9 @@
 // What one result file says: the statistics of each series, and how each compares with its baseline.
 #include "engine/study.h"
-#include "output/page.h"
 #include "subjects/results/causes.h"
 #include "subjects/results/findings.h"
 #include "subjects/results/history.h"
+#include "subjects/results/page/results_page.h"
 #include "subjects/results/profile_findings.h"
 #include "subjects/results/subject.h"
 #include "subjects/results/tables.h"

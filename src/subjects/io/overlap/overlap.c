@@ -1,8 +1,8 @@
 // `io_functions`: what was running while each file was read or written. It joins I/O logs with profiles and traces,
 // so it reads them again once all are known.
 #include "engine/study.h"
-#include "output/page.h"
 #include "subjects/io/overlap/bursts.h"
+#include "subjects/io/page/io_page.h"
 #include "subjects/io/subject.h"
 #include "subjects/io/tables.h"
 #include "table/functions.h"

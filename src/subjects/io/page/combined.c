@@ -36,13 +36,11 @@ static void put_opening(struct pfl_io_page *page, struct io_combined_row all)
     SCOPED_BUFFER(label);
     pfl_page_title(page->output, pfl_cstr(pfl_buffer_set(&label, "%s Darshan logs", pfl_human_count(all.logs).text)),
                    pfl_buffer_str(&page->text));
-    pfl_buffer_set(&label, "%s%s", pfl_io_verdict(all.run_time > 0 ? (double)all.io_time / (double)all.run_time : 0),
-                   page->output->sink.format == PFL_MARKDOWN ? "" : ":");
+    pfl_buffer_set(&label, "%s", pfl_io_verdict(all.run_time > 0 ? (double)all.io_time / (double)all.run_time : 0));
     pfl_buffer_set(&page->text, "summed over the logs, the slowest ranks spent %s in I/O, %s of the run times of %s.",
                    pfl_human_time(all.io_time).text, pfl_human_percent(all.io_time, all.run_time).text,
                    pfl_human_time(all.run_time).text);
-    pfl_putc(&page->output->text, '\n');
-    pfl_page_item(page->output, PFL_STRONG, pfl_buffer_str(&label), label.size + 1, pfl_buffer_str(&page->text));
+    pfl_page_verdict(page->output, pfl_buffer_str(&label), pfl_buffer_str(&page->text));
 }
 
 static pfl_error *put_layers(struct pfl_io_page *page, struct range layers)
@@ -192,7 +190,7 @@ pfl_error *pfl_put_combined_page(struct pfl_io_page *page)
         TRY(put_places(page, "file", "costliest", row_of(layers, 0)));
         TRY(put_places(page, "file_system", "file system", row_of(layers, 0)));
     }
-    pfl_putc(&page->output->text, '\n');
+    pfl_page_gap(page->output);
     pfl_page_remark(page->output, pfl_cstr("Name one log for its own report, or narrow these with --job or --uid."));
     return NULL;
 }

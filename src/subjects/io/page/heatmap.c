@@ -63,10 +63,9 @@ static void paint(struct picture *picture, struct io_heatmap_row row)
     }
 }
 
-static void put_row(struct pfl_io_page *page, const struct picture *picture, int64_t row)
+static void put_row(struct pfl_io_page *page, const struct picture *picture, int64_t row, struct pfl_buffer *out)
 {
     static const char *const shades[] = {"·", "░", "▒", "▓", "█"};
-    struct pfl_buffer *out = &page->output->text;
     int64_t first = row * picture->ranks_per_row, last = MIN(first + picture->ranks_per_row, picture->ranks) - 1;
     pfl_buffer_set(&page->text, "%" PRId64, first);
     if (last > first)
@@ -85,20 +84,20 @@ pfl_error *pfl_put_heatmap(struct pfl_io_page *page, struct pfl_str module, int6
     if (!heat->rows)
         return NULL;
     struct picture picture = {choose_layer(heat, module), ranks};
-    frame(&picture, heat, run_time, page->output->sink.width);
+    frame(&picture, heat, run_time, page->output->width);
     for (size_t i = 0; i < heat->rows; i++)
         if (pfl_str_order(io_heatmap_get(heat, i).module, picture.module) == 0)
             paint(&picture, io_heatmap_get(heat, i));
 
-    struct pfl_buffer *out = &page->output->text;
-    const char *fence = page->output->sink.format == PFL_MARKDOWN ? "```\n" : "";
-    pfl_putc(out, '\n');
+    SCOPED_BUFFER(lines);
+    pfl_page_gap(page->output);
     pfl_buffer_set(&page->text, "%.*s bytes by rank and time; █ is up to %s, · under 1%% of that",
                    STR_ARGS(picture.module), pfl_human_bytes(llrint(MIN(picture.most, 0x1p62))).text);
-    pfl_page_item(page->output, PFL_STRONG, pfl_cstr("heatmap"), LABEL_WIDTH, pfl_buffer_str(&page->text));
-    pfl_putf(out, "%s%s", *fence ? "\n" : "", fence);
+    pfl_page_item(page->output, PFL_STRONG, pfl_cstr("heatmap"), LABEL_WIDTH, pfl_buffer_str(&page->text))->forms =
+        PFL_TEXT_ONLY;
     for (int64_t row = 0; row < picture.rows; row++)
-        put_row(page, &picture, row);
-    pfl_putf(out, "%*s0%*s\n%s", LABEL_WIDTH, "", (int)picture.columns + 1, pfl_human_time(picture.end).text, fence);
-    return NULL;
+        put_row(page, &picture, row, &lines);
+    pfl_putf(&lines, "%*s0%*s\n", LABEL_WIDTH, "", (int)picture.columns + 1, pfl_human_time(picture.end).text);
+    pfl_page_drawing(page->output, pfl_buffer_str(&lines));
+    return pfl_buffer_check(&lines);
 }

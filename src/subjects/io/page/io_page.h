@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/number.h"
-#include "output/page.h"
+#include "subjects/pages.h"
 
 struct pfl_io_page {
     const struct pfl_table_set *tables;
-    struct pfl_output *output;
+    struct pfl_page *output;
     unsigned top;
     struct pfl_buffer text;
 };
@@ -16,6 +16,8 @@ static inline size_t pfl_io_list_length(const struct pfl_io_page *page, size_t u
     return page->top ? page->top : usual;
 }
 
+MUST_USE pfl_error *pfl_write_io_pages(const struct pfl_pages *pages, struct pfl_page *output);
+MUST_USE pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_page *output);
 MUST_USE pfl_error *pfl_put_log_page(struct pfl_io_page *page);
 MUST_USE pfl_error *pfl_put_combined_page(struct pfl_io_page *page);
 
@@ -39,7 +41,7 @@ void pfl_grid_share(struct pfl_grid *grid, int64_t part, int64_t whole);
 /** Bytes for each second. */
 void pfl_grid_rate(struct pfl_grid *grid, int64_t bytes, int64_t ns);
 /** For a grid's last column. A path that does not fit the line keeps its end. */
-void pfl_grid_path(struct pfl_grid *grid, const struct pfl_output *output, size_t used, struct pfl_str path);
+void pfl_grid_path(struct pfl_grid *grid, const struct pfl_page *output, size_t used, struct pfl_str path);
 
 // A histogram of request sizes. A bin with no requests gets no row.
 void pfl_begin_sizes(struct pfl_io_page *page, struct pfl_grid *grid, struct pfl_str module);

@@ -31,7 +31,7 @@ static void put_title(struct pfl_io_page *page, const struct io_overview_row *jo
     page->text.size = 0;
     pfl_put_printable(&page->text, command);
     size_t whole = page->text.size;
-    page->text.size = pfl_text_head(pfl_buffer_str(&page->text), MAX(page->output->sink.width, 2) - 1).size;
+    page->text.size = pfl_text_head(pfl_buffer_str(&page->text), MAX(page->output->width, 2) - 1).size;
     pfl_puts(&page->text, page->text.size < whole ? "…" : "");
     pfl_page_remark(page->output, pfl_buffer_str(&page->text));
 }
@@ -61,9 +61,8 @@ static void put_verdict(struct pfl_io_page *page, const struct io_overview_row *
                  pfl_human_time(job->run_time).text);
     pfl_putc(&page->text, '.');
     SCOPED_BUFFER(label);
-    pfl_buffer_set(&label, "%s%s", verdict, page->output->sink.format == PFL_MARKDOWN ? "" : ":");
-    pfl_putc(&page->output->text, '\n');
-    pfl_page_item(page->output, PFL_STRONG, pfl_buffer_str(&label), label.size + 1, pfl_buffer_str(&page->text));
+    pfl_buffer_set(&label, "%s", verdict);
+    pfl_page_verdict(page->output, pfl_buffer_str(&label), pfl_buffer_str(&page->text));
 }
 
 static pfl_error *put_layers(struct pfl_io_page *page)
@@ -105,7 +104,8 @@ static void put_operations(struct pfl_io_page *page)
 {
     const struct pfl_batch *operations = &page->tables->of[TABLE_io_operations];
     page->text.size = 0;
-    pfl_puts(&page->output->text, operations->rows ? "\n" : "");
+    if (operations->rows)
+        pfl_page_gap(page->output);
     for (size_t i = 0; i < operations->rows; i++) {
         struct io_operations_row row = io_operations_get(operations, i);
         bool hisses =

@@ -1,7 +1,7 @@
 // The part of a report that joins I/O logs with profiles and traces.
 #include "base/number.h"
 #include "base/text.h"
-#include "output/page.h"
+#include "subjects/io/page/io_page.h"
 #include "subjects/io/tables.h"
 
 enum { MOST_FILES = 8, MOST_STEPS = 3, MOST_FINDINGS = 3 };
@@ -29,12 +29,13 @@ static size_t end_of_file(const struct pfl_batch *rows, size_t first)
     return end;
 }
 
-pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_output *output)
+pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_page *output)
 {
     enum { MOST_RECORDINGS = 4, PER_MILLE = 1000 };
     const struct pfl_batch *rows = &pages->combined->of[TABLE_io_functions];
     pfl_page_title(output, pfl_cstr("One time line"), pfl_cstr("what was running during each file's I/O"));
-    pfl_page_findings(output, &pages->combined->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS));
+    pfl_page_findings(output,
+                      (struct pfl_finding_list){&pages->combined->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS)});
     SCOPED_GRID(grid);
     SCOPED_BUFFER(text);
     grid.fitted = true;
@@ -59,9 +60,8 @@ pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_outp
         pfl_grid_add(&grid, pfl_buffer_str(&text));
         pfl_grid_add(&grid, pfl_str_is(row.metric, "time") ? pfl_cstr("time in regions") : row.metric);
     }
-    pfl_puts(&output->text, rows->rows ? "\n" : "");
     if (rows->rows)
-        TRY(pfl_grid_put(&grid, output));
+        pfl_page_table(output, &grid, PFL_CARD(0));
     if (any_untraced)
         pfl_page_remark(output,
                         pfl_cstr("† From its first access to its last. DXT_ENABLE_IO_TRACE=1 records each request."));

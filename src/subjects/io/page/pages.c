@@ -13,18 +13,8 @@ const char *pfl_io_verdict(double share)
 
 void pfl_put_io_findings(struct pfl_io_page *page)
 {
-    const struct pfl_batch *findings = &page->tables->of[TABLE_findings];
-    size_t shown = MIN(MAX(page->top, MOST_FINDINGS), findings->rows);
-    pfl_puts(&page->output->text, shown ? "\n" : "");
-    for (size_t i = 0; i < shown; i++) {
-        struct findings_row row = findings_get(findings, i);
-        pfl_buffer_set(&page->text, "%.*s: %.*s", STR_ARGS(row.rule), STR_ARGS(row.message));
-        pfl_page_notice(page->output, row.severity, pfl_buffer_str(&page->text));
-    }
-    if (shown < findings->rows)
-        pfl_page_remark(page->output,
-                        pfl_cstr(pfl_buffer_set(&page->text, "… and %zu more, which `perfloom table findings` lists",
-                                                findings->rows - shown)));
+    pfl_page_findings(page->output, (struct pfl_finding_list){&page->tables->of[TABLE_findings],
+                                                              MAX(page->top, MOST_FINDINGS), true});
 }
 
 void pfl_grid_figures(struct pfl_grid *grid, const char *const *headings)
@@ -93,10 +83,10 @@ void pfl_grid_size_bin(struct pfl_grid *grid, struct pfl_str bin, int64_t reads,
     add_bar(grid, MAX(reads, 0) + MAX(writes, 0), requests);
 }
 
-void pfl_grid_path(struct pfl_grid *grid, const struct pfl_output *output, size_t used, struct pfl_str path)
+void pfl_grid_path(struct pfl_grid *grid, const struct pfl_page *output, size_t used, struct pfl_str path)
 {
-    size_t room = MAX(output->sink.width, used + SHORTEST_PATH) - used;
-    if (path.size <= room || output->sink.format == PFL_MARKDOWN) {
+    size_t room = MAX(output->width, used + SHORTEST_PATH) - used;
+    if (path.size <= room || !output->wraps) {
         pfl_grid_add(grid, path);
         return;
     }
@@ -111,11 +101,11 @@ pfl_error *pfl_io_put_grid(struct pfl_io_page *page, struct pfl_grid *grid)
 {
     if (grid->cells.count <= grid->columns.count)
         return NULL;
-    pfl_putc(&page->output->text, '\n');
-    return pfl_grid_put(grid, page->output);
+    pfl_page_table(page->output, grid, PFL_CARD(0));
+    return NULL;
 }
 
-static pfl_error *put_page(const struct pfl_pages *pages, const struct pfl_table_set *tables, struct pfl_output *output,
+static pfl_error *put_page(const struct pfl_pages *pages, const struct pfl_table_set *tables, struct pfl_page *output,
                            pfl_error *(*put)(struct pfl_io_page *page))
 {
     struct pfl_io_page page = {tables, output, pages->top};
@@ -125,11 +115,10 @@ static pfl_error *put_page(const struct pfl_pages *pages, const struct pfl_table
     return error;
 }
 
-pfl_error *pfl_write_io_pages(const struct pfl_pages *pages, struct pfl_output *output)
+pfl_error *pfl_write_io_pages(const struct pfl_pages *pages, struct pfl_page *output)
 {
     for (size_t i = 0; i < pages->count; i++) {
         TRY(put_page(pages, pages->sources[i], output, pfl_put_log_page));
-        pfl_puts(&output->text, pages->count > 1 ? "\n\n" : "");
     }
     return pages->count != 1 ? put_page(pages, pages->combined, output, pfl_put_combined_page) : NULL;
 }

@@ -103,7 +103,7 @@ static void put_files(struct pfl_profile_page *page)
 void pfl_page_parallel_figures(struct pfl_profile_page *page)
 {
     struct efficiency_row efficiency = efficiency_get(&page->tables->of[TABLE_efficiency], 0);
-    pfl_putc(&page->output->text, '\n');
+    pfl_page_gap(page->output);
     put_efficiency(page, efficiency);
     put_critical_path(page);
     put_imbalance(page, efficiency.runtime);

@@ -23,7 +23,7 @@ pfl_error *pfl_page_causes(struct pfl_profile_page *page, size_t most)
     size_t cause = find_cause(page->tables);
     for (size_t i = 0; i < findings->rows; i++)
         TRY(pfl_batch_copy_row(&ordered, findings, !i ? cause : i - (i <= cause)));
-    pfl_page_findings(page->output, &ordered, most);
+    pfl_page_findings(page->output, (struct pfl_finding_list){&ordered, most});
     return NULL;
 }
 
@@ -79,6 +79,6 @@ pfl_error *pfl_page_waits(struct pfl_profile_page *page)
     for (size_t next = 0, shown = 0; next < waits->rows && shown < pfl_list_length(page, MOST_WAITS, waits->rows);
          shown++)
         add_group(&grid, page, sum_group(waits, &next));
-    pfl_putc(&page->output->text, '\n');
-    return pfl_grid_put(&grid, page->output);
+    pfl_page_table(page->output, &grid, PFL_CARD(0));
+    return NULL;
 }

@@ -34,8 +34,8 @@ static pfl_error *put_functions(struct pfl_profile_page *page, const char *what,
         if (!page->of_slices)
             pfl_grid_add(&grid, row.module);
     }
-    pfl_putc(&page->output->text, '\n');
-    return pfl_grid_put(&grid, page->output);
+    pfl_page_table(page->output, &grid, PFL_CARD(0));
+    return NULL;
 }
 
 static int by_total(const void *left, const void *right, void *totals)
@@ -58,8 +58,7 @@ pfl_error *pfl_page_functions(struct pfl_profile_page *page)
         has_callers |= profile.total[i] != profile.self[i];
     }
     size_t by_self = SCREEN_LINES - (page->with_waits ? LINES_AFTER_WAITS : LINES_OF_THE_REST);
-    for (size_t i = page->start; i < page->output->text.size; i++)
-        by_self -= page->output->text.at[i] == '\n' && by_self > FEWEST_BY_SELF;
+    by_self -= MIN(pfl_page_lines_filled(page->output), by_self - FEWEST_BY_SELF);
     bool both = page->off_cpu.off_cpu && !page->metric.off_cpu; // Then off-CPU time takes the place of the totals.
     TRY(put_functions(page, both ? ", on CPU" : "", rows,
                       pfl_list_length(page, MIN(by_self, MOST_BY_SELF), with_self)));
@@ -87,6 +86,6 @@ pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page)
                        STR_ARGS(row.caller.at ? pfl_bare_name(row.caller) : row.caller));
         pfl_grid_add(&grid, pfl_buffer_str(&page->text));
     }
-    pfl_putc(&page->output->text, '\n');
-    return pfl_grid_put(&grid, page->output);
+    pfl_page_table(page->output, &grid, PFL_CARD(0));
+    return NULL;
 }

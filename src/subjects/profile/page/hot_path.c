@@ -36,7 +36,7 @@ void pfl_page_hot_path(struct pfl_profile_page *page)
     if (count < 2)
         return;
     struct pfl_buffer *text = &page->text;
-    size_t room = PATH_LINES * (MAX(page->output->sink.width, 60) - indent - WIDEST_STEP / 3), tail = count;
+    size_t room = PATH_LINES * (MAX(page->output->width, 60) - indent - WIDEST_STEP / 3), tail = count;
     pfl_buffer_set(text, " → … 000 more (100.0%%)");
     for (size_t i = 0; i < MIN(count, PATH_HEAD); i++)
         put_step(text, path, i);
@@ -54,6 +54,6 @@ void pfl_page_hot_path(struct pfl_profile_page *page)
         put_step(text, path, i);
     }
     pfl_putf(text, " (%s)", pfl_human_percent(hot_path_get(path, count - 1).total, page->metric.total).text);
-    pfl_putc(&page->output->text, '\n');
+    pfl_page_gap(page->output);
     pfl_page_item(page->output, PFL_STRONG, pfl_cstr("hottest path"), indent, pfl_buffer_str(text));
 }

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "base/number.h"
-#include "output/page.h"
+#include "subjects/pages.h"
 #include "table/schemas/answers.h"
 
 struct pfl_profile_page {
     const struct pfl_table_set *tables;
-    struct pfl_output *output;
+    struct pfl_page *output;
     unsigned top;
-    size_t start; /**< In the output's text. */
     struct summary_row metric;
     struct summary_row off_cpu; /**< Zeroed if off-CPU time was not recorded. */
     bool of_slices;
@@ -37,6 +36,9 @@ static inline void pfl_add_share(struct pfl_grid *grid, const struct pfl_profile
 {
     pfl_grid_adds(grid, pfl_human_percent(amount, page->metric.total).text);
 }
+
+MUST_USE pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_page *output);
+MUST_USE pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned top, struct pfl_page *output);
 
 MUST_USE pfl_error *pfl_page_functions(struct pfl_profile_page *page);
 MUST_USE pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page);

@@ -2,13 +2,13 @@
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "output/page.h"
+#include "subjects/profile/page/profile.h"
 #include "subjects/profile/tables.h"
 
 enum { MOST_FINDINGS = 4, MOST_FUNCTIONS = 12, RANKS_AT_EACH_END = 3 };
 
 static pfl_error *put_functions(const struct pfl_batch *profile, int64_t whole, int64_t ranks, size_t most,
-                                struct pfl_output *output)
+                                struct pfl_page *output)
 {
     SCOPED_GRID(grid);
     SCOPED_BUFFER(text);
@@ -29,11 +29,11 @@ static pfl_error *put_functions(const struct pfl_batch *profile, int64_t whole, 
         pfl_grid_add(&grid, row.name);
         pfl_grid_add(&grid, row.module);
     }
-    pfl_putc(&output->text, '\n');
-    return pfl_grid_put(&grid, output);
+    pfl_page_table(output, &grid, PFL_CARD(0));
+    return NULL;
 }
 
-static pfl_error *put_ranks(const struct pfl_batch *ranks, int64_t busy, size_t at_each_end, struct pfl_output *output)
+static pfl_error *put_ranks(const struct pfl_batch *ranks, int64_t busy, size_t at_each_end, struct pfl_page *output)
 {
     SCOPED_GRID(grid);
     SCOPED_BUFFER(text);
@@ -54,11 +54,11 @@ static pfl_error *put_ranks(const struct pfl_batch *ranks, int64_t busy, size_t 
         pfl_grid_adds(&grid, pfl_buffer_set(&text, "rank %" PRId64, row.rank));
         pfl_grid_add(&grid, row.host);
     }
-    pfl_putc(&output->text, '\n');
-    return pfl_grid_put(&grid, output);
+    pfl_page_table(output, &grid, PFL_CARD(0));
+    return NULL;
 }
 
-pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned top, struct pfl_output *output)
+pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned top, struct pfl_page *output)
 {
     const struct pfl_batch *ranks = &combined->of[TABLE_rank_totals];
     struct rank_totals_row sum = rank_totals_get(ranks, 0);
@@ -75,7 +75,7 @@ pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned t
              pfl_human_percent(sum.total - sum.busy, sum.total).text);
     pfl_page_title(output, pfl_buffer_str(&title), pfl_buffer_str(&about));
     pfl_page_remark(output, pfl_cstr("Name one rank's file for its own report."));
-    pfl_page_findings(output, &combined->of[TABLE_findings], MAX(top, MOST_FINDINGS));
+    pfl_page_findings(output, (struct pfl_finding_list){&combined->of[TABLE_findings], MAX(top, MOST_FINDINGS)});
     TRY(put_functions(&combined->of[TABLE_rank_profile], sum.total, (int64_t)ranks->rows, top ? top : MOST_FUNCTIONS,
                       output));
     return put_ranks(ranks, sum.busy, top ? top : RANKS_AT_EACH_END, output);

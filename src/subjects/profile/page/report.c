@@ -103,7 +103,7 @@ static bool is_one_rank(const struct pfl_table_set *tables)
 }
 
 // The ranks of a job record the same events, so the first speaks for all.
-static pfl_error *put_other_metrics_of_ranks(const struct pfl_pages *pages, struct pfl_output *output)
+static pfl_error *put_other_metrics_of_ranks(const struct pfl_pages *pages, struct pfl_page *output)
 {
     size_t first = 0;
     while (first < pages->count && !is_one_rank(pages->sources[first]))
@@ -117,7 +117,7 @@ static pfl_error *put_other_metrics_of_ranks(const struct pfl_pages *pages, stru
     return error;
 }
 
-pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_output *output)
+pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_page *output)
 {
     bool combined = pages->combined && pages->combined->of[TABLE_rank_totals].rows &&
                     !pfl_tables_have_any(pages->shown, PFL_LIST(DETAILS));
@@ -125,12 +125,10 @@ pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_out
         TRY(pfl_write_ranks_page(pages->combined, pages->top, output));
         TRY(put_other_metrics_of_ranks(pages, output));
     }
-    for (size_t i = 0, written = combined; i < pages->count; i++) {
+    for (size_t i = 0; i < pages->count; i++) {
         if (combined && is_one_rank(pages->sources[i]))
             continue;
-        pfl_puts(&output->text, written++ ? "\n\n" : "");
-        struct pfl_profile_page page = {
-            .tables = pages->sources[i], .output = output, .top = pages->top, .start = output->text.size};
+        struct pfl_profile_page page = {.tables = pages->sources[i], .output = output, .top = pages->top};
         pfl_error *error = put_page(&page, pages->shown);
         error = error ? error : pfl_buffer_check(&page.text);
         pfl_buffer_free(&page.text);

@@ -50,6 +50,6 @@ pfl_error *pfl_page_tracks(struct pfl_profile_page *page)
             pfl_grid_adds(&grid, pfl_human_time(off_cpu_time(page, row.track)).text);
         pfl_grid_add(&grid, row.name);
     }
-    pfl_putc(&page->output->text, '\n');
-    return pfl_grid_put(&grid, page->output);
+    pfl_page_table(page->output, &grid, PFL_CARD(0));
+    return NULL;
 }

@@ -8,7 +8,7 @@ enum { MOST_FINDINGS = 3 };
 
 struct page {
     const struct pfl_batch *rows;
-    struct pfl_output *output;
+    struct pfl_page *output;
     unsigned top;
     struct pfl_buffer keys; /**< The labels that get a column. */
     struct pfl_buffer text;
@@ -18,7 +18,7 @@ struct page {
 
 static void free_page(struct page *page)
 {
-    page->output->text.failed |= page->keys.failed || page->text.failed;
+    page->output->failed |= page->keys.failed || page->text.failed;
     pfl_buffer_free(&page->keys);
     pfl_buffer_free(&page->text);
 }
@@ -104,8 +104,7 @@ static pfl_error *put_table(struct page *page)
     size_t shown = page->top ? MIN(page->top, page->rows->rows) : page->rows->rows;
     for (size_t i = 0; i < shown; i++)
         add_row(page, &grid, overheads_get(page->rows, i));
-    pfl_putc(&page->output->text, '\n');
-    TRY(pfl_grid_put(&grid, page->output));
+    pfl_page_table(page->output, &grid, PFL_CARD(0));
     put_legend(page, shown);
     return NULL;
 }
@@ -127,7 +126,7 @@ static void put_samples(struct page *page)
     pfl_puts(&page->text, " MHz");
 }
 
-static pfl_error *put_source(const struct pfl_table_set *tables, unsigned top, struct pfl_output *output)
+static pfl_error *put_source(const struct pfl_table_set *tables, unsigned top, struct pfl_page *output)
 {
     SCOPED(free_page) struct page page = {&tables->of[TABLE_overheads], output, top};
     survey(&page);
@@ -135,7 +134,7 @@ static pfl_error *put_source(const struct pfl_table_set *tables, unsigned top, s
     struct pfl_str scheduler = pfl_label_value(pfl_page_source(tables).labels, "scheduler");
     pfl_putf(&page.text, "%s%.*s", scheduler.size ? ", under " : "", STR_ARGS(scheduler));
     pfl_page_title(output, pfl_page_source(tables).path, pfl_buffer_str(&page.text));
-    pfl_page_findings(output, &tables->of[TABLE_findings], MAX(top, MOST_FINDINGS));
+    pfl_page_findings(output, (struct pfl_finding_list){&tables->of[TABLE_findings], MAX(top, MOST_FINDINGS)});
     return put_table(&page);
 }
 
@@ -179,7 +178,7 @@ static void describe_groups(struct page *page, const struct pfl_pages *pages)
     page->text.failed |= differing.failed;
 }
 
-static pfl_error *put_groups(const struct pfl_pages *pages, bool chosen, struct pfl_output *output)
+static pfl_error *put_groups(const struct pfl_pages *pages, bool chosen, struct pfl_page *output)
 {
     SCOPED(free_page) struct page page = {&pages->combined->of[TABLE_overheads], output, pages->top};
     survey(&page);
@@ -188,7 +187,8 @@ static pfl_error *put_groups(const struct pfl_pages *pages, bool chosen, struct 
     struct pfl_str path = pages->count > 1 ? pfl_common_folder(pages) : pfl_page_source(pages->sources[0]).path;
     pfl_page_title(output, path.size ? path : pfl_cstr("./"), pfl_buffer_str(&page.text));
     pfl_page_common_findings(pages, false, output);
-    pfl_page_findings(output, &pages->combined->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS));
+    pfl_page_findings(output,
+                      (struct pfl_finding_list){&pages->combined->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS)});
     TRY(put_table(&page));
     if (!chosen)
         pfl_page_remark(output,
@@ -196,7 +196,7 @@ static pfl_error *put_groups(const struct pfl_pages *pages, bool chosen, struct 
     return NULL;
 }
 
-pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_output *output)
+pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_page *output)
 {
     bool chosen = true, pieces = false; // Groups that the user chose take the place of the sources' rows.
     for (size_t i = 0; i < pages->count; i++) {
@@ -207,7 +207,6 @@ pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_ou
     if (pages->combined && (chosen || pieces || pages->count > PFL_MOST_PAGES))
         return put_groups(pages, chosen, output);
     for (size_t i = 0; i < pages->count; i++) {
-        pfl_puts(&output->text, i ? "\n\n" : "");
         TRY(put_source(pages->sources[i], pages->top, output));
     }
     return NULL;

@@ -66,12 +66,13 @@ static size_t gather_rules(const struct pfl_pages *pages, bool with_subjects, st
     return count;
 }
 
-void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects, struct pfl_output *output)
+void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects, struct pfl_page *output)
 {
     struct rule rules[MOST_RULES] = {0};
     size_t count = gather_rules(pages, with_subjects, rules), folder = pfl_common_folder(pages).size;
     SCOPED_BUFFER(text);
-    pfl_puts(&output->text, count ? "\n" : "");
+    if (count)
+        pfl_page_gap(output);
     for (int warnings = 1; warnings >= 0; warnings--) {
         for (const struct rule *rule = rules; rule < rules + count; rule++) {
             if (pfl_str_is(rule->gravest.severity, "warning") != warnings)
@@ -80,10 +81,10 @@ void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects,
             if (rule->sources > 1)
                 pfl_putf(&text, ", and likewise %zu more", rule->sources - 1);
             pfl_putf(&text, ": %.*s", STR_ARGS(rule->gravest.message));
-            pfl_page_notice(output, rule->gravest.severity, pfl_buffer_str(&text));
+            pfl_page_finding(output, rule->gravest.severity, pfl_buffer_str(&text), NULL);
         }
     }
-    output->text.failed |= text.failed;
+    output->failed |= text.failed;
 }
 
 void pfl_grid_label_columns(struct pfl_grid *grid, struct pfl_str keys)

@@ -1,7 +1,7 @@
 // What the pages of overheads and of schedules share when they sum up many sources.
 #pragma once
 
-#include "output/page.h"
+#include "subjects/pages.h"
 #include "table/schemas/common.h"
 
 /** Up to this many sources get a page each. */
@@ -19,8 +19,11 @@ void pfl_add_differing_keys(struct pfl_buffer *keys, struct pfl_str first, struc
 struct pfl_str pfl_common_folder(const struct pfl_pages *pages);
 
 /** The findings of all sources, each rule once. Without `with_subjects`, only those about whole sources. */
-void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects, struct pfl_output *output);
+void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects, struct pfl_page *output);
 
 /** A column for each key of `keys`, and a row's cells in them. */
 void pfl_grid_label_columns(struct pfl_grid *grid, struct pfl_str keys);
 void pfl_grid_add_labels(struct pfl_grid *grid, struct pfl_str keys, struct pfl_str labels);
+
+MUST_USE pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_page *output);
+MUST_USE pfl_error *pfl_write_schedule_pages(const struct pfl_pages *pages, struct pfl_page *output);

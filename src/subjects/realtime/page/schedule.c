@@ -53,7 +53,7 @@ static void put_outcome(struct pfl_buffer *out, int64_t jobs, int64_t missed)
         pfl_puts(out, "none missed");
 }
 
-static void put_title(const struct pfl_table_set *tables, struct pfl_output *output)
+static void put_title(const struct pfl_table_set *tables, struct pfl_page *output)
 {
     struct schedule_row totals = schedule_get(&tables->of[TABLE_schedule], 0);
     struct pfl_str scheduler = pfl_label_value(pfl_page_source(tables).labels, "scheduler");
@@ -68,10 +68,10 @@ static void put_title(const struct pfl_table_set *tables, struct pfl_output *out
     if (totals.incomplete)
         pfl_putf(&text, ", %s never completed", pfl_human_count(totals.incomplete).text);
     pfl_page_title(output, pfl_page_source(tables).path, pfl_buffer_str(&text));
-    output->text.failed |= text.failed;
+    output->failed |= text.failed;
 }
 
-static void put_rest(struct pfl_output *output, size_t shown, size_t count, const char *legend)
+static void put_rest(struct pfl_page *output, size_t shown, size_t count, const char *legend)
 {
     SCOPED_BUFFER(text);
     if (shown < count)
@@ -80,7 +80,7 @@ static void put_rest(struct pfl_output *output, size_t shown, size_t count, cons
     pfl_page_remark(output, pfl_buffer_str(&text));
 }
 
-static pfl_error *put_tasks(const struct pfl_batch *tasks, unsigned top, struct pfl_output *output)
+static pfl_error *put_tasks(const struct pfl_batch *tasks, unsigned top, struct pfl_page *output)
 {
     SCOPED_FREE struct rank *ranks = NULL;
     TRY(ALLOCATE(ranks, tasks->rows));
@@ -107,8 +107,7 @@ static pfl_error *put_tasks(const struct pfl_batch *tasks, unsigned top, struct 
         pfl_grid_adds(&grid, pfl_human_count(row.preemptions).text);
         pfl_grid_adds(&grid, pfl_human_count(row.migrations).text);
     }
-    pfl_putc(&output->text, '\n');
-    TRY(pfl_grid_put(&grid, output));
+    pfl_page_table(output, &grid, PFL_CARD(0));
     put_rest(output, shown, tasks->rows, "Median, p99 and max are response times. Tardiness and blocked are maxima.");
     return NULL;
 }
@@ -125,7 +124,7 @@ static void add_run(struct pfl_grid *grid, const struct pfl_table_set *tables, s
     pfl_grid_adds(grid, pfl_human_count(row.migrations).text);
 }
 
-static pfl_error *put_runs(const struct pfl_pages *pages, struct pfl_output *output)
+static pfl_error *put_runs(const struct pfl_pages *pages, struct pfl_page *output)
 {
     SCOPED_FREE struct rank *ranks = NULL;
     TRY(ALLOCATE(ranks, pages->count));
@@ -150,21 +149,20 @@ static pfl_error *put_runs(const struct pfl_pages *pages, struct pfl_output *out
     size_t shown = MIN(pages->top ? pages->top : MOST_ROWS, pages->count);
     for (size_t i = 0; i < shown; i++)
         add_run(&grid, pages->sources[ranks[i].index], folder.size);
-    pfl_putc(&output->text, '\n');
-    TRY(pfl_grid_put(&grid, output));
+    pfl_page_table(output, &grid, PFL_CARD(0));
     put_rest(output, shown, pages->count, "Tardiness is the maximum. Name one run to see its tasks.");
     return pfl_buffer_check(&text);
 }
 
-pfl_error *pfl_write_schedule_pages(const struct pfl_pages *pages, struct pfl_output *output)
+pfl_error *pfl_write_schedule_pages(const struct pfl_pages *pages, struct pfl_page *output)
 {
     if (pages->count > PFL_MOST_PAGES)
         return put_runs(pages, output);
     for (size_t i = 0; i < pages->count; i++) {
         const struct pfl_table_set *tables = pages->sources[i];
-        pfl_puts(&output->text, i ? "\n\n" : "");
         put_title(tables, output);
-        pfl_page_findings(output, &tables->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS));
+        pfl_page_findings(output,
+                          (struct pfl_finding_list){&tables->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS)});
         if (tables->of[TABLE_task_stats].rows)
             TRY(put_tasks(&tables->of[TABLE_task_stats], pages->top, output));
     }

@@ -10,27 +10,9 @@ struct span {
     size_t from, to;
 };
 
-static bool is_markdown(const struct pfl_results_page *page)
-{
-    return page->output->sink.format == PFL_MARKDOWN;
-}
-
-// In Markdown, more backticks than the name has in all keep it from ending the span.
-static void put_name(const struct pfl_results_page *page, struct pfl_buffer *out, struct pfl_str name)
-{
-    size_t ticks = 1;
-    for (size_t i = 0; is_markdown(page) && i < name.size; i++)
-        ticks += name.at[i] == '`';
-    pfl_put_repeated(out, '`', ticks);
-    pfl_puts(out, ticks > 1 ? " " : "");
-    pfl_put_printable(out, name);
-    pfl_puts(out, ticks > 1 ? " " : "");
-    pfl_put_repeated(out, '`', ticks);
-}
-
 static void put_verdict(const struct pfl_results_page *page, struct pfl_buffer *out, struct comparison_row row)
 {
-    const char *strong = is_markdown(page) ? "**" : "";
+    const char *strong = PFL_STRESS;
     if (pfl_str_is(row.verdict, "slower") || pfl_str_is(row.verdict, "faster")) {
         bool rose = row.change > 0, is_time = !isnan(pfl_unit_ns(row.unit)) && !row.higher_is_better;
         pfl_putf(out, "%s%s %s%s (%s to %s)", strong, pfl_human_share(fabs(row.change)).text,
@@ -38,7 +20,7 @@ static void put_verdict(const struct pfl_results_page *page, struct pfl_buffer *
                  pfl_human_share(rose ? row.low : -row.high).text, pfl_human_share(rose ? row.high : -row.low).text);
         if (!is_time) {
             pfl_puts(out, " in ");
-            put_name(page, out, row.metric);
+            pfl_put_code(out, row.metric);
             pfl_puts(out, pfl_str_is(row.verdict, "slower") ? ", which is worse" : ", which is better");
         }
     } else if (row.verdict.at) {
@@ -83,7 +65,7 @@ static void put_cause(const struct pfl_results_page *page, struct pfl_buffer *ou
             (is_tested && !cause.significant) || isnan(cause.share))
             continue;
         pfl_puts(out, "; ");
-        put_name(page, out, pfl_bare_name(cause.name));
+        pfl_put_code(out, pfl_bare_name(cause.name));
         if ((is_change || !row.verdict.at) && cause.share > 0)
             pfl_putf(out, " accounts for %s of it", cause.share >= 0.995 ? "all" : pfl_human_share(cause.share).text);
         else
@@ -99,21 +81,18 @@ static void put_cause(const struct pfl_results_page *page, struct pfl_buffer *ou
 static pfl_error *end_sentence(struct pfl_results_page *page, struct pfl_buffer *text)
 {
     pfl_putc(text, '.');
-    if (is_markdown(page))
-        pfl_putf(&page->output->text, "%s\n", pfl_buffer_cstr(text));
-    else
-        pfl_output_wrapped(page->output, 0, pfl_buffer_str(text));
+    pfl_page_sentence(page->output, pfl_buffer_str(text));
     return pfl_buffer_check(text);
 }
 
 static void put_sentence(struct pfl_results_page *page, struct pfl_buffer *text, struct comparison_row row,
                          struct span span)
 {
-    put_name(page, text, pfl_results_name(page, (struct pfl_row_key){row.benchmark, row.config}));
+    pfl_put_code(text, pfl_results_name(page, (struct pfl_row_key){row.benchmark, row.config}));
     bool is_other_benchmark = pfl_str_order(row.benchmark, row.baseline_benchmark) != 0;
     if (is_other_benchmark || pfl_str_order(row.config, row.baseline_config) != 0) {
         pfl_puts(text, " against ");
-        put_name(page, text, is_other_benchmark ? row.baseline_benchmark : row.baseline_config);
+        pfl_put_code(text, is_other_benchmark ? row.baseline_benchmark : row.baseline_config);
     }
     pfl_puts(text, ": ");
     put_verdict(page, text, row);
@@ -239,7 +218,7 @@ static bool has_passed_over(const struct pfl_batch *findings)
 
 static void put_calm(const struct pfl_results_page *page, struct pfl_buffer *out, const int64_t *counts)
 {
-    const char *strong = is_markdown(page) ? "**" : "";
+    const char *strong = PFL_STRESS;
     int64_t all = counts[SAME] + counts[INCONCLUSIVE];
     if (!counts[INCONCLUSIVE])
         pfl_putf(out, "%s %s comparisons are %sthe same%s", all == 2 ? "Both" : "All",
@@ -276,8 +255,9 @@ pfl_error *pfl_write_verdict(struct pfl_results_page *page)
         pfl_putf(&text, "; %s more got worse", pfl_human_count(counts[SLOWER] - 1).text);
     if (has_passed_over(&page->tables->of[TABLE_findings]))
         pfl_puts(&text, "; not every file of results was read");
-    pfl_putc(&page->output->text, '\n');
-    return end_sentence(page, &text);
+    pfl_putc(&text, '.');
+    pfl_page_headline(page->output, pfl_buffer_str(&text));
+    return pfl_buffer_check(&text);
 }
 
 pfl_error *pfl_write_conclusions(struct pfl_results_page *page)
@@ -304,7 +284,8 @@ pfl_error *pfl_write_conclusions(struct pfl_results_page *page)
             (row.gated && pfl_str_is(row.verdict, "slower")) || (span.to && pfl_str_is(row.verdict, "faster"));
         if (!matters && (deciding > 3 || !(row.verdict.at || span.to || deciding == 1)))
             continue;
-        pfl_puts(&page->output->text, follows_sentence && !is_markdown(page) ? "" : "\n");
+        if (!follows_sentence)
+            pfl_page_gap(page->output);
         SCOPED_BUFFER(text);
         put_sentence(page, &text, row, span);
         TRY(end_sentence(page, &text));

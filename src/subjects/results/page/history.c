@@ -39,8 +39,7 @@ static pfl_error *write_courses(struct pfl_results_page *page, const struct pfl_
         put_spark(&page->text, history, starts[i], starts[i + 1] - starts[i]);
         pfl_grid_add(&grid, pfl_buffer_str(&page->text));
     }
-    pfl_putc(&page->output->text, '\n');
-    TRY(pfl_grid_put(&grid, page->output));
+    pfl_page_table(page->output, &grid, PFL_CARD(0));
     pfl_results_more(page, count, "history");
     return NULL;
 }
@@ -58,7 +57,7 @@ static pfl_error *write_steps(struct pfl_results_page *page, const struct pfl_ba
         if (trips_gate(steps_get(steps, i % steps->rows)) == (i < steps->rows))
             TRY(VEC_PUSH(&order, i % steps->rows));
     SCOPED_BUFFER(text);
-    pfl_putc(&page->output->text, '\n');
+    pfl_page_gap(page->output);
     for (size_t i = 0; i < order.count && i < pfl_results_shown(page, order.count); i++) {
         struct steps_row step = steps_get(steps, order.at[i]);
         pfl_buffer_set(&text, "%.*s: %.*s %s (%s to %s) from %.*s",
@@ -99,7 +98,7 @@ static void write_title(struct pfl_results_page *page, const struct pfl_pages *p
     pfl_page_title(page->output, pfl_cstr("History"), pfl_buffer_str(&page->text));
 }
 
-pfl_error *pfl_write_history(const struct pfl_pages *pages, struct pfl_output *output)
+pfl_error *pfl_write_history(const struct pfl_pages *pages, struct pfl_page *output)
 {
     const struct pfl_batch *history = &pages->combined->of[TABLE_history];
     SCOPED(pfl_results_page_free) struct pfl_results_page page = {pages->combined, .top = pages->top, .output = output};
@@ -118,6 +117,6 @@ pfl_error *pfl_write_history(const struct pfl_pages *pages, struct pfl_output *o
     page.names_metrics = page.benchmarks.metrics.count > 1;
     write_title(&page, pages);
     TRY(write_steps(&page, &pages->combined->of[TABLE_steps]));
-    pfl_page_findings(output, &pages->combined->of[TABLE_findings], SIZE_MAX);
+    pfl_page_findings(output, (struct pfl_finding_list){&pages->combined->of[TABLE_findings], SIZE_MAX});
     return write_courses(&page, history, starts.at, starts.count - 1);
 }

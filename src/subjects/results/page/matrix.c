@@ -83,10 +83,10 @@ static pfl_error *write_columns(struct pfl_results_page *page, size_t from, size
 
 static size_t count_fitting(const struct pfl_results_page *page)
 {
-    size_t widest = 0, width = page->output->sink.width;
+    size_t widest = 0, width = page->output->width;
     for (size_t i = 0; i < page->benchmarks.configs.count; i++)
         widest = MAX(widest, MIN(page->benchmarks.configs.at[i].size, WIDEST_NAME));
-    if (page->output->sink.format == PFL_MARKDOWN)
+    if (!page->output->wraps)
         return MARKDOWN_COLUMNS;
     size_t cell = isnan(comparison_get(&page->tables->of[TABLE_comparison], 0).low) ? CELL_WIDTH / 2 + GAP : CELL_WIDTH;
     return MAX((width - MIN(width, widest)) / (cell + GAP - 1), 1);

@@ -47,23 +47,10 @@ static void put_tally(struct pfl_buffer *out, const struct pfl_batch *comparison
              pfl_cstr(pfl_human_share(judged.threshold).text));
 }
 
-// Whoever skims a comment reads its first paragraph, so in Markdown the verdict comes before the counts in
-// `page->text`.
 static pfl_error *write_head(struct pfl_results_page *page, struct pfl_str title)
 {
-    if (page->output->sink.format != PFL_MARKDOWN) {
-        pfl_page_title(page->output, title, pfl_buffer_str(&page->text));
-        return pfl_write_verdict(page);
-    }
-    SCOPED_BUFFER(about);
-    pfl_put_str(&about, pfl_buffer_str(&page->text));
-    pfl_puts(&page->output->text, "## ");
-    pfl_put_markdown(&page->output->text, title);
-    pfl_putc(&page->output->text, '\n');
-    TRY(pfl_write_verdict(page));
-    if (about.size)
-        pfl_page_remark(page->output, pfl_buffer_str(&about));
-    return pfl_buffer_check(&about);
+    pfl_page_title(page->output, title, pfl_buffer_str(&page->text));
+    return pfl_write_verdict(page);
 }
 
 // What `bench` has just measured may lie in a temporary file, whose name would say nothing.
@@ -82,7 +69,7 @@ static pfl_error *write_title(struct pfl_results_page *page, bool alone)
     return write_head(page, is_ours && alone ? pfl_cstr("Benchmarks") : source.path);
 }
 
-static pfl_error *write_source(const struct pfl_table_set *tables, bool alone, unsigned top, struct pfl_output *output)
+static pfl_error *write_source(const struct pfl_table_set *tables, bool alone, unsigned top, struct pfl_page *output)
 {
     SCOPED(pfl_results_page_free) struct pfl_results_page page = {tables, .top = top, .output = output};
     TRY(pfl_results_page_init(&page));
@@ -91,7 +78,7 @@ static pfl_error *write_source(const struct pfl_table_set *tables, bool alone, u
     TRY(pfl_suits_matrix(&page) ? pfl_write_matrix(&page) : pfl_write_changes(&page));
     TRY(pfl_write_conclusions(&page));
     TRY(pfl_write_failures(&page, &tables->of[TABLE_benchmarks], ""));
-    pfl_page_findings(output, &tables->of[TABLE_findings], top ? top : MOST_FINDINGS);
+    pfl_page_findings(output, (struct pfl_finding_list){&tables->of[TABLE_findings], top ? top : MOST_FINDINGS});
     return NULL;
 }
 
@@ -118,22 +105,20 @@ static const struct pfl_table_set *newest_of(const struct pfl_pages *pages)
     return newest;
 }
 
-pfl_error *pfl_write_result_pages(const struct pfl_pages *pages, struct pfl_output *output)
+pfl_error *pfl_write_result_pages(const struct pfl_pages *pages, struct pfl_page *output)
 {
     if (has_history(pages)) {
         TRY(pfl_write_history(pages, output));
-        pfl_puts(&output->text, "\n\n");
         return write_source(newest_of(pages), false, pages->top, output);
     }
     for (size_t i = 0; i < pages->count; i++) {
-        pfl_puts(&output->text, i ? "\n\n" : "");
         TRY(write_source(pages->sources[i], pages->count == 1, pages->top, output));
     }
     return NULL;
 }
 
 pfl_error *pfl_write_comparison_page(struct pfl_compared_side baseline, struct pfl_compared_side candidate,
-                                     const struct pfl_table_set *whole, unsigned top, struct pfl_output *output)
+                                     const struct pfl_table_set *whole, unsigned top, struct pfl_page *output)
 {
     SCOPED(pfl_results_page_free)
     struct pfl_results_page page = {whole, .of_two_sides = true, .top = top, .output = output};
@@ -146,6 +131,6 @@ pfl_error *pfl_write_comparison_page(struct pfl_compared_side baseline, struct p
     TRY(pfl_write_conclusions(&page));
     TRY(pfl_write_failures(&page, candidate.benchmarks, ""));
     TRY(pfl_write_failures(&page, baseline.benchmarks, " in the baseline"));
-    pfl_page_findings(output, &whole->of[TABLE_findings], top ? top : MOST_FINDINGS);
+    pfl_page_findings(output, (struct pfl_finding_list){&whole->of[TABLE_findings], top ? top : MOST_FINDINGS});
     return pfl_buffer_check(&title);
 }

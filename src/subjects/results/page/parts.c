@@ -73,7 +73,7 @@ pfl_error *pfl_results_page_init(struct pfl_results_page *page)
 
 void pfl_results_page_free(struct pfl_results_page *page)
 {
-    page->output->text.failed |= page->text.failed;
+    page->output->failed |= page->text.failed;
     pfl_row_index_free(&page->benchmarks);
     pfl_row_index_free(&page->comparisons);
     pfl_buffer_free(&page->text);
@@ -118,4 +118,11 @@ struct pfl_str pfl_results_name(struct pfl_results_page *page, struct pfl_row_ke
     struct pfl_str benchmark = page->names_benchmarks ? key.benchmark : pfl_cstr("");
     return pfl_cstr(pfl_buffer_set(&page->text, "%.*s%s%.*s", STR_ARGS(benchmark),
                                    benchmark.size && key.config.size ? " / " : "", STR_ARGS(key.config)));
+}
+
+pfl_error *pfl_results_put_grid(struct pfl_results_page *page, struct pfl_grid *grid)
+{
+    grid->distinct = true;
+    pfl_page_table(page->output, grid, PFL_CARD(0));
+    return NULL;
 }

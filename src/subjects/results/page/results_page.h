@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/number.h"
-#include "output/page.h"
+#include "subjects/pages.h"
 #include "subjects/results/tables.h"
 
 struct pfl_compared_side {
@@ -10,9 +10,9 @@ struct pfl_compared_side {
     const struct pfl_batch *benchmarks;
 };
 
+MUST_USE pfl_error *pfl_write_result_pages(const struct pfl_pages *pages, struct pfl_page *output);
 MUST_USE pfl_error *pfl_write_comparison_page(struct pfl_compared_side baseline, struct pfl_compared_side candidate,
-                                              const struct pfl_table_set *whole, unsigned top,
-                                              struct pfl_output *output);
+                                              const struct pfl_table_set *whole, unsigned top, struct pfl_page *output);
 
 // Figures. Each is empty for NaN.
 
@@ -55,7 +55,7 @@ struct pfl_results_page {
     bool names_metrics;                   /**< Several decide. */
     size_t told;                          /**< The row of `comparison` that the leading sentence is about, plus one. */
     unsigned top;
-    struct pfl_output *output;
+    struct pfl_page *output;
     struct pfl_buffer text;
 };
 
@@ -89,4 +89,4 @@ MUST_USE pfl_error *pfl_write_matrix(struct pfl_results_page *page);
 MUST_USE pfl_error *pfl_write_verdict(struct pfl_results_page *page);
 /** A sentence for each other change that matters, and its causes. */
 MUST_USE pfl_error *pfl_write_conclusions(struct pfl_results_page *page);
-MUST_USE pfl_error *pfl_write_history(const struct pfl_pages *pages, struct pfl_output *output);
+MUST_USE pfl_error *pfl_write_history(const struct pfl_pages *pages, struct pfl_page *output);

@@ -79,20 +79,16 @@ pfl_error *pfl_write_statistics(struct pfl_results_page *page)
 }
 
 // Indented, it is a block of code in Markdown, whatever it holds.
-static void put_tail(struct pfl_output *output, struct pfl_str text)
+static void put_tail(struct pfl_page *output, struct pfl_str text)
 {
     size_t lines = 0;
     for (struct pfl_str rest = text; rest.size;)
         lines += pfl_take_line(&rest).size != 0;
-    bool markdown = output->sink.format == PFL_MARKDOWN;
-    pfl_puts(&output->text, markdown && lines ? "\n" : "");
     while (text.size) {
         struct pfl_str line = pfl_take_line(&text);
         if (!line.size || lines-- > LINES_OF_STDERR)
             continue;
-        pfl_puts(&output->text, markdown ? "      " : "         | ");
-        pfl_put_printable(&output->text, line);
-        pfl_putc(&output->text, '\n');
+        pfl_page_quote(output, line);
     }
 }
 
@@ -105,7 +101,8 @@ pfl_error *pfl_write_failures(struct pfl_results_page *page, const struct pfl_ba
         count += row.failed != 0;
         if (!row.failed || pfl_results_shown(page, count) < count)
             continue;
-        pfl_puts(&page->output->text, count == 1 ? "\n" : "");
+        if (count == 1)
+            pfl_page_gap(page->output);
         struct pfl_str name = pfl_results_name(page, (struct pfl_row_key){row.benchmark, row.config});
         if (pfl_str_starts(row.error, pfl_buffer_set(&text, "%.*s%s: ", STR_ARGS(name), side)))
             text.size = 0; // The error names the program itself.

@@ -1,14 +1,8 @@
 // Shortens the names in a grid so that they can still be told apart.
 #include "base/text.h"
-#include "subjects/results/page/results_page.h"
+#include "output/text_page.h"
 
 enum { NEARBY_ROWS = 64, BYTES_BEFORE_DIFFERENCE = 6 };
-
-static struct pfl_str text_of(const struct pfl_grid *grid, size_t cell)
-{
-    size_t start = cell ? grid->cells.at[cell - 1].end : 0;
-    return (struct pfl_str){pfl_buffer_str(&grid->text).at + start, grid->cells.at[cell].end - start};
-}
 
 // From the first whole character at or after `offset`.
 static struct pfl_str text_from(struct pfl_str text, size_t offset)
@@ -33,11 +27,11 @@ struct shared {
 
 static struct shared find_shared(const struct pfl_grid *grid, size_t cell)
 {
-    struct pfl_str text = text_of(grid, cell);
+    struct pfl_str text = pfl_grid_text(grid, cell);
     struct shared most = {0};
     size_t step = grid->columns.count, last = MIN(cell + NEARBY_ROWS * step, grid->cells.count - 1);
     for (size_t i = cell - MIN(cell / step, NEARBY_ROWS) * step; i <= last; i += step) {
-        struct pfl_str other = text_of(grid, i);
+        struct pfl_str other = pfl_grid_text(grid, i);
         size_t size = pfl_str_order(text, other) == 0 ? 0 : MIN(text.size, other.size), start = 0, end = 0;
         while (start < size && text.at[start] == other.at[start])
             start++;
@@ -51,7 +45,7 @@ static struct shared find_shared(const struct pfl_grid *grid, size_t cell)
 // The grid itself keeps the start. Where that would not do, and for a path, this keeps the end, both or the middle.
 static void put_cell(struct pfl_buffer *out, const struct pfl_grid *grid, size_t cell)
 {
-    struct pfl_str text = text_of(grid, cell);
+    struct pfl_str text = pfl_grid_text(grid, cell);
     size_t width = grid->columns.at[cell % grid->columns.count].width;
     if (pfl_text_width(text) <= width || pfl_text_width(pfl_bare_name(text)) <= width) {
         pfl_put_str(out, text);
@@ -89,12 +83,9 @@ static pfl_error *settle_widths(struct pfl_grid grid, const struct pfl_output *o
     return error;
 }
 
-pfl_error *pfl_results_put_grid(struct pfl_results_page *page, struct pfl_grid *grid)
+pfl_error *pfl_grid_put_distinct(struct pfl_grid *grid, struct pfl_output *output)
 {
-    pfl_putc(&page->output->text, '\n');
-    if (page->output->sink.format == PFL_MARKDOWN || !grid->columns.count)
-        return pfl_grid_put(grid, page->output);
-    TRY(settle_widths(*grid, page->output));
+    TRY(settle_widths(*grid, output));
     SCOPED_GRID(shortened);
     shortened.fitted = grid->fitted;
     for (size_t i = 0; i < grid->columns.count; i++)
@@ -103,5 +94,5 @@ pfl_error *pfl_results_put_grid(struct pfl_results_page *page, struct pfl_grid *
         put_cell(&shortened.text, grid, cell);
         TRY(VEC_PUSH(&shortened.cells, (struct pfl_grid_cell){shortened.text.size}));
     }
-    return pfl_grid_put(&shortened, page->output);
+    return pfl_grid_put(&shortened, output);
 }
