@@ -10,12 +10,12 @@ dependencies:
   - pip
   - bzip2
   - elfutils
-  - jansson
   - libarchive
   - libcurl
   - libdeflate
   - isa-l
   - liblzma-devel
+  - libutf8proc
   - xxhash
   - yaml
   - zlib

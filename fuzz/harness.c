@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <ftw.h>
-#include <jansson.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
+#include "import/json.h"
 
 enum { LONGEST_NAME = 60, LARGEST_OUTPUT = 256 << 20, OPEN_FOLDERS = 8 };
 
@@ -165,10 +165,8 @@ static void check_printable(struct pfl_str text, const char *what)
     for (size_t i = 0; i < text.size; i++)
         if (((uint8_t)text.at[i] < ' ' && text.at[i] != '\n') || text.at[i] == '\177')
             fuzz_finding("%s holds the control character %d: %.*s", what, text.at[i], STR_ARGS(text));
-    json_t *string = json_stringn(text.at, text.size);
-    if (!string)
+    if (!pfl_is_utf8(text))
         fuzz_finding("%s is not UTF-8: %.*s", what, STR_ARGS(text));
-    json_decref(string);
 }
 
 void fuzz_check_message(const char *message)
@@ -214,15 +212,8 @@ void fuzz_check_output(const struct pfl_sink *sink)
     struct pfl_str text = pfl_buffer_str(sink->user);
     if (sink->format == PFL_TEXT || sink->format == PFL_MARKDOWN)
         check_printable(text, "text");
-    if (sink->format != PFL_JSON)
-        return;
-    json_error_t error;
-    json_t *value = json_loadb(text.at, text.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &error);
-    // JSON allows what Jansson cannot hold: labels, which come from the input, may have such keys and numbers.
-    enum json_error_code code = value ? json_error_unknown : json_error_code(&error);
-    if (!value && code != json_error_null_byte_in_key && code != json_error_numeric_overflow)
-        fuzz_finding("the output is not JSON: line %d: %s", error.line, error.text);
-    json_decref(value);
+    if (sink->format == PFL_JSON && !pfl_json_is_standard(text))
+        fuzz_finding("the output is not JSON");
 }
 
 static void check_warning(void *user, bool failed, const char *message, const char *hint)

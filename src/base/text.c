@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <utf8proc.h>
+
 enum { INVALID = -1, LONGEST_WORD = 40 };
 
 static const char hex_digits[] = "0123456789abcdef";
@@ -10,19 +12,11 @@ static int32_t next_character(struct pfl_str text, size_t *offset)
     const uint8_t *at = (const uint8_t *)text.at + (*offset)++;
     if (at[0] < 0x80)
         return at[0];
-    size_t more = at[0] >= 0xf0 ? 3 : at[0] >= 0xe0 ? 2 : 1;
-    if (at[0] < 0xc2 || at[0] > 0xf4 || text.size - *offset < more)
+    int32_t code;
+    ptrdiff_t size = utf8proc_iterate(at, (ptrdiff_t)(text.size - *offset + 1), &code);
+    if (size < 1)
         return INVALID;
-    int32_t code = at[0] & (0x3f >> more);
-    for (size_t i = 1; i <= more; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return INVALID;
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    static const int32_t least[] = {0, 0x80, 0x800, 0x10000};
-    if (code < least[more] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-        return INVALID;
-    *offset += more;
+    *offset += (size_t)size - 1;
     return code;
 }
 
@@ -102,21 +96,10 @@ void pfl_put_hex(struct pfl_buffer *out, struct pfl_str bytes)
     }
 }
 
-// wcwidth() knows only ASCII in the C locale, so the main zero-width and wide blocks are listed here.
+// wcwidth() would do, but it knows only ASCII in the C locale.
 static size_t character_width(int32_t code)
 {
-    static const struct {
-        int32_t first, last;
-        size_t width;
-    } blocks[] = {
-        {0x300, 0x36f, 0},   {0x1100, 0x115f, 2}, {0x200b, 0x200f, 0},   {0x2e80, 0xa4cf, 2},
-        {0xac00, 0xd7a3, 2}, {0xf900, 0xfaff, 2}, {0xfe00, 0xfe0f, 0},   {0xfe30, 0xfe6f, 2},
-        {0xff00, 0xff60, 2}, {0xffe0, 0xffe6, 2}, {0x1f300, 0x1faff, 2}, {0x20000, 0x3fffd, 2},
-    };
-    for (size_t i = 0; i < COUNT_OF(blocks) && code >= blocks[i].first; i++)
-        if (code <= blocks[i].last)
-            return blocks[i].width;
-    return 1;
+    return code < 0x80 ? 1 : (size_t)utf8proc_charwidth(code);
 }
 
 size_t pfl_text_width(struct pfl_str text)

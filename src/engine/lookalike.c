@@ -3,7 +3,8 @@
 #include <fnmatch.h>
 
 #include "base/archive.h"
-#include "formats/results/json.h"
+#include "formats/results/sheet.h"
+#include "import/json.h"
 
 #define MOVE "or move it out of the folder"
 #define CONVERT "convert it to a CSV with the header benchmark,value,unit, " MOVE

@@ -31,7 +31,7 @@ struct pfl_source {
     struct pfl_losses losses;
     const char *format; /**< For `sources.format`, if that is not the reader's name. A static string. */
     pfl_name version;
-    pfl_name labels; /**< A JSON object, as in table/labels.h; 0 for none. */
+    pfl_name labels; /**< A JSON object, as in import/labels.h; 0 for none. */
     int64_t origin_unix_ns;
     pfl_table_bits fills;      /**< Decides which analyses apply. It starts as the reader's `scanned`. */
     bool excluded;             /**< The user's options leave the whole source out. */

@@ -2,11 +2,12 @@
 
 #include <math.h>
 #include <strings.h>
+#include <utf8proc.h>
 
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "table/labels.h"
+#include "import/labels.h"
 
 enum { DEEPEST = 32, LONGEST_QUOTE = 40 };
 
@@ -89,10 +90,8 @@ static pfl_error *expected(const struct parser *in, const char *what)
 
 static void put_character(struct pfl_buffer *out, uint64_t code)
 {
-    unsigned more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    pfl_putc(out, (char)(more ? 0xff80 >> more | code >> 6 * more : code));
-    while (more--)
-        pfl_putc(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
+    uint8_t bytes[4];
+    pfl_put(out, bytes, (size_t)utf8proc_encode_char(code > 0x10ffff ? 0xfffd : (int32_t)code, bytes));
 }
 
 // After a backslash. An unknown escape stands for itself.

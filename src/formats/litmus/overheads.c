@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "formats/litmus/litmus.h"
 #include "formats/litmus/run.h"
-#include "table/labels.h"
+#include "import/labels.h"
 #include "table/schemas/litmus.h"
 
 #define USUAL_NAME "@(ft.bin|ft[-_0-9]*.bin|*.ft|overheads_*.bin)"

@@ -8,7 +8,7 @@
 #include "base/lines.h"
 #include "base/text.h"
 #include "formats/litmus/literal.h"
-#include "table/labels.h"
+#include "import/labels.h"
 
 enum { LARGEST_PARAMS = 64 << 10 };
 

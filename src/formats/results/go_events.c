@@ -1,9 +1,6 @@
 #include "formats/results/go_events.h"
 
-#include <errno.h>
-#include <jansson.h>
-
-#include "formats/results/json.h"
+#include "formats/results/json_values.h"
 
 #define MARK "\"Action\":"
 
@@ -49,22 +46,18 @@ static pfl_error *find_package(struct unwrapping *unwrapping, struct pfl_str nam
 static pfl_error *add_event(struct unwrapping *unwrapping, struct pfl_str event)
 {
     struct pfl_sheet *sheet = unwrapping->sheet;
-    if (!pfl_json_is_whole(event))
+    if (!pfl_json_value(event).at)
         return pfl_sheet_bad_line(sheet, "it is not a whole event of go test -json");
     struct pfl_str output = pfl_json_get(event, "Output");
     if (!output.at || !pfl_json_is(pfl_json_get(event, "Action"), "output"))
         return NULL;
     struct package *package;
     TRY(find_package(unwrapping, pfl_json_get_text(sheet, event, "Package"), &package));
-    errno = 0; // Short of memory, Jansson may drop bytes and still succeed.
-    json_t *string = json_loadb(output.at, output.size, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-    pfl_error *error =
-        errno == ENOMEM ? pfl_no_memory()
-        : json_is_string(string)
-            ? append(unwrapping, package, (struct pfl_str){json_string_value(string), json_string_length(string)})
-            : pfl_sheet_bad_line(sheet, "its Output is not a valid string");
-    json_decref(string);
-    return error;
+    SCOPED_BUFFER(text);
+    if (!pfl_json_unescape(output, &text))
+        return pfl_sheet_bad_line(sheet, "its Output is not a valid string");
+    TRY(pfl_buffer_check(&text));
+    return append(unwrapping, package, pfl_buffer_str(&text));
 }
 
 static void free_unwrapping(struct unwrapping *unwrapping)

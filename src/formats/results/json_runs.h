@@ -1,7 +1,7 @@
 // What the readers of other tools' JSON share: a file may hold several runs, and a run may repeat a name.
 #pragma once
 
-#include "formats/results/json.h"
+#include "formats/results/json_values.h"
 
 typedef VEC(struct pfl_str) pfl_json_runs;
 

@@ -1,6 +1,6 @@
 // The JSON Lines that `bench` appends to: a header for each start, then a line for each run and for each profile.
 #include "base/units.h"
-#include "formats/results/json.h"
+#include "formats/results/json_values.h"
 
 #define VERSION_KEY "perfloom_results"
 
@@ -174,7 +174,7 @@ static pfl_error *add_profile(struct pfl_sheet *sheet, const struct line *line, 
 static pfl_error *add_line(struct parsing *parsing, struct pfl_str text)
 {
     struct pfl_sheet *sheet = parsing->sheet;
-    if (text.at[0] != '{' || !pfl_json_is_whole(text)) {
+    if (text.at[0] != '{' || !pfl_json_value(text).at) {
         if (text.at[0] != '{' || sheet->lines.next <= sheet->lines.text.size)
             return pfl_sheet_bad_line(sheet, "it is not a whole JSON object");
         parsing->awaits_end = false; // One warning is enough.

@@ -3,7 +3,7 @@
 
 #include "base/lines.h"
 #include "formats/results/results.h"
-#include "table/labels.h"
+#include "import/labels.h"
 #include "table/schemas/benchmarks.h"
 
 /** Its fields are those of `benchmark_series`. */

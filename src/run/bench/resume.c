@@ -1,12 +1,14 @@
 // Takes up what a results file holds of the cells that are planned.
 #include <errno.h>
-#include <jansson.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "base/dict.h"
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "import/json.h"
+#include "import/labels.h"
 #include "run/bench/bench.h"
 
 enum { LAST_ROUND = 100000000 };
@@ -15,15 +17,35 @@ enum { LAST_ROUND = 100000000 };
 
 struct resumer {
     struct pfl_bench *bench;
-    struct pfl_dict keys; /**< The planned cells come first, so a code is an index from 1. */
-    bool saw_header;
+    struct pfl_dict keys;  /**< The planned cells come first, so a code is an index from 1. */
+    struct pfl_dict texts; /**< Holds the strings of the file, without their escapes. */
+    bool saw_header, lacked_memory;
     size_t runs;
 };
 
-static const char *text_at(const json_t *object, const char *key)
+// Empty unless the value is a string.
+static const char *text_of(struct resumer *resumer, struct pfl_str value)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    SCOPED_BUFFER(text);
+    pfl_json_unescape(value, &text);
+    pfl_putc(&text, '\0');
+    pfl_name code = 0;
+    pfl_error *error = text.failed ? pfl_no_memory() : pfl_intern(&resumer->texts, pfl_buffer_str(&text), &code);
+    resumer->lacked_memory |= error != NULL;
+    pfl_error_free(error);
+    return code ? pfl_dict_str(&resumer->texts, code).at : "";
+}
+
+static const char *text_at(struct resumer *resumer, struct pfl_str object, const char *key)
+{
+    return text_of(resumer, pfl_json_get(object, key));
+}
+
+// 0 unless the value is a number.
+static double number_of(struct pfl_str value)
+{
+    double number = pfl_label_number(value);
+    return isnan(number) ? 0 : number;
 }
 
 // Our names are raw bytes, and the file's are UTF-8.
@@ -53,27 +75,28 @@ static bool is_partial(const struct pfl_bench_options *options)
 }
 
 // The new header will speak for the old values too, so it must keep their unit and, unless told otherwise, direction.
-static pfl_error *take_metric(struct pfl_bench *bench, struct pfl_measure *measure, const json_t *saved)
+static pfl_error *take_metric(struct resumer *resumer, struct pfl_measure *measure, struct pfl_str saved)
 {
+    struct pfl_bench *bench = resumer->bench;
     struct pfl_written_metric *ours = &measure->written;
-    const char *unit = text_at(saved, "unit");
+    const char *unit = text_at(resumer, saved, "unit");
     if (*unit && !ours->unit)
         TRY(bench_adopt_unit(bench, measure, pfl_cstr(unit)));
     if (*unit && !is_written_as(ours->unit, unit))
         return pfl_fail(PFL_USAGE, bench->options.save, "give the metric that unit, or " ANOTHER_FILE,
                         "has values of '%s' in %s, and not in %s", ours->name, unit, ours->unit);
-    const json_t *higher = json_object_get(saved, "higher_is_better");
-    if (!measure->better && json_is_boolean(higher)) {
-        ours->higher_is_better = json_is_true(higher);
+    struct pfl_str higher = pfl_json_get(saved, "higher_is_better");
+    if (!measure->better && (pfl_str_is(higher, "true") || pfl_str_is(higher, "false"))) {
+        ours->higher_is_better = pfl_str_is(higher, "true");
         ours->has_direction = true;
     }
     return NULL;
 }
 
-static pfl_error *take_header(struct resumer *resumer, const json_t *header)
+static pfl_error *take_header(struct resumer *resumer, struct pfl_str header)
 {
     struct pfl_bench *bench = resumer->bench;
-    const char *path = bench->options.save, *host = text_at(json_object_get(header, "machine"), "host");
+    const char *path = bench->options.save, *host = text_at(resumer, pfl_json_get(header, "machine"), "host");
     if (!resumer->saw_header && !is_written_as(bench->machine.list.at[1], host))
         bench_warn(bench, false,
                    pfl_fail(PFL_USAGE, path, "ratios stay fair, but the figures mix two machines",
@@ -81,21 +104,20 @@ static pfl_error *take_header(struct resumer *resumer, const json_t *header)
     resumer->saw_header = true;
     for (struct pfl_measure *measure = bench->measures.at; measure < bench->measures.at + bench->measures.count;
          measure++)
-        TRY(take_metric(bench, measure, json_object_get(json_object_get(header, "metrics"), measure->written.name)));
-    const json_t *cells = json_object_get(header, "cells");
-    for (size_t i = 0; i < json_array_size(cells); i++) {
-        const json_t *written = json_array_get(cells, i);
+        TRY(take_metric(resumer, measure, pfl_json_get(pfl_json_get(header, "metrics"), measure->written.name)));
+    for (struct pfl_json_items cells = {pfl_json_get(header, "cells")}; pfl_json_next(&cells);) {
+        struct pfl_str written = cells.value;
         struct pfl_cell *cell;
         uint32_t known = resumer->keys.count;
-        TRY(find_cell(resumer, text_at(written, "benchmark"), text_at(written, "config"), &cell));
+        TRY(find_cell(resumer, text_at(resumer, written, "benchmark"), text_at(resumer, written, "config"), &cell));
         // The report will count the comparisons of the whole file.
-        bench->judging.comparisons += resumer->keys.count > known && *text_at(written, "baseline");
+        bench->judging.comparisons += resumer->keys.count > known && *text_at(resumer, written, "baseline");
         if (!cell && !is_partial(&bench->options))
             return pfl_fail(PFL_USAGE, path, "give the same commands, or " ANOTHER_FILE,
-                            "has results of another command: %s", text_at(written, "command"));
-        if (cell && !is_written_as(cell->names.command, text_at(written, "command")))
+                            "has results of another command: %s", text_at(resumer, written, "command"));
+        if (cell && !is_written_as(cell->names.command, text_at(resumer, written, "command")))
             return pfl_fail(PFL_USAGE, path, ANOTHER_FILE, "has results of %s for another command: %s", cell->label,
-                            text_at(written, "command"));
+                            text_at(resumer, written, "command"));
         if (cell)
             cell->resumed = true;
     }
@@ -112,45 +134,45 @@ static pfl_error *check_pairs(struct pfl_bench *bench)
     return NULL;
 }
 
-static pfl_error *take_programs(struct pfl_cell *cell, json_t *programs)
+static pfl_error *take_programs(struct resumer *resumer, struct pfl_cell *cell, struct pfl_str programs)
 {
-    for (void *item = json_object_iter(programs); item; item = json_object_iter_next(programs, item)) {
-        const char *name = json_object_iter_key(item);
-        pfl_words_add(&cell->saved_programs, name, text_at(programs, name));
+    for (struct pfl_json_items items = {programs}; pfl_json_next(&items) && items.key.at;) {
+        pfl_words_add(&cell->saved_programs, text_of(resumer, items.key), text_of(resumer, items.value));
         cell->fingerprinted = true;
     }
     return pfl_words_check(&cell->saved_programs);
 }
 
-static pfl_error *take_run(struct resumer *resumer, const json_t *line)
+static pfl_error *take_run(struct resumer *resumer, struct pfl_str line)
 {
     struct pfl_cell *cell;
-    double round = json_number_value(json_object_get(line, "round"));
-    TRY(find_cell(resumer, text_at(line, "benchmark"), text_at(line, "config"), &cell));
+    double round = number_of(pfl_json_get(line, "round"));
+    TRY(find_cell(resumer, text_at(resumer, line, "benchmark"), text_at(resumer, line, "config"), &cell));
     if (!cell || round < 1 || round > LAST_ROUND || cell->failed)
         return NULL;
-    if (json_object_get(line, "profile")) {
+    if (pfl_json_get(line, "profile").at) {
         cell->profiles = MAX(cell->profiles, (unsigned)round);
         return NULL;
     }
     resumer->runs++;
-    cell->failed = json_is_false(json_object_get(line, "ok"));
+    cell->failed = pfl_str_is(pfl_json_get(line, "ok"), "false");
     if (cell->failed) {
         bench_warn(resumer->bench, true,
                    bench_cell_fails("to try it again, use another file", "%s: failed before, and is not run again: %s",
-                                    cell->label, text_at(line, "error")));
+                                    cell->label, text_at(resumer, line, "error")));
         return NULL;
     }
-    cell->left_running |= *text_at(line, "left_running") != 0;
-    TRY(take_programs(cell, json_object_get(line, "programs")));
-    const json_t *value = json_object_get(json_object_get(line, "values"), cell->names.gate);
-    if (!value)
+    cell->left_running |= *text_at(resumer, line, "left_running") != 0;
+    TRY(take_programs(resumer, cell, pfl_json_get(line, "programs")));
+    struct pfl_str value = pfl_json_get(pfl_json_get(line, "values"), cell->names.gate);
+    if (!value.at)
         return pfl_fail(PFL_USAGE, resumer->bench->options.save, ANOTHER_FILE, "has runs of %s without '%s'",
                         cell->label, cell->names.gate);
-    double sum = json_number_value(value);
-    for (size_t i = 0; i < json_array_size(value); i++)
-        sum += json_number_value(json_array_get(value, i));
-    return bench_set_figure(cell, (unsigned)round, sum / (double)MAX(json_array_size(value), 1));
+    double sum = number_of(value);
+    size_t count = 0;
+    for (struct pfl_json_items items = {value}; pfl_json_next(&items); count++)
+        sum += number_of(items.value);
+    return bench_set_figure(cell, (unsigned)round, sum / (double)MAX(count, 1));
 }
 
 // A line that a crash has torn is dropped, since its run will be made again.
@@ -181,13 +203,13 @@ static pfl_error *take_lines(struct resumer *resumer)
     struct pfl_str last = {0};
     bool is_whole = true;
     for (struct pfl_str text; pfl_lines_next(&lines, &text); last = text) {
-        json_auto_t *line = json_loadb(text.at, text.size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
-        is_whole = line != NULL;
-        if (json_number_value(json_object_get(line, "perfloom_results")) == 1)
+        struct pfl_str line = text.at[0] == '{' ? pfl_json_value(text) : (struct pfl_str){0};
+        is_whole = line.at != NULL;
+        if (number_of(pfl_json_get(line, "perfloom_results")) == 1)
             TRY(take_header(resumer, line));
         else if (!resumer->saw_header)
             break;
-        else if (line) // The report will name the others.
+        else if (is_whole) // The report will name the others.
             TRY(take_run(resumer, line));
     }
     // Lines of UTF-8 cannot be added to UTF-16, whose size changes by more than a mark's when it is decoded.
@@ -203,12 +225,14 @@ pfl_error *bench_resume(struct pfl_bench *bench)
 {
     struct resumer resumer = {bench};
     pfl_dict_init(&resumer.keys);
+    pfl_dict_init(&resumer.texts);
     pfl_error *error = NULL;
     FOR_EACH_CELL (bench, cell)
         error = error ? error : find_cell(&resumer, cell->names.benchmark, cell->names.config, &(struct pfl_cell *){0});
     error = error ? error : take_lines(&resumer);
     pfl_dict_free(&resumer.keys);
-    return error;
+    pfl_dict_free(&resumer.texts);
+    return resumer.lacked_memory ? pfl_first_error(pfl_no_memory(), error) : error;
 }
 
 static pfl_error *check_programs_of(struct pfl_bench *bench, struct pfl_cell *cell)

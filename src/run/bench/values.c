@@ -1,20 +1,15 @@
 // The values that a command prints or a server sends: as measurements, or beside those that are expected.
-#include <jansson.h>
-
 #include "base/lines.h"
 #include "base/number.h"
 #include "base/units.h"
+#include "import/json.h"
+#include "import/labels.h"
 #include "run/bench/bench.h"
 
 enum { SHOWN_SIZE = 80 };
 
 #define BLANKS " \t\r\n"
 #define SHOWN(text) (int)MIN(strlen(text), SHOWN_SIZE), text
-
-static json_t *parse(const char *text)
-{
-    return json_loads(text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
-}
 
 static struct pfl_str trimmed(const char *text)
 {
@@ -24,16 +19,48 @@ static struct pfl_str trimmed(const char *text)
     return rest;
 }
 
+static bool is_integer(struct pfl_str word)
+{
+    return strspn(word.at, "-0123456789") >= word.size;
+}
+
+static size_t count_items(struct pfl_str value)
+{
+    size_t count = 0;
+    for (struct pfl_json_items items = {value}; pfl_json_next(&items);)
+        count++;
+    return count;
+}
+
+// The order of keys, and how numbers and strings are spelt, make no difference.
+static bool is_same_json(struct pfl_str got, struct pfl_str expected)
+{
+    SCOPED_BUFFER(text);
+    if (pfl_str_order(got, expected) == 0)
+        return true;
+    if (!got.at || !expected.at)
+        return false;
+    if (pfl_json_unescape(expected, &text))
+        return pfl_json_is(got, pfl_buffer_cstr(&text));
+    if (expected.at[0] != '{' && expected.at[0] != '[') // Integers too large for a double differ if their texts do.
+        return !(is_integer(got) && is_integer(expected)) && pfl_label_number(got) == pfl_label_number(expected);
+    if (got.at[0] != expected.at[0] || count_items(got) != count_items(expected))
+        return false;
+    for (struct pfl_json_items left = {got}, right = {expected}; pfl_json_next(&left) && pfl_json_next(&right);) {
+        text.size = 0;
+        pfl_json_unescape(right.key, &text);
+        bool in_step = pfl_str_order(left.key, right.key) == 0;
+        if (!is_same_json(in_step ? left.value : pfl_json_get(got, pfl_buffer_cstr(&text)), right.value))
+            return false;
+    }
+    return true;
+}
+
 static bool is_equal(const char *got, const char *expected)
 {
-    if (pfl_str_order(trimmed(got), trimmed(expected)) == 0)
-        return true;
-    // Integers too large for a double differ if their texts do.
-    if (!got[strspn(got, "-0123456789")] && !expected[strspn(expected, "-0123456789")])
-        return false;
-    json_auto_t *left = parse(got);
-    json_auto_t *right = parse(expected);
-    return json_equal(left, right);
+    struct pfl_str left = trimmed(got), right = trimmed(expected);
+    return pfl_str_order(left, right) == 0 ||
+           (pfl_json_is_standard(left) && pfl_json_is_standard(right) && is_same_json(left, right));
 }
 
 static pfl_error *compare(const struct pfl_words *got, const struct pfl_words *expected)
@@ -131,23 +158,24 @@ pfl_error *bench_take_output(struct pfl_run *run)
 static pfl_error *unwrap(const char *reply, const char *field, bool with_unit, struct pfl_words *out)
 {
     SCOPED_BUFFER(text);
-    json_auto_t *exact = json_loads(reply, JSON_DECODE_ANY, NULL);
-    json_auto_t *whole = exact ? json_incref(exact) : parse(reply);
-    const json_t *value = whole, *parent = NULL;
+    SCOPED_BUFFER(unit);
+    struct pfl_str value = pfl_json_value(pfl_cstr(reply)), parent = {0};
     for (const char *key = field; key; key = strchr(key, '.') ? strchr(key, '.') + 1 : NULL) {
         parent = value;
-        value = json_object_get(value, pfl_buffer_set(&text, "%.*s", (int)strcspn(key, "."), key));
+        value = pfl_json_get(value, pfl_buffer_set(&text, "%.*s", (int)strcspn(key, "."), key));
     }
-    with_unit &= pfl_str_is(pfl_buffer_str(&text), "value");
-    const char *unit = with_unit ? json_string_value(json_object_get(parent, "unit")) : NULL;
-    if (field && !value)
+    if (field && !value.at)
         return bench_cell_fails(NULL, "the reply has no field '%s': %.*s", field, SHOWN(reply));
-    SCOPED_FREE char *dumped = field ? json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT) : NULL;
-    if (field && !dumped)
-        return pfl_no_memory();
-    pfl_buffer_set(&text, "%s", json_is_string(value) ? json_string_value(value) : field ? dumped : reply);
-    if (unit && pfl_unit_after_number(pfl_cstr(unit)).size)
-        pfl_putf(&text, " %s", unit);
+    if (with_unit && pfl_str_is(pfl_buffer_str(&text), "value"))
+        pfl_json_unescape(pfl_json_get(parent, "unit"), &unit);
+    text.size = 0;
+    if (pfl_json_is_string(value))
+        pfl_json_unescape(value, &text);
+    else
+        pfl_put_str(&text, field ? value : pfl_cstr(reply));
+    if (unit.size && pfl_unit_after_number(pfl_buffer_str(&unit)).size)
+        pfl_putf(&text, " %s", pfl_buffer_cstr(&unit));
+    TRY(pfl_buffer_check(&unit));
     TRY(pfl_buffer_check(&text));
     pfl_words_add(out, pfl_buffer_cstr(&text));
     return pfl_words_check(out);

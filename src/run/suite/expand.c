@@ -1,8 +1,7 @@
 #include "run/suite/expand.h"
 
-#include <jansson.h>
-
 #include "base/text.h"
+#include "import/json.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
@@ -188,7 +187,7 @@ static const struct pfl_yaml *resolve(struct pfl_scope *scope, const struct pfl_
 
 static pfl_error *put_json_scalar(const struct pfl_scope *scope, const struct pfl_yaml *node, struct pfl_buffer *out)
 {
-    json_auto_t *literal = node->plain ? json_loads(node->text, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL) : NULL;
+    bool literal = node->plain && pfl_json_is_standard(pfl_cstr(node->text));
     if (literal || pfl_yaml_is_null(node)) {
         pfl_puts(out, literal ? node->text : "null");
         return NULL;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "table/labels.h"
+#include "import/labels.h"
 
 /** Without --group-by a page still keeps these apart, since pooling over them would mean nothing. */
 static const char usual_keys[] = "host,scheduler,locks";

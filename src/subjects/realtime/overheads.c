@@ -2,11 +2,11 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "import/labels.h"
 #include "subjects/realtime/groups.h"
 #include "subjects/realtime/page/runs.h"
 #include "subjects/realtime/subject.h"
 #include "subjects/realtime/tables.h"
-#include "table/labels.h"
 
 enum { CPUS = 256 };
 

@@ -1,5 +1,6 @@
 // What one result file says: the statistics of each series, and how each compares with its baseline.
 #include "engine/study.h"
+#include "import/labels.h"
 #include "subjects/results/causes.h"
 #include "subjects/results/findings.h"
 #include "subjects/results/history.h"
@@ -8,7 +9,6 @@
 #include "subjects/results/subject.h"
 #include "subjects/results/tables.h"
 #include "subjects/results/verdicts.h"
-#include "table/labels.h"
 
 #define JUDGED &TABLE_comparison, &TABLE_geometric_means, &TABLE_findings
 #define COMBINED &TABLE_history, &TABLE_steps

@@ -1,11 +1,11 @@
 #include "subjects/results/compare.h"
 
+#include "import/labels.h"
 #include "subjects/results/findings.h"
 #include "subjects/results/match.h"
 #include "subjects/results/profile_findings.h"
 #include "subjects/results/tables.h"
 #include "subjects/results/verdicts.h"
-#include "table/labels.h"
 
 void pfl_compared_tables_free(struct pfl_compared_tables *compared)
 {

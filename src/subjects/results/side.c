@@ -1,8 +1,8 @@
 #include "subjects/results/side.h"
 
 #include "base/number.h"
+#include "import/labels.h"
 #include "subjects/profile/rank_jobs.h"
-#include "table/labels.h"
 
 struct gathering {
     struct pfl_result_set *set;

@@ -4,10 +4,10 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "engine/study.h"
+#include "import/labels.h"
 #include "subjects/exporter.h"
 #include "subjects/realtime/subject.h"
 #include "subjects/realtime/tables.h"
-#include "table/labels.h"
 
 static const char *const headings[] = {"Plugin",   "#cores", "Overhead",     "Unit",       "Scale",      "#tasks",
                                        "#samples", "max",    "99.9th perc.", "99th perc.", "95th perc.", "avg",

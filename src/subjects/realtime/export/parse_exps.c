@@ -4,9 +4,9 @@
 #include "base/folder.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "import/labels.h"
 #include "subjects/exporter.h"
 #include "subjects/realtime/subject.h"
-#include "table/labels.h"
 #include "table/schemas/litmus.h"
 
 enum statistic { LEAST, GREATEST, MEAN, VARIANCE };

@@ -1,7 +1,7 @@
 // Measures each trial by itself, as parse_exps.py does before it sums up over trials.
 #include "subjects/realtime/export/trials.h"
+#include "import/labels.h"
 #include "subjects/realtime/schedule.h"
-#include "table/labels.h"
 
 enum { RECORD_LOSS = PFL_PLOTTED_EVENTS, MISS_RATIO, TARD_MAX, TARD_AVG, BLOCK_AVG, BLOCK_MAX };
 enum { MOST_AT_ONCE = 32, IDS = 256 };

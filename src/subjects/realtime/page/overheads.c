@@ -1,8 +1,8 @@
 // The page of overhead traces: one table, with a row for each event of a trace or of each group.
 #include "base/number.h"
+#include "import/labels.h"
 #include "subjects/realtime/page/runs.h"
 #include "subjects/realtime/tables.h"
-#include "table/labels.h"
 
 enum { MOST_FINDINGS = 3 };
 

@@ -1,6 +1,6 @@
 #include "subjects/realtime/page/runs.h"
 
-#include "table/labels.h"
+#include "import/labels.h"
 #include "table/schemas/answers.h"
 
 enum { MOST_RULES = 32 };

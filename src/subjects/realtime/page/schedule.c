@@ -1,8 +1,8 @@
 // The page of schedules: a row for each task, or among many runs for each run.
 #include "base/number.h"
+#include "import/labels.h"
 #include "subjects/realtime/page/runs.h"
 #include "subjects/realtime/tables.h"
-#include "table/labels.h"
 
 enum { MOST_FINDINGS = 3, MOST_ROWS = 20 };
 

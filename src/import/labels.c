@@ -1,31 +1,10 @@
-#include "table/labels.h"
+#include "import/labels.h"
 
 #include <math.h>
 
-enum { LONGEST_NUMBER = 63 };
+#include "import/json.h"
 
-// Takes a key or a value, and the mark that follows it.
-static struct pfl_str take_item(struct pfl_str *text)
-{
-    size_t size = 0, depth = 0;
-    for (bool quoted = false; size < text->size; size++) {
-        char letter = text->at[size];
-        if (quoted && letter == '\\' && size + 1 < text->size)
-            size++;
-        else if (quoted || letter == '"')
-            quoted ^= letter == '"';
-        else if (letter == '[' || letter == '{')
-            depth++;
-        else if (!depth && (letter == ':' || letter == ',' || letter == '}'))
-            break;
-        else
-            depth -= letter == ']' || letter == '}';
-    }
-    struct pfl_str item = {text->at, size};
-    size += size < text->size;
-    *text = (struct pfl_str){text->at + size, text->size - size};
-    return item;
-}
+enum { LONGEST_NUMBER = 63 };
 
 static struct pfl_str unquoted(struct pfl_str json)
 {
@@ -34,13 +13,11 @@ static struct pfl_str unquoted(struct pfl_str json)
 
 bool pfl_labels_next(struct pfl_str *labels, struct pfl_label *out)
 {
-    if (pfl_str_starts(*labels, "{"))
-        *labels = (struct pfl_str){labels->at + 1, labels->size - 1};
-    if (!pfl_str_starts(*labels, "\""))
+    struct pfl_json_items items = {*labels, .begun = !pfl_str_starts(*labels, "{"), .in_object = true};
+    if (!pfl_json_next(&items))
         return false;
-    out->key = unquoted(take_item(labels));
-    out->json = take_item(labels);
-    out->value = unquoted(out->json);
+    *labels = items.rest;
+    *out = (struct pfl_label){unquoted(items.key), unquoted(items.value), items.value};
     return true;
 }
 
