@@ -134,7 +134,10 @@ struct pfl_open_options {
 
     /** Hears of each loss that did not stop the work, and (with `failed` set) of each source left out. */
     void (*warn)(void *user, bool failed, const char *message, const char *hint);
-    /** Hears how far the work on one file is. `fraction` is negative when unknown. Returns false to cancel. */
+    /**
+     * Hears how far the work on one file is. `fraction` is negative when unknown. Returns false to cancel the call or
+     * stream that this work is for; others go on.
+     */
     bool (*progress)(void *user, const char *activity, const char *path, double fraction);
     void *user;
 
@@ -220,6 +223,7 @@ struct pfl_query_options {
 /**
  * Runs DuckDB's SQL, in which every table is a view, and streams the rows of its last statement. The caller releases
  * `out`, which keeps `trace` alive. A source is read, and warns of its losses, once for each use of a view.
+ * What the SQL creates or sets ends with the stream, and no other query sees it.
  */
 PFL_API pfl_error *pfl_query(pfl_trace *trace, const char *sql, const struct pfl_query_options *options,
                              struct ArrowArrayStream *out);

@@ -33,11 +33,10 @@ class Table:
         keep_first: bool = False,
     ) -> None:
         self._handle, self._begin, self._limit, self._inputs = handle, begin, limit, inputs
-        cancels = _core.cancels(handle)
         with Listener(handle):
             first = begin(limit)
             self._fields = _core.fields(first)
-        self._begun = [(first, cancels)] if keep_first else []
+        self._begun = [first] if keep_first else []
 
     @property
     def columns(self) -> list[str]:
@@ -45,11 +44,9 @@ class Table:
 
     def _stream(self) -> _core.Stream:
         try:
-            stream, cancels = self._begun.pop()
+            return self._begun.pop()
         except IndexError:
             return self._begin(self._limit)
-        # Ctrl-C in any call has cancelled all that the trace had begun.
-        return stream if cancels == _core.cancels(self._handle) else self._begin(self._limit)
 
     def _buffers(self) -> list[tuple[Buffer, Buffer | None, Buffer | None]]:
         """The values, nulls and text of each column."""

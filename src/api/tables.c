@@ -36,9 +36,9 @@ pfl_error *pfl_scan(pfl_trace *trace, const char *table, const struct pfl_scan_o
     TRY(pfl_trace_check(trace));
     struct pfl_producer producer;
     if (pfl_is_answer(selection.schema))
-        TRY(pfl_produce_answers(trace, selection.schema->table, &producer));
+        TRY(pfl_produce_answers(trace, NULL, selection.schema->table, &producer));
     else
-        TRY(pfl_produce_table(trace, &selection, &producer));
+        TRY(pfl_produce_table(trace, NULL, &selection, &producer));
     return pfl_arrow_stream(producer, &selection, taken.limited ? taken.limit : UINT64_MAX, out);
 }
 

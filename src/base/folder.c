@@ -63,6 +63,9 @@ pfl_error *pfl_folder_file_create(const char *folder, const char *name, struct p
     pfl_buffer_set(&out->path, "%s%s%s", folder, pfl_str_ends(pfl_cstr(folder), "/") ? "" : "/", name);
     TRY(pfl_buffer_check(&out->path));
     TRY(pfl_check_not_read_only(out->path.at));
+    struct stat status;
+    if (lstat(out->path.at, &status) == 0 && S_ISDIR(status.st_mode)) // The rename would fail, after all the work.
+        return pfl_write_error(out->path.at, EISDIR);
     TRY(pfl_make_folders(out->path.at, 0777));
     return create_temporary(out);
 }

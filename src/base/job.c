@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+_Thread_local const atomic_bool *pfl_interrupt;
+
 struct pfl_job pfl_job_begin(struct pfl_caller *caller)
 {
     return pfl_job_begin_step(caller, NULL);
@@ -9,14 +11,37 @@ struct pfl_job pfl_job_begin(struct pfl_caller *caller)
 
 struct pfl_job pfl_job_begin_step(struct pfl_caller *caller, const struct pfl_job *whole)
 {
-    return (struct pfl_job){caller, atomic_load(&caller->cancels), whole};
+    return (struct pfl_job){caller, atomic_load(&caller->cancels), whole, .interrupt = whole ? NULL : pfl_interrupt};
+}
+
+// Work gets its job as const, since it changes nothing but the atomic members, and those only through this file.
+static struct pfl_job *outermost(const struct pfl_job *job)
+{
+    while (job->whole)
+        job = job->whole;
+    return (struct pfl_job *)job;
+}
+
+void pfl_job_set_waiting(const struct pfl_job *job, bool waiting)
+{
+    if (job)
+        outermost(job)->interrupt = waiting ? pfl_interrupt : NULL;
+}
+
+void pfl_job_cancel(const struct pfl_job *job)
+{
+    outermost(job)->cancelled = true;
 }
 
 pfl_error *pfl_job_check(const struct pfl_job *job)
 {
-    for (; job; job = job->whole)
-        if (atomic_load(&job->caller->cancels) != job->cancels)
+    for (; job; job = job->whole) {
+        const atomic_bool *interrupt = job->interrupt;
+        if (job->cancelled || job->caller->cancels != job->cancels || (interrupt && *interrupt)) {
+            pfl_job_cancel(job);
             return pfl_fail(PFL_CANCELLED, NULL, NULL, "cancelled");
+        }
+    }
     return NULL;
 }
 
@@ -41,7 +66,7 @@ pfl_error *pfl_meter_advance(struct pfl_meter *meter, uint64_t amount)
         pfl_put_printable(&path, pfl_cstr(meter->path));
         double fraction = meter->total ? (double)MIN(done, meter->total) / (double)meter->total : -1;
         if (!caller->progress(caller->user, meter->activity, pfl_buffer_cstr(&path), fraction))
-            atomic_fetch_add(&caller->cancels, 1);
+            pfl_job_cancel(meter->job);
         pthread_mutex_unlock(&caller->lock);
     }
     return pfl_job_check(meter->job);

@@ -13,18 +13,28 @@ struct pfl_caller {
     bool (*progress)(void *user, const char *activity, const char *path, double fraction);
     void *user;
     pthread_mutex_t lock; /**< Held during callbacks. */
-    atomic_uint cancels;
+    atomic_uint cancels;  /**< Raising it cancels all jobs begun so far. */
 };
 
-/** One scan or report. It is cancelled once its caller's count of cancels has moved on. */
+/** One call of the library, one stream, or a step of either. Cancelling a step cancels the whole, and no other job. */
 struct pfl_job {
     struct pfl_caller *caller;
-    unsigned cancels;
-    const struct pfl_job *whole; /**< The job that this is a step of, and is cancelled with. May be NULL. */
+    unsigned cancels;            /**< The caller's count when the job began. */
+    const struct pfl_job *whole; /**< The job that this is a step of. May be NULL. */
+    atomic_bool cancelled;
+    const atomic_bool *_Atomic interrupt; /**< The pfl_interrupt of the thread that waits for the job. */
 };
+
+/** A flag that cancels the jobs that this thread waits for, and that a signal handler may set. May be NULL. */
+extern _Thread_local const atomic_bool *pfl_interrupt;
 
 struct pfl_job pfl_job_begin(struct pfl_caller *caller);
 struct pfl_job pfl_job_begin_step(struct pfl_caller *caller, const struct pfl_job *whole);
+
+/** A stream outlasts the call that began it, so each thread that reads it says while it is waiting. Accepts NULL. */
+void pfl_job_set_waiting(const struct pfl_job *job, bool waiting);
+
+void pfl_job_cancel(const struct pfl_job *job);
 
 /** Fails if the job is cancelled. Accepts NULL. */
 MUST_USE pfl_error *pfl_job_check(const struct pfl_job *job);

@@ -41,13 +41,13 @@ static void close_answering(void *context)
     free(answering);
 }
 
-pfl_error *pfl_produce_answers(pfl_trace *trace, pfl_table table, struct pfl_producer *out)
+pfl_error *pfl_produce_answers(pfl_trace *trace, const struct pfl_job *whole, pfl_table table, struct pfl_producer *out)
 {
     struct answering *answering;
     TRY(ALLOCATE(answering, 1));
     *answering =
         (struct answering){.trace = trace,
-                           .job = pfl_job_begin(&trace->caller),
+                           .job = pfl_job_begin_step(&trace->caller, whole),
                            .table = table,
                            .questions = {.tables = PFL_TABLE_BITS(&table), .least_share = PFL_DEFAULT_LEAST_SHARE}};
     pfl_trace_retain(trace);

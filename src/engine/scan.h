@@ -24,8 +24,8 @@ MUST_USE pfl_error *pfl_scan_again(struct pfl_opened *opened, const struct pfl_j
                                    const struct pfl_request *request, const struct pfl_consumer *consumer);
 
 /** Produces a table that readers fill, for all sources in turn. It keeps the trace alive. */
-MUST_USE pfl_error *pfl_produce_table(pfl_trace *trace, const struct pfl_selection *selection,
-                                      struct pfl_producer *out);
+MUST_USE pfl_error *pfl_produce_table(pfl_trace *trace, const struct pfl_job *whole,
+                                      const struct pfl_selection *selection, struct pfl_producer *out);
 
 /** Makes another producer, for another thread. From then on, each partition's rows go to just one of them. */
 MUST_USE pfl_error *pfl_share_table(const struct pfl_producer *table, struct pfl_producer *out);

@@ -198,12 +198,13 @@ static pfl_error *add_puller(struct sharing *sharing, struct pfl_producer *out)
     return NULL;
 }
 
-pfl_error *pfl_produce_table(pfl_trace *trace, const struct pfl_selection *selection, struct pfl_producer *out)
+pfl_error *pfl_produce_table(pfl_trace *trace, const struct pfl_job *whole, const struct pfl_selection *selection,
+                             struct pfl_producer *out)
 {
     SCOPED_FREE struct sharing *sharing = NULL;
     TRY(ALLOCATE(sharing, 1));
     *sharing = (struct sharing){.trace = trace,
-                                .job = pfl_job_begin(&trace->caller),
+                                .job = pfl_job_begin_step(&trace->caller, whole),
                                 .table = selection->schema->table,
                                 .request.ordered = true,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,

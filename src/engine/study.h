@@ -143,4 +143,5 @@ static inline bool pfl_is_answer(const struct pfl_schema *schema)
 }
 
 /** Produces such a table for all sources in turn. It keeps the trace alive. */
-MUST_USE pfl_error *pfl_produce_answers(pfl_trace *trace, pfl_table table, struct pfl_producer *out);
+MUST_USE pfl_error *pfl_produce_answers(pfl_trace *trace, const struct pfl_job *whole, pfl_table table,
+                                        struct pfl_producer *out);

@@ -153,6 +153,8 @@ void pfl_trace_release(pfl_trace *trace)
 {
     if (atomic_fetch_sub(&trace->references, 1) != 1)
         return;
+    if (trace->database)
+        trace->close_database(trace->database);
     for (size_t i = 0; i < trace->entries.count; i++) {
         pfl_source_close(trace->entries.at[i].opened);
         pfl_losses_free(&trace->entries.at[i].losses);

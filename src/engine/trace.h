@@ -52,6 +52,9 @@ struct pfl_trace {
     VEC(struct pfl_entry) entries; /**< By source number. */
     VEC(struct pfl_suspect) suspects;
     VEC(struct pfl_passed_over) passed_over; /**< The suspects that count, given what else was found. */
+
+    struct pfl_database *_Atomic database; /**< Started by the first query, which also says how to close it. */
+    void (*close_database)(struct pfl_database *database);
 };
 
 MUST_USE pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl_open_options *options,

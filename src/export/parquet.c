@@ -4,10 +4,10 @@
 #include "base/folder.h"
 #include "engine/survey.h"
 #include "export/export.h"
-#include "sql/database.h"
+#include "sql/connection.h"
 
 struct writing {
-    struct pfl_database *database;
+    struct pfl_connection *connection;
     struct pfl_folder_file files[PFL_MOST_TABLES];
 };
 
@@ -15,7 +15,7 @@ static void end_writing(struct writing **writing)
 {
     if (!*writing)
         return;
-    pfl_database_close((*writing)->database);
+    pfl_connection_close((*writing)->connection);
     for (pfl_table table = 0; table < pfl_table_count; table++)
         pfl_folder_file_free(&(*writing)->files[table]);
     free(*writing);
@@ -34,13 +34,13 @@ static pfl_error *choose_tables(pfl_trace *trace, const char *const *names, pfl_
 }
 
 // DuckDB gets the open file and never its path, which it might take for a URL, and which need not be UTF-8.
-static pfl_error *copy_table(struct pfl_database *database, const char *table, struct pfl_folder_file *file,
+static pfl_error *copy_table(struct pfl_connection *connection, const char *table, struct pfl_folder_file *file,
                              uint64_t *rows)
 {
     SCOPED_BUFFER(sql);
     pfl_buffer_set(&sql, "COPY \"%s\" TO '/proc/self/fd/%d' (FORMAT parquet, USE_TMP_FILE false)", table, file->fd);
     TRY(pfl_buffer_check(&sql));
-    pfl_error *error = pfl_database_run(database, sql.at, rows);
+    pfl_error *error = pfl_connection_run(connection, sql.at, rows);
     if (!error || error->code != PFL_BAD_QUERY)
         return error;
     const char *after_path = strstr(error->message, "\": "); // The path that DuckDB names means nothing to users.
@@ -63,10 +63,10 @@ static pfl_error *write_table(struct writing *writing, const struct pfl_export_o
     if (!needed && !may_have_rows)
         return NULL;
     uint64_t rows = 0;
-    TRY(pfl_database_add_views(writing->database, PFL_TABLE_BITS(&table)));
+    TRY(pfl_database_add_views(writing->connection->database, PFL_TABLE_BITS(&table)));
     struct pfl_folder_file *file = &writing->files[table];
     TRY(pfl_folder_file_create(options->folder, path.at + folder_size + 1, file));
-    TRY(copy_table(writing->database, name, file, &rows));
+    TRY(copy_table(writing->connection, name, file, &rows));
     if (!rows && !needed)
         pfl_folder_file_free(file);
     return NULL;
@@ -77,7 +77,7 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
     SCOPED(end_writing) struct writing *writing = NULL;
     pfl_table_bits tables;
     TRY(ALLOCATE(writing, 1));
-    TRY(pfl_database_open(trace, &writing->database));
+    TRY(pfl_connection_open(trace, &writing->connection));
     TRY(choose_tables(trace, options->tables, &tables));
     for (pfl_table table = 0; table < pfl_table_count; table++)
         if (pfl_schemas[table].origin != PFL_REPORTED)

@@ -7,6 +7,7 @@
 typedef struct duck_config *duck_config;
 typedef struct duck_database *duck_database;
 typedef struct duck_connection *duck_connection;
+typedef struct duck_context *duck_context; /**< What a connection and a call have in common. */
 typedef struct duck_script *duck_script;
 typedef struct duck_statement *duck_statement;
 typedef struct duck_type *duck_type;
@@ -36,7 +37,8 @@ struct duck_decimal {
 
 enum { DUCK_BIT = 29, DUCK_TIME_TZ = 30, DUCK_UHUGEINT = 32, DUCK_BIGNUM = 35 };
 enum { DUCK_BOOLEAN = 1, DUCK_BIGINT = 5, DUCK_UINTEGER = 8, DUCK_UBIGINT = 9, DUCK_DOUBLE = 11, DUCK_VARCHAR = 17 };
-enum { DUCK_EXPLAIN_STATEMENT = 4, DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
+enum { DUCK_SELECT_STATEMENT = 1, DUCK_EXPLAIN_STATEMENT = 4, DUCK_COPY_STATEMENT = 11 };
+enum { DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
 
 // An int that is returned is 0 for success, unless it is a type.
 #define DUCK_FUNCTIONS(X)                                                                                    \
@@ -49,6 +51,10 @@ enum { DUCK_EXPLAIN_STATEMENT = 4, DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSI
     X(int, connect, duck_database, duck_connection *)                                                        \
     X(void, disconnect, duck_connection *)                                                                   \
     X(void, interrupt, duck_connection)                                                                      \
+    X(void, connection_get_client_context, duck_connection, duck_context *)                                  \
+    X(void, table_function_get_client_context, duck_call, duck_context *)                                    \
+    X(uint64_t, client_context_get_connection_id, duck_context)                                              \
+    X(void, destroy_client_context, duck_context *)                                                          \
     X(int, query, duck_connection, const char *, duck_result *)                                              \
     X(uint64_t, extract_statements, duck_connection, const char *, duck_script *)                            \
     X(const char *, extract_statements_error, duck_script)                                                   \
@@ -100,14 +106,12 @@ enum { DUCK_EXPLAIN_STATEMENT = 4, DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSI
     X(void, bind_set_bind_data, duck_call, void *, void (*)(void *))                                         \
     X(void, bind_set_cardinality, duck_call, uint64_t, bool)                                                 \
     X(void, bind_set_error, duck_call, const char *)                                                         \
-    X(void *, init_get_extra_info, duck_call)                                                                \
     X(void *, init_get_bind_data, duck_call)                                                                 \
     X(uint64_t, init_get_column_count, duck_call)                                                            \
     X(uint64_t, init_get_column_index, duck_call, uint64_t)                                                  \
     X(void, init_set_init_data, duck_call, void *, void (*)(void *))                                         \
     X(void, init_set_max_threads, duck_call, uint64_t)                                                       \
     X(void, init_set_error, duck_call, const char *)                                                         \
-    X(void *, function_get_extra_info, duck_call)                                                            \
     X(void *, function_get_init_data, duck_call)                                                             \
     X(void *, function_get_local_init_data, duck_call)                                                       \
     X(void, function_set_error, duck_call, const char *)                                                     \

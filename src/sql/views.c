@@ -2,14 +2,19 @@
 #include "base/c_locale.h"
 #include "base/shortage.h"
 #include "engine/study.h"
-#include "sql/database.h"
+#include "sql/connection.h"
 #include "sql/vectors.h"
 #include "table/schemas/darshan.h"
 
-#define FUNCTION_NAME "perfloom_scan"
+/** A view in a query's plan. */
+struct binding {
+    const struct pfl_schema *schema;
+    struct pfl_connection *connection;
+};
 
 /** One use of a view. */
 struct use {
+    struct pfl_connection *connection;
     struct pfl_selection selection;
     struct pfl_producer producer;
     bool shared; /**< Each thread makes a producer of its own from it. */
@@ -24,10 +29,10 @@ struct share {
 };
 
 /** Returns the text for DuckDB. */
-static const char *keep_fault(struct pfl_database *database, pfl_error *error)
+static const char *keep_fault(struct pfl_connection *connection, pfl_error *error)
 {
     pfl_error *first = NULL;
-    if (!atomic_compare_exchange_strong(&database->fault, &first, error))
+    if (!atomic_compare_exchange_strong(&connection->fault, &first, error))
         pfl_error_free(error);
     return "a view could not be read";
 }
@@ -60,7 +65,14 @@ static void bind(duck_call call)
         pfl_duck.destroy_logical_type(&type);
     }
     pfl_duck.bind_set_cardinality(call, guess_rows(all.schema), false);
-    pfl_duck.bind_set_bind_data(call, (void *)all.schema, NULL);
+    struct pfl_connection *connection = pfl_connection_of(call);
+    struct binding *binding = malloc(sizeof *binding);
+    if (!binding) {
+        pfl_duck.bind_set_error(call, connection ? keep_fault(connection, pfl_no_memory()) : "out of memory");
+        return;
+    }
+    *binding = (struct binding){all.schema, connection};
+    pfl_duck.bind_set_bind_data(call, binding, free);
 }
 
 static void end_producer(struct pfl_producer *producer)
@@ -73,16 +85,21 @@ static void end_producer(struct pfl_producer *producer)
 
 static void end_use(void *context)
 {
-    end_producer(&((struct use *)context)->producer);
-    free(context);
+    struct use *use = context;
+    end_producer(&use->producer);
+    pfl_connection_count_scan(use->connection, false);
+    free(use);
 }
 
-static pfl_error *begin_use(struct pfl_database *database, duck_call call)
+static pfl_error *begin_use(const struct binding *binding, duck_call call)
 {
-    const struct pfl_schema *schema = pfl_duck.init_get_bind_data(call);
+    const struct pfl_schema *schema = binding->schema;
+    struct pfl_connection *connection = binding->connection;
     struct pfl_selection all = pfl_select_default(schema->table);
     struct use *use;
     TRY(ALLOCATE(use, 1));
+    use->connection = connection;
+    pfl_connection_count_scan(connection, true);
     pfl_duck.init_set_init_data(call, use, end_use);
     use->selection.schema = schema;
     for (uint64_t i = 0; i < pfl_duck.init_get_column_count(call); i++) {
@@ -91,16 +108,16 @@ static pfl_error *begin_use(struct pfl_database *database, duck_call call)
             return pfl_usage(NULL, "DuckDB asks for a column that the table %s lacks", schema->name);
         use->selection.columns[use->selection.count++] = all.columns[column];
     }
-    TRY(pfl_job_check(&database->job));
+    TRY(pfl_job_check(&connection->job));
     use->shared = !pfl_is_answer(schema);
     if (!use->shared)
-        return pfl_produce_answers(database->trace, schema->table, &use->producer);
-    pfl_duck.init_set_max_threads(call, pfl_pool_threads(database->trace->caller.pool));
+        return pfl_produce_answers(connection->trace, &connection->job, schema->table, &use->producer);
+    pfl_duck.init_set_max_threads(call, pfl_pool_threads(connection->trace->caller.pool));
     // Counting rows needs no column, but a reader must be asked for one.
     struct pfl_selection asked = use->selection;
     if (!asked.count)
         asked.columns[asked.count++] = PFL_SOURCE_COLUMN;
-    return pfl_produce_table(database->trace, &asked, &use->producer);
+    return pfl_produce_table(connection->trace, &connection->job, &asked, &use->producer);
 }
 
 static void end_share(void *context)
@@ -109,7 +126,7 @@ static void end_share(void *context)
     free(context);
 }
 
-static pfl_error *begin_share(struct pfl_database *database, duck_call call)
+static pfl_error *begin_share(const struct binding *binding, duck_call call)
 {
     struct share *share;
     TRY(ALLOCATE(share, 1));
@@ -117,9 +134,8 @@ static pfl_error *begin_share(struct pfl_database *database, duck_call call)
     return NULL;
 }
 
-static pfl_error *give_rows(duck_call call, duck_chunk chunk)
+static pfl_error *give_rows(struct use *use, duck_call call, duck_chunk chunk)
 {
-    struct use *use = pfl_duck.function_get_init_data(call);
     struct share *share = pfl_duck.function_get_local_init_data(call);
     if (use->shared && !share->own.context)
         TRY(pfl_share_table(&use->producer, &share->own));
@@ -138,13 +154,13 @@ static pfl_error *give_rows(duck_call call, duck_chunk chunk)
     return NULL;
 }
 
-static void begin(duck_call call, pfl_error *(*what)(struct pfl_database *, duck_call))
+static void begin(duck_call call, pfl_error *(*what)(const struct binding *, duck_call))
 {
     IN_C_LOCALE;
-    struct pfl_database *database = pfl_duck.init_get_extra_info(call);
-    pfl_error *error = pfl_check_shortage(what(database, call));
+    const struct binding *binding = pfl_duck.init_get_bind_data(call);
+    pfl_error *error = pfl_check_shortage(what(binding, call));
     if (error)
-        pfl_duck.init_set_error(call, keep_fault(database, error));
+        pfl_duck.init_set_error(call, keep_fault(binding->connection, error));
 }
 
 static void on_use(duck_call call)
@@ -160,16 +176,17 @@ static void on_share(duck_call call)
 static void on_pull(duck_call call, duck_chunk chunk)
 {
     IN_C_LOCALE;
-    pfl_error *error = pfl_check_shortage(give_rows(call, chunk));
+    struct use *use = pfl_duck.function_get_init_data(call);
+    pfl_error *error = pfl_check_shortage(give_rows(use, call, chunk));
     if (error)
-        pfl_duck.function_set_error(call, keep_fault(pfl_duck.function_get_extra_info(call), error));
+        pfl_duck.function_set_error(call, keep_fault(use->connection, error));
 }
 
 pfl_error *pfl_database_add_scanner(struct pfl_database *database)
 {
     duck_function function = pfl_duck.create_table_function();
     duck_type number = pfl_duck.create_logical_type(DUCK_BIGINT);
-    pfl_duck.table_function_set_name(function, FUNCTION_NAME);
+    pfl_duck.table_function_set_name(function, PFL_SCAN_FUNCTION);
     pfl_duck.table_function_add_parameter(function, number);
     pfl_duck.table_function_set_extra_info(function, database, NULL);
     pfl_duck.table_function_set_bind(function, bind);
@@ -177,22 +194,8 @@ pfl_error *pfl_database_add_scanner(struct pfl_database *database)
     pfl_duck.table_function_set_local_init(function, on_share);
     pfl_duck.table_function_set_function(function, on_pull);
     pfl_duck.table_function_supports_projection_pushdown(function, true);
-    bool failed = pfl_duck.register_table_function(database->connection, function) != 0;
+    bool failed = pfl_duck.register_table_function(database->own, function) != 0;
     pfl_duck.destroy_logical_type(&number);
     pfl_duck.destroy_table_function(&function);
     return failed ? pfl_fail(PFL_UNSUPPORTED, NULL, "try another libduckdb", "DuckDB does not take our tables") : NULL;
-}
-
-pfl_error *pfl_database_add_views(struct pfl_database *database, pfl_table_bits tables)
-{
-    SCOPED_BUFFER(sql);
-    for (pfl_table table = 0; table < pfl_table_count; table++)
-        if (pfl_tables_have(tables, table) && !pfl_tables_have(database->views, table) &&
-            pfl_schemas[table].origin != PFL_REPORTED)
-            pfl_putf(&sql, "CREATE VIEW IF NOT EXISTS memory.main.\"%s\" AS FROM " FUNCTION_NAME "(%u);",
-                     pfl_schemas[table].name, table);
-    pfl_tables_join(&database->views, tables);
-    const char *text = pfl_buffer_cstr(&sql);
-    TRY(pfl_buffer_check(&sql));
-    return *text ? pfl_database_run(database, text, NULL) : NULL;
 }

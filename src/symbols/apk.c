@@ -8,7 +8,7 @@ static pfl_error *load_member(const struct pfl_input *zip, const struct pfl_zip_
                               struct pfl_elf *out)
 {
     struct pfl_caller nobody = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    struct pfl_job job = pfl_job_begin(&nobody);
+    struct pfl_job job = {&nobody}; // Nothing cancels it.
     SCOPED_INPUT(member);
     uint8_t *bytes;
     TRY(pfl_zip_entry_open(zip, entry, path, &job, &member));

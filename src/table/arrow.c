@@ -223,9 +223,8 @@ static pfl_error *export_rows(const struct stream *stream, size_t rows, struct A
     return NULL;
 }
 
-static pfl_error *next_array(void *context, struct ArrowArray *out)
+static pfl_error *read_array(struct stream *stream, struct ArrowArray *out)
 {
-    struct stream *stream = context;
     if (stream->producer.job && !stream->ended)
         TRY(pfl_job_check(stream->producer.job));
     while (!stream->ended && (!stream->batch || stream->next_row == stream->batch->rows)) {
@@ -244,6 +243,15 @@ static pfl_error *next_array(void *context, struct ArrowArray *out)
     stream->next_row += (size_t)out->length;
     stream->rows_left -= (uint64_t)out->length;
     return NULL;
+}
+
+static pfl_error *next_array(void *context, struct ArrowArray *out)
+{
+    struct stream *stream = context;
+    pfl_job_set_waiting(stream->producer.job, true);
+    pfl_error *error = read_array(stream, out);
+    pfl_job_set_waiting(stream->producer.job, false);
+    return error;
 }
 
 static pfl_error *give_schema(void *context, struct ArrowSchema *out)

@@ -267,6 +267,14 @@ def test_parquet_replaces_its_files_but_none_that_is_read_only(job):
     assert {path: path.stat().st_ino for path in Path("out").iterdir()} == inodes
 
 
+def test_parquet_replaces_no_file_if_a_folder_has_the_name_of_a_later_one(job):
+    Path("out/posix.parquet").mkdir(parents=True)
+    Path("out/sources.parquet").write_text("earlier")
+    assert "out/posix.parquet" in run("export", "parquet", job, "-o", "out", status=1).stderr
+    assert sorted(os.listdir("out")) == ["posix.parquet", "sources.parquet"]
+    assert Path("out/sources.parquet").read_bytes() == b"earlier"
+
+
 def test_parquet_has_the_tables_with_rows(job):
     run("export", "parquet", job, "-o", "out")
     written = {name.removesuffix(".parquet") for name in os.listdir("out")}

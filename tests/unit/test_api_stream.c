@@ -98,6 +98,27 @@ TEST(cancel_stops_a_computed_table_under_way)
     check_cancel_after_one_array(*state, "profile", "self");
 }
 
+static bool go_on_unless_told(void *told, const char *activity, const char *path, double fraction)
+{
+    return !*(bool *)told;
+}
+
+TEST(the_progress_callback_cancels_only_its_own_call)
+{
+    bool told = false;
+    pfl_trace *trace = open_one(*state, (struct pfl_open_options){.progress = go_on_unless_told, .user = &told});
+    struct ArrowArrayStream read, computed;
+    assert_ok(scan_column(trace, "samples", "period", &read));
+    assert_ok(scan_column(trace, "profile", "self", &computed));
+    told = true;
+    assert_int_equal(sum_of(trace, "samples", "period"), -PFL_CANCELLED);
+    assert_int_equal(sum_of(trace, "profile", "self"), -PFL_CANCELLED);
+    told = false;
+    assert_int_equal(sum_of_stream(&read), PERIOD_SUM);
+    assert_int_equal(sum_of_stream(&computed), PERIOD_SUM);
+    pfl_close(trace);
+}
+
 static void *scan_repeatedly(void *trace)
 {
     for (int round = 0; round < 3; round++)
@@ -129,6 +150,7 @@ int main(void)
         recording_test(cancel_stops_only_the_scans_begun_so_far),
         recording_test(cancel_stops_a_scan_under_way),
         recording_test(cancel_stops_a_computed_table_under_way),
+        recording_test(the_progress_callback_cancels_only_its_own_call),
         recording_test(several_threads_scan_one_trace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -86,7 +86,7 @@ static void pull_together(const char *folder, size_t sources, size_t most_batche
     struct pfl_producer table;
     assert_ok(pfl_open(inputs, NULL, &trace));
     assert_ok(pfl_select("slices", (const char *[]){"duration", "name", NULL}, &selection));
-    assert_ok(pfl_produce_table(trace, &selection, &table));
+    assert_ok(pfl_produce_table(trace, NULL, &selection, &table));
     pfl_close(trace);
     struct puller pullers[THREADS];
     for (size_t i = 0; i < THREADS; i++) {

@@ -29,7 +29,6 @@ struct handle {
     pfl_trace *_Atomic trace;
     pid_t process;
     atomic_uint interrupts; /**< During the call under way. */
-    atomic_uint cancels;    /**< Of the trace, so far. */
     pthread_mutex_t lock;
     struct pfl_buffer news; /**< Items of NEWS_FIELDS strings, each ended by a NUL. The first is the item's kind. */
 };
@@ -48,7 +47,6 @@ void tell_news_later(struct handle *handle);
 bool fill_open_options(struct handle *handle, PyObject *given, struct pfl_open_options *out, PyObject *kept);
 
 PyObject *core_handle(PyObject *module, PyObject *arguments);
-PyObject *core_cancels(PyObject *module, PyObject *arguments);
 PyObject *core_news(PyObject *module, PyObject *arguments);
 PyObject *core_open(PyObject *module, PyObject *arguments);
 
@@ -56,20 +54,23 @@ PyObject *core_open(PyObject *module, PyObject *arguments);
 
 /** Python runs signal handlers on the main thread only. */
 bool on_main_thread(void);
-/** On the main thread, makes SIGINT cancel the work of these handles too. `second` may be NULL. */
-void begin_interruptible(struct handle *first, struct handle *second);
+/** On the main thread, makes SIGINT cancel this thread's call, or only counts it in `counter` if that is not NULL. */
+void begin_interruptible(struct handle *counter);
 void end_interruptible(void);
 
-/** Evaluates a call of the library with the GIL released, so that Ctrl-C cancels it. */
-#define INTERRUPTIBLE(first, second, call)            \
+/** Evaluates a call of the library with the GIL released. Its callbacks decide what Ctrl-C does. */
+#define COUNTING_INTERRUPTS(counter, call)            \
     ({                                                \
         PyThreadState *thread_ = PyEval_SaveThread(); \
-        begin_interruptible(first, second);           \
+        begin_interruptible(counter);                 \
         pfl_error *outcome_ = (call);                 \
         end_interruptible();                          \
         PyEval_RestoreThread(thread_);                \
         outcome_;                                     \
     })
+
+/** The same, but Ctrl-C cancels the call. */
+#define INTERRUPTIBLE(call) COUNTING_INTERRUPTS(NULL, call)
 
 /* options.c */
 

@@ -36,7 +36,7 @@ PyObject *core_write(PyObject *module, PyObject *arguments)
     OWNED kept = PyList_New(0);
     if (!PyArg_ParseTuple(arguments, "O&O", to_unread_stream, &stream, &sink) || !fill_output(sink, &output, kept))
         return NULL;
-    pfl_error *error = INTERRUPTIBLE(stream->handle, NULL, pfl_write(&stream->rows, &output.sink));
+    pfl_error *error = INTERRUPTIBLE(pfl_write(&stream->rows, &output.sink));
     return error ? raise_error(error) : Py_NewRef(Py_None);
 }
 
@@ -61,7 +61,7 @@ PyObject *core_report(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&OO", to_open_handle, &handle, &given, &sink) ||
         !fill_options(given, fields, &options, kept) || !fill_output(sink, &output, kept))
         return NULL;
-    pfl_error *error = INTERRUPTIBLE(handle, NULL, pfl_report(handle->trace, &options, &output.sink));
+    pfl_error *error = INTERRUPTIBLE(pfl_report(handle->trace, &options, &output.sink));
     return error ? raise_error(error) : PyLong_FromUnsignedLong(outcomes);
 }
 
@@ -80,8 +80,7 @@ PyObject *core_compare(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&O&OO", to_open_handle, &baseline, to_open_handle, &candidate, &given, &sink) ||
         !fill_options(given, fields, &options, kept) || !fill_output(sink, &output, kept))
         return NULL;
-    pfl_error *error =
-        INTERRUPTIBLE(baseline, candidate, pfl_compare(baseline->trace, candidate->trace, &options, &output.sink));
+    pfl_error *error = INTERRUPTIBLE(pfl_compare(baseline->trace, candidate->trace, &options, &output.sink));
     return error ? raise_error(error) : PyLong_FromUnsignedLong(outcomes);
 }
 
@@ -100,6 +99,6 @@ PyObject *core_export(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&sOO", to_open_handle, &handle, &format, &given, &sink) ||
         !fill_options(given, fields, &options, kept) || !fill_output(sink, &output, kept))
         return NULL;
-    pfl_error *error = INTERRUPTIBLE(handle, NULL, pfl_export(handle->trace, format, &options, &output.sink));
+    pfl_error *error = INTERRUPTIBLE(pfl_export(handle->trace, format, &options, &output.sink));
     return error ? raise_error(error) : Py_NewRef(Py_None);
 }

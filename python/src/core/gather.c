@@ -124,7 +124,7 @@ PyObject *core_gather(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&", to_unread_stream, &stream))
         return NULL;
     SCOPED(end_gathering) struct gathering gathering = {0};
-    pfl_error *error = INTERRUPTIBLE(stream->handle, NULL, gather(stream, &gathering));
+    pfl_error *error = INTERRUPTIBLE(gather(stream, &gathering));
     if (error)
         return raise_error(error);
     OWNED columns = PyList_New(0);

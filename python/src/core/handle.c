@@ -49,12 +49,6 @@ PyObject *core_handle(PyObject *module, PyObject *arguments)
     return capsule;
 }
 
-PyObject *core_cancels(PyObject *module, PyObject *arguments)
-{
-    struct handle *handle;
-    return PyArg_ParseTuple(arguments, "O&", to_handle, &handle) ? PyLong_FromUnsignedLong(handle->cancels) : NULL;
-}
-
 void add_news(struct handle *handle, const char *const fields[NEWS_FIELDS])
 {
     pthread_mutex_lock(&handle->lock);
@@ -109,13 +103,6 @@ void tell_news_later(struct handle *handle)
         release_handle(handle);
 }
 
-// Until pfl_open() returns, this is the only way to cancel.
-static bool hear_progress(void *user, const char *activity, const char *path, double fraction)
-{
-    struct handle *handle = user;
-    return handle->trace || !handle->interrupts;
-}
-
 bool fill_open_options(struct handle *handle, PyObject *given, struct pfl_open_options *out, PyObject *kept)
 {
     enum { MOST_FIELDS = 128 };
@@ -128,7 +115,7 @@ bool fill_open_options(struct handle *handle, PyObject *given, struct pfl_open_o
         for (const struct pfl_option *option = pfl_describe_options(i)->options; option->keyword && count < MOST_FIELDS;
              option++)
             fields[count++] = (struct field){option->keyword, kinds[option->kind], option->offset};
-    *out = (struct pfl_open_options){sizeof *out, .warn = hear_warning, .progress = hear_progress, .user = handle};
+    *out = (struct pfl_open_options){sizeof *out, .warn = hear_warning, .user = handle};
     return kept && fill_options(given, fields, out, kept);
 }
 
@@ -153,8 +140,8 @@ PyObject *core_open(PyObject *module, PyObject *arguments)
         return NULL;
     pfl_trace *trace = NULL;
     options.warn = quiet ? NULL : options.warn;
-    pfl_error *error = INTERRUPTIBLE(
-        handle, NULL, lists ? pfl_list(inputs, &options, hear_found) : pfl_open(inputs, &options, &trace));
+    pfl_error *error =
+        INTERRUPTIBLE(lists ? pfl_list(inputs, &options, hear_found) : pfl_open(inputs, &options, &trace));
     handle->trace = trace;
     return error ? raise_error(error) : Py_NewRef(Py_None);
 }

@@ -1,11 +1,14 @@
 // Python's own handler of SIGINT only sets a flag, which no one looks at during a call of the library. For the length
-// of a call on the main thread, ours stands before it and cancels the work.
+// of a call on the main thread, ours stands before it and cancels that call.
 #include "core.h"
 
 #include <sched.h>
 #include <sys/syscall.h>
 
-static struct handle *_Atomic watched[2];
+#include "base/job.h"
+
+static struct handle *_Atomic counting;
+static atomic_bool interrupted;
 static atomic_uint handlers_running;
 static struct sigaction before;
 static bool installed;
@@ -22,26 +25,21 @@ static void on_interrupt(int number, siginfo_t *info, void *context)
         before.sa_sigaction(number, info, context);
     else
         before.sa_handler(number);
-    for (size_t i = 0; i < COUNT_OF(watched); i++) {
-        struct handle *handle = watched[i];
-        if (handle)
-            handle->interrupts++;
-        if (handle && handle->trace) {
-            handle->cancels++;
-            pfl_cancel(handle->trace);
-        }
-    }
+    struct handle *counter = counting;
+    if (counter)
+        counter->interrupts++;
+    interrupted = true;
     handlers_running--;
 }
 
-void begin_interruptible(struct handle *first, struct handle *second)
+void begin_interruptible(struct handle *counter)
 {
     if (!on_main_thread() || sigaction(SIGINT, NULL, &before) != 0 || before.sa_handler == SIG_DFL ||
         before.sa_handler == SIG_IGN)
         return;
-    first->interrupts = 0;
-    watched[0] = first;
-    watched[1] = second;
+    interrupted = false;
+    counting = counter;
+    pfl_interrupt = counter ? NULL : &interrupted;
     struct sigaction ours = before;
     ours.sa_sigaction = on_interrupt;
     ours.sa_flags |= SA_SIGINFO;
@@ -54,7 +52,8 @@ void end_interruptible(void)
         return;
     sigaction(SIGINT, &before, NULL);
     installed = false;
-    watched[0] = watched[1] = NULL;
+    counting = NULL;
+    pfl_interrupt = NULL;
     while (handlers_running) // On another thread, with a handle that may be freed next.
         sched_yield();
 }

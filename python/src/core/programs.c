@@ -25,6 +25,13 @@ static bool bench_goes_on(void *user, const char *activity, double fraction)
     return !((struct handle *)user)->interrupts;
 }
 
+// Ctrl-C also ends the reading that a benchmark does. Its results, once they are the handle's trace, are not affected.
+static bool reading_goes_on(void *user, const char *activity, const char *path, double fraction)
+{
+    struct handle *handle = user;
+    return handle->trace || !handle->interrupts;
+}
+
 static enum pfl_urge recorder_urge(void *user, const char *activity, double fraction)
 {
     unsigned interrupts = ((struct handle *)user)->interrupts;
@@ -69,13 +76,14 @@ PyObject *core_bench(PyObject *module, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&OO", to_handle, &handle, &given, &given_open) ||
         !fill_open_options(handle, given_open, &open, kept))
         return NULL;
+    open.progress = reading_goes_on;
     struct pfl_bench_options options = {
         sizeof options,          .open = &open, .warn = hear_warning, .note = hear_note, .progress = bench_goes_on,
         .collected = hear_value, .user = handle};
     if (!fill_options(given, fields, &options, kept))
         return NULL;
     struct pfl_bench_result result = {0};
-    pfl_error *error = INTERRUPTIBLE(handle, NULL, pfl_bench(&options, &result));
+    pfl_error *error = COUNTING_INTERRUPTS(handle, pfl_bench(&options, &result));
     handle->trace = result.trace;
     if (!error && result.interrupted)
         error = pfl_fail(PFL_CANCELLED, NULL, NULL, "cancelled");
@@ -108,6 +116,6 @@ PyObject *core_record(PyObject *module, PyObject *arguments)
                                          .saved = hear_saved, .progress = recorder_urge, .user = handle};
     if (!fill_options(given, fields, &options, kept))
         return NULL;
-    pfl_error *error = INTERRUPTIBLE(handle, NULL, pfl_record(&options));
+    pfl_error *error = COUNTING_INTERRUPTS(handle, pfl_record(&options));
     return error ? raise_error(error) : Py_NewRef(Py_None);
 }

@@ -71,7 +71,7 @@ PyObject *core_query(PyObject *module, PyObject *arguments)
         !fill_options(given, fields, &options, kept))
         return NULL;
     struct ArrowArrayStream rows;
-    return wrap(handle, INTERRUPTIBLE(handle, NULL, pfl_query(handle->trace, sql, &options, &rows)), &rows);
+    return wrap(handle, INTERRUPTIBLE(pfl_query(handle->trace, sql, &options, &rows)), &rows);
 }
 
 PyObject *core_catalogue(PyObject *module, PyObject *arguments)
@@ -166,7 +166,7 @@ static int get_next(struct ArrowArrayStream *self, struct ArrowArray *out)
     struct stream *stream = self->private_data;
     if (on_main_thread() && Py_IsInitialized() && a_signal_raised())
         return ECANCELED;
-    begin_interruptible(stream->handle, NULL);
+    begin_interruptible(NULL);
     int status = stream->rows.get_next(&stream->rows, out);
     end_interruptible();
     if (status || !out->release)

@@ -31,7 +31,7 @@ static void free_candidates(struct candidates *candidates)
 static pfl_error *open_single_file(struct pfl_sym_store *store)
 {
     struct pfl_caller nobody = {.lock = PTHREAD_MUTEX_INITIALIZER};
-    struct pfl_job job = pfl_job_begin(&nobody);
+    struct pfl_job job = {&nobody}; // Nothing cancels it.
     SCOPED(pfl_sym_text_close) struct pfl_sym_text text = {0};
     pfl_error *error = pfl_sym_text_open(store->path, &job, &text);
     if (error)
