@@ -1,4 +1,6 @@
 // The part of DuckDB's C ABI that we use. The library is loaded at run time, so nothing else needs it.
+// It is declared here because neither Debian nor the packages that bring the library (conda-forge's, npm's and PyPI's)
+// have DuckDB's header, and a build must be able to use a DuckDB that is installed later.
 #pragma once
 
 #include "base/error.h"

@@ -81,20 +81,20 @@ def test_threads_query_while_streams_are_open_closed_and_failing(log):
 
 
 def test_ctrl_c_leaves_the_other_calls_running(log, tmp_path):
-    """The other thread's export waits in a full pipe while the main thread is interrupted."""
+    """The other thread's output waits in a full pipe while the main thread is interrupted."""
     code = f"""if True:
         import os, signal, threading, perfloom
         signal.signal(signal.SIGINT, signal.default_int_handler)
         trace = perfloom.open({str(log)!r})
         os.mkfifo("rows.csv")
         rows = trace.query("select range from posix, range(500000)")
-        other = threading.Thread(target=rows.write, args=["rows.csv"])
+        other = threading.Thread(target=rows.save, args=["rows.csv"])
         other.start()
         pipe = open("rows.csv")
         pipe.readline()
         try:
             threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
-            trace.query("select count(*) from range(1e15::bigint) where hash(range) = 1")
+            trace.query("select count(*) from range(1e15::bigint) where hash(range) = 1").to_pylist()
         except KeyboardInterrupt:
             print(len(pipe.readlines()))
     """
