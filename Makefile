@@ -6,6 +6,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # Debian's pytest belongs to Debian's Python, which need not be the first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+# The shell chooses, since `make test` may have only just made that environment.
+TEST_PYTHON = $$(command -v $(BUILD)/venv/bin/python || echo $(PYTHON))
 
 .PHONY: all demo test bench install package docs interface clean
 
@@ -22,9 +24,10 @@ demo:
 test:
 	@scripts/setup build test
 	@scripts/get-duckdb $(BUILD)
+	@scripts/get-test-tools $(BUILD) $(PYTHON)
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DPERFLOOM_TESTS=ON $(CMAKE_FLAGS)"
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS)
-	PERFLOOM=$(BUILD)/perfloom $(PYTHON) -m pytest -q --numprocesses $(JOBS)
+	PERFLOOM=$(BUILD)/perfloom $(TEST_PYTHON) -m pytest -q --numprocesses $(JOBS)
 
 bench:
 	@scripts/setup build bench
@@ -41,7 +44,7 @@ package:
 	@$(PYTHON) scripts/package.py $(BUILD) $(PACKAGES)
 
 interface: all
-	PERFLOOM=$(BUILD)/perfloom PYTHONPATH=tests $(PYTHON) -m support.interface > $(BUILD)/interface.txt
+	PERFLOOM=$(BUILD)/perfloom PYTHONPATH=tests $(TEST_PYTHON) -m support.interface > $(BUILD)/interface.txt
 	mv $(BUILD)/interface.txt tests/interface.txt
 
 docs: all

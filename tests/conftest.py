@@ -1,6 +1,14 @@
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("support")
+
+from support.skips import pytest_sessionfinish, pytest_terminal_summary  # noqa: E402, F401
+from support.tool import BINARY  # noqa: E402
+
+# Where scripts/get-test-tools puts its programs.
+os.environ["PATH"] = f"{BINARY.parent / 'tools' / 'bin'}{os.pathsep}{os.environ['PATH']}"
 
 # These need `make package` first, and run only when they are named. .ci/packages does both.
 collect_ignore = ["install"]

@@ -56,10 +56,11 @@ def shows(step, printed):
     return all(re.search("^" + pattern_of(line), without_figures(printed), re.M) for line in lines)
 
 
-def can_run(step):
-    if "--android" in step.command:
-        return shutil.which("adb")
-    return DUCKDB.exists() or not step.command.startswith("perfloom query")
+def lacks(step):
+    """What the step needs and is not installed, or None."""
+    if "--android" in step.command and not shutil.which("adb"):
+        return "adb"
+    return "libduckdb" if step.command.startswith("perfloom query") and not DUCKDB.exists() else None
 
 
 def shell(script, **options):
@@ -95,13 +96,19 @@ def set_up(tmp_path, monkeypatch):
 def test_a_guide_shows_what_its_commands_print(page, set_up):
     steps = steps_of(page)
     assert steps
-    if any(step.is_live for step in steps) and (SANITIZED or not shutil.which("perf") or live.refusal() is not None):
-        pytest.skip("measuring needs a perf that may record, and a plain build")
-    for step in filter(can_run, steps):
+    if any(step.is_live for step in steps):
+        if SANITIZED:
+            pytest.skip("sanitizers distort what is measured")
+        live.skip_unless_perf_records()
+    for step in steps:
+        if lacks(step):
+            continue
         done = shell(step.command)
         assert done.returncode == step.status and shows(step, done.stdout), f"$ {step.command}\n{done.stdout}"
         for written in re.findall(r" -o (\S+)", step.command):
             assert os.path.getsize(written) > 0
+    if missing := sorted(set(filter(None, map(lacks, steps)))):
+        pytest.skip(f"some steps need {', '.join(missing)}; the others passed")
 
 
 def test_a_difference_from_the_page_is_noticed():

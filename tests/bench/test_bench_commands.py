@@ -151,7 +151,7 @@ def test_a_report_says_interrupted_until_the_run_is_resumed(tmp_path):
 @needs("perf", "cc")
 def test_explain_blames_the_function_that_changed(tmp_path):
     if subprocess.run(["perf", "record", "-o", tmp_path / "probe", "true"], capture_output=True).returncode:
-        pytest.skip("perf may not record here")
+        pytest.skip("perf cannot record here: it refuses its default event")
     source = """void steady(void) { for (volatile long i = 0; i < 2000000; i++); }
                 void parse_row(void) { for (volatile long i = 0; i < STEPS; i++); }
                 int main(void) { steady(); parse_row(); }"""

@@ -14,7 +14,10 @@ from export_inputs import CLOCK, CORPUS_RECORDINGS, SWITCH_OUT, TRACEPOINT, Scen
 from support.firefox_json import MS, Profile, figures, pick, profile_figures, without_truncated
 from support.tool import CORPUS, SANITIZED, needs, needs_corpus, run, table
 
-pytestmark = [needs("profiler-cli"), pytest.mark.skipif(SANITIZED, reason="it is slow, and runs no new code of ours")]
+pytestmark = [
+    needs("profiler-cli"),
+    pytest.mark.skipif(SANITIZED, reason="it is slow, and shows sanitizers no new code"),
+]
 OWN = [path for path in CORPUS_RECORDINGS if path.name.startswith("own-")]
 
 

@@ -12,7 +12,7 @@ from support.tool import SANITIZED, needs, run, table
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-pytestmark = [needs("chromium"), pytest.mark.skipif(SANITIZED, reason="test_html_data.py runs the same C")]
+pytestmark = [needs("chromium"), pytest.mark.skipif(SANITIZED, reason="test_html_data.py shows sanitizers the same C")]
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 DRAWN = """() => new Promise(function wait(done) {

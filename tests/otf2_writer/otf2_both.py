@@ -23,7 +23,8 @@ DROPPED = 8
 LIBRARY = BINARY.with_name("libperfloom_otf2.so")
 
 needs_both = pytest.mark.skipif(
-    SANITIZED or not otf2_library.HEADERS.is_dir(), reason="needs libotf2, and a library that Python can load"
+    SANITIZED or not otf2_library.HEADERS.is_dir(),
+    reason="a sanitized library cannot be loaded" if SANITIZED else "needs libotf2",
 )
 
 

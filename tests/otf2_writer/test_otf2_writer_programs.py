@@ -52,7 +52,7 @@ def test_the_constants_are_those_of_libotf2():
 
 @needs("cc", "otf2-print")
 @needs_libotf2
-@pytest.mark.skipif(SANITIZED, reason="links the library with another compiler")
+@pytest.mark.skipif(SANITIZED, reason="another compiler cannot link a sanitized library")
 def test_the_two_benchmarks_write_the_same_files(tmp_path):
     # One compiler for both, since the order in which they draw random numbers for a call's arguments is its choice.
     ours = [ROOT / "benchmarks/perfloom-write.c", "-I", ROOT / "include", LIBRARY.with_suffix(".a"), "-pthread"]

@@ -1,7 +1,15 @@
 import pytest
 from support import package
 
-collect_ignore_glob = [] if package.IS_BUILT else ["*"]
+
+class NotBuilt(pytest.Module):
+    def collect(self):
+        pytest.skip(package.NOT_BUILT)
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    """These files cannot even be imported without the package."""
+    return None if package.IS_BUILT else NotBuilt.from_parent(parent, path=module_path)
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from record_rig import await_pid, await_that, is_alive, running
 from support.adb_device import write_script
-from support.live import refusal
+from support.live import skip_unless_perf_records
 from support.tool import BINARY, needs, run, table
 
 HOST = socket.gethostname().split(".")[0]
@@ -46,8 +46,7 @@ exec "$@"
 
 @pytest.fixture
 def real_perf():
-    if not shutil.which("perf") or refusal():
-        pytest.skip("perf cannot record here")
+    skip_unless_perf_records()
 
 
 @pytest.fixture

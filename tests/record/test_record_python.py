@@ -11,7 +11,7 @@ from support import package
 @pytest.fixture
 def perfloom():
     if not package.IS_BUILT:
-        pytest.skip("the Python package is not built")
+        pytest.skip(package.NOT_BUILT)
     return importlib.import_module("perfloom")
 
 
