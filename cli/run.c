@@ -21,6 +21,8 @@ pfl_error *run_on_inputs(const struct settings *settings, const char *const *inp
     struct destination destination;
     pfl_trace *trace = NULL;
     pfl_error *error = destination_open(settings, inputs, &destination);
+    bool scans_again = options.for_sql || (!error && destination.sink.format == PFL_HTML);
+    options.cache_bytes = scans_again ? 0 : -1;
     if (!error && *inputs)
         error = pfl_open(inputs, &options, &trace);
     if (!error && trace)

@@ -165,6 +165,9 @@ struct pfl_open_options {
     const char *duckdb;
     /** Loads it first, and so fails early. A build with a C++ library of its own must load before libarchive does. */
     bool for_sql;
+
+    /** How much memory may hold decoded samples and stacks for later scans. 0: 256 MiB. Negative: none. */
+    int64_t cache_bytes;
 };
 
 /**
@@ -187,6 +190,20 @@ struct pfl_found {
  */
 PFL_API pfl_error *pfl_list(const char *const *inputs, const struct pfl_open_options *options,
                             void (*found)(void *user, const struct pfl_found *source));
+
+struct pfl_filter_options {
+    size_t size;
+    const char *track, *event; /**< As in `struct pfl_open_options`. */
+    int64_t from_ns, to_ns;    /**< Likewise. They count from each source's first event, whatever `trace` keeps. */
+    void *user;                /**< What the callbacks get for work on the new handle. NULL: the same as for `trace`. */
+};
+
+/**
+ * Makes a handle that keeps what both `trace` and the options keep, and shares what `trace` has decoded. A track or an
+ * event that a source lacks shows when that is first scanned. The two handles are cancelled and closed apart, in any
+ * order, and their callbacks still run one at a time.
+ */
+PFL_API pfl_error *pfl_trace_filter(pfl_trace *trace, const struct pfl_filter_options *options, pfl_trace **out);
 
 /** Gives up the caller's handle. Streams that are still open keep working. Accepts NULL. */
 PFL_API void pfl_close(pfl_trace *trace);

@@ -19,12 +19,15 @@ Inputs: TypeAlias = Path | Iterable[Path]
 Words: TypeAlias = str | Iterable[str]
 
 
-class OpenOptions(TypedDict, total=False):
-    input_format: str
+class FilterOptions(TypedDict, total=False):
     track: str | int
     event: str
     from_: Duration
     to: Duration
+
+
+class OpenOptions(FilterOptions, total=False):
+    input_format: str
     threads: int
     salvage: bool
     align: Words

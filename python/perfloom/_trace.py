@@ -11,6 +11,7 @@ from ._news import Listener
 from ._options import (
     CompareOptions,
     ExportOptions,
+    FilterOptions,
     Inputs,
     OpenOptions,
     ReportOptions,
@@ -69,6 +70,14 @@ class Trace:
     def __repr__(self) -> str:
         names = [repr(os.fspath(path)) for path in self._names[:3]] + ["…"] * (len(self._names) > 3)
         return f"<perfloom.Trace of {', '.join(names) or 'results'}{'' if self._open_handle else ', closed'}>"
+
+    def filter(self, **options: Unpack[FilterOptions]) -> Trace:
+        """A narrower trace, which shares what this one has decoded. Times count from each source's first event."""
+        handle = _core.handle()
+        _core.filter(handle, self._handle, options)
+        narrower = Trace(handle, self._names)
+        narrower._inputs = self._inputs
+        return narrower
 
     def table(self, name: str, columns: Words | None = None, limit: int | None = None) -> Table:
         """One table, such as "profile" or "posix". `table("contents")` lists those that the recordings fill."""

@@ -27,6 +27,14 @@ pfl_error *pfl_list(const char *const *inputs, const struct pfl_open_options *op
     return pfl_trace_list(inputs, &taken, found);
 }
 
+pfl_error *pfl_trace_filter(pfl_trace *trace, const struct pfl_filter_options *options, pfl_trace **out)
+{
+    ENTER_LIBRARY;
+    struct pfl_filter_options taken;
+    TRY(TAKE_OPTIONS(options, &taken));
+    return pfl_trace_narrow(trace, &taken, NULL, out);
+}
+
 void pfl_close(pfl_trace *trace)
 {
     if (trace)

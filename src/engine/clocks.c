@@ -48,12 +48,12 @@ static pfl_error *read_clock(pfl_trace *trace, const struct pfl_job *job, uint32
     struct pfl_opened *opened;
     pfl_error *error = pfl_source_acquire(trace, job, number, &opened);
     if (!error) {
-        out->fills = opened->source.fills;
-        bool dated = opened->source.origin_unix_ns != PFL_NULL_I64;
+        out->fills = opened->source->fills;
+        bool dated = opened->source->origin_unix_ns != PFL_NULL_I64;
         out->kind = dated ? PFL_CLOCK_SHARED : entry->is_aligned ? PFL_CLOCK_BY_HAND : PFL_CLOCK_ASSUMED;
-        out->shift = dated ? opened->source.origin_unix_ns : entry->offset;
+        out->shift = dated ? opened->source->origin_unix_ns : entry->offset;
         if (pfl_tables_have_any(out->fills, tables))
-            error = opened->reader->first_time(&opened->source, job, first);
+            error = opened->reader->first_time(opened->source, job, first);
         pfl_source_release(trace, number);
     }
     if (error && !pfl_error_blames_input(error))

@@ -1,4 +1,5 @@
-// Turns --from, --to, --track and --event into times, tracks and a name of one source.
+// Turns --from, --to, --track and --event into times, tracks and a name of one source. Where a handle and its
+// ancestors each have a filter, each is matched against the whole source, and what they all keep is kept.
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <strings.h>
@@ -16,7 +17,7 @@ static pfl_error *no_match_for(const pfl_trace *trace, struct pfl_opened *opened
     if (trace->entries.count == 1 || error->code != PFL_USAGE)
         return error;
     pfl_error_free(error);
-    return pfl_lose(&opened->source.losses, &no_match, 1, "%s", "");
+    return pfl_lose(&opened->losses, &no_match, 1, "%s", "");
 }
 
 static int64_t later_by(int64_t time, int64_t span)
@@ -27,16 +28,17 @@ static int64_t later_by(int64_t time, int64_t span)
 static pfl_error *resolve_window(const pfl_trace *trace, const struct pfl_job *job, struct pfl_opened *opened)
 {
     int64_t first;
-    TRY(opened->reader->first_time(&opened->source, job, &first));
+    TRY(opened->reader->first_time(opened->source, job, &first));
     if (first == PFL_NULL_I64) {
         opened->filter.from = INT64_MAX;
         return no_match_for(trace, opened,
-                            pfl_fail(PFL_USAGE, opened->source.input.path, "leave out --from and --to",
+                            pfl_fail(PFL_USAGE, opened->source->input.path, "leave out --from and --to",
                                      "it has no events with a time"));
     }
-    opened->filter.from =
-        trace->settings.options.from_ns ? later_by(first, trace->settings.options.from_ns) : INT64_MIN;
-    opened->filter.to = trace->settings.options.to_ns ? later_by(first, trace->settings.options.to_ns) : INT64_MAX;
+    int64_t from = trace->settings.options.from_ns, to = trace->settings.options.to_ns;
+    bool is_empty = to && to <= from;
+    opened->filter.from = is_empty ? INT64_MAX : from ? later_by(first, from) : INT64_MIN;
+    opened->filter.to = to && !is_empty ? later_by(first, to) : INT64_MAX;
     return NULL;
 }
 
@@ -72,20 +74,23 @@ static bool matches(const struct pfl_source *source, uint32_t track, const char 
     return strcmp(pattern, pfl_buffer_cstr(scratch)) == 0;
 }
 
-static pfl_error *resolve_tracks(const pfl_trace *trace, struct pfl_opened *opened)
+static pfl_error *resolve_tracks(const pfl_trace *trace, const char *pattern, struct pfl_opened *opened)
 {
-    const struct pfl_source *source = &opened->source;
+    const struct pfl_source *source = opened->source;
     size_t count = source->held.of[TABLE_tracks].rows;
     bool *kept, any = false;
     TRY(ALLOCATE(kept, count));
+    SCOPED_FREE bool *kept_before = (bool *)opened->filter.tracks;
     opened->filter.tracks = kept;
     SCOPED_BUFFER(text);
     for (enum match match = 0; match < MATCHES_END && !any; match++) {
         for (uint32_t track = 0; track < count; track++) {
-            kept[track] = matches(source, track, trace->settings.options.track, match, &text);
+            kept[track] = matches(source, track, pattern, match, &text);
             any |= kept[track];
         }
     }
+    for (uint32_t track = 0; kept_before && track < count; track++)
+        kept[track] &= kept_before[track];
     if (any)
         return pfl_buffer_check(&text);
     pfl_buffer_set(&text, "give a name, a pattern such as 'worker*', a tid or a rank");
@@ -94,9 +99,9 @@ static pfl_error *resolve_tracks(const pfl_trace *trace, struct pfl_opened *open
         pfl_put_track(&text, source, track);
     }
     pfl_puts(&text, count > MOST_EXAMPLES ? " and more, which `perfloom table tracks` lists" : "");
-    return no_match_for(trace, opened,
-                        pfl_fail(PFL_USAGE, source->input.path, pfl_buffer_cstr(&text), "no track matches '%s'",
-                                 trace->settings.options.track));
+    return no_match_for(
+        trace, opened,
+        pfl_fail(PFL_USAGE, source->input.path, pfl_buffer_cstr(&text), "no track matches '%s'", pattern));
 }
 
 // "cpu-clock" also names "cpu-clock:u", and "cycles" "cycles/period=1000/", and "cpu_core/cycles/"
@@ -110,16 +115,17 @@ static bool is_event(struct pfl_str name, const char *wanted, bool exactly)
     return name.size == size || name.at[size] == ':' || name.at[size] == '/' || name.at[size] == ',';
 }
 
-static pfl_error *resolve_event(const pfl_trace *trace, struct pfl_opened *opened)
+static pfl_error *resolve_event(const pfl_trace *trace, const char *wanted, struct pfl_opened *opened)
 {
-    struct pfl_source *source = &opened->source;
+    struct pfl_source *source = opened->source;
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
     struct pfl_filter *filter = &opened->filter;
     size_t found = 0;
+    filter->metric = 0;
     for (int exactly = 1; exactly >= 0 && !found; exactly--) {
         for (size_t i = 0; i < metrics->rows; i++) {
             struct pfl_str name = metrics_get(metrics, i).metric;
-            if (!is_event(name, trace->settings.options.event, exactly))
+            if (!is_event(name, wanted, exactly))
                 continue;
             pfl_name earlier = filter->metric;
             TRY(pfl_intern(&source->names, name, &filter->metric));
@@ -128,8 +134,7 @@ static pfl_error *resolve_event(const pfl_trace *trace, struct pfl_opened *opene
     }
     for (size_t i = 0; !found && i < source->event_types.count; i++) {
         filter->metric = source->event_types.at[i];
-        filter->picks_event_type =
-            strcasecmp(pfl_dict_cstr(&source->names, filter->metric), trace->settings.options.event) == 0;
+        filter->picks_event_type = strcasecmp(pfl_dict_cstr(&source->names, filter->metric), wanted) == 0;
         found = filter->picks_event_type;
     }
     if (found == 1)
@@ -140,7 +145,7 @@ static pfl_error *resolve_event(const pfl_trace *trace, struct pfl_opened *opene
         pfl_putf(&hint, "%s%.*s", i ? ", " : "it has ", STR_ARGS(metrics_get(metrics, i).metric));
     pfl_puts(&hint, metrics->rows > MOST_EXAMPLES ? " and more, which `perfloom table metrics` lists" : "");
     pfl_error *error = pfl_fail(PFL_USAGE, source->input.path, pfl_buffer_cstr(&hint), "%s named '%s'",
-                                found ? "several events are" : "no event is", trace->settings.options.event);
+                                found ? "several events are" : "no event is", wanted);
     return found ? error : no_match_for(trace, opened, error);
 }
 
@@ -151,7 +156,14 @@ pfl_error *pfl_resolve_filter(const pfl_trace *trace, const struct pfl_job *job,
         return NULL;
     if (trace->settings.options.from_ns || trace->settings.options.to_ns)
         TRY(resolve_window(trace, job, opened));
-    if (trace->settings.options.track)
-        TRY(resolve_tracks(trace, opened));
-    return trace->settings.options.event ? resolve_event(trace, opened) : NULL;
+    for (const pfl_trace *handle = trace; handle; handle = handle->parent) {
+        if (handle->filter.track)
+            TRY(resolve_tracks(trace, handle->filter.track, opened));
+        pfl_name kept_before = opened->filter.metric;
+        if (handle->filter.event)
+            TRY(resolve_event(trace, handle->filter.event, opened));
+        if (kept_before && opened->filter.metric != kept_before)
+            opened->filter.metric = PFL_NONE;
+    }
+    return NULL;
 }

@@ -5,7 +5,7 @@ enum { PARTITION_WORK = 1000 };
 struct pfl_partition pfl_partition_for(struct pfl_opened *opened, const struct pfl_job *job,
                                        const struct pfl_request *request, struct pfl_meter *meter)
 {
-    struct pfl_scan scan = {.source = &opened->source,
+    struct pfl_scan scan = {.source = opened->source,
                             .job = job,
                             .request = request,
                             .filter = request->filter ? request->filter : &opened->filter,
@@ -15,7 +15,7 @@ struct pfl_partition pfl_partition_for(struct pfl_opened *opened, const struct p
 
 struct pfl_meter pfl_source_meter(const struct pfl_opened *opened, const struct pfl_job *job)
 {
-    const struct pfl_source *source = &opened->source;
+    const struct pfl_source *source = opened->source;
     return (struct pfl_meter){job, "reading", source->input.path, (uint64_t)source->partitions * PARTITION_WORK, 0};
 }
 
@@ -24,10 +24,10 @@ uint32_t pfl_partitions_to_read(const struct pfl_opened *opened, const struct pf
     if (!opened->reader)
         return 0;
     if (request->columns[TABLE_diagnostics])
-        return opened->source.partitions;
+        return opened->source->partitions;
     for (pfl_table_list table = opened->reader->scanned; *table; table++)
         if (request->columns[**table])
-            return opened->source.partitions;
+            return opened->source->partitions;
     return 0;
 }
 

@@ -20,7 +20,7 @@ struct scanning {
 
 unsigned pfl_worker_count(const struct pfl_opened *opened, const struct pfl_job *job)
 {
-    return pfl_pool_slots(job->caller->pool, MIN(opened->source.partitions, MOST_WORKERS));
+    return pfl_pool_slots(job->caller->pool, MIN(opened->source->partitions, MOST_WORKERS));
 }
 
 static pfl_error *drain(void *context, const struct pfl_batch *batch)
@@ -67,8 +67,8 @@ static pfl_error *commit_partition(void *context, size_t index, unsigned slot)
 pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job, const struct pfl_request *request,
                            const struct pfl_consumer *consumer, struct pfl_losses *losses)
 {
-    struct pfl_source *source = &opened->source;
-    TRY(pfl_losses_add(losses, &source->losses));
+    struct pfl_source *source = opened->source;
+    TRY(pfl_losses_add(losses, &opened->losses));
     for (pfl_table table = 0; table < pfl_table_count; table++)
         if (request->columns[table] && source->held.of[table].rows)
             TRY(consumer->take(consumer->context, 0, &source->held.of[table]));

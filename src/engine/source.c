@@ -8,25 +8,32 @@ enum { MOST_KEPT_OPEN = 8 };
 static void close_reader(struct pfl_opened *opened)
 {
     if (opened->reader)
-        opened->reader->close(&opened->source);
+        opened->reader->close(opened->source);
     opened->reader = NULL;
-    opened->source.partitions = 0;
-    opened->source.fills = (pfl_table_bits){0};
-    opened->source.event_types.count = 0;
-    pfl_table_set_clear(&opened->source.held);
-    pfl_input_close(&opened->source.input);
+    opened->source->partitions = 0;
+    opened->source->fills = (pfl_table_bits){0};
+    opened->source->event_types.count = 0;
+    pfl_table_set_clear(&opened->source->held);
+    pfl_input_close(&opened->source->input);
 }
 
-void pfl_source_close(struct pfl_opened *opened)
+void pfl_source_close(pfl_trace *trace, uint32_t number)
 {
+    struct pfl_opened *opened = TAKE(trace->entries.at[number].opened);
     if (!opened)
         return;
-    close_reader(opened);
-    pfl_table_set_free(&opened->source.held);
-    free(opened->source.event_types.at);
+    if (opened->is_borrowed) {
+        pfl_source_release(trace->parent, number);
+    } else if (opened->source) {
+        close_reader(opened);
+        pfl_table_set_free(&opened->source->held);
+        free(opened->source->event_types.at);
+        pfl_losses_free(&opened->source->losses);
+        pfl_dict_free(&opened->source->names);
+        free(opened->source);
+    }
     free((void *)opened->filter.tracks);
-    pfl_losses_free(&opened->source.losses);
-    pfl_dict_free(&opened->source.names);
+    pfl_losses_free(&opened->losses);
     free(opened);
 }
 
@@ -34,16 +41,17 @@ static pfl_error *open_reader(const struct pfl_job *job, const struct pfl_entry 
 {
     if (entry->fault)
         return pfl_error_copy(entry->fault);
-    TRY(pfl_source_open_file(&opened->source, job, entry->path, &opened->source.input));
+    TRY(pfl_source_open_file(opened->source, job, entry->path, &opened->source->input));
     opened->reader = entry->reader;
-    opened->source.fills = pfl_tables_of(entry->reader->scanned);
-    return entry->reader->open(&opened->source, job);
+    opened->source->fills = pfl_tables_of(entry->reader->scanned);
+    return entry->reader->open(opened->source, job);
 }
 
 static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_opened *opened)
 {
     const struct pfl_entry *entry = &trace->entries.at[number];
-    struct pfl_source *source = &opened->source;
+    TRY(ALLOCATE(opened->source, 1));
+    struct pfl_source *source = opened->source;
     *source = (struct pfl_source){.settings = &trace->settings,
                                   .number = number,
                                   .among = trace->entries.count,
@@ -51,6 +59,7 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
                                   .parts = entry->parts.at,
                                   .part_count = entry->parts.count,
                                   .input_size = entry->input_size,
+                                  .stays_open = trace->entries.count <= MOST_KEPT_OPEN,
                                   .origin_unix_ns = PFL_NULL_I64};
     source->format = entry->reader ? entry->reader->name : NULL;
     pfl_dict_init(&source->names);
@@ -71,7 +80,6 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
         return NULL;
     }
     source->origin_unix_ns += source->origin_unix_ns == PFL_NULL_I64 ? 0 : entry->offset;
-    TRY(pfl_resolve_filter(trace, job, opened));
     return sources_add(&source->held.of[TABLE_sources],
                        (struct sources_row){
                            .path = pfl_cstr(entry->path),
@@ -82,6 +90,38 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
                        });
 }
 
+// The kinds of filter in which the options of a handle differ from its parent's.
+static unsigned added_filters(const pfl_trace *trace)
+{
+    const struct pfl_open_options *own = &trace->settings.options, *wider = &trace->parent->settings.options;
+    return (own->from_ns != wider->from_ns || own->to_ns != wider->to_ns ? PFL_BY_WINDOW : 0) |
+           (own->track != wider->track ? PFL_BY_TRACK : 0) | (own->event != wider->event ? PFL_BY_EVENT : 0);
+}
+
+// Leaves `opened` empty if the parent's source will not do. A source knows its number, so that must be the same.
+static pfl_error *borrow_source(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_opened *opened)
+{
+    if (!trace->parent || trace->parent->entries.count != trace->entries.count ||
+        trace->parent->entries.at[number].path != trace->entries.at[number].path)
+        return NULL;
+    struct pfl_opened *wider;
+    TRY(pfl_source_acquire(trace->parent, job, number, &wider));
+    if (wider->source->depends_on & added_filters(trace))
+        pfl_source_release(trace->parent, number);
+    else
+        *opened = (struct pfl_opened){.source = wider->source, .is_borrowed = true, .reader = wider->reader};
+    return NULL;
+}
+
+static pfl_error *open_filtered(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_opened *opened)
+{
+    TRY(borrow_source(trace, job, number, opened));
+    if (!opened->source)
+        TRY(open_source(trace, job, number, opened));
+    TRY(pfl_losses_add(&opened->losses, &opened->source->losses));
+    return pfl_resolve_filter(trace, job, opened);
+}
+
 pfl_error *pfl_source_acquire(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_opened **out)
 {
     struct pfl_entry *entry = &trace->entries.at[number];
@@ -89,9 +129,9 @@ pfl_error *pfl_source_acquire(pfl_trace *trace, const struct pfl_job *job, uint3
     pthread_mutex_lock(&entry->lock);
     if (!entry->opened) {
         error = ALLOCATE(entry->opened, 1);
-        error = error ? error : pfl_check_shortage(open_source(trace, job, number, entry->opened));
+        error = error ? error : pfl_check_shortage(open_filtered(trace, job, number, entry->opened));
         if (error)
-            pfl_source_close(TAKE(entry->opened));
+            pfl_source_close(trace, number);
     }
     entry->users += !error;
     *out = entry->opened;
@@ -104,6 +144,6 @@ void pfl_source_release(pfl_trace *trace, uint32_t number)
     struct pfl_entry *entry = &trace->entries.at[number];
     pthread_mutex_lock(&entry->lock);
     if (--entry->users == 0 && trace->entries.count > MOST_KEPT_OPEN)
-        pfl_source_close(TAKE(entry->opened));
+        pfl_source_close(trace, number);
     pthread_mutex_unlock(&entry->lock);
 }

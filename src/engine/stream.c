@@ -53,7 +53,7 @@ static pfl_error *leave_source(struct pulling *pulling, bool warn)
     if (!last)
         return error;
     if (warn)
-        pfl_losses_warn(&visit->losses, &sharing->job, visit->opened->source.input.path);
+        pfl_losses_warn(&visit->losses, &sharing->job, visit->opened->source->input.path);
     pfl_losses_free(&visit->losses);
     pfl_source_release(sharing->trace, visit->number);
     free(visit);
@@ -74,7 +74,7 @@ static void join(struct pulling *pulling, struct visit *visit)
     pulling->partition = pfl_partition_for(visit->opened, &sharing->job, &sharing->request, &visit->meter);
     pulling->partition.scan.tables[sharing->table] = &pulling->batch;
     pulling->batch.source = visit->number;
-    pulling->batch.names = &visit->opened->source.names;
+    pulling->batch.names = &visit->opened->source->names;
 }
 
 static pfl_error *open_source(struct pulling *pulling, uint32_t number)
@@ -89,9 +89,9 @@ static pfl_error *open_source(struct pulling *pulling, uint32_t number)
                             .meter = pfl_source_meter(opened, &sharing->job),
                             .partitions = pfl_partitions_to_read(opened, &sharing->request)};
     join(pulling, TAKE(visit));
-    TRY(pfl_losses_add(&pulling->visit->losses, &opened->source.losses));
+    TRY(pfl_losses_add(&pulling->visit->losses, &opened->losses));
 
-    const struct pfl_batch *held = &opened->source.held.of[sharing->table];
+    const struct pfl_batch *held = &opened->source->held.of[sharing->table];
     for (uint32_t row = 0; row < held->rows; row++)
         if (sharing->table != TABLE_tracks || pfl_filter_keeps_track(&opened->filter, row))
             TRY(pfl_batch_copy_row(&pulling->batch, held, row));

@@ -1,5 +1,7 @@
 #include "engine/study.h"
 
+#include "table/schemas/listings.h"
+
 /** Each open source holds a file or two, and its memory. */
 enum { MOST_AT_ONCE = 32 };
 enum { MOST_UNSPILLED = 4 };
@@ -87,7 +89,7 @@ static struct pfl_questions questions_for(const struct studying *studying, const
 
 static pfl_error *study_source(const struct studying *studying, struct outcome *outcome)
 {
-    struct pfl_source *source = &outcome->opened->source;
+    struct pfl_source *source = outcome->opened->source;
     struct pfl_table_set *out = &outcome->tables;
     outcome->questions = questions_for(studying, source);
     bool unseen = !pfl_tables_are_same(outcome->questions.tables, studying->questions->tables);
@@ -109,6 +111,10 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
     if (studying->questions->checks_quality ||
         (pfl_tables_have_any(studying->questions->tables, PFL_LIST(&TABLE_diagnostics, &TABLE_findings))))
         study->request.columns[TABLE_diagnostics] = PFL_ALL_COLUMNS;
+    // No computed table shows the number of a stack. But `contents` counts them, and `diagnostics` checks them all.
+    study->request.hides_stack_numbers =
+        !pfl_study_wants(study, TABLE_contents) &&
+        !pfl_tables_are_same(study->questions->tables, PFL_TABLE_BITS(&TABLE_diagnostics));
     for (size_t i = 0; i < analysis_count; i++) {
         const struct pfl_analysis *analysis = pfl_analyses[i];
         if (pfl_tables_have_any(study->questions->tables, analysis->gives) &&
@@ -150,7 +156,7 @@ static pfl_error *study_one(void *context, size_t index, unsigned slot)
     outcome->number = (uint32_t)(studying->first + index);
     TRY(pfl_table_set_init(&outcome->tables, outcome->number, NULL));
     outcome->error = pfl_source_acquire(studying->trace, studying->job, outcome->number, &outcome->opened);
-    if (!outcome->error && !outcome->opened->source.excluded)
+    if (!outcome->error && !outcome->opened->source->excluded)
         outcome->error = study_source(studying, outcome);
     bool passable = studying->keep_going && outcome->error && pfl_error_blames_input(outcome->error);
     return passable ? NULL : TAKE(outcome->error);
@@ -191,7 +197,7 @@ static pfl_error *keep_tables(struct studying *studying, struct outcome *outcome
 {
     struct pfl_answers *answers = studying->answers;
     struct pfl_spill *spill = studying->questions->spill;
-    const struct pfl_analysis *lead = lead_of(&outcome->opened->source);
+    const struct pfl_analysis *lead = lead_of(outcome->opened->source);
     answers->first_lead = answers->first_lead ? answers->first_lead : lead;
     if (spill && lead->for_combining && ++studying->spillable > MOST_UNSPILLED) {
         if (!answers->spilled)
@@ -214,7 +220,7 @@ static pfl_error *keep_one(void *context, size_t index, unsigned slot)
     if (outcome->error) {
         pfl_job_warn(studying->job, true, outcome->error);
         answers->failed++;
-    } else if (!outcome->opened->source.excluded) {
+    } else if (!outcome->opened->source->excluded) {
         pfl_losses_warn(&outcome->losses, studying->job, studying->trace->entries.at[outcome->number].path);
         for (size_t i = 0; i < analysis_count; i++) {
             if (outcome->states[i])

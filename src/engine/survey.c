@@ -31,7 +31,7 @@ pfl_error *pfl_survey_tables(pfl_trace *trace, size_t most, bool keep_going, pfl
             continue;
         }
         TRY(error);
-        pfl_tables_join(out, tables_of(&opened->source));
+        pfl_tables_join(out, tables_of(opened->source));
         pfl_source_release(trace, number);
     }
     return NULL;

@@ -5,6 +5,8 @@
 
 #include "base/shortage.h"
 
+enum { DEFAULT_CACHE_BYTES = 256 << 20 };
+
 static pfl_error *keep_text(pfl_trace *trace, const char **text)
 {
     if (*text && !(*text = pfl_arena_copy(&trace->strings, pfl_cstr(*text))))
@@ -47,13 +49,18 @@ static pfl_error *keep_options(pfl_trace *trace)
     return NULL;
 }
 
+pfl_error *pfl_check_window(int64_t from_ns, int64_t to_ns)
+{
+    if (from_ns < 0 || to_ns < 0 || (to_ns && to_ns <= from_ns))
+        return pfl_usage("both count from the first event, and --to must be the later", "the time window is empty");
+    return NULL;
+}
+
 static pfl_error *check_options(const char *const *inputs, const struct pfl_open_options *options)
 {
     if (!inputs || !*inputs)
         return pfl_usage("name a recording, a folder or an archive", "there is no input");
-    if (options->from_ns < 0 || options->to_ns < 0 || (options->to_ns && options->to_ns <= options->from_ns))
-        return pfl_usage("both count from the first event, and --to must be the later", "the time window is empty");
-    return NULL;
+    return pfl_check_window(options->from_ns, options->to_ns);
 }
 
 static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct pfl_open_options *options)
@@ -62,6 +69,8 @@ static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct
     if (options->input_format)
         TRY(pfl_reader_named(options->input_format, &only));
     TRY(keep_options(trace));
+    const struct pfl_open_options *kept = &trace->settings.options;
+    trace->filter = (struct pfl_filter_options){0, kept->track, kept->event, kept->from_ns, kept->to_ns, kept->user};
     TRY(pfl_pool_create(options->threads, &trace->caller.pool));
     struct pfl_job job = pfl_job_begin(&trace->caller);
     TRY(pfl_symbols_create(&trace->settings.options, &job, &trace->settings.symbols));
@@ -92,7 +101,8 @@ static pfl_error *create(const char *const *inputs, const struct pfl_open_option
                    .progress = options->progress,
                    .user = options->user,
                    .lock = PTHREAD_MUTEX_INITIALIZER},
-        .settings = {.store = &trace->store, .options = *options},
+        .cache_room = options->cache_bytes ? MAX(options->cache_bytes, 0) : DEFAULT_CACHE_BYTES,
+        .settings = {.store = &trace->store, .options = *options, .cache_room = &trace->cache_room},
         .keeps_packed = keeps_packed,
     };
     pfl_store_init(&trace->store);
@@ -156,7 +166,7 @@ void pfl_trace_release(pfl_trace *trace)
     if (trace->database)
         trace->close_database(trace->database);
     for (size_t i = 0; i < trace->entries.count; i++) {
-        pfl_source_close(trace->entries.at[i].opened);
+        pfl_source_close(trace, (uint32_t)i);
         pfl_losses_free(&trace->entries.at[i].losses);
         pfl_error_free(trace->entries.at[i].fault);
         free(trace->entries.at[i].parts.at);
@@ -164,8 +174,12 @@ void pfl_trace_release(pfl_trace *trace)
     free(trace->entries.at);
     free(trace->suspects.at);
     free(trace->passed_over.at);
-    pfl_symbols_destroy(trace->settings.symbols);
-    pfl_pool_destroy(trace->caller.pool);
+    if (trace->parent) {
+        pfl_trace_release(trace->parent);
+    } else {
+        pfl_symbols_destroy(trace->settings.symbols);
+        pfl_pool_destroy(trace->caller.pool);
+    }
     pfl_store_free(&trace->store);
     pfl_arena_free(&trace->strings);
     for (size_t i = 0; i < trace->lists.count; i++)

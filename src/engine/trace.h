@@ -1,14 +1,19 @@
 // A trace is the recordings found in a list of inputs. Each is opened when it is first used.
+//
+// A filtered handle is a trace with a parent. It has its own list of entries, filters and cancellation, and borrows the
+// rest: the threads, the symbols, and each open source with what that has decoded.
 #pragma once
 
 #include "engine/lookalike.h"
 #include "import/reader.h"
 
-/** An open source, and the user's filter in its terms. */
+/** An open source as one handle sees it: with the handle's filters in the source's terms. */
 struct pfl_opened {
-    struct pfl_source source;
+    struct pfl_source *source;
+    bool is_borrowed;                /**< The source belongs to the parent, and stays acquired there. */
     const struct pfl_reader *reader; /**< NULL if nothing of it could be salvaged. */
     struct pfl_filter filter;
+    struct pfl_losses losses; /**< The source's, and those of filters that match nothing. */
 };
 
 struct pfl_entry {
@@ -43,6 +48,10 @@ struct pfl_suspect {
 
 struct pfl_trace {
     atomic_uint references;
+    pfl_trace *parent; /**< NULL unless it is a filtered handle. */
+    /** What this handle adds to its ancestors' filters. The options have their common window, and the first names. */
+    struct pfl_filter_options filter;
+    _Atomic int64_t cache_room;
     struct pfl_caller caller;
     struct pfl_store store;
     struct pfl_settings settings;
@@ -61,6 +70,10 @@ MUST_USE pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl
                                      pfl_trace **out);
 MUST_USE pfl_error *pfl_trace_list(const char *const *inputs, const struct pfl_open_options *options,
                                    void (*found)(void *user, const struct pfl_found *source));
+/** Makes a filtered handle. It lacks the sources that are set in `left_out`, which may be NULL, and renumbers the rest. */
+MUST_USE pfl_error *pfl_trace_narrow(pfl_trace *parent, const struct pfl_filter_options *filter, const bool *left_out,
+                                     pfl_trace **out);
+MUST_USE pfl_error *pfl_check_window(int64_t from_ns, int64_t to_ns);
 void pfl_trace_retain(pfl_trace *trace);
 void pfl_trace_release(pfl_trace *trace);
 
@@ -85,7 +98,8 @@ MUST_USE pfl_error *pfl_reader_named(const char *name, const struct pfl_reader *
 MUST_USE pfl_error *pfl_source_acquire(pfl_trace *trace, const struct pfl_job *job, uint32_t number,
                                        struct pfl_opened **out);
 void pfl_source_release(pfl_trace *trace, uint32_t number);
-void pfl_source_close(struct pfl_opened *opened);
+/** Does nothing if it is not open. */
+void pfl_source_close(pfl_trace *trace, uint32_t number);
 
-/** Sets `opened->filter` from the trace's options. */
+/** Sets `opened->filter` from the filters of the trace and its ancestors. */
 MUST_USE pfl_error *pfl_resolve_filter(const pfl_trace *trace, const struct pfl_job *job, struct pfl_opened *opened);

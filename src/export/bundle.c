@@ -88,14 +88,14 @@ static int collect(void *buffer, const void *bytes, size_t count)
 
 static pfl_error *convert(struct bundling *bundling, struct pfl_opened *opened, struct slot *slot)
 {
-    slot->fills = opened->source.fills;
+    slot->fills = opened->source->fills;
     if (!pfl_tables_have_any(slot->fills, bundling->exporter->needs))
-        return pfl_losses_add(&slot->losses, &opened->source.losses);
+        return pfl_losses_add(&slot->losses, &opened->losses);
     SCOPED(pfl_output_free)
     struct pfl_output output = {.sink = {.write = collect, .user = &slot->contents}, .job = &bundling->job};
     slot->contents.size = 0;
     TRY(pfl_export_source(bundling->exporter,
-                          (struct pfl_exporting){opened, &opened->source, &bundling->job, bundling->options, &output},
+                          (struct pfl_exporting){opened, opened->source, &bundling->job, bundling->options, &output},
                           &slot->losses));
     TRY(pfl_output_finish(&output));
     TRY(pfl_buffer_check(&slot->contents));

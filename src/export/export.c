@@ -37,6 +37,12 @@ pfl_error *pfl_export_scan(struct pfl_exporting *exporting, struct pfl_request r
     return pfl_scan_source(exporting->opened, exporting->job, &request, &consumer, &exporting->losses);
 }
 
+static void release_handle(pfl_trace **trace)
+{
+    if (*trace)
+        pfl_trace_release(*trace);
+}
+
 pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporter,
                             const struct pfl_export_options *options, struct pfl_output *output)
 {
@@ -46,10 +52,10 @@ pfl_error *pfl_export_trace(pfl_trace *trace, const struct pfl_exporter *exporte
     if (options->archive)
         return pfl_export_bundle(trace, exporter, options, output);
     TRY(pfl_trace_check(trace));
-    SCOPED(pfl_view_free) pfl_trace newest = {0};
+    SCOPED(release_handle) pfl_trace *newest = NULL;
     if (output && trace->entries.count > 1 && pfl_tables_have(pfl_tables_of(exporter->needs), TABLE_samples))
-        TRY(pfl_view_newest_jobs(trace, output->job, &newest));
-    trace = newest.entries.count ? &newest : trace;
+        TRY(pfl_keep_newest_jobs(trace, output->job, &newest));
+    trace = newest ? newest : trace;
     if (exporter->write_all)
         return exporter->write_all(trace, options, output);
     struct pfl_exporting exporting = {.options = options, .output = output};

@@ -173,7 +173,7 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
          number < trace->entries.count && !pfl_tables_have_any(fills, PFL_LIST(PFL_PROFILED_TABLES)); number++) {
         struct pfl_opened *opened;
         TRY(pfl_source_acquire(trace, output->job, number, &opened));
-        pfl_tables_join(&fills, opened->source.fills);
+        pfl_tables_join(&fills, opened->source->fills);
         pfl_source_release(trace, number);
     }
     return pfl_tables_have_any(fills, PFL_LIST(PFL_PROFILED_TABLES))

@@ -84,9 +84,9 @@ static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *b
 static pfl_error *scan_source(struct pfl_merge *merge, struct pfl_opened *opened)
 {
     SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
-    merge->ends[TRACKS] = merge->firsts[TRACKS] + (uint32_t)opened->source.held.of[TABLE_tracks].rows;
+    merge->ends[TRACKS] = merge->firsts[TRACKS] + (uint32_t)opened->source->held.of[TABLE_tracks].rows;
     TRY(pfl_scan_source(opened, merge->job, merge->request, &(struct pfl_consumer){merge, take}, &losses));
-    pfl_losses_warn(&losses, merge->job, opened->source.input.path);
+    pfl_losses_warn(&losses, merge->job, opened->source->input.path);
     return NULL;
 }
 
@@ -94,18 +94,18 @@ static pfl_error *scan_source(struct pfl_merge *merge, struct pfl_opened *opened
 static pfl_error *list_source(struct pfl_merge *merge, struct pfl_opened *opened)
 {
     struct pfl_source *whole = &merge->whole;
-    const struct pfl_table_set *held = &opened->source.held;
+    const struct pfl_table_set *held = &opened->source->held;
     struct pfl_batch *tracks = &whole->held.of[TABLE_tracks];
-    pfl_tables_join(&whole->fills, opened->source.fills);
+    pfl_tables_join(&whole->fills, opened->source->fills);
     TRY(translate(merge, &held->of[TABLE_tracks], PFL_ALL_COLUMNS, tracks));
     SCOPED_BUFFER(name);
     for (uint32_t track = merge->firsts[TRACKS]; track < tracks->rows; track++) {
         if (tracks_of(tracks).tid[track] != PFL_NULL_I64)
             continue;
         name.size = 0;
-        pfl_put_track(&name, &opened->source, track - merge->firsts[TRACKS]);
+        pfl_put_track(&name, opened->source, track - merge->firsts[TRACKS]);
         TRY(pfl_internf(&whole->names, &tracks_of(tracks).name[track], "%s in %s", pfl_buffer_cstr(&name),
-                        pfl_base_name(opened->source.input.path)));
+                        pfl_base_name(opened->source->input.path)));
     }
     for (size_t i = 0; i < held->of[TABLE_metrics].rows; i++) {
         pfl_name metric;
@@ -113,7 +113,7 @@ static pfl_error *list_source(struct pfl_merge *merge, struct pfl_opened *opened
         if (!pfl_source_metric(whole, metric).metric.at)
             TRY(pfl_batch_copy_row(&whole->held.of[TABLE_metrics], &held->of[TABLE_metrics], i));
     }
-    return pfl_tables_have(opened->source.fills, TABLE_samples)
+    return pfl_tables_have(opened->source->fills, TABLE_samples)
                ? pfl_batch_append(&whole->held.of[TABLE_metadata], &held->of[TABLE_metadata])
                : NULL;
 }
@@ -128,10 +128,10 @@ static pfl_error *visit_sources(struct pfl_merge *merge, pfl_error *(*visit)(str
         memcpy(merge->firsts, merge->ends, sizeof merge->ends);
         merge->shift = merge->clocks.of[number].shift;
         merge->codes.count = 0;
-        pfl_tables_join(fills, opened->source.fills);
-        pfl_error *error = pfl_tables_have_any(opened->source.fills, merge->needs) ? visit(merge, opened) : NULL;
+        pfl_tables_join(fills, opened->source->fills);
+        pfl_error *error = pfl_tables_have_any(opened->source->fills, merge->needs) ? visit(merge, opened) : NULL;
         if (!opened->reader && visit == list_source)
-            pfl_losses_warn(&opened->source.losses, merge->job, opened->source.input.path);
+            pfl_losses_warn(&opened->losses, merge->job, opened->source->input.path);
         pfl_source_release(merge->trace, number);
         TRY(error);
     }

@@ -26,7 +26,7 @@ static pfl_error *list_ranks(pfl_trace *trace, const struct pfl_job *job, struct
             continue;
         struct pfl_opened *opened;
         TRY(pfl_source_acquire(trace, job, number, &opened));
-        struct pfl_rank_origin origin = pfl_rank_origin_of(&opened->source.held);
+        struct pfl_rank_origin origin = pfl_rank_origin_of(&opened->source->held);
         pfl_source_release(trace, number);
         if (origin.rank < 0)
             continue;
@@ -64,7 +64,7 @@ static void warn_left_out(const struct pfl_job *job, const char *path, size_t co
     pfl_error_free(warning);
 }
 
-pfl_error *pfl_view_newest_jobs(pfl_trace *trace, const struct pfl_job *job, pfl_trace *view)
+pfl_error *pfl_keep_newest_jobs(pfl_trace *trace, const struct pfl_job *job, pfl_trace **out)
 {
     SCOPED(free_ranks) struct ranks ranks = {0};
     TRY(list_ranks(trace, job, &ranks));
@@ -75,28 +75,9 @@ pfl_error *pfl_view_newest_jobs(pfl_trace *trace, const struct pfl_job *job, pfl
     size_t left_out = mark_earlier(trace, &ranks, is_earlier);
     if (!left_out)
         return NULL;
-    const struct pfl_caller *caller = &trace->caller;
-    *view =
-        (pfl_trace){.references = 1,
-                    .caller = {caller->pool, caller->warn, caller->progress, caller->user, PTHREAD_MUTEX_INITIALIZER},
-                    .settings = trace->settings};
-    for (size_t i = 0; i < trace->entries.count; i++) {
-        const struct pfl_entry *entry = &trace->entries.at[i];
-        if (is_earlier[i] && view->entries.count == i)
-            warn_left_out(job, entry->path, left_out);
-        if (is_earlier[i])
-            continue;
-        struct pfl_entry copy = {.lock = PTHREAD_MUTEX_INITIALIZER};
-        memcpy(&copy, entry, offsetof(struct pfl_entry, lock));
-        TRY(VEC_PUSH(&view->entries, copy));
-    }
-    return NULL;
-}
-
-void pfl_view_free(pfl_trace *view)
-{
-    for (size_t i = 0; i < view->entries.count; i++)
-        if (view->entries.at[i].opened)
-            pfl_source_close(view->entries.at[i].opened);
-    free(view->entries.at);
+    size_t first = 0;
+    while (!is_earlier[first])
+        first++;
+    warn_left_out(job, trace->entries.at[first].path, left_out);
+    return pfl_trace_narrow(trace, &(struct pfl_filter_options){0}, is_earlier, out);
 }

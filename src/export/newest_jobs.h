@@ -4,8 +4,7 @@
 #include "engine/trace.h"
 
 /**
- * Fills `view` with the sources of `trace`, less the ranks of any job that is not the newest of its input, and warns of
- * those. If there are none, `view` stays zeroed and so has no entries. It borrows from `trace`.
+ * Makes a handle of `trace` without the ranks of any job that is not the newest of its input, and warns of those. If
+ * there are none, `*out` is untouched.
  */
-MUST_USE pfl_error *pfl_view_newest_jobs(pfl_trace *trace, const struct pfl_job *job, pfl_trace *view);
-void pfl_view_free(pfl_trace *view);
+MUST_USE pfl_error *pfl_keep_newest_jobs(pfl_trace *trace, const struct pfl_job *job, pfl_trace **out);

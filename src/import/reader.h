@@ -13,9 +13,17 @@ struct pfl_settings {
     struct pfl_store *store;
     struct pfl_symbols *symbols;
     struct pfl_open_options options; /**< Its strings live as long as the trace. */
+    /** The bytes that sources may still spend on keeping what they have decoded. */
+    _Atomic int64_t *cache_room;
 };
 
-/** One open recording. After `open`, only its dictionary changes, so scans may run side by side. */
+/** The kinds of filter. */
+enum { PFL_BY_WINDOW = 1, PFL_BY_TRACK = 2, PFL_BY_EVENT = 4 };
+
+/**
+ * One open recording, which a trace shares with its filtered handles. Scans may run side by side: after `open`, only its
+ * dictionary changes, and what a reader caches under a lock of its own.
+ */
 struct pfl_source {
     const struct pfl_settings *settings;
     uint32_t number;
@@ -24,6 +32,7 @@ struct pfl_source {
     const char *const *parts; /**< The other files of a source that `run_of` joined. */
     size_t part_count;
     size_t input_size; /**< How many leading bytes of its path are the input that the user named. */
+    bool stays_open;   /**< After a scan, so that caching what was decoded can pay. */
     struct pfl_dict names;
 
     // Set by `open`:
@@ -44,6 +53,8 @@ struct pfl_source {
      * rows.
      */
     const char *(*name_of_record)(const struct pfl_source *source, uint64_t id, size_t *place);
+    /** The kinds of filter whose options `open` looks at. A handle that adds one opens the source for itself. */
+    unsigned depends_on;
     uint32_t partitions;
     void *state;
 };
@@ -66,11 +77,12 @@ struct pfl_request {
     uint64_t columns[PFL_MOST_TABLES];
     bool ordered;                    /**< Samples must come in time order. */
     bool best_effort;                /**< As that option, whatever the user chose. */
+    bool hides_stack_numbers;        /**< Stacks, frames and binaries that no kept sample has may be left out. */
     const struct pfl_filter *filter; /**< In place of the user's. May be NULL. */
     struct pfl_revisit *revisits;    /**< By track. May be NULL. */
 };
 
-/** The rows that the user wants. It never changes how tracks, stacks or frames are numbered. */
+/** The rows that the user wants. It changes no number of a track, stack or frame that is shown. */
 struct pfl_filter {
     int64_t from, to;      /**< Times in [from, to). Slices are clipped to it. */
     const bool *tracks;    /**< By track; NULL for all. */

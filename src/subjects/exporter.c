@@ -49,14 +49,14 @@ pfl_error *pfl_export_each(pfl_trace *trace, const struct pfl_exporter *exporter
         struct pfl_opened *opened;
         TRY(pfl_source_acquire(trace, &job, number, &opened));
         exporting.opened = opened;
-        exporting.source = &opened->source;
-        pfl_tables_join(&fills, opened->source.fills);
+        exporting.source = opened->source;
+        pfl_tables_join(&fills, opened->source->fills);
         SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
-        pfl_error *error = pfl_tables_have_any(opened->source.fills, exporter->needs)
+        pfl_error *error = pfl_tables_have_any(opened->source->fills, exporter->needs)
                                ? pfl_export_source(exporter, exporting, &losses)
                                : NULL;
         if (!error)
-            pfl_losses_warn(opened->reader ? &losses : &opened->source.losses, &job, opened->source.input.path);
+            pfl_losses_warn(opened->reader ? &losses : &opened->losses, &job, opened->source->input.path);
         pfl_source_release(trace, number);
         TRY(error);
     }

@@ -20,5 +20,5 @@ pfl_error *pfl_rescan_run(const struct pfl_rescan *rescan, const struct pfl_requ
 void pfl_rescan_close(struct pfl_rescan *rescan)
 {
     if (rescan->opened)
-        pfl_source_release(rescan->trace, rescan->opened->source.number);
+        pfl_source_release(rescan->trace, rescan->opened->source->number);
 }

@@ -49,6 +49,7 @@ bool fill_open_options(struct handle *handle, PyObject *given, struct pfl_open_o
 PyObject *core_handle(PyObject *module, PyObject *arguments);
 PyObject *core_news(PyObject *module, PyObject *arguments);
 PyObject *core_open(PyObject *module, PyObject *arguments);
+PyObject *core_filter(PyObject *module, PyObject *arguments);
 
 /* interrupts.c */
 

@@ -145,3 +145,27 @@ PyObject *core_open(PyObject *module, PyObject *arguments)
     handle->trace = trace;
     return error ? raise_error(error) : Py_NewRef(Py_None);
 }
+
+/** Gives a new handle the filtered trace of another. */
+PyObject *core_filter(PyObject *module, PyObject *arguments)
+{
+    static const struct field fields[] = {
+        FIELD(pfl_filter_options, track, TEXT),
+        FIELD(pfl_filter_options, event, TEXT),
+        {"from_", DURATION, offsetof(struct pfl_filter_options, from_ns)},
+        {"to", DURATION, offsetof(struct pfl_filter_options, to_ns)},
+        {0},
+    };
+    struct handle *handle, *wider;
+    PyObject *given;
+    OWNED kept = PyList_New(0);
+    if (!kept || !PyArg_ParseTuple(arguments, "O&O&O", to_handle, &handle, to_open_handle, &wider, &given))
+        return NULL;
+    struct pfl_filter_options options = {sizeof options, .user = handle};
+    if (!fill_options(given, fields, &options, kept))
+        return NULL;
+    pfl_trace *trace = NULL;
+    pfl_error *error = pfl_trace_filter(wider->trace, &options, &trace);
+    handle->trace = trace;
+    return error ? raise_error(error) : Py_NewRef(Py_None);
+}

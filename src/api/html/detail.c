@@ -227,7 +227,7 @@ static pfl_error *scan(struct scanning *scanning, struct pfl_opened *opened, con
     for (pfl_table table = 0; table < pfl_table_count; table++)
         if (request.columns[table])
             pfl_tables_add(&wanted, table);
-    if (pfl_tables_are_none(pfl_tables_in_both(opened->source.fills, wanted)))
+    if (pfl_tables_are_none(pfl_tables_in_both(opened->source->fills, wanted)))
         return NULL;
     SCOPED(pfl_losses_free) struct pfl_losses told = {0}; // The study has reported them.
     return pfl_scan_source(opened, job, &request, &(struct pfl_consumer){scanning, take, commit}, &told);
@@ -251,7 +251,7 @@ static void put_names(struct pfl_buffer *json, const struct pfl_detail *detail)
 pfl_error *pfl_html_put_detail(struct pfl_buffer *json, struct pfl_opened *opened, const struct pfl_job *job,
                                const struct pfl_table_set *tables, size_t parts, int64_t shift)
 {
-    struct pfl_source *source = &opened->source;
+    struct pfl_source *source = opened->source;
     SCOPED(end_scanning)
     struct scanning scanning = {
         .detail = {source, tables, parts, shift, !source->settings->options.no_demangle},

@@ -81,6 +81,7 @@ static pfl_error *list_metrics(struct pfl_source *source, const struct darshan_l
 static pfl_error *list_tracks(struct pfl_source *source, const struct darshan_log *log)
 {
     bool has_time_line = pfl_tables_have_any(source->fills, PFL_LIST(&TABLE_slices, &TABLE_counters));
+    source->depends_on = PFL_BY_WINDOW | (has_time_line ? 0 : PFL_BY_TRACK);
     struct tracks_row track = pfl_blank_track();
     for (track.rank = 0; (has_time_line || source->settings->options.track) && track.rank < log->ranks; track.rank++)
         TRY(pfl_add_track(source, track, NULL));

@@ -67,6 +67,7 @@ static pfl_error *unknown_event(const char *path, const char *wanted)
 static pfl_error *choose_event(struct pfl_source *source, struct ft_trace *trace)
 {
     const char *wanted = source->settings->options.event;
+    source->depends_on = PFL_BY_EVENT;
     trace->event = wanted ? ft_event_id(wanted) : PFL_NONE;
     if (trace->event == PFL_NONE)
         return wanted && source->among == 1 ? unknown_event(source->input.path, wanted) : NULL;

@@ -69,6 +69,7 @@ static pfl_error *list_tracks(struct pfl_source *source, struct st_schedule *sch
 static pfl_error *open_schedule(struct pfl_source *source, const struct pfl_job *job)
 {
     const char *event = source->settings->options.event; // An overhead's name is meant for the traces beside it.
+    source->depends_on = source->among > 1 ? PFL_BY_EVENT : 0;
     source->excluded = event && source->among > 1 && ft_event_id(event) != PFL_NONE;
     if (source->excluded)
         return NULL;

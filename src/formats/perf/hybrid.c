@@ -107,6 +107,7 @@ pfl_error *perf_join_hybrid_events(struct perf_recording *recording)
     for (size_t i = 0; i < recording->events.list.count && parts.count < MOST_PARTS; i++) {
         struct perf_event *event = &recording->events.list.at[i];
         struct part part = {event, spelling_of(pfl_dict_cstr(&source->names, event->name))};
+        source->depends_on |= part.spelling.pmu.size ? PFL_BY_EVENT : 0;
         if (picks_pmu(source->settings->options.event, part.spelling.pmu))
             return NULL;
         // A code such as "event=0x3c" may mean something else to each PMU.

@@ -227,7 +227,7 @@ static pfl_error *write_records(struct tracer *tracer)
     struct pfl_exporting *exporting = tracer->exporting;
     if (!pfl_tables_have(exporting->source->fills, TABLE_dxt)) {
         pfl_puts(&exporting->output->text, "\n# no DXT module data available for this Darshan log.\n");
-        return pfl_losses_add(&exporting->losses, &exporting->source->losses);
+        return pfl_losses_add(&exporting->losses, &exporting->opened->losses);
     }
     if (has_threads(exporting->source))
         TRY(pfl_darshan_scan(exporting, PFL_TABLE_BITS(&TABLE_dxt), count_threads, tracer));

@@ -125,7 +125,7 @@ pfl_error *pfl_find_busy_files(pfl_trace *trace, const struct pfl_job *job, cons
         gathering.shift = clocks->of[number].shift;
         struct pfl_opened *opened;
         TRY(pfl_source_acquire(trace, job, number, &opened));
-        gathering.source = &opened->source;
+        gathering.source = opened->source;
         pfl_error *error = pfl_scan_again(opened, job, &request, &(struct pfl_consumer){&gathering, take});
         pfl_source_release(trace, number);
         TRY(error);

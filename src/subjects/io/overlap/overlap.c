@@ -187,7 +187,7 @@ static pfl_error *list_costs(struct matching *matching, struct pfl_batch *out)
 static pfl_error *match(struct matching *matching, struct pfl_opened *opened, const struct pfl_job *job,
                         struct pfl_batch *out)
 {
-    struct pfl_source *source = &opened->source;
+    struct pfl_source *source = opened->source;
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
     matching->metric = opened->filter.metric ? pfl_source_metric(source, opened->filter.metric)
                        : metrics->rows       ? metrics_get(metrics, 0)
@@ -210,7 +210,7 @@ static pfl_error *match_source(const struct joining *joining, struct matching ma
 {
     struct pfl_opened *opened;
     TRY(pfl_source_acquire(joining->trace, joining->job, number, &opened));
-    matching.source = &opened->source;
+    matching.source = opened->source;
     pfl_error *error = match(&matching, opened, joining->job, out);
     pfl_source_release(joining->trace, number);
     pfl_functions_free(&matching.functions);

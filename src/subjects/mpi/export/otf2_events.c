@@ -97,14 +97,14 @@ pfl_error *otf2_copy_events(struct otf2_copy *copy, struct pfl_losses *losses)
     TRY(ALLOCATE(copying.workers, worker_count));
     for (struct worker *worker = copying.workers; worker < copying.workers + worker_count; worker++) {
         *worker = (struct worker){copy, pfl_partition_for(opened, job, &request, &meter),
-                                  pfl_batch_of(TABLE_events, opened->source.number, &opened->source.names)};
+                                  pfl_batch_of(TABLE_events, opened->source->number, &opened->source->names)};
         worker->batch.drain = take_rows;
         worker->batch.consumer = worker;
         worker->partition.scan.tables[TABLE_events] = &worker->batch;
         worker->partition.scan.filter = &all_times;
     }
     pfl_error *error =
-        pfl_pool_run(job->caller->pool, &(struct pfl_pipeline){&copying, opened->source.partitions, worker_count, NULL,
+        pfl_pool_run(job->caller->pool, &(struct pfl_pipeline){&copying, opened->source->partitions, worker_count, NULL,
                                                                copy_location, commit_location});
     for (struct worker *worker = copying.workers; worker < copying.workers + worker_count; worker++) {
         pfl_losses_free(&worker->partition.scan.losses);

@@ -82,7 +82,7 @@ static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *b
 
 static pfl_error *measure_event(struct measuring *measuring, struct overhead_losses_row event)
 {
-    const struct pfl_source *source = &measuring->opened->source;
+    const struct pfl_source *source = measuring->opened->source;
     struct sums sums = measuring->sums[event.id];
     size_t plotted = 0;
     while (plotted < PFL_PLOTTED_EVENTS &&
@@ -132,8 +132,8 @@ static pfl_error *measure_source(void *context, size_t index, unsigned slot)
     struct measuring *measuring = &gathering->slots[slot];
     measuring->number = (uint32_t)index;
     TRY(pfl_source_acquire(gathering->trace, &gathering->job, measuring->number, &measuring->opened));
-    if (!is_trial(&measuring->opened->source))
-        return pfl_losses_add(&measuring->losses, &measuring->opened->source.losses);
+    if (!is_trial(measuring->opened->source))
+        return pfl_losses_add(&measuring->losses, &measuring->opened->losses);
     struct pfl_request request = {.best_effort = true};
     request.columns[TABLE_overhead_samples] = PFL_BIT(overhead_samples_id) | PFL_BIT(overhead_samples_raw);
     request.columns[TABLE_overhead_losses] = PFL_ALL_COLUMNS;
@@ -150,7 +150,7 @@ static pfl_error *measure_source(void *context, size_t index, unsigned slot)
 
 static pfl_error *add_to_trial(struct gathering *gathering, const struct measuring *measuring)
 {
-    const struct pfl_source *source = &measuring->opened->source;
+    const struct pfl_source *source = measuring->opened->source;
     struct pfl_str all = pfl_dict_str(&source->names, source->labels);
     SCOPED_BUFFER(labels);
     for (struct pfl_label label; pfl_labels_next(&all, &label);)
@@ -183,7 +183,7 @@ static pfl_error *keep_source(void *context, size_t index, unsigned slot)
 {
     struct gathering *gathering = context;
     struct measuring *measuring = &gathering->slots[slot];
-    const struct pfl_source *source = &measuring->opened->source;
+    const struct pfl_source *source = measuring->opened->source;
     pfl_tables_join(&gathering->trials->fills, source->fills);
     pfl_losses_warn(&measuring->losses, &gathering->job, source->input.path);
     if (is_trial(source))
