@@ -8,6 +8,7 @@
 #include "base/encoding.h"
 #include "engine/trace.h"
 #include "formats/darshan/darshan.h"
+#include "formats/folded/folded.h"
 #include "formats/litmus/litmus.h"
 #include "formats/otf2/otf2.h"
 #include "formats/perf/perf.h"
@@ -24,7 +25,8 @@ static const struct pfl_reader *const readers[] = {&pfl_perf_reader,
                                                    &pfl_results_csv_reader,
                                                    &pfl_perf_data_txt_reader,
                                                    &pfl_feather_trace_reader,
-                                                   &pfl_sched_trace_reader};
+                                                   &pfl_sched_trace_reader,
+                                                   &pfl_folded_reader};
 
 const struct pfl_reader *pfl_reader_at(size_t index)
 {

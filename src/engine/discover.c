@@ -196,6 +196,12 @@ static pfl_error *add_container(struct search *search, const struct pfl_input *i
     return add_unwrapped(search, input, named, nesting);
 }
 
+// An export is known by little more than its shape, which a log or a document may share. There the name decides.
+static bool is_named_as_other(const char *path, const struct pfl_reader *reader)
+{
+    return reader->is_export && pfl_is_named_as_companion(path) && !pfl_has_usual_name(path, reader);
+}
+
 // `named`: the user asked for this very file, so it is not passed over.
 static pfl_error *add_file(struct search *search, const char *path, bool named, unsigned nesting)
 {
@@ -221,6 +227,8 @@ static pfl_error *add_file(struct search *search, const char *path, bool named, 
             return add_fault(search, path, error);
         return warn_of(search, path, error); // Nothing says that it has to do with any recording.
     }
+    if (reader && !named && is_named_as_other(path, reader))
+        reader = NULL;
     if (search->only && named && (head.text.size || search->only->guess))
         reader = search->only;
     reader = reader ? reader : pfl_detect_description(path, head.text);
@@ -261,7 +269,7 @@ static pfl_error *list_folder(const char *path, struct pfl_arena *arena, path_li
 }
 
 /** A first look at an entry of a folder. Many are taken at once, since a network file system is slow to answer. */
-struct glance {
+struct preview {
     struct stat status;
     int fault;                       /**< The errno of stat(). */
     const struct pfl_reader *reader; /**< Set for a plain recording. Any other file gets a second look, in its turn. */
@@ -271,46 +279,47 @@ struct glance {
 struct walk {
     struct search *search;
     const char *const *paths;
-    struct glance *glances; /**< By slot. */
+    struct preview *previews; /**< By slot. */
     struct pfl_meter meter;
 };
 
-static pfl_error *glance_at(void *context, size_t index, unsigned slot)
+static pfl_error *preview_entry(void *context, size_t index, unsigned slot)
 {
     const struct walk *walk = context;
-    struct glance *glance = &walk->glances[slot];
+    struct preview *preview = &walk->previews[slot];
     const char *path = walk->paths[index];
-    glance->reader = NULL;
-    glance->fault = stat(path, &glance->status) == 0 ? 0 : errno == ELOOP ? ENOENT : errno;
-    if (glance->fault || !S_ISREG(glance->status.st_mode))
+    preview->reader = NULL;
+    preview->fault = stat(path, &preview->status) == 0 ? 0 : errno == ELOOP ? ENOENT : errno;
+    if (preview->fault || !S_ISREG(preview->status.st_mode))
         return NULL;
     SCOPED_INPUT(input);
-    struct head *head = &glance->head;
+    struct head *head = &preview->head;
     pfl_error *error = pfl_input_open(path, &input);
     head->text = (struct pfl_str){head->bytes, MIN(input.size, sizeof head->bytes)};
     error = error ? error : pfl_input_read(&input, 0, head->bytes, head->text.size, "the header");
-    glance->reader = error || pfl_is_wrapped(head->text) ? NULL : pfl_detect(path, head->text);
+    preview->reader = error || pfl_is_wrapped(head->text) ? NULL : pfl_detect(path, head->text);
     pfl_error_free(error);
     return NULL;
 }
 
-static pfl_error *add_glanced(void *context, size_t index, unsigned slot)
+static pfl_error *add_previewed(void *context, size_t index, unsigned slot)
 {
     struct walk *walk = context;
     struct search *search = walk->search;
-    const struct glance *glance = &walk->glances[slot];
+    const struct preview *preview = &walk->previews[slot];
     const char *path = walk->paths[index];
-    if (is_set_aside(pfl_base_name(path)) && (glance->fault || !S_ISDIR(glance->status.st_mode)))
+    if (is_set_aside(pfl_base_name(path)) && (preview->fault || !S_ISDIR(preview->status.st_mode)))
         return pfl_meter_advance(&walk->meter, 1);
-    if (glance->fault && pfl_has_usual_name(path, search->only)) // Such as a link to a log that is gone.
-        TRY(add_fault(search, path, pfl_read_error(path, glance->fault)));
-    else if (glance->fault)
-        TRY(pass_over(search, path, pfl_read_error(path, glance->fault)));
-    else if (S_ISDIR(glance->status.st_mode))
-        TRY(add_folder(search, path, &glance->status, false));
-    else if (glance->reader && !pfl_is_named_as_readme(path) && (!search->only || search->only == glance->reader))
-        TRY(add_recording(search, path, glance->reader, glance->head.text));
-    else if (S_ISREG(glance->status.st_mode))
+    if (preview->fault && pfl_has_usual_name(path, search->only)) // Such as a link to a log that is gone.
+        TRY(add_fault(search, path, pfl_read_error(path, preview->fault)));
+    else if (preview->fault)
+        TRY(pass_over(search, path, pfl_read_error(path, preview->fault)));
+    else if (S_ISDIR(preview->status.st_mode))
+        TRY(add_folder(search, path, &preview->status, false));
+    else if (preview->reader && !pfl_is_named_as_readme(path) && !is_named_as_other(path, preview->reader) &&
+             (!search->only || search->only == preview->reader))
+        TRY(add_recording(search, path, preview->reader, preview->head.text));
+    else if (S_ISREG(preview->status.st_mode))
         TRY(add_file(search, path, false, 0));
     return pfl_meter_advance(&walk->meter, 1);
 }
@@ -328,10 +337,10 @@ static pfl_error *add_folder(struct search *search, const char *path, const stru
         return named ? add_fault(search, path, error) : pass_over(search, path, error);
     struct pfl_pool *pool = search->job->caller->pool;
     unsigned slots = paths.count < FEWEST_IN_PARALLEL ? 1 : pfl_pool_slots(pool, MOST_AT_ONCE);
-    SCOPED_FREE struct glance *glances = NULL;
-    TRY(ALLOCATE(glances, slots));
-    struct walk walk = {search, paths.at, glances, {search->job, "searching", path, paths.count, 0}};
-    return pfl_pool_run(pool, &(struct pfl_pipeline){&walk, paths.count, slots, NULL, glance_at, add_glanced});
+    SCOPED_FREE struct preview *previews = NULL;
+    TRY(ALLOCATE(previews, slots));
+    struct walk walk = {search, paths.at, previews, {search->job, "searching", path, paths.count, 0}};
+    return pfl_pool_run(pool, &(struct pfl_pipeline){&walk, paths.count, slots, NULL, preview_entry, add_previewed});
 }
 
 static pfl_error *add_pipe(struct search *search, int fd, const char *path)
@@ -365,6 +374,7 @@ pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char 
     size_t before = trace->entries.count;
     pfl_error *error = add_input(&search, input);
     pfl_map_free(&search.folders);
+    pfl_drop_exports(trace, job, before);
     SCOPED_BUFFER(hint);
     if (!error && trace->entries.count == before)
         error = pfl_fail(PFL_EMPTY, path,

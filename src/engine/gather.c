@@ -1,4 +1,6 @@
 // Turns the files that all inputs gave into sources: the files of one run become one entry, however they were named.
+#include "base/mark.h"
+#include "engine/detect.h"
 #include "engine/trace.h"
 
 static struct pfl_str folder_of(const char *path)
@@ -77,6 +79,78 @@ static pfl_error *settle_descriptions(pfl_trace *trace, struct pfl_dict *folders
     return NULL;
 }
 
+static void close_gaps(pfl_trace *trace)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < trace->entries.count; i++)
+        if (trace->entries.at[i].path)
+            trace->entries.at[kept++] = trace->entries.at[i];
+    trace->entries.count = kept;
+}
+
+// A damaged file counts as what its name says. So does the empty one that a shell has made for the output under way.
+static const struct pfl_reader *meant_format(const struct pfl_entry *entry)
+{
+    const struct pfl_reader *reader = entry->reader;
+    for (size_t i = 0; !reader && entry->fault && pfl_reader_at(i); i++)
+        reader = pfl_has_usual_name(entry->path, pfl_reader_at(i)) ? pfl_reader_at(i) : NULL;
+    return reader;
+}
+
+static bool is_export(const struct pfl_entry *entry)
+{
+    const struct pfl_reader *reader = meant_format(entry);
+    return reader && reader->is_export;
+}
+
+static bool has_stacks_or_regions(const struct pfl_entry *entry)
+{
+    const struct pfl_reader *reader = meant_format(entry);
+    return reader && pfl_tables_have_any(pfl_tables_of(reader->scanned), PFL_LIST(&TABLE_samples, &TABLE_call_paths));
+}
+
+// We wrote it into a folder that it was made from.
+static bool is_known_copy(const struct pfl_entry *entry)
+{
+    struct pfl_mark mark;
+    return pfl_mark_read(entry->path, &mark) && mark.is_among_inputs;
+}
+
+// Other tools and the shell leave no mark, so any export beside an original may be of it. The user is told of those.
+void pfl_drop_exports(pfl_trace *trace, const struct pfl_job *job, size_t first)
+{
+    struct pfl_entry *entries = trace->entries.at;
+    const char *original = NULL, *example = NULL;
+    bool any_profile = false;
+    for (size_t i = first; i < trace->entries.count && !original; i++) {
+        original = !is_export(&entries[i]) && has_stacks_or_regions(&entries[i]) ? entries[i].path : NULL;
+        any_profile |= original || (is_export(&entries[i]) && !is_known_copy(&entries[i]));
+    }
+    size_t unsure = 0;
+    for (size_t i = first; any_profile && i < trace->entries.count; i++) {
+        if (!is_export(&entries[i]))
+            continue;
+        bool is_copy = is_known_copy(&entries[i]);
+        if (!is_copy && !original)
+            continue;
+        if (!is_copy && !unsure++)
+            example = entries[i].path;
+        pfl_error_free(entries[i].fault);
+        drop(&entries[i]);
+    }
+    close_gaps(trace);
+    if (!unsure)
+        return;
+    SCOPED_BUFFER(others);
+    if (unsure > 1)
+        pfl_putf(&others, ", with %zu more like it", unsure - 1);
+    pfl_error *warning = pfl_fail(PFL_PARTIAL, example, "to read it too, name it as an input",
+                                  "passed over%s: it may be an export of %s, which would then count twice",
+                                  pfl_buffer_cstr(&others), original);
+    pfl_job_warn(job, false, warning);
+    pfl_error_free(warning);
+}
+
 pfl_error *pfl_gather(pfl_trace *trace)
 {
     SCOPED(pfl_dict_free) struct pfl_dict keys, folders;
@@ -84,10 +158,6 @@ pfl_error *pfl_gather(pfl_trace *trace)
     pfl_dict_init(&folders);
     TRY(join_runs(trace, &keys));
     TRY(settle_descriptions(trace, &folders));
-    size_t kept = 0;
-    for (size_t i = 0; i < trace->entries.count; i++)
-        if (trace->entries.at[i].path)
-            trace->entries.at[kept++] = trace->entries.at[i];
-    trace->entries.count = kept;
+    close_gaps(trace);
     return NULL;
 }

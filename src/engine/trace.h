@@ -90,6 +90,8 @@ MUST_USE pfl_error *pfl_settle_passed_over(pfl_trace *trace, const struct pfl_jo
 /** Adds the entries of one input. `only` may be NULL. */
 MUST_USE pfl_error *pfl_discover(pfl_trace *trace, const struct pfl_job *job, const char *input,
                                  const struct pfl_reader *only);
+/** Of the entries from `first` on, which one input gave, drops those that may be exports of the others. */
+void pfl_drop_exports(pfl_trace *trace, const struct pfl_job *job, size_t first);
 /** Follows the last input: joins the files of each run. At least one entry remains. */
 MUST_USE pfl_error *pfl_gather(pfl_trace *trace);
 MUST_USE pfl_error *pfl_reader_named(const char *name, const struct pfl_reader **out);

@@ -42,9 +42,10 @@ struct pfl_source {
     pfl_name version;
     pfl_name labels; /**< A JSON object, as in import/labels.h; 0 for none. */
     int64_t origin_unix_ns;
-    pfl_table_bits fills;      /**< Decides which analyses apply. It starts as the reader's `scanned`. */
-    bool excluded;             /**< The user's options leave the whole source out. */
-    bool is_one_rank;          /**< Of a parallel job whose other ranks have their own sources. Its tracks say which. */
+    pfl_table_bits fills; /**< Decides which analyses apply. It starts as the reader's `scanned`. */
+    bool excluded;        /**< The user's options leave the whole source out. */
+    bool is_one_rank;     /**< Of a parallel job whose other ranks have their own sources. Its tracks say which. */
+    bool sums_samples; /**< A row of `samples` with a period stands for as many samples as its weight holds periods. */
     bool lacks_messages;       /**< Its writer says that MPI events were left out. */
     VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
     /**
@@ -118,6 +119,9 @@ struct pfl_reader {
     /** An extended shell pattern for the base names of files that are meant to be in this format, whatever they hold.
      */
     const char *usual_name;
+    /** Its files may be made from other recordings. A search that also finds one with stacks or regions leaves them
+     * out. */
+    bool is_export;
     /** The tables that partitions fill. A scan that wants none of them reads no partition. */
     pfl_table_list scanned;
     pfl_table_groups tables; /**< Those that it fills besides the common ones. May be NULL. */

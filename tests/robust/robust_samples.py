@@ -247,6 +247,12 @@ def otf2(folder):
     yield "catalogue", files_in(folder / "catalogue")
 
 
+def folded(folder):
+    stacks = "# by hand\napp;main;read_[k] 30\napp;main;run_[j];step_[i] 7\r\napp;work (src/job.py:12) 5000000000\n 2\n"
+    yield "marks", {"stacks.txt": stacks}
+    yield "fractions", {"a.folded": "main;solve 0.25\nmain 1e+03\n".encode("utf-16"), "b.folded": stacks}
+
+
 def busy_log(**options):
     log = Log(2, **options)
     for rank in range(2):
@@ -461,7 +467,7 @@ def zip_files(folder):
 
 
 MAKERS = {
-    **{maker.__name__: maker for maker in (perf, jit, otf2, darshan, overheads, schedules, experiments, results)},
+    **{maker.__name__: maker for maker in (perf, jit, otf2, folded, darshan, overheads, schedules, experiments, results)},
     **{"packed": packed, "sym": sym, "elf": elf_files, "cfi": cfi, "lines": line_tables, "proguard": proguard},
     "kallsyms": lambda folder: [("list", {"input": KALLSYMS})],
     "params": lambda folder: [("literal", {"input": PARAMS})],

@@ -46,7 +46,7 @@ static pfl_error *find_stack(struct pfl_cost_worker *worker, uint32_t node, pfl_
     return NULL;
 }
 
-static pfl_error *take_samples(struct pfl_cost_worker *worker, const struct pfl_batch *batch)
+static pfl_error *take_samples(struct pfl_cost_worker *worker, bool summed, const struct pfl_batch *batch)
 {
     struct samples_arrays rows = samples_of(batch);
     struct pfl_track_cost *track = NULL;
@@ -55,17 +55,18 @@ static pfl_error *take_samples(struct pfl_cost_worker *worker, const struct pfl_
         uint32_t node = rows.stack[i] == PFL_NONE ? PFL_UNKNOWN_FUNCTION : PFL_FIRST_STACK + rows.stack[i];
         pfl_name metric = rows.event[i];
         int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
+        int64_t count = unlikely(summed) && rows.period[i] > 0 ? weight / rows.period[i] : 1;
         size_t ahead = i + PREFETCH_DISTANCE < batch->rows ? PFL_FIRST_STACK + rows.stack[i + PREFETCH_DISTANCE] : node;
         if (ahead < worker->first_costs.count)
             __builtin_prefetch(&worker->first_costs.at[ahead]);
         struct pfl_cost *cost;
         TRY(find_stack(worker, node, metric, &cost));
-        cost->count++;
+        cost->count += count;
         cost->weight += weight;
 
         if (!track || track->track != rows.track[i] || track->metric != metric)
             TRY(find_track(worker, rows.track[i], metric, &track));
-        track->cost.count++;
+        track->cost.count += count;
         track->cost.weight += weight;
         if (rows.time[i] != PFL_NULL_I64) {
             track->first = MIN(track->first, rows.time[i]);
@@ -129,7 +130,7 @@ pfl_error *pfl_costs_take(void *state, unsigned worker_number, const struct pfl_
     if (table == TABLE_stacks)
         return take_stacks(costs, batch);
     if (table == TABLE_samples)
-        return take_samples(worker, batch);
+        return take_samples(worker, costs->study->source->sums_samples, batch);
     if (table == TABLE_binaries)
         return pfl_batch_append(&costs->binaries, batch);
     if (table == TABLE_slices) {
