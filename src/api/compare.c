@@ -1,6 +1,6 @@
 // `compare`: an ordered list of tables, shown as a page to people and as rows to programs.
 #include "subjects/results/compare.h"
-#include "api/html/html.h"
+#include "api/frame.h"
 #include "api/options.h"
 #include "api/start.h"
 #include "export/flamegraph.h"
@@ -50,22 +50,23 @@ pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct p
     SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(TAKE_OPTIONS(options, &taken));
     TRY(pfl_take_picture_sink(sink, PFL_SVG, &output));
-    bool is_page = output.sink.format == PFL_TEXT || output.sink.format == PFL_MARKDOWN;
+    bool is_page =
+        output.sink.format == PFL_TEXT || output.sink.format == PFL_MARKDOWN || output.sink.format == PFL_HTML;
     struct pfl_criteria criteria = pfl_criteria_of(taken.gate, taken.threshold_percent);
     SCOPED(pfl_compared_tables_free) struct pfl_compared_tables compared = {0};
     TRY(pfl_compare_traces(baseline, candidate, &job,
                            &(struct pfl_compare_request){criteria, is_page ? 0 : taken.top, is_page}, &compared));
-    if (output.sink.format == PFL_HTML)
-        TRY(pfl_write_html_comparison(baseline, candidate, &compared, &output));
-    else if (output.sink.format == PFL_SVG)
+    if (output.sink.format == PFL_SVG)
         TRY(pfl_write_flamegraph(baseline, candidate, &output));
     else if (!is_page)
         TRY(write_tables(&compared, &output));
     else {
         SCOPED_PAGE(page, &output);
+        pfl_describe_filters(&page, candidate);
         TRY(pfl_write_comparison_page(side_of(baseline, compared.sets.at),
                                       side_of(candidate, compared.sets.at + compared.first_candidate), compared.whole,
                                       taken.top, &page));
+        pfl_add_sources_card(&page, compared.sets.at, compared.sets.count - 1);
         TRY(pfl_page_write(&page, &output));
     }
     TRY(pfl_output_finish(&output));

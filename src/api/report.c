@@ -1,18 +1,18 @@
 // `report` and `info`: each is an ordered list of tables, shown as pages to people and as rows to programs.
-#include "api/html/html.h"
+#include "api/frame.h"
 #include "api/options.h"
 #include "api/start.h"
 #include "base/text.h"
 #include "engine/study.h"
 #include "output/info.h"
 #include "output/rows.h"
-#include "subjects/io/tables.h"
 #include "subjects/pages.h"
 #include "subjects/profile/tables.h"
 #include "subjects/results/gate.h"
 #include "table/schemas/listings.h"
 
 struct document {
+    pfl_trace *trace;
     struct pfl_questions questions;
     pfl_table tables[PFL_MOST_TABLES];
     size_t table_count;
@@ -30,7 +30,7 @@ static void include(struct document *document, pfl_table table)
 
 static bool is_page(const struct pfl_output *output)
 {
-    return output->sink.format == PFL_TEXT || output->sink.format == PFL_MARKDOWN;
+    return output->sink.format == PFL_TEXT || output->sink.format == PFL_MARKDOWN || output->sink.format == PFL_HTML;
 }
 
 static bool holds_one_table(const struct pfl_output *output)
@@ -47,25 +47,40 @@ static pfl_error *write_table(const struct document *document, const struct pfl_
     return pfl_write_rows(&stream, pfl_schemas[table].name, output);
 }
 
-static bool stands_alone(const struct pfl_table_set *combined)
+static bool stands_alone(const struct pfl_analysis *analysis, const struct pfl_table_set *combined)
 {
-    return combined->of[TABLE_io_functions].rows || combined->of[TABLE_io_combined].rows ||
-           combined->of[TABLE_findings].rows;
+    for (pfl_table_list table = analysis->stands_alone; combined && table && *table; table++)
+        if (combined->of[**table].rows)
+            return true;
+    return combined && combined->of[TABLE_findings].rows;
 }
 
-static pfl_error *write_pages(const struct document *document, const struct pfl_answers *answers, struct pfl_page *page)
+static pfl_error *write_pages(const struct document *document, const struct pfl_answers *answers,
+                              const struct pfl_job *job, struct pfl_page *page)
 {
+    pfl_describe_filters(page, document->trace);
     SCOPED_FREE const struct pfl_table_set **sources = NULL;
     TRY(ALLOCATE(sources, answers->count));
     for (const struct pfl_analysis *const *lead = pfl_analyses; *lead; lead++) {
-        struct pfl_pages pages = {sources, .shown = document->questions.tables, .top = document->top};
+        struct pfl_pages pages = {sources,
+                                  .shown = document->questions.tables,
+                                  .top = document->top,
+                                  .trace = document->trace,
+                                  .job = job,
+                                  .parts = MAX(MIN(answers->count, PFL_MOST_PICTURED), 1)};
         for (size_t i = 0; i < answers->count + answers->combined; i++)
             if (answers->leads[i] == *lead)
                 *(i < answers->count ? &sources[pages.count++] : &pages.combined) = &answers->sources[i];
-        if (!(*lead)->write_pages || (!pages.count && !(pages.combined && stands_alone(pages.combined))))
+        if (!(*lead)->write_pages || (!pages.count && !stands_alone(*lead, pages.combined)))
             continue;
         TRY((*lead)->write_pages(&pages, page));
     }
+    if (!page->title.size)
+        page->title = pfl_cstr(pfl_name_inputs(page, document->trace));
+    if (answers->failed)
+        page->notice = pfl_cstr(pfl_page_format(page, "%zu of %zu sources could not be read.", answers->failed,
+                                                document->trace->entries.count));
+    pfl_add_sources_card(page, answers->sources, answers->count);
     return NULL;
 }
 
@@ -101,7 +116,7 @@ static pfl_error *write_answers(const struct document *document, const struct pf
         return write_tables(document, answers, output);
     SCOPED_PAGE(page, output);
     if (main_table != TABLE_contents)
-        TRY(write_pages(document, answers, &page));
+        TRY(write_pages(document, answers, output->job, &page));
     for (size_t i = 0; main_table == TABLE_contents && i < answers->count; i++)
         TRY(pfl_write_info(&answers->sources[i], &page));
     return pfl_page_write(&page, output);
@@ -186,12 +201,11 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
     SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(TAKE_OPTIONS(options, &taken));
     TRY(pfl_take_picture_sink(sink, PFL_HTML, &output));
-    if (output.sink.format == PFL_HTML)
-        return pfl_write_html_report(trace, &taken, &output);
     if (taken.tree + !!taken.callers + !!taken.lines > 1 && holds_one_table(&output))
         return pfl_usage("ask for one at a time, or use --format json",
                          "CSV and TSV hold one table, so only one of the tree, callers and lines");
     struct document document = {
+        .trace = trace,
         .questions = {.callers = taken.callers,
                       .lines = taken.lines,
                       .least_share = taken.min_percent ? taken.min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
@@ -213,8 +227,11 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
                                 TABLE_hot_path, TABLE_track_profile, TABLE_diagnostics};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         include(&document, always[i]);
-    for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
+    for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++) {
         pfl_tables_join(&document.questions.tables, pfl_tables_of((*analysis)->reported));
+        if (output.sink.format == PFL_HTML)
+            pfl_tables_join(&document.questions.tables, pfl_tables_of((*analysis)->pictured));
+    }
     if (taken.tree)
         include(&document, TABLE_call_tree);
     if (taken.lines)
@@ -232,7 +249,7 @@ pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink)
     struct pfl_job job = pfl_job_begin(&trace->caller);
     SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(pfl_take_sink(sink, &output));
-    struct document document = {.main_table = TABLE_contents};
+    struct document document = {trace, .main_table = TABLE_contents};
     const pfl_table always[] = {TABLE_sources, TABLE_metadata, TABLE_metrics, TABLE_contents, TABLE_diagnostics};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         include(&document, always[i]);

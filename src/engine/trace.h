@@ -70,7 +70,8 @@ MUST_USE pfl_error *pfl_trace_create(const char *const *inputs, const struct pfl
                                      pfl_trace **out);
 MUST_USE pfl_error *pfl_trace_list(const char *const *inputs, const struct pfl_open_options *options,
                                    void (*found)(void *user, const struct pfl_found *source));
-/** Makes a filtered handle. It lacks the sources that are set in `left_out`, which may be NULL, and renumbers the rest. */
+/** Makes a filtered handle. It lacks the sources that are set in `left_out`, which may be NULL, and renumbers the rest.
+ */
 MUST_USE pfl_error *pfl_trace_narrow(pfl_trace *parent, const struct pfl_filter_options *filter, const bool *left_out,
                                      pfl_trace **out);
 MUST_USE pfl_error *pfl_check_window(int64_t from_ns, int64_t to_ns);

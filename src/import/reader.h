@@ -21,8 +21,8 @@ struct pfl_settings {
 enum { PFL_BY_WINDOW = 1, PFL_BY_TRACK = 2, PFL_BY_EVENT = 4 };
 
 /**
- * One open recording, which a trace shares with its filtered handles. Scans may run side by side: after `open`, only its
- * dictionary changes, and what a reader caches under a lock of its own.
+ * One open recording, which a trace shares with its filtered handles. Scans may run side by side: after `open`, only
+ * its dictionary changes, and what a reader caches under a lock of its own.
  */
 struct pfl_source {
     const struct pfl_settings *settings;

@@ -36,6 +36,7 @@ struct pfl_grid {
     // For the tables of a page.
     VEC(struct pfl_grid_row) rows;
     bool distinct;     /**< Text shortens names so that they can still be told apart, and paths at their start. */
+    bool wraps;        /**< In HTML, the last column breaks its lines. */
     size_t most_rows;  /**< Where HTML cuts extra rows; 0 for 500. */
     const char *table; /**< The table that has all rows, for the remark on those that were cut. May be NULL. */
 };

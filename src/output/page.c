@@ -1,6 +1,7 @@
 #include "output/page.h"
 
 #include "base/text.h"
+#include "output/html/html.h"
 #include "output/text_page.h"
 
 void pfl_page_init(struct pfl_page *page, const struct pfl_output *output)
@@ -10,6 +11,7 @@ void pfl_page_init(struct pfl_page *page, const struct pfl_output *output)
                               .width = output->sink.width,
                               .spare = {page}};
     pfl_dict_init(&page->names);
+    pfl_dict_init(&page->keys);
 }
 
 static void empty_block(struct pfl_block *block)
@@ -30,13 +32,14 @@ void pfl_page_free(struct pfl_page *page)
     free(page->blocks.at);
     free(page->kept.at);
     pfl_dict_free(&page->names);
+    pfl_dict_free(&page->keys);
 }
 
 pfl_error *pfl_page_write(struct pfl_page *page, struct pfl_output *output)
 {
     if (page->failed)
         return pfl_no_memory();
-    return pfl_write_text_page(page, 0, output);
+    return page->pictures ? pfl_write_html_page(page, output) : pfl_write_text_page(page, 0, output);
 }
 
 /** Remembers that memory ran out, which is the only way that building a page can fail. */
@@ -53,10 +56,16 @@ pfl_name pfl_page_name(struct pfl_page *page, struct pfl_str text)
     return text.size && succeeds(page, pfl_intern(&page->names, text, &name)) ? name : 0;
 }
 
+static pfl_name key_of(struct pfl_page *page, struct pfl_str text)
+{
+    pfl_name key = 0;
+    return text.size && succeeds(page, pfl_intern(&page->keys, text, &key)) ? key : 0;
+}
+
 static struct pfl_str copy(struct pfl_page *page, struct pfl_str text)
 {
-    pfl_name name = pfl_page_name(page, text);
-    return name ? pfl_dict_str(&page->names, name) : pfl_cstr("");
+    pfl_name name = key_of(page, text);
+    return name ? pfl_dict_str(&page->keys, name) : pfl_cstr("");
 }
 
 static const char *copy_cstr(struct pfl_page *page, const char *text)
@@ -241,19 +250,19 @@ bool pfl_page_row(struct pfl_page *page, struct pfl_grid *grid, bool shown, stru
         return shown;
     if (shown)
         pfl_page_keep(page, key);
-    succeeds(page, VEC_PUSH(&grid->rows, (struct pfl_grid_row){grid->cells.count, pfl_page_name(page, key), !shown}));
+    succeeds(page, VEC_PUSH(&grid->rows, (struct pfl_grid_row){grid->cells.count, key_of(page, key), !shown}));
     return true;
 }
 
 void pfl_page_keep(struct pfl_page *page, struct pfl_str key)
 {
-    pfl_name name = page->pictures ? pfl_page_name(page, key) : 0;
+    pfl_name name = page->pictures ? key_of(page, key) : 0;
     if (name && succeeds(page, VEC_EXTEND(&page->kept, (size_t)name + 1, 0)))
         page->kept.at[name] = true;
 }
 
 bool pfl_page_keeps(struct pfl_page *page, struct pfl_str key)
 {
-    pfl_name name = key.size ? pfl_dict_find(&page->names, key) : 0;
+    pfl_name name = key.size ? pfl_dict_find(&page->keys, key) : 0;
     return name < page->kept.count && page->kept.at[name];
 }

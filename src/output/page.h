@@ -108,11 +108,13 @@ struct pfl_page {
     size_t width; /**< In columns. It is set for every form, so that all of them can say the same. */
 
     struct pfl_str title;   /**< Of the window. If it is empty, the titles of the sections make it. */
+    struct pfl_str notice;  /**< What a terminal hears besides the page, and HTML must say itself. */
     struct pfl_str filters; /**< What narrowed the input, as a sentence. */
 
     VEC(struct pfl_block *) blocks;
-    struct pfl_dict names; /**< Holds all text. */
-    VEC(bool) kept;        /**< By name. */
+    struct pfl_dict names; /**< Of what charts show. */
+    struct pfl_dict keys;  /**< Of rows. It also holds all other text. */
+    VEC(bool) kept;        /**< By key. */
     bool gap, failed;
     struct pfl_block spare; /**< Stands in for a block that could not be allocated. */
 };

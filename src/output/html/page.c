@@ -1,5 +1,5 @@
 // Wraps the data in a page, with the style and the script that the build embeds from script/.
-#include "output/html/data.h"
+#include "output/html/html.h"
 
 #define FILE_OF(name) ".incbin \"" PFL_PAGE_FOLDER "/" name "\"\n"
 #define EMBED(symbol, files)                                                                      \
@@ -12,9 +12,9 @@ EMBED(pfl_page_style, FILE_OF("style.css"));
 EMBED(pfl_page_script, // A module follows those that it imports.
       FILE_OF("dom.js") FILE_OF("units.js") FILE_OF("data.js") FILE_OF("colors.js") FILE_OF("save.js")
       FILE_OF("figure.js") FILE_OF("axes.js") FILE_OF("table.js") FILE_OF("bars.js") FILE_OF("heatmap.js")
-      FILE_OF("plot.js") FILE_OF("flame.js") FILE_OF("lanes.js") FILE_OF("timeline.js") FILE_OF("profile.js")
-      FILE_OF("parallel.js") FILE_OF("io.js") FILE_OF("overheads.js") FILE_OF("schedule.js") FILE_OF("intervals.js")
-      FILE_OF("difference.js") FILE_OF("results.js") FILE_OF("findings.js") FILE_OF("main.js"));
+      FILE_OF("plot.js") FILE_OF("boxes.js") FILE_OF("flame.js") FILE_OF("tracks.js") FILE_OF("timeline.js")
+      FILE_OF("intervals.js") FILE_OF("charts.js") FILE_OF("variants.js") FILE_OF("prose.js") FILE_OF("section.js")
+      FILE_OF("main.js"));
 // clang-format on
 
 // Modules cannot import each other within one file. They share a scope instead, so imports and exports are dropped.
@@ -41,9 +41,11 @@ static void put_data(struct pfl_buffer *out, struct pfl_str json)
     pfl_put_str(out, json);
 }
 
-pfl_error *pfl_html_write_page(const struct pfl_buffer *json, struct pfl_output *output)
+pfl_error *pfl_write_html_page(struct pfl_page *page, struct pfl_output *output)
 {
-    TRY(pfl_buffer_check(json));
+    SCOPED_BUFFER(json);
+    pfl_put_page_data(&json, page);
+    TRY(pfl_buffer_check(&json));
     struct pfl_buffer *out = &output->text;
     pfl_puts(out, "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; base-uri 'none'; "
@@ -53,7 +55,7 @@ pfl_error *pfl_html_write_page(const struct pfl_buffer *json, struct pfl_output 
     pfl_puts(out, pfl_page_style);
     pfl_puts(out, "</style>\n</head>\n<body>\n<noscript>This report needs JavaScript to draw itself.</noscript>\n"
                   "<script type=\"application/json\" id=\"data\">");
-    put_data(out, pfl_buffer_str(json));
+    put_data(out, pfl_buffer_str(&json));
     pfl_puts(out, "</script>\n<script type=\"module\">\n");
     put_modules(out, pfl_page_script);
     pfl_puts(out, "</script>\n</body>\n</html>\n");

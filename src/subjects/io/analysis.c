@@ -163,4 +163,5 @@ const struct pfl_analysis pfl_io_analysis = {
     .destroy_combined = destroy_combined,
     .for_combining = PFL_LIST(&TABLE_io_combined, &TABLE_io_functions),
     .write_pages = pfl_write_io_pages,
+    .stands_alone = PFL_LIST(&TABLE_io_combined),
 };

@@ -57,7 +57,7 @@ function evenTicks(low, high, wanted, leastStep) {
 /** Maps values to pixels. Its `ticks` are pairs of a value and a text, and its `title` names the unit. */
 export function linearScale({ low = 0, high, unit, title, whole }, from, to, spacing = 90) {
   if (!(high > low)) high = low + (Math.abs(low) || 1);
-  const [factor, name] = unit === "change" ? [0.01, "%"] : multiple(Math.max(high, -low), unit);
+  const [factor, name] = unit === "change" || unit === "share" ? [0.01, "%"] : multiple(Math.max(high, -low), unit);
   const wanted = Math.max(Math.abs(to - from) / spacing, 3);
   const { values, decimals } = evenTicks(low / factor, high / factor, wanted, whole ? 1 : 0);
   const format = new Intl.NumberFormat("en-US", {

@@ -1,22 +1,23 @@
 // Reads what the library embedded, and helps to reshape it.
 
-function expand({ columns, rows, left_out }) {
-  const objects = rows.map((row) => Object.fromEntries(columns.map((name, i) => [name, row[i]])));
-  return Object.assign(objects, { leftOut: left_out });
-}
+/** The classes for `enum pfl_style`. */
+export const STYLES = [null, "strong", "faint", "alarm", "notice"];
 
-/** Gives each source, and each set of pooled rows, a function `table(name)` and a prefix for the ids of its cards. */
-export function readReport() {
-  const report = JSON.parse(document.getElementById("data").textContent);
-  for (const [i, set] of [...report.sources, ...report.pooled].entries()) {
-    const tables = new Map(
-      Object.entries({ ...set.tables, ...set.scanned }).map(([name, table]) => [name, expand(table)]),
-    );
-    set.table = (name) => tables.get(name) ?? [];
-    set.path = set.table("sources")[0]?.path;
-    set.id = (card) => `${card}-${i}`;
+/** Splits the blocks into `sections`, each with its title block as `head`, and gives the items of charts their names. */
+export function readPage() {
+  const { blocks, names, ...whole } = JSON.parse(document.getElementById("data").textContent);
+  const parts = [];
+  for (const block of blocks) {
+    if (block.kind === "title" || !parts.length) parts.push({ head: block.kind === "title" ? block : {}, blocks: [] });
+    if (block.kind !== "title") parts.at(-1).blocks.push(block);
+    if (!block.items) continue;
+    block.names = names;
+    block.items = block.items.map(([label, note, flags, numbers]) => {
+      return { label: names[label], note: names[note], flags, numbers };
+    });
+    for (const axis of [block.across, block.up]) axis.title ??= "";
   }
-  return report;
+  return { ...whole, sections: parts };
 }
 
 /** Cuts a flat array into records of `size` numbers, and maps them. */

@@ -19,9 +19,8 @@ export const tip = (text) => svg("title", null, text);
 
 export const button = (text, click, attributes) => html("button", { type: "button", click, ...attributes }, text);
 
-/** A menu, or nothing if there is no choice. `change` gets an index. */
+/** `change` gets an index. */
 export function menu(name, options, change) {
-  if (options.length < 2) return null;
   const items = options.map((text) => html("option", null, text));
   const select = html("select", { "aria-label": name, change: () => change(select.selectedIndex) }, items);
   return html("label", null, `${name} `, select);
@@ -32,13 +31,3 @@ export function searchBox(name, change) {
   input.addEventListener("input", () => change(input.value.toLowerCase()));
   return input;
 }
-
-/** Key figures, from pairs of a name and a value. Those without a value are left out. */
-export const facts = (pairs) =>
-  html(
-    "dl",
-    { class: "card facts" },
-    pairs
-      .filter(([, value]) => value && value !== "–")
-      .map(([name, value]) => html("div", null, html("dt", null, name), html("dd", null, value))),
-  );

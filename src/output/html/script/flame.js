@@ -1,5 +1,6 @@
 // A flame graph with its root on top, which zooms and searches by pointer and by keyboard.
 import { endChart, fitted, label, legend, newChart, swatch } from "./axes.js";
+import { flameModel, isDifference } from "./boxes.js";
 import { sum } from "./data.js";
 import { button, html, searchBox, svg } from "./dom.js";
 import { figure } from "./figure.js";
@@ -7,17 +8,6 @@ import { percent } from "./units.js";
 
 const BOX_HEIGHT = 19;
 const NARROWEST_BOX = 2;
-
-/** Links boxes that have the index of their `parent`, and returns the root.  */
-export function linkBoxes(boxes) {
-  boxes.forEach((box, index) => {
-    box.children = [];
-    box.parent = index ? boxes[box.parent] : null;
-    box.depth = index ? box.parent.depth + 1 : 0;
-    box.parent?.children.push(box);
-  });
-  return boxes[0];
-}
 
 /** Depth first, without recursion. `visit` returns false to skip a box's children. */
 function walkBoxes(root, visit) {
@@ -65,6 +55,7 @@ class FlameGraph {
   });
 
   constructor(options) {
+    this.lacksBoxes = options.remarks.length > 0;
     this.search = searchBox("Search flame graph", (wanted) => {
       this.wanted = wanted;
       this.element.redraw();
@@ -76,8 +67,6 @@ class FlameGraph {
       footer: this.readout,
       draw: (width) => this.draw(width),
       rows: () => this.rows(),
-      remark: () => this.model.remark,
-      subject: () => this.model.subject,
     });
     const { drawing } = this.element;
     drawing.tabIndex = 0;
@@ -121,7 +110,7 @@ class FlameGraph {
     const outermost = [];
     walkBoxes(this.model.root, (box) => !(this.matches(box) && outermost.push(box)));
     const share = percent(sum(outermost, (box) => box.total) / this.model.root.total);
-    const bound = this.model.remark ? "at least " : "";
+    const bound = this.lacksBoxes ? "at least " : "";
     this.found.textContent = !this.wanted ? "" : outermost.length ? `Matches: ${bound}${share}` : "No match";
   }
 
@@ -181,8 +170,21 @@ class FlameGraph {
   }
 }
 
-/**
- * Call `show(model)` on the result, whose card is `element`. A model has a `root`, a `subject` and a `remark`;
- * `describe(box)` and `figures(box)`; and `paint(chart)`, which gives `fillOf(box)` and a `key` of names and fills.
- */
-export const flameGraph = (options) => new FlameGraph(options);
+export function flameCard(block, options) {
+  let ofBaseline = false;
+  const swap = button(
+    "Baseline's widths",
+    () => {
+      swap.setAttribute("aria-pressed", (ofBaseline = !ofBaseline));
+      graph.show(flameModel(block, ofBaseline ? "baseline" : "candidate"));
+    },
+    { "aria-pressed": false },
+  );
+  const graph = new FlameGraph({ ...options, controls: [options.controls, isDifference(block) && swap] });
+  graph.show(flameModel(block));
+  const point = ({ row = "" }) => {
+    graph.search.value = row;
+    graph.search.dispatchEvent(new Event("input"));
+  };
+  return Object.assign(graph.element, { point });
+}

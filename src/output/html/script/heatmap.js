@@ -1,24 +1,11 @@
-// A grid of cells with a row for each rank, darker where the value is higher.
+// A grid of cells darker where the value is higher.
 import { AXIS_HEIGHT, bottomAxis, endChart, label, leftAxis, linearScale, newChart } from "./axes.js";
-import { clamp, groupBy, least, most, records } from "./data.js";
+import { clamp, groupBy, least, most } from "./data.js";
 import { svg, tip } from "./dom.js";
 import { amount } from "./units.js";
 
 const SHADES = 7;
 const MOST_TIPS = 2500;
-
-/** Decodes a grid of the library. A cell's `y` is its first rank. */
-export function readGrid({ cells, sheets, shape: [ranks, together] }, noun = "rank") {
-  const list = records(cells, 5, (sheet, x, y, first, second) => ({
-    sheet: sheets[sheet],
-    x,
-    y: y * together,
-    first,
-    second,
-  }));
-  const remark = together > 1 ? `Each row sums ${together} neighbouring ${noun}s.` : "";
-  return { cells: list, sheets, ranks, together, noun, remark };
-}
 
 // Values that span orders of magnitude get a logarithmic scale.
 function shading(cells) {
@@ -52,7 +39,7 @@ export function heatChart(width, allCells, across, down, unit) {
   const cells = allCells.filter((cell) => cell.value > 0);
   const [left, right, top] = [54, width - 10, 24];
   const bottom = top + (across.unit ? clamp((down.high / down.step) * 24, 48, 260) : Math.min(right - left, 320));
-  // A rank's number stands at the middle of its row.
+  // The number of a thing that is counted stands at the middle of its row.
   const centred = (axis) => (axis.unit ? axis : { ...axis, low: -0.5, high: axis.high - 0.5, whole: true });
   const x = linearScale(centred(across), left, right, across.unit ? 90 : 40);
   const y = linearScale(centred(down), top, bottom, 24);

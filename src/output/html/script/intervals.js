@@ -14,13 +14,12 @@ import {
   textWidth,
 } from "./axes.js";
 import { seriesMark } from "./colors.js";
-import { clamp, least, most } from "./data.js";
+import { clamp, least, most, STYLES } from "./data.js";
 import { svg, tip } from "./dom.js";
 import { amount, change } from "./units.js";
 
 const ROW_PITCH = 30;
-const REASONS = { too_few: "too few runs" };
-const VERDICT_COLORS = { slower: "alarm", faster: "c0" };
+const STYLE_COLORS = { alarm: "alarm", notice: "c0" };
 
 function padded(low, high) {
   const margin = (high - low || Math.abs(high) / 10 || 1) * 0.06;
@@ -77,12 +76,9 @@ export function dotChart(width, strips, axis) {
   return endChart(chart, bottom + AXIS_HEIGHT);
 }
 
-export const verdictText = (row) => row.verdict ?? `(${REASONS[row.reason] ?? row.reason?.replaceAll("_", " ")})`;
-
-/** `rows` are of `comparison`, and `nameOf` names one. */
-export function intervalChart(width, rows, nameOf) {
+/** A row has a `name`, a `note`, a `style`, and its `change`, `low`, `high` and `threshold`. */
+export function intervalChart(width, rows) {
   const chart = newChart(width);
-  const summary = (row) => `${row.change === null ? "" : change(row.change)} ${verdictText(row)}`;
   const finite = (value) => (Number.isFinite(value) ? value : null);
   const ends = rows.flatMap((row) => [row.low, row.high, row.change, row.threshold, -row.threshold].map(finite));
   const range = padded(
@@ -96,8 +92,8 @@ export function intervalChart(width, rows, nameOf) {
     ),
   );
   const [left, right] = [
-    labelRoom(rows.map(nameOf), width, 0.33),
-    width - most(rows, (row) => textWidth(summary(row))) - 12,
+    labelRoom(rows.map((row) => row.name), width, 0.33),
+    width - most(rows, (row) => textWidth(row.note)) - 12,
   ];
   const key = (i, x, y) => (i ? swatch(x, y, "var(--t6)") : line(x - 8, y, x + 8, y, "faint", { "stroke-width": 2 }));
   const top = legend(chart, ["interval", "within the threshold"], left, key);
@@ -107,7 +103,7 @@ export function intervalChart(width, rows, nameOf) {
   chart.append(bottomAxis(scale, left, right, top, bottom));
   rows.forEach((row, index) => {
     const y = top + (index + 0.5) * ROW_PITCH;
-    const color = VERDICT_COLORS[row.verdict] ?? "faint";
+    const color = STYLE_COLORS[STYLES[row.style]] ?? "faint";
     chart.append(
       svg(
         "g",
@@ -130,14 +126,14 @@ export function intervalChart(width, rows, nameOf) {
               cx: x(row.change),
               cy: y,
               r: 4.5,
-              fill: `var(--${VERDICT_COLORS[row.verdict] ?? "card"})`,
+              fill: `var(--${STYLE_COLORS[STYLES[row.style]] ?? "card"})`,
               stroke: `var(--${color})`,
               "stroke-width": 1.5,
             },
             tip(`${change(row.change)} (${change(row.low)} to ${change(row.high)})`),
           ),
-        rowLabel(left, y, nameOf(row)),
-        label(width, y, summary(row), "end", VERDICT_COLORS[row.verdict] ?? "ink"),
+        rowLabel(left, y, row.name),
+        label(width, y, row.note, "end", STYLE_COLORS[STYLES[row.style]] ?? "ink"),
       ),
     );
   });

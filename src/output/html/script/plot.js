@@ -3,6 +3,7 @@ import {
   AXIS_HEIGHT,
   bottomAxis,
   endChart,
+  fitted,
   leftAxis,
   legend,
   line,
@@ -16,6 +17,7 @@ import { least, most } from "./data.js";
 import { svg, tip } from "./dom.js";
 
 const PLOT_HEIGHT = 230;
+const WIDEST_TICK = 130;
 
 function scaleOver(axis, values, from, to, spacing) {
   const high = most(values, (value) => value);
@@ -24,7 +26,7 @@ function scaleOver(axis, values, from, to, spacing) {
   const low = axis.fromZero ? 0 : least(values, (value) => value);
   const margin = (high - low) * 0.04;
   const scale = linearScale({ low: axis.fromZero ? 0 : low - margin, high: high + margin, ...axis }, from, to, spacing);
-  if (axis.names) scale.ticks = scale.ticks.filter(([i]) => i in axis.names).map(([i]) => [i, axis.names[i]]);
+  if (axis.names) scale.ticks = scale.ticks.filter(([i]) => i in axis.names).map(([i]) => [i, fitted(axis.names[i], WIDEST_TICK)]);
   return scale;
 }
 
@@ -67,7 +69,7 @@ export function plotChart(width, series, across, up, rules = []) {
     ) + 28,
     width - 12,
   ];
-  const spacing = across.names ? most(across.names, textWidth) + 16 : undefined;
+  const spacing = across.names ? Math.min(most(across.names, textWidth), WIDEST_TICK) + 16 : undefined;
   const x = scaleOver(
     { whole: Boolean(across.names), ...across },
     all.map((point) => point.x),

@@ -1,4 +1,4 @@
-// A time line that zooms and pans, and the one that all sources of a report share.
+// A time line that zooms and pans.
 import {
   AXIS_HEIGHT,
   bottomAxis,
@@ -11,10 +11,10 @@ import {
   linearScale,
   newChart,
 } from "./axes.js";
-import { clamp, least, most, sum } from "./data.js";
+import { clamp, groupBy, least, most, sum } from "./data.js";
 import { button, html, searchBox, svg } from "./dom.js";
 import { figure } from "./figure.js";
-import { describeRun, drawLanes, paintLanes, readLanes, runAt } from "./lanes.js";
+import { describeSpan, drawTracks, markerKey, paintTracks, readTracks, spanAt } from "./tracks.js";
 import { counted, time } from "./units.js";
 
 const SHORTEST_VIEW = 20;
@@ -22,9 +22,9 @@ const TICK_ROW = 20;
 const FEW_ROWS = 16;
 const LONGEST_KEY = 220;
 
-function laneRemarks(lanes) {
-  const grain = most(lanes, (lane) => lane.grain);
-  const tooDeep = sum(lanes, (lane) => lane.too_deep);
+function trackRemarks(tracks) {
+  const grain = most(tracks, (track) => track.grain);
+  const tooDeep = sum(tracks, (track) => track.tooDeep);
   return [
     grain > 0 &&
       `To keep the page small, what is shorter than ${time(grain)} may be merged with its neighbours, into a bar as tall as they are busy. A report with --from and --to shows a part in more detail.`,
@@ -38,30 +38,23 @@ class TimeLine {
   band = svg("rect", { y: 0, height: "100%", fill: "var(--accent)", opacity: 0.2 });
   wanted = "";
 
-  constructor(options, lanes) {
-    const runs = lanes.flatMap((lane) => lane.rows.flat());
-    Object.assign(this, {
-      lanes,
-      key: options.key,
-      first: Math.min(
-        least(runs, (run) => run.start),
-        options.first ?? Infinity,
-      ),
-    });
-    this.last = Math.max(
-      most(runs, (run) => run.end),
-      options.last ?? this.first,
-      this.first + SHORTEST_VIEW,
-    );
-    this.colors = paintLanes(lanes);
+  constructor(options, { tracks, stops }) {
+    const spans = tracks.flatMap((track) => track.rows.flat());
+    const markers = tracks.flatMap((track) => track.markers);
+    const instants = [...spans.flatMap(({ start, end }) => [start, end]), ...markers.map(({ at }) => at)];
+    const first = instants.length ? least(instants, (at) => at) : 0;
+    const signs = [...groupBy(markers, ({ name }) => name).values()].map(([marker]) => marker);
+    Object.assign(this, { tracks, stops, first, signs: signs.sort((a, b) => a.shape - b.shape) });
+    this.last = Math.max(most(instants, (at) => at), first + SHORTEST_VIEW);
+    this.colors = paintTracks(tracks);
     this.element = figure({
       ...options,
       kind: "timeline",
-      controls: this.controls(options.title),
+      controls: [options.controls, this.controls(options.title)],
       footer: this.readout,
       draw: (width) => this.draw(width),
       rows: () => this.rows(),
-      remark: () => [...laneRemarks(lanes), ...(options.remarks ?? [])],
+      remarks: [...trackRemarks(tracks), ...options.remarks],
     });
     this.listen(this.element.drawing);
     this.show(this.first, this.last);
@@ -72,6 +65,10 @@ class TimeLine {
       this.wanted = wanted;
       this.element.redraw();
     });
+    const stops = [...groupBy(this.stops, (stop) => stop.label)].map(([text, own]) => {
+      let turn = 0;
+      return button(text, () => this.show(...own[turn++ % own.length].numbers));
+    });
     return [
       button("+", () => this.zoom(0.5), { "aria-label": "Zoom in" }),
       button("−", () => this.zoom(2), { "aria-label": "Zoom out" }),
@@ -79,6 +76,7 @@ class TimeLine {
       button("→", () => this.pan(0.25), { "aria-label": "Later" }),
       button("Reset zoom", () => this.show(this.first, this.last)),
       search,
+      stops,
       this.range,
     ];
   }
@@ -148,13 +146,13 @@ class TimeLine {
 
   point(event) {
     const [at, { x }, chart] = [this.timeAt(event), this.view, this.element.drawing.firstChild];
-    const { lane, run } = runAt(
-      this.lanes,
+    const { track, span } = spanAt(
+      this.tracks,
       event.clientY - chart.getBoundingClientRect().top,
       at,
       (this.to - this.from) / 500,
     );
-    this.readout.textContent = run ? describeRun(lane, run) : "";
+    this.readout.textContent = span ? describeSpan(track, span) : "";
     if (this.anchor === undefined) return;
     this.band.setAttribute("x", x(Math.min(at, this.anchor)));
     this.band.setAttribute("width", Math.abs(x(at) - x(this.anchor)));
@@ -169,10 +167,10 @@ class TimeLine {
 
   draw(width) {
     const chart = newChart(width);
-    const { from, to, wanted, lanes, key } = this;
+    const { from, to, wanted, tracks, signs } = this;
     const [left, right] = [
       labelRoom(
-        lanes.map((lane) => lane.title),
+        tracks.map((track) => track.title),
         width,
         0.25,
       ),
@@ -180,14 +178,13 @@ class TimeLine {
     ];
     const x = linearScale({ low: from, high: to, unit: "ns", title: "Time" }, left, right, 110);
     this.view = { from, to, left, right, x, wanted };
-    const signs = key?.names ?? [];
-    const names = [...signs, ...this.colors.map(([name]) => fitted(name, LONGEST_KEY))];
+    const names = [...signs.map(({ name }) => name), ...this.colors.map(([name]) => fitted(name, LONGEST_KEY))];
     const sign = (i, ...place) =>
-      i < signs.length ? key.draw(i, ...place) : swatch(...place, this.colors[i - signs.length][1]);
-    // The axis below many lanes may be out of sight.
-    const tall = sum(lanes, (lane) => lane.rows.length) > FEW_ROWS;
+      i < signs.length ? markerKey(signs[i].shape, ...place) : swatch(...place, this.colors[i - signs.length][1]);
+    // The axis below many tracks may be out of sight.
+    const tall = sum(tracks, (track) => track.rows.length) > FEW_ROWS;
     const top = (names.length ? legend(chart, names, width < 600 ? 0 : left, sign) : 4) + (tall ? TICK_ROW : 0);
-    const { picture, bottom } = drawLanes(lanes, this.view, top);
+    const { picture, bottom } = drawTracks(tracks, this.view, top);
     chart.append(
       svg(
         "g",
@@ -204,46 +201,30 @@ class TimeLine {
   }
 
   rows() {
-    return this.lanes.flatMap((lane) =>
-      lane.rows.flatMap((runs, depth) =>
-        runs
-          .filter((run) => run.end >= this.from && run.start <= this.to)
-          .map((run) => ({
-            lane: lane.title,
+    return this.tracks.flatMap((track) =>
+      track.rows.flatMap((spans, depth) =>
+        spans
+          .filter((span) => span.end >= this.from && span.start <= this.to)
+          .map((span) => ({
+            track: track.title,
             depth,
-            name: run.name,
-            start_ns: run.start,
-            end_ns: run.end,
-            count: run.merged,
-            busy_ns: run.busy,
+            name: span.name,
+            start_ns: span.start,
+            end_ns: span.end,
+            count: span.merged,
+            busy_ns: span.busy,
           })),
       ),
     );
   }
 }
 
-/** Besides those of a figure, the options are `remarks`, a `key` of `names` and `draw`, and times to include: `first`, `last`. */
-export const timeLine = (options, lanes) => (lanes.length ? new TimeLine(options, lanes) : null);
-
-export function commonTimeLine(sources) {
-  const timed = sources
-    .map((source) => ({ source, lanes: readLanes(source, ["samples", "regions", "spans"]) }))
-    .filter(({ lanes }) => lanes.length);
-  const remarks = [];
-  for (const { source, lanes } of timed.length > 1 ? timed : []) {
-    const note = { assumed: " (no common clock: assumed to start with the others)", by_hand: " (placed by --align)" };
-    lanes[0].heading = source.name + (note[source.clock] ?? "");
-  }
-  const assumed = timed.filter(({ source }) => source.clock === "assumed").map(({ source }) => source.name);
-  if (timed.length > 1 && assumed.length)
-    remarks.push(
-      `No common clock is known for ${assumed.join(", ")}: each is only assumed to start with the time line. --align SOURCE=OFFSET moves one.`,
-    );
-  const leftOut = sum(sources, (source) => source.lanes_left_out);
-  if (leftOut) remarks.push(`The page has no room for ${counted(leftOut, "more lane")}; --track picks some.`);
-  const about = `Drag across it to zoom in.${timed.some(({ lanes }) => lanes.some(({ kind }) => kind === "samples")) ? " A lane of samples shows the function that was running." : ""}`;
-  return timeLine(
-    { id: "timeline", title: "Time line", about, remarks },
-    timed.flatMap(({ lanes }) => lanes),
-  )?.element;
+export function timeLineCard(block, options) {
+  const view = new TimeLine({ ...options, title: options.title ?? "Time line" }, readTracks(block));
+  const markRow = view.element.point;
+  const point = ({ row, from = 0, to = 0 }) => {
+    if (to > from) view.show(from, to);
+    markRow({ row });
+  };
+  return Object.assign(view.element, { point });
 }

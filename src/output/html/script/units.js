@@ -28,14 +28,13 @@ export function multiple(value, unit) {
 
 export function amount(value, unit) {
   if (value === null || value === undefined) return "–";
+  if (unit === "share") return percent(value);
   const [factor, name] = multiple(value, unit);
   const digits = !value || (factor === 1 && Number.isInteger(value)) ? count(value) : threeDigits(value / factor);
   return `${digits} ${name}`.trim();
 }
 
 export const time = (value) => amount(value, "ns");
-
-export const bytes = (value) => amount(value, "bytes");
 
 export function percent(share) {
   if (!Number.isFinite(share)) return "–";
@@ -44,5 +43,3 @@ export function percent(share) {
 
 export const change = (share) =>
   Number.isFinite(share) ? `${share < 0 ? "−" : "+"}${Math.abs(100 * share).toFixed(1)}%` : "–";
-
-export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1) || path;

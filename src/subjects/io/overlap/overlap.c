@@ -302,4 +302,5 @@ const struct pfl_analysis pfl_overlap_analysis = {
     .destroy_combined = destroy_combined,
     .drop_empty = drop_empty,
     .write_pages = pfl_write_overlap_page,
+    .stands_alone = PFL_LIST(&TABLE_io_functions),
 };

@@ -1,0 +1,97 @@
+#include "api/frame.h"
+
+#include "base/number.h"
+#include "table/schemas/common.h"
+
+enum { MOST_NAMED_INPUTS = 3, MOST_METADATA = 1000, FEWEST_METADATA = 20 };
+
+static struct pfl_str input_of(const struct pfl_entry *entry)
+{
+    return (struct pfl_str){entry->path, strnlen(entry->path, entry->input_size)};
+}
+
+const char *pfl_name_inputs(struct pfl_page *page, const pfl_trace *trace)
+{
+    SCOPED_BUFFER(text);
+    size_t count = 0;
+    for (size_t i = 0; i < trace->entries.count; i++) {
+        struct pfl_str input = input_of(&trace->entries.at[i]);
+        if ((!i || pfl_str_order(input, input_of(&trace->entries.at[i - 1])) != 0) && ++count <= MOST_NAMED_INPUTS)
+            pfl_putf(&text, "%s%.*s", count > 1 ? ", " : "", STR_ARGS(input));
+    }
+    if (count > MOST_NAMED_INPUTS)
+        pfl_putf(&text, " and %zu more", count - MOST_NAMED_INPUTS);
+    page->failed |= text.failed;
+    return pfl_page_format(page, "%s", pfl_buffer_cstr(&text));
+}
+
+static void put_filter(struct pfl_buffer *out, const char *option, const char *value)
+{
+    if (value)
+        pfl_putf(out, "%s --%s %s", out->size ? "" : "Filtered by", option, value);
+}
+
+// To the last digit, as it can be typed.
+static void put_time_filter(struct pfl_buffer *out, const char *option, int64_t ns)
+{
+    if (!ns)
+        return;
+    bool in_seconds = ns >= 1000000000;
+    put_filter(out, option, "");
+    pfl_put_double(out, (double)ns / (in_seconds ? 1e9 : 1e6));
+    pfl_puts(out, in_seconds ? "s" : "ms");
+}
+
+void pfl_describe_filters(struct pfl_page *page, const pfl_trace *trace)
+{
+    const struct pfl_open_options *options = &trace->settings.options;
+    SCOPED_BUFFER(text);
+    put_time_filter(&text, "from", options->from_ns);
+    put_time_filter(&text, "to", options->to_ns);
+    put_filter(&text, "track", options->track);
+    put_filter(&text, "event", options->event);
+    put_filter(&text, "job", options->job);
+    put_filter(&text, "uid", options->uid);
+    for (const char *const *name = options->include_names; name && *name; name++)
+        put_filter(&text, "include-names", *name);
+    for (const char *const *name = options->exclude_names; name && *name; name++)
+        put_filter(&text, "exclude-names", *name);
+    page->filters = pfl_cstr(pfl_page_format(page, "%s", pfl_buffer_cstr(&text)));
+    page->failed |= text.failed;
+}
+
+static void add_note(struct pfl_page *page, struct pfl_grid *grid, struct pfl_str source, struct pfl_str key,
+                     struct pfl_str value)
+{
+    pfl_page_row(page, grid, false, key);
+    pfl_grid_add(grid, source);
+    pfl_grid_add(grid, key);
+    pfl_grid_add(grid, value);
+}
+
+void pfl_add_sources_card(struct pfl_page *page, const struct pfl_table_set *sources, size_t count)
+{
+    if (!page->pictures)
+        return;
+    SCOPED_GRID(grid);
+    grid.wraps = true;
+    grid.table = "metadata";
+    grid.most_rows = MAX(MOST_METADATA, MIN(count * FEWEST_METADATA, 4 * MOST_METADATA));
+    pfl_grid_extra_column(&grid, "source", false);
+    pfl_grid_column(&grid, "key", false, PFL_FAINT);
+    pfl_grid_column(&grid, "value", false, PFL_PLAIN);
+    for (const struct pfl_table_set *tables = sources; tables < sources + count; tables++) {
+        if (!tables->of[TABLE_sources].rows)
+            continue;
+        struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
+        struct pfl_str name = count > 1 ? source.path : pfl_cstr("");
+        add_note(page, &grid, name, pfl_cstr("path"), source.path);
+        add_note(page, &grid, name, pfl_cstr("format"), source.format);
+        for (size_t i = 0; i < tables->of[TABLE_metadata].rows; i++) {
+            struct metadata_row row = metadata_get(&tables->of[TABLE_metadata], i);
+            add_note(page, &grid, name, row.key, row.value);
+        }
+    }
+    pfl_page_title(page, pfl_cstr(""), pfl_cstr(""));
+    pfl_page_table(page, &grid, PFL_CARD("sources", "Sources"));
+}
