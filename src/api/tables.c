@@ -11,6 +11,8 @@ pfl_error *pfl_tables(struct ArrowArrayStream *out)
     ENTER_LIBRARY;
     SCOPED(pfl_batch_free) struct pfl_batch rows = pfl_batch_of(TABLE_columns, 0, NULL);
     for (pfl_table table = 0; table < TABLE_columns; table++) {
+        if (!pfl_schemas[table].doc) // It only carries data from an analysis to its page.
+            continue;
         struct pfl_selection all = pfl_select_all(table);
         TRY(columns_add(&rows, (struct columns_row){.table = pfl_cstr(all.schema->name),
                                                     .description = pfl_cstr(all.schema->doc)}));

@@ -2,13 +2,13 @@
 // log_tables.c lists them, and combined.c adds each log to the totals of all.
 #include "subjects/io/combined.h"
 #include "subjects/io/log_tables.h"
-#include "subjects/io/page/io_page.h"
+#include "subjects/io/page/pages.h"
 #include "subjects/io/rules/diagnose.h"
 #include "subjects/io/subject.h"
 #include "subjects/io/sums/heatmap.h"
 #include "subjects/io/tables.h"
 
-/** Files that a page can list, for each layer. */
+/** Files that a page can list for each layer, besides those that findings name. */
 enum { MOST_FILES_ON_A_PAGE = 500 };
 
 #define REPORTED                                                                                                   \
@@ -114,8 +114,10 @@ static pfl_error *finish(void *state)
         TRY(pfl_io_diagnose(&io->job, &io->findings));
         TRY(hand_over(&io->findings, &study->findings));
     }
-    size_t profile_rows = study->questions->for_page ? 0 : pfl_rows_to_list(study, SIZE_MAX);
-    TRY(pfl_io_list_job(&io->job, study->questions->tables, profile_rows, study->out));
+    bool for_page = study->questions->for_page;
+    struct pfl_io_listing wanted = {study->questions->tables, for_page ? 0 : pfl_rows_to_list(study, SIZE_MAX),
+                                    for_page && pfl_study_wants(study, TABLE_io_files) ? &io->findings : NULL};
+    TRY(pfl_io_list_job(&io->job, &wanted, study->out));
     return pfl_io_heatmap_list(&io->heatmap, &study->source->names, &study->out->of[TABLE_io_heatmap]);
 }
 
@@ -134,7 +136,7 @@ static pfl_error *combine(void **combined, void *state)
     const struct pfl_study *study = io->study;
     if (study->among < 2 || !wants_rules(study))
         return NULL;
-    if (!*combined && !(*combined = pfl_io_totals_create()))
+    if (!*combined && !(*combined = pfl_io_totals_create(study->questions->for_page)))
         return pfl_no_memory();
     return pfl_io_totals_add(*combined, study->trace->entries.at[study->source->number].path, &io->job, &io->findings);
 }

@@ -6,7 +6,7 @@
 #include "subjects/io/tables.h"
 
 /** Past so many files, a new one is kept only if it has a large part of its log's time. */
-enum { MOST_FILES = 1 << 16, MOST_LISTED = 1000, MOST_RULES = 16 };
+enum { MOST_FILES = 1 << 16, MOST_RULES = 16 };
 #define LARGE_PART 0.25
 
 enum by { BY_ALL, BY_JOB, BY_USER, BY_PROGRAM, BY_LOG, BY_LAYER, BY_FILE_SYSTEM, BY_FILE, BY_SIZE };
@@ -36,10 +36,13 @@ struct rule_total {
     int64_t logs, last_log;
     bool warning;
     double stake, worst;
-    struct pfl_buffer subject, example;
+    // Of the finding with most at stake:
+    struct pfl_buffer subject, example, file;
+    const char *module, *log;
 };
 
 struct pfl_io_totals {
+    bool for_page;
     struct pfl_dict keys; /**< A key's code is one more than its place in `groups`. */
     struct pfl_buffer key;
     group_list groups;
@@ -168,20 +171,39 @@ static int in_listing_order(const void *left, const void *right)
     return order ? order : ORDER(a->first_seen, b->first_seen);
 }
 
-static void shorten(group_list *groups, size_t count)
+// Whether a page needs this log or file, since a finding names it.
+static bool is_named(const struct pfl_io_totals *totals, const struct group *group)
 {
-    while (groups->count > count)
-        free(groups->at[--groups->count].stakes);
+    for (size_t i = 0; totals->for_page && i < totals->rule_count; i++) {
+        const struct rule_total *total = &totals->rules[i];
+        if (group->by == BY_LOG
+                ? group->name.at == total->log
+                : group->module == total->module && pfl_str_order(group->name, pfl_buffer_str(&total->file)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void drop_cheap_logs(struct pfl_io_totals *totals)
+{
+    group_list *logs = &totals->costliest_logs;
+    VEC_SORT(logs, in_listing_order);
+    size_t kept = IO_MOST_COMBINED_ROWS;
+    for (size_t i = kept; i < logs->count; i++) {
+        if (is_named(totals, &logs->at[i]))
+            logs->at[kept++] = logs->at[i];
+        else
+            free(logs->at[i].stakes);
+    }
+    logs->count = kept;
 }
 
 static pfl_error *rank_log(struct pfl_io_totals *totals, const char *path, const struct pfl_io_job *job,
                            const struct log_warnings *warned)
 {
     group_list *logs = &totals->costliest_logs;
-    if (logs->count == (size_t)4 * MOST_LISTED) {
-        VEC_SORT(logs, in_listing_order);
-        shorten(logs, MOST_LISTED);
-    }
+    if (logs->count == (size_t)4 * IO_MOST_COMBINED_ROWS)
+        drop_cheap_logs(totals);
     TRY(VEC_PUSH(logs, (struct group){BY_LOG, NULL, pfl_cstr(path), (size_t)totals->logs, .logs = 1}));
     return add_log(&logs->at[logs->count - 1], job, warned);
 }
@@ -203,8 +225,21 @@ static pfl_error *add_to_owners(struct pfl_io_totals *totals, const char *path, 
     return rank_log(totals, path, job, &warned);
 }
 
+static pfl_error *take_as_example(struct rule_total *total, const char *path, const struct pfl_io_job *job,
+                                  const struct pfl_io_finding *finding)
+{
+    SCOPED_BUFFER(scratch);
+    total->log = path;
+    total->module = finding->layer ? finding->layer->kind->name : NULL;
+    pfl_buffer_set(&total->file, "%s", finding->file ? pfl_io_name_of(finding->file, &scratch) : "");
+    pfl_buffer_set(&total->subject, "%s", finding->subject);
+    pfl_buffer_set(&total->example, "%s: %s", pfl_base_name(job->source->input.path), finding->message);
+    TRY(pfl_buffer_check(&total->file));
+    return pfl_first_error(pfl_buffer_check(&total->subject), pfl_buffer_check(&total->example));
+}
+
 // The findings of one rule in one log may be about the same time, which counts once.
-static pfl_error *add_findings(struct pfl_io_totals *totals, const struct pfl_io_job *job,
+static pfl_error *add_findings(struct pfl_io_totals *totals, const char *path, const struct pfl_io_job *job,
                                const struct pfl_io_findings *findings)
 {
     double shares[MOST_RULES] = {0};
@@ -216,9 +251,7 @@ static pfl_error *add_findings(struct pfl_io_totals *totals, const struct pfl_io
         shares[number] += share;
         if (!total->logs || stake > total->worst) {
             total->worst = stake;
-            pfl_buffer_set(&total->subject, "%s", finding->subject);
-            pfl_buffer_set(&total->example, "%s: %s", pfl_base_name(job->source->input.path), finding->message);
-            TRY(pfl_first_error(pfl_buffer_check(&total->subject), pfl_buffer_check(&total->example)));
+            TRY(take_as_example(total, path, job, finding));
         }
         total->logs += total->last_log != totals->logs;
         total->last_log = totals->logs;
@@ -228,11 +261,13 @@ static pfl_error *add_findings(struct pfl_io_totals *totals, const struct pfl_io
     return NULL;
 }
 
-struct pfl_io_totals *pfl_io_totals_create(void)
+struct pfl_io_totals *pfl_io_totals_create(bool for_page)
 {
     struct pfl_io_totals *totals = calloc(1, sizeof *totals);
-    if (totals)
-        pfl_dict_init(&totals->keys);
+    if (!totals)
+        return NULL;
+    totals->for_page = for_page;
+    pfl_dict_init(&totals->keys);
     return totals;
 }
 
@@ -245,7 +280,7 @@ pfl_error *pfl_io_totals_add(struct pfl_io_totals *totals, const char *path, con
     for (const struct pfl_io_layer *layer = job->layers; layer < job->layers + IO_LAYERS; layer++)
         if (layer->files.count)
             TRY(add_layer(totals, job, layer));
-    return add_findings(totals, job, findings);
+    return add_findings(totals, path, job, findings);
 }
 
 static struct io_combined_row row_of(const struct pfl_io_totals *totals, const struct group *group)
@@ -286,6 +321,10 @@ static pfl_error *list_findings(const struct pfl_io_totals *totals, struct pfl_t
             pfl_putf(&message, ", with %s of all their I/O time at stake", pfl_human_share(share).text);
         pfl_putf(&message, ". %s %.*s", share > 0 ? "Most is in" : "The first is",
                  STR_ARGS(pfl_buffer_str(&total->example)));
+        if (totals->for_page)
+            TRY(io_evidence_add(&out->of[TABLE_io_evidence],
+                                (struct io_evidence_row){pfl_buffer_str(&message), pfl_cstr(total->module),
+                                                         pfl_buffer_str(&total->file), pfl_cstr(total->log)}));
         bool warning = total->warning && (share == 0 || share >= PFL_WORTH_A_WARNING);
         TRY(pfl_findings_add(&findings,
                              (struct pfl_finding){total->rule, pfl_buffer_str(&total->subject), NULL, warning, share},
@@ -303,21 +342,28 @@ pfl_error *pfl_io_totals_list(struct pfl_io_totals *totals, struct pfl_table_set
     VEC_SORT(&totals->groups, in_listing_order);
     size_t listed[BY_SIZE + 1] = {0};
     for (const struct group *group = totals->groups.at; group < totals->groups.at + totals->groups.count; group++)
-        if ((group->by != BY_LOG && group->by != BY_FILE) || listed[group->by]++ < MOST_LISTED)
+        if ((group->by != BY_LOG && group->by != BY_FILE) || listed[group->by]++ < IO_MOST_COMBINED_ROWS ||
+            is_named(totals, group))
             TRY(io_combined_add(&out->of[TABLE_io_combined], row_of(totals, group)));
     return list_findings(totals, out);
 }
 
+static void free_groups(group_list *groups)
+{
+    for (size_t i = 0; i < groups->count; i++)
+        free(groups->at[i].stakes);
+    free(groups->at);
+}
+
 void pfl_io_totals_destroy(struct pfl_io_totals *totals)
 {
-    shorten(&totals->groups, 0);
-    shorten(&totals->costliest_logs, 0);
+    free_groups(&totals->groups);
+    free_groups(&totals->costliest_logs);
     for (size_t i = 0; i < totals->rule_count; i++) {
         pfl_buffer_free(&totals->rules[i].subject);
         pfl_buffer_free(&totals->rules[i].example);
+        pfl_buffer_free(&totals->rules[i].file);
     }
-    free(totals->groups.at);
-    free(totals->costliest_logs.at);
     pfl_buffer_free(&totals->key);
     pfl_dict_free(&totals->keys);
     free(totals);

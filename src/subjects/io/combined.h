@@ -6,8 +6,11 @@
 
 struct pfl_io_totals;
 
-/** NULL if there is no memory. */
-struct pfl_io_totals *pfl_io_totals_create(void);
+/**
+ * NULL if there is no memory. Totals `for_page` also fill `io_evidence`, and list the logs and files that findings name
+ * however little these cost.
+ */
+struct pfl_io_totals *pfl_io_totals_create(bool for_page);
 /** Adds one log. `path` must outlive the totals. */
 MUST_USE pfl_error *pfl_io_totals_add(struct pfl_io_totals *totals, const char *path, const struct pfl_io_job *job,
                                       const struct pfl_io_findings *findings);

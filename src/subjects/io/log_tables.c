@@ -10,7 +10,7 @@ struct listing {
     const struct pfl_io_layer *layer;
     const struct pfl_io_file_stats *stats;
     struct pfl_str module;
-    size_t most_rows;
+    const struct pfl_io_listing *wanted;
     struct pfl_batch *out;
 };
 
@@ -149,16 +149,33 @@ static pfl_error *list_file_kinds(const struct listing *listing)
     return NULL;
 }
 
-static pfl_error *list_files(const struct listing *listing)
+static pfl_error *list_file(const struct listing *listing, const struct pfl_io_file *file)
 {
     const struct pfl_io_layer *layer = listing->layer;
-    for (size_t i = 0; i < listing->stats->costliest.count; i++) {
-        struct pfl_io_ranked ranked = listing->stats->costliest.at[i];
-        TRY(io_files_add(
-            listing->out,
-            (struct io_files_row){listing->module, ranked.file->id, pfl_cstr(ranked.file->name),
-                                  pfl_io_ranks_of(layer, ranked.file), IO_TRAFFIC_CELLS(ranked.file->traffic),
-                                  .share = layer->time_by_slowest > 0 ? ranked.cost / layer->time_by_slowest : NAN}));
+    double share = layer->time_by_slowest > 0 ? pfl_io_cost(layer, file) / layer->time_by_slowest : NAN;
+    return io_files_add(listing->out, (struct io_files_row){listing->module, file->id, pfl_cstr(file->name),
+                                                            pfl_io_ranks_of(layer, file),
+                                                            IO_TRAFFIC_CELLS(file->traffic), .share = share});
+}
+
+static bool is_listed(const struct pfl_batch *files, size_t first_row, uint64_t id)
+{
+    for (size_t i = first_row; i < files->rows; i++)
+        if (io_files_of(files).id[i] == id)
+            return true;
+    return false;
+}
+
+static pfl_error *list_files(const struct listing *listing)
+{
+    size_t first_row = listing->out->rows;
+    for (size_t i = 0; i < listing->stats->costliest.count; i++)
+        TRY(list_file(listing, listing->stats->costliest.at[i].file));
+    const struct pfl_io_findings *findings = listing->wanted->findings;
+    for (size_t i = 0; findings && i < findings->list.count; i++) {
+        const struct pfl_io_finding *finding = &findings->list.at[i];
+        if (finding->layer == listing->layer && finding->file && !is_listed(listing->out, first_row, finding->file->id))
+            TRY(list_file(listing, finding->file));
     }
     return NULL;
 }
@@ -180,7 +197,7 @@ static pfl_error *list_profile(const struct listing *listing)
     for (size_t i = 0; i < files->count; i++)
         order[i] = (struct pfl_io_ranked){pfl_io_time(&pfl_io_file_at(files, i)->traffic), pfl_io_file_at(files, i)};
     pfl_sort(order, files->count, sizeof *order, most_time_first);
-    for (size_t i = 0; i < MIN(files->count, listing->most_rows); i++) {
+    for (size_t i = 0; i < MIN(files->count, listing->wanted->profile_rows); i++) {
         int64_t requests = pfl_io_requests(&order[i].file->traffic), time = pfl_seconds_to_ns(order[i].cost);
         TRY(profile_add(listing->out, (struct profile_row){listing->module,
                                                            pfl_cstr("ns"),
@@ -255,8 +272,20 @@ static pfl_error *list_overview(const struct pfl_io_job *job, struct pfl_batch *
                                 });
 }
 
-pfl_error *pfl_io_list_job(const struct pfl_io_job *job, pfl_table_bits wanted, size_t most_rows,
-                           struct pfl_table_set *out)
+static pfl_error *list_evidence(const struct pfl_io_findings *findings, struct pfl_batch *out)
+{
+    SCOPED_BUFFER(scratch);
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const struct pfl_io_finding *finding = &findings->list.at[i];
+        TRY(io_evidence_add(
+            out, (struct io_evidence_row){pfl_cstr(finding->message),
+                                          pfl_cstr(finding->layer ? finding->layer->kind->name : NULL),
+                                          pfl_cstr(finding->file ? pfl_io_name_of(finding->file, &scratch) : NULL)}));
+    }
+    return pfl_buffer_check(&scratch);
+}
+
+pfl_error *pfl_io_list_job(const struct pfl_io_job *job, const struct pfl_io_listing *wanted, struct pfl_table_set *out)
 {
     static const struct {
         const pfl_table *table;
@@ -273,17 +302,17 @@ pfl_error *pfl_io_list_job(const struct pfl_io_job *job, pfl_table_bits wanted, 
                  {&TABLE_io_ranks, list_ranks},
                  {&TABLE_profile, list_profile}};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        if (!pfl_tables_have(wanted, *lists[i].table) || (*lists[i].table == TABLE_profile && !most_rows))
+        if (!pfl_tables_have(wanted->tables, *lists[i].table) ||
+            (*lists[i].table == TABLE_profile && !wanted->profile_rows))
             continue;
         for (const struct pfl_io_layer *layer = job->layers; layer < job->layers + IO_LAYERS; layer++)
             if (layer->files.count)
                 TRY(lists[i].list(&(struct listing){job, layer, pfl_io_stats_of(job, layer),
-                                                    pfl_cstr(layer->kind->name), most_rows,
-                                                    &out->of[*lists[i].table]}));
+                                                    pfl_cstr(layer->kind->name), wanted, &out->of[*lists[i].table]}));
     }
-    if (pfl_tables_have(wanted, TABLE_io_overview))
+    if (pfl_tables_have(wanted->tables, TABLE_io_overview))
         TRY(list_overview(job, &out->of[TABLE_io_overview]));
-    if (pfl_tables_have(wanted, TABLE_io_osts))
+    if (pfl_tables_have(wanted->tables, TABLE_io_osts))
         TRY(list_osts(job, &out->of[TABLE_io_osts]));
-    return NULL;
+    return wanted->findings ? list_evidence(wanted->findings, &out->of[TABLE_io_evidence]) : NULL;
 }

@@ -22,7 +22,15 @@
     T(io_osts, COMPUTED, "POSIX totals for each Lustre OST, the costliest first. A file is spread as its layout spreads its extent.") \
     T(io_heatmap, COMPUTED, "Bytes by time and rank, from the heatmap module or else from DXT. Empty cells are left out.") \
     T(io_combined, COMPUTED, "Totals over several logs, the costliest first for each value of `by`; of logs and of files only 1,000. Its `source` is null.") \
-    T(io_functions, COMPUTED, "What ran during the I/O of the 32 costliest files, given I/O logs beside profiles or traces. It combines sources.")
+    T(io_functions, COMPUTED, "What ran during the I/O of the 32 costliest files, given I/O logs beside profiles or traces. It combines sources.") \
+    T(io_evidence, REPORTED, NULL)
+
+// What the pages link each finding to. It has no description, and so users do not see it.
+#define PFL_COLUMNS_io_evidence(X, t) \
+    X(t, message, TEXT, "As in `findings`.") \
+    X(t, module, TEXT, "The layer where the fault shows; null if in none.") \
+    X(t, file, TEXT, "The file that the message names, or null.") \
+    X(t, log, TEXT, "In a finding of several logs, the path of the one that it names.")
 
 #define PFL_COLUMNS_io_functions(X, t) \
     X(t, file, TEXT, "The file. It counts as busy between requests that are at most 10 ms apart.") \
@@ -175,6 +183,9 @@
     X(t, rule, TEXT, "The rule whose warnings have the most time at stake.")
 
 // clang-format on
+
+/** Of logs, and of files, `io_combined` lists only so many. */
+enum { IO_MOST_COMBINED_ROWS = 1000 };
 
 PFL_IO_TABLES(PFL_DECLARE_TABLE)
 

@@ -1,8 +1,8 @@
 // `io_functions`: what was running while each file was read or written. It joins I/O logs with profiles and traces,
 // so it reads them again once all are known.
+#include "subjects/io/page/overlap.h"
 #include "engine/study.h"
 #include "subjects/io/overlap/bursts.h"
-#include "subjects/io/page/io_page.h"
 #include "subjects/io/subject.h"
 #include "subjects/io/tables.h"
 #include "table/functions.h"
@@ -224,7 +224,7 @@ static pfl_error *match_source(const struct joining *joining, struct matching ma
     return error;
 }
 
-static pfl_error *doubt_clock(const struct pfl_entry *entry, struct pfl_batch *findings)
+static pfl_error *warn_of_clock(const struct pfl_entry *entry, struct pfl_batch *findings)
 {
     SCOPED_BUFFER(message);
     pfl_putf(&message,
@@ -251,7 +251,7 @@ static pfl_error *conclude(void *combined, struct pfl_table_set *out)
     for (uint32_t number = 0; files.list.count && number < joining->trace->entries.count; number++) {
         const struct pfl_clock *clock = &clocks.of[number];
         if (clock->kind == PFL_CLOCK_ASSUMED && clocks.assumed)
-            TRY(doubt_clock(&joining->trace->entries.at[number], &out->of[TABLE_findings]));
+            TRY(warn_of_clock(&joining->trace->entries.at[number], &out->of[TABLE_findings]));
         if (clock->kind != PFL_CLOCK_NONE && pfl_tables_have_any(clock->fills, PFL_LIST(PROFILE_TABLES)))
             TRY(match_source(joining,
                              (struct matching){&files, .shift = clock->shift, .lock = PTHREAD_MUTEX_INITIALIZER},

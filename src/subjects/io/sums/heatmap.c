@@ -3,7 +3,7 @@
 #include "subjects/io/tables.h"
 #include "table/schemas/darshan_columns.h"
 
-enum { MOST_ROWS = 512, MOST_BINS = 256, TRACED_BINS = 200, MOST_GRIDS = 16 };
+enum { MOST_ROWS = 512, TRACED_BINS = 200, MOST_GRIDS = 16 };
 
 static int64_t ranks_per_row(const struct pfl_io_heatmap *heatmap)
 {
@@ -59,7 +59,7 @@ static pfl_error *take_bin(struct pfl_io_heatmap *heatmap, struct heatmap_row ro
         return NULL;
     int64_t width = MAX(pfl_seconds_to_ns(MIN(row.bin_width, 1e6)), 1), start = row.bin * width;
     int64_t bins = MAX(row.bins + 1, MIN(heatmap->to / width + 1, row.bins * 16));
-    int64_t joined = (bins + MOST_BINS - 1) / MOST_BINS;
+    int64_t joined = (bins + IO_MOST_HEATMAP_BINS - 1) / IO_MOST_HEATMAP_BINS;
     struct pfl_io_heatmap_grid *grid,
         like = {row.module, false, 0, MIN(width, INT64_MAX / 4 / bins) * joined, (bins + joined - 1) / joined};
     TRY(find_grid(heatmap, like, &grid));

@@ -4,6 +4,9 @@
 #include "base/vec.h"
 #include "table/batch.h"
 
+/** For each layer. */
+enum { IO_MOST_HEATMAP_BINS = 256 };
+
 struct pfl_io_heatmap_cell {
     int64_t bytes_read, bytes_written;
 };
