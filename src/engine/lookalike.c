@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/archive.h"
-#include "formats/results/sheet.h"
+#include "formats/results/parsed_file.h"
 #include "import/json.h"
 
 #define MOVE "or move it out of the folder"

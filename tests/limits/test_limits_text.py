@@ -87,7 +87,7 @@ def values(text):
 def test_thousands_and_decimal_commas(separator, cells):
     rows = [("round", "old"), *((str(number), cell) for number, cell in enumerate(cells, 1))]
     found = values("".join(separator.join(row) + "\n" for row in rows))
-    assert found == [("benchmark", "old", value) for value in (1234.5, 20000, 0.125)] and diagnostics("m.csv") == {}
+    assert found == [("benchmark", "", value) for value in (1234.5, 20000, 0.125)] and diagnostics("m.csv") == {}
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_what_could_be_either_is_read_as_is_usual_or_named(rows, kept):
 @pytest.mark.parametrize("cell", ["n/a", "#DIV/0!", "about 10", "１０"])
 def test_a_bad_cell_in_the_first_row_does_not_turn_its_column_into_names(cell):
     assert values(f"round,old,new\n1,{cell},2\n2,3,4\n") == [("benchmark", "old", 3), ("benchmark", "new", 4)]
-    assert f"line 2: '{cell}' is not a plain number" in run("m.csv").stderr
+    assert f"line 2: '{cell}' is not a number" in run("m.csv").stderr
 
 
 def test_a_cell_may_hold_line_breaks():
@@ -119,8 +119,10 @@ def test_a_cell_may_hold_line_breaks():
 
 def test_other_text_is_told_from_other_files():
     Path("fenced").write_text(f"```json\n{TEXTS['hyperfine.json']}\n```\n", encoding="utf-8")
-    assert "JSON results start with their {" in run("fenced", status=1).stderr
-    assert "line 1 is not valid JSON" in run("fenced", "--input-format", "hyperfine", status=1).stderr
+    Path("bare").write_text(TEXTS["hyperfine.json"], encoding="utf-8")
+    assert table("measurements", "fenced") == table("measurements", "bare")
+    Path("prose").write_text("The results are in another file.\n", encoding="utf-8")
+    assert "not a recording but text" in run("prose", status=1).stderr
 
 
 def formulas(text):

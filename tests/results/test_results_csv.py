@@ -93,7 +93,7 @@ def test_units_are_converted_wherever_they_stand(tmp_path, text):
     ("text", "words"),
     [
         ("benchmark,time,memory (MB)\nx,9 jiffies,5\nx,8 jiffies,5", "'9 jiffies' is not a number"),
-        ("benchmark,elapsed,rss_kb\nx,0:01.20,5", "'0:01.20' is not a number"),
+        ("benchmark,elapsed,rss_kb\nx,0:61.20,5", "'0:61.20' is not a number"),
         ("benchmark,value,unit\nx,9,rows/s\nx,8,MB/s", "cannot be converted"),
         ("benchmark,value,unit\nx,9,ms\nx,8,", "cannot be converted"),
     ],
@@ -290,3 +290,34 @@ def test_a_length_that_is_round_on_one_side_only_is_still_compared(tmp_path):
     )
     run("compare", slow, fast, "--fail-on", "slower")
     run("compare", fast, slow, "--fail-on", "slower", status=3)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "seconds"),
+    [
+        ("time", "0:10.02", 10.02),
+        ("time", "61:05.5", 3665.5),
+        ("time", '"1:10,25"', 70.25),
+        ("time", "0:01:30.250000", 90.25),
+        ("time", "25:00:01", 90001),
+        ("elapsed", "1:02:03", 3723),
+        ("value", "00:00:10.5000000", 10.5),
+    ],
+)
+def test_a_time_may_be_written_with_colons(tmp_path, heading, cell, seconds):
+    [row] = table("measurements", saved(tmp_path, f"benchmark,{heading}\nsort,{cell}"))
+    assert (row["value"], row["unit"]) == (seconds, "s")
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "cause"),
+    [("elapsed", "1:30", "may be in hours or in minutes"), ("time", "14:03:22", "may be a time of day")],
+)
+def test_a_time_with_two_meanings_is_named(tmp_path, heading, cell, cause):
+    errors = run(saved(tmp_path, f"benchmark,{heading}\nsort,{cell}"), status=1).stderr
+    assert f"line 2: '{cell}' {cause}" in errors
+
+
+def test_the_time_of_day_of_a_run_is_no_metric(tmp_path):
+    path = saved(tmp_path, "benchmark,time,latency_ms\nsort,00:03:22,5\nsort,14:03:23.5,7")
+    assert [(row["metric"], row["value"]) for row in table("measurements", path)] == [("latency", 5), ("latency", 7)]

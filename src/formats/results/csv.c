@@ -6,6 +6,7 @@
 #include "formats/results/csv_harness.h"
 #include "formats/results/csv_number.h"
 #include "formats/results/csv_parameters.h"
+#include "formats/results/date.h"
 
 enum { MOST_LINES_OF_A_ROW = 20 };
 
@@ -19,7 +20,7 @@ static const struct pfl_loss_kind several_days = {
     "for a history, save each day's rows as a file, and name their folder", false};
 
 struct parsing {
-    struct pfl_sheet *sheet;
+    struct pfl_parsed_file *file;
     struct pfl_csv_header header;
     struct pfl_csv_columns columns;
     struct pfl_csv_parameters parameters;
@@ -43,6 +44,20 @@ static bool is_summary(const struct pfl_csv_header *header)
     return false;
 }
 
+// A time that is unclear counts too, so that the error can name its line and the cause.
+static bool has_figure(const struct pfl_csv_header *header, const struct pfl_csv_fields *row)
+{
+    for (size_t i = 0; i < row->count; i++) {
+        if (header->roles[i] == PFL_CSV_ROUND || header->roles[i] == PFL_CSV_DATE)
+            continue;
+        struct pfl_csv_cell cell = pfl_csv_read_cell(row->at[i], header->holds_durations[i]);
+        bool is_timed = header->holds_durations[i] || pfl_word_in(header->names.at[i], "time");
+        if (pfl_csv_cell_marks(cell) || (cell.unclear_time && is_timed))
+            return true;
+    }
+    return false;
+}
+
 static bool guess(const char *path, struct pfl_str head)
 {
     SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
@@ -54,10 +69,8 @@ static bool guess(const char *path, struct pfl_str head)
         (header.columns[PFL_CSV_VALUE] != PFL_NONE && header.columns[PFL_CSV_BENCHMARK] != PFL_NONE))
         return true;
     for (struct pfl_str line; pfl_lines_next(&lines, &line);)
-        for (size_t i = 0; (i || pfl_csv_split(line, header.separator, &row)) && i < header.names.count; i++)
-            if (row.count == header.names.count && header.roles[i] != PFL_CSV_ROUND &&
-                header.roles[i] != PFL_CSV_DATE && pfl_csv_cell_marks(pfl_csv_read_cell(row.at[i])))
-                return true;
+        if (pfl_csv_split(line, header.separator, &row) && row.count == header.names.count && has_figure(&header, &row))
+            return true;
     return false;
 }
 
@@ -74,7 +87,7 @@ static double number_in(const struct parsing *parsing, struct pfl_csv_cell cell)
 // Splits a copy of the line, since that undoes quotes in place. A line break inside quotes reads as a blank.
 static bool take_row(struct parsing *parsing, struct pfl_str line)
 {
-    struct pfl_lines *lines = &parsing->sheet->lines, ahead = *lines;
+    struct pfl_lines *lines = &parsing->file->lines, ahead = *lines;
     struct pfl_buffer *copy = &parsing->line;
     for (size_t count = 0; count < MOST_LINES_OF_A_ROW; count++) {
         copy->size = 0;
@@ -113,7 +126,7 @@ static const char *read_row(struct parsing *parsing, struct pfl_str line)
         return pfl_buffer_set(&parsing->why, "it has %zu fields, and the header %zu", given, columns);
     while (row->count < columns)
         row->at[row->count++] = pfl_cstr("");
-    parsing->meaning = pfl_csv_meaning_of(header, row, parsing->sheet->lines, &parsing->aggregates);
+    parsing->meaning = pfl_csv_meaning_of(header, row, parsing->file->lines, &parsing->aggregates);
     if (parsing->meaning.benchmark.at && !parsing->meaning.benchmark.size)
         return "it names no benchmark";
     if (pfl_str_is(row->at[0], "Total") && !field_of(parsing, PFL_CSV_CONFIG).size &&
@@ -123,11 +136,11 @@ static const char *read_row(struct parsing *parsing, struct pfl_str line)
     return NULL;
 }
 
-static pfl_error *survey_row(struct parsing *parsing, struct pfl_str line)
+static pfl_error *count_row(struct parsing *parsing, struct pfl_str line)
 {
     if (read_row(parsing, line))
         return NULL;
-    return pfl_csv_survey(&parsing->columns, &parsing->header, &parsing->row, &parsing->sheet->source->names);
+    return pfl_csv_count_cells(&parsing->columns, &parsing->header, &parsing->row, &parsing->file->source->names);
 }
 
 // Its name without parameters. With no column for it, the benchmark is named by others.
@@ -155,9 +168,11 @@ static const char *find_fault(struct parsing *parsing)
         const struct pfl_csv_column *column = &parsing->columns.at[i];
         if (column->use != PFL_CSV_HOLDS_VALUES || (!field.size && header->roles[i] != PFL_CSV_VALUE))
             continue;
-        struct pfl_csv_cell cell = pfl_csv_read_cell(field);
+        struct pfl_csv_cell cell = pfl_csv_read_cell(field, header->holds_durations[i]);
         const char *fault = NULL;
-        if (isnan(number_in(parsing, cell)))
+        if (cell.unclear_time)
+            fault = cell.unclear_time;
+        else if (isnan(number_in(parsing, cell)))
             fault = pfl_csv_cell_marks(cell) ? "may have decimals or thousands; write it plainly, as 1234.5"
                                              : "is not a number such as 1234.5 or 1.5 ms";
         else if (column->unit.size && !pfl_csv_unit_of(&parsing->columns, header, &parsing->row, i, cell.unit).size)
@@ -170,21 +185,21 @@ static const char *find_fault(struct parsing *parsing)
     return has_number ? NULL : "it holds no number";
 }
 
-static pfl_error *watch_row(struct parsing *parsing, struct pfl_str line)
+static pfl_error *track_row(struct parsing *parsing, struct pfl_str line)
 {
     if (read_row(parsing, line) || !parsing->row.count)
         return NULL;
-    return pfl_csv_watch_parameters(
+    return pfl_csv_track_parameters(
         &parsing->parameters, &parsing->row,
         (struct pfl_series_names){name_benchmark(parsing), field_of(parsing, PFL_CSV_CONFIG), parsing->meaning.metric});
 }
 
 // Two summaries are never of one benchmark, so the second of a name gets a number.
-static pfl_error *number_namesakes(struct parsing *parsing)
+static pfl_error *number_duplicates(struct parsing *parsing)
 {
     pfl_name benchmark, metric;
-    TRY(pfl_sheet_name(parsing->sheet, pfl_buffer_str(&parsing->benchmark), &benchmark));
-    TRY(pfl_sheet_name(parsing->sheet, parsing->meaning.metric, &metric));
+    TRY(pfl_parsed_name(parsing->file, pfl_buffer_str(&parsing->benchmark), &benchmark));
+    TRY(pfl_parsed_name(parsing->file, parsing->meaning.metric, &metric));
     uint32_t earlier = pfl_map_get(&parsing->summaries, benchmark, metric),
              number = earlier == PFL_NONE ? 1 : earlier + 1;
     if (number > 1) {
@@ -206,7 +221,7 @@ static pfl_error *name_row(struct parsing *parsing)
     pfl_csv_put_parameters(&parsing->parameters, &parsing->row, plain, true, &parsing->identity);
     parsing->identity.size = parsing->identity.size > plain.size ? parsing->identity.size : 0;
     if (parsing->header.harness == PFL_CSV_JMH || parsing->header.harness == PFL_CSV_SUMMARY)
-        TRY(number_namesakes(parsing));
+        TRY(number_duplicates(parsing));
     TRY(pfl_buffer_check(&parsing->plain_name));
     TRY(pfl_buffer_check(&parsing->identity));
     return pfl_buffer_check(&parsing->benchmark);
@@ -238,14 +253,14 @@ static struct pfl_series_names name_series(struct parsing *parsing, size_t colum
 // A value of another kind than the earlier ones, such as memory after time, is a metric of its own.
 static void reconcile_unit(struct parsing *parsing, struct pfl_series_names *names)
 {
-    struct pfl_sheet *sheet = parsing->sheet;
-    struct pfl_dict *dict = &sheet->source->names;
-    uint32_t known = pfl_sheet_find(sheet, pfl_dict_find(dict, names->benchmark),
-                                    pfl_dict_find(dict, names->config.at ? names->config : pfl_cstr("")),
-                                    pfl_dict_find(dict, names->metric));
+    struct pfl_parsed_file *file = parsing->file;
+    struct pfl_dict *dict = &file->source->names;
+    uint32_t known = pfl_parsed_find(file, pfl_dict_find(dict, names->benchmark),
+                                     pfl_dict_find(dict, names->config.at ? names->config : pfl_cstr("")),
+                                     pfl_dict_find(dict, names->metric));
     if (known == PFL_NONE)
         return;
-    struct pfl_str unit = pfl_dict_str(dict, sheet->series.at[known].unit);
+    struct pfl_str unit = pfl_dict_str(dict, file->series.at[known].unit);
     if (parsing->meaning.failure.at) {
         names->unit = unit;
     } else if (names->unit.size && unit.size && pfl_str_order(names->unit, unit) != 0 &&
@@ -262,7 +277,7 @@ static void reconcile_unit(struct parsing *parsing, struct pfl_series_names *nam
 }
 
 static pfl_error *describe_series(struct parsing *parsing, size_t column, struct pfl_series_names names,
-                                  struct pfl_sheet_series *series)
+                                  struct pfl_parsed_series *series)
 {
     // A bare `value` is a cost, unless the heading of its configuration says that it is a rate.
     if (!names.unit.size && pfl_word_in(names.metric, "value cpu")) {
@@ -274,37 +289,37 @@ static pfl_error *describe_series(struct parsing *parsing, size_t column, struct
     }
     if (!parsing->identity.size)
         return NULL;
-    return pfl_internf(&parsing->sheet->source->names, &series->identity, "%s%s%.*s",
+    return pfl_internf(&parsing->file->source->names, &series->identity, "%s%s%.*s",
                        pfl_buffer_cstr(&parsing->identity), names.config.size ? " " : "", STR_ARGS(names.config));
 }
 
 static pfl_error *add_value(struct parsing *parsing, size_t column)
 {
-    struct pfl_sheet *sheet = parsing->sheet;
+    struct pfl_parsed_file *file = parsing->file;
     const struct pfl_csv_meaning *meaning = &parsing->meaning;
-    struct pfl_csv_cell cell = pfl_csv_read_cell(parsing->row.at[column]);
+    struct pfl_csv_cell cell = pfl_csv_read_cell(parsing->row.at[column], parsing->header.holds_durations[column]);
     double value = number_in(parsing, cell);
     struct pfl_str unit = pfl_csv_unit_of(&parsing->columns, &parsing->header, &parsing->row, column, cell.unit);
     if (!meaning->failure.at && (isnan(value) || (!unit.size && parsing->columns.at[column].unit.size)))
         return NULL;
     struct pfl_series_names names = name_series(parsing, column, unit.size ? unit : parsing->columns.at[column].unit);
     reconcile_unit(parsing, &names);
-    struct pfl_sheet_series *series;
-    size_t known = sheet->series.count;
-    TRY(pfl_sheet_series(sheet, names, &series));
-    if (sheet->series.count > known)
+    struct pfl_parsed_series *series;
+    size_t known = file->series.count;
+    TRY(pfl_parsed_series(file, names, &series));
+    if (file->series.count > known)
         TRY(describe_series(parsing, column, names, series));
-    double round = pfl_sheet_number(field_of(parsing, PFL_CSV_ROUND));
+    double round = pfl_parsed_number(field_of(parsing, PFL_CSV_ROUND));
     uint32_t number = round >= 1 && round < UINT32_MAX ? (uint32_t)round : 0;
     if (meaning->failure.at)
-        return pfl_sheet_fail(sheet, series, number, meaning->failure);
+        return pfl_parsed_fail(file, series, number, meaning->failure);
     if (meaning->what == PFL_CSV_RUN)
-        return pfl_sheet_add(sheet, series, number, value);
-    double count = pfl_sheet_number(meaning->count);
+        return pfl_parsed_add(file, series, number, value);
+    double count = pfl_parsed_number(meaning->count);
     series->stated_count = count >= 1 && count < UINT32_MAX ? (int64_t)count : PFL_NULL_I64;
     *(meaning->what == PFL_CSV_MEAN ? &series->stated_mean : &series->stated_median) = value * series->factor;
     if (meaning->median.size)
-        series->stated_median = number_in(parsing, pfl_csv_read_cell(meaning->median)) * series->factor;
+        series->stated_median = number_in(parsing, pfl_csv_read_cell(meaning->median, true)) * series->factor;
     return NULL;
 }
 
@@ -313,8 +328,8 @@ static pfl_error *take_date(struct parsing *parsing)
     struct pfl_str field = field_of(parsing, PFL_CSV_DATE);
     int64_t date = pfl_find_date(field);
     if (date == PFL_NULL_I64)
-        return pfl_lose(&parsing->sheet->source->losses, &bad_date, field.size != 0, "line %zu: '%.*s'",
-                        parsing->sheet->lines.number, (int)MIN(field.size, 40), field.size ? field.at : "");
+        return pfl_lose(&parsing->file->source->losses, &bad_date, field.size != 0, "line %zu: '%.*s'",
+                        parsing->file->lines.number, (int)MIN(field.size, 40), field.size ? field.at : "");
     parsing->earliest = MIN(parsing->earliest, date);
     parsing->latest = MAX(parsing->latest, date);
     return NULL;
@@ -323,7 +338,7 @@ static pfl_error *take_date(struct parsing *parsing)
 // The file is as old as its oldest row.
 static pfl_error *date_file(const struct parsing *parsing)
 {
-    struct pfl_source *source = parsing->sheet->source;
+    struct pfl_source *source = parsing->file->source;
     if (parsing->earliest > parsing->latest)
         return NULL;
     source->origin_unix_ns = parsing->earliest;
@@ -340,7 +355,7 @@ static pfl_error *add_row(struct parsing *parsing, struct pfl_str line)
         return NULL;
     fault = fault ? fault : find_fault(parsing);
     if (fault)
-        return pfl_sheet_bad_line(parsing->sheet, fault);
+        return pfl_parsed_bad_line(parsing->file, fault);
     TRY(name_row(parsing));
     for (size_t i = 0; i < header->names.count; i++) {
         if (parsing->columns.at[i].use != PFL_CSV_HOLDS_VALUES)
@@ -355,14 +370,14 @@ static pfl_error *add_row(struct parsing *parsing, struct pfl_str line)
 
 static pfl_error *pass_over_rows(struct parsing *parsing, pfl_error *(*take)(struct parsing *, struct pfl_str))
 {
-    struct pfl_lines start = parsing->sheet->lines;
+    struct pfl_lines start = parsing->file->lines;
     for (struct pfl_str line;;) {
-        TRY(pfl_sheet_next_line(parsing->sheet, &line));
+        TRY(pfl_parsed_next_line(parsing->file, &line));
         if (!line.size)
             break;
         TRY(take(parsing, line));
     }
-    parsing->sheet->lines = start;
+    parsing->file->lines = start;
     parsing->aggregates.runs = NAN;
     TRY(pfl_buffer_check(&parsing->aggregates.benchmark));
     TRY(pfl_buffer_check(&parsing->why));
@@ -382,29 +397,29 @@ static void free_parsing(struct parsing *parsing)
     pfl_buffer_free(&parsing->why);
 }
 
-static pfl_error *parse(struct pfl_sheet *sheet)
+static pfl_error *parse(struct pfl_parsed_file *file)
 {
     SCOPED(free_parsing)
-    struct parsing parsing = {sheet, .aggregates.runs = NAN, .earliest = INT64_MAX, .latest = INT64_MIN};
-    struct pfl_str text = pfl_buffer_str(&sheet->lines.text);
+    struct parsing parsing = {file, .aggregates.runs = NAN, .earliest = INT64_MAX, .latest = INT64_MIN};
+    struct pfl_str text = pfl_buffer_str(&file->lines.text);
     bool is_plain = !guess("", (struct pfl_str){text.at, MIN(text.size, (size_t)4 * PFL_HEAD_SIZE)});
-    if (!pfl_csv_take_header(&sheet->lines, is_plain, &parsing.header))
-        return pfl_fail(PFL_CORRUPT, sheet->source->input.path, "start it with a line such as benchmark,config,value",
+    if (!pfl_csv_take_header(&file->lines, is_plain, &parsing.header))
+        return pfl_fail(PFL_CORRUPT, file->source->input.path, "start it with a line such as benchmark,config,value",
                         "it has no header that names its columns, of which there may be 256");
-    sheet->meter.total *= 3;
-    TRY(pass_over_rows(&parsing, survey_row));
-    pfl_csv_settle(&parsing.columns, &parsing.header);
+    file->meter.total *= 3;
+    TRY(pass_over_rows(&parsing, count_row));
+    pfl_csv_classify_columns(&parsing.columns, &parsing.header);
     pfl_csv_parameters_init(&parsing.parameters, &parsing.header, &parsing.columns);
     if (parsing.parameters.count)
-        TRY(pass_over_rows(&parsing, watch_row));
+        TRY(pass_over_rows(&parsing, track_row));
     else
-        sheet->meter.total -= sheet->meter.total / 3;
-    TRY(pfl_csv_settle_parameters(&parsing.parameters));
+        file->meter.total -= file->meter.total / 3;
+    TRY(pfl_csv_choose_parameters(&parsing.parameters));
     TRY(pass_over_rows(&parsing, add_row));
-    TRY(pfl_sheet_check_end(sheet));
+    TRY(pfl_parsed_check_end(file));
     TRY(date_file(&parsing));
     static const char *const own_metrics[PFL_CSV_SUMMARY + 1] = {[PFL_CSV_GOOGLE] = "wall", [PFL_CSV_JMH] = "score"};
-    return pfl_csv_choose_metrics(sheet, own_metrics[parsing.header.harness], parsing.columns.has_set_length);
+    return pfl_csv_choose_metrics(file, own_metrics[parsing.header.harness], parsing.columns.has_set_length);
 }
 
-PFL_SHEET_READER(pfl_results_csv_reader, .name = "csv", .usual_name = "");
+PFL_RESULTS_READER(pfl_results_csv_reader, .name = "csv", .usual_name = "");

@@ -1,6 +1,7 @@
 #include "formats/results/csv_columns.h"
 
 #include "formats/results/csv_number.h"
+#include "formats/results/date.h"
 
 // A test that is set to run for 10, 30 or 60 s measures nearly that.
 static bool is_round_length(double seconds)
@@ -9,12 +10,13 @@ static bool is_round_length(double seconds)
     return set > 0 && fabs(seconds - set) <= fmin(0.02 * set, 0.5);
 }
 
-static pfl_error *survey_cell(struct pfl_csv_column *column, struct pfl_str field, struct pfl_dict *names)
+static pfl_error *count_cell(struct pfl_csv_column *column, struct pfl_str field, bool holds_durations,
+                             struct pfl_dict *names)
 {
-    struct pfl_csv_cell cell = pfl_csv_read_cell(field);
+    struct pfl_csv_cell cell = pfl_csv_read_cell(field, holds_durations);
     unsigned marks = pfl_csv_cell_marks(cell);
     if (!marks) {
-        column->words += field.size && !pfl_csv_is_stand_in(field);
+        column->words += field.size && !pfl_csv_is_placeholder(field);
         column->near_numbers += field.size && field.at[0] >= '0' && field.at[0] <= '9';
         column->dates += pfl_find_date(field) != PFL_NULL_I64;
         return NULL;
@@ -34,12 +36,12 @@ static pfl_error *survey_cell(struct pfl_csv_column *column, struct pfl_str fiel
     return NULL;
 }
 
-pfl_error *pfl_csv_survey(struct pfl_csv_columns *columns, const struct pfl_csv_header *header,
-                          const struct pfl_csv_fields *row, struct pfl_dict *names)
+pfl_error *pfl_csv_count_cells(struct pfl_csv_columns *columns, const struct pfl_csv_header *header,
+                               const struct pfl_csv_fields *row, struct pfl_dict *names)
 {
     for (size_t i = 0; i < row->count; i++)
         if (header->roles[i] == PFL_CSV_OTHER || header->roles[i] == PFL_CSV_VALUE)
-            TRY(survey_cell(&columns->at[i], row->at[i], names));
+            TRY(count_cell(&columns->at[i], row->at[i], header->holds_durations[i], names));
     return NULL;
 }
 
@@ -157,7 +159,7 @@ static uint32_t find_unit_column(const struct pfl_csv_header *header, struct pfl
     return found;
 }
 
-void pfl_csv_settle(struct pfl_csv_columns *columns, const struct pfl_csv_header *header)
+void pfl_csv_classify_columns(struct pfl_csv_columns *columns, const struct pfl_csv_header *header)
 {
     find_kinds(columns, header);
     uint32_t value = header->columns[PFL_CSV_VALUE];

@@ -35,10 +35,10 @@ struct pfl_csv_columns {
 };
 
 /** Takes note of a row's cells. Units are kept in `names`. */
-MUST_USE pfl_error *pfl_csv_survey(struct pfl_csv_columns *columns, const struct pfl_csv_header *header,
-                                   const struct pfl_csv_fields *row, struct pfl_dict *names);
+MUST_USE pfl_error *pfl_csv_count_cells(struct pfl_csv_columns *columns, const struct pfl_csv_header *header,
+                                        const struct pfl_csv_fields *row, struct pfl_dict *names);
 /** Gives each column its use, after the last row. */
-void pfl_csv_settle(struct pfl_csv_columns *columns, const struct pfl_csv_header *header);
+void pfl_csv_classify_columns(struct pfl_csv_columns *columns, const struct pfl_csv_header *header);
 
 /** The unit of a value: that in its cell, or else in its heading or its row. */
 struct pfl_str pfl_csv_unit_of(const struct pfl_csv_columns *columns, const struct pfl_csv_header *header,

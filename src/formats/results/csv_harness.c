@@ -57,7 +57,7 @@ static void keep_summary(struct pfl_csv_header *header, const char *benchmark, c
     }
 }
 
-void pfl_csv_know_harness(struct pfl_csv_header *header)
+void pfl_csv_detect_harness(struct pfl_csv_header *header)
 {
     header->harness = PFL_CSV_NO_HARNESS;
     if (has_columns(header, "name iterations real_time cpu_time time_unit error_occurred error_message")) {
@@ -108,7 +108,7 @@ static void read_google(const struct pfl_csv_header *header, const struct pfl_cs
                         struct pfl_csv_aggregates *aggregates, struct pfl_csv_meaning *out)
 {
     struct pfl_str name = out->benchmark;
-    double iterations = pfl_sheet_number(out->count);
+    double iterations = pfl_parsed_number(out->count);
     if (pfl_word_in(pfl_csv_field(row, header->failure), "true")) {
         out->failure = pfl_csv_field(row, header->message);
     } else if (isnan(iterations)) { // A fitted complexity, a skipped benchmark, or the header of an appended run.

@@ -4,7 +4,7 @@
 #include "formats/results/csv_header.h"
 
 /** If a header is that of a known harness, sets its `harness`, and gives its columns their meaning. */
-void pfl_csv_know_harness(struct pfl_csv_header *header);
+void pfl_csv_detect_harness(struct pfl_csv_header *header);
 
 /** What a harness means by a row. */
 struct pfl_csv_meaning {

@@ -1,7 +1,7 @@
 // The fields of a CSV line, and what a table of measurements says with its header.
 #pragma once
 
-#include "formats/results/sheet.h"
+#include "formats/results/parsed_file.h"
 
 enum { PFL_MOST_CSV_COLUMNS = 256 };
 
@@ -37,11 +37,12 @@ struct pfl_csv_header {
     struct pfl_csv_fields names; /**< Less a unit such as "(ms)" or "_ms". */
     struct pfl_str units[PFL_MOST_CSV_COLUMNS];
     enum pfl_csv_role roles[PFL_MOST_CSV_COLUMNS];
-    uint32_t columns[PFL_CSV_OTHER + 1]; /**< The first of each role, or PFL_NONE. */
-    bool is_telling;                     /**< A column is named as few but tables of measurements name one. */
+    bool holds_durations[PFL_MOST_CSV_COLUMNS]; /**< By its name, 14:03:22 is no time of day in this column. */
+    uint32_t columns[PFL_CSV_OTHER + 1];        /**< The first of each role, or PFL_NONE. */
+    bool is_recognised;                         /**< A column is named as few but tables of measurements name one. */
     enum { PFL_CSV_NO_HARNESS, PFL_CSV_GOOGLE, PFL_CSV_JMH, PFL_CSV_SUMMARY } harness;
     uint32_t count, median, failure, message; /**< Columns of a harness, or PFL_NONE. */
 };
 
-/** Takes lines up to the header, which may follow a title. With `any`, it need not be telling. */
+/** Takes lines up to the header, which may follow a title. With `any`, it need not be recognised. */
 bool pfl_csv_take_header(struct pfl_lines *lines, bool any, struct pfl_csv_header *out);

@@ -188,16 +188,16 @@ struct choice {
     uint32_t rank, series;
 };
 
-pfl_error *pfl_csv_choose_metrics(struct pfl_sheet *sheet, const char *own, bool has_set_length)
+pfl_error *pfl_csv_choose_metrics(struct pfl_parsed_file *file, const char *own, bool has_set_length)
 {
-    TRY(pfl_sheet_choose_baselines(sheet));
-    const struct pfl_dict *names = &sheet->source->names;
+    TRY(pfl_parsed_choose_baselines(file));
+    const struct pfl_dict *names = &file->source->names;
     SCOPED_FREE struct choice *choices = NULL; // A cell's is at its first series.
-    TRY(ALLOCATE(choices, sheet->series.count));
+    TRY(ALLOCATE(choices, file->series.count));
     SCOPED_MAP(cells);
     SCOPED_MAP(ranks);
-    for (uint32_t i = 0; i < sheet->series.count; i++) {
-        const struct pfl_sheet_series *series = &sheet->series.at[i];
+    for (uint32_t i = 0; i < file->series.count; i++) {
+        const struct pfl_parsed_series *series = &file->series.at[i];
         uint32_t first = MIN(pfl_map_get(&cells, series->benchmark, series->config), i);
         TRY(pfl_map_put(&cells, series->benchmark, series->config, first));
         struct pfl_str metric = pfl_dict_str(names, series->metric);
@@ -212,8 +212,8 @@ pfl_error *pfl_csv_choose_metrics(struct pfl_sheet *sheet, const char *own, bool
         else if (rank == choices[first].rank)
             choices[first].series = PFL_NONE;
     }
-    for (uint32_t i = 0; i < sheet->series.count; i++) {
-        struct pfl_sheet_series *series = &sheet->series.at[i];
+    for (uint32_t i = 0; i < file->series.count; i++) {
+        struct pfl_parsed_series *series = &file->series.at[i];
         series->decides = choices[pfl_map_get(&cells, series->benchmark, series->config)].series == i;
         series->gated = series->decides && series->baseline != PFL_NONE;
     }

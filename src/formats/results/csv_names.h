@@ -1,7 +1,7 @@
 // What the name of a CSV's column, or of a metric in its column `metric`, says about the values.
 #pragma once
 
-#include "formats/results/sheet.h"
+#include "formats/results/parsed_file.h"
 
 enum pfl_csv_kind {
     PFL_CSV_MEASURE,     /**< A time, a rate, memory or another cost. */
@@ -27,7 +27,7 @@ struct pfl_str pfl_csv_take_unit(struct pfl_str *heading, bool min_is_least);
 
 /** Chooses the baselines, and the metric that decides in each benchmark and configuration: none, if that is unclear. A
  * harness fixes it as `own`, which is else NULL. */
-MUST_USE pfl_error *pfl_csv_choose_metrics(struct pfl_sheet *sheet, const char *own, bool has_set_length);
+MUST_USE pfl_error *pfl_csv_choose_metrics(struct pfl_parsed_file *file, const char *own, bool has_set_length);
 
 /** The names that the length of a test may have. With `has_set_length`, they do not decide. */
 #define PFL_CSV_LENGTHS "duration elapsed runtime"

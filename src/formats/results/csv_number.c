@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/units.h"
-#include "formats/results/sheet.h"
+#include "formats/results/parsed_file.h"
 
 enum { LONGEST_NUMBER = 63, GROUP = 3 };
 
@@ -43,7 +43,7 @@ static double read_with(struct pfl_str field, char decimal_mark)
             return NAN;
         text[size++] = (char)(field.at[at] == decimal_mark ? '.' : field.at[at]);
     }
-    return pfl_sheet_number((struct pfl_str){text, size});
+    return pfl_parsed_number((struct pfl_str){text, size});
 }
 
 static struct pfl_csv_cell read_plain(struct pfl_str field)
@@ -58,7 +58,7 @@ static double take_long_part(struct pfl_str *field, char letter, double seconds)
     size_t digits = count_digits(*field, 0);
     if (!digits || digits == field->size || field->at[digits] != letter || !count_digits(*field, digits + 1))
         return 0;
-    double number = pfl_sheet_number((struct pfl_str){field->at, digits});
+    double number = pfl_parsed_number((struct pfl_str){field->at, digits});
     *field = (struct pfl_str){field->at + digits + 1, field->size - digits - 1};
     return number * seconds;
 }
@@ -83,10 +83,40 @@ static struct pfl_csv_cell read_with_unit(struct pfl_str field)
     return (struct pfl_csv_cell){NAN, NAN};
 }
 
-struct pfl_csv_cell pfl_csv_read_cell(struct pfl_str field)
+// M:SS.ff or H:MM:SS, as GNU time, Python and .NET print a duration.
+static struct pfl_csv_cell read_with_colons(struct pfl_str field, bool holds_durations)
+{
+    struct pfl_csv_cell none = {NAN, NAN};
+    size_t first = count_digits(field, 0), at = first, colons = 0;
+    double leading = pfl_parsed_number((struct pfl_str){field.at, first}), minutes = leading;
+    for (; first && at < field.size && field.at[at] == ':'; at += strlen(":00")) {
+        if (++colons > 2 || count_digits(field, at + 1) != 2 || field.at[at + 1] > '5')
+            return none;
+        if (colons == 2)
+            minutes = leading * 60 + pfl_parsed_number((struct pfl_str){field.at + at - 2, 2});
+    }
+    bool has_fraction = at < field.size;
+    if (!colons || (has_fraction && ((field.at[at] != '.' && field.at[at] != ',') ||
+                                     at + 1 + count_digits(field, at + 1) != field.size)))
+        return none;
+    if (colons == 1 && !has_fraction)
+        none.unclear_time = "may be in hours or in minutes; write it as 0:01:30 or 90 s";
+    else if (colons == 2 && leading < 24 && !holds_durations && !pfl_str_starts(field, "0:"))
+        none.unclear_time = "may be a time of day; if it is a duration, name its column 'elapsed'";
+    if (none.unclear_time)
+        return none;
+    struct pfl_str last = {field.at + at - 2, field.size - at + 2};
+    double seconds = minutes * 60 + read_with(last, has_fraction ? field.at[at] : '.');
+    return (struct pfl_csv_cell){seconds, seconds, .unit = pfl_cstr("s")};
+}
+
+struct pfl_csv_cell pfl_csv_read_cell(struct pfl_str field, bool holds_durations)
 {
     struct pfl_csv_cell cell = read_plain(field);
-    return pfl_csv_cell_marks(cell) ? cell : read_with_unit(field);
+    if (pfl_csv_cell_marks(cell))
+        return cell;
+    return field.size && memchr(field.at, ':', field.size) ? read_with_colons(field, holds_durations)
+                                                           : read_with_unit(field);
 }
 
 unsigned pfl_csv_cell_marks(struct pfl_csv_cell cell)
@@ -104,7 +134,7 @@ double pfl_csv_number(struct pfl_csv_cell cell, unsigned proven, char separator)
     return proven == PFL_DECIMAL_POINT ? with_point : proven == PFL_DECIMAL_COMMA ? with_comma : NAN;
 }
 
-bool pfl_csv_is_stand_in(struct pfl_str field)
+bool pfl_csv_is_placeholder(struct pfl_str field)
 {
     static const char *const words[] = {"nan", "-nan", "inf", "-inf", "na", "n/a", "null", "none", "-"};
     for (size_t i = 0; i < COUNT_OF(words); i++)

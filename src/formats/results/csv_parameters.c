@@ -58,7 +58,7 @@ static pfl_error *follow(struct pfl_csv_parameters *parameters, uint32_t column,
     return NULL;
 }
 
-pfl_error *pfl_csv_watch_parameters(struct pfl_csv_parameters *parameters, const struct pfl_csv_fields *row,
+pfl_error *pfl_csv_track_parameters(struct pfl_csv_parameters *parameters, const struct pfl_csv_fields *row,
                                     struct pfl_series_names names)
 {
     const struct pfl_csv_column *columns = parameters->columns->at;
@@ -87,7 +87,7 @@ pfl_error *pfl_csv_watch_parameters(struct pfl_csv_parameters *parameters, const
     return pfl_buffer_check(text);
 }
 
-pfl_error *pfl_csv_settle_parameters(struct pfl_csv_parameters *parameters)
+pfl_error *pfl_csv_choose_parameters(struct pfl_csv_parameters *parameters)
 {
     struct pfl_csv_column *columns = parameters->columns->at;
     for (size_t i = 0; i < parameters->sequences.count; i++) {
@@ -125,7 +125,7 @@ void pfl_csv_put_parameters(struct pfl_csv_parameters *parameters, const struct 
             out->at[j] = (char)(out->at[j] >= 'A' && out->at[j] <= 'Z' ? out->at[j] - 'A' + 'a' : out->at[j]);
         pfl_putc(out, '=');
         // 1000, 1000.0 and "1,000" are one setting.
-        struct pfl_csv_cell cell = pfl_csv_read_cell(row->at[at]);
+        struct pfl_csv_cell cell = pfl_csv_read_cell(row->at[at], false);
         double number =
             pfl_csv_number(cell, column->proven_marks | parameters->columns->proven_marks, header->separator);
         if (!cell.unit.size && fabs(number) < 1e15 && number == floor(number))

@@ -21,15 +21,15 @@ struct pfl_csv_parameters {
     VEC(struct pfl_csv_sequence) sequences;
 };
 
-/** For a zeroed one, once the columns are settled. With a `count` of 0, rows need not be watched. */
+/** For a zeroed one, once the columns are classified. With a `count` of 0, rows need not be tracked. */
 void pfl_csv_parameters_init(struct pfl_csv_parameters *parameters, const struct pfl_csv_header *header,
                              struct pfl_csv_columns *columns);
 void pfl_csv_parameters_free(struct pfl_csv_parameters *parameters);
 
-MUST_USE pfl_error *pfl_csv_watch_parameters(struct pfl_csv_parameters *parameters, const struct pfl_csv_fields *row,
+MUST_USE pfl_error *pfl_csv_track_parameters(struct pfl_csv_parameters *parameters, const struct pfl_csv_fields *row,
                                              struct pfl_series_names names);
 /** After the last row. A column that may be a parameter is one if it was set as by a loop, with repeats. */
-MUST_USE pfl_error *pfl_csv_settle_parameters(struct pfl_csv_parameters *parameters);
+MUST_USE pfl_error *pfl_csv_choose_parameters(struct pfl_csv_parameters *parameters);
 
 /** Appends "/NAME=VALUE" for each parameter that varies in the benchmark; for its `identity`, also for a fixed
  * workload. */

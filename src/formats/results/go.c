@@ -1,4 +1,5 @@
 // What `go test -bench` prints. A first pass finds the keys whose values tell one result from another.
+#include "formats/results/date.h"
 #include "formats/results/go_events.h"
 #include "formats/results/go_output.h"
 
@@ -15,7 +16,7 @@ struct key {
 };
 
 struct parsing {
-    struct pfl_sheet *sheet;
+    struct pfl_parsed_file *file;
     pfl_go_line_numbers line_numbers;
     struct key keys[MOST_KEYS];
     size_t key_count, results;
@@ -32,7 +33,7 @@ static bool guess(const char *path, struct pfl_str head)
     if (!pfl_head_as_text(head, &lines))
         return false;
     for (struct pfl_str line; pfl_lines_next(&lines, &line);)
-        if (pfl_go_is_telling(line))
+        if (pfl_go_shows_benchmarks(line))
             return true;
     return false;
 }
@@ -60,7 +61,7 @@ static pfl_error *take_setting(struct parsing *parsing, const struct pfl_go_item
 {
     struct key *key = find_key(parsing, item->name);
     if (!key && parsing->key_count == MOST_KEYS)
-        return pfl_fail(PFL_LIMIT, parsing->sheet->source->input.path, "remove the lines that are not settings",
+        return pfl_fail(PFL_LIMIT, parsing->file->source->input.path, "remove the lines that are not settings",
                         "line %zu: there are more than %d keys", line_in_file(parsing, item), MOST_KEYS);
     if (!key) {
         key = &parsing->keys[parsing->key_count++];
@@ -73,7 +74,7 @@ static pfl_error *take_setting(struct parsing *parsing, const struct pfl_go_item
 static pfl_error *take_unit(struct parsing *parsing, struct pfl_str rest)
 {
     pfl_name unit;
-    TRY(pfl_sheet_name(parsing->sheet, pfl_take_word(&rest), &unit));
+    TRY(pfl_parsed_name(parsing->file, pfl_take_word(&rest), &unit));
     while (rest.size) {
         struct pfl_str word = pfl_take_word(&rest);
         if (pfl_str_starts(word, "assume="))
@@ -99,8 +100,8 @@ static pfl_error *survey_benchmark(struct parsing *parsing, struct pfl_str name)
     }
     parsing->results++;
     pfl_name benchmark, package;
-    TRY(pfl_sheet_name(parsing->sheet, name, &benchmark));
-    TRY(pfl_sheet_name(parsing->sheet, value_of(parsing, "pkg"), &package));
+    TRY(pfl_parsed_name(parsing->file, name, &benchmark));
+    TRY(pfl_parsed_name(parsing->file, value_of(parsing, "pkg"), &package));
     return note_sole_value(&parsing->packages, benchmark, package);
 }
 
@@ -115,7 +116,7 @@ static pfl_error *survey(void *user, const struct pfl_go_item *item)
     case PFL_GO_SETTING:
         return take_setting(parsing, item);
     case PFL_GO_PRINTED_KEY:
-        TRY(pfl_sheet_name(parsing->sheet, item->name, &key));
+        TRY(pfl_parsed_name(parsing->file, item->name, &key));
         return pfl_map_put(&parsing->printed, 0, key, 1);
     case PFL_GO_UNIT:
         return take_unit(parsing, item->text);
@@ -130,13 +131,13 @@ static void forget_values(struct parsing *parsing)
     size_t kept = 0;
     for (struct key *key = parsing->keys; key < parsing->keys + parsing->key_count; key++) {
         key->value = (struct pfl_str){0};
-        if (pfl_map_get(&parsing->printed, 0, pfl_dict_find(&parsing->sheet->source->names, key->name)) == PFL_NONE)
+        if (pfl_map_get(&parsing->printed, 0, pfl_dict_find(&parsing->file->source->names, key->name)) == PFL_NONE)
             parsing->keys[kept++] = *key;
     }
     parsing->key_count = kept;
 }
 
-static pfl_error *identify(struct parsing *parsing, struct pfl_str name, struct pfl_sheet_series *series)
+static pfl_error *identify(struct parsing *parsing, struct pfl_str name, struct pfl_parsed_series *series)
 {
     struct pfl_str package = value_of(parsing, "pkg"), note = value_of(parsing, "note");
     struct pfl_buffer *text = &parsing->identity;
@@ -144,16 +145,16 @@ static pfl_error *identify(struct parsing *parsing, struct pfl_str name, struct 
     if (note.size)
         pfl_putf(text, " note=%.*s", STR_ARGS(note));
     TRY(pfl_buffer_check(text));
-    TRY(pfl_sheet_name(parsing->sheet, pfl_buffer_str(text), &series->identity));
+    TRY(pfl_parsed_name(parsing->file, pfl_buffer_str(text), &series->identity));
     return note_sole_value(&parsing->configs, series->identity, series->config);
 }
 
 // Other keys are part of an identity only where they tell the runs of that very benchmark apart.
 static pfl_error *complete_identities(struct parsing *parsing)
 {
-    struct pfl_dict *names = &parsing->sheet->source->names;
-    for (size_t i = 0; i < parsing->sheet->series.count; i++) {
-        struct pfl_sheet_series *series = &parsing->sheet->series.at[i];
+    struct pfl_dict *names = &parsing->file->source->names;
+    for (size_t i = 0; i < parsing->file->series.count; i++) {
+        struct pfl_parsed_series *series = &parsing->file->series.at[i];
         if (pfl_map_get(&parsing->configs, 0, series->identity) != 0)
             continue;
         struct pfl_str config = pfl_dict_str(names, series->config);
@@ -166,15 +167,15 @@ static pfl_error *complete_identities(struct parsing *parsing)
             config = end ? (struct pfl_str){end + 1, config.size - pair.size - 1} : (struct pfl_str){0};
         }
         TRY(pfl_buffer_check(&parsing->identity));
-        TRY(pfl_sheet_name(parsing->sheet, pfl_buffer_str(&parsing->identity), &series->identity));
+        TRY(pfl_parsed_name(parsing->file, pfl_buffer_str(&parsing->identity), &series->identity));
     }
     return NULL;
 }
 
 static pfl_error *find_series(struct parsing *parsing, struct pfl_str name, struct pfl_str unit,
-                              struct pfl_sheet_series **out)
+                              struct pfl_parsed_series **out)
 {
-    bool has_namesake = pfl_map_get(&parsing->packages, 0, pfl_dict_find(&parsing->sheet->source->names, name)) == 0;
+    bool has_namesake = pfl_map_get(&parsing->packages, 0, pfl_dict_find(&parsing->file->source->names, name)) == 0;
     struct pfl_buffer *config = &parsing->config;
     config->size = 0;
     for (const struct key *key = parsing->keys; key < parsing->keys + parsing->key_count; key++)
@@ -182,7 +183,7 @@ static pfl_error *find_series(struct parsing *parsing, struct pfl_str name, stru
             (pfl_str_is(key->name, "pkg") ? has_namesake : key->varies || pfl_str_is(key->name, "note")))
             pfl_putf(config, "%s%.*s=%.*s", config->size ? ";" : "", STR_ARGS(key->name), STR_ARGS(key->value));
     TRY(pfl_buffer_check(config));
-    TRY(pfl_sheet_series(parsing->sheet, (struct pfl_series_names){name, pfl_buffer_str(config), unit, unit}, out));
+    TRY(pfl_parsed_series(parsing->file, (struct pfl_series_names){name, pfl_buffer_str(config), unit, unit}, out));
     if ((*out)->identity)
         return NULL;
     uint32_t higher = pfl_map_get(&parsing->higher, 0, (*out)->unit);
@@ -196,20 +197,20 @@ static pfl_error *find_series(struct parsing *parsing, struct pfl_str name, stru
 static pfl_error *add_result(struct parsing *parsing, struct pfl_str name, struct pfl_str values)
 {
     while (values.size) {
-        double value = pfl_sheet_number(pfl_take_word(&values));
-        struct pfl_sheet_series *series;
+        double value = pfl_parsed_number(pfl_take_word(&values));
+        struct pfl_parsed_series *series;
         TRY(find_series(parsing, name, pfl_take_word(&values), &series));
-        TRY(pfl_sheet_add(parsing->sheet, series, 0, value));
+        TRY(pfl_parsed_add(parsing->file, series, 0, value));
     }
     return NULL;
 }
 
 static pfl_error *add_bad_line(struct parsing *parsing, const struct pfl_go_item *item)
 {
-    struct pfl_lines *lines = &parsing->sheet->lines;
+    struct pfl_lines *lines = &parsing->file->lines;
     size_t current = lines->number;
     lines->number = line_in_file(parsing, item);
-    pfl_error *error = pfl_sheet_bad_line(parsing->sheet, item->text.at);
+    pfl_error *error = pfl_parsed_bad_line(parsing->file, item->text.at);
     lines->number = current;
     return error;
 }
@@ -217,17 +218,17 @@ static pfl_error *add_bad_line(struct parsing *parsing, const struct pfl_go_item
 static pfl_error *add(void *user, const struct pfl_go_item *item)
 {
     struct parsing *parsing = user;
-    struct pfl_sheet_series *series;
+    struct pfl_parsed_series *series;
     struct pfl_str text = item->text;
     switch (item->kind) {
     case PFL_GO_RESULT:
         return add_result(parsing, item->name, text);
     case PFL_GO_FAILURE:
         TRY(find_series(parsing, item->name, pfl_cstr("ns/op"), &series));
-        return pfl_sheet_fail(parsing->sheet, series, 0, text);
+        return pfl_parsed_fail(parsing->file, series, 0, text);
     case PFL_GO_PACKAGE_FAILED:
         text = pfl_take_word(&text);
-        return pfl_lose(&parsing->sheet->source->losses, &failed_package, 1, "%.*s", STR_ARGS(text));
+        return pfl_lose(&parsing->file->source->losses, &failed_package, 1, "%.*s", STR_ARGS(text));
     case PFL_GO_SETTING:
         return find_key(parsing, item->name) ? take_setting(parsing, item) : NULL;
     case PFL_GO_BAD_LINE:
@@ -249,24 +250,24 @@ static void free_parsing(struct parsing *parsing)
     pfl_buffer_free(&parsing->identity);
 }
 
-static pfl_error *parse(struct pfl_sheet *sheet)
+static pfl_error *parse(struct pfl_parsed_file *file)
 {
-    SCOPED(free_parsing) struct parsing parsing = {sheet};
-    TRY(pfl_go_unwrap_events(sheet, &parsing.line_numbers));
-    sheet->meter.total *= 2;
-    TRY(pfl_go_follow(sheet, survey, &parsing));
+    SCOPED(free_parsing) struct parsing parsing = {file};
+    TRY(pfl_go_unwrap_events(file, &parsing.line_numbers));
+    file->meter.total *= 2;
+    TRY(pfl_go_parse_output(file, survey, &parsing));
     forget_values(&parsing);
-    TRY(pfl_go_follow(sheet, add, &parsing));
+    TRY(pfl_go_parse_output(file, add, &parsing));
     TRY(complete_identities(&parsing));
-    TRY(pfl_sheet_check_end(sheet));
+    TRY(pfl_parsed_check_end(file));
     for (const struct key *key = parsing.keys; key < parsing.keys + parsing.key_count; key++)
         if (!key->varies)
-            TRY(pfl_source_note(sheet->source, pfl_buffer_set(&parsing.config, "%.*s", STR_ARGS(key->name)),
+            TRY(pfl_source_note(file->source, pfl_buffer_set(&parsing.config, "%.*s", STR_ARGS(key->name)),
                                 key->first));
-    sheet->source->origin_unix_ns = pfl_find_date(pfl_source_noted(sheet->source, "date"));
-    if (sheet->source->origin_unix_ns == PFL_NULL_I64)
-        sheet->source->origin_unix_ns = pfl_find_date(pfl_source_noted(sheet->source, "commit-time"));
-    return pfl_sheet_choose_baselines(sheet);
+    file->source->origin_unix_ns = pfl_find_date(pfl_source_noted(file->source, "date"));
+    if (file->source->origin_unix_ns == PFL_NULL_I64)
+        file->source->origin_unix_ns = pfl_find_date(pfl_source_noted(file->source, "commit-time"));
+    return pfl_parsed_choose_baselines(file);
 }
 
-PFL_SHEET_READER(pfl_go_benchmark_reader, .name = "go-benchmark", .alias = "go", .usual_name = "");
+PFL_RESULTS_READER(pfl_go_benchmark_reader, .name = "go-benchmark", .alias = "go", .usual_name = "");

@@ -10,7 +10,7 @@ struct package {
 };
 
 struct unwrapping {
-    struct pfl_sheet *sheet;
+    struct pfl_parsed_file *file;
     VEC(struct package) packages;
     struct pfl_map index; /**< By name. Lines that are no events go to the package without one. */
 };
@@ -20,7 +20,7 @@ static pfl_error *append(const struct unwrapping *unwrapping, struct package *pa
     for (size_t i = 0; i < text.size; i++) {
         pfl_putc(&package->text, text.at[i] == '\r' ? ' ' : text.at[i]);
         if (text.at[i] == '\n')
-            TRY(VEC_PUSH(&package->numbers, unwrapping->sheet->lines.number));
+            TRY(VEC_PUSH(&package->numbers, unwrapping->file->lines.number));
     }
     return pfl_buffer_check(&package->text);
 }
@@ -28,7 +28,7 @@ static pfl_error *append(const struct unwrapping *unwrapping, struct package *pa
 static pfl_error *find_package(struct unwrapping *unwrapping, struct pfl_str name, struct package **out)
 {
     pfl_name code;
-    TRY(pfl_sheet_name(unwrapping->sheet, name, &code));
+    TRY(pfl_parsed_name(unwrapping->file, name, &code));
     size_t index = MIN(pfl_map_get(&unwrapping->index, 0, code), unwrapping->packages.count);
     bool is_new = index == unwrapping->packages.count;
     if (is_new) {
@@ -45,17 +45,17 @@ static pfl_error *find_package(struct unwrapping *unwrapping, struct pfl_str nam
 
 static pfl_error *add_event(struct unwrapping *unwrapping, struct pfl_str event)
 {
-    struct pfl_sheet *sheet = unwrapping->sheet;
+    struct pfl_parsed_file *file = unwrapping->file;
     if (!pfl_json_value(event).at)
-        return pfl_sheet_bad_line(sheet, "it is not a whole event of go test -json");
+        return pfl_parsed_bad_line(file, "it is not a whole event of go test -json");
     struct pfl_str output = pfl_json_get(event, "Output");
     if (!output.at || !pfl_json_is(pfl_json_get(event, "Action"), "output"))
         return NULL;
     struct package *package;
-    TRY(find_package(unwrapping, pfl_json_get_text(sheet, event, "Package"), &package));
+    TRY(find_package(unwrapping, pfl_json_get_text(file, event, "Package"), &package));
     SCOPED_BUFFER(text);
     if (!pfl_json_unescape(output, &text))
-        return pfl_sheet_bad_line(sheet, "its Output is not a valid string");
+        return pfl_parsed_bad_line(file, "its Output is not a valid string");
     TRY(pfl_buffer_check(&text));
     return append(unwrapping, package, pfl_buffer_str(&text));
 }
@@ -86,13 +86,13 @@ static bool has_events(struct pfl_lines lines)
     return false;
 }
 
-pfl_error *pfl_go_unwrap_events(struct pfl_sheet *sheet, pfl_go_line_numbers *out)
+pfl_error *pfl_go_unwrap_events(struct pfl_parsed_file *file, pfl_go_line_numbers *out)
 {
-    if (!has_events(sheet->lines))
+    if (!has_events(file->lines))
         return NULL;
-    SCOPED(free_unwrapping) struct unwrapping unwrapping = {sheet};
-    for (struct pfl_str line; pfl_lines_next(&sheet->lines, &line);) {
-        TRY(pfl_job_check(sheet->meter.job));
+    SCOPED(free_unwrapping) struct unwrapping unwrapping = {file};
+    for (struct pfl_str line; pfl_lines_next(&file->lines, &line);) {
+        TRY(pfl_job_check(file->meter.job));
         if (is_event(line) || pfl_str_starts(line, "{\"Time\":")) {
             TRY(add_event(&unwrapping, line));
             continue;
@@ -102,16 +102,16 @@ pfl_error *pfl_go_unwrap_events(struct pfl_sheet *sheet, pfl_go_line_numbers *ou
         TRY(append(&unwrapping, package, line));
         TRY(append(&unwrapping, package, pfl_cstr("\n")));
     }
-    TRY(pfl_buffer_check(&sheet->lines.text));
-    sheet->lines.text.size = 0;
+    TRY(pfl_buffer_check(&file->lines.text));
+    file->lines.text.size = 0;
     for (size_t i = 0; i < unwrapping.packages.count; i++) {
         struct package *package = &unwrapping.packages.at[i];
         TRY(append(&unwrapping, package, pfl_cstr("\n")));
-        pfl_put_str(&sheet->lines.text, pfl_buffer_str(&package->text));
+        pfl_put_str(&file->lines.text, pfl_buffer_str(&package->text));
         for (size_t j = 0; j < package->numbers.count; j++)
             TRY(VEC_PUSH(out, package->numbers.at[j]));
     }
-    sheet->lines = (struct pfl_lines){.text = sheet->lines.text};
-    sheet->meter.total = sheet->lines.text.size;
-    return pfl_buffer_check(&sheet->lines.text);
+    file->lines = (struct pfl_lines){.text = file->lines.text};
+    file->meter.total = file->lines.text.size;
+    return pfl_buffer_check(&file->lines.text);
 }

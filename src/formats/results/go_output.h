@@ -1,7 +1,7 @@
-// Follows the lines that `go test -bench` prints, among which are the benchmarks' own prints and crashes.
+// Parses the lines that `go test -bench` prints, among which are the benchmarks' own prints and crashes.
 #pragma once
 
-#include "formats/results/sheet.h"
+#include "formats/results/parsed_file.h"
 
 enum pfl_go_kind {
     PFL_GO_RESULT,         /**< `text` is values with their units. */
@@ -19,9 +19,9 @@ struct pfl_go_item {
     size_t line;
 };
 
-/** Gives the items of the sheet's text in order, and leaves its lines where they were. */
-MUST_USE pfl_error *pfl_go_follow(struct pfl_sheet *sheet, pfl_error *(*take)(void *user, const struct pfl_go_item *),
-                                  void *user);
+/** Gives the items of the file's text in order, and leaves its lines where they were. */
+MUST_USE pfl_error *pfl_go_parse_output(struct pfl_parsed_file *file,
+                                        pfl_error *(*take)(void *user, const struct pfl_go_item *), void *user);
 
 /** Whether a line shows that Go benchmarks were run, in plain text or under -json. */
-bool pfl_go_is_telling(struct pfl_str line);
+bool pfl_go_shows_benchmarks(struct pfl_str line);

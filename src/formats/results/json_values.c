@@ -8,11 +8,11 @@ static const struct pfl_loss_kind bad_value = {"bad_value", "a value is not a fi
 
 uint32_t pfl_json_count(struct pfl_str value)
 {
-    double number = pfl_sheet_number(value);
+    double number = pfl_parsed_number(value);
     return number >= 1 && number < UINT32_MAX ? (uint32_t)number : 0;
 }
 
-struct pfl_str pfl_json_text(struct pfl_sheet *sheet, struct pfl_str value)
+struct pfl_str pfl_json_text(struct pfl_parsed_file *file, struct pfl_str value)
 {
     if (!value.size || value.at[0] == '{' || value.at[0] == '[' || pfl_str_is(value, "null"))
         return (struct pfl_str){0};
@@ -24,23 +24,23 @@ struct pfl_str pfl_json_text(struct pfl_sheet *sheet, struct pfl_str value)
     SCOPED_BUFFER(unescaped);
     pfl_json_unescape(value, &unescaped);
     pfl_name name = 0;
-    pfl_error *error = unescaped.failed ? pfl_no_memory() : pfl_sheet_name(sheet, pfl_buffer_str(&unescaped), &name);
-    sheet->lines.text.failed |= error != NULL;
+    pfl_error *error = unescaped.failed ? pfl_no_memory() : pfl_parsed_name(file, pfl_buffer_str(&unescaped), &name);
+    file->lines.text.failed |= error != NULL;
     pfl_error_free(error);
-    return pfl_dict_str(&sheet->source->names, name);
+    return pfl_dict_str(&file->source->names, name);
 }
 
-pfl_error *pfl_json_note_all(struct pfl_sheet *sheet, struct pfl_str object)
+pfl_error *pfl_json_note_all(struct pfl_parsed_file *file, struct pfl_str object)
 {
     SCOPED_BUFFER(key);
     for (struct pfl_json_items items = {object}; pfl_json_next(&items) && items.key.at;)
-        TRY(pfl_source_note(sheet->source, pfl_buffer_set(&key, "%.*s", STR_ARGS(pfl_json_text(sheet, items.key))),
-                            pfl_json_text(sheet, items.value)));
+        TRY(pfl_source_note(file->source, pfl_buffer_set(&key, "%.*s", STR_ARGS(pfl_json_text(file, items.key))),
+                            pfl_json_text(file, items.value)));
     return pfl_buffer_check(&key);
 }
 
-pfl_error *pfl_json_bad_value(struct pfl_sheet *sheet, struct pfl_str benchmark, struct pfl_str value)
+pfl_error *pfl_json_bad_value(struct pfl_parsed_file *file, struct pfl_str benchmark, struct pfl_str value)
 {
     value.size = MIN(value.size, LONGEST_QUOTED);
-    return pfl_lose(&sheet->source->losses, &bad_value, 1, "%.*s in %.*s", STR_ARGS(value), STR_ARGS(benchmark));
+    return pfl_lose(&file->source->losses, &bad_value, 1, "%.*s in %.*s", STR_ARGS(value), STR_ARGS(benchmark));
 }

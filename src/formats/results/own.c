@@ -26,7 +26,7 @@ struct metric {
 };
 
 struct parsing {
-    struct pfl_sheet *sheet;
+    struct pfl_parsed_file *file;
     VEC(struct cell) cells;
     VEC(struct metric) metrics;
     struct pfl_map cell_index, metric_index;
@@ -50,7 +50,7 @@ static bool guess(const char *path, struct pfl_str head)
     return false;
 }
 
-static struct line split(struct pfl_sheet *sheet, struct pfl_str object)
+static struct line split(struct pfl_parsed_file *file, struct pfl_str object)
 {
     struct line line = {0};
     for (struct pfl_json_items items = {object}; pfl_json_next(&items);) {
@@ -69,28 +69,28 @@ static struct line split(struct pfl_sheet *sheet, struct pfl_str object)
         if (member)
             *member = items.value;
     }
-    line.benchmark = pfl_json_text(sheet, line.benchmark);
-    line.config = pfl_json_text(sheet, line.config);
+    line.benchmark = pfl_json_text(file, line.benchmark);
+    line.config = pfl_json_text(file, line.config);
     line.config = line.config.at ? line.config : pfl_cstr("");
     return line;
 }
 
 static pfl_error *find_series(struct parsing *parsing, const struct line *line, struct pfl_str metric,
-                              struct pfl_sheet_series **out)
+                              struct pfl_parsed_series **out)
 {
-    return pfl_sheet_series(parsing->sheet, (struct pfl_series_names){line->benchmark, line->config, metric}, out);
+    return pfl_parsed_series(parsing->file, (struct pfl_series_names){line->benchmark, line->config, metric}, out);
 }
 
 static pfl_error *add_cell(struct parsing *parsing, struct pfl_str object, struct pfl_str gate)
 {
-    struct pfl_sheet *sheet = parsing->sheet;
-    struct line line = split(sheet, object);
+    struct pfl_parsed_file *file = parsing->file;
+    struct line line = split(file, object);
     if (!line.benchmark.at)
-        return pfl_sheet_bad_line(sheet, "a cell has no benchmark");
-    struct cell cell = {pfl_json_get_text(sheet, object, "gate"), pfl_json_get_text(sheet, object, "baseline"),
-                        pfl_json_get_text(sheet, object, "command"), pfl_str_is(pfl_json_get(object, "gated"), "true")};
+        return pfl_parsed_bad_line(file, "a cell has no benchmark");
+    struct cell cell = {pfl_json_get_text(file, object, "gate"), pfl_json_get_text(file, object, "baseline"),
+                        pfl_json_get_text(file, object, "command"), pfl_str_is(pfl_json_get(object, "gated"), "true")};
     cell.gate = cell.gate.at ? cell.gate : gate;
-    struct pfl_sheet_series *series;
+    struct pfl_parsed_series *series;
     TRY(find_series(parsing, &line, cell.gate, &series));
     TRY(pfl_map_put(&parsing->cell_index, series->benchmark, series->config, parsing->cells.count));
     return VEC_PUSH(&parsing->cells, cell);
@@ -98,22 +98,22 @@ static pfl_error *add_cell(struct parsing *parsing, struct pfl_str object, struc
 
 static pfl_error *add_header(struct parsing *parsing, struct pfl_str header, struct pfl_str version)
 {
-    struct pfl_sheet *sheet = parsing->sheet;
+    struct pfl_parsed_file *file = parsing->file;
     if (pfl_json_count(version) != 1)
-        return pfl_fail(PFL_UNSUPPORTED, sheet->source->input.path, "use a newer perfloom",
-                        "line %zu: this is version %.*s of the results file, and only 1 is known", sheet->lines.number,
+        return pfl_fail(PFL_UNSUPPORTED, file->source->input.path, "use a newer perfloom",
+                        "line %zu: this is version %.*s of the results file, and only 1 is known", file->lines.number,
                         STR_ARGS(version));
     parsing->first_header = parsing->first_header.at ? parsing->first_header : header;
     parsing->last_header = header;
     parsing->awaits_end = pfl_str_is(pfl_json_get(header, "end_line"), "true");
     for (struct pfl_json_items items = {pfl_json_get(header, "metrics")}; pfl_json_next(&items);) {
         pfl_name name;
-        TRY(pfl_sheet_name(sheet, pfl_json_text(sheet, items.key), &name));
+        TRY(pfl_parsed_name(file, pfl_json_text(file, items.key), &name));
         TRY(pfl_map_put(&parsing->metric_index, 0, name, parsing->metrics.count));
-        TRY(VEC_PUSH(&parsing->metrics, (struct metric){pfl_json_get_text(sheet, items.value, "unit"),
+        TRY(VEC_PUSH(&parsing->metrics, (struct metric){pfl_json_get_text(file, items.value, "unit"),
                                                         pfl_json_get(items.value, "higher_is_better")}));
     }
-    struct pfl_str gate = pfl_json_get_text(sheet, header, "gate");
+    struct pfl_str gate = pfl_json_get_text(file, header, "gate");
     for (struct pfl_json_items cells = {pfl_json_get(header, "cells")}; pfl_json_next(&cells);)
         TRY(add_cell(parsing, cells.value, gate.at ? gate : pfl_cstr("wall")));
     return NULL;
@@ -127,60 +127,60 @@ static struct cell cell_of(const struct parsing *parsing, pfl_name benchmark, pf
 
 static pfl_error *add_failure(struct parsing *parsing, const struct line *line, uint32_t round)
 {
-    struct pfl_sheet *sheet = parsing->sheet;
-    struct pfl_dict *names = &sheet->source->names;
+    struct pfl_parsed_file *file = parsing->file;
+    struct pfl_dict *names = &file->source->names;
     struct cell cell = cell_of(parsing, pfl_dict_find(names, line->benchmark), pfl_dict_find(names, line->config));
-    struct pfl_sheet_series *series;
+    struct pfl_parsed_series *series;
     TRY(find_series(parsing, line, cell.gate, &series));
-    TRY(pfl_sheet_name(sheet, pfl_json_text(sheet, line->error_output), &series->error_output));
-    return pfl_sheet_fail(sheet, series, round, pfl_json_text(sheet, line->error));
+    TRY(pfl_parsed_name(file, pfl_json_text(file, line->error_output), &series->error_output));
+    return pfl_parsed_fail(file, series, round, pfl_json_text(file, line->error));
 }
 
 static pfl_error *add_values(struct parsing *parsing, const struct line *line, uint32_t round)
 {
-    struct pfl_sheet *sheet = parsing->sheet;
+    struct pfl_parsed_file *file = parsing->file;
     for (struct pfl_json_items items = {line->values}; pfl_json_next(&items) && items.key.at;) {
-        struct pfl_sheet_series *series;
-        TRY(find_series(parsing, line, pfl_json_text(sheet, items.key), &series));
+        struct pfl_parsed_series *series;
+        TRY(find_series(parsing, line, pfl_json_text(file, items.key), &series));
         if (line->left_running.at && !series->left_running)
-            TRY(pfl_sheet_name(sheet, pfl_json_text(sheet, line->left_running), &series->left_running));
+            TRY(pfl_parsed_name(file, pfl_json_text(file, line->left_running), &series->left_running));
         struct pfl_json_items several = {items.value, .value = items.value};
         for (bool more = items.value.at[0] != '[' || pfl_json_next(&several); more; more = pfl_json_next(&several)) {
-            double value = pfl_sheet_number(several.value);
-            TRY(isnan(value) ? pfl_json_bad_value(sheet, line->benchmark, several.value)
-                             : pfl_sheet_add(sheet, series, round, value));
+            double value = pfl_parsed_number(several.value);
+            TRY(isnan(value) ? pfl_json_bad_value(file, line->benchmark, several.value)
+                             : pfl_parsed_add(file, series, round, value));
         }
     }
     return NULL;
 }
 
-static pfl_error *add_profile(struct pfl_sheet *sheet, const struct line *line, uint32_t round)
+static pfl_error *add_profile(struct pfl_parsed_file *file, const struct line *line, uint32_t round)
 {
     struct benchmark_profiles_row row = {line->benchmark, line->config,
-                                         pfl_json_get_text(sheet, line->profile, "metric"),
-                                         pfl_json_get_text(sheet, line->profile, "unit"), round};
-    pfl_tables_add(&sheet->source->fills, TABLE_benchmark_profiles);
+                                         pfl_json_get_text(file, line->profile, "metric"),
+                                         pfl_json_get_text(file, line->profile, "unit"), round};
+    pfl_tables_add(&file->source->fills, TABLE_benchmark_profiles);
     for (struct pfl_json_items costs = {pfl_json_get(line->profile, "self")}; pfl_json_next(&costs);) {
         struct pfl_json_items cost = {costs.value};
-        row.name = pfl_json_next(&cost) ? pfl_json_text(sheet, cost.value) : (struct pfl_str){0};
-        row.module = pfl_json_next(&cost) ? pfl_json_text(sheet, cost.value) : (struct pfl_str){0};
-        row.self = pfl_json_next(&cost) ? pfl_sheet_number(cost.value) : NAN;
-        TRY(isnan(row.self) ? pfl_json_bad_value(sheet, line->benchmark, costs.value)
-                            : benchmark_profiles_add(&sheet->source->held.of[TABLE_benchmark_profiles], row));
+        row.name = pfl_json_next(&cost) ? pfl_json_text(file, cost.value) : (struct pfl_str){0};
+        row.module = pfl_json_next(&cost) ? pfl_json_text(file, cost.value) : (struct pfl_str){0};
+        row.self = pfl_json_next(&cost) ? pfl_parsed_number(cost.value) : NAN;
+        TRY(isnan(row.self) ? pfl_json_bad_value(file, line->benchmark, costs.value)
+                            : benchmark_profiles_add(&file->source->held.of[TABLE_benchmark_profiles], row));
     }
     return NULL;
 }
 
 static pfl_error *add_line(struct parsing *parsing, struct pfl_str text)
 {
-    struct pfl_sheet *sheet = parsing->sheet;
+    struct pfl_parsed_file *file = parsing->file;
     if (text.at[0] != '{' || !pfl_json_value(text).at) {
-        if (text.at[0] != '{' || sheet->lines.next <= sheet->lines.text.size)
-            return pfl_sheet_bad_line(sheet, "it is not a whole JSON object");
+        if (text.at[0] != '{' || file->lines.next <= file->lines.text.size)
+            return pfl_parsed_bad_line(file, "it is not a whole JSON object");
         parsing->awaits_end = false; // One warning is enough.
-        return pfl_lose(&sheet->source->losses, &torn, 1, "line %zu", sheet->lines.number);
+        return pfl_lose(&file->source->losses, &torn, 1, "line %zu", file->lines.number);
     }
-    struct line line = split(sheet, text);
+    struct line line = split(file, text);
     if (line.version.at)
         return add_header(parsing, text, line.version);
     if (line.end.at && !line.benchmark.at) {
@@ -191,44 +191,44 @@ static pfl_error *add_line(struct parsing *parsing, struct pfl_str text)
     if (line.benchmark.at && pfl_str_is(line.ok, "false"))
         return add_failure(parsing, &line, round);
     if (!line.benchmark.at || !round || (!line.values.at && !line.profile.at))
-        return pfl_sheet_bad_line(sheet, "it lacks a benchmark, a round or values");
-    return line.profile.at ? add_profile(sheet, &line, round) : add_values(parsing, &line, round);
+        return pfl_parsed_bad_line(file, "it lacks a benchmark, a round or values");
+    return line.profile.at ? add_profile(file, &line, round) : add_values(parsing, &line, round);
 }
 
-static pfl_error *describe_series(const struct parsing *parsing, struct pfl_sheet_series *series)
+static pfl_error *describe_series(const struct parsing *parsing, struct pfl_parsed_series *series)
 {
-    struct pfl_sheet *sheet = parsing->sheet;
-    struct pfl_dict *names = &sheet->source->names;
+    struct pfl_parsed_file *file = parsing->file;
+    struct pfl_dict *names = &file->source->names;
     uint32_t index = pfl_map_get(&parsing->metric_index, 0, series->metric);
     struct metric metric = index < parsing->metrics.count ? parsing->metrics.at[index] : (struct metric){0};
-    TRY(pfl_sheet_name(sheet, metric.unit, &series->unit));
+    TRY(pfl_parsed_name(file, metric.unit, &series->unit));
     enum pfl_quantity quantity = pfl_quantity_of(pfl_dict_str(names, series->metric), metric.unit);
     series->higher_is_better =
         metric.higher_is_better.at ? pfl_str_is(metric.higher_is_better, "true") : quantity == PFL_RATE;
     series->unclear = !metric.higher_is_better.at && quantity == PFL_UNKNOWN_QUANTITY;
     struct cell cell = cell_of(parsing, series->benchmark, series->config);
-    TRY(pfl_lose(&sheet->source->losses, &unlisted,
+    TRY(pfl_lose(&file->source->losses, &unlisted,
                  pfl_map_get(&parsing->cell_index, series->benchmark, series->config) == PFL_NONE, "%s / %s",
                  pfl_dict_cstr(names, series->benchmark), pfl_dict_cstr(names, series->config)));
     pfl_name baseline = cell.baseline.at ? pfl_dict_find(names, cell.baseline) : 0;
     if (baseline != series->config)
-        series->baseline = pfl_sheet_find(sheet, series->benchmark, baseline, series->metric);
+        series->baseline = pfl_parsed_find(file, series->benchmark, baseline, series->metric);
     series->decides = pfl_str_order(cell.gate, pfl_dict_str(names, series->metric)) == 0;
     series->gated = series->decides && cell.gated && series->baseline != PFL_NONE;
-    return pfl_sheet_name(sheet, cell.command, &series->command);
+    return pfl_parsed_name(file, cell.command, &series->command);
 }
 
 static pfl_error *describe_source(const struct parsing *parsing)
 {
-    struct pfl_sheet *sheet = parsing->sheet;
-    struct pfl_source *source = sheet->source;
+    struct pfl_parsed_file *file = parsing->file;
+    struct pfl_source *source = file->source;
     TRY(pfl_source_note(source, "design", pfl_cstr("interleaved")));
-    TRY(pfl_json_note_all(sheet, parsing->last_header));
-    TRY(pfl_json_note_all(sheet, pfl_json_get(parsing->last_header, "machine")));
+    TRY(pfl_json_note_all(file, parsing->last_header));
+    TRY(pfl_json_note_all(file, pfl_json_get(parsing->last_header, "machine")));
     struct pfl_str started = pfl_json_get(parsing->first_header, "started_unix_ns");
-    if (pfl_sheet_number(started) > 0) // The text goes on after the number, so strtoll() stops in it.
+    if (pfl_parsed_number(started) > 0) // The text goes on after the number, so strtoll() stops in it.
         source->origin_unix_ns = strtoll(started.at + (started.at[0] == '"'), NULL, 10);
-    return pfl_sheet_name(sheet, pfl_json_get(parsing->last_header, VERSION_KEY), &source->version);
+    return pfl_parsed_name(file, pfl_json_get(parsing->last_header, VERSION_KEY), &source->version);
 }
 
 static void free_parsing(struct parsing *parsing)
@@ -239,22 +239,22 @@ static void free_parsing(struct parsing *parsing)
     pfl_map_free(&parsing->metric_index);
 }
 
-static pfl_error *parse(struct pfl_sheet *sheet)
+static pfl_error *parse(struct pfl_parsed_file *file)
 {
-    SCOPED(free_parsing) struct parsing parsing = {sheet};
+    SCOPED(free_parsing) struct parsing parsing = {file};
     for (struct pfl_str line;;) {
-        TRY(pfl_sheet_next_line(sheet, &line));
+        TRY(pfl_parsed_next_line(file, &line));
         if (!line.size)
             break;
         TRY(add_line(&parsing, line));
     }
     if (!parsing.first_header.at)
-        return pfl_fail(PFL_CORRUPT, sheet->source->input.path, "run the benchmarks again",
+        return pfl_fail(PFL_CORRUPT, file->source->input.path, "run the benchmarks again",
                         "it has no whole header line");
-    TRY(pfl_lose(&sheet->source->losses, &unfinished, parsing.awaits_end, "%s", ""));
-    for (size_t i = 0; i < sheet->series.count; i++)
-        TRY(describe_series(&parsing, &sheet->series.at[i]));
+    TRY(pfl_lose(&file->source->losses, &unfinished, parsing.awaits_end, "%s", ""));
+    for (size_t i = 0; i < file->series.count; i++)
+        TRY(describe_series(&parsing, &file->series.at[i]));
     return describe_source(&parsing);
 }
 
-PFL_SHEET_READER(pfl_own_results_reader, .name = "perfloom-results", .title = "benchmark result", .usual_name = "");
+PFL_RESULTS_READER(pfl_own_results_reader, .name = "perfloom-results", .title = "benchmark result", .usual_name = "");

@@ -1,5 +1,5 @@
 // The Modelverse's TEST:CONFIG:VALUE lines. A test's name may hold colons, and a configuration's commas.
-#include "formats/results/sheet.h"
+#include "formats/results/parsed_file.h"
 
 struct result {
     struct pfl_str test, config, value;
@@ -26,7 +26,7 @@ static bool split(struct pfl_str line, struct result *out)
 // A time of day, or a compiler's FILE:LINE:COLUMN, has the same shape.
 static bool is_time_or_place(struct result result)
 {
-    if (isnan(pfl_sheet_number(result.config)))
+    if (isnan(pfl_parsed_number(result.config)))
         return false;
     char last = result.test.at[result.test.size - 1];
     bool follows_hour = result.config.size == 2 && last >= '0' && last <= '9';
@@ -42,26 +42,26 @@ static bool guess(const char *path, struct pfl_str head)
     size_t good = 0, all = 0;
     struct result result;
     for (struct pfl_str line; pfl_lines_next(&lines, &line); all++)
-        good += split(line, &result) && !isnan(pfl_sheet_number(result.value)) && result.value.at[-1] == ':' &&
+        good += split(line, &result) && !isnan(pfl_parsed_number(result.value)) && result.value.at[-1] == ':' &&
                 !is_time_or_place(result) && !memchr(line.at, '"', line.size);
     return (good && good * 2 >= all) ||
            (all && strncmp(pfl_base_name(path), "perf_data", 9) == 0 && (good || pfl_str_ends(pfl_cstr(path), ".txt")));
 }
 
-static pfl_error *add_line(struct pfl_sheet *sheet, struct pfl_str line)
+static pfl_error *add_line(struct pfl_parsed_file *file, struct pfl_str line)
 {
     struct result result;
     if (!split(line, &result) || (result.value.size > 2 && is_time_or_place(result) && result.value.at[2] == '.'))
-        return pfl_sheet_bad_line(sheet, "it is not TEST:CONFIG:VALUE");
-    double value = pfl_sheet_number(result.value);
+        return pfl_parsed_bad_line(file, "it is not TEST:CONFIG:VALUE");
+    double value = pfl_parsed_number(result.value);
     if (isnan(value))
-        return pfl_sheet_bad_line(sheet, memchr(result.value.at, ',', result.value.size)
+        return pfl_parsed_bad_line(file, memchr(result.value.at, ',', result.value.size)
                                              ? "its value has a comma, where a decimal point is needed"
                                              : "its value is not a finite number");
-    struct pfl_sheet_series *series;
-    TRY(pfl_sheet_series(sheet, (struct pfl_series_names){result.test, result.config, pfl_cstr("time"), pfl_cstr("s")},
-                         &series));
-    return pfl_sheet_add(sheet, series, 0, value);
+    struct pfl_parsed_series *series;
+    TRY(pfl_parsed_series(file, (struct pfl_series_names){result.test, result.config, pfl_cstr("time"), pfl_cstr("s")},
+                          &series));
+    return pfl_parsed_add(file, series, 0, value);
 }
 
 // The Modelverse writes six decimals, so a line that has them all was not cut.
@@ -72,17 +72,17 @@ static bool has_all_decimals(struct pfl_str line)
     return value.size > DECIMALS && value.at[value.size - DECIMALS - 1] == '.';
 }
 
-static pfl_error *parse(struct pfl_sheet *sheet)
+static pfl_error *parse(struct pfl_parsed_file *file)
 {
     struct pfl_str last = {0};
     for (struct pfl_str line;; last = line) {
-        TRY(pfl_sheet_next_line(sheet, &line));
+        TRY(pfl_parsed_next_line(file, &line));
         if (!line.size)
             break;
-        TRY(add_line(sheet, line));
+        TRY(add_line(file, line));
     }
-    TRY(has_all_decimals(last) ? NULL : pfl_sheet_check_end(sheet));
-    return pfl_sheet_choose_baselines(sheet);
+    TRY(has_all_decimals(last) ? NULL : pfl_parsed_check_end(file));
+    return pfl_parsed_choose_baselines(file);
 }
 
-PFL_SHEET_READER(pfl_perf_data_txt_reader, .name = "perf-data-txt", .usual_name = "perf_data.txt");
+PFL_RESULTS_READER(pfl_perf_data_txt_reader, .name = "perf-data-txt", .usual_name = "perf_data.txt");

@@ -11,13 +11,13 @@ static const char *find(struct pfl_str text, const char *part)
     return text.size ? memmem(text.at, text.size, part, strlen(part)) : NULL;
 }
 
-static bool has_telling_line(struct pfl_str text, const char *part)
+static bool has_benchmark_line(struct pfl_str text, const char *part)
 {
     for (const char *at; (at = find(text, part));) {
         const char *before = memrchr(text.at, '\n', (size_t)(at - text.at));
         if (before)
             text = (struct pfl_str){before + 1, (size_t)(text.at + text.size - before - 1)};
-        if (pfl_go_is_telling(pfl_take_line(&text)))
+        if (pfl_go_shows_benchmarks(pfl_take_line(&text)))
             return true;
     }
     return false;
@@ -25,7 +25,7 @@ static bool has_telling_line(struct pfl_str text, const char *part)
 
 static const struct pfl_reader *reader_of(struct pfl_str text)
 {
-    if (has_telling_line(text, "goarch: ") || has_telling_line(text, " ns/op"))
+    if (has_benchmark_line(text, "goarch: ") || has_benchmark_line(text, " ns/op"))
         return &pfl_go_benchmark_reader;
     if (!memchr(text.at, '"', text.size))
         return NULL;
