@@ -157,9 +157,10 @@ static pfl_error *fold_samples(struct folding *folding, pfl_name metric)
     pfl_name unknown = folding->exporting->functions.list.at[PFL_UNKNOWN_FUNCTION].name;
     for (uint32_t number = 0; number < folding->track_count; number++) {
         const struct track *track = &folding->tracks[number];
-        pfl_name thread = tracks_get(&source->held.of[TABLE_tracks], number).name;
-        if (!pfl_dict_str(&source->names, thread).size)
-            thread = unknown;
+        struct tracks_row row = tracks_get(&source->held.of[TABLE_tracks], number);
+        // A profile that knows no threads has one blank track, which is not worth a frame.
+        bool is_blank = folding->track_count == 1 && row.tid == PFL_NULL_I64 && row.location == PFL_NULL_U64;
+        pfl_name thread = pfl_dict_str(&source->names, row.name).size ? row.name : is_blank ? 0 : unknown;
         TRY(spell_once(folding, thread));
         for (size_t i = 0; i < track->weights.count; i++) {
             if (track->weights.at[i].metric != metric)
