@@ -23,8 +23,8 @@ void fuzz_symbolize(const struct fuzz_target *target, struct fuzz_input *input)
         fuzz_check_output(&sink);
 }
 
-static enum pfl_step step(struct fuzz_input *input, const struct pfl_elf *file, Dwarf_CFI *cfi,
-                          struct pfl_unwinder *unwinder)
+static enum pfl_unwind_step step(struct fuzz_input *input, const struct pfl_elf *file, Dwarf_CFI *cfi,
+                                 struct pfl_unwinder *unwinder)
 {
     const struct pfl_machine *machine = unwinder->machine;
     uint64_t address = unwinder->registers[machine->pc] - !unwinder->interrupted;
@@ -34,7 +34,7 @@ static enum pfl_step step(struct fuzz_input *input, const struct pfl_elf *file, 
         fuzz_ok(input, pfl_rule_for_stub(file, machine, address, &rule));
     if (rule)
         return pfl_unwind_by_rule(unwinder, rule);
-    enum pfl_step outcome = machine == &pfl_arm64 ? pfl_unwind_arm64_signal(unwinder) : PFL_LOST;
+    enum pfl_unwind_step outcome = machine == &pfl_arm64 ? pfl_unwind_arm64_signal(unwinder) : PFL_LOST;
     return outcome != PFL_LOST ? outcome : pfl_unwind_by_frame_pointer(unwinder);
 }
 
@@ -61,7 +61,7 @@ void fuzz_cfi(const struct fuzz_target *target, struct fuzz_input *input)
     unwinder.known = (UINT64_C(1) << known) - 1;
     unwinder.stack_address = unwinder.registers[unwinder.machine->sp];
     Dwarf_CFI *cfi = dwarf_getcfi_elf(file.elf);
-    enum pfl_step outcome = PFL_STEPPED;
+    enum pfl_unwind_step outcome = PFL_STEPPED;
     for (unsigned frames = 0; outcome == PFL_STEPPED && frames < MOST_FRAMES; frames++)
         outcome = step(input, &file, cfi, &unwinder);
     input->refused |= outcome != PFL_OUTERMOST;

@@ -5,7 +5,7 @@
 /** What rows refer to by number. */
 enum numbering { TRACKS, STACKS, FRAMES, BINARIES, NUMBERINGS };
 
-struct pfl_merge {
+struct pfl_source_merge {
     pfl_trace *trace;
     const struct pfl_job *job;
     pfl_table_list needs;
@@ -32,7 +32,8 @@ static enum numbering numbering_of(const struct pfl_schema *schema, unsigned col
     return numbering;
 }
 
-static pfl_error *translate_names(struct pfl_merge *merge, const struct pfl_dict *from, pfl_name *names, size_t count)
+static pfl_error *translate_names(struct pfl_source_merge *merge, const struct pfl_dict *from, pfl_name *names,
+                                  size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         TRY(VEC_EXTEND(&merge->codes, (size_t)names[i] + 1, 0));
@@ -45,7 +46,7 @@ static pfl_error *translate_names(struct pfl_merge *merge, const struct pfl_dict
 }
 
 // Appends the rows in the whole's terms. A column that was not asked for may hold anything, and is left so.
-static pfl_error *translate(struct pfl_merge *merge, const struct pfl_batch *batch, uint64_t columns,
+static pfl_error *translate(struct pfl_source_merge *merge, const struct pfl_batch *batch, uint64_t columns,
                             struct pfl_batch *out)
 {
     size_t first = out->rows;
@@ -72,7 +73,7 @@ static pfl_error *translate(struct pfl_merge *merge, const struct pfl_batch *bat
 
 static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
 {
-    struct pfl_merge *merge = context;
+    struct pfl_source_merge *merge = context;
     SCOPED(pfl_batch_free) struct pfl_batch rows = pfl_batch_of(batch->schema->table, 0, &merge->whole.names);
     pthread_mutex_lock(&merge->lock);
     pfl_error *error = translate(merge, batch, merge->request->columns[batch->schema->table], &rows);
@@ -81,7 +82,7 @@ static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *b
     return error;
 }
 
-static pfl_error *scan_source(struct pfl_merge *merge, struct pfl_opened *opened)
+static pfl_error *scan_source(struct pfl_source_merge *merge, struct pfl_opened *opened)
 {
     SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
     merge->ends[TRACKS] = merge->firsts[TRACKS] + (uint32_t)opened->source->held.of[TABLE_tracks].rows;
@@ -91,7 +92,7 @@ static pfl_error *scan_source(struct pfl_merge *merge, struct pfl_opened *opened
 }
 
 // Tracks of different recorders may go by the same name, so each that has no thread id is told by its file.
-static pfl_error *list_source(struct pfl_merge *merge, struct pfl_opened *opened)
+static pfl_error *list_source(struct pfl_source_merge *merge, struct pfl_opened *opened)
 {
     struct pfl_source *whole = &merge->whole;
     const struct pfl_table_set *held = &opened->source->held;
@@ -118,7 +119,8 @@ static pfl_error *list_source(struct pfl_merge *merge, struct pfl_opened *opened
                : NULL;
 }
 
-static pfl_error *visit_sources(struct pfl_merge *merge, pfl_error *(*visit)(struct pfl_merge *, struct pfl_opened *),
+static pfl_error *visit_sources(struct pfl_source_merge *merge,
+                                pfl_error *(*visit)(struct pfl_source_merge *, struct pfl_opened *),
                                 pfl_table_bits *fills)
 {
     memset(merge->ends, 0, sizeof merge->ends);
@@ -138,7 +140,7 @@ static pfl_error *visit_sources(struct pfl_merge *merge, pfl_error *(*visit)(str
     return NULL;
 }
 
-pfl_error *pfl_merge_scan(struct pfl_merge *merge, const struct pfl_request *request,
+pfl_error *pfl_merge_scan(struct pfl_source_merge *merge, const struct pfl_request *request,
                           const struct pfl_consumer *consumer)
 {
     merge->request = request;
@@ -146,7 +148,7 @@ pfl_error *pfl_merge_scan(struct pfl_merge *merge, const struct pfl_request *req
     return visit_sources(merge, scan_source, &(pfl_table_bits){0});
 }
 
-static pfl_error *export_whole(struct pfl_merge *merge, const struct pfl_exporter *exporter,
+static pfl_error *export_whole(struct pfl_source_merge *merge, const struct pfl_exporter *exporter,
                                struct pfl_exporting exporting)
 {
     pfl_table_bits fills = {0};
@@ -168,7 +170,7 @@ static pfl_error *export_whole(struct pfl_merge *merge, const struct pfl_exporte
 pfl_error *pfl_export_merged(pfl_trace *trace, const struct pfl_exporter *exporter, struct pfl_exporting exporting)
 {
     SCOPED_BUFFER(name);
-    struct pfl_merge merge = {
+    struct pfl_source_merge merge = {
         trace, exporting.output->job, exporter->needs, .lock = PTHREAD_MUTEX_INITIALIZER,
         .whole = {&trace->settings, .input.path = pfl_buffer_set(&name, "%zu recordings", trace->entries.count)}};
     pfl_dict_init(&merge.whole.names);

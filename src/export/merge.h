@@ -8,5 +8,5 @@ MUST_USE pfl_error *pfl_export_merged(pfl_trace *trace, const struct pfl_exporte
                                       struct pfl_exporting exporting);
 
 /** Scans the sources one after another. `consumer` gets one batch at a time. */
-MUST_USE pfl_error *pfl_merge_scan(struct pfl_merge *merge, const struct pfl_request *request,
+MUST_USE pfl_error *pfl_merge_scan(struct pfl_source_merge *merge, const struct pfl_request *request,
                                    const struct pfl_consumer *consumer);

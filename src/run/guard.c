@@ -33,7 +33,7 @@ static void end_family(pfl_relatives *family, size_t first, int number, int64_t 
         poll(NULL, 0, TICK_MS);
 }
 
-pfl_error *pfl_guard_post(const struct pfl_process *process, int64_t grace_ns, struct pfl_last_wish wish,
+pfl_error *pfl_guard_post(const struct pfl_process *process, int64_t grace_ns, struct pfl_guard_cleanup wish,
                           struct pfl_guard *out)
 {
     SCOPED_VEC pfl_relatives family = {0};

@@ -11,7 +11,7 @@
 // Fields of /proc/PID/stat, counted from the one after the name.
 enum { STATE_FIELD = 0, PARENT_FIELD = 1, FIRST_TIME_FIELD = 11, LAST_TIME_FIELD = 14, START_FIELD = 19 };
 
-static bool read_living(pid_t pid, struct pfl_relative *out)
+static bool read_living(pid_t pid, struct pfl_descendant *out)
 {
     char text[1024];
     snprintf(text, sizeof text, "/proc/%d/stat", pid);
@@ -27,8 +27,8 @@ static bool read_living(pid_t pid, struct pfl_relative *out)
     struct pfl_str rest = pfl_cstr(name_end + 2), fields[START_FIELD + 1];
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         fields[i] = pfl_take_word(&rest);
-    *out = (struct pfl_relative){pid, (pid_t)strtol(fields[PARENT_FIELD].at, NULL, 10),
-                                 strtoull(fields[START_FIELD].at, NULL, 10)};
+    *out = (struct pfl_descendant){pid, (pid_t)strtol(fields[PARENT_FIELD].at, NULL, 10),
+                                   strtoull(fields[START_FIELD].at, NULL, 10)};
     snprintf(out->name, sizeof out->name, "%.*s", (int)(name_end - name - 1), name + 1);
     out->is_active = pfl_str_is(fields[STATE_FIELD], "R") || pfl_str_is(fields[STATE_FIELD], "D");
     for (size_t i = FIRST_TIME_FIELD; i <= LAST_TIME_FIELD; i++)
@@ -36,21 +36,21 @@ static bool read_living(pid_t pid, struct pfl_relative *out)
     return !pfl_str_is(fields[STATE_FIELD], "Z");
 }
 
-static bool is_alive(struct pfl_relative relative)
+static bool is_alive(struct pfl_descendant relative)
 {
-    struct pfl_relative now;
+    struct pfl_descendant now;
     return read_living(relative.pid, &now) && now.born == relative.born;
 }
 
 // A list that cannot grow stays short: ending most of a tree is better than ending none of it.
-static void add(pfl_relatives *list, struct pfl_relative relative)
+static void add(pfl_relatives *list, struct pfl_descendant relative)
 {
     pfl_error_free(VEC_PUSH(list, relative));
 }
 
 bool pfl_relatives_add(pfl_relatives *known, pid_t pid)
 {
-    struct pfl_relative process;
+    struct pfl_descendant process;
     size_t before = known->count;
     if (read_living(pid, &process))
         add(known, process);
@@ -73,7 +73,7 @@ static void list_all(pfl_relatives *out)
 static void add_children(pfl_relatives *known, const pfl_relatives *all, pid_t parent)
 {
     for (size_t i = 0; i < all->count; i++) {
-        struct pfl_relative child = all->at[i];
+        struct pfl_descendant child = all->at[i];
         bool wanted = child.parent == parent;
         for (size_t j = 0; wanted && j < known->count; j++)
             wanted = known->at[j].pid != child.pid || known->at[j].born != child.born;

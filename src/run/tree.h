@@ -5,7 +5,7 @@
 
 #include "base/vec.h"
 
-struct pfl_relative {
+struct pfl_descendant {
     pid_t pid, parent;
     uint64_t born; /**< Tells it from a later process with the same id. */
     /* As it was when it was found: */
@@ -14,7 +14,7 @@ struct pfl_relative {
     uint64_t ticks; /**< Its CPU time, with that of the children that it has waited for. */
 };
 
-typedef VEC(struct pfl_relative) pfl_relatives;
+typedef VEC(struct pfl_descendant) pfl_relatives;
 
 /** Adds the process itself, and says whether it is alive. */
 bool pfl_relatives_add(pfl_relatives *known, pid_t pid);

@@ -15,8 +15,8 @@ struct pfl_exporting {
     struct pfl_losses losses;
     struct pfl_buffer *metric; /**< The name of what an earlier source has written, if the format holds only one. */
     pfl_trace *trace;
-    void *shared;            /**< What `write_all` has for all sources. */
-    struct pfl_merge *merge; /**< Set if `source` stands for several; then there is no `opened`. */
+    void *shared;                   /**< What `write_all` has for all sources. */
+    struct pfl_source_merge *merge; /**< Set if `source` stands for several; then there is no `opened`. */
 
     struct pfl_functions functions;
     VEC(struct stacks_row) stacks;

@@ -9,10 +9,10 @@ struct evaluation {
     const struct pfl_unwinder *unwinder;
     uint64_t stack[DEEPEST_STACK];
     size_t depth;
-    enum pfl_step outcome; /**< The first failure sticks. */
+    enum pfl_unwind_step outcome; /**< The first failure sticks. */
 };
 
-static void fail(struct evaluation *state, enum pfl_step why)
+static void fail(struct evaluation *state, enum pfl_unwind_step why)
 {
     state->outcome = state->outcome == PFL_STEPPED ? why : state->outcome;
 }
@@ -51,7 +51,7 @@ static void push_register(struct evaluation *state, uint64_t number, uint64_t of
 static void dereference(struct evaluation *state)
 {
     uint64_t value = 0;
-    enum pfl_step step = pfl_unwinder_load(state->unwinder, pop(state), &value);
+    enum pfl_unwind_step step = pfl_unwinder_load(state->unwinder, pop(state), &value);
     fail(state, step);
     push(state, value);
 }
@@ -144,8 +144,8 @@ static size_t branch_target(const Dwarf_Op *ops, size_t count, const Dwarf_Op *b
     return target;
 }
 
-enum pfl_step pfl_evaluate(const struct pfl_unwinder *unwinder, const Dwarf_Op *ops, size_t count, uint64_t cfa,
-                           bool is_value, uint64_t *out)
+enum pfl_unwind_step pfl_evaluate(const struct pfl_unwinder *unwinder, const Dwarf_Op *ops, size_t count, uint64_t cfa,
+                                  bool is_value, uint64_t *out)
 {
     struct evaluation state = {.unwinder = unwinder};
     for (size_t next = 0, done = 0; next < count && state.outcome == PFL_STEPPED; done++) {

@@ -9,7 +9,7 @@ const struct pfl_machine pfl_i386 = {"x86", EM_386, 4, 9, 4, 5, 8, 8, UINT32_MAX
 const struct pfl_machine pfl_arm64 = {"arm64", EM_AARCH64, 8, 33, 31, 29, 32, 30, BIT(48) - 1};
 const struct pfl_machine pfl_arm = {"arm", EM_ARM, 4, 16, 13, 11, 15, 14, UINT32_MAX - 1};
 
-static inline enum pfl_step load(const struct pfl_unwinder *unwinder, uint64_t address, uint64_t *out)
+static inline enum pfl_unwind_step load(const struct pfl_unwinder *unwinder, uint64_t address, uint64_t *out)
 {
     enum { LARGEST_FRAME = 8 << 20 }; // Farther up than this, the address is not of the stack at all.
     unsigned word = unwinder->machine->word;
@@ -21,19 +21,19 @@ static inline enum pfl_step load(const struct pfl_unwinder *unwinder, uint64_t a
     return PFL_STEPPED;
 }
 
-enum pfl_step pfl_unwinder_load(const struct pfl_unwinder *unwinder, uint64_t address, uint64_t *out)
+enum pfl_unwind_step pfl_unwinder_load(const struct pfl_unwinder *unwinder, uint64_t address, uint64_t *out)
 {
     return load(unwinder, address, out);
 }
 
-static inline enum pfl_step read_register(const struct pfl_unwinder *unwinder, unsigned number, uint64_t *out)
+static inline enum pfl_unwind_step read_register(const struct pfl_unwinder *unwinder, unsigned number, uint64_t *out)
 {
     *out = unwinder->registers[number];
     return unwinder->known & BIT(number) ? PFL_STEPPED : PFL_LOST;
 }
 
-static inline enum pfl_step recover(const struct pfl_unwinder *unwinder, const struct pfl_rule *rule,
-                                    struct pfl_save save, uint64_t cfa, uint64_t *out)
+static inline enum pfl_unwind_step recover(const struct pfl_unwinder *unwinder, const struct pfl_rule *rule,
+                                           struct pfl_save save, uint64_t cfa, uint64_t *out)
 {
     if (likely(save.how == PFL_AT_OFFSET))
         return load(unwinder, cfa + (uint64_t)save.offset, out);
@@ -45,7 +45,7 @@ static inline enum pfl_step recover(const struct pfl_unwinder *unwinder, const s
     return PFL_STEPPED;
 }
 
-static inline enum pfl_step arrive(struct pfl_unwinder *unwinder, uint64_t pc, uint64_t sp, bool interrupted)
+static inline enum pfl_unwind_step arrive(struct pfl_unwinder *unwinder, uint64_t pc, uint64_t sp, bool interrupted)
 {
     const struct pfl_machine *machine = unwinder->machine;
     unwinder->registers[machine->pc] = pc & machine->address_mask;
@@ -92,7 +92,7 @@ static inline bool restore_plainly(struct pfl_unwinder *unwinder, const struct p
     return true;
 }
 
-enum pfl_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule)
+enum pfl_unwind_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule)
 {
     if (rule->outermost)
         return PFL_OUTERMOST;
@@ -100,9 +100,9 @@ enum pfl_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl
         mend_stack_pointer(unwinder, rule);
     const struct pfl_machine *machine = unwinder->machine;
     uint64_t cfa, sp = unwinder->registers[machine->sp];
-    enum pfl_step step = rule->cfa.how == PFL_IS_OFFSET ? read_register(unwinder, rule->cfa.target, &cfa)
-                                                        : pfl_evaluate(unwinder, rule->ops + rule->cfa.first_op,
-                                                                       (size_t)rule->cfa.offset, 0, true, &cfa);
+    enum pfl_unwind_step step = rule->cfa.how == PFL_IS_OFFSET ? read_register(unwinder, rule->cfa.target, &cfa)
+                                                               : pfl_evaluate(unwinder, rule->ops + rule->cfa.first_op,
+                                                                              (size_t)rule->cfa.offset, 0, true, &cfa);
     if (unlikely(step != PFL_STEPPED))
         return step;
     cfa += rule->cfa.how == PFL_IS_OFFSET ? (uint64_t)rule->cfa.offset : 0;
@@ -136,7 +136,7 @@ enum pfl_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl
     return arrive(unwinder, unwinder->registers[rule->return_register], caller_sp, rule->signal_frame);
 }
 
-enum pfl_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder)
+enum pfl_unwind_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder)
 {
     const struct pfl_machine *machine = unwinder->machine;
     uint64_t fp, pc, caller_fp;
@@ -144,7 +144,7 @@ enum pfl_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder)
     if (machine == &pfl_arm || read_register(unwinder, machine->fp, &fp) != PFL_STEPPED ||
         fp < unwinder->registers[machine->sp] || fp % machine->word)
         return PFL_LOST;
-    enum pfl_step step = load(unwinder, fp + machine->word, &pc);
+    enum pfl_unwind_step step = load(unwinder, fp + machine->word, &pc);
     step = step == PFL_STEPPED ? load(unwinder, fp, &caller_fp) : step;
     if (step != PFL_STEPPED)
         return step;
@@ -155,7 +155,7 @@ enum pfl_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder)
     return step;
 }
 
-enum pfl_step pfl_unwind_arm64_signal(struct pfl_unwinder *unwinder)
+enum pfl_unwind_step pfl_unwind_arm64_signal(struct pfl_unwinder *unwinder)
 {
     // On the stack are the siginfo, then the ucontext, whose machine context starts with the fault address.
     enum { REGISTERS_AT = 128 + 176 + 8 };

@@ -52,18 +52,18 @@ struct pfl_unwinder {
     bool big_endian;
 };
 
-enum pfl_step { PFL_STEPPED, PFL_OUTERMOST, PFL_PAST_THE_COPY, PFL_LOST };
+enum pfl_unwind_step { PFL_STEPPED, PFL_OUTERMOST, PFL_PAST_THE_COPY, PFL_LOST };
 
 /** Goes on to the caller. Every step either moves up the stack or leaves an interrupted frame. */
-enum pfl_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule);
-enum pfl_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder);
+enum pfl_unwind_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule);
+enum pfl_unwind_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder);
 
 /** arm64's kernel gives its signal trampoline no rule. PFL_LOST, with nothing changed, if this is no such frame. */
-enum pfl_step pfl_unwind_arm64_signal(struct pfl_unwinder *unwinder);
+enum pfl_unwind_step pfl_unwind_arm64_signal(struct pfl_unwinder *unwinder);
 
 /** A word of the copy. */
-enum pfl_step pfl_unwinder_load(const struct pfl_unwinder *unwinder, uint64_t address, uint64_t *out);
+enum pfl_unwind_step pfl_unwinder_load(const struct pfl_unwinder *unwinder, uint64_t address, uint64_t *out);
 
 /** Evaluates a DWARF expression, and unless it ends with DW_OP_stack_value or `is_value`, loads from the result. */
-enum pfl_step pfl_evaluate(const struct pfl_unwinder *unwinder, const Dwarf_Op *ops, size_t count, uint64_t cfa,
-                           bool is_value, uint64_t *out);
+enum pfl_unwind_step pfl_evaluate(const struct pfl_unwinder *unwinder, const Dwarf_Op *ops, size_t count, uint64_t cfa,
+                                  bool is_value, uint64_t *out);

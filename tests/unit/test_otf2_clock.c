@@ -70,11 +70,11 @@ TEST(a_stretch_gives_the_same_times_as_the_long_way)
         int64_t time = 0, to = INT64_MAX;
         assert_true(otf2_time_of(&clock, otf2_correct(&interval, raw), &time));
         to = round % 5 ? to : time + 1 + random_below(&random, 100000);
-        struct otf2_stretch stretch = otf2_stretch_from(&clock, &interval, raw, time, to);
-        assert_false(otf2_stretch_advance(&stretch, raw - 1));
-        for (; otf2_stretch_advance(&stretch, raw); raw += 1 + stretch.left / (1 + random_below(&random, 4))) {
+        struct otf2_linear_clock linear = otf2_linear_clock_from(&clock, &interval, raw, time, to);
+        assert_false(otf2_linear_clock_advance(&linear, raw - 1));
+        for (; otf2_linear_clock_advance(&linear, raw); raw += 1 + linear.left / (1 + random_below(&random, 4))) {
             assert_true(otf2_time_of(&clock, otf2_correct(&interval, raw), &time));
-            assert_int_equal(stretch.time, time);
+            assert_int_equal(linear.time, time);
             assert_true(time < to && raw <= interval.end);
             advances++;
         }

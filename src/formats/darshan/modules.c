@@ -9,21 +9,21 @@ enum { ALWAYS = UINT8_MAX };
 /** The first versions of several modules had one timestamp for opening and one for closing. */
 #define FEW_TIMESTAMPS(until, p) ABSENT(until, p##_F_CLOSE_START_TIMESTAMP, p##_F_OPEN_END_TIMESTAMP)
 
-static const struct darshan_oddity posix[] = {
+static const struct darshan_quirk posix[] = {
     STORED(1, posix_POSIX_FSYNCS, AFTER_SPARE, 4),
     FEW_TIMESTAMPS(2, posix_POSIX),
     ABSENT(3, posix_POSIX_FILENOS, posix_POSIX_DUPS),
     ABSENT(3, posix_POSIX_RENAME_SOURCES, posix_POSIX_RENAMED_FROM),
     {0}};
-static const struct darshan_oddity mpiio[] = {FEW_TIMESTAMPS(2, mpiio_MPIIO), {0}};
-static const struct darshan_oddity stdio[] = {ABSENT(1, stdio_STDIO_FDOPENS, stdio_STDIO_FDOPENS), {0}};
-static const struct darshan_oddity h5f[] = {
+static const struct darshan_quirk mpiio[] = {FEW_TIMESTAMPS(2, mpiio_MPIIO), {0}};
+static const struct darshan_quirk stdio[] = {ABSENT(1, stdio_STDIO_FDOPENS, stdio_STDIO_FDOPENS), {0}};
+static const struct darshan_quirk h5f[] = {
     FEW_TIMESTAMPS(1, h5f_H5F),
     ABSENT(2, h5f_H5F_FLUSHES, h5f_H5F_USE_MPIIO),
     ABSENT(2, h5f_H5F_F_META_TIME, h5f_H5F_F_META_TIME),
     {0}};
-static const struct darshan_oddity h5d[] = {ABSENT(1, h5d_H5D_FILE_REC_ID, h5d_H5D_FILE_REC_ID), {0}};
-static const struct darshan_oddity pnetcdf_file[] = {
+static const struct darshan_quirk h5d[] = {ABSENT(1, h5d_H5D_FILE_REC_ID, h5d_H5D_FILE_REC_ID), {0}};
+static const struct darshan_quirk pnetcdf_file[] = {
     ABSENT(1, pnetcdf_file_PNETCDF_FILE_F_CLOSE_START_TIMESTAMP, pnetcdf_file_PNETCDF_FILE_F_OPEN_END_TIMESTAMP),
     ABSENT(2, pnetcdf_file_PNETCDF_FILE_CREATES, pnetcdf_file_PNETCDF_FILE_CREATES),
     STORED(2, pnetcdf_file_PNETCDF_FILE_OPENS, SUM_OF_TWO, 0),
@@ -31,11 +31,11 @@ static const struct darshan_oddity pnetcdf_file[] = {
     ABSENT(2, pnetcdf_file_PNETCDF_FILE_F_WAIT_START_TIMESTAMP, pnetcdf_file_PNETCDF_FILE_F_WAIT_START_TIMESTAMP),
     ABSENT(2, pnetcdf_file_PNETCDF_FILE_F_WAIT_END_TIMESTAMP, pnetcdf_file_PNETCDF_FILE_F_WAIT_TIME),
     {0}};
-static const struct darshan_oddity bgq[] = {STORED(1, bgq_BGQ_CSJOBID, AFTER_SPARE, 1), {0}};
-static const struct darshan_oddity mdhim[] = {STORED(ALWAYS, mdhim_servers, ARRAY, mdhim_MDHIM_SERVERS), {0}};
-static const struct darshan_oddity apmpi[] = {STORED(ALWAYS, apmpi_MPI_PROCESSOR_NAME, PADDED_TEXT, 128), {0}};
-static const struct darshan_oddity dfs[] = {{ALWAYS, dfs_pool, dfs_container, DARSHAN_UUID}, {0}};
-static const struct darshan_oddity daos[] = {{ALWAYS, daos_pool, daos_container, DARSHAN_UUID}, {0}};
+static const struct darshan_quirk bgq[] = {STORED(1, bgq_BGQ_CSJOBID, AFTER_SPARE, 1), {0}};
+static const struct darshan_quirk mdhim[] = {STORED(ALWAYS, mdhim_servers, ARRAY, mdhim_MDHIM_SERVERS), {0}};
+static const struct darshan_quirk apmpi[] = {STORED(ALWAYS, apmpi_MPI_PROCESSOR_NAME, PADDED_TEXT, 128), {0}};
+static const struct darshan_quirk dfs[] = {{ALWAYS, dfs_pool, dfs_container, DARSHAN_UUID}, {0}};
+static const struct darshan_quirk daos[] = {{ALWAYS, daos_pool, daos_container, DARSHAN_UUID}, {0}};
 
 const struct darshan_module darshan_modules[DARSHAN_KNOWN_SLOTS] = {
     {NULL},
@@ -80,9 +80,9 @@ void darshan_lay_out(const struct darshan_module *module, unsigned version, stru
 {
     unsigned end = pfl_mount_column(&pfl_schemas[*module->table]);
     memset(out->fields, 0, end * sizeof *out->fields);
-    for (const struct darshan_oddity *oddity = module->oddities; oddity && oddity->until; oddity++)
-        for (unsigned column = oddity->first; version <= oddity->until && column <= oddity->last; column++)
-            out->fields[column] = (struct darshan_field){0, oddity->amount, oddity->storing};
+    for (const struct darshan_quirk *quirk = module->quirks; quirk && quirk->until; quirk++)
+        for (unsigned column = quirk->first; version <= quirk->until && column <= quirk->last; column++)
+            out->fields[column] = (struct darshan_field){0, quirk->amount, quirk->storing};
     out->size = 0;
     for (unsigned column = 0; column < end; column++) {
         struct darshan_field *field = &out->fields[column];

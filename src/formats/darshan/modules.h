@@ -19,7 +19,7 @@ enum darshan_storing {
 };
 
 /** Holds for the columns `first` to `last`, in versions up to `until`. */
-struct darshan_oddity {
+struct darshan_quirk {
     unsigned until, first, last;
     enum darshan_storing storing;
     uint16_t amount;
@@ -29,9 +29,9 @@ struct darshan_module {
     const char *name;
     unsigned newest; /**< Versions count from 1. */
     const pfl_table *table;
-    bool is_layer;                         /**< It times calls, so it is a metric of `profile`. */
-    const struct darshan_oddity *oddities; /**< Up to one whose `until` is 0. May be NULL. */
-    const char *heatmap;                   /**< The name of its heatmap's records, if it has one. */
+    bool is_layer;                      /**< It times calls, so it is a metric of `profile`. */
+    const struct darshan_quirk *quirks; /**< Up to one whose `until` is 0. May be NULL. */
+    const char *heatmap;                /**< The name of its heatmap's records, if it has one. */
 };
 
 /** By slot. The first has no name. */

@@ -119,8 +119,7 @@ static pfl_error *parse(struct pfl_loaded *loaded)
     int scale = 1;
     TRY(pfl_lines_load(&source->input, &lines));
     TRY(choose_scale(loaded, lines, &scale));
-    struct samples_row sample = {
-        .time = PFL_NULL_I64, .period = scale == 1 ? 1 : PFL_NULL_I64, .stack = PFL_NONE, .cpu = PFL_NONE};
+    struct samples_row sample = {.time = PFL_NULL_I64, .period = 1, .stack = PFL_NONE, .cpu = PFL_NONE};
     source->sums_samples = true;
     TRY(pfl_intern(&source->names, pfl_cstr(scale == 1 ? "samples" : "millionths"), &sample.event));
     TRY(pfl_add_metric(source, sample.event, "events", TABLE_samples, 1));

@@ -15,9 +15,9 @@ void ft_sorter_init(struct ft_sorter *sorter, const struct ft_file *file)
 
 void ft_sorter_free(struct ft_sorter *sorter)
 {
-    free(sorter->scout_records);
+    free(sorter->ahead_records);
     for (size_t cpu = 0; cpu < FT_CPUS; cpu++)
-        free(sorter->sightings[cpu].at);
+        free(sorter->first_times[cpu].at);
 }
 
 static bool is_outlier(const struct ft_clock *clock, uint64_t next)
@@ -49,34 +49,35 @@ static void check_times(struct ft_sorter *sorter, struct ft_record *records, siz
     }
 }
 
-static pfl_error *scout_block(struct ft_sorter *sorter)
+static pfl_error *look_ahead(struct ft_sorter *sorter)
 {
-    if (!sorter->scout_records)
-        TRY(ALLOCATE(sorter->scout_records, FT_BLOCK));
-    uint64_t block = sorter->scouted++;
+    if (!sorter->ahead_records)
+        TRY(ALLOCATE(sorter->ahead_records, FT_BLOCK));
+    uint64_t block = sorter->ahead++;
     size_t count = MIN(sorter->file->records - block * FT_BLOCK, FT_BLOCK);
-    TRY(ft_read(sorter->file, block * FT_BLOCK, count, sorter->scout_records));
+    TRY(ft_read(sorter->file, block * FT_BLOCK, count, sorter->ahead_records));
     bool seen[FT_CPUS] = {0};
-    for (const struct ft_record *record = sorter->scout_records; count--; record++) {
+    for (const struct ft_record *record = sorter->ahead_records; count--; record++) {
         if (seen[record->cpu] || !ft_is_on_clock(record->event))
             continue;
         seen[record->cpu] = true;
-        TRY(VEC_PUSH(&sorter->sightings[record->cpu],
-                     (struct ft_sighting){block, record->word & ft_time_mask(sorter->file)}));
+        TRY(VEC_PUSH(&sorter->first_times[record->cpu],
+                     (struct ft_first_time){block, record->word & ft_time_mask(sorter->file)}));
     }
     return NULL;
 }
 
-// A CPU may be silent for longer than the window. The scout looks for all CPUs at once, so it reads no block twice.
+// A CPU may be silent for longer than the window. The look-ahead looks for all CPUs at once, so it reads no block
+// twice.
 static pfl_error *judge_from_afar(struct ft_sorter *sorter, unsigned cpu, struct ft_record *record)
 {
     uint64_t block = sorter->read / FT_BLOCK;
-    sorter->scouted = MAX(sorter->scouted, block);
-    size_t next = FIRST_WITHOUT(i, 0, sorter->sightings[cpu].count, sorter->sightings[cpu].at[i].block < block);
-    while (next == sorter->sightings[cpu].count && sorter->scouted * FT_BLOCK < sorter->file->records)
-        TRY(scout_block(sorter));
-    if (next < sorter->sightings[cpu].count &&
-        is_outlier(&sorter->clocks[cpu + 1], sorter->sightings[cpu].at[next].time))
+    sorter->ahead = MAX(sorter->ahead, block);
+    size_t next = FIRST_WITHOUT(i, 0, sorter->first_times[cpu].count, sorter->first_times[cpu].at[i].block < block);
+    while (next == sorter->first_times[cpu].count && sorter->ahead * FT_BLOCK < sorter->file->records)
+        TRY(look_ahead(sorter));
+    if (next < sorter->first_times[cpu].count &&
+        is_outlier(&sorter->clocks[cpu + 1], sorter->first_times[cpu].at[next].time))
         strike_out(sorter, record);
     sorter->clocks[cpu + 1].position = UINT64_MAX;
     return NULL;

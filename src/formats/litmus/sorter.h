@@ -14,11 +14,11 @@ struct ft_block {
 
 struct ft_clock {
     uint64_t before, latest; /**< The times of the last record that was kept, and of the one not yet judged. */
-    uint64_t position;       /**< Of that one; UINT64_MAX if there is none, or if the scout has judged it. */
+    uint64_t position;       /**< Of that one; UINT64_MAX if there is none, or if the look-ahead has judged it. */
 };
 
 /** A CPU's first time in a block that lies ahead. */
-struct ft_sighting {
+struct ft_first_time {
     uint64_t block, time;
 };
 
@@ -30,9 +30,9 @@ struct ft_sorter {
     struct ft_clock clocks[FT_CPUS + 1]; /**< By CPU plus one. The first takes the records that are on no clock. */
     uint64_t time_masks[FT_IDS];         /**< 0 for those records, which spares a branch. */
 
-    uint64_t scouted; /**< The first block that the scout has not seen. */
-    struct ft_record *scout_records;
-    VEC(struct ft_sighting) sightings[FT_CPUS];
+    uint64_t ahead; /**< The first block that the look-ahead has not seen. */
+    struct ft_record *ahead_records;
+    VEC(struct ft_first_time) first_times[FT_CPUS];
 
     int64_t holes, moved, refused, struck, strays;
     uint32_t jumps;  /**< Their sum, in which those to and from a misplaced record cancel. */

@@ -22,8 +22,8 @@ static inline uint64_t otf2_correct(const struct otf2_interval *interval, uint64
 struct otf2_clock {
     uint64_t origin;
     uint64_t whole, fraction_high, fraction_low; /**< Nanoseconds in a tick, with 128 bits after the point. */
-    uint64_t longest_stretch; /**< Over more ticks, 64 bits of the fraction could round the wrong way. */
-    uint64_t most_ticks;      /**< From the origin; keeps times, and their differences, in 63 bits. */
+    uint64_t most_linear_ticks; /**< Over more ticks, 64 bits of the fraction could round the wrong way. */
+    uint64_t most_ticks;        /**< From the origin; keeps times, and their differences, in 63 bits. */
 };
 
 /** `resolution` is ticks per second, and not 0. */
@@ -67,30 +67,31 @@ static inline bool otf2_time_of(const struct otf2_clock *clock, uint64_t tick, i
 }
 
 /**
- * Clocks drift slowly, so the correction stays the same for thousands of events. Over such a stretch, the time of a
+ * Clocks drift slowly, so the correction stays the same for thousands of events. Over such a range, the time of a
  * timestamp is one short multiplication, and is still what the functions above give.
  */
-struct otf2_stretch {
+struct otf2_linear_clock {
     uint64_t raw, left; /**< It holds for this timestamp and so many after it. */
     int64_t time;       /**< Of `raw`. */
     uint64_t remainder, whole, fraction;
 };
 
-/** Moves the stretch's start on to a timestamp. False if that is not in it. */
-static inline bool otf2_stretch_advance(struct otf2_stretch *stretch, uint64_t raw)
+/** Moves the clock on to a timestamp. False if that is not in its range. */
+static inline bool otf2_linear_clock_advance(struct otf2_linear_clock *linear, uint64_t raw)
 {
-    uint64_t step = raw - stretch->raw;
-    if (unlikely(step > stretch->left))
+    uint64_t step = raw - linear->raw;
+    if (unlikely(step > linear->left))
         return false;
-    unsigned __int128 product = (unsigned __int128)step * stretch->fraction;
-    stretch->remainder += (uint64_t)product;
-    stretch->time += (int64_t)((uint64_t)(product >> 64) + (stretch->remainder < (uint64_t)product));
-    stretch->time += (int64_t)(step * stretch->whole);
-    stretch->raw = raw;
-    stretch->left -= step;
+    unsigned __int128 product = (unsigned __int128)step * linear->fraction;
+    linear->remainder += (uint64_t)product;
+    linear->time += (int64_t)((uint64_t)(product >> 64) + (linear->remainder < (uint64_t)product));
+    linear->time += (int64_t)(step * linear->whole);
+    linear->raw = raw;
+    linear->left -= step;
     return true;
 }
 
-/** A stretch from `raw`, whose time is `time`, on. It stays within the interval, and its later times before `to`. */
-struct otf2_stretch otf2_stretch_from(const struct otf2_clock *clock, const struct otf2_interval *interval,
-                                      uint64_t raw, int64_t time, int64_t to);
+/** A linear clock from `raw`, whose time is `time`, on. It stays within the interval, and its later times before `to`.
+ */
+struct otf2_linear_clock otf2_linear_clock_from(const struct otf2_clock *clock, const struct otf2_interval *interval,
+                                                uint64_t raw, int64_t time, int64_t to);

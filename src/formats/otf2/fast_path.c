@@ -15,7 +15,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
     struct otf2_file *file = &location->file;
     struct pfl_slice_builder *calls = &location->calls.slices;
     const uint8_t *pos = file->pos, *const safe_end = file->end - OTF2_SHORT_SPAN;
-    struct otf2_stretch clock = location->stretch;
+    struct otf2_linear_clock clock = location->linear;
 
     struct pfl_open_call *const first_top = calls->stack.at + calls->stack.count - 1, *top = first_top;
     const struct pfl_open_call *const last = calls->stack.at + calls->stack.capacity - 1;
@@ -29,7 +29,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
 
     for (size_t width; likely(pos < safe_end); pos += 2 + width) {
         if (likely(pos[0] == OTF2_TIMESTAMP)) {
-            if (unlikely(!otf2_stretch_advance(&clock, load64(pos + 1, false))))
+            if (unlikely(!otf2_linear_clock_advance(&clock, load64(pos + 1, false))))
                 break;
             pos += 1 + sizeof(uint64_t);
         }
@@ -86,7 +86,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
     calls->stack.count = (size_t)(top - calls->stack.at) + 1;
     file->seen += (row - first_row) * 2 + (uint64_t)(top - first_top); // The entries and exits.
     file->pos = pos;
-    location->stretch = clock;
+    location->linear = clock;
     location->raw = clock.raw;
     location->time = location->now = clock.time;
 }
@@ -98,9 +98,9 @@ void otf2_fast_path(struct otf2_location *location)
     if (!file->in_chunk || file->big_endian || file->end - file->pos <= OTF2_SHORT_SPAN ||
         location->now <= filter->from || location->time != location->now)
         return;
-    if (location->stretch.raw != location->raw || location->stretch.time != location->now)
-        location->stretch = otf2_stretch_from(&location->archive->clock, &location->interval, location->raw,
-                                              location->now, MIN(filter->to, location->marks.pause));
+    if (location->linear.raw != location->raw || location->linear.time != location->now)
+        location->linear = otf2_linear_clock_from(&location->archive->clock, &location->interval, location->raw,
+                                                  location->now, MIN(filter->to, location->marks.pause));
     if (!location->with_calls)
         run(location, false, false, false);
     else if (location->calls.slices.with_paths)

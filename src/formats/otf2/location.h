@@ -16,7 +16,7 @@ struct otf2_location {
     struct otf2_local local;
 
     struct otf2_interval interval;
-    struct otf2_stretch stretch;
+    struct otf2_linear_clock linear;
     uint64_t raw, tick; /**< The last timestamp, and corrected. The fast path does not keep `tick`. */
     int64_t time;       /**< The last timestamp's time. PFL_NULL_I64 before the first. */
     int64_t now;        /**< The latest time so far: slices need a clock that never goes back. */

@@ -81,7 +81,7 @@ static bool may_be_arm64_trampoline(const struct perf_recording *recording, cons
 
 // Appends the current frame, and goes on to its caller.
 static pfl_error *step(const struct perf_unwinding *unwinding, struct pfl_unwinder *unwinder, struct perf_chain *chain,
-                       enum pfl_step *out)
+                       enum pfl_unwind_step *out)
 {
     const struct perf_recording *recording = unwinding->recording;
     uint64_t pc = unwinder->registers[unwinder->machine->pc], address = pc - !unwinder->interrupted;
@@ -119,7 +119,7 @@ pfl_error *perf_unwind(const struct perf_unwinding *unwinding, const struct perf
     bool has_leaf = chain->addresses.count > chain->kernel_count;
     uint64_t leaf = has_leaf ? chain->addresses.at[chain->kernel_count] : 0;
     chain->addresses.count = chain->kernel_count;
-    enum pfl_step outcome = PFL_STEPPED;
+    enum pfl_unwind_step outcome = PFL_STEPPED;
     // Nearly every frame has its return address in the copy. Rules that give more frames than that are going in
     // circles.
     size_t most = chain->kernel_count + sample->stack_size / unwinder.machine->word + FRAMES_WITHOUT_STACK;

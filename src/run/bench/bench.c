@@ -6,7 +6,7 @@ static bool is_same(const char *key, const char *other)
     return key && other && strcmp(key, other) == 0;
 }
 
-static pfl_error *run_setup(struct pfl_bench *bench, struct pfl_cell *cell)
+static pfl_error *run_setup(struct pfl_bench *bench, struct pfl_bench_cell *cell)
 {
     SCOPED_RUN(run, bench, cell);
     pfl_error *failure = bench_run_hook(&run, PFL_SETUP), *error = NULL;

@@ -19,12 +19,12 @@
 enum { BENCH_MOST_JOBS = 64 };
 
 /** A benchmark in one configuration and one build. */
-struct pfl_cell {
+struct pfl_bench_cell {
     struct pfl_written_cell names;
     const char *label; /**< For messages. */
     struct pfl_scope scope;
-    struct pfl_cell *baseline;  /**< May be NULL. */
-    struct pfl_command command; /**< Kept if it is the same for each run. */
+    struct pfl_bench_cell *baseline; /**< May be NULL. */
+    struct pfl_command command;      /**< Kept if it is the same for each run. */
     struct pfl_words files;
     const char *setup_key, *cleanup_key; /**< Cells with equal keys share that command. */
 
@@ -49,7 +49,7 @@ struct pfl_measure {
     bool has_values;
 };
 
-struct pfl_pattern {
+struct pfl_bench_pattern {
     const char *text;
     regex_t *compiled;
 };
@@ -65,9 +65,9 @@ typedef VEC(struct pfl_program_file) pfl_program_files;
 struct pfl_bench {
     struct pfl_bench_options options;
     struct pfl_suite suite;
-    VEC(struct pfl_cell) cells;
+    VEC(struct pfl_bench_cell) cells;
     VEC(struct pfl_measure) measures;
-    VEC(struct pfl_pattern) patterns;
+    VEC(struct pfl_bench_pattern) patterns;
     struct pfl_judging judging;
     unsigned counters;
     uint64_t seed, random;
@@ -89,9 +89,9 @@ struct pfl_bench {
 };
 
 /** One run of a cell, with all that surrounds it. */
-struct pfl_run {
+struct pfl_bench_run {
     struct pfl_bench *bench;
-    struct pfl_cell *cell;
+    struct pfl_bench_cell *cell;
     bool profiled, takes_fingerprints;
     struct pfl_scope scope;
     char port[8], unique[24];
@@ -107,17 +107,17 @@ struct pfl_run {
 
 #define SCOPED_RUN(name, the_bench, the_cell) \
     SCOPED(bench_run_free)                    \
-    struct pfl_run name = {the_bench, the_cell, .scope = (the_cell)->scope, .deadline = BENCH_NEVER}
+    struct pfl_bench_run name = {the_bench, the_cell, .scope = (the_cell)->scope, .deadline = BENCH_NEVER}
 
 #define bench_cell_fails(hint, ...) pfl_fail(PFL_PROGRAM_FAILED, NULL, hint, __VA_ARGS__)
-#define FOR_EACH_CELL(bench, name)                                                                                  \
-    for (struct pfl_cell * (name) = (bench)->cells.at; (name) && (name) < (bench)->cells.at + (bench)->cells.count; \
-         (name)++)
+#define FOR_EACH_CELL(bench, name)                           \
+    for (struct pfl_bench_cell * (name) = (bench)->cells.at; \
+         (name) && (name) < (bench)->cells.at + (bench)->cells.count; (name)++)
 
 /** Whether it has a baseline, and the two can still get a verdict. */
-static inline bool bench_is_comparable(const struct pfl_cell *cell)
+static inline bool bench_is_comparable(const struct pfl_bench_cell *cell)
 {
-    const struct pfl_cell *baseline = cell->baseline;
+    const struct pfl_bench_cell *baseline = cell->baseline;
     return baseline && !cell->failed && !baseline->failed && !cell->left_running && !baseline->left_running;
 }
 
@@ -141,7 +141,7 @@ MUST_USE pfl_error *bench_plan(struct pfl_bench *bench);
 /** Leaves in the suite only the entries that the filters and the shard pick. A shard may get none. */
 MUST_USE pfl_error *bench_select(struct pfl_bench *bench, size_t build_count);
 /** Lists the cell's metrics, and chooses its gate. */
-MUST_USE pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_cell *cell);
+MUST_USE pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_bench_cell *cell);
 /** NULL if no cell has it. */
 struct pfl_measure *bench_find_measure(const struct pfl_bench *bench, const char *name);
 /** Gives a unit to a metric that has none. That may change which way is better. */
@@ -155,23 +155,23 @@ MUST_USE pfl_error *bench_write_header(struct pfl_bench *bench);
 MUST_USE pfl_error *bench_resume(struct pfl_bench *bench);
 /** Fails, and puts the file back as it was, if a program is not the one that its runs measured. */
 MUST_USE pfl_error *bench_check_programs(struct pfl_bench *bench);
-MUST_USE pfl_error *bench_set_figure(struct pfl_cell *cell, unsigned round, double figure);
+MUST_USE pfl_error *bench_set_figure(struct pfl_bench_cell *cell, unsigned round, double figure);
 /** Stores a run that ended with `outcome`, which it consumes. Of a warm-up, round 0, it stores only a failure. */
-MUST_USE pfl_error *bench_record(struct pfl_run *run, unsigned round, unsigned order, pfl_error *outcome);
+MUST_USE pfl_error *bench_record(struct pfl_bench_run *run, unsigned round, unsigned order, pfl_error *outcome);
 
 // fingerprints.c
 
 /** Fills `programs` with those that the cell's command and server name, directly or in a shell script. */
-MUST_USE pfl_error *bench_find_programs(struct pfl_run *run);
+MUST_USE pfl_error *bench_find_programs(struct pfl_bench_run *run);
 /** Fills `fingerprints`. A program that has changed since it was found is the run's output, and is left out. */
-MUST_USE pfl_error *bench_fingerprint_programs(struct pfl_run *run);
+MUST_USE pfl_error *bench_fingerprint_programs(struct pfl_bench_run *run);
 
 // rounds.c and explain.c
 
 MUST_USE pfl_error *bench_run_rounds(struct pfl_bench *bench);
 uint64_t bench_random(struct pfl_bench *bench);
 /** The cells that are `wanted`, in a fresh order, up to a NULL. The caller frees the list. */
-MUST_USE pfl_error *bench_shuffle(struct pfl_bench *bench, struct pfl_cell ***out);
+MUST_USE pfl_error *bench_shuffle(struct pfl_bench *bench, struct pfl_bench_cell ***out);
 /** When the rounds that start now must end. */
 int64_t bench_time_limit(const struct pfl_bench *bench);
 
@@ -184,32 +184,33 @@ MUST_USE pfl_error *bench_explain(struct pfl_bench *bench);
 MUST_USE pfl_error *bench_set_up_profiler(struct pfl_bench *bench);
 const char *bench_recording_path(const struct pfl_bench *bench, struct pfl_buffer *out);
 /** Makes the command record itself. */
-MUST_USE pfl_error *bench_wrap_in_profiler(struct pfl_run *run, struct pfl_command *command);
-MUST_USE pfl_error *bench_attach_profiler(struct pfl_run *run);
-MUST_USE pfl_error *bench_detach_profiler(struct pfl_run *run);
+MUST_USE pfl_error *bench_wrap_in_profiler(struct pfl_bench_run *run, struct pfl_command *command);
+MUST_USE pfl_error *bench_attach_profiler(struct pfl_bench_run *run);
+MUST_USE pfl_error *bench_detach_profiler(struct pfl_bench_run *run);
 
 // run.c and programs.c
 
-MUST_USE pfl_error *bench_run_cell(struct pfl_run *run);
+MUST_USE pfl_error *bench_run_cell(struct pfl_bench_run *run);
 /** Prepares and concludes as for a run, but only takes the fingerprints in between. */
-MUST_USE pfl_error *bench_inspect_cell(struct pfl_run *run);
-void bench_run_free(struct pfl_run *run);
+MUST_USE pfl_error *bench_inspect_cell(struct pfl_bench_run *run);
+void bench_run_free(struct pfl_bench_run *run);
 /** Runs one of the cell's hooks, if it has it. */
-MUST_USE pfl_error *bench_run_hook(struct pfl_run *run, enum pfl_hook hook);
+MUST_USE pfl_error *bench_run_hook(struct pfl_bench_run *run, enum pfl_hook hook);
 
 /** With a fresh {unique}. */
 MUST_USE pfl_error *bench_make_command(struct pfl_bench *bench, struct pfl_scope scope, const struct pfl_yaml *node,
                                        struct pfl_command *out);
 /** Fails if the caller wants to stop, or the run's time is up. */
-MUST_USE pfl_error *bench_check_run(struct pfl_run *run);
+MUST_USE pfl_error *bench_check_run(struct pfl_bench_run *run);
 /** Waits for a program, and ends it if bench_check_run() fails. `what` names it, and may be NULL for the command. */
-MUST_USE pfl_error *bench_await(struct pfl_run *run, struct pfl_keeper *keeper, const char *what);
+MUST_USE pfl_error *bench_await(struct pfl_bench_run *run, struct pfl_keeper *keeper, const char *what);
 /** Ends a program, and waits until its tree has gone. */
 MUST_USE pfl_error *bench_end(struct pfl_keeper *keeper);
 /** Keeps the program's stderr as that of the run's failure, unless there is one. Returns `error`. */
-MUST_USE pfl_error *bench_blame(struct pfl_run *run, const struct pfl_keeper *keeper, pfl_error *error);
+MUST_USE pfl_error *bench_blame(struct pfl_bench_run *run, const struct pfl_keeper *keeper, pfl_error *error);
 /** The error for how a program ended. `when` follows its text. */
-FAILURE bench_ending_error(struct pfl_run *run, const struct pfl_keeper *keeper, const char *what, const char *when);
+FAILURE bench_ending_error(struct pfl_bench_run *run, const struct pfl_keeper *keeper, const char *what,
+                           const char *when);
 
 static inline bool bench_succeeded(const struct pfl_keeper *keeper)
 {
@@ -218,16 +219,16 @@ static inline bool bench_succeeded(const struct pfl_keeper *keeper)
 
 // steps.c
 
-MUST_USE pfl_error *bench_find_files(struct pfl_cell *cell);
+MUST_USE pfl_error *bench_find_files(struct pfl_bench_cell *cell);
 /** Runs the cell's steps, then its link step. */
-MUST_USE pfl_error *bench_run_steps(struct pfl_run *run);
+MUST_USE pfl_error *bench_run_steps(struct pfl_bench_run *run);
 
 // server.c and requests.c
 
 /** Returns once it is ready. */
-MUST_USE pfl_error *bench_start_server(struct pfl_run *run);
-MUST_USE pfl_error *bench_send(struct pfl_run *run);
-MUST_USE pfl_error *bench_collect(struct pfl_run *run);
+MUST_USE pfl_error *bench_start_server(struct pfl_bench_run *run);
+MUST_USE pfl_error *bench_send(struct pfl_bench_run *run);
+MUST_USE pfl_error *bench_collect(struct pfl_bench_run *run);
 
 /** A request with its placeholders replaced. A zeroed one is empty. */
 struct pfl_request_text {
@@ -244,7 +245,7 @@ void bench_request_free(struct pfl_request_text *request);
 MUST_USE pfl_error *bench_write_request(const struct pfl_scope *scope, const struct pfl_request_plan *plan,
                                         struct pfl_request_text *out);
 /** What the server does wrong is told by `out`, and is no error. */
-MUST_USE pfl_error *bench_ask(struct pfl_run *run, const struct pfl_request_plan *plan, int64_t timeout,
+MUST_USE pfl_error *bench_ask(struct pfl_bench_run *run, const struct pfl_request_plan *plan, int64_t timeout,
                               struct pfl_reply *out);
 
 // values.c and numbers.c
@@ -252,9 +253,9 @@ MUST_USE pfl_error *bench_ask(struct pfl_run *run, const struct pfl_request_plan
 /** The start of the text that may be a number. */
 struct pfl_str bench_leading_number(const char *text);
 /** Adds a value. `text` is part of a C string, and a unit may follow the number, within `text` or after it. */
-MUST_USE pfl_error *bench_add_number(struct pfl_run *run, const char *metric, struct pfl_str text);
+MUST_USE pfl_error *bench_add_number(struct pfl_bench_run *run, const char *metric, struct pfl_str text);
 
 /** Adds the values that the command has printed, and checks what it is expected to print. */
-MUST_USE pfl_error *bench_take_output(struct pfl_run *run);
+MUST_USE pfl_error *bench_take_output(struct pfl_bench_run *run);
 /** The same for the replies that were collected. */
-MUST_USE pfl_error *bench_take_replies(struct pfl_run *run);
+MUST_USE pfl_error *bench_take_replies(struct pfl_bench_run *run);

@@ -5,7 +5,7 @@
 /** Enough to find a function that holds 15% of the time and became a quarter slower. */
 enum { PROFILED_ROUNDS = 20 };
 
-static pfl_error *write_profile(struct pfl_run *run, unsigned round, const struct pfl_batch *profile)
+static pfl_error *write_profile(struct pfl_bench_run *run, unsigned round, const struct pfl_batch *profile)
 {
     SCOPED_VEC VEC(struct pfl_written_cost) costs = {0};
     for (size_t i = 0; i < profile->rows; i++) {
@@ -24,7 +24,8 @@ static bool on_progress(void *user, const char *activity, const char *path, doub
 }
 
 // A profile here has no stacks and is one of many, and the page itself tells of code without names.
-static pfl_error *tell_warnings(const struct pfl_run *run, const struct pfl_batch *findings, struct pfl_dict *told)
+static pfl_error *tell_warnings(const struct pfl_bench_run *run, const struct pfl_batch *findings,
+                                struct pfl_dict *told)
 {
     static const char *const expected[] = {"no_stacks", "no_samples", "no_symbols", "unknown_code"};
     for (size_t i = 0; i < findings->rows; i++) {
@@ -42,7 +43,7 @@ static pfl_error *tell_warnings(const struct pfl_run *run, const struct pfl_batc
     return NULL;
 }
 
-static pfl_error *read_recording(struct pfl_run *run, unsigned round, struct pfl_dict *told)
+static pfl_error *read_recording(struct pfl_bench_run *run, unsigned round, struct pfl_dict *told)
 {
     struct pfl_open_options options = *run->bench->options.open;
     options.warn = NULL;
@@ -69,7 +70,8 @@ static pfl_error *read_recording(struct pfl_run *run, unsigned round, struct pfl
 }
 
 // The timed runs stand whatever happens here, so a failure ends only the cell's profiles.
-static pfl_error *profile_cell(struct pfl_bench *bench, struct pfl_cell *cell, unsigned round, struct pfl_dict *told)
+static pfl_error *profile_cell(struct pfl_bench *bench, struct pfl_bench_cell *cell, unsigned round,
+                               struct pfl_dict *told)
 {
     SCOPED_RUN(run, bench, cell);
     SCOPED_BUFFER(tail);
@@ -111,7 +113,7 @@ pfl_error *bench_explain(struct pfl_bench *bench)
     for (unsigned round = 1; round <= rounds && pfl_now() < time_limit; round++) {
         if (!choose_cells(bench, round))
             continue;
-        SCOPED_FREE struct pfl_cell **cells = NULL;
+        SCOPED_FREE struct pfl_bench_cell **cells = NULL;
         TRY(bench_shuffle(bench, &cells));
         bench->fraction = (double)(round - 1) / rounds;
         for (size_t i = 0; cells[i]; i++) {

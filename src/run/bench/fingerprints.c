@@ -210,7 +210,7 @@ static pfl_error *search_script(struct search search, const char *text)
     return NULL;
 }
 
-pfl_error *bench_find_programs(struct pfl_run *run)
+pfl_error *bench_find_programs(struct pfl_bench_run *run)
 {
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
     const struct pfl_yaml *nodes[] = {benchmark->command, benchmark->server.command};
@@ -260,7 +260,7 @@ static pfl_error *take_fingerprint(struct pfl_bench *bench, struct pfl_program_f
     return VEC_PUSH(&bench->fingerprinted, *file);
 }
 
-pfl_error *bench_fingerprint_programs(struct pfl_run *run)
+pfl_error *bench_fingerprint_programs(struct pfl_bench_run *run)
 {
     for (size_t i = 0; i < run->programs.count; i++) {
         struct pfl_program_file *file = run->programs.at + i;

@@ -77,14 +77,14 @@ pfl_error *bench_open_journal(struct pfl_bench *bench)
     return bench_write_header(bench);
 }
 
-pfl_error *bench_set_figure(struct pfl_cell *cell, unsigned round, double figure)
+pfl_error *bench_set_figure(struct pfl_bench_cell *cell, unsigned round, double figure)
 {
     TRY(VEC_EXTEND(&cell->figures, round, 0xff)); // Those bytes are a NaN.
     cell->figures.at[round - 1] = figure;
     return NULL;
 }
 
-static double figure_of(const struct pfl_run *run)
+static double figure_of(const struct pfl_bench_run *run)
 {
     double sum = 0, count = 0;
     for (size_t i = 0; i < run->values.count; i++) {
@@ -96,7 +96,7 @@ static double figure_of(const struct pfl_run *run)
     return count ? sum / count : NAN;
 }
 
-static pfl_error *record_failure(struct pfl_run *run, struct pfl_written_run *line, const pfl_error *failure)
+static pfl_error *record_failure(struct pfl_bench_run *run, struct pfl_written_run *line, const pfl_error *failure)
 {
     SCOPED_BUFFER(tail);
     if (run->stderr_tail.size) {
@@ -116,7 +116,7 @@ static pfl_error *record_failure(struct pfl_run *run, struct pfl_written_run *li
     return pfl_results_write_run(&run->bench->writer, line);
 }
 
-pfl_error *bench_record(struct pfl_run *run, unsigned round, unsigned order, pfl_error *outcome)
+pfl_error *bench_record(struct pfl_bench_run *run, unsigned round, unsigned order, pfl_error *outcome)
 {
     const struct pfl_bench_options *options = &run->bench->options;
     const struct pfl_written_cell *names = &run->cell->names;

@@ -74,11 +74,11 @@ pfl_error *pfl_keeper_start(struct pfl_keeper *keeper, struct pfl_command *comma
 {
     TRY(pfl_keeper_open(keeper, 0));
     TRY(pfl_command_find_program(command));
-    struct pfl_order order = {PFL_TIME_TO_OBEY, (uint32_t)command->words.list.count,
-                              (uint32_t)command->environment.list.count, keeping};
+    struct pfl_keeper_request order = {PFL_TIME_TO_OBEY, (uint32_t)command->words.list.count,
+                                       (uint32_t)command->environment.list.count, keeping};
     struct pfl_buffer *bytes = &keeper->order;
     bytes->size = 0;
-    pfl_put(bytes, &order, offsetof(struct pfl_order, keeping) + sizeof order.keeping);
+    pfl_put(bytes, &order, offsetof(struct pfl_keeper_request, keeping) + sizeof order.keeping);
     pfl_put_repeated(bytes, 0, sizeof order - bytes->size);
     put_strings(bytes, (const char *[]){command->folder ? command->folder : "", command->program.at}, 2);
     put_strings(bytes, command->words.list.at, order.words);
@@ -104,7 +104,7 @@ pfl_error *pfl_keeper_wait(struct pfl_keeper *keeper, int64_t ns)
 
 void pfl_keeper_stop(struct pfl_keeper *keeper, int64_t grace_ns)
 {
-    struct pfl_order order;
+    struct pfl_keeper_request order;
     memset(&order, 0, sizeof order);
     order.grace_ns = grace_ns;
     if (keeper->pid)

@@ -57,7 +57,7 @@ uint64_t pfl_keeper_output_size(struct pfl_keeper *keeper);
 // Between the two processes:
 
 /** To start a program, it is followed by strings: the folder, the program, the words and the additions to `environ`. */
-struct pfl_order {
+struct pfl_keeper_request {
     int64_t grace_ns;
     uint32_t words, variables, keeping; /**< No words: stop. */
 };

@@ -33,7 +33,7 @@ struct keeper {
     int child_events, stderr_pipe;
     long own_kib;
     struct pfl_counters counters;
-    struct pfl_order *order;
+    struct pfl_keeper_request *order;
     char **strings;
 
     pid_t program; /**< 0 once it has ended. */
@@ -207,7 +207,7 @@ static bool is_among(const char *variable, char *const *others, size_t count)
 // Lists the folder, the program, the words and a NULL. Returns the environment.
 static char **list_strings(struct keeper *keeper)
 {
-    const struct pfl_order *order = keeper->order;
+    const struct pfl_keeper_request *order = keeper->order;
     char *text = (char *)(order + 1), **next = keeper->strings;
     for (uint32_t i = 0; i < 2 + order->words; i++, text += strlen(text) + 1)
         *next++ = text;

@@ -5,7 +5,7 @@
 
 typedef VEC(struct pfl_metric) metrics;
 
-static pfl_error *mistake(const struct pfl_cell *cell, const char *hint, const char *text)
+static pfl_error *mistake(const struct pfl_bench_cell *cell, const char *hint, const char *text)
 {
     const struct pfl_benchmark *benchmark = cell->scope.entry.benchmark;
     return benchmark->line
@@ -54,7 +54,7 @@ pfl_error *bench_adopt_unit(struct pfl_bench *bench, struct pfl_measure *measure
     return NULL;
 }
 
-static pfl_error *declare(struct pfl_bench *bench, const struct pfl_cell *cell, const struct pfl_metric *metric)
+static pfl_error *declare(struct pfl_bench *bench, const struct pfl_bench_cell *cell, const struct pfl_metric *metric)
 {
     SCOPED_BUFFER(text);
     struct pfl_written_metric written = describe(metric->name, metric->unit, metric->better);
@@ -70,7 +70,7 @@ static pfl_error *declare(struct pfl_bench *bench, const struct pfl_cell *cell, 
                    pfl_buffer_set(&text, "the metric '%s' has another unit or direction elsewhere", metric->name));
 }
 
-static pfl_error *compile(struct pfl_bench *bench, const struct pfl_cell *cell, const char *pattern)
+static pfl_error *compile(struct pfl_bench *bench, const struct pfl_bench_cell *cell, const char *pattern)
 {
     for (size_t i = 0; i < bench->patterns.count; i++)
         if (strcmp(bench->patterns.at[i].text, pattern) == 0)
@@ -83,7 +83,7 @@ static pfl_error *compile(struct pfl_bench *bench, const struct pfl_cell *cell, 
     if (fault)
         regerror(fault, compiled, reason, sizeof reason);
     else
-        bench->patterns.at[bench->patterns.count++] = (struct pfl_pattern){pattern, compiled};
+        bench->patterns.at[bench->patterns.count++] = (struct pfl_bench_pattern){pattern, compiled};
     if (!fault && compiled->re_nsub && !strstr(pattern, "\\d"))
         return NULL;
     SCOPED_BUFFER(text);
@@ -93,7 +93,7 @@ static pfl_error *compile(struct pfl_bench *bench, const struct pfl_cell *cell, 
 }
 
 // A direction after the gate's name replaces the metric's own.
-static pfl_error *choose_gate(struct pfl_cell *cell, metrics *all)
+static pfl_error *choose_gate(struct pfl_bench_cell *cell, metrics *all)
 {
     const char *gate = cell->scope.entry.benchmark->gate, *colon = gate ? strrchr(gate, ':') : NULL;
     enum pfl_better better = pfl_better_named(colon ? colon + 1 : NULL);
@@ -119,7 +119,7 @@ static pfl_error *choose_gate(struct pfl_cell *cell, metrics *all)
     return mistake(cell, pfl_buffer_cstr(&hint), pfl_buffer_set(&text, "there is no measure '%s' to gate on", gate));
 }
 
-pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_cell *cell)
+pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_bench_cell *cell)
 {
     SCOPED_VEC metrics all = {0};
     SCOPED_BUFFER(text);

@@ -72,7 +72,7 @@ static pfl_error *other_unit(const struct pfl_measure *measure, struct pfl_str s
                             "its '%s' is '%.*s', which cannot be converted to %s", name, SHOWN(shown), unit);
 }
 
-pfl_error *bench_add_number(struct pfl_run *run, const char *metric, struct pfl_str text)
+pfl_error *bench_add_number(struct pfl_bench_run *run, const char *metric, struct pfl_str text)
 {
     struct pfl_measure *measure = bench_find_measure(run->bench, metric);
     struct pfl_written_value value = {metric};

@@ -28,7 +28,7 @@ static pfl_error *add_build(struct pfl_heap *heap, const char *text, builds *all
     return VEC_PUSH(all, build);
 }
 
-static pfl_error *name_cell(struct pfl_bench *bench, struct pfl_cell *cell, const char *build)
+static pfl_error *name_cell(struct pfl_bench *bench, struct pfl_bench_cell *cell, const char *build)
 {
     struct pfl_heap *heap = &bench->suite.heap;
     const char *config = cell->scope.entry.config->name, *benchmark = cell->scope.entry.benchmark->name;
@@ -97,7 +97,7 @@ static pfl_error *try_the_rest(struct pfl_scope scope)
 }
 
 // Replaces every placeholder once, with stand-ins for what only a run will know.
-static pfl_error *try_texts(struct pfl_bench *bench, struct pfl_cell *cell)
+static pfl_error *try_texts(struct pfl_bench *bench, struct pfl_bench_cell *cell)
 {
     const struct pfl_benchmark *benchmark = cell->scope.entry.benchmark;
     struct pfl_scope scope = cell->scope;
@@ -122,7 +122,7 @@ static pfl_error *try_texts(struct pfl_bench *bench, struct pfl_cell *cell)
 // With builds, a cell is compared with its twin in the first. Otherwise with the first cell of its benchmark.
 static void pair_cells(struct pfl_bench *bench, size_t build_count)
 {
-    struct pfl_cell *first = bench->cells.at;
+    struct pfl_bench_cell *first = bench->cells.at;
     FOR_EACH_CELL (bench, cell) {
         if (build_count > 1 ? (size_t)(cell - first) == build_count
                             : strcmp(cell->names.benchmark, first->names.benchmark) != 0)
@@ -147,8 +147,8 @@ pfl_error *bench_plan(struct pfl_bench *bench)
     for (size_t i = 0; i < suite->entries.count * all.count; i++) {
         struct build build = all.at[i % all.count];
         TRY(VEC_PUSH(&bench->cells,
-                     (struct pfl_cell){.scope = {suite, suite->entries.at[i / all.count], build.folder}}));
-        struct pfl_cell *cell = bench->cells.at + i;
+                     (struct pfl_bench_cell){.scope = {suite, suite->entries.at[i / all.count], build.folder}}));
+        struct pfl_bench_cell *cell = bench->cells.at + i;
         TRY(name_cell(bench, cell, build.name));
         TRY(bench_plan_metrics(bench, cell));
         TRY(try_texts(bench, cell));

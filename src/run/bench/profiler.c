@@ -39,7 +39,7 @@ static pfl_error *begin_command(struct pfl_bench *bench, struct pfl_words *out)
     return ftruncate(bench->recording.fd, 0) == 0 ? NULL : pfl_write_error(bench->recording.path, errno);
 }
 
-pfl_error *bench_wrap_in_profiler(struct pfl_run *run, struct pfl_command *command)
+pfl_error *bench_wrap_in_profiler(struct pfl_bench_run *run, struct pfl_command *command)
 {
     SCOPED_WORDS(inner);
     inner = command->words;
@@ -50,7 +50,7 @@ pfl_error *bench_wrap_in_profiler(struct pfl_run *run, struct pfl_command *comma
     return pfl_words_check(&command->words);
 }
 
-pfl_error *bench_attach_profiler(struct pfl_run *run)
+pfl_error *bench_attach_profiler(struct pfl_bench_run *run)
 {
     struct pfl_bench *bench = run->bench;
     struct pfl_keeper *perf = &bench->keepers[PFL_PROFILER];
@@ -74,7 +74,7 @@ pfl_error *bench_attach_profiler(struct pfl_run *run)
     return NULL;
 }
 
-pfl_error *bench_detach_profiler(struct pfl_run *run)
+pfl_error *bench_detach_profiler(struct pfl_bench_run *run)
 {
     struct pfl_keeper *perf = &run->bench->keepers[PFL_PROFILER];
     pfl_keeper_stop(perf, TIME_TO_SAVE);

@@ -17,7 +17,7 @@ pfl_error *bench_make_command(struct pfl_bench *bench, struct pfl_scope scope, c
     return pfl_command_create(&scope, node, out);
 }
 
-pfl_error *bench_check_run(struct pfl_run *run)
+pfl_error *bench_check_run(struct pfl_bench_run *run)
 {
     TRY(bench_check(run->bench));
     if (run->deadline == BENCH_NEVER || pfl_now() < run->deadline)
@@ -34,14 +34,15 @@ pfl_error *bench_end(struct pfl_keeper *keeper)
     return NULL;
 }
 
-pfl_error *bench_blame(struct pfl_run *run, const struct pfl_keeper *keeper, pfl_error *error)
+pfl_error *bench_blame(struct pfl_bench_run *run, const struct pfl_keeper *keeper, pfl_error *error)
 {
     if (error && !run->stderr_tail.size)
         pfl_put(&run->stderr_tail, keeper->ending.stderr_tail, keeper->ending.stderr_size);
     return error;
 }
 
-pfl_error *bench_ending_error(struct pfl_run *run, const struct pfl_keeper *keeper, const char *what, const char *when)
+pfl_error *bench_ending_error(struct pfl_bench_run *run, const struct pfl_keeper *keeper, const char *what,
+                              const char *when)
 {
     SCOPED_BUFFER(text);
     char reason[128];
@@ -60,7 +61,7 @@ pfl_error *bench_ending_error(struct pfl_run *run, const struct pfl_keeper *keep
     return bench_blame(run, keeper, bench_cell_fails(hint, "%s", pfl_buffer_cstr(&text)));
 }
 
-pfl_error *bench_await(struct pfl_run *run, struct pfl_keeper *keeper, const char *what)
+pfl_error *bench_await(struct pfl_bench_run *run, struct pfl_keeper *keeper, const char *what)
 {
     for (;;) {
         TRY(pfl_keeper_wait(keeper, MIN(BENCH_TICK, run->deadline - pfl_now())));

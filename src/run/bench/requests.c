@@ -82,7 +82,7 @@ pfl_error *bench_write_request(const struct pfl_scope *scope, const struct pfl_r
 }
 
 struct waiter {
-    struct pfl_run *run;
+    struct pfl_bench_run *run;
     int64_t deadline;
     pfl_error *fault;
 };
@@ -104,7 +104,8 @@ static pfl_error *receive(void *context, struct pfl_str bytes)
     return pfl_buffer_check(body);
 }
 
-pfl_error *bench_ask(struct pfl_run *run, const struct pfl_request_plan *plan, int64_t timeout, struct pfl_reply *out)
+pfl_error *bench_ask(struct pfl_bench_run *run, const struct pfl_request_plan *plan, int64_t timeout,
+                     struct pfl_reply *out)
 {
     SCOPED(bench_request_free) struct pfl_request_text text = {0};
     TRY(bench_write_request(&run->scope, plan, &text));

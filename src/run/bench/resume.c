@@ -56,7 +56,8 @@ static bool is_written_as(const char *ours, const char *written)
     return pfl_str_is(pfl_buffer_str(&text), written);
 }
 
-static pfl_error *find_cell(struct resumer *resumer, const char *benchmark, const char *config, struct pfl_cell **out)
+static pfl_error *find_cell(struct resumer *resumer, const char *benchmark, const char *config,
+                            struct pfl_bench_cell **out)
 {
     SCOPED_BUFFER(key);
     pfl_put_json_string(&key, pfl_cstr(benchmark));
@@ -107,7 +108,7 @@ static pfl_error *take_header(struct resumer *resumer, struct pfl_str header)
         TRY(take_metric(resumer, measure, pfl_json_get(pfl_json_get(header, "metrics"), measure->written.name)));
     for (struct pfl_json_items cells = {pfl_json_get(header, "cells")}; pfl_json_next(&cells);) {
         struct pfl_str written = cells.value;
-        struct pfl_cell *cell;
+        struct pfl_bench_cell *cell;
         uint32_t known = resumer->keys.count;
         TRY(find_cell(resumer, text_at(resumer, written, "benchmark"), text_at(resumer, written, "config"), &cell));
         // The report will count the comparisons of the whole file.
@@ -134,7 +135,7 @@ static pfl_error *check_pairs(struct pfl_bench *bench)
     return NULL;
 }
 
-static pfl_error *take_programs(struct resumer *resumer, struct pfl_cell *cell, struct pfl_str programs)
+static pfl_error *take_programs(struct resumer *resumer, struct pfl_bench_cell *cell, struct pfl_str programs)
 {
     for (struct pfl_json_items items = {programs}; pfl_json_next(&items) && items.key.at;) {
         pfl_words_add(&cell->saved_programs, text_of(resumer, items.key), text_of(resumer, items.value));
@@ -145,7 +146,7 @@ static pfl_error *take_programs(struct resumer *resumer, struct pfl_cell *cell, 
 
 static pfl_error *take_run(struct resumer *resumer, struct pfl_str line)
 {
-    struct pfl_cell *cell;
+    struct pfl_bench_cell *cell;
     double round = number_of(pfl_json_get(line, "round"));
     TRY(find_cell(resumer, text_at(resumer, line, "benchmark"), text_at(resumer, line, "config"), &cell));
     if (!cell || round < 1 || round > LAST_ROUND || cell->failed)
@@ -228,14 +229,15 @@ pfl_error *bench_resume(struct pfl_bench *bench)
     pfl_dict_init(&resumer.texts);
     pfl_error *error = NULL;
     FOR_EACH_CELL (bench, cell)
-        error = error ? error : find_cell(&resumer, cell->names.benchmark, cell->names.config, &(struct pfl_cell *){0});
+        error = error ? error
+                      : find_cell(&resumer, cell->names.benchmark, cell->names.config, &(struct pfl_bench_cell *){0});
     error = error ? error : take_lines(&resumer);
     pfl_dict_free(&resumer.keys);
     pfl_dict_free(&resumer.texts);
     return resumer.lacked_memory ? pfl_first_error(pfl_no_memory(), error) : error;
 }
 
-static pfl_error *check_programs_of(struct pfl_bench *bench, struct pfl_cell *cell)
+static pfl_error *check_programs_of(struct pfl_bench *bench, struct pfl_bench_cell *cell)
 {
     SCOPED_RUN(run, bench, cell);
     pfl_error *error = bench_inspect_cell(&run);

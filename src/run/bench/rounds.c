@@ -23,7 +23,7 @@ uint64_t bench_random(struct pfl_bench *bench)
     return mixed ^ mixed >> 31;
 }
 
-pfl_error *bench_shuffle(struct pfl_bench *bench, struct pfl_cell ***out)
+pfl_error *bench_shuffle(struct pfl_bench *bench, struct pfl_bench_cell ***out)
 {
     TRY(ALLOCATE(*out, bench->cells.count + 1));
     size_t count = 0;
@@ -42,12 +42,12 @@ int64_t bench_time_limit(const struct pfl_bench *bench)
     return bench->suite.pace.max_time ? pfl_now() + bench->suite.pace.max_time : BENCH_NEVER;
 }
 
-static bool has_run(const struct pfl_cell *cell, unsigned round)
+static bool has_run(const struct pfl_bench_cell *cell, unsigned round)
 {
     return round <= cell->figures.count && !isnan(cell->figures.at[round - 1]);
 }
 
-static bool is_open(const struct pfl_cell *cell)
+static bool is_open(const struct pfl_bench_cell *cell)
 {
     return bench_is_comparable(cell) && !cell->settled;
 }
@@ -112,7 +112,8 @@ static void tell_duration(struct schedule *schedule, unsigned round)
                is_known ? "" : ", or while verdicts stay unsure up to ", is_known ? "" : pfl_human_time(most).text);
 }
 
-static void show_progress(const struct schedule *schedule, const struct pfl_cell *cell, unsigned round, double part)
+static void show_progress(const struct schedule *schedule, const struct pfl_bench_cell *cell, unsigned round,
+                          double part)
 {
     struct pfl_bench *bench = schedule->bench;
     unsigned goal = (unsigned)MIN(pfl_next_look(round - 1, &bench->judging), schedule->last_round);
@@ -128,7 +129,7 @@ static void show_progress(const struct schedule *schedule, const struct pfl_cell
 static pfl_error *run_round(struct schedule *schedule, unsigned round)
 {
     struct pfl_bench *bench = schedule->bench;
-    SCOPED_FREE struct pfl_cell **cells = NULL;
+    SCOPED_FREE struct pfl_bench_cell **cells = NULL;
     TRY(bench_shuffle(bench, &cells));
     unsigned count = 0;
     while (cells[count])

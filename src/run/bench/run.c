@@ -1,7 +1,7 @@
 // One run of a cell: prepare, the server and its steps, the measured part, and conclude.
 #include "run/bench/bench.h"
 
-void bench_run_free(struct pfl_run *run)
+void bench_run_free(struct pfl_bench_run *run)
 {
     free(run->values.at);
     free(run->programs.at);
@@ -10,13 +10,13 @@ void bench_run_free(struct pfl_run *run)
     pfl_buffer_free(&run->stderr_tail);
 }
 
-static void start_clock(struct pfl_run *run)
+static void start_clock(struct pfl_bench_run *run)
 {
     int64_t timeout = run->scope.entry.benchmark->timeout;
     run->deadline = timeout ? pfl_now() + timeout : BENCH_NEVER;
 }
 
-pfl_error *bench_run_hook(struct pfl_run *run, enum pfl_hook hook)
+pfl_error *bench_run_hook(struct pfl_bench_run *run, enum pfl_hook hook)
 {
     static const char *const names[] = {"the setup command", "the prepare command", "the conclude command",
                                         "the cleanup command"};
@@ -34,7 +34,7 @@ pfl_error *bench_run_hook(struct pfl_run *run, enum pfl_hook hook)
     return bench_await(run, keeper, names[hook]);
 }
 
-static pfl_error *add_usage(struct pfl_run *run, const struct pfl_ending *ending, int64_t wall)
+static pfl_error *add_usage(struct pfl_bench_run *run, const struct pfl_ending *ending, int64_t wall)
 {
     TRY(VEC_PUSH(&run->values, (struct pfl_written_value){"wall", (double)wall}));
     TRY(VEC_PUSH(&run->values, (struct pfl_written_value){"cpu", (double)ending->cpu}));
@@ -46,7 +46,7 @@ static pfl_error *add_usage(struct pfl_run *run, const struct pfl_ending *ending
     return NULL;
 }
 
-static pfl_error *run_command(struct pfl_run *run)
+static pfl_error *run_command(struct pfl_bench_run *run)
 {
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
     struct pfl_keeper *keeper = &run->bench->keepers[PFL_MEASURED];
@@ -65,7 +65,7 @@ static pfl_error *run_command(struct pfl_run *run)
     return is_read ? bench_blame(run, keeper, bench_take_output(run)) : NULL;
 }
 
-static pfl_error *talk_to_server(struct pfl_run *run, int64_t *wall)
+static pfl_error *talk_to_server(struct pfl_bench_run *run, int64_t *wall)
 {
     TRY(bench_start_server(run));
     TRY(bench_run_steps(run));
@@ -83,7 +83,7 @@ static pfl_error *talk_to_server(struct pfl_run *run, int64_t *wall)
     return bench_take_replies(run);
 }
 
-static pfl_error *run_with_server(struct pfl_run *run)
+static pfl_error *run_with_server(struct pfl_bench_run *run)
 {
     struct pfl_keeper *server = &run->bench->keepers[PFL_SERVER];
     int64_t wall = 0;
@@ -100,13 +100,13 @@ static pfl_error *run_with_server(struct pfl_run *run)
     return run->scope.entry.benchmark->command ? NULL : add_usage(run, &server->ending, wall);
 }
 
-static pfl_error *inspect(struct pfl_run *run)
+static pfl_error *inspect(struct pfl_bench_run *run)
 {
     TRY(bench_find_programs(run));
     return bench_fingerprint_programs(run);
 }
 
-static pfl_error *measure(struct pfl_run *run)
+static pfl_error *measure(struct pfl_bench_run *run)
 {
     if (run->takes_fingerprints)
         TRY(bench_find_programs(run));
@@ -115,7 +115,7 @@ static pfl_error *measure(struct pfl_run *run)
     return bench_fingerprint_programs(run);
 }
 
-static pfl_error *between_hooks(struct pfl_run *run, pfl_error *(*work)(struct pfl_run *run))
+static pfl_error *between_hooks(struct pfl_bench_run *run, pfl_error *(*work)(struct pfl_bench_run *run))
 {
     struct pfl_bench *bench = run->bench;
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
@@ -131,12 +131,12 @@ static pfl_error *between_hooks(struct pfl_run *run, pfl_error *(*work)(struct p
     return error;
 }
 
-pfl_error *bench_run_cell(struct pfl_run *run)
+pfl_error *bench_run_cell(struct pfl_bench_run *run)
 {
     return between_hooks(run, measure);
 }
 
-pfl_error *bench_inspect_cell(struct pfl_run *run)
+pfl_error *bench_inspect_cell(struct pfl_bench_run *run)
 {
     return run->scope.entry.benchmark->hooks[PFL_PREPARE] ? between_hooks(run, inspect) : inspect(run);
 }

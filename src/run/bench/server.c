@@ -25,7 +25,7 @@ static void free_reply(struct pfl_reply *reply)
     pfl_buffer_free(&reply->body);
 }
 
-static struct pfl_keeper *server_of(const struct pfl_run *run)
+static struct pfl_keeper *server_of(const struct pfl_bench_run *run)
 {
     return &run->bench->keepers[PFL_SERVER];
 }
@@ -62,7 +62,7 @@ static bool is_good(const struct pfl_reply *reply)
     return reply->response.end == PFL_HTTP_DONE && reply->response.status / 100 == 2;
 }
 
-static pfl_error *await_ready(struct pfl_run *run, const struct sockaddr_in *address)
+static pfl_error *await_ready(struct pfl_bench_run *run, const struct sockaddr_in *address)
 {
     const struct pfl_server_plan *plan = &run->scope.entry.benchmark->server;
     SCOPED_REPLY(reply);
@@ -82,7 +82,7 @@ static pfl_error *await_ready(struct pfl_run *run, const struct sockaddr_in *add
                             "the server was not ready after %s", pfl_human_time(plan->timeout).text);
 }
 
-pfl_error *bench_start_server(struct pfl_run *run)
+pfl_error *bench_start_server(struct pfl_bench_run *run)
 {
     struct sockaddr_in address;
     TRY(find_free_port(&address));
@@ -97,7 +97,7 @@ pfl_error *bench_start_server(struct pfl_run *run)
     return await_ready(run, &address);
 }
 
-static pfl_error *await_exit(struct pfl_run *run)
+static pfl_error *await_exit(struct pfl_bench_run *run)
 {
     for (int64_t deadline = pfl_now() + TIME_TO_EXIT; server_of(run)->busy && pfl_now() < deadline;) {
         TRY(bench_check(run->bench));
@@ -106,7 +106,8 @@ static pfl_error *await_exit(struct pfl_run *run)
     return NULL;
 }
 
-static pfl_error *bad_reply(struct pfl_run *run, const struct pfl_request_plan *plan, const struct pfl_reply *reply)
+static pfl_error *bad_reply(struct pfl_bench_run *run, const struct pfl_request_plan *plan,
+                            const struct pfl_reply *reply)
 {
     SCOPED_BUFFER(text);
     if (!server_of(run)->busy)
@@ -122,7 +123,7 @@ static pfl_error *bad_reply(struct pfl_run *run, const struct pfl_request_plan *
                             reply->response.status, text.size ? ": " : "", pfl_buffer_cstr(&text));
 }
 
-pfl_error *bench_send(struct pfl_run *run)
+pfl_error *bench_send(struct pfl_bench_run *run)
 {
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
     SCOPED_REPLY(reply);
@@ -140,7 +141,7 @@ pfl_error *bench_send(struct pfl_run *run)
     return NULL;
 }
 
-pfl_error *bench_collect(struct pfl_run *run)
+pfl_error *bench_collect(struct pfl_bench_run *run)
 {
     const struct pfl_collect_plan *plan = &run->scope.entry.benchmark->collect;
     bool wants_all = plan->count == PFL_COLLECT_ALL;

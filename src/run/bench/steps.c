@@ -28,7 +28,7 @@ static const char *look_in(const char *suite, const char *folder, const char *na
     return access(text, F_OK) == 0 ? text : NULL;
 }
 
-pfl_error *bench_find_files(struct pfl_cell *cell)
+pfl_error *bench_find_files(struct pfl_bench_cell *cell)
 {
     const struct pfl_benchmark *benchmark = cell->scope.entry.benchmark;
     SCOPED_WORDS(names);
@@ -53,7 +53,7 @@ pfl_error *bench_find_files(struct pfl_cell *cell)
     return pfl_words_check(&cell->files);
 }
 
-static pfl_error *start(struct pfl_run *run, const struct pfl_step *step, struct task *task)
+static pfl_error *start(struct pfl_bench_run *run, const struct pfl_suite_step *step, struct task *task)
 {
     SCOPED_COMMAND(command);
     struct pfl_scope scope = run->scope;
@@ -65,7 +65,7 @@ static pfl_error *start(struct pfl_run *run, const struct pfl_step *step, struct
     return pfl_keeper_start(task->keeper, &command, 0);
 }
 
-static const char *describe(const struct pfl_step *step, const struct task *task, struct pfl_buffer *out)
+static const char *describe(const struct pfl_suite_step *step, const struct task *task, struct pfl_buffer *out)
 {
     pfl_putf(out, "%sthe %sstep of line %u", task->checking ? "the check of " : "", task->file ? "" : "link ",
              step->run->line);
@@ -74,7 +74,7 @@ static const char *describe(const struct pfl_step *step, const struct task *task
     return pfl_buffer_cstr(out);
 }
 
-static pfl_error *advance(struct pfl_run *run, const struct pfl_step *step, struct task *task)
+static pfl_error *advance(struct pfl_bench_run *run, const struct pfl_suite_step *step, struct task *task)
 {
     SCOPED_BUFFER(what);
     SCOPED_BUFFER(when);
@@ -102,7 +102,8 @@ static pfl_error *advance(struct pfl_run *run, const struct pfl_step *step, stru
     return start(run, step, task);
 }
 
-static pfl_error *run_tasks(struct pfl_run *run, const struct pfl_step *step, const char *const *files, size_t count)
+static pfl_error *run_tasks(struct pfl_bench_run *run, const struct pfl_suite_step *step, const char *const *files,
+                            size_t count)
 {
     struct pfl_bench *bench = run->bench;
     struct task tasks[BENCH_MOST_JOBS] = {0};
@@ -123,7 +124,8 @@ static pfl_error *run_tasks(struct pfl_run *run, const struct pfl_step *step, co
     return NULL;
 }
 
-static pfl_error *run_step(struct pfl_run *run, const struct pfl_step *step, const char *const *files, size_t count)
+static pfl_error *run_step(struct pfl_bench_run *run, const struct pfl_suite_step *step, const char *const *files,
+                           size_t count)
 {
     pfl_error *error = step->run ? run_tasks(run, step, files, count) : NULL;
     for (size_t i = 0; error && i < BENCH_MOST_JOBS; i++)
@@ -131,7 +133,7 @@ static pfl_error *run_step(struct pfl_run *run, const struct pfl_step *step, con
     return error;
 }
 
-pfl_error *bench_run_steps(struct pfl_run *run)
+pfl_error *bench_run_steps(struct pfl_bench_run *run)
 {
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
     const struct pfl_words *files = &run->cell->files;

@@ -83,7 +83,7 @@ static void add_lines(struct pfl_lines *lines, struct pfl_words *out)
     out->failed |= text.failed || lines->text.failed;
 }
 
-static pfl_error *check_lines(struct pfl_run *run, const struct pfl_words *got)
+static pfl_error *check_lines(struct pfl_bench_run *run, const struct pfl_words *got)
 {
     SCOPED_WORDS(texts);
     SCOPED_WORDS(expected);
@@ -112,7 +112,7 @@ static struct pfl_str match(const struct pfl_bench *bench, const struct pfl_metr
 {
     if (!metric->pattern)
         return match_name(metric->name, line);
-    const struct pfl_pattern *pattern = bench->patterns.at;
+    const struct pfl_bench_pattern *pattern = bench->patterns.at;
     while (strcmp(pattern->text, metric->pattern) != 0)
         pattern++;
     regmatch_t groups[2];
@@ -121,7 +121,7 @@ static struct pfl_str match(const struct pfl_bench *bench, const struct pfl_metr
     return (struct pfl_str){line + groups[1].rm_so, (size_t)(groups[1].rm_eo - groups[1].rm_so)};
 }
 
-static pfl_error *take_metric(struct pfl_run *run, const struct pfl_metric *metric, const struct pfl_words *lines)
+static pfl_error *take_metric(struct pfl_bench_run *run, const struct pfl_metric *metric, const struct pfl_words *lines)
 {
     size_t before = run->values.count;
     for (size_t i = 0; i < lines->list.count; i++) {
@@ -138,7 +138,7 @@ static pfl_error *take_metric(struct pfl_run *run, const struct pfl_metric *metr
                             "printed no value of '%s'", metric->name);
 }
 
-pfl_error *bench_take_output(struct pfl_run *run)
+pfl_error *bench_take_output(struct pfl_bench_run *run)
 {
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
     struct pfl_keeper *keeper = &run->bench->keepers[PFL_MEASURED];
@@ -181,7 +181,7 @@ static pfl_error *unwrap(const char *reply, const char *field, bool with_unit, s
     return pfl_words_check(out);
 }
 
-pfl_error *bench_take_replies(struct pfl_run *run)
+pfl_error *bench_take_replies(struct pfl_bench_run *run)
 {
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
     SCOPED_WORDS(got);

@@ -62,7 +62,7 @@ static pfl_error *run_perf(struct pfl_recording *recording, struct output output
     pfl_words_add(&command, "-q", "--");
     pfl_words_extend(&command, recording->options.command);
     TRY(pfl_words_check(&command));
-    struct pfl_last_wish wish = {set_aside_when_killed, &output};
+    struct pfl_guard_cleanup wish = {set_aside_when_killed, &output};
     pfl_error *error = record_run(recording, command.list.at, true, wish, status);
     return error ? record_set_aside(output.file, output.path, error) : NULL;
 }

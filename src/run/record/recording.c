@@ -79,7 +79,7 @@ static void end_tree(struct pfl_recording *recording, struct pfl_process *proces
 }
 
 pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder,
-                      struct pfl_last_wish wish, int *status)
+                      struct pfl_guard_cleanup wish, int *status)
 {
     record_set_activity(recording, NULL);
     TRY(record_check(recording, PFL_FINISH));

@@ -39,7 +39,7 @@ MUST_USE pfl_error *record_pause(struct pfl_recording *recording, int64_t ns);
  * If we are killed they are ended too, and then `wish` is carried out.
  */
 MUST_USE pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder,
-                               struct pfl_last_wish wish, int *status);
+                               struct pfl_guard_cleanup wish, int *status);
 
 /** The error for the user's command, which ended with this status. */
 FAILURE record_command_failed(const struct pfl_recording *recording, int status);

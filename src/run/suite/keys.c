@@ -25,7 +25,7 @@ static bool is_key(const char *given, const char *name)
     return !*given && !*name;
 }
 
-static pfl_error *unknown_key(struct pfl_field field, const struct pfl_yaml *given, const struct pfl_key *keys)
+static pfl_error *unknown_key(struct pfl_suite_field field, const struct pfl_yaml *given, const struct pfl_key *keys)
 {
     SCOPED_BUFFER(all);
     const char *nearest = NULL;
@@ -42,19 +42,19 @@ static pfl_error *unknown_key(struct pfl_field field, const struct pfl_yaml *giv
                             "unknown key '%s' in %s; did you mean '%s'?", given->text, field.key, nearest);
 }
 
-static pfl_error *read_key(struct pfl_field field, size_t index, const struct pfl_key *keys, char *out)
+static pfl_error *read_key(struct pfl_suite_field field, size_t index, const struct pfl_key *keys, char *out)
 {
     const struct pfl_yaml *given = field.node->items[index], *value = field.node->items[index + 1];
     for (const struct pfl_key *key = keys; key; key = key->name ? key + 1 : key->more) {
         if (!key->name)
             out += key->offset;
         else if (is_key(given->text, key->name))
-            return key->read((struct pfl_field){field.suite, key->name, value}, out + key->offset);
+            return key->read((struct pfl_suite_field){field.suite, key->name, value}, out + key->offset);
     }
     return unknown_key(field, given, keys);
 }
 
-static pfl_error *takes(struct pfl_field field, const char *what)
+static pfl_error *takes(struct pfl_suite_field field, const char *what)
 {
     const struct pfl_yaml *node = field.node;
     const char *hint = "docs/bench.md describes each key";
@@ -67,7 +67,7 @@ static pfl_error *takes(struct pfl_field field, const char *what)
                                                   : "a mapping");
 }
 
-pfl_error *suite_read_keys(struct pfl_field field, const struct pfl_key *keys, void *out)
+pfl_error *suite_read_keys(struct pfl_suite_field field, const struct pfl_key *keys, void *out)
 {
     if (field.node->kind != PFL_MAPPING)
         return takes(field, "keys with values");
@@ -76,7 +76,7 @@ pfl_error *suite_read_keys(struct pfl_field field, const struct pfl_key *keys, v
     return NULL;
 }
 
-pfl_error *suite_read_array(struct pfl_field field, pfl_field_reader *read, size_t item_size, void *out)
+pfl_error *suite_read_array(struct pfl_suite_field field, pfl_field_reader *read, size_t item_size, void *out)
 {
     const struct pfl_yaml *node = field.node;
     PFL_ARRAY(char) array = {NULL, node->kind == PFL_LIST ? node->count : !pfl_yaml_is_null(node)};
@@ -89,57 +89,57 @@ pfl_error *suite_read_array(struct pfl_field field, pfl_field_reader *read, size
     return NULL;
 }
 
-pfl_error *suite_read_text(struct pfl_field field, void *out)
+pfl_error *suite_read_text(struct pfl_suite_field field, void *out)
 {
     *(const char **)out = field.node->text;
     return field.node->text && *field.node->text ? NULL : takes(field, "a text");
 }
 
-pfl_error *suite_read_any(struct pfl_field field, void *out)
+pfl_error *suite_read_any(struct pfl_suite_field field, void *out)
 {
     *(const struct pfl_yaml **)out = pfl_yaml_is_null(field.node) ? NULL : field.node;
     return NULL;
 }
 
-pfl_error *suite_read_scalar(struct pfl_field field, void *out)
+pfl_error *suite_read_scalar(struct pfl_suite_field field, void *out)
 {
     return field.node->kind == PFL_SCALAR ? suite_read_any(field, out) : takes(field, "a text");
 }
 
-static pfl_error *check_scalars(struct pfl_field field, const char *what)
+static pfl_error *check_scalars(struct pfl_suite_field field, const char *what)
 {
     for (size_t i = 0; i < field.node->count; i++)
         if (field.node->items[i]->kind != PFL_SCALAR)
-            return takes((struct pfl_field){field.suite, field.key, field.node->items[i]}, what);
+            return takes((struct pfl_suite_field){field.suite, field.key, field.node->items[i]}, what);
     return NULL;
 }
 
-pfl_error *suite_read_words(struct pfl_field field, void *out)
+pfl_error *suite_read_words(struct pfl_suite_field field, void *out)
 {
     TRY(field.node->kind == PFL_MAPPING ? takes(field, "a text or a list") : check_scalars(field, "a list of texts"));
     return suite_read_any(field, out);
 }
 
-pfl_error *suite_read_command(struct pfl_field field, void *out)
+pfl_error *suite_read_command(struct pfl_suite_field field, void *out)
 {
     if (field.node->kind == PFL_LIST && !field.node->count)
         return FIELD_MISTAKE(field, "name a program", "'%s' is empty", field.key);
     return suite_read_words(field, out);
 }
 
-pfl_error *suite_read_mapping(struct pfl_field field, void *out)
+pfl_error *suite_read_mapping(struct pfl_suite_field field, void *out)
 {
     bool fits = field.node->kind == PFL_MAPPING || pfl_yaml_is_null(field.node);
     return fits ? suite_read_any(field, out) : takes(field, "names with values");
 }
 
-pfl_error *suite_read_texts_by_name(struct pfl_field field, void *out)
+pfl_error *suite_read_texts_by_name(struct pfl_suite_field field, void *out)
 {
     TRY(suite_read_mapping(field, out));
     return check_scalars(field, "a text for each name");
 }
 
-pfl_error *suite_read_count(struct pfl_field field, void *out)
+pfl_error *suite_read_count(struct pfl_suite_field field, void *out)
 {
     double value;
     if (!pfl_suite_number(pfl_cstr(field.node->text), &value) || value < 0 || value > LARGEST_COUNT ||
@@ -149,7 +149,7 @@ pfl_error *suite_read_count(struct pfl_field field, void *out)
     return NULL;
 }
 
-pfl_error *suite_read_positive(struct pfl_field field, void *out)
+pfl_error *suite_read_positive(struct pfl_suite_field field, void *out)
 {
     TRY(suite_read_count(field, out));
     return *(unsigned *)out ? NULL : takes(field, "a number from 1");
@@ -162,7 +162,7 @@ static const char *take_number(const char *text, double *out)
     return pfl_suite_number((struct pfl_str){text, size}, out) ? text + size + strspn(text + size, " ") : NULL;
 }
 
-pfl_error *suite_read_duration(struct pfl_field field, void *out)
+pfl_error *suite_read_duration(struct pfl_suite_field field, void *out)
 {
     static const struct {
         const char *name;
@@ -179,7 +179,7 @@ pfl_error *suite_read_duration(struct pfl_field field, void *out)
     return takes(field, "a time above 0, such as 30, 500ms or 4min");
 }
 
-pfl_error *suite_read_percent(struct pfl_field field, void *out)
+pfl_error *suite_read_percent(struct pfl_suite_field field, void *out)
 {
     double value;
     const char *rest = take_number(field.node->text, &value);
@@ -189,7 +189,7 @@ pfl_error *suite_read_percent(struct pfl_field field, void *out)
     return NULL;
 }
 
-pfl_error *suite_read_flag(struct pfl_field field, void *out)
+pfl_error *suite_read_flag(struct pfl_suite_field field, void *out)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     for (size_t i = 0; field.node->text && i < COUNT_OF(words); i++) {

@@ -4,13 +4,13 @@
 #include "run/suite/suite.h"
 
 /** A value, and where it stands. */
-struct pfl_field {
+struct pfl_suite_field {
     struct pfl_suite *suite;
     const char *key;
     const struct pfl_yaml *node;
 };
 
-typedef pfl_error *pfl_field_reader(struct pfl_field field, void *out);
+typedef pfl_error *pfl_field_reader(struct pfl_suite_field field, void *out);
 
 /** A table ends with a key that has no name. */
 struct pfl_key {
@@ -23,10 +23,10 @@ struct pfl_key {
 #define FIELD_MISTAKE(field, ...) pfl_yaml_mistake((field).suite->path, (field).node->line, __VA_ARGS__)
 
 /** Leaves alone what the mapping does not mention. */
-MUST_USE pfl_error *suite_read_keys(struct pfl_field field, const struct pfl_key *keys, void *out);
+MUST_USE pfl_error *suite_read_keys(struct pfl_suite_field field, const struct pfl_key *keys, void *out);
 
 /** A list, or one item that stands for a list of it, into a PFL_ARRAY. Null is an empty list. */
-MUST_USE pfl_error *suite_read_array(struct pfl_field field, pfl_field_reader *read, size_t item_size, void *out);
+MUST_USE pfl_error *suite_read_array(struct pfl_suite_field field, pfl_field_reader *read, size_t item_size, void *out);
 
 // Into a `const char *`:
 pfl_field_reader suite_read_text;

@@ -10,7 +10,7 @@ enum { VERSION = 1, DEFAULT_RETRIES = 10 };
 #define DEFAULT_READY_TIME (30 * PFL_SECOND)
 #define DEFAULT_WAIT (240 * PFL_SECOND)
 
-static pfl_error *read_better(struct pfl_field field, void *out)
+static pfl_error *read_better(struct pfl_suite_field field, void *out)
 {
     const char *text;
     TRY(suite_read_text(field, &text));
@@ -20,7 +20,7 @@ static pfl_error *read_better(struct pfl_field field, void *out)
     return NULL;
 }
 
-static pfl_error *read_metric(struct pfl_field field, void *out)
+static pfl_error *read_metric(struct pfl_suite_field field, void *out)
 {
 #define AT(member) offsetof(struct pfl_metric, member)
     static const struct pfl_key keys[] = {{"name", suite_read_text, AT(name)},
@@ -34,12 +34,12 @@ static pfl_error *read_metric(struct pfl_field field, void *out)
     return metric->name ? NULL : FIELD_MISTAKE(field, NULL, "a metric needs a 'name'");
 }
 
-static pfl_error *read_metrics(struct pfl_field field, void *out)
+static pfl_error *read_metrics(struct pfl_suite_field field, void *out)
 {
     return suite_read_array(field, read_metric, sizeof(struct pfl_metric), out);
 }
 
-static pfl_error *read_path(struct pfl_field field, void *out)
+static pfl_error *read_path(struct pfl_suite_field field, void *out)
 {
     const char *text;
     TRY(suite_read_text(field, &text));
@@ -48,7 +48,7 @@ static pfl_error *read_path(struct pfl_field field, void *out)
     return suite_read_any(field, out);
 }
 
-static pfl_error *read_method(struct pfl_field field, void *out)
+static pfl_error *read_method(struct pfl_suite_field field, void *out)
 {
     TRY(suite_read_text(field, out));
     if (field.node->text[strspn(field.node->text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")])
@@ -69,7 +69,8 @@ static const struct pfl_key send_keys[] = {{"ignore-reply", suite_read_flag, AT(
 #undef AT
 
 // `request` is the first member of what `keys` describe.
-static pfl_error *read_request(struct pfl_field field, const struct pfl_key *keys, struct pfl_request_plan *request)
+static pfl_error *read_request(struct pfl_suite_field field, const struct pfl_key *keys,
+                               struct pfl_request_plan *request)
 {
     request->line = pfl_yaml_is_null(field.node) ? 0 : field.node->line;
     request->timeout = request->timeout ? request->timeout : DEFAULT_WAIT;
@@ -80,29 +81,29 @@ static pfl_error *read_request(struct pfl_field field, const struct pfl_key *key
     return NULL;
 }
 
-static pfl_error *read_ready(struct pfl_field field, void *out)
+static pfl_error *read_ready(struct pfl_suite_field field, void *out)
 {
     return read_request(field, request_keys, out);
 }
 
-static pfl_error *read_input(struct pfl_field field, void *out)
+static pfl_error *read_input(struct pfl_suite_field field, void *out)
 {
     return read_request(field, send_keys, out);
 }
 
-static pfl_error *read_send(struct pfl_field field, void *out)
+static pfl_error *read_send(struct pfl_suite_field field, void *out)
 {
     return suite_read_array(field, read_input, sizeof(struct pfl_request_plan), out);
 }
 
-static pfl_error *read_value_count(struct pfl_field field, void *out)
+static pfl_error *read_value_count(struct pfl_suite_field field, void *out)
 {
     *(int *)out = PFL_COLLECT_ALL;
     pfl_error *error = pfl_str_is(pfl_cstr(field.node->text), "all") ? NULL : suite_read_positive(field, out);
     return error ? pfl_error_with_hint(error, "or `all`, to collect until the server exits") : NULL;
 }
 
-static pfl_error *read_collect(struct pfl_field field, void *out)
+static pfl_error *read_collect(struct pfl_suite_field field, void *out)
 {
 #define AT(member) offsetof(struct pfl_collect_plan, member)
     static const struct pfl_key keys[] = {{"count", read_value_count, AT(count)},
@@ -119,7 +120,7 @@ static pfl_error *read_collect(struct pfl_field field, void *out)
     return read_request(field, keys, &collect->request);
 }
 
-static pfl_error *read_server(struct pfl_field field, void *out)
+static pfl_error *read_server(struct pfl_suite_field field, void *out)
 {
 #define AT(member) offsetof(struct pfl_server_plan, member)
     static const struct pfl_key keys[] = {{"command", suite_read_command, AT(command)},
@@ -135,25 +136,25 @@ static pfl_error *read_server(struct pfl_field field, void *out)
     return server->command ? NULL : FIELD_MISTAKE(field, NULL, "the server needs a 'command'");
 }
 
-static pfl_error *read_step(struct pfl_field field, void *out)
+static pfl_error *read_step(struct pfl_suite_field field, void *out)
 {
-#define AT(member) offsetof(struct pfl_step, member)
+#define AT(member) offsetof(struct pfl_suite_step, member)
     static const struct pfl_key keys[] = {
         {"command", suite_read_command, AT(run)},        {"unless", suite_read_command, AT(unless)},
         {"retry-on", suite_read_positive, AT(retry_on)}, {"retries", suite_read_count, AT(retries)},
         {"timeout", suite_read_duration, AT(timeout)},   {0}};
 #undef AT
-    struct pfl_step *step = out;
-    *step = (struct pfl_step){.retries = DEFAULT_RETRIES, .timeout = DEFAULT_WAIT};
+    struct pfl_suite_step *step = out;
+    *step = (struct pfl_suite_step){.retries = DEFAULT_RETRIES, .timeout = DEFAULT_WAIT};
     if (field.node->kind != PFL_MAPPING)
         return suite_read_command(field, &step->run);
     TRY(suite_read_keys(field, keys, step));
     return step->run ? NULL : FIELD_MISTAKE(field, NULL, "a step needs a 'command'");
 }
 
-static pfl_error *read_steps(struct pfl_field field, void *out)
+static pfl_error *read_steps(struct pfl_suite_field field, void *out)
 {
-    return suite_read_array(field, read_step, sizeof(struct pfl_step), out);
+    return suite_read_array(field, read_step, sizeof(struct pfl_suite_step), out);
 }
 
 #define AT(member) offsetof(struct pfl_benchmark, member)
@@ -192,7 +193,7 @@ static size_t count_named(const struct pfl_yaml *node)
 }
 
 // One of a list of names, of a list of mappings with a `name`, or of a mapping from names. `out` starts with its name.
-static pfl_error *read_named(struct pfl_field field, size_t index, const struct pfl_key *keys, void *out,
+static pfl_error *read_named(struct pfl_suite_field field, size_t index, const struct pfl_key *keys, void *out,
                              unsigned *line)
 {
     const struct pfl_yaml *all = field.node;
@@ -242,7 +243,8 @@ static pfl_error *read_configs(struct pfl_suite *suite, struct top *top)
     struct pfl_config *configs = top->read_configs.at;
     for (size_t i = 0; i < top->read_configs.count; i++) {
         unsigned line;
-        TRY(read_named((struct pfl_field){suite, "configurations", top->configs}, i, config_keys, configs + i, &line));
+        TRY(read_named((struct pfl_suite_field){suite, "configurations", top->configs}, i, config_keys, configs + i,
+                       &line));
         for (size_t j = 0; j < i; j++)
             if (strcmp(configs[i].name, configs[j].name) == 0)
                 return pfl_yaml_mistake(suite->path, line, "within [ ], a name with a comma needs quotes",
@@ -276,7 +278,7 @@ static pfl_error *read_benchmarks(struct pfl_suite *suite, const struct top *top
         struct pfl_benchmark *benchmark;
         TRY(HEAP_ALLOCATE(&suite->heap, benchmark, 1));
         *benchmark = top->common;
-        TRY(read_named((struct pfl_field){suite, "benchmarks", top->benchmarks}, i, benchmark_keys, benchmark,
+        TRY(read_named((struct pfl_suite_field){suite, "benchmarks", top->benchmarks}, i, benchmark_keys, benchmark,
                        &benchmark->line));
         TRY(check_benchmark(suite, benchmark));
         for (size_t j = 0; j < top->read_configs.count; j++)
@@ -285,7 +287,7 @@ static pfl_error *read_benchmarks(struct pfl_suite *suite, const struct top *top
     return NULL;
 }
 
-static pfl_error *read_version(struct pfl_field field, void *out)
+static pfl_error *read_version(struct pfl_suite_field field, void *out)
 {
     TRY(suite_read_positive(field, out));
     if (*(unsigned *)out != VERSION)
@@ -293,7 +295,7 @@ static pfl_error *read_version(struct pfl_field field, void *out)
     return NULL;
 }
 
-static pfl_error *read_warmup(struct pfl_field field, void *out)
+static pfl_error *read_warmup(struct pfl_suite_field field, void *out)
 {
     TRY(suite_read_count(field, out));
     *(int *)out = *(int *)out ? *(int *)out : -1;
@@ -329,7 +331,7 @@ pfl_error *pfl_suite_read(const char *path, const struct pfl_job *job, struct pf
     TRY(pfl_yaml_load(path, job, &out->heap, &root));
     TRY(find_folder(out));
     if (root)
-        TRY(suite_read_keys((struct pfl_field){out, "the suite", root}, keys, &top));
+        TRY(suite_read_keys((struct pfl_suite_field){out, "the suite", root}, keys, &top));
     if (!top.benchmarks || !count_named(top.benchmarks))
         return pfl_yaml_mistake(path, root ? root->line : 1, "docs/bench.md has an example",
                                 "the suite has no 'benchmarks'");

@@ -42,7 +42,7 @@ struct pfl_server_plan {
     int64_t timeout;
 };
 
-struct pfl_step {
+struct pfl_suite_step {
     const struct pfl_yaml *run, *unless;
     unsigned retry_on, retries;
     int64_t timeout;
@@ -59,8 +59,8 @@ struct pfl_benchmark {
     int64_t timeout;
     PFL_ARRAY(struct pfl_metric) metrics;
     struct pfl_server_plan server;
-    PFL_ARRAY(struct pfl_step) steps;
-    struct pfl_step link;
+    PFL_ARRAY(struct pfl_suite_step) steps;
+    struct pfl_suite_step link;
     PFL_ARRAY(struct pfl_request_plan) send;
     struct pfl_collect_plan collect;
 };

@@ -27,6 +27,8 @@ static void describe(struct pfl_profile_page *page)
         pfl_putf(text, "%s on CPU, %s off CPU", total.text, pfl_human_time(page->off_cpu.total).text);
     else
         pfl_putf(text, "%s %s%.*s", total.text, pfl_str_is(metric.unit, "ns") ? "of " : "", STR_ARGS(metric.metric));
+    if (!page->of_slices && metric.start == PFL_NULL_I64 && metric.tracks == 1 && !metric.program.size)
+        return; // A profile without times or threads, such as folded stacks, has only its weights.
     put_counted(text, ", ", metric.count + (metric.off_cpu ? 0 : page->off_cpu.count),
                 page->of_slices ? "call" : "sample");
     if (metric.ranks != metric.tracks)
