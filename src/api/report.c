@@ -6,7 +6,7 @@
 #include "engine/study.h"
 #include "output/info.h"
 #include "output/rows.h"
-#include "subjects/pages.h"
+#include "subjects/profile/page/timeline.h"
 #include "subjects/profile/tables.h"
 #include "subjects/results/gate.h"
 #include "table/schemas/listings.h"
@@ -59,15 +59,20 @@ static pfl_error *write_pages(const struct document *document, const struct pfl_
                               const struct pfl_job *job, struct pfl_page *page)
 {
     pfl_describe_filters(page, document->trace);
+    SCOPED(pfl_shared_timeline_free) struct pfl_shared_timeline timeline = {0};
+    if (page->pictures && answers->count)
+        TRY(pfl_shared_timeline_begin(document->trace, job, page, &timeline));
+    const struct pfl_pages common = {.shown = document->questions.tables,
+                                     .top = document->top,
+                                     .trace = document->trace,
+                                     .job = job,
+                                     .timeline = &timeline,
+                                     .parts = MAX(MIN(answers->count, PFL_MOST_PICTURED), 1)};
     SCOPED_FREE const struct pfl_table_set **sources = NULL;
     TRY(ALLOCATE(sources, answers->count));
     for (const struct pfl_analysis *const *lead = pfl_analyses; *lead; lead++) {
-        struct pfl_pages pages = {sources,
-                                  .shown = document->questions.tables,
-                                  .top = document->top,
-                                  .trace = document->trace,
-                                  .job = job,
-                                  .parts = MAX(MIN(answers->count, PFL_MOST_PICTURED), 1)};
+        struct pfl_pages pages = common;
+        pages.sources = sources;
         for (size_t i = 0; i < answers->count + answers->combined; i++)
             if (answers->leads[i] == *lead)
                 *(i < answers->count ? &sources[pages.count++] : &pages.combined) = &answers->sources[i];
@@ -75,6 +80,8 @@ static pfl_error *write_pages(const struct document *document, const struct pfl_
             continue;
         TRY((*lead)->write_pages(&pages, page));
     }
+    if (timeline.block)
+        TRY(pfl_shared_timeline_end(&common, answers->sources, answers->count));
     if (!page->title.size)
         page->title = pfl_cstr(pfl_name_inputs(page, document->trace));
     if (answers->failed)

@@ -123,6 +123,17 @@ struct pfl_block *pfl_page_add(struct pfl_page *page, enum pfl_block_kind kind, 
     return block;
 }
 
+void pfl_page_move_to_end(struct pfl_block *block)
+{
+    struct pfl_block **blocks = block->page->blocks.at;
+    for (size_t i = 0; i + 1 < block->page->blocks.count; i++) {
+        if (blocks[i] == block) {
+            blocks[i] = blocks[i + 1];
+            blocks[i + 1] = block;
+        }
+    }
+}
+
 static struct pfl_block *add_text(struct pfl_page *page, enum pfl_block_kind kind, struct pfl_str label,
                                   struct pfl_str text)
 {
@@ -210,6 +221,17 @@ struct pfl_block *pfl_page_remark(struct pfl_page *page, struct pfl_str text)
     if (before && before->forms == PFL_EXTRA && before->kind != PFL_BLOCK_FACT)
         remark->forms = PFL_EXTRA;
     return remark;
+}
+
+struct pfl_block *pfl_page_remarkf(struct pfl_page *page, const char *format, ...)
+{
+    SCOPED_BUFFER(text);
+    va_list arguments;
+    va_start(arguments, format);
+    pfl_vputf(&text, format, arguments);
+    va_end(arguments);
+    page->failed |= text.failed;
+    return pfl_page_remark(page, pfl_buffer_str(&text));
 }
 
 struct pfl_block *pfl_page_quote(struct pfl_page *page, struct pfl_str line)

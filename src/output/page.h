@@ -175,6 +175,7 @@ struct pfl_block *pfl_page_item(struct pfl_page *page, enum pfl_style style, str
                                 struct pfl_str text);
 /** An aside on the block before it. After a variant, it is shown with that variant only. */
 struct pfl_block *pfl_page_remark(struct pfl_page *page, struct pfl_str text);
+struct pfl_block *pfl_page_remarkf(struct pfl_page *page, const char *format, ...) PRINTF(2);
 /** A line that another program printed. */
 struct pfl_block *pfl_page_quote(struct pfl_page *page, struct pfl_str line);
 /** Lines of printable text that draw a picture. HTML leaves them out. */
@@ -201,6 +202,9 @@ bool pfl_page_row(struct pfl_page *page, struct pfl_grid *grid, bool shown, stru
 void pfl_page_keep(struct pfl_page *page, struct pfl_str key);
 /** For a subject that cuts the rows of a chart: whether anything on the page so far names this one. */
 bool pfl_page_keeps(struct pfl_page *page, struct pfl_str key);
+
+/** For a block that was filled while others were added. */
+void pfl_page_move_to_end(struct pfl_block *block);
 
 /** For the other files of this folder. `card` may be NULL. */
 struct pfl_block *pfl_page_add(struct pfl_page *page, enum pfl_block_kind kind, const struct pfl_card *card);

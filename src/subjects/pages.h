@@ -4,6 +4,8 @@
 #include "engine/scan.h"
 #include "output/charts.h"
 
+struct pfl_shared_timeline;
+
 /** The sources that one analysis leads. */
 struct pfl_pages {
     const struct pfl_table_set *const *sources;
@@ -15,6 +17,7 @@ struct pfl_pages {
     // For pictures.
     pfl_trace *trace;
     const struct pfl_job *job;
+    struct pfl_shared_timeline *timeline; /**< Gets the samples and slices of every source. Its card is "timeline". */
     size_t parts; /**< Among how many sources the page's room is shared. Divide the limits of a picture by it. */
 };
 

@@ -2,40 +2,91 @@
 #include "subjects/profile/page/profile.h"
 
 #include "base/text.h"
+#include "subjects/profile/page/recorded.h"
+#include "subjects/profile/page/timeline.h"
 #include "subjects/profile/tables.h"
 
 // The first list gives way to whatever stands above it, so that a report stays within a screen.
 enum { SCREEN_LINES = 40, LINES_OF_THE_REST = 19, LINES_AFTER_WAITS = 12, FEWEST_BY_SELF = 5 };
-enum { MOST_BY_SELF = 10, MOST_BY_TOTAL = 5, MOST_OFF_CPU = 6 };
+enum { MOST_BY_SELF = 10, MOST_BY_TOTAL = 5, MOST_OFF_CPU = 6, MOST_IN_HTML = 4000, FEWEST_IN_HTML = 20 };
 
-static pfl_error *put_functions(struct pfl_profile_page *page, const char *what, const uint32_t *rows, size_t count)
+/** Of a list of functions. Regions have no module. */
+enum { TOTAL_COLUMN = 3, NAME_COLUMN = 5, MODULE_COLUMN };
+
+static void add_column(struct pfl_grid *grid, const char *heading, bool shown)
 {
-    SCOPED_GRID(grid);
-    grid.fitted = true;
-    pfl_grid_column(&grid, "  self", true, PFL_PLAIN);
-    pfl_grid_column(&grid, " total", true, PFL_PLAIN);
-    if (page->of_slices) {
-        pfl_grid_column(&grid, "self time", true, PFL_PLAIN);
-        pfl_grid_column(&grid, "    calls", true, PFL_PLAIN);
-    }
-    pfl_grid_column(&grid, pfl_buffer_set(&page->text, "%s%s", page->of_slices ? "region" : "function", what), false,
+    if (shown)
+        pfl_grid_column(grid, heading, true, PFL_PLAIN);
+    else
+        pfl_grid_extra_column(grid, heading, true);
+}
+
+static void begin_functions(struct pfl_profile_page *page, struct pfl_grid *grid, struct summary_row metric,
+                            const char *what)
+{
+    bool of_slices = pfl_str_is(metric.table, "slices"), of_time = pfl_str_is(metric.unit, "ns");
+    grid->fitted = true;
+    add_column(grid, "  self", true);
+    add_column(grid, " total", true);
+    add_column(grid, of_time ? "self time" : "self cost", of_slices);
+    add_column(grid, of_time ? "total time" : "total cost", false);
+    add_column(grid, of_slices ? "    calls" : "samples", of_slices);
+    pfl_grid_column(grid, pfl_buffer_set(&page->text, "%s%s", of_slices ? "region" : "function", what), false,
                     PFL_PLAIN);
-    if (!page->of_slices)
-        pfl_grid_column(&grid, "module", false, PFL_FAINT);
-    for (size_t i = 0; i < count; i++) {
-        struct profile_row row = profile_get(&page->tables->of[TABLE_profile], rows[i]);
-        pfl_add_share(&grid, page, row.self);
-        pfl_add_share(&grid, page, row.total);
-        if (page->of_slices) {
-            pfl_grid_adds(&grid, pfl_human_time(row.self).text);
-            pfl_grid_adds(&grid, pfl_human_count(row.count).text);
-        }
-        pfl_grid_add(&grid, row.name);
-        if (!page->of_slices)
-            pfl_grid_add(&grid, row.module);
+    if (!of_slices)
+        pfl_grid_column(grid, "module", false, PFL_FAINT);
+}
+
+static void add_function(struct pfl_grid *grid, struct summary_row metric, struct profile_row row)
+{
+    pfl_grid_percent(grid, row.self, metric.total);
+    pfl_grid_percent(grid, row.total, metric.total);
+    pfl_grid_amount(grid, row.self, metric.unit);
+    pfl_grid_amount(grid, row.total, metric.unit);
+    pfl_grid_amount(grid, row.count, pfl_cstr(""));
+    pfl_grid_add(grid, row.name);
+    if (!pfl_str_is(metric.table, "slices"))
+        pfl_grid_add(grid, row.module);
+}
+
+/** Text shows the first `shown`. `recorded` is NULL without pictures. */
+static pfl_error *put_by_self(struct pfl_profile_page *page, struct summary_row metric, const char *what, size_t shown,
+                              struct pfl_recorded *recorded)
+{
+    const struct pfl_batch *profile = &page->tables->of[TABLE_profile];
+    SCOPED_GRID(grid);
+    begin_functions(page, &grid, metric, what);
+    grid.table = "profile";
+    grid.most_rows = MAX(MOST_IN_HTML / page->pages->parts, FEWEST_IN_HTML);
+    for (size_t i = 0, place = 0; i < profile->rows && (place < shown || page->output->pictures); i++) {
+        struct profile_row row = profile_get(profile, i);
+        if (pfl_str_order(row.metric, metric.metric) == 0 &&
+            pfl_page_row(page->output, &grid, place++ < shown, row.name))
+            add_function(&grid, metric, row);
     }
-    pfl_page_table(page->output, &grid, PFL_CARD(0));
-    return NULL;
+    const char *about = pfl_page_format(page->output, "Self is its own cost; total adds what it calls.%s",
+                                        recorded ? " Pick one to see its callers and callees below." : "");
+    struct pfl_block *table = pfl_page_table(
+        page->output, &grid,
+        PFL_CARD("functions", pfl_str_is(metric.table, "slices") ? "Regions" : "Functions", about,
+                 {{"Metric", metric.metric}}, .extra = pfl_str_order(metric.metric, page->metric.metric) != 0));
+    if (!recorded)
+        return NULL;
+    pfl_table_of_calls(table, pfl_page_format(page->output, "%.*s", STR_ARGS(metric.unit)), NAME_COLUMN, MODULE_COLUMN,
+                       TOTAL_COLUMN);
+    return pfl_add_calls(recorded, metric, table);
+}
+
+static pfl_error *put_pictured(struct pfl_profile_page *page, const char *what, size_t shown)
+{
+    const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
+    SCOPED(pfl_recorded_free) struct pfl_recorded recorded = {0};
+    TRY(pfl_read_recorded(page->pages, page->tables, page->output, &recorded));
+    for (size_t i = 0; i < summary->rows; i++)
+        TRY(pfl_add_flame_graphs(&recorded, summary_get(summary, i)));
+    for (size_t i = 0; i < summary->rows; i++)
+        TRY(put_by_self(page, summary_get(summary, i), i ? "" : what, i ? 0 : shown, &recorded));
+    return pfl_shared_timeline_add(page->pages->timeline, &recorded);
 }
 
 static int by_total(const void *left, const void *right, void *totals)
@@ -60,12 +111,21 @@ pfl_error *pfl_page_functions(struct pfl_profile_page *page)
     size_t by_self = SCREEN_LINES - (page->with_waits ? LINES_AFTER_WAITS : LINES_OF_THE_REST);
     by_self -= MIN(pfl_page_lines_filled(page->output), by_self - FEWEST_BY_SELF);
     bool both = page->off_cpu.off_cpu && !page->metric.off_cpu; // Then off-CPU time takes the place of the totals.
-    TRY(put_functions(page, both ? ", on CPU" : "", rows,
-                      pfl_list_length(page, MIN(by_self, MOST_BY_SELF), with_self)));
+    const char *what = both ? ", on CPU" : "";
+    size_t shown = pfl_list_length(page, MIN(by_self, MOST_BY_SELF), with_self);
+    TRY(page->pictured ? put_pictured(page, what, shown) : put_by_self(page, page->metric, what, shown, NULL));
     if (!has_callers || ((both || page->with_waits) && !page->top))
         return NULL;
     qsort_r(rows, count, sizeof *rows, by_total, profile.total);
-    return put_functions(page, ", by total", rows, pfl_list_length(page, MOST_BY_TOTAL, count));
+    SCOPED_GRID(grid);
+    begin_functions(page, &grid, page->metric, ", by total");
+    for (size_t i = 0; i < pfl_list_length(page, MOST_BY_TOTAL, count); i++) {
+        struct profile_row row = profile_get(&page->tables->of[TABLE_profile], rows[i]);
+        pfl_page_keep(page->output, row.name);
+        add_function(&grid, page->metric, row);
+    }
+    pfl_page_table(page->output, &grid, PFL_CARD("totals", "By total"));
+    return NULL;
 }
 
 pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page)
@@ -78,14 +138,19 @@ pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page)
     pfl_grid_column(&grid, " share", true, PFL_PLAIN);
     pfl_grid_column(&grid, "time", true, PFL_PLAIN);
     pfl_grid_column(&grid, "off CPU in ← called from", false, PFL_PLAIN);
-    for (size_t i = 0; i < pfl_list_length(page, MOST_OFF_CPU, stops->rows); i++) {
+    pfl_grid_extra_column(&grid, "count", true);
+    grid.table = "off_cpu";
+    for (size_t i = 0; i < stops->rows; i++) {
         struct off_cpu_row row = off_cpu_get(stops, i);
-        pfl_grid_adds(&grid, pfl_human_percent(row.duration, page->off_cpu.total).text);
-        pfl_grid_adds(&grid, pfl_human_time(row.duration).text);
+        if (!pfl_page_row(page->output, &grid, i < pfl_list_length(page, MOST_OFF_CPU, stops->rows), pfl_cstr("")))
+            break;
+        pfl_grid_percent(&grid, row.duration, page->off_cpu.total);
+        pfl_grid_amount(&grid, row.duration, pfl_cstr("ns"));
         pfl_buffer_set(&page->text, "%.*s%s%.*s", STR_ARGS(pfl_bare_name(row.name)), row.caller.at ? " ← " : "",
                        STR_ARGS(row.caller.at ? pfl_bare_name(row.caller) : row.caller));
         pfl_grid_add(&grid, pfl_buffer_str(&page->text));
+        pfl_grid_amount(&grid, row.count, pfl_cstr(""));
     }
-    pfl_page_table(page->output, &grid, PFL_CARD(0));
+    pfl_page_table(page->output, &grid, PFL_CARD("off-cpu", "Off the CPU", "Where threads blocked."));
     return NULL;
 }

@@ -33,7 +33,7 @@ pfl_error *pfl_page_lines(struct pfl_profile_page *page)
         pfl_grid_add(&grid, row.name);
         any_known |= row.line != PFL_NONE;
     }
-    pfl_page_table(page->output, &grid, PFL_CARD(0));
+    pfl_page_table(page->output, &grid, PFL_CARD("lines", "Lines"));
     if (shown < count)
         pfl_page_remark(page->output,
                         pfl_cstr(pfl_buffer_set(&page->text, "… and %zu more, which --top N shows", count - shown)));

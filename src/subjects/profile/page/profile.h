@@ -6,12 +6,13 @@
 #include "table/schemas/answers.h"
 
 struct pfl_profile_page {
+    const struct pfl_pages *pages;
     const struct pfl_table_set *tables;
     struct pfl_page *output;
     unsigned top;
     struct summary_row metric;
     struct summary_row off_cpu; /**< Zeroed if off-CPU time was not recorded. */
-    bool of_slices;
+    bool of_slices, pictured;
     bool with_waits; /**< The parts about a parallel program take the place of some others. */
     struct pfl_buffer text;
 };
@@ -34,12 +35,31 @@ static inline size_t pfl_rows_of_metric(const struct pfl_profile_page *page, pfl
 
 static inline void pfl_add_share(struct pfl_grid *grid, const struct pfl_profile_page *page, int64_t amount)
 {
-    pfl_grid_adds(grid, pfl_human_percent(amount, page->metric.total).text);
+    pfl_grid_percent(grid, amount, page->metric.total);
 }
 
 MUST_USE pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_page *output);
 MUST_USE pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned top, struct pfl_page *output);
 
+/** How many findings text shows. */
+enum { PFL_PROFILE_FINDINGS = 3 };
+
+// A subject that builds on the profile's page calls these three, and adds its findings and blocks after the first.
+
+/** Starts the section of `pages->sources[index]`, with its title and facts. */
+void pfl_profile_page_begin(struct pfl_profile_page *page, const struct pfl_pages *pages, size_t index,
+                            struct pfl_page *output);
+/** All parts below, or in text only those that pfl_shows_details() means. */
+MUST_USE pfl_error *pfl_page_costs(struct pfl_profile_page *page);
+void pfl_profile_page_end(struct pfl_profile_page *page);
+
+/** Whether the call tree, callers or lines were asked for. They take the place of the lists. */
+bool pfl_shows_details(const struct pfl_pages *pages);
+
+/** For the findings about names, stacks and lost samples. It needs no context. */
+pfl_find_evidence pfl_find_profile_evidence;
+
+/** With pictures, also the flame graphs and the tracks of the time line. */
 MUST_USE pfl_error *pfl_page_functions(struct pfl_profile_page *page);
 MUST_USE pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page);
 void pfl_page_hot_path(struct pfl_profile_page *page);

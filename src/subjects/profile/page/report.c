@@ -3,7 +3,7 @@
 #include "subjects/mpi/tables.h"
 #include "subjects/profile/tables.h"
 
-enum { MOST_FINDINGS = 3, MOST_OTHER_METRICS = 4 };
+enum { MOST_OTHER_METRICS = 4 };
 
 #define DETAILS &TABLE_call_tree, &TABLE_callers, &TABLE_lines
 
@@ -62,8 +62,50 @@ static void put_summed_events(struct pfl_profile_page *page)
                                                                   STR_ARGS(metadata_get(metadata, i).value))));
 }
 
-static pfl_error *put_page(struct pfl_profile_page *page, pfl_table_bits shown)
+static void put_facts(struct pfl_profile_page *page)
 {
+    struct summary_row metric = page->metric;
+    struct pfl_page *output = page->output;
+    pfl_page_fact(output, "Program", pfl_page_format(output, "%.*s", STR_ARGS(metric.program)));
+    pfl_page_fact(output,
+                  page->of_slices ? "Time in regions" : pfl_page_format(output, "%.*s", STR_ARGS(metric.metric)),
+                  pfl_human_amount(metric.total, metric.unit).text);
+    if (page->off_cpu.off_cpu && !metric.off_cpu)
+        pfl_page_fact(output, "Off the CPU", pfl_human_time(page->off_cpu.total).text);
+    pfl_page_fact(output, page->of_slices ? "Calls" : "Samples",
+                  pfl_human_count(metric.count + (metric.off_cpu ? 0 : page->off_cpu.count)).text);
+    if (metric.duration != PFL_NULL_I64)
+        pfl_page_fact(output, "Duration", pfl_human_time(metric.duration).text);
+    if (metric.ranks)
+        pfl_page_fact(output, "Ranks", pfl_human_count(metric.ranks).text);
+    if (metric.tracks != metric.ranks)
+        pfl_page_fact(output, "Threads", pfl_human_count(metric.tracks).text);
+}
+
+void pfl_find_profile_evidence(const void *context, struct findings_row finding, struct pfl_evidence *evidence)
+{
+    static const char *const of_modules[] = {"no_symbols", "build_id_mismatch", "unchecked_names"};
+    static const char *const of_times[] = {"lost_samples",     "throttled",     "unclosed_regions", "misnested_regions",
+                                           "unmatched_leaves", "time_reversed", "no_clock",         "long_startup"};
+    *evidence =
+        (struct pfl_evidence){pfl_str_ends(finding.rule, "_stacks") ? "flame functions" : "functions", finding.subject};
+    for (size_t i = 0; i < COUNT_OF(of_modules); i++)
+        if (pfl_str_is(finding.rule, of_modules[i]))
+            *evidence = (struct pfl_evidence){"flame functions", .row = finding.subject};
+    for (size_t i = 0; i < COUNT_OF(of_times); i++)
+        if (pfl_str_is(finding.rule, of_times[i]))
+            evidence->cards = "timeline functions";
+    if (pfl_str_is(finding.rule, "truncated_stacks") || pfl_str_is(finding.rule, "unfinished_stacks"))
+        evidence->row = pfl_cstr("[truncated]");
+    if (pfl_str_is(finding.rule, "unknown_code"))
+        evidence->row = pfl_cstr("[unknown]");
+}
+
+void pfl_profile_page_begin(struct pfl_profile_page *page, const struct pfl_pages *pages, size_t index,
+                            struct pfl_page *output)
+{
+    *page = (struct pfl_profile_page){pages, pages->sources[index], output, pages->top,
+                                      .pictured = pfl_wants_pictures(pages, index, output)};
     const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
     for (size_t i = 0; i < summary->rows; i++)
         page->off_cpu = summary_get(summary, i).off_cpu ? summary_get(summary, i) : page->off_cpu;
@@ -76,9 +118,25 @@ static pfl_error *put_page(struct pfl_profile_page *page, pfl_table_bits shown)
                    summary->rows ? pfl_buffer_str(&page->text) : pfl_cstr("no samples or regions"));
     put_other_metrics(page);
     put_summed_events(page);
-    page->with_waits = page->tables->of[TABLE_efficiency].rows;
-    TRY(pfl_page_causes(page, MAX(page->top, MOST_FINDINGS)));
-    if (!summary->rows)
+    if (summary->rows && output->pictures)
+        put_facts(page);
+}
+
+void pfl_profile_page_end(struct pfl_profile_page *page)
+{
+    page->output->failed |= page->text.failed;
+    pfl_buffer_free(&page->text);
+}
+
+bool pfl_shows_details(const struct pfl_pages *pages)
+{
+    return pfl_tables_have_any(pages->shown, PFL_LIST(DETAILS));
+}
+
+pfl_error *pfl_page_costs(struct pfl_profile_page *page)
+{
+    pfl_table_bits shown = page->pages->shown;
+    if (!page->tables->of[TABLE_summary].rows)
         return NULL;
     if (pfl_tables_have(shown, TABLE_call_tree))
         TRY(pfl_page_tree(page, TABLE_call_tree, "call tree", ""));
@@ -86,16 +144,31 @@ static pfl_error *put_page(struct pfl_profile_page *page, pfl_table_bits shown)
         TRY(pfl_page_tree(page, TABLE_callers, "callers", "← "));
     if (pfl_tables_have(shown, TABLE_lines))
         TRY(pfl_page_lines(page));
-    if (pfl_tables_have_any(shown, PFL_LIST(DETAILS)))
+    if (pfl_shows_details(page->pages) && !page->output->pictures)
         return NULL;
-    if (page->with_waits) {
-        TRY(pfl_page_waits(page));
-        pfl_page_parallel_figures(page);
-    }
     TRY(pfl_page_functions(page));
     pfl_page_hot_path(page);
     TRY(pfl_page_off_cpu(page));
     return pfl_page_tracks(page);
+}
+
+static pfl_error *put_page(const struct pfl_pages *pages, size_t index, struct pfl_page *output)
+{
+    SCOPED(pfl_profile_page_end) struct pfl_profile_page page;
+    pfl_profile_page_begin(&page, pages, index, output);
+    page.with_waits = page.tables->of[TABLE_efficiency].rows;
+    if (page.with_waits) {
+        TRY(pfl_page_causes(&page, MAX(page.top, PFL_PROFILE_FINDINGS)));
+        if (page.tables->of[TABLE_summary].rows && !pfl_shows_details(pages)) {
+            TRY(pfl_page_waits(&page));
+            pfl_page_parallel_figures(&page);
+        }
+        return pfl_page_costs(&page);
+    }
+    pfl_page_findings(output,
+                      (struct pfl_finding_list){&page.tables->of[TABLE_findings], MAX(page.top, PFL_PROFILE_FINDINGS),
+                                                .find = pfl_find_profile_evidence});
+    return pfl_page_costs(&page);
 }
 
 static bool is_one_rank(const struct pfl_table_set *tables)
@@ -121,20 +194,13 @@ static pfl_error *put_other_metrics_of_ranks(const struct pfl_pages *pages, stru
 
 pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_page *output)
 {
-    bool combined = pages->combined && pages->combined->of[TABLE_rank_totals].rows &&
-                    !pfl_tables_have_any(pages->shown, PFL_LIST(DETAILS));
+    bool combined = pages->combined && pages->combined->of[TABLE_rank_totals].rows && !pfl_shows_details(pages);
     if (combined) {
         TRY(pfl_write_ranks_page(pages->combined, pages->top, output));
         TRY(put_other_metrics_of_ranks(pages, output));
     }
-    for (size_t i = 0; i < pages->count; i++) {
-        if (combined && is_one_rank(pages->sources[i]))
-            continue;
-        struct pfl_profile_page page = {.tables = pages->sources[i], .output = output, .top = pages->top};
-        pfl_error *error = put_page(&page, pages->shown);
-        error = error ? error : pfl_buffer_check(&page.text);
-        pfl_buffer_free(&page.text);
-        TRY(error);
-    }
+    for (size_t i = 0; i < pages->count; i++) // HTML has room for each rank's own section too.
+        if (!combined || !is_one_rank(pages->sources[i]) || pfl_wants_pictures(pages, i, output))
+            TRY(put_page(pages, i, output));
     return NULL;
 }

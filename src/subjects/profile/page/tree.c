@@ -76,6 +76,6 @@ pfl_error *pfl_page_tree(struct pfl_profile_page *page, pfl_table table, const c
         if (!page->of_slices)
             pfl_grid_add(&grid, row.module);
     }
-    pfl_page_table(page->output, &grid, PFL_CARD(0));
+    pfl_page_table(page->output, &grid, PFL_CARD(.title = table == TABLE_callers ? "Callers" : "Call tree"));
     return NULL;
 }

@@ -1,0 +1,8 @@
+// The differential flame graph of a comparison.
+#pragma once
+
+#include "subjects/pages.h"
+
+/** Adds it if the page takes pictures and both sides have any cost. */
+MUST_USE pfl_error *pfl_add_difference(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
+                                       struct pfl_page *page);
