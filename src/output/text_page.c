@@ -27,6 +27,20 @@ static void put_paragraph(struct pfl_output *output, size_t indent, struct pfl_s
     output->text.failed |= printable.failed;
 }
 
+// Findings and remarks have names and commands between backticks. A backtick without a partner is text.
+static void put_markdown_with_code(struct pfl_buffer *out, struct pfl_str text)
+{
+    for (const char *end = text.at + text.size; text.size; text.size = (size_t)(end - text.at)) {
+        const char *open = memchr(text.at, '`', text.size);
+        const char *close = open ? memchr(open + 1, '`', (size_t)(end - open - 1)) : NULL;
+        const char *plain_end = !close ? end : close == open + 1 ? close + 1 : open;
+        pfl_put_markdown(out, (struct pfl_str){text.at, (size_t)(plain_end - text.at)});
+        if (plain_end == open)
+            pfl_put_printable(out, (struct pfl_str){open, (size_t)(close + 1 - open)});
+        text.at = close ? close + 1 : end;
+    }
+}
+
 static void put_title(struct pfl_output *output, struct pfl_str title, struct pfl_str about)
 {
     pfl_puts(&output->text, is_markdown(output) ? "## " : "");
@@ -62,10 +76,26 @@ static void put_item(struct pfl_output *output, enum pfl_style style, struct pfl
     put_paragraph(output, indent, text);
 }
 
+static void put_finding(struct pfl_output *output, const struct pfl_block *block)
+{
+    if (!is_markdown(output)) {
+        put_item(output, block->style, block->label, block->indent, block->text);
+        return;
+    }
+    pfl_puts(&output->text, "- **");
+    pfl_put_markdown(&output->text, block->label);
+    pfl_puts(&output->text, "**: ");
+    put_markdown_with_code(&output->text, block->text);
+    pfl_putc(&output->text, '\n');
+}
+
 static void put_remark(struct pfl_output *output, struct pfl_str text)
 {
-    pfl_puts(&output->text, is_markdown(output) ? "\n" : "");
-    if (is_markdown(output) || pfl_text_width(text) <= output->sink.width) {
+    if (is_markdown(output)) {
+        pfl_putc(&output->text, '\n');
+        put_markdown_with_code(&output->text, text);
+        pfl_putc(&output->text, '\n');
+    } else if (pfl_text_width(text) <= output->sink.width) {
         put(output, PFL_FAINT, text);
         pfl_putc(&output->text, '\n');
     } else {
@@ -151,6 +181,8 @@ static pfl_error *put_block(struct pfl_output *output, const struct pfl_block *b
             put_sentence(output, block->text);
         break;
     case PFL_BLOCK_FINDING:
+        put_finding(output, block);
+        break;
     case PFL_BLOCK_ITEM:
         put_item(output, block->style, block->label, block->indent, block->text);
         break;
