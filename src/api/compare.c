@@ -6,7 +6,8 @@
 #include "export/flamegraph.h"
 #include "output/rows.h"
 #include "subjects/results/gate.h"
-#include "subjects/results/page/results_page.h"
+#include "subjects/results/page/pages.h"
+#include "subjects/results/tables.h"
 #include "table/arrow.h"
 
 static pfl_error *write_table(const struct pfl_compared_tables *compared, pfl_table table, struct pfl_output *output)
@@ -33,13 +34,6 @@ static pfl_error *write_tables(const struct pfl_compared_tables *compared, struc
     return NULL;
 }
 
-static struct pfl_compared_side side_of(const pfl_trace *trace, const struct pfl_table_set *first_source)
-{
-    const struct pfl_entry *first = &trace->entries.at[0];
-    return (struct pfl_compared_side){{first->path, strnlen(first->path, first->input_size)},
-                                      &first_source->of[TABLE_benchmarks]};
-}
-
 pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_compare_options *options,
                        const struct pfl_sink *sink)
 {
@@ -63,9 +57,7 @@ pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct p
     else {
         SCOPED_PAGE(page, &output);
         pfl_describe_filters(&page, candidate);
-        TRY(pfl_write_comparison_page(side_of(baseline, compared.sets.at),
-                                      side_of(candidate, compared.sets.at + compared.first_candidate), compared.whole,
-                                      taken.top, &page));
+        TRY(pfl_write_comparison_page(baseline, candidate, &compared, taken.top, &page));
         pfl_add_sources_card(&page, compared.sets.at, compared.sets.count - 1);
         TRY(pfl_page_write(&page, &output));
     }

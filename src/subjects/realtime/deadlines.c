@@ -4,12 +4,7 @@
 
 #include "base/number.h"
 
-enum { MOST_EXPLAINED = 100, MOST_NAMED = 3, TRACKS = 256 };
-
-struct miss {
-    const struct pfl_task *task;
-    const struct jobs_row *job;
-};
+enum { MOST_NAMED = 3, TRACKS = 256 };
 
 typedef VEC(struct pfl_time_span) span_list;
 
@@ -32,7 +27,7 @@ static int by_start(const void *left, const void *right)
 }
 
 // Until its predecessor completes, what its task runs is not this job.
-static pfl_error *list_own_time(struct explaining *explaining, struct miss miss)
+static pfl_error *list_own_time(struct explaining *explaining, struct pfl_miss miss)
 {
     const struct pfl_schedule *schedule = explaining->schedule;
     const struct pfl_task *task = miss.task;
@@ -71,7 +66,7 @@ static void attribute_wait(struct explaining *explaining, const bool *tracks, in
 }
 
 // Only the CPUs that the task ever ran on count, since under partitioning it could not have had the others.
-static void attribute_waits(struct explaining *explaining, struct miss miss)
+static void attribute_waits(struct explaining *explaining, struct pfl_miss miss)
 {
     bool tracks[TRACKS];
     memset(tracks, !miss.task->slices.count, sizeof tracks);
@@ -112,7 +107,7 @@ static void put_interfering_tasks(struct explaining *explaining, const struct pf
     pfl_puts(out, count ? "." : "");
 }
 
-static const char *remedy_for(const struct explaining *explaining, struct miss miss)
+static const char *remedy_for(const struct explaining *explaining, struct pfl_miss miss)
 {
     int64_t cost = miss.task->row.cost;
     if (explaining->ran > miss.job->deadline - miss.job->release ||
@@ -122,14 +117,20 @@ static const char *remedy_for(const struct explaining *explaining, struct miss m
                                                       : "Lower the load on its CPUs, or raise its priority.";
 }
 
-static pfl_error *explain(struct explaining *explaining, struct miss miss, struct pfl_findings *findings)
+void pfl_put_job(struct pfl_buffer *out, const struct pfl_schedule *schedule, const struct pfl_task *task, int64_t job)
+{
+    pfl_putf(out, "%s job %" PRId64 " ", pfl_dict_cstr(schedule->names, task->row.name), job);
+}
+
+static pfl_error *explain(struct explaining *explaining, struct pfl_miss miss, struct pfl_findings *findings)
 {
     TRY(list_own_time(explaining, miss));
     attribute_waits(explaining, miss);
     struct pfl_str name = pfl_dict_str(explaining->schedule->names, miss.task->row.name);
     SCOPED_BUFFER(message);
-    pfl_putf(&message, "%.*s job %" PRId64 " missed its deadline by %s: it ran %s", STR_ARGS(name), miss.job->job,
-             pfl_human_time(miss.job->tardiness).text, pfl_human_time(explaining->ran).text);
+    pfl_put_job(&message, explaining->schedule, miss.task, miss.job->job);
+    pfl_putf(&message, "missed its deadline by %s: it ran %s", pfl_human_time(miss.job->tardiness).text,
+             pfl_human_time(explaining->ran).text);
     if (explaining->suspended)
         pfl_putf(&message, ", was suspended %s", pfl_human_time(explaining->suspended).text);
     pfl_putf(&message, " and waited %s.", pfl_human_time(explaining->waited).text);
@@ -141,7 +142,7 @@ static pfl_error *explain(struct explaining *explaining, struct miss miss, struc
 
 static int latest_first(const void *left, const void *right)
 {
-    const struct jobs_row *a = ((const struct miss *)left)->job, *b = ((const struct miss *)right)->job;
+    const struct jobs_row *a = ((const struct pfl_miss *)left)->job, *b = ((const struct pfl_miss *)right)->job;
     return a->tardiness != b->tardiness ? ORDER(b->tardiness, a->tardiness) : ORDER(a, b);
 }
 
@@ -153,24 +154,29 @@ static void free_explaining(struct explaining *explaining)
     free(explaining->instead);
 }
 
-static pfl_error *explain_all(const struct pfl_schedule *schedule, const struct miss *misses, size_t count,
+static pfl_error *explain_all(const struct pfl_schedule *schedule, const struct pfl_miss *misses, size_t count,
                               struct pfl_findings *findings)
 {
     SCOPED(free_explaining) struct explaining explaining = {schedule};
     TRY(ALLOCATE(explaining.instead, schedule->tasks.count));
     for (size_t i = 0; i < schedule->slices.count; i++)
         TRY(VEC_PUSH(&explaining.on_track[schedule->slices.at[i].track], schedule->slices.at[i]));
-    for (size_t i = 0; i < MIN(count, MOST_EXPLAINED); i++)
+    for (size_t i = 0; i < MIN(count, PFL_MOST_MISSES_EXPLAINED); i++)
         TRY(explain(&explaining, misses[i], findings));
-    if (count <= MOST_EXPLAINED)
+    if (count <= PFL_MOST_MISSES_EXPLAINED)
         return NULL;
     SCOPED_BUFFER(message);
     pfl_putf(&message,
              "In all, %s jobs missed their deadlines; only the %d tardiest are explained. `perfloom table jobs` has "
              "them all, and --from and --to pick others.",
-             pfl_human_count((int64_t)count).text, MOST_EXPLAINED);
+             pfl_human_count((int64_t)count).text, PFL_MOST_MISSES_EXPLAINED);
     return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("more_deadline_misses"), {0}, NULL, true, INFINITY},
                             &message);
+}
+
+bool pfl_is_overdue(const struct pfl_schedule *schedule, const struct incomplete_jobs_row *job)
+{
+    return pfl_str_is(pfl_dict_str(schedule->names, job->reason), "overdue");
 }
 
 // A task's last job is cut off as a matter of course. It matters if the task went on running past its deadline.
@@ -180,29 +186,35 @@ static pfl_error *examine_incomplete(const struct pfl_schedule *schedule, const 
     const struct incomplete_jobs_row *first = NULL;
     int64_t count = 0;
     for (size_t i = task->incomplete.first; i < task->incomplete.end; i++)
-        if (pfl_str_is(pfl_dict_str(schedule->names, schedule->incomplete.at[i].reason), "overdue") && !count++)
+        if (pfl_is_overdue(schedule, &schedule->incomplete.at[i]) && !count++)
             first = &schedule->incomplete.at[i];
     if (!first)
         return NULL;
     struct pfl_str name = pfl_dict_str(schedule->names, task->row.name);
     SCOPED_BUFFER(message);
-    pfl_putf(&message, "%.*s job %" PRId64, STR_ARGS(name), first->job);
+    pfl_put_job(&message, schedule, task, first->job);
     if (count > 1)
-        pfl_putf(&message, " and %s more", pfl_human_count(count - 1).text);
-    pfl_puts(&message, " never completed, though the task still ran after the deadline. The miss ratio leaves such "
+        pfl_putf(&message, "and %s more ", pfl_human_count(count - 1).text);
+    pfl_puts(&message, "never completed, though the task still ran after the deadline. The miss ratio leaves such "
                        "jobs out; trace until they complete.");
     return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("overdue_job"), name, NULL, true, INFINITY},
                             &message);
 }
 
-pfl_error *pfl_examine_deadlines(const struct pfl_schedule *schedule, struct pfl_findings *findings)
+pfl_error *pfl_list_misses(const struct pfl_schedule *schedule, pfl_misses *out)
 {
-    SCOPED_VEC VEC(struct miss) misses = {0};
     for (size_t task = 0; task < schedule->tasks.count; task++)
         for (size_t i = schedule->tasks.at[task].jobs.first; i < schedule->tasks.at[task].jobs.end; i++)
             if (schedule->jobs.at[i].missed)
-                TRY(VEC_PUSH(&misses, (struct miss){&schedule->tasks.at[task], &schedule->jobs.at[i]}));
-    VEC_SORT(&misses, latest_first);
+                TRY(VEC_PUSH(out, (struct pfl_miss){&schedule->tasks.at[task], &schedule->jobs.at[i]}));
+    VEC_SORT(out, latest_first);
+    return NULL;
+}
+
+pfl_error *pfl_examine_deadlines(const struct pfl_schedule *schedule, struct pfl_findings *findings)
+{
+    SCOPED_VEC pfl_misses misses = {0};
+    TRY(pfl_list_misses(schedule, &misses));
     if (misses.count)
         TRY(explain_all(schedule, misses.at, misses.count, findings));
     for (size_t task = 0; task < schedule->tasks.count; task++)

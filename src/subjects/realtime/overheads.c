@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "import/labels.h"
 #include "subjects/realtime/groups.h"
-#include "subjects/realtime/page/runs.h"
+#include "subjects/realtime/page/overheads.h"
 #include "subjects/realtime/subject.h"
 #include "subjects/realtime/tables.h"
 
@@ -203,6 +203,7 @@ const struct pfl_analysis pfl_overheads_analysis = {
     .needs = PFL_LIST(&TABLE_overhead_samples),
     .gives = PFL_LIST(STATISTICS, &TABLE_profile, &TABLE_findings),
     .reported = PFL_LIST(&TABLE_overheads, &TABLE_overheads_by_cpu, &TABLE_overhead_histogram),
+    .pictured = PFL_LIST(&TABLE_overhead_cdf),
     .main_table = &TABLE_overheads,
     .create = create,
     .take = take,

@@ -1,6 +1,6 @@
 // The analysis of a schedule: totals, each task's statistics, and missed deadlines.
 #include "subjects/realtime/deadlines.h"
-#include "subjects/realtime/page/runs.h"
+#include "subjects/realtime/page/schedule.h"
 #include "subjects/realtime/subject.h"
 
 /** A schedule has one partition, so there is one worker. */

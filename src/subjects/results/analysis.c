@@ -4,7 +4,7 @@
 #include "subjects/results/causes.h"
 #include "subjects/results/findings.h"
 #include "subjects/results/history.h"
-#include "subjects/results/page/results_page.h"
+#include "subjects/results/page/pages.h"
 #include "subjects/results/profile_findings.h"
 #include "subjects/results/subject.h"
 #include "subjects/results/tables.h"

@@ -12,6 +12,8 @@ void pfl_compared_tables_free(struct pfl_compared_tables *compared)
     for (size_t i = 0; i < compared->sets.count; i++)
         pfl_table_set_free(&compared->sets.at[i]);
     free(compared->sets.at);
+    pfl_runs_free(&compared->baseline_runs);
+    pfl_runs_free(&compared->candidate_runs);
 }
 
 static void free_side(struct pfl_side *side)
@@ -44,6 +46,15 @@ static pfl_error *move_sources(struct pfl_side *side, const char *side_as_json, 
         TRY(label_source(tables, side_as_json));
         TRY(VEC_PUSH(&out->sets, *tables));
         *tables = (struct pfl_table_set){0};
+    }
+    return NULL;
+}
+
+static pfl_error *move_runs(struct pfl_result_set *set, struct pfl_runs *out)
+{
+    for (size_t i = 0; i < set->results.count; i++) {
+        TRY(VEC_PUSH(&out->by_row, set->results.at[i].values));
+        set->results.at[i].values = (pfl_values){0};
     }
     return NULL;
 }
@@ -95,6 +106,8 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     TRY(move_sources(&before, "\"baseline\"", out));
     out->first_candidate = out->sets.count;
     TRY(move_sources(&after, "\"candidate\"", out));
+    TRY(move_runs(&before.set, &out->baseline_runs));
+    TRY(move_runs(&after.set, &out->candidate_runs));
     TRY(VEC_PUSH(&out->sets, whole));
     whole = (struct pfl_table_set){0};
     out->whole = &out->sets.at[out->sets.count - 1];

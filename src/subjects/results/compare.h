@@ -3,6 +3,7 @@
 
 #include "engine/trace.h"
 #include "subjects/results/criteria.h"
+#include "subjects/results/runs.h"
 #include "table/batch.h"
 
 struct pfl_compare_request {
@@ -18,6 +19,7 @@ struct pfl_compared_tables {
     /** The last of them has no source: `comparison`, `geometric_means`, `causes` and `findings`. */
     struct pfl_table_set *whole;
     size_t first_candidate;
+    struct pfl_runs baseline_runs, candidate_runs;
 };
 
 MUST_USE pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,

@@ -3,6 +3,7 @@
 
 #include "base/vec.h"
 #include "subjects/results/criteria.h"
+#include "subjects/results/runs.h"
 #include "table/batch.h"
 #include "table/schemas/benchmarks.h"
 
@@ -28,7 +29,7 @@ struct pfl_result_cell {
 struct pfl_result {
     struct benchmark_series_row about;
     uint32_t cell;
-    VEC(double) values;           /**< Sorted once the set is finished. */
+    pfl_values values;            /**< Sorted once the set is finished. */
     VEC(double) file_medians;     /**< One for each file that has a figure. Sorted likewise. */
     VEC(struct pfl_round) rounds; /**< Of interleaved runs only; then in their order. */
     int64_t failed, failed_round;

@@ -1,7 +1,11 @@
-// The page of overhead traces: one table, with a row for each event of a trace or of each group.
+#include "subjects/realtime/page/overheads.h"
+
 #include "base/number.h"
+#include "engine/findings.h"
 #include "import/labels.h"
+#include "subjects/realtime/page/distributions.h"
 #include "subjects/realtime/page/runs.h"
+#include "subjects/realtime/page/trends.h"
 #include "subjects/realtime/tables.h"
 
 enum { MOST_FINDINGS = 3 };
@@ -12,7 +16,7 @@ struct page {
     unsigned top;
     struct pfl_buffer keys; /**< The labels that get a column. */
     struct pfl_buffer text;
-    bool has_cycles, has_time, has_doubts;
+    bool has_cycles, has_time, has_doubtful_maximum;
     int64_t samples, cut, best_effort;
 };
 
@@ -23,12 +27,12 @@ static void free_page(struct page *page)
     pfl_buffer_free(&page->text);
 }
 
-static void survey(struct page *page)
+static void sum_up_rows(struct page *page)
 {
     for (size_t i = 0; i < page->rows->rows; i++) {
         struct overheads_row row = overheads_get(page->rows, i);
         *(pfl_str_is(row.unit, "ns") ? &page->has_time : &page->has_cycles) = true;
-        page->has_doubts |= row.doubtful && row.count;
+        page->has_doubtful_maximum |= row.doubtful && row.count;
         page->samples += row.count;
         page->cut += row.cut;
         page->best_effort += row.latency ? 0 : row.non_rt;
@@ -45,7 +49,7 @@ static void add_figure(struct page *page, struct pfl_grid *grid, double value, b
         pfl_buffer_set(&page->text, "%s%s.%03d", mark, pfl_human_count(whole / 1000).text, (int)(whole % 1000));
     else
         pfl_buffer_set(&page->text, "%s%s", mark, pfl_human_count(whole).text);
-    pfl_grid_add(grid, pfl_buffer_str(&page->text));
+    pfl_grid_number(grid, pfl_buffer_cstr(&page->text), value);
 }
 
 static void add_row(struct page *page, struct pfl_grid *grid, struct overheads_row row)
@@ -55,7 +59,7 @@ static void add_row(struct page *page, struct pfl_grid *grid, struct overheads_r
     pfl_grid_add_labels(grid, pfl_buffer_str(&page->keys), row.labels);
     if (page->has_cycles && page->has_time)
         pfl_grid_adds(grid, in_ns ? "µs" : "cycles");
-    pfl_grid_adds(grid, pfl_human_count(row.count).text);
+    pfl_grid_number(grid, pfl_human_count(row.count).text, (double)row.count);
     if (!page->keys.size)
         add_figure(page, grid, row.min, in_ns, "");
     const double figures[] = {row.median, row.mean, row.stddev, row.p99, row.p999};
@@ -63,20 +67,22 @@ static void add_row(struct page *page, struct pfl_grid *grid, struct overheads_r
         add_figure(page, grid, figures[i], in_ns, "");
     add_figure(page, grid, row.max, in_ns, row.doubtful ? "≥" : "");
     int64_t lost = row.incomplete + row.interrupted + row.silent + row.struck_out;
-    pfl_grid_adds(grid, lost ? pfl_human_percent(lost, lost + row.count + row.cut + row.non_rt).text : "0");
+    int64_t all = lost + row.count + row.cut + row.non_rt;
+    pfl_grid_number(grid, lost ? pfl_human_percent(lost, all).text : "0", pfl_share(lost, all));
+    pfl_grid_tint(grid, row.doubtful ? PFL_ALARM : PFL_PLAIN);
 }
 
 static void put_legend(struct page *page, size_t shown)
 {
     struct pfl_buffer *text = &page->text;
     text->size = 0;
-    if (shown < page->rows->rows)
+    if (shown < page->rows->rows && !page->output->pictures)
         pfl_putf(text, "… and %zu more, which --top N shows. ", page->rows->rows - shown);
     pfl_puts(text, page->has_cycles && page->has_time ? ""
                    : page->has_time                   ? "Times are in µs. "
                                                       : "Figures are in cycles. ");
     pfl_puts(text, page->has_cycles ? "Give --cpu-mhz to turn cycles into µs. " : "");
-    pfl_puts(text, page->has_doubts ? "≥ marks a maximum that losses put in doubt. " : "");
+    pfl_puts(text, page->has_doubtful_maximum ? "≥ marks a maximum that losses put in doubt. " : "");
     if (page->best_effort)
         pfl_putf(text, "--best-effort adds %s sample%s. ", pfl_human_count(page->best_effort).text,
                  pfl_plural(page->best_effort));
@@ -102,9 +108,11 @@ static pfl_error *put_table(struct page *page)
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         pfl_grid_column(&grid, figures[i], true, PFL_PLAIN);
     size_t shown = page->top ? MIN(page->top, page->rows->rows) : page->rows->rows;
-    for (size_t i = 0; i < shown; i++)
+    for (size_t i = 0;
+         i < page->rows->rows && pfl_page_row(page->output, &grid, i < shown, overheads_get(page->rows, i).event); i++)
         add_row(page, &grid, overheads_get(page->rows, i));
-    pfl_page_table(page->output, &grid, PFL_CARD(0));
+    grid.table = "overheads";
+    pfl_page_table(page->output, &grid, PFL_CARD("overheads", "Overheads"));
     put_legend(page, shown);
     return NULL;
 }
@@ -126,16 +134,31 @@ static void put_samples(struct page *page)
     pfl_puts(&page->text, " MHz");
 }
 
+static void find_evidence(const void *context, struct findings_row finding, struct pfl_evidence *evidence)
+{
+    evidence->cards = pfl_str_is(finding.rule, "untrusted_maximum") ? "tail overheads" : "overheads";
+}
+
+static void find_source_evidence(const void *context, size_t source, struct findings_row finding,
+                                 struct pfl_evidence *evidence)
+{
+    evidence->cards = pfl_str_is(finding.rule, "lost_records") ? "overheads" : "sources";
+}
+
 static pfl_error *put_source(const struct pfl_table_set *tables, unsigned top, struct pfl_page *output)
 {
     SCOPED(free_page) struct page page = {&tables->of[TABLE_overheads], output, top};
-    survey(&page);
+    sum_up_rows(&page);
     put_samples(&page);
     struct pfl_str scheduler = pfl_label_value(pfl_page_source(tables).labels, "scheduler");
     pfl_putf(&page.text, "%s%.*s", scheduler.size ? ", under " : "", STR_ARGS(scheduler));
     pfl_page_title(output, pfl_page_source(tables).path, pfl_buffer_str(&page.text));
-    pfl_page_findings(output, (struct pfl_finding_list){&tables->of[TABLE_findings], MAX(top, MOST_FINDINGS)});
-    return put_table(&page);
+    pfl_page_findings(
+        output, (struct pfl_finding_list){&tables->of[TABLE_findings], MAX(top, MOST_FINDINGS), .find = find_evidence});
+    TRY(put_table(&page));
+    if (output->pictures)
+        pfl_draw_distributions(tables, pfl_cstr(""), output);
+    return NULL;
 }
 
 // Keys that the user chose get a column even if they do not vary.
@@ -181,19 +204,23 @@ static void describe_groups(struct page *page, const struct pfl_pages *pages)
 static pfl_error *put_groups(const struct pfl_pages *pages, bool chosen, struct pfl_page *output)
 {
     SCOPED(free_page) struct page page = {&pages->combined->of[TABLE_overheads], output, pages->top};
-    survey(&page);
+    sum_up_rows(&page);
     choose_keys(&page, chosen);
     describe_groups(&page, pages);
     struct pfl_str path = pages->count > 1 ? pfl_common_folder(pages) : pfl_page_source(pages->sources[0]).path;
     pfl_page_title(output, path.size ? path : pfl_cstr("./"), pfl_buffer_str(&page.text));
-    pfl_page_common_findings(pages, false, output);
-    pfl_page_findings(output,
-                      (struct pfl_finding_list){&pages->combined->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS)});
+    pfl_page_common_findings(pages, false, find_source_evidence, NULL, output);
+    pfl_page_findings(output, (struct pfl_finding_list){&pages->combined->of[TABLE_findings],
+                                                        MAX(pages->top, MOST_FINDINGS), .find = find_evidence});
     TRY(put_table(&page));
     if (!chosen)
         pfl_page_remark(output,
                         pfl_cstr("--group-by KEY,... picks the groups; `perfloom table overheads` has each trace."));
-    return NULL;
+    if (!output->pictures)
+        return NULL;
+    pfl_draw_distributions(pages->combined, pfl_buffer_str(&page.keys), output);
+    return chosen ? pfl_draw_trends(&pages->combined, 1, NULL, output)
+                  : pfl_draw_trends(pages->sources, pages->count, NULL, output);
 }
 
 pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_page *output)
@@ -206,8 +233,7 @@ pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_pa
     }
     if (pages->combined && (chosen || pieces || pages->count > PFL_MOST_PAGES))
         return put_groups(pages, chosen, output);
-    for (size_t i = 0; i < pages->count; i++) {
+    for (size_t i = 0; i < pages->count; i++)
         TRY(put_source(pages->sources[i], pages->top, output));
-    }
-    return NULL;
+    return output->pictures ? pfl_draw_trends(pages->sources, pages->count, "All traces", output) : NULL;
 }

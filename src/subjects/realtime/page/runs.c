@@ -38,7 +38,7 @@ struct pfl_str pfl_common_folder(const struct pfl_pages *pages)
 
 struct rule {
     struct findings_row gravest;
-    struct pfl_str path;
+    size_t source; /**< Of that finding. */
     size_t sources, last_source;
 };
 
@@ -56,7 +56,7 @@ static size_t gather_rules(const struct pfl_pages *pages, bool with_subjects, st
                 continue;
             if (at == count || row.share > rules[at].gravest.share) {
                 rules[at].gravest = row;
-                rules[at].path = pfl_page_source(pages->sources[source]).path;
+                rules[at].source = source;
             }
             rules[at].sources += at == count || rules[at].last_source != source;
             rules[at].last_source = source;
@@ -66,7 +66,8 @@ static size_t gather_rules(const struct pfl_pages *pages, bool with_subjects, st
     return count;
 }
 
-void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects, struct pfl_page *output)
+void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects, pfl_find_source_evidence *find,
+                              const void *context, struct pfl_page *output)
 {
     struct rule rules[MOST_RULES] = {0};
     size_t count = gather_rules(pages, with_subjects, rules), folder = pfl_common_folder(pages).size;
@@ -77,14 +78,27 @@ void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects,
         for (const struct rule *rule = rules; rule < rules + count; rule++) {
             if (pfl_str_is(rule->gravest.severity, "warning") != warnings)
                 continue;
-            pfl_buffer_set(&text, "%.*s", (int)(rule->path.size - folder), rule->path.at + folder);
+            struct pfl_str path = pfl_page_source(pages->sources[rule->source]).path;
+            struct pfl_evidence evidence = {0};
+            find(context, rule->source, rule->gravest, &evidence);
+            pfl_buffer_set(&text, "%.*s", (int)(path.size - folder), path.at + folder);
             if (rule->sources > 1)
                 pfl_putf(&text, ", and likewise %zu more", rule->sources - 1);
             pfl_putf(&text, ": %.*s", STR_ARGS(rule->gravest.message));
-            pfl_page_finding(output, rule->gravest.severity, pfl_buffer_str(&text), NULL);
+            pfl_page_finding(output, rule->gravest.severity, pfl_buffer_str(&text), &evidence);
         }
     }
     output->failed |= text.failed;
+}
+
+void pfl_put_group(struct pfl_buffer *out, struct pfl_str keys, struct pfl_str labels, struct pfl_str except)
+{
+    for (struct pfl_label key; pfl_labels_next(&keys, &key);) {
+        struct pfl_str value = pfl_labels_find(labels, key.key).value;
+        if (!except.at || pfl_str_order(key.key, except) != 0)
+            pfl_putf(out, "%s%.*s=%.*s", out->size ? " " : "", STR_ARGS(key.key),
+                     STR_ARGS(value.at ? value : pfl_cstr("none")));
+    }
 }
 
 void pfl_grid_label_columns(struct pfl_grid *grid, struct pfl_str keys)

@@ -18,12 +18,17 @@ void pfl_add_differing_keys(struct pfl_buffer *keys, struct pfl_str first, struc
 /** The folder that all sources lie in; empty if their paths share none. */
 struct pfl_str pfl_common_folder(const struct pfl_pages *pages);
 
+/** As pfl_find_evidence, for a finding of `pages->sources[source]`. */
+typedef void pfl_find_source_evidence(const void *context, size_t source, struct findings_row finding,
+                                      struct pfl_evidence *evidence);
+
 /** The findings of all sources, each rule once. Without `with_subjects`, only those about whole sources. */
-void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects, struct pfl_page *output);
+void pfl_page_common_findings(const struct pfl_pages *pages, bool with_subjects, pfl_find_source_evidence *find,
+                              const void *context, struct pfl_page *output);
+
+/** Appends the `keys` with their values in `labels`, but for the key `except`: "scheduler=P-FP n=4". */
+void pfl_put_group(struct pfl_buffer *out, struct pfl_str keys, struct pfl_str labels, struct pfl_str except);
 
 /** A column for each key of `keys`, and a row's cells in them. */
 void pfl_grid_label_columns(struct pfl_grid *grid, struct pfl_str keys);
 void pfl_grid_add_labels(struct pfl_grid *grid, struct pfl_str keys, struct pfl_str labels);
-
-MUST_USE pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_page *output);
-MUST_USE pfl_error *pfl_write_schedule_pages(const struct pfl_pages *pages, struct pfl_page *output);

@@ -1,5 +1,7 @@
-// The table `comparison` as a list: a row for each deciding metric, and for any other that changed.
+// The table `comparison` as a list, with a row for each deciding metric and for any other that changed, and as a chart.
 #include "subjects/results/page/results_page.h"
+
+enum { BAD_NEWS = 4, MOST_INTERVALS = 100, MOST_METRICS_DRAWN = 24 };
 
 struct listed {
     size_t row;
@@ -17,7 +19,7 @@ static int urgency_of(struct comparison_row row)
     if (!row.decides && !row.gated)
         return 0;
     if (pfl_str_is(row.verdict, "slower") || pfl_str_is(row.reason, "failed") || pfl_str_is(row.reason, "missing"))
-        return 4;
+        return BAD_NEWS;
     return pfl_str_is(row.verdict, "faster") ? 3 : pfl_str_is(row.verdict, "same") ? 1 : 2;
 }
 
@@ -34,18 +36,31 @@ static bool is_listed(const struct pfl_results_page *page, struct comparison_row
                                    (page->of_two_sides && page->comparisons.benchmarks.count == 1)));
 }
 
+static void put_verdict(struct pfl_buffer *out, struct comparison_row row)
+{
+    pfl_putf(out, row.decides || row.gated ? "%s" : "(%s)", pfl_verdict_words(row));
+}
+
+static enum pfl_style style_of(struct comparison_row row)
+{
+    return urgency_of(row) == BAD_NEWS ? PFL_ALARM : pfl_verdict_style(row.verdict);
+}
+
 static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct comparison_row row, bool repeats)
 {
     struct pfl_str none = pfl_cstr("");
     pfl_results_name_cells(
         page, grid, (struct pfl_row_key){repeats ? none : row.benchmark, repeats ? none : row.config, row.metric});
-    pfl_grid_adds(grid, pfl_human_value(row.baseline, row.unit).text);
-    pfl_grid_adds(grid, pfl_human_value(row.candidate, row.unit).text);
-    pfl_grid_adds(grid, pfl_human_change(row.change).text);
+    pfl_grid_value(grid, row.baseline, row.unit);
+    pfl_grid_value(grid, row.candidate, row.unit);
+    pfl_grid_number(grid, pfl_human_change(row.change).text, row.change);
     pfl_grid_adds(grid, isnan(row.low) ? ""
                                        : pfl_buffer_set(&page->text, "%s to %s", pfl_human_change(row.low).text,
                                                         pfl_human_change(row.high).text));
-    pfl_grid_adds(grid, pfl_buffer_set(&page->text, row.decides || row.gated ? "%s" : "(%s)", pfl_verdict_words(row)));
+    page->text.size = 0;
+    put_verdict(&page->text, row);
+    pfl_grid_add(grid, pfl_buffer_str(&page->text));
+    pfl_grid_tint(grid, style_of(row));
 }
 
 // hyperfine's commands are compared with another benchmark, which no column names.
@@ -88,9 +103,9 @@ static pfl_error *choose_rows(struct pfl_results_page *page, listing *out)
     const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
     for (size_t i = 0; i < rows->rows; i++) {
         struct comparison_row row = comparison_get(rows, i);
-        uint32_t leader = pfl_row_index_find(&page->comparisons, (struct pfl_row_key){row.benchmark, row.config});
+        uint32_t deciding = pfl_row_index_find(&page->comparisons, (struct pfl_row_key){row.benchmark, row.config});
         if (is_listed(page, row))
-            TRY(VEC_PUSH(out, (struct listed){i, -2 * (int)MIN(leader, i) - !row.decides}));
+            TRY(VEC_PUSH(out, (struct listed){i, -2 * (int)MIN(deciding, i) - !row.decides}));
     }
     for (size_t i = 0; pfl_results_shown(page, out->count) < out->count && i < out->count; i++)
         out->at[i].urgency = urgency_of(comparison_get(rows, out->at[i].row));
@@ -98,7 +113,7 @@ static pfl_error *choose_rows(struct pfl_results_page *page, listing *out)
     return NULL;
 }
 
-pfl_error *pfl_write_changes(struct pfl_results_page *page)
+pfl_error *pfl_write_changes(struct pfl_results_page *page, bool extra)
 {
     const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
     SCOPED_VEC listing list = {0};
@@ -115,17 +130,88 @@ pfl_error *pfl_write_changes(struct pfl_results_page *page)
     pfl_grid_column(&grid, "interval", true, PFL_FAINT);
     pfl_grid_column(&grid, "verdict", false, PFL_PLAIN);
     struct comparison_row previous = {0};
-    for (size_t i = 0; i < pfl_results_shown(page, list.count); i++) {
+    for (size_t i = 0; i < list.count; i++) {
         struct comparison_row row = comparison_get(rows, list.at[i].row);
+        if (!pfl_results_row(page, &grid, i, (struct pfl_row_key){row.benchmark, row.config}))
+            break;
+        // A table that the reader can sort needs the names in every row.
         add_row(page, &grid, row,
-                i && !row.decides && pfl_str_order(row.benchmark, previous.benchmark) == 0 &&
+                i && !page->output->pictures && !row.decides && pfl_str_order(row.benchmark, previous.benchmark) == 0 &&
                     pfl_str_order(row.config, previous.config) == 0);
         previous = row;
     }
     page->names_metrics = named_metrics;
-    TRY(pfl_results_put_grid(page, &grid));
-    pfl_results_more(page, list.count, "comparison");
+    grid.table = "comparison";
+    pfl_results_table(page, &grid, PFL_CARD("comparison", "Comparison", .extra = extra));
+    pfl_results_more(page, list.count, "comparison", PFL_TEXT_ONLY);
     put_baseline(page);
     put_means(page);
+    return NULL;
+}
+
+// If not all fit, the worst news is kept, and whatever the page names.
+static pfl_error *draw_metric(struct pfl_results_page *page, struct pfl_str metric)
+{
+    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    SCOPED_VEC listing list = {0};
+    bool has_figure = false;
+    for (size_t i = 0; i < rows->rows; i++) {
+        struct comparison_row row = comparison_get(rows, i);
+        if (pfl_str_order(row.metric, metric) != 0)
+            continue;
+        TRY(VEC_PUSH(&list, (struct listed){i, urgency_of(row) + is_change(row)}));
+        has_figure |= !isnan(row.change);
+    }
+    if (!has_figure)
+        return NULL;
+    if (list.count > MOST_INTERVALS)
+        VEC_SORT(&list, most_urgent_first);
+    struct pfl_block *chart = pfl_page_intervals(
+        page->output,
+        PFL_CARD("changes", "Changes", "The estimate of each change, with its interval. A filled dot is a sure change.",
+                 {{"Metric", metric}}));
+    SCOPED_BUFFER(note);
+    size_t dropped = 0;
+    for (size_t i = 0; i < list.count; i++) {
+        struct comparison_row row = comparison_get(rows, list.at[i].row);
+        struct pfl_str name = pfl_results_name(page, (struct pfl_row_key){row.benchmark, row.config});
+        if (i >= MOST_INTERVALS && !pfl_page_keeps(page->output, name)) {
+            dropped++;
+            continue;
+        }
+        pfl_buffer_set(&note, "%s%s", pfl_human_change(row.change).text, isnan(row.change) ? "" : " ");
+        put_verdict(&note, row);
+        pfl_intervals_add(chart, (struct pfl_interval){name, pfl_buffer_str(&note), row.change, row.low, row.high,
+                                                       row.threshold, style_of(row)});
+    }
+    if (dropped)
+        pfl_page_remark(page->output,
+                        pfl_cstr(pfl_buffer_set(
+                            &note, "The worst news comes first, and %s more are left out: see the table comparison.",
+                            pfl_human_count((int64_t)dropped).text)));
+    return pfl_buffer_check(&note);
+}
+
+pfl_error *pfl_draw_changes(struct pfl_results_page *page)
+{
+    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    if (!rows->rows)
+        return NULL;
+    size_t first = 0, drawn = 1, count = page->comparisons.metrics.count;
+    while (first + 1 < rows->rows && !comparison_get(rows, first).decides)
+        first++;
+    struct pfl_str leading = comparison_get(rows, page->headline_row ? page->headline_row - 1 : first).metric;
+    TRY(draw_metric(page, leading));
+    for (size_t i = 0; i < count && drawn < MOST_METRICS_DRAWN; i++) {
+        if (pfl_str_order(page->comparisons.metrics.at[i], leading) == 0)
+            continue;
+        TRY(draw_metric(page, page->comparisons.metrics.at[i]));
+        drawn++;
+    }
+    if (drawn < count)
+        pfl_page_remark(page->output,
+                        pfl_cstr(pfl_buffer_set(&page->text, "The table comparison has %zu more metric%s.",
+                                                count - drawn, pfl_plural((int64_t)(count - drawn)))))
+            ->forms = PFL_EXTRA;
     return NULL;
 }

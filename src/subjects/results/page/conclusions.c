@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "subjects/results/page/results_page.h"
 
-enum { MOST_SENTENCES = 8, CAUSES_SHOWN = 5, CAUSES_SHOWN_ALONE = 10 };
+enum { MOST_SENTENCES = 8, CAUSES_SHOWN = 5, CAUSES_SHOWN_ALONE = 10, MOST_EXTRA_CAUSES = 500 };
 
 /** The rows of `causes` for one benchmark, configuration and metric. */
 struct span {
@@ -88,7 +88,9 @@ static pfl_error *end_sentence(struct pfl_results_page *page, struct pfl_buffer 
 static void put_sentence(struct pfl_results_page *page, struct pfl_buffer *text, struct comparison_row row,
                          struct span span)
 {
-    pfl_put_code(text, pfl_results_name(page, (struct pfl_row_key){row.benchmark, row.config}));
+    struct pfl_str name = pfl_results_name(page, (struct pfl_row_key){row.benchmark, row.config});
+    pfl_page_keep(page->output, name);
+    pfl_put_code(text, name);
     bool is_other_benchmark = pfl_str_order(row.benchmark, row.baseline_benchmark) != 0;
     if (is_other_benchmark || pfl_str_order(row.config, row.baseline_config) != 0) {
         pfl_puts(text, " against ");
@@ -101,22 +103,26 @@ static void put_sentence(struct pfl_results_page *page, struct pfl_buffer *text,
 
 static void add_cause(struct pfl_results_page *page, struct pfl_grid *grid, struct causes_row cause, bool is_tested)
 {
-    pfl_grid_adds(grid, pfl_human_difference(cause.difference, cause.unit).text);
+    pfl_grid_number(grid, pfl_human_difference(cause.difference, cause.unit).text,
+                    cause.difference * pfl_chart_factor(cause.unit));
     if (is_tested)
         pfl_grid_adds(grid, isnan(cause.low) ? ""
                                              : pfl_buffer_set(&page->text, "%s to %s%s",
                                                               pfl_human_difference(cause.low, cause.unit).text,
                                                               pfl_human_difference(cause.high, cause.unit).text,
                                                               cause.significant ? " *" : ""));
-    pfl_grid_adds(grid, pfl_human_value(cause.baseline, cause.unit).text);
-    pfl_grid_adds(grid, pfl_human_value(cause.candidate, cause.unit).text);
+    pfl_grid_value(grid, cause.baseline, cause.unit);
+    pfl_grid_value(grid, cause.candidate, cause.unit);
     bool says_where = pfl_str_is(cause.name, "[unknown]") && cause.module.size;
     pfl_grid_add(grid, says_where ? pfl_cstr(pfl_buffer_set(&page->text, "[unknown] in %.*s", STR_ARGS(cause.module)))
                                   : cause.name);
+    pfl_grid_add(grid, cause.module);
 }
 
-// `names_benchmark`: no sentence above the table says whose causes they are.
-static pfl_error *write_causes(struct pfl_results_page *page, struct span span, size_t most, bool names_benchmark)
+// The rows after the first `most` are summed. `names_benchmark`: no sentence above the table says whose causes they
+// are.
+static pfl_error *put_causes(struct pfl_results_page *page, struct span span, size_t most, bool names_benchmark,
+                             const struct pfl_card *card)
 {
     const struct pfl_batch *causes = &page->tables->of[TABLE_causes];
     struct causes_row rest = {.low = NAN, .unit = causes_get(causes, span.from).unit};
@@ -131,7 +137,8 @@ static pfl_error *write_causes(struct pfl_results_page *page, struct span span, 
     pfl_grid_column(&grid, "baseline", true, PFL_PLAIN);
     pfl_grid_column(&grid, "candidate", true, PFL_PLAIN);
     pfl_grid_column(&grid, "cause", false, PFL_PLAIN);
-    size_t end = MIN(span.to, span.from + (page->top ? page->top : most));
+    pfl_grid_extra_column(&grid, "module", false);
+    size_t end = MIN(span.to, span.from + most);
     for (size_t i = span.from; i < span.to; i++) {
         struct causes_row cause = causes_get(causes, i);
         if (i < end) {
@@ -146,7 +153,7 @@ static pfl_error *write_causes(struct pfl_results_page *page, struct span span, 
     rest.name = pfl_cstr(pfl_buffer_set(&text, "(%s more)", pfl_human_count((int64_t)(span.to - end)).text));
     if (end < span.to)
         add_cause(page, &grid, rest, is_tested);
-    TRY(pfl_results_put_grid(page, &grid));
+    pfl_results_table(page, &grid, card);
     struct causes_row first = causes_get(causes, span.from);
     pfl_buffer_set(&text, "Mean self cost per run");
     if (names_benchmark)
@@ -156,6 +163,19 @@ static pfl_error *write_causes(struct pfl_results_page *page, struct span span, 
              is_tested ? "* Significant." : "Untested: that needs several runs on each side.");
     pfl_page_remark(page->output, pfl_buffer_str(&text));
     return NULL;
+}
+
+static pfl_error *write_causes(struct pfl_results_page *page, struct span span, size_t most, bool names_benchmark)
+{
+    most = page->top ? page->top : most;
+    const char *id = span.from ? pfl_page_format(page->output, "causes%zu", span.from) : "causes";
+    struct pfl_card card = {id, "Causes", .choices = {{"Show more", pfl_cstr(""), .is_switch = true}}};
+    TRY(put_causes(page, span, most, names_benchmark, &card));
+    if (!page->output->pictures || span.to - span.from <= most || most >= MOST_EXTRA_CAUSES)
+        return NULL;
+    card.choices[0].option = pfl_cstr("more");
+    card.extra = true;
+    return put_causes(page, span, MOST_EXTRA_CAUSES, names_benchmark, &card);
 }
 
 // Those of the row's own metric, or else the first.
@@ -216,7 +236,7 @@ static bool has_passed_over(const struct pfl_batch *findings)
     return false;
 }
 
-static void put_calm(const struct pfl_results_page *page, struct pfl_buffer *out, const int64_t *counts)
+static void put_no_change(const struct pfl_results_page *page, struct pfl_buffer *out, const int64_t *counts)
 {
     const char *strong = PFL_STRESS;
     int64_t all = counts[SAME] + counts[INCONCLUSIVE];
@@ -246,10 +266,10 @@ pfl_error *pfl_write_verdict(struct pfl_results_page *page)
     TRY(index_causes(page, &index));
     SCOPED_BUFFER(text);
     if (news <= INCONCLUSIVE && counts[SAME] + counts[INCONCLUSIVE] > 1) {
-        put_calm(page, &text, counts);
+        put_no_change(page, &text, counts);
     } else {
         put_sentence(page, &text, row, find_causes(page, &index, row));
-        page->told = worst + 1;
+        page->headline_row = worst + 1;
     }
     if (news == SLOWER && counts[SLOWER] > 1)
         pfl_putf(&text, "; %s more got worse", pfl_human_count(counts[SLOWER] - 1).text);
@@ -270,14 +290,14 @@ pfl_error *pfl_write_conclusions(struct pfl_results_page *page)
         deciding += comparison_get(rows, i).decides;
     size_t most_causes = deciding == 1 ? CAUSES_SHOWN_ALONE : CAUSES_SHOWN;
     struct span span = {0};
-    if (page->told && !isnan(comparison_get(rows, page->told - 1).change))
-        span = find_causes(page, &index, comparison_get(rows, page->told - 1));
+    if (page->headline_row && !isnan(comparison_get(rows, page->headline_row - 1).change))
+        span = find_causes(page, &index, comparison_get(rows, page->headline_row - 1));
     if (span.to)
         TRY(write_causes(page, span, most_causes, deciding > 1));
     bool follows_sentence = false;
     for (size_t i = 0; i < rows->rows && written < (page->top ? page->top : MOST_SENTENCES); i++) {
         struct comparison_row row = comparison_get(rows, i);
-        if (!row.decides || isnan(row.change) || i + 1 == page->told)
+        if (!row.decides || isnan(row.change) || i + 1 == page->headline_row)
             continue;
         span = find_causes(page, &index, row);
         bool matters =

@@ -92,6 +92,32 @@ struct pfl_human pfl_human_date(int64_t unix_ns)
     return out;
 }
 
+double pfl_chart_factor(struct pfl_str unit)
+{
+    return isnan(pfl_unit_ns(unit)) ? 1 : pfl_unit_ns(unit);
+}
+
+struct pfl_str pfl_chart_unit(struct pfl_str unit)
+{
+    return isnan(pfl_unit_ns(unit)) ? unit : pfl_cstr("ns");
+}
+
+void pfl_grid_value(struct pfl_grid *grid, double value, struct pfl_str unit)
+{
+    pfl_grid_number(grid, pfl_human_value(value, unit).text, value * pfl_chart_factor(unit));
+}
+
+enum pfl_style pfl_verdict_style(struct pfl_str verdict)
+{
+    return pfl_str_is(verdict, "slower") ? PFL_ALARM : pfl_str_is(verdict, "faster") ? PFL_NOTICE : PFL_PLAIN;
+}
+
+bool pfl_is_speed(struct pfl_str metric, struct pfl_str unit)
+{
+    enum pfl_quantity quantity = pfl_quantity_of(metric, unit);
+    return quantity == PFL_TIME || quantity == PFL_RATE || pfl_str_is(unit, "cycles");
+}
+
 const char *pfl_verdict_words(struct comparison_row row)
 {
     static const char *const reasons[][2] = {{"too_few", "too few runs"},
@@ -107,8 +133,7 @@ const char *pfl_verdict_words(struct comparison_row row)
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         if (pfl_str_is(row.reason, reasons[i][0]))
             return reasons[i][1];
-    enum pfl_quantity quantity = pfl_quantity_of(row.metric, row.unit);
-    bool is_speed = quantity == PFL_TIME || quantity == PFL_RATE || pfl_str_is(row.unit, "cycles");
+    bool is_speed = pfl_is_speed(row.metric, row.unit);
     if (pfl_str_is(row.verdict, "slower"))
         return is_speed ? "slower" : "worse";
     if (pfl_str_is(row.verdict, "faster"))

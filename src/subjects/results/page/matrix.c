@@ -19,7 +19,7 @@ static const char *put_ratio(struct pfl_buffer *text, double ratio, double low, 
     return pfl_buffer_cstr(text);
 }
 
-static const char *describe_cell(struct pfl_results_page *page, struct pfl_row_key key)
+static const char *describe_cell(struct pfl_results_page *page, struct pfl_row_key key, enum pfl_style *style)
 {
     uint32_t measured = pfl_row_index_find(&page->benchmarks, key),
              compared = pfl_row_index_find(&page->comparisons, key);
@@ -28,6 +28,7 @@ static const char *describe_cell(struct pfl_results_page *page, struct pfl_row_k
     struct benchmarks_row own = benchmarks_get(&page->tables->of[TABLE_benchmarks], measured);
     struct comparison_row row = compared == PFL_NONE ? (struct comparison_row){.change = NAN}
                                                      : comparison_get(&page->tables->of[TABLE_comparison], compared);
+    *style = own.failed ? PFL_ALARM : pfl_verdict_style(row.verdict);
     if (isnan(row.change))
         return own.failed ? "FAILED" : pfl_buffer_set(&page->text, "%s", pfl_human_value(own.median, own.unit).text);
     put_ratio(&page->text, 1 + row.change, 1 + row.low, 1 + row.high);
@@ -59,7 +60,7 @@ static const char *describe_mean(struct pfl_results_page *page, struct pfl_str c
 }
 
 // The column after the last benchmark is that of the means.
-static pfl_error *write_columns(struct pfl_results_page *page, size_t from, size_t to, bool *is_partial)
+static void write_columns(struct pfl_results_page *page, size_t from, size_t to, bool *is_partial)
 {
     const struct pfl_row_index *all = &page->benchmarks;
     SCOPED_GRID(grid);
@@ -73,12 +74,15 @@ static pfl_error *write_columns(struct pfl_results_page *page, size_t from, size
     for (size_t row = 0; row < all->configs.count; row++) {
         struct pfl_str config = all->configs.at[row];
         pfl_grid_add(&grid, config);
-        for (size_t i = from; i < to; i++)
+        for (size_t i = from; i < to; i++) {
+            enum pfl_style style = PFL_PLAIN;
             pfl_grid_adds(&grid, i < all->benchmarks.count
-                                     ? describe_cell(page, (struct pfl_row_key){all->benchmarks.at[i], config})
+                                     ? describe_cell(page, (struct pfl_row_key){all->benchmarks.at[i], config}, &style)
                                      : describe_mean(page, config, is_partial));
+            pfl_grid_tint(&grid, style);
+        }
     }
-    return pfl_results_put_grid(page, &grid);
+    pfl_results_table(page, &grid, PFL_CARD("configurations", "Configurations"));
 }
 
 static size_t count_fitting(const struct pfl_results_page *page)
@@ -87,24 +91,73 @@ static size_t count_fitting(const struct pfl_results_page *page)
     for (size_t i = 0; i < page->benchmarks.configs.count; i++)
         widest = MAX(widest, MIN(page->benchmarks.configs.at[i].size, WIDEST_NAME));
     if (!page->output->wraps)
-        return MARKDOWN_COLUMNS;
+        return page->output->pictures ? MOST_BENCHMARKS + 1 : MARKDOWN_COLUMNS;
     size_t cell = isnan(comparison_get(&page->tables->of[TABLE_comparison], 0).low) ? CELL_WIDTH / 2 + GAP : CELL_WIDTH;
     return MAX((width - MIN(width, widest)) / (cell + GAP - 1), 1);
 }
 
-pfl_error *pfl_write_matrix(struct pfl_results_page *page)
+void pfl_write_matrix(struct pfl_results_page *page)
 {
     size_t columns = page->benchmarks.benchmarks.count + 1, fitting = count_fitting(page);
     size_t blocks = (columns + fitting - 1) / fitting;
-    bool is_partial = false, has_verdicts = false;
+    bool is_partial = false, has_verdicts = false, all_speeds = true;
     for (size_t block = 0; block < blocks; block++)
-        TRY(write_columns(page, columns * block / blocks, columns * (block + 1) / blocks, &is_partial));
-    for (size_t i = 0; i < page->tables->of[TABLE_comparison].rows; i++)
-        has_verdicts |= comparison_get(&page->tables->of[TABLE_comparison], i).verdict.at != NULL;
-    pfl_page_remark(page->output, pfl_cstr(pfl_buffer_set(
-                                      &page->text, "Ratios to the baseline%s%s",
-                                      has_verdicts ? ", with intervals: ▲ slower, ▼ faster, = same, ? inconclusive."
-                                                   : ". There are too few runs for verdicts.",
-                                      is_partial ? " * Not of all benchmarks." : "")));
-    return NULL;
+        write_columns(page, columns * block / blocks, columns * (block + 1) / blocks, &is_partial);
+    for (size_t i = 0; i < page->tables->of[TABLE_comparison].rows; i++) {
+        struct comparison_row row = comparison_get(&page->tables->of[TABLE_comparison], i);
+        has_verdicts |= row.verdict.at != NULL;
+        all_speeds &= !row.decides || pfl_is_speed(row.metric, row.unit);
+    }
+    pfl_buffer_set(&page->text, "Ratios to the baseline");
+    if (has_verdicts)
+        pfl_putf(&page->text, ", with intervals: %s, = same, ? inconclusive.",
+                 all_speeds ? "▲ slower, ▼ faster" : "▲ worse, ▼ better");
+    else
+        pfl_puts(&page->text, ". There are too few runs for verdicts.");
+    pfl_puts(&page->text, is_partial ? " * Not of all benchmarks." : "");
+    pfl_page_remark(page->output, pfl_buffer_str(&page->text));
+}
+
+static void add_median(struct pfl_results_page *page, struct pfl_grid *grid, struct pfl_row_key key)
+{
+    uint32_t measured = pfl_row_index_find(&page->benchmarks, key),
+             compared = pfl_row_index_find(&page->comparisons, key);
+    struct benchmarks_row own = measured == PFL_NONE ? (struct benchmarks_row){.median = NAN}
+                                                     : benchmarks_get(&page->tables->of[TABLE_benchmarks], measured);
+    if (compared == PFL_NONE) {
+        pfl_grid_value(grid, page->of_two_sides ? NAN : own.median, own.unit);
+        return;
+    }
+    struct comparison_row row = comparison_get(&page->tables->of[TABLE_comparison], compared);
+    pfl_buffer_set(&page->text, "%s (%s%s%s)", pfl_human_value(row.candidate, row.unit).text,
+                   pfl_human_change(row.change).text, isnan(row.change) ? "" : " ", pfl_verdict_words(row));
+    pfl_grid_number(grid, pfl_buffer_cstr(&page->text), row.candidate * pfl_chart_factor(row.unit));
+    pfl_grid_tint(grid, pfl_verdict_style(row.verdict));
+}
+
+void pfl_draw_configurations(struct pfl_results_page *page)
+{
+    const struct pfl_row_index *all = page->of_two_sides ? &page->comparisons : &page->benchmarks;
+    if (all->benchmarks.count < 2 || all->configs.count < 2 || all->configs.count > MOST_CONFIGS)
+        return;
+    SCOPED_GRID(grid);
+    pfl_grid_column(&grid, "benchmark", false, PFL_PLAIN);
+    for (size_t i = 0; i < all->configs.count; i++)
+        pfl_grid_column(&grid, pfl_buffer_set(&page->text, "%.*s", STR_ARGS(all->configs.at[i])), true, PFL_PLAIN);
+    for (size_t row = 0; row < all->benchmarks.count; row++) {
+        struct pfl_str benchmark = all->benchmarks.at[row];
+        for (size_t i = 0; i < all->configs.count; i++)
+            if (pfl_page_keeps(page->output,
+                               pfl_results_name(page, (struct pfl_row_key){benchmark, all->configs.at[i]})))
+                pfl_page_keep(page->output, benchmark);
+        pfl_page_row(page->output, &grid, pfl_page_keeps(page->output, benchmark), benchmark);
+        pfl_grid_add(&grid, benchmark);
+        for (size_t i = 0; i < all->configs.count; i++)
+            add_median(page, &grid, (struct pfl_row_key){benchmark, all->configs.at[i]});
+    }
+    grid.table = "benchmarks";
+    pfl_results_table(page, &grid,
+                      PFL_CARD("configurations", "Configurations",
+                               "The median of each benchmark in each configuration, and its change from its baseline.",
+                               .extra = true));
 }

@@ -1,16 +1,12 @@
-// The page of one result file, which is also what `bench` prints, and the page of `compare`.
+#include "subjects/results/page/pages.h"
+
+#include "base/statistics.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "subjects/results/page/results_page.h"
+#include "subjects/results/set.h"
 
 enum { MOST_FINDINGS = 6 };
-
-static struct pfl_str noted(const struct pfl_table_set *tables, const char *key)
-{
-    for (size_t i = 0; i < tables->of[TABLE_metadata].rows; i++)
-        if (pfl_str_is(metadata_get(&tables->of[TABLE_metadata], i).key, key))
-            return metadata_get(&tables->of[TABLE_metadata], i).value;
-    return (struct pfl_str){0};
-}
 
 static void put_part(struct pfl_buffer *out, const char *before, struct pfl_str text)
 {
@@ -19,7 +15,8 @@ static void put_part(struct pfl_buffer *out, const char *before, struct pfl_str 
 }
 
 // "1 slower, 3 same, threshold 2%". Failures are counted in `benchmarks` if it is given, since a baseline has no row.
-static void put_tally(struct pfl_buffer *out, const struct pfl_batch *comparison, const struct pfl_batch *benchmarks)
+static void put_verdict_counts(struct pfl_buffer *out, const struct pfl_batch *comparison,
+                               const struct pfl_batch *benchmarks)
 {
     enum { FAILED = 2 };
     static const char *const kinds[][2] = {
@@ -61,25 +58,85 @@ static pfl_error *write_title(struct pfl_results_page *page, bool alone)
     struct pfl_buffer *about = &page->text;
     about->size = 0;
     put_part(about, "", is_ours ? pfl_cstr("") : source.format);
-    put_part(about, "",
-             pfl_cstr(is_ours && pfl_str_is(noted(page->tables, "interrupted"), "true") ? "interrupted" : ""));
-    put_tally(about, &page->tables->of[TABLE_comparison], &page->tables->of[TABLE_benchmarks]);
-    put_part(about, "on ", noted(page->tables, "host"));
+    put_part(
+        about, "",
+        pfl_cstr(is_ours && pfl_str_is(pfl_metadata_value(page->tables, "interrupted"), "true") ? "interrupted" : ""));
+    put_verdict_counts(about, &page->tables->of[TABLE_comparison], &page->tables->of[TABLE_benchmarks]);
+    put_part(about, "on ", pfl_metadata_value(page->tables, "host"));
     put_part(about, "", pfl_cstr(pfl_human_date(source.origin_unix_ns).text));
     return write_head(page, is_ours && alone ? pfl_cstr("Benchmarks") : source.path);
 }
 
-static pfl_error *write_source(const struct pfl_table_set *tables, bool alone, unsigned top, struct pfl_page *output)
+static void find_evidence(const void *context, struct findings_row finding, struct pfl_evidence *evidence)
 {
-    SCOPED(pfl_results_page_free) struct pfl_results_page page = {tables, .top = top, .output = output};
+    static const struct {
+        const char *rules, *cards;
+    } places[] = {
+        {"too_few unpaired noisy_wall_time", "runs comparison"},
+        {"other_machine passed_over other_events", "sources"},
+        {"no_symbols unknown_code build_id_mismatch unchecked_names few_samples", "causes comparison"},
+    };
+    evidence->cards = "comparison benchmarks";
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        evidence->cards = pfl_word_in(finding.rule, places[i].rules) ? places[i].cards : evidence->cards;
+}
+
+static void write_findings(struct pfl_results_page *page)
+{
+    pfl_page_findings(page->output,
+                      (struct pfl_finding_list){&page->tables->of[TABLE_findings],
+                                                page->top ? page->top : MOST_FINDINGS, .find = find_evidence});
+}
+
+// Within one file, the number of a series is its row of `benchmarks`.
+static pfl_error *take_runs(void *context, unsigned worker, const struct pfl_batch *batch)
+{
+    struct pfl_runs *runs = context;
+    if (batch->schema->table != TABLE_measurements)
+        return NULL;
+    struct measurements_arrays rows = measurements_of(batch);
+    for (size_t i = 0; i < batch->rows; i++)
+        if (rows.ok[i] && rows.series[i] < runs->by_row.count)
+            TRY(VEC_PUSH(&runs->by_row.at[rows.series[i]], rows.value[i]));
+    return NULL;
+}
+
+static pfl_error *draw_runs(const struct pfl_pages *pages, struct pfl_results_page *page)
+{
+    const struct pfl_batch *benchmarks = &page->tables->of[TABLE_benchmarks];
+    SCOPED(pfl_runs_free) struct pfl_runs runs = {0};
+    TRY(VEC_EXTEND(&runs.by_row, benchmarks->rows, 0));
+    SCOPED_RESCAN(rescan);
+    TRY(pfl_rescan_open(pages, page->tables, &rescan));
+    struct pfl_request request = {0};
+    request.columns[TABLE_measurements] =
+        PFL_BIT(measurements_series) | PFL_BIT(measurements_value) | PFL_BIT(measurements_ok);
+    TRY(pfl_rescan_run(&rescan, &request, &(struct pfl_consumer){&runs, take_runs}));
+    for (size_t i = 0; i < runs.by_row.count; i++)
+        TRY(pfl_sort_values(runs.by_row.at[i].at, runs.by_row.at[i].count));
+    return pfl_draw_runs(page, &(struct pfl_drawn_side){NULL, benchmarks, &runs}, 1, pages->parts);
+}
+
+static pfl_error *write_source(const struct pfl_pages *pages, const struct pfl_table_set *tables, bool pictures,
+                               struct pfl_page *output)
+{
+    SCOPED(pfl_results_page_free) struct pfl_results_page page = {tables, .top = pages->top, .output = output};
     TRY(pfl_results_page_init(&page));
-    TRY(write_title(&page, alone));
-    TRY(pfl_write_statistics(&page));
-    TRY(pfl_suits_matrix(&page) ? pfl_write_matrix(&page) : pfl_write_changes(&page));
+    TRY(write_title(&page, pages->count == 1));
+    TRY(pfl_write_statistics(&page, NULL));
+    bool has_matrix = pfl_suits_matrix(&page);
+    if (has_matrix)
+        pfl_write_matrix(&page);
+    if (!has_matrix || pictures)
+        TRY(pfl_write_changes(&page, has_matrix));
+    if (pictures)
+        TRY(pfl_draw_changes(&page));
     TRY(pfl_write_conclusions(&page));
     TRY(pfl_write_failures(&page, &tables->of[TABLE_benchmarks], ""));
-    pfl_page_findings(output, (struct pfl_finding_list){&tables->of[TABLE_findings], top ? top : MOST_FINDINGS});
-    return NULL;
+    write_findings(&page);
+    if (pictures && !has_matrix)
+        pfl_draw_configurations(&page);
+    return pictures ? draw_runs(pages, &page) : NULL;
 }
 
 // Then it takes the place of all pages but the newest.
@@ -108,29 +165,53 @@ static const struct pfl_table_set *newest_of(const struct pfl_pages *pages)
 pfl_error *pfl_write_result_pages(const struct pfl_pages *pages, struct pfl_page *output)
 {
     if (has_history(pages)) {
-        TRY(pfl_write_history(pages, output));
-        return write_source(newest_of(pages), false, pages->top, output);
+        TRY(pfl_write_history(pages, false, output));
+        struct pfl_pages newest = *pages;
+        newest.parts = 1;
+        return write_source(&newest, newest_of(pages), output->pictures, output);
     }
-    for (size_t i = 0; i < pages->count; i++) {
-        TRY(write_source(pages->sources[i], pages->count == 1, pages->top, output));
-    }
-    return NULL;
+    for (size_t i = 0; i < pages->count; i++)
+        TRY(write_source(pages, pages->sources[i], pfl_wants_pictures(pages, i, output), output));
+    return pages->combined && output->pictures ? pfl_write_history(pages, true, output) : NULL;
 }
 
-pfl_error *pfl_write_comparison_page(struct pfl_compared_side baseline, struct pfl_compared_side candidate,
-                                     const struct pfl_table_set *whole, unsigned top, struct pfl_page *output)
+static struct pfl_str input_of(const pfl_trace *trace)
 {
-    SCOPED(pfl_results_page_free)
-    struct pfl_results_page page = {whole, .of_two_sides = true, .top = top, .output = output};
+    const struct pfl_entry *first = &trace->entries.at[0];
+    return (struct pfl_str){first->path, strnlen(first->path, first->input_size)};
+}
+
+static pfl_error *add_side_statistics(const struct pfl_table_set *tables, const char *side, unsigned top,
+                                      struct pfl_page *output)
+{
+    SCOPED(pfl_results_page_free) struct pfl_results_page page = {tables, .top = top, .output = output};
     TRY(pfl_results_page_init(&page));
-    SCOPED_BUFFER(title);
-    pfl_putf(&title, "%.*s against %.*s", STR_ARGS(candidate.name), STR_ARGS(baseline.name));
-    put_tally(&page.text, &whole->of[TABLE_comparison], NULL);
-    TRY(write_head(&page, pfl_buffer_str(&title)));
-    TRY(pfl_write_changes(&page));
+    return pfl_write_statistics(&page, side);
+}
+
+pfl_error *pfl_write_comparison_page(const pfl_trace *baseline, const pfl_trace *candidate,
+                                     const struct pfl_compared_tables *compared, unsigned top, struct pfl_page *output)
+{
+    const struct pfl_table_set *before = compared->sets.at, *after = before + compared->first_candidate;
+    SCOPED(pfl_results_page_free)
+    struct pfl_results_page page = {compared->whole, .of_two_sides = true, .top = top, .output = output};
+    TRY(pfl_results_page_init(&page));
+    put_verdict_counts(&page.text, &compared->whole->of[TABLE_comparison], NULL);
+    TRY(write_head(&page, pfl_cstr(pfl_page_format(output, "%.*s against %.*s", STR_ARGS(input_of(candidate)),
+                                                   STR_ARGS(input_of(baseline))))));
+    TRY(pfl_write_changes(&page, false));
+    if (output->pictures)
+        TRY(pfl_draw_changes(&page));
     TRY(pfl_write_conclusions(&page));
-    TRY(pfl_write_failures(&page, candidate.benchmarks, ""));
-    TRY(pfl_write_failures(&page, baseline.benchmarks, " in the baseline"));
-    pfl_page_findings(output, (struct pfl_finding_list){&whole->of[TABLE_findings], top ? top : MOST_FINDINGS});
-    return pfl_buffer_check(&title);
+    TRY(pfl_write_failures(&page, &after->of[TABLE_benchmarks], ""));
+    TRY(pfl_write_failures(&page, &before->of[TABLE_benchmarks], " in the baseline"));
+    write_findings(&page);
+    if (!output->pictures)
+        return NULL;
+    const struct pfl_drawn_side sides[] = {{"baseline", &before->of[TABLE_benchmarks], &compared->baseline_runs},
+                                           {"candidate", &after->of[TABLE_benchmarks], &compared->candidate_runs}};
+    pfl_draw_configurations(&page);
+    TRY(pfl_draw_runs(&page, sides, COUNT_OF(sides), 1));
+    TRY(add_side_statistics(after, "candidate", top, output));
+    return add_side_statistics(before, "baseline", top, output);
 }

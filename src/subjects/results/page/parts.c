@@ -84,12 +84,20 @@ size_t pfl_results_shown(const struct pfl_results_page *page, size_t count)
     return MIN(count, page->top ? page->top : ROWS_ON_A_PAGE);
 }
 
-void pfl_results_more(struct pfl_results_page *page, size_t count, const char *table)
+void pfl_results_more(struct pfl_results_page *page, size_t count, const char *table, enum pfl_forms forms)
 {
     size_t rest = count - pfl_results_shown(page, count);
-    if (rest)
-        pfl_page_remark(page->output, pfl_cstr(pfl_buffer_set(&page->text, "… and %s more: see --top, or the table %s",
-                                                              pfl_human_count((int64_t)rest).text, table)));
+    if (!rest || (page->output->pictures && forms == PFL_TEXT_ONLY))
+        return;
+    pfl_buffer_set(&page->text, "… and %s more: see --top, or the table %s", pfl_human_count((int64_t)rest).text,
+                   table);
+    pfl_page_remark(page->output, pfl_buffer_str(&page->text));
+}
+
+bool pfl_results_row(struct pfl_results_page *page, struct pfl_grid *grid, size_t place, struct pfl_row_key key)
+{
+    bool shown = place < pfl_results_shown(page, SIZE_MAX);
+    return (shown || page->output->pictures) && pfl_page_row(page->output, grid, shown, pfl_results_name(page, key));
 }
 
 void pfl_results_name_columns(const struct pfl_results_page *page, struct pfl_grid *grid)
@@ -120,9 +128,8 @@ struct pfl_str pfl_results_name(struct pfl_results_page *page, struct pfl_row_ke
                                    benchmark.size && key.config.size ? " / " : "", STR_ARGS(key.config)));
 }
 
-pfl_error *pfl_results_put_grid(struct pfl_results_page *page, struct pfl_grid *grid)
+void pfl_results_table(struct pfl_results_page *page, struct pfl_grid *grid, const struct pfl_card *card)
 {
     grid->distinct = true;
-    pfl_page_table(page->output, grid, PFL_CARD(0));
-    return NULL;
+    pfl_page_table(page->output, grid, card);
 }

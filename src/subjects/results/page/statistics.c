@@ -16,32 +16,33 @@ static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct
                     const struct pfl_str *others, size_t other_count)
 {
     pfl_results_name_cells(page, grid, (struct pfl_row_key){row.benchmark, row.config, row.metric});
-    pfl_grid_adds(grid, row.count == PFL_NULL_I64 ? "" : pfl_human_count(row.count).text);
-    pfl_grid_adds(grid, !isnan(row.median) ? pfl_human_value(row.median, row.unit).text
-                        : row.failed       ? "FAILED"
-                        : row.error.at     ? "skipped"
-                                           : "");
-    double figures[] = {row.mean, row.p95, row.max};
+    pfl_grid_amount(grid, row.count, pfl_cstr(""));
+    if (isnan(row.median))
+        pfl_grid_adds(grid, row.failed ? "FAILED" : row.error.at ? "skipped" : "");
+    else
+        pfl_grid_value(grid, row.median, row.unit);
+    pfl_grid_tint(grid, row.failed ? PFL_ALARM : PFL_PLAIN);
+    double figures[] = {row.mean, row.stddev, row.min, row.p95, row.max};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
-        pfl_grid_adds(grid, pfl_human_value(figures[i], row.unit).text);
+        pfl_grid_value(grid, figures[i], row.unit);
     for (size_t i = 0; i < other_count; i++) {
         struct benchmarks_row other = find_row(page, (struct pfl_row_key){row.benchmark, row.config, others[i]});
-        pfl_grid_adds(grid, pfl_human_value(other.median, other.unit).text);
+        pfl_grid_value(grid, other.median, other.unit);
     }
 }
 
-pfl_error *pfl_write_statistics(struct pfl_results_page *page)
+pfl_error *pfl_write_statistics(struct pfl_results_page *page, const char *side)
 {
     const struct pfl_batch *rows = &page->tables->of[TABLE_benchmarks];
     SCOPED_VEC VEC(size_t) deciding = {0};
     bool all_decide = true;
     for (size_t i = 0; i < rows->rows; i++) {
         struct benchmarks_row row = benchmarks_get(rows, i);
-        bool has_leader =
+        bool one_decides =
             pfl_row_index_find(&page->benchmarks, (struct pfl_row_key){row.benchmark, row.config}) != PFL_NONE;
-        if (row.decides || !has_leader) // Where no metric decides, each gets a row.
+        if (row.decides || !one_decides) // Where no metric decides, each gets a row.
             TRY(VEC_PUSH(&deciding, i));
-        all_decide &= has_leader;
+        all_decide &= one_decides;
     }
     page->names_metrics |= !all_decide;
     if (!deciding.count)
@@ -54,6 +55,8 @@ pfl_error *pfl_write_statistics(struct pfl_results_page *page)
     pfl_grid_column(&grid, is_plain ? "median" : pfl_buffer_set(&page->text, "median %.*s", STR_ARGS(metric)), true,
                     PFL_STRONG);
     pfl_grid_column(&grid, "mean", true, PFL_PLAIN);
+    pfl_grid_extra_column(&grid, "std", true);
+    pfl_grid_extra_column(&grid, "min", true);
     pfl_grid_column(&grid, "p95", true, PFL_PLAIN);
     pfl_grid_column(&grid, "max", true, PFL_PLAIN);
     size_t other_count = 0, unshown = 0;
@@ -67,10 +70,16 @@ pfl_error *pfl_write_statistics(struct pfl_results_page *page)
         others[other_count++] = other;
         pfl_grid_column(&grid, pfl_buffer_set(&page->text, "%.*s", STR_ARGS(other)), true, PFL_PLAIN);
     }
-    for (size_t i = 0; i < pfl_results_shown(page, deciding.count); i++)
-        add_row(page, &grid, benchmarks_get(rows, deciding.at[i]), others, other_count);
-    TRY(pfl_results_put_grid(page, &grid));
-    pfl_results_more(page, deciding.count, "benchmarks");
+    for (size_t i = 0; i < deciding.count; i++) {
+        struct benchmarks_row row = benchmarks_get(rows, deciding.at[i]);
+        if (pfl_results_row(page, &grid, i, (struct pfl_row_key){row.benchmark, row.config}))
+            add_row(page, &grid, row, others, other_count);
+    }
+    grid.table = "benchmarks";
+    pfl_results_table(page, &grid,
+                      PFL_CARD("benchmarks", "Benchmarks", .choices = {{side ? "Side" : NULL, pfl_cstr(side)}},
+                               .extra = side != NULL));
+    pfl_results_more(page, deciding.count, "benchmarks", PFL_TEXT_ONLY);
     if (unshown)
         pfl_page_remark(page->output,
                         pfl_cstr(pfl_buffer_set(&page->text, "The table benchmarks has %zu more metric%s.", unshown,
@@ -78,7 +87,6 @@ pfl_error *pfl_write_statistics(struct pfl_results_page *page)
     return NULL;
 }
 
-// Indented, it is a block of code in Markdown, whatever it holds.
 static void put_tail(struct pfl_page *output, struct pfl_str text)
 {
     size_t lines = 0;
@@ -109,9 +117,10 @@ pfl_error *pfl_write_failures(struct pfl_results_page *page, const struct pfl_ba
         pfl_put_str(&text, row.error);
         if (row.count || row.failed > 1)
             pfl_putf(&text, " (%s run%s)", pfl_human_count(row.failed).text, pfl_plural(row.failed));
+        pfl_page_keep(page->output, name);
         pfl_page_item(page->output, PFL_ALARM, pfl_cstr("failed"), strlen("warning  "), pfl_buffer_str(&text));
         put_tail(page->output, row.error_output);
     }
-    pfl_results_more(page, count, "benchmarks");
+    pfl_results_more(page, count, "benchmarks", PFL_ALL_FORMS);
     return pfl_buffer_check(&text);
 }
