@@ -26,8 +26,8 @@ bool pfl_is_text(struct pfl_str head)
 
 void pfl_text_decoder_free(struct pfl_text_decoder *decoder)
 {
-    if (decoder->iconv)
-        iconv_close(decoder->iconv);
+    if (decoder->converter)
+        iconv_close(decoder->converter);
     pfl_buffer_free(&decoder->held);
 }
 
@@ -44,7 +44,7 @@ static pfl_error *take_mark(struct pfl_text_decoder *decoder, struct pfl_str *bl
                                : pfl_fail(PFL_UNSUPPORTED, decoder->path,
                                           "save it as UTF-8, or install the C library's gconv modules",
                                           "is UTF-16 text, which this system's iconv cannot decode");
-    decoder->iconv = opened;
+    decoder->converter = opened;
     return NULL;
 }
 
@@ -52,7 +52,7 @@ pfl_error *pfl_text_decoder_put(struct pfl_text_decoder *decoder, struct pfl_str
 {
     if (block.size && !decoder->begun)
         TRY(take_mark(decoder, &block));
-    if (!decoder->iconv || !block.size) {
+    if (!decoder->converter || !block.size) {
         pfl_put_str(out, block);
         return pfl_buffer_check(out);
     }
@@ -62,7 +62,7 @@ pfl_error *pfl_text_decoder_put(struct pfl_text_decoder *decoder, struct pfl_str
         return pfl_no_memory();
     char *from = held->at, *to = out->at + out->size;
     size_t room = held->size / 2 * 3;
-    while (iconv(decoder->iconv, &from, &held->size, &to, &room) == (size_t)-1 && errno == EILSEQ) {
+    while (iconv(decoder->converter, &from, &held->size, &to, &room) == (size_t)-1 && errno == EILSEQ) {
         to = mempcpy(to, "\ufffd", 3);
         room -= 3;
         from += 2;

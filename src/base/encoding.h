@@ -22,7 +22,7 @@ MUST_USE pfl_error *pfl_decode_input(struct pfl_input *input, const struct pfl_j
 struct pfl_text_decoder {
     const char *path;
     bool begun;
-    void *iconv;            /**< NULL unless the text is UTF-16. */
+    void *converter;        /**< An iconv_t, or NULL unless the text is UTF-16. */
     struct pfl_buffer held; /**< The start of a character that the last block cut. */
 };
 

@@ -153,6 +153,9 @@ pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
     if (is_part(path, head))
         return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name the folder that holds all of it",
                         "unknown format: this is only one part of a recording");
+    if (!pfl_is_text(head) && pfl_is_named_as_results(path))
+        return pfl_fail(PFL_UNKNOWN_FORMAT, path, "save it as UTF-8, or as UTF-16 with a byte-order mark",
+                        "unknown format: this is not a recording, and not text either, since it has a NUL byte");
     if (pfl_is_text(head))
         return pfl_fail(
             PFL_UNKNOWN_FORMAT, path,

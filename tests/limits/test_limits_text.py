@@ -123,6 +123,8 @@ def test_other_text_is_told_from_other_files():
     assert table("measurements", "fenced") == table("measurements", "bare")
     Path("prose").write_text("The results are in another file.\n", encoding="utf-8")
     assert "not a recording but text" in run("prose", status=1).stderr
+    Path("unmarked.csv").write_text(TEXTS["results.csv"], encoding="utf-16-le")
+    assert "UTF-16 with a byte-order mark" in run("unmarked.csv", status=1).stderr
 
 
 def formulas(text):
