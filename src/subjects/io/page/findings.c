@@ -36,7 +36,7 @@ static void find_evidence(const void *context, struct findings_row finding, stru
         *out = (struct pfl_evidence){"ranks", found.module, finding.subject};
     else if (is_straggler || (found.file.size && pfl_str_order(found.file, finding.subject) == 0))
         *out = (struct pfl_evidence){"files", found.module, found.file};
-    else
+    else if (pfl_io_rows_of(section, TABLE_io_costs, finding.subject).count)
         *out = (struct pfl_evidence){"layers", .row = finding.subject};
     pfl_page_keep(section->page, finding.subject);
     pfl_page_keep(section->page, found.file);
