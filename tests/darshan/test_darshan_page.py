@@ -86,6 +86,14 @@ def test_a_straggler_opens_its_rank_or_else_the_file_that_all_share(page):
     assert link(page(log), "straggler") == ("files", "POSIX", "/all")
 
 
+def test_the_median_rank_is_in_sight_without_those_above_it(page):
+    log = Log(100)
+    for rank in range(100):
+        log.add("POSIX", f"/own{rank}", rank, **transfers(1, GIB, 20 - rank / 100))
+    ranks = card(page(log), "ranks")
+    assert (ranks["shown"], [keys(ranks)[place] for place in ranks["pinned"]]) == (3, ["rank 50"])
+
+
 def test_a_partial_layer_opens_its_row(page):
     log = Log(1).add("POSIX", "/a", **transfers(10, GIB, 20))
     log.partial = {"POSIX"}

@@ -1,6 +1,7 @@
 """Several recordings of one job on one clock: in the report, and in a Firefox profile."""
 
 import json
+import re
 
 import pytest
 from export_one_job import MS, ORIGIN, PHASES, SHOWN, write_all
@@ -74,6 +75,12 @@ def test_the_functions_that_ran_during_each_files_io(tmp_path, traced):
     ]
     page = " ".join(run(*arguments).stdout.split())
     assert f"/scratch/result{' †' * (not traced)} 100.0% main → save cpu-clock" in page
+    blocks = json.loads(re.search(r'id="data">(.*?)</script>', run(*arguments, "--format", "html").stdout)[1])["blocks"]
+    cards = {block.get("id"): block.get("rows") for block in blocks}
+    assert "main → save" in [row[3] for row in cards["io-files"]]
+    assert sorted((row[1], row[2], row[4][1]) for row in cards["io-functions"]) == sorted(
+        (file, name, total) for _, file, name, _, total, _ in rows
+    )
 
 
 def test_a_damaged_profile_leaves_the_rest_of_the_report(tmp_path):

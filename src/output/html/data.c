@@ -147,6 +147,7 @@ static void put_table(struct pfl_buffer *json, struct pfl_page *page, const stru
     }
     pfl_puts(json, "],\"rows\":[");
     size_t written = 0, dropped = 0, shown = 0;
+    SCOPED_BUFFER(pinned); // The places of rows that text shows from further down, such as a median.
     for (size_t first = width, noted = 0; width && first + width <= grid->cells.count; first += width) {
         struct pfl_grid_row row = {0};
         while (noted < grid->rows.count && grid->rows.at[noted].first_cell <= first)
@@ -157,7 +158,10 @@ static void put_table(struct pfl_buffer *json, struct pfl_page *page, const stru
             continue;
         }
         pfl_puts(json, written++ ? ",[" : "[");
-        shown = row.extra ? shown : written;
+        if (!row.extra && shown + 1 == written)
+            shown++;
+        else if (!row.extra)
+            put_number(&pinned, (double)(written - 1));
         put_text(json, key, LONGEST_TEXT);
         for (size_t i = 0; i < width; i++)
             put_cell(json, grid, first + i);
@@ -165,6 +169,8 @@ static void put_table(struct pfl_buffer *json, struct pfl_page *page, const stru
     }
     pfl_putc(json, ']');
     number_member(json, "shown", (double)shown);
+    pfl_putf(json, ",\"pinned\":[%s]", pfl_buffer_cstr(&pinned));
+    json->failed |= pinned.failed;
     number_member(json, "dropped", (double)dropped);
     number_member(json, "wraps", grid->wraps);
     cstr_member(json, "table", grid->table);

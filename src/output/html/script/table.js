@@ -51,7 +51,7 @@ function dataTable(columns, rows, firstRows) {
     Object.assign(state, changes);
     const found = state.wanted ? state.rows.filter(matches) : state.rows;
     const lines = found
-      .filter((row, place) => place < state.shown || isMarked(row))
+      .filter((row, place) => place < state.shown || row.isPinned || isMarked(row))
       .map((row) => html("tr", { class: isMarked(row) ? "marked" : null }, columns.map((each) => tableCell(each, row))));
     body.replaceChildren(...lines);
     if (!lines.length) body.append(html("tr", null, html("td", { class: "text", colspan: columns.length }, "None.")));
@@ -123,6 +123,7 @@ function rowsToSave(columns, rows) {
 
 export function tableCard(block, options) {
   const rows = block.rows.map(([key, ...cells]) => ({ key, cells: cells.map(readCell) }));
+  for (const place of block.pinned) rows[place].isPinned = true;
   const columns = block.columns
     .map((each, index) => ({ ...each, index, title: each.title?.trim() ?? "" }))
     .filter(({ extra, index }) => !extra || rows.some(({ cells }) => cells[index].text));

@@ -50,6 +50,7 @@ static void put_opening(struct pfl_io_section *section, struct io_combined_row a
 
 static void put_facts(struct pfl_io_section *section, struct io_combined_row all)
 {
+    pfl_page_fact(section->page, "Darshan logs", pfl_human_count(all.logs).text);
     pfl_page_fact(section->page, "Run time", pfl_human_time(all.run_time).text);
     pfl_page_fact(section->page, "I/O time", pfl_human_time(all.io_time).text);
     pfl_page_fact(section->page, "At stake", all.at_stake > 0 ? pfl_human_time(all.at_stake).text : "");

@@ -124,7 +124,7 @@ static void put_functions(const struct pfl_pages *pages, const struct pfl_batch 
 
 static void find_evidence(const void *context, struct findings_row finding, struct pfl_evidence *evidence)
 {
-    evidence->cards = "io-files";
+    evidence->cards = "timeline";
 }
 
 pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_page *page)
