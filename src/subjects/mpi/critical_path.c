@@ -21,15 +21,15 @@ static uint32_t last_thread(const struct pfl_threads *threads)
 }
 
 // Each call is passed once, so the walk ends even if bad clocks let tracks wait for each other.
-static struct pfl_call last_crossing(const struct pfl_threads *threads, const struct pfl_calls *calls, uint32_t track,
-                                     int64_t time, uint32_t *passed)
+static struct pfl_mpi_call last_crossing(const struct pfl_threads *threads, const struct pfl_calls *calls,
+                                         uint32_t track, int64_t time, uint32_t *passed)
 {
     for (uint32_t count = calls->of[track].count; *passed < count;) {
-        const struct pfl_call *call = pfl_call_at(calls, track, count - ++*passed);
+        const struct pfl_mpi_call *call = pfl_call_at(calls, track, count - ++*passed);
         if ((pfl_call_waits(call) || call->kind == PFL_FORKED) && call->until <= time)
             return *call;
     }
-    return (struct pfl_call){.until = MIN(threads->tracks[track].lifetime.from, time), .cause = PFL_NONE};
+    return (struct pfl_mpi_call){.until = MIN(threads->tracks[track].lifetime.from, time), .cause = PFL_NONE};
 }
 
 static pfl_error *walk(const struct pfl_study *study, const struct pfl_threads *threads, const struct pfl_calls *calls,
@@ -39,7 +39,7 @@ static pfl_error *walk(const struct pfl_study *study, const struct pfl_threads *
     TRY(ALLOCATE(passed, threads->track_count));
     uint32_t track = last_thread(threads);
     for (int64_t time = track == PFL_NONE ? 0 : threads->tracks[track].lifetime.to; track != PFL_NONE;) {
-        struct pfl_call call = last_crossing(threads, calls, track, time, &passed[track]);
+        struct pfl_mpi_call call = last_crossing(threads, calls, track, time, &passed[track]);
         struct pfl_period shown = pfl_period_overlap((struct pfl_period){call.until, time}, pfl_window(study));
         if (pfl_period_length(shown) && pfl_filter_keeps_track(study->filter, track))
             TRY(VEC_PUSH(out, (struct segment){shown, track, shown.from == call.until ? call.kind : PFL_NO_WAIT}));

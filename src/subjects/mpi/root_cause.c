@@ -6,7 +6,7 @@ enum { PICKS = 128, LONGEST_CHAIN = 4096, CALLS_NEAR_A_WAIT = 64, CALLS_BEFORE_A
 
 struct wait {
     uint32_t track, index;
-    struct pfl_call call;
+    struct pfl_mpi_call call;
     unsigned picks;
     bool passed_on;
 };
@@ -24,7 +24,7 @@ static void pick_waits(const struct pfl_study *study, const struct pfl_calls *ca
     for (uint32_t track = 0; track < calls->track_count; track++) {
         bool kept = pfl_filter_keeps_track(study->filter, track);
         for (uint32_t i = 0; kept && i < calls->of[track].count; i++) {
-            const struct pfl_call *call = pfl_call_at(calls, track, i);
+            const struct pfl_mpi_call *call = pfl_call_at(calls, track, i);
             if (call->kind != group->kind || pfl_call_node(calls, track, call) != group->node)
                 continue;
             passed += (double)pfl_wait_within(call, pfl_window(study));
@@ -46,7 +46,7 @@ static bool follow(const struct pfl_calls *calls, struct wait *wait)
     struct wait next = {.track = cause, .picks = wait->picks, .passed_on = true};
     int64_t waited = 0, longest = 0;
     for (size_t i = end; i-- && end - i <= CALLS_NEAR_A_WAIT;) {
-        const struct pfl_call *call = pfl_call_at(calls, cause, i);
+        const struct pfl_mpi_call *call = pfl_call_at(calls, cause, i);
         if (call->end <= period.from)
             break;
         int64_t overlap = pfl_period_length(pfl_period_overlap(period, (struct pfl_period){call->start, call->until}));
@@ -69,7 +69,7 @@ static int64_t last_synchronised(const struct pfl_threads *threads, const struct
 {
     int64_t since = MIN(threads->tracks[wait->track].lifetime.from, threads->tracks[wait->call.cause].lifetime.from);
     for (uint32_t i = wait->index; i--;) {
-        const struct pfl_call *call = pfl_call_at(calls, wait->track, i);
+        const struct pfl_mpi_call *call = pfl_call_at(calls, wait->track, i);
         bool in_team = call->kind == PFL_WAIT_AT_OMP_BARRIER || call->kind == PFL_FORKED;
         bool with_all = wait->call.kind == PFL_WAIT_AT_OMP_BARRIER
                             ? in_team

@@ -35,7 +35,7 @@ static pfl_error *sum_track(struct summing *summing, uint32_t track)
     const struct pfl_calls *calls = summing->calls;
     SCOPED_MAP(index);
     for (uint32_t i = 0; i < calls->of[track].count; i++) {
-        const struct pfl_call *call = pfl_call_at(calls, track, i);
+        const struct pfl_mpi_call *call = pfl_call_at(calls, track, i);
         int64_t duration = pfl_wait_within(call, pfl_window(summing->study));
         if (!duration)
             continue;

@@ -14,7 +14,7 @@ const struct pfl_wait_words pfl_wait_kinds[PFL_WAIT_KINDS] = {
 
 // A call that completes several requests waits once: for its latest sender, or else for its latest receiver.
 // A sender that came in time is kept too, since blame looks for when two tracks last met.
-void pfl_offer_cause(struct pfl_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival)
+void pfl_offer_cause(struct pfl_mpi_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival)
 {
     int64_t until = MIN(arrival, call->end);
     bool waits = until > call->start;

@@ -25,7 +25,7 @@ struct pfl_wait_words {
 
 extern const struct pfl_wait_words pfl_wait_kinds[PFL_WAIT_KINDS];
 
-struct pfl_call {
+struct pfl_mpi_call {
     int64_t start, end; /**< For an OpenMP barrier, `start` is later by the time that it ran tasks. */
     int64_t until;      /**< When `cause` arrived, but not after `end`. The call waited if that is after `start`. */
     uint32_t cause, path;
@@ -42,27 +42,27 @@ struct pfl_calls {
 };
 
 /** Valid until the next record is asked of the store. */
-static inline struct pfl_call *pfl_call_at(const struct pfl_calls *calls, uint32_t track, uint32_t index)
+static inline struct pfl_mpi_call *pfl_call_at(const struct pfl_calls *calls, uint32_t track, uint32_t index)
 {
     return pfl_record_at(calls->store, &calls->of[track], index);
 }
 
-static inline uint32_t pfl_call_node(const struct pfl_calls *calls, uint32_t track, const struct pfl_call *call)
+static inline uint32_t pfl_call_node(const struct pfl_calls *calls, uint32_t track, const struct pfl_mpi_call *call)
 {
     const pfl_track_paths *paths = &calls->paths[track];
     return call->path < paths->count ? paths->at[call->path].parent : 0;
 }
 
-static inline bool pfl_call_waits(const struct pfl_call *call)
+static inline bool pfl_call_waits(const struct pfl_mpi_call *call)
 {
     return call->kind != PFL_NO_WAIT && call->until > call->start;
 }
 
-static inline int64_t pfl_wait_within(const struct pfl_call *call, struct pfl_period window)
+static inline int64_t pfl_wait_within(const struct pfl_mpi_call *call, struct pfl_period window)
 {
     struct pfl_period wait = {call->start, call->until};
     return call->kind == PFL_NO_WAIT ? 0 : pfl_period_length(pfl_period_overlap(wait, window));
 }
 
 /** Tells a call that `cause` arrived at a time. Of all causes offered, it keeps the one that explains its wait. */
-void pfl_offer_cause(struct pfl_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival);
+void pfl_offer_cause(struct pfl_mpi_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival);

@@ -65,7 +65,7 @@ static pfl_error *deliver(struct matching *matching, uint32_t sender, const stru
     pfl_offer_cause(pfl_call_at(&operations->calls, receive->call_track, receive->call), PFL_LATE_SENDER, sender,
                     send->posted);
     if (send->call != PFL_NONE) {
-        struct pfl_call *call = pfl_call_at(&operations->calls, send->call_track, send->call);
+        struct pfl_mpi_call *call = pfl_call_at(&operations->calls, send->call_track, send->call);
         if (receive->posted < call->end) // Otherwise the message was buffered.
             pfl_offer_cause(call, PFL_LATE_RECEIVER, poster, receive->posted);
     }

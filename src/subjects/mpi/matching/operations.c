@@ -3,7 +3,7 @@
 #include "table/schemas/parallel.h"
 
 _Static_assert(sizeof(struct pfl_transfer) <= PFL_RECORD_SIZE && sizeof(struct pfl_collective) <= PFL_RECORD_SIZE &&
-                   sizeof(struct pfl_call) <= PFL_RECORD_SIZE,
+                   sizeof(struct pfl_mpi_call) <= PFL_RECORD_SIZE,
                "raise PFL_RECORD_SIZE");
 
 enum { RECORD_BUDGET = 128 << 20 };
@@ -122,7 +122,7 @@ static pfl_error *keep_transfers(struct pfl_operations *operations, const struct
                                   .present = true,
                                   .sends = row.sends};
         if (completed && (!i || transfers_of(batch).call[i - 1] != row.call))
-            *pfl_call_at(&operations->calls, row.track, (uint32_t)row.call) = (struct pfl_call){
+            *pfl_call_at(&operations->calls, row.track, (uint32_t)row.call) = (struct pfl_mpi_call){
                 .start = row.start, .end = row.end, .path = row.path, .polls = polls(operations, row.name)};
         if (operations->has_threads && (!completed || row.posted == PFL_NULL_I64))
             TRY(keep_half(operations, row));
@@ -144,7 +144,7 @@ static pfl_error *keep_collectives(struct pfl_operations *operations, const stru
         struct collectives_row row = collectives_get(batch, i);
         enum pfl_pattern pattern = pattern_named(operations, row.pattern);
         TRY(check_number(operations, MAX(row.call, operations->collectives[row.track].count)));
-        struct pfl_call call = {.start = row.start + row.busy, .end = row.end, .path = row.path};
+        struct pfl_mpi_call call = {.start = row.start + row.busy, .end = row.end, .path = row.path};
         if (pattern == PFL_OMP_FORK && row.root != PFL_NONE)
             pfl_offer_cause(&call, PFL_FORKED, row.root, row.start);
         *pfl_call_at(&operations->calls, row.track, (uint32_t)row.call) = call;
