@@ -1,31 +1,8 @@
-// Why and where a parallel program waits.
-#include "subjects/mpi/page/parallel.h"
-
+// The tables of where a parallel program waits, and for whom.
 #include "base/text.h"
-#include "subjects/mpi/tables.h"
+#include "subjects/mpi/page/parts.h"
 
-enum { MOST_WAITS = 3, MOST_CALLERS = 3 };
-
-// The finding about the costliest waits has their kind as its rule, and is the first that has.
-static size_t find_cause(const struct pfl_table_set *tables)
-{
-    const struct pfl_batch *findings = &tables->of[TABLE_findings], *waits = &tables->of[TABLE_waits];
-    for (size_t i = 0; waits->rows && i < findings->rows; i++)
-        if (pfl_str_order(findings_get(findings, i).rule, waits_get(waits, 0).kind) == 0)
-            return i;
-    return 0;
-}
-
-pfl_error *pfl_page_causes(struct pfl_profile_page *page, size_t most)
-{
-    const struct pfl_batch *findings = &page->tables->of[TABLE_findings];
-    SCOPED(pfl_batch_free) struct pfl_batch ordered = pfl_batch_of(TABLE_findings, findings->source, NULL);
-    size_t cause = find_cause(page->tables);
-    for (size_t i = 0; i < findings->rows; i++)
-        TRY(pfl_batch_copy_row(&ordered, findings, !i ? cause : i - (i <= cause)));
-    pfl_page_findings(page->output, (struct pfl_finding_list){&ordered, most});
-    return NULL;
-}
+enum { MOST_WAITS = 3, MOST_CALLERS = 3, MOST_ROWS = 500, FEWEST_ROWS = 20 };
 
 // Sums the rows of one kind and call path, and moves `next` past them.
 static struct waits_row sum_group(const struct pfl_batch *waits, size_t *next)
@@ -52,33 +29,123 @@ static void put_callers(struct pfl_buffer *out, struct pfl_str path)
     }
 }
 
-static void add_group(struct pfl_grid *grid, struct pfl_profile_page *page, struct waits_row sum)
+pfl_error *pfl_page_waits(const struct pfl_mpi_section *section)
 {
-    struct pfl_buffer *text = &page->text;
-    pfl_grid_adds(grid,
-                  pfl_human_percent(sum.duration, efficiency_get(&page->tables->of[TABLE_efficiency], 0).total).text);
-    pfl_grid_adds(grid, pfl_human_time(sum.duration).text);
-    pfl_grid_adds(grid, pfl_human_count(sum.count).text);
-    pfl_grid_add(grid, sum.kind);
-    put_callers(text, sum.call_path);
-    pfl_grid_add(grid, pfl_buffer_str(text));
-}
-
-pfl_error *pfl_page_waits(struct pfl_profile_page *page)
-{
-    const struct pfl_batch *waits = &page->tables->of[TABLE_waits];
+    const struct pfl_batch *waits = &section->tables->of[TABLE_waits];
     if (!waits->rows)
         return NULL;
+    int64_t total = efficiency_get(&section->tables->of[TABLE_efficiency], 0).total;
     SCOPED_GRID(grid);
     grid.fitted = true;
+    grid.most_rows = pfl_mpi_room(section, MOST_ROWS, FEWEST_ROWS);
+    grid.table = "waits";
     pfl_grid_column(&grid, " share", true, PFL_PLAIN);
     pfl_grid_column(&grid, "waiting", true, PFL_PLAIN);
     pfl_grid_column(&grid, "calls", true, PFL_PLAIN);
     pfl_grid_column(&grid, "kind", false, PFL_PLAIN);
     pfl_grid_column(&grid, "in ← called from", false, PFL_PLAIN);
-    for (size_t next = 0, shown = 0; next < waits->rows && shown < pfl_list_length(page, MOST_WAITS, waits->rows);
-         shown++)
-        add_group(&grid, page, sum_group(waits, &next));
-    pfl_page_table(page->output, &grid, PFL_CARD(0));
+    SCOPED_BUFFER(callers);
+    for (size_t next = 0, place = 0; next < waits->rows; place++) {
+        struct waits_row sum = sum_group(waits, &next);
+        if (!pfl_page_row(section->page, &grid, place < (section->top ? section->top : MOST_WAITS),
+                          (struct pfl_str){0}))
+            break;
+        pfl_grid_percent(&grid, sum.duration, total);
+        pfl_add_time(&grid, sum.duration);
+        pfl_add_count(&grid, sum.count);
+        pfl_grid_add(&grid, sum.kind);
+        put_callers(&callers, sum.call_path);
+        pfl_grid_add(&grid, pfl_buffer_str(&callers));
+    }
+    pfl_page_table(section->page, &grid,
+                   PFL_CARD(.id = "waits", .title = "Waits", .about = "Shares are of all time in regions."));
+    return pfl_buffer_check(&callers);
+}
+
+/** The waits for one track. */
+struct cause {
+    uint32_t track;
+    int64_t duration, calls, waiters;
+    int64_t most, current;      /**< The waiting in its costliest kind and call path, and in the one being summed. */
+    size_t most_row, group_row; /**< Where those two start in `waits`. */
+};
+
+static pfl_error *sum_causes(const struct pfl_batch *waits, struct cause *causes)
+{
+    SCOPED_MAP(pairs);
+    for (size_t first = 0, end = 0; first < waits->rows; first = end) {
+        sum_group(waits, &end);
+        for (size_t i = first; i < end; i++) {
+            struct waits_row row = waits_get(waits, i);
+            struct cause *cause = &causes[row.cause];
+            cause->duration += row.duration;
+            cause->calls += row.count;
+            cause->waiters += pfl_map_get(&pairs, row.cause, row.track) == PFL_NONE;
+            TRY(pfl_map_put(&pairs, row.cause, row.track, 0));
+            cause->current = (cause->group_row == first ? cause->current : 0) + row.duration;
+            cause->group_row = first;
+            if (cause->current > cause->most) {
+                cause->most = cause->current;
+                cause->most_row = first;
+            }
+        }
+    }
     return NULL;
+}
+
+static int most_waited_for_first(const void *left, const void *right)
+{
+    const struct cause *a = left, *b = right;
+    return a->duration != b->duration ? ORDER(b->duration, a->duration) : ORDER(a->track, b->track);
+}
+
+pfl_error *pfl_page_waited_for(const struct pfl_mpi_section *section)
+{
+    const struct pfl_batch *waits = &section->tables->of[TABLE_waits];
+    const pfl_page_track_list *tracks = &section->tracks;
+    if (!waits->rows)
+        return NULL;
+    SCOPED_FREE struct cause *causes = NULL;
+    TRY(ALLOCATE(causes, tracks->count));
+    TRY(sum_causes(waits, causes));
+    int64_t waiting = 0;
+    for (uint32_t track = 0; track < tracks->count; track++) {
+        causes[track].track = track;
+        waiting += causes[track].duration;
+    }
+    qsort(causes, tracks->count, sizeof *causes, most_waited_for_first);
+
+    SCOPED_GRID(grid);
+    grid.most_rows = pfl_mpi_room(section, MOST_ROWS, FEWEST_ROWS);
+    grid.table = "waits";
+    pfl_grid_column(&grid, "waited for", false, PFL_PLAIN);
+    const char *const figures[] = {"share", "waiting", "calls", "waiters", "its own waits", "outside MPI"};
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        pfl_grid_column(&grid, figures[i], true, PFL_PLAIN);
+    pfl_grid_column(&grid, "mostly in ← called from", false, PFL_PLAIN);
+    SCOPED_BUFFER(callers);
+    for (const struct cause *cause = causes; cause < causes + tracks->count; cause++) {
+        const struct pfl_page_track *track = &tracks->at[cause->track];
+        if (track->named && cause->duration)
+            pfl_page_keep(section->page, track->label);
+        // Under a filter, the root of a finding may have no waits for it in view. It still gets its row.
+        if (!pfl_page_keeps(section->page, track->label) && !cause->duration)
+            continue;
+        pfl_page_row(section->page, &grid, false, track->label);
+        pfl_grid_add(&grid, track->label);
+        pfl_grid_percent(&grid, cause->duration, waiting);
+        pfl_add_time(&grid, cause->duration);
+        pfl_add_count(&grid, cause->calls);
+        pfl_add_count(&grid, cause->waiters);
+        pfl_add_time(&grid, track->busy == PFL_NULL_I64 ? PFL_NULL_I64 : track->waited);
+        pfl_add_time(&grid, track->busy);
+        put_callers(&callers, waits_get(waits, cause->most_row).call_path);
+        pfl_grid_add(&grid, cause->duration ? pfl_buffer_str(&callers) : pfl_cstr(""));
+    }
+    pfl_page_table(
+        section->page, &grid,
+        PFL_CARD(.id = "waited-for", .title = "Who was waited for",
+                 .about = "Shares are of all waiting. One that has long waits of its own may only pass a delay on.",
+                 .extra = true));
+    return pfl_buffer_check(&callers);
 }
