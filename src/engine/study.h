@@ -82,6 +82,9 @@ struct pfl_analysis {
     pfl_error *(*write_pages)(const struct pfl_pages *pages, struct pfl_page *page);
     pfl_table_list pictured;     /**< The tables that its page needs for pictures, besides those it reports. */
     pfl_table_list stands_alone; /**< Combined rows in any of these get a page, even if it leads no source. */
+    /** For one that builds on profiles: it writes the section of each source that has rows in one of these tables. */
+    pfl_table_list leads_section;
+    pfl_error *(*write_section)(const struct pfl_pages *pages, size_t index, struct pfl_page *page);
 
     // For rows that combine several sources, and so have no `source`. All three may be NULL.
 

@@ -8,6 +8,7 @@
 #include "subjects/mpi/critical_path.h"
 #include "subjects/mpi/efficiency.h"
 #include "subjects/mpi/matching/collectives.h"
+#include "subjects/mpi/page/report.h"
 #include "subjects/mpi/quality_findings.h"
 #include "subjects/mpi/subject.h"
 #include "subjects/mpi/tables.h"
@@ -191,4 +192,7 @@ const struct pfl_analysis pfl_parallel_analysis = {
     .commit = commit,
     .finish = finish,
     .destroy = destroy,
+    .pictured = PFL_LIST(&TABLE_critical_path),
+    .leads_section = PFL_LIST(&TABLE_efficiency, &TABLE_waits, &TABLE_message_matrix, &TABLE_file_totals),
+    .write_section = pfl_write_mpi_section,
 };

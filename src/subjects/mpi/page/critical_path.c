@@ -70,14 +70,14 @@ pfl_error *pfl_page_critical_timeline(const struct pfl_mpi_section *section)
                        .about = "The chain of work that set the run time, as it passes from rank to rank."));
     for (size_t i = 0; i < visits.count; i++)
         if (visits.at[i].shown)
-            pfl_timeline_add(timeline, &(struct pfl_timeline_track){section->tracks.at[i].label, .plain = true},
-                             &visits.at[i].spans);
+            pfl_timeline_add(
+                timeline,
+                &(struct pfl_timeline_track){section->tracks.at[i].label, .plain = true, .shift = section->shift},
+                &visits.at[i].spans);
     if (dropped)
-        pfl_page_remark(
-            page,
-            pfl_cstr(pfl_page_format(
-                page, "This leaves out %s track%s with %s of the path. `perfloom table critical_path` has it all.",
-                pfl_human_count(dropped).text, pfl_plural(dropped), pfl_human_percent(dropped_length, length).text)));
+        pfl_page_remarkf(
+            page, "This leaves out %s track%s with %s of the path. `perfloom table critical_path` has it all.",
+            pfl_human_count(dropped).text, pfl_plural(dropped), pfl_human_percent(dropped_length, length).text);
     return NULL;
 }
 
@@ -107,7 +107,6 @@ void pfl_page_critical_regions(const struct pfl_mpi_section *section)
         }
     }
     if (dropped)
-        pfl_page_remark(page, pfl_cstr(pfl_page_format(page, "This leaves out %s shorter region%s, with %s in all.",
-                                                       pfl_human_count(dropped).text, pfl_plural(dropped),
-                                                       pfl_human_time(dropped_length).text)));
+        pfl_page_remarkf(page, "This leaves out %s shorter region%s, with %s in all.", pfl_human_count(dropped).text,
+                         pfl_plural(dropped), pfl_human_time(dropped_length).text);
 }

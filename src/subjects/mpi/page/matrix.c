@@ -49,12 +49,10 @@ pfl_error *pfl_page_message_matrix(const struct pfl_mpi_section *section)
             }
         }
         if (step > 1)
-            pfl_page_remark(page, pfl_cstr(pfl_page_format(page, "Each row and column sums %s neighbouring ranks.",
-                                                           pfl_human_count(step).text)));
+            pfl_page_remarkf(page, "Each row and column sums %s neighbouring ranks.", pfl_human_count(step).text);
         if (unplaced)
-            pfl_page_remark(page,
-                            pfl_cstr(pfl_page_format(page, "This leaves out %s message%s from or to an unknown rank.",
-                                                     pfl_human_count(unplaced).text, pfl_plural(unplaced))));
+            pfl_page_remarkf(page, "This leaves out %s message%s from or to an unknown rank.",
+                             pfl_human_count(unplaced).text, pfl_plural(unplaced));
     }
     return NULL;
 }

@@ -11,12 +11,13 @@ struct pfl_mpi_section {
     unsigned top;               /**< As in `struct pfl_pages`. */
     size_t parts;               /**< Likewise. */
     pfl_page_track_list tracks; /**< Empty unless the section has pictures. */
+    int64_t shift;              /**< Puts its times on the axis of the report's time line. */
 };
 
 /** This section's part of a limit that all sources share. */
 static inline size_t pfl_mpi_room(const struct pfl_mpi_section *section, size_t most, size_t least)
 {
-    return MAX(most / MAX(section->parts, 1), least);
+    return MAX(most / section->parts, least);
 }
 
 static inline void pfl_add_time(struct pfl_grid *grid, int64_t time)

@@ -172,9 +172,9 @@ pfl_error *pfl_page_wait_bars(const struct pfl_mpi_section *section)
     for (const struct bar *bar = layout.bars.at; bar < layout.bars.at + layout.bars.count; bar++)
         pfl_bars_add(chart, pfl_cstr(label_of(page, bar, layout.by_rank)), bar->waits, shown);
     if (layout.per_bar > 1)
-        pfl_page_remark(page, pfl_cstr(pfl_page_format(page,
-                                                       "Up to %zu neighbouring %ss share a bar, which shows their "
-                                                       "mean. Those that a finding or a ranking names have their own.",
-                                                       layout.per_bar, noun)));
+        pfl_page_remarkf(page,
+                         "Up to %zu neighbouring %ss share a bar, which shows their "
+                         "mean. Those that a finding or a ranking names have their own.",
+                         layout.per_bar, noun);
     return NULL;
 }

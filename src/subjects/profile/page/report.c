@@ -1,6 +1,6 @@
 // The page of `perfloom report`. It shows a source's first metric.
-#include "subjects/mpi/page/parallel.h"
-#include "subjects/mpi/tables.h"
+#include "engine/study.h"
+#include "subjects/profile/page/profile.h"
 #include "subjects/profile/tables.h"
 
 enum { MOST_OTHER_METRICS = 4 };
@@ -154,17 +154,12 @@ pfl_error *pfl_page_costs(struct pfl_profile_page *page)
 
 static pfl_error *put_page(const struct pfl_pages *pages, size_t index, struct pfl_page *output)
 {
+    for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
+        for (pfl_table_list table = (*analysis)->leads_section; table && *table; table++)
+            if (pages->sources[index]->of[**table].rows)
+                return (*analysis)->write_section(pages, index, output);
     SCOPED(pfl_profile_page_end) struct pfl_profile_page page;
     pfl_profile_page_begin(&page, pages, index, output);
-    page.with_waits = page.tables->of[TABLE_efficiency].rows;
-    if (page.with_waits) {
-        TRY(pfl_page_causes(&page, MAX(page.top, PFL_PROFILE_FINDINGS)));
-        if (page.tables->of[TABLE_summary].rows && !pfl_shows_details(pages)) {
-            TRY(pfl_page_waits(&page));
-            pfl_page_parallel_figures(&page);
-        }
-        return pfl_page_costs(&page);
-    }
     pfl_page_findings(output,
                       (struct pfl_finding_list){&page.tables->of[TABLE_findings], MAX(page.top, PFL_PROFILE_FINDINGS),
                                                 .find = pfl_find_profile_evidence});
