@@ -15,6 +15,10 @@ export const html = (tag, attributes, ...children) => fill(document.createElemen
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** Shows what stands between backticks as code. */
+export const withCode = (text = "") =>
+  text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? html("code", null, part) : part));
+
 export const tip = (text) => svg("title", null, text);
 
 export const button = (text, click, attributes) => html("button", { type: "button", click, ...attributes }, text);

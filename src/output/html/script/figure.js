@@ -1,5 +1,5 @@
 // The cards that a page is made of.
-import { button, html } from "./dom.js";
+import { button, html, withCode } from "./dom.js";
 import { saveChart, saveRows } from "./save.js";
 
 export function card({ id, title, about, kind = "", actions }, ...content) {
@@ -12,7 +12,7 @@ export function card({ id, title, about, kind = "", actions }, ...content) {
   );
 }
 
-export const remarkOf = (sentences) => html("p", { class: "remark" }, sentences.filter(Boolean).join(" "));
+export const remarkOf = (sentences) => html("p", { class: "remark" }, withCode(sentences.filter(Boolean).join(" ")));
 
 export const saveButton = (format, title, click) =>
   button(format, click, { "aria-label": `Save ${title} as ${format}` });

@@ -1,10 +1,8 @@
 // The blocks that are words: the lead of a section, its findings and its paragraphs.
 import { STYLES } from "./data.js";
-import { button, html } from "./dom.js";
+import { button, html, withCode } from "./dom.js";
 import { card } from "./figure.js";
 import { count } from "./units.js";
-
-const withCode = (text = "") => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? html("code", null, part) : part));
 
 function wordsOf({ parts, text }) {
   if (!parts) return withCode(text);
@@ -41,11 +39,11 @@ export function leadCard(blocks) {
 /** `linkTo(evidence)` gives a link, or nothing. Findings that text leaves out are shown on request. */
 export function findingsCard(blocks, id, linkTo) {
   const findings = blocks.filter(({ kind }) => kind === "finding");
-  const item = ({ label, text, evidence }) =>
+  const item = ({ label, text, style, evidence }) =>
     html(
       "li",
       null,
-      html("span", { class: label === "warning" ? "severity warning" : "severity" }, label),
+      html("span", { class: STYLES[style] === "alarm" ? "severity warning" : "severity" }, label),
       html("p", null, html("span", { class: "message" }, withCode(text)), " ", linkTo(evidence)),
     );
   const later = findings.filter(({ extra }) => extra);

@@ -1,6 +1,7 @@
 #include "subjects/realtime/page/timeline.h"
 
 #include "base/number.h"
+#include "engine/trace.h"
 
 enum { MOST_TASKS = 64, FEWEST_TASKS = 8, MOST_CROSSES = 10000, MOST_MARKED_JOBS = 10000 };
 /** Each slice is drawn twice: on its CPU and on its task. Those around the jobs of findings have room of their own. */
@@ -52,6 +53,8 @@ pfl_error *pfl_drawn_schedule_read(const struct pfl_pages *pages, const struct p
     struct pfl_request request = {0};
     pfl_schedule_request(&request);
     TRY(pfl_rescan_run(&out->rescan, &request, &(struct pfl_consumer){&out->schedule, take}));
+    TRY(out->rescan.opened->reader->first_time(out->rescan.opened->source, pages->job, &out->origin));
+    out->origin = out->origin == PFL_NULL_I64 ? 0 : out->origin;
     TRY(pfl_schedule_finish(&out->schedule));
     TRY(pfl_list_misses(&out->schedule, &out->misses));
     return list_windows(out);
@@ -69,8 +72,8 @@ void pfl_find_schedule_evidence(const void *context, struct findings_row finding
         if (!pfl_str_starts(finding.message, pfl_buffer_cstr(&start)))
             continue;
         evidence->row = finding.subject;
-        evidence->from = window.from;
-        evidence->to = window.to;
+        evidence->from = window.from - drawn->origin;
+        evidence->to = window.to - drawn->origin;
         return;
     }
 }
@@ -189,6 +192,7 @@ static pfl_error *add_track(struct drawing *drawing, struct pfl_timeline_track t
             TRY(VEC_PUSH(&all.list, part.list.at[span]));
     }
     track.context = drawing;
+    track.shift = -drawing->drawn->origin;
     pfl_timeline_add(drawing->timeline, &track, &all);
     return NULL;
 }
@@ -213,10 +217,13 @@ static pfl_error *add_cpus(struct drawing *drawing)
     return NULL;
 }
 
-static void mark_job(const struct drawing *drawing, int64_t release, int64_t deadline)
+static void mark_job(const struct drawing *drawing, int64_t release, int64_t deadline, bool missed)
 {
-    pfl_timeline_mark(drawing->timeline, PFL_MARKER_UP, "release", release);
-    pfl_timeline_mark(drawing->timeline, PFL_MARKER_DOWN, "deadline", deadline);
+    int64_t origin = drawing->drawn->origin;
+    pfl_timeline_mark(drawing->timeline, PFL_MARKER_UP, "release", release - origin);
+    pfl_timeline_mark(drawing->timeline, PFL_MARKER_DOWN, "deadline", deadline - origin);
+    if (missed)
+        pfl_timeline_mark(drawing->timeline, PFL_MARKER_CROSS, "missed deadline", deadline - origin);
 }
 
 // A task's first `most` jobs are marked, and all in the detailed times, and the tardiest of the schedule.
@@ -236,9 +243,7 @@ static void mark_jobs(struct drawing *drawing, const struct pfl_task *task, size
             drawing->unmarked_jobs++;
             continue;
         }
-        mark_job(drawing, job->release, job->deadline);
-        if (job->missed)
-            pfl_timeline_mark(drawing->timeline, PFL_MARKER_CROSS, "missed deadline", job->deadline);
+        mark_job(drawing, job->release, job->deadline, job->missed);
     }
     for (size_t i = task->incomplete.first, marked = 0; i < task->incomplete.end; i++) {
         const struct incomplete_jobs_row *job = &schedule->incomplete.at[i];
@@ -248,8 +253,7 @@ static void mark_jobs(struct drawing *drawing, const struct pfl_task *task, size
             drawing->unmarked_jobs++;
             continue;
         }
-        mark_job(drawing, job->release, job->deadline);
-        pfl_timeline_mark(drawing->timeline, PFL_MARKER_CROSS, "missed deadline", job->deadline);
+        mark_job(drawing, job->release, job->deadline, true);
     }
 }
 
@@ -295,10 +299,9 @@ pfl_error *pfl_draw_schedule(const struct pfl_drawn_schedule *drawn, const size_
     drawing.grain_bits = choose_grain(&drawing, tasks.count + drawn->rescan.opened->source->held.of[TABLE_tracks].rows);
     drawing.timeline =
         pfl_page_timeline(page, PFL_CARD("schedule", "Schedule",
-                                         "What ran on each CPU, and where each task ran. Releases and deadlines appear "
+                                         "Where each task ran, and what ran on each CPU. Releases and deadlines appear "
                                          "where there is room for them; drag across to zoom in.",
                                          {choice}));
-    TRY(add_cpus(&drawing));
     for (size_t i = 0; i < tasks.count; i++) {
         const struct pfl_task *task = tasks.at[i];
         TRY(add_track(&drawing,
@@ -309,8 +312,10 @@ pfl_error *pfl_draw_schedule(const struct pfl_drawn_schedule *drawn, const size_
                   schedule->jobs.count <= MOST_MARKED_JOBS / parts ? SIZE_MAX
                                                                    : MAX(MOST_MARKED_JOBS / parts / tasks.count, 1));
     }
+    TRY(add_cpus(&drawing));
     for (size_t i = 0; i < drawn->windows.count; i++)
-        pfl_timeline_stop(drawing.timeline, "Go to a miss", drawn->windows.at[i].from, drawn->windows.at[i].to);
+        pfl_timeline_stop(drawing.timeline, "Go to a miss", drawn->windows.at[i].from - drawn->origin,
+                          drawn->windows.at[i].to - drawn->origin);
     say_what_is_left_out(&drawing, schedule->tasks.count - tasks.count);
     return NULL;
 }

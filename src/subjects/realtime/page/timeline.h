@@ -14,6 +14,7 @@ struct pfl_job_window {
 struct pfl_drawn_schedule {
     struct pfl_rescan rescan;
     struct pfl_schedule schedule;
+    int64_t origin; /**< Its first event, from which the picture counts, as --from and --to do. */
     pfl_misses misses;
     VEC(struct pfl_job_window) windows; /**< In the order of the findings. */
 };

@@ -91,6 +91,7 @@ static void put_means(struct pfl_results_page *page)
                      pfl_human_change(mean.high - 1).text);
         if (mean.left_out)
             pfl_putf(&page->text, ", without %s that cannot be compared", pfl_human_count(mean.left_out).text);
+        pfl_puts(&page->text, page->output->pictures ? "." : ""); // HTML runs the remarks on a table together.
         pfl_page_remark(page->output, pfl_buffer_str(&page->text));
     }
 }
@@ -179,7 +180,10 @@ static pfl_error *draw_metric(struct pfl_results_page *page, struct pfl_str metr
             dropped++;
             continue;
         }
-        pfl_buffer_set(&note, "%s%s", pfl_human_change(row.change).text, isnan(row.change) ? "" : " ");
+        pfl_buffer_set(&note, "%s%s", pfl_human_change(row.change).text,
+                       isnan(row.change) ? ""
+                       : row.verdict.at  ? " "
+                                         : ", ");
         put_verdict(&note, row);
         pfl_intervals_add(chart, (struct pfl_interval){name, pfl_buffer_str(&note), row.change, row.low, row.high,
                                                        row.threshold, style_of(row)});
