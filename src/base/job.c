@@ -1,5 +1,7 @@
 #include "base/job.h"
 
+#include <time.h>
+
 #include "base/text.h"
 
 _Thread_local const atomic_bool *pfl_interrupt;
@@ -70,4 +72,19 @@ pfl_error *pfl_meter_advance(struct pfl_meter *meter, uint64_t amount)
         pthread_mutex_unlock(&caller->lock);
     }
     return pfl_job_check(meter->job);
+}
+
+pfl_error *pfl_job_lock(const struct pfl_job *job, pthread_mutex_t *lock, const char *what)
+{
+    enum { TURN_NS = 100 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
+    struct pfl_meter meter = {job, "waiting for", what};
+    for (;;) {
+        struct timespec due;
+        clock_gettime(CLOCK_REALTIME, &due);
+        due.tv_sec += (due.tv_nsec + TURN_NS) / SECOND_NS;
+        due.tv_nsec = (due.tv_nsec + TURN_NS) % SECOND_NS;
+        if (pthread_mutex_timedlock(lock, &due) == 0)
+            return NULL;
+        TRY(pfl_meter_advance(&meter, 0));
+    }
 }

@@ -52,3 +52,6 @@ struct pfl_meter {
 
 /** Fails if the job is cancelled. */
 MUST_USE pfl_error *pfl_meter_advance(struct pfl_meter *meter, uint64_t amount);
+
+/** Takes a lock that another call may hold for long. Fails, without the lock, if the job is cancelled meanwhile. */
+MUST_USE pfl_error *pfl_job_lock(const struct pfl_job *job, pthread_mutex_t *lock, const char *what);

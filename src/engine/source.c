@@ -126,7 +126,7 @@ pfl_error *pfl_source_acquire(pfl_trace *trace, const struct pfl_job *job, uint3
 {
     struct pfl_entry *entry = &trace->entries.at[number];
     pfl_error *error = NULL;
-    pthread_mutex_lock(&entry->lock);
+    TRY(pfl_job_lock(job, &entry->lock, entry->path));
     if (!entry->opened) {
         error = ALLOCATE(entry->opened, 1);
         error = error ? error : pfl_check_shortage(open_filtered(trace, job, number, entry->opened));

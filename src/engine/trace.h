@@ -62,7 +62,7 @@ struct pfl_trace {
     VEC(struct pfl_suspect) suspects;
     VEC(struct pfl_passed_over) passed_over; /**< The suspects that count, given what else was found. */
 
-    struct pfl_database *_Atomic database; /**< Started by the first query, which also says how to close it. */
+    struct pfl_database *_Atomic database; /**< Started by the first query. A filtered handle has none. */
     void (*close_database)(struct pfl_database *database);
 };
 

@@ -101,6 +101,14 @@ struct pfl_connection *pfl_connection_of(duck_call call)
     return connection;
 }
 
+// A trace's filtered handles use its database.
+static pfl_trace *owner_of_database(pfl_trace *trace)
+{
+    while (trace->parent)
+        trace = trace->parent;
+    return trace;
+}
+
 static pfl_error *start_shared_database(pfl_trace *trace)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -117,7 +125,7 @@ static pfl_error *start_shared_database(pfl_trace *trace)
 
 static pfl_error *join(struct pfl_connection *connection, bool shared)
 {
-    pfl_trace *trace = connection->trace;
+    pfl_trace *trace = owner_of_database(connection->trace);
     if (shared) {
         TRY(start_shared_database(trace));
         connection->database = trace->database;
@@ -179,7 +187,7 @@ static void leave(struct pfl_connection *connection)
     if (*link)
         *link = connection->next;
     pthread_mutex_unlock(&database->connections_lock);
-    if (database != connection->trace->database)
+    if (database != owner_of_database(connection->trace)->database)
         pfl_database_close(database);
 }
 

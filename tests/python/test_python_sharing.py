@@ -29,6 +29,15 @@ def test_a_trace_starts_duckdb_once(log):
     assert one(trace, sql) == one(trace, sql + ";") != one(perfloom.open(log), sql)
 
 
+def test_filtered_handles_share_it_and_see_their_own_rows(tmp_path):
+    trace = perfloom.open(mixed.profile(tmp_path))
+    sql = "select count(*) as samples, current_setting('temp_directory') as folder from samples"
+    tables = [handle.query(sql) for handle in (trace.filter(to="450ms"), trace, trace.filter(from_="1050ms"))]
+    del trace
+    rows = [table.to_pylist()[0] for table in tables]
+    assert [row["samples"] for row in rows] == [5, 20, 9] and len({row["folder"] for row in rows}) == 1
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -63,10 +63,29 @@ TEST(a_cancel_ends_it_and_loses_no_item)
     }
 }
 
+static bool give_up(void *user, const char *activity, const char *path, double fraction)
+{
+    return false;
+}
+
+TEST(a_cancel_ends_the_wait_for_a_lock)
+{
+    struct pfl_caller impatient = {.progress = give_up, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct pfl_job holder = pfl_job_begin(&impatient), waiter = pfl_job_begin(&impatient);
+    pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    assert_null(pfl_job_lock(&holder, &lock, "a file"));
+    pfl_error *error = pfl_job_lock(&waiter, &lock, "a file");
+    assert_int_equal(error->code, PFL_CANCELLED);
+    pfl_error_free(error);
+    assert_null(pfl_job_check(&holder));
+    pthread_mutex_unlock(&lock);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equal_items_keep_their_order),
+        cmocka_unit_test(a_cancel_ends_the_wait_for_a_lock),
         cmocka_unit_test(a_cancel_ends_it_and_loses_no_item),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

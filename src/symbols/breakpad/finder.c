@@ -212,7 +212,7 @@ static pfl_error *grant(struct pfl_sym_finder *finder, const struct pfl_job *job
 pfl_error *pfl_sym_find(struct pfl_sym_finder *finder, const struct pfl_job *job, struct pfl_breakpad_wish *wishes,
                         size_t count)
 {
-    pthread_mutex_lock(&finder->lock);
+    TRY(pfl_job_lock(job, &finder->lock, "symbols"));
     pfl_error *error = grant(finder, job, wishes, count);
     pthread_mutex_unlock(&finder->lock);
     return error;
