@@ -210,7 +210,7 @@ def test_bad_usage(tmp_path, options, message):
 
 @needs_corpus
 @needs("otf2-print")
-@pytest.mark.parametrize("source", ARCHIVES, ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("source", ARCHIVES, ids=[path.parent.name for path in ARCHIVES])
 def test_otf2_print_sees_no_difference_in_a_copy(tmp_path, source):
     copy = export(source, tmp_path)
     same = otf2_print(copy) == otf2_print(source)
@@ -220,7 +220,7 @@ def test_otf2_print_sees_no_difference_in_a_copy(tmp_path, source):
 
 @needs_corpus
 @needs("otf2-print")
-@pytest.mark.parametrize("source", SMALL, ids=lambda path: path.parent.name)
+@pytest.mark.parametrize("source", SMALL, ids=[path.parent.name for path in SMALL])
 def test_cuts_of_the_corpus_are_accepted_and_balanced(tmp_path, source):
     times = sorted(map(int, csv("events", "time", source)))
     start, end = (times[len(times) * part // 3] - times[0] for part in (1, 2))

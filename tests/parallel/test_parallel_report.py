@@ -103,7 +103,9 @@ def test_the_recorded_late_sender_and_barrier():
 
 
 @needs_corpus
-@pytest.mark.parametrize("folder", sorted(CORPUS.glob("otf2/scorep[1-7]*")), ids=lambda folder: folder.name)
+@pytest.mark.parametrize(
+    "folder", [pytest.param(path, id=path.name) for path in sorted(CORPUS.glob("otf2/scorep[1-7]*"))]
+)
 def test_recordings_match_whole_and_wait_no_longer_than_their_calls(folder):
     tables = report(folder)
     assert not [row for row in tables["findings"] if row["rule"] in ("unmatched_messages", "unmatched_collectives")]

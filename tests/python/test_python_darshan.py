@@ -117,7 +117,9 @@ def test_names_of_counters_are_pydarshan_s(theirs):
 
 
 @needs_corpus
-@pytest.mark.parametrize("path", sorted((CORPUS / "darshan").glob("*.darshan")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [pytest.param(path, id=path.stem) for path in sorted(CORPUS.glob("darshan/*.darshan"))]
+)
 def test_the_corpus_call_by_call(theirs, path):
     if path.read_bytes()[16] == 1:
         pytest.skip("PyDarshan's wheel reads no bzip2")
