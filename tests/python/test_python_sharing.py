@@ -85,7 +85,6 @@ def test_threads_query_while_streams_are_open_closed_and_failing(log):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(24))) == [30 + number for number in range(24)]
-    del trace
     assert len(waiting.to_pylist()) == 200000
 
 
