@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from _thread import RLock
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -24,15 +25,16 @@ addEventListener("click", (event) => {
 
 
 class Report:
-    """It prints as text, and Jupyter shows its HTML page. Each format reads the recordings when first asked for."""
+    """It prints as text, and Jupyter shows its HTML page. It keeps what it has scanned for its other formats."""
 
     def __init__(
         self,
         handles: Sequence[_core.Handle],
-        write: Callable[[Mapping[str, object]], int],
+        write: Callable[[Mapping[str, object], _core.Scans], int],
         inputs: Sequence[_output.Path],
     ) -> None:
         self._handles, self._write, self._inputs = handles, write, inputs
+        self._scans, self._lock = _core.scans(), RLock()
         self._rendered: dict[int, str] = {}
         self.outcomes: frozenset[str] = frozenset()
         """What became of the gated comparisons: slower, faster, same or inconclusive; or why not all were judged:
@@ -46,7 +48,8 @@ class Report:
 
     def _run(self, sink: Mapping[str, object]) -> None:
         try:
-            bits = self._write(sink)
+            with self._lock:
+                bits = self._write(sink, self._scans)
             self.outcomes = frozenset(name for i, name in enumerate(_OUTCOMES) if bits >> i & 1)
         except PartialError:
             if not self._rendered:

@@ -101,7 +101,7 @@ class Trace:
     def report(self, **options: Unpack[ReportOptions]) -> Report:
         """Says where the time went."""
         handle, fields = self._handle, for_library(options)
-        return Report([handle], lambda sink: _core.report(handle, fields, sink), self._inputs)
+        return Report([handle], lambda sink, scans: _core.report(handle, fields, sink, scans), self._inputs)
 
     def compare(self, candidate: Trace, **options: Unpack[CompareOptions]) -> Report:
         """Says what changed from this baseline to the candidate: by how much, how surely, and where."""
@@ -109,7 +109,7 @@ class Trace:
             raise TypeError(f"the candidate must be a Trace, not {candidate!r}; perfloom.compare() takes paths")
         first, second, fields = self._handle, candidate._handle, for_library(options)
         inputs = [*self._inputs, *candidate._inputs]
-        return Report([first, second], lambda sink: _core.compare(first, second, fields, sink), inputs)
+        return Report([first, second], lambda sink, scans: _core.compare(first, second, fields, sink, scans), inputs)
 
     def export(self, format: str, output: _output.Path, **options: Unpack[ExportOptions]) -> None:
         """Writes the recordings for another tool, as `perfloom export` does."""

@@ -1,26 +1,87 @@
 // `report` and `info`: each is an ordered list of tables, shown as pages to people and as rows to programs.
-#include "api/frame.h"
+#include "api/kept.h"
 #include "api/options.h"
+#include "api/pages.h"
 #include "api/start.h"
-#include "base/text.h"
 #include "engine/study.h"
 #include "output/info.h"
 #include "output/rows.h"
-#include "subjects/profile/page/timeline.h"
-#include "subjects/profile/tables.h"
-#include "subjects/results/gate.h"
+#include "subjects/subject.h"
+#include "symbols/demangle.h"
 #include "table/schemas/listings.h"
+
+enum { MOST_HELD = 4 };
 
 struct document {
     pfl_trace *trace;
     struct pfl_questions questions;
     pfl_table tables[PFL_MOST_TABLES];
     size_t table_count;
-    pfl_table main_table; /**< For the formats that hold only one. */
+    size_t asked; /**< How many of them the options ask for in particular. They come last. */
+    bool is_info;
     unsigned top;
-    unsigned fail_on;
-    unsigned *outcomes; /**< May be NULL. */
+    struct pfl_spill spill;
+    struct pfl_combined combining;
+    struct pfl_answers answers;
+    bool serves_tables, serves_pages;
 };
+
+/** Opening a source may mean unpacking or indexing it, which is not worth doing twice. */
+struct held_sources {
+    pfl_trace *trace;
+    struct pfl_opened *of[MOST_HELD];
+};
+
+static void free_document(void *scan)
+{
+    struct document *document = scan;
+    if (!document)
+        return;
+    pfl_answers_free(&document->answers);
+    pfl_combined_free(&document->combining);
+    pfl_spill_free(&document->spill);
+    pfl_trace_release(document->trace);
+    free(document);
+}
+
+static void drop_document(struct document **document)
+{
+    free_document(*document);
+}
+
+static pfl_error *new_document(pfl_trace *trace, struct document **out)
+{
+    TRY(ALLOCATE(*out, 1));
+    pfl_trace_retain(trace);
+    (*out)->trace = trace;
+    return NULL;
+}
+
+void pfl_kept_free(struct pfl_kept *kept)
+{
+    for (size_t i = 0; i < COUNT_OF(kept->scans); i++)
+        if (kept->scans[i] && (!i || kept->scans[i] != kept->scans[0]))
+            kept->free_scan(kept->scans[i]);
+}
+
+// The study reports any fault.
+static void hold_sources(struct held_sources *held, const struct pfl_job *job)
+{
+    size_t count = held->trace->entries.count;
+    for (uint32_t i = 0; count <= MOST_HELD && i < count; i++) {
+        struct pfl_opened *opened;
+        pfl_error *error = pfl_source_acquire(held->trace, job, i, &opened);
+        held->of[i] = error ? NULL : opened;
+        pfl_error_free(error);
+    }
+}
+
+static void release_sources(struct held_sources *held)
+{
+    for (uint32_t i = 0; i < MOST_HELD; i++)
+        if (held->of[i])
+            pfl_source_release(held->trace, i);
+}
 
 static void include(struct document *document, pfl_table table)
 {
@@ -38,169 +99,165 @@ static bool holds_one_table(const struct pfl_output *output)
     return output->sink.format == PFL_CSV || output->sink.format == PFL_TSV;
 }
 
-static pfl_error *write_table(const struct document *document, const struct pfl_answers *answers, pfl_table table,
-                              struct pfl_output *output)
+static pfl_error *write_table(const struct document *document, pfl_table table, struct pfl_output *output)
 {
+    const struct pfl_answers *answers = &document->answers;
     struct ArrowArrayStream stream;
     TRY(pfl_spill_stream(document->questions.spill, answers->sources, answers->count + answers->combined, table,
                          &stream));
     return pfl_write_rows(&stream, pfl_schemas[table].name, output);
 }
 
-static bool stands_alone(const struct pfl_analysis *analysis, const struct pfl_table_set *combined)
-{
-    for (pfl_table_list table = analysis->stands_alone; combined && table && *table; table++)
-        if (combined->of[**table].rows)
-            return true;
-    return combined && combined->of[TABLE_findings].rows;
-}
-
-static pfl_error *write_pages(const struct document *document, const struct pfl_answers *answers,
-                              const struct pfl_job *job, struct pfl_page *page)
-{
-    pfl_describe_filters(page, document->trace);
-    SCOPED(pfl_shared_timeline_free) struct pfl_shared_timeline timeline = {0};
-    if (page->pictures && answers->count)
-        TRY(pfl_shared_timeline_begin(document->trace, job, page, &timeline));
-    const struct pfl_pages common = {.shown = document->questions.tables,
-                                     .top = document->top,
-                                     .trace = document->trace,
-                                     .job = job,
-                                     .timeline = &timeline,
-                                     .parts = MAX(MIN(answers->count, PFL_MOST_PICTURED), 1)};
-    SCOPED_FREE const struct pfl_table_set **sources = NULL;
-    TRY(ALLOCATE(sources, answers->count));
-    for (const struct pfl_analysis *const *lead = pfl_analyses; *lead; lead++) {
-        struct pfl_pages pages = common;
-        pages.sources = sources;
-        for (size_t i = 0; i < answers->count + answers->combined; i++)
-            if (answers->leads[i] == *lead)
-                *(i < answers->count ? &sources[pages.count++] : &pages.combined) = &answers->sources[i];
-        if (!(*lead)->write_pages || (!pages.count && !stands_alone(*lead, pages.combined)))
-            continue;
-        TRY((*lead)->write_pages(&pages, page));
-    }
-    if (timeline.block)
-        TRY(pfl_shared_timeline_end(&common, answers->sources, answers->count));
-    if (!page->title.size)
-        page->title = pfl_cstr(pfl_name_inputs(page, document->trace));
-    if (answers->failed)
-        page->notice = pfl_cstr(pfl_page_format(page, "%zu of %zu sources could not be read.", answers->failed,
-                                                document->trace->entries.count));
-    pfl_add_sources_card(page, answers->sources, answers->count);
-    return NULL;
-}
-
 // Besides the tables that every such document has, a report holds those of the kinds of sources in it.
-static pfl_error *write_tables(const struct document *document, const struct pfl_answers *answers,
-                               struct pfl_output *output)
+static pfl_error *write_tables(const struct document *document, struct pfl_output *output)
 {
-    struct document whole = *document;
-    pfl_table_bits more = answers->reported;
-    for (size_t i = 0; i < document->table_count; i++)
-        pfl_tables_remove(&more, document->tables[i]);
+    pfl_table tables[PFL_MOST_TABLES];
+    size_t count = 0;
+    pfl_table_bits more = document->answers.reported;
+    for (; count < document->table_count; count++)
+        pfl_tables_remove(&more, tables[count] = document->tables[count]);
     for (pfl_table table = 0; table < pfl_table_count; table++)
         if (pfl_tables_have(more, table))
-            include(&whole, table);
+            tables[count++] = table;
     bool json = output->sink.format == PFL_JSON;
-    for (size_t i = 0; i < whole.table_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (json)
-            pfl_putf(&output->text, "%s\"%s\": ", i ? ",\n" : "{\n", pfl_schemas[whole.tables[i]].name);
-        TRY(write_table(document, answers, whole.tables[i], output));
+            pfl_putf(&output->text, "%s\"%s\": ", i ? ",\n" : "{\n", pfl_schemas[tables[i]].name);
+        TRY(write_table(document, tables[i], output));
     }
     pfl_puts(&output->text, json ? "\n}\n" : "");
     return NULL;
 }
 
-static pfl_error *write_answers(const struct document *document, const struct pfl_answers *answers,
-                                struct pfl_output *output)
+// For the formats that hold only one.
+static pfl_table main_table(const struct document *document, const struct pfl_analysis *lead)
 {
-    pfl_table main_table = document->main_table;
+    return document->is_info ? TABLE_contents
+           : document->asked ? document->tables[document->table_count - 1]
+                             : *lead->main_table;
+}
+
+static pfl_error *write_answers(const struct document *document, struct pfl_output *output)
+{
+    const struct pfl_answers *answers = &document->answers;
     if (holds_one_table(output))
-        return write_table(document, answers,
-                           main_table == TABLE_profile ? *answers->first_lead->main_table : main_table, output);
+        return write_table(document, main_table(document, answers->first_lead), output);
     if (!is_page(output))
-        return write_tables(document, answers, output);
+        return write_tables(document, output);
     SCOPED_PAGE(page, output);
-    if (main_table != TABLE_contents)
-        TRY(write_pages(document, answers, output->job, &page));
-    for (size_t i = 0; main_table == TABLE_contents && i < answers->count; i++)
+    if (!document->is_info)
+        TRY(pfl_build_report_page(document->trace, answers, document->questions.tables, document->top, output->job,
+                                  &page));
+    for (size_t i = 0; document->is_info && i < answers->count; i++)
         TRY(pfl_write_info(&answers->sources[i], &page));
     return pfl_page_write(&page, output);
 }
 
-// Offers the costliest functions whose names hold the one that was not found, or else the nearest in spelling.
-static pfl_error *check_function(const char *wanted, pfl_table table, const struct pfl_answers *answers)
-{
-    enum { MOST_OFFERS = 5 };
-    SCOPED_BUFFER(name);
-    SCOPED_BUFFER(hint);
-    size_t offers = 0;
-    bool sampled = false;
-    for (size_t source = 0; source < answers->count; source++) {
-        const struct pfl_table_set *tables = &answers->sources[source];
-        if (tables->of[table].rows)
-            return NULL;
-        sampled |=
-            tables->of[TABLE_summary].rows && pfl_str_is(summary_get(&tables->of[TABLE_summary], 0).table, "samples");
-        for (size_t i = 0; i < tables->of[TABLE_profile].rows && offers < MOST_OFFERS; i++) {
-            struct pfl_guess guess = {.word = wanted};
-            const char *bare = pfl_buffer_set(&name, "'%.*s'",
-                                              STR_ARGS(pfl_bare_name(profile_get(&tables->of[TABLE_profile], i).name)));
-            bool offered = strstr(pfl_buffer_cstr(&hint), bare) != NULL;
-            name.size -= name.size != 0;
-            bare = pfl_buffer_cstr(&name) + (name.size != 0);
-            pfl_guess_offer(&guess, bare);
-            if (!offered && profile_get(&tables->of[TABLE_profile], i).total &&
-                (guess.best || strcasestr(bare, wanted)))
-                pfl_putf(&hint, "%s'%s'", offers++ ? ", " : "did you mean ", bare);
-        }
-    }
-    if (table == TABLE_lines && !sampled)
-        return pfl_usage("use --callers or --tree", "--lines needs samples; regions have no lines");
-    pfl_puts(&hint, offers ? "?" : "`perfloom table profile` lists the names");
-    return pfl_usage(pfl_buffer_cstr(&hint), "no function or region named '%s' has any cost", wanted);
-}
-
-// Of each source, if they are many.
+/** `output` is NULL if any form of tables may be wanted. */
 static pfl_table_bits tables_written(const struct document *document, const struct pfl_output *output)
 {
-    if (is_page(output))
+    if (output && is_page(output))
         return (pfl_table_bits){0};
-    if (!holds_one_table(output))
+    if (!output || !holds_one_table(output))
         return document->questions.tables;
-    pfl_table_bits tables = PFL_TABLE_BITS(&document->main_table);
+    pfl_table_bits tables = {0};
     for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
         if ((*analysis)->main_table)
-            pfl_tables_add(&tables, *(*analysis)->main_table);
+            pfl_tables_add(&tables, main_table(document, *analysis));
     return tables;
 }
 
-static pfl_error *write_document(pfl_trace *trace, const struct document *document, struct pfl_output *output)
+static pfl_error *study(struct document *document, const struct pfl_job *job)
 {
-    size_t count = trace->entries.count;
-    SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
-    SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
-    TRY(pfl_study_sources(trace, output->job, &document->questions, 0, count, count > 1, &combining, &answers));
-    TRY(pfl_answers_require(&answers));
-    if (document->questions.callers)
-        TRY(check_function(document->questions.callers, TABLE_callers, &answers));
-    if (document->questions.lines)
-        TRY(check_function(document->questions.lines, TABLE_lines, &answers));
-    struct pfl_criteria criteria = pfl_criteria_of(document->questions.gate, document->questions.threshold_percent);
-    TRY(pfl_require_gated_metric(&criteria, answers.sources, answers.count));
-    TRY(write_answers(document, &answers, output));
-    TRY(pfl_output_finish(output));
-    struct pfl_gate gate = {document->fail_on, output->job};
-    TRY(pfl_gate_check(&gate, answers.sources, answers.count + answers.combined));
-    if (document->outcomes)
-        *document->outcomes = gate.outcomes;
-    if (answers.failed)
-        return pfl_fail(PFL_PARTIAL, NULL, NULL, "%zu of %zu sources could not be read", answers.failed, count);
+    size_t count = document->trace->entries.count;
+    TRY(pfl_study_sources(document->trace, job, &document->questions, 0, count, count > 1, &document->combining,
+                          &document->answers));
+    TRY(pfl_answers_require(&document->answers));
+    for (const struct pfl_subject **subject = pfl_subjects; *subject; subject++)
+        if ((*subject)->check_answers)
+            TRY((*subject)->check_answers(&document->questions, &document->answers));
     return NULL;
 }
 
-pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options, const struct pfl_sink *sink)
+static pfl_error *write_document(const struct document *document, const struct pfl_report_options *options,
+                                 struct pfl_output *output)
+{
+    const struct pfl_answers *answers = &document->answers;
+    TRY(write_answers(document, output));
+    TRY(pfl_output_finish(output));
+    unsigned outcomes = 0;
+    for (const struct pfl_subject **subject = pfl_subjects; *subject; subject++)
+        if ((*subject)->judge)
+            TRY((*subject)->judge(answers, options->fail_on, output->job, &outcomes));
+    if (options->outcomes)
+        *options->outcomes = outcomes;
+    if (answers->failed)
+        return pfl_fail(PFL_PARTIAL, NULL, NULL, "%zu of %zu sources could not be read", answers->failed,
+                        document->trace->entries.count);
+    return NULL;
+}
+
+static void choose_tables(struct document *document, const struct pfl_report_options *options)
+{
+    include(document, TABLE_sources);
+    include(document, TABLE_summary);
+    include(document, TABLE_findings);
+    for (const struct pfl_subject **subject = pfl_subjects; *subject; subject++)
+        for (pfl_table_list table = (*subject)->always; table && *table; table++)
+            include(document, **table);
+    include(document, TABLE_diagnostics);
+    for (const struct pfl_subject **subject = pfl_subjects; *subject; subject++) {
+        pfl_table asked[PFL_MOST_TABLES];
+        size_t count = (*subject)->list_asked ? (*subject)->list_asked(options, asked) : 0;
+        for (size_t i = 0; i < count; i++, document->asked++)
+            include(document, asked[i]);
+    }
+}
+
+// A document that is kept serves all pages or all tables. That of one source serves both, unless `top` cuts its tables.
+static void plan_report(struct document *document, const struct pfl_report_options *options,
+                        const struct pfl_output *output, bool is_kept)
+{
+    bool serves_both = is_kept && document->trace->entries.count == 1 && !options->top && is_page(output);
+    document->serves_pages = is_page(output);
+    document->serves_tables = serves_both || !is_page(output);
+    document->top = options->top;
+    document->questions = (struct pfl_questions){
+        .callers = options->callers,
+        .lines = options->lines,
+        .least_share = options->min_percent ? options->min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
+        .depth = options->depth,
+        .gate = options->gate,
+        .threshold_percent = options->threshold_percent,
+        .for_page = !document->serves_tables,
+        .most_rows = document->serves_tables ? options->top : 0,
+        .demangle_regions = document->serves_pages && !document->trace->settings.options.no_demangle,
+        .spill = &document->spill,
+    };
+    choose_tables(document, options);
+    for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++) {
+        pfl_tables_join(&document->questions.tables, pfl_tables_of((*analysis)->reported));
+        if (is_kept ? document->serves_pages : output->sink.format == PFL_HTML)
+            pfl_tables_join(&document->questions.tables, pfl_tables_of((*analysis)->pictured));
+    }
+    document->spill.tables = tables_written(document, is_kept && !is_page(output) ? NULL : output);
+}
+
+// Tables keep the names of regions as they are stored.
+static bool has_mangled_regions(const struct pfl_source *source)
+{
+    SCOPED_BUFFER(shown);
+    for (pfl_name name = 1; pfl_tables_have(source->fills, TABLE_call_paths) && name <= source->names.count; name++) {
+        shown.size = 0;
+        pfl_put_demangled(&shown, pfl_dict_cstr(&source->names, name));
+        if (strcmp(pfl_buffer_cstr(&shown), pfl_dict_cstr(&source->names, name)) != 0)
+            return true;
+    }
+    return false;
+}
+
+pfl_error *pfl_report_keeping(pfl_trace *trace, const struct pfl_report_options *options, const struct pfl_sink *sink,
+                              struct pfl_kept *kept)
 {
     ENTER_LIBRARY;
     struct pfl_report_options taken;
@@ -211,43 +268,32 @@ pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options
     if (taken.tree + !!taken.callers + !!taken.lines > 1 && holds_one_table(&output))
         return pfl_usage("ask for one at a time, or use --format json",
                          "CSV and TSV hold one table, so only one of the tree, callers and lines");
-    struct document document = {
-        .trace = trace,
-        .questions = {.callers = taken.callers,
-                      .lines = taken.lines,
-                      .least_share = taken.min_percent ? taken.min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
-                      .depth = taken.depth,
-                      .gate = taken.gate,
-                      .threshold_percent = taken.threshold_percent,
-                      .for_page = is_page(&output),
-                      .most_rows = is_page(&output) ? 0 : taken.top,
-                      .demangle_regions = is_page(&output) && !trace->settings.options.no_demangle},
-        .main_table = taken.lines     ? TABLE_lines
-                      : taken.callers ? TABLE_callers
-                      : taken.tree    ? TABLE_call_tree
-                                      : TABLE_profile,
-        .top = taken.top,
-        .fail_on = taken.fail_on,
-        .outcomes = taken.outcomes,
-    };
-    const pfl_table always[] = {TABLE_sources,  TABLE_summary,       TABLE_findings,   TABLE_profile,
-                                TABLE_hot_path, TABLE_track_profile, TABLE_diagnostics};
-    for (size_t i = 0; i < COUNT_OF(always); i++)
-        include(&document, always[i]);
-    for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++) {
-        pfl_tables_join(&document.questions.tables, pfl_tables_of((*analysis)->reported));
-        if (output.sink.format == PFL_HTML)
-            pfl_tables_join(&document.questions.tables, pfl_tables_of((*analysis)->pictured));
-    }
-    if (taken.tree)
-        include(&document, TABLE_call_tree);
-    if (taken.lines)
-        include(&document, TABLE_lines);
-    if (taken.callers)
-        include(&document, TABLE_callers);
-    SCOPED(pfl_spill_free) struct pfl_spill spill = {tables_written(&document, &output)};
-    document.questions.spill = &spill;
-    return write_document(trace, &document, &output);
+    SCOPED(release_sources) struct held_sources held = {trace};
+    if (output.sink.format == PFL_HTML)
+        hold_sources(&held, &job);
+    if (kept && kept->scans[is_page(&output)])
+        return write_document(kept->scans[is_page(&output)], &taken, &output);
+
+    SCOPED(drop_document) struct document *document = NULL;
+    TRY(new_document(trace, &document));
+    plan_report(document, &taken, &output, kept != NULL);
+    bool may_differ = document->serves_tables && document->questions.demangle_regions;
+    if (may_differ && !held.of[0])
+        TRY(pfl_source_acquire(trace, &job, 0, &held.of[0]));
+    TRY(study(document, &job));
+    if (!kept)
+        return write_document(document, &taken, &output);
+    kept->free_scan = free_document;
+    kept->scans[is_page(&output)] = document;
+    if (document->serves_tables && !kept->scans[0] && !(may_differ && has_mangled_regions(held.of[0]->source)))
+        kept->scans[0] = document;
+    document = NULL;
+    return write_document(kept->scans[is_page(&output)], &taken, &output);
+}
+
+pfl_error *pfl_report(pfl_trace *trace, const struct pfl_report_options *options, const struct pfl_sink *sink)
+{
+    return pfl_report_keeping(trace, options, sink, NULL);
 }
 
 pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink)
@@ -256,11 +302,14 @@ pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink)
     struct pfl_job job = pfl_job_begin(&trace->caller);
     SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(pfl_take_sink(sink, &output));
-    struct document document = {trace, .main_table = TABLE_contents};
+    SCOPED(drop_document) struct document *document = NULL;
+    TRY(new_document(trace, &document));
+    document->is_info = true;
     const pfl_table always[] = {TABLE_sources, TABLE_metadata, TABLE_metrics, TABLE_contents, TABLE_diagnostics};
     for (size_t i = 0; i < COUNT_OF(always); i++)
-        include(&document, always[i]);
-    SCOPED(pfl_spill_free) struct pfl_spill spill = {tables_written(&document, &output)};
-    document.questions.spill = is_page(&output) ? NULL : &spill; // Every source gets its page.
-    return write_document(trace, &document, &output);
+        include(document, always[i]);
+    document->spill.tables = tables_written(document, &output);
+    document->questions.spill = is_page(&output) ? NULL : &document->spill; // Every source gets its page.
+    TRY(study(document, &job));
+    return write_document(document, &(struct pfl_report_options){0}, &output);
 }

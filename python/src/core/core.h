@@ -127,6 +127,7 @@ PyObject *core_gather(PyObject *module, PyObject *arguments);
 /* documents.c */
 
 PyObject *core_write(PyObject *module, PyObject *arguments);
+PyObject *core_scans(PyObject *module, PyObject *arguments);
 PyObject *core_report(PyObject *module, PyObject *arguments);
 PyObject *core_compare(PyObject *module, PyObject *arguments);
 PyObject *core_export(PyObject *module, PyObject *arguments);

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "api/kept.h"
+
 struct output {
     struct pfl_sink sink;
     int fd;
@@ -40,6 +42,40 @@ PyObject *core_write(PyObject *module, PyObject *arguments)
     return error ? raise_error(error) : Py_NewRef(Py_None);
 }
 
+static const char scans_name[] = "perfloom.scans";
+
+struct scans {
+    struct pfl_kept kept;
+    pid_t process;
+};
+
+// After a fork they are the parent's.
+static void destroy_scans(PyObject *capsule)
+{
+    struct scans *scans = PyCapsule_GetPointer(capsule, scans_name);
+    if (scans->process == getpid())
+        pfl_kept_free(&scans->kept);
+    free(scans);
+}
+
+static int to_scans(PyObject *capsule, struct scans **out)
+{
+    *out = PyCapsule_GetPointer(capsule, scans_name);
+    return *out != NULL;
+}
+
+PyObject *core_scans(PyObject *module, PyObject *arguments)
+{
+    struct scans *scans = calloc(1, sizeof *scans);
+    if (!scans)
+        return PyErr_NoMemory();
+    scans->process = getpid();
+    PyObject *capsule = PyCapsule_New(scans, scans_name, destroy_scans);
+    if (!capsule)
+        free(scans);
+    return capsule;
+}
+
 PyObject *core_report(PyObject *module, PyObject *arguments)
 {
 #define REPORT(member, kind) FIELD(pfl_report_options, member, kind)
@@ -55,13 +91,14 @@ PyObject *core_report(PyObject *module, PyObject *arguments)
     struct handle *handle;
     PyObject *given, *sink;
     struct output output;
+    struct scans *scans;
     unsigned outcomes = 0;
     struct pfl_report_options options = {sizeof options, .outcomes = &outcomes};
     OWNED kept = PyList_New(0);
-    if (!PyArg_ParseTuple(arguments, "O&OO", to_open_handle, &handle, &given, &sink) ||
+    if (!PyArg_ParseTuple(arguments, "O&OOO&", to_open_handle, &handle, &given, &sink, to_scans, &scans) ||
         !fill_options(given, fields, &options, kept) || !fill_output(sink, &output, kept))
         return NULL;
-    pfl_error *error = INTERRUPTIBLE(pfl_report(handle->trace, &options, &output.sink));
+    pfl_error *error = INTERRUPTIBLE(pfl_report_keeping(handle->trace, &options, &output.sink, &scans->kept));
     return error ? raise_error(error) : PyLong_FromUnsignedLong(outcomes);
 }
 
@@ -74,13 +111,16 @@ PyObject *core_compare(PyObject *module, PyObject *arguments)
     struct handle *baseline, *candidate;
     PyObject *given, *sink;
     struct output output;
+    struct scans *scans;
     unsigned outcomes = 0;
     struct pfl_compare_options options = {sizeof options, .outcomes = &outcomes};
     OWNED kept = PyList_New(0);
-    if (!PyArg_ParseTuple(arguments, "O&O&OO", to_open_handle, &baseline, to_open_handle, &candidate, &given, &sink) ||
+    if (!PyArg_ParseTuple(arguments, "O&O&OOO&", to_open_handle, &baseline, to_open_handle, &candidate, &given, &sink,
+                          to_scans, &scans) ||
         !fill_options(given, fields, &options, kept) || !fill_output(sink, &output, kept))
         return NULL;
-    pfl_error *error = INTERRUPTIBLE(pfl_compare(baseline->trace, candidate->trace, &options, &output.sink));
+    pfl_error *error =
+        INTERRUPTIBLE(pfl_compare_keeping(baseline->trace, candidate->trace, &options, &output.sink, &scans->kept));
     return error ? raise_error(error) : PyLong_FromUnsignedLong(outcomes);
 }
 

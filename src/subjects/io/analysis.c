@@ -115,8 +115,9 @@ static pfl_error *finish(void *state)
         TRY(hand_over(&io->findings, &study->findings));
     }
     bool for_page = study->questions->for_page;
+    bool with_evidence = for_page || pfl_study_wants(study, TABLE_io_evidence);
     struct pfl_io_listing wanted = {study->questions->tables, for_page ? 0 : pfl_rows_to_list(study, SIZE_MAX),
-                                    for_page && pfl_study_wants(study, TABLE_io_files) ? &io->findings : NULL};
+                                    with_evidence && pfl_study_wants(study, TABLE_io_files) ? &io->findings : NULL};
     TRY(pfl_io_list_job(&io->job, &wanted, study->out));
     return pfl_io_heatmap_list(&io->heatmap, &study->source->names, &study->out->of[TABLE_io_heatmap]);
 }
@@ -165,5 +166,6 @@ const struct pfl_analysis pfl_io_analysis = {
     .destroy_combined = destroy_combined,
     .for_combining = PFL_LIST(&TABLE_io_combined, &TABLE_io_functions),
     .write_pages = pfl_write_io_pages,
+    .pictured = PFL_LIST(&TABLE_io_evidence),
     .stands_alone = PFL_LIST(&TABLE_io_combined),
 };

@@ -129,10 +129,11 @@ static pfl_error *add_graph(struct graphing *graphing, const struct track_profil
     TRY(offer(graphing, (struct box){pfl_tree_total(tree, 0).weight, .count = (uint32_t)graphing->members.count}));
     struct pfl_page *page = graphing->recorded->page;
     struct summary_row metric = graphing->metric;
-    const struct pfl_card *card = PFL_CARD("flame", "Flame graph", graphing->about,
-                                           {{"Metric", metric.metric},
-                                            {"Thread", track ? track->name : pfl_cstr("All")},
-                                            {"Inverted", pfl_cstr(inverted ? "inverted" : ""), true}});
+    const struct pfl_card *card =
+        PFL_CARD("flame", "Flame graph", graphing->about,
+                 {{"Metric", metric.metric},
+                  {metric.tracks > 1 ? "Thread" : NULL, track ? track->name : pfl_cstr("All")},
+                  {"Inverted", pfl_cstr(inverted ? "inverted" : ""), true}});
     struct pfl_block *graph = pfl_page_flame_graph(page, card, inverted ? PFL_FLAME_INVERTED : PFL_FLAME_UPRIGHT,
                                                    pfl_page_format(page, "%.*s", STR_ARGS(metric.unit)));
     for (uint32_t number = 0; graphing->heap.count && number < room; number++) {

@@ -1,6 +1,7 @@
-#include "api/frame.h"
+#include "api/pages.h"
 
 #include "base/number.h"
+#include "subjects/profile/page/timeline.h"
 #include "table/schemas/common.h"
 
 enum { MOST_NAMED_INPUTS = 3, MOST_METADATA = 1000, FEWEST_METADATA = 20 };
@@ -10,7 +11,8 @@ static struct pfl_str input_of(const struct pfl_entry *entry)
     return (struct pfl_str){entry->path, strnlen(entry->path, entry->input_size)};
 }
 
-const char *pfl_name_inputs(struct pfl_page *page, const pfl_trace *trace)
+// The inputs as the user named them.
+static const char *name_inputs(struct pfl_page *page, const pfl_trace *trace)
 {
     SCOPED_BUFFER(text);
     size_t count = 0;
@@ -28,7 +30,7 @@ const char *pfl_name_inputs(struct pfl_page *page, const pfl_trace *trace)
 static void put_filter(struct pfl_buffer *out, const char *option, const char *value)
 {
     if (value)
-        pfl_putf(out, "%s --%s %s", out->size ? "" : "Filtered by", option, value);
+        pfl_putf(out, "%s--%s %s", out->size ? " " : "", option, value);
 }
 
 // To the last digit, as it can be typed.
@@ -42,7 +44,7 @@ static void put_time_filter(struct pfl_buffer *out, const char *option, int64_t 
     pfl_puts(out, in_seconds ? "s" : "ms");
 }
 
-void pfl_describe_filters(struct pfl_page *page, const pfl_trace *trace)
+const char *pfl_describe_filters(struct pfl_page *page, const pfl_trace *trace)
 {
     const struct pfl_open_options *options = &trace->settings.options;
     SCOPED_BUFFER(text);
@@ -56,8 +58,8 @@ void pfl_describe_filters(struct pfl_page *page, const pfl_trace *trace)
         put_filter(&text, "include-names", *name);
     for (const char *const *name = options->exclude_names; name && *name; name++)
         put_filter(&text, "exclude-names", *name);
-    page->filters = pfl_cstr(pfl_page_format(page, "%s", pfl_buffer_cstr(&text)));
     page->failed |= text.failed;
+    return pfl_page_format(page, "%s", pfl_buffer_cstr(&text));
 }
 
 static void add_note(struct pfl_page *page, struct pfl_grid *grid, struct pfl_str source, struct pfl_str key,
@@ -94,4 +96,50 @@ void pfl_add_sources_card(struct pfl_page *page, const struct pfl_table_set *sou
     }
     pfl_page_title(page, pfl_cstr(""), pfl_cstr(""));
     pfl_page_table(page, &grid, PFL_CARD("sources", "Sources"));
+}
+
+static bool stands_alone(const struct pfl_analysis *analysis, const struct pfl_table_set *combined)
+{
+    for (pfl_table_list table = analysis->stands_alone; combined && table && *table; table++)
+        if (combined->of[**table].rows)
+            return true;
+    return combined && combined->of[TABLE_findings].rows;
+}
+
+pfl_error *pfl_build_report_page(pfl_trace *trace, const struct pfl_answers *answers, pfl_table_bits shown,
+                                 unsigned top, const struct pfl_job *job, struct pfl_page *page)
+{
+    const char *filters = pfl_describe_filters(page, trace);
+    if (*filters)
+        page->filters = pfl_cstr(pfl_page_format(page, "Filtered by %s", filters));
+    SCOPED(pfl_shared_timeline_free) struct pfl_shared_timeline timeline = {0};
+    if (page->pictures && answers->count)
+        TRY(pfl_shared_timeline_begin(trace, job, page, &timeline));
+    const struct pfl_pages common = {.shown = shown,
+                                     .top = top,
+                                     .trace = trace,
+                                     .job = job,
+                                     .timeline = &timeline,
+                                     .parts = MAX(MIN(answers->count, PFL_MOST_PICTURED), 1)};
+    SCOPED_FREE const struct pfl_table_set **sources = NULL;
+    TRY(ALLOCATE(sources, answers->count));
+    for (const struct pfl_analysis *const *lead = pfl_analyses; *lead; lead++) {
+        struct pfl_pages pages = common;
+        pages.sources = sources;
+        for (size_t i = 0; i < answers->count + answers->combined; i++)
+            if (answers->leads[i] == *lead)
+                *(i < answers->count ? &sources[pages.count++] : &pages.combined) = &answers->sources[i];
+        if (!(*lead)->write_pages || (!pages.count && !stands_alone(*lead, pages.combined)))
+            continue;
+        TRY((*lead)->write_pages(&pages, page));
+    }
+    if (timeline.block)
+        TRY(pfl_shared_timeline_end(&common, answers->sources, answers->count));
+    if (!page->title.size)
+        page->title = pfl_cstr(name_inputs(page, trace));
+    if (answers->failed)
+        page->notice = pfl_cstr(
+            pfl_page_format(page, "%zu of %zu sources could not be read.", answers->failed, trace->entries.count));
+    pfl_add_sources_card(page, answers->sources, answers->count);
+    return NULL;
 }
