@@ -23,9 +23,9 @@ def embedded(*arguments, **options):
     return json.loads(re.search(r'id="data">(.*?)</script>', text)[1]), text
 
 
-def rows_of(part, name):
-    table = part["tables"][name]
-    return [dict(zip(table["columns"], row, strict=True)) for row in table["rows"]]
+def cards(data, name):
+    """The variants of the tables and charts that have this id."""
+    return [block for block in data["blocks"] if block.get("id") == name]
 
 
 def recording(folder, samples):

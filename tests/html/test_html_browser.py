@@ -89,10 +89,18 @@ def test_the_flame_graph_zooms_searches_inverts_and_picks_a_thread(show, tmp_pat
     flame.get_by_text("Reset zoom").click()
     flame.get_by_role("searchbox").fill("DOT")
     assert flame.locator(".match").count() == 2 and flame.get_by_role("status").inner_text() == "Matches: 75.0%"
-    flame.get_by_text("Inverted").click()
+    flame.get_by_role("button", name="Inverted").click()
     assert labels(flame)[1:3] == ["dot", "parse"]
     flame.get_by_label("Thread").select_option(index=2)
     assert labels(flame)[1:] == ["dot", "serve"]
+
+
+def test_of_many_sources_all_show_their_findings_and_a_link_unfolds_one(show, tmp_path):
+    page = show("report", *(inputs.profile(tmp_path / str(number))[0] for number in range(7)))
+    assert (card(page, "Findings").count(), card(page, "Flame graph").count()) == (7, 1)
+    card(page, "Findings").last.get_by_role("link").first.click()
+    expect(page.locator(":target")).to_be_in_viewport()
+    assert card(page, "Flame graph").count() == 2
 
 
 def test_a_printed_page_has_no_controls(show, tmp_path):
@@ -107,14 +115,14 @@ def test_a_printed_page_has_no_controls(show, tmp_path):
 def test_functions_equal_the_profile_and_sort_and_show_callers(show, tmp_path):
     arguments = inputs.profile(tmp_path)
     functions = card(show("report", *arguments), "Functions")
-    figures = ("name", "self", "total", "count")
-    assert [[row[key] for key in figures] for row in saved_rows(functions)] == [
-        [str(row[key]) for key in figures] for row in table("profile", *arguments)
+    columns = {"function": "name", "self time": "self", "total time": "total", "samples": "count"}
+    assert [[row[key] for key in columns] for row in saved_rows(functions)] == [
+        [str(row[key]) for key in columns.values()] for row in table("profile", *arguments)
     ]
-    assert cells(functions)[0][:6] == ["dot", "60.0 ms", "75.0%", "60.0 ms", "75.0%", "60"]
+    assert cells(functions)[0][:6] == ["75.0%", "75.0%", "60.0 ms", "60.0 ms", "60", "dot"]
     assert cells(functions.locator(".callers")) == [["solve", "50.0 ms", "83.3%"], ["serve", "10.0 ms", "16.7%"]]
-    functions.get_by_role("button", name="Total", exact=True).first.press("Enter")
-    assert [row[0] for row in cells(functions)] == ["main", "dot", "solve", "parse", "serve"]
+    functions.get_by_role("button", name="total", exact=True).first.press("Enter")
+    assert [row[5] for row in cells(functions)] == ["main", "dot", "solve", "parse", "serve"]
     functions.get_by_role("searchbox").fill("mai")
     functions.get_by_role("button", name="main").click()
     assert len(cells(functions)) == 1 and [row[0] for row in cells(functions.locator(".callees"))] == ["solve", "parse"]
@@ -212,8 +220,8 @@ def test_comparisons_show_intervals_runs_configurations_and_history(show, tmp_pa
 
 def test_hostile_names_stay_text(show, tmp_path):
     page = show("report", *inputs.profile(tmp_path, HOSTILE), *inputs.darshan(tmp_path, b"/" + HOSTILE))
-    assert HOSTILE_SHOWN in [row[0] for row in cells(card(page, "Functions"))]
-    assert HOSTILE_SHOWN in card(page, "Findings").inner_text() and page.locator("img").count() == 0
+    assert HOSTILE_SHOWN in [row[5] for row in cells(card(page, "Functions"))]
+    assert HOSTILE_SHOWN in card(page, "Findings").last.inner_text() and page.locator("img").count() == 0
     flame = card(page, "Flame graph")
     flame.locator(".box", has_text="</script>").click()
     assert HOSTILE_SHOWN in ElementTree.fromstring(saved(flame, "SVG")).itertext()

@@ -13,6 +13,7 @@ import time
 import perfloom
 import pytest
 from support import mixed
+from support.otf2_archive import Archive
 from support.package import needs_duckdb
 from support.tool import ROOT, needs, report, run
 
@@ -62,6 +63,24 @@ def test_a_report_in_each_form(tmp_path):
         made.save(log, "text")
     with pytest.raises(perfloom.WriteError, match=r"absent/out\.md"):
         made.save("absent/out.md")
+
+
+@pytest.mark.parametrize("make", [mixed.io_log, lambda path: mixed.results(path, [1.0, 1.1, 1.2])])
+def test_a_report_gives_its_other_forms_from_what_it_scanned(tmp_path, make):
+    path = make(tmp_path / "input")
+    forms = {form: run("report", path, "--format", form).stdout for form in ("markdown", "json", "csv")}
+    page = run("report", path, "--format", "html").stdout
+    assert perfloom.report(path).render("html") == page
+    made = perfloom.report(path)
+    path.write_bytes(b"")
+    assert {form: made.render(form) for form in forms} == forms
+
+
+def test_a_report_demangles_regions_only_on_its_page(tmp_path):
+    archive = Archive(tmp_path / "trace")
+    archive.location(0).call(0, 10, "_Z5solvev")
+    made = perfloom.report(archive.write())
+    assert "solve()" in made.render("markdown") and made.tables["profile"][0]["name"] == "_Z5solvev"
 
 
 def test_writers_lose_no_more_than_the_command(tmp_path, monkeypatch):

@@ -23,7 +23,8 @@ const BAR_PITCH = 24;
 export function barChart(width, bars, series, axis) {
   const chart = newChart(width);
   const fills = series.map((_, index) => seriesFill(chart, index));
-  const format = (value) => (["ns", "s", "bytes", "share"].includes(axis.unit) ? amount(value, axis.unit) : count(value));
+  const format = (value) =>
+    ["ns", "s", "bytes", "share"].includes(axis.unit) ? amount(value, axis.unit) : count(value);
   const total = (bar) => sum(bar.values, (value) => value);
   const left = labelRoom(
     bars.map((bar) => bar.name),

@@ -92,7 +92,11 @@ export function intervalChart(width, rows) {
     ),
   );
   const [left, right] = [
-    labelRoom(rows.map((row) => row.name), width, 0.33),
+    labelRoom(
+      rows.map((row) => row.name),
+      width,
+      0.33,
+    ),
     width - most(rows, (row) => textWidth(row.note)) - 12,
   ];
   const key = (i, x, y) => (i ? swatch(x, y, "var(--t6)") : line(x - 8, y, x + 8, y, "faint", { "stroke-width": 2 }));

@@ -56,7 +56,10 @@ function pageHeader() {
 
 function sectionPart(section) {
   const { label, text } = section.head;
-  section.build((evidence) => evidenceLink(section, evidence), titled.length > MOST_UNFOLDED && titled.indexOf(section) > 0);
+  section.build(
+    (evidence) => evidenceLink(section, evidence),
+    titled.length > MOST_UNFOLDED && titled.indexOf(section) > 0,
+  );
   const heading = label &&
     !alone && [html("h2", { id: `section-${section.number}` }, label), html("p", { class: "subtitle" }, text)];
   return [heading, section.body];

@@ -26,7 +26,8 @@ function scaleOver(axis, values, from, to, spacing) {
   const low = axis.fromZero ? 0 : least(values, (value) => value);
   const margin = (high - low) * 0.04;
   const scale = linearScale({ low: axis.fromZero ? 0 : low - margin, high: high + margin, ...axis }, from, to, spacing);
-  if (axis.names) scale.ticks = scale.ticks.filter(([i]) => i in axis.names).map(([i]) => [i, fitted(axis.names[i], WIDEST_TICK)]);
+  if (axis.names)
+    scale.ticks = scale.ticks.filter(([i]) => i in axis.names).map(([i]) => [i, fitted(axis.names[i], WIDEST_TICK)]);
   return scale;
 }
 

@@ -15,7 +15,13 @@ function paragraph(block) {
   const { kind, label, style } = block;
   if (kind === "quote") return html("pre", null, block.text);
   if (kind === "item")
-    return html("p", { class: "item" }, html("strong", { class: STYLES[style] }, label), " ", html("span", null, block.text));
+    return html(
+      "p",
+      { class: "item" },
+      html("strong", { class: STYLES[style] }, label),
+      " ",
+      html("span", null, block.text),
+    );
   return html("p", { class: kind }, label && html("strong", null, `${label}: `), wordsOf(block));
 }
 

@@ -52,7 +52,13 @@ function dataTable(columns, rows, firstRows) {
     const found = state.wanted ? state.rows.filter(matches) : state.rows;
     const lines = found
       .filter((row, place) => place < state.shown || row.isPinned || isMarked(row))
-      .map((row) => html("tr", { class: isMarked(row) ? "marked" : null }, columns.map((each) => tableCell(each, row))));
+      .map((row) =>
+        html(
+          "tr",
+          { class: isMarked(row) ? "marked" : null },
+          columns.map((each) => tableCell(each, row)),
+        ),
+      );
     body.replaceChildren(...lines);
     if (!lines.length) body.append(html("tr", null, html("td", { class: "text", colspan: columns.length }, "None.")));
     more.hidden = found.length <= lines.length;
@@ -132,14 +138,18 @@ export function tableCard(block, options) {
   const table = dataTable(columns, rows, Math.max(block.shown ?? 0, FIRST_ROWS));
   const title = options.title ?? "Table";
   const search =
-    (calls || rows.length > FIRST_ROWS) && searchBox(`Search ${title.toLowerCase()}`, (wanted) => table.show({ wanted }));
+    (calls || rows.length > FIRST_ROWS) &&
+    searchBox(`Search ${title.toLowerCase()}`, (wanted) => table.show({ wanted }));
   const save = () => saveRows([title, options.subject].filter(Boolean).join(": "), rowsToSave(columns, rows));
   const rest = block.table ? `; “perfloom table ${block.table}” has all` : "";
   const element = card(
     { ...options, actions: saveButton("CSV", title, save) },
     html("div", { class: "controls" }, options.controls, search),
     table,
-    remarkOf([...options.remarks, block.dropped && `The page leaves out ${counted(block.dropped, "more row")}${rest}.`]),
+    remarkOf([
+      ...options.remarks,
+      block.dropped && `The page leaves out ${counted(block.dropped, "more row")}${rest}.`,
+    ]),
     calls,
   );
   const point = ({ row }) => {

@@ -45,7 +45,10 @@ class TimeLine {
     const first = instants.length ? least(instants, (at) => at) : 0;
     const signs = [...groupBy(markers, ({ name }) => name).values()].map(([marker]) => marker);
     Object.assign(this, { tracks, stops, first, signs: signs.sort((a, b) => a.shape - b.shape) });
-    this.last = Math.max(most(instants, (at) => at), first + SHORTEST_VIEW);
+    this.last = Math.max(
+      most(instants, (at) => at),
+      first + SHORTEST_VIEW,
+    );
     this.colors = paintTracks(tracks);
     this.element = figure({
       ...options,

@@ -55,11 +55,13 @@ export function readTracks({ items, names }) {
 
 function drawMarkers(markers, view, top, bottom) {
   const within = markers.filter(({ at }) => at >= view.from && at <= view.to);
-  return [...groupBy(within, ({ shape }) => shape)].sort(([a], [b]) => a - b).map(([shape, own]) => {
-    const places = own.map(({ at }) => Number(view.x(at).toFixed(1))).sort((a, b) => a - b);
-    const crowded = shape !== CROSS && (places.at(-1) - places[0]) / (places.length - 1) < CLOSEST_ARROWS;
-    return !crowded && markerSigns(shape, places, top - 6, bottom);
-  });
+  return [...groupBy(within, ({ shape }) => shape)]
+    .sort(([a], [b]) => a - b)
+    .map(([shape, own]) => {
+      const places = own.map(({ at }) => Number(view.x(at).toFixed(1))).sort((a, b) => a - b);
+      const crowded = shape !== CROSS && (places.at(-1) - places[0]) / (places.length - 1) < CLOSEST_ARROWS;
+      return !crowded && markerSigns(shape, places, top - 6, bottom);
+    });
 }
 
 /** Colours the spans that have no colour. The names with the most time get one each, and are returned with it. */
