@@ -42,7 +42,9 @@ export class Section {
     Object.assign(this, { head, number, groups: groupBlocks(blocks) });
   }
 
+  /** Sections without a title hold the cards that the page has once. */
   idOf(group) {
+    if (!this.head.label && group.name) return group.name;
     return `${group.name ?? `card${this.groups.indexOf(group)}`}-${this.number}`;
   }
 
