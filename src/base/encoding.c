@@ -78,8 +78,9 @@ pfl_error *pfl_decode_text(const char *path, struct pfl_buffer *text)
     if (!*mark_of(pfl_buffer_str(text)).bytes)
         return NULL;
     SCOPED(pfl_text_decoder_free) struct pfl_text_decoder decoder = {path};
-    SCOPED_BUFFER(bytes);
-    bytes = *text;
+    SCOPED_BUFFER(encoded);
+    encoded = *text;
+    struct pfl_str bytes = pfl_buffer_str(&encoded);
     *text = (struct pfl_buffer){0};
     for (size_t done = 0; done < bytes.size; done += BLOCK)
         TRY(pfl_text_decoder_put(&decoder, (struct pfl_str){bytes.at + done, MIN(bytes.size - done, BLOCK)}, text));

@@ -95,10 +95,33 @@ pfl_error *pfl_lines_report(struct pfl_lines *lines, struct pfl_meter *meter)
     return pfl_meter_advance(meter, step);
 }
 
+// Takes 64 bytes at a time, since a search for each CR doubles the time to index a symbol file from Windows.
+static char *skip_crlf(char *at, const char *end)
+{
+    for (; end - at > 64; at += 64) {
+        int8_t __attribute__((vector_size(16))) bytes, following, found = {0};
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 64; i += sizeof bytes) {
+            memcpy(&bytes, at + i, sizeof bytes);
+            memcpy(&following, at + i + 1, sizeof bytes);
+            found |= (bytes == '\r') & (following != '\n');
+        }
+        uint64_t halves[2];
+        memcpy(halves, &found, sizeof halves);
+        if (halves[0] | halves[1])
+            break;
+    }
+    return at;
+}
+
 void pfl_end_lines_with_lf(char *text, size_t size)
 {
-    for (char *at = text; size && (at = memchr(at, '\r', size - (size_t)(at - text))); at++)
-        if (at + 1 == text + size || at[1] != '\n')
+    char *at = size ? memchr(text, '\r', size) : NULL;
+    if (!at)
+        return;
+    const char *end = text + size;
+    for (at = skip_crlf(at, end); at < end; at++)
+        if (*at == '\r' && (at + 1 == end || at[1] != '\n'))
             *at = '\n';
 }
 
