@@ -91,7 +91,8 @@ pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_
     unsigned found = 0;
     SCOPED_BUFFER(hint);
     for (pfl_table i = 0; i < pfl_table_count; i++)
-        if (!names[i] && pfl_schemas[i].doc && has_source(i) && strcasecmp(table, pfl_schemas[i].name) == 0)
+        if (pfl_schemas[i].origin == PFL_REPORTED && pfl_schemas[i].doc && has_source(i) &&
+            strcasecmp(table, pfl_schemas[i].name) == 0)
             return pfl_usage(pfl_buffer_set(&hint, "use `perfloom report` with --%s FUNCTION", pfl_schemas[i].name),
                              "the table %s needs a function", table);
     TRY(look_up(table, names, pfl_table_count, NULL, &found));

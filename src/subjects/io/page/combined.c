@@ -118,11 +118,7 @@ static void put_ranking(struct pfl_io_section *section, const char *by, const ch
         pfl_io_count_cell(&grid, row.writes);
     }
     pfl_io_put_table(section, &grid, PFL_CARD(by, title));
-    if (count > (int64_t)range.count)
-        pfl_io_extra_remark(section,
-                            pfl_buffer_set(&section->text,
-                                           "… and %s more, which `perfloom table io_overview` lists",
-                                           pfl_human_count(count - (int64_t)range.count).text));
+    pfl_io_remark_dropped(section->page, count - (int64_t)range.count, "io_overview");
 }
 
 struct stake {
@@ -179,11 +175,7 @@ static pfl_error *put_stakes(struct pfl_io_section *section)
     pfl_io_put_table(section, &grid,
                      PFL_CARD("stakes", "Most to gain",
                               "The I/O time that warnings account for. Each log counts only its costliest rule."));
-    if (dropped)
-        pfl_io_extra_remark(section,
-                            pfl_buffer_set(&section->text,
-                                           "… and %s more with less at stake, which `perfloom table io_combined` lists",
-                                           pfl_human_count((int64_t)dropped).text));
+    pfl_io_remark_dropped(section->page, (int64_t)dropped, "io_combined");
     return NULL;
 }
 
@@ -213,7 +205,7 @@ static void put_places(struct pfl_io_section *section, const char *by, const cha
     if (pfl_io_put_table(section, &grid, card) && strcmp(by, "file") == 0 && range.count >= IO_MOST_COMBINED_ROWS)
         pfl_io_extra_remark(section, pfl_buffer_set(&section->text,
                                                     "Only the %s costliest files of all layers are listed, and those "
-                                                    "that findings name. `perfloom table io_files` has all.",
+                                                    "that findings name. “perfloom table io_files” has all.",
                                                     pfl_human_count(IO_MOST_COMBINED_ROWS).text));
 }
 

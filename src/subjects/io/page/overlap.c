@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "engine/trace.h"
-#include "subjects/io/tables.h"
+#include "subjects/io/page/parts.h"
 
 enum {
     MOST_FILES = 8,
@@ -116,10 +116,7 @@ static void put_functions(const struct pfl_pages *pages, const struct pfl_batch 
     pfl_page_table(page, &grid,
                    PFL_CARD("io-functions", "Functions during I/O",
                             "What was running while each file was read or written.", .extra = true));
-    if (dropped)
-        pfl_page_remark(page, pfl_cstr(pfl_page_format(
-                                  page, "… and %s more with a lower total, which `perfloom table io_functions` lists",
-                                  pfl_human_count((int64_t)dropped).text)));
+    pfl_io_remark_dropped(page, (int64_t)dropped, "io_functions");
 }
 
 static void find_evidence(const void *context, struct findings_row finding, struct pfl_evidence *evidence)

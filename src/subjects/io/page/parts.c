@@ -126,6 +126,15 @@ void pfl_io_extra_remark(struct pfl_io_section *section, const char *text)
     pfl_page_remark(section->page, pfl_cstr(text))->forms = PFL_EXTRA;
 }
 
+void pfl_io_remark_dropped(struct pfl_page *page, int64_t rows, const char *table)
+{
+    if (rows <= 0)
+        return;
+    const char *text = pfl_page_format(page, "The page leaves out %s more row%s; “perfloom table %s” has all.",
+                                       pfl_human_count(rows).text, pfl_plural(rows), table);
+    pfl_page_remark(page, pfl_cstr(text))->forms = PFL_EXTRA;
+}
+
 static void add_bar(struct pfl_grid *grid, int64_t part, int64_t whole)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};

@@ -72,6 +72,9 @@ bool pfl_io_put_table(struct pfl_io_section *section, struct pfl_grid *grid, con
 /** A remark that only HTML shows. */
 void pfl_io_extra_remark(struct pfl_io_section *section, const char *text);
 
+/** Says that the table just added lacks so many rows, if any, which the table named `table` has. */
+void pfl_io_remark_dropped(struct pfl_page *page, int64_t rows, const char *table);
+
 struct pfl_io_size_bin {
     struct pfl_str name;
     int64_t reads, writes;

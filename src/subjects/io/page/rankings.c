@@ -33,11 +33,7 @@ static void put_files(struct pfl_io_section *section, struct pfl_io_rows rows)
                               {pfl_io_layer_choice(rows.module)}, .extra = rows.extra));
     struct pfl_io_rows layer = pfl_io_rows_of(section, TABLE_io_costs, rows.module);
     int64_t dropped = layer.count ? io_costs_get(layer.batch, layer.first).files - (int64_t)rows.count : 0;
-    if (dropped > 0)
-        pfl_io_extra_remark(section,
-                            pfl_buffer_set(&section->text,
-                                           "… and %s more, which `perfloom table io_files` lists",
-                                           pfl_human_count(dropped).text));
+    pfl_io_remark_dropped(section->page, dropped, "io_files");
 }
 
 static void put_file_systems(struct pfl_io_section *section, struct pfl_io_rows rows)
