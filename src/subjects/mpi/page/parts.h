@@ -39,8 +39,9 @@ MUST_USE pfl_error *pfl_page_parallel_figures(const struct pfl_mpi_section *sect
 
 // Only where the section has pictures.
 
-/** The card `waited-for`, whose rows have the labels of the tracks as their keys. */
+/** The card `waited-for`. It has a variant for each kind of wait, and the labels of the tracks as the rows' keys. */
 MUST_USE pfl_error *pfl_page_waited_for(const struct pfl_mpi_section *section);
+#define PFL_ALL_KINDS "all"
 MUST_USE pfl_error *pfl_page_wait_bars(const struct pfl_mpi_section *section);
 MUST_USE pfl_error *pfl_page_critical_timeline(const struct pfl_mpi_section *section);
 void pfl_page_critical_regions(const struct pfl_mpi_section *section);

@@ -26,12 +26,22 @@ static void keep_regions(struct pfl_page *page, struct pfl_str message)
     }
 }
 
+// The root of a chain of waits need not be the direct cause of any wait of the finding's kind.
+static bool is_direct_cause(const struct pfl_batch *waits, uint32_t track, struct pfl_str kind)
+{
+    for (size_t i = 0; i < waits->rows; i++)
+        if (waits_get(waits, i).cause == track && pfl_str_order(waits_get(waits, i).kind, kind) == 0)
+            return true;
+    return false;
+}
+
 static void find_evidence(const void *context, struct findings_row finding, struct pfl_evidence *evidence)
 {
     const struct pfl_mpi_section *section = context;
     if (is_about_waits(finding)) {
         uint32_t track = pfl_track_of_finding(&section->tracks, section->tables, finding);
-        *evidence = (struct pfl_evidence){"waited-for waits"};
+        bool direct = is_direct_cause(&section->tables->of[TABLE_waits], track, finding.rule);
+        *evidence = (struct pfl_evidence){"waited-for waits", direct ? finding.rule : pfl_cstr(PFL_ALL_KINDS)};
         if (track != PFL_NONE) {
             evidence->row = section->tracks.at[track].label;
             pfl_page_keep(section->page, section->tracks.at[track].name);

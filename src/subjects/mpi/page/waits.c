@@ -1,5 +1,6 @@
 // The tables of where a parallel program waits, and for whom.
 #include "base/text.h"
+#include "subjects/mpi/matching/calls.h"
 #include "subjects/mpi/page/parts.h"
 
 enum { MOST_WAITS = 3, MOST_CALLERS = 3, MOST_ROWS = 500, FEWEST_ROWS = 20 };
@@ -70,11 +71,13 @@ struct cause {
     size_t most_row, group_row; /**< Where those two start in `waits`. */
 };
 
-static pfl_error *sum_causes(const struct pfl_batch *waits, struct cause *causes)
+static pfl_error *sum_causes(const struct pfl_batch *waits, const char *kind, struct cause *causes)
 {
     SCOPED_MAP(pairs);
     for (size_t first = 0, end = 0; first < waits->rows; first = end) {
-        sum_group(waits, &end);
+        struct waits_row group = sum_group(waits, &end);
+        if (kind && !pfl_str_is(group.kind, kind))
+            continue;
         for (size_t i = first; i < end; i++) {
             struct waits_row row = waits_get(waits, i);
             struct cause *cause = &causes[row.cause];
@@ -99,15 +102,14 @@ static int most_waited_for_first(const void *left, const void *right)
     return a->duration != b->duration ? ORDER(b->duration, a->duration) : ORDER(a->track, b->track);
 }
 
-pfl_error *pfl_page_waited_for(const struct pfl_mpi_section *section)
+// `kind` is NULL for all waits.
+static pfl_error *put_waited_for(const struct pfl_mpi_section *section, const char *kind, struct pfl_choice choice)
 {
     const struct pfl_batch *waits = &section->tables->of[TABLE_waits];
     const pfl_page_track_list *tracks = &section->tracks;
-    if (!waits->rows)
-        return NULL;
     SCOPED_FREE struct cause *causes = NULL;
     TRY(ALLOCATE(causes, tracks->count));
-    TRY(sum_causes(waits, causes));
+    TRY(sum_causes(waits, kind, causes));
     int64_t waiting = 0;
     for (uint32_t track = 0; track < tracks->count; track++) {
         causes[track].track = track;
@@ -129,7 +131,7 @@ pfl_error *pfl_page_waited_for(const struct pfl_mpi_section *section)
         if (track->named && cause->duration)
             pfl_page_keep(section->page, track->label);
         // Under a filter, the root of a finding may have no waits for it in view. It still gets its row.
-        if (!pfl_page_keeps(section->page, track->label) && !cause->duration)
+        if (!cause->duration && (kind || !pfl_page_keeps(section->page, track->label)))
             continue;
         pfl_page_row(section->page, &grid, false, track->label);
         pfl_grid_add(&grid, track->label);
@@ -142,10 +144,33 @@ pfl_error *pfl_page_waited_for(const struct pfl_mpi_section *section)
         put_callers(&callers, waits_get(waits, cause->most_row).call_path);
         pfl_grid_add(&grid, cause->duration ? pfl_buffer_str(&callers) : pfl_cstr(""));
     }
-    pfl_page_table(
-        section->page, &grid,
-        PFL_CARD(.id = "waited-for", .title = "Who was waited for",
-                 .about = "Shares are of all waiting. One that has long waits of its own may only pass a delay on.",
-                 .extra = true));
+    pfl_page_table(section->page, &grid,
+                   PFL_CARD(.id = "waited-for", .title = "Who was waited for",
+                            .about = "Shares are of the waiting in this table. One that has long waits of its own may "
+                                     "only pass a delay on.",
+                            .choices = {choice}, .extra = true));
     return pfl_buffer_check(&callers);
+}
+
+static bool has_kind(const struct pfl_batch *waits, const char *kind)
+{
+    for (size_t i = 0; i < waits->rows; i++)
+        if (pfl_str_is(waits_get(waits, i).kind, kind))
+            return true;
+    return false;
+}
+
+pfl_error *pfl_page_waited_for(const struct pfl_mpi_section *section)
+{
+    const char *kinds[PFL_WAIT_KINDS];
+    size_t count = 0;
+    for (enum pfl_wait_kind kind = PFL_NO_WAIT + 1; kind < PFL_WAIT_KINDS; kind++)
+        if (has_kind(&section->tables->of[TABLE_waits], pfl_wait_kinds[kind].name))
+            kinds[count++] = pfl_wait_kinds[kind].name;
+    if (count < 2)
+        return count ? put_waited_for(section, NULL, (struct pfl_choice){0}) : NULL;
+    TRY(put_waited_for(section, NULL, (struct pfl_choice){"Kind", pfl_cstr(PFL_ALL_KINDS)}));
+    for (size_t i = 0; i < count; i++)
+        TRY(put_waited_for(section, kinds[i], (struct pfl_choice){"Kind", pfl_cstr(kinds[i])}));
+    return NULL;
 }
