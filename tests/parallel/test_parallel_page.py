@@ -152,4 +152,6 @@ def test_sources_keep_their_order_and_one_without_waits_gets_no_such_cards(tmp_p
     page = Page(*paths)
     first, second = page.of_kind("title")[:2]
     assert first["label"].startswith(str(tmp_path / "a")) and second["label"].startswith(str(tmp_path / "b"))
-    assert not {"waits", "waited-for", "matrix"} & {block.get("id") for block in page.blocks[page.blocks.index(second) :]}
+    assert not {"waits", "waited-for", "matrix"} & {
+        block.get("id") for block in page.blocks[page.blocks.index(second) :]
+    }

@@ -107,6 +107,6 @@ void pfl_page_critical_regions(const struct pfl_mpi_section *section)
         }
     }
     if (dropped)
-        pfl_page_remarkf(page, "This leaves out %s shorter region%s, with %s in all.", pfl_human_count(dropped).text,
+        pfl_page_remarkf(page, "This leaves out %s other region%s, with %s in all.", pfl_human_count(dropped).text,
                          pfl_plural(dropped), pfl_human_time(dropped_length).text);
 }
