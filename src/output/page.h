@@ -122,7 +122,7 @@ struct pfl_page {
 /** Declares an empty page for the form of `output`. */
 #define SCOPED_PAGE(name, output)               \
     SCOPED(pfl_page_free) struct pfl_page name; \
-    pfl_page_init(&name, output)
+    pfl_page_init(&(name), output)
 
 void pfl_page_init(struct pfl_page *page, const struct pfl_output *output);
 void pfl_page_free(struct pfl_page *page);

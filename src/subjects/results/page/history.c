@@ -101,7 +101,7 @@ static pfl_error *write_steps(struct pfl_results_page *page, const struct pfl_ba
 
 static struct pfl_str base_name(struct pfl_str path)
 {
-    const char *slash = memrchr(path.at, '/', path.size);
+    const char *slash = path.size ? memrchr(path.at, '/', path.size) : NULL;
     return slash ? (struct pfl_str){slash + 1, (size_t)(path.at + path.size - slash - 1)} : path;
 }
 
