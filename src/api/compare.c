@@ -6,7 +6,6 @@
 #include "api/start.h"
 #include "export/flamegraph.h"
 #include "output/rows.h"
-#include "subjects/profile/page/difference.h"
 #include "subjects/results/gate.h"
 #include "subjects/results/page/pages.h"
 #include "subjects/results/tables.h"
@@ -46,9 +45,7 @@ static pfl_error *write_page(pfl_trace *baseline, pfl_trace *candidate, const st
                                                 *before ? before : "none", *after ? after : "none"));
     else if (*after)
         page.filters = pfl_cstr(pfl_page_format(&page, "Filtered by %s", after));
-    TRY(pfl_write_comparison_page(baseline, candidate, compared, top, &page));
-    if (compared->sets.at[0].of[TABLE_profile].rows)
-        TRY(pfl_add_difference(baseline, candidate, output->job, &page));
+    TRY(pfl_write_comparison_page(baseline, candidate, output->job, compared, top, &page));
     pfl_add_sources_card(&page, compared->sets.at, compared->sets.count - 1);
     return pfl_page_write(&page, output);
 }

@@ -135,7 +135,8 @@ pfl_error *pfl_build_report_page(pfl_trace *trace, const struct pfl_answers *ans
     }
     if (timeline.block)
         TRY(pfl_shared_timeline_end(&common, answers->sources, answers->count));
-    if (!page->title.size)
+    // The results that `bench` has just measured have no name.
+    if (!page->title.size && strcmp(trace->entries.at[0].path, "<bench>") != 0)
         page->title = pfl_cstr(name_inputs(page, trace));
     if (answers->failed)
         page->notice = pfl_cstr(

@@ -64,6 +64,13 @@ def cells(section):
     )
 
 
+def column(section, heading):
+    """The cells under the first heading that starts so."""
+    headings = section.locator("thead").first.locator("th").all_text_contents()
+    place = next(place for place, text in enumerate(headings) if text.startswith(heading))
+    return [row[place] for row in cells(section)]
+
+
 def labels(section):
     return section.locator("svg text").evaluate_all("all => all.map(text => text.firstChild?.textContent)")
 
@@ -144,13 +151,14 @@ def test_sources_share_a_time_line_that_zooms(show, tmp_path):
     assert 3 < float(line.get_by_role("status").inner_text().split()[1]) < 5
 
 
-def test_a_parallel_program_leads_from_its_finding_to_the_waits(show, tmp_path):
+def test_a_parallel_program_leads_from_its_finding_to_the_rank_waited_for(show, tmp_path):
     page = show("report", *inputs.late_sender(tmp_path))
     page.get_by_text("See the evidence").first.click()
-    assert page.locator(":target h3").inner_text() == "Waits by rank and region"
-    assert labels(page.locator(":target"))[-4:] == ["rank 0", "0 ns", "rank 1", "8.00 ms"]
+    assert page.locator(":target h3").inner_text() == "Who was waited for"
+    assert page.locator(":target .marked td").first.inner_text() == "rank 0"
+    assert labels(card(page, "Waits by rank and region"))[-4:] == ["rank 0", "0 ns", "rank 1", "8.00 ms"]
     assert [row["end_ns"] for row in saved_rows(card(page, "Critical path"))] == ["9000000", "11000000"]
-    expect(card(page, "Communication matrix").locator("title")).to_have_text("rank 0 to rank 1: 4.00 KiB")
+    expect(card(page, "Communication matrix").locator("title")).to_have_text("sending rank 0, receiving rank 1: 4.00 KiB")
 
 
 def test_many_darshan_logs_are_ranked(show, tmp_path):
@@ -161,12 +169,13 @@ def test_many_darshan_logs_are_ranked(show, tmp_path):
         log.jobid, log.uid = number, 1000 + number // 3
         log.write(logs / f"{number}.darshan")
     page = show("report", logs)
-    expect(page.locator("h1")).to_have_text("6 sources")
-    assert [row[0] for row in cells(card(page, "Jobs"))] == ["5", "4", "3", "2", "1", "0"]
-    card(page, "Jobs").get_by_role("button", name="At stake").click()
-    assert [row[0] for row in cells(card(page, "Jobs"))][:2] == ["1", "0"]
-    assert [row[0] for row in cells(card(page, "Users"))] == ["1001", "1000"]
-    page.get_by_role("link", name="See the evidence").first.click()
+    expect(page.locator("header")).to_contain_text("6 Darshan logs")
+    jobs = card(page, "Jobs")
+    assert column(jobs, "job") == ["5", "4", "3", "2", "1", "0"]
+    jobs.get_by_role("button", name="I/O time").click()
+    jobs.get_by_role("button", name="I/O time").click()
+    assert column(jobs, "job") == ["0", "1", "2", "3", "4", "5"]
+    assert column(card(page, "Users"), "user") == ["1001", "1000"]
 
 
 def test_a_darshan_log_at_phone_width_in_the_dark_saves_light_charts(show, tmp_path):
@@ -176,9 +185,9 @@ def test_a_darshan_log_at_phone_width_in_the_dark_saves_light_charts(show, tmp_p
         "dark",
     ]
     assert "20,000" in labels(card(page, "Operations")) and "20,000" in labels(card(page, "Request sizes"))
-    assert cells(card(page, "File systems"))[0][:2] == ["/scratch", "lustre"]
-    assert cells(card(page, "Top files"))[0][0] == "/scratch/out"
-    assert sum(int(row["bytes_written"]) for row in saved_rows(card(page, "POSIX heatmap"))) == 4 * 10**6 + 6
+    assert column(card(page, "File systems"), "file system") == ["/scratch"]
+    assert column(card(page, "Costliest files"), "costliest") == ["/scratch/out"]
+    assert sum(int(row["value"]) for row in saved_rows(card(page, "Heatmap"))) == 4 * 10**6 + 6
     picture = saved(card(page, "Cost per layer"), "SVG")
     texts = list(ElementTree.fromstring(picture).itertext())
     assert {"Cost per layer", "80.0 s", "Time, summed over the ranks (s)"} <= set(texts)
@@ -188,7 +197,7 @@ def test_a_darshan_log_at_phone_width_in_the_dark_saves_light_charts(show, tmp_p
 def test_overheads_are_drawn_against_the_label_that_varies(show, tmp_path):
     page = show("report", *inputs.overheads(tmp_path))
     rows = saved_rows(card(page, "Overhead by label"))
-    assert {(row["group"], row["value"], row["max"]) for row in rows} == {
+    assert {(row["series"], row["n"], row["Maximum of CXS (cycles)"]) for row in rows} == {
         (f"scheduler={name}", str(n), str(cost * n + 49))
         for name, cost in (("P-FP", 100), ("G-EDF", 300))
         for n in (2, 4, 8)
@@ -199,9 +208,12 @@ def test_overheads_are_drawn_against_the_label_that_varies(show, tmp_path):
 
 def test_a_schedule_shows_its_misses(show, tmp_path):
     page = show("report", *inputs.schedule(tmp_path))
-    assert cells(card(page, "Tasks"))[0][:7] == ["spin/7", "4.00 ms", "10.0 ms", "3", "1", "33.3%", "2.00 ms"]
+    assert cells(card(page, "Tasks"))[0][:5] == ["spin/7", "10.0 ms", "3", "33.3%", "2.00 ms"]
     crosses = card(page, "Schedule").locator('path[stroke="var(--alarm)"]').last.get_attribute("d")
     assert crosses.count("M") == 1
+    page.get_by_text("See the evidence").first.click()
+    assert page.locator(":target h3").inner_text() == "Schedule"
+    expect(page.locator(":target .marked")).to_contain_text("spin/7")
 
 
 def test_comparisons_show_intervals_runs_configurations_and_history(show, tmp_path):
@@ -209,10 +221,10 @@ def test_comparisons_show_intervals_runs_configurations_and_history(show, tmp_pa
     page = show("compare", *old, *new)
     assert labels(card(page, "Changes")).count("+50.0% slower") == 4
     assert card(page, "Runs").locator(".runs path").count() == 40
-    assert {"old", "new", "sort", "1.51 s"} <= set(labels(card(page, "Configurations")))
+    assert cells(card(page, "Configurations"))[0][:2] == ["sort", "1.51 s (+50.0% slower)"]
     history = card(show("report", *old, *new), "History")
-    assert [row["median"] for row in saved_rows(history)] == [
-        str(row["median"])
+    assert [float(list(row.values())[-1]) for row in saved_rows(history)] == [
+        row["median"]
         for row in table("history", *old, *new)
         if (row["benchmark"], row["config"]) == ("sort", "old")
     ]
@@ -221,7 +233,7 @@ def test_comparisons_show_intervals_runs_configurations_and_history(show, tmp_pa
 def test_hostile_names_stay_text(show, tmp_path):
     page = show("report", *inputs.profile(tmp_path, HOSTILE), *inputs.darshan(tmp_path, b"/" + HOSTILE))
     assert HOSTILE_SHOWN in [row[5] for row in cells(card(page, "Functions"))]
-    assert HOSTILE_SHOWN in card(page, "Findings").last.inner_text() and page.locator("img").count() == 0
+    assert HOSTILE_SHOWN in "".join(card(page, "Findings").all_inner_texts()) and page.locator("img").count() == 0
     flame = card(page, "Flame graph")
     flame.locator(".box", has_text="</script>").click()
     assert HOSTILE_SHOWN in ElementTree.fromstring(saved(flame, "SVG")).itertext()
@@ -234,11 +246,11 @@ def test_the_differential_flame_graph_names_what_grew(show, tmp_path):
     assert {"all: 80.0 ms → 130 ms (+62.5%)", "solve +100.0%", "parse"} <= set(
         labels(card(page, "Differential flame graph"))
     )
-    assert cells(card(page, "Causes"))[0][:2] == ["dot", "50.0 ms"]
+    assert cells(card(page, "Causes"))[0][:4] == ["+50.0 ms", "60.0 ms", "110 ms", "dot"]
 
 
 def test_a_benchmark_may_have_any_name(show, tmp_path):
     name = '=</script><b a="">'
     page = show("report", *inputs.results(tmp_path, name))
-    assert name in labels(card(page, "Configurations")) and page.locator("b").count() == 0
+    assert name in column(card(page, "Configurations"), "benchmark") and name in "".join(labels(card(page, "Changes"))) and page.locator("b").count() == 0
     assert saved_rows(card(page, "Benchmarks"))[0]["benchmark"] == f"'{name}"

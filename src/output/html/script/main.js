@@ -46,9 +46,12 @@ function themeButton() {
 
 function pageHeader() {
   const title = page.title ?? titled.map(({ head }) => head.label).join(", ");
-  document.title = [title, alone?.head.text, page.filters, "perfloom"].filter(Boolean).join(" – ");
+  // The title of a lone section may say more than its input does: "300 Darshan logs".
+  const about =
+    alone && [!alone.head.label.startsWith(title) && alone.head.label, alone.head.text].filter(Boolean).join(": ");
+  document.title = [title, about, page.filters, "perfloom"].filter(Boolean).join(" – ");
   const lines = [
-    alone && html("p", { class: "subtitle" }, alone.head.text),
+    alone && html("p", { class: "subtitle" }, about),
     [page.filters, page.notice].map((text) => text && html("p", { class: "filters" }, text)),
   ];
   return html("header", null, html("div", null, html("h1", null, title), lines), themeButton());

@@ -3,6 +3,7 @@
 #include "base/statistics.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "subjects/profile/page/difference.h"
 #include "subjects/results/page/results_page.h"
 #include "subjects/results/set.h"
 
@@ -189,7 +190,7 @@ static pfl_error *add_side_statistics(const struct pfl_table_set *tables, const 
     return pfl_write_statistics(&page, side);
 }
 
-pfl_error *pfl_write_comparison_page(const pfl_trace *baseline, const pfl_trace *candidate,
+pfl_error *pfl_write_comparison_page(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
                                      const struct pfl_compared_tables *compared, unsigned top, struct pfl_page *output)
 {
     const struct pfl_table_set *before = compared->sets.at, *after = before + compared->first_candidate;
@@ -208,6 +209,8 @@ pfl_error *pfl_write_comparison_page(const pfl_trace *baseline, const pfl_trace 
     write_findings(&page);
     if (!output->pictures)
         return NULL;
+    if (before->of[TABLE_profile].rows)
+        TRY(pfl_add_difference(baseline, candidate, job, output));
     const struct pfl_drawn_side sides[] = {{"baseline", &before->of[TABLE_benchmarks], &compared->baseline_runs},
                                            {"candidate", &after->of[TABLE_benchmarks], &compared->candidate_runs}};
     pfl_draw_configurations(&page);

@@ -5,6 +5,6 @@
 #include "subjects/results/compare.h"
 
 MUST_USE pfl_error *pfl_write_result_pages(const struct pfl_pages *pages, struct pfl_page *output);
-MUST_USE pfl_error *pfl_write_comparison_page(const pfl_trace *baseline, const pfl_trace *candidate,
+MUST_USE pfl_error *pfl_write_comparison_page(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
                                               const struct pfl_compared_tables *compared, unsigned top,
                                               struct pfl_page *output);
