@@ -26,17 +26,6 @@ static int64_t clip(const struct pfl_filter *filter, int64_t time)
     return MIN(MAX(time, filter->from), filter->to);
 }
 
-pfl_error *pfl_add_flat_slice(struct pfl_scan *scan, struct pfl_flat_slice slice)
-{
-    const struct pfl_filter *filter = scan->filter;
-    if (!scan->tables[TABLE_slices] || !pfl_filter_keeps_span(filter, slice.start, slice.end) ||
-        !pfl_filter_keeps_track(filter, slice.track) || !pfl_filter_keeps_slices(scan, slice.other_metric))
-        return NULL;
-    int64_t start = clip(filter, slice.start), duration = MAX(MIN(slice.end, filter->to) - start, 0);
-    return slices_add(scan->tables[TABLE_slices], (struct slices_row){slice.track, slice.name, slice.category, start,
-                                                                      duration, duration, .path = PFL_NONE});
-}
-
 static pfl_error *discard(void *consumer, const struct pfl_batch *batch)
 {
     return NULL;

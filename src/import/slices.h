@@ -21,7 +21,17 @@ struct pfl_flat_slice {
     pfl_name other_metric; /**< What picks it besides `time`, or 0. */
 };
 
-MUST_USE pfl_error *pfl_add_flat_slice(struct pfl_scan *scan, struct pfl_flat_slice slice);
+MUST_USE static inline pfl_error *pfl_add_flat_slice(struct pfl_scan *scan, struct pfl_flat_slice slice)
+{
+    const struct pfl_filter *filter = scan->filter;
+    if (!scan->tables[TABLE_slices] || !pfl_filter_keeps_span(filter, slice.start, slice.end) ||
+        !pfl_filter_keeps_track(filter, slice.track) ||
+        (filter->metric && !pfl_filter_keeps_slices(scan, slice.other_metric)))
+        return NULL;
+    int64_t start = MAX(slice.start, filter->from), duration = MAX(MIN(slice.end, filter->to) - start, 0);
+    return slices_add(scan->tables[TABLE_slices], (struct slices_row){slice.track, slice.name, slice.category, start,
+                                                                      duration, duration, .path = PFL_NONE});
+}
 
 /** What a call is of. */
 struct pfl_callee {

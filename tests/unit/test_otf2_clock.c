@@ -55,7 +55,7 @@ TEST(corrections_round_half_to_even)
     assert_int_equal(otf2_correct(&interval, 997), 895);
 }
 
-TEST(a_stretch_gives_the_same_times_as_the_long_way)
+TEST(a_linear_clock_gives_the_same_times_as_the_long_way)
 {
     struct random random = {7};
     size_t advances = 0;
@@ -88,7 +88,7 @@ int main(void)
         cmocka_unit_test(scaling_agrees_with_division),
         cmocka_unit_test(times_count_from_the_origin_both_ways),
         cmocka_unit_test(corrections_round_half_to_even),
-        cmocka_unit_test(a_stretch_gives_the_same_times_as_the_long_way),
+        cmocka_unit_test(a_linear_clock_gives_the_same_times_as_the_long_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

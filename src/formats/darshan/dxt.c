@@ -28,7 +28,8 @@ static pfl_error *name_trace(struct darshan_scan *scan, struct pfl_str name, str
 // The metric that picks this module's requests besides `time`.
 static pfl_name layer_of(const struct darshan_scan *scan)
 {
-    return pfl_dict_find(&scan->scan->source->names, pfl_cstr(scan->slot == DARSHAN_DXT_POSIX ? "POSIX" : "MPI-IO"));
+    const char *layer = scan->slot == DARSHAN_DXT_POSIX ? "POSIX" : "MPI-IO";
+    return scan->scan->filter->metric ? pfl_dict_find(&scan->scan->source->names, pfl_cstr(layer)) : 0;
 }
 
 static pfl_error *take_head(struct darshan_scan *scan, struct cursor *in)

@@ -22,6 +22,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
     const struct pfl_callee *const cache = location->calls.cache.at;
     const size_t cache_mask = location->calls.cache.count - 1;
     uint32_t *const open_counts = calls->open_counts.at;
+    const struct pfl_tree paths = {.index = calls->paths.index}; // A copy stays in registers.
     int64_t charged = calls->charged;
     const struct slices_arrays out = slices_of(calls->rows);
     const size_t first_row = calls->rows->rows, row_limit = calls->rows->capacity;
@@ -42,7 +43,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
             if (unlikely(callee->key != key || top == last))
                 break;
             if (with_paths) {
-                uint32_t node = pfl_tree_find(&calls->paths, top->path + 1, callee->name);
+                uint32_t node = pfl_tree_find(&paths, top->path + 1, callee->name);
                 if (unlikely(node == PFL_NONE))
                     break;
                 top[1].path = node - 1;

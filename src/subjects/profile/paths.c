@@ -1,7 +1,7 @@
 // The tables that are trees: the hottest path, the call tree, and a function's callers.
 //
-// The tree of stacks has a node for each address, and one function may stand in many of them. Merging all by function
-// would cost as much as reading the file, so only the branches that are shown get merged, on the way down.
+// The tree of stacks has a node for each address, and one function may stand in many of them. Merging all of it by
+// function would make a report up to a tenth slower, so only the branches that are shown get merged, on the way down.
 #include "base/text.h"
 #include "subjects/profile/costs.h"
 #include "subjects/profile/tables.h"
