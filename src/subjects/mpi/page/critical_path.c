@@ -37,7 +37,7 @@ pfl_error *pfl_page_critical_timeline(const struct pfl_mpi_section *section)
 {
     struct pfl_page *page = section->page;
     const struct pfl_batch *path = &section->tables->of[TABLE_critical_path];
-    if (!path->rows)
+    if (!path->rows || !section->tracks.count)
         return NULL;
     SCOPED(free_visits) visit_list visits = {0};
     for (uint32_t track = 0; track < section->tracks.count; track++)
