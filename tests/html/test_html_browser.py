@@ -155,11 +155,7 @@ def test_a_parallel_program_leads_from_its_finding_to_the_rank_waited_for(show, 
     page = show("report", *inputs.late_sender(tmp_path))
     page.get_by_text("See the evidence").first.click()
     assert page.locator(":target h3").inner_text() == "Who was waited for"
-<<<<<<< Updated upstream
     assert page.locator(":target .marked td").first.inner_text() == "rank 0"
-=======
-    assert page.locator(":target tr.marked td").first.inner_text() == "rank 0"
->>>>>>> Stashed changes
     assert labels(card(page, "Waits by rank and region"))[-4:] == ["rank 0", "0 ns", "rank 1", "8.00 ms"]
     assert [row["end_ns"] for row in saved_rows(card(page, "Critical path"))] == ["9000000", "11000000"]
     expect(card(page, "Communication matrix").locator("title")).to_have_text("sending rank 0, receiving rank 1: 4.00 KiB")
