@@ -89,6 +89,7 @@ def test_a_first_line_may_be_longer_than_what_detection_sees(tmp_path):
         (STACKS + "app;main\n" + STACKS, "line 4: its last word is no weight"),
         (STACKS + "app;main -3\n", "line 4: its last word is no weight"),
         (STACKS + "app;main 1,500\n", "line 4: its last word is no weight"),
+        (STACKS * 99 + "app;m\0\0\0in 3\n", "line 298: it holds a zero byte"),
         (STACKS + "app;ma", "line 4: the file ends before its weight"),
         (STACKS + f"app {2**63}\n", "line 4: the weight is past the limit"),
         (f"a;b {2**62}\n" * 2, "add up to more than the limit"),

@@ -467,7 +467,10 @@ def zip_files(folder):
 
 
 MAKERS = {
-    **{maker.__name__: maker for maker in (perf, jit, otf2, folded, darshan, overheads, schedules, experiments, results)},
+    **{
+        maker.__name__: maker
+        for maker in (perf, jit, otf2, folded, darshan, overheads, schedules, experiments, results)
+    },
     **{"packed": packed, "sym": sym, "elf": elf_files, "cfi": cfi, "lines": line_tables, "proguard": proguard},
     "kallsyms": lambda folder: [("list", {"input": KALLSYMS})],
     "params": lambda folder: [("literal", {"input": PARAMS})],

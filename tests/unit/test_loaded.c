@@ -64,7 +64,8 @@ static void check_scan(struct pfl_source *source, const struct pfl_filter *filte
             expected += truth.innermost[track][time] == truth.names[name];
         for (size_t i = 0; i < slices->rows; i++) {
             struct slices_row slice = slices_get(slices, i);
-            assert_true(slice.start >= filter->from && slice.duration > 0 && slice.start + slice.duration <= filter->to);
+            assert_true(slice.start >= filter->from && slice.duration > 0 &&
+                        slice.start + slice.duration <= filter->to);
             assert_int_equal(call_paths_get(paths, slice.path).name, slice.name);
             self += slice.name == truth.names[name] ? slice.self : 0;
         }

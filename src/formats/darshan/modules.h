@@ -27,8 +27,8 @@ struct darshan_quirk {
 
 struct darshan_module {
     const char *name;
-    unsigned newest; /**< Versions count from 1. */
     const pfl_table *table;
+    unsigned newest;                    /**< Versions count from 1. */
     bool is_layer;                      /**< It times calls, so it is a metric of `profile`. */
     const struct darshan_quirk *quirks; /**< Up to one whose `until` is 0. May be NULL. */
     const char *heatmap;                /**< The name of its heatmap's records, if it has one. */

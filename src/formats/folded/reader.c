@@ -69,6 +69,8 @@ static pfl_error *add_line(struct pfl_loaded *loaded, const struct pfl_lines *li
 {
     const char *path = loaded->source->input.path;
     long double weight;
+    if (memchr(line.at, 0, line.size))
+        return pfl_corrupt(path, PFL_NO_OFFSET, "line %zu: it holds a zero byte, which no text does", lines->number);
     if (!folded_take_weight(&line, &weight))
         return lines->next > lines->text.size
                    ? pfl_truncated(path, PFL_NO_OFFSET, "line %zu: the file ends before its weight", lines->number)
