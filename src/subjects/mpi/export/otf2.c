@@ -1,6 +1,7 @@
 // A copy or a cut of an OTF2 archive, from the `record` columns of its tables. Those have global ids and corrected
 // times, so the copy needs no mapping tables and no clock offsets.
-#include "subjects/mpi/export/otf2_copy.h"
+#include "subjects/mpi/export/otf2_definitions.h"
+#include "subjects/mpi/export/otf2_events.h"
 #include "subjects/mpi/export/otf2_place.h"
 #include "subjects/mpi/subject.h"
 
@@ -11,30 +12,6 @@ static const struct pfl_loss_kind empty_cut = {"empty_cut", "the cut has no even
 static const struct pfl_loss_kind bad_property = {
     "bad_property", "a property with a name that OTF2 forbids was left out",
     "properties with names that OTF2 forbids were left out", "`perfloom table metadata` shows them", false};
-
-pfl_error *otf2_copy_error(const struct otf2_copy *copy, pfl_otf2_status status)
-{
-    const char *path = copy->exporting->source->input.path;
-    switch (status) {
-    case PFL_OTF2_OK:
-        return NULL;
-    case PFL_OTF2_NO_MEMORY:
-        return pfl_no_memory();
-    case PFL_OTF2_TOO_LARGE: // Not PFL_LIMIT, which --salvage would pass over.
-        return pfl_fail(PFL_WRITE_FAILED, path, "OTF2 allows 16 MiB for a record, and 256 KiB for the anchor",
-                        "a part of it is too large to be written");
-    default:
-        break;
-    }
-    const char *failure = pfl_otf2_failure(copy->archive);
-    if (!failure)
-        return pfl_fail(PFL_WRITE_FAILED, path, "check its locations with `perfloom table tracks`",
-                        "a location cannot be written: %s", pfl_otf2_status_text(status));
-    return pfl_fail(PFL_WRITE_FAILED, NULL,
-                    status == PFL_OTF2_EXISTS ? "remove that archive, or name another folder with -o"
-                                              : "check the folder, and the free space on its disk",
-                    "%s", failure);
-}
 
 static pfl_error *copy_note(struct otf2_copy *copy, const char *key, const char *value)
 {

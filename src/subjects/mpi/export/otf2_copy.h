@@ -17,11 +17,3 @@ struct otf2_copy {
 
 /** The error for a status of the writer, or NULL. */
 MUST_USE pfl_error *otf2_copy_error(const struct otf2_copy *copy, pfl_otf2_status status);
-
-/** Fills `definitions`, and the window's ticks. */
-MUST_USE pfl_error *otf2_collect_definitions(struct otf2_copy *copy);
-/** Follows the events, whose counts it needs. */
-MUST_USE pfl_error *otf2_copy_definitions(struct otf2_copy *copy);
-
-/** Writes the locations in parallel, and fills `event_counts`. */
-MUST_USE pfl_error *otf2_copy_events(struct otf2_copy *copy, struct pfl_losses *losses);

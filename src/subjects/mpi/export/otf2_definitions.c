@@ -1,6 +1,6 @@
 // Copies the table `definitions`. A cut keeps them all, so that no reference dangles, and corrects the two that
 // describe the events: the locations' counts, and the clock's length.
-#include "subjects/mpi/export/otf2_copy.h"
+#include "subjects/mpi/export/otf2_definitions.h"
 
 enum { SECOND = 1000000000 };
 

@@ -1,7 +1,7 @@
 // Copies the table `events`, a location to a partition. It drives the partitions itself, since a cut must see the
 // events before its window, and the first one after it.
+#include "subjects/mpi/export/otf2_events.h"
 #include "engine/partition.h"
-#include "subjects/mpi/export/otf2_copy.h"
 
 struct worker {
     struct otf2_copy *copy;
