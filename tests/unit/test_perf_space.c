@@ -3,14 +3,14 @@
 
 enum { SPACES = 4, MOMENTS = 12, ADDRESSES = 48 };
 
-static const struct perf_mapping *newest_over(const struct perf_space *spaces, uint32_t space, uint32_t moment,
+static const struct perf_mapping *newest_over(const struct perf_space *spaces, uint32_t space, uint32_t epoch,
                                               uint64_t address)
 {
     if (space == PFL_NONE)
         return NULL;
     for (size_t i = spaces[space].mappings.count; i--;) {
         const struct perf_mapping *mapping = &spaces[space].mappings.at[i];
-        if (mapping->since <= moment && mapping->start <= address && address < mapping->end)
+        if (mapping->since <= epoch && mapping->start <= address && address < mapping->end)
             return mapping;
     }
     return newest_over(spaces, spaces[space].parent, spaces[space].forked, address);
@@ -30,13 +30,13 @@ static void fill(struct random *random, struct perf_space *spaces, uint32_t numb
     assert_ok(perf_space_finish(space));
 }
 
-static void check_moment(const struct perf_space *spaces, uint32_t space, uint32_t moment, uint64_t base)
+static void check_epoch(const struct perf_space *spaces, uint32_t space, uint32_t epoch, uint64_t base)
 {
     const struct perf_mapping *expected[ADDRESSES];
     for (uint64_t i = 0; i < ADDRESSES; i++)
-        expected[i] = newest_over(spaces, space, moment, base + i);
+        expected[i] = newest_over(spaces, space, epoch, base + i);
     for (uint64_t i = 0; i < ADDRESSES; i++) {
-        struct perf_region region = perf_space_find(spaces, space, moment, base + i);
+        struct perf_region region = perf_space_find(spaces, space, epoch, base + i);
         assert_true(region.low <= base + i && base + i < region.high);
         for (uint64_t same = MAX(region.low, base); same < MIN(region.high, base + ADDRESSES); same++)
             assert_ptr_equal(region.mapping, expected[same - base]);
@@ -51,8 +51,8 @@ TEST(the_newest_mapping_holds_throughout_its_region)
         struct perf_space spaces[SPACES] = {0};
         for (uint32_t space = 0; space < SPACES; space++) {
             fill(&random, spaces, space, base);
-            for (uint32_t moment = 0; moment < MOMENTS; moment++)
-                check_moment(spaces, space, moment, base);
+            for (uint32_t epoch = 0; epoch < MOMENTS; epoch++)
+                check_epoch(spaces, space, epoch, base);
         }
         for (uint32_t space = 0; space < SPACES; space++)
             perf_space_free(&spaces[space]);

@@ -27,7 +27,7 @@ static size_t room_for(const struct perf_sample *sample)
 // interrupted; the others are return addresses.
 static size_t append_until_marker(const struct perf_recording *recording, struct perf_chain *chain, struct words words)
 {
-    uint64_t back = !recording->simpleperf.wrote_it; // It has moved them back itself.
+    uint64_t back = !recording->simpleperf.is_recorder; // It has moved them back itself.
     uint64_t *out = chain->addresses.at + chain->addresses.count;
     size_t count = 0;
     for (; count < words.count; count++) {
@@ -90,7 +90,7 @@ static pfl_error *read_call_chain(const struct perf_recording *recording, const 
             chain->addresses.count -= count;
     }
     const struct perf_event *event = &recording->events.list.at[sample->event];
-    bool unwound = recording->simpleperf.wrote_it && !chain->by_frame_pointers; // On the device, without that limit.
+    bool unwound = recording->simpleperf.is_recorder && !chain->by_frame_pointers; // On the device, without that limit.
     chain->cut =
         !unwound && hit_the_limit(event, sample->chain_length, chain->addresses.count) ? CUT_BY_DEPTH : CUT_NOWHERE;
     while (chain->addresses.count > chain->kernel_count + 1 && !chain->addresses.at[chain->addresses.count - 1])
@@ -140,12 +140,12 @@ pfl_error *perf_chain_of(const struct perf_recording *recording, const struct pe
     out->cut = CUT_NOWHERE;
     out->foreign = sample->mode >= MODE_HYPERVISOR;
     bool from_branches = (event->sample_type & SAMPLE_BRANCH_STACK) && (event->branch_options & BRANCH_CALL_STACK);
-    out->by_frame_pointers = !out->foreign && !from_branches && !sample->stack_room &&
+    out->by_frame_pointers = !out->foreign && !from_branches && !sample->copy_size &&
                              (event->sample_type & SAMPLE_CALLCHAIN) && !perf_event_has(event, FLAG_EXCLUDE_USER_CHAIN);
     if (!out->foreign)
         TRY(read_call_chain(recording, sample, out));
     if (event->sample_type & SAMPLE_IP)
-        place_ip(sample, recording->simpleperf.wrote_it, out);
+        place_ip(sample, recording->simpleperf.is_recorder, out);
     if (from_branches && sample->branch_count && !out->foreign)
         append_branches(recording, sample, out);
     return NULL;

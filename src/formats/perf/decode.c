@@ -2,40 +2,67 @@
 
 void perf_decoder_free(struct perf_decoder *decoder)
 {
-    for (size_t i = 0; i < PERF_STRANDS; i++) {
-        free(decoder->strands[i].chain.addresses.at);
-        free(decoder->strands[i].path_hashes.at);
-        free(decoder->strands[i].stacks.at);
-        free(decoder->strands[i].java.frames.at);
+    for (size_t i = 0; i < PERF_THREAD_SLOTS; i++) {
+        free(decoder->threads[i].chain.addresses.at);
+        free(decoder->threads[i].path_hashes.at);
+        free(decoder->threads[i].stacks.at);
+        free(decoder->threads[i].java.frames.at);
     }
     free(decoder->chain.addresses.at);
     perf_rule_cache_free(&decoder->rules);
+    free(decoder->deltas.at);
     free(decoder->steps.at);
+}
+
+void perf_run_contents_free(struct perf_run_contents *contents)
+{
+    free(contents->samples.at);
+    free(contents->readings.at);
+    free(contents->markers.at);
+    *contents = (struct perf_run_contents){0};
 }
 
 void perf_decoded_run_free(struct perf_decoded_run *run)
 {
-    free(run->samples.at);
+    perf_run_contents_free(&run->contents);
+    free(run->deltas.at);
     free(run->steps.at);
-    free(run->readings.at);
-    free(run->markers.at);
+}
+
+// A counter's rise needs the reading before it, and off-CPU spans are found by counting the samples.
+bool perf_is_run_needed(const struct perf_recording *recording, const struct perf_needs *needs, size_t run)
+{
+    const struct perf_run_summary *note = &recording->runs.at[run];
+    if (note->markers && needs->markers)
+        return true;
+    if (!needs->filter || note->readings || recording->simpleperf.off_cpu.traced)
+        return note->samples != 0;
+    return note->first_time < needs->filter->to && note->last_time >= needs->filter->from;
+}
+
+// A sample with counters gives rows of several events.
+static inline bool may_be_kept(const struct perf_recording *recording, const struct pfl_filter *filter,
+                               const struct perf_decoded *sample)
+{
+    return pfl_filter_keeps_time(filter, (int64_t)sample->time) && pfl_filter_keeps_track(filter, sample->track) &&
+           (sample->has_counters || pfl_filter_keeps_metric(filter, recording->events.list.at[sample->event].name));
 }
 
 // Finds the binary and the offset in it of a chain's address.
 static inline uint64_t locate(const struct perf_recording *recording, struct perf_decoder *decoder,
-                              const struct perf_strand *strand, size_t index, uint32_t *binary)
+                              const struct perf_thread_slot *thread, size_t index, uint32_t *binary)
 {
     const struct perf_chain *chain = &decoder->chain;
     uint64_t address = chain->addresses.at[index];
     bool in_kernel = index < chain->kernel_count;
     const struct perf_mapping *mapping =
         chain->foreign ? NULL
-                       : perf_mapping_at(&recording->history, &decoder->locator,
-                                         in_kernel ? PERF_KERNEL_SPACE : strand->space, strand->moment, address);
+                       : perf_mapping_at(&recording->history, &decoder->mappings,
+                                         in_kernel ? PERF_KERNEL_SPACE : thread->space, thread->epoch, address);
     bool in_file = mapping && recording->binaries.at[mapping->binary].kind != BINARY_ANONYMOUS;
-    if (unlikely(!in_file && strand->jit_space != PFL_NONE && !in_kernel && !chain->foreign)) {
+    if (unlikely(!in_file && thread->jit_space != PFL_NONE && !in_kernel && !chain->foreign)) {
         const struct perf_mapping *function =
-            perf_mapping_at(&recording->history, &decoder->locator, strand->jit_space, strand->moment, address);
+            perf_mapping_at(&recording->history, &decoder->mappings, thread->jit_space, thread->epoch, address);
         in_file = function != NULL;
         mapping = function ? function : mapping;
     }
@@ -63,72 +90,72 @@ static size_t shared_frames(const struct perf_chain *before, const struct perf_c
 
 // Without frame pointers the kernel's walk stops at once, or follows a register that holds something else.
 static bool is_broken(const struct perf_recording *recording, struct perf_decoder *decoder,
-                      const struct perf_strand *strand)
+                      const struct perf_thread_slot *thread)
 {
     const struct perf_chain *chain = &decoder->chain;
     size_t user_count = chain->addresses.count - chain->kernel_count;
     if (!chain->by_frame_pointers || !user_count)
         return false;
     uint64_t caller = user_count > 1 ? chain->addresses.at[chain->kernel_count + 1] : 0;
-    return !caller || !perf_mapping_at(&recording->history, &decoder->locator, strand->space, strand->moment, caller);
+    return !caller || !perf_mapping_at(&recording->history, &decoder->mappings, thread->space, thread->epoch, caller);
 }
 
 static pfl_error *add_stack(const struct perf_recording *recording, struct perf_decoder *decoder,
-                            struct perf_strand *strand, struct perf_decoded *out)
+                            struct perf_thread_slot *thread, uint32_t sample, struct perf_decoded *out)
 {
     const struct perf_chain *chain = &decoder->chain;
-    size_t count = chain->addresses.count, depth = shared_frames(&strand->chain, chain);
-    out->shared = (uint32_t)depth;
-    out->steps = (uint32_t)(count - depth);
+    size_t count = chain->addresses.count, depth = shared_frames(&thread->chain, chain);
+    TRY(VEC_PUSH(&decoder->deltas, (struct perf_stack_delta){sample, (uint32_t)(thread - decoder->threads),
+                                                             (uint32_t)depth, (uint32_t)(count - depth)}));
     out->cut = chain->cut;
-    out->broken = is_broken(recording, decoder, strand);
-    TRY(VEC_RESERVE(&strand->path_hashes, count));
-    TRY(VEC_RESERVE(&decoder->steps, decoder->steps.count + out->steps));
-    for (uint32_t hash = depth ? strand->path_hashes.at[depth - 1] : chain->cut != CUT_NOWHERE; depth < count;
+    out->broken = is_broken(recording, decoder, thread);
+    TRY(VEC_RESERVE(&thread->path_hashes, count));
+    TRY(VEC_RESERVE(&decoder->steps, decoder->steps.count + count - depth));
+    for (uint32_t hash = depth ? thread->path_hashes.at[depth - 1] : chain->cut != CUT_NOWHERE; depth < count;
          depth++) {
         uint32_t binary;
-        uint64_t offset = locate(recording, decoder, strand, count - 1 - depth, &binary);
-        hash = strand->path_hashes.at[depth] = (uint32_t)pfl_hash((uint64_t)binary << 32 | hash, offset + depth);
+        uint64_t offset = locate(recording, decoder, thread, count - 1 - depth, &binary);
+        hash = thread->path_hashes.at[depth] = (uint32_t)pfl_hash((uint64_t)binary << 32 | hash, offset + depth);
         decoder->steps.at[decoder->steps.count++] = (struct perf_step){offset, binary, hash};
     }
-    struct perf_chain spare = strand->chain;
-    strand->chain = decoder->chain;
+    struct perf_chain spare = thread->chain;
+    thread->chain = decoder->chain;
     decoder->chain = spare;
     return NULL;
 }
 
 static inline pfl_error *find_chain(const struct perf_recording *recording, struct perf_decoder *decoder,
-                                    struct perf_strand *strand, const struct perf_sample *sample)
+                                    struct perf_thread_slot *thread, const struct perf_sample *sample)
 {
     TRY(perf_chain_of(recording, sample, &decoder->chain));
-    if (sample->registers && sample->stack_room)
+    if (sample->registers && sample->copy_size)
         TRY(perf_unwind(
-            &(struct perf_unwinding){recording, &decoder->locator, &decoder->rules, strand->space, strand->moment},
+            &(struct perf_unwinding){recording, &decoder->mappings, &decoder->rules, thread->space, thread->epoch},
             sample, &decoder->chain));
     if (!recording->simpleperf.has_java || recording->source->settings->options.show_art_frames ||
         decoder->chain.foreign)
         return NULL;
-    return simpleperf_tidy_java(
-        &(struct simpleperf_java){recording, &decoder->locator, &strand->java, strand->space, strand->moment},
+    return simpleperf_hide_art_frames(
+        &(struct simpleperf_java){recording, &decoder->mappings, &thread->java, thread->space, thread->epoch},
         &decoder->chain);
 }
 
-static void enter_strand(const struct perf_history *history, struct perf_strand *strand,
-                         const struct perf_sample *sample, uint32_t moment)
+static void enter_thread(const struct perf_history *history, struct perf_thread_slot *thread,
+                         const struct perf_sample *sample, uint32_t epoch)
 {
-    if (likely(strand->in_use && strand->tid == sample->tid && strand->pid == sample->pid && strand->moment == moment))
+    if (likely(thread->in_use && thread->tid == sample->tid && thread->pid == sample->pid && thread->epoch == epoch))
         return;
-    strand->in_use = true;
-    strand->tid = sample->tid;
-    strand->pid = sample->pid;
-    strand->moment = moment;
-    strand->track = perf_life_at(&history->thread_lives, sample->tid, moment);
-    strand->space = perf_life_at(&history->space_lives, sample->pid, moment);
-    strand->jit_space = perf_life_at(&history->jit_lives, sample->pid, moment);
-    strand->chain.addresses.count = strand->chain.kernel_count = strand->java.frames.count = 0;
+    thread->in_use = true;
+    thread->tid = sample->tid;
+    thread->pid = sample->pid;
+    thread->epoch = epoch;
+    thread->track = perf_owner_of_id(&history->thread_ids, sample->tid, epoch);
+    thread->space = perf_owner_of_id(&history->space_ids, sample->pid, epoch);
+    thread->jit_space = perf_owner_of_id(&history->jit_ids, sample->pid, epoch);
+    thread->chain.addresses.count = thread->chain.kernel_count = thread->java.frames.count = 0;
 }
 
-static pfl_error *add_marker(const struct perf_recording *recording, struct perf_decoded_run *out,
+static pfl_error *add_marker(const struct perf_recording *recording, struct perf_run_contents *out,
                              struct perf_record *record, size_t run, size_t position)
 {
     uint32_t pid, tid;
@@ -136,9 +163,9 @@ static pfl_error *add_marker(const struct perf_recording *recording, struct perf
     perf_take_trailer(&recording->events, record, &pid, &tid, &time);
     if (!time || time > INT64_MAX || record->body.overrun) // perf closes with totals of the losses, which have no time.
         return NULL;
-    uint32_t moment = perf_search_moment(&recording->history, perf_when_of(recording, time, run, position));
+    uint32_t epoch = perf_search_epoch(&recording->history, perf_order_of(recording, time, run, position));
     struct perf_marker marker = {(int64_t)time, PFL_NULL_I64,
-                                 perf_life_at(&recording->history.thread_lives, tid, moment), MARKER_SWITCH_IN};
+                                 perf_owner_of_id(&recording->history.thread_ids, tid, epoch), MARKER_SWITCH_IN};
     if (record->type == RECORD_LOST || record->type == RECORD_LOST_SAMPLES) {
         take_bytes(&record->body, record->type == RECORD_LOST ? sizeof(uint64_t) : 0);
         marker.count = (int64_t)(take64(&record->body) & INT64_MAX);
@@ -150,7 +177,7 @@ static pfl_error *add_marker(const struct perf_recording *recording, struct perf
 }
 
 static pfl_error *add_readings(const struct perf_events *events, const struct perf_sample *sample,
-                               struct perf_decoded_run *out)
+                               struct perf_run_contents *out)
 {
     for (size_t i = 0; i < sample->reading_count; i++) {
         struct perf_reading reading;
@@ -166,13 +193,29 @@ static pfl_error *changed(const struct perf_recording *recording, size_t run)
                         "wait until nothing is writing it", "the file changed while it was being read");
 }
 
-pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_stacks, size_t run, struct cursor records,
-                           struct perf_decoder *decoder, struct perf_decoded_run *out)
+// Exactly as much as the first pass has counted, since it may be cached.
+static pfl_error *make_room(const struct perf_run_summary *note, struct perf_run_contents *out)
 {
-    for (size_t i = 0; i < PERF_STRANDS; i++)
-        decoder->strands[i].in_use = false;
-    decoder->steps.count = out->samples.count = out->readings.count = out->markers.count = 0;
-    uint32_t moment = 0;
+    out->samples.at = malloc((note->samples + 1) * sizeof *out->samples.at);
+    out->readings.at = note->readings ? malloc(note->readings * sizeof *out->readings.at) : NULL;
+    out->markers.at = note->markers ? malloc(note->markers * sizeof *out->markers.at) : NULL;
+    out->samples.capacity = out->samples.at ? note->samples : 0;
+    out->readings.capacity = out->readings.at ? note->readings : 0;
+    out->markers.capacity = out->markers.at ? note->markers : 0;
+    return out->samples.at ? NULL : pfl_no_memory();
+}
+
+pfl_error *perf_decode_run(const struct perf_recording *recording, const struct perf_needs *needs, size_t run,
+                           struct cursor records, struct perf_decoder *decoder, struct perf_decoded_run *decoded_run)
+{
+    struct perf_run_contents *out = &decoded_run->contents;
+    for (size_t i = 0; i < PERF_THREAD_SLOTS; i++)
+        decoder->threads[i].in_use = false;
+    decoder->deltas.count = decoder->steps.count = 0;
+    perf_run_contents_free(out);
+    if (cursor_left(&records))
+        TRY(make_room(&recording->runs.at[run], out));
+    uint32_t epoch = 0;
     for (struct cursor in = records; cursor_left(&in);) {
         size_t position = (size_t)(in.pos - records.pos);
         size_t size = cursor_left(&in) >= PERF_RECORD_HEADER_SIZE ? load16(in.pos + 6, in.big_endian) : 0;
@@ -186,10 +229,10 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_sta
         if (record.type != RECORD_SAMPLE || !perf_parse_sample(&recording->events, &record, &sample) ||
             sample.event == PFL_NONE)
             continue;
-        moment = perf_moment_of(&recording->history, perf_when_of(recording, sample.time, run, position), moment);
-        struct perf_strand *strand = &decoder->strands[perf_strand_of(sample.tid)];
-        enter_strand(&recording->history, strand, &sample, moment);
-        if (unlikely(strand->track == PFL_NONE))
+        epoch = perf_epoch_of(&recording->history, perf_order_of(recording, sample.time, run, position), epoch);
+        struct perf_thread_slot *thread = &decoder->threads[sample.tid % PERF_THREAD_SLOTS];
+        enter_thread(&recording->history, thread, &sample, epoch);
+        if (unlikely(thread->track == PFL_NONE))
             return changed(recording, run);
         if (unlikely(sample.readings))
             TRY(add_readings(&recording->events, &sample, out));
@@ -197,17 +240,16 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, bool with_sta
         struct perf_decoded *decoded = &out->samples.at[out->samples.count++];
         *decoded = (struct perf_decoded){.time = sample.time,
                                          .period = sample.period,
-                                         .track = strand->track,
-                                         .tid = sample.tid,
+                                         .track = thread->track,
                                          .event = sample.event,
                                          .cpu = sample.cpu,
-                                         .shared_stack = PFL_NONE,
+                                         .stack = PFL_NONE,
                                          .readings = sample.readings ? (uint32_t)sample.reading_count : 0,
-                                         .stack_room = (uint32_t)sample.stack_room,
+                                         .copy_size = (uint32_t)sample.copy_size,
                                          .has_counters = sample.readings != NULL};
-        if (with_stacks) {
-            TRY(find_chain(recording, decoder, strand, &sample));
-            TRY(add_stack(recording, decoder, strand, decoded));
+        if (needs->stacks && (!needs->filter || may_be_kept(recording, needs->filter, decoded))) {
+            TRY(find_chain(recording, decoder, thread, &sample));
+            TRY(add_stack(recording, decoder, thread, (uint32_t)out->samples.count - 1, decoded));
         }
     }
     return NULL;

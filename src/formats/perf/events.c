@@ -207,7 +207,7 @@ static void take_stacks(struct cursor *in, const struct perf_event *event, struc
         out->registers = out->registers_abi ? take_bytes(in, words(event->user_registers)) : NULL;
     }
     if (type & SAMPLE_STACK_USER) {
-        uint64_t room = out->stack_room = take64(in);
+        uint64_t room = out->copy_size = take64(in);
         out->stack = take_bytes(in, room);
         out->stack_size = room ? take64(in) : 0;
         in->overrun |= out->stack_size > room;
@@ -238,7 +238,7 @@ bool perf_parse_sample(const struct perf_events *events, const struct perf_recor
     }
     out->period = type & SAMPLE_PERIOD ? take64(&in) : event->period;
     out->readings = out->branches = out->registers = out->stack = NULL;
-    out->reading_count = out->branch_count = out->stack_room = out->stack_size = 0;
+    out->reading_count = out->branch_count = out->copy_size = out->stack_size = 0;
     if (unlikely(type & SAMPLE_READ))
         take_readings(&in, event->read_format, out);
     out->chain_length = type & SAMPLE_CALLCHAIN ? take64(&in) : 0;

@@ -38,7 +38,7 @@ struct perf_sample {
     uint32_t pid, tid, cpu; /**< PFL_NONE if not recorded. */
     const uint8_t *readings, *chain, *branches, *registers, *stack;
     uint64_t reading_count, chain_length, branch_count, registers_abi;
-    uint64_t stack_room, stack_size; /**< How much of the stack was asked for, and how much there was. */
+    uint64_t copy_size, stack_size; /**< How much of the stack was asked for, and how much there was. */
 };
 
 static inline bool perf_event_has(const struct perf_event *event, enum perf_flag flag)

@@ -22,7 +22,7 @@ static pfl_error *take_command(struct perf_recording *recording, struct cursor *
     for (uint32_t count = take32(in); count && !in->overrun; count--) {
         pfl_puts(&line, line.size ? " " : "");
         struct pfl_str word = take_sized_string(in);
-        recording->simpleperf.wrote_it |= !line.size && pfl_str_ends(word, "simpleperf");
+        recording->simpleperf.is_recorder |= !line.size && pfl_str_ends(word, "simpleperf");
         pfl_put_str(&line, word);
     }
     const char *text = pfl_buffer_cstr(&line);

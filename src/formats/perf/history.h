@@ -1,4 +1,4 @@
-// The threads and address spaces of a recording at every moment. Moment N is the state after the first N changes.
+// The threads and address spaces of a recording at every point in time. Epoch N is the state after the first N changes.
 #pragma once
 
 #include "base/dict.h"
@@ -6,7 +6,7 @@
 #include "formats/perf/space.h"
 
 /** Records are ordered by time, and within one time by their place in the file. */
-struct perf_when {
+struct perf_order {
     uint64_t time, place;
 };
 
@@ -24,7 +24,7 @@ enum perf_change_kind {
 
 /** SEEN is a thread's first sample. LISTED is a fork that perf made up for a thread that was already running. */
 struct perf_change {
-    struct perf_when when;
+    struct perf_order when;
     enum perf_change_kind kind;
     uint32_t pid, tid;
     union {
@@ -44,13 +44,13 @@ struct perf_thread {
     uint64_t start, end; /**< 0 if unknown. */
 };
 
-/** From a moment on, a pid or tid stands for this space or thread. */
-struct perf_life {
+/** From an epoch on, a pid or tid stands for this space or thread. */
+struct perf_id_owner {
     uint32_t id, since, index;
 };
 
-struct perf_lives {
-    VEC(struct perf_life) list;
+struct perf_id_history {
+    VEC(struct perf_id_owner) list;
     struct pfl_map latest;
 };
 
@@ -58,56 +58,56 @@ enum { PERF_KERNEL_SPACE = 0 };
 
 struct perf_history {
     VEC(struct perf_change) changes; /**< Filled in any order; freed by the replay. */
-    VEC(struct perf_when) moments;
+    VEC(struct perf_order) epochs;
     VEC(struct perf_thread) threads; /**< By track. */
     VEC(struct perf_space) spaces;
-    struct perf_lives thread_lives, space_lives;
-    struct perf_lives jit_lives; /**< By pid, a space of the functions that its runtime has announced. */
+    struct perf_id_history thread_ids, space_ids;
+    struct perf_id_history jit_ids; /**< By pid, a space of the functions that its runtime has announced. */
 };
 
 MUST_USE pfl_error *perf_history_replay(struct perf_history *history, const struct pfl_job *job);
 void perf_history_free(struct perf_history *history);
 
-static inline bool perf_is_before(struct perf_when a, struct perf_when b)
+static inline bool perf_is_before(struct perf_order a, struct perf_order b)
 {
     return a.time < b.time || (a.time == b.time && a.place < b.place);
 }
 
-uint32_t perf_search_moment(const struct perf_history *history, struct perf_when when);
+uint32_t perf_search_epoch(const struct perf_history *history, struct perf_order when);
 
-/** The moment of a sample. `guess`, such as that of the sample before, is tried first. */
-static inline uint32_t perf_moment_of(const struct perf_history *history, struct perf_when when, uint32_t guess)
+/** The epoch of a sample. `guess`, such as that of the sample before, is tried first. */
+static inline uint32_t perf_epoch_of(const struct perf_history *history, struct perf_order when, uint32_t guess)
 {
-    const struct perf_when *moments = history->moments.at;
-    if (likely((!guess || !perf_is_before(when, moments[guess - 1])) &&
-               (guess == history->moments.count || perf_is_before(when, moments[guess]))))
+    const struct perf_order *epochs = history->epochs.at;
+    if (likely((!guess || !perf_is_before(when, epochs[guess - 1])) &&
+               (guess == history->epochs.count || perf_is_before(when, epochs[guess]))))
         return guess;
-    return perf_search_moment(history, when);
+    return perf_search_epoch(history, when);
 }
 
 /** What is mapped where. A few recent answers serve nearly all questions. A zeroed one is empty. */
-struct perf_locator {
+struct perf_mapping_cache {
     struct perf_recent {
         struct perf_region region;
-        uint32_t space, moment;
+        uint32_t space, epoch;
     } recent[4];
     unsigned oldest;
 };
 
 static inline const struct perf_mapping *perf_mapping_at(const struct perf_history *history,
-                                                         struct perf_locator *locator, uint32_t space, uint32_t moment,
-                                                         uint64_t address)
+                                                         struct perf_mapping_cache *mappings, uint32_t space,
+                                                         uint32_t epoch, uint64_t address)
 {
-    for (size_t i = 0; i < COUNT_OF(locator->recent); i++) {
-        const struct perf_recent *recent = &locator->recent[i];
+    for (size_t i = 0; i < COUNT_OF(mappings->recent); i++) {
+        const struct perf_recent *recent = &mappings->recent[i];
         if (address - recent->region.low < recent->region.high - recent->region.low && recent->space == space &&
-            recent->moment == moment)
+            recent->epoch == epoch)
             return recent->region.mapping;
     }
-    struct perf_region region = perf_space_find(history->spaces.at, space, moment, address);
-    locator->recent[locator->oldest++ % COUNT_OF(locator->recent)] = (struct perf_recent){region, space, moment};
+    struct perf_region region = perf_space_find(history->spaces.at, space, epoch, address);
+    mappings->recent[mappings->oldest++ % COUNT_OF(mappings->recent)] = (struct perf_recent){region, space, epoch};
     return region.mapping;
 }
 
-/** The thread or space that an id stood for at a moment, or PFL_NONE. */
-uint32_t perf_life_at(const struct perf_lives *lives, uint32_t id, uint32_t moment);
+/** The thread or space that an id stood for at an epoch, or PFL_NONE. */
+uint32_t perf_owner_of_id(const struct perf_id_history *ids, uint32_t id, uint32_t epoch);

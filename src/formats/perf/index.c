@@ -44,7 +44,7 @@ struct indexing {
     uint64_t lost, lost_samples;
     uint64_t latest_time;
     uint64_t position; /**< Of the record in its run. */
-    struct perf_run_note *note;
+    struct perf_run_summary *note;
 
     uint32_t segment;
     struct pfl_input input;
@@ -57,9 +57,9 @@ struct indexing {
     bool failed;
 };
 
-static struct perf_when when_of(const struct indexing *indexing, uint64_t time)
+static struct perf_order when_of(const struct indexing *indexing, uint64_t time)
 {
-    return perf_when_of(indexing->recording, time, indexing->recording->runs.count - 1, indexing->position);
+    return perf_order_of(indexing->recording, time, indexing->recording->runs.count - 1, indexing->position);
 }
 
 static pfl_error *note_thread(struct indexing *indexing, uint32_t pid, uint32_t tid, uint64_t time)
@@ -94,6 +94,9 @@ static pfl_error *take_sample(struct indexing *indexing, struct perf_record *rec
     event->longest_chain = MAX(event->longest_chain, sample.chain_length);
     event->sampled = true;
     indexing->note->samples++;
+    indexing->note->readings += sample.readings ? (uint32_t)sample.reading_count : 0;
+    indexing->note->first_time = MIN(indexing->note->first_time, (int64_t)sample.time);
+    indexing->note->last_time = MAX(indexing->note->last_time, (int64_t)sample.time);
     indexing->note->earliest = MIN(indexing->note->earliest, sample.time);
     indexing->latest_time = MAX(indexing->latest_time, sample.time);
     if (unlikely(recording->simpleperf.off_cpu.traced))
@@ -140,12 +143,12 @@ static pfl_error *take_mapping(struct perf_recording *recording, struct perf_rec
     if (mapping->end == mapping->start)
         return NULL;
     uint32_t protection = file_id ? load32(file_id + MMAP2_FILE_ID_SIZE, in->big_endian) : 0;
-    bool by_address = (protection & PROTECTION_JIT) && recording->simpleperf.wrote_it;
+    bool by_address = (protection & PROTECTION_JIT) && recording->simpleperf.is_recorder;
     mapping->file_offset = in_kernel ? 0 : by_address ? mapping->start : mapping->file_offset;
     mapping->is_data = (record->misc & MISC_MMAP_DATA) || (protection && !(protection & PROTECTION_EXECUTE));
     change->kind = in_kernel ? CHANGE_KERNEL_MAP : CHANGE_MAP;
     TRY(perf_add_binary(recording, path, build_id, in_kernel ? BINARY_KERNEL_MODULE : BINARY_FILE, &mapping->binary));
-    if (recording->simpleperf.wrote_it && !in_kernel && !mapping->is_data)
+    if (recording->simpleperf.is_recorder && !in_kernel && !mapping->is_data)
         TRY(simpleperf_split_binary(recording, mapping->file_offset, &mapping->binary));
     if (file_id && !build_id.at) {
         struct perf_mapped_file file = {load64(file_id, in->big_endian), load64(file_id + 8, in->big_endian),
@@ -169,7 +172,7 @@ static pfl_error *take_change(struct indexing *indexing, struct perf_record *rec
     uint64_t time;
     perf_take_trailer(&recording->events, record, &change.pid, &change.tid, &time);
     // simpleperf writes in time order, and puts what it learns from /proc where it applies, without a time.
-    if (!time && recording->simpleperf.wrote_it && record->type != RECORD_FORK)
+    if (!time && recording->simpleperf.is_recorder && record->type != RECORD_FORK)
         time = indexing->latest_time;
     indexing->latest_time = MAX(indexing->latest_time, time);
     change.when = when_of(indexing, time);
@@ -184,7 +187,7 @@ static pfl_error *take_change(struct indexing *indexing, struct perf_record *rec
     } else if (record->type == RECORD_COMM) {
         change.tid = take32(in);
         // A sample in the midst of an exec has the old program's stack, which simpleperf has unwound.
-        change.kind = (record->misc & MISC_EXEC) && !recording->simpleperf.wrote_it ? CHANGE_EXEC : CHANGE_NAME;
+        change.kind = (record->misc & MISC_EXEC) && !recording->simpleperf.is_recorder ? CHANGE_EXEC : CHANGE_NAME;
         TRY(pfl_intern(&recording->source->names, take_padded(in, cursor_left(in)), &change.name));
     } else {
         change.tid = take32(in);
@@ -273,7 +276,7 @@ static void add_lost(uint64_t *total, struct cursor *in)
 static pfl_error *take_record(struct indexing *indexing, struct perf_record *record)
 {
     struct perf_recording *recording = indexing->recording;
-    indexing->note->has_markers |= perf_is_marker(record->type);
+    indexing->note->markers += perf_is_marker(record->type);
     switch (record->type) {
     case RECORD_KSYMBOL:
         return take_kernel_symbol(indexing, record);
@@ -321,7 +324,8 @@ static pfl_error *take_run(struct indexing *indexing, struct perf_run run)
     const char *path = indexing->input.path;
     struct perf_recording *recording = indexing->recording;
     struct pfl_source *source = recording->source;
-    struct perf_run_note note = {run.offset, (uint32_t)cursor_left(&run.records), indexing->segment, UINT64_MAX};
+    struct perf_run_summary note = {
+        run.offset, (uint32_t)cursor_left(&run.records), indexing->segment, UINT64_MAX, INT64_MAX, INT64_MIN};
     TRY(VEC_PUSH(&recording->runs, note));
     indexing->note = &recording->runs.at[recording->runs.count - 1];
     recording->compressed |= run.inflated;
@@ -438,7 +442,7 @@ static pfl_error *index_segments(struct indexing *indexing)
                  recording->events.list.count > 1 && !perf_events_have_ids(&recording->events), "%s", ""));
     // Newer versions of perf report one loss in both kinds of record.
     return pfl_lose_with_remedy(&source->losses, &lost_samples, (int64_t)MAX(indexing->lost, indexing->lost_samples),
-                                recording->simpleperf.wrote_it
+                                recording->simpleperf.is_recorder
                                     ? "record with a larger buffer (simpleperf record -m) or a lower rate (-f)"
                                     : "record with a larger buffer (perf record -m) or a lower rate (-F)");
 }

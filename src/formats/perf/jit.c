@@ -101,7 +101,7 @@ static pfl_error *read_first_found(struct jit_file *file, uint32_t pid, const ch
     struct pfl_source *source = file->recording->source;
     const char *symfs = pfl_symbols_symfs(source->settings->symbols), *name = pfl_base_name(path),
                *own = source->input.path;
-    for (int turn = symfs ? 0 : 2; turn < (file->recording->simpleperf.wrote_it ? 3 : 4); turn++) {
+    for (int turn = symfs ? 0 : 2; turn < (file->recording->simpleperf.is_recorder ? 3 : 4); turn++) {
         if (turn < 2)
             pfl_buffer_set(&file->path, "%s%s%s", symfs, turn ? "/" : "", turn ? name : path);
         else

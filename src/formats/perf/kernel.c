@@ -1,50 +1,43 @@
 #include "formats/perf/kernel.h"
 
-static const struct pfl_loss_kind bad_lines = {
-    "bad_line", "a line of the kernel's symbol list was skipped", "lines of the kernel's symbol list were skipped",
-    "code there may get the name of the function before it; each line needs an address, a type letter and a name",
-    false};
-
-pfl_error *perf_kernel_prepare(struct perf_kernel *kernel, struct pfl_scan *scan)
+pfl_error *perf_find_kernel(const struct perf_recording *recording, struct perf_kernel *kernel)
 {
-    if (kernel->found)
-        return NULL;
-    const struct pfl_source *source = scan->source;
-    const struct perf_recording *recording = source->state;
+    const struct pfl_source *source = recording->source;
     struct pfl_str build_id = pfl_dict_str(&source->names, recording->binaries.at[PERF_KERNEL_BINARY].build_id);
     static const struct pfl_kernel none = {.detail = {"none", 4}};
-    kernel->found = &none;
-    if (build_id.size || source->settings->options.kallsyms || !recording->simpleperf.wrote_it) // Else it is a phone's.
-        TRY(pfl_symbols_kernel(source->settings->symbols, build_id, &kernel->found));
+    const struct pfl_kernel *found = &none;
+    if (build_id.size || source->settings->options.kallsyms ||
+        !recording->simpleperf.is_recorder) // Else it is a phone's.
+        TRY(pfl_symbols_kernel(source->settings->symbols, build_id, &found));
+    kernel->found = found;
     const struct pfl_kallsyms *list = &kernel->found->list;
     uint64_t listed = recording->text_is_stext ? list->stext : list->text;
     kernel->shift = listed && recording->kernel_text ? listed - recording->kernel_text : 0;
     if (!list->symtab.symbols.count)
-        kernel->objection = kernel->found->detail.at;
+        kernel->why_unusable = kernel->found->detail.at;
     else if (kernel->found->unproven && (kernel->shift || !listed || !recording->kernel_text))
-        kernel->objection = "the recording has no build id for it, and this machine's kernel is at another address";
+        kernel->why_unusable = "the recording has no build id for it, and this machine's kernel is at another address";
     else if (recording->kernel_text && !listed)
-        kernel->objection = "the list lacks `_text`, by which it is matched to the recording";
-    return pfl_lose(&scan->losses, &bad_lines, (int64_t)list->bad_lines, "%s, line %zu", kernel->found->detail.at,
-                    list->first_bad_line);
+        kernel->why_unusable = "the list lacks `_text`, by which it is matched to the recording";
+    return NULL;
 }
 
 // Modules are loaded anew in each boot, each at its own address.
-static const char *objection_to(const struct perf_kernel *kernel, const struct perf_binary *binary)
+static const char *why_unusable_for(const struct perf_kernel *kernel, const struct perf_binary *binary)
 {
-    if (!kernel->objection && kernel->shift && binary->kind == BINARY_KERNEL_MODULE)
+    if (!kernel->why_unusable && kernel->shift && binary->kind == BINARY_KERNEL_MODULE)
         return "the list of symbols is from another boot, when modules lay elsewhere";
-    return kernel->objection;
+    return kernel->why_unusable;
 }
 
 const char *perf_describe_kernel(const struct perf_kernel *kernel, const struct perf_recording *recording,
                                  const struct perf_binary *binary, struct pfl_str *detail)
 {
     const struct simpleperf_file *table = recording->binaries.at[PERF_KERNEL_BINARY].table;
-    const char *objection = objection_to(kernel, binary);
-    *detail = objection ? pfl_cstr(objection) : pfl_buffer_str(&kernel->found->detail);
-    if (!objection || !recording->simpleperf.wrote_it)
-        return pfl_module_state_name(objection ? PFL_MODULE_MISSING : PFL_MODULE_FULL);
+    const char *why_unusable = why_unusable_for(kernel, binary);
+    *detail = why_unusable ? pfl_cstr(why_unusable) : pfl_buffer_str(&kernel->found->detail);
+    if (!why_unusable || !recording->simpleperf.is_recorder)
+        return pfl_module_state_name(why_unusable ? PFL_MODULE_MISSING : PFL_MODULE_FULL);
     bool recorded = (table && table->symbols.count) || (binary->table && binary->table->symbols.count) ||
                     recording->simpleperf.files.kallsyms.symbols.count;
     *detail = pfl_cstr(recorded ? "the recording has only the names that the device knew"
@@ -77,7 +70,7 @@ const char *perf_kernel_name(const struct perf_kernel *kernel, const struct perf
                              const struct perf_binary *binary, uint64_t offset)
 {
     const char *recorded = recorded_name(recording, binary, offset);
-    if (recorded || objection_to(kernel, binary))
+    if (recorded || why_unusable_for(kernel, binary))
         return recorded;
     bool in_module = binary->kind == BINARY_KERNEL_MODULE;
     const struct pfl_symbol *symbol =

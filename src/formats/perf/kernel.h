@@ -6,12 +6,17 @@
 /** A zeroed one is ready. */
 struct perf_kernel {
     const struct pfl_kernel *found;
-    const char *objection; /**< Why the list will not do, or NULL. */
-    uint64_t shift;        /**< From a recorded address to the list's. */
+    const char *why_unusable; /**< Why the list will not do, or NULL. */
+    uint64_t shift;           /**< From a recorded address to the list's. */
 };
 
-/** Finds the list, the first time. */
-MUST_USE pfl_error *perf_kernel_prepare(struct perf_kernel *kernel, struct pfl_scan *scan);
+static inline bool perf_is_kernel(const struct perf_binary *binary)
+{
+    return binary->kind == BINARY_KERNEL || binary->kind == BINARY_KERNEL_MODULE;
+}
+
+/** Finds the list. */
+MUST_USE pfl_error *perf_find_kernel(const struct perf_recording *recording, struct perf_kernel *kernel);
 
 /** For a BINARY_KERNEL or BINARY_KERNEL_MODULE, gives the columns `symbols` and `detail` of `binaries`. */
 const char *perf_describe_kernel(const struct perf_kernel *kernel, const struct perf_recording *recording,

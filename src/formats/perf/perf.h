@@ -1,8 +1,8 @@
 // Reads the perf.data of Linux perf and of Android's simpleperf.
 //
 // Opening makes one quick pass, which checks every record and collects what changes processes: mappings, names,
-// forks. Those few are put in time order, and each state they lead to is a numbered *moment*. A sample finds its
-// moment by its time, so the samples themselves need no ordering, and runs of them decode in parallel.
+// forks. Those few are put in time order, and each state they lead to is a numbered *epoch*. A sample finds its
+// epoch by its time, so the samples themselves need no ordering, and runs of them decode in parallel.
 #pragma once
 
 #include "import/reader.h"

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "base/number.h"
+#include "formats/perf/cache.h"
 #include "formats/perf/perf.h"
 #include "formats/perf/recording.h"
 #include "formats/perf/scan.h"
@@ -73,8 +74,8 @@ static pfl_error *list_metrics(struct perf_recording *recording)
 {
     const struct simpleperf *simpleperf = &recording->simpleperf;
     struct pfl_batch *metrics = &recording->source->held.of[TABLE_metrics];
-    TRY(perf_events_name(&recording->events, simpleperf->wrote_it, &recording->source->names));
-    if (!simpleperf->wrote_it)
+    TRY(perf_events_name(&recording->events, simpleperf->is_recorder, &recording->source->names));
+    if (!simpleperf->is_recorder)
         TRY(perf_join_hybrid_events(recording));
     TRY(perf_events_tell_apart(&recording->events, &recording->source->names));
     for (uint32_t i = 0; i < recording->events.list.count; i++) {
@@ -84,7 +85,7 @@ static pfl_error *list_metrics(struct perf_recording *recording)
         struct pfl_str name = pfl_dict_str(&recording->source->names, event->name);
         const char *unit = perf_event_counts_time(event) ? "ns" : "events";
         bool off_cpu = simpleperf->off_cpu.traced && i == simpleperf->off_cpu.event;
-        bool is_read = simpleperf->wrote_it && (recording->events.list.at[0].sample_type & SAMPLE_READ);
+        bool is_read = simpleperf->is_recorder && (recording->events.list.at[0].sample_type & SAMPLE_READ);
         if (event->sampled || (!perf_event_is_dummy(event) && !is_read))
             TRY(metrics_add(
                 metrics,
@@ -109,7 +110,7 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
     TRY(perf_add_binary(recording, pfl_cstr("[guest]"), (struct pfl_str){0}, BINARY_FILE, &binary));
     TRY(perf_read_header(recording));
     TRY(perf_index(recording, job));
-    if (recording->simpleperf.wrote_it) {
+    if (recording->simpleperf.is_recorder) {
         source->format = pfl_perf_reader.alias;
         TRY(simpleperf_bind_files(recording));
     }
@@ -121,7 +122,8 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
     source->is_one_rank = recording->rank != PFL_NULL_I64 && source->held.of[TABLE_tracks].rows;
     if (source->is_one_rank && recording->start_unix_ns)
         TRY(note_lifetime(recording));
-    return list_metrics(recording);
+    TRY(list_metrics(recording));
+    return perf_cache_create(recording, &recording->cache);
 }
 
 static void close_recording(struct pfl_source *source)
@@ -129,6 +131,7 @@ static void close_recording(struct pfl_source *source)
     struct perf_recording *recording = source->state;
     if (!recording)
         return;
+    perf_cache_destroy(recording->cache);
     free(recording->segments.at);
     free(recording->runs.at);
     perf_events_free(&recording->events);
@@ -142,9 +145,9 @@ static void close_recording(struct pfl_source *source)
     simpleperf_files_free(&recording->simpleperf.files);
     simpleperf_off_cpu_free(&recording->simpleperf.off_cpu);
     pfl_buffer_free(&recording->simpleperf.joined);
-    pfl_map_free(&recording->simpleperf.twin_index);
+    pfl_map_free(&recording->simpleperf.dex_method_index);
     pfl_map_free(&recording->simpleperf.copies);
-    free(recording->simpleperf.twins.at);
+    free(recording->simpleperf.dex_methods.at);
     free(recording);
 }
 

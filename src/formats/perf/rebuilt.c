@@ -47,7 +47,7 @@ pfl_error *perf_note_mapped_file(struct perf_recording *recording, struct perf_m
     struct perf_binary *binary = &recording->binaries.at[*index];
     bool is_other = binary->file.inode != file.inode || generations_differ(binary->file.generation, file.generation);
     if (is_other && binary->file.inode && file.inode && binary->file.device == file.device &&
-        binary->kind == BINARY_FILE && !recording->simpleperf.wrote_it && is_from_this_host(recording))
+        binary->kind == BINARY_FILE && !recording->simpleperf.is_recorder && is_from_this_host(recording))
         TRY(find_later_build(recording, file, index));
     binary = &recording->binaries.at[*index];
     file.time = binary->file.inode ? MIN(file.time, binary->file.time) : file.time;

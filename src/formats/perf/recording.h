@@ -67,16 +67,19 @@ struct perf_jit_function {
 #define PERF_JIT_SPAN (UINT64_C(1) << 28)
 
 /** What the first pass learnt of a run of records. */
-struct perf_run_note {
+struct perf_run_summary {
     uint64_t offset;
     uint32_t size, segment;
-    uint64_t earliest; /**< The least time of a sample in this run or any later one. */
-    uint32_t samples;
-    bool has_markers;
+    uint64_t earliest;             /**< The least time of a sample in this run or any later one. */
+    int64_t first_time, last_time; /**< The least and the greatest time of its own samples. */
+    uint32_t samples, readings, markers;
 };
+
+struct perf_cache;
 
 struct perf_recording {
     struct pfl_source *source;
+    struct perf_cache *cache; /**< The only part that scans change. */
     bool big_endian;
     bool piped, killed, compressed;
     bool ordered_by_time; /**< Else only the place in the file orders records. */
@@ -90,7 +93,7 @@ struct perf_recording {
     unsigned branch_depth;    /**< How many calls the CPU's branch record holds. */
 
     VEC(struct perf_segment) segments;
-    VEC(struct perf_run_note) runs;
+    VEC(struct perf_run_summary) runs;
     struct perf_events events;
     struct perf_history history;
     int64_t first_sample;
@@ -144,8 +147,8 @@ MUST_USE pfl_error *perf_read_jit_files(struct perf_recording *recording, const 
 /** Opens the file of a segment. */
 MUST_USE pfl_error *perf_open_segment(const struct perf_recording *recording, uint32_t segment, struct pfl_input *out);
 
-static inline struct perf_when perf_when_of(const struct perf_recording *recording, uint64_t time, size_t run,
-                                            size_t position)
+static inline struct perf_order perf_order_of(const struct perf_recording *recording, uint64_t time, size_t run,
+                                              size_t position)
 {
-    return (struct perf_when){recording->ordered_by_time ? time : 0, (uint64_t)run << 24 | position};
+    return (struct perf_order){recording->ordered_by_time ? time : 0, (uint64_t)run << 24 | position};
 }

@@ -61,7 +61,7 @@ void perf_space_free(struct perf_space *space)
     free(space->lists);
 }
 
-static void search(const struct perf_space *space, uint32_t moment, uint64_t address, struct perf_region *region)
+static void search(const struct perf_space *space, uint32_t epoch, uint64_t address, struct perf_region *region)
 {
     size_t below = bounds_up_to(space, address);
     if (below)
@@ -73,20 +73,20 @@ static void search(const struct perf_space *space, uint32_t moment, uint64_t add
     for (size_t node = space->gaps + below - 1; node; node /= 2) {
         size_t first = space->list_ends[node - 1];
         size_t low =
-            FIRST_WITHOUT(i, first, space->list_ends[node], space->mappings.at[space->lists[i]].since <= moment);
+            FIRST_WITHOUT(i, first, space->list_ends[node], space->mappings.at[space->lists[i]].since <= epoch);
         const struct perf_mapping *newest = low > first ? &space->mappings.at[space->lists[low - 1]] : NULL;
         if (newest && (!region->mapping || newest > region->mapping))
             region->mapping = newest;
     }
 }
 
-struct perf_region perf_space_find(const struct perf_space *spaces, uint32_t space, uint32_t moment, uint64_t address)
+struct perf_region perf_space_find(const struct perf_space *spaces, uint32_t space, uint32_t epoch, uint64_t address)
 {
     struct perf_region region = {0, UINT64_MAX, NULL};
     for (; space != PFL_NONE && !region.mapping; space = spaces[space].parent) {
         if (spaces[space].lists)
-            search(&spaces[space], moment, address, &region);
-        moment = spaces[space].forked;
+            search(&spaces[space], epoch, address, &region);
+        epoch = spaces[space].forked;
     }
     return region;
 }

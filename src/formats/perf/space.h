@@ -6,7 +6,7 @@
 struct perf_mapping {
     uint64_t start, end, file_offset;
     uint32_t binary;
-    uint32_t since; /**< The first moment at which it holds. */
+    uint32_t since; /**< The first epoch at which it holds. */
     bool is_data;   /**< It is not executable. */
 };
 
@@ -32,4 +32,4 @@ struct perf_region {
 MUST_USE pfl_error *perf_space_finish(struct perf_space *space);
 void perf_space_free(struct perf_space *space);
 
-struct perf_region perf_space_find(const struct perf_space *spaces, uint32_t space, uint32_t moment, uint64_t address);
+struct perf_region perf_space_find(const struct perf_space *spaces, uint32_t space, uint32_t epoch, uint64_t address);

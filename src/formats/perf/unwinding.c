@@ -86,7 +86,7 @@ static pfl_error *step(const struct perf_unwinding *unwinding, struct pfl_unwind
     const struct perf_recording *recording = unwinding->recording;
     uint64_t pc = unwinder->registers[unwinder->machine->pc], address = pc - !unwinder->interrupted;
     const struct perf_mapping *mapping =
-        perf_mapping_at(&recording->history, unwinding->locator, unwinding->space, unwinding->moment, address);
+        perf_mapping_at(&recording->history, unwinding->mappings, unwinding->space, unwinding->epoch, address);
     *out = PFL_LOST;
     if (!mapping && !unwinder->interrupted) // Nothing could have called from there.
         return NULL;
@@ -128,7 +128,7 @@ pfl_error *perf_unwind(const struct perf_unwinding *unwinding, const struct perf
     if (has_leaf)
         chain->addresses.at[chain->kernel_count] = leaf;
     // A copy that is shorter than was asked for has reached the top of the stack, so a larger one would not help.
-    bool copy_is_full = sample->stack_size == sample->stack_room;
+    bool copy_is_full = sample->stack_size == sample->copy_size;
     chain->cut = outcome == PFL_OUTERMOST                       ? CUT_NOWHERE
                  : outcome == PFL_PAST_THE_COPY && copy_is_full ? CUT_BY_COPY
                                                                 : CUT_BY_UNWINDING;

@@ -20,9 +20,9 @@ static inline void perf_rule_cache_free(struct perf_rule_cache *cache)
 
 struct perf_unwinding {
     const struct perf_recording *recording;
-    struct perf_locator *locator;
+    struct perf_mapping_cache *mappings;
     struct perf_rule_cache *rules;
-    uint32_t space, moment;
+    uint32_t space, epoch;
 };
 
 /** Replaces the user part of a sample's chain. */

@@ -96,8 +96,8 @@ static pfl_error *method_code(struct perf_recording *recording, const struct sim
     return pfl_intern(&recording->source->names, pfl_java_method(pfl_cstr(symbol->name)), out);
 }
 
-// A JIT method's twin is the first method of that name in a dex file.
-static pfl_error *find_twins(struct perf_recording *recording)
+// JIT code stands for the first method of that name in a dex file.
+static pfl_error *find_dex_methods(struct perf_recording *recording)
 {
     struct simpleperf *simpleperf = &recording->simpleperf;
     SCOPED_MAP(methods);
@@ -108,8 +108,8 @@ static pfl_error *find_twins(struct perf_recording *recording)
             TRY(method_code(recording, &file->symbols.at[j], &name));
             if (pfl_map_get(&methods, 0, name) != PFL_NONE)
                 continue;
-            TRY(pfl_map_put(&methods, 0, name, simpleperf->twins.count));
-            TRY(VEC_PUSH(&simpleperf->twins, (struct simpleperf_twin){file->binary, &file->symbols.at[j]}));
+            TRY(pfl_map_put(&methods, 0, name, simpleperf->dex_methods.count));
+            TRY(VEC_PUSH(&simpleperf->dex_methods, (struct simpleperf_dex_method){file->binary, &file->symbols.at[j]}));
         }
     }
     for (size_t i = 0; i < recording->binaries.count; i++) {
@@ -118,7 +118,7 @@ static pfl_error *find_twins(struct perf_recording *recording)
             const struct simpleperf_symbol *symbol = &binary->table->symbols.at[j];
             TRY(method_code(recording, symbol, &name));
             if (pfl_map_get(&methods, 0, name) != PFL_NONE)
-                TRY(pfl_map_put(&simpleperf->twin_index, 0, (uintptr_t)symbol, pfl_map_get(&methods, 0, name)));
+                TRY(pfl_map_put(&simpleperf->dex_method_index, 0, (uintptr_t)symbol, pfl_map_get(&methods, 0, name)));
         }
     }
     return NULL;
@@ -142,5 +142,5 @@ pfl_error *simpleperf_bind_files(struct perf_recording *recording)
         if (file)
             bind_table(binary, file);
     }
-    return recording->source->settings->options.show_art_frames ? NULL : find_twins(recording);
+    return recording->source->settings->options.show_art_frames ? NULL : find_dex_methods(recording);
 }

@@ -4,15 +4,15 @@ static struct simpleperf_java_frame examine(const struct simpleperf_java *java, 
 {
     const struct perf_recording *recording = java->recording;
     const struct perf_mapping *mapping =
-        perf_mapping_at(&recording->history, java->locator, java->space, java->moment, address);
+        perf_mapping_at(&recording->history, java->mappings, java->space, java->epoch, address);
     const struct perf_binary *binary = mapping ? &recording->binaries.at[mapping->binary] : NULL;
     struct simpleperf_java_frame frame = {address, NULL, binary ? binary->role : ROLE_NATIVE};
     if (!binary || !binary->table || (!perf_is_java(frame.role) && !binary->table->has_trampolines))
         return frame;
     const struct simpleperf_symbol *symbol =
         simpleperf_symbol_at(binary->table, address - mapping->start + mapping->file_offset + binary->table_shift);
-    const struct simpleperf_twin *twin = simpleperf_twin_of(&recording->simpleperf, symbol);
-    frame.method = frame.role == ROLE_DEX ? symbol : twin ? twin->symbol : NULL;
+    const struct simpleperf_dex_method *dex_method = simpleperf_dex_method_of(&recording->simpleperf, symbol);
+    frame.method = frame.role == ROLE_DEX ? symbol : dex_method ? dex_method->symbol : NULL;
     frame.is_trampoline = !perf_is_java(frame.role) && simpleperf_is_trampoline(symbol);
     return frame;
 }
@@ -36,17 +36,17 @@ static void mark_art_frames(struct simpleperf_java_frame *frames, size_t count)
     }
 }
 
-pfl_error *simpleperf_tidy_java(const struct simpleperf_java *java, struct perf_chain *chain)
+pfl_error *simpleperf_hide_art_frames(const struct simpleperf_java *java, struct perf_chain *chain)
 {
     size_t count = chain->addresses.count - chain->kernel_count, known = 0;
     uint64_t *addresses = chain->addresses.at + chain->kernel_count;
-    TRY(VEC_RESERVE(&java->memo->frames, count));
-    struct simpleperf_java_frame *frames = java->memo->frames.at;
-    while (known < MIN(count, java->memo->frames.count) && frames[known].address == addresses[count - 1 - known])
+    TRY(VEC_RESERVE(&java->cache->frames, count));
+    struct simpleperf_java_frame *frames = java->cache->frames.at;
+    while (known < MIN(count, java->cache->frames.count) && frames[known].address == addresses[count - 1 - known])
         known++;
     for (; known < count; known++)
         frames[known] = examine(java, addresses[count - 1 - known]);
-    java->memo->frames.count = count;
+    java->cache->frames.count = count;
     mark_art_frames(frames, count);
 
     size_t first_kept = count;

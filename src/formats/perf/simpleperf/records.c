@@ -49,7 +49,7 @@ static pfl_error *take_whole(struct perf_recording *recording, uint32_t type, st
 pfl_error *simpleperf_take_piece(struct perf_recording *recording, struct cursor piece, bool *fits)
 {
     struct pfl_buffer *joined = &recording->simpleperf.joined;
-    recording->simpleperf.wrote_it = true;
+    recording->simpleperf.is_recorder = true;
     pfl_put(joined, piece.pos, cursor_left(&piece));
     TRY(pfl_buffer_check(joined));
     if (joined->size < PERF_RECORD_HEADER_SIZE)
@@ -73,7 +73,7 @@ pfl_error *simpleperf_take_piece(struct perf_recording *recording, struct cursor
 pfl_error *simpleperf_take_record(struct perf_recording *recording, struct perf_record *record)
 {
     struct simpleperf *simpleperf = &recording->simpleperf;
-    simpleperf->wrote_it = true;
+    simpleperf->is_recorder = true;
     if (record->type != SPLIT && record->type != SPLIT_END)
         return take_whole(recording, record->type, &record->body);
     bool fits = record->type == SPLIT || !simpleperf->joined.size;

@@ -9,14 +9,14 @@ struct perf_recording;
 struct perf_record;
 
 /** A method of a dex file, which JIT code of the same name stands for. */
-struct simpleperf_twin {
+struct simpleperf_dex_method {
     uint32_t binary;
     const struct simpleperf_symbol *symbol;
 };
 
 /** A zeroed one stands for a recording of Linux perf. */
 struct simpleperf {
-    bool wrote_it;
+    bool is_recorder;
     struct simpleperf_files files;
     struct simpleperf_off_cpu off_cpu;
     struct pfl_buffer joined; /**< The pieces so far of a record that is too large for one. */
@@ -24,8 +24,8 @@ struct simpleperf {
     struct pfl_map copies; /**< (binary, offset) to a copy of the binary. */
 
     bool has_java;
-    struct pfl_map twin_index; /**< The address of a JIT symbol to an index of `twins`. */
-    VEC(struct simpleperf_twin) twins;
+    struct pfl_map dex_method_index; /**< The address of a JIT symbol to an index of `dex_methods`. */
+    VEC(struct simpleperf_dex_method) dex_methods;
 };
 
 /** If what it takes does not fit, each of these sets the cursor's `overrun`. */
