@@ -33,6 +33,10 @@ class Race(NamedTuple):
     """The program that the peer needs on PATH, if that is not its first word."""
 
 
+OURSELVES = "perfloom"
+"""What a race needs if its peer is perfloom too, and is written as `ours` is."""
+
+
 def reading(files: str) -> str:
     return f"sh -c 'cat {files} >/dev/null'"
 
@@ -41,6 +45,15 @@ SAMPLY = "samply import {} --save-only -o samply.json"
 ANCHOR, EVENTS = "otf2/traces.otf2", reading("otf2/traces/*")
 RECORDS, SEGMENTS = "many-records.darshan", "many-segments.darshan"
 SYM = f"symbols/{breakpad_inputs.MEMBER}"
+JOIN = (
+    "select function, sum(weight) as cost from samples join stacks using (source, stack)"
+    " join frames using (source, frame) group by function order by cost desc limit 20"
+)
+WINDOWS = (
+    "import perfloom; trace = perfloom.open('fp.data', quiet=True); print(trace.report());"
+    " [print(trace.filter(from_=second, to=second + 1).report()) for second in range(20)]"
+)
+REOPENED = "import perfloom; [print(perfloom.open('fp.data', quiet=True).report()) for _ in range(21)]"
 RACES = {
     "perf-report": Race(
         inputs.frame_pointers,
@@ -50,6 +63,13 @@ RACES = {
     ),
     "perf-firefox": Race(
         inputs.frame_pointers, "export firefox fp.data --no-inline", SAMPLY.format("fp.data"), reading("fp.data")
+    ),
+    "perf-join": Race(inputs.frame_pointers, f"query '{JOIN}' fp.data", "report fp.data", reading("fp.data"), OURSELVES),
+    "perf-window": Race(
+        inputs.frame_pointers, "report fp.data --from 10s --to 11s", "report fp.data", reading("fp.data"), OURSELVES
+    ),
+    "perf-again": Race(
+        inputs.frame_pointers, f'python -c "{WINDOWS}"', f'python -c "{REOPENED}"', reading("fp.data"), OURSELVES
     ),
     "dwarf-firefox": Race(
         inputs.copied_stacks,
@@ -157,6 +177,8 @@ def our_side(race: Race, binary: Path) -> list[str]:
 
 def what_lacks(race: Race) -> str | None:
     needed = race.needs or race.peer.split()[0]
+    if needed == OURSELVES:
+        return None
     if needed == "python":
         return None if importlib.util.find_spec("darshan") else "this Python lacks PyDarshan"
     return None if "/" in needed or shutil.which(needed) else f"{needed} is not on PATH"
@@ -168,7 +190,8 @@ def contest(race: Race, binary: Path, folder: Path, rounds: int) -> str:
     race.make_input(folder)
     own = our_side(race, binary)
     on_one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *own]
-    commands = own, on_one_core, split(race.floor), split(race.peer)
+    other = our_side(race._replace(ours=race.peer), binary) if race.needs == OURSELVES else split(race.peer)
+    commands = own, on_one_core, split(race.floor), other
     measure(own, folder)
     runs = ([measure(command, folder) for command in commands] for _ in range(rounds))
     ours, alone, floor, peer = zip(*runs, strict=True)

@@ -18,7 +18,7 @@ size_t pfl_raw_stacks_size(const struct pfl_raw_stacks *raw)
     return size;
 }
 
-static inline pfl_error *add_item(struct pfl_paged_array *array, size_t size, uint32_t *out)
+static ALWAYS_INLINE pfl_error *add_item(struct pfl_paged_array *array, size_t size, uint32_t *out)
 {
     uint64_t place = (uint64_t)array->count + (1 << PFL_FIRST_PAGE_BITS);
     if (unlikely(array->count == PFL_TRUNCATED_ROOT))
@@ -68,7 +68,7 @@ static pfl_error *write_site(struct pfl_stack_writer *writer, uint32_t number)
 }
 
 // Adds a row for each frame of a site. `*stack` is the parent, and becomes the innermost of them.
-static inline pfl_error *write_rows(struct pfl_stack_writer *writer, uint32_t site, uint32_t *stack)
+static ALWAYS_INLINE pfl_error *write_rows(struct pfl_stack_writer *writer, uint32_t site, uint32_t *stack)
 {
     if (unlikely(site >= writer->site_frames.count || !writer->site_frames.at[site].count))
         TRY(write_site(writer, site));
@@ -82,6 +82,30 @@ static inline pfl_error *write_rows(struct pfl_stack_writer *writer, uint32_t si
         if (writer->stacks)
             TRY(stacks_add(writer->stacks, row));
     }
+    return NULL;
+}
+
+pfl_error *pfl_write_stacks_below(struct pfl_stack_writer *writer, uint32_t end)
+{
+    enum { AHEAD = 16 };
+    TRY(VEC_RESERVE(&writer->numbers, end));
+    uint32_t *numbers = writer->numbers.at;
+    for (uint32_t next = (uint32_t)writer->numbers.count; next < end; next++) {
+        struct pfl_raw_stack raw = *pfl_raw_stack_at(writer->raw, next);
+        uint32_t stack = raw.parent;
+        if (stack >= writer->unchanged && stack < PFL_TRUNCATED_ROOT) {
+            uint32_t later = end - next > AHEAD ? pfl_raw_stack_at(writer->raw, next + AHEAD)->parent : PFL_NONE;
+            if (later < next)
+                __builtin_prefetch(&numbers[later]);
+            stack = numbers[stack];
+        }
+        TRY(write_rows(writer, raw.site, &stack));
+        if (stack == next) // No inlined call so far.
+            writer->unchanged = next + 1;
+        else
+            numbers[next] = stack;
+    }
+    writer->numbers.count = MAX(writer->numbers.count, end);
     return NULL;
 }
 

@@ -76,6 +76,7 @@ struct pfl_stack_writer {
     void *context;
 
     VEC(uint32_t) numbers; /**< By raw stack, its innermost row of `stacks`; PFL_NONE until it is met. */
+    uint32_t unchanged;    /**< The raw stacks below this keep their numbers, and `numbers` says nothing of them. */
     VEC(struct pfl_frame_range) site_frames; /**< By site; the count is 0 until it is met. */
     VEC(uint32_t) path;
     uint32_t stack_count, frame_count;
@@ -83,11 +84,19 @@ struct pfl_stack_writer {
 
 void pfl_stack_writer_free(struct pfl_stack_writer *writer);
 
+/**
+ * For a scan that meets all stacks: adds the rows of the raw stacks below `end`, whose sites must be named. It must
+ * stay ahead of pfl_write_stack(), which then only looks numbers up.
+ */
+MUST_USE pfl_error *pfl_write_stacks_below(struct pfl_stack_writer *writer, uint32_t end);
+
 MUST_USE pfl_error *pfl_write_new_stack(struct pfl_stack_writer *writer, uint32_t raw_stack, uint32_t *out);
 
 /** Gives the row of `stacks` for a raw stack or PFL_NONE, and adds the rows that are new. Its sites must be named. */
 MUST_USE static inline pfl_error *pfl_write_stack(struct pfl_stack_writer *writer, uint32_t raw_stack, uint32_t *out)
 {
-    *out = raw_stack < writer->numbers.count ? writer->numbers.at[raw_stack] : PFL_NONE;
+    *out = raw_stack < writer->unchanged       ? raw_stack
+           : raw_stack < writer->numbers.count ? writer->numbers.at[raw_stack]
+                                               : PFL_NONE;
     return *out != PFL_NONE || raw_stack == PFL_NONE ? NULL : pfl_write_new_stack(writer, raw_stack, out);
 }

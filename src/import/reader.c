@@ -43,7 +43,7 @@ struct pfl_str pfl_source_noted(const struct pfl_source *source, const char *key
 struct metrics_row pfl_source_metric(const struct pfl_source *source, pfl_name metric)
 {
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
-    for (size_t i = 0; i < metrics->rows; i++)
+    for (size_t i = 0; metric != PFL_NONE && i < metrics->rows; i++)
         if (pfl_str_order(metrics_get(metrics, i).metric, pfl_dict_str(&source->names, metric)) == 0)
             return metrics_get(metrics, i);
     return (struct metrics_row){0};

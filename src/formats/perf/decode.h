@@ -67,7 +67,7 @@ struct perf_run_contents {
     VEC(struct perf_decoded) samples;
     VEC(struct perf_reading) readings;
     VEC(struct perf_marker) markers;
-    uint32_t sites_end; /**< All sites of its stacks are below this one. */
+    uint32_t stacks_end, sites_end; /**< How many raw stacks and sites there were once it was numbered. */
 };
 
 /** Leaves it zeroed. */

@@ -205,6 +205,7 @@ static pfl_error *number_run(void *context, size_t index, unsigned slot)
     TRY(perf_number_stacks(&pass->numbering, decoded));
     if (pass->surveying)
         return NULL;
+    decoded->contents.stacks_end = pass->decoding->raw.stacks.count;
     decoded->contents.sites_end = pass->decoding->raw.sites.count;
     pass->decoding->runs[pass->numbered++] = decoded->contents;
     decoded->contents = (struct perf_run_contents){0};

@@ -76,8 +76,8 @@ static pfl_error *note_long_period(struct perf_sample_rows *rows, uint32_t event
     return NULL;
 }
 
-static inline pfl_error *add_sample(struct perf_sample_rows *rows, const struct perf_decoded *sample,
-                                    uint32_t event_index, uint64_t period)
+static ALWAYS_INLINE pfl_error *add_sample(struct perf_sample_rows *rows, const struct perf_decoded *sample,
+                                           uint32_t event_index, uint64_t period)
 {
     const struct pfl_scan *scan = rows->scan;
     const struct perf_recording *recording = scan->source->state;
@@ -177,14 +177,13 @@ pfl_error *perf_add_run_rows(struct perf_sample_rows *rows, const struct perf_ru
     if (rows->scan->tables[TABLE_markers])
         TRY(add_markers(rows, run));
     struct pfl_stack_writer *stacks = rows->stacks;
+    if (stacks && rows->numbers_all_stacks)
+        TRY(pfl_write_stacks_below(stacks, run->stacks_end));
     for (size_t i = 0, first_reading = 0; i < run->samples.count; i++) {
         const struct perf_decoded *sample = &run->samples.at[i];
-        if (stacks && rows->numbers_all_stacks) {
-            if (i + SAMPLES_PREFETCHED < run->samples.count && sample[SAMPLES_PREFETCHED].stack < stacks->numbers.count)
-                __builtin_prefetch(&stacks->numbers.at[sample[SAMPLES_PREFETCHED].stack]);
-            uint32_t stack;
-            TRY(pfl_write_stack(stacks, sample->stack, &stack));
-        }
+        uint32_t later = i + SAMPLES_PREFETCHED < run->samples.count ? sample[SAMPLES_PREFETCHED].stack : PFL_NONE;
+        if (stacks && later >= stacks->unchanged && later < stacks->numbers.count)
+            __builtin_prefetch(&stacks->numbers.at[later]);
         if (unlikely(sample->has_counters))
             TRY(add_readings(rows, sample, run, first_reading));
         else
