@@ -50,8 +50,10 @@ const char *pfl_describe_filters(struct pfl_page *page, const pfl_trace *trace)
     SCOPED_BUFFER(text);
     put_time_filter(&text, "from", options->from_ns);
     put_time_filter(&text, "to", options->to_ns);
-    put_filter(&text, "track", options->track);
-    put_filter(&text, "event", options->event);
+    for (const pfl_trace *handle = trace; handle; handle = handle->parent)
+        put_filter(&text, "track", handle->filter.track);
+    for (const pfl_trace *handle = trace; handle; handle = handle->parent)
+        put_filter(&text, "event", handle->filter.event);
     put_filter(&text, "job", options->job);
     put_filter(&text, "uid", options->uid);
     for (const char *const *name = options->include_names; name && *name; name++)

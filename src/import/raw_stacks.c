@@ -67,6 +67,13 @@ static pfl_error *write_site(struct pfl_stack_writer *writer, uint32_t number)
     return NULL;
 }
 
+pfl_error *pfl_write_sites_below(struct pfl_stack_writer *writer, uint32_t end)
+{
+    while (writer->site_frames.count < end)
+        TRY(write_site(writer, (uint32_t)writer->site_frames.count));
+    return NULL;
+}
+
 // Adds a row for each frame of a site. `*stack` is the parent, and becomes the innermost of them.
 static ALWAYS_INLINE pfl_error *write_rows(struct pfl_stack_writer *writer, uint32_t site, uint32_t *stack)
 {

@@ -90,6 +90,9 @@ void pfl_stack_writer_free(struct pfl_stack_writer *writer);
  */
 MUST_USE pfl_error *pfl_write_stacks_below(struct pfl_stack_writer *writer, uint32_t end);
 
+/** In place of both, for a scan that shows no stack: adds only the frames, of the sites below `end`. */
+MUST_USE pfl_error *pfl_write_sites_below(struct pfl_stack_writer *writer, uint32_t end);
+
 MUST_USE pfl_error *pfl_write_new_stack(struct pfl_stack_writer *writer, uint32_t raw_stack, uint32_t *out);
 
 /** Gives the row of `stacks` for a raw stack or PFL_NONE, and adds the rows that are new. Its sites must be named. */

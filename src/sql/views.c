@@ -45,6 +45,8 @@ static uint64_t guess_rows(const struct pfl_schema *schema)
     for (unsigned i = 0; i < schema->column_count; i++)
         if (schema->columns[i].type == PFL_TYPE_TIME)
             return 10000000;
+    if (schema->table == TABLE_stacks) // Many stacks end in one frame.
+        return 1000000;
     return schema->origin == PFL_NATIVE && schema->table != TABLE_io_logs ? 1000000 : 10000;
 }
 

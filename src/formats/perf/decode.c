@@ -49,17 +49,21 @@ static inline bool may_be_kept(const struct perf_recording *recording, const str
 }
 
 // Finds the binary and the offset in it of a chain's address.
-static inline uint64_t locate(const struct perf_recording *recording, struct perf_decoder *decoder,
-                              const struct perf_thread_slot *thread, size_t index, uint32_t *binary)
+static uint64_t locate(const struct perf_recording *recording, struct perf_decoder *decoder,
+                       struct perf_thread_slot *thread, size_t index, uint32_t *binary)
 {
     const struct perf_chain *chain = &decoder->chain;
     uint64_t address = chain->addresses.at[index];
     bool in_kernel = index < chain->kernel_count;
-    const struct perf_mapping *mapping =
+    const struct perf_region *region =
         chain->foreign ? NULL
-                       : perf_mapping_at(&recording->history, &decoder->mappings,
-                                         in_kernel ? PERF_KERNEL_SPACE : thread->space, thread->epoch, address);
+                       : perf_region_at(&recording->history, &decoder->mappings,
+                                        in_kernel ? PERF_KERNEL_SPACE : thread->space, thread->epoch, address);
+    const struct perf_mapping *mapping = region ? region->mapping : NULL;
     bool in_file = mapping && recording->binaries.at[mapping->binary].kind != BINARY_ANONYMOUS;
+    if (in_file && !in_kernel)
+        thread->last_file = (struct perf_file_range){region->low, region->high - region->low,
+                                                     mapping->file_offset - mapping->start, mapping->binary};
     if (unlikely(!in_file && thread->jit_space != PFL_NONE && !in_kernel && !chain->foreign)) {
         const struct perf_mapping *function =
             perf_mapping_at(&recording->history, &decoder->mappings, thread->jit_space, thread->epoch, address);
@@ -97,6 +101,8 @@ static bool is_broken(const struct perf_recording *recording, struct perf_decode
     if (!chain->by_frame_pointers || !user_count)
         return false;
     uint64_t caller = user_count > 1 ? chain->addresses.at[chain->kernel_count + 1] : 0;
+    if (caller && caller - thread->last_file.low < thread->last_file.size)
+        return false;
     return !caller || !perf_mapping_at(&recording->history, &decoder->mappings, thread->space, thread->epoch, caller);
 }
 
@@ -111,12 +117,23 @@ static pfl_error *add_stack(const struct perf_recording *recording, struct perf_
     out->broken = is_broken(recording, decoder, thread);
     TRY(VEC_RESERVE(&thread->path_hashes, count));
     TRY(VEC_RESERVE(&decoder->steps, decoder->steps.count + count - depth));
-    for (uint32_t hash = depth ? thread->path_hashes.at[depth - 1] : chain->cut != CUT_NOWHERE; depth < count;
-         depth++) {
-        uint32_t binary;
-        uint64_t offset = locate(recording, decoder, thread, count - 1 - depth, &binary);
-        hash = thread->path_hashes.at[depth] = (uint32_t)pfl_hash((uint64_t)binary << 32 | hash, offset + depth);
-        decoder->steps.at[decoder->steps.count++] = (struct perf_step){offset, binary, hash};
+    const uint64_t *addresses = chain->addresses.at;
+    size_t user_count = chain->foreign ? 0 : count - chain->kernel_count;
+    uint32_t *hashes = thread->path_hashes.at;
+    struct perf_step *step = decoder->steps.at + decoder->steps.count;
+    decoder->steps.count += count - depth;
+    struct perf_file_range file = thread->last_file;
+    for (uint32_t hash = depth ? hashes[depth - 1] : chain->cut != CUT_NOWHERE; depth < count; depth++) {
+        uint64_t address = addresses[count - 1 - depth], offset = address + file.shift;
+        uint32_t binary = file.binary;
+        if (unlikely(address - file.low >= file.size || depth >= user_count)) {
+            uint32_t found;
+            offset = locate(recording, decoder, thread, count - 1 - depth, &found);
+            binary = found;
+            file = thread->last_file;
+        }
+        hash = hashes[depth] = (uint32_t)pfl_hash((uint64_t)binary << 32 | hash, offset + depth);
+        *step++ = (struct perf_step){offset, binary, hash};
     }
     struct perf_chain spare = thread->chain;
     thread->chain = decoder->chain;
@@ -146,6 +163,7 @@ static void enter_thread(const struct perf_history *history, struct perf_thread_
     if (likely(thread->in_use && thread->tid == sample->tid && thread->pid == sample->pid && thread->epoch == epoch))
         return;
     thread->in_use = true;
+    thread->last_file.size = 0;
     thread->tid = sample->tid;
     thread->pid = sample->pid;
     thread->epoch = epoch;

@@ -45,7 +45,15 @@ struct perf_marker {
     enum perf_marker_kind kind;
 };
 
+/** Addresses that all lie in one mapping of a file. */
+struct perf_file_range {
+    uint64_t low, size;
+    uint64_t shift; /**< From an address to its offset in the file. */
+    uint32_t binary;
+};
+
 struct perf_thread_slot {
+    struct perf_file_range last_file; /**< Of its user code. Most frames are in the same file as the one before. */
     struct perf_chain chain;
     VEC(uint32_t) path_hashes;
     VEC(uint32_t) stacks; /**< The known ones along its last sample, outermost first. */

@@ -94,19 +94,27 @@ struct perf_mapping_cache {
     unsigned oldest;
 };
 
-static inline const struct perf_mapping *perf_mapping_at(const struct perf_history *history,
-                                                         struct perf_mapping_cache *mappings, uint32_t space,
-                                                         uint32_t epoch, uint64_t address)
+/** It is valid until the next question. */
+static inline const struct perf_region *perf_region_at(const struct perf_history *history,
+                                                       struct perf_mapping_cache *mappings, uint32_t space,
+                                                       uint32_t epoch, uint64_t address)
 {
     for (size_t i = 0; i < COUNT_OF(mappings->recent); i++) {
         const struct perf_recent *recent = &mappings->recent[i];
         if (address - recent->region.low < recent->region.high - recent->region.low && recent->space == space &&
             recent->epoch == epoch)
-            return recent->region.mapping;
+            return &recent->region;
     }
-    struct perf_region region = perf_space_find(history->spaces.at, space, epoch, address);
-    mappings->recent[mappings->oldest++ % COUNT_OF(mappings->recent)] = (struct perf_recent){region, space, epoch};
-    return region.mapping;
+    struct perf_recent *oldest = &mappings->recent[mappings->oldest++ % COUNT_OF(mappings->recent)];
+    *oldest = (struct perf_recent){perf_space_find(history->spaces.at, space, epoch, address), space, epoch};
+    return &oldest->region;
+}
+
+static inline const struct perf_mapping *perf_mapping_at(const struct perf_history *history,
+                                                         struct perf_mapping_cache *mappings, uint32_t space,
+                                                         uint32_t epoch, uint64_t address)
+{
+    return perf_region_at(history, mappings, space, epoch, address)->mapping;
 }
 
 /** The thread or space that an id stood for at an epoch, or PFL_NONE. */

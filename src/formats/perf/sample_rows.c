@@ -100,7 +100,8 @@ static ALWAYS_INLINE pfl_error *add_sample(struct perf_sample_rows *rows, const 
     else if (unlikely(event_index >= rows->longest.count || weight > rows->longest.at[event_index].second))
         TRY(note_long_period(rows, event_index, weight));
     if (rows->stacks) {
-        TRY(pfl_write_stack(rows->stacks, sample->stack, &row.stack));
+        if (scan->tables[TABLE_samples] || !rows->numbers_all_stacks)
+            TRY(pfl_write_stack(rows->stacks, sample->stack, &row.stack));
         rows->cut[sample->cut]++;
         if (sample->cut == CUT_BY_COPY)
             rows->copy_size = sample->copy_size;
@@ -177,12 +178,14 @@ pfl_error *perf_add_run_rows(struct perf_sample_rows *rows, const struct perf_ru
     if (rows->scan->tables[TABLE_markers])
         TRY(add_markers(rows, run));
     struct pfl_stack_writer *stacks = rows->stacks;
+    bool shows_stacks = rows->scan->tables[TABLE_samples] != NULL;
     if (stacks && rows->numbers_all_stacks)
-        TRY(pfl_write_stacks_below(stacks, run->stacks_end));
+        TRY(stacks->stacks || shows_stacks ? pfl_write_stacks_below(stacks, run->stacks_end)
+                                           : pfl_write_sites_below(stacks, run->sites_end));
     for (size_t i = 0, first_reading = 0; i < run->samples.count; i++) {
         const struct perf_decoded *sample = &run->samples.at[i];
         uint32_t later = i + SAMPLES_PREFETCHED < run->samples.count ? sample[SAMPLES_PREFETCHED].stack : PFL_NONE;
-        if (stacks && later >= stacks->unchanged && later < stacks->numbers.count)
+        if (stacks && shows_stacks && later >= stacks->unchanged && later < stacks->numbers.count)
             __builtin_prefetch(&stacks->numbers.at[later]);
         if (unlikely(sample->has_counters))
             TRY(add_readings(rows, sample, run, first_reading));
