@@ -25,7 +25,6 @@ from ._table import Table
 from .errors import UsageError
 
 
-
 def _limited(limit: int | None) -> dict[str, object]:
     return {"limited": limit is not None, "limit": limit}
 

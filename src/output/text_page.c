@@ -154,7 +154,7 @@ static pfl_error *put_table(struct pfl_output *output, const struct pfl_grid *wh
         if (!whole->columns.at[i].extra)
             TRY(VEC_PUSH(&grid.columns, whole->columns.at[i]));
     bool extra = false;
-    for (size_t cell = 0, row = 0; cell < whole->cells.count; cell++) {
+    for (size_t cell = 0, row = 0; whole->columns.count && cell < whole->cells.count; cell++) {
         if (row < whole->rows.count && whole->rows.at[row].first_cell == cell)
             extra = whole->rows.at[row++].extra;
         if (extra || whole->columns.at[cell % whole->columns.count].extra)

@@ -158,7 +158,9 @@ def test_a_parallel_program_leads_from_its_finding_to_the_rank_waited_for(show, 
     assert page.locator(":target .marked td").first.inner_text() == "rank 0"
     assert labels(card(page, "Waits by rank and region"))[-4:] == ["rank 0", "0 ns", "rank 1", "8.00 ms"]
     assert [row["end_ns"] for row in saved_rows(card(page, "Critical path"))] == ["9000000", "11000000"]
-    expect(card(page, "Communication matrix").locator("title")).to_have_text("sending rank 0, receiving rank 1: 4.00 KiB")
+    expect(card(page, "Communication matrix").locator("title")).to_have_text(
+        "sending rank 0, receiving rank 1: 4.00 KiB"
+    )
 
 
 def test_many_darshan_logs_are_ranked(show, tmp_path):
@@ -224,9 +226,7 @@ def test_comparisons_show_intervals_runs_configurations_and_history(show, tmp_pa
     assert cells(card(page, "Configurations"))[0][:2] == ["sort", "1.51 s (+50.0% slower)"]
     history = card(show("report", *old, *new), "History")
     assert [float(list(row.values())[-1]) for row in saved_rows(history)] == [
-        row["median"]
-        for row in table("history", *old, *new)
-        if (row["benchmark"], row["config"]) == ("sort", "old")
+        row["median"] for row in table("history", *old, *new) if (row["benchmark"], row["config"]) == ("sort", "old")
     ]
 
 
@@ -252,5 +252,9 @@ def test_the_differential_flame_graph_names_what_grew(show, tmp_path):
 def test_a_benchmark_may_have_any_name(show, tmp_path):
     name = '=</script><b a="">'
     page = show("report", *inputs.results(tmp_path, name))
-    assert name in column(card(page, "Configurations"), "benchmark") and name in "".join(labels(card(page, "Changes"))) and page.locator("b").count() == 0
+    assert (
+        name in column(card(page, "Configurations"), "benchmark")
+        and name in "".join(labels(card(page, "Changes")))
+        and page.locator("b").count() == 0
+    )
     assert saved_rows(card(page, "Benchmarks"))[0]["benchmark"] == f"'{name}"
