@@ -85,6 +85,8 @@ static pfl_error *settle_widths(struct pfl_grid grid, const struct pfl_output *o
 
 pfl_error *pfl_grid_put_distinct(struct pfl_grid *grid, struct pfl_output *output)
 {
+    if (!grid->columns.count)
+        return NULL;
     TRY(settle_widths(*grid, output));
     SCOPED_GRID(shortened);
     shortened.fitted = grid->fitted;

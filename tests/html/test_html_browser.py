@@ -225,8 +225,10 @@ def test_comparisons_show_intervals_runs_configurations_and_history(show, tmp_pa
     assert card(page, "Runs").locator(".runs path").count() == 40
     assert cells(card(page, "Configurations"))[0][:2] == ["sort", "1.51 s (+50.0% slower)"]
     history = card(show("report", *old, *new), "History")
-    assert [float(list(row.values())[-1]) for row in saved_rows(history)] == [
-        row["median"] for row in table("history", *old, *new) if (row["benchmark"], row["config"]) == ("sort", "old")
+    assert [float(row["Median time (ns)"]) for row in saved_rows(history)] == [
+        pytest.approx(row["median"] * 1e9)
+        for row in table("history", *old, *new)
+        if (row["benchmark"], row["config"]) == ("sort", "old")
     ]
 
 

@@ -26,23 +26,23 @@ function padded(low, high) {
   return { low: low - margin, high: high + margin };
 }
 
-/** A strip has a `name`, `values`, a `median` and the index of its `series`. */
-export function dotChart(width, strips, axis) {
+/** A row has a `name`, `values`, a `median` and the index of its `series`. */
+export function dotChart(width, rows, axis) {
   const chart = newChart(width);
-  const values = strips.flatMap((strip) => strip.values);
-  const medianText = (strip) => `${amount(strip.median, axis.unit)}, n = ${strip.values.length}`;
+  const values = rows.flatMap((row) => row.values);
+  const medianText = (row) => `${amount(row.median, axis.unit)}, n = ${row.values.length}`;
   const [left, right] = [
     labelRoom(
-      strips.map((strip) => strip.name),
+      rows.map((row) => row.name),
       width,
       0.3,
     ),
-    width - most(strips, (strip) => textWidth(medianText(strip))) - 12,
+    width - most(rows, (row) => textWidth(medianText(row))) - 12,
   ];
   const top = legend(chart, ["run", "median"], left, (i, x, y) =>
     i ? line(x, y - 7, x, y + 7, "ink", { "stroke-width": 2 }) : seriesMark(0, x, y),
   );
-  const bottom = top + strips.length * ROW_PITCH;
+  const bottom = top + rows.length * ROW_PITCH;
   const x = linearScale(
     {
       ...axis,
@@ -55,22 +55,22 @@ export function dotChart(width, strips, axis) {
     right,
   );
   chart.append(bottomAxis(x, left, right, top, bottom));
-  strips.forEach((strip, row) => {
-    const y = top + (row + 0.5) * ROW_PITCH;
+  rows.forEach((row, place) => {
+    const y = top + (place + 0.5) * ROW_PITCH;
     // The golden ratio spreads the dots evenly, and the same way each time.
-    const dots = strip.values.map((value, i) =>
+    const dots = row.values.map((value, i) =>
       seriesMark(
-        strip.series,
+        row.series,
         x(value).toFixed(1),
         (y + (((i * 0.618 + 0.5) % 1) - 0.5) * 14).toFixed(1),
         tip(amount(value, axis.unit)),
       ),
     );
     chart.append(
-      rowLabel(left, y, strip.name),
+      rowLabel(left, y, row.name),
       svg("g", { class: "runs", "fill-opacity": 0.65 }, dots),
-      line(x(strip.median), y - 12, x(strip.median), y + 12, "ink", { "stroke-width": 2 }),
-      label(width, y, medianText(strip), "end"),
+      line(x(row.median), y - 12, x(row.median), y + 12, "ink", { "stroke-width": 2 }),
+      label(width, y, medianText(row), "end"),
     );
   });
   return endChart(chart, bottom + AXIS_HEIGHT);

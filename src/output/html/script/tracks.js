@@ -59,8 +59,8 @@ function drawMarkers(markers, view, top, bottom) {
     .sort(([a], [b]) => a - b)
     .map(([shape, own]) => {
       const places = own.map(({ at }) => Number(view.x(at).toFixed(1))).sort((a, b) => a - b);
-      const crowded = shape !== CROSS && (places.at(-1) - places[0]) / (places.length - 1) < CLOSEST_ARROWS;
-      return !crowded && markerSigns(shape, places, top - 6, bottom);
+      const tooClose = shape !== CROSS && (places.at(-1) - places[0]) / (places.length - 1) < CLOSEST_ARROWS;
+      return !tooClose && markerSigns(shape, places, top - 6, bottom);
     });
 }
 
