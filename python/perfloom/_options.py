@@ -26,8 +26,12 @@ class FilterOptions(TypedDict, total=False):
     to: Duration
 
 
-class OpenOptions(FilterOptions, total=False):
+class OpenOptions(TypedDict, total=False):
     input_format: str
+    track: str | int
+    event: str
+    from_: Duration
+    to: Duration
     threads: int
     salvage: bool
     align: Words

@@ -15,7 +15,7 @@ SAMPLES, THREADS, EVENTS = 3000, 3, ("one", "two")
 TRACKS = {"w0": {0}, "w1": {1}, "w[01]": {0, 1}, "w[12]": {1, 2}}
 
 
-def write_recording(folder, compressed=False):
+def write_recording(folder, compressed=False, padding=1604):
     """Sample N has time N + 1, and lies near its place in a file of about twenty runs."""
     rng = random.Random(3)
     fields = USUAL_FIELDS | Field.ID | Field.RAW
@@ -26,7 +26,7 @@ def write_recording(folder, compressed=False):
     for time in sorted(range(SAMPLES), key=lambda time: time + rng.randrange(300)):
         thread, event, period = rng.randrange(THREADS), rng.randrange(2), rng.randrange(1, 99)
         callers = [APP + 0x1000 * rng.randrange(1, 3 + time // 1000) + 1 for _ in range(rng.randrange(1, 6))]
-        values = {"tid": PID + 1 + thread, "event": event, "period": period, "raw": bytes(1604)}
+        values = {"tid": PID + 1 + thread, "event": event, "period": period, "raw": bytes(padding)}
         recording.sample(APP + rng.randrange(50), time + 1, callers=callers, **values)
         model.append((time, thread, EVENTS[event], period))
     if compressed:
@@ -114,6 +114,22 @@ def test_a_report_of_a_window_reads_only_its_part_of_the_file(tmp_path):
     assert rows(whole.filter(to="500ns"), "profile") == expected
 
 
+def test_a_scan_goes_on_when_another_fails_in_the_decoding_that_they_share(tmp_path):
+    """The file takes several steps to decode, and the first gives a batch of stacks."""
+    pytest.importorskip("pyarrow")
+    path, _ = write_recording(tmp_path, padding=12004)
+    content, trace = path.read_bytes(), perfloom.open(path, quiet=True, threads=1)
+    expected = perfloom.open(path, quiet=True).table("stacks").to_pylist()
+    chunks = trace.table("stacks").arrow_chunks(1)
+    got = next(chunks).to_pylist()
+    path.write_bytes(b"")
+    with pytest.raises(perfloom.Error):
+        rows(trace, "samples")
+    path.write_bytes(content)
+    assert len(got) < len(expected)
+    assert got + [row for chunk in chunks for row in chunk.to_pylist()] == expected
+
+
 @pytest.mark.threaded
 def test_threads_decode_and_filter_one_trace_at_once(recorded):
     questions = [({}, "samples"), ({}, "stacks"), ({"track": "w1"}, "samples"), ({"to": "999ns"}, "call_tree")] * 2
@@ -123,6 +139,11 @@ def test_threads_decode_and_filter_one_trace_at_once(recorded):
         handles = [whole.filter(**options) for options, _ in questions]
         with ThreadPoolExecutor(len(questions)) as threads:
             assert list(threads.map(rows, handles, [name for _, name in questions])) == expected
+
+
+def test_a_report_names_all_its_filters(recorded):
+    narrow = perfloom.open(recorded[0], quiet=True, track="w[01]", to=1).filter(track="w[12]", to=2)
+    assert "--to 1s --track w[12] --track w[01]" in str(narrow.report())
 
 
 def test_handles_are_closed_apart(recorded):

@@ -280,7 +280,7 @@ static pfl_error *step(struct perf_decoding *decoding, const struct pfl_job *job
 pfl_error *perf_decoding_step(struct perf_decoding *decoding, const struct pfl_job *job, size_t seen,
                               struct perf_run_listener listener, bool *failed)
 {
-    pthread_mutex_lock(&decoding->lock);
+    TRY(pfl_job_lock(job, &decoding->lock, decoding->recording->source->input.path));
     bool is_due = decoding->ready <= seen;
     *failed = is_due && decoding->failed;
     pfl_error *error = is_due && !*failed ? pfl_check_shortage(step(decoding, job, listener)) : NULL;
