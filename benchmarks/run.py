@@ -64,7 +64,9 @@ RACES = {
     "perf-firefox": Race(
         inputs.frame_pointers, "export firefox fp.data --no-inline", SAMPLY.format("fp.data"), reading("fp.data")
     ),
-    "perf-join": Race(inputs.frame_pointers, f"query '{JOIN}' fp.data", "report fp.data", reading("fp.data"), OURSELVES),
+    "perf-join": Race(
+        inputs.frame_pointers, f"query '{JOIN}' fp.data", "report fp.data", reading("fp.data"), OURSELVES
+    ),
     "perf-window": Race(
         inputs.frame_pointers, "report fp.data --from 10s --to 11s", "report fp.data", reading("fp.data"), OURSELVES
     ),
