@@ -126,7 +126,7 @@ struct round {
     atomic_size_t next;
 };
 
-static pfl_error *settle(struct round *round, struct module *module, unsigned lane)
+static pfl_error *settle(struct round *round, struct module *module, unsigned worker)
 {
     struct pfl_sym_outcome *outcome = &module->outcomes[round->stage], *local = &module->outcomes[LOCAL];
     pfl_sym_outcome_free(outcome); // A cancelled search may have left some.
@@ -135,19 +135,19 @@ static pfl_error *settle(struct round *round, struct module *module, unsigned la
     } else {
         pfl_sym_note(outcome, "%s", local->detail.at);
         outcome->in_doubt = local->in_doubt;
-        TRY(pfl_sym_servers_search(&round->finder->servers, lane, &module->name, round->job, outcome));
+        TRY(pfl_sym_servers_search(&round->finder->servers, worker, &module->name, round->job, outcome));
     }
     pfl_buffer_cstr(&outcome->detail);
     module->settled[round->stage] = !outcome->detail.failed;
     return pfl_buffer_check(&outcome->detail);
 }
 
-// Lanes take modules as they get free, so one large file holds up no other.
-static pfl_error *run_lane(void *context, size_t index, unsigned lane)
+// Workers take modules as they get free, so one large file holds up no other.
+static pfl_error *run_worker(void *context, size_t index, unsigned worker)
 {
     struct round *round = context;
     for (size_t i; (i = atomic_fetch_add(&round->next, 1)) < round->queue.count;)
-        TRY(settle(round, round->queue.at[i], lane));
+        TRY(settle(round, round->queue.at[i], worker));
     return NULL;
 }
 
@@ -155,10 +155,11 @@ static pfl_error *run_lane(void *context, size_t index, unsigned lane)
 static pfl_error *run_round(struct round *round)
 {
     struct pfl_pool *pool = round->job->caller->pool, *own = NULL;
-    unsigned lanes = (unsigned)MIN(round->queue.count, PFL_SYM_DOWNLOADS);
+    unsigned workers = (unsigned)MIN(round->queue.count, PFL_SYM_DOWNLOADS);
     if (round->stage == REMOTE)
-        TRY(pfl_pool_create(lanes, &own));
-    pfl_error *error = pfl_pool_run(own ? own : pool, &(struct pfl_pipeline){round, lanes, lanes, .work = run_lane});
+        TRY(pfl_pool_create(workers, &own));
+    pfl_error *error =
+        pfl_pool_run(own ? own : pool, &(struct pfl_pipeline){round, workers, workers, .work = run_worker});
     pfl_pool_destroy(own);
     return error;
 }

@@ -181,11 +181,11 @@ static pfl_error *ask(struct pfl_sym_servers *servers, struct pfl_http **client,
     return NULL;
 }
 
-pfl_error *pfl_sym_servers_search(struct pfl_sym_servers *servers, unsigned lane, const struct pfl_sym_name *name,
+pfl_error *pfl_sym_servers_search(struct pfl_sym_servers *servers, unsigned worker, const struct pfl_sym_name *name,
                                   const struct pfl_job *job, struct pfl_sym_outcome *outcome)
 {
     for (size_t i = 0; i < servers->count && !outcome->found; i++)
         TRY(pfl_sym_note_failure(outcome,
-                                 ask(servers, &servers->clients[lane], &servers->list[i], name, job, outcome)));
+                                 ask(servers, &servers->clients[worker], &servers->list[i], name, job, outcome)));
     return NULL;
 }
