@@ -9,6 +9,13 @@ struct visit {
     struct pfl_meter meter;
     uint32_t partitions;
 
+    // The samples and stacks of a profile are one long partition. Pullers take turns at it, and use their rows at once.
+    atomic_bool has_turns_left;
+    pthread_mutex_t turn; /**< Guards the next three. */
+    bool has_begun;
+    struct pfl_partition common;
+    struct pfl_batch common_rows;
+
     // Under the lock:
     uint32_t next_partition;
     unsigned pullers;
@@ -52,6 +59,10 @@ static pfl_error *leave_source(struct pulling *pulling, bool warn)
     pfl_losses_free(&pulling->partition.scan.losses);
     if (!last)
         return error;
+    pfl_partition_end(&visit->common);
+    error = error ? error : pfl_losses_add(&visit->losses, &visit->common.scan.losses);
+    pfl_losses_free(&visit->common.scan.losses);
+    pfl_batch_free(&visit->common_rows);
     if (warn)
         pfl_losses_warn(&visit->losses, &sharing->job, visit->opened->source->input.path);
     pfl_losses_free(&visit->losses);
@@ -77,6 +88,35 @@ static void join(struct pulling *pulling, struct visit *visit)
     pulling->batch.names = &visit->opened->source->names;
 }
 
+static void offer_turns(struct sharing *sharing, struct visit *visit)
+{
+    visit->has_turns_left = true;
+    visit->turn = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    visit->next_partition = visit->partitions;
+    visit->common = pfl_partition_for(visit->opened, &sharing->job, &sharing->request, &visit->meter);
+    visit->common_rows = pfl_batch_of(sharing->table, visit->number, &visit->opened->source->names);
+    visit->common.scan.tables[sharing->table] = &visit->common_rows;
+}
+
+// Exchanges the puller's empty batch for the next rows.
+static pfl_error *take_turn(struct pulling *pulling)
+{
+    struct visit *visit = pulling->visit;
+    TRY(pfl_job_lock(&pulling->sharing->job, &visit->turn, visit->opened->source->input.path));
+    pfl_error *error = visit->has_begun ? NULL : pfl_partition_begin(&visit->common, 0);
+    visit->has_begun = true;
+    while (!error && !visit->common.done && visit->common_rows.rows < PFL_BATCH_ROWS)
+        error = pfl_partition_step(&visit->common);
+    if (error)
+        pfl_partition_end(&visit->common);
+    visit->has_turns_left = !visit->common.done;
+    struct pfl_batch empty = pulling->batch;
+    pulling->batch = visit->common_rows;
+    visit->common_rows = empty;
+    pthread_mutex_unlock(&visit->turn);
+    return error;
+}
+
 static pfl_error *open_source(struct pulling *pulling, uint32_t number)
 {
     struct sharing *sharing = pulling->sharing;
@@ -88,6 +128,8 @@ static pfl_error *open_source(struct pulling *pulling, uint32_t number)
                             .opened = opened,
                             .meter = pfl_source_meter(opened, &sharing->job),
                             .partitions = pfl_partitions_to_read(opened, &sharing->request)};
+    if (visit->partitions == 1 && (sharing->table == TABLE_samples || sharing->table == TABLE_stacks))
+        offer_turns(sharing, visit);
     join(pulling, TAKE(visit));
     TRY(pfl_losses_add(&pulling->visit->losses, &opened->losses));
 
@@ -116,7 +158,8 @@ static pfl_error *enter_source(struct pulling *pulling)
     }
     while (!error && !pulling->visit) {
         for (size_t i = 0; !pulling->visit && i < sharing->visits.count; i++)
-            if (sharing->visits.at[i]->next_partition < sharing->visits.at[i]->partitions)
+            if (sharing->visits.at[i]->next_partition < sharing->visits.at[i]->partitions ||
+                sharing->visits.at[i]->has_turns_left)
                 join(pulling, sharing->visits.at[i]);
         if (pulling->visit || !sharing->opening)
             break;
@@ -152,6 +195,8 @@ static pfl_error *gather(struct pulling *pulling)
             TRY(pfl_partition_begin(&pulling->partition, partition));
         } else if (pulling->batch.rows) {
             break;
+        } else if (pulling->visit->has_turns_left) {
+            TRY(take_turn(pulling));
         } else {
             TRY(leave_source(pulling, true));
         }

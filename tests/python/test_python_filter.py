@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import perfloom
 import pytest
 from support import litmus_overheads, mixed
+from support.package import needs_duckdb
 from support.perf_data import PID, USUAL_FIELDS, Event, Field
 from support.perf_views import APP, started
 
@@ -208,3 +209,15 @@ def test_a_filter_picks_one_pmu_of_a_hybrid_cpu(tmp_path):
     whole = perfloom.open(recording.write(tmp_path), quiet=True)
     assert [row["event"] for row in whole.table("samples").to_pylist()] == ["cycles"] * 3
     assert [row["time"] for row in whole.filter(event="cpu_core/cycles/").table("samples").to_pylist()] == [2, 3]
+
+
+@pytest.mark.threaded
+@needs_duckdb
+def test_the_threads_of_a_query_share_the_rows_of_one_recording(recorded):
+    path, model = recorded
+    trace = perfloom.open(path, quiet=True, threads=4).filter(event="one")
+    sql = "select count(*) n, sum(period) total from samples join stacks using (stack) join frames using (frame)"
+    periods = [period for _, _, event, period in model if event == "one"]
+    assert trace.query(sql).to_pylist() == [{"n": len(periods), "total": sum(periods)}]
+    for name in ("samples", "stacks"):
+        assert trace.query(f"select stack from {name}").to_pydict() == trace.table(name, ["stack"]).to_pydict()
