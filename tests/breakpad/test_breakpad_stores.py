@@ -167,7 +167,7 @@ def test_a_stale_or_damaged_index_is_made_again(library, tmp_path, cache):
     named(library, store)
     index = cache / files_under(cache)[0]
     whole = index.read_bytes()
-    assert struct.unpack_from("<8sQ", whole) == (b"PFLSYMIX", 1)
+    assert struct.unpack_from("<8sQ", whole) == (b"PFLSYMIX", 2)
     flipped = [whole[:at] + bytes([whole[at] ^ 2]) + whole[at + 1 :] for at in (8, 32, 39, 64, len(whole) - 16)]
     for damaged in (b"", whole[:-1], *flipped):
         index.write_bytes(damaged)

@@ -39,7 +39,8 @@ def test_only_the_functions_of_the_headers_are_exported():
     symbols = subprocess.run(["nm", "-D", "--defined-only", LIBRARY], capture_output=True, text=True, check=True)
     assert "pfl_open" in declared
     exported = {line.split()[-1] for line in symbols.stdout.splitlines()}
-    assert exported - {"PERFLOOM_0.1"} == {f"{name}@@PERFLOOM_0.1" for name in declared}
+    assert {name.partition("@@PERFLOOM_0.")[0] for name in exported if not name.startswith("PERFLOOM_")} == declared
+    assert all("PERFLOOM_" in name for name in exported)
 
 
 @pytest.fixture

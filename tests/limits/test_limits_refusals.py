@@ -103,7 +103,7 @@ def test_results():
     assert "more than 256 fields" in refusal("-", input=b"benchmark,value\na,1" + b",1" * 1_000_000)
     Path("wide").write_text("benchmark,value" + ",x" * 256 + "\n")
     assert "there may be 256" in refusal("wide", "--input-format", "csv")
-    assert "not a plain number" in refusal("-", input=b"benchmark,value\na,1e101\n")
+    assert "up to 1e100" in refusal("-", input=b"benchmark,value\na,1e101\n")
 
 
 @pytest.mark.parametrize(

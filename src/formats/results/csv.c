@@ -174,7 +174,7 @@ static const char *find_fault(struct parsing *parsing)
             fault = cell.unclear_time;
         else if (isnan(number_in(parsing, cell)))
             fault = pfl_csv_cell_marks(cell) ? "may have decimals or thousands; write it plainly, as 1234.5"
-                                             : "is not a number such as 1234.5 or 1.5 ms";
+                                             : "is not a number such as 1234.5 or 1.5 ms, up to 1e100";
         else if (column->unit.size && !pfl_csv_unit_of(&parsing->columns, header, &parsing->row, i, cell.unit).size)
             fault = "has no unit, while others in its column have one";
         bool is_aside = column->kind == PFL_CSV_SPREAD || column->kind == PFL_CSV_COUNT;
