@@ -387,16 +387,25 @@ struct pfl_record_options {
     enum pfl_urge (*progress)(void *user, const char *activity, double fraction);
     void *user;
 
-    bool android; /**< Records with simpleperf, through the adb on PATH. The fields below need it. */
+    bool android; /**< Records with simpleperf, through the adb on PATH. This group needs it, but for the duration. */
     enum pfl_record_action action;
     const char *serial; /**< NULL: $ANDROID_SERIAL, or the only device. */
     const char *ndk;    /**< Whose simpleperf to push. NULL: $ANDROID_NDK_HOME, or else the device's own is used. */
     const char *app;    /**< Records this package in place of the whole system. */
     const char *const *pull; /**< NULL-terminated patterns of the device's files to save beside each recording. */
-    int64_t duration_ns;     /**< 0: 30 seconds, or no limit with a command or PFL_RECORD_START. */
+    int64_t duration_ns;     /**< 0: no limit; on a device 30 seconds, without a command or PFL_RECORD_START. */
     unsigned repeat;         /**< How many recordings to make. 0: one. */
     bool indexed;            /**< Whether `index` applies. Otherwise the next free number is taken. */
     uint64_t index;          /**< The N of the first perf-N.data. */
+
+    /* These are for perf. Each changes one default, and keeps the rest. */
+
+    /** NULL-terminated ids of running processes, in decimal, to record in place of a command. They get no signal. */
+    const char *const *pids;
+    const char *call_graph;  /**< As perf's --call-graph. NULL: "dwarf,16384". */
+    unsigned frequency;      /**< Samples per second of CPU time. 0: 999. */
+    bool no_off_cpu;         /**< Records nothing of waiting. */
+    bool no_runtime_options; /**< Leaves the settings of Node, Java, Python and .NET as they are. */
 };
 
 /** Records `command` with the perf on PATH, or an Android device. The caller must not ignore SIGCHLD. */
