@@ -36,7 +36,7 @@ DEFAULTS = {
     **dict.fromkeys(("paradigm.class", "io_paradigm.class", "metric_instance.class"), ""),
 }
 
-RECORDS_HEAD = f'''"""A method for each record of OTF2 3.0. {NOTICE}"""
+RECORDS_HEAD = f'''"""A method for each record of OTF2 3.2. {NOTICE}"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping

@@ -1,5 +1,5 @@
 /**
- * A function for each event and definition of OTF2 3.0. Include otf2_writer.h, which includes this.
+ * A function for each event and definition of OTF2 3.2. Include otf2_writer.h, which includes this.
  *
  * The parameters are libotf2's, in its order: OTF2_EvtWriter_MpiSend() is pfl_otf2_mpi_send(), and
  * OTF2_GlobalDefWriter_WriteRegion() is pfl_otf2_define_region(). A struct pfl_otf2_value stands for a type and a
@@ -154,6 +154,15 @@ PFL_API pfl_otf2_status pfl_otf2_non_blocking_collective_complete(PFL_OTF2_EVENT
                                                                   uint64_t request);
 PFL_API pfl_otf2_status pfl_otf2_comm_create(PFL_OTF2_EVENT, uint32_t communicator);
 PFL_API pfl_otf2_status pfl_otf2_comm_destroy(PFL_OTF2_EVENT, uint32_t communicator);
+
+/* Probes, and the receives of the messages that they match. Readers before OTF2 3.2 skip these. */
+
+/** `message` is PFL_OTF2_UNDEFINED_64 for MPI_Probe and MPI_Iprobe, which leave the message in its queue. */
+PFL_API pfl_otf2_status pfl_otf2_mpi_probe(PFL_OTF2_EVENT, uint32_t sender, uint32_t communicator, uint32_t tag,
+                                           uint64_t message);
+PFL_API pfl_otf2_status pfl_otf2_mpi_mrecv(PFL_OTF2_EVENT, uint64_t message, uint64_t bytes);
+PFL_API pfl_otf2_status pfl_otf2_mpi_imrecv_request(PFL_OTF2_EVENT, uint64_t message, uint64_t request);
+PFL_API pfl_otf2_status pfl_otf2_mpi_imrecv(PFL_OTF2_EVENT, uint64_t request, uint64_t bytes);
 
 /* Definitions that are only global */
 

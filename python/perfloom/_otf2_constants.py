@@ -65,6 +65,7 @@ class Paradigm(IntEnum):
     NONE = 22
     HIP = 23
     KOKKOS = 24
+    OPENMP_TARGET = 25
 
 
 class ParadigmClass(IntEnum):
@@ -145,6 +146,8 @@ class RegionRole(IntEnum):
     DEALLOCATE = 36
     REALLOCATE = 37
     FILE_IO_METADATA = 38
+    CANCEL = 39
+    KERNEL = 40
 
 
 class RegionFlag(IntFlag):
@@ -161,6 +164,7 @@ class GroupType(IntEnum):
     COMM_LOCATIONS = 4
     COMM_GROUP = 5
     COMM_SELF = 6
+    COMM_LOCATION_GROUPS = 7
 
 
 class GroupFlag(IntFlag):

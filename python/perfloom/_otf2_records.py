@@ -1,4 +1,4 @@
-"""A method for each record of OTF2 3.0. scripts/otf2_python.py writes this file."""
+"""A method for each record of OTF2 3.2. scripts/otf2_python.py writes this file."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -365,6 +365,20 @@ class EventRecords:
 
     def comm_destroy(self, time: int, communicator: int, *, attributes: Attributes = None) -> None:
         self._write(88, attributes, time, communicator)
+
+    def mpi_probe(
+        self, time: int, sender: int, communicator: int, tag: int, message: int, *, attributes: Attributes = None
+    ) -> None:
+        self._write(89, attributes, time, sender, communicator, tag, message)
+
+    def mpi_mrecv(self, time: int, message: int, bytes: int, *, attributes: Attributes = None) -> None:
+        self._write(90, attributes, time, message, bytes)
+
+    def mpi_imrecv_request(self, time: int, message: int, request: int, *, attributes: Attributes = None) -> None:
+        self._write(91, attributes, time, message, request)
+
+    def mpi_imrecv(self, time: int, request: int, bytes: int, *, attributes: Attributes = None) -> None:
+        self._write(92, attributes, time, request, bytes)
 
 
 class DefinitionRecords(ABC):

@@ -29,10 +29,10 @@ const char *otf2_reference_noun(enum otf2_type type)
 const char *otf2_paradigm_name(uint64_t paradigm)
 {
     static const char *const names[] = {
-        NULL,        "USER",     "COMPILER",  "OPENMP",    "MPI",     "CUDA",   "MEASUREMENT_SYSTEM",
-        "PTHREAD",   "HMPP",     "OMPSS",     "HARDWARE",  "GASPI",   "UPC",    "SHMEM",
-        "WINTHREAD", "QTTHREAD", "ACETHREAD", "TBBTHREAD", "OPENACC", "OPENCL", "MTAPI",
-        "SAMPLING",  "NONE",     "HIP",       "KOKKOS",
+        NULL,        "USER",     "COMPILER",  "OPENMP",    "MPI",           "CUDA",   "MEASUREMENT_SYSTEM",
+        "PTHREAD",   "HMPP",     "OMPSS",     "HARDWARE",  "GASPI",         "UPC",    "SHMEM",
+        "WINTHREAD", "QTTHREAD", "ACETHREAD", "TBBTHREAD", "OPENACC",       "OPENCL", "MTAPI",
+        "SAMPLING",  "NONE",     "HIP",       "KOKKOS",    "OPENMP_TARGET",
     };
     return paradigm < COUNT_OF(names) ? names[paradigm] : NULL;
 }

@@ -112,7 +112,11 @@
     R(85, NON_BLOCKING_COLLECTIVE_REQUEST, non_blocking_collective_request, F(U64, request)) \
     R(86, NON_BLOCKING_COLLECTIVE_COMPLETE, non_blocking_collective_complete, OTF2_COLLECTIVE F(U64, request)) \
     R(87, COMM_CREATE, comm_create, F(COMM, communicator)) \
-    R(88, COMM_DESTROY, comm_destroy, F(COMM, communicator))
+    R(88, COMM_DESTROY, comm_destroy, F(COMM, communicator)) \
+    R(89, MPI_PROBE, mpi_probe, F(U32, sender) F(COMM, communicator) F(U32, tag) F(U64, message)) \
+    R(90, MPI_MRECV, mpi_mrecv, F(U64, message) F(U64, bytes)) \
+    R(91, MPI_IMRECV_REQUEST, mpi_imrecv_request, F(U64, message) F(U64, request)) \
+    R(92, MPI_IMRECV, mpi_imrecv, F(U64, request) F(U64, bytes))
 
 #define OTF2_NAMED F(U32, id) F(STRING, name)
 #define OTF2_OLD_PROPERTY F(STRING, name) OLD(STRING, text) LATER(TYPED, value)
@@ -255,7 +259,7 @@ struct otf2_kind {
     bool bare;
 };
 
-/** By id. Those that OTF2 3.0 does not have are without a name. */
+/** By id. Those that OTF2 3.2 does not have are without a name. */
 extern const struct otf2_kind otf2_events[256], otf2_definitions[256];
 extern const struct otf2_kind otf2_attribute_list;
 

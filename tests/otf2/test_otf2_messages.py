@@ -2,7 +2,7 @@
 
 import pytest
 from otf2_rows import rows
-from support.otf2_archive import COMM_GROUP, COMM_LOCATIONS, COMM_SELF, OPENMP, Archive
+from support.otf2_archive import COMM_GROUP, COMM_LOCATION_GROUPS, COMM_LOCATIONS, COMM_SELF, OPENMP, Archive
 from support.tool import diagnostics
 
 WORLD, ODD, GLOBAL, SELF, INTER = range(5)
@@ -116,3 +116,27 @@ def test_a_spawned_process_is_not_part_of_its_creator(tmp_path):
     archive.inter_communicator(0, "parent and child", 1, 2)
     path = archive.write()
     assert (rows("tracks", "rank", path), rows("messages", "sender,receiver", path)) == ([0, 1, 1], [(1, 0)])
+
+
+def test_ranks_may_be_listed_by_process(tmp_path):
+    archive = Archive(tmp_path)
+    archive.location(10, process=1).send(1, 0, 0)
+    archive.location(1, process=10)
+    archive.location(2, "worker", process=10)
+    archive.group(0, COMM_LOCATION_GROUPS, [10, 1])
+    archive.group(1, COMM_GROUP, [0, 1])
+    archive.communicator(0, "world", 1)
+    path = archive.write()
+    assert (rows("tracks", "rank", path), rows("messages", "sender,receiver", path)) == ([1, 0, 0], [(0, 1)])
+
+
+def test_a_matching_probe_takes_its_message_and_a_plain_one_does_not(archive):
+    for tick in 1, 2, 3:
+        archive.locations[3].send(tick, 3, WORLD, tag=7, size=tick * 100)
+    receiver = archive.locations[0].map("Comm", {9: WORLD})
+    receiver.probe(10, 0, 9, 7).probe(11, 0, 9, 7, message=5).probe(12, 0, 9, 7, message=6)
+    receiver.receive(13, 0, 9, 7, 300).post_probed(14, 6, request=5)
+    receiver.receive_probed(15, 5, 100).complete_probed(16, 5, 200)
+    path = archive.write()
+    assert sorted(rows("deliveries", "sent,received,bytes", path)) == [(1, 15, 100), (2, 16, 200), (3, 13, 300)]
+    assert diagnostics(path) == {}

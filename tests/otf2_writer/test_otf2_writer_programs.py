@@ -46,7 +46,10 @@ def test_the_constants_are_those_of_libotf2():
     names = re.findall(r"PFL_(\w+) =", (ROOT / "include/perfloom/otf2_constants.h").read_text())
     assert len(names) > 200
     source = "#include <otf2/otf2.h>\n#include <perfloom/otf2_writer.h>\n"
-    source += "".join(f'_Static_assert((int)PFL_{name} == (int){name}, "{name}");\n' for name in names)
+    since_3_0 = re.compile("OPENMP_TARGET|ROLE_CANCEL|ROLE_KERNEL|COMM_LOCATION_GROUPS")
+    for name in names:
+        check = f'_Static_assert((int)PFL_{name} == (int){name}, "{name}");\n'
+        source += f"#if OTF2_VERSION_MINOR >= 2\n{check}#endif\n" if since_3_0.search(name) else check
     output("cc", "-fsyntax-only", "-I", ROOT / "include", "-xc", "-", input=source)
 
 

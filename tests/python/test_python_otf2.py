@@ -113,7 +113,7 @@ def test_every_record_can_be_written(tmp_path):
         defined = [name for name in names(File.GLOBAL_DEFINITIONS) if name not in ("STRING", "LOCATION")]
         for name in defined:
             call_with_examples(getattr(define, name.lower()))
-    assert (events.count, define.count) == (79, len(names(File.GLOBAL_DEFINITIONS)))
+    assert (events.count, define.count) == (83, len(names(File.GLOBAL_DEFINITIONS)))
     assert [row["type"] for row in table("definitions", tmp_path)][2:] == defined
     rows = table("events", tmp_path)
     assert [row["type"] for row in rows] == names(File.EVENTS)

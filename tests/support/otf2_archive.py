@@ -10,7 +10,7 @@ CHUNK = 256 << 10
 HEADER_SIZE = 18
 UNDEFINED = 2**32 - 1
 USER, OPENMP, MPI = 1, 3, 4
-COMM_LOCATIONS, COMM_GROUP, COMM_SELF = 4, 5, 6
+COMM_LOCATIONS, COMM_GROUP, COMM_SELF, COMM_LOCATION_GROUPS = 4, 5, 6, 7
 UINT64, INT64, DOUBLE = 4, 8, 10
 # The kinds of mapping table. As the type of an attribute, each has its index plus 11.
 REFERENCES = [
@@ -144,6 +144,18 @@ class Location:
 
     def complete_receive(self, tick, request, rank, communicator, tag=0, size=0):
         return self.event(tick, 19, "iiill", rank, communicator, tag, size, request)
+
+    def probe(self, tick, rank, communicator, tag=0, message=2**64 - 1):
+        return self.event(tick, 89, "iiil", rank, communicator, tag, message)
+
+    def receive_probed(self, tick, message, size=0):
+        return self.event(tick, 90, "ll", message, size)
+
+    def post_probed(self, tick, message, request):
+        return self.event(tick, 91, "ll", message, request)
+
+    def complete_probed(self, tick, request, size=0):
+        return self.event(tick, 92, "ll", request, size)
 
     def cancel(self, tick, request):
         return self.event(tick, 21, "l", request)

@@ -18,7 +18,8 @@ struct otf2_definition {
 };
 
 enum { OTF2_OPENMP = 3, OTF2_MPI = 4 };
-enum { OTF2_COMM_LOCATIONS = 4, OTF2_COMM_GROUP = 5, OTF2_COMM_SELF = 6, OTF2_TIME_MODE = 0 };
+enum { OTF2_COMM_LOCATIONS = 4, OTF2_COMM_GROUP = 5, OTF2_COMM_SELF = 6, OTF2_COMM_LOCATION_GROUPS = 7 };
+enum { OTF2_TIME_MODE = 0 };
 
 struct otf2_archive {
     struct pfl_source *source;

@@ -105,7 +105,8 @@ static void upgrade(struct otf2_definition *definition, unsigned present)
 
 static bool is_world(const struct otf2_definition *definition)
 {
-    return definition->id == OTF2_DEF_GROUP && definition->field[OTF2_FIELD(GROUP, type)] == OTF2_COMM_LOCATIONS;
+    uint64_t type = definition->field[OTF2_FIELD(GROUP, type)];
+    return definition->id == OTF2_DEF_GROUP && (type == OTF2_COMM_LOCATIONS || type == OTF2_COMM_LOCATION_GROUPS);
 }
 
 static pfl_error *keep(struct otf2_archive *archive, uint8_t id, const struct otf2_record *record)

@@ -1,5 +1,7 @@
 #include "formats/otf2/location.h"
 
+enum { REQUEST, MESSAGE }; // The two kinds of id in `requests`.
+
 void otf2_exchanges_free(struct otf2_exchanges *exchanges)
 {
     pfl_map_free(&exchanges->requests);
@@ -13,7 +15,8 @@ void otf2_exchanges_free(struct otf2_exchanges *exchanges)
 bool otf2_is_exchange(uint8_t id)
 {
     return (id >= OTF2_EVENT_MPI_SEND && id <= OTF2_EVENT_MPI_COLLECTIVE_END && id != OTF2_EVENT_MPI_REQUEST_TEST) ||
-           id == OTF2_EVENT_THREAD_TEAM_BEGIN || id == OTF2_EVENT_THREAD_TEAM_END;
+           (id >= OTF2_EVENT_MPI_PROBE && id <= OTF2_EVENT_MPI_IMRECV) || id == OTF2_EVENT_THREAD_TEAM_BEGIN ||
+           id == OTF2_EVENT_THREAD_TEAM_END;
 }
 
 static inline pfl_error *add_transfer(const struct otf2_location *location, const struct transfers_row *row)
@@ -142,32 +145,41 @@ static pfl_error *take_blocking(struct otf2_location *location, bool sends)
 }
 
 // An id that is used again stands for a new request. The old one completed unrecorded.
-static pfl_error *post(struct otf2_location *location, bool sends, uint64_t request)
+static inline pfl_error *open_row(struct otf2_location *location, uint32_t kind, uint64_t id,
+                                  struct transfers_row **out)
 {
     struct otf2_exchanges *exchanges = &location->exchanges;
-    size_t index = pfl_map_get(&exchanges->requests, 0, request);
+    size_t index = pfl_map_get(&exchanges->requests, kind, id);
     if (index != PFL_NONE) {
         TRY(add_transfer(location, &exchanges->open.at[index]));
     } else {
         index =
             exchanges->free_open.count ? exchanges->free_open.at[--exchanges->free_open.count] : exchanges->open.count;
         TRY(VEC_EXTEND(&exchanges->open, index + 1, 0));
-        TRY(pfl_map_put(&exchanges->requests, 0, request, index));
+        TRY(pfl_map_put(&exchanges->requests, kind, id, index));
     }
-    begin_transfer(location, sends, request, posting_time(location), &exchanges->open.at[index]);
-    return sends ? describe_message(location, &exchanges->open.at[index]) : NULL;
+    *out = &exchanges->open.at[index];
+    return NULL;
+}
+
+static pfl_error *post(struct otf2_location *location, bool sends, uint64_t request)
+{
+    struct transfers_row *row;
+    TRY(open_row(location, REQUEST, request, &row));
+    begin_transfer(location, sends, request, posting_time(location), row);
+    return sends ? describe_message(location, row) : NULL;
 }
 
 static inline pfl_error *close_request(struct otf2_exchanges *exchanges, uint32_t index)
 {
-    pfl_map_remove(&exchanges->requests, 0, exchanges->open.at[index].request);
+    pfl_map_remove(&exchanges->requests, REQUEST, exchanges->open.at[index].request);
     exchanges->open.at[index].track = PFL_NONE;
     return VEC_PUSH(&exchanges->free_open, index);
 }
 
 static pfl_error *cancel(struct otf2_exchanges *exchanges, uint64_t request)
 {
-    uint32_t index = pfl_map_get(&exchanges->requests, 0, request);
+    uint32_t index = pfl_map_get(&exchanges->requests, REQUEST, request);
     return index == PFL_NONE ? NULL : close_request(exchanges, index);
 }
 
@@ -176,7 +188,7 @@ static pfl_error *complete_request(struct otf2_location *location, bool sends, u
     struct otf2_exchanges *exchanges = &location->exchanges;
     struct transfers_row *row;
     TRY(add_completed(location, &row));
-    uint32_t index = pfl_map_get(&exchanges->requests, 0, request);
+    uint32_t index = pfl_map_get(&exchanges->requests, REQUEST, request);
     if (index != PFL_NONE && exchanges->open.at[index].sends == sends) {
         *row = exchanges->open.at[index];
         TRY(close_request(exchanges, index));
@@ -185,6 +197,57 @@ static pfl_error *complete_request(struct otf2_location *location, bool sends, u
     }
     if (!sends)
         TRY(describe_message(location, row));
+    return otf2_end_bare_call(location);
+}
+
+// A matching probe takes the message from its queue, so the probe has the receive's turn.
+static pfl_error *take_probe(struct otf2_location *location)
+{
+    const struct otf2_value *values = location->record.values;
+    struct transfers_row *row;
+    if (otf2_is_undefined(values[OTF2_FIELD(MPI_PROBE, message)]))
+        return NULL;
+    TRY(open_row(location, MESSAGE, values[OTF2_FIELD(MPI_PROBE, message)].bits, &row));
+    begin_transfer(location, false, PFL_NULL_U64, posting_time(location), row);
+    row->communicator = (uint32_t)values[OTF2_FIELD(MPI_PROBE, communicator)].bits;
+    row->tag = (uint32_t)values[OTF2_FIELD(MPI_PROBE, tag)].bits;
+    return otf2_peer_of(location, row->communicator, (uint32_t)values[OTF2_FIELD(MPI_PROBE, sender)].bits, &row->peer);
+}
+
+// Moves out the receive that is open under this id. If its probe is not on this track, the sender is unknown.
+static pfl_error *take_probed(struct otf2_location *location, uint32_t kind, uint64_t id, struct transfers_row *out)
+{
+    struct otf2_exchanges *exchanges = &location->exchanges;
+    uint32_t index = pfl_map_get(&exchanges->requests, kind, id);
+    if (index == PFL_NONE || exchanges->open.at[index].sends) {
+        begin_transfer(location, false, kind == REQUEST ? id : PFL_NULL_U64, PFL_NULL_I64, out);
+        return NULL;
+    }
+    *out = exchanges->open.at[index];
+    pfl_map_remove(&exchanges->requests, kind, id);
+    exchanges->open.at[index].track = PFL_NONE;
+    return VEC_PUSH(&exchanges->free_open, index);
+}
+
+static pfl_error *post_probed(struct otf2_location *location, uint64_t message, uint64_t request)
+{
+    struct transfers_row probed, *row;
+    TRY(take_probed(location, MESSAGE, message, &probed));
+    TRY(open_row(location, REQUEST, request, &row));
+    *row = probed;
+    row->request = request;
+    return NULL;
+}
+
+// MPI_MRECV and MPI_IMRECV both hold an id and a length.
+static pfl_error *complete_probed(struct otf2_location *location, uint32_t kind)
+{
+    const struct otf2_value *values = location->record.values;
+    struct transfers_row *row;
+    TRY(add_completed(location, &row));
+    TRY(take_probed(location, kind, values[0].bits, row));
+    row->bytes = otf2_bytes_of(values[OTF2_FIELD(MPI_MRECV, bytes)]);
+    row->time = location->time;
     return otf2_end_bare_call(location);
 }
 
@@ -203,6 +266,14 @@ pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id)
         return complete_request(location, true, values[0].bits);
     case OTF2_EVENT_MPI_IRECV:
         return complete_request(location, false, values[OTF2_FIELD(MPI_IRECV, request)].bits);
+    case OTF2_EVENT_MPI_PROBE:
+        return take_probe(location);
+    case OTF2_EVENT_MPI_MRECV:
+        return complete_probed(location, MESSAGE);
+    case OTF2_EVENT_MPI_IMRECV_REQUEST:
+        return post_probed(location, values[0].bits, values[OTF2_FIELD(MPI_IMRECV_REQUEST, request)].bits);
+    case OTF2_EVENT_MPI_IMRECV:
+        return complete_probed(location, REQUEST);
     case OTF2_EVENT_MPI_REQUEST_CANCELLED:
         return cancel(&location->exchanges, values[0].bits);
     case OTF2_EVENT_MPI_COLLECTIVE_BEGIN:

@@ -20,7 +20,7 @@ struct otf2_team {
 /** A zeroed one may be freed. */
 struct otf2_exchanges {
     int64_t turns, call_count;
-    struct pfl_map requests; /**< By id, an index of `open`. */
+    struct pfl_map requests; /**< By the id of a request or of a probed message, an index of `open`. */
     VEC(struct transfers_row) open;
     VEC(uint32_t) free_open;
     VEC(struct otf2_team) teams;

@@ -4,7 +4,7 @@
 #include "formats/otf2/archive.h"
 #include "import/tracks.h"
 
-enum { GLOBAL_MEMBERS = 1, ACCELERATOR = 2 };
+enum { GLOBAL_MEMBERS = 1, ACCELERATOR = 2, CPU_THREAD = 1 };
 
 static const struct pfl_loss_kind missing_locations = {
     "missing_definition", "a location that the anchor counts has no definition of its own",
@@ -37,6 +37,31 @@ static struct otf2_definition *process_of(const struct otf2_archive *archive, co
     return creator ? creator : group;
 }
 
+// A paradigm may list its processes in place of its locations. Each then stands for its first thread.
+static pfl_error *resolve_location_groups(struct otf2_archive *archive)
+{
+    SCOPED_MAP(first); // By whether it is a thread, and by location group.
+    for (size_t i = archive->definitions.count; i-- > 0;) {
+        const struct otf2_definition *location = &archive->definitions.at[i];
+        if (location->id == OTF2_DEF_LOCATION)
+            TRY(pfl_map_put(&first, location->field[OTF2_FIELD(LOCATION, type)] == CPU_THREAD,
+                            location->field[OTF2_FIELD(LOCATION, group)], i));
+    }
+    for (size_t i = 0; i < archive->definitions.count; i++) {
+        struct otf2_definition *group = &archive->definitions.at[i];
+        if (group->id != OTF2_DEF_GROUP || group->field[OTF2_FIELD(GROUP, type)] != OTF2_COMM_LOCATION_GROUPS)
+            continue;
+        group->field[OTF2_FIELD(GROUP, type)] = OTF2_COMM_LOCATIONS;
+        for (uint64_t rank = 0; rank < member_count(group); rank++) {
+            uint64_t *member = &archive->items.at[group->items + rank];
+            uint32_t found = pfl_map_get(&first, true, *member);
+            found = found == PFL_NONE ? pfl_map_get(&first, false, *member) : found;
+            *member = found == PFL_NONE ? UINT64_MAX : archive->definitions.at[found].field[0];
+        }
+    }
+    return NULL;
+}
+
 // MPI's group of all locations lists one location of each process. The process's other threads share its rank.
 static pfl_error *assign_ranks(struct otf2_archive *archive, struct pfl_map *ranks)
 {
@@ -55,6 +80,7 @@ static pfl_error *assign_ranks(struct otf2_archive *archive, struct pfl_map *ran
 pfl_error *otf2_list_tracks(struct otf2_archive *archive)
 {
     SCOPED_MAP(ranks);
+    TRY(resolve_location_groups(archive));
     TRY(assign_ranks(archive, &ranks));
     for (size_t i = 0; i < archive->definitions.count; i++) {
         struct otf2_definition *location = &archive->definitions.at[i];
