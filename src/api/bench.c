@@ -53,7 +53,7 @@ pfl_error *pfl_bench(const struct pfl_bench_options *options, struct pfl_bench_r
                     ? pfl_trace_create((const char *[]){bench->options.save, NULL}, &open, &result.trace)
                     : open_unnamed(&bench->writer.file, &open, &result.trace);
     FOR_EACH_CELL (bench, cell)
-        result.failed += cell->failed;
+        result.failed += cell->failed || cell->harness.has_failure;
     result.empty = !bench->cells.count;
     result.interrupted = bench->interrupted;
     pfl_bench_free(bench);

@@ -13,6 +13,7 @@
 #include "formats/otf2/otf2.h"
 #include "formats/perf/perf.h"
 #include "formats/results/results.h"
+#include "formats/results/search.h"
 
 static const struct pfl_reader *const readers[] = {&pfl_perf_reader,
                                                    &pfl_otf2_reader,
@@ -125,6 +126,20 @@ bool pfl_is_of_a_recording(const char *path, struct pfl_str head)
 bool pfl_may_hide_results(const char *path, struct pfl_str head)
 {
     return head.size && pfl_is_text(head) && !is_part(path, head);
+}
+
+pfl_error *pfl_detect_printed_results(const struct pfl_input *input, const struct pfl_job *job,
+                                      const struct pfl_reader **out)
+{
+    char bytes[PFL_HEAD_SIZE];
+    struct pfl_str head = {bytes, MIN(input->size, sizeof bytes)};
+    *out = NULL;
+    TRY(pfl_input_read(input, 0, bytes, head.size, "the output"));
+    pfl_error *error = pfl_is_text(head) && !pfl_is_packed(head) ? pfl_search_for_results(input, job, out) : NULL;
+    if (error && !pfl_error_blames_input(error))
+        return error;
+    pfl_error_free(error); // A program may print any bytes.
+    return NULL;
 }
 
 bool pfl_is_worth_unpacking(const char *path, struct pfl_str head)

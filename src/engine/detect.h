@@ -35,3 +35,7 @@ bool pfl_is_worth_unpacking(const char *path, struct pfl_str head);
 
 /** Says what a file that is no recording seems to be. */
 FAILURE pfl_unknown_file(const char *path, struct pfl_str head);
+
+/** The reader of Go's benchmark lines or a harness's JSON among what a program has printed, or NULL. */
+MUST_USE pfl_error *pfl_detect_printed_results(const struct pfl_input *input, const struct pfl_job *job,
+                                               const struct pfl_reader **out);

@@ -18,6 +18,7 @@ static const struct pfl_loss_kind unlisted = {"unlisted_cell",
 struct cell {
     struct pfl_str gate, baseline, command;
     bool gated;
+    bool is_absent; /**< Only the harness of its baseline reports it. */
 };
 
 struct metric {
@@ -30,6 +31,7 @@ struct parsing {
     VEC(struct cell) cells;
     VEC(struct metric) metrics;
     struct pfl_map cell_index, metric_index;
+    struct pfl_map harnesses; /**< The cells whose benchmarks stand in their place. */
     struct pfl_str first_header, last_header;
     bool awaits_end;
 };
@@ -81,14 +83,49 @@ static pfl_error *find_series(struct parsing *parsing, const struct line *line, 
     return pfl_parsed_series(parsing->file, (struct pfl_series_names){line->benchmark, line->config, metric}, out);
 }
 
+// Only a later header can tell that a command is a harness, so they are all looked at first.
+static pfl_error *find_harnesses(struct parsing *parsing)
+{
+    struct pfl_parsed_file *file = parsing->file;
+    struct pfl_lines lines = file->lines;
+    struct pfl_str channel = {0};
+    for (struct pfl_str text; pfl_lines_next(&lines, &text);) {
+        if (!memmem(text.at, text.size, "\"harness\"", strlen("\"harness\"")))
+            continue;
+        TRY(pfl_job_check(file->meter.job));
+        for (struct pfl_json_items cells = {pfl_json_get(pfl_json_value(text), "cells")}; pfl_json_next(&cells);) {
+            struct pfl_str harness = pfl_json_get_text(file, cells.value, "harness");
+            if (!harness.at)
+                continue;
+            struct line line = split(file, cells.value);
+            pfl_name benchmark, config;
+            TRY(pfl_parsed_name(file, line.benchmark, &benchmark));
+            TRY(pfl_parsed_name(file, line.config, &config));
+            TRY(pfl_map_put(&parsing->harnesses, benchmark, config, 0));
+            channel = pfl_str_is(channel, "stdout") ? channel : harness;
+        }
+    }
+    return pfl_source_note(file->source, "harness", channel);
+}
+
+static bool is_harness(const struct parsing *parsing, const struct line *line)
+{
+    struct pfl_dict *names = &parsing->file->source->names;
+    return parsing->harnesses.count && pfl_map_get(&parsing->harnesses, pfl_dict_find(names, line->benchmark),
+                                                   pfl_dict_find(names, line->config)) != PFL_NONE;
+}
+
 static pfl_error *add_cell(struct parsing *parsing, struct pfl_str object, struct pfl_str gate)
 {
     struct pfl_parsed_file *file = parsing->file;
     struct line line = split(file, object);
     if (!line.benchmark.at)
         return pfl_parsed_bad_line(file, "a cell has no benchmark");
+    if (is_harness(parsing, &line))
+        return NULL;
     struct cell cell = {pfl_json_get_text(file, object, "gate"), pfl_json_get_text(file, object, "baseline"),
                         pfl_json_get_text(file, object, "command"), pfl_str_is(pfl_json_get(object, "gated"), "true")};
+    cell.is_absent = pfl_str_is(pfl_json_get(object, "reported_as"), "null");
     cell.gate = cell.gate.at ? cell.gate : gate;
     struct pfl_parsed_series *series;
     TRY(find_series(parsing, &line, cell.gate, &series));
@@ -187,6 +224,8 @@ static pfl_error *add_line(struct parsing *parsing, struct pfl_str text)
         parsing->awaits_end = false;
         return NULL;
     }
+    if (!line.profile.at && is_harness(parsing, &line))
+        return NULL;
     uint32_t round = pfl_json_count(line.round);
     if (line.benchmark.at && pfl_str_is(line.ok, "false"))
         return add_failure(parsing, &line, round);
@@ -215,6 +254,8 @@ static pfl_error *describe_series(const struct parsing *parsing, struct pfl_pars
         series->baseline = pfl_parsed_find(file, series->benchmark, baseline, series->metric);
     series->decides = pfl_str_order(cell.gate, pfl_dict_str(names, series->metric)) == 0;
     series->gated = series->decides && cell.gated && series->baseline != PFL_NONE;
+    if (cell.is_absent && !series->samples)
+        TRY(pfl_parsed_name(file, pfl_cstr("its harness did not report it"), &series->error));
     return pfl_parsed_name(file, cell.command, &series->command);
 }
 
@@ -237,11 +278,13 @@ static void free_parsing(struct parsing *parsing)
     free(parsing->metrics.at);
     pfl_map_free(&parsing->cell_index);
     pfl_map_free(&parsing->metric_index);
+    pfl_map_free(&parsing->harnesses);
 }
 
 static pfl_error *parse(struct pfl_parsed_file *file)
 {
     SCOPED(free_parsing) struct parsing parsing = {file};
+    TRY(find_harnesses(&parsing));
     for (struct pfl_str line;;) {
         TRY(pfl_parsed_next_line(file, &line));
         if (!line.size)

@@ -112,6 +112,12 @@ static void put_cells(struct pfl_buffer *out, const struct pfl_written_header *h
         put_text(out, "gate", cell->gate);
         if (cell->build)
             put_text(out, "build", cell->build);
+        if (cell->harness)
+            put_text(out, "harness", cell->harness);
+        if (cell->part_of) {
+            put_text(out, "part_of", cell->part_of);
+            put_text(out, "reported_as", cell->reported_as);
+        }
         pfl_puts(out, ",\"gated\":true}");
     }
     pfl_putc(out, ']');

@@ -20,6 +20,9 @@ struct pfl_written_metric {
 struct pfl_written_cell {
     const char *benchmark, *config, *command, *gate;
     const char *baseline, *build; /**< May be NULL. */
+    const char *harness;          /**< Where it reports benchmarks of its own, `results` or `stdout`; or NULL. */
+    const char *part_of;          /**< For one of those, the harness's benchmark; or NULL. */
+    const char *reported_as;      /**< And what the harness knows it by. NULL if only the baseline reports it. */
 };
 
 struct pfl_written_header {

@@ -1,5 +1,5 @@
 // A benchmark from start to end: planning, setting up, the rounds, the profiles and cleaning up.
-#include "run/bench/bench.h"
+#include "run/bench/harness.h"
 
 static bool is_same(const char *key, const char *other)
 {
@@ -129,6 +129,7 @@ void pfl_bench_free(struct pfl_bench *bench)
         pfl_words_free(&cell->files);
         pfl_words_free(&cell->saved_programs);
         free(cell->figures.at);
+        bench_free_parts(cell);
     }
     for (size_t i = 0; i < bench->patterns.count; i++)
         regfree(bench->patterns.at[i].compiled);

@@ -7,6 +7,7 @@
 #include <regex.h>
 #include <sys/stat.h>
 
+#include "base/dict.h"
 #include "base/http.h"
 #include "formats/results/writer.h"
 #include "run/bench/keeper.h"
@@ -18,6 +19,35 @@
 
 enum { BENCH_MOST_JOBS = 64 };
 
+/** Of a gate, by round; NaN for a round that was not run. */
+typedef VEC(double) pfl_figures;
+typedef VEC(struct pfl_written_cell) pfl_written_cells;
+
+/** A benchmark that a harness reports. */
+struct pfl_bench_part {
+    struct pfl_written_cell names;
+    pfl_figures figures;
+    bool failed;
+};
+
+/** What one run has reported of a part. */
+struct pfl_bench_report {
+    size_t part;
+    const char *error; /**< NULL if it succeeded. */
+    VEC(struct pfl_written_value) values;
+};
+
+/** A cell as a harness. It is known to be one once it has parts. */
+struct pfl_bench_harness {
+    enum { PFL_NO_HARNESS, PFL_IN_FILES, PFL_ON_STDOUT } channel;
+    bool has_path;    /**< Its command has {results}, even if that is not read. */
+    bool has_failure; /**< In one of its parts. */
+    const char *gate; /**< As the user gave it, or NULL. */
+    VEC(struct pfl_bench_part) parts;
+    struct pfl_dict *texts;
+    struct pfl_map index; /**< The parts, by their names and by what they are reported as. */
+};
+
 /** A benchmark in one configuration and one build. */
 struct pfl_bench_cell {
     struct pfl_written_cell names;
@@ -28,7 +58,8 @@ struct pfl_bench_cell {
     struct pfl_words files;
     const char *setup_key, *cleanup_key; /**< Cells with equal keys share that command. */
 
-    VEC(double) figures; /**< Of its gate, by round; NaN for a round that it has not run. */
+    struct pfl_bench_harness harness;
+    pfl_figures figures;
     unsigned profiles;
     int64_t last_duration; /**< With all that surrounds a run. */
     bool failed, settled, wanted, set_up;
@@ -82,6 +113,7 @@ struct pfl_bench {
     struct pfl_http *http;
     struct pfl_words perf; /**< Its command up to the target, with `explain`. */
     struct pfl_input recording;
+    const struct pfl_bench_cell *reading; /**< The harness whose results were read last. */
 
     struct pfl_buffer activity;
     double fraction;
@@ -101,6 +133,11 @@ struct pfl_bench_run {
     struct pfl_words collected;
     struct pfl_buffer stderr_tail; /**< Of the program that failed. */
     const char *left_running;      /**< The names of what the command left behind, or NULL. */
+    char *results_folder;          /**< Holds `results_path`, which is {results}. */
+    struct pfl_buffer results_path;
+    VEC(struct pfl_bench_report) reports;
+    bool has_news;         /**< It has reported a part or a metric that the header lacks. */
+    bool printed_too_much; /**< To be a harness. */
     pfl_program_files programs;
     struct pfl_words fingerprints; /**< Names of programs and their fingerprints in turn. */
 };
@@ -155,7 +192,7 @@ MUST_USE pfl_error *bench_write_header(struct pfl_bench *bench);
 MUST_USE pfl_error *bench_resume(struct pfl_bench *bench);
 /** Fails, and puts the file back as it was, if a program is not the one that its runs measured. */
 MUST_USE pfl_error *bench_check_programs(struct pfl_bench *bench);
-MUST_USE pfl_error *bench_set_figure(struct pfl_bench_cell *cell, unsigned round, double figure);
+MUST_USE pfl_error *bench_set_figure(pfl_figures *figures, unsigned round, double figure);
 /** Stores a run that ended with `outcome`, which it consumes. Of a warm-up, round 0, it stores only a failure. */
 MUST_USE pfl_error *bench_record(struct pfl_bench_run *run, unsigned round, unsigned order, pfl_error *outcome);
 

@@ -8,7 +8,7 @@
 
 #include "base/lines.h"
 #include "base/number.h"
-#include "run/bench/bench.h"
+#include "run/bench/harness.h"
 
 // Adds what follows `start` in the first line that has it. A machine that does not tell is no fault.
 static void add_fact(struct pfl_words *out, const char *key, const char *path, const char *start)
@@ -49,10 +49,10 @@ static pfl_error *describe_machine(struct pfl_words *out)
 
 pfl_error *bench_write_header(struct pfl_bench *bench)
 {
-    SCOPED_VEC VEC(struct pfl_written_cell) cells = {0};
+    SCOPED_VEC pfl_written_cells cells = {0};
     SCOPED_VEC VEC(struct pfl_written_metric) metrics = {0};
     FOR_EACH_CELL (bench, cell)
-        TRY(VEC_PUSH(&cells, cell->names));
+        TRY(bench_list_cell(cell, &cells));
     for (size_t i = 0; i < bench->measures.count; i++)
         TRY(VEC_PUSH(&metrics, bench->measures.at[i].written));
     return pfl_results_write_header(
@@ -77,10 +77,10 @@ pfl_error *bench_open_journal(struct pfl_bench *bench)
     return bench_write_header(bench);
 }
 
-pfl_error *bench_set_figure(struct pfl_bench_cell *cell, unsigned round, double figure)
+pfl_error *bench_set_figure(pfl_figures *figures, unsigned round, double figure)
 {
-    TRY(VEC_EXTEND(&cell->figures, round, 0xff)); // Those bytes are a NaN.
-    cell->figures.at[round - 1] = figure;
+    TRY(VEC_EXTEND(figures, round, 0xff)); // Those bytes are a NaN.
+    figures->at[round - 1] = figure;
     return NULL;
 }
 
@@ -113,6 +113,7 @@ static pfl_error *record_failure(struct pfl_bench_run *run, struct pfl_written_r
     line->round = line->round ? line->round : (unsigned)run->cell->figures.count + 1;
     line->error = failure->message;
     line->stderr_tail = pfl_buffer_str(&run->stderr_tail);
+    TRY(bench_record_parts(run, line));
     return pfl_results_write_run(&run->bench->writer, line);
 }
 
@@ -136,11 +137,12 @@ pfl_error *bench_record(struct pfl_bench_run *run, unsigned round, unsigned orde
         pfl_error_free(outcome);
         return error;
     }
+    TRY(bench_record_parts(run, &line)); // The command's own line comes last, and so marks the round as whole.
     if (!round)
         return NULL;
     for (size_t i = 0; options->collected && i < line.collected_count; i++)
         options->collected(options->user, names->benchmark, names->config, round, line.collected[i]);
-    TRY(bench_set_figure(run->cell, round, figure_of(run)));
+    TRY(bench_set_figure(&run->cell->figures, round, figure_of(run)));
     run->cell->left_running |= run->left_running != NULL;
     line.left_running = run->left_running;
     line.programs = run->fingerprints.list.at;

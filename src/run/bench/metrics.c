@@ -95,7 +95,8 @@ static pfl_error *compile(struct pfl_bench *bench, const struct pfl_bench_cell *
 // A direction after the gate's name replaces the metric's own.
 static pfl_error *choose_gate(struct pfl_bench_cell *cell, metrics *all)
 {
-    const char *gate = cell->scope.entry.benchmark->gate, *colon = gate ? strrchr(gate, ':') : NULL;
+    const char *gate = cell->harness.gate ? NULL : cell->scope.entry.benchmark->gate; // That is for its parts.
+    const char *colon = gate ? strrchr(gate, ':') : NULL;
     enum pfl_better better = pfl_better_named(colon ? colon + 1 : NULL);
     SCOPED_BUFFER(name);
     if (colon && better)

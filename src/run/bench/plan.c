@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "run/bench/bench.h"
+#include "run/bench/harness.h"
 
 struct build {
     const char *name, *folder;
@@ -111,6 +111,7 @@ static pfl_error *try_texts(struct pfl_bench *bench, struct pfl_bench_cell *cell
     TRY(try_command(&scope, benchmark->hooks[PFL_PREPARE]));
     TRY(try_command(&scope, benchmark->hooks[PFL_CONCLUDE]));
     scope.files = &files;
+    scope.results = "RESULTS";
     scope.port = benchmark->server.command ? "PORT" : NULL;
     TRY(try_the_rest(scope));
     // Results stay valid for --resume when the suite's folder moves.
@@ -150,6 +151,7 @@ pfl_error *bench_plan(struct pfl_bench *bench)
                      (struct pfl_bench_cell){.scope = {suite, suite->entries.at[i / all.count], build.folder}}));
         struct pfl_bench_cell *cell = bench->cells.at + i;
         TRY(name_cell(bench, cell, build.name));
+        TRY(bench_plan_harness(cell));
         TRY(bench_plan_metrics(bench, cell));
         TRY(try_texts(bench, cell));
         if (cell->scope.entry.benchmark->server.command && !bench->http)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "run/bench/bench.h"
+#include "run/bench/harness.h"
 
 enum { LARGEST_OUTPUT = 256 << 20 };
 
@@ -68,7 +68,7 @@ pfl_error *bench_await(struct pfl_bench_run *run, struct pfl_keeper *keeper, con
         if (!keeper->busy)
             return bench_succeeded(keeper) ? NULL : bench_ending_error(run, keeper, what, "");
         pfl_error *error = bench_check_run(run);
-        if (!error && pfl_keeper_output_size(keeper) > LARGEST_OUTPUT)
+        if (!error && !bench_limit_output(run, keeper) && pfl_keeper_output_size(keeper) > LARGEST_OUTPUT)
             error = bench_cell_fails("have it print only its values", "printed more than 256 MiB");
         if (error && what && error->code == PFL_PROGRAM_FAILED)
             error = pfl_first_error(bench_cell_fails(error->hint, "%s %s", what, error->message), error);

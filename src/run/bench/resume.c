@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "import/json.h"
 #include "import/labels.h"
-#include "run/bench/bench.h"
+#include "run/bench/harness.h"
 
 enum { LAST_ROUND = 100000000 };
 
@@ -94,6 +94,46 @@ static pfl_error *take_metric(struct resumer *resumer, struct pfl_measure *measu
     return NULL;
 }
 
+// What a harness has reported stays in the unit that it had first.
+static pfl_error *take_reported_metrics(struct resumer *resumer, struct pfl_str header)
+{
+    struct pfl_bench *bench = resumer->bench;
+    for (struct pfl_json_items items = {pfl_json_get(header, "metrics")}; pfl_json_next(&items);) {
+        struct pfl_measure measure = {0};
+        if (bench_find_measure(bench, text_of(resumer, items.key)))
+            continue;
+        TRY(pfl_heap_copy(&bench->suite.heap, pfl_cstr(text_of(resumer, items.key)), &measure.written.name));
+        TRY(take_metric(resumer, &measure, items.value));
+        TRY(VEC_PUSH(&bench->measures, measure));
+    }
+    return NULL;
+}
+
+static pfl_error *take_part(struct resumer *resumer, struct pfl_str header, struct pfl_str written)
+{
+    struct pfl_written_cell names = {text_at(resumer, written, "benchmark"), text_at(resumer, written, "config"),
+                                     .gate = text_at(resumer, written, "gate"),
+                                     .reported_as = text_at(resumer, written, "reported_as")};
+    struct pfl_bench_cell *cell;
+    struct pfl_bench_part *part;
+    TRY(find_cell(resumer, text_at(resumer, written, "part_of"), names.config, &cell));
+    if (!cell) {
+        uint32_t known = resumer->keys.count;
+        TRY(find_cell(resumer, names.benchmark, names.config, &cell));
+        resumer->bench->judging.comparisons += resumer->keys.count > known && *text_at(resumer, written, "baseline");
+        return NULL;
+    }
+    if (!*names.reported_as || bench_find_part(cell, names.benchmark))
+        return NULL;
+    struct pfl_str gate = pfl_criteria_of(cell->harness.gate, 0).metric;
+    if (!cell->harness.channel || (gate.at && strncmp(names.gate, gate.at, gate.size) != 0))
+        return pfl_fail(PFL_USAGE, resumer->bench->options.save, "give the same --gate, or " ANOTHER_FILE,
+                        "has the benchmarks that %s reports, gated on '%s'", cell->label, names.gate);
+    if (!bench_find_measure(resumer->bench, names.gate))
+        TRY(take_reported_metrics(resumer, header));
+    return bench_add_part(resumer->bench, cell, names, &part);
+}
+
 static pfl_error *take_header(struct resumer *resumer, struct pfl_str header)
 {
     struct pfl_bench *bench = resumer->bench;
@@ -109,6 +149,10 @@ static pfl_error *take_header(struct resumer *resumer, struct pfl_str header)
     for (struct pfl_json_items cells = {pfl_json_get(header, "cells")}; pfl_json_next(&cells);) {
         struct pfl_str written = cells.value;
         struct pfl_bench_cell *cell;
+        if (pfl_json_get(written, "part_of").at) {
+            TRY(take_part(resumer, header, written));
+            continue;
+        }
         uint32_t known = resumer->keys.count;
         TRY(find_cell(resumer, text_at(resumer, written, "benchmark"), text_at(resumer, written, "config"), &cell));
         // The report will count the comparisons of the whole file.
@@ -144,13 +188,42 @@ static pfl_error *take_programs(struct resumer *resumer, struct pfl_bench_cell *
     return pfl_words_check(&cell->saved_programs);
 }
 
+static pfl_error *take_run_of_part(struct resumer *resumer, struct pfl_str line, unsigned round)
+{
+    const char *name = text_at(resumer, line, "benchmark"), *config = text_at(resumer, line, "config");
+    FOR_EACH_CELL (resumer->bench, cell) {
+        struct pfl_bench_part *part = bench_find_part(cell, name);
+        if (!part || !is_written_as(cell->names.config, config))
+            continue;
+        part->failed |= pfl_str_is(pfl_json_get(line, "ok"), "false");
+        cell->harness.has_failure |= part->failed;
+        return bench_set_figure(&part->figures, round,
+                                pfl_label_number(pfl_json_get(pfl_json_get(line, "values"), part->names.gate)));
+    }
+    return NULL;
+}
+
+// Rounds that timed a command are not to be followed by rounds that read its results.
+static pfl_error *keep_timing(struct resumer *resumer, struct pfl_bench_cell *cell)
+{
+    if (!cell->harness.channel || cell->harness.parts.count)
+        return NULL;
+    if (cell->harness.channel == PFL_IN_FILES || cell->harness.gate)
+        return pfl_fail(PFL_USAGE, resumer->bench->options.save, "give the same --gate, or " ANOTHER_FILE,
+                        "has runs in which %s was timed as a whole", cell->label);
+    cell->harness.channel = PFL_NO_HARNESS;
+    return NULL;
+}
+
 static pfl_error *take_run(struct resumer *resumer, struct pfl_str line)
 {
     struct pfl_bench_cell *cell;
     double round = number_of(pfl_json_get(line, "round"));
     TRY(find_cell(resumer, text_at(resumer, line, "benchmark"), text_at(resumer, line, "config"), &cell));
-    if (!cell || round < 1 || round > LAST_ROUND || cell->failed)
+    if (round < 1 || round > LAST_ROUND || (cell && cell->failed))
         return NULL;
+    if (!cell)
+        return take_run_of_part(resumer, line, (unsigned)round);
     if (pfl_json_get(line, "profile").at) {
         cell->profiles = MAX(cell->profiles, (unsigned)round);
         return NULL;
@@ -163,6 +236,7 @@ static pfl_error *take_run(struct resumer *resumer, struct pfl_str line)
                                     cell->label, text_at(resumer, line, "error")));
         return NULL;
     }
+    TRY(keep_timing(resumer, cell));
     cell->left_running |= *text_at(resumer, line, "left_running") != 0;
     TRY(take_programs(resumer, cell, pfl_json_get(line, "programs")));
     struct pfl_str value = pfl_json_get(pfl_json_get(line, "values"), cell->names.gate);
@@ -173,7 +247,7 @@ static pfl_error *take_run(struct resumer *resumer, struct pfl_str line)
     size_t count = 0;
     for (struct pfl_json_items items = {value}; pfl_json_next(&items); count++)
         sum += number_of(items.value);
-    return bench_set_figure(cell, (unsigned)round, sum / (double)MAX(count, 1));
+    return bench_set_figure(&cell->figures, (unsigned)round, sum / (double)MAX(count, 1));
 }
 
 // A line that a crash has torn is dropped, since its run will be made again.

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "run/bench/bench.h"
+#include "run/bench/harness.h"
 
 /** A slow round is not waited for before the duration is guessed. */
 #define TIME_TO_GUESS (2 * PFL_SECOND)
@@ -77,10 +77,16 @@ static bool leave_out_finished(struct pfl_bench *bench, unsigned round)
 
 static pfl_error *look(struct pfl_bench *bench, unsigned round)
 {
+    unsigned comparisons = bench_count_comparisons(bench);
     FOR_EACH_CELL (bench, cell) {
         if (!is_open(cell))
             continue;
+        if (cell->harness.parts.count || cell->baseline->harness.parts.count) {
+            TRY(bench_look_at_parts(bench, cell, round));
+            continue;
+        }
         struct pfl_judging judging = bench->judging;
+        judging.comparisons = comparisons;
         struct pfl_judgement judgement;
         judging.higher_is_better = bench_find_measure(bench, cell->names.gate)->written.higher_is_better;
         TRY(pfl_judge_rounds(cell->baseline->figures.at, cell->figures.at, round, &judging, &judgement));

@@ -1,8 +1,12 @@
 // One run of a cell: prepare, the server and its steps, the measured part, and conclude.
-#include "run/bench/bench.h"
+#include "run/bench/harness.h"
 
 void bench_run_free(struct pfl_bench_run *run)
 {
+    bench_remove_results(run);
+    for (size_t i = 0; i < run->reports.count; i++)
+        free(run->reports.at[i].values.at);
+    free(run->reports.at);
     free(run->values.at);
     free(run->programs.at);
     pfl_words_free(&run->fingerprints);
@@ -26,7 +30,9 @@ pfl_error *bench_run_hook(struct pfl_bench_run *run, enum pfl_hook hook)
     bool is_per_run = hook == PFL_PREPARE || hook == PFL_CONCLUDE;
     struct pfl_keeper *keeper = &run->bench->keepers[is_per_run ? PFL_AROUND_RUN : PFL_AROUND_ALL];
     SCOPED_COMMAND(command);
-    TRY(bench_make_command(run->bench, run->cell->scope, node, &command));
+    struct pfl_scope scope = run->cell->scope;
+    scope.results = run->scope.results;
+    TRY(bench_make_command(run->bench, scope, node, &command));
     if (is_per_run)
         start_clock(run);
     // What one of them starts in the background may be what its partner stops.
@@ -51,17 +57,18 @@ static pfl_error *run_command(struct pfl_bench_run *run)
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
     struct pfl_keeper *keeper = &run->bench->keepers[PFL_MEASURED];
     SCOPED_COMMAND(fresh);
-    bool is_constant = !benchmark->command->line && !run->profiled;
+    bool is_constant = !benchmark->command->line && !run->cell->harness.has_path && !run->profiled;
     struct pfl_command *command = is_constant ? &run->cell->command : &fresh;
     if (!command->words.list.count)
         TRY(bench_make_command(run->bench, run->scope, benchmark->command, command));
     if (run->profiled && !run->serving)
         TRY(bench_wrap_in_profiler(run, command));
     bool is_read = benchmark->metrics.count || (benchmark->expect && !benchmark->collect.request.line);
-    TRY(pfl_keeper_start(keeper, command, (is_read ? PFL_KEEP_OUTPUT : 0) | PFL_AWAIT_CHILDREN));
+    TRY(pfl_keeper_start(keeper, command, (is_read || bench_reads_stdout(run) ? PFL_KEEP_OUTPUT : 0) | PFL_AWAIT_CHILDREN));
     TRY(bench_await(run, keeper, NULL));
     run->left_running = *keeper->ending.left_running ? keeper->ending.left_running : NULL;
     TRY(add_usage(run, &keeper->ending, keeper->ending.wall));
+    TRY(bench_read_reports(run));
     return is_read ? bench_blame(run, keeper, bench_take_output(run)) : NULL;
 }
 
@@ -121,6 +128,7 @@ static pfl_error *between_hooks(struct pfl_bench_run *run, pfl_error *(*work)(st
     const struct pfl_benchmark *benchmark = run->scope.entry.benchmark;
     TRY(bench_check(bench));
     run->scope.files = &run->cell->files;
+    TRY(bench_make_results_path(run));
     pfl_error *error = bench_run_hook(run, PFL_PREPARE);
     error = error ? error : work(run);
     bench->cleaning = true;

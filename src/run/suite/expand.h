@@ -8,7 +8,7 @@
 struct pfl_scope {
     const struct pfl_suite *suite;
     struct pfl_suite_entry entry;
-    const char *build, *port, *unique, *file;
+    const char *build, *port, *unique, *file, *results;
     const struct pfl_words *files;
     bool in_variable; /**< A variable's value may use only the built-in placeholders. */
 };
@@ -19,7 +19,8 @@ struct pfl_piece {
     bool is_placeholder;
 };
 
-/** Takes the piece that starts `*text`. A text from the command line, which has no line, knows only {build}. */
+/** Takes the piece that starts `*text`. A text from the command line, which has no line, knows only {build} and
+ * {results}. */
 struct pfl_piece pfl_take_piece(const char **text, unsigned line);
 
 /** Adds the words that a placeholder stands for: one, unless it is a list. */

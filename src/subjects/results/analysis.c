@@ -50,11 +50,13 @@ static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_
 {
     double threshold = pfl_label_number(pfl_metadata_value(study->out, "threshold"));
     double rounds = pfl_label_number(pfl_metadata_value(study->out, "fixed_rounds"));
+    struct pfl_str harness = pfl_metadata_value(study->out, "harness");
     bool paired = pfl_is_interleaved(study->out);
     SCOPED(pfl_comparison_plan_free)
     struct pfl_comparison_plan plan = {.criteria = set->criteria,
                                        .usual_threshold = paired && threshold >= 0 ? threshold : PFL_DEFAULT_THRESHOLD,
-                                       .paired = paired,
+                                       .is_printed = pfl_str_is(harness, "stdout"),
+.paired = paired,
                                        .job = study->job,
                                        .fixed_rounds = rounds >= 1 && rounds < UINT32_MAX ? (unsigned)rounds : 0};
     for (size_t i = 0; i < set->results.count; i++) {
@@ -68,20 +70,31 @@ static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_
                                                           result->about.decides, gated}));
     }
     TRY(pfl_list_comparison(&plan, study->out, &study->findings));
+    TRY(pfl_examine_harness(set, harness, &study->findings));
     TRY(pfl_examine_cells(set, "", &study->findings));
     return pfl_examine_passed_over(study->trace, &study->findings);
+}
+
+// A harness has profiles, but only its benchmarks have results. Their configuration tells its baseline.
+static const struct pfl_profiles *find_baseline(struct pfl_result_set *set, const struct pfl_profiles *profiles)
+{
+    const struct pfl_result_cell *cell = pfl_cell_named(set, profiles->benchmark, profiles->config);
+    const struct pfl_result *result = pfl_find_result(set, cell, (struct pfl_str){0});
+    for (size_t i = 0; !cell && !result && i < set->results.count; i++)
+        if (set->results.at[i].about.baseline != PFL_NONE &&
+            pfl_str_order(set->results.at[i].about.config, profiles->config) == 0)
+            result = &set->results.at[i];
+    if (!result || result->about.baseline == PFL_NONE)
+        return NULL;
+    return pfl_find_profiles(set, profiles->benchmark, set->results.at[result->about.baseline].about.config,
+                             profiles->metric);
 }
 
 static pfl_error *explain(struct pfl_result_set *set, const struct pfl_study *study)
 {
     for (size_t i = 0; i < set->profiles.count; i++) {
         const struct pfl_profiles *profiles = &set->profiles.at[i];
-        const struct pfl_result *result =
-            pfl_find_result(set, pfl_cell_named(set, profiles->benchmark, profiles->config), (struct pfl_str){0});
-        if (!result || result->about.baseline == PFL_NONE)
-            continue;
-        const struct pfl_profiles *baseline = pfl_find_profiles(
-            set, profiles->benchmark, set->results.at[result->about.baseline].about.config, profiles->metric);
+        const struct pfl_profiles *baseline = find_baseline(set, profiles);
         if (baseline)
             TRY(pfl_list_causes(baseline, profiles, true, study->questions->most_rows, &study->out->of[TABLE_causes]));
     }

@@ -117,7 +117,7 @@ static pfl_error *examine_design(const struct pfl_comparison_plan *plan, const s
             pfl_puts(&message, "`perfloom bench` interleaves them.");
         return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("unpaired"), .warning = true}, &message);
     }
-    if (!noisy || !has_cpu)
+    if (!noisy || !has_cpu || plan->is_printed)
         return NULL;
     pfl_puts(&message, "Wall time is too noisy for a verdict in these rounds. If the work is bound by the CPU, "
                        "--gate cpu needs fewer, but cannot see waiting.");
@@ -196,6 +196,21 @@ pfl_error *pfl_examine_cells(const struct pfl_result_set *set, const char *side,
     TRY(examine_leftovers(set, side, findings));
     bool is_told = has_finding(findings, "unclear") || has_finding(findings, "not_gated"); // Of the other side.
     return is_told ? NULL : examine_meaning(set, findings);
+}
+
+pfl_error *pfl_examine_harness(const struct pfl_result_set *set, struct pfl_str channel, struct pfl_findings *findings)
+{
+    if (!channel.at)
+        return NULL;
+    SCOPED_BUFFER(message);
+    pfl_putf(&message,
+             "These are the benchmarks that the harness %s; each of its runs counts once. --gate wall times the whole "
+             "command instead.",
+             pfl_str_is(channel, "stdout") ? "printed on stdout" : "wrote to {results}");
+    if (set->profiles.count)
+        pfl_puts(&message, " The profiles are of the whole harness. Give it a fixed number of iterations: in a fixed "
+                           "time, slower code only runs less often.");
+    return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("harness")}, &message);
 }
 
 pfl_error *pfl_examine_passed_over(const pfl_trace *trace, struct pfl_findings *findings)

@@ -13,3 +13,6 @@ MUST_USE pfl_error *pfl_examine_cells(const struct pfl_result_set *set, const ch
                                       struct pfl_findings *findings);
 /** Names the files that look like results, and that the search of a folder did not read. */
 MUST_USE pfl_error *pfl_examine_passed_over(const pfl_trace *trace, struct pfl_findings *findings);
+/** Says what the figures of a harness are. `channel` is where it reported them, and has no address without one. */
+MUST_USE pfl_error *pfl_examine_harness(const struct pfl_result_set *set, struct pfl_str channel,
+                                        struct pfl_findings *findings);

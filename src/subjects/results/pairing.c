@@ -40,7 +40,7 @@ static const char *find_reason(const struct pfl_pairing *pairing, bool paired)
         return "failed";
     if (has_failed(pairing->baseline_cell))
         return "baseline_failed";
-    if (!paired && has_figures(baseline) != has_figures(candidate))
+    if ((!paired || was_skipped(candidate)) && has_figures(baseline) != has_figures(candidate))
         return has_figures(baseline) ? "missing" : "new";
     if (!has_figures(baseline) || !has_figures(candidate))
         return was_skipped(baseline) || was_skipped(candidate) ? "skipped" : "too_few";

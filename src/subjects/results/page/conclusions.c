@@ -280,6 +280,30 @@ pfl_error *pfl_write_verdict(struct pfl_results_page *page)
     return pfl_buffer_check(&text);
 }
 
+// The profiles of a harness belong to no one of its benchmarks. They are shown if any of those has changed.
+static pfl_error *write_harness_causes(struct pfl_results_page *page, struct pfl_row_index *index)
+{
+    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison], *causes = &page->tables->of[TABLE_causes];
+    for (size_t from = 0; from < causes->rows;) {
+        struct causes_row cause = causes_get(causes, from);
+        bool has_row = false, has_changed = false;
+        for (size_t i = 0; i < rows->rows; i++) {
+            struct comparison_row row = comparison_get(rows, i);
+            if (!row.decides || pfl_str_order(row.config, cause.config) != 0)
+                continue;
+            has_row |= pfl_str_order(row.benchmark, cause.benchmark) == 0;
+            has_changed |= pfl_str_is(row.verdict, "slower") || pfl_str_is(row.verdict, "faster");
+        }
+        struct span span = find_causes(
+            page, index,
+            (struct comparison_row){.benchmark = cause.benchmark, .config = cause.config, .metric = cause.metric});
+        if (span.to && has_changed && !has_row)
+            TRY(write_causes(page, span, CAUSES_SHOWN_ALONE, true));
+        from = MAX(span.to, from + 1);
+    }
+    return NULL;
+}
+
 pfl_error *pfl_write_conclusions(struct pfl_results_page *page)
 {
     const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
@@ -314,5 +338,5 @@ pfl_error *pfl_write_conclusions(struct pfl_results_page *page)
         if (span.to)
             TRY(write_causes(page, span, most_causes, false));
     }
-    return NULL;
+    return write_harness_causes(page, &index);
 }
