@@ -26,7 +26,9 @@ def bench(tmp_path):
             (tmp_path / name).mkdir(exist_ok=True)
             (tmp_path / name / "run.sh").write_text(text)
         builds = "--build", "old=old", "--build", "new=new"
-        return run("bench", *[command] * bool(command), *builds, *options, "--format", form, cwd=tmp_path, status=status)
+        return run(
+            "bench", *[command] * bool(command), *builds, *options, "--format", form, cwd=tmp_path, status=status
+        )
 
     return go
 
@@ -94,7 +96,9 @@ def test_a_benchmark_that_is_gone_trips_the_gate(bench):
 
 
 def test_a_benchmark_that_fails_leaves_the_others_their_verdicts(bench):
-    done = bench(go_lines(), "echo 'pkg: shop'; echo 'BenchmarkGet-2 1 100 ns/op'; echo '--- FAIL: BenchmarkPut-2'", status=1)
+    done = bench(
+        go_lines(), "echo 'pkg: shop'; echo 'BenchmarkGet-2 1 100 ns/op'; echo '--- FAIL: BenchmarkPut-2'", status=1
+    )
     assert verdicts(done) == {"Get-2": "same", "Put-2": "failed"}
 
 

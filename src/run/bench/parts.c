@@ -48,8 +48,8 @@ pfl_error *bench_add_part(struct pfl_bench *bench, struct pfl_bench_cell *cell, 
 
 void bench_free_parts(struct pfl_bench_cell *cell)
 {
-    FOR_EACH_PART (cell, part)
-        free(part->figures.at);
+    FOR_EACH_PART(cell, part)
+    free(part->figures.at);
     free(cell->harness.parts.at);
     pfl_map_free(&cell->harness.index);
     if (cell->harness.texts)
@@ -207,8 +207,8 @@ pfl_error *bench_list_cell(const struct pfl_bench_cell *cell, pfl_written_cells 
     if (cell->harness.parts.count)
         whole.harness = cell->harness.channel == PFL_IN_FILES ? "results" : "stdout";
     TRY(VEC_PUSH(out, whole));
-    FOR_EACH_PART (cell, part)
-        TRY(VEC_PUSH(out, part->names));
+    FOR_EACH_PART(cell, part)
+    TRY(VEC_PUSH(out, part->names));
     for (size_t i = 0; baseline && i < baseline->harness.parts.count; i++) {
         struct pfl_written_cell absent = cell->names, theirs = baseline->harness.parts.at[i].names;
         absent.benchmark = theirs.benchmark;
@@ -224,12 +224,8 @@ static pfl_error *record_report(struct pfl_bench_run *run, const struct pfl_benc
                                 const struct pfl_written_run *whole)
 {
     struct pfl_bench_part *part = run->cell->harness.parts.at + report->part;
-    struct pfl_written_run line = {&part->names,
-                                   MAX(whole->round, 1),
-                                   whole->order,
-                                   report->error,
-                                   .values = report->values.at,
-                                   .value_count = report->values.count};
+    struct pfl_written_run line = {&part->names,  MAX(whole->round, 1),        whole->order,
+                                   report->error, .values = report->values.at, .value_count = report->values.count};
     if (part->failed || (!whole->round && !report->error))
         return NULL;
     if (report->error) {
@@ -279,7 +275,8 @@ pfl_error *bench_look_at_parts(struct pfl_bench *bench, struct pfl_bench_cell *c
     TRY(ALLOCATE(before, 2 * (size_t)round));
     double *after = before + round;
     cell->settled = true;
-    FOR_EACH_PART (cell, part) {
+    FOR_EACH_PART(cell, part)
+    {
         const struct pfl_bench_part *baseline = bench_find_part(cell->baseline, part->names.benchmark);
         const struct pfl_measure *measure = bench_find_measure(bench, part->names.gate);
         if (!measure || !has_run(part, round) || !has_run(baseline, round))

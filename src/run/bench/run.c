@@ -64,7 +64,8 @@ static pfl_error *run_command(struct pfl_bench_run *run)
     if (run->profiled && !run->serving)
         TRY(bench_wrap_in_profiler(run, command));
     bool is_read = benchmark->metrics.count || (benchmark->expect && !benchmark->collect.request.line);
-    TRY(pfl_keeper_start(keeper, command, (is_read || bench_reads_stdout(run) ? PFL_KEEP_OUTPUT : 0) | PFL_AWAIT_CHILDREN));
+    TRY(pfl_keeper_start(keeper, command,
+                         (is_read || bench_reads_stdout(run) ? PFL_KEEP_OUTPUT : 0) | PFL_AWAIT_CHILDREN));
     TRY(bench_await(run, keeper, NULL));
     run->left_running = *keeper->ending.left_running ? keeper->ending.left_running : NULL;
     TRY(add_usage(run, &keeper->ending, keeper->ending.wall));

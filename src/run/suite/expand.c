@@ -17,7 +17,8 @@ static size_t measure_placeholder(const char *text)
 struct pfl_piece pfl_take_piece(const char **text, unsigned line)
 {
     const char *at = *text;
-    bool is_known = strncmp(at, "{build}", strlen("{build}")) == 0 || strncmp(at, "{results}", strlen("{results}")) == 0;
+    bool is_known =
+        strncmp(at, "{build}", strlen("{build}")) == 0 || strncmp(at, "{results}", strlen("{results}")) == 0;
     size_t size = line || is_known ? measure_placeholder(at) : 0;
     if (size) {
         *text += size;
@@ -46,8 +47,8 @@ static const struct pfl_yaml *find_variable(const struct pfl_scope *scope, struc
 
 static pfl_error *unknown_placeholder(const struct pfl_scope *scope, struct pfl_str name, unsigned line)
 {
-    static const char *const built_in[] = {"benchmark", "config", "suite", "build", "port",
-                                           "unique",    "file",   "stem",  "files", "stems", "results"};
+    static const char *const built_in[] = {"benchmark", "config", "suite", "build", "port",   "unique",
+                                           "file",      "stem",   "files", "stems", "results"};
     const struct pfl_yaml *levels[] = {scope->entry.config->variables, scope->entry.benchmark->variables,
                                        scope->suite->common.variables};
     SCOPED_BUFFER(word);
@@ -89,7 +90,7 @@ static const char *find_built_in(const struct pfl_scope *scope, struct pfl_str n
                                     {"port", scope->port},
                                     {"unique", scope->unique},
                                     {"file", scope->file},
- {"results", scope->results}};
+                                    {"results", scope->results}};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (pfl_str_is(name, texts[i][0]))
             return texts[i][1];

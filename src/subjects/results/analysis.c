@@ -56,7 +56,7 @@ static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_
     struct pfl_comparison_plan plan = {.criteria = set->criteria,
                                        .usual_threshold = paired && threshold >= 0 ? threshold : PFL_DEFAULT_THRESHOLD,
                                        .is_printed = pfl_str_is(harness, "stdout"),
-.paired = paired,
+                                       .paired = paired,
                                        .job = study->job,
                                        .fixed_rounds = rounds >= 1 && rounds < UINT32_MAX ? (unsigned)rounds : 0};
     for (size_t i = 0; i < set->results.count; i++) {

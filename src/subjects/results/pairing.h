@@ -17,7 +17,7 @@ struct pfl_comparison_plan {
     VEC(struct pfl_pairing) pairings;
     struct pfl_criteria criteria;
     double usual_threshold; /**< Where the criteria have none, and drift needs no allowance. */
-    bool is_printed; /**< A harness printed the results, so --gate cpu would measure the command instead. */
+    bool is_printed;        /**< A harness printed the results, so --gate cpu would measure the command instead. */
     bool paired;
     unsigned fixed_rounds;
     const struct pfl_job *job;
