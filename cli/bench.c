@@ -68,8 +68,9 @@ static pfl_error *run(struct settings *settings)
 void free_bench_settings(struct settings *settings)
 {
     const struct pfl_bench_options *options = &settings->bench;
-    const char *const *lists[] = {options->names,    options->metrics, options->setup,  options->prepare,
-                                  options->conclude, options->cleanup, options->builds, options->filters};
+    const char *const *lists[] = {options->names,   options->metrics,  options->setup,
+                                  options->prepare, options->conclude, options->cleanup,
+                                  options->builds,  options->filters,  options->revisions};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free((void *)lists[i]);
     for (size_t i = 0; i < settings->bench_arguments.lists.count; i++)
@@ -133,6 +134,8 @@ static const struct option_spec options[] = {
     {"--metric", "NAME[:UNIT][:higher][=REGEX]", "a value that CMD prints, as 'NAME: 12.5'", parse_list,
      OPTION(metrics)},
     {"--build", "NAME=DIR", "run in each DIR, and compare with the first", parse_list, OPTION(builds)},
+    {"--rev", "REV", "the same for git revisions; . is the working tree", parse_list, OPTION(revisions)},
+    {"--build-command", "CMD", "build each revision with this, once", parse_text, OPTION(build_command)},
     {"--filter", "PATTERN", "keep a benchmark, a configuration or BENCHMARK:CONFIG", parse_list, OPTION(filters)},
     {"--shard", "I/N", "keep the Ith of N parts of the benchmarks", parse_shard, SETTING(bench)},
     {"--save", "FILE", "append each run to a new results file", parse_text, OPTION(save)},
@@ -152,6 +155,7 @@ const struct command bench_command = {
                 "  perfloom bench ./old ./new --gate cpu --explain\n"
                 "  perfloom bench -L level 1,6,9 'gzip -{level} -c big.txt'\n"
                 "  perfloom bench ./old ./new --metric speed:MB/s\n"
+                "  perfloom bench --rev main --rev . --build-command make './program input.txt'\n"
                 "  perfloom bench -f suite.yaml --save nightly.jsonl --resume\n"
                 "  perfloom bench -f suite.yaml --build main=../main --build pr=. --fail-on slower -o pr.md\n",
     .options = options,

@@ -53,6 +53,10 @@ struct pfl_bench_options {
     void *user;
 
     bool keep_baselines; /**< A cell that `filters` picks brings its baseline along, as a gate needs. */
+
+    /** In place of `builds`: revisions of the git repository around the current folder. "." is its working tree. */
+    const char *const *revisions;
+    const char *build_command; /**< Runs once in the checkout of each revision. */
 };
 
 struct pfl_bench_result {

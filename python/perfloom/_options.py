@@ -92,6 +92,8 @@ class BenchOptions(TypedDict, total=False):
     conclude: Words
     cleanup: Words
     builds: Words
+    revisions: Words
+    build_command: str
     filters: Words
     shard: int
     shards: int

@@ -53,6 +53,8 @@ PyObject *core_bench(PyObject *module, PyObject *arguments)
         BENCH(conclude, LIST),
         BENCH(cleanup, LIST),
         BENCH(builds, LIST),
+        BENCH(revisions, LIST),
+        BENCH(build_command, TEXT),
         BENCH(filters, LIST),
         BENCH(shard, NATURAL),
         BENCH(shards, NATURAL),

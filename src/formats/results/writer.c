@@ -140,6 +140,8 @@ pfl_error *pfl_results_write_header(struct pfl_results_writer *writer, const str
     put_key(out, "fixed_rounds");
     put_number(out, header->fixed_rounds ? (double)header->fixed_rounds : NAN);
     pfl_puts(out, ",\"end_line\":true");
+    for (const char *const *pair = writer->facts; pair && *pair; pair += 2)
+        put_text(out, pair[0], pair[1]);
     put_metrics(out, header);
     put_cells(out, header);
     writer->header.size = 0;

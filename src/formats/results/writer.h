@@ -9,6 +9,7 @@ struct pfl_results_writer {
     struct pfl_input file;
     struct pfl_buffer line;
     struct pfl_buffer header; /**< The last one, without its closing brace. */
+    const char *const *facts; /**< Further members of each header: keys and texts in turn, up to a NULL. May be NULL. */
 };
 
 struct pfl_written_metric {

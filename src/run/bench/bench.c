@@ -101,11 +101,13 @@ pfl_error *pfl_bench_run(struct pfl_bench *bench)
     bench->fraction = -1;
     TRY(open_keepers(bench));
     TRY(create_suite(bench));
+    TRY(bench_find_revisions(bench));
     TRY(bench_plan(bench));
     if (!bench->cells.count)
         bench->options.save = NULL; // A file without runs would only trouble whoever reads the shards' files.
     if (bench->options.explain && bench->cells.count)
         TRY(bench_set_up_profiler(bench));
+    TRY(bench_build_revisions(bench));
     TRY(bench_open_journal(bench));
     pfl_error *error = measure(bench);
     clean_up(bench);
@@ -133,6 +135,7 @@ void pfl_bench_free(struct pfl_bench *bench)
     }
     for (size_t i = 0; i < bench->patterns.count; i++)
         regfree(bench->patterns.at[i].compiled);
+    bench_free_revisions(bench);
     pfl_http_destroy(bench->http);
     pfl_words_free(&bench->perf);
     pfl_input_close(&bench->recording);

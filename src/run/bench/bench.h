@@ -11,6 +11,7 @@
 #include "base/http.h"
 #include "formats/results/writer.h"
 #include "run/bench/keeper.h"
+#include "run/revisions/revisions.h"
 #include "subjects/results/judge.h"
 
 /** How often the caller is asked whether to go on. */
@@ -105,6 +106,11 @@ struct pfl_bench {
     int64_t started_unix_ns;
     struct pfl_words machine; /**< Keys and values in turn. */
 
+    struct pfl_repository repository;
+    VEC(struct pfl_revision) revisions;
+    struct pfl_words facts; /**< What the results say of the revisions: keys and values in turn. */
+    bool varies_environment;
+
     struct pfl_results_writer writer;
     uint64_t resumed_size;       /**< How much of the file was there before, less `torn_line`. */
     struct pfl_buffer torn_line; /**< What was cut off its end. */
@@ -183,6 +189,19 @@ MUST_USE pfl_error *bench_plan_metrics(struct pfl_bench *bench, struct pfl_bench
 struct pfl_measure *bench_find_measure(const struct pfl_bench *bench, const char *name);
 /** Gives a unit to a metric that has none. That may change which way is better. */
 MUST_USE pfl_error *bench_adopt_unit(struct pfl_bench *bench, struct pfl_measure *measure, struct pfl_str unit);
+
+// revisions.c
+
+/** Starts the key under which the results hold a revision's commit. */
+#define BENCH_REVISION_KEY "revision."
+
+MUST_USE pfl_error *bench_find_revisions(struct pfl_bench *bench);
+MUST_USE pfl_error *bench_build_revisions(struct pfl_bench *bench);
+/** Fails if the results file would be overwritten, which is better known before anything is built. */
+MUST_USE pfl_error *bench_check_save(const struct pfl_bench_options *options);
+/** Gives the next round's environment another size. That moves the stack, whose place can change a program's speed. */
+void bench_vary_environment(struct pfl_bench *bench);
+void bench_free_revisions(struct pfl_bench *bench);
 
 // journal.c and resume.c
 

@@ -69,6 +69,7 @@ pfl_error *bench_open_journal(struct pfl_bench *bench)
     bench->random = bench->seed = (uint64_t)now.tv_nsec << 22 | (uint64_t)getpid(); // A double holds it exactly.
     TRY(describe_machine(&bench->machine));
     TRY(pfl_results_writer_open(bench->options.save, &bench->writer));
+    bench->writer.facts = bench->facts.list.at;
     if (bench->writer.file.size && !bench->options.resume)
         return pfl_fail(PFL_USAGE, bench->options.save, "add --resume to go on from it, or choose another name",
                         "is there already, and would be overwritten");

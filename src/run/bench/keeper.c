@@ -75,14 +75,19 @@ pfl_error *pfl_keeper_start(struct pfl_keeper *keeper, struct pfl_command *comma
     TRY(pfl_keeper_open(keeper, 0));
     TRY(pfl_command_find_program(command));
     struct pfl_keeper_request order = {PFL_TIME_TO_OBEY, (uint32_t)command->words.list.count,
-                                       (uint32_t)command->environment.list.count, keeping};
+                                       (uint32_t)command->environment.list.count + (keeper->padding > 0), keeping};
     struct pfl_buffer *bytes = &keeper->order;
     bytes->size = 0;
     pfl_put(bytes, &order, offsetof(struct pfl_keeper_request, keeping) + sizeof order.keeping);
     pfl_put_repeated(bytes, 0, sizeof order - bytes->size);
     put_strings(bytes, (const char *[]){command->folder ? command->folder : "", command->program.at}, 2);
     put_strings(bytes, command->words.list.at, order.words);
-    put_strings(bytes, command->environment.list.at, order.variables);
+    put_strings(bytes, command->environment.list.at, command->environment.list.count);
+    if (keeper->padding) {
+        pfl_puts(bytes, "PERFLOOM_PADDING=");
+        pfl_put_repeated(bytes, 'x', keeper->padding);
+        pfl_putc(bytes, '\0');
+    }
     TRY(pfl_buffer_check(bytes));
     if (bytes->size > PFL_LONGEST_ORDER)
         return pfl_fail(PFL_PROGRAM_FAILED, NULL, "pass long lists in a file", "the command is longer than 128 KiB");

@@ -35,6 +35,7 @@ struct pfl_keeper {
     pid_t pid;
     int socket;
     bool busy;
+    size_t padding; /**< Unless it is 0, programs get the variable PERFLOOM_PADDING with so many bytes. */
     struct pfl_input output;
     struct pfl_buffer order;
     struct pfl_ending ending; /**< Of the last program, once it is not busy. */

@@ -115,7 +115,7 @@ static pfl_error *try_texts(struct pfl_bench *bench, struct pfl_bench_cell *cell
     scope.port = benchmark->server.command ? "PORT" : NULL;
     TRY(try_the_rest(scope));
     // Results stay valid for --resume when the suite's folder moves.
-    scope.build = scope.suite->path ? "." : scope.build;
+    scope.build = scope.suite->path || bench->revisions.count ? "." : scope.build;
     return describe(bench, &scope, benchmark->command ? benchmark->command : benchmark->server.command, false,
                     &cell->names.command);
 }
@@ -142,6 +142,10 @@ pfl_error *bench_plan(struct pfl_bench *bench)
     SCOPED_VEC builds all = {0};
     for (const char *const *build = bench->options.builds; build && *build; build++)
         TRY(add_build(&suite->heap, *build, &all));
+    // One revision alone gives its cells no name, so that the files of many commits make a history.
+    for (size_t i = 0; i < bench->revisions.count; i++)
+        TRY(VEC_PUSH(&all, (struct build){bench->revisions.count > 1 ? bench->revisions.at[i].name : NULL,
+                                          bench->revisions.at[i].folder}));
     if (!all.count)
         TRY(VEC_PUSH(&all, (struct build){NULL, suite->folder}));
     TRY(bench_select(bench, all.count));

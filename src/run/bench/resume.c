@@ -109,6 +109,22 @@ static pfl_error *take_reported_metrics(struct resumer *resumer, struct pfl_str 
     return NULL;
 }
 
+static pfl_error *check_revisions(struct resumer *resumer, struct pfl_str header)
+{
+    for (const char *const *fact = resumer->bench->facts.list.at; fact && *fact; fact += 2) {
+        if (!pfl_str_starts(pfl_cstr(fact[0]), BENCH_REVISION_KEY))
+            continue;
+        bool is_same = false;
+        for (struct pfl_json_items items = {header}; pfl_json_next(&items) && items.key.at;)
+            is_same |= is_written_as(fact[0], text_of(resumer, items.key)) &&
+                       strcmp(fact[1], text_of(resumer, items.value)) == 0;
+        if (!is_same)
+            return pfl_fail(PFL_USAGE, resumer->bench->options.save, ANOTHER_FILE,
+                            "was not measured on what '%s' is today", fact[0] + strlen(BENCH_REVISION_KEY));
+    }
+    return NULL;
+}
+
 static pfl_error *take_part(struct resumer *resumer, struct pfl_str header, struct pfl_str written)
 {
     struct pfl_written_cell names = {text_at(resumer, written, "benchmark"), text_at(resumer, written, "config"),
@@ -143,6 +159,7 @@ static pfl_error *take_header(struct resumer *resumer, struct pfl_str header)
                    pfl_fail(PFL_USAGE, path, "ratios stay fair, but the figures mix two machines",
                             "was begun on another machine, %s", host));
     resumer->saw_header = true;
+    TRY(check_revisions(resumer, header));
     for (struct pfl_measure *measure = bench->measures.at; measure < bench->measures.at + bench->measures.count;
          measure++)
         TRY(take_metric(resumer, measure, pfl_json_get(pfl_json_get(header, "metrics"), measure->written.name)));

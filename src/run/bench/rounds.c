@@ -137,6 +137,7 @@ static pfl_error *run_round(struct schedule *schedule, unsigned round)
     struct pfl_bench *bench = schedule->bench;
     SCOPED_FREE struct pfl_bench_cell **cells = NULL;
     TRY(bench_shuffle(bench, &cells));
+    bench_vary_environment(bench);
     unsigned count = 0;
     while (cells[count])
         count++;

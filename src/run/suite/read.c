@@ -211,7 +211,7 @@ static pfl_error *read_named(struct pfl_suite_field field, size_t index, const s
 /** The top of the file. */
 struct top {
     unsigned version, jobs;
-    const struct pfl_yaml *benchmarks, *configs, *baseline;
+    const struct pfl_yaml *benchmarks, *configs, *baseline, *build;
     struct pfl_pace pace;
     struct pfl_benchmark common;
     PFL_ARRAY(struct pfl_config) read_configs;
@@ -323,6 +323,7 @@ pfl_error *pfl_suite_read(const char *path, const struct pfl_job *job, struct pf
                                           {"warmup", read_warmup, AT(pace.warmup)},
                                           {"threshold", suite_read_percent, AT(pace.threshold)},
                                           {"jobs", suite_read_positive, AT(jobs)},
+                                          {"build", suite_read_command, AT(build)},
                                           {.offset = AT(common), .more = shared_keys}};
 #undef AT
     const struct pfl_yaml *root;
@@ -339,6 +340,7 @@ pfl_error *pfl_suite_read(const char *path, const struct pfl_job *job, struct pf
         return pfl_yaml_mistake(path, top.benchmarks->line, "split the suite", "there are more than 10,000 cells");
     out->pace = top.pace;
     out->jobs = top.jobs;
+    out->build = top.build;
     out->common = top.common;
     TRY(read_configs(out, &top));
     return read_benchmarks(out, &top);

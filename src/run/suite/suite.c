@@ -223,6 +223,8 @@ pfl_error *pfl_suite_create(const struct pfl_bench_options *options, const struc
         return pfl_usage("usage: perfloom bench 'CMD'..., or perfloom bench -f SUITE; see perfloom bench --help",
                          "bench needs commands or a suite");
     TRY(options->suite ? take_file(options, job, out) : take_commands(options, out));
+    if (options->build_command)
+        TRY(make_text(out, &(parameters){0}, options->build_command, &out->build));
     struct pfl_pace *pace = &out->pace;
     if (options->rounds || options->max_rounds) {
         pace->rounds = options->rounds;

@@ -90,7 +90,8 @@ struct pfl_suite {
     const char *path, *folder; /**< NULL without a file. */
     struct pfl_pace pace;
     unsigned jobs;
-    struct pfl_benchmark common; /**< What the top of the file says. */
+    const struct pfl_yaml *build; /**< The command that builds a revision, or NULL. */
+    struct pfl_benchmark common;  /**< What the top of the file says. */
     VEC(struct pfl_suite_entry) entries;
 };
 

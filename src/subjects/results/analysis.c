@@ -123,8 +123,8 @@ static pfl_error *combine(void **combined, void *state)
     const struct results *results = state;
     const struct pfl_study *study = results->study;
     return study->among > 1 && pfl_tables_have_any(study->questions->tables, PFL_LIST(COMBINED))
-               ? pfl_history_add(combined, sources_get(&study->out->of[TABLE_sources], 0),
-                                 study->source->input.path[study->source->input_size] != 0, &results->set)
+               ? pfl_history_add(combined, study->out, study->source->input.path[study->source->input_size] != 0,
+                                 &results->set)
                : NULL;
 }
 

@@ -28,6 +28,16 @@ static int by_date(const void *left, const void *right)
     return a->unix_ns != b->unix_ns ? ORDER(a->unix_ns, b->unix_ns) : ORDER(a, b);
 }
 
+// A rebase gives many commits the same second, and then the one with more ancestors is the later.
+static int by_commit(const void *left, const void *right)
+{
+    const struct pfl_result_file *a = *(struct pfl_result_file *const *)left,
+                                 *b = *(struct pfl_result_file *const *)right;
+    int order = a->commit_time != b->commit_time ? ORDER(a->commit_time, b->commit_time)
+                                                 : ORDER(a->commit_depth, b->commit_depth);
+    return order ? order : by_date(left, right);
+}
+
 static int by_number(const void *left, const void *right)
 {
     const struct pfl_result_file *a = *(struct pfl_result_file *const *)left,
@@ -38,15 +48,16 @@ static int by_number(const void *left, const void *right)
 pfl_error *pfl_order_files(struct pfl_result_files *files, bool *is_known)
 {
     SCOPED_VEC VEC(struct pfl_result_file *) order = {0};
-    bool is_numbered = true, has_undated = false;
+    bool is_numbered = true, has_undated = false, all_committed = true;
     for (struct pfl_result_file *file = files->list.at; file < files->list.at + files->list.count; file++) {
         TRY(VEC_PUSH(&order, file));
         has_undated |= file->unix_ns == PFL_NULL_I64;
+        all_committed &= file->commit_time >= 0;
         is_numbered &= are_numbered(files->list.at[0].path, file->path);
     }
     *is_known = !has_undated || !files->any_found || is_numbered;
     if (!has_undated)
-        VEC_SORT(&order, by_date);
+        VEC_SORT(&order, all_committed ? by_commit : by_date);
     else if (files->any_found && is_numbered)
         VEC_SORT(&order, by_number);
     for (size_t i = 0; i < order.count; i++)

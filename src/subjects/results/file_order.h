@@ -6,8 +6,10 @@
 struct pfl_result_file {
     struct pfl_str path;
     int64_t unix_ns;
-    size_t place; /**< In the order of time. */
-    size_t later; /**< The most files that follow it in any of its series. */
+    struct pfl_str commit;
+    double commit_time, commit_depth; /**< The time is NaN unless `bench --rev` wrote the file. */
+    size_t place;                     /**< In the order of time. */
+    size_t later;                     /**< The most files that follow it in any of its series. */
 };
 
 struct pfl_result_files {

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "engine/findings.h"
+#include "import/labels.h"
 #include "subjects/results/file_order.h"
 #include "subjects/results/judge.h"
 #include "subjects/results/name_list.h"
@@ -26,7 +27,8 @@ struct history {
     VEC(struct point) points;
 };
 
-pfl_error *pfl_history_add(void **combined, struct sources_row source, bool was_found, const struct pfl_result_set *set)
+pfl_error *pfl_history_add(void **combined, const struct pfl_table_set *tables, bool was_found,
+                           const struct pfl_result_set *set)
 {
     struct history *history = *combined;
     if (!history) {
@@ -34,8 +36,14 @@ pfl_error *pfl_history_add(void **combined, struct sources_row source, bool was_
         pfl_result_set_init(&history->series, set->criteria);
         *combined = history;
     }
-    TRY(pfl_result_set_keep(&history->series, &source.path));
-    TRY(VEC_PUSH(&history->files.list, (struct pfl_result_file){source.path, source.origin_unix_ns}));
+    struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
+    struct pfl_result_file file = {source.path, source.origin_unix_ns, pfl_metadata_value(tables, "commit"),
+                                   pfl_label_number(pfl_metadata_value(tables, "commit_time")),
+                                   pfl_label_number(pfl_metadata_value(tables, "commit_depth"))};
+    TRY(pfl_result_set_keep(&history->series, &file.path));
+    if (file.commit.size)
+        TRY(pfl_result_set_keep(&history->series, &file.commit));
+    TRY(VEC_PUSH(&history->files.list, file));
     history->files.any_found |= was_found;
     for (const struct pfl_result *result = set->results.at; result < set->results.at + set->results.count; result++) {
         struct point point = {.file = history->files.list.count - 1,
@@ -100,7 +108,7 @@ static pfl_error *list_series(const struct listing *listing, const struct point 
         TRY(VEC_PUSH(&files, file));
         TRY(history_add(&listing->out->of[TABLE_history],
                         (struct history_row){about->benchmark, about->config, about->metric, about->unit, file->path,
-                                             file->unix_ns, point->count, point->median}));
+                                             file->unix_ns, point->count, point->median, file->commit}));
     }
     SCOPED_VEC pfl_steps steps = {0};
     TRY(pfl_find_steps(medians.at, medians.count, listing->level, listing->threshold, &steps));
@@ -117,7 +125,8 @@ static pfl_error *list_series(const struct listing *listing, const struct point 
                                files.at[step.at]->unix_ns, files.at[step.at - 1]->path, step.before, step.after,
                                found.change, pfl_cstr(is_unclear ? NULL : pfl_verdict_name(found.verdict)), step.p,
                                (int64_t)since, listing->threshold,
-                               about->decides && (i + 1 == steps.count || i == standing) && since <= NEWEST_GATED}));
+                               about->decides && (i + 1 == steps.count || i == standing) && since <= NEWEST_GATED,
+                               files.at[step.at]->commit, files.at[step.at - 1]->commit}));
     }
     return NULL;
 }

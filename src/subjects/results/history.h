@@ -5,7 +5,7 @@
 #include "table/schemas/common.h"
 
 /** `was_found`: a search found the file, so its place in the order is not the user's choice. */
-MUST_USE pfl_error *pfl_history_add(void **combined, struct sources_row source, bool was_found,
+MUST_USE pfl_error *pfl_history_add(void **combined, const struct pfl_table_set *tables, bool was_found,
                                     const struct pfl_result_set *set);
 /** Fills `history` and `steps`, and `findings` if the files are enough for a history. */
 MUST_USE pfl_error *pfl_history_list(void *combined, struct pfl_table_set *out);

@@ -13,7 +13,8 @@
     T(geometric_means, COMPUTED, "Each configuration against its baseline over all benchmarks, by the deciding metric.") \
     T(causes, COMPUTED, "Where a change comes from, the largest contribution first.") \
     T(history, COMPUTED, "The median of each series in each result file, oldest first. It combines sources.") \
-    T(steps, COMPUTED, "Where in that history a series changed. It combines sources.")
+    T(steps, COMPUTED, "Where in that history a series changed. It combines sources.") \
+    T(bisection, COMPUTED, "The commits that `bisect` has tried, oldest first. Only that command fills it.")
 
 #define PFL_COLUMNS_benchmarks(X, t) \
     PFL_SERIES_COLUMNS(X, t) \
@@ -87,7 +88,8 @@
     X(t, path, TEXT, "The result file.") \
     X(t, unix_ns, INT, "Its date, if it has one.") \
     X(t, count, COUNT, "Its values.") \
-    X(t, median, REAL, "Their median.")
+    X(t, median, REAL, "Their median.") \
+    X(t, commit, TEXT, "The commit that the file has measured, if it says.")
 
 #define PFL_COLUMNS_steps(X, t) \
     PFL_SERIES_COLUMNS(X, t) \
@@ -101,7 +103,24 @@
     X(t, p_value, REAL, "Corrected for the places that were tried; null if the files on one side are too few for a test.") \
     X(t, files_since, COUNT, "The result files from `path` to the newest.") \
     X(t, threshold, REAL, "As in `comparison`.") \
-    X(t, gated, FLAG, "It counts for `--fail-on`: a deciding series' last step or standing slowdown, in the newest ten files.")
+    X(t, gated, FLAG, "It counts for `--fail-on`: a deciding series' last step or standing slowdown, in the newest ten files.") \
+    X(t, commit, TEXT, "The commit of `path`, if the file says.") \
+    X(t, previous_commit, TEXT, "That of `previous_path`.")
+
+#define PFL_COLUMNS_bisection(X, t) \
+    X(t, commit, TEXT, "Its whole hash.") \
+    X(t, subject, TEXT, "The first line of its message.") \
+    X(t, change, REAL, "Against `baseline`, as a fraction; for a culprit, its own step.") \
+    X(t, low, REAL, "The lower end of its interval.") \
+    X(t, high, REAL, "The upper end.") \
+    X(t, verdict, TEXT, "As in `comparison`; null for the good commit, and for one with an `error`.") \
+    X(t, culprit, FLAG, "It is surely different from its parent, in the direction of the whole change.") \
+    X(t, baseline, TEXT, "The commit that it was compared with.") \
+    X(t, rounds, COUNT, "Of that comparison.") \
+    X(t, suspect, FLAG, "It may hold a step, but commits that cannot be measured hide which one does.") \
+    X(t, error, TEXT, "Why it cannot be built or measured.") \
+    X(t, benchmark, TEXT, "The benchmark that the search followed.") \
+    X(t, metric, TEXT, "Its deciding metric.")
 
 // clang-format on
 

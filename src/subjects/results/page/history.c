@@ -79,7 +79,9 @@ static pfl_error *write_steps(struct pfl_results_page *page, const struct pfl_ba
                        STR_ARGS(step.metric), pfl_human_change(step.change).text,
                        pfl_human_value(step.before, step.unit).text, pfl_human_value(step.after, step.unit).text,
                        STR_ARGS(step.path));
-        if (step.unix_ns != PFL_NULL_I64)
+        if (step.commit.size)
+            pfl_putf(&text, " (commit %.*s)", (int)MIN(step.commit.size, 10), step.commit.at);
+        else if (step.unix_ns != PFL_NULL_I64)
             pfl_putf(&text, " (%s)", pfl_human_date(step.unix_ns).text);
         pfl_puts(&text, !isnan(step.p_value) ? " on."
                         : step.files_since < 3

@@ -68,6 +68,28 @@ static pfl_error *write_title(struct pfl_results_page *page, bool alone)
     return write_head(page, is_ours && alone ? pfl_cstr("Benchmarks") : source.path);
 }
 
+// Which commits `bench --rev` has measured. That of the working tree is followed by a plus sign and a hash of its
+// files.
+static void write_revisions(struct pfl_results_page *page)
+{
+    static const char prefix[] = "revision.";
+    const struct pfl_batch *metadata = &page->tables->of[TABLE_metadata];
+    for (size_t i = 0; i < metadata->rows; i++) {
+        struct metadata_row row = metadata_get(metadata, i);
+        if (!pfl_str_starts(row.key, prefix) || !row.value.size)
+            continue;
+        struct pfl_str name = {row.key.at + strlen(prefix), row.key.size - strlen(prefix)};
+        struct pfl_str subject =
+            pfl_metadata_value(page->tables, pfl_page_format(page->output, "subject.%.*s", STR_ARGS(name)));
+        pfl_page_remarkf(page->output, "'%.*s' is %s%.*s: %.*s", STR_ARGS(name),
+                         memchr(row.value.at, '+', row.value.size) ? "the working tree on top of " : "",
+                         (int)MIN(row.value.size, 10), row.value.at, STR_ARGS(subject));
+    }
+    struct pfl_str reused = pfl_metadata_value(page->tables, "reused_builds");
+    if (reused.size)
+        pfl_page_remarkf(page->output, "Builds reused from the cache: %.*s", STR_ARGS(reused));
+}
+
 static void find_evidence(const void *context, struct findings_row finding, struct pfl_evidence *evidence)
 {
     static const struct {
@@ -135,6 +157,7 @@ static pfl_error *write_source(const struct pfl_pages *pages, const struct pfl_t
     TRY(pfl_write_conclusions(&page));
     TRY(pfl_write_failures(&page, &tables->of[TABLE_benchmarks], ""));
     write_findings(&page);
+    write_revisions(&page);
     if (pictures && !has_matrix)
         pfl_draw_configurations(&page);
     return pictures ? draw_runs(pages, &page) : NULL;
@@ -150,13 +173,15 @@ static const struct pfl_table_set *newest_of(const struct pfl_pages *pages)
 {
     const struct pfl_table_set *newest = pages->sources[0];
     const struct pfl_batch *history = &pages->combined->of[TABLE_history];
-    bool all_dated = true;
+    bool all_dated = true, all_committed = true;
     for (size_t i = 0; i < pages->count; i++) {
         int64_t date = sources_get(&pages->sources[i]->of[TABLE_sources], 0).origin_unix_ns;
         all_dated &= date != PFL_NULL_I64;
+        all_committed &= pfl_metadata_value(pages->sources[i], "commit_time").size > 0;
         newest = date >= sources_get(&newest->of[TABLE_sources], 0).origin_unix_ns ? pages->sources[i] : newest;
     }
-    for (size_t i = 0; !all_dated && history->rows && i < pages->count; i++) // It lists each series oldest first.
+    for (size_t i = 0; (!all_dated || all_committed) && history->rows && i < pages->count;
+         i++) // It lists each series oldest first.
         if (pfl_str_order(sources_get(&pages->sources[i]->of[TABLE_sources], 0).path,
                           history_get(history, history->rows - 1).path) == 0)
             return pages->sources[i];
