@@ -6,7 +6,7 @@
 #include "cli/signals.h"
 
 struct listener {
-    bool android, told_of_interrupt;
+    bool android, attached, told_of_interrupt;
     struct pfl_buffer to_report;
 };
 
@@ -15,7 +15,7 @@ static enum pfl_urge on_progress(void *user, const char *activity, double fracti
     struct listener *listener = user;
     unsigned signals = count_deferred_signals();
     if (signals && !listener->told_of_interrupt)
-        console_note(NULL, "interrupted: saving and cleaning up; a second Ctrl-C gives that up");
+        console_note(NULL, listener->attached ? "saving the recording; a second Ctrl-C gives that up" : "interrupted: saving and cleaning up; a second Ctrl-C gives that up");
     listener->told_of_interrupt |= signals != 0;
     if (activity)
         console_progress(NULL, activity, "", fraction);
@@ -68,7 +68,7 @@ static pfl_error *run(struct settings *settings)
 {
     struct pfl_record_options options = settings->record.options;
     TRY(choose(settings, &options));
-    struct listener listener = {options.android};
+    struct listener listener = {options.android, options.pids != NULL};
     options.size = sizeof options;
     options.warn = console_warn;
     options.note = console_note;
@@ -101,7 +101,14 @@ static pfl_error *parse_index(const char *name, const char *text, void *out)
 
 static const struct option_spec options[] = {
     {"--output", "PATH", "the file or folder; %r is the rank, %h the host", parse_text, OPTION(output), "-o"},
-    {"--perf-options", "TEXT", "in place of -e cpu-clock -F 999 --call-graph dwarf,16384", parse_text,
+    {"--pid", "PID,...", "record running processes, in place of a command", parse_names, OPTION(pids), "-p"},
+    {"--duration", "SECONDS", "stop after this long (on Android alone, the default is 30)", parse_seconds,
+     OPTION(duration_ns)},
+    {"--frequency", "HZ", "samples per second of CPU time (default: 999)", parse_positive, OPTION(frequency), "-F"},
+    {"--call-graph", "MODE", "fp, lbr or dwarf,BYTES (default: dwarf,16384)", parse_text, OPTION(call_graph)},
+    {"--no-runtime-options", NULL, "do not ask Node, Java, Python and .NET for names", parse_flag,
+     OPTION(no_runtime_options)},
+    {"--perf-options", "TEXT", "in place of the default events and call graph", parse_text,
      SETTING(record.perf_options)},
     {"--android", NULL, "record on a device, through adb; the options below need it", parse_flag, OPTION(android)},
     {"--serial", "SERIAL", "the device (default: ANDROID_SERIAL, or the only one)", parse_text, OPTION(serial)},
@@ -109,8 +116,6 @@ static const struct option_spec options[] = {
     {"--ndk", "PATH", "push this NDK's simpleperf (default: ANDROID_NDK_HOME)", parse_text, OPTION(ndk)},
     {"--simpleperf-options", "TEXT", "in place of -g -f 1000 --trace-offcpu -e cpu-clock -a", parse_text,
      SETTING(record.simpleperf_options)},
-    {"--duration", "SECONDS", "how long (default: 30; no limit with COMMAND or --start)", parse_seconds,
-     OPTION(duration_ns)},
     {"--repeat", "N", "make N recordings", parse_positive, OPTION(repeat)},
     {"--index", "N", "save as perf-N.data (default: the next free N)", parse_index, SETTING(record.options)},
     {"--pull", "GLOB", "fetch these files of the device too; may be repeated", parse_list, OPTION(pull)},
@@ -124,11 +129,12 @@ const struct command record_command = {
     .name = "record",
     .operands = "[OPTION...] [-- COMMAND...]",
     .summary = "profile a command with perf, or an Android device with simpleperf",
-    .about = "Records COMMAND with perf, keeps perf.data and prints the report. Under mpirun or srun\n"
+    .about = "Records COMMAND or --pid with perf, keeps perf.data and prints the report. Under mpirun or srun\n"
              "each rank writes a file of its own, and `perfloom report DIR` combines them.\n\n"
              "With --android it records on a device: for --duration, while COMMAND runs on this\n"
              "machine, or from --start to --stop. It saves perf-N.data in the folder that -o names.",
     .examples = "  perfloom record -- ./program input.txt\n"
+                "  perfloom record --pid 1234 --duration 10\n"
                 "  mpirun -n 8 perfloom record -o 'profiles/%h-%r.data' -- ./solver\n"
                 "  perfloom record --android --app org.example.app --duration 10\n"
                 "  perfloom record --android --repeat 5 -o runs -- ./run-test.sh\n"

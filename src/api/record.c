@@ -13,14 +13,17 @@ static pfl_error *check_for_perf(const struct pfl_record_options *options)
                             : options->ndk         ? "--ndk"
                             : options->app         ? "--app"
                             : options->pull        ? "--pull"
-                            : options->duration_ns ? "--duration"
                             : options->repeat      ? "--repeat"
                             : options->indexed     ? "--index"
                                                    : NULL;
     if (misplaced)
         return pfl_usage("see perfloom record --help", "%s needs --android", misplaced);
-    if (!options->command)
-        return pfl_usage("usage: perfloom record -- COMMAND, or perfloom record --android; see perfloom record --help",
+    if (options->duration_ns < 0)
+        return pfl_usage(NULL, "the duration is out of range");
+    if (options->command && options->pids)
+        return pfl_usage("--duration says for how long to record a process", "give a command or --pid, and not both");
+    if (!options->command && !options->pids)
+        return pfl_usage("usage: perfloom record -- COMMAND, perfloom record --pid PID, or perfloom record --android; see perfloom record --help",
                          "record needs a command to run");
     if (pfl_str_is(pfl_cstr(options->output), "-"))
         return pfl_usage("name a file or a folder", "a recording cannot go to stdout, which belongs to the command");
@@ -29,6 +32,14 @@ static pfl_error *check_for_perf(const struct pfl_record_options *options)
 
 static pfl_error *check_for_android(const struct pfl_record_options *options)
 {
+    const char *misplaced = options->pids                 ? "--pid"
+                            : options->frequency          ? "-F"
+                            : options->call_graph         ? "--call-graph"
+                            : options->no_off_cpu         ? "--no-off-cpu"
+                            : options->no_runtime_options ? "--no-runtime-options"
+                                                          : NULL;
+    if (misplaced)
+        return pfl_usage("use --simpleperf-options", "%s does not go with --android", misplaced);
     if (options->action > PFL_RECORD_RESET || options->duration_ns < 0)
         return pfl_usage(NULL, "the action or the duration is out of range");
     if (options->action && (options->command || options->repeat > 1))
@@ -49,6 +60,7 @@ pfl_error *pfl_record(const struct pfl_record_options *options)
     struct pfl_record_options *taken = &recording.options;
     TRY(TAKE_OPTIONS(options, taken));
     taken->command = taken->command && *taken->command ? taken->command : NULL;
+    taken->pids = taken->pids && *taken->pids ? taken->pids : NULL;
     taken->output = taken->output && *taken->output ? taken->output : NULL;
     TRY(taken->android ? check_for_android(taken) : check_for_perf(taken));
     if (taken->command)

@@ -7,6 +7,7 @@
 #include "symbols/apk.h"
 #include "symbols/debuginfod.h"
 #include "symbols/embedded.h"
+#include "symbols/kept.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -40,6 +41,13 @@ void pfl_put_perf_cache_path(struct pfl_buffer *paths, struct pfl_str build_id, 
     offer_by_id(paths, folder ? folder : getenv("HOME"), folder ? "" : "/.debug", build_id, suffix);
 }
 
+static void offer_kept(struct pfl_buffer *paths, struct pfl_str build_id, const char *suffix)
+{
+    SCOPED_BUFFER(path);
+    if (pfl_kept_binary_path(&path, build_id))
+        offer(paths, "%s%s", path.at, suffix);
+}
+
 // With --symfs, this machine's files are used only where a build id proves them right.
 static void offer_mapped_files(const struct pfl_wanted *wanted, struct pfl_buffer *paths)
 {
@@ -63,6 +71,7 @@ static void offer_mapped_files(const struct pfl_wanted *wanted, struct pfl_buffe
         offer(paths, "%s%s", wanted->symfs, whole ? wanted->path : apk);
     if (is_file && (provable || !wanted->symfs))
         offer(paths, "%.*s", STR_ARGS(path));
+    offer_kept(paths, wanted->build_id, "");
     pfl_put_perf_cache_path(paths, wanted->build_id, is_file ? "/elf" : "/vdso");
 }
 
@@ -113,13 +122,30 @@ static void try_own_vdso(const struct pfl_wanted *wanted, struct pfl_module *mod
         pfl_elf_close(&module->mapped);
 }
 
+static bool is_debug_only(const struct pfl_elf *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; file->elf && (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_EXECINSTR))
+            return header.sh_type == SHT_NOBITS;
+    return false;
+}
+
 pfl_error *pfl_find_mapped_file(const struct pfl_wanted *wanted, struct pfl_module *module)
 {
     SCOPED_BUFFER(paths);
     offer_mapped_files(wanted, &paths);
     TRY(pfl_buffer_check(&paths));
-    for (size_t at = 0; at < paths.size && !module->mapped.elf; at += strlen(paths.at + at) + 1)
+    const char *debug_only = NULL; // It has neither the binary's offsets nor its rules, so it is the last resort.
+    for (size_t at = 0; at < paths.size && !module->mapped.elf; at += strlen(paths.at + at) + 1) {
         TRY(try_mapped_file(wanted, paths.at + at, module));
+        if (is_debug_only(&module->mapped)) {
+            debug_only = debug_only ? debug_only : paths.at + at;
+            pfl_elf_close(&module->mapped);
+        }
+    }
+    if (!module->mapped.elf && debug_only)
+        TRY(try_mapped_file(wanted, debug_only, module));
     if (!module->mapped.elf && strcmp(wanted->path, "[vdso]") == 0)
         try_own_vdso(wanted, module);
     if (module->mapped.elf)
@@ -166,6 +192,12 @@ static void offer_debug_files(const struct pfl_wanted *wanted, const struct pfl_
             offer(paths, "%s/%s", wanted->symfs, link);
     }
     offer(paths, "%s.debug", found);
+    if (wanted->symfs) { // A debug file may have the binary's own name.
+        offer(paths, "%s%s", wanted->symfs, wanted->path);
+        offer(paths, "%s/%s", wanted->symfs, pfl_base_name(wanted->path));
+        offer(paths, "%s/%s.debug", wanted->symfs, pfl_base_name(wanted->path));
+    }
+    offer_kept(paths, module->mapped.build_id, ".debug");
     pfl_put_perf_cache_path(paths, module->mapped.build_id, "/debug");
 }
 

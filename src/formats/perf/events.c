@@ -98,6 +98,37 @@ static void make_up_stem(const struct perf_event *event, bool as_simpleperf, str
         pfl_putf(out, "type-%" PRIu32 "/config=0x%" PRIx64 "/", event->type, event->config);
 }
 
+// Terms that say how an event was sampled, and not what it counts.
+static bool is_sampling_term(struct pfl_str term)
+{
+    static const char *const keys[] = {"freq=", "period=", "call-graph=", "stack-size=", "max-stack=", "time="};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (pfl_str_starts(term, keys[i]))
+            return true;
+    return false;
+}
+
+// `cpu-clock/freq=999/u` is `cpu-clock:u`, and `cpu/cycles,period=9/` is `cpu/cycles/`.
+static void put_without_sampling_terms(const char *name, struct pfl_buffer *out)
+{
+    const char *first = strchr(name, '/'), *last = strrchr(name, '/');
+    if (first == last || first + 1 == last) {
+        pfl_puts(out, name);
+        return;
+    }
+    pfl_put(out, name, (size_t)(first - name));
+    bool has_terms = false;
+    for (const char *at = first; at < last;) {
+        struct pfl_str term = {at + 1, MIN(strcspn(at + 1, ","), (size_t)(last - at - 1))};
+        at += term.size + 1;
+        if (is_sampling_term(term))
+            continue;
+        pfl_putf(out, "%c%.*s", has_terms ? ',' : '/', STR_ARGS(term));
+        has_terms = true;
+    }
+    pfl_putf(out, "%s%s", has_terms ? "/" : last[1] && last[1] != ':' ? ":" : "", last + 1);
+}
+
 pfl_error *perf_events_name(struct perf_events *events, bool as_simpleperf, struct pfl_dict *names)
 {
     SCOPED_BUFFER(text);
@@ -109,8 +140,11 @@ pfl_error *perf_events_name(struct perf_events *events, bool as_simpleperf, stru
                 make_up_stem(event, as_simpleperf, &text);
             if (perf_event_has(event, FLAG_EXCLUDE_KERNEL) != perf_event_has(event, FLAG_EXCLUDE_USER))
                 pfl_puts(&text, perf_event_has(event, FLAG_EXCLUDE_KERNEL) ? ":u" : ":k");
-            TRY(pfl_intern(names, pfl_buffer_str(&text), &event->name));
+        } else {
+            text.size = 0;
+            put_without_sampling_terms(pfl_dict_cstr(names, event->name), &text);
         }
+        TRY(pfl_intern(names, pfl_buffer_str(&text), &event->name));
     }
     return pfl_buffer_check(&text);
 }

@@ -5,6 +5,7 @@
 
 #include "base/lines.h"
 #include "formats/perf/recording.h"
+#include "symbols/kept.h"
 
 static const struct pfl_loss_kind bad_lines = {
     "bad_line", "a line of a perf map was skipped", "lines of perf maps were skipped",
@@ -93,9 +94,9 @@ static pfl_error *read_jitdump(struct jit_file *file)
     return NULL;
 }
 
-// Tries --symfs with the whole path and with the name alone, then the recording's folder, then the path itself,
+// Tries --symfs with the whole path and with the name alone, then the recording's folder, then the path `here`,
 // unless that is a phone's.
-static pfl_error *read_first_found(struct jit_file *file, uint32_t pid, const char *path,
+static pfl_error *read_first_found(struct jit_file *file, uint32_t pid, const char *path, const char *here,
                                    pfl_error *(*reader)(struct jit_file *))
 {
     struct pfl_source *source = file->recording->source;
@@ -106,7 +107,7 @@ static pfl_error *read_first_found(struct jit_file *file, uint32_t pid, const ch
             pfl_buffer_set(&file->path, "%s%s%s", symfs, turn ? "/" : "", turn ? name : path);
         else
             pfl_buffer_set(&file->path, "%.*s%s", turn == 2 ? (int)(pfl_base_name(own) - own) : 0, own,
-                           turn == 2 ? name : path);
+                           turn == 2 ? name : here);
         TRY(pfl_buffer_check(&file->path));
         if (!pfl_store_find(source->settings->store, file->path.at) && access(file->path.at, F_OK) != 0)
             continue;
@@ -123,6 +124,18 @@ static pfl_error *read_first_found(struct jit_file *file, uint32_t pid, const ch
     return NULL;
 }
 
+// What `record` has kept is of this very process, while /tmp may have the map of a later one with its id.
+static pfl_error *read_map_of(struct jit_file *file, uint32_t pid)
+{
+    SCOPED_BUFFER(path);
+    SCOPED_BUFFER(kept);
+    int64_t origin = file->recording->source->origin_unix_ns;
+    bool is_kept = origin != PFL_NULL_I64 && pfl_kept_map_path(&kept, origin, pid) && access(kept.at, F_OK) == 0;
+    pfl_buffer_set(&path, "/tmp/perf-%" PRIu32 ".map", pid);
+    TRY(pfl_buffer_check(kept.failed ? &kept : &path));
+    return read_first_found(file, pid, path.at, is_kept ? kept.at : path.at, read_perf_map);
+}
+
 static bool is_jitdump(const char *path)
 {
     const char *name = pfl_base_name(path);
@@ -136,7 +149,6 @@ static pfl_error *read_all(struct jit_file *file)
     const struct pfl_dict *names = &recording->source->names;
     size_t count = recording->history.changes.count;
     SCOPED_MAP(tried);
-    SCOPED_BUFFER(map_path);
     for (int dumps = 0; dumps < 2; dumps++) {
         for (size_t i = 0; i < count; i++) {
             struct perf_change change = recording->history.changes.at[i];
@@ -148,11 +160,9 @@ static pfl_error *read_all(struct jit_file *file)
             TRY(pfl_job_check(file->job));
             TRY(pfl_map_put(&tried, path, change.pid, 0));
             if (dumps)
-                TRY(read_first_found(file, change.pid, pfl_dict_cstr(names, path), read_jitdump));
+                TRY(read_first_found(file, change.pid, pfl_dict_cstr(names, path), pfl_dict_cstr(names, path), read_jitdump));
             else
-                TRY(read_first_found(file, change.pid,
-                                     pfl_buffer_set(&map_path, "/tmp/perf-%" PRIu32 ".map", change.pid),
-                                     read_perf_map));
+                TRY(read_map_of(file, change.pid));
         }
     }
     return NULL;

@@ -1,11 +1,17 @@
-// Records a command on this machine.
+// Records a command, or running processes, on this machine.
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/number.h"
+#include "run/record/keeping.h"
 #include "run/record/launcher.h"
 #include "run/record/naming.h"
 #include "run/record/perf_setup.h"
+#include "run/record/runtimes.h"
 #include "run/record/saving.h"
+#include "run/record/target.h"
+
+#define TIME_TO_SAVE (10 * PFL_SECOND)
 
 /** A file system may take back some space that it had set aside for a file, once that is closed. */
 enum { ROOM_AFTER_A_FAILURE = 1 << 20 };
@@ -55,10 +61,52 @@ static pfl_error *create_beside(const char *path, struct record_place place, str
     return pfl_pending_create(pfl_buffer_cstr(&folder), pfl_buffer_cstr(&suffix), out);
 }
 
+// Only perf is signalled. The time counts from when it has begun its file.
+static pfl_error *attach(struct pfl_recording *recording, struct pfl_words *command, struct output *output, int *status)
+{
+    SCOPED_BUFFER(pids);
+    for (const char *const *pid = recording->options.pids; *pid; pid++)
+        pfl_putf(&pids, "%s%s", pids.size ? "," : "", *pid);
+    pfl_words_add(command, "-p", pfl_buffer_cstr(&pids));
+    TRY(pfl_buffer_check(&pids));
+    TRY(pfl_words_check(command));
+    int64_t duration = recording->options.duration_ns, passed = 0, began = 0;
+    if (!duration)
+        record_note(recording, "recording process %s until it ends, or until Ctrl-C", pids.at);
+    SCOPED_PROCESS(perf);
+    TRY(pfl_process_start(command->list.at, PFL_CAPTURED, &perf));
+    SCOPED_GUARD(guard);
+    TRY(pfl_guard_post(&perf, TIME_TO_SAVE, (struct pfl_guard_cleanup){set_aside_when_killed, output}, &guard));
+    record_set_activity(recording, "recording");
+    while ((!duration || passed < duration) && (recording->urge == PFL_GO_ON || !began) &&
+           !pfl_process_wait(&perf, duration ? MIN(duration - passed, RECORD_TICK) : RECORD_TICK)) {
+        began = began || pfl_pending_size(output->file) <= 0 ? began : pfl_now();
+        passed = began ? pfl_now() - began : 0;
+        recording->fraction = duration ? MIN((double)passed / (double)duration, 1) : -1;
+        TRY(record_check(recording, PFL_ABANDON));
+    }
+    if (perf.running)
+        kill(perf.pid, SIGTERM);
+    record_set_activity(recording, "saving");
+    while (!pfl_process_wait(&perf, RECORD_TICK))
+        TRY(record_check(recording, PFL_ABANDON));
+    *status = perf.status;
+    if (pfl_pending_size(output->file) > 0)
+        return NULL;
+    TRY(record_check_pids(recording->options.pids));
+    return record_explain_perf(&perf.output);
+}
+
 static pfl_error *run_perf(struct pfl_recording *recording, struct output output, int *status)
 {
     SCOPED_WORDS(command);
+    if (recording->options.command && !recording->options.no_runtime_options)
+        TRY(record_put_runtime_settings(recording, &command));
     TRY(record_set_up_perf(recording, output.file->path.at, &command));
+    if (recording->options.pids) {
+        pfl_error *error = attach(recording, &command, &output, status);
+        return error ? record_set_aside(output.file, output.path, error) : NULL;
+    }
     pfl_words_add(&command, "-q", "--");
     pfl_words_extend(&command, recording->options.command);
     TRY(pfl_words_check(&command));
@@ -69,6 +117,9 @@ static pfl_error *run_perf(struct pfl_recording *recording, struct output output
 
 pfl_error *pfl_record_with_perf(struct pfl_recording *recording)
 {
+    const struct pfl_record_options *options = &recording->options;
+    TRY(options->pids ? record_check_pids(options->pids) : record_check_interpreter(options->command[0]));
+    time_t began = time(NULL);
     struct record_place place = record_find_place();
     int64_t rank = place.rank;
     SCOPED_BUFFER(name);
@@ -90,7 +141,10 @@ pfl_error *pfl_record_with_perf(struct pfl_recording *recording)
     TRY(record_save(&file, path));
     if (rank < 0)
         record_note(recording, "recorded %s (%s)", path, pfl_human_bytes(size).text);
+    record_keep_names(recording, path, began);
     record_saved(recording, path, rank);
+    if (options->pids) // An interrupt is its usual end.
+        return NULL;
     TRY(record_check(recording, PFL_FINISH));
-    return status ? record_command_failed(recording, status) : NULL;
+    return status && !recording->ran_out_of_time ? record_command_failed(recording, status) : NULL;
 }

@@ -4,13 +4,15 @@
 #include <unistd.h>
 
 #include "base/lines.h"
+#include "run/record/compression.h"
 #include "run/record/saving.h"
 
 #define TRIAL_TIME (120 * PFL_SECOND)
 
 // cpu-clock needs no PMU, is one event on hybrid CPUs too, and weighs samples in time. The odd rate keeps
 // out of step with timers.
-#define DEFAULT_OPTIONS "-e cpu-clock -F 999 --call-graph dwarf,16384"
+#define DEFAULT_FREQUENCY 999
+#define DEFAULT_CALL_GRAPH "dwarf,16384"
 
 #define INSTALL_HINT                                                                                                 \
     "install it: `apt install linux-perf` on Debian, `apt install linux-tools-$(uname -r)` on Ubuntu, `dnf install " \
@@ -25,6 +27,7 @@ static const struct {
 } wishes[] = {
     // Stack copies shrink a hundredfold, but then perf has build ids only if the kernel (5.12) gives them.
     {"-k CLOCK_MONOTONIC --no-bpf-event --buildid-mmap -z", true},
+    {"-k CLOCK_MONOTONIC --no-bpf-event --buildid-mmap", true},
     {"-k CLOCK_MONOTONIC --no-bpf-event", true},
     {"-k CLOCK_MONOTONIC", false},
     {"", false},
@@ -52,10 +55,26 @@ static void add_buffer_size(struct pfl_words *out)
         pfl_words_add(out, "-m", pfl_buffer_set(&text, "%uM", (unsigned)(size >> 20)));
 }
 
+// The rate is a term of the event, since -F would apply to tracepoints too.
+static pfl_error *put_sampling(const struct pfl_record_options *options, struct pfl_words *out)
+{
+    SCOPED_BUFFER(text);
+    if (options->recorder_options) {
+        TRY(pfl_words_split(out, options->recorder_options));
+        if (options->frequency)
+            pfl_words_add(out, "-F", pfl_buffer_set(&text, "%u", options->frequency));
+    } else {
+        unsigned frequency = options->frequency ? options->frequency : DEFAULT_FREQUENCY;
+        pfl_words_add(out, "-e", pfl_buffer_set(&text, "cpu-clock/freq=%u/", frequency));
+    }
+    if (options->call_graph || !options->recorder_options)
+        pfl_words_add(out, "--call-graph", options->call_graph ? options->call_graph : DEFAULT_CALL_GRAPH);
+    return pfl_buffer_check(&text);
+}
+
 static pfl_error *put_command(const struct pfl_recording *recording, struct attempt attempt, const char *path,
                               struct pfl_words *out)
 {
-    const char *options = recording->options.recorder_options;
     pfl_words_add(out, "perf", "record", "-o", path);
     TRY(pfl_words_split(out, wishes[attempt.wish].options));
     if (wishes[attempt.wish].sizes_buffer)
@@ -63,7 +82,7 @@ static pfl_error *put_command(const struct pfl_recording *recording, struct atte
     if (attempt.user_only)
         pfl_words_add(out, "--all-user", "--user-callchains");
     size_t ours = out->list.count;
-    TRY(pfl_words_split(out, options ? options : DEFAULT_OPTIONS));
+    TRY(put_sampling(&recording->options, out));
     for (size_t i = ours; i < out->list.count; i++)
         if (pfl_str_starts(pfl_cstr(out->list.at[i]), "-o") || pfl_str_starts(pfl_cstr(out->list.at[i]), "--output"))
             return pfl_usage("use perfloom's own -o", "perf's options may not name the output");
@@ -85,7 +104,7 @@ static pfl_error *refusal(void)
         "perf is not permitted to record; kernel.perf_event_paranoid is %.*s", STR_ARGS(level));
 }
 
-static pfl_error *explain(struct pfl_buffer *output)
+pfl_error *record_explain_perf(struct pfl_buffer *output)
 {
     const char *text = pfl_buffer_cstr(output);
     // Debian and Ubuntu have a script called perf, which looks for the one that matches the kernel.
@@ -101,7 +120,7 @@ static pfl_error *explain(struct pfl_buffer *output)
     const char *usage = strcasestr(text, "usage: perf");
     SCOPED_BUFFER(tail);
     pfl_put_tail(&tail, (struct pfl_str){text, usage && usage > text ? (size_t)(usage - text) : strlen(text)});
-    return pfl_fail(PFL_PROGRAM_FAILED, NULL, "see `perf help record`; --perf-options replaces " DEFAULT_OPTIONS,
+    return pfl_fail(PFL_PROGRAM_FAILED, NULL, "see `perf help record`, and check -F, --call-graph and --perf-options",
                     "perf cannot record: %s", pfl_buffer_cstr(&tail));
 }
 
@@ -121,10 +140,15 @@ static pfl_error *try_out(struct pfl_recording *recording, struct attempt attemp
             return pfl_fail(PFL_PROGRAM_FAILED, NULL, "try `perf record true`", "perf hangs on an empty command");
     }
     int lack = perf.status ? record_lack_of_room(path, 1) : 0;
+    bool is_faulty = false;
+    if (!perf.status && attempt.wish == 0)
+        TRY(record_is_compression_faulty(recording, path, &is_faulty));
     (void)!truncate(path, 0); // Or perf would keep it as PATH.old.
     if (lack)
         return record_no_room(NULL, lack);
-    *failure = perf.status ? explain(&perf.output) : NULL;
+    *failure = perf.status ? record_explain_perf(&perf.output)
+               : is_faulty ? pfl_fail(PFL_UNSUPPORTED, NULL, NULL, "this perf may fail to compress a recording")
+                           : NULL;
     return NULL;
 }
 

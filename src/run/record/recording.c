@@ -70,7 +70,7 @@ static void await_tree(struct pfl_recording *recording, struct pfl_process *proc
 static void end_tree(struct pfl_recording *recording, struct pfl_process *process)
 {
     pfl_process_signal_descendants(process, 0);
-    await_tree(recording, process, TIME_TO_OBEY_TERMINAL);
+    await_tree(recording, process, recording->ran_out_of_time ? 0 : TIME_TO_OBEY_TERMINAL);
     pfl_process_signal_descendants(process, SIGTERM);
     if (process->running)
         kill(process->pid, SIGTERM);
@@ -87,8 +87,11 @@ pfl_error *record_run(struct pfl_recording *recording, const char *const *comman
     TRY(pfl_process_start(command, PFL_IN_FOREGROUND, &process));
     SCOPED_GUARD(guard);
     TRY(pfl_guard_post(&process, TIME_TO_OBEY_SIGTERM, wish, &guard));
-    for (bool ended = false; !ended && recording->urge == PFL_GO_ON; ask(recording))
+    int64_t duration = is_recorder ? recording->options.duration_ns : 0, began = pfl_now();
+    for (bool ended = false; !ended && recording->urge == PFL_GO_ON && !recording->ran_out_of_time; ask(recording)) {
         ended = pfl_process_wait(&process, RECORD_TICK);
+        recording->ran_out_of_time = !ended && duration && pfl_now() - began >= duration;
+    }
     if (process.running)
         end_tree(recording, &process);
     while (is_recorder && !pfl_process_wait(&process, RECORD_TICK))

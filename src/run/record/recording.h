@@ -11,9 +11,10 @@ struct pfl_recording {
     enum pfl_urge urge;   /**< The strongest so far. */
     const char *activity; /**< For progress; NULL while the user's command has the terminal. */
     double fraction;
+    bool ran_out_of_time; /**< perf's command was ended, since the duration had passed. */
 };
 
-/** Records `options.command` with perf. */
+/** Records `options.command` or `options.pids` with perf. */
 MUST_USE pfl_error *pfl_record_with_perf(struct pfl_recording *recording);
 
 void record_note(const struct pfl_recording *recording, const char *format, ...) PRINTF(2);
@@ -36,7 +37,7 @@ MUST_USE pfl_error *record_pause(struct pfl_recording *recording, int64_t ns);
 /**
  * Runs a command in the foreground, and gives its wait() status. If the caller wants to finish, the command and its
  * descendants get SIGTERM, and soon SIGKILL; but a command that `is_recorder` has as long as it needs to save its work.
- * If we are killed they are ended too, and then `wish` is carried out.
+ * A recorder is also ended after the duration. If we are killed they are ended too, and then `wish` is carried out.
  */
 MUST_USE pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder,
                                struct pfl_guard_cleanup wish, int *status);
