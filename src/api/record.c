@@ -8,14 +8,14 @@
 
 static pfl_error *check_for_perf(const struct pfl_record_options *options)
 {
-    const char *misplaced = options->action        ? "--start, --stop or --reset"
-                            : options->serial      ? "--serial"
-                            : options->ndk         ? "--ndk"
-                            : options->app         ? "--app"
-                            : options->pull        ? "--pull"
-                            : options->repeat      ? "--repeat"
-                            : options->indexed     ? "--index"
-                                                   : NULL;
+    const char *misplaced = options->action    ? "--start, --stop or --reset"
+                            : options->serial  ? "--serial"
+                            : options->ndk     ? "--ndk"
+                            : options->app     ? "--app"
+                            : options->pull    ? "--pull"
+                            : options->repeat  ? "--repeat"
+                            : options->indexed ? "--index"
+                                               : NULL;
     if (misplaced)
         return pfl_usage("see perfloom record --help", "%s needs --android", misplaced);
     if (options->duration_ns < 0)
@@ -23,7 +23,8 @@ static pfl_error *check_for_perf(const struct pfl_record_options *options)
     if (options->command && options->pids)
         return pfl_usage("--duration says for how long to record a process", "give a command or --pid, and not both");
     if (!options->command && !options->pids)
-        return pfl_usage("usage: perfloom record -- COMMAND, perfloom record --pid PID, or perfloom record --android; see perfloom record --help",
+        return pfl_usage("usage: perfloom record -- COMMAND, perfloom record --pid PID, or perfloom record --android; "
+                         "see perfloom record --help",
                          "record needs a command to run");
     if (pfl_str_is(pfl_cstr(options->output), "-"))
         return pfl_usage("name a file or a folder", "a recording cannot go to stdout, which belongs to the command");

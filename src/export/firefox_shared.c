@@ -103,7 +103,7 @@ static pfl_error *list_frame(struct sharing *sharing, struct frames_row row)
         // The address is relative to the library, and only its file tells what that means.
         if (binary.base != PFL_NULL_U64 && row.address - binary.base <= INT32_MAX)
             frame.address = (uint32_t)(row.address - binary.base);
-        if (frame.address != PFL_NONE && row.symbol_start - binary.base <= frame.address)
+        if (row.function && frame.address != PFL_NONE && row.symbol_start - binary.base <= frame.address)
             TRY(find_symbol(sharing, &frame, row.symbol_start - binary.base));
     }
     frame.category = row.frame >= firefox->first_off_cpu_frame ? FIREFOX_OFF_CPU : frame.category;

@@ -1,5 +1,6 @@
 #include "symbols/module.h"
 
+#include "base/bytes.h"
 #include "symbols/embedded.h"
 #include "symbols/rules.h"
 #include "symbols/search.h"
@@ -26,12 +27,40 @@ void pfl_module_unload(struct pfl_module *module)
     *module = (struct pfl_module){0};
 }
 
+// In many kernels, an entry point of the x86 vdso is one jump to a function that has no symbol.
+static pfl_error *name_jump_targets(struct pfl_module *module)
+{
+    enum { JUMP = 0xe9, JUMP_SIZE = 5, LANDING_PAD_SIZE = 4 };
+    GElf_Shdr text;
+    struct pfl_str code = pfl_elf_bytes(pfl_elf_section(&module->mapped, ".text", &text));
+    if (!module->is_vdso || module->mapped.header.e_machine != EM_X86_64 || !code.size)
+        return NULL;
+    for (size_t i = 0, count = module->symtab.symbols.count; i < count; i++) {
+        struct pfl_symbol symbol = module->symtab.symbols.at[i];
+        uint64_t size = symbol.end - symbol.start, end = symbol.end - text.sh_addr, start = 0;
+        if ((size != JUMP_SIZE && size != JUMP_SIZE + LANDING_PAD_SIZE) || end < size || end > code.size ||
+            (uint8_t)code.at[end - JUMP_SIZE] != JUMP)
+            continue;
+        symbol.start = symbol.end + (uint64_t)(int32_t)load32(code.at + end - sizeof(uint32_t), false);
+        if (pfl_symtab_find(&module->symtab, symbol.start))
+            continue;
+        for (symbol.end = symbol.start; symbol.end - text.sh_addr < code.size &&
+                                        pfl_unwind_range_start(&module->unwind_index, symbol.end, &start) &&
+                                        start == symbol.start;)
+            symbol.end++;
+        if (symbol.end > symbol.start)
+            TRY(VEC_PUSH(&module->symtab.symbols, symbol));
+    }
+    return NULL;
+}
+
 static pfl_error *load_symbols(struct pfl_module *module, bool stripped)
 {
     TRY(pfl_symtab_add_elf(&module->symtab, stripped ? &module->debug : &module->mapped, SHT_SYMTAB));
     if (!module->symtab.symbols.count) {
         TRY(pfl_open_mini_debug_info(&module->mapped, &module->mini));
         TRY(pfl_symtab_add_elf(&module->symtab, &module->mini, SHT_SYMTAB));
+        TRY(pfl_symtab_add_go(&module->symtab, &module->go));
         if (module->symtab.symbols.count)
             pfl_buffer_set(&module->detail, "%s", module->mapped.path);
     }
@@ -39,7 +68,10 @@ static pfl_error *load_symbols(struct pfl_module *module, bool stripped)
     TRY(pfl_symtab_add_elf(&module->symtab, &module->mapped, SHT_DYNSYM));
     TRY(pfl_symtab_finish(&module->symtab));
     TRY(pfl_symtab_add_plt(&module->symtab, &module->mapped));
-    return pfl_symtab_finish(&module->symtab);
+    if (module->state == PFL_MODULE_STRIPPED)
+        TRY(name_jump_targets(module));
+    TRY(pfl_symtab_finish(&module->symtab));
+    return pfl_symtab_find_namesakes(&module->symtab);
 }
 
 static const struct pfl_elf *file_with_dwarf(const struct pfl_module *module)
@@ -60,6 +92,9 @@ static pfl_error *load_rest(const struct pfl_wanted *wanted, struct pfl_module *
     if (module->mapped.path && !pfl_elf_has_dwarf(&module->mapped))
         TRY(pfl_find_debug_file(wanted, stripped, module));
     module->is_loader = pfl_str_starts(pfl_cstr(pfl_base_name(wanted->path)), "ld-");
+    module->is_vdso = strcmp(wanted->path, "[vdso]") == 0;
+    module->go = pfl_go_table_of(&module->mapped);
+    module->unwind_index = pfl_unwind_index_of(&module->mapped);
     TRY(load_symbols(module, stripped));
     const struct pfl_elf *file = file_with_dwarf(module);
     module->has_dwarf = file->path && pfl_elf_has_dwarf(file);
@@ -158,12 +193,16 @@ pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool i
     for (size_t i = 1; i < out->list.count; i++) {
         const struct pfl_symbol *copy =
             out->list.at[i].own_copy ? pfl_symtab_find(&module->symtab, out->list.at[i].own_copy) : NULL;
-        if (copy && is_better_name(copy, out->list.at[i].function))
+        bool is_namesake = copy && copy->has_namesake && pfl_str_is(pfl_cstr(out->list.at[i].function), copy->name);
+        if (is_namesake || (copy && is_better_name(copy, out->list.at[i].function))) {
             out->list.at[i].function = copy->name;
+            out->list.at[i].unit = copy->has_namesake ? copy->unit : NULL;
+        }
     }
     const struct pfl_symbol *symbol = pfl_symtab_find(&module->symtab, address);
     if (symbol || !inlined) // Whether lines are wanted must not change a name.
         out->list.at[0].function = symbol ? symbol->name : NULL;
+    out->list.at[0].unit = symbol && symbol->has_namesake ? symbol->unit : NULL;
     return NULL;
 }
 
@@ -174,7 +213,9 @@ static pfl_error *make_rule(struct pfl_module *module, const struct pfl_machine 
     if (!module->cfi_opened)
         module->cfi = dwarf_getcfi_elf(module->mapped.elf);
     module->cfi_opened = true;
-    TRY(pfl_rule_from_cfi(module->cfi, machine, address, out));
+    TRY(pfl_rule_for_go(pfl_go_frame_at(&module->go, address), machine, out));
+    if (!*out)
+        TRY(pfl_rule_from_cfi(module->cfi, machine, address, out));
     if (!*out)
         TRY(pfl_rule_for_stub(&module->mapped, machine, address, out));
     if (!*out && module->is_loader)

@@ -6,8 +6,10 @@
 #include "base/map.h"
 #include "symbols/dwarf_file.h"
 #include "symbols/dwarf_info.h"
+#include "symbols/go_table.h"
 #include "symbols/symtab.h"
 #include "symbols/unwind.h"
+#include "symbols/unwind_index.h"
 
 enum pfl_module_state {
     PFL_MODULE_MISSING,
@@ -31,9 +33,11 @@ struct pfl_module {
     struct pfl_elf mapped, debug, mini;
     struct pfl_elf shared;           /**< What `dwz` moved out of the DWARF. */
     struct pfl_buffer dwarf_trouble; /**< Why its DWARF must not be used; empty if it may. */
-    bool at_recorded_path, has_dwarf, is_loader;
+    bool at_recorded_path, has_dwarf, is_loader, is_vdso;
     VEC(GElf_Phdr) segments;
     struct pfl_symtab symtab;
+    struct pfl_go_table go;
+    struct pfl_unwind_index unwind_index;
 
     // These are read when first needed. libdw is not for several threads, so each group has a lock.
     pthread_mutex_t cfi_lock;

@@ -168,6 +168,23 @@ pfl_error *pfl_rule_for_entry(const struct pfl_elf *file, uint64_t address, stru
     return is_entry ? finish(&(struct pfl_rule){.outermost = true}, &(struct draft){0}, out) : NULL;
 }
 
+pfl_error *pfl_rule_for_go(struct pfl_go_frame frame, const struct pfl_machine *machine, struct pfl_rule **out)
+{
+    *out = NULL;
+    if (!frame.is_root && (frame.size < 0 || machine != &pfl_x86_64))
+        return NULL;
+    int32_t word = (int32_t)machine->word;
+    struct pfl_rule head = {.outermost = frame.is_root, .return_register = machine->pc};
+    struct draft draft;
+    draft.op_count = 0;
+    if (!frame.is_root) {
+        head.cfa = (struct pfl_save){frame.size + word, machine->sp, PFL_IS_OFFSET};
+        draft.saves[head.save_count++] = (struct pfl_save){-word, machine->pc, PFL_AT_OFFSET};
+        note_if_plain(machine, &draft, &head);
+    }
+    return finish(&head, &draft, out);
+}
+
 bool pfl_same_plain_rule(const struct pfl_rule *a, const struct pfl_rule *b)
 {
     return a->return_register == b->return_register && a->save_count == b->save_count &&

@@ -1,5 +1,7 @@
 #include "symbols/symtab.h"
 
+#include "base/map.h"
+
 void pfl_symtab_free(struct pfl_symtab *table)
 {
     free(TAKE(table->symbols.at));
@@ -22,12 +24,29 @@ static pfl_error *take_version(struct pfl_symtab *table, Elf_Data *versions, int
     enum { NOT_DEFAULT = 0x8000 };
     GElf_Versym version;
     symbol->obsolete = versions && gelf_getversym(versions, index, &version) && version & NOT_DEFAULT;
-    const char *name = symbol->name, *at = symbol->binding == STB_LOCAL ? NULL : strchr(name + 1, '@');
-    if (!at)
+    const char *name = symbol->name, *at = strchr(name + 1, '@');
+    // A local symbol may have a version too, but there `@` also marks stubs, and is a part of Go's names.
+    if (!at || (symbol->binding == STB_LOCAL && at[1] != '@' && !(at[1] >= 'A' && at[1] <= 'Z')))
         return NULL;
     symbol->obsolete = at[1] != '@';
     symbol->name = pfl_arena_copy(&table->made_names, (struct pfl_str){name, (size_t)(at - name)});
     return symbol->name ? NULL : pfl_no_memory();
+}
+
+// Other languages put copies of one function into several units.
+static const char *as_unit(const char *file)
+{
+    static const char *const endings[] = {".c", ".cc", ".cpp", ".cxx", ".C", ".m", ".mm"};
+    for (size_t i = 0; file && i < COUNT_OF(endings); i++)
+        if (pfl_str_ends(pfl_cstr(file), endings[i]))
+            return pfl_base_name(file);
+    return NULL;
+}
+
+// A local symbol may also be a compiler's clone of an inline function or a template, which is one function.
+static bool may_be_static(const char *name)
+{
+    return name[0] != '_' || name[1] != 'Z' || name[2] == 'L' || strstr(name, "_GLOBAL__N_");
 }
 
 pfl_error *pfl_symtab_add_elf(struct pfl_symtab *table, const struct pfl_elf *file, uint32_t section_type)
@@ -40,7 +59,10 @@ pfl_error *pfl_symtab_add_elf(struct pfl_symtab *table, const struct pfl_elf *fi
     Elf_Data *versions = versioning ? elf_getdata(versioning, NULL) : NULL;
     size_t home_index = SHN_UNDEF;
     GElf_Sym symbol;
+    const char *unit = NULL;
     for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            unit = as_unit(elf_strptr(file->elf, header.sh_link, symbol.st_name));
         if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= SHN_LORESERVE)
             continue;
         if (symbol.st_shndx != home_index && !gelf_getshdr(elf_getscn(file->elf, symbol.st_shndx), &home))
@@ -58,6 +80,7 @@ pfl_error *pfl_symtab_add_elf(struct pfl_symtab *table, const struct pfl_elf *fi
                                    .name = name,
                                    .binding = GELF_ST_BIND(symbol.st_info),
                                    .sized = symbol.st_size != 0};
+        entry.unit = unit && entry.binding == STB_LOCAL && may_be_static(name) ? unit : NULL;
         TRY(take_version(table, versions, i, &entry));
         if (entry.end > start)
             TRY(VEC_PUSH(&table->symbols, entry));
@@ -118,6 +141,43 @@ pfl_error *pfl_symtab_finish(struct pfl_symtab *table)
     for (uint32_t i = 0; i < kept; i++)
         table->ranges.list.at[i] = (struct pfl_range){symbols[i].start, symbols[i].end, i};
     pfl_ranges_finish(&table->ranges);
+    return NULL;
+}
+
+static uint64_t hash_of(const char *name)
+{
+    uint64_t hash = 0;
+    for (; *name; name++)
+        hash = hash * 1000003 + (uint8_t)*name;
+    return hash;
+}
+
+pfl_error *pfl_symtab_find_namesakes(struct pfl_symtab *table)
+{
+    struct pfl_symbol *symbols = table->symbols.at;
+    SCOPED_MAP(statics); // The first of each name.
+    for (int are_static = 1; are_static >= 0; are_static--) {
+        for (size_t i = 0; i < table->symbols.count && (are_static || statics.entries); i++) {
+            struct pfl_symbol *symbol = &symbols[i];
+            if ((symbol->unit != NULL) != are_static || !may_be_static(symbol->name))
+                continue;
+            uint64_t hash = hash_of(symbol->name);
+            uint32_t first = pfl_map_get(&statics, 0, hash);
+            if (first == PFL_NONE && are_static)
+                TRY(pfl_map_put(&statics, 0, hash, i));
+            if (first == PFL_NONE || strcmp(symbols[first].name, symbol->name) != 0 ||
+                (are_static && strcmp(symbols[first].unit, symbol->unit) == 0))
+                continue;
+            symbols[first].has_namesake = true;
+            symbol->has_namesake = are_static;
+        }
+    }
+    for (size_t i = 0; i < table->symbols.count; i++) {
+        if (symbols[i].has_namesake)
+            symbols[i].name = pfl_arena_copy(&table->made_names, pfl_cstr(symbols[i].name));
+        if (!symbols[i].name)
+            return pfl_no_memory();
+    }
     return NULL;
 }
 

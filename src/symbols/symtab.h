@@ -9,10 +9,12 @@
 struct pfl_symbol {
     uint64_t start, end; /**< Without a size, `end` is as far as it may reach. */
     const char *name;    /**< As stored; borrowed from an ELF file, or from `made_names`. */
+    const char *unit;    /**< For a static function of C or C++, its source file; else NULL. */
     uint32_t turn;       /**< Among equal aliases, the one added first stands. */
     uint8_t binding;
     bool sized;
-    bool obsolete; /**< A version that only programs linked long ago use, such as glibc's cfree. */
+    bool has_namesake; /**< It is static, and a function of another file has its name. */
+    bool obsolete;     /**< A version that only programs linked long ago use, such as glibc's cfree. */
 };
 
 /** A zeroed one is empty. */
@@ -32,6 +34,9 @@ MUST_USE pfl_error *pfl_symtab_add_plt(struct pfl_symtab *table, const struct pf
 
 /** Sorts, keeps the most public of each set of aliases, and gives ends to symbols without a size. */
 MUST_USE pfl_error *pfl_symtab_finish(struct pfl_symtab *table);
+
+/** Sets `has_namesake` in a finished table. Each such symbol gets a copy of its name, to be told by its address. */
+MUST_USE pfl_error *pfl_symtab_find_namesakes(struct pfl_symtab *table);
 
 /** The innermost symbol that covers the address, or NULL. */
 const struct pfl_symbol *pfl_symtab_find(const struct pfl_symtab *table, uint64_t address);

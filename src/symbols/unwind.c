@@ -155,6 +155,13 @@ enum pfl_unwind_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder)
     return step;
 }
 
+enum pfl_unwind_step pfl_unwind_by_frame_size(struct pfl_unwinder *unwinder, unsigned size)
+{
+    uint64_t pc, slot = unwinder->registers[unwinder->machine->sp] + size;
+    enum pfl_unwind_step step = load(unwinder, slot, &pc);
+    return step == PFL_STEPPED ? arrive(unwinder, pc, slot + unwinder->machine->word, false) : step;
+}
+
 enum pfl_unwind_step pfl_unwind_arm64_signal(struct pfl_unwinder *unwinder)
 {
     // On the stack are the siginfo, then the ucontext, whose machine context starts with the fault address.

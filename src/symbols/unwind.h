@@ -57,6 +57,8 @@ enum pfl_unwind_step { PFL_STEPPED, PFL_OUTERMOST, PFL_PAST_THE_COPY, PFL_LOST }
 /** Goes on to the caller. Every step either moves up the stack or leaves an interrupted frame. */
 enum pfl_unwind_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule);
 enum pfl_unwind_step pfl_unwind_by_frame_pointer(struct pfl_unwinder *unwinder);
+/** For x86 code that has `size` bytes under its return address, and has saved no register. */
+enum pfl_unwind_step pfl_unwind_by_frame_size(struct pfl_unwinder *unwinder, unsigned size);
 
 /** arm64's kernel gives its signal trampoline no rule. PFL_LOST, with nothing changed, if this is no such frame. */
 enum pfl_unwind_step pfl_unwind_arm64_signal(struct pfl_unwinder *unwinder);

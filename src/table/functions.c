@@ -38,7 +38,8 @@ pfl_error *pfl_functions_take(struct pfl_functions *functions, const struct pfl_
         struct pfl_function function = {frame.function, frame.module, frame.binary, !frame.function};
         if (!frame.function && frame.module)
             TRY(pfl_internf(functions->names, &function.name, "%s+0x%" PRIx64,
-                            pfl_dict_cstr(functions->names, frame.module), frame.address));
+                            pfl_dict_cstr(functions->names, frame.module),
+                            frame.symbol_start != PFL_NULL_U64 ? frame.symbol_start : frame.address));
         uint32_t index = PFL_UNKNOWN_FUNCTION;
         if (function.name)
             TRY(find_or_add(functions, function, &index));

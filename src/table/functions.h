@@ -6,8 +6,9 @@
 #include "table/schemas/common.h"
 
 /** The columns of `frames` that say which function a frame is in. They need no line tables. */
-#define PFL_FUNCTION_COLUMNS \
-    (PFL_BIT(frames_function) | PFL_BIT(frames_module) | PFL_BIT(frames_address) | PFL_BIT(frames_binary))
+#define PFL_FUNCTION_COLUMNS                                                                                \
+    (PFL_BIT(frames_function) | PFL_BIT(frames_module) | PFL_BIT(frames_address) | PFL_BIT(frames_binary) | \
+     PFL_BIT(frames_symbol_start))
 
 /** A function of samples, or a region of slices. */
 struct pfl_function {

@@ -41,8 +41,9 @@ def test_each_spelling_is_summed_and_can_be_picked(tmp_path, spelling, summed, s
     path = recorded(tmp_path / "perf.data", (spelling.format(small), ATOM, 4), (spelling.format(big), CORE, 96))
     assert totals(path) == totals(path, "--event", "cycles") == {summed: 100}
     assert [row["metric"] for row in table("metrics", path)] == [summed]
-    for wanted in spelling.format(big), f"{big}/cycles/", big:
-        assert totals(path, "--event", wanted) == {spelling.format(big): 96}
+    name = spelling.format(big).replace(",period=1000", "")
+    for wanted in name, f"{big}/cycles/", big:
+        assert totals(path, "--event", wanted) == {name: 96}
 
 
 @pytest.mark.parametrize(

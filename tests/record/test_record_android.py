@@ -85,7 +85,7 @@ def test_an_app_needs_no_root_and_its_files_come_through_run_as(plug_in):
     (device.root / "app" / "jit-1.dump").write_text("private")
     android("--start", "--app", "org.example.app")
     android("--stop", "--pull", "jit-*.dump")
-    assert options_of(device) == [*DEFAULTS, "--app", "org.example.app"]
+    assert options_of(device) == [*DEFAULTS[:-1], "cpu-clock:u", "--app", "org.example.app"]
     assert (device.arguments()[1], device.restarts) == ("uid=2000", 0)
     assert Path("jit-1.dump").read_text() == "private"
 

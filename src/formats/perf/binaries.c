@@ -1,5 +1,9 @@
 // The files, and the kinds of memory without a file, that a recording's mappings name.
+#include <sys/utsname.h>
+
 #include "formats/perf/recording.h"
+#include "formats/perf/tiers.h"
+#include "symbols/embedded.h"
 
 static bool is_anonymous(struct pfl_str path)
 {
@@ -43,6 +47,34 @@ void perf_apply_build_ids(struct perf_recording *recording)
     }
 }
 
+static bool is_of_running_kernel(const struct perf_recording *recording)
+{
+    struct pfl_str build_id =
+        pfl_dict_str(&recording->source->names, recording->binaries.at[PERF_KERNEL_BINARY].build_id);
+    if (build_id.size)
+        return pfl_is_running_kernel(build_id);
+    struct utsname own;
+    return uname(&own) == 0 && pfl_str_is(pfl_source_noted(recording->source, "host"), own.nodename) &&
+           pfl_str_is(pfl_source_noted(recording->source, "kernel"), own.release);
+}
+
+// A 32-bit program has another vdso, which lies low.
+pfl_error *perf_identify_vdso(struct perf_recording *recording)
+{
+    struct pfl_dict *names = &recording->source->names;
+    for (size_t i = 0; i < recording->binaries.count; i++) {
+        struct perf_binary *binary = &recording->binaries.at[i];
+        if (binary->build_id || binary->is_mapped_low || !pfl_str_is(pfl_dict_str(names, binary->path), "[vdso]") ||
+            !is_of_running_kernel(recording))
+            continue;
+        SCOPED(pfl_elf_close) struct pfl_elf own = {0};
+        pfl_open_own_vdso(&own);
+        if (own.build_id.size)
+            TRY(pfl_intern(names, own.build_id, &binary->build_id));
+    }
+    return NULL;
+}
+
 pfl_error *perf_module_of(const struct perf_recording *recording, uint32_t binary, struct pfl_module **out)
 {
     const struct pfl_source *source = recording->source;
@@ -60,6 +92,10 @@ pfl_error *perf_add_jit_function(struct perf_recording *recording, struct perf_c
         return NULL;
     change.mapping.end = function.start + size;
     change.mapping.file_offset = recording->jit_functions.count * PERF_JIT_SPAN;
+    SCOPED_BUFFER(plain);
+    perf_put_without_tier(&plain, name);
+    TRY(pfl_buffer_check(&plain));
+    name = recording->source->settings->options.no_demangle ? name : pfl_buffer_str(&plain);
     TRY(pfl_intern(&recording->source->names, name, &function.name));
     TRY(VEC_PUSH(&recording->jit_functions, function));
     return VEC_PUSH(&recording->history.changes, change);

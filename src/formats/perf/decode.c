@@ -146,9 +146,9 @@ static inline pfl_error *find_chain(const struct perf_recording *recording, stru
 {
     TRY(perf_chain_of(recording, sample, &decoder->chain));
     if (sample->registers && sample->copy_size)
-        TRY(perf_unwind(
-            &(struct perf_unwinding){recording, &decoder->mappings, &decoder->rules, thread->space, thread->epoch},
-            sample, &decoder->chain));
+        TRY(perf_unwind(&(struct perf_unwinding){recording, &decoder->mappings, &decoder->rules, thread->space,
+                                                 thread->epoch, thread->jit_space},
+                        sample, &decoder->chain));
     if (!recording->simpleperf.has_java || recording->source->settings->options.show_art_frames ||
         decoder->chain.foreign)
         return NULL;

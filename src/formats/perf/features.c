@@ -54,6 +54,12 @@ static pfl_error *take_event_names(struct perf_recording *recording, struct curs
     return NULL;
 }
 
+static bool is_kernel_module(struct pfl_str path)
+{
+    return pfl_str_ends(path, ".ko") || pfl_str_ends(path, ".ko.gz") || pfl_str_ends(path, ".ko.xz") ||
+           pfl_str_ends(path, ".ko.zst");
+}
+
 pfl_error *perf_take_build_id(struct perf_recording *recording, uint16_t misc, struct cursor *in)
 {
     take32(in); // The machine's pid.
@@ -62,6 +68,9 @@ pfl_error *perf_take_build_id(struct perf_recording *recording, uint16_t misc, s
     if (!id || (misc & MISC_MODE_MASK) >= MODE_GUEST_KERNEL)
         return NULL;
     size_t size = misc & MISC_BUILD_ID_SIZE ? MIN(id[BUILD_ID_SIZE], BUILD_ID_SIZE) : BUILD_ID_SIZE;
+    // perf files the kernel under the path of a vmlinux, if it has found one.
+    if ((misc & MISC_MODE_MASK) == MODE_KERNEL && pfl_str_starts(path, "/") && !is_kernel_module(path))
+        path = pfl_cstr("[kernel.kallsyms]");
     pfl_name path_code, id_code;
     TRY(pfl_intern(&recording->source->names, path, &path_code));
     TRY(pfl_intern(&recording->source->names, (struct pfl_str){(const char *)id, size}, &id_code));

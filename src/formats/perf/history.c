@@ -59,6 +59,22 @@ static pfl_error *find_thread(struct perf_history *history, const struct perf_ch
     return NULL;
 }
 
+// Loaders for huge pages copy a program's code onto anonymous memory at the same address. A library may have been
+// unloaded to make room for other code, but the program, which is mapped first, never is.
+static bool is_moved_code(const struct perf_history *history, uint32_t index, const struct perf_mapping *mapping)
+{
+    enum { MOST_SEGMENTS = 8 };
+    while (history->spaces.at[index].parent != PFL_NONE)
+        index = history->spaces.at[index].parent;
+    const struct perf_space *space = &history->spaces.at[index];
+    for (size_t i = 0; i < MIN(space->mappings.count, MOST_SEGMENTS); i++) {
+        const struct perf_mapping *program = &space->mappings.at[i];
+        if (!program->is_data)
+            return !program->is_anonymous && mapping->start >= program->start && mapping->end <= program->end;
+    }
+    return false;
+}
+
 static pfl_error *add_mapping(struct perf_history *history, const struct perf_change *change, uint32_t epoch)
 {
     struct perf_id_history *ids = change->kind == CHANGE_JIT_MAP ? &history->jit_ids : &history->space_ids;
@@ -69,6 +85,8 @@ static pfl_error *add_mapping(struct perf_history *history, const struct perf_ch
         TRY(VEC_PUSH(&history->spaces, (struct perf_space){.parent = PFL_NONE}));
     }
     struct perf_mapping mapping = change->mapping;
+    if (change->kind == CHANGE_MAP && mapping.is_anonymous && is_moved_code(history, space, &mapping))
+        return NULL;
     mapping.since = epoch;
     return VEC_PUSH(&history->spaces.at[space].mappings, mapping);
 }

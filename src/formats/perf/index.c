@@ -157,6 +157,8 @@ static pfl_error *take_mapping(struct perf_recording *recording, struct perf_rec
     }
     struct perf_binary *binary = &recording->binaries.at[mapping->binary];
     binary->start = mapping->start;
+    binary->is_mapped_low |= mapping->start <= UINT32_MAX;
+    mapping->is_anonymous = binary->kind == BINARY_ANONYMOUS;
     if (!mapping->is_data && mapping->file_offset < binary->code_offset) {
         binary->code_offset = mapping->file_offset;
         binary->code_start = mapping->start;

@@ -160,7 +160,8 @@ static pfl_error *read_all(struct jit_file *file)
             TRY(pfl_job_check(file->job));
             TRY(pfl_map_put(&tried, path, change.pid, 0));
             if (dumps)
-                TRY(read_first_found(file, change.pid, pfl_dict_cstr(names, path), pfl_dict_cstr(names, path), read_jitdump));
+                TRY(read_first_found(file, change.pid, pfl_dict_cstr(names, path), pfl_dict_cstr(names, path),
+                                     read_jitdump));
             else
                 TRY(read_map_of(file, change.pid));
         }

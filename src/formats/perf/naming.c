@@ -156,6 +156,8 @@ static pfl_error *name_of(struct pfl_source *source, struct perf_naming_scratch 
     scratch->text.size = 0;
     if (which == FUNCTION_NAMES)
         put_function(&scratch->text, source, binary, stored);
+    if (which == FUNCTION_NAMES && place->unit)
+        pfl_putf(&scratch->text, " (%s)", place->unit);
     struct pfl_str text =
         which == FUNCTION_NAMES ? pfl_buffer_str(&scratch->text) : pfl_place_file(place, &scratch->text);
     TRY(pfl_buffer_check(&scratch->text));

@@ -117,6 +117,7 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
     TRY(perf_read_jit_files(recording, job));
     TRY(perf_history_replay(&recording->history, job));
     perf_apply_build_ids(recording);
+    TRY(perf_identify_vdso(recording));
     perf_note_origin(recording);
     TRY(list_tracks(recording));
     source->is_one_rank = recording->rank != PFL_NULL_I64 && source->held.of[TABLE_tracks].rows;

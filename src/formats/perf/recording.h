@@ -48,6 +48,7 @@ struct perf_binary {
     struct perf_mapped_file file;
     uint32_t last_build; /**< For the first of several files that were mapped from one path, the last; else 0. */
     bool superseded;     /**< A later file was mapped from its path. */
+    bool is_mapped_low;  /**< Some process has it below 4 GiB. */
 };
 
 static inline bool perf_may_have_elf(const struct perf_binary *binary)
@@ -123,6 +124,8 @@ MUST_USE pfl_error *perf_add_binary(struct perf_recording *recording, struct pfl
                                     enum perf_binary_kind kind, uint32_t *out);
 /** Gives the binaries that have no build id of their own the one that is listed for their path. */
 void perf_apply_build_ids(struct perf_recording *recording);
+/** A mapping has no build id for the vdso. It gets that of ours, if this kernel is the one that was recorded. */
+MUST_USE pfl_error *perf_identify_vdso(struct perf_recording *recording);
 /** For a BINARY_FILE. Its module may be of another build, which `perf_why_rebuilt` tells. */
 MUST_USE pfl_error *perf_module_of(const struct perf_recording *recording, uint32_t binary, struct pfl_module **out);
 

@@ -8,6 +8,7 @@ struct perf_mapping {
     uint32_t binary;
     uint32_t since; /**< The first epoch at which it holds. */
     bool is_data;   /**< It is not executable. */
+    bool is_anonymous;
 };
 
 struct perf_space {

@@ -105,6 +105,8 @@ pfl_error *perf_name_offset(const struct perf_recording *recording, const struct
     if (symbol) {
         places->list.at[0].function = symbol->name;
         row->symbol_start = row->address - (offset + binary->table_shift - symbol->start);
+    } else if (in_elf && !is_named(places)) {
+        pfl_unwind_range_start(&symbolizer->module->unwind_index, row->address, &row->symbol_start);
     }
     return NULL;
 }

@@ -79,6 +79,26 @@ static bool may_be_arm64_trampoline(const struct perf_recording *recording, cons
            pfl_str_is(pfl_dict_str(&recording->source->names, recording->binaries.at[mapping->binary].path), "[vdso]");
 }
 
+// Python gives each function a trampoline, which on x86-64 takes one word of the stack, calls on, and returns. Builds
+// that push the frame pointer there are left to that. Returns PFL_LOST, with nothing changed, for any other code.
+static enum pfl_unwind_step leave_python_trampoline(const struct perf_unwinding *unwinding,
+                                                    struct pfl_unwinder *unwinder, uint64_t address)
+{
+    enum { SIZE = 11, LANDING_PAD_SIZE = 4 };
+    const struct perf_recording *recording = unwinding->recording;
+    const struct perf_mapping *code =
+        perf_mapping_at(&recording->history, unwinding->mappings, unwinding->jit_space, unwinding->epoch, address);
+    const struct pfl_machine *machine = unwinder->machine;
+    if (!code || machine != &pfl_x86_64 || unwinder->registers[machine->fp] == unwinder->registers[machine->sp] ||
+        !pfl_str_starts(pfl_dict_str(&recording->source->names,
+                                     recording->jit_functions.at[code->file_offset / PERF_JIT_SPAN].name),
+                        "py::"))
+        return PFL_LOST;
+    uint64_t offset = address - code->start, size = code->end - code->start;
+    bool has_word = offset > (size == SIZE + LANDING_PAD_SIZE ? LANDING_PAD_SIZE : 0) && offset < size - 1;
+    return pfl_unwind_by_frame_size(unwinder, has_word ? machine->word : 0);
+}
+
 // Appends the current frame, and goes on to its caller.
 static pfl_error *step(const struct perf_unwinding *unwinding, struct pfl_unwinder *unwinder, struct perf_chain *chain,
                        enum pfl_unwind_step *out)
@@ -90,6 +110,7 @@ static pfl_error *step(const struct perf_unwinding *unwinding, struct pfl_unwind
     *out = PFL_LOST;
     if (!mapping && !unwinder->interrupted) // Nothing could have called from there.
         return NULL;
+    bool is_anonymous = !mapping || mapping->is_anonymous;
     const struct pfl_rule *rule = NULL;
     if (mapping)
         TRY(rule_at(unwinding, unwinder->machine, mapping->binary, address - mapping->start + mapping->file_offset,
@@ -98,6 +119,9 @@ static pfl_error *step(const struct perf_unwinding *unwinding, struct pfl_unwind
         *out = pfl_unwind_arm64_signal(unwinder);
     // A signal handler returns to the very start of a trampoline, and not after a call.
     bool is_trampoline = *out != PFL_LOST || (rule && rule->signal_frame);
+    bool may_be_jit = !rule && unwinding->jit_space != PFL_NONE && is_anonymous;
+    if (*out == PFL_LOST && may_be_jit)
+        *out = leave_python_trampoline(unwinding, unwinder, address);
     if (*out == PFL_LOST)
         *out = rule ? pfl_unwind_by_rule(unwinder, rule) : pfl_unwind_by_frame_pointer(unwinder);
     return VEC_PUSH(&chain->addresses, is_trampoline ? pc : address);

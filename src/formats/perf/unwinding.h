@@ -23,6 +23,7 @@ struct perf_unwinding {
     struct perf_mapping_cache *mappings;
     struct perf_rule_cache *rules;
     uint32_t space, epoch;
+    uint32_t jit_space; /**< May be PFL_NONE. */
 };
 
 /** Replaces the user part of a sample's chain. */

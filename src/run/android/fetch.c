@@ -87,6 +87,20 @@ static pfl_error *measure(struct device *device, const char *remote, int64_t *si
     return NULL;
 }
 
+// Android's init kills all that adbd has started when that restarts, whatever its session. No exit code is then noted.
+static pfl_error *why_unfinished(const struct device *device)
+{
+    if (device->state.status)
+        return device_recorder_failed(device);
+    if (!device->state.ended)
+        return pfl_fail(PFL_PROGRAM_FAILED, NULL,
+                        "a restart of adbd or of the device does that; do not run `adb root`, `adb unroot` or `adb "
+                        "tcpip`, or change the USB mode, while recording",
+                        "the recorder failed: simpleperf was killed, and did not finish the recording");
+    return pfl_fail(PFL_PROGRAM_FAILED, NULL, "check the free space on the device",
+                    "the recorder failed: simpleperf did not finish the recording");
+}
+
 static pfl_error *fetch_recording(struct device *device, unsigned round)
 {
     struct pfl_recording *recording = device->adb.recording;
@@ -94,8 +108,8 @@ static pfl_error *fetch_recording(struct device *device, unsigned round)
     TRY(measure(device, DEVICE_RECORDING, &size));
     if (!size) {
         device->holds_recording = false;
-        if (device->state.status)
-            return device_recorder_failed(device);
+        if (device->state.status || !device->state.ended)
+            return why_unfinished(device);
         SCOPED_BUFFER(said);
         pfl_put_tail(&said, pfl_buffer_str(&device->state.log));
         return pfl_fail(PFL_PROGRAM_FAILED, NULL, "check the free space on the device",
@@ -109,11 +123,7 @@ static pfl_error *fetch_recording(struct device *device, unsigned round)
     TRY(pfl_buffer_check(&path));
     if (device->state.status || !record_is_finished(&file)) {
         device->holds_recording = false;
-        return record_set_aside(&file, path.at,
-                                device->state.status
-                                    ? device_recorder_failed(device)
-                                    : pfl_fail(PFL_PROGRAM_FAILED, NULL, "the device may have restarted",
-                                               "the recorder failed: simpleperf did not finish the recording"));
+        return record_set_aside(&file, path.at, why_unfinished(device));
     }
     if (!recording->options.indexed)
         TRY(reserve_next(device, &path));

@@ -5,6 +5,8 @@
 #include "run/android/device.h"
 
 #define DEFAULT_OPTIONS "-g -f 1000 --trace-offcpu -e cpu-clock -a"
+// Android 16 refuses samples of the kernel to all but root.
+#define APP_OPTIONS "-g -f 1000 --trace-offcpu -e cpu-clock:u -a"
 #define PUSHED DEVICE_FOLDER "/simpleperf"
 
 static void add_duration(struct pfl_words *out, int64_t ns)
@@ -22,7 +24,9 @@ pfl_error *device_choose_options(struct device *device, int64_t *duration_ns)
 {
     const struct pfl_record_options *options = &device->adb.recording->options;
     SCOPED_WORDS(given);
-    TRY(pfl_words_split(&given, options->recorder_options ? options->recorder_options : DEFAULT_OPTIONS));
+    TRY(pfl_words_split(&given, options->recorder_options ? options->recorder_options
+                                : options->app            ? APP_OPTIONS
+                                                          : DEFAULT_OPTIONS));
     if (pfl_words_find(&given, "-o") != PFL_NONE || pfl_words_find(&given, "--start_profiling_fd") != PFL_NONE)
         return pfl_usage("perfloom sets these itself; its own -o names the folder",
                          "simpleperf's options may not have -o or --start_profiling_fd");
@@ -115,6 +119,7 @@ pfl_error *device_recorder_failed(const struct device *device)
     } remedies[] = {
         {"debuggable", "make the app debuggable or profileable in its manifest, or run `adb root` first"},
         {"needs root", "use --app PACKAGE, or a device that allows root"},
+        {"record kernel samples", "add :u to the event in --simpleperf-options, as in -e cpu-clock:u"},
         {"perf_harden", "run `adb shell setprop security.perf_harden 0`"},
         {"trace off cpu", "give --simpleperf-options without --trace-offcpu"},
         {"not supported", "`adb shell simpleperf list` shows the events; choose one with --simpleperf-options"},

@@ -25,7 +25,8 @@ static pfl_error *keep_map(const struct keeping *keeping, int64_t pid)
     TRY(pfl_buffer_check(path.failed ? &path : &process));
     struct stat status;
     // An older one was left by another process with this id.
-    if (lstat(path.at, &status) != 0 || !S_ISREG(status.st_mode) || (options->command && status.st_mtime < keeping->began))
+    if (lstat(path.at, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (options->command && status.st_mtime < keeping->began))
         return NULL;
     bool is_ours = options->command && !options->no_runtime_options && !record_user_wants_maps();
     if (pfl_keep_map(path.at, keeping->origin_unix_ns, (uint32_t)pid) && is_ours && access(process.at, F_OK) != 0)
@@ -55,8 +56,8 @@ static pfl_error *keep_all(struct keeping *keeping, struct pfl_opened *opened, c
             TRY(keep_map(keeping, track.pid));
     }
     struct pfl_request request = {.best_effort = true};
-    request.columns[TABLE_binaries] = PFL_BIT(binaries_path) | PFL_BIT(binaries_kind) | PFL_BIT(binaries_build_id) |
-                                      PFL_BIT(binaries_detail);
+    request.columns[TABLE_binaries] =
+        PFL_BIT(binaries_path) | PFL_BIT(binaries_kind) | PFL_BIT(binaries_build_id) | PFL_BIT(binaries_detail);
     return pfl_scan_again(opened, job, &request, &(struct pfl_consumer){keeping, take_binaries});
 }
 

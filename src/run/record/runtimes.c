@@ -31,7 +31,8 @@ static const char *value_of(const char *name)
 static pfl_error *put_options(const char *name, const char *options, struct pfl_words *out)
 {
     SCOPED_BUFFER(setting);
-    pfl_words_add(out, pfl_buffer_set(&setting, "%s=%s%s%s", name, options, *value_of(name) ? " " : "", value_of(name)));
+    pfl_words_add(out,
+                  pfl_buffer_set(&setting, "%s=%s%s%s", name, options, *value_of(name) ? " " : "", value_of(name)));
     return pfl_buffer_check(&setting);
 }
 

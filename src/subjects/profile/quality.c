@@ -14,7 +14,26 @@ struct nameless {
     int64_t most_named; /**< The highest total of a function that has one. */
 };
 
-static const char *explain(struct binaries_row binary, const struct pfl_dict *names, struct pfl_buffer *out)
+static const char *hint_for_generated_code(const struct pfl_batch *binaries)
+{
+    static const struct {
+        const char *module, *hint;
+    } runtimes[] = {
+        {"libjvm.", "Start Java under `perfloom record`, or run `jcmd PID Compiler.perfmap` while it lives."},
+        {"node", "Start Node under `perfloom record`, or with --perf-basic-prof-only-functions."},
+        {"libnode.", "Start Node under `perfloom record`, or with --perf-basic-prof-only-functions."},
+        {"libcoreclr.",
+         "Start .NET under `perfloom record`, or with DOTNET_PerfMapEnabled=1 DOTNET_EnableWriteXorExecute=0."},
+    };
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        for (size_t row = 0; row < binaries->rows; row++)
+            if (pfl_str_starts(pfl_dict_str(binaries->names, binaries_get(binaries, row).module), runtimes[i].module))
+                return runtimes[i].hint;
+    return "Have the runtime write a perf map, and pass --symfs if it is not in /tmp.";
+}
+
+static const char *explain(const struct pfl_batch *binaries, struct binaries_row binary, const struct pfl_dict *names,
+                           struct pfl_buffer *out)
 {
     struct pfl_str state = pfl_dict_str(names, binary.symbols);
     struct pfl_str kind = pfl_dict_str(names, binary.kind);
@@ -28,8 +47,7 @@ static const char *explain(struct binaries_row binary, const struct pfl_dict *na
         pfl_putf(out, ", which has no symbols: %.*s. %s", STR_ARGS(binary.detail),
                  pfl_str_is(kind, "kernel")
                      ? "Pass --kallsyms with a copy of /proc/kallsyms, made as root on the recording machine."
-                     : "Have the runtime write a perf map (such as node --perf-basic-prof), and pass --symfs if it is "
-                       "not in /tmp.");
+                     : hint_for_generated_code(binaries));
         return "no_symbols";
     }
     if (pfl_str_is(state, "mismatch")) {
@@ -65,7 +83,7 @@ static pfl_error *examine_binary(struct pfl_findings *findings, const struct pfl
     pfl_putf(&message, "%s%s of samples %s %s", by_self ? "" : "At least ",
              pfl_human_percent(by_self ? nameless.self : nameless.most_total, metric->whole.weight).text,
              by_self ? "are in" : "pass through", pfl_dict_cstr(names, binary.module));
-    const char *rule = explain(binary, names, &message);
+    const char *rule = explain(&metric->costs->binaries, binary, names, &message);
     return pfl_findings_add(
         findings,
         (struct pfl_finding){pfl_cstr(rule), pfl_dict_str(names, binary.module), NULL,
