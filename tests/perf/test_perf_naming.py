@@ -11,7 +11,7 @@ from support.tool import needs, table
 
 
 def counts(*arguments):
-    return {row["name"]: row["self_count"] for row in table("profile", *arguments) if row["self_count"]}
+    return {row["name"]: row["self"] // 1000 for row in table("profile", *arguments) if row["self"]}
 
 
 @pytest.mark.parametrize(

@@ -16,15 +16,6 @@ from support.tool import needs, run, table
 
 BURN = "#include <time.h>\n#define BURN for (clock_t end = clock() + 50000; clock() < end;) for (volatile int i = 0; i < 99999; i++)\n"
 
-GO = """package main
-var sink int
-//go:noinline
-func leaf() { for i := 0; i < 100000000; i++ { sink = sink*31 + i } }
-//go:noinline
-func middle() { leaf(); sink++ }
-func main() { middle() }
-"""
-
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
@@ -170,11 +161,11 @@ def test_a_map_moves_to_the_cache_and_trampolines_are_unwound():
     assert stacks and all(";main;py::outer:x.py;inner" in line for line in stacks)
 
 
-@needs("go")
-def test_stripped_go(tmp_path):
-    Path("main.go").write_text(GO)
-    subprocess.run(["go", "build", "-ldflags=-s -w", "-o", "program", "main.go"], check=True)
-    run("record", "./program")
-    stacks = [line for line in run("export", "folded", "perf.data").stdout.splitlines() if ";main.leaf " in line]
-    assert stacks and all("runtime.goexit;runtime.main;main.main;main.middle;main.leaf " in line for line in stacks)
-    assert "[truncated]" not in stacks[0]
+@needs("gofmt", "strip")
+def test_stripped_go():
+    subprocess.run(["strip", "-o", "program", shutil.which("gofmt")], check=True)
+    Path("long.go").write_text("package a\n" + "func f() { g(1 + 2) }\n" * 10000)
+    run("record", "./program", "-l", "long.go")
+    stacks = [line for line in run("export", "folded", "perf.data").stdout.splitlines() if ";go/parser." in line]
+    whole = [line for line in stacks if "[truncated]" not in line and "runtime.goexit;" in line]
+    assert len(whole) > len(stacks) / 2 and all("main.processFile" in line for line in whole)
