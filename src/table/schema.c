@@ -107,7 +107,9 @@ pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_
         names[i] = pfl_selected_column(&all, i)->name;
     bool taken[PFL_MOST_COLUMNS + 1] = {0};
     for (out->count = 0; *columns; columns++) {
-        TRY(look_up(*columns, names, all.count, all.schema->name, &found));
+        // A long list is mostly in the table's order.
+        if (++found >= all.count || strcmp(*columns, names[found]) != 0)
+            TRY(look_up(*columns, names, all.count, all.schema->name, &found));
         if (taken[found])
             return pfl_usage("name each column once", "the column '%s' is named twice", *columns);
         taken[found] = true;

@@ -151,6 +151,48 @@ def test_every_module_call_by_call(theirs, tmp_path, order):
     assert counts == {**dict.fromkeys(SHAPES, 3), "LUSTRE": 2, "HEATMAP": 2, "DXT_POSIX": 2, "DXT_MPIIO": 1}
 
 
+def test_autoperf_call_by_call(theirs, tmp_path):
+    log, chance = Log(), random.Random(2)
+    log.raw("APMPI", "APMPI", 0, [int.from_bytes(b"APMPI"), 1, 0.5, 0.25])
+    log.raw("APXC", "APXC", 0, [int.from_bytes(b"AUTOPERF"), 3, 2, 1, 4, 2**31 + 5, 77])
+    for rank in range(2):
+        counts = [chance.getrandbits(40) for _ in range(396)]
+        log.raw("APMPI", "APMPI", rank, [*counts, *(chance.random() for _ in range(240)), b"node".ljust(128, b"\0")])
+        log.raw("APXC", "APXC", rank, counts)
+    path = log.write(tmp_path / "a.darshan")
+    logs = ours.log_open(path), theirs.log_open(str(path))
+    for module in ("APMPI", "APXC"):
+        assert ours.counter_names(module) == theirs.counter_names(module)
+        for number, kind in enumerate(["HEADER", "PERF", "PERF", "PERF"]):
+            name = f"log_get_{module.lower()}_record"
+            mine = getattr(ours, name)(logs[0], module, kind)
+            assert (mine is None) == (number == 3)
+            assert_same(mine, getattr(theirs, name)(logs[1], module, kind), (module, kind))
+    theirs.log_close(logs[1])
+
+
+def test_darshan_report_reads_through_ours(theirs, tmp_path, monkeypatch):
+    import darshan
+
+    path = str(full_log().write(tmp_path / "a.darshan"))
+
+    def read():
+        with darshan.DarshanReport(path, read_all=False) as report:
+            report.read_all_heatmap_records()
+            report.mod_read_all_lustre_records()
+            report.mod_read_all_dxt_records("DXT_POSIX")
+            report.mod_read_all_records("POSIX")
+            counts = {module: len(records) for module, records in report.records.items()}
+            [heatmap] = report.heatmaps.values()
+            frames = report.records["POSIX"].to_df()["counters"], heatmap.to_df(ops=["read"])
+            return counts, [frame.to_numpy().tolist() for frame in frames]
+
+    wanted = read()
+    monkeypatch.setattr(darshan.report, "backend", ours)
+    monkeypatch.delattr(theirs, "log_open")
+    assert read() == wanted and wanted[0] == {"LUSTRE": 2, "DXT_POSIX": 2, "POSIX": 3}
+
+
 @pytest.fixture
 def log(tmp_path):
     with ours.log_open(full_log().write(tmp_path / "a.darshan")) as opened:

@@ -124,6 +124,11 @@ extern PyType_Spec block_spec;
 PyObject *core_words(PyObject *module, PyObject *arguments);
 PyObject *core_gather(PyObject *module, PyObject *arguments);
 
+/* rows.c */
+
+PyObject *core_rows(PyObject *module, PyObject *arguments);
+PyObject *core_matrix(PyObject *module, PyObject *arguments);
+
 /* documents.c */
 
 PyObject *core_write(PyObject *module, PyObject *arguments);
