@@ -1,4 +1,4 @@
-"""Writes the typed records and the constants of perfloom.otf2, from the writer's own catalogue and header.
+"""Writes the records and constants of perfloom.otf2 and perfloom.libotf2, from the writer's catalogue and header.
 
 Run it with the built package on the path, and then `ruff format`.
 """
@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+import otf2_libotf2
 from perfloom import _otf2
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -133,23 +134,37 @@ def records_module() -> str:
     return "".join(parts)
 
 
-def constants_module() -> str:
-    header = (ROOT / "include" / "perfloom" / "otf2_constants.h").read_text()
+def enums(header: str) -> dict[str, tuple[str, dict[str, int]]]:
+    """By the name of its class, the prefix of each enum and its members without it."""
+    found = {}
+    for block in re.findall(r"enum \{(.*?)\};", header, re.DOTALL):
+        members = dict(re.findall(r"PFL_OTF2_(\w+) = (\d+)", block))
+        prefix = os.path.commonprefix(list(members)).rpartition("_")[0] + "_"
+        name = ENUM_NAMES.get(next(iter(members)), prefix.title().replace("_", ""))
+        found[name] = prefix, {member.removeprefix(prefix): int(value) for member, value in members.items()}
+    return found
+
+
+def constants_module(header: str) -> str:
     parts = [f'"""The numbers of OTF2. {NOTICE}"""\n\nfrom enum import IntEnum, IntFlag\n\n']
     for name, bits, less in re.findall(r"#define PFL_OTF2_(\w+) \(?UINT(\d+)_MAX(?: - (\d))?", header):
         parts.append(f"{name} = 2**{bits} - {int(less or 0) + 1}\n")
-    for block in re.findall(r"enum \{(.*?)\};", header, re.DOTALL):
-        members = dict(re.findall(r"PFL_OTF2_(\w+) = (\d+)", block))
-        prefix = os.path.commonprefix(list(members)).rpartition("_")[0]
-        name = ENUM_NAMES.get(next(iter(members)), prefix.title().replace("_", ""))
-        parts.append(f"\n\nclass {name}({'IntFlag' if prefix.endswith(('_FLAG', '_LEVEL')) else 'IntEnum'}):\n")
-        parts += [f"    {member[len(prefix) + 1 :]} = {value}\n" for member, value in members.items()]
+    for name, (prefix, members) in enums(header).items():
+        parts.append(f"\n\nclass {name}({'IntFlag' if prefix.endswith(('_FLAG_', '_LEVEL_')) else 'IntEnum'}):\n")
+        parts += [f"    {member} = {value}\n" for member, value in members.items()]
     return "".join(parts)
 
 
 def modules() -> dict[Path, str]:
     package = ROOT / "python" / "perfloom"
-    return {package / "_otf2_records.py": records_module(), package / "_otf2_constants.py": constants_module()}
+    header = (ROOT / "include" / "perfloom" / "otf2_constants.h").read_text()
+    writers = {"EvtWriter": records(EVENTS), "GlobalDefWriter": records(GLOBAL), "DefWriter": records(LOCAL)}
+    return {
+        package / "_otf2_records.py": records_module(),
+        package / "_otf2_constants.py": constants_module(header),
+        package / "_libotf2_records.py": otf2_libotf2.records_module(NOTICE, writers, enums(header)),
+        package / "_libotf2_constants.py": otf2_libotf2.constants_module(NOTICE, enums(header)),
+    }
 
 
 if __name__ == "__main__":

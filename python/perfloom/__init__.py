@@ -4,7 +4,7 @@
         print(trace.report())
         frame = trace.table("posix").to_pandas()
 
-The modules `android`, `darshan`, `dask` and `otf2` are imported on first use.
+The modules `android`, `darshan`, `dask`, `libotf2` and `otf2` are imported on first use.
 """
 
 import importlib
@@ -83,10 +83,11 @@ if TYPE_CHECKING:  # A checker that saw __getattr__ would accept any name, as of
     from . import android as android
     from . import darshan as darshan
     from . import dask as dask
+    from . import libotf2 as libotf2
     from . import otf2 as otf2
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        if name not in ("android", "darshan", "dask", "otf2"):
+        if name not in ("android", "darshan", "dask", "libotf2", "otf2"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return importlib.import_module(f".{name}", __name__)

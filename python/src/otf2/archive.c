@@ -231,18 +231,20 @@ static PyObject *open_writer(struct archive *self, PyObject *arguments)
     return PyLong_FromSize_t(self->slot_count++);
 }
 
-static PyObject *write_record(struct archive *self, PyObject *const *arguments, Py_ssize_t count)
+enum { SLOT, RECORD, ATTRIBUTES, TIME, FIELDS };
+
+static PyObject *write_in_manner(struct archive *self, PyObject *const *arguments, Py_ssize_t count, unsigned manner)
 {
-    enum { SLOT, RECORD, ATTRIBUTES, TIME, FIELDS };
     size_t slot;
     uint64_t id, time;
     if (count < FIELDS)
         return PyErr_Format(PyExc_TypeError, "write takes a writer, a record, attributes, a time and the fields");
     if (!take_slot(self, arguments[SLOT], &slot) ||
         !take_number(arguments[RECORD], PFL_OTF2_TYPE_UINT8, "record", &id) ||
-        !take_number(arguments[TIME], PFL_OTF2_TYPE_UINT64, "time", &time))
+        !take_number(arguments[TIME], PFL_OTF2_TYPE_UINT64 | manner, "time", &time))
         return NULL;
     struct record record;
+    record.manner = manner;
     record.count = 0;
     record.attributes = (struct pfl_otf2_attributes){0};
     pfl_otf2_writer *writer = take_record(self->slots[slot].file, (unsigned)id, arguments[ATTRIBUTES],
@@ -254,6 +256,20 @@ static PyObject *write_record(struct archive *self, PyObject *const *arguments, 
                        pfl_otf2_write(writer, (unsigned)id, &record.attributes, time, record.count, record.arguments))
                : NULL;
     free_record(&record);
+    return result;
+}
+
+static PyObject *write_record(struct archive *self, PyObject *const *arguments, Py_ssize_t count)
+{
+    return write_in_manner(self, arguments, count, 0);
+}
+
+// As libotf2's binding writes: it takes the numbers of ctypes, and empties the attributes that it has written.
+static PyObject *put_record(struct archive *self, PyObject *const *arguments, Py_ssize_t count)
+{
+    PyObject *result = write_in_manner(self, arguments, count, AS_IN_CTYPES);
+    if (result && PyDict_Check(arguments[ATTRIBUTES]))
+        PyDict_Clear(arguments[ATTRIBUTES]);
     return result;
 }
 
@@ -382,6 +398,7 @@ static PyObject *abandon(struct archive *self, PyObject *nothing)
 static PyMethodDef methods[] = {
     METHOD("open", open_writer, METH_VARARGS),
     METHOD("write", write_record, METH_FASTCALL),
+    METHOD("put", put_record, METH_FASTCALL),
     METHOD("mapping_table", write_mapping_table, METH_VARARGS),
     METHOD("clock_offset", write_clock_offset, METH_VARARGS),
     METHOD("close_writer", close_writer, METH_O),

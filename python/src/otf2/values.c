@@ -23,12 +23,29 @@ static bool refuse_type(PyObject *object, const char *what, const char *wanted)
 
 bool take_number(PyObject *object, unsigned type, const char *what, uint64_t *out)
 {
-    if (!PyIndex_Check(object))
-        return refuse_type(object, what, "an integer");
-    PyObject *number = PyNumber_Index(object);
+    bool as_in_ctypes = type & AS_IN_CTYPES;
+    type %= AS_IN_CTYPES;
+    if (!PyIndex_Check(object)) {
+        if (!as_in_ctypes || !PyObject_HasAttrString(object, "value"))
+            return refuse_type(object, what, "an integer");
+        object = PyObject_GetAttrString(object, "value");
+    } else {
+        Py_INCREF(object);
+    }
+    PyObject *number = object ? PyNumber_Index(object) : NULL;
+    Py_XDECREF(object);
     if (!number)
         return false;
     uint64_t most = UINT64_MAX >> (64 - bits_of(type) + is_signed(type));
+    if (as_in_ctypes && !is_signed(type)) {
+        int overflow;
+        long long given = PyLong_AsLongLongAndOverflow(number, &overflow);
+        if (!overflow && given < 0 && ~(uint64_t)given <= most / 2) {
+            Py_DECREF(number);
+            *out = (uint64_t)given & most;
+            return true;
+        }
+    }
     long long least = is_signed(type) ? -(long long)most - 1 : 0;
     *out = is_signed(type) ? (uint64_t)PyLong_AsLongLong(number) : PyLong_AsUnsignedLongLong(number);
     Py_DECREF(number);
@@ -167,7 +184,8 @@ static void *take_list(PyObject *sequence, const struct item_kind *kind, size_t 
 
 void *take_numbers(PyObject *sequence, unsigned type, const char *what, size_t *count)
 {
-    return take_list(sequence, &(struct item_kind){take_listed_number, bits_of(type) / 8, type, what}, count);
+    return take_list(sequence, &(struct item_kind){take_listed_number, bits_of(type % AS_IN_CTYPES) / 8, type, what},
+                     count);
 }
 
 static void *take_mapping(PyObject *mapping, unsigned key_type, const char *what, size_t *count)
@@ -186,18 +204,18 @@ static void *take_mapping(PyObject *mapping, unsigned key_type, const char *what
 }
 
 // Of the lists of values, an event has readings and a definition has properties.
-static bool take_field(pfl_otf2_file file, const struct pfl_otf2_field *field, PyObject *object,
+static bool take_field(pfl_otf2_file file, const struct pfl_otf2_field *field, unsigned manner, PyObject *object,
                        struct pfl_otf2_argument *out)
 {
     if (field->shape == PFL_OTF2_NUMBER && !field->is_list)
-        return take_number(object, field->type, field->name, &out->value.bits);
+        return take_number(object, field->type | manner, field->name, &out->value.bits);
     if (field->shape == PFL_OTF2_VALUE && !field->is_list)
         return take_value(object, field->name, &out->value);
     size_t count = 0;
     if (field->shape == PFL_OTF2_TEXT)
         out->at = take_text(object, field->name);
     else if (field->shape == PFL_OTF2_NUMBER)
-        out->at = take_numbers(object, field->type, field->name, &count);
+        out->at = take_numbers(object, field->type | manner, field->name, &count);
     else if (file == PFL_OTF2_EVENTS)
         out->at = take_list(object, &(struct item_kind){take_reading, sizeof out->value, 0, field->name}, &count);
     else
@@ -216,7 +234,7 @@ bool take_record(pfl_otf2_file file, unsigned id, PyObject *attributes, PyObject
             return false;
         }
         out->arguments[out->count++] = (struct pfl_otf2_argument){0};
-        if (!take_field(file, &field, fields[i], &out->arguments[i]))
+        if (!take_field(file, &field, out->manner, fields[i], &out->arguments[i]))
             return false;
     }
     if (attributes == Py_None)

@@ -8,9 +8,13 @@
 
 enum { MOST_FIELDS = 16 };
 
-/** The arguments of one record, and what they point to. Zero `count` and `attributes` before use. */
+/** Added to a number's type, it also lets in what ctypes does: an object with a `value`, and -1 for the highest. */
+enum { AS_IN_CTYPES = 256 };
+
+/** The arguments of one record, and what they point to. Set `manner`, and zero `count` and `attributes`, before use. */
 struct record {
     struct pfl_otf2_attributes attributes;
+    unsigned manner; /**< 0, or AS_IN_CTYPES. */
     size_t count;
     struct pfl_otf2_argument arguments[MOST_FIELDS];
 };
