@@ -148,7 +148,9 @@ def function(writer: str, number: int, record: str, fields: Sequence[Field]) -> 
     name = FUNCTIONS.get(record, title(record))
     if is_event:
         head = f"EvtWriter_{name}(writer: EvtWriter, attributeList: AttributeList | None, time: int, {parameters})"
-        return f"def {head} -> None:\n    writer.put({number}, attributeList and attributeList.items, time, {arguments})\n"
+        return (
+            f"def {head} -> None:\n    writer.put({number}, attributeList and attributeList.items, time, {arguments})\n"
+        )
     head = f"{writer}_Write{name}(writerHandle: {writer}, {parameters})"
     return f"def {head} -> None:\n    writerHandle.define({number}, {arguments})\n"
 
