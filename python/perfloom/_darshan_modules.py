@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _autoperf, _core
+from . import _core
 from ._news import tell
 from ._trace import Trace, tables
 
@@ -25,6 +25,9 @@ Record = dict[str, Any]
 COUNTER_TABLES = ("posix", "mpiio", "stdio", "h5f", "h5d", "pnetcdf_file", "pnetcdf_var", "bgq", "dfs", "daos")
 _FILE_SYSTEM_COUNTERS = ["LUSTRE_OSTS", "LUSTRE_MDTS", "LUSTRE_STRIPE_OFFSET"]
 OLD_LUSTRE_COUNTERS = [*_FILE_SYSTEM_COUNTERS, "LUSTRE_STRIPE_SIZE", "LUSTRE_STRIPE_WIDTH"]
+# Where a router is. These columns are no counters.
+_ROUTER_PLACE = {"APXC_GROUP": "group", "APXC_CHASSIS": "chassis", "APXC_BLADE": "blade", "APXC_NODE": "node"}
+_APMPI_MAGIC = int.from_bytes(b"APMPI")
 _FRAME_ROWS = 1000
 _ID_MASK = 2**64 - 1
 
@@ -40,7 +43,7 @@ def layouts() -> dict[str, Layout]:
     found = {table: Layout([], [], []) for table in (*COUNTER_TABLES, "lustre_components", "apmpi", "apxc")}
     about = tables().to_pydict()
     for table, column, kind in zip(about["table"], about["column"], about["type"], strict=True):
-        if table in found and column and column.isupper() and kind != "string" and column not in _autoperf.PLACE:
+        if table in found and column and column.isupper() and kind != "string" and column not in _ROUTER_PLACE:
             counters, fcounters, file_id = found[table]
             (file_id if column.endswith("_FILE_REC_ID") else fcounters if kind == "float64" else counters).append(
                 column
@@ -256,10 +259,51 @@ class Traces(Module):
         }
 
 
+def _renamed(trace: Trace, table: str, keys: dict[str, str]) -> list[Record]:
+    """Each row's id, rank and the columns in `keys`, under the names there."""
+    names = ["id", "rank", *keys.values()]
+    return [dict(zip(names, row, strict=True)) for row in rows(trace, table, ["id", "rank", *keys])]
+
+
+def _mpi_headers(trace: Trace) -> list[Record]:
+    columns = ["id", "rank", "MPI_TOTAL_COMM_TIME_VARIANCE", "MPI_TOTAL_COMM_SYNC_TIME_VARIANCE"]
+    return [
+        {
+            "id": id,
+            "rank": rank,
+            "magic": _APMPI_MAGIC,
+            "sync_flag": int(of_waits is not None),
+            "variance_total_mpitime": variance,
+            "variance_total_mpisynctime": of_waits or 0.0,
+        }
+        for id, rank, variance, of_waits in rows(trace, "apmpi_job", columns)
+    ]
+
+
+def _router_headers(trace: Trace) -> list[Record]:
+    sizes = {"APXC_BLADES": "nblades", "APXC_CHASSIS": "nchassis", "APXC_GROUPS": "ngroups"}
+    modes = {"APXC_MEMORY_MODE": "memory_mode", "APXC_CLUSTER_MODE": "cluster_mode"}
+    headers = _renamed(trace, "apxc_job", sizes | modes | {"APXC_APPLICATION_ID": "appid"})
+    for header, mode in itertools.product(headers, modes.values()):
+        header[mode] = header[mode].partition("_")[2].lower()
+    return headers
+
+
 class AutoPerf(Module):
+    """APMPI or APXC: a record about the job, and then one for each rank or router. A wait that was not timed is 0."""
+
     def __init__(self, trace: Trace, table: str) -> None:
-        self.records = _autoperf.mpi_records(trace) if table == "apmpi" else _autoperf.router_records(trace)
-        self.count = len(self.records)
+        of_mpi, (counters, fcounters, _) = table == "apmpi", layouts()[table]
+        self.headers = _mpi_headers(trace) if of_mpi else _router_headers(trace)
+        self.records = _renamed(trace, table, {"MPI_PROCESSOR_NAME": "node_name"} if of_mpi else _ROUTER_PLACE)
+        self.count = len(self.headers) + len(self.records)
+        self.key, self.names = "all_counters" if of_mpi else "counters", counters + fcounters
+        matrix = _matrix(trace, table, self.names)
+        self.counts, self.times = matrix.view(np.uint64)[:, : len(counters)], matrix.view(float)[:, len(counters) :]
+        self.times[np.isnan(self.times)] = 0
 
     def record(self, place: int, dtype: DataType) -> Record:
-        return self.records[place]
+        if (row := place - len(self.headers)) < 0:
+            return self.headers[place]
+        values = [*self.counts[row], *self.times[row]]
+        return self.records[row] | {self.key: dict(zip(self.names, values, strict=True))}
