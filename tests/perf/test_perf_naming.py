@@ -93,3 +93,15 @@ def test_a_stripped_file_by_its_unwind_ranges_and_then_by_a_debug_file_of_its_na
     path = recording.write(tmp_path)
     assert counts(path) == {f"app+{elf.symbols['one']:#x}": 3, f"app+{elf.symbols['two']:#x}": 1}
     assert counts(path, "--symfs", tmp_path / "symfs") == {"one": 3, "two": 1}
+
+
+@pytest.mark.parametrize("prefix", ["py::", "lua::"])
+def test_samples_go_to_the_innermost_python_function(tmp_path, prefix):
+    (tmp_path / f"perf-{PID}.map").write_text(f"1000 b {prefix}outer:/a/b.py\n2000 b {prefix}K.inner:/a/c.py\n")
+    recording = started()
+    for time, callers in enumerate([[0x2006, APP + 9, 0x1006]] * 3 + [[0x1006], []], 1):
+        recording.sample(APP + 1, time, callers=callers)
+    said = [row["message"] for row in table("findings", recording.write(tmp_path)) if row["rule"] == "python_functions"]
+    assert [text.partition(": ")[2] for text in said] == ["60.0% K.inner (c.py), 20.0% outer (b.py)."] * (
+        prefix == "py::"
+    )

@@ -1,5 +1,6 @@
 """Each thing that goes wrong on a device has its own message, loses nothing, and leaves nothing that it need not."""
 
+import contextlib
 import os
 import re
 import signal
@@ -154,3 +155,13 @@ def test_a_second_interrupt_gives_up_and_says_what_is_left(device):
         assert "left on the device" in process.communicate(timeout=60)[1]
     run("record", "--android", "--stop")
     assert os.listdir() == ["perf-0.data"]
+
+
+def test_a_restart_of_adbd_is_named_as_the_cause(device):
+    run("record", "--android", "--start")
+    for number in signal.SIGSTOP, signal.SIGKILL:
+        for pid in device.processes():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+    said = run("record", "--android", "--stop", status=1).stderr
+    assert "restart of adbd" in said and "free space" not in said

@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -322,3 +323,18 @@ def test_the_command_gets_the_signals_that_we_ignore(play_perf):
 def test_usage_errors(line, word):
     assert word in run("record", *line.split(), status=2).stderr
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize(
+    ("version", "kind", "compresses"),
+    [("6.17.1", 83, False), ("5.14.0-611.el9", 83, False), ("7.3", 83, True), ("6.1", 81, True)],
+)
+def test_a_perf_whose_compression_may_abort_does_without(play_perf, tmp_path, version, kind, compresses):
+    trial = tmp_path / "trial"
+    trial.write_bytes(b"PERFILE2".ljust(40, b"\0") + struct.pack("=QQIHH", 56, 8, kind, 0, 8))
+    log = play_perf(
+        f'case "$*" in version) echo perf version {version}; exit;; *" -N "*) cat {trial} >"$3"; exit; esac'
+    )
+    run("record", "true", env=as_rank(0))
+    words = log.read_text().splitlines()[-1].split()
+    assert "--buildid-mmap" in words and ("-z" in words) == compresses

@@ -169,3 +169,13 @@ def test_stripped_go():
     stacks = [line for line in run("export", "folded", "perf.data").stdout.splitlines() if ";go/parser." in line]
     whole = [line for line in stacks if "[truncated]" not in line and "runtime.goexit;" in line]
     assert len(whole) > len(stacks) / 2 and all("main.processFile" in line for line in whole)
+
+
+@needs("cc")
+def test_stack_copies_that_are_kept_in_memory_unwind_as_those_of_a_plain_file():
+    source = "void down(int n) { volatile char room[300] = {n}; if (n) down(n - 1); for (volatile int i = 0; i < 9999; i++); }"
+    build("program", BURN + source + "int main(void) { for (int n = 0; clock() < 100000; n++) down(n % 70); }")
+    run("record", "./program")
+    subprocess.run(["perf", "inject", "-i", "perf.data", "-o", "plain.data"], check=True)
+    kept = run("export", "folded", "perf.data").stdout
+    assert ";main;down;down" in kept and kept == run("export", "folded", "plain.data").stdout

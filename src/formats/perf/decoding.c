@@ -48,10 +48,15 @@ struct perf_pass {
     struct slot slots[];
 };
 
+static bool must_inflate(const struct perf_recording *recording)
+{
+    return recording->compressed && recording->digest.given_up;
+}
+
 static unsigned count_slots(const struct perf_recording *recording, const struct pfl_pool *pool)
 {
     unsigned busy = pfl_pool_slots(pool, MIN(recording->runs.count, MOST_BUSY_SLOTS));
-    if (busy == 1 || recording->compressed)
+    if (busy == 1 || must_inflate(recording))
         return busy;
     size_t samples = 0;
     for (size_t i = 0; i < recording->runs.count; i++)
@@ -172,12 +177,15 @@ static pfl_error *decode_run(void *context, size_t index, unsigned slot)
     if (!pass->surveying)
         TRY(perf_name_queued(&pass->decoding->naming, pass->job));
     struct worker *worker = this_worker(pass);
-    record_bytes *bytes = recording->compressed ? &pass->slots[slot].inflated : &worker->bytes;
-    if (!recording->compressed) {
+    record_bytes *bytes = must_inflate(recording) ? &pass->slots[slot].inflated : &worker->bytes;
+    if (!must_inflate(recording)) {
         const struct perf_run_summary *note = &recording->runs.at[pass->first_run + index];
         size_t size = is_needed(pass, index) ? note->size : 0;
         TRY(VEC_RESERVE(bytes, size + 1));
-        TRY(pfl_input_read(&pass->input, note->offset, bytes->at, size, "the data"));
+        if (recording->compressed)
+            perf_digest_restore(&recording->digest, pass->first_run + index, bytes->at, size);
+        else
+            TRY(pfl_input_read(&pass->input, note->offset, bytes->at, size, "the data"));
         bytes->count = size;
     }
     struct perf_decoded_run *decoded = &pass->slots[slot].decoded;
@@ -227,7 +235,7 @@ static pfl_error *enter_segment(struct perf_pass *pass, uint32_t segment)
     perf_stream_close(&pass->stream);
     pfl_input_close(&pass->input);
     TRY(perf_open_segment(recording, segment, &pass->input));
-    if (!recording->compressed)
+    if (!must_inflate(recording))
         return NULL;
     return perf_stream_open(&pass->stream, &pass->input, &recording->segments.at[segment], recording->big_endian);
 }
@@ -259,7 +267,7 @@ static pfl_error *step(struct perf_decoding *decoding, const struct pfl_job *job
     TRY(enter_segment(pass, recording->runs.at[first].segment));
     TRY(pfl_pool_run(pass->pool,
                      &(struct pfl_pipeline){pass, end - first, pass->slot_count,
-                                            recording->compressed ? inflate_run : NULL, decode_run, number_run}));
+                                            must_inflate(recording) ? inflate_run : NULL, decode_run, number_run}));
     pass->first_run = end;
     if (end < recording->runs.count)
         return NULL;

@@ -36,6 +36,9 @@ enum { PROTECTION_EXECUTE = 4, PROTECTION_JIT = 0x4000 };
 /** Only the reading is parallel. After each step it jumps over what the stream has, such as a hardware trace. */
 enum { MOST_SLOTS = 4, BLOCKS_PER_STEP = 128, YIELDS_BEFORE_SLEEP = 200 };
 
+/** perf does not compress what it learns from /proc as it starts. */
+enum { MOST_BEFORE_COMPRESSED = 1 << 20 };
+
 struct indexing {
     struct perf_recording *recording;
     struct pfl_meter meter;
@@ -349,6 +352,18 @@ static pfl_error *take_run(struct indexing *indexing, struct perf_run run)
     return NULL;
 }
 
+// A pipe describes its events among its records, and a run with a large record is not cut as others are.
+static pfl_error *digest_run(struct perf_recording *recording, struct perf_run run)
+{
+    bool has_copies = false;
+    for (size_t i = 0; i < recording->events.list.count && !recording->digest.given_up; i++)
+        has_copies |= (recording->events.list.at[i].sample_type & SAMPLE_STACK_USER) != 0;
+    if (!has_copies || recording->piped || run.is_piece ||
+        (!recording->compressed && !run.inflated && run.offset > MOST_BEFORE_COMPRESSED))
+        perf_digest_give_up(&recording->digest);
+    return perf_digest_add(&recording->digest, &recording->events, run.records);
+}
+
 static pfl_error *take_block(struct indexing *indexing, struct perf_block *block)
 {
     struct perf_stream *stream = &indexing->stream;
@@ -358,6 +373,7 @@ static pfl_error *take_block(struct indexing *indexing, struct perf_block *block
         TRY(perf_stream_next(stream, &run));
         if (!cursor_left(&run.records))
             return NULL;
+        TRY(digest_run(indexing->recording, run));
         TRY(take_run(indexing, run));
         TRY(pfl_meter_advance(&indexing->meter, stream->offset - indexing->metered));
         indexing->metered = stream->offset;
@@ -462,6 +478,8 @@ pfl_error *perf_index(struct perf_recording *recording, const struct pfl_job *jo
     for (size_t i = 0; i < MOST_SLOTS; i++)
         free(indexing.blocks[i].bytes);
     TRY(error);
+    if (!recording->compressed)
+        perf_digest_give_up(&recording->digest);
     uint64_t earliest = UINT64_MAX;
     for (size_t i = recording->runs.count; i--;)
         earliest = recording->runs.at[i].earliest = MIN(earliest, recording->runs.at[i].earliest);

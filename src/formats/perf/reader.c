@@ -135,6 +135,7 @@ static void close_recording(struct pfl_source *source)
     perf_cache_destroy(recording->cache);
     free(recording->segments.at);
     free(recording->runs.at);
+    perf_digest_give_up(&recording->digest);
     perf_events_free(&recording->events);
     perf_history_free(&recording->history);
     free(recording->jit_functions.at);

@@ -1,6 +1,7 @@
 // What is known of a recording once it is open.
 #pragma once
 
+#include "formats/perf/digest.h"
 #include "formats/perf/events.h"
 #include "formats/perf/history.h"
 #include "formats/perf/simpleperf/simpleperf.h"
@@ -95,6 +96,7 @@ struct perf_recording {
 
     VEC(struct perf_segment) segments;
     VEC(struct perf_run_summary) runs;
+    struct perf_digest digest; /**< Of every run, if the recording is compressed and it is not given up. */
     struct perf_events events;
     struct perf_history history;
     int64_t first_sample;

@@ -44,7 +44,7 @@ struct pfl_cost_worker {
     struct pfl_map other_index;
     VEC(struct pfl_stack_cost) other_costs;
     VEC(struct pfl_function_cost) region_costs; /**< By name. */
-    pfl_paths paths;            /**< Of the partition under way. */
+    pfl_paths paths;                            /**< Of the partition under way. */
     struct pfl_map track_index;
     VEC(struct pfl_track_cost) track_costs;
 };
@@ -56,9 +56,9 @@ struct pfl_costs {
     VEC(bool) mpi_names; /**< By name, up to the last that is an MPI function. Some tracers give those no paradigm. */
 
     struct pfl_functions functions;
-    struct pfl_batch frames;          /**< Kept only for `lines`. */
-    uint32_t *node_frames;            /**< The same; by node of the stacks. */
-    struct pfl_tree stacks; /**< Labelled with frames until the scan is over. */
+    struct pfl_batch frames; /**< Kept only for `lines`. */
+    uint32_t *node_frames;   /**< The same; by node of the stacks. */
+    struct pfl_tree stacks;  /**< Labelled with frames until the scan is over. */
     struct pfl_batch binaries;
 
     struct pfl_tree paths; /**< The call paths of all tracks, merged. Labelled with names until then. */
@@ -103,6 +103,7 @@ void pfl_destroy_ranks(void *combined);
 /** Adds findings. Call it for each metric that has any cost, or else call the second. */
 MUST_USE pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first);
 MUST_USE pfl_error *pfl_examine_nothing(struct pfl_study *study);
+MUST_USE pfl_error *pfl_examine_python(const struct pfl_metric_costs *metric);
 
 /** Marks the functions with any cost that are so named: in full, or failing that without their parameters. */
 MUST_USE pfl_error *pfl_choose_functions(const struct pfl_metric_costs *metric, const char *name, bool **out);

@@ -156,6 +156,7 @@ pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first)
     if (!first || !metric->code)
         return NULL;
     TRY(examine_names(findings, metric));
+    TRY(pfl_examine_python(metric));
     if (metric->whole.count >= FEW_SAMPLES || metric->off_cpu) // Off-CPU spans are all recorded, not drawn.
         return NULL;
     SCOPED_BUFFER(message);
