@@ -64,23 +64,14 @@ struct pfl_period {
     int64_t from, to;
 };
 
-/**
- * Makes a second scan of one track's `slices` cheap. A scan with no `periods` and no filter leaves `marks`. One with
- * periods gives the slices as they are within those, and may cut or leave out any elsewhere. Readers may ignore it.
- */
-struct pfl_revisit {
-    struct pfl_buffer marks;        /**< Only the reader knows what they are. */
-    VEC(struct pfl_period) periods; /**< In order, and apart. */
-};
-
 /** For each table, the set of columns that will be read. The others may hold anything, so work can be skipped. */
 struct pfl_request {
     uint64_t columns[PFL_MOST_TABLES];
-    bool ordered;                    /**< Samples must come in time order. */
-    bool best_effort;                /**< As that option, whatever the user chose. */
-    bool hides_stack_numbers;        /**< Stacks, frames and binaries that no kept sample has may be left out. */
-    const struct pfl_filter *filter; /**< In place of the user's. May be NULL. */
-    struct pfl_revisit *revisits;    /**< By track. May be NULL. */
+    bool ordered;                     /**< Samples must come in time order. */
+    bool best_effort;                 /**< As that option, whatever the user chose. */
+    bool hides_stack_numbers;         /**< Stacks, frames and binaries that no kept sample has may be left out. */
+    const struct pfl_filter *filter;  /**< In place of the user's. May be NULL. */
+    const struct pfl_work_sink *work; /**< For a scan without a filter; see import/work_log.h. May be NULL. */
 };
 
 /** The rows that the user wants. It changes no number of a track, stack or frame that is shown. */

@@ -1,5 +1,7 @@
 #include "import/slices.h"
 
+#include "import/work_log.h"
+
 enum { DEEPEST_STACK = 1 << 18 };
 
 static const struct pfl_loss_kind unclosed = {
@@ -128,9 +130,15 @@ static pfl_error *pop(struct pfl_slice_builder *builder, int64_t now)
     bool recursive = --builder->open_counts.at[call.callee.slot] != 0;
     if (call.late || (call.early && end <= filter->from))
         return NULL;
-    return slices_add(builder->rows,
-                      (struct slices_row){builder->track, call.callee.name, call.callee.category, call.start,
-                                          end - call.start, self, call.depth, call.path, recursive, call.resumed});
+    struct slices_row row = {
+        builder->track, call.callee.name, call.callee.category, call.start, end - call.start, self, call.depth,
+        call.path,      recursive,        call.resumed};
+    if (!builder->work)
+        return slices_add(builder->rows, row);
+    TRY(pfl_work_log_take(builder->work, &row));
+    TRY(slices_add(builder->rows, row));
+    builder->work->seen = builder->rows->rows;
+    return NULL;
 }
 
 pfl_error *pfl_slices_leave(struct pfl_slice_builder *builder, pfl_name name, int64_t now, size_t floor)

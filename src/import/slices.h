@@ -74,6 +74,7 @@ struct pfl_slice_builder {
     VEC(uint32_t) open_counts; /**< How many calls of each name are open, which tells recursion. */
     struct pfl_map slots;      /**< By name. */
     struct pfl_tree paths;     /**< Labelled with names. Path N is node N + 1. */
+    struct pfl_work_log *work; /**< May be NULL. */
 };
 
 /** Free it after a failure too. */

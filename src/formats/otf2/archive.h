@@ -14,8 +14,11 @@ struct otf2_definition {
     /** A location's track, a location group's rank, a calling context's stack, a region's category. */
     uint32_t derived;
     uint8_t id;
-    bool is_barrier; /**< A region that is a barrier of OpenMP. */
+    uint8_t meaning; /**< For a region, an `enum otf2_meaning`. */
 };
+
+/** What a region tells by itself, without any event in it. */
+enum otf2_meaning { OTF2_PLAIN, OTF2_OMP_BARRIER, OTF2_INIT, OTF2_FINALIZE, OTF2_BLOCKING_PROBE };
 
 enum { OTF2_OPENMP = 3, OTF2_MPI = 4 };
 enum { OTF2_COMM_LOCATIONS = 4, OTF2_COMM_GROUP = 5, OTF2_COMM_SELF = 6, OTF2_COMM_LOCATION_GROUPS = 7 };
@@ -59,7 +62,11 @@ MUST_USE pfl_error *otf2_find_peer(const struct otf2_archive *archive, uint32_t 
 /** How many ranks or threads a communicator has, in both its groups, or PFL_NONE. */
 uint32_t otf2_member_count(const struct otf2_archive *archive, uint64_t communicator);
 
-/** Marks the barriers, and takes the tables that no definition gives cause for out of the source's `fills`. */
+/** The rank of a track's process in a communicator, or PFL_NONE. */
+uint32_t otf2_own_rank(const struct otf2_archive *archive, uint32_t track, uint64_t communicator);
+
+enum otf2_meaning otf2_meaning_of_call(const char *name);
+/** Gives regions their meaning, and takes the tables that no definition gives cause for out of the source's `fills`. */
 MUST_USE pfl_error *otf2_survey_paradigms(struct otf2_archive *archive);
 
 /** Fills `stacks` and `frames` from the calling contexts. */

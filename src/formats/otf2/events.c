@@ -174,20 +174,31 @@ static pfl_error *add_rows(struct otf2_location *location, uint8_t id, bool know
     return tables[TABLE_samples] && known && id == OTF2_EVENT_CALLING_CONTEXT_SAMPLE ? add_sample(location) : NULL;
 }
 
-// A region that is not defined stays out of the cache, so that every use of it is counted. So does a barrier.
+// EZTrace leaves its own outermost region inside the one in which it shuts down, and then leaves that.
+static bool is_eztraces_end(const struct otf2_location *location, pfl_name left, pfl_name innermost)
+{
+    const char *a = pfl_dict_cstr(&location->scan->source->names, left);
+    const char *b = pfl_dict_cstr(&location->scan->source->names, innermost);
+    return (strcmp(a, "Working") == 0 && strcmp(b, "EZTrace finalize") == 0) ||
+           (strcmp(b, "Working") == 0 && strcmp(a, "EZTrace finalize") == 0);
+}
+
+// A region that is not defined stays out of the cache, so that every use of it is counted. So does one with a meaning.
 static pfl_error *enter_or_leave(struct otf2_location *location, bool enter, uint64_t region_id, uint32_t key)
 {
     const struct otf2_definition *region = otf2_find(location->archive, OTF2_REGION, region_id);
-    pfl_name name = region ? region->name : 0;
+    pfl_name name = region ? region->name : 0, innermost = pfl_slices_top(&location->calls.slices)->callee.name;
     if (!region)
         TRY(otf2_stand_in_name(location->archive, OTF2_REGION, region_id, &name));
-    bool barrier = location->with_exchanges && region && region->is_barrier;
-    if (!enter && barrier && pfl_slices_top(&location->calls.slices)->callee.name == name)
-        TRY(otf2_leave_barrier(location));
-    if (!enter)
-        return otf2_calls_leave(&location->calls, name, location->now);
-    return otf2_calls_enter(&location->calls, region && !barrier ? key : 0, name, region ? region->derived : 0,
-                            location->now);
+    enum otf2_meaning meaning = location->with_exchanges && region ? region->meaning : OTF2_PLAIN;
+    if (enter)
+        return otf2_calls_enter(&location->calls, region && !meaning ? key : 0, name, region ? region->derived : 0,
+                                location->now);
+    if (innermost != name && is_eztraces_end(location, name, innermost))
+        name = innermost;
+    else if (innermost == name && meaning)
+        TRY(otf2_leave_meaningful(location, meaning));
+    return otf2_calls_leave(&location->calls, name, location->now);
 }
 
 static pfl_error *follow_calls(struct otf2_location *location, uint8_t id, uint64_t unmapped)
@@ -232,7 +243,7 @@ static pfl_error *follow(struct otf2_location *location, uint8_t id, uint64_t un
     if (id == OTF2_EVENT_METRIC)
         return tables[TABLE_counters] || tables[TABLE_readings] ? otf2_take_metric(location) : NULL;
     if (tables[TABLE_file_accesses] && otf2_is_access(id))
-        return otf2_take_access(location, id);
+        TRY(otf2_take_access(location, id));
     if (location->with_exchanges)
         TRY(otf2_take_exchange(location, id));
     if (!location->with_calls)

@@ -7,6 +7,10 @@ void otf2_exchanges_free(struct otf2_exchanges *exchanges)
     pfl_map_free(&exchanges->requests);
     free(exchanges->open.at);
     free(exchanges->free_open.at);
+    free(exchanges->probes.at);
+    pfl_map_free(&exchanges->posting_index);
+    free(exchanges->postings.at);
+    free(exchanges->free_postings.at);
     free(exchanges->teams.at);
     free(exchanges->transfers.at);
     free(exchanges->collectives.at);
@@ -14,9 +18,28 @@ void otf2_exchanges_free(struct otf2_exchanges *exchanges)
 
 bool otf2_is_exchange(uint8_t id)
 {
-    return (id >= OTF2_EVENT_MPI_SEND && id <= OTF2_EVENT_MPI_COLLECTIVE_END && id != OTF2_EVENT_MPI_REQUEST_TEST) ||
-           (id >= OTF2_EVENT_MPI_PROBE && id <= OTF2_EVENT_MPI_IMRECV) || id == OTF2_EVENT_THREAD_TEAM_BEGIN ||
-           id == OTF2_EVENT_THREAD_TEAM_END;
+    switch (id) {
+    case OTF2_EVENT_THREAD_TEAM_BEGIN:
+    case OTF2_EVENT_THREAD_TEAM_END:
+    case OTF2_EVENT_NON_BLOCKING_COLLECTIVE_REQUEST:
+    case OTF2_EVENT_NON_BLOCKING_COLLECTIVE_COMPLETE:
+    case OTF2_EVENT_RMA_COLLECTIVE_END:
+    case OTF2_EVENT_RMA_REQUEST_LOCK:
+    case OTF2_EVENT_RMA_ACQUIRE_LOCK:
+    case OTF2_EVENT_RMA_RELEASE_LOCK:
+    case OTF2_EVENT_OMP_ACQUIRE_LOCK:
+    case OTF2_EVENT_OMP_RELEASE_LOCK:
+    case OTF2_EVENT_THREAD_ACQUIRE_LOCK:
+    case OTF2_EVENT_THREAD_RELEASE_LOCK:
+    case OTF2_EVENT_IO_CREATE_HANDLE:
+    case OTF2_EVENT_IO_OPERATION_BEGIN:
+    case OTF2_EVENT_IO_OPERATION_COMPLETE:
+        return true;
+    default:
+        return (id >= OTF2_EVENT_MPI_SEND && id <= OTF2_EVENT_MPI_COLLECTIVE_END &&
+                id != OTF2_EVENT_MPI_REQUEST_TEST) ||
+               (id >= OTF2_EVENT_MPI_PROBE && id <= OTF2_EVENT_MPI_IMRECV);
+    }
 }
 
 static inline pfl_error *add_transfer(const struct otf2_location *location, const struct transfers_row *row)
@@ -51,7 +74,7 @@ pfl_error *otf2_end_exchange_call(struct otf2_location *location, int64_t now)
     return NULL;
 }
 
-static bool is_in_mpi(const struct otf2_location *location)
+bool otf2_is_in_mpi(const struct otf2_location *location)
 {
     const struct pfl_callee *callee = &pfl_slices_top(&location->calls.slices)->callee;
     return callee->category == location->archive->mpi ||
@@ -60,7 +83,13 @@ static bool is_in_mpi(const struct otf2_location *location)
 
 static int64_t posting_time(const struct otf2_location *location)
 {
-    return is_in_mpi(location) ? pfl_slices_top(&location->calls.slices)->start : location->now;
+    return otf2_is_in_mpi(location) ? pfl_slices_top(&location->calls.slices)->start : location->now;
+}
+
+pfl_error *otf2_post_now(struct otf2_location *location, int64_t *out)
+{
+    *out = posting_time(location);
+    return otf2_cut_work(location);
 }
 
 pfl_error *otf2_begin_exchange_call(struct otf2_location *location, int64_t start)
@@ -71,7 +100,7 @@ pfl_error *otf2_begin_exchange_call(struct otf2_location *location, int64_t star
     exchanges->height = location->calls.slices.stack.count;
     exchanges->call = *pfl_slices_top(&location->calls.slices);
     exchanges->call.start = start;
-    return NULL;
+    return otf2_cut_work(location);
 }
 
 // A call that encloses others counts from their end, so that no time is waited twice.
@@ -80,13 +109,13 @@ pfl_error *otf2_join_exchange_call(struct otf2_location *location, int64_t start
     const struct otf2_exchanges *exchanges = &location->exchanges;
     if (exchanges->height == location->calls.slices.stack.count)
         return NULL;
-    int64_t start = is_in_mpi(location) ? pfl_slices_top(&location->calls.slices)->start : start_outside_mpi;
+    int64_t start = otf2_is_in_mpi(location) ? pfl_slices_top(&location->calls.slices)->start : start_outside_mpi;
     return otf2_begin_exchange_call(location, MAX(start, exchanges->last_end));
 }
 
 pfl_error *otf2_end_bare_call(struct otf2_location *location)
 {
-    return is_in_mpi(location) ? NULL : otf2_end_exchange_call(location, location->now);
+    return otf2_is_in_mpi(location) ? NULL : otf2_end_exchange_call(location, location->now);
 }
 
 // Makes room for a row that the call under way completes. Rows are large, so they are built in place.
@@ -121,7 +150,20 @@ static inline void begin_transfer(struct otf2_location *location, bool sends, ui
     row->posted = posted;
     row->name = 0;
     row->peer = row->communicator = row->tag = row->path = PFL_NONE;
-    row->bytes = row->time = row->call = row->start = row->end = PFL_NULL_I64;
+    row->bytes = row->time = row->call = row->start = row->end = row->probe = PFL_NULL_I64;
+}
+
+static void claim_probe(struct otf2_exchanges *exchanges, struct transfers_row *row)
+{
+    for (size_t i = 0; i < exchanges->probes.count; i++) {
+        struct otf2_probe *probe = &exchanges->probes.at[i];
+        bool fits = probe->peer == row->peer && probe->communicator == row->communicator && probe->tag == row->tag;
+        if (row->turn >= probe->turn && (fits || !probe->described)) {
+            row->probe = probe->call;
+            memmove(probe, probe + 1, (--exchanges->probes.count - i) * sizeof *probe);
+            return;
+        }
+    }
 }
 
 // Sends and receives, blocking or not, start with the same fields.
@@ -132,7 +174,10 @@ static inline pfl_error *describe_message(struct otf2_location *location, struct
     row->tag = (uint32_t)values[OTF2_FIELD(MPI_SEND, tag)].bits;
     row->bytes = otf2_bytes_of(values[OTF2_FIELD(MPI_SEND, bytes)]);
     row->time = location->time;
-    return otf2_peer_of(location, row->communicator, (uint32_t)values[OTF2_FIELD(MPI_SEND, receiver)].bits, &row->peer);
+    TRY(otf2_peer_of(location, row->communicator, (uint32_t)values[OTF2_FIELD(MPI_SEND, receiver)].bits, &row->peer));
+    if (unlikely(location->exchanges.probes.count) && !row->sends)
+        claim_probe(&location->exchanges, row);
+    return NULL;
 }
 
 static pfl_error *take_blocking(struct otf2_location *location, bool sends)
@@ -165,8 +210,10 @@ static inline pfl_error *open_row(struct otf2_location *location, uint32_t kind,
 static pfl_error *post(struct otf2_location *location, bool sends, uint64_t request)
 {
     struct transfers_row *row;
+    int64_t posted;
+    TRY(otf2_post_now(location, &posted));
     TRY(open_row(location, REQUEST, request, &row));
-    begin_transfer(location, sends, request, posting_time(location), row);
+    begin_transfer(location, sends, request, posted, row);
     return sends ? describe_message(location, row) : NULL;
 }
 
@@ -204,14 +251,24 @@ static pfl_error *complete_request(struct otf2_location *location, bool sends, u
 static pfl_error *take_probe(struct otf2_location *location)
 {
     const struct otf2_value *values = location->record.values;
-    struct transfers_row *row;
+    struct otf2_probe probe = {.turn = location->exchanges.turns,
+                               .communicator = (uint32_t)values[OTF2_FIELD(MPI_PROBE, communicator)].bits,
+                               .tag = (uint32_t)values[OTF2_FIELD(MPI_PROBE, tag)].bits,
+                               .described = true};
+    TRY(otf2_peer_of(location, probe.communicator, (uint32_t)values[OTF2_FIELD(MPI_PROBE, sender)].bits, &probe.peer));
+    TRY(otf2_keep_probe(location, probe));
     if (otf2_is_undefined(values[OTF2_FIELD(MPI_PROBE, message)]))
         return NULL;
+    struct transfers_row *row;
+    int64_t posted;
+    TRY(otf2_post_now(location, &posted));
     TRY(open_row(location, MESSAGE, values[OTF2_FIELD(MPI_PROBE, message)].bits, &row));
-    begin_transfer(location, false, PFL_NULL_U64, posting_time(location), row);
-    row->communicator = (uint32_t)values[OTF2_FIELD(MPI_PROBE, communicator)].bits;
-    row->tag = (uint32_t)values[OTF2_FIELD(MPI_PROBE, tag)].bits;
-    return otf2_peer_of(location, row->communicator, (uint32_t)values[OTF2_FIELD(MPI_PROBE, sender)].bits, &row->peer);
+    begin_transfer(location, false, PFL_NULL_U64, posted, row);
+    row->peer = probe.peer;
+    row->communicator = probe.communicator;
+    row->tag = probe.tag;
+    claim_probe(&location->exchanges, row);
+    return NULL;
 }
 
 // Moves out the receive that is open under this id. If its probe is not on this track, the sender is unknown.
@@ -276,18 +333,8 @@ pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id)
         return complete_probed(location, REQUEST);
     case OTF2_EVENT_MPI_REQUEST_CANCELLED:
         return cancel(&location->exchanges, values[0].bits);
-    case OTF2_EVENT_MPI_COLLECTIVE_BEGIN:
-        location->exchanges.collective_start = location->now;
-        return NULL;
-    case OTF2_EVENT_MPI_COLLECTIVE_END:
-        return otf2_end_collective(location);
-    case OTF2_EVENT_THREAD_TEAM_BEGIN:
-        return otf2_begin_team(location, (uint32_t)values[0].bits);
-    case OTF2_EVENT_THREAD_TEAM_END:
-        location->exchanges.teams.count -= location->exchanges.teams.count != 0;
-        return NULL;
     default:
-        return NULL;
+        return otf2_take_collective(location, id);
     }
 }
 
@@ -299,6 +346,8 @@ pfl_error *otf2_close_exchanges(struct otf2_location *location, int64_t now)
         if (exchanges->open.at[i].track != PFL_NONE)
             TRY(add_transfer(location, &exchanges->open.at[i]));
     exchanges->open.count = exchanges->free_open.count = exchanges->teams.count = 0;
+    exchanges->probes.count = exchanges->postings.count = exchanges->free_postings.count = 0;
+    pfl_map_free(&exchanges->posting_index);
     exchanges->collective_start = PFL_NULL_I64;
     pfl_map_free(&exchanges->requests);
     return NULL;

@@ -17,12 +17,29 @@ struct otf2_team {
     uint32_t communicator, members;
 };
 
+/** A blocking probe whose message has not been received yet. */
+struct otf2_probe {
+    int64_t call, turn; /**< Its own number as a call, and the first turn that its receive may have. */
+    uint32_t peer, communicator, tag;
+    bool described; /**< It had an event. Without one, it is taken to have found what is received next. */
+};
+
+/** A non-blocking collective that has not completed yet. */
+struct otf2_posting {
+    int64_t turn, posted;
+};
+
 /** A zeroed one may be freed. */
 struct otf2_exchanges {
     int64_t turns, call_count;
     struct pfl_map requests; /**< By the id of a request or of a probed message, an index of `open`. */
     VEC(struct transfers_row) open;
     VEC(uint32_t) free_open;
+    VEC(struct otf2_probe) probes;
+    int64_t collective_turns;
+    struct pfl_map posting_index; /**< (I/O handle or PFL_NONE, request) to an index of `postings`. */
+    VEC(struct otf2_posting) postings;
+    VEC(uint32_t) free_postings;
     VEC(struct otf2_team) teams;
     int64_t collective_start; /**< PFL_NULL_I64 outside a collective. */
     struct otf2_peer peers[64];
@@ -43,10 +60,15 @@ void otf2_exchanges_free(struct otf2_exchanges *exchanges);
 bool otf2_is_exchange(uint8_t id);
 /** Takes the location's decoded record. */
 MUST_USE pfl_error *otf2_take_exchange(struct otf2_location *location, uint8_t id);
-MUST_USE pfl_error *otf2_end_collective(struct otf2_location *location);
-MUST_USE pfl_error *otf2_begin_team(struct otf2_location *location, uint32_t communicator);
-/** Comes before the exit from an OpenMP barrier, which must be the innermost region. */
-MUST_USE pfl_error *otf2_leave_barrier(struct otf2_location *location);
+/** The same for the events that give rows of `collectives`. */
+MUST_USE pfl_error *otf2_take_collective(struct otf2_location *location, uint8_t id);
+/** Comes before the exit from a region that has a meaning, which must be the innermost one. */
+MUST_USE pfl_error *otf2_leave_meaningful(struct otf2_location *location, enum otf2_meaning meaning);
+/** Keeps a probe for its receive, if the innermost region is a blocking one. Its `call` is filled in. */
+MUST_USE pfl_error *otf2_keep_probe(struct otf2_location *location, struct otf2_probe probe);
+bool otf2_is_in_mpi(const struct otf2_location *location);
+/** When the MPI call under way was entered, or now if there is none. Others may wait for that moment. */
+MUST_USE pfl_error *otf2_post_now(struct otf2_location *location, int64_t *out);
 /** otf2_find_peer() with a cache. */
 MUST_USE pfl_error *otf2_peer_of(struct otf2_location *location, uint32_t communicator, uint32_t rank, uint32_t *out);
 

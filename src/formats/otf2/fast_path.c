@@ -101,7 +101,7 @@ void otf2_fast_path(struct otf2_location *location)
         return;
     if (location->linear.raw != location->raw || location->linear.time != location->now)
         location->linear = otf2_linear_clock_from(&location->archive->clock, &location->interval, location->raw,
-                                                  location->now, MIN(filter->to, location->marks.pause));
+                                                  location->now, MIN(filter->to, location->pause));
     if (!location->with_calls)
         run(location, false, false, false);
     else if (location->calls.slices.with_paths)

@@ -28,6 +28,7 @@ pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf
         .scan = scan, .archive = archive, .track = track, .time = PFL_NULL_I64, .now = PFL_NULL_I64};
     bool keeps_slices = scan->tables[TABLE_slices] && pfl_filter_keeps_slices(scan, 0);
     out->with_exchanges = scan->tables[TABLE_transfers] || scan->tables[TABLE_collectives];
+    out->pause = scan->request->work ? INT64_MIN : INT64_MAX;
     out->exchanges.collective_start = out->exchanges.last_end = PFL_NULL_I64;
     out->with_calls = keeps_slices || scan->tables[TABLE_call_paths] || scan->tables[TABLE_readings] ||
                       out->with_exchanges || scan->audit;
@@ -46,7 +47,6 @@ pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf
     TRY(pfl_salvage(&scan->losses, scan->source->settings->options.salvage,
                     otf2_local_read(archive, track, &scan->losses, &out->local)));
     out->interval = otf2_local_interval(&out->local, 0);
-    otf2_marks_init(out);
     return NULL;
 }
 
@@ -55,6 +55,7 @@ void otf2_location_end(struct otf2_location *location)
     otf2_file_close(&location->file);
     otf2_local_free(&location->local);
     otf2_calls_free(&location->calls);
+    pfl_work_log_free(&location->work);
     otf2_exchanges_free(&location->exchanges);
     otf2_accesses_free(&location->accesses);
     pfl_map_free(&location->reading_index);
@@ -90,7 +91,22 @@ static pfl_error *close_all(struct otf2_location *location, int64_t now, bool un
 {
     TRY(otf2_close_exchanges(location, now));
     TRY(otf2_close_accesses(location));
-    return otf2_calls_close(&location->calls, now, unexpected);
+    TRY(otf2_calls_close(&location->calls, now, unexpected));
+    return otf2_cut_work(location);
+}
+
+// Nothing was entered or left since the timestamp before, so the stack is as it was at an end of the window.
+static pfl_error *pause_for_work_log(struct otf2_location *location)
+{
+    struct pfl_period window = location->scan->request->work->window;
+    if (!location->work.sink)
+        pfl_work_log_begin(&location->work, &location->calls.slices, location->now);
+    if (location->work.cut < window.from && window.from <= location->now)
+        TRY(pfl_work_log_cut(&location->work, window.from));
+    if (location->work.cut < window.to && window.to <= location->now)
+        TRY(pfl_work_log_cut(&location->work, window.to));
+    location->pause = location->now < window.from ? window.from : location->now < window.to ? window.to : INT64_MAX;
+    return NULL;
 }
 
 static pfl_error *careful_path(struct otf2_location *location)
@@ -108,8 +124,8 @@ static pfl_error *careful_path(struct otf2_location *location)
     }
     TRY(take_timestamp(location, &raw));
     int64_t to = location->scan->filter->to;
-    if (location->now >= location->marks.pause)
-        return otf2_jump_ahead(location);
+    if (location->now >= location->pause)
+        TRY(pause_for_work_log(location));
     location->done = location->now >= to;
     return location->done ? close_all(location, to, false) : NULL;
 }
@@ -131,6 +147,8 @@ pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progres
     bool fast = !location->scan->tables[TABLE_events];
     bool with_short_path = fast && (location->with_exchanges || location->scan->audit);
     bool only_rows = otf2_wants_only_event_rows(location);
+    if (location->work.sink)
+        location->work.seen = location->calls.slices.rows->rows;
     for (uint64_t stop = otf2_file_offset(file) + STEP; !location->done && otf2_file_offset(file) < stop;) {
         if (fast)
             otf2_fast_path(location);
@@ -142,9 +160,9 @@ pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progres
         pfl_error *error = taken ? NULL : careful_path(location);
         if (error)
             TRY(skip_damage(location, error));
-        else if (with_short_path && otf2_file_offset(file) >= location->marks.next_offset)
-            TRY(otf2_leave_mark(location));
     }
+    if (location->work.sink)
+        TRY(pfl_work_log_flush(&location->work));
     progress->done = location->done;
     progress->fraction = location->done ? 1 : (double)otf2_file_offset(file) / (double)file->input.size;
     return NULL;

@@ -6,7 +6,7 @@
 #include "formats/otf2/accesses.h"
 #include "formats/otf2/exchanges.h"
 #include "formats/otf2/local.h"
-#include "formats/otf2/marks.h"
+#include "import/work_log.h"
 
 struct otf2_location {
     struct pfl_scan *scan;
@@ -20,11 +20,12 @@ struct otf2_location {
     uint64_t raw, tick; /**< The last timestamp, and corrected. The fast path does not keep `tick`. */
     int64_t time;       /**< The last timestamp's time. PFL_NULL_I64 before the first. */
     int64_t now;        /**< The latest time so far: slices need a clock that never goes back. */
-    struct otf2_marks marks;
+    int64_t pause;      /**< The careful path takes the first timestamp from here on, to begin or cut the work log. */
     bool done;
 
     bool with_calls, with_exchanges;
     struct otf2_calls calls;
+    struct pfl_work_log work; /**< In use once it has a sink. */
 
     struct otf2_exchanges exchanges;
     struct otf2_accesses accesses;
@@ -45,6 +46,11 @@ struct otf2_location {
 MUST_USE pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf2_location *out);
 MUST_USE pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progress *progress);
 void otf2_location_end(struct otf2_location *location);
+
+MUST_USE static inline pfl_error *otf2_cut_work(struct otf2_location *location)
+{
+    return location->work.sink ? pfl_work_log_cut(&location->work, location->now) : NULL;
+}
 
 /** Reads up to the first timestamp, and leaves its time in `time`. */
 MUST_USE pfl_error *otf2_location_first_time(struct otf2_location *location);

@@ -167,6 +167,23 @@ pfl_error *otf2_find_peer(const struct otf2_archive *archive, uint32_t track, ui
     return NULL;
 }
 
+// The search starts at the rank in the world, which spares a large job from going through all ranks for each.
+uint32_t otf2_own_rank(const struct otf2_archive *archive, uint32_t track, uint64_t communicator)
+{
+    const struct otf2_definition *found = otf2_find(archive, OTF2_COMM, communicator);
+    if (!found || found->id != OTF2_DEF_COMM)
+        return PFL_NONE;
+    const struct otf2_definition *group = otf2_find(archive, OTF2_GROUP, found->field[OTF2_FIELD(COMM, group)]);
+    const int64_t *ranks = tracks_of(&archive->source->held.of[TABLE_tracks]).rank;
+    for (uint64_t i = 0; group && ranks[track] != PFL_NULL_I64 && i < member_count(group); i++) {
+        uint32_t rank = (uint32_t)(((uint64_t)ranks[track] + i) % member_count(group));
+        uint32_t member = track_of_rank(archive, group, rank, track);
+        if (member != PFL_NONE && ranks[member] == ranks[track])
+            return rank;
+    }
+    return PFL_NONE;
+}
+
 static uint64_t group_size(const struct otf2_archive *archive, uint64_t id)
 {
     const struct otf2_definition *group = otf2_find(archive, OTF2_GROUP, id);

@@ -101,7 +101,7 @@ static bool decode(struct otf2_location *location, uint8_t id, struct fields *in
     }
 }
 
-// The exit from a call that completed something. Barriers are never in the cache.
+// The exit from a call that completed something. Regions with a meaning are never in the cache.
 static bool ends_exchange_call(const struct otf2_location *location, struct fields *in)
 {
     const struct otf2_calls *calls = &location->calls;

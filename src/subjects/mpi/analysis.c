@@ -1,13 +1,14 @@
 // Why ranks and threads wait. docs/mpi.md defines each figure. This file runs the stages, and hands each what the
 // earlier ones made:
 //
-//   scan      operations, self times, traffic
-//   match     messages and collectives tell each call whom it waited for
+//   scan      operations, work, self times, traffic
+//   match     messages and collectives tell each call whom it waited for, again if the clocks need correcting
 //   sum       waits, efficiency, imbalance
-//   explain   the critical path and the root causes choose periods, and a second scan profiles those
+//   explain   the critical path and the delays, from what the tracks ran between their calls; findings
 #include "subjects/mpi/critical_path.h"
 #include "subjects/mpi/efficiency.h"
 #include "subjects/mpi/matching/collectives.h"
+#include "subjects/mpi/matching/messages.h"
 #include "subjects/mpi/page/report.h"
 #include "subjects/mpi/quality_findings.h"
 #include "subjects/mpi/subject.h"
@@ -16,11 +17,8 @@
 #include "subjects/mpi/wait_findings.h"
 
 #define TRAFFIC_TABLES &TABLE_message_matrix, &TABLE_message_sizes
-#define WAIT_TABLES &TABLE_waits, &TABLE_efficiency, &TABLE_critical_profile, &TABLE_imbalance
-#define MATCHED_TABLES WAIT_TABLES, &TABLE_critical_path, &TABLE_deliveries, &TABLE_findings
-
-/** The last of the period profiles is the critical path's. Each of the others explains a group of waits. */
-enum { CRITICAL_PROFILE = PFL_PERIOD_PROFILES - 1, MOST_EXPLAINED = CRITICAL_PROFILE };
+#define WAIT_TABLES &TABLE_waits, &TABLE_efficiency, &TABLE_critical_profile, &TABLE_imbalance, &TABLE_clock_offsets
+#define MATCHED_TABLES WAIT_TABLES, &TABLE_delays, &TABLE_critical_path, &TABLE_deliveries, &TABLE_findings
 
 struct analysis {
     struct pfl_study *study;
@@ -29,22 +27,23 @@ struct analysis {
     struct pfl_traffic traffic;
     struct pfl_operations *operations; /**< NULL if only the traffic is wanted. The rest is then unused. */
     struct pfl_self_times times;
-    struct pfl_period_profiles profiles;
 
     struct pfl_message_anomalies messages;
     struct pfl_anomaly collectives;
     struct pfl_threads threads;
     struct pfl_wait_sums waits;
     pfl_region_means means;
+    pfl_critical_times critical;
+    pfl_delay_list delays;
 };
 
 static void request_messages(const struct analysis *analysis, struct pfl_request *request)
 {
     request->columns[TABLE_transfers] = PFL_ALL_COLUMNS;
+    bool with_work = pfl_tables_have_any(analysis->study->questions->tables,
+                                         PFL_LIST(&TABLE_findings, &TABLE_critical_profile, &TABLE_delays));
     if (analysis->operations)
-        pfl_operations_request(request);
-    if (pfl_study_wants(analysis->study, TABLE_findings) || pfl_study_wants(analysis->study, TABLE_critical_profile))
-        request->revisits = analysis->profiles.revisits;
+        pfl_operations_request(analysis->operations, with_work, request);
 }
 
 static pfl_error *take_messages(void *state, unsigned worker, const struct pfl_batch *batch)
@@ -73,10 +72,8 @@ static pfl_error *create(struct pfl_study *study, void **state)
     analysis->filtered = study->filter->tracks || pfl_filter_has_window(study->filter);
     TRY(pfl_traffic_init(&analysis->traffic, study));
     TRY(pfl_self_times_init(&analysis->times, study));
-    if (pfl_tables_have_any(study->questions->tables, PFL_LIST(MATCHED_TABLES))) {
+    if (pfl_tables_have_any(study->questions->tables, PFL_LIST(MATCHED_TABLES)))
         TRY(pfl_operations_create(study, &analysis->operations));
-        TRY(pfl_period_profiles_init(&analysis->profiles, study));
-    }
     if (!analysis->filtered)
         request_messages(analysis, &study->request);
     return NULL;
@@ -88,10 +85,11 @@ static void destroy(void *state)
     pfl_traffic_free(&analysis->traffic);
     pfl_operations_destroy(analysis->operations);
     pfl_self_times_free(&analysis->times);
-    pfl_period_profiles_free(&analysis->profiles);
     free(analysis->threads.tracks);
     free(analysis->waits.groups.at);
     free(analysis->means.at);
+    free(analysis->critical.at);
+    free(analysis->delays.at);
     free(analysis);
 }
 
@@ -118,14 +116,39 @@ static pfl_error *scan_unfiltered(struct analysis *analysis)
     return pfl_study_again(analysis->study, &request, &(struct pfl_consumer){analysis, take_messages, commit_messages});
 }
 
-// This is the last stage that writes to the records, so whatever changes their times belongs before its end.
+static pfl_error *match_all(struct analysis *analysis, bool with_deliveries)
+{
+    analysis->messages = (struct pfl_message_anomalies){0};
+    analysis->collectives = (struct pfl_anomaly){0};
+    TRY(pfl_match_messages(analysis->operations, with_deliveries, &analysis->messages));
+    return pfl_match_collectives(analysis->operations, &analysis->collectives);
+}
+
+static pfl_error *correct_clocks(struct analysis *analysis)
+{
+    struct pfl_operations *operations = analysis->operations;
+    struct pfl_period run = PFL_NO_PERIOD;
+    for (uint32_t track = 0; track < operations->track_count; track++)
+        run = pfl_period_union(run, operations->lifetimes[track]);
+    TRY(pfl_begin_clock_evidence(&operations->clocks, operations->track_count, run));
+    TRY(match_all(analysis, false));
+    TRY(pfl_fit_clocks(&operations->clocks, operations->track_count, analysis->study->job));
+    TRY(pfl_operations_correct(operations));
+    operations->clocks.disorder = (struct pfl_disorder){0};
+    return match_all(analysis, false);
+}
+
+// This is the last stage that writes to the records. A cut archive may pair the wrong events, which says nothing of
+// clocks.
 static pfl_error *match(struct analysis *analysis)
 {
     struct pfl_operations *operations = analysis->operations;
-    TRY(pfl_match_messages(operations, &analysis->messages));
-    TRY(pfl_match_collectives(operations, &analysis->collectives));
+    TRY(pfl_join_requests(operations));
+    TRY(match_all(analysis, pfl_study_wants(analysis->study, TABLE_deliveries)));
+    if (operations->clocks.disorder.count && !analysis->study->source->lacks_messages)
+        TRY(correct_clocks(analysis));
     for (uint32_t track = 0; track < operations->track_count; track++)
-        operations->calls.of[track].read_only = true;
+        operations->calls.of[track].read_only = operations->work.of[track].records.read_only = true;
     return pfl_find_threads(operations, &analysis->threads);
 }
 
@@ -134,7 +157,7 @@ static pfl_error *sum(struct analysis *analysis)
     const struct pfl_study *study = analysis->study;
     pfl_self_times_mark_barriers(&analysis->times, &analysis->operations->barriers);
     TRY(pfl_sum_waits(study, &analysis->operations->calls, &analysis->waits));
-    TRY(pfl_list_efficiency(study, &analysis->threads, &analysis->times, analysis->waits.total));
+    TRY(pfl_list_efficiency(study, &analysis->threads, &analysis->times, &analysis->waits));
     return pfl_list_imbalance(study, &analysis->threads, &analysis->times, &analysis->means);
 }
 
@@ -142,30 +165,21 @@ static pfl_error *explain(struct analysis *analysis)
 {
     struct pfl_study *study = analysis->study;
     const struct pfl_threads *threads = &analysis->threads;
-    const struct pfl_calls *calls = &analysis->operations->calls;
-    const struct pfl_wait_sums *waits = &analysis->waits;
-    struct pfl_period_profiles *profiles = &analysis->profiles;
     bool with_findings = pfl_study_wants(study, TABLE_findings);
-
-    int64_t length = 0;
-    if (pfl_study_wants(study, TABLE_critical_path) || pfl_study_wants(study, TABLE_critical_profile))
-        TRY(pfl_walk_critical_path(study, threads, calls, profiles, CRITICAL_PROFILE, &length));
-    struct pfl_root_cause causes[MOST_EXPLAINED];
-    unsigned count = with_findings ? pfl_groups_to_explain(waits, analysis->times.total, MOST_EXPLAINED) : 0;
-    for (unsigned i = 0; i < count; i++)
-        TRY(pfl_find_late_track(study, threads, calls, &waits->groups.at[i], profiles, i, &causes[i]));
-    TRY(pfl_record_store_check(calls->store));
-
-    TRY(pfl_period_profiles_scan(profiles));
-
+    if (with_findings || pfl_study_wants(study, TABLE_critical_path) || pfl_study_wants(study, TABLE_critical_profile))
+        TRY(pfl_walk_critical_path(analysis->operations, threads, &analysis->critical));
     if (pfl_study_wants(study, TABLE_critical_profile))
-        TRY(pfl_list_critical_profile(study, profiles, CRITICAL_PROFILE, length, &analysis->means));
-    for (unsigned i = 0; i < count; i++) {
-        pfl_find_late_region(profiles, i, &analysis->operations->barriers, &causes[i]);
-        TRY(pfl_explain_waits(study, threads, &calls->tree, waits, analysis->times.total, i, causes[i]));
-    }
+        TRY(pfl_list_critical_profile(study, &analysis->critical, &analysis->means));
+    if (pfl_study_wants(study, TABLE_delays) ||
+        (with_findings && pfl_share(analysis->waits.total, analysis->times.total) >= PFL_WORTH_A_NOTE))
+        TRY(pfl_find_delays(analysis->operations, threads, &analysis->waits, &analysis->delays));
+    TRY(pfl_record_store_check(&analysis->operations->store));
+    TRY(pfl_report_clocks(study, threads, &analysis->operations->clocks));
     if (!with_findings)
         return NULL;
+    TRY(pfl_explain_waits(study, &(struct pfl_wait_evidence){analysis->operations, threads, &analysis->waits,
+                                                             &analysis->delays, &analysis->critical, &analysis->means,
+                                                             analysis->times.total}));
     TRY(pfl_report_anomalies(study, threads, &analysis->messages, &analysis->collectives));
     return pfl_report_long_startup(study, threads, &analysis->times);
 }

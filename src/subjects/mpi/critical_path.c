@@ -49,21 +49,34 @@ static pfl_error *walk(const struct pfl_study *study, const struct pfl_threads *
     return NULL;
 }
 
-pfl_error *pfl_walk_critical_path(const struct pfl_study *study, const struct pfl_threads *threads,
-                                  const struct pfl_calls *calls, struct pfl_period_profiles *profiles, unsigned profile,
-                                  int64_t *length)
+struct summing {
+    const pfl_track_paths *paths;
+    int64_t *times;
+};
+
+static void add_work(void *context, uint32_t path, int64_t duration)
 {
-    *length = 0;
+    const struct summing *summing = context;
+    summing->times[path < summing->paths->count ? summing->paths->at[path].label : 0] += duration;
+}
+
+pfl_error *pfl_walk_critical_path(struct pfl_operations *operations, const struct pfl_threads *threads,
+                                  pfl_critical_times *out)
+{
+    const struct pfl_study *study = operations->study;
+    const struct pfl_calls *calls = &operations->calls;
     if (threads->thread_count < 2)
         return NULL;
+    for (size_t node = 0; node < calls->tree.nodes.count; node++)
+        TRY(VEC_EXTEND(out, (size_t)calls->tree.nodes.at[node].label + 1, 0));
     SCOPED_VEC segment_list segments = {0};
     TRY(walk(study, threads, calls, &segments));
     while (segments.count) {
         struct segment segment = segments.at[--segments.count];
         int64_t duration = pfl_period_length(segment.period);
-        *length += duration;
-        if (pfl_study_wants(study, TABLE_critical_profile))
-            TRY(pfl_period_profiles_add(profiles, profile, segment.track, segment.period, 1));
+        pfl_timeline_visit(&operations->work, segment.track,
+                           pfl_as_recorded(&operations->clocks, segment.track, segment.period), add_work,
+                           &(struct summing){&calls->paths[segment.track], out->at});
         if (pfl_study_wants(study, TABLE_critical_path))
             TRY(critical_path_add(&study->out->of[TABLE_critical_path],
                                   (struct critical_path_row){segment.track, pfl_rank_of(study, segment.track),
@@ -85,27 +98,27 @@ static int longest_first(const void *left, const void *right, void *study)
     return order ? order : pfl_name_order(study, a->name, b->name);
 }
 
-pfl_error *pfl_list_critical_profile(const struct pfl_study *study, const struct pfl_period_profiles *profiles,
-                                     unsigned profile, int64_t length, const pfl_region_means *means)
+int64_t pfl_critical_imbalance(const pfl_critical_times *times, const pfl_region_means *means, pfl_name name)
+{
+    if (name >= times->count || name >= means->count || means->at[name] == PFL_NULL_I64)
+        return PFL_NULL_I64;
+    return MAX(times->at[name] - means->at[name], 0);
+}
+
+pfl_error *pfl_list_critical_profile(const struct pfl_study *study, const pfl_critical_times *times,
+                                     const pfl_region_means *means)
 {
     SCOPED_VEC VEC(struct share) shares = {0};
-    int64_t outside = length;
-    for (pfl_name name = 1; name < profiles->by_name.count; name++) {
-        int64_t duration = profiles->by_name.at[name].of[profile];
-        outside -= duration;
-        if (duration)
-            TRY(VEC_PUSH(&shares, (struct share){name, duration}));
-    }
-    if (outside)
-        TRY(VEC_PUSH(&shares, (struct share){0, outside}));
+    for (pfl_name name = 0; name < times->count; name++)
+        if (times->at[name])
+            TRY(VEC_PUSH(&shares, (struct share){name, times->at[name]}));
     if (shares.count)
         qsort_r(shares.at, shares.count, sizeof *shares.at, longest_first, (void *)study);
     for (size_t i = 0; i < pfl_rows_to_list(study, shares.count); i++) {
         struct critical_profile_row row = {{0}, shares.at[i].duration, PFL_NULL_I64, PFL_NULL_I64};
-        if (shares.at[i].name < means->count && means->at[shares.at[i].name] != PFL_NULL_I64) {
+        row.imbalance = pfl_critical_imbalance(times, means, shares.at[i].name);
+        if (row.imbalance != PFL_NULL_I64)
             row.mean = means->at[shares.at[i].name];
-            row.imbalance = MAX(row.duration - row.mean, 0);
-        }
         TRY(pfl_region_text(study, shares.at[i].name, &row.name));
         TRY(critical_profile_add(&study->out->of[TABLE_critical_profile], row));
     }

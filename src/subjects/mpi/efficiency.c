@@ -4,9 +4,9 @@
 
 // Between its regions a main thread runs code that was not instrumented, and any other thread is idle.
 pfl_error *pfl_list_efficiency(const struct pfl_study *study, const struct pfl_threads *threads,
-                               const struct pfl_self_times *times, int64_t waiting)
+                               const struct pfl_self_times *times, const struct pfl_wait_sums *waits)
 {
-    struct efficiency_row row = {.total = times->total, .waiting = waiting};
+    struct efficiency_row row = {.total = times->total, .waiting = waits->total};
     struct pfl_period run = PFL_NO_PERIOD;
     double all_useful = 0;
     for (size_t track = 0, next = 0; track < threads->track_count; track++) {
@@ -21,7 +21,10 @@ pfl_error *pfl_list_efficiency(const struct pfl_study *study, const struct pfl_t
             continue;
         const struct pfl_track_role *thread = &threads->tracks[track];
         struct pfl_period life = pfl_period_overlap(thread->lifetime, pfl_window(study));
-        int64_t useful = (thread->main == track ? pfl_period_length(life) : in_regions) - lost;
+        int64_t useful =
+            (thread->main == track ? pfl_period_length(pfl_period_overlap(thread->recorded, pfl_window(study)))
+                                   : in_regions) -
+            lost;
         if (!row.threads++ || useful > row.most_useful) {
             row.most_useful = useful;
             row.most_track = track;
@@ -29,7 +32,11 @@ pfl_error *pfl_list_efficiency(const struct pfl_study *study, const struct pfl_t
         all_useful += (double)useful;
         run = pfl_period_length(life) ? pfl_period_union(run, life) : run;
     }
-    row.runtime = pfl_period_length(run);
+    row.runtime = pfl_period_length(run) ? MAX(pfl_period_length(run), row.most_useful) : 0;
+    row.unexplained = row.in_mpi;
+    for (size_t i = 0; i < waits->groups.count; i++)
+        row.unexplained -=
+            pfl_is_among_threads(waits->groups.at[i].kind) ? 0 : MIN(waits->groups.at[i].duration, row.unexplained);
     if (threads->thread_count < 2 || !row.runtime)
         return NULL;
     double mean = all_useful / (double)row.threads;

@@ -3,6 +3,7 @@
 
 #include "subjects/mpi/self_times.h"
 #include "subjects/mpi/threads.h"
+#include "subjects/mpi/waits.h"
 
 MUST_USE pfl_error *pfl_list_efficiency(const struct pfl_study *study, const struct pfl_threads *threads,
-                                        const struct pfl_self_times *times, int64_t waiting);
+                                        const struct pfl_self_times *times, const struct pfl_wait_sums *waits);

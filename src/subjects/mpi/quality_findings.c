@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/number.h"
+#include "subjects/mpi/tables.h"
 
 /** From this share of all time on, MPI_Init hides how the rest of the program does. */
 #define LONG_START 0.25
@@ -69,9 +70,36 @@ static pfl_error *examine_clocks(struct pfl_study *study, const struct pfl_threa
              early->count == 1 ? "" : "up to ", pfl_human_time(early->worst).text);
     put_peer(&message, study, threads, " (from ", early->peer);
     put_peer(&message, study, threads, " to ", early->track);
-    pfl_puts(&message,
-             "). The clocks are skewed, so waits may be off by as much; have the tracer record clock offsets.");
+    pfl_puts(&message, "). The clocks are skewed beyond what could be corrected, so waits may be off by as much; have "
+                       "the tracer record clock offsets.");
     return add_warning(study, threads, "receive_before_send", early->track, &message);
+}
+
+pfl_error *pfl_report_clocks(struct pfl_study *study, const struct pfl_threads *threads,
+                             const struct pfl_rank_clocks *clocks)
+{
+    int64_t most = 0, longest = 0;
+    for (uint32_t track = 0; clocks->lines && track < threads->track_count; track++) {
+        struct pfl_track_role role = threads->tracks[track];
+        int64_t offset = pfl_corrected(clocks, track, clocks->middle) - clocks->middle;
+        if (role.is_thread) {
+            most = MAX(most,
+                       MAX(llabs(role.lifetime.from - role.recorded.from), llabs(role.lifetime.to - role.recorded.to)));
+            longest = MAX(longest, pfl_period_length(role.lifetime));
+        }
+        if (pfl_study_wants(study, TABLE_clock_offsets) && pfl_filter_keeps_track(study->filter, track))
+            TRY(clock_offsets_add(&study->out->of[TABLE_clock_offsets],
+                                  (struct clock_offsets_row){track, pfl_rank_of(study, track), offset,
+                                                             clocks->lines[role.process].drift}));
+    }
+    if (!pfl_study_wants(study, TABLE_findings) || pfl_share(most, longest) < PFL_WORTH_A_NOTE)
+        return NULL;
+    SCOPED_BUFFER(message);
+    pfl_putf(&message,
+             "The ranks' clocks are skewed, and were moved by up to %s to measure waits. Time lines show them as "
+             "recorded; `perfloom table clock_offsets` has the corrections.",
+             pfl_human_time(most).text);
+    return pfl_findings_add(&study->findings, (struct pfl_finding){.rule = pfl_cstr("corrected_clocks")}, &message);
 }
 
 static pfl_error *examine_collectives(struct pfl_study *study, const struct pfl_threads *threads,

@@ -2,6 +2,9 @@
 
 #include "symbols/demangle.h"
 
+/** A longer call path keeps its inner end, so that deep recursion cannot make a table's size quadratic. */
+enum { LONGEST_CALL_PATH = 128 };
+
 pfl_error *pfl_track_paths_take(pfl_track_paths *paths, const struct pfl_batch *batch)
 {
     struct call_paths_arrays rows = call_paths_of(batch);
@@ -44,4 +47,22 @@ pfl_error *pfl_region_text(const struct pfl_study *study, pfl_name name, struct 
     }
     *out = pfl_dict_str(names, name);
     return NULL;
+}
+
+pfl_error *pfl_put_call_path(struct pfl_buffer *out, const struct pfl_study *study, const struct pfl_tree *tree,
+                             uint32_t node)
+{
+    const struct pfl_node *nodes = tree->nodes.at;
+    pfl_name names[LONGEST_CALL_PATH];
+    size_t count = 0;
+    for (; node && count < COUNT_OF(names); node = nodes[node].parent)
+        names[count++] = nodes[node].label;
+    pfl_puts(out, node ? "…;" : "");
+    while (count--) {
+        struct pfl_str name;
+        TRY(pfl_region_text(study, names[count], &name));
+        pfl_put_str(out, name);
+        pfl_puts(out, count ? ";" : "");
+    }
+    return pfl_buffer_check(out);
 }

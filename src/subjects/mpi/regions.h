@@ -51,6 +51,10 @@ static inline int64_t pfl_rank_of(const struct pfl_study *study, uint32_t track)
 /** A region's name as the study's tables give it. It lives as long as the source. */
 MUST_USE pfl_error *pfl_region_text(const struct pfl_study *study, pfl_name name, struct pfl_str *out);
 
+/** Appends the regions from the outermost to this node's, separated by `;`. */
+MUST_USE pfl_error *pfl_put_call_path(struct pfl_buffer *out, const struct pfl_study *study,
+                                      const struct pfl_tree *tree, uint32_t node);
+
 static inline int pfl_name_order(const struct pfl_study *study, pfl_name a, pfl_name b)
 {
     return pfl_str_order(pfl_dict_str(&study->source->names, a), pfl_dict_str(&study->source->names, b));

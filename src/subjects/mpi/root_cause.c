@@ -1,144 +1,68 @@
-// A sample of the waits is followed, at even steps through their summed time, so each pick stands for the same share.
 #include "subjects/mpi/root_cause.h"
 
-/** How many calls are looked through: for a cause's own wait, and for when two tracks last synchronised. */
-enum { PICKS = 128, LONGEST_CHAIN = 4096, CALLS_NEAR_A_WAIT = 64, CALLS_BEFORE_A_WAIT = 4096 };
+/** Above this share of a region's delays, one track is called their cause. */
+#define CLEAR_CULPRIT (2.0 / 3)
+/** If no region has this share of all delays, none is named. */
+#define NOTABLE_REGION 0.2
 
-struct wait {
-    uint32_t track, index;
-    struct pfl_mpi_call call;
-    unsigned picks;
-    bool passed_on;
-};
-
-struct sample {
-    struct wait waits[PICKS];
-    size_t count;
-};
-
-static void pick_waits(const struct pfl_study *study, const struct pfl_calls *calls, const struct pfl_wait_group *group,
-                       struct sample *out)
+// The delays are in the order of the tracks, so one track's part is a run of them.
+static struct pfl_root_cause sum_cause(const struct pfl_tree *tree, const pfl_delay_list *delays, pfl_name region,
+                                       bool any_region)
 {
-    double passed = 0, step = (double)group->duration / PICKS;
-    unsigned picked = 0;
-    for (uint32_t track = 0; track < calls->track_count; track++) {
-        bool kept = pfl_filter_keeps_track(study->filter, track);
-        for (uint32_t i = 0; kept && i < calls->of[track].count; i++) {
-            const struct pfl_mpi_call *call = pfl_call_at(calls, track, i);
-            if (call->kind != group->kind || pfl_call_node(calls, track, call) != group->node)
-                continue;
-            passed += (double)pfl_wait_within(call, pfl_window(study));
-            unsigned before = picked;
-            while (picked < PICKS && (picked + 0.5) * step < passed)
-                picked++;
-            if (picked > before)
-                out->waits[out->count++] = (struct wait){track, i, *call, picked - before};
+    struct pfl_root_cause cause = {.region = region};
+    struct pfl_delay_cost own = {0}, most = {0};
+    for (size_t i = 0; i < delays->count; i++) {
+        const struct pfl_delay *delay = &delays->at[i];
+        if (i && delay->track != delay[-1].track)
+            own = (struct pfl_delay_cost){0};
+        if (!any_region && tree->nodes.at[delay->node].label != region)
+            continue;
+        pfl_delay_add(&own, &delay->cost, 1);
+        pfl_delay_add(&cause.cost, &delay->cost, 1);
+        if (pfl_delay_total(&own) > pfl_delay_total(&most)) {
+            most = own;
+            cause.culprit = delay->track;
+            cause.kind = delay->kind;
         }
     }
+    cause.share = pfl_delay_total(&most) / pfl_delay_total(&cause.cost);
+    cause.alone = cause.share > CLEAR_CULPRIT;
+    cause.cost = cause.alone ? most : cause.cost;
+    return cause;
 }
 
-// Moves on to the longest wait of the cause, if its waits fill most of this one.
-static bool follow(const struct pfl_calls *calls, struct wait *wait)
+static int costliest_first(const void *left, const void *right)
 {
-    uint32_t cause = wait->call.cause;
-    struct pfl_period period = {wait->call.start, wait->call.until};
-    size_t end = FIRST_WITHOUT(i, 0, calls->of[cause].count, pfl_call_at(calls, cause, i)->end <= period.to);
-    struct wait next = {.track = cause, .picks = wait->picks, .passed_on = true};
-    int64_t waited = 0, longest = 0;
-    for (size_t i = end; i-- && end - i <= CALLS_NEAR_A_WAIT;) {
-        const struct pfl_mpi_call *call = pfl_call_at(calls, cause, i);
-        if (call->end <= period.from)
+    const struct pfl_root_cause *a = left, *b = right;
+    int order = ORDER(pfl_delay_total(&b->cost), pfl_delay_total(&a->cost));
+    return order ? order : ORDER(a->culprit, b->culprit);
+}
+
+pfl_error *pfl_find_root_causes(const struct pfl_study *study, const struct pfl_tree *tree,
+                                const pfl_delay_list *delays, struct pfl_root_causes *out)
+{
+    *out = (struct pfl_root_causes){0};
+    SCOPED_VEC VEC(double) by_name = {0};
+    for (size_t i = 0; i < delays->count; i++) {
+        pfl_name name = tree->nodes.at[delays->at[i].node].label;
+        TRY(VEC_EXTEND(&by_name, (size_t)name + 1, 0));
+        by_name.at[name] += pfl_delay_total(&delays->at[i].cost);
+        out->explained += pfl_delay_total(&delays->at[i].cost);
+    }
+    while (by_name.count && out->count < PFL_MOST_ROOT_CAUSES) {
+        pfl_name most = 0;
+        for (pfl_name name = 1; name < by_name.count; name++)
+            if (by_name.at[name] > by_name.at[most] ||
+                (by_name.at[name] > 0 && by_name.at[name] == by_name.at[most] && pfl_name_order(study, name, most) < 0))
+                most = name;
+        if (by_name.at[most] <= 0)
             break;
-        int64_t overlap = pfl_period_length(pfl_period_overlap(period, (struct pfl_period){call->start, call->until}));
-        waited += pfl_call_waits(call) ? overlap : 0;
-        if (pfl_call_waits(call) && overlap > longest) {
-            longest = overlap;
-            next.index = (uint32_t)i;
-            next.call = *call;
-        }
+        bool spread = !out->count && by_name.at[most] < NOTABLE_REGION * out->explained;
+        out->at[out->count++] = sum_cause(tree, delays, spread ? 0 : most, spread);
+        by_name.at[most] = 0;
+        if (spread)
+            break;
     }
-    if (waited <= pfl_period_length(period) / 2)
-        return false;
-    *wait = next;
-    return true;
-}
-
-// A delay has built up since the waiter last heard from its cause.
-static int64_t last_synchronised(const struct pfl_threads *threads, const struct pfl_calls *calls,
-                                 const struct wait *wait)
-{
-    int64_t since = MIN(threads->tracks[wait->track].lifetime.from, threads->tracks[wait->call.cause].lifetime.from);
-    for (uint32_t i = wait->index; i--;) {
-        const struct pfl_mpi_call *call = pfl_call_at(calls, wait->track, i);
-        bool in_team = call->kind == PFL_WAIT_AT_OMP_BARRIER || call->kind == PFL_FORKED;
-        bool with_all = wait->call.kind == PFL_WAIT_AT_OMP_BARRIER
-                            ? in_team
-                            : call->kind == PFL_WAIT_AT_BARRIER || call->kind == PFL_WAIT_AT_NXN;
-        if (with_all || (call->kind != PFL_NO_WAIT && call->cause == wait->call.cause) ||
-            wait->index - i == CALLS_BEFORE_A_WAIT)
-            return call->end;
-    }
-    return since;
-}
-
-// From one start, the cause's period is longer than the waiter's by the wait. So their difference tells what filled it.
-static pfl_error *add_periods(struct pfl_period_profiles *profiles, unsigned profile, const struct wait *wait,
-                              int64_t since)
-{
-    TRY(pfl_period_profiles_add(profiles, profile, wait->call.cause, (struct pfl_period){since, wait->call.until}, 1));
-    return pfl_period_profiles_add(profiles, profile, wait->track, (struct pfl_period){since, wait->call.start}, -1);
-}
-
-static struct pfl_root_cause count_picks(const struct sample *sample)
-{
-    struct pfl_root_cause root = {0};
-    for (size_t i = 0; i < sample->count; i++) {
-        uint32_t cause = sample->waits[i].call.cause;
-        double share = 0;
-        for (size_t other = 0; other < sample->count; other++)
-            share += sample->waits[other].call.cause == cause ? (double)sample->waits[other].picks / PICKS : 0;
-        if (share > root.share || (share == root.share && cause < root.culprit)) {
-            root.share = share;
-            root.culprit = cause;
-        }
-        root.indirect += sample->waits[i].passed_on ? (double)sample->waits[i].picks / PICKS : 0;
-    }
-    return root;
-}
-
-pfl_error *pfl_find_late_track(const struct pfl_study *study, const struct pfl_threads *threads,
-                               const struct pfl_calls *calls, const struct pfl_wait_group *group,
-                               struct pfl_period_profiles *profiles, unsigned profile, struct pfl_root_cause *out)
-{
-    struct sample sample = {0};
-    pick_waits(study, calls, group, &sample);
-    for (size_t i = 0; i < sample.count; i++)
-        for (unsigned links = 0; links < LONGEST_CHAIN && follow(calls, &sample.waits[i]);)
-            links++;
-    *out = count_picks(&sample);
-    for (const struct wait *wait = sample.waits; wait < sample.waits + sample.count; wait++) {
-        if (out->share > PFL_CLEAR_CULPRIT && wait->call.cause != out->culprit)
-            continue;
-        out->measured += wait->call.until - wait->call.start;
-        TRY(add_periods(profiles, profile, wait, MIN(last_synchronised(threads, calls, wait), wait->call.start)));
-    }
+    pfl_sort(out->at, out->count, sizeof *out->at, costliest_first);
     return NULL;
-}
-
-// Time in MPI and at barriers is a symptom, so only the program's own regions are candidates.
-void pfl_find_late_region(const struct pfl_period_profiles *profiles, unsigned profile, const struct pfl_map *barriers,
-                          struct pfl_root_cause *cause)
-{
-    const pfl_period_sum_list *sums = &profiles->by_name;
-    for (pfl_name name = 1; name < sums->count; name++) {
-        int64_t excess = sums->at[name].of[profile];
-        if (excess <= 0 || pfl_share(excess, cause->measured) < PFL_NOTABLE_SHARE)
-            continue;
-        if (pfl_is_mpi_name(pfl_dict_cstr(&profiles->study->source->names, name)) ||
-            pfl_map_get(barriers, 0, name) != PFL_NONE)
-            continue;
-        int order = cause->region ? ORDER(excess, sums->at[cause->region].of[profile]) : 1;
-        if ((order ? order : pfl_name_order(profiles->study, cause->region, name)) > 0)
-            cause->region = name;
-    }
 }

@@ -1,28 +1,24 @@
-// Finds the root of a group of waits: the track that was late without waiting itself, and what it did meanwhile.
+// Sums the delays into the few causes that a report names.
 #pragma once
 
-#include "subjects/mpi/period_profiles.h"
-#include "subjects/mpi/threads.h"
-#include "subjects/mpi/waits.h"
+#include "subjects/mpi/delays.h"
 
-/** Up to this share of a group, no single track is called its cause. */
-#define PFL_CLEAR_CULPRIT 0.5
-/** A region is named as the cause if it makes up this share of the delay. */
-#define PFL_NOTABLE_SHARE 0.25
+enum { PFL_MOST_ROOT_CAUSES = 3 };
 
 struct pfl_root_cause {
-    uint32_t culprit;
-    double share, indirect; /**< Of the group's time: due to the culprit; passed on by tracks that waited too. */
-    int64_t measured;       /**< The waits whose periods are in the profile. */
-    pfl_name region;        /**< What made the culprit late; 0 if no region stands out. */
+    pfl_name region;            /**< 0 if the work lies outside all regions, or none stands out. */
+    uint32_t culprit;           /**< The track that has the most of it. */
+    double share;               /**< That track's part. */
+    bool alone;                 /**< Its part is so large that the others are left out, also from `cost`. */
+    struct pfl_delay_cost cost; /**< The waiting that it caused. */
+    enum pfl_wait_kind kind;    /**< Of the costliest wait for the culprit. */
 };
 
-/** Sets all but the region, and adds the periods that will tell it to one of the profiles. */
-MUST_USE pfl_error *pfl_find_late_track(const struct pfl_study *study, const struct pfl_threads *threads,
-                                        const struct pfl_calls *calls, const struct pfl_wait_group *group,
-                                        struct pfl_period_profiles *profiles, unsigned profile,
-                                        struct pfl_root_cause *out);
+struct pfl_root_causes {
+    struct pfl_root_cause at[PFL_MOST_ROOT_CAUSES]; /**< The costliest first. */
+    unsigned count;
+    double explained; /**< The waiting that any work caused. */
+};
 
-/** Sets the region, once the profiles are scanned. `barriers` is as in `struct pfl_operations`. */
-void pfl_find_late_region(const struct pfl_period_profiles *profiles, unsigned profile, const struct pfl_map *barriers,
-                          struct pfl_root_cause *cause);
+MUST_USE pfl_error *pfl_find_root_causes(const struct pfl_study *study, const struct pfl_tree *tree,
+                                         const pfl_delay_list *delays, struct pfl_root_causes *out);

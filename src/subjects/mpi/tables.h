@@ -10,6 +10,9 @@
 #define PFL_MPI_TABLES(T) \
     T(waits, COMPUTED, "Time spent waiting for another track, by track, kind, call path and cause; see [mpi.md](mpi.md). " \
                        "The rows of one kind and call path are together, the costliest first.") \
+    T(delays, COMPUTED, "The root causes of waiting: the work that made others wait, directly or through further waits, " \
+                        "the costliest first. The rows add up to `waits`.") \
+    T(clock_offsets, COMPUTED, "What was added to each track's times before waits were measured. It is empty if the clocks agree.") \
     T(efficiency, COMPUTED, "The POP efficiencies of a trace with several ranks or OpenMP threads: one row.") \
     T(critical_path, COMPUTED, "The stretches of the critical path, in time order.") \
     T(critical_profile, COMPUTED, "Each region's own time on the critical path, the longest first.") \
@@ -23,8 +26,7 @@
 
 #define PFL_COLUMNS_waits(X, t) \
     X(t, track, ID, "The track that waited.") \
-    X(t, kind, TEXT, "`late_sender`, `late_receiver`, `wait_at_barrier`, `wait_at_nxn`, `late_broadcast`, " \
-                     "`early_reduce` or `wait_at_omp_barrier`.") \
+    X(t, kind, TEXT, "Such as `late_sender`; [mpi.md](mpi.md#wait-states) lists them.") \
     X(t, name, TEXT, "The region that it waited in.") \
     X(t, duration, DURATION, "The sum of these waits. It is always above 0.") \
     X(t, count, COUNT, "How many calls waited.") \
@@ -34,6 +36,19 @@
     X(t, cause_rank, INT, "The rank of `cause`.") \
     X(t, caller, TEXT, "The region that called `name`.") \
     X(t, call_path, TEXT, "The regions from the outermost to `name`, separated by `;`.")
+
+#define PFL_COLUMNS_delays(X, t) \
+    X(t, track, ID, "The track that did the work; null in the row for the rest.") \
+    X(t, rank, INT, "Its rank.") \
+    X(t, name, TEXT, "The region. It is null for work outside all regions, and for the rest, which no work explains.") \
+    X(t, duration, DURATION, "The waiting that it caused, summed over all tracks.") \
+    X(t, call_path, TEXT, "As in `waits`.")
+
+#define PFL_COLUMNS_clock_offsets(X, t) \
+    X(t, track, ID, "Row of `tracks`.") \
+    X(t, rank, INT, "Its rank.") \
+    X(t, offset, DURATION, "What was added at the middle of the run.") \
+    X(t, drift, REAL, "By how many seconds that grows in each second.")
 
 #define PFL_COLUMNS_efficiency(X, t) \
     X(t, parallel, REAL, "`mean_useful` over `runtime`: the product of the next two.") \
@@ -46,7 +61,8 @@
     X(t, most_track, ID, "The track that has it.") \
     X(t, total, DURATION, "The time in regions on all tracks. Percentages are of this.") \
     X(t, in_mpi, DURATION, "The part of it in MPI calls.") \
-    X(t, waiting, DURATION, "The sum of `waits`.")
+    X(t, waiting, DURATION, "The sum of `waits`.") \
+    X(t, unexplained, DURATION, "The time in MPI calls that is no known wait: transfers, overhead, and calls without events.")
 
 #define PFL_COLUMNS_critical_path(X, t) \
     X(t, track, ID, "Row of `tracks`.") \

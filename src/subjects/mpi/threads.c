@@ -29,7 +29,9 @@ pfl_error *pfl_find_threads(const struct pfl_operations *operations, struct pfl_
         struct pfl_track_role *role = &out->tracks[track];
         role->process = operations->processes[track];
         role->main = out->tracks[role->process].main;
-        role->lifetime = operations->lifetimes[track];
+        role->recorded = operations->lifetimes[track];
+        role->lifetime = (struct pfl_period){pfl_corrected(&operations->clocks, track, role->recorded.from),
+                                             pfl_corrected(&operations->clocks, track, role->recorded.to)};
         bool is_rank = role->main == track && pfl_rank_of(operations->study, track) != PFL_NULL_I64;
         role->is_thread = role->lifetime.from <= role->lifetime.to && (is_rank || communicates(operations, track));
         out->thread_count += role->is_thread;

@@ -7,6 +7,7 @@ struct pfl_track_role {
     uint32_t process;           /**< The first track of its process. */
     uint32_t main;              /**< The longest-lived thread of its process. */
     struct pfl_period lifetime; /**< Whatever the user's filter. */
+    struct pfl_period recorded; /**< The same before its clock was corrected. */
     bool is_thread;             /**< Not a GPU stream, nor a helper that uses neither MPI nor OpenMP. */
 };
 

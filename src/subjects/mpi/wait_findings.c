@@ -1,17 +1,14 @@
 #include "subjects/mpi/wait_findings.h"
 
+#include <math.h>
+
 #include "base/number.h"
 #include "base/text.h"
 
-// The costliest group stands for all waiting, which may be spread over many small ones.
-unsigned pfl_groups_to_explain(const struct pfl_wait_sums *waits, int64_t total, unsigned most)
-{
-    unsigned count = 0;
-    while (count < MIN(waits->groups.count, most) &&
-           pfl_share(count ? waits->groups.at[count].duration : waits->total, total) >= PFL_WORTH_A_NOTE)
-        count++;
-    return count;
-}
+/** Below this share of a cause's waiting in one place, the finding says that there are other places. */
+#define ONE_PLACE 0.9
+/** A cause is named if its cost is this many times what bad clocks could account for. */
+#define ABOVE_CLOCK_ERROR 2
 
 static pfl_error *put_region(struct pfl_buffer *out, const struct pfl_study *study, const char *before, pfl_name name,
                              const char *after)
@@ -31,49 +28,108 @@ static pfl_error *put_place(struct pfl_buffer *out, const struct pfl_study *stud
     return put_region(out, study, " under `", nodes[nodes[node].parent].label, "`");
 }
 
-static pfl_error *put_cause(struct pfl_buffer *out, const struct pfl_study *study, struct pfl_root_cause cause,
+static pfl_error *put_cause(struct pfl_buffer *out, const struct pfl_study *study, const struct pfl_root_cause *cause,
                             const char *culprit, const char *noun)
 {
-    if (cause.share > PFL_CLEAR_CULPRIT)
-        pfl_putf(out, ", because %s is late", culprit);
+    if (cause->alone)
+        pfl_putf(out, "because %s is late", culprit);
     else
-        pfl_putf(out, ", because several %ss are late", noun);
-    TRY(put_region(out, study, " from `", cause.region, "`"));
-    if (cause.share <= PFL_CLEAR_CULPRIT)
-        pfl_putf(out, ", most of all %s (about %.0f%%)", culprit, cause.share * 100);
+        pfl_putf(out, "because several %ss are late", noun);
+    TRY(put_region(out, study, " from `", cause->region, "`"));
+    if (!cause->alone)
+        pfl_putf(out, ", most of all %s (%.0f%%)", culprit, cause->share * 100);
     pfl_puts(out, ".");
     return NULL;
 }
 
-static void put_advice(struct pfl_buffer *out, const struct pfl_wait_sums *waits, unsigned index,
-                       struct pfl_root_cause cause, const char *noun)
+static void put_advice(struct pfl_buffer *out, const struct pfl_wait_evidence *evidence,
+                       const struct pfl_root_cause *cause, enum pfl_wait_kind kind)
 {
-    const struct pfl_wait_group *group = &waits->groups.at[index];
-    pfl_putf(out, " That is %s of %s, on %s %s%s%s.", pfl_human_time(group->duration).text,
-             pfl_wait_kinds[group->kind].noun, pfl_human_count(group->tracks).text, noun, pfl_plural(group->tracks),
-             cause.indirect > PFL_NOTABLE_SHARE ? ", passed on from one to the next" : "");
-    if (!index || group->kind != group[-1].kind)
-        pfl_putf(out, " Even out the work, or %s.", pfl_wait_kinds[group->kind].remedy);
+    int64_t saved = cause->region ? pfl_critical_imbalance(evidence->critical, evidence->means, cause->region) : 0,
+            length = 0;
+    for (size_t name = 0; name < evidence->critical->count; name++)
+        length += evidence->critical->at[name];
+    pfl_puts(out, " Even out the work");
+    if (saved > 0)
+        pfl_putf(out, " to save up to %s (%s of the run)", pfl_human_time(saved).text,
+                 pfl_human_percent(saved, length).text);
+    pfl_putf(out, ", or %s.", pfl_wait_kinds[kind].remedy);
 }
 
-pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_threads *threads, const struct pfl_tree *tree,
-                             const struct pfl_wait_sums *waits, int64_t total, unsigned index,
-                             struct pfl_root_cause cause)
+// The named group in which most of a cause's waiting shows. NULL if that is next to none.
+static const struct pfl_wait_group *main_place(const struct pfl_wait_sums *waits, const struct pfl_delay_cost *cost,
+                                               double *share)
 {
-    const struct pfl_wait_group *group = &waits->groups.at[index];
-    bool in_team = group->kind == PFL_WAIT_AT_OMP_BARRIER;
-    const char *noun = in_team ? "thread" : "rank";
-    struct pfl_finding finding = {.rule = pfl_cstr(pfl_wait_kinds[group->kind].name),
-                                  .share = pfl_share(group->duration, total)};
-    finding.warning = (index ? finding.share : pfl_share(waits->total, total)) >= PFL_WORTH_A_WARNING;
-    TRY(pfl_name_rank(study, threads, cause.culprit, in_team, &finding.subject));
+    unsigned most = 0;
+    for (unsigned i = 1; i < PFL_NAMED_GROUPS; i++)
+        most = cost->of[i] > cost->of[most] ? i : most;
+    *share = cost->of[most] / pfl_delay_total(cost);
+    return *share > 1 - ONE_PLACE ? &waits->groups.at[most] : NULL;
+}
+
+static pfl_error *explain(struct pfl_study *study, const struct pfl_wait_evidence *evidence,
+                          const struct pfl_root_causes *causes, unsigned index)
+{
+    const struct pfl_root_cause *cause = &causes->at[index];
+    const struct pfl_wait_sums *waits = evidence->waits;
+    double in_place;
+    const struct pfl_wait_group *group = main_place(waits, &cause->cost, &in_place);
+    enum pfl_wait_kind kind = group ? group->kind : cause->kind;
+    int64_t cost = llround(MIN(pfl_delay_total(&cause->cost), (double)waits->total));
+    bool in_team = pfl_is_among_threads(cause->kind);
+    struct pfl_finding finding = {.rule = pfl_cstr(pfl_wait_kinds[kind].name),
+                                  .share = pfl_share(cost, evidence->total)};
+    finding.warning = (index ? finding.share : causes->explained / (double)evidence->total) >= PFL_WORTH_A_WARNING;
+    TRY(pfl_name_rank(study, evidence->threads, cause->culprit, in_team, &finding.subject));
+
     SCOPED_BUFFER(message);
     if (!index)
-        pfl_putf(&message, "%s of all time is waiting; ", pfl_human_percent(waits->total, total).text);
-    pfl_putf(&message, "%s of %s is ", pfl_human_percent(group->duration, waits->total).text,
-             index ? "the waiting" : "that");
-    TRY(put_place(&message, study, tree->nodes.at, group->node));
-    TRY(put_cause(&message, study, cause, finding.subject.at, noun));
-    put_advice(&message, waits, index, cause, noun);
+        pfl_putf(&message, "%s of all time is waiting; ", pfl_human_percent(waits->total, evidence->total).text);
+    pfl_putf(&message, "%s of %s is ", pfl_human_percent(cost, waits->total).text, index ? "the waiting" : "that");
+    if (group) {
+        TRY(put_place(&message, study, evidence->operations->calls.tree.nodes.at, group->node));
+        pfl_puts(&message, in_place < ONE_PLACE ? " and elsewhere, " : ", ");
+    }
+    TRY(put_cause(&message, study, cause, finding.subject.at, in_team ? "thread" : "rank"));
+    pfl_putf(&message, " That is %s%s %s.", pfl_human_time(cost).text, in_place < ONE_PLACE ? ", with" : " of",
+             pfl_wait_kinds[kind].noun);
+    put_advice(&message, evidence, cause, kind);
     return pfl_findings_add(&study->findings, finding, &message);
+}
+
+// How much of the waiting between processes may be due to clocks that are still off.
+static double clock_error(const struct pfl_wait_evidence *evidence)
+{
+    const struct pfl_rank_clocks *clocks = &evidence->operations->clocks;
+    return clocks->disorder.sum + clocks->doubt * (double)evidence->waits->between_processes / 2;
+}
+
+static pfl_error *blame_clocks(struct pfl_study *study, const struct pfl_wait_evidence *evidence)
+{
+    const struct pfl_rank_clocks *clocks = &evidence->operations->clocks;
+    SCOPED_BUFFER(message);
+    pfl_putf(&message,
+             "The ranks' clocks disagree, and the trace does not tell how to correct them to better than %s. So the "
+             "waits are unreliable, and no cause is named. Have the tracer record clock offsets, or use one clock.",
+             pfl_human_time(MAX(clocks->disorder.worst, llround(clocks->doubt))).text);
+    return pfl_findings_add(
+        &study->findings,
+        (struct pfl_finding){.rule = pfl_cstr("unreliable_clocks"), .warning = true, .share = INFINITY}, &message);
+}
+
+// The costliest cause stands for all waiting, which may be spread over many small ones.
+pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_wait_evidence *evidence)
+{
+    struct pfl_root_causes causes;
+    TRY(pfl_find_root_causes(study, &evidence->operations->calls.tree, evidence->delays, &causes));
+    double least = PFL_WORTH_A_NOTE * (double)evidence->total, error = clock_error(evidence);
+    for (unsigned i = 0; i < causes.count && evidence->total; i++) {
+        double cost = pfl_delay_total(&causes.at[i].cost);
+        if (!pfl_is_among_threads(causes.at[i].kind) && cost < ABOVE_CLOCK_ERROR * error)
+            return i || MAX(causes.explained, error) < least ? NULL : blame_clocks(study, evidence);
+        if ((i ? cost : causes.explained) < least)
+            break;
+        TRY(explain(study, evidence, &causes, i));
+    }
+    return !causes.count && error > least ? blame_clocks(study, evidence) : NULL;
 }

@@ -1,12 +1,18 @@
 // Puts into words why a parallel program waits.
 #pragma once
 
+#include "subjects/mpi/critical_path.h"
 #include "subjects/mpi/root_cause.h"
 
-/** How many of the costliest groups are worth a finding. `total` is the time in regions on all tracks. */
-unsigned pfl_groups_to_explain(const struct pfl_wait_sums *waits, int64_t total, unsigned most);
+struct pfl_wait_evidence {
+    const struct pfl_operations *operations;
+    const struct pfl_threads *threads;
+    const struct pfl_wait_sums *waits;
+    const pfl_delay_list *delays;
+    const pfl_critical_times *critical;
+    const pfl_region_means *means;
+    int64_t total; /**< The time in regions on all tracks. */
+};
 
-/** Adds the finding about the group with this index. */
-MUST_USE pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_threads *threads,
-                                      const struct pfl_tree *tree, const struct pfl_wait_sums *waits, int64_t total,
-                                      unsigned index, struct pfl_root_cause cause);
+/** Adds a finding for each root cause that is worth one, or says that the clocks allow none. */
+MUST_USE pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_wait_evidence *evidence);

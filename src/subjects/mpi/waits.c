@@ -2,9 +2,6 @@
 
 #include "subjects/mpi/tables.h"
 
-/** A longer call path keeps its inner end, so that deep recursion cannot make the table's size quadratic. */
-enum { LONGEST_CALL_PATH = 128 };
-
 struct sum {
     uint32_t group, track, cause;
     int64_t duration, count, longest;
@@ -15,7 +12,6 @@ struct summing {
     const struct pfl_calls *calls;
     struct pfl_wait_sums *out;
     struct pfl_map group_index;
-    VEC(uint32_t) last_tracks; /**< By group. */
     VEC(struct sum) sums;
 };
 
@@ -26,7 +22,6 @@ static pfl_error *find_group(struct summing *summing, enum pfl_wait_kind kind, u
         return NULL;
     *out = (uint32_t)summing->out->groups.count;
     TRY(VEC_PUSH(&summing->out->groups, (struct pfl_wait_group){kind, node}));
-    TRY(VEC_PUSH(&summing->last_tracks, PFL_NONE));
     return pfl_map_put(&summing->group_index, kind, node, *out);
 }
 
@@ -46,8 +41,6 @@ static pfl_error *sum_track(struct summing *summing, uint32_t track)
             found = summing->sums.count;
             TRY(VEC_PUSH(&summing->sums, (struct sum){group, track, call->cause}));
             TRY(pfl_map_put(&index, group, call->cause, found));
-            summing->out->groups.at[group].tracks += summing->last_tracks.at[group] != track;
-            summing->last_tracks.at[group] = track;
         }
         struct sum *sum = &summing->sums.at[found];
         sum->duration += duration;
@@ -55,6 +48,7 @@ static pfl_error *sum_track(struct summing *summing, uint32_t track)
         sum->longest = MAX(sum->longest, duration);
         summing->out->groups.at[group].duration += duration;
         summing->out->total += duration;
+        summing->out->between_processes += !pfl_is_among_threads(call->kind);
     }
     return pfl_record_store_check(calls->store);
 }
@@ -76,29 +70,12 @@ static int by_group(const void *left, const void *right, void *context)
     return order ? order : ORDER(a->cause, b->cause);
 }
 
-static pfl_error *put_call_path(struct pfl_buffer *out, const struct summing *summing, uint32_t node)
-{
-    const struct pfl_node *nodes = summing->calls->tree.nodes.at;
-    pfl_name names[LONGEST_CALL_PATH];
-    size_t count = 0;
-    for (; node && count < COUNT_OF(names); node = nodes[node].parent)
-        names[count++] = nodes[node].label;
-    pfl_puts(out, node ? "…;" : "");
-    while (count--) {
-        struct pfl_str name;
-        TRY(pfl_region_text(summing->study, names[count], &name));
-        pfl_put_str(out, name);
-        pfl_puts(out, count ? ";" : "");
-    }
-    return pfl_buffer_check(out);
-}
-
 static pfl_error *describe_group(const struct summing *summing, const struct pfl_wait_group *group,
                                  struct pfl_buffer *path, struct waits_row *row)
 {
     const struct pfl_node *nodes = summing->calls->tree.nodes.at;
     path->size = 0;
-    TRY(put_call_path(path, summing, group->node));
+    TRY(pfl_put_call_path(path, summing->study, &summing->calls->tree, group->node));
     row->kind = pfl_cstr(pfl_wait_kinds[group->kind].name);
     row->call_path = group->node ? pfl_buffer_str(path) : (struct pfl_str){0};
     TRY(pfl_region_text(summing->study, nodes[group->node].label, &row->name));
@@ -137,7 +114,6 @@ pfl_error *pfl_sum_waits(const struct pfl_study *study, const struct pfl_calls *
         error = list_sums(&summing);
     VEC_SORT(&out->groups, costliest_first);
     pfl_map_free(&summing.group_index);
-    free(summing.last_tracks.at);
     free(summing.sums.at);
     return error;
 }

@@ -7,12 +7,13 @@
 struct pfl_wait_group {
     enum pfl_wait_kind kind;
     uint32_t node;
-    int64_t duration, tracks;
+    int64_t duration;
 };
 
 struct pfl_wait_sums {
     VEC(struct pfl_wait_group) groups; /**< The costliest first. Free `at` when done. */
     int64_t total;
+    int64_t between_processes; /**< How many calls waited in MPI. */
 };
 
 /** `out` starts zeroed. */

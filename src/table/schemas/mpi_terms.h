@@ -14,6 +14,18 @@ enum pfl_pattern {
     PFL_ALL_TO_ONE,
     PFL_OMP_BARRIER,
     PFL_OMP_FORK,
+    PFL_SOME_TO_SOME,
+    PFL_SCAN,
+    PFL_INIT,
+    PFL_FINALIZE,
+    PFL_FENCE,
+    PFL_FILE_COLLECTIVE,
+    PFL_PROBE,
+    PFL_WINDOW_LOCK,
+    PFL_SHARED_WINDOW_LOCK,
+    PFL_WINDOW_UNLOCK,
+    PFL_OMP_LOCK,
+    PFL_OMP_UNLOCK,
     PFL_PATTERNS
 };
 
@@ -22,8 +34,11 @@ enum pfl_access { PFL_READ, PFL_WRITE, PFL_FLUSH, PFL_OPEN, PFL_SEEK, PFL_ACCESS
 
 MUST_USE static inline pfl_error *pfl_name_patterns(struct pfl_dict *names, pfl_name out[PFL_PATTERNS])
 {
-    static const char *const words[] = {"other",      "barrier",     "all_to_all", "one_to_all",
-                                        "all_to_one", "omp_barrier", "omp_fork"};
+    static const char *const words[] = {"other",         "barrier",     "all_to_all",  "one_to_all",
+                                        "all_to_one",    "omp_barrier", "omp_fork",    "some_to_some",
+                                        "scan",          "init",        "finalize",    "fence",
+                                        "file",          "probe",       "window_lock", "shared_window_lock",
+                                        "window_unlock", "omp_lock",    "omp_unlock"};
     for (size_t i = 0; i < PFL_PATTERNS; i++)
         TRY(pfl_intern(names, pfl_cstr(words[i]), &out[i]));
     return NULL;

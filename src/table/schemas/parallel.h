@@ -7,7 +7,7 @@
 
 #define PFL_PARALLEL_TABLES(T) \
     T(transfers, NATIVE, "One row for each send and each receive that was not cancelled, in the order they complete.") \
-    T(collectives, NATIVE, "One row for each track's part in a blocking MPI collective or in an OpenMP barrier.") \
+    T(collectives, NATIVE, "One row for each track's part in an MPI collective, an OpenMP barrier, a lock or a blocking probe.") \
     T(readings, NATIVE, "The rows of `counters` that were read inside a region, with that region.") \
     T(file_accesses, NATIVE, "The I/O operations of a trace, in the order they complete.")
 
@@ -29,19 +29,25 @@
     X(t, request, U64, "The id of its request; null if it is blocking.") \
     X(t, posted, TIME, "When the call that posts it was entered; null if the track has only its completion.") \
     X(t, time, TIME, "When the message was sent or received; null if that event is not on this track.") \
-    PFL_CALL_COLUMNS(X, t)
+    PFL_CALL_COLUMNS(X, t) \
+    X(t, probe, INT, "The `call` of the blocking probe that found this message; else null.")
 
 #define PFL_COLUMNS_collectives(X, t) \
     X(t, track, ID, "Row of `tracks`.") \
-    X(t, pattern, NAME, "`barrier`, `all_to_all`, `one_to_all`, `all_to_one`, `other`, `omp_barrier`, or `omp_fork` " \
+    X(t, pattern, NAME, "`barrier`, `all_to_all`, `some_to_some` (`MPI_Alltoallv` and `w`), `one_to_all`, `all_to_one`, " \
+                        "`scan`, `init`, `finalize`, `fence`, `file`, `other`, `probe`, `window_lock`, " \
+                        "`shared_window_lock`, `window_unlock`, `omp_lock`, `omp_unlock`, `omp_barrier`, or `omp_fork` " \
                         "for a thread that joins a team.") \
-    X(t, communicator, ID, "The id of the communicator or thread team in `definitions`.") \
+    X(t, communicator, ID, "The id of the communicator, thread team or locked window in `definitions`, or of an OpenMP lock.") \
     X(t, members, ID, "How many take part; null if the trace does not tell.") \
-    X(t, root, ID, "The track of the root, or of the thread that forked; null if there is none.") \
+    X(t, root, ID, "The track of the root, of a lock's target, or of the thread that forked; null if there is none.") \
     X(t, bytes_sent, SIZE, "By this track.") \
     X(t, bytes_received, SIZE, "By this track.") \
     X(t, busy, DURATION, "The time for which an OpenMP barrier ran tasks.") \
-    PFL_CALL_COLUMNS(X, t)
+    PFL_CALL_COLUMNS(X, t) \
+    X(t, turn, INT, "Numbers the track's rows in the order they were posted.") \
+    X(t, posted, TIME, "When the call that posts a non-blocking collective was entered; else null.") \
+    X(t, place, ID, "For a scan, the track's rank in the communicator; else null.")
 
 #define PFL_COLUMNS_readings(X, t) \
     X(t, track, ID, "Row of `tracks`.") \

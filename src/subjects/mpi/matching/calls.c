@@ -7,23 +7,37 @@ const struct pfl_wait_words pfl_wait_kinds[PFL_WAIT_KINDS] = {
     [PFL_WAIT_AT_NXN] = {"wait_at_nxn", "waits at an NxN collective", "use a non-blocking collective"},
     [PFL_LATE_BROADCAST] = {"late_broadcast", "waits for a late broadcast", "broadcast earlier"},
     [PFL_EARLY_REDUCE] = {"early_reduce", "waits of an early reduce's root", "give the root more"},
+    [PFL_EARLY_SCAN] = {"early_scan", "waits of a scan for lower ranks", "give the higher ranks more"},
+    [PFL_WAIT_AT_NONBLOCKING] = {"wait_at_nonblocking", "waits for a non-blocking collective",
+                                 "post the collective earlier"},
+    [PFL_WAIT_AT_FENCE] = {"wait_at_fence", "waits at a window's fence",
+                           "synchronise only with the ranks that are accessed"},
+    [PFL_WAIT_AT_WINDOW_LOCK] = {"wait_at_window_lock", "waits for a window's lock", "do less while the lock is held"},
+    [PFL_WAIT_AT_FILE] = {"wait_at_file_collective", "waits in collective I/O", "use independent I/O"},
+    [PFL_WAIT_AT_INIT] = {"wait_at_init", "waits for the last rank to start MPI", "call MPI_Init first"},
+    [PFL_WAIT_AT_FINALIZE] = {"wait_at_finalize", "waits for the last rank to finish", "start that work earlier"},
+    [PFL_WAIT_AT_OMP_LOCK] = {"wait_at_omp_lock", "waits for an OpenMP lock", "do less while the lock is held"},
     [PFL_WAIT_AT_OMP_BARRIER] = {"wait_at_omp_barrier", "waits at an OpenMP barrier",
                                  "try schedule(dynamic) or nowait"},
     [PFL_FORKED] = {"omp_fork"},
 };
 
-// A call that completes several requests waits once: for its latest sender, or else for its latest receiver.
-// A sender that came in time is kept too, since blame looks for when two tracks last met.
-void pfl_offer_cause(struct pfl_mpi_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival)
+// A call that completes several requests waits once: for its latest sender or collective, or else for its latest
+// receiver. A cause that came in time is kept too, since blame looks for when two tracks last met.
+bool pfl_offer_cause(struct pfl_mpi_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival)
 {
     int64_t until = MIN(arrival, call->end);
-    bool waits = until > call->start;
-    bool better = kind == call->kind          ? until > call->until
-                  : kind == PFL_LATE_RECEIVER ? waits && !pfl_call_waits(call)
-                                              : waits || call->kind == PFL_NO_WAIT;
+    bool waits = until > call->start, for_receiver = kind == PFL_LATE_RECEIVER;
+    bool better = call->kind == PFL_NO_WAIT ? waits || !for_receiver
+                  : for_receiver == (call->kind == PFL_LATE_RECEIVER)
+                      ? until > call->until
+                      : waits && !(for_receiver && pfl_call_waits(call));
     if (!better || call->polls)
-        return;
+        return false;
     call->kind = kind;
     call->cause = cause;
     call->until = until;
+    call->communicator = PFL_NONE;
+    call->company = PFL_ALONE;
+    return true;
 }

@@ -13,7 +13,15 @@ enum pfl_wait_kind {
     PFL_WAIT_AT_NXN,
     PFL_LATE_BROADCAST,
     PFL_EARLY_REDUCE,
+    PFL_EARLY_SCAN,
+    PFL_WAIT_AT_NONBLOCKING,
+    PFL_WAIT_AT_FENCE,
+    PFL_WAIT_AT_WINDOW_LOCK,
+    PFL_WAIT_AT_FILE,
+    PFL_WAIT_AT_INIT,
+    PFL_WAIT_AT_FINALIZE,
     PFL_WAIT_AT_OMP_BARRIER,
+    PFL_WAIT_AT_OMP_LOCK,
     PFL_FORKED, /**< No wait, but the critical path crosses to the thread that forked. */
     PFL_WAIT_KINDS
 };
@@ -25,11 +33,16 @@ struct pfl_wait_words {
 
 extern const struct pfl_wait_words pfl_wait_kinds[PFL_WAIT_KINDS];
 
+/** Whom a call met, besides its cause. */
+enum pfl_company { PFL_ALONE, PFL_ITS_COMMUNICATOR, PFL_ITS_TEAM, PFL_ALL_RANKS };
+
 struct pfl_mpi_call {
-    int64_t start, end; /**< For an OpenMP barrier, `start` is later by the time that it ran tasks. */
+    int64_t end, start; /**< For an OpenMP barrier, `start` is later by the time that it ran tasks. */
     int64_t until;      /**< When `cause` arrived, but not after `end`. The call waited if that is after `start`. */
     uint32_t cause, path;
+    uint32_t communicator; /**< Of the collective that `kind` tells of; else PFL_NONE. */
     enum pfl_wait_kind kind;
+    enum pfl_company company;
     bool polls;
 };
 
@@ -64,5 +77,11 @@ static inline int64_t pfl_wait_within(const struct pfl_mpi_call *call, struct pf
     return call->kind == PFL_NO_WAIT ? 0 : pfl_period_length(pfl_period_overlap(wait, window));
 }
 
-/** Tells a call that `cause` arrived at a time. Of all causes offered, it keeps the one that explains its wait. */
-void pfl_offer_cause(struct pfl_mpi_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival);
+static inline bool pfl_is_among_threads(enum pfl_wait_kind kind)
+{
+    return kind >= PFL_WAIT_AT_OMP_BARRIER;
+}
+
+/** Tells a call that `cause` arrived at a time. It keeps the offer that best explains its wait, and says if this does.
+ */
+bool pfl_offer_cause(struct pfl_mpi_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival);

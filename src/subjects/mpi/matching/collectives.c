@@ -1,6 +1,8 @@
 // The nth collective of each member of a communicator belong together, as do the nth barriers of a team's threads.
 #include "subjects/mpi/matching/collectives.h"
 
+#include "subjects/mpi/matching/locks.h"
+
 struct member {
     uint32_t track;
     struct pfl_collective part;
@@ -16,13 +18,25 @@ struct matching {
     struct pfl_map index;  /**< (that number, scope) to an index of `instances`. */
     VEC(instance) instances;
     VEC(uint32_t) free_instances;
+    struct pfl_locks locks;
 };
 
 static void offer(struct pfl_operations *operations, const struct member *waiter, enum pfl_wait_kind kind,
-                  const struct member *cause)
+                  const struct member *cause, enum pfl_company company)
 {
-    pfl_offer_cause(pfl_call_at(&operations->calls, waiter->track, waiter->part.call), kind, cause->track,
-                    cause->part.start);
+    struct pfl_mpi_call *call = pfl_call_at(&operations->calls, waiter->track, waiter->part.call);
+    if (!pfl_offer_cause(call, waiter->part.blocking ? kind : PFL_WAIT_AT_NONBLOCKING, cause->track, cause->part.start))
+        return;
+    call->communicator = waiter->part.communicator;
+    call->company = waiter->part.blocking ? company : PFL_ALONE;
+}
+
+// For a waiter that cannot have returned before its cause arrived, whatever the MPI library.
+static pfl_error *offer_surely(struct pfl_operations *operations, const struct member *waiter, enum pfl_wait_kind kind,
+                               const struct member *cause, enum pfl_company company)
+{
+    offer(operations, waiter, kind, cause, company);
+    return pfl_note_order(&operations->clocks, cause->track, cause->part.start, waiter->track, waiter->part.end);
 }
 
 // Nobody waits for a rank that sends nothing, nor does a rank wait if it receives nothing. But where all counts of
@@ -41,7 +55,34 @@ static struct flow flow_of(const instance *members, const struct member *root)
     return flow;
 }
 
-static void wait_for_all(struct pfl_operations *operations, const instance *members, enum pfl_wait_kind kind)
+static enum pfl_company company_of(const struct pfl_operations *operations, const instance *members)
+{
+    return members->at[0].part.pattern == PFL_OMP_BARRIER ? PFL_ITS_TEAM
+           : members->count == operations->process_count  ? PFL_ALL_RANKS
+                                                          : PFL_ITS_COMMUNICATOR;
+}
+
+// All members need each other, and so return at about the same time. Each is compared with the same one.
+static pfl_error *compare_clocks(struct pfl_operations *operations, const instance *members, struct flow flow)
+{
+    const struct member *first = NULL, *end = members->at + members->count;
+    for (const struct member *member = members->at; member < end; member++)
+        if ((member->part.sends || !flow.any_sends) && (member->part.receives || !flow.any_receives) &&
+            (!first || member->track < first->track))
+            first = member;
+    for (const struct member *member = members->at; first && member < end; member++) {
+        bool sends = member->part.sends || !flow.any_sends, receives = member->part.receives || !flow.any_receives;
+        if (sends)
+            TRY(pfl_note_order(&operations->clocks, member->track, member->part.start, first->track, first->part.end));
+        if (receives)
+            TRY(pfl_note_order(&operations->clocks, first->track, first->part.start, member->track, member->part.end));
+        if (receives && first->part.blocking)
+            TRY(pfl_note_exits(&operations->clocks, first->track, first->part.end, member->track, member->part.end));
+    }
+    return NULL;
+}
+
+static pfl_error *wait_for_all(struct pfl_operations *operations, const instance *members, enum pfl_wait_kind kind)
 {
     struct flow flow = kind == PFL_WAIT_AT_NXN ? flow_of(members, NULL) : (struct flow){0};
     const struct member *last = NULL, *end = members->at + members->count;
@@ -50,7 +91,55 @@ static void wait_for_all(struct pfl_operations *operations, const instance *memb
             last = member;
     for (const struct member *member = members->at; last && member < end; member++)
         if (member->part.receives || !flow.any_receives)
-            offer(operations, member, kind, last);
+            TRY(offer_surely(operations, member, kind, last, company_of(operations, members)));
+    return operations->clocks.gathering ? compare_clocks(operations, members, flow) : NULL;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+    return a->part.start != b->part.start ? ORDER(a->part.start, b->part.start) : ORDER(b->track, a->track);
+}
+
+// A member may return without having heard from all. It waited for the last that came while it was there.
+static void wait_for_some(struct pfl_operations *operations, instance *members, enum pfl_wait_kind kind)
+{
+    struct flow flow = kind == PFL_WAIT_AT_NXN ? flow_of(members, NULL) : (struct flow){0};
+    enum pfl_company company = company_of(operations, members);
+    struct member *at = members->at;
+    size_t senders = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        if (at[i].part.sends || !flow.any_sends) {
+            struct member sender = at[i];
+            at[i] = at[senders];
+            at[senders++] = sender;
+        }
+    }
+    pfl_sort(at, senders, sizeof *at, by_start);
+    for (const struct member *member = at; member < at + members->count; member++) {
+        size_t came = FIRST_WITHOUT(i, 0, senders, at[i].part.start <= member->part.end);
+        if (came && (member->part.receives || !flow.any_receives))
+            offer(operations, member, kind, &at[came - 1], came == senders ? company : PFL_ALONE);
+    }
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct member *a = left, *b = right;
+    return a->part.place != b->part.place ? ORDER(a->part.place, b->part.place) : ORDER(a->track, b->track);
+}
+
+static pfl_error *wait_for_lower_ranks(struct pfl_operations *operations, instance *members)
+{
+    VEC_SORT(members, by_place);
+    struct flow flow = flow_of(members, NULL);
+    const struct member *last = members->at;
+    for (const struct member *member = last + 1; member < members->at + members->count; member++) {
+        if (member->part.place != PFL_NONE && (member->part.receives || !flow.any_receives))
+            TRY(offer_surely(operations, member, PFL_EARLY_SCAN, last, PFL_ALONE));
+        last = member->part.start > last->part.start ? member : last;
+    }
+    return NULL;
 }
 
 static const struct member *root_of(const struct pfl_operations *operations, const instance *members)
@@ -63,24 +152,49 @@ static const struct member *root_of(const struct pfl_operations *operations, con
 }
 
 // Between two groups, the others of the root's own group name no root, and take no part.
-static void wait_with_root(struct pfl_operations *operations, const instance *members, enum pfl_pattern pattern)
+static pfl_error *wait_with_root(struct pfl_operations *operations, const instance *members, enum pfl_pattern pattern)
 {
-    const struct member *root = root_of(operations, members), *first_sender = NULL;
+    const struct member *root = root_of(operations, members);
     struct flow flow = flow_of(members, root);
     for (const struct member *member = members->at; root && member < members->at + members->count; member++) {
         if (member == root || member->part.root == PFL_NONE)
             continue;
         if (pattern == PFL_ONE_TO_ALL && (member->part.receives || !flow.any_receives))
-            offer(operations, member, PFL_LATE_BROADCAST, root);
-        if (pattern == PFL_ALL_TO_ONE && (member->part.sends || !flow.any_sends) &&
-            (!first_sender || member->part.start < first_sender->part.start))
-            first_sender = member;
+            TRY(offer_surely(operations, member, PFL_LATE_BROADCAST, root, PFL_ALONE));
+        if (pattern == PFL_ALL_TO_ONE && (member->part.sends || !flow.any_sends))
+            TRY(offer_surely(operations, root, PFL_EARLY_REDUCE, member, PFL_ALONE));
     }
-    if (first_sender)
-        offer(operations, root, PFL_EARLY_REDUCE, first_sender);
+    return NULL;
 }
 
-static void find_waits(struct matching *matching, instance *members)
+static pfl_error *wait_by_pattern(struct pfl_operations *operations, instance *members, enum pfl_pattern pattern)
+{
+    static const enum pfl_wait_kind kinds[PFL_PATTERNS] = {[PFL_BARRIER] = PFL_WAIT_AT_BARRIER,
+                                                           [PFL_ALL_TO_ALL] = PFL_WAIT_AT_NXN,
+                                                           [PFL_OMP_BARRIER] = PFL_WAIT_AT_OMP_BARRIER,
+                                                           [PFL_INIT] = PFL_WAIT_AT_INIT,
+                                                           [PFL_SOME_TO_SOME] = PFL_WAIT_AT_NXN,
+                                                           [PFL_FINALIZE] = PFL_WAIT_AT_FINALIZE,
+                                                           [PFL_FENCE] = PFL_WAIT_AT_FENCE,
+                                                           [PFL_FILE_COLLECTIVE] = PFL_WAIT_AT_FILE};
+    switch (pattern) {
+    case PFL_ONE_TO_ALL:
+    case PFL_ALL_TO_ONE:
+        return wait_with_root(operations, members, pattern);
+    case PFL_SCAN:
+        return wait_for_lower_ranks(operations, members);
+    case PFL_BARRIER:
+    case PFL_ALL_TO_ALL:
+    case PFL_OMP_BARRIER:
+    case PFL_INIT:
+        return wait_for_all(operations, members, kinds[pattern]);
+    default:
+        wait_for_some(operations, members, kinds[pattern]);
+        return NULL;
+    }
+}
+
+static pfl_error *find_waits(struct matching *matching, instance *members)
 {
     struct pfl_operations *operations = matching->operations;
     const struct member *first = &members->at[0];
@@ -90,14 +204,9 @@ static void find_waits(struct matching *matching, instance *members)
         agree &= members->at[i].part.pattern == pattern;
     if (!agree || (first->part.members != PFL_NONE && members->count < first->part.members))
         pfl_count_anomaly(operations->study, matching->incomplete, first->track, PFL_NONE, first->part.start, 0);
-    if (agree && (pattern == PFL_ONE_TO_ALL || pattern == PFL_ALL_TO_ONE))
-        wait_with_root(operations, members, pattern);
-    else if (agree)
-        wait_for_all(operations, members,
-                     pattern == PFL_BARRIER      ? PFL_WAIT_AT_BARRIER
-                     : pattern == PFL_ALL_TO_ALL ? PFL_WAIT_AT_NXN
-                                                 : PFL_WAIT_AT_OMP_BARRIER);
+    pfl_error *error = agree ? wait_by_pattern(operations, members, pattern) : NULL;
     members->count = 0;
+    return error;
 }
 
 static pfl_error *find_instance(struct matching *matching, uint32_t number, uint64_t scope, uint32_t *out)
@@ -117,9 +226,15 @@ static pfl_error *visit(void *context, uint32_t track, uint32_t index)
     struct matching *matching = context;
     struct pfl_operations *operations = matching->operations;
     struct member member = {track, *pfl_collective_at(operations, track, index)};
-    bool in_team = member.part.pattern == PFL_OMP_BARRIER;
+    enum pfl_pattern pattern = member.part.pattern;
+    if (pattern == PFL_OTHER_PATTERN)
+        return NULL;
+    if (pattern >= PFL_WINDOW_LOCK)
+        return pfl_match_lock(&matching->locks, operations, track, &member.part);
+    bool in_team = pattern == PFL_OMP_BARRIER;
     uint32_t process = operations->processes[track], who = in_team ? track : process, found;
-    uint64_t scope = (uint64_t)(in_team ? process : PFL_NONE) << 32 | member.part.communicator;
+    uint32_t family = PFL_NONE - (pattern >= PFL_INIT ? pattern : 0); // Windows and files have orders of their own.
+    uint64_t scope = (uint64_t)(in_team ? process : family) << 32 | member.part.communicator;
     uint32_t number = pfl_map_get(&matching->counts, who, scope) + 1;
     TRY(pfl_map_put(&matching->counts, who, scope, number));
     TRY(find_instance(matching, number, scope, &found));
@@ -127,7 +242,7 @@ static pfl_error *visit(void *context, uint32_t track, uint32_t index)
     TRY(VEC_PUSH(members, member));
     if (members->count < member.part.members)
         return NULL;
-    find_waits(matching, members);
+    TRY(find_waits(matching, members));
     pfl_map_remove(&matching->index, number, scope);
     return VEC_PUSH(&matching->free_instances, found);
 }
@@ -140,12 +255,13 @@ pfl_error *pfl_match_collectives(struct pfl_operations *operations, struct pfl_a
                                                                     &matching, visit});
     for (size_t i = 0; i < matching.instances.count; i++) {
         if (!error && matching.instances.at[i].count)
-            find_waits(&matching, &matching.instances.at[i]);
+            error = find_waits(&matching, &matching.instances.at[i]);
         free(matching.instances.at[i].at);
     }
     free(matching.instances.at);
     free(matching.free_instances.at);
     pfl_map_free(&matching.index);
     pfl_map_free(&matching.counts);
+    pfl_locks_free(&matching.locks);
     return error;
 }

@@ -18,6 +18,7 @@ struct matching {
     struct pfl_map queues; /**< (route, tag) to an index of `pending`. */
     VEC(struct pending) pending;
     uint32_t first_free;
+    bool with_deliveries;
 };
 
 static int by_request(const void *left, const void *right)
@@ -43,11 +44,12 @@ static void join_halves(struct pfl_operations *operations, struct pfl_half_reque
     whole.posted = posting.posted;
     whole.call_track = completion.call_track;
     whole.call = completion.call;
+    whole.probe = completion.probe;
     *pfl_transfer_at(operations, first.track, first.turn) = whole;
     pfl_transfer_at(operations, second.track, second.turn)->present = false;
 }
 
-static pfl_error *join_requests(struct pfl_operations *operations)
+pfl_error *pfl_join_requests(struct pfl_operations *operations)
 {
     TRY(VEC_LONG_SORT(operations->study->job, &operations->halves, by_request));
     for (size_t i = 1; i < operations->halves.count; i++) {
@@ -64,6 +66,10 @@ static pfl_error *deliver(struct matching *matching, uint32_t sender, const stru
     struct pfl_operations *operations = matching->operations;
     pfl_offer_cause(pfl_call_at(&operations->calls, receive->call_track, receive->call), PFL_LATE_SENDER, sender,
                     send->posted);
+    if (receive->probe)
+        pfl_offer_cause(pfl_call_at(&operations->calls, receive->call_track, receive->call - receive->probe),
+                        PFL_LATE_SENDER, sender, send->posted);
+    TRY(pfl_note_order(&operations->clocks, sender, send->posted, receive->call_track, receive->time));
     if (send->call != PFL_NONE) {
         struct pfl_mpi_call *call = pfl_call_at(&operations->calls, send->call_track, send->call);
         if (receive->posted < call->end) // Otherwise the message was buffered.
@@ -72,7 +78,7 @@ static pfl_error *deliver(struct matching *matching, uint32_t sender, const stru
     if (receive->time < send->time)
         pfl_count_anomaly(operations->study, &matching->anomalies->early_receives, receive->call_track, sender,
                           receive->time, send->time - receive->time);
-    if (!pfl_study_wants(operations->study, TABLE_deliveries) || !pfl_is_shown(operations->study, sender, send->time))
+    if (!matching->with_deliveries || !pfl_is_shown(operations->study, sender, send->time))
         return NULL;
     return deliveries_add(
         &operations->study->out->of[TABLE_deliveries],
@@ -153,12 +159,13 @@ static pfl_error *visit(void *context, uint32_t track, uint32_t turn)
                      : deliver(matching, partner.track, &other, track, &own);
 }
 
-pfl_error *pfl_match_messages(struct pfl_operations *operations, struct pfl_message_anomalies *out)
+pfl_error *pfl_match_messages(struct pfl_operations *operations, bool with_deliveries,
+                              struct pfl_message_anomalies *out)
 {
-    TRY(join_requests(operations));
     for (uint32_t track = 0; track < operations->track_count; track++)
         operations->transfers[track].read_only = operations->collectives[track].read_only = true;
-    struct matching matching = {.operations = operations, .anomalies = out, .first_free = PFL_NONE};
+    struct matching matching = {
+        .operations = operations, .anomalies = out, .first_free = PFL_NONE, .with_deliveries = with_deliveries};
     pfl_error *error = pfl_merge_records(&(struct pfl_record_merge){
         &operations->store, operations->transfers, operations->track_count, operations->study->job, &matching, visit});
     for (size_t i = 0; !error && i < matching.pending.count; i++) {

@@ -10,5 +10,9 @@ struct pfl_message_anomalies {
     struct pfl_anomaly early_receives; /**< Completed before their send, by at most `worst`. */
 };
 
-/** Also fills `deliveries`. `out` starts zeroed. */
-MUST_USE pfl_error *pfl_match_messages(struct pfl_operations *operations, struct pfl_message_anomalies *out);
+/** Gives each request that one thread posted and another completed a single record. It comes before matching. */
+MUST_USE pfl_error *pfl_join_requests(struct pfl_operations *operations);
+
+/** `out` starts zeroed. */
+MUST_USE pfl_error *pfl_match_messages(struct pfl_operations *operations, bool with_deliveries,
+                                       struct pfl_message_anomalies *out);

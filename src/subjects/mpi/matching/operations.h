@@ -3,6 +3,8 @@
 #pragma once
 
 #include "subjects/mpi/matching/calls.h"
+#include "subjects/mpi/matching/clocks.h"
+#include "subjects/mpi/matching/work.h"
 #include "table/schemas/mpi_terms.h"
 
 /** A send or a receive. */
@@ -10,15 +12,16 @@ struct pfl_transfer {
     int64_t posted, time, bytes;
     uint32_t peer, communicator, tag;
     uint32_t call_track, call; /**< The call that completes it, or PFL_NONE. */
+    uint16_t probe;            /**< How many calls before that one a probe found the message; 0 if none did. */
     bool present, sends;
 };
 
-/** One member's part in a collective or an OpenMP barrier. */
+/** One member's part in a collective or an OpenMP barrier, or the taking or releasing of a lock. */
 struct pfl_collective {
-    int64_t start;
-    uint32_t call, communicator, members, root;
+    int64_t start, end; /**< Of posting it, and of the call that completes it. A lock starts once it is held. */
+    uint32_t call, communicator, members, root, place;
     enum pfl_pattern pattern;
-    bool sends, receives;
+    bool sends, receives, blocking;
 };
 
 /** Half of a request that one thread posted and another completed. */
@@ -34,15 +37,20 @@ struct pfl_operations {
     uint32_t track_count;
     uint32_t *processes;          /**< By track: the first track of its process. */
     struct pfl_period *lifetimes; /**< By track: from its first entry to its last exit. */
+    uint32_t process_count;       /**< Of those that are ranks. */
     bool has_threads;             /**< Some process has several tracks. */
 
     pthread_mutex_t lock; /**< Guards this group during the scan. */
     struct pfl_record_store store;
     struct pfl_records *transfers;   /**< By track, in the order of posting. A cancelled request leaves zeros. */
-    struct pfl_records *collectives; /**< By track. */
+    struct pfl_records *collectives; /**< Likewise. */
     struct pfl_calls calls;
+    struct pfl_timelines work;
     VEC(struct pfl_half_request) halves;
-    struct pfl_map barriers; /**< Has the key (0, name) for each region that is an OpenMP barrier. */
+    struct pfl_map barriers; /**< Has the key (0, name) for each region that is an OpenMP barrier or lock. */
+
+    struct pfl_rank_clocks clocks;
+    struct pfl_work_sink sink;
 
     pfl_name patterns[PFL_PATTERNS];
     uint32_t *scanned_tracks; /**< By worker; PFL_NONE until its track has given a call path. */
@@ -52,10 +60,13 @@ struct pfl_operations {
 MUST_USE pfl_error *pfl_operations_create(const struct pfl_study *study, struct pfl_operations **out);
 void pfl_operations_destroy(struct pfl_operations *operations);
 
-void pfl_operations_request(struct pfl_request *request);
+void pfl_operations_request(const struct pfl_operations *operations, bool with_work, struct pfl_request *request);
 MUST_USE pfl_error *pfl_operations_take(struct pfl_operations *operations, unsigned worker,
                                         const struct pfl_batch *batch);
 MUST_USE pfl_error *pfl_operations_commit(struct pfl_operations *operations, unsigned worker);
+
+/** Moves all times onto the corrected clocks, and forgets what matching has found. */
+MUST_USE pfl_error *pfl_operations_correct(struct pfl_operations *operations);
 
 static inline struct pfl_transfer *pfl_transfer_at(struct pfl_operations *operations, uint32_t track, uint32_t turn)
 {

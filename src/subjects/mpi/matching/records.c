@@ -3,6 +3,11 @@
 /** A slab is large enough for huge pages. The first is small, since most traces need no other. */
 enum { FIRST_SLAB = 128, SLAB_BLOCKS = 2048, RECORDS_PER_CHECK = 1 << 16, AHEAD = 3 };
 
+static size_t block_size(const struct pfl_record_store *store)
+{
+    return (size_t)PFL_BLOCK_SIZE >> store->halvings;
+}
+
 void pfl_record_store_free(struct pfl_record_store *store)
 {
     for (size_t i = 0; i < store->slabs.count; i++)
@@ -13,15 +18,21 @@ void pfl_record_store_free(struct pfl_record_store *store)
     pfl_error_free(store->error);
 }
 
+void pfl_record_store_allow_writes(struct pfl_record_store *store)
+{
+    for (size_t i = 0; i < store->loaded.count; i++)
+        store->loaded.at[i].unchanged = false;
+}
+
 static pfl_error *add_slot(struct pfl_record_store *store, struct pfl_loaded_block slot, char **out)
 {
     size_t count = store->loaded.count, within = count < FIRST_SLAB ? count : (count - FIRST_SLAB) % SLAB_BLOCKS;
     if (!within) {
         SCOPED_FREE char *slab = NULL;
-        TRY(ALLOCATE(slab, (size_t)(count ? SLAB_BLOCKS : FIRST_SLAB) * PFL_BLOCK_SIZE));
+        TRY(ALLOCATE(slab, (size_t)(count ? SLAB_BLOCKS : FIRST_SLAB) * block_size(store)));
         TRY(VEC_PUSH(&store->slabs, TAKE(slab)));
     }
-    *out = store->slabs.at[store->slabs.count - 1] + within * PFL_BLOCK_SIZE;
+    *out = store->slabs.at[store->slabs.count - 1] + within * block_size(store);
     return VEC_PUSH(&store->loaded, slot);
 }
 
@@ -32,10 +43,10 @@ static pfl_error *write_block(struct pfl_record_store *store, struct pfl_record_
     if (block->place) {
         struct pfl_input up_to_block = store->file;
         up_to_block.size = block->place - 1;
-        return pfl_input_append(&up_to_block, block->at, PFL_BLOCK_SIZE);
+        return pfl_input_append(&up_to_block, block->at, block_size(store));
     }
     block->place = store->file.size + 1;
-    return pfl_input_append(&store->file, block->at, PFL_BLOCK_SIZE);
+    return pfl_input_append(&store->file, block->at, block_size(store));
 }
 
 // Arrays are gone through in order, so the block that came in first is the one least likely to be needed.
@@ -60,12 +71,12 @@ static pfl_error *load(struct pfl_record_store *store, struct pfl_records *recor
     struct pfl_record_block *block = &records->blocks.at[number];
     struct pfl_loaded_block slot = {records, number, records->read_only && block->place};
     char *at;
-    TRY(store->loaded.count * PFL_BLOCK_SIZE < store->budget ? add_slot(store, slot, &at)
-                                                             : reuse_slot(store, slot, &at));
+    TRY(store->loaded.count * block_size(store) < store->budget ? add_slot(store, slot, &at)
+                                                                : reuse_slot(store, slot, &at));
     if (block->place)
-        TRY(pfl_input_read(&store->file, block->place - 1, at, PFL_BLOCK_SIZE, "a block of records"));
+        TRY(pfl_input_read(&store->file, block->place - 1, at, block_size(store), "a block of records"));
     else if (store->file.size) // Before that, slots are new, and zeroed.
-        memset(at, 0, PFL_BLOCK_SIZE);
+        memset(at, 0, block_size(store));
     block->at = at;
     return NULL;
 }
@@ -97,12 +108,20 @@ static void sift_down(struct head *heap, size_t count, size_t at, struct head he
     heap[at] = head;
 }
 
+// `index` counts the visits to the array.
+static uint32_t place_of(const struct pfl_record_merge *merge, uint32_t array, uint32_t index)
+{
+    return merge->backwards ? merge->arrays[array].count - 1 - index : index;
+}
+
 static struct head head_at(const struct pfl_record_merge *merge, uint32_t array, uint32_t index)
 {
-    const char *record = pfl_record_at(merge->store, &merge->arrays[array], index);
-    if (index % PFL_BLOCK_RECORDS + AHEAD < PFL_BLOCK_RECORDS) // There are more streams than the hardware follows.
+    uint32_t place = place_of(merge, array, index), last = (PFL_BLOCK_RECORDS - 1) >> merge->store->halvings;
+    const char *record = pfl_record_at(merge->store, &merge->arrays[array], place);
+    if (!merge->backwards && (place & last) + AHEAD <= last) // There are more streams than the hardware follows.
         __builtin_prefetch(record + AHEAD * PFL_RECORD_SIZE);
-    return (struct head){*(const int64_t *)record, array, index};
+    int64_t key = *(const int64_t *)record;
+    return (struct head){merge->backwards ? ~key : key, array, index};
 }
 
 pfl_error *pfl_merge_records(const struct pfl_record_merge *merge)
@@ -117,7 +136,7 @@ pfl_error *pfl_merge_records(const struct pfl_record_merge *merge)
         sift_down(heap, count, at, heap[at]);
     for (size_t visits = 1; count && !merge->store->error; visits++) {
         struct head first = heap[0];
-        TRY(merge->visit(merge->context, first.array, first.index));
+        TRY(merge->visit(merge->context, first.array, place_of(merge, first.array, first.index)));
         bool more = first.index + 1 < merge->arrays[first.array].count;
         struct head next = more ? head_at(merge, first.array, first.index + 1) : heap[--count];
         sift_down(heap, count, 0, next);

@@ -26,10 +26,11 @@ struct pfl_loaded_block {
     bool unchanged;
 };
 
-/** Zero all but the budget and the job. It is for one thread at a time. */
+/** Zero all but the budget, the job and `halvings`. It is for one thread at a time. */
 struct pfl_record_store {
     size_t budget; /**< In bytes. */
     const struct pfl_job *job;
+    unsigned halvings;                   /**< Of the size of a block. Many short arrays waste less with small ones. */
     VEC(char *) slabs;                   /**< The memory of the slots. */
     VEC(struct pfl_loaded_block) loaded; /**< By slot. */
     size_t oldest;
@@ -39,6 +40,9 @@ struct pfl_record_store {
 };
 
 void pfl_record_store_free(struct pfl_record_store *store);
+
+/** Call it when `read_only` is taken back from any array. */
+void pfl_record_store_allow_writes(struct pfl_record_store *store);
 
 MUST_USE static inline pfl_error *pfl_record_store_check(const struct pfl_record_store *store)
 {
@@ -50,11 +54,11 @@ char *pfl_record_store_load(struct pfl_record_store *store, struct pfl_records *
 /** A record, to read or write until the next is asked for. One that was never written is zeros. */
 static inline void *pfl_record_at(struct pfl_record_store *store, struct pfl_records *records, uint32_t index)
 {
-    size_t block = index / PFL_BLOCK_RECORDS;
+    size_t block = ((size_t)index << store->halvings) / PFL_BLOCK_RECORDS;
     char *at = block < records->blocks.count ? records->blocks.at[block].at : NULL;
     records->count = MAX(records->count, index + 1);
     return (likely(at) ? at : pfl_record_store_load(store, records, block)) +
-           index % PFL_BLOCK_RECORDS * PFL_RECORD_SIZE;
+           (index & (PFL_BLOCK_RECORDS - 1) >> store->halvings) * (size_t)PFL_RECORD_SIZE;
 }
 
 /** Visits the records of several arrays by the int64_t that each starts with, and those of one array in their order. */
@@ -65,6 +69,7 @@ struct pfl_record_merge {
     const struct pfl_job *job;
     void *context;
     pfl_error *(*visit)(void *context, uint32_t array, uint32_t index);
+    bool backwards; /**< From the last to the first, and among equals from the first array on. */
 };
 
 MUST_USE pfl_error *pfl_merge_records(const struct pfl_record_merge *merge);

@@ -32,6 +32,15 @@ static void put_efficiency(const struct pfl_mpi_section *section, struct pfl_buf
     put_item(section, text, "efficiency");
 }
 
+static void put_unexplained(const struct pfl_mpi_section *section, struct pfl_buffer *text, struct efficiency_row row)
+{
+    if (pfl_share(row.unexplained, row.total) < PFL_WORTH_A_WARNING)
+        return;
+    pfl_buffer_set(text, "%s in MPI (%s of all time) is transfer, overhead or unknown waiting",
+                   pfl_human_time(row.unexplained).text, pfl_human_percent(row.unexplained, row.total).text);
+    put_item(section, text, "unexplained");
+}
+
 static void put_critical_path(const struct pfl_mpi_section *section, struct pfl_buffer *text)
 {
     const struct pfl_batch *regions = &section->tables->of[TABLE_critical_profile];
@@ -116,6 +125,7 @@ pfl_error *pfl_page_parallel_figures(const struct pfl_mpi_section *section)
     put_facts(section->page, efficiency);
     pfl_page_gap(section->page);
     put_efficiency(section, &text, efficiency);
+    put_unexplained(section, &text, efficiency);
     put_critical_path(section, &text);
     put_imbalance(section, &text, efficiency.runtime);
     put_messages(section, &text);

@@ -56,12 +56,12 @@ static void find_evidence(const void *context, struct findings_row finding, stru
     }
 }
 
-// The finding about the costliest waits has their kind as its rule, and is the first that has.
+// The findings are ranked, so the first about waits tells of their costliest cause.
 static size_t find_cause(const struct pfl_table_set *tables)
 {
-    const struct pfl_batch *findings = &tables->of[TABLE_findings], *waits = &tables->of[TABLE_waits];
-    for (size_t i = 0; waits->rows && i < findings->rows; i++)
-        if (pfl_str_order(findings_get(findings, i).rule, waits_get(waits, 0).kind) == 0)
+    const struct pfl_batch *findings = &tables->of[TABLE_findings];
+    for (size_t i = 0; i < findings->rows; i++)
+        if (is_about_waits(findings_get(findings, i)))
             return i;
     return 0;
 }
