@@ -13,6 +13,7 @@ OPERATIONS = {
     "MPI_Alltoallv": 9,
     "MPI_Allreduce": 11,
     "MPI_Reduce": 12,
+    "MPI_Scan": 14,
 }
 OTHER_CALLS = ["Send", "Recv", "Sendrecv", "Isend", "Irecv", "Wait", "Waitall", "Test", "Init"]
 

@@ -20,11 +20,12 @@ def job(tmp_path):
         ("MPI_Barrier", UNDEFINED, "wait_at_barrier", 1, {0: 60, 2: 30, 3: 50}),
         ("MPI_Allreduce", UNDEFINED, "wait_at_nxn", 1, {0: 60, 2: 30, 3: 50}),
         ("MPI_Alltoall", UNDEFINED, "wait_at_nxn", 1, {0: 60, 2: 30, 3: 50}),
-        ("MPI_Alltoallv", UNDEFINED, None, None, {}),
+        ("MPI_Alltoallv", UNDEFINED, "wait_at_nxn", 1, {0: 60, 2: 30, 3: 50}),
         ("MPI_Bcast", 2, "late_broadcast", 2, {0: 30, 3: 20}),
         ("MPI_Scatter", 0, None, None, {}),
-        ("MPI_Reduce", 0, "early_reduce", 3, {0: 10}),
-        ("MPI_Gather", 3, None, None, {}),
+        ("MPI_Reduce", 0, "early_reduce", 1, {0: 60}),
+        ("MPI_Gather", 3, "early_reduce", 1, {3: 50}),
+        ("MPI_Gather", 1, None, None, {}),
     ],
 )
 @pytest.mark.parametrize("size", [8, 0], ids=["with sizes", "without"])
@@ -59,9 +60,9 @@ def test_a_broadcast_between_two_groups(job):
     assert waits(job.write()) == {(2, "late_broadcast", "MPI_Bcast", 1): 30, (3, "late_broadcast", "MPI_Bcast", 1): 50}
 
 
-def test_a_wait_ends_with_its_call_and_a_missing_member_is_a_finding(job):
-    job.collective("MPI_Barrier", 0, 10, 30)
-    job.collective("MPI_Barrier", job.thread(1), 70, 80)
+def test_a_missing_member_is_a_finding(job):
+    job.collective("MPI_Barrier", 0, 10, 31)
+    job.collective("MPI_Barrier", job.thread(1), 30, 31)
     path = job.write()
     assert waits(path) == {(0, "wait_at_barrier", "MPI_Barrier", 4): 20}
     assert "unmatched_collectives" in findings(path)

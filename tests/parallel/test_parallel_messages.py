@@ -143,19 +143,20 @@ def test_an_event_outside_an_mpi_call_does_not_make_its_region_wait(job):
     assert (waits(path), findings(path)) == ({}, {})
 
 
-def test_a_receive_before_its_send_is_a_finding_and_waits_no_longer_than_it_took(job):
+def test_a_receive_before_its_send_names_no_culprit_and_waits_no_longer_than_it_took(job):
     job.receive(0, 10, 30, 1)
     job.send(1, 100, 101, 0)
     path = job.write()
     assert waits(path) == {(0, "late_sender", "MPI_Recv", 1): 20}
-    assert findings(path)["receive_before_send"]["message"].startswith("1 receive precedes its send, by 70 ns")
+    assert set(findings(path)) == {"corrected_clocks", "unreliable_clocks"}
 
 
 def test_tracks_that_seem_to_wait_for_each_other_still_get_a_report(job):
     for rank in 0, 1:
         job.receive(rank, 10, 30, 1 - rank)
         job.send(rank, 30, 31, 1 - rank)
-    assert findings(job.write())["late_sender"]["share"] == pytest.approx(40 / 42)
+    path = job.write()
+    assert (columns("delays", "track,duration", path), findings(path)) == ([(None, 40)], {})
 
 
 def test_unmatched_messages_are_a_finding(job):

@@ -44,13 +44,15 @@ def test_the_report_leads_with_the_rank_and_the_region_at_the_root(tmp_path):
     text = page(path)
     assert f"4 ranks warning {cause}`solve`." in text
     assert "70.0% parallel = 70.0% load balance × 100.0% communication" in text
-    assert "critical path 500 ms: 50.0% in pack, 50.0% in solve" in text
+    assert "critical path 500 ms: 50.0% in solve, 50.0% in pack" in text
     assert "imbalance solve takes 250 ms on rank 2, 100 ms on average" in text
     first = report(path)["findings"][0]
     assert (first["rule"], first["subject"], first["share"]) == ("late_sender", "rank 2", pytest.approx(0.3))
     assert columns("waits", "rank,cause_rank,count,call_path", path) == [
         (rank, cause, 5, "main;exchange;MPI_Recv") for rank, cause in [(0, 2), (1, 0), (3, 1)]
     ]
+    assert "to save up to 150 ms (30.0% of the run)" in text
+    assert columns("delays", "rank,call_path,duration", path)[0] == (2, "main;solve", pytest.approx(600 * MS))
     assert ("solve", 250 * MS, 100 * MS, 150 * MS) in columns("critical_profile", "name,duration,mean,imbalance", path)
 
 
@@ -63,6 +65,7 @@ def test_the_cause_comes_before_other_warnings(tmp_path):
     job = Job(tmp_path, 2)
     job.tracks[0].enter(0, "main")
     job.receive(0, 10, 101, 1)
+    job.tracks[1].call(0, 100, "solve")
     job.send(1, 100, 101, 0)
     text = page(job.write())
     assert text.index("of all time is waiting") < text.index("A region was never left")
@@ -90,9 +93,9 @@ def test_a_trace_without_mpi_has_none_of_this(tmp_path):
 def test_the_recorded_late_sender_and_barrier():
     path = CORPUS / "otf2" / "scorep1-late-sender-barrier"
     text = page(path)
-    assert "is in MPI_Recv under `late_sender`, because rank 0 is late from `foo`" in text
-    assert "is in MPI_Barrier under `barrier`, because rank 0 is late from `foo`" in text
-    assert waits(path) == {
+    assert "is in MPI_Recv under `late_sender` and elsewhere, because rank 0 is late from `foo`" in text
+    assert columns("delays", "rank,call_path", path)[:2] == [(0, "main;late_sender;foo"), (0, "main;barrier;foo")]
+    assert {key: time for key, time in waits(path).items() if key[2] in ("MPI_Recv", "MPI_Barrier")} == {
         (1, "late_sender", "MPI_Recv", 0): 106116946908054 - 106107922094015,
         (2, "late_sender", "MPI_Recv", 1): 106117924094517 - 106107918769568,
         (3, "late_sender", "MPI_Recv", 2): 106118975541798 - 106107985107808,
@@ -118,7 +121,7 @@ def test_recordings_match_whole_and_wait_no_longer_than_their_calls(folder):
 def test_a_recording_with_bad_clocks_and_no_completions():
     found = findings(CORPUS / "otf2" / "eztrace-mpi-ring")
     assert found["unmatched_messages"]["message"].startswith("80 sends have no matching receive")
-    assert found["receive_before_send"]["message"].startswith("20 receives precede their sends")
+    assert set(found) == {"unmatched_messages", "corrected_clocks"}
 
 
 @pytest.mark.parametrize("paradigm", [MPI, USER])

@@ -180,6 +180,9 @@ static pfl_error *explain(struct analysis *analysis)
     TRY(pfl_explain_waits(study, &(struct pfl_wait_evidence){analysis->operations, threads, &analysis->waits,
                                                              &analysis->delays, &analysis->critical, &analysis->means,
                                                              analysis->times.total}));
+    const struct pfl_rank_clocks *clocks = &analysis->operations->clocks;
+    if (clocks->lines && clocks->disorder.sum < PFL_WORTH_A_NOTE * (double)analysis->times.total)
+        analysis->messages.early_receives.count = 0; // No correction is perfect.
     TRY(pfl_report_anomalies(study, threads, &analysis->messages, &analysis->collectives));
     return pfl_report_long_startup(study, threads, &analysis->times);
 }

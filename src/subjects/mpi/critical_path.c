@@ -105,6 +105,25 @@ int64_t pfl_critical_imbalance(const pfl_critical_times *times, const pfl_region
     return MAX(times->at[name] - means->at[name], 0);
 }
 
+// The region that is most worth evening out leads, as it does in the findings.
+static void lead_with_imbalance(struct share *shares, size_t count, const pfl_critical_times *times,
+                                const pfl_region_means *means)
+{
+    int64_t length = 0, most = 0;
+    size_t lead = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t imbalance = pfl_critical_imbalance(times, means, shares[i].name);
+        length += shares[i].duration;
+        lead = imbalance > most ? i : lead;
+        most = MAX(most, imbalance);
+    }
+    if (pfl_share(most, length) < PFL_WORTH_A_NOTE)
+        return;
+    struct share first = shares[lead];
+    memmove(shares + 1, shares, lead * sizeof *shares);
+    shares[0] = first;
+}
+
 pfl_error *pfl_list_critical_profile(const struct pfl_study *study, const pfl_critical_times *times,
                                      const pfl_region_means *means)
 {
@@ -114,6 +133,7 @@ pfl_error *pfl_list_critical_profile(const struct pfl_study *study, const pfl_cr
             TRY(VEC_PUSH(&shares, (struct share){name, times->at[name]}));
     if (shares.count)
         qsort_r(shares.at, shares.count, sizeof *shares.at, longest_first, (void *)study);
+    lead_with_imbalance(shares.at, shares.count, times, means);
     for (size_t i = 0; i < pfl_rows_to_list(study, shares.count); i++) {
         struct critical_profile_row row = {{0}, shares.at[i].duration, PFL_NULL_I64, PFL_NULL_I64};
         row.imbalance = pfl_critical_imbalance(times, means, shares.at[i].name);

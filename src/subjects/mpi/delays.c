@@ -63,20 +63,18 @@ static pfl_error *find_keys(struct charging *charging)
     return NULL;
 }
 
+// A broadcast brings two tracks into step only if the one that is late afterwards had to wait in it.
 static bool meets(const struct charging *charging, const struct pfl_mpi_call *call, const struct wait *wait,
                   uint32_t other)
 {
     const uint32_t *processes = charging->operations->processes;
     bool in_one_process = processes[wait->track] == processes[wait->call.cause];
-    switch (call->company) {
-    case PFL_ALL_RANKS:
-        return !in_one_process;
-    case PFL_ITS_TEAM:
-        return in_one_process;
-    default:
-        return (pfl_call_waits(call) && call->cause == other) ||
-               (call->company == PFL_ITS_COMMUNICATOR && call->communicator == wait->call.communicator);
-    }
+    if (pfl_call_waits(call) && call->cause == other)
+        return true;
+    if (call->kind == PFL_LATE_BROADCAST && !(other == wait->track && pfl_call_waits(call)))
+        return false;
+    return call->company == PFL_ITS_COMMUNICATOR ? call->communicator == wait->call.communicator
+                                                 : call->company == (in_one_process ? PFL_ITS_TEAM : PFL_ALL_RANKS);
 }
 
 // Goes back from the call before `index`, and returns when its track last met the other, if that was after `since`.
@@ -96,20 +94,20 @@ static int64_t last_meeting(const struct charging *charging, const struct wait *
     return since;
 }
 
-// How many of a track's calls had ended by a time. The search widens from the call that has its turn next.
-static uint32_t calls_ended(const struct charging *charging, uint32_t track, int64_t time)
+// How many of a track's calls had begun before a time. The search widens from the call that has its turn next.
+static uint32_t calls_begun(const struct charging *charging, uint32_t track, int64_t time)
 {
     const struct pfl_calls *calls = &charging->operations->calls;
     size_t low = charging->culprits[track].next, high = low, count = calls->of[track].count;
-    for (size_t step = 1; low && pfl_call_at(calls, track, (uint32_t)low - 1)->end > time; step *= 2) {
+    for (size_t step = 1; low && pfl_call_at(calls, track, (uint32_t)low - 1)->start >= time; step *= 2) {
         high = low - 1;
         low -= MIN(low, step);
     }
-    for (size_t step = 1; high < count && pfl_call_at(calls, track, (uint32_t)high)->end <= time; step *= 2) {
+    for (size_t step = 1; high < count && pfl_call_at(calls, track, (uint32_t)high)->start < time; step *= 2) {
         low = high + 1;
         high = MIN(high + step, count);
     }
-    return (uint32_t)FIRST_WITHOUT(i, low, high, pfl_call_at(calls, track, (uint32_t)i)->end <= time);
+    return (uint32_t)FIRST_WITHOUT(i, low, high, pfl_call_at(calls, track, (uint32_t)i)->start < time);
 }
 
 static inline uint32_t key_of(const struct charging *charging, uint32_t path)
@@ -158,9 +156,10 @@ static pfl_error *take_period(struct charging *charging, uint32_t track, uint32_
         if (!pfl_wait_within(&call, period))
             continue;
         take_work(charging, track, is_cause, (struct pfl_period){call.until, period.to});
+        int64_t length = pfl_wait_within(&call, period);
         period.to = MAX(call.start, period.from);
         if (is_cause)
-            TRY(VEC_PUSH(&charging->earlier, (struct wait){track, i, call, call.until - period.to}));
+            TRY(VEC_PUSH(&charging->earlier, (struct wait){track, i, call, length}));
     }
     take_work(charging, track, is_cause, period);
     return NULL;
@@ -170,13 +169,13 @@ static pfl_error *take_period(struct charging *charging, uint32_t track, uint32_
 // too.
 static pfl_error *compare(struct charging *charging, const struct wait *wait, double *size)
 {
-    uint32_t cause = wait->call.cause, ended = calls_ended(charging, cause, wait->call.until);
+    uint32_t cause = wait->call.cause, begun = calls_begun(charging, cause, wait->call.until);
     int64_t own_start = charging->threads->tracks[wait->track].lifetime.from;
     int64_t causes_start = MIN(charging->threads->tracks[cause].lifetime.from, wait->call.until);
     int64_t since = last_meeting(charging, wait, wait->track, wait->index, MIN(own_start, causes_start));
-    since = last_meeting(charging, wait, cause, ended, since);
+    since = last_meeting(charging, wait, cause, begun, since);
     charging->earlier.count = 0;
-    TRY(take_period(charging, cause, ended, true, (struct pfl_period){since, wait->call.until}));
+    TRY(take_period(charging, cause, begun, true, (struct pfl_period){since, wait->call.until}));
     TRY(take_period(charging, wait->track, wait->index, false, (struct pfl_period){since, wait->call.start}));
     *size = (double)pfl_period_length((struct pfl_period){MAX(since, own_start), causes_start});
     for (size_t i = 0; i < charging->touched_count; i++)
@@ -221,7 +220,8 @@ static pfl_error *pass_on(struct charging *charging, const struct wait *to, cons
     return NULL;
 }
 
-// With a coarse clock, a wait of the cause may end at the same time and have had its turn. It is then followed at once.
+// With coarse or skewed clocks, a wait of the cause may seem to end later, and have had its turn. It is followed at
+// once.
 static pfl_error *charge(struct charging *charging, struct wait wait, struct pfl_delay_cost cost)
 {
     bool follows = true;

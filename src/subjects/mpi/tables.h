@@ -15,7 +15,8 @@
     T(clock_offsets, COMPUTED, "What was added to each track's times before waits were measured. It is empty if the clocks agree.") \
     T(efficiency, COMPUTED, "The POP efficiencies of a trace with several ranks or OpenMP threads: one row.") \
     T(critical_path, COMPUTED, "The stretches of the critical path, in time order.") \
-    T(critical_profile, COMPUTED, "Each region's own time on the critical path, the longest first.") \
+    T(critical_profile, COMPUTED, "Each region's own time on the critical path. The one with the most `imbalance` leads " \
+                                  "if that is 1% of the path; the others follow, the longest first.") \
     T(imbalance, COMPUTED, "How unevenly the ranks, or the threads of a single process, share each region's own time.") \
     T(deliveries, COMPUTED, "One row for each message whose send and receive were matched.") \
     T(message_matrix, COMPUTED, "Messages by sender and receiver.") \

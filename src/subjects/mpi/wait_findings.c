@@ -91,8 +91,8 @@ static pfl_error *explain(struct pfl_study *study, const struct pfl_wait_evidenc
         pfl_puts(&message, in_place < ONE_PLACE ? " and elsewhere, " : ", ");
     }
     TRY(put_cause(&message, study, cause, finding.subject.at, in_team ? "thread" : "rank"));
-    pfl_putf(&message, " That is %s%s %s.", pfl_human_time(cost).text, in_place < ONE_PLACE ? ", with" : " of",
-             pfl_wait_kinds[kind].noun);
+    pfl_putf(&message, " That is %s of %s.", pfl_human_time(cost).text,
+             in_place < ONE_PLACE ? "waiting" : pfl_wait_kinds[kind].noun);
     put_advice(&message, evidence, cause, kind);
     return pfl_findings_add(&study->findings, finding, &message);
 }

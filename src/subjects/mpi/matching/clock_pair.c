@@ -10,6 +10,8 @@ enum { MOST_POINTS = 32, SEARCH_STEPS = 80, FEWEST_FOR_DRIFT = 4 };
 #define CLEARLY 4
 /** Exits that lie this many times further apart than any skew that was seen are merely ragged. */
 #define RAGGED 100
+/** In ns: what the scatter of exits is taken to be, where too few show it. */
+#define USUAL_SCATTER 1e5
 
 void pfl_clock_pair_free(struct pfl_clock_pair *pair)
 {
@@ -63,8 +65,8 @@ static double width_at(const struct pfl_clock_pair *pair, double drift)
     return room.most - room.least;
 }
 
-// The width is concave in the drift. This finds the least drift that leaves any room, or else the one that lacks least.
-static double drift_with_room(const struct pfl_clock_pair *pair)
+// The width is concave in the drift.
+static double widest_drift(const struct pfl_clock_pair *pair)
 {
     double low = -STEEPEST_DRIFT, high = STEEPEST_DRIFT;
     for (unsigned step = 0; step < SEARCH_STEPS; step++) {
@@ -74,8 +76,17 @@ static double drift_with_room(const struct pfl_clock_pair *pair)
         else
             high -= third;
     }
+    return low;
+}
+
+// For a pair that has no room without drift. If the bounds leave the drift open on one side, this takes the least.
+static double drift_with_room(const struct pfl_clock_pair *pair)
+{
+    double low = widest_drift(pair);
     if (width_at(pair, low) < 0)
         return width_at(pair, low) * CLEARLY > width_at(pair, 0) ? low : 0;
+    if (fabs(low) < STEEPEST_DRIFT / 2)
+        return low;
     double enough = low, lacking = 0;
     for (unsigned step = 0; step < SEARCH_STEPS; step++)
         *(width_at(pair, (enough + lacking) / 2) >= 0 ? &enough : &lacking) = (enough + lacking) / 2;
@@ -150,5 +161,9 @@ void pfl_clock_pair_fit(struct pfl_clock_pair *pair, double skew)
     else if (width >= 0)
         fit.line.offset = MIN(MAX(fit.line.offset, room.least), room.most);
     pair->line = fit.line;
-    pair->doubt = width < 0 && !has_exits ? -width : width < 0 ? fit.scatter : MIN(fit.scatter, width);
+    if (has_exits)
+        pair->doubt = MAX(width < 0 ? fit.scatter : MIN(fit.scatter, width),
+                          pair->series[PFL_NEAR].points.count < FEWEST_FOR_DRIFT ? USUAL_SCATTER : 0);
+    else
+        pair->doubt = isfinite(width) ? fabs(width_at(pair, widest_drift(pair))) : INFINITY;
 }

@@ -3,6 +3,9 @@
 
 #include "subjects/mpi/matching/locks.h"
 
+/** No clock is exact, so a member counts as there if it came within this part of a call's length after its end. */
+enum { SLACK_PER_CALL = 32 };
+
 struct member {
     uint32_t track;
     struct pfl_collective part;
@@ -117,7 +120,8 @@ static void wait_for_some(struct pfl_operations *operations, instance *members, 
     }
     pfl_sort(at, senders, sizeof *at, by_start);
     for (const struct member *member = at; member < at + members->count; member++) {
-        size_t came = FIRST_WITHOUT(i, 0, senders, at[i].part.start <= member->part.end);
+        int64_t slack = (member->part.end - member->part.start) / SLACK_PER_CALL;
+        size_t came = FIRST_WITHOUT(i, 0, senders, at[i].part.start - slack <= member->part.end);
         if (came && (member->part.receives || !flow.any_receives))
             offer(operations, member, kind, &at[came - 1], came == senders ? company : PFL_ALONE);
     }
@@ -160,7 +164,7 @@ static pfl_error *wait_with_root(struct pfl_operations *operations, const instan
         if (member == root || member->part.root == PFL_NONE)
             continue;
         if (pattern == PFL_ONE_TO_ALL && (member->part.receives || !flow.any_receives))
-            TRY(offer_surely(operations, member, PFL_LATE_BROADCAST, root, PFL_ALONE));
+            TRY(offer_surely(operations, member, PFL_LATE_BROADCAST, root, company_of(operations, members)));
         if (pattern == PFL_ALL_TO_ONE && (member->part.sends || !flow.any_sends))
             TRY(offer_surely(operations, root, PFL_EARLY_REDUCE, member, PFL_ALONE));
     }

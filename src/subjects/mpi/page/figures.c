@@ -1,5 +1,6 @@
 // The figures of a parallel program that take a line each.
 #include "base/text.h"
+#include "engine/findings.h"
 #include "subjects/mpi/page/parts.h"
 
 enum { INDENT = sizeof "critical path  " - 1, MOST_ON_PATH = 3, WIDEST_NAME = 32, PARTS = 1000000 };
