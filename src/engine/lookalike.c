@@ -47,26 +47,15 @@ bool pfl_is_named_as_results(const char *path)
 /** A tool's output, known by two texts near its start. */
 static const struct mark {
     const char *first, *second, *why, *remedy;
-} files[] =
-    {
-        {"\"primaryMetric\"", "\"benchmark\"", "it is JMH's JSON, which perfloom does not read", CONVERT},
-        {"\"jmhVersion\"", "\"benchmark\"", "it is JMH's JSON, which perfloom does not read", CONVERT},
-        {"\"HostEnvironmentInfo\"", "\"Title\"", "it is BenchmarkDotNet's JSON, which perfloom does not read", CONVERT},
-        {"\"full_id\"", "\"directory_name\"", "it is part of criterion's results, which perfloom does not read",
-         CONVERT},
-        {"\"sampling_mode\"", "\"iters\"", "it is part of criterion's results, which perfloom does not read", CONVERT},
-        {"\"point_estimate\"", "\"confidence_interval\"",
-         "it is part of criterion's results, which perfloom does not read", CONVERT},
-},
-  printouts[] = {
+}   printouts[] = {
       {"command,mean,stddev,", "median", "it is hyperfine's summary, without the runs", "use --export-json, " MOVE},
       {"Time (mean ", "Range (min ", "it is what hyperfine prints, without the runs", "use --export-json, " MOVE},
       {"CPU   Iterations", "Benchmark ", "it is Google Benchmark's table", "use --benchmark_out=FILE, " MOVE},
       {"Name (time in ", "Rounds", "it is pytest-benchmark's table", "use --benchmark-json=FILE, " MOVE},
       {" bench: ", " ns/iter", "it is what cargo bench prints, which perfloom does not read", CONVERT},
-      {" time:   [", "s]", "it is what criterion prints, which perfloom does not read", CONVERT},
-      {"# JMH version", "", "it is what JMH prints, which perfloom does not read", CONVERT},
-      {"Mode  Cnt ", "Score", "it is what JMH prints, which perfloom does not read", CONVERT},
+      {" time:   [", "s]", "it is what criterion prints, without the samples", "give its folder target/criterion, " MOVE},
+      {"# JMH version", "", "it is JMH's table", "use -rf json, " MOVE},
+      {"Mode  Cnt ", "Score", "it is JMH's table", "use -rf json, " MOVE},
       {"FAIL\t", "", "it is the output of a go test that failed before any result", RUN_AGAIN},
       {"FAIL\\t", "\"Action\"", "it is the output of a go test that failed before any result", RUN_AGAIN},
 };
@@ -95,12 +84,9 @@ static struct pfl_lookalike judge_text(const char *path, const char *text, bool 
 {
     const char *start = text + strspn(text, " \t\r\n");
     bool is_json = *start == '{' || *start == '[', is_companion = pfl_is_named_as_companion(path);
-    const struct mark *mark = is_json ? find_mark(text, files, COUNT_OF(files)) : NULL;
-    if (mark)
-        return (struct pfl_lookalike){mark->why, mark->remedy, .is_sure = true};
     if (is_companion)
         return (struct pfl_lookalike){0};
-    mark = find_mark(text, printouts, COUNT_OF(printouts));
+    const struct mark *mark = find_mark(text, printouts, COUNT_OF(printouts));
     if (mark)
         return (struct pfl_lookalike){mark->why, mark->remedy, .may_be_a_copy = true};
     if (is_named(path, "*.@(csv|tsv)" PACKED))
@@ -118,6 +104,13 @@ struct pfl_lookalike pfl_lookalike_of(const char *path, struct pfl_str head, con
 {
     if (pfl_is_named_as_document(path))
         return (struct pfl_lookalike){0};
+    if (!only && pfl_criterion_reader.is_part(path, head))
+        return (struct pfl_lookalike){"it is of criterion, but no benchmark has its newest run, new/, beside it",
+                                      "give the whole folder target/criterion, " MOVE, .is_sure = true,
+                                      .part_of = &pfl_criterion_reader};
+    if (!only && pfl_benchmarkdotnet_reader.is_part(path, head))
+        return (struct pfl_lookalike){"it is BenchmarkDotNet's table", "use --exporters json, " MOVE, .is_sure = true,
+                                      .part_of = &pfl_benchmarkdotnet_reader};
     SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
     bool is_text = pfl_head_as_text(head, &lines), is_whole = head.size < PFL_HEAD_SIZE;
     const char *text = pfl_buffer_cstr(&lines.text);

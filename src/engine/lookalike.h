@@ -8,6 +8,7 @@ struct pfl_lookalike {
     const char *remedy; /**< NULL if the user has been warned of it already. */
     bool is_sure;       /**< Otherwise it seems so only among result files. */
     bool may_be_a_copy; /**< A tool writes it beside a file that we read, under the same stem. */
+    const struct pfl_reader *part_of; /**< It does not count if anything in this format is read. May be NULL. */
 };
 
 /** `only` is the format that the user asked for, or NULL. */

@@ -32,6 +32,14 @@ static bool has_twin(const pfl_trace *trace, const char *path)
     return false;
 }
 
+static bool has_format(const pfl_trace *trace, const struct pfl_reader *reader)
+{
+    for (size_t i = 0; reader && i < trace->entries.count; i++)
+        if (trace->entries.at[i].reader == reader)
+            return true;
+    return false;
+}
+
 pfl_error *pfl_settle_passed_over(pfl_trace *trace, const struct pfl_job *job)
 {
     bool has_results = false, has_recordings = false;
@@ -43,7 +51,7 @@ pfl_error *pfl_settle_passed_over(pfl_trace *trace, const struct pfl_job *job)
     size_t warnings = 0;
     for (size_t i = 0; i < trace->suspects.count; i++) {
         const struct pfl_suspect *suspect = &trace->suspects.at[i];
-        if ((!suspect->kind.is_sure && has_recordings && !has_results) ||
+        if ((!suspect->kind.is_sure && has_recordings && !has_results) || has_format(trace, suspect->kind.part_of) ||
             (suspect->kind.may_be_a_copy && has_twin(trace, suspect->path)))
             continue;
         TRY(VEC_PUSH(&trace->passed_over, (struct pfl_passed_over){suspect->path, suspect->kind.why}));

@@ -1,6 +1,7 @@
 """Writes one set of results in each format that perfloom reads, in shapes that a random generator varies.
 
-A writer takes the generator for the shape and `series`, which has each benchmark's seconds. It returns the file's text.
+A writer takes the generator for the shape and `series`, which has each benchmark's seconds. It returns the file's text,
+or the texts of a folder by their paths.
 """
 
 import json
@@ -115,4 +116,48 @@ def own(shape, series):
     return "".join(json.dumps(line) + "\n" for line in [header([(name, "") for name in series], gate=metric), *runs])
 
 
-WRITERS = [go, google_benchmark, pytest_benchmark, hyperfine_1, hyperfine_2, perf_data_txt, spreadsheet, own]
+def jmh(shape, series):
+    mode, unit, forked = shape.choice(["thrpt", "avgt", "sample", "ss"]), shape.choice(list(SECONDS_IN)), shape.random() < 0.5
+    entries = []
+    for number, seconds in enumerate(series.values()):
+        values = [(value / SECONDS_IN[unit]) ** (-1 if mode == "thrpt" else 1) for value in seconds]
+        iterations = [[[value, 7]] for value in values] if mode == "sample" else values
+        metric = {"score": statistics.mean(values), "scoreUnit": f"ops/{unit}" if mode == "thrpt" else f"{unit}/op"}
+        metric["rawDataHistogram" if mode == "sample" else "rawData"] = [[one] * 3 for one in iterations] if forked else [iterations]
+        entry = {"jmhVersion": "1.37", "benchmark": f"shop.Cart.op{number // 2}", "mode": mode, "threads": 1}
+        entries.append(entry | {"params": {"size": str(number % 2)}, "primaryMetric": metric, "secondaryMetrics": {}})
+    return json.dumps(entries, indent=4, separators=(",", " : "))
+
+
+def criterion(shape, series):
+    files, is_old, group = {}, shape.random() < 0.3, shape.choice(["", "new/", "parse/base/"])
+    for name, values in series.items():
+        counts = [float(10 * n) for n in range(1, len(values) + 1)]
+        described = {"group_id": name, "full_id": group + name, "directory_name": group + name}
+        for run, scale in [("new", 1e9), ("base", 5e9)][: 1 if files else 2]:
+            times = [value * scale * count for value, count in zip(values, counts, strict=True)]
+            sample = [counts, times] if is_old else {"sampling_mode": "Linear", "iters": counts, "times": times}
+            files[f"{group}{name}/{run}/benchmark.json"] = json.dumps(described)
+            files[f"{group}{name}/{run}/sample.json"] = json.dumps(sample)
+    return files
+
+
+def benchmarkdotnet(shape, series):
+    launches, entries = shape.random() < 0.5, []
+    for number, values in enumerate(series.values()):
+        method, job = f"Op{number // 2}", ["Server", "Job-QWERTY(Jit=RyuJit)"][number % 2]
+        rows = [
+            {"IterationMode": "Workload", "IterationStage": stage, "LaunchIndex": index if launches else 1}
+            | {"Operations": 16, "Nanoseconds": value * 16e9 if stage == "Result" else 1}
+            for index, value in enumerate(values, 1)
+            for stage in ("Warmup", "Result")
+        ]
+        entries.append(
+            {"DisplayInfo": f"Cart.{method}: {job}", "MethodTitle": method, "FullName": f"Shop.Cart.{method}"}
+            | {"Statistics": {"OriginalValues": [value * 1e9 for value in values]}, "Measurements": rows}
+        )
+    report = {"Title": "Shop.Cart", "HostEnvironmentInfo": {}, "Benchmarks": entries}
+    return json.dumps(report, indent=shape.choice([None, 2]))
+
+
+WRITERS = [jmh, criterion, benchmarkdotnet, go, google_benchmark, pytest_benchmark, hyperfine_1, hyperfine_2, perf_data_txt, spreadsheet, own]

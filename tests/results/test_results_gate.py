@@ -68,10 +68,10 @@ def test_results_that_were_not_read_trip_the_gate(tmp_path):
         write(tmp_path / side / "shop.txt", go("shop", Get=around(100)))
         write(tmp_path / side / "README.md", "# Results\n\nThe nightly job writes these.\n")
     run("compare", tmp_path / "old", tmp_path / "new", *GATE)
-    entry = {"jmhVersion": "1.37", "benchmark": "a.b", "mode": "thrpt", "primaryMetric": {"score": 1.0}}
-    write(tmp_path / "new/jmh.json", json.dumps([entry]))
+    entry = {"benchmark": "a.b", "mean": 1.0}
+    write(tmp_path / "new/mine.json", json.dumps([entry]))
     done = run("compare", tmp_path / "old", tmp_path / "new", *GATE, status=3)
-    assert "jmh.json" in done.stderr and "not every file of results was read" in " ".join(done.stdout.split())
+    assert "mine.json" in done.stderr and "not every file of results was read" in " ".join(done.stdout.split())
 
 
 def test_noise_that_could_hide_a_doubling_is_no_verdict(tmp_path):

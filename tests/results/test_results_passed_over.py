@@ -19,8 +19,8 @@ def folder(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "why"),
     [
-        ("jvm.json", '[{"jmhVersion": "1.37", "benchmark": "a.B.c"}]', "JMH"),
-        ("A-report-full.json", '{"Title": "A", "HostEnvironmentInfo": {}}', "BenchmarkDotNet"),
+        ("jvm.txt", "# JMH version: 1.37\n", "JMH"),
+        ("A-report.csv", "Method,Job,AnalyzeLaunchVariance,Mean\nA,Dry,False,1 ns\n", "BenchmarkDotNet"),
         ("sample.json", '{"sampling_mode": "Flat", "iters": [1], "times": [2]}', "criterion"),
         ("mine.json", '[{"name": "a", "unit": "ms", "value": 3}]', "seems to be results"),
         ("table.csv", "a,b\nc,d\n", "table"),

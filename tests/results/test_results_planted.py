@@ -16,8 +16,10 @@ def measure(rng, medians, repeats, noise):
 
 
 def write_file(path, writer, shape, series):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(writer(random.Random(shape), series).encode())
+    written = writer(random.Random(shape), series)
+    for name, text in written.items() if isinstance(written, dict) else [("", written)]:
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(text.encode())
 
 
 def plant(rng):

@@ -345,11 +345,37 @@ def results(folder):
     result["measurements"] = [clocks | {"exit_code": code} for code in (0, 0, None)]
     second = {"schema_version": 2, "metadata": {"hyperfine_version": "2.0.0"}, "primary_metric": "time_wall_clock"}
     yield "hyperfine_2", {"a.json": json.dumps(second | {"results": [result, result]}) + "\n"}
-    yield "lookalikes", {"a.txt": go % 12.5, "b.json": '[{"jmhVersion": "1", "benchmark": "a"}]', "c.csv": "a,b\n"}
+    yield "lookalikes", {"a.txt": go % 12.5, "b.json": '[{"mean": 1, "benchmark": "a"}]', "c.csv": "a,b\n"}
     yield "history", {f"2024-05-{10 + day}.txt": go % (9 + day // 3 * 9) + go % (8 + day // 3 * 9) for day in range(6)}
     yield "csv", {"a.csv": 'benchmark,config,round,value,unit\ns,"a,b",1,1.5,ms\ns,c,1,2500,us\ns,c,2,2.25,ms\n'}
     yield "wide", {"a.csv": "round;old (ms);new (ms)\r\n1;10,5;12\r\n2;20;15\r\n3;30;14\r\n".encode("utf-16")}
     yield "txt", {"perf_data.txt": "".join(f"a:{name}:{i + len(name)}.25\n" for i in range(7) for name in ("x", "jit"))}
+
+
+def jmh(folder):
+    entry = {"jmhVersion": "1.37", "benchmark": "a.B.c", "mode": "thrpt", "threads": 2, "params": {"n": "1", "a": "x"}}
+    score = {"score": 2, "scoreUnit": "ops/s", "rawData": [[1, 2], [3, 4]]}
+    calls = {"score": 2, "scoreUnit": "us/op", "rawDataHistogram": [[[[1, 9], [5, 1]], [[2, 3]]]]}
+    entries = [entry | {"primaryMetric": score, "secondaryMetrics": {"gc.time": score | {"scoreUnit": "ms"}}}]
+    yield "json", {"a.json": json.dumps([*entries, entry | {"mode": "sample", "primaryMetric": calls}]) + "\n"}
+    yield "csv", {"a.csv": 'Benchmark,Mode,Threads,Samples,Score,Unit,Param: n\na.B.c,avgt,1,5,"0,25",ms/op,1\n'}
+
+
+def criterion(folder):
+    files = {}
+    for name, sample in ("a", {"iters": [1, 2], "times": [5, 9]}), ("b", [[1, 2], [3, 7]]):
+        files[f"{name}/new/benchmark.json"] = json.dumps({"group_id": name, "full_id": name, "directory_name": name})
+        files[f"{name}/new/sample.json"] = json.dumps(sample)
+    yield "folder", files
+
+
+def benchmarkdotnet(folder):
+    result = {"IterationMode": "Workload", "IterationStage": "Result", "Operations": 2, "Nanoseconds": 9}
+    entry = {"DisplayInfo": "T.M: Job-QWERTY(A=1) [N=1]", "MethodTitle": "M", "Parameters": "N=1", "FullName": "T.M"}
+    entry |= {"Statistics": {"OriginalValues": [4, 5], "N": 2}, "Memory": {"BytesAllocatedPerOperation": 8}}
+    launched = entry | {"Measurements": [result | {"LaunchIndex": index} for index in (1, 2)]}
+    entries = [entry, launched, {"Type": "T", "Method": "Old", "Statistics": None}]
+    yield "json", {"a.json": json.dumps({"Title": "T", "HostEnvironmentInfo": {}, "Benchmarks": entries}) + "\n"}
 
 
 def zipped(members, method=zipfile.ZIP_DEFLATED, wide=False):
@@ -471,6 +497,7 @@ MAKERS = {
         maker.__name__: maker
         for maker in (perf, jit, otf2, folded, darshan, overheads, schedules, experiments, results)
     },
+    **{"jmh": jmh, "criterion": criterion, "benchmarkdotnet": benchmarkdotnet},
     **{"packed": packed, "sym": sym, "elf": elf_files, "cfi": cfi, "lines": line_tables, "proguard": proguard},
     "kallsyms": lambda folder: [("list", {"input": KALLSYMS})],
     "params": lambda folder: [("literal", {"input": PARAMS})],

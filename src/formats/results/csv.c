@@ -397,7 +397,7 @@ static void free_parsing(struct parsing *parsing)
     pfl_buffer_free(&parsing->why);
 }
 
-static pfl_error *parse(struct pfl_parsed_file *file)
+pfl_error *pfl_csv_parse(struct pfl_parsed_file *file)
 {
     SCOPED(free_parsing)
     struct parsing parsing = {file, .aggregates.runs = NAN, .earliest = INT64_MAX, .latest = INT64_MIN};
@@ -420,6 +420,11 @@ static pfl_error *parse(struct pfl_parsed_file *file)
     TRY(date_file(&parsing));
     static const char *const own_metrics[PFL_CSV_SUMMARY + 1] = {[PFL_CSV_GOOGLE] = "wall", [PFL_CSV_JMH] = "score"};
     return pfl_csv_choose_metrics(file, own_metrics[parsing.header.harness], parsing.columns.has_set_length);
+}
+
+static pfl_error *parse(struct pfl_parsed_file *file)
+{
+    return pfl_csv_parse(file);
 }
 
 PFL_RESULTS_READER(pfl_results_csv_reader, .name = "csv", .usual_name = "");

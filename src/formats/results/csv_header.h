@@ -46,3 +46,6 @@ struct pfl_csv_header {
 
 /** Takes lines up to the header, which may follow a title. With `any`, it need not be recognised. */
 bool pfl_csv_take_header(struct pfl_lines *lines, bool any, struct pfl_csv_header *out);
+
+/** Parses a whole table, whichever tool wrote it. */
+MUST_USE pfl_error *pfl_csv_parse(struct pfl_parsed_file *file);

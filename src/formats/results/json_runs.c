@@ -72,6 +72,30 @@ pfl_error *pfl_json_find_runs(struct pfl_parsed_file *file, const char *list, pf
     return close_gap(file, &gap, end, list, out);
 }
 
+pfl_error *pfl_json_find_entries(struct pfl_parsed_file *file, const char *key, pfl_json_runs *out)
+{
+    struct pfl_source *source = file->source;
+    struct pfl_str text = pfl_buffer_str(&file->lines.text);
+    const char *at = text.at + file->lines.next, *end = text.at + text.size;
+    for (const char *bracket; at < end && (bracket = memchr(at, '[', (size_t)(end - at)));) {
+        TRY(pfl_meter_advance(&file->meter, 0));
+        for (at = bracket + 1; at < end && (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\n');)
+            at++;
+        if (at == end || *at != '{' || !starts_like_an_object(at, end))
+            continue;
+        struct pfl_str rest = {bracket, (size_t)(end - bracket)};
+        bool whole = pfl_json_skip(rest, &at);
+        if (!whole && (at == end || holds(bracket, at, key)))
+            TRY(pfl_salvage(&source->losses, source->settings->options.salvage, describe_fault(file, at)));
+        if (!holds(bracket, at, key))
+            continue;
+        for (struct pfl_json_items items = {rest}; pfl_json_next(&items);)
+            TRY(VEC_PUSH(out, items.value));
+        at = whole ? at : end;
+    }
+    return NULL;
+}
+
 pfl_error *pfl_numbered_name(struct pfl_parsed_file *file, struct pfl_str name, uint32_t place, struct pfl_str *out)
 {
     *out = name;

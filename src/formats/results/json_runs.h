@@ -11,6 +11,9 @@ typedef VEC(struct pfl_str) pfl_json_runs;
  */
 MUST_USE pfl_error *pfl_json_find_runs(struct pfl_parsed_file *file, const char *list, pfl_json_runs *out);
 
+/** The same for a tool that writes arrays: lists the items of those that start with an object and hold the `key`. */
+MUST_USE pfl_error *pfl_json_find_entries(struct pfl_parsed_file *file, const char *key, pfl_json_runs *out);
+
 /** The name of the result that is the `place`th of its name, from 1: "NAME", "NAME #2" and so on. */
 MUST_USE pfl_error *pfl_numbered_name(struct pfl_parsed_file *file, struct pfl_str name, uint32_t place,
                                       struct pfl_str *out);

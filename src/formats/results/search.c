@@ -37,6 +37,10 @@ static const struct pfl_reader *reader_of(struct pfl_str text)
         return &pfl_hyperfine_reader;
     if (find(text, "\"results\":") && find(text, "\"command\":") && find(text, "\"times\":"))
         return &pfl_hyperfine_reader;
+    if (find(text, "\"primaryMetric\"") && find(text, "\"scoreUnit\""))
+        return &pfl_jmh_reader;
+    if (find(text, "\"HostEnvironmentInfo\":") && find(text, "\"Benchmarks\":"))
+        return &pfl_benchmarkdotnet_reader;
     return NULL;
 }
 
