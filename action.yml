@@ -79,7 +79,7 @@ runs:
         if [[ -z $PERFLOOM ]]; then
           PERFLOOM=$RUNNER_TEMP/perfloom-build/perfloom
           "$GITHUB_ACTION_PATH/scripts/setup" build
-          cmake -S "$GITHUB_ACTION_PATH" -B "$RUNNER_TEMP/perfloom-build" -DCMAKE_BUILD_TYPE=Release
+          cmake -S "$GITHUB_ACTION_PATH" -B "$RUNNER_TEMP/perfloom-build"
           cmake --build "$RUNNER_TEMP/perfloom-build" --target perfloom --parallel "$(nproc)"
         fi
         if ! found=$(command -v -- "$PERFLOOM"); then

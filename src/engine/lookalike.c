@@ -47,17 +47,17 @@ bool pfl_is_named_as_results(const char *path)
 /** A tool's output, known by two texts near its start. */
 static const struct mark {
     const char *first, *second, *why, *remedy;
-}   printouts[] = {
-      {"command,mean,stddev,", "median", "it is hyperfine's summary, without the runs", "use --export-json, " MOVE},
-      {"Time (mean ", "Range (min ", "it is what hyperfine prints, without the runs", "use --export-json, " MOVE},
-      {"CPU   Iterations", "Benchmark ", "it is Google Benchmark's table", "use --benchmark_out=FILE, " MOVE},
-      {"Name (time in ", "Rounds", "it is pytest-benchmark's table", "use --benchmark-json=FILE, " MOVE},
-      {" bench: ", " ns/iter", "it is what cargo bench prints, which perfloom does not read", CONVERT},
-      {" time:   [", "s]", "it is what criterion prints, without the samples", "give its folder target/criterion, " MOVE},
-      {"# JMH version", "", "it is JMH's table", "use -rf json, " MOVE},
-      {"Mode  Cnt ", "Score", "it is JMH's table", "use -rf json, " MOVE},
-      {"FAIL\t", "", "it is the output of a go test that failed before any result", RUN_AGAIN},
-      {"FAIL\\t", "\"Action\"", "it is the output of a go test that failed before any result", RUN_AGAIN},
+} printouts[] = {
+    {"command,mean,stddev,", "median", "it is hyperfine's summary, without the runs", "use --export-json, " MOVE},
+    {"Time (mean ", "Range (min ", "it is what hyperfine prints, without the runs", "use --export-json, " MOVE},
+    {"CPU   Iterations", "Benchmark ", "it is Google Benchmark's table", "use --benchmark_out=FILE, " MOVE},
+    {"Name (time in ", "Rounds", "it is pytest-benchmark's table", "use --benchmark-json=FILE, " MOVE},
+    {" bench: ", " ns/iter", "it is what cargo bench prints, which perfloom does not read", CONVERT},
+    {" time:   [", "s]", "it is what criterion prints, without the samples", "give its folder target/criterion, " MOVE},
+    {"# JMH version", "", "it is JMH's table", "use -rf json, " MOVE},
+    {"Mode  Cnt ", "Score", "it is JMH's table", "use -rf json, " MOVE},
+    {"FAIL\t", "", "it is the output of a go test that failed before any result", RUN_AGAIN},
+    {"FAIL\\t", "\"Action\"", "it is the output of a go test that failed before any result", RUN_AGAIN},
 };
 
 static const struct mark *find_mark(const char *text, const struct mark *marks, size_t count)

@@ -1,4 +1,4 @@
-"""Runs the steps of action.yml as a runner does, and the guide's job for GitLab, in a shallow clone of a pull request."""
+"""Runs the steps of action.yml, and the job for GitLab of the guide, in a shallow clone of a pull request."""
 
 import os
 import re
@@ -52,7 +52,9 @@ class Runner:
 
     def act(self, inputs):
         """The exit code of the first step that fails, or 0."""
-        inputs = {name: about["default"] for name, about in ACTION["inputs"].items()} | {"perfloom": "perfloom"} | inputs
+        inputs = (
+            {name: about["default"] for name, about in ACTION["inputs"].items()} | {"perfloom": "perfloom"} | inputs
+        )
         known = {f"inputs.{name}": text for name, text in inputs.items()}
         known["github.event.pull_request.base.sha"] = self.base
         for step in ACTION["runs"]["steps"]:

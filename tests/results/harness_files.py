@@ -117,13 +117,19 @@ def own(shape, series):
 
 
 def jmh(shape, series):
-    mode, unit, forked = shape.choice(["thrpt", "avgt", "sample", "ss"]), shape.choice(list(SECONDS_IN)), shape.random() < 0.5
+    mode, unit, forked = (
+        shape.choice(["thrpt", "avgt", "sample", "ss"]),
+        shape.choice(list(SECONDS_IN)),
+        shape.random() < 0.5,
+    )
     entries = []
     for number, seconds in enumerate(series.values()):
         values = [(value / SECONDS_IN[unit]) ** (-1 if mode == "thrpt" else 1) for value in seconds]
         iterations = [[[value, 7]] for value in values] if mode == "sample" else values
         metric = {"score": statistics.mean(values), "scoreUnit": f"ops/{unit}" if mode == "thrpt" else f"{unit}/op"}
-        metric["rawDataHistogram" if mode == "sample" else "rawData"] = [[one] * 3 for one in iterations] if forked else [iterations]
+        metric["rawDataHistogram" if mode == "sample" else "rawData"] = (
+            [[one] * 3 for one in iterations] if forked else [iterations]
+        )
         entry = {"jmhVersion": "1.37", "benchmark": f"shop.Cart.op{number // 2}", "mode": mode, "threads": 1}
         entries.append(entry | {"params": {"size": str(number % 2)}, "primaryMetric": metric, "secondaryMetrics": {}})
     return json.dumps(entries, indent=4, separators=(",", " : "))
@@ -160,4 +166,16 @@ def benchmarkdotnet(shape, series):
     return json.dumps(report, indent=shape.choice([None, 2]))
 
 
-WRITERS = [jmh, criterion, benchmarkdotnet, go, google_benchmark, pytest_benchmark, hyperfine_1, hyperfine_2, perf_data_txt, spreadsheet, own]
+WRITERS = [
+    jmh,
+    criterion,
+    benchmarkdotnet,
+    go,
+    google_benchmark,
+    pytest_benchmark,
+    hyperfine_1,
+    hyperfine_2,
+    perf_data_txt,
+    spreadsheet,
+    own,
+]

@@ -45,7 +45,9 @@ def test_many_iterations_of_three_forks_raise_no_false_alarm(tmp_path):
     for name, forks in ("old", [3.6, 4.4, 6.4]), ("new", [4.5, 6.3, 6.5]):
         write(tmp_path / name, [jmh(rawData=[[mean + n / 1000 for n in range(200)] for mean in forks])])
     done = run("compare", tmp_path / "old", tmp_path / "new", "--format", "json")
-    assert [(row["verdict"] == "slower", row["baseline_count"]) for row in json.loads(done.stdout)["comparison"]] == [(False, 3)]
+    assert [(row["verdict"] == "slower", row["baseline_count"]) for row in json.loads(done.stdout)["comparison"]] == [
+        (False, 3)
+    ]
 
 
 def test_secondary_metrics_do_not_decide_and_more_garbage_is_not_better(tmp_path):
@@ -107,12 +109,23 @@ def test_samples_of_criterion_that_are_gone_or_damaged_are_an_error(folder, text
 
 def dotnet(job="DefaultJob", launches=(), **more):
     rows = [
-        {"IterationMode": "Workload", "IterationStage": stage, "LaunchIndex": index, "Operations": 2, "Nanoseconds": time}
+        {
+            "IterationMode": "Workload",
+            "IterationStage": stage,
+            "LaunchIndex": index,
+            "Operations": 2,
+            "Nanoseconds": time,
+        }
         for index, times in enumerate(launches, 1)
         for stage in ("Actual", "Result")
         for time in (times if stage == "Result" else [999])
     ]
-    entry = {"DisplayInfo": f"T.'a: b': {job} [N=1]", "MethodTitle": "'a: b'", "Parameters": "N=1", "FullName": "T.M(N: 1)"}
+    entry = {
+        "DisplayInfo": f"T.'a: b': {job} [N=1]",
+        "MethodTitle": "'a: b'",
+        "Parameters": "N=1",
+        "FullName": "T.M(N: 1)",
+    }
     return entry | {"Statistics": {"OriginalValues": [1, 2, 3, 4]}, "Measurements": rows} | more
 
 

@@ -47,7 +47,8 @@ static uint32_t run_of(const char *path, struct pfl_str head, struct pfl_buffer 
     return PFL_NONE;
 }
 
-static pfl_error *load_json(struct pfl_parsed_file *file, const char *path, struct pfl_lines *lines, struct pfl_str *out)
+static pfl_error *load_json(struct pfl_parsed_file *file, const char *path, struct pfl_lines *lines,
+                            struct pfl_str *out)
 {
     SCOPED_INPUT(input);
     TRY(pfl_source_open_file(file->source, file->meter.job, path, &input));

@@ -18,12 +18,9 @@ static uint32_t run_of(const char *path, struct pfl_str head, struct pfl_buffer 
 {
     SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
     const char *end = strstr(pfl_base_name(path), "-report");
-    static const char *const endings[] = {"-report.json",
-                                          "-report-brief.json",
-                                          "-report-brief-compressed.json",
-                                          "-report-compressed.json",
-                                          "-report-full.json",
-                                          "-report-full-compressed.json"};
+    static const char *const endings[] = {
+        "-report.json",      "-report-brief.json",          "-report-brief-compressed.json", "-report-compressed.json",
+        "-report-full.json", "-report-full-compressed.json"};
     bool is_usual = false;
     for (size_t i = 0; end && i < COUNT_OF(endings); i++)
         is_usual |= strcmp(end, endings[i]) == 0;
@@ -131,7 +128,8 @@ static pfl_error *add_entry(struct pfl_parsed_file *file, const struct entry *en
     double bytes = pfl_json_number(pfl_json_get(entry->object, "Memory"), "BytesAllocatedPerOperation");
     if (isnan(bytes) || series->error)
         return NULL;
-    TRY(pfl_parsed_series(file, (struct pfl_series_names){name, {0}, pfl_cstr("allocated"), pfl_cstr("B/op")}, &series));
+    TRY(pfl_parsed_series(file, (struct pfl_series_names){name, {0}, pfl_cstr("allocated"), pfl_cstr("B/op")},
+                          &series));
     series->exact = true;
     TRY(pfl_parsed_name(file, entry->identity, &series->identity));
     return pfl_parsed_add(file, series, 0, bytes);

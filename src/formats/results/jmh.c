@@ -35,7 +35,8 @@ static pfl_error *put_name(struct pfl_parsed_file *file, struct pfl_str entry, s
 {
     SCOPED_VEC VEC(struct parameter) parameters = {0};
     for (struct pfl_json_items items = {pfl_json_get(entry, "params")}; pfl_json_next(&items) && items.key.at;)
-        TRY(VEC_PUSH(&parameters, (struct parameter){pfl_json_text(file, items.key), pfl_json_text(file, items.value)}));
+        TRY(VEC_PUSH(&parameters,
+                     (struct parameter){pfl_json_text(file, items.key), pfl_json_text(file, items.value)}));
     VEC_SORT(&parameters, by_key);
     pfl_put_str(out, pfl_json_get_text(file, entry, "benchmark"));
     for (size_t i = 0; i < parameters.count; i++)
