@@ -10,6 +10,7 @@ dependencies:
   - pip
   - bzip2
   - elfutils
+  - expat
   - libarchive
   - libcurl
   - libdeflate

@@ -16,6 +16,7 @@ static const struct fuzz_target targets[] = {
     {"otf2", fuzz_recording,
      JOBS(TIME_LINE, STACKS, "export otf2", "table events", "table definitions", "table slices", "table counters",
           "table messages", "table deliveries", "table critical_path", "table time_profile", "table region_metrics")},
+    {"cube", fuzz_recording, JOBS(TIME_LINE, STACKS, "table samples", "table cube_values")},
     {"folded", fuzz_recording, JOBS(TIME_LINE, STACKS, "table samples", "table frames")},
     {"darshan", fuzz_recording,
      JOBS(TIME_LINE, "export darshan-parser", "export darshan-dxt-parser", "table posix", "table dxt", "table counters",

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <dlfcn.h>
 #include <locale.h>
+#include <stdio.h>
 
 #include "base/buffer.h"
 #include "base/codec.h"
@@ -15,7 +16,7 @@ enum { TAR_BLOCK = 512, BLOCK = 256 << 10, TAR_CHECKSUM = 148, TAR_CHECKSUM_SIZE
     X(read_new) X(read_free) X(read_support_format_tar) X(read_support_format_zip) X(read_open1)          \
     X(read_set_callback_data) X(read_set_read_callback) X(read_set_seek_callback) X(read_next_header)     \
     X(read_data) X(error_string) X(filter_bytes) X(entry_pathname) X(entry_hardlink) X(entry_filetype)    \
-    X(entry_is_encrypted) X(read_header_position)
+    X(entry_is_encrypted) X(read_header_position) X(read_set_skip_callback) X(entry_size)
 // clang-format on
 
 struct library {
@@ -31,8 +32,8 @@ struct reading {
     struct pfl_decoder *decoder; /**< For a tar. A zip is read at `position`. */
     struct pfl_meter meter;
     uint64_t position, unpacked;
-    pfl_error *fault; /**< Why a callback failed. */
-    char packed[BLOCK], block[BLOCK];
+    pfl_error *fault;                 /**< Why a callback failed. */
+    char packed[BLOCK], block[BLOCK]; /**< Last, since they need no zeroing. */
 };
 
 bool pfl_is_zip(struct pfl_str head)
@@ -40,17 +41,27 @@ bool pfl_is_zip(struct pfl_str head)
     return pfl_str_starts(head, "PK\3\4") || pfl_str_starts(head, "PK\5\6");
 }
 
+static unsigned sum_of(const char *header)
+{
+    unsigned sum = ' ' * TAR_CHECKSUM_SIZE;
+    for (size_t i = 0; i < TAR_BLOCK; i++)
+        sum += (uint8_t)header[i];
+    for (size_t i = 0; i < TAR_CHECKSUM_SIZE; i++)
+        sum -= (uint8_t)header[TAR_CHECKSUM + i];
+    return sum;
+}
+
+static unsigned long stated_sum(const char *header)
+{
+    char stated[TAR_CHECKSUM_SIZE + 1] = {0};
+    memcpy(stated, header + TAR_CHECKSUM, TAR_CHECKSUM_SIZE);
+    return strtoul(stated, NULL, 8);
+}
+
 // Old tars have no magic, but every header holds the sum of its bytes.
 bool pfl_is_tar(struct pfl_str head)
 {
-    if (head.size < TAR_BLOCK)
-        return false;
-    unsigned long sum = 0;
-    for (size_t i = 0; i < TAR_BLOCK; i++)
-        sum += i - TAR_CHECKSUM < TAR_CHECKSUM_SIZE ? ' ' : (uint8_t)head.at[i];
-    char stated[TAR_CHECKSUM_SIZE + 1] = {0};
-    memcpy(stated, head.at + TAR_CHECKSUM, TAR_CHECKSUM_SIZE);
-    return strtoul(stated, NULL, 8) == sum;
+    return head.size >= TAR_BLOCK && stated_sum(head.at) == sum_of(head.at);
 }
 
 static pfl_error *load_library(const char *path, struct library *library)
@@ -226,5 +237,68 @@ pfl_error *pfl_unpack_archive(const struct pfl_input *input, bool zip, struct pf
         freelocale(utf8);
     }
     pfl_decoder_destroy(&reading->decoder);
+    return pfl_first_error(error, reading->fault);
+}
+
+// Members are skipped, so each block that is read is a header or an extension of one.
+static la_ssize_t on_read_header(struct archive *archive, void *context, const void **bytes)
+{
+    struct reading *reading = context;
+    size_t size = MIN(reading->input->size - reading->position, TAR_BLOCK);
+    *bytes = reading->packed;
+    if (!reading->fault)
+        reading->fault = pfl_input_read(reading->input, reading->position, reading->packed, size, "the archive");
+    if (reading->fault)
+        return -1;
+    if (size == TAR_BLOCK && stated_sum(reading->packed) + ' ' == sum_of(reading->packed))
+        snprintf(reading->packed + TAR_CHECKSUM, TAR_CHECKSUM_SIZE, "%06o", sum_of(reading->packed) & 0777777);
+    reading->position += size;
+    return (la_ssize_t)size;
+}
+
+static la_int64_t on_skip(struct archive *archive, void *context, la_int64_t request)
+{
+    struct reading *reading = context;
+    uint64_t size = MIN((uint64_t)request, reading->input->size - reading->position);
+    reading->position += size;
+    return (la_int64_t)size;
+}
+
+static pfl_error *list_members(struct reading *reading, pfl_error *(*visit)(void *, const char *, struct pfl_extent),
+                               void *context)
+{
+    const struct library *call = &reading->call;
+    call->read_set_callback_data(reading->archive, reading);
+    call->read_set_read_callback(reading->archive, on_read_header);
+    call->read_set_skip_callback(reading->archive, on_skip);
+    call->read_support_format_tar(reading->archive);
+    if (call->read_open1(reading->archive) < ARCHIVE_WARN)
+        return failure(reading);
+    for (;;) {
+        struct archive_entry *entry;
+        int status = call->read_next_header(reading->archive, &entry);
+        int64_t offset = call->filter_bytes(reading->archive, 0);
+        if (status == ARCHIVE_EOF && offset - call->read_header_position(reading->archive) < TAR_BLOCK)
+            return pfl_truncated(reading->input->path, (uint64_t)offset, "the archive lacks its end mark");
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return status == ARCHIVE_EOF ? NULL : failure(reading);
+        const char *name = call->entry_pathname(entry);
+        if (name && call->entry_filetype(entry) == AE_IFREG)
+            TRY(visit(context, name, (struct pfl_extent){(uint64_t)offset, (uint64_t)call->entry_size(entry)}));
+    }
+}
+
+pfl_error *pfl_list_tar(const struct pfl_input *input, pfl_error *(*visit)(void *, const char *, struct pfl_extent),
+                        void *context)
+{
+    SCOPED_FREE struct reading *reading = malloc(sizeof *reading);
+    if (!reading)
+        return pfl_no_memory();
+    memset(reading, 0, offsetof(struct reading, packed));
+    reading->input = input;
+    TRY(load_library(input->path, &reading->call));
+    reading->archive = reading->call.read_new();
+    pfl_error *error = reading->archive ? list_members(reading, visit, context) : pfl_no_memory();
+    reading->call.read_free(reading->archive);
     return pfl_first_error(error, reading->fault);
 }

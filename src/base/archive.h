@@ -19,5 +19,13 @@ struct pfl_unpacking {
     VEC(const char *) members; /**< The paths in the store of what was unpacked, after a failure too. */
 };
 
+/**
+ * Tells where each file of a plain tar lies, and reads none of them. The last one may reach past the input's end.
+ * It accepts the checksums of CubeW 4.8, which are 32 too low.
+ */
+MUST_USE pfl_error *pfl_list_tar(const struct pfl_input *input,
+                                 pfl_error *(*visit)(void *context, const char *name, struct pfl_extent extent),
+                                 void *context);
+
 /** `input` is a zip, a tar, or a tar in a gzip or zstd wrapper. A member that is cut keeps its first part. */
 MUST_USE pfl_error *pfl_unpack_archive(const struct pfl_input *input, bool zip, struct pfl_unpacking *unpacking);

@@ -7,6 +7,7 @@
 #include "base/codec.h"
 #include "base/encoding.h"
 #include "engine/trace.h"
+#include "formats/cube/cube.h"
 #include "formats/darshan/darshan.h"
 #include "formats/folded/folded.h"
 #include "formats/litmus/litmus.h"
@@ -17,6 +18,7 @@
 
 static const struct pfl_reader *const readers[] = {&pfl_perf_reader,
                                                    &pfl_otf2_reader,
+                                                   &pfl_cube_reader,
                                                    &pfl_darshan_reader,
                                                    &pfl_own_results_reader,
                                                    &pfl_hyperfine_reader,

@@ -116,9 +116,27 @@ static bool is_known_copy(const struct pfl_entry *entry)
     return pfl_mark_read(entry->path, &mark) && mark.is_among_inputs;
 }
 
+static void drop_summaries(pfl_trace *trace, size_t first)
+{
+    struct pfl_entry *entries = trace->entries.at;
+    for (size_t i = first; i < trace->entries.count; i++) {
+        const char *fuller = entries[i].reader ? entries[i].reader->yields_to : NULL;
+        for (size_t j = first; fuller && j < trace->entries.count; j++) {
+            const struct pfl_reader *other = entries[j].path ? entries[j].reader : NULL;
+            if (other && other != entries[i].reader && strcmp(other->name, fuller) == 0 &&
+                pfl_str_order(folder_of(entries[i].path), folder_of(entries[j].path)) == 0) {
+                drop(&entries[i]);
+                break;
+            }
+        }
+    }
+    close_gaps(trace);
+}
+
 // Other tools and the shell leave no mark, so any export beside an original may be of it. The user is told of those.
 void pfl_drop_exports(pfl_trace *trace, const struct pfl_job *job, size_t first)
 {
+    drop_summaries(trace, first);
     struct pfl_entry *entries = trace->entries.at;
     const char *original = NULL, *example = NULL;
     bool any_profile = false;

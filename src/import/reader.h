@@ -46,6 +46,8 @@ struct pfl_source {
     bool excluded;        /**< The user's options leave the whole source out. */
     bool is_one_rank;     /**< Of a parallel job whose other ranks have their own sources. Its tracks say which. */
     bool sums_samples; /**< A row of `samples` with a period stands for as many samples as its weight holds periods. */
+    bool sums_calls;   /**< A row of `samples` is a call path's own cost on a track, and its period counts the calls. */
+    int64_t elapsed;   /**< For such a source, how long the run took; 0 if that is unknown. */
     bool lacks_messages;       /**< Its writer says that MPI events were left out. */
     VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
     /**
@@ -113,6 +115,8 @@ struct pfl_reader {
     /** Its files may be made from other recordings. A search that also finds one with stacks or regions leaves them
      * out. */
     bool is_export;
+    /** The format of fuller recordings of the same run. A search leaves out its files in a folder that has one. */
+    const char *yields_to;
     /** The tables that partitions fill. A scan that wants none of them reads no partition. */
     pfl_table_list scanned;
     pfl_table_groups tables; /**< Those that it fills besides the common ones. May be NULL. */

@@ -26,7 +26,7 @@ def test_help_shows_examples_that_parse(command):
 
 
 def test_the_overview_names_every_format_and_record_has_help():
-    assert "perf.data, simpleperf, OTF2, Darshan," in run("--help").stdout
+    assert "perf.data, simpleperf, OTF2, Cube," in run("--help").stdout
     lines = run("record", "--help").stdout.splitlines()
     assert max(map(len, lines)) <= 100
     assert sum("--output" in line for line in lines) == 1

@@ -65,5 +65,14 @@ def test_a_program_links_with_it(home, tree):
 
 def test_it_has_the_licences_of_what_it_bundles(tree):
     notices = (tree / "share" / "doc" / "perfloom" / "THIRD-PARTY").read_text()
-    for needed in ("elfutils=", "libiberty", "xxhash=", "utf8proc=", "zstd=", "==== LGPL-3 ====", "==== GPL-3 ===="):
+    for needed in (
+        "elfutils=",
+        "libiberty",
+        "xxhash=",
+        "utf8proc=",
+        "expat=",
+        "zstd=",
+        "==== LGPL-3 ====",
+        "==== GPL-3 ====",
+    ):
         assert needed in notices

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from names.names_programs import build_app
 from parallel.parallel_job import WORLD, Job
-from support import breakpad, elf, litmus_overheads, litmus_schedules, otf2_archive, simpleperf_data
+from support import cube_file, breakpad, elf, litmus_overheads, litmus_schedules, otf2_archive, simpleperf_data
 from support.darshan_log import MIB, Log, transfers
 from support.perf_data import (
     BRANCH_CALL_STACK,
@@ -245,6 +245,14 @@ def otf2(folder):
         track.event(kind, kind, *(("i", 1) if kind in otf2_archive.EVENTS_WITHOUT_LENGTH else ("s", b"\1" * 12)))
     archive.write()
     yield "catalogue", files_in(folder / "catalogue")
+
+
+def cube(folder):
+    step = cube_file.Call("step", [1, 2, 0, 0.5], [cube_file.Call("MPI_Barrier", 0.25)], visits=10**7)
+    roots = [cube_file.Call("main", 1, [step, cube_file.Call("!$omp implicit barrier", 0.5)])]
+    more = [("max_time", "MAXDOUBLE", 1.5)]
+    yield "plain", {"profile.cubex": cube_file.pack(cube_file.members(roots, 2, 2, more=more))}
+    yield "packed", {"profile.cubex": cube_file.pack(cube_file.members(roots, 4, order=">", packed=True, dense=True))}
 
 
 def folded(folder):
@@ -495,7 +503,7 @@ def zip_files(folder):
 MAKERS = {
     **{
         maker.__name__: maker
-        for maker in (perf, jit, otf2, folded, darshan, overheads, schedules, experiments, results)
+        for maker in (perf, jit, otf2, cube, folded, darshan, overheads, schedules, experiments, results)
     },
     **{"jmh": jmh, "criterion": criterion, "benchmarkdotnet": benchmarkdotnet},
     **{"packed": packed, "sym": sym, "elf": elf_files, "cfi": cfi, "lines": line_tables, "proguard": proguard},

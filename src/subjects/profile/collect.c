@@ -76,6 +76,32 @@ static pfl_error *take_samples(struct pfl_cost_worker *worker, bool summed, cons
     return NULL;
 }
 
+static pfl_error *take_calls(const struct pfl_costs *costs, struct pfl_cost_worker *worker,
+                             const struct pfl_batch *batch)
+{
+    struct samples_arrays rows = samples_of(batch);
+    worker->first_metric = worker->first_metric ? worker->first_metric : rows.event[0];
+    for (size_t i = 0, end = 0; i < batch->rows; i = end) {
+        uint32_t node = PFL_FIRST_STACK + rows.stack[i];
+        pfl_name name =
+            costs->functions.list.at[costs->functions.of_frames.at[costs->stacks.nodes.at[node].label]].name;
+        bool in_mpi = name < costs->mpi_names.count && costs->mpi_names.at[name];
+        struct pfl_cost sum = {0}, *cost;
+        for (; end < batch->rows && rows.stack[end] == rows.stack[i] && rows.event[end] == rows.event[i]; end++) {
+            pfl_add_cost(&sum, (struct pfl_cost){rows.period[end], rows.weight[end]});
+            if (!costs->with_tracks && end > i) // One track is enough to tell that the metric has rows.
+                continue;
+            struct pfl_track_cost *track;
+            TRY(find_track(worker, rows.track[end], rows.event[i], &track));
+            pfl_add_cost(&track->cost, (struct pfl_cost){rows.period[end], rows.weight[end]});
+            track->in_mpi += in_mpi ? rows.weight[end] : 0;
+        }
+        TRY(find_stack(worker, node, rows.event[i], &cost));
+        pfl_add_cost(cost, sum);
+    }
+    return NULL;
+}
+
 static pfl_error *take_regions(struct pfl_cost_worker *worker, const struct pfl_batch *batch)
 {
     struct slices_arrays rows = slices_of(batch);
@@ -129,6 +155,8 @@ pfl_error *pfl_costs_take(void *state, unsigned worker_number, const struct pfl_
     }
     if (table == TABLE_stacks)
         return take_stacks(costs, batch);
+    if (table == TABLE_samples && costs->study->source->sums_calls)
+        return take_calls(costs, worker, batch);
     if (table == TABLE_samples)
         return take_samples(worker, costs->study->source->sums_samples, batch);
     if (table == TABLE_binaries)

@@ -52,7 +52,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     if (pfl_study_checks_quality(study) || pfl_study_wants(study, TABLE_off_cpu))
         columns[TABLE_binaries] = PFL_ALL_COLUMNS;
     if (!costs->with_regions)
-        return NULL;
+        return source->sums_calls && costs->with_tracks ? mark_mpi_names(costs, &source->names) : NULL;
     columns[TABLE_slices] |= PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) |
                              PFL_BIT(slices_recursive) | PFL_BIT(slices_resumed);
     if (costs->with_tracks)
@@ -149,9 +149,14 @@ static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_cos
     SCOPED_FREE uint32_t *counted_up_to = NULL;
     TRY(ALLOCATE(counted_up_to, costs->functions.list.count));
     TRY(VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0));
-    for (uint32_t place = 1; place < tree->count; place++)
-        pfl_charge_place(tree, place, &counted_up_to[tree->labels[place]],
-                         &weighing->functions.at[tree->labels[place]]);
+    bool of_calls = costs->study->source->sums_calls;
+    for (uint32_t place = 1; place < tree->count; place++) {
+        struct pfl_function_cost *function = &weighing->functions.at[tree->labels[place]];
+        uint32_t *counted = &counted_up_to[tree->labels[place]];
+        int64_t calls = function->total.count + (of_calls && place >= *counted ? pfl_tree_self(tree, place).count : 0);
+        pfl_charge_place(tree, place, counted, function);
+        function->total.count = of_calls ? calls : function->total.count;
+    }
     return NULL;
 }
 

@@ -107,7 +107,8 @@ static pfl_error *list_summary(const struct pfl_metric_costs *metric, const trac
                               .count = metric->whole.count,
                               .total = metric->whole.weight,
                               .tracks = (int64_t)tracks->count,
-                              .off_cpu = metric->off_cpu};
+                              .off_cpu = metric->off_cpu,
+                              .of_regions = !metric->code || study->source->sums_calls};
     int64_t first = INT64_MAX, last = INT64_MIN;
     SCOPED_MAP(processes);
     for (size_t i = 0; i < tracks->count; i++) {
@@ -125,7 +126,7 @@ static pfl_error *list_summary(const struct pfl_metric_costs *metric, const trac
     }
     row.processes = (int64_t)processes.count;
     row.start = first <= last ? first : PFL_NULL_I64;
-    row.duration = first <= last ? last - first : PFL_NULL_I64;
+    row.duration = first <= last ? last - first : study->source->elapsed ? study->source->elapsed : PFL_NULL_I64;
     pfl_name program;
     TRY(find_program(study->source, tracks, &program));
     row.program = pfl_dict_str(&study->source->names, program);

@@ -153,7 +153,7 @@ pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first)
 {
     struct pfl_findings *findings = &metric->costs->study->findings;
     findings->samples += metric->code ? metric->whole.count : 0;
-    if (!first || !metric->code)
+    if (!first || !metric->code || metric->costs->study->source->sums_calls)
         return NULL;
     TRY(examine_names(findings, metric));
     TRY(pfl_examine_python(metric));

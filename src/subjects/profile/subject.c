@@ -15,8 +15,7 @@ static pfl_error *check_function(const char *wanted, pfl_table table, const stru
         const struct pfl_table_set *tables = &answers->sources[source];
         if (tables->of[table].rows)
             return NULL;
-        sampled |=
-            tables->of[TABLE_summary].rows && pfl_str_is(summary_get(&tables->of[TABLE_summary], 0).table, "samples");
+        sampled |= tables->of[TABLE_summary].rows && !summary_get(&tables->of[TABLE_summary], 0).of_regions;
         for (size_t i = 0; i < tables->of[TABLE_profile].rows && offers < MOST_OFFERS; i++) {
             struct pfl_guess guess = {.word = wanted};
             const char *bare = pfl_buffer_set(&name, "'%.*s'",

@@ -22,7 +22,8 @@
     X(t, start, TIME, "The earliest time.") \
     X(t, duration, DURATION, "From there to the latest.") \
     X(t, program, TEXT, "The name of the process with the most samples.") \
-    X(t, off_cpu, FLAG, "As in `metrics`.")
+    X(t, off_cpu, FLAG, "As in `metrics`.") \
+    X(t, of_regions, FLAG, "`count` is of calls, as in a trace or a Cube profile.")
 
 #define PFL_COLUMNS_findings(X, t) \
     X(t, rule, TEXT, "One of those in [findings.md](findings.md).") \

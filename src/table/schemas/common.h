@@ -62,7 +62,8 @@
     X(t, track, ID, "Row of `tracks`.") \
     X(t, time, TIME, "When it was taken.") \
     X(t, event, NAME, "Row of `metrics`.") \
-    X(t, period, COUNT, "The period as recorded; for a group read, the rise of the count.") \
+    X(t, period, COUNT, "The period as recorded; for a group read, the rise of the count. In a Cube " \
+                        "profile, the visits.") \
     X(t, weight, COUNT, "What the sample stands for, in the metric's unit. Null if it starts a span with no end.") \
     X(t, stack, ID, "Row of `stacks` for its innermost frame.") \
     X(t, cpu, ID, "The CPU, if it was recorded.")

@@ -116,7 +116,7 @@ static void put_facts(struct pfl_page *page, struct efficiency_row row)
     pfl_page_fact(page, "Load balance", percent(row.load_balance).text);
     pfl_page_fact(page, "Communication", percent(row.communication).text);
     pfl_page_fact(page, "In MPI", row.in_mpi ? pfl_human_percent(row.in_mpi, row.total).text : NULL);
-    pfl_page_fact(page, "Waiting", pfl_human_percent(row.waiting, row.total).text);
+    pfl_page_fact(page, "Waiting", row.waiting == PFL_NULL_I64 ? NULL : pfl_human_percent(row.waiting, row.total).text);
 }
 
 pfl_error *pfl_page_parallel_figures(const struct pfl_mpi_section *section)

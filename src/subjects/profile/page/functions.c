@@ -24,7 +24,7 @@ static void add_column(struct pfl_grid *grid, const char *heading, bool shown)
 static void begin_functions(struct pfl_profile_page *page, struct pfl_grid *grid, struct summary_row metric,
                             const char *what)
 {
-    bool of_slices = pfl_str_is(metric.table, "slices"), of_time = pfl_str_is(metric.unit, "ns");
+    bool of_slices = metric.of_regions, of_time = pfl_str_is(metric.unit, "ns");
     grid->fitted = true;
     add_column(grid, "  self", true);
     add_column(grid, " total", true);
@@ -45,7 +45,7 @@ static void add_function(struct pfl_grid *grid, struct summary_row metric, struc
     pfl_grid_amount(grid, row.total, metric.unit);
     pfl_grid_amount(grid, row.count, pfl_cstr(""));
     pfl_grid_add(grid, row.name);
-    if (!pfl_str_is(metric.table, "slices"))
+    if (!metric.of_regions)
         pfl_grid_add(grid, row.module);
 }
 
@@ -66,10 +66,10 @@ static pfl_error *put_by_self(struct pfl_profile_page *page, struct summary_row 
     }
     const char *about = pfl_page_format(page->output, "Self is its own cost; total adds what it calls.%s",
                                         recorded ? " Pick one to see its callers and callees below." : "");
-    struct pfl_block *table = pfl_page_table(
-        page->output, &grid,
-        PFL_CARD("functions", pfl_str_is(metric.table, "slices") ? "Regions" : "Functions", about,
-                 {{"Metric", metric.metric}}, .extra = pfl_str_order(metric.metric, page->metric.metric) != 0));
+    struct pfl_block *table = pfl_page_table(page->output, &grid,
+                                             PFL_CARD("functions", metric.of_regions ? "Regions" : "Functions", about,
+                                                      {{"Metric", metric.metric}},
+                                                      .extra = pfl_str_order(metric.metric, page->metric.metric) != 0));
     if (!recorded)
         return NULL;
     pfl_table_of_calls(table, pfl_page_format(page->output, "%.*s", STR_ARGS(metric.unit)), NAME_COLUMN, MODULE_COLUMN,

@@ -19,7 +19,7 @@ static void describe(struct pfl_profile_page *page)
     struct pfl_human total = pfl_human_amount(metric.total, metric.unit);
     if (metric.program.size)
         pfl_putf(text, "%.*s, ", STR_ARGS(metric.program));
-    if (page->of_slices)
+    if (page->of_slices && pfl_str_is(metric.metric, "time"))
         pfl_putf(text, "%s from start to end, %s in regions", pfl_human_time(metric.duration).text, total.text);
     else if (metric.off_cpu)
         pfl_putf(text, "%s off CPU", total.text);
@@ -68,7 +68,9 @@ static void put_facts(struct pfl_profile_page *page)
     struct pfl_page *output = page->output;
     pfl_page_fact(output, "Program", pfl_page_format(output, "%.*s", STR_ARGS(metric.program)));
     pfl_page_fact(output,
-                  page->of_slices ? "Time in regions" : pfl_page_format(output, "%.*s", STR_ARGS(metric.metric)),
+                  page->of_slices && pfl_str_is(metric.metric, "time")
+                      ? "Time in regions"
+                      : pfl_page_format(output, "%.*s", STR_ARGS(metric.metric)),
                   pfl_human_amount(metric.total, metric.unit).text);
     if (page->off_cpu.off_cpu && !metric.off_cpu)
         pfl_page_fact(output, "Off the CPU", pfl_human_time(page->off_cpu.total).text);
@@ -111,7 +113,7 @@ void pfl_profile_page_begin(struct pfl_profile_page *page, const struct pfl_page
         page->off_cpu = summary_get(summary, i).off_cpu ? summary_get(summary, i) : page->off_cpu;
     if (summary->rows) {
         page->metric = summary_get(summary, 0);
-        page->of_slices = pfl_str_is(page->metric.table, "slices");
+        page->of_slices = page->metric.of_regions;
         describe(page);
     }
     pfl_page_title(page->output, sources_get(&page->tables->of[TABLE_sources], 0).path,
@@ -169,7 +171,7 @@ static pfl_error *put_page(const struct pfl_pages *pages, size_t index, struct p
 static bool is_one_rank(const struct pfl_table_set *tables)
 {
     const struct pfl_batch *summary = &tables->of[TABLE_summary];
-    return summary->rows && summary_get(summary, 0).ranks == 1 && pfl_str_is(summary_get(summary, 0).table, "samples");
+    return summary->rows && summary_get(summary, 0).ranks == 1 && !summary_get(summary, 0).of_regions;
 }
 
 // The ranks of a job record the same events, so the first speaks for all.

@@ -1,0 +1,3 @@
+#include "subjects/mpi/cube/tables.h"
+
+PFL_DEFINE_TABLES(pfl_visit_tables, PFL_VISIT_TABLES);
