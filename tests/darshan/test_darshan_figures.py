@@ -148,7 +148,7 @@ def test_the_page_draws_the_heatmap(tmp_path):
 def test_the_page_opens_with_a_verdict(tmp_path, seconds, verdict):
     log = Log().add("POSIX", b"/a\x1b[31m|", **transfers(5000, KIB, seconds))
     page = run("report", log.write(tmp_path / "a.darshan")).stdout
-    assert page.index(verdict) < page.index("small_requests") < page.index("\nlayer")
+    assert ("small_requests" in page[page.index(verdict) : page.index("\nlayer")]) == (seconds > 1)
     assert f"{seconds:.1f}% of the run time" in page and "\x1b" not in page
     assert "31m\\|" in run("report", tmp_path / "a.darshan", "--format", "markdown").stdout
 

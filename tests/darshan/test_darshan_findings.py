@@ -17,6 +17,11 @@ def found(tmp_path):
     return findings
 
 
+@pytest.fixture
+def rows(tmp_path):
+    return lambda log, name="findings": table(name, log.write(tmp_path / "a.darshan"))
+
+
 def one_file(count, size, way="WRITE", seconds=20, **changes):
     return Log(1).add("POSIX", FILE, **transfers(count, size, seconds, way) | changes)
 
@@ -63,7 +68,10 @@ def test_many_files_with_one_fault_make_one_finding(found):
 
 def test_what_costs_nothing_stays_quiet(found):
     assert found(one_file(5000, KIB, seconds=0.01), None) == []
-    assert found(one_file(5000, KIB, seconds=0.5), "note") == [("small_requests", FILE)]
+    assert found(one_file(5000, KIB, seconds=0.9), None) == []
+    assert found(one_file(5000, KIB, seconds=0.9).add("POSIX", "/big", **transfers(9, GIB, 5)), "note") == [
+        ("small_requests", FILE)
+    ]
     assert found(one_file(5000, KIB, seconds=0.2).add("POSIX", "/big", **transfers(99, GIB, 50)), None) == []
 
 
@@ -175,3 +183,114 @@ def test_hot_ost(found):
     assert found(job(lambda rank: rank % 8, lambda rank: 40 if rank % 8 == 5 else 4)) == [("hot_ost", "OST 5")]
     assert found(job(lambda rank: min(rank, 6), lambda rank: 10)) == [("hot_ost", "OST 6")]
     assert found(job(lambda rank: rank % 8, lambda rank: 4 + rank / 8), None) == []
+
+
+def through_mpiio(log, asked, calls="INDEP_WRITES"):
+    return log.add("MPI-IO", FILE, -1, **{calls: 64}, BYTES_WRITTEN=asked, F_WRITE_TIME=160, F_SLOWEST_RANK_TIME=40)
+
+
+def rewritten():
+    counters = transfers(8192, 512 * KIB, 60, "READ") | transfers(8192, 512 * KIB, 60)
+    return Log(4).add("POSIX", FILE, -1, **counters, F_SLOWEST_RANK_TIME=30)
+
+
+def test_amplification_silences_its_symptoms(found, rows):
+    assert found(through_mpiio(rewritten(), GIB), None) == [("amplification", FILE)]
+    assert found(through_mpiio(rewritten(), 4 * GIB), None) == [("small_requests", FILE)]  # It read back what it wrote.
+    [finding] = rows(through_mpiio(rewritten(), GIB))
+    assert finding["share"] * 40 == pytest.approx(15 + 15 * 3 / 4)
+    assert "MPI_File_write_all" in finding["message"]
+    assert "collective" not in rows(through_mpiio(rewritten(), GIB, "COLL_WRITES"))[0]["message"]
+
+
+@pytest.mark.parametrize("call", ["FSYNCS", "FDSYNCS"])
+def test_frequent_sync(found, call):
+    assert found(one_file(200, MIB, **{call: 200})) == [("frequent_sync", FILE)]
+    assert found(one_file(200, MIB, **{call: 2}), None) == []
+
+
+def test_an_aggregator_is_no_straggler(found):
+    for calls, wanted in (("COLL_WRITES", []), ("INDEP_WRITES", [("straggler", "rank 0")])):
+        log = shared(Log(128), times=[30, *[0.1] * 127], moved=[GIB, *[0] * 127])
+        assert found(through_mpiio(log, GIB, calls), None) == wanted
+
+
+def test_metadata_summed_over_ranks_is_not_at_stake(found):
+    for metadata, wanted in ((500, []), (20_000, [("metadata_heavy", FILE)])):
+        log = Log(1000).add(
+            "POSIX", FILE, -1, OPENS=10**5, F_WRITE_TIME=30, F_META_TIME=metadata, F_SLOWEST_RANK_TIME=30.5
+        )
+        assert found(log, None) == wanted
+
+
+@pytest.mark.parametrize("name", ["/shared", "/own{}"])
+def test_a_stake_is_no_more_than_a_rank_spent(rows, name):
+    log = Log(101).add("POSIX", "/big", 0, **transfers(9, GIB, 50))
+    for rank in range(1, 101):
+        log.add("POSIX", name.format(rank), rank, **transfers(2000, 10, 2))
+    [share] = [row["share"] for row in rows(log) if row["rule"] == "small_requests"]
+    assert share * 50 == pytest.approx(2, rel=0.01)
+
+
+def test_large_calls_are_not_told_to_grow(found):
+    assert found(Log(1).add("STDIO", FILE, WRITES=1000, BYTES_WRITTEN=16 * GIB, F_WRITE_TIME=50), None) == []
+    assert found(shared(Log(8), "MPI-IO", INDEP_WRITES=512), None) == []
+
+
+def test_a_remedy_names_only_what_the_file_is_used_with(rows):
+    def remedy(name):
+        return rows(Log(1).add("POSIX", name, **transfers(2000, 2 * MIB, 20), FILE_NOT_ALIGNED=1999))[0]["message"]
+
+    assert remedy("/home/a.tar").endswith("to the block size.")
+    assert remedy("/scratch/a.h5").endswith("to the stripe size (H5Pset_alignment).")
+
+
+@pytest.mark.parametrize("counter", ["F_READ_TIME", "F_META_TIME", "BYTES_READ", "SIZE_READ_0_100"])
+def test_a_negative_counter_is_named_and_set_aside(rows, counter):
+    log = one_file(9, GIB, **{counter: -7})
+    [finding] = rows(log)
+    assert finding["rule"] == "impossible_counter" and f"-7 as POSIX_{counter} of rank 0" in finding["message"]
+    assert rows(log, "io_costs") == rows(one_file(9, GIB), "io_costs")
+    assert rows(log, "io_summary")[0]["time_by_slowest"] == (13 if counter[:2] == "F_" else 20) * 10**9
+
+
+def test_what_was_not_recorded_is_not_impossible(found):
+    assert found(one_file(9, GIB, MMAPS=-1, F_READ_TIME=-1), None) == []
+    assert found(shared(Log(4), MMAPS=-4), None) == []
+
+
+def test_a_negative_bin_is_named(found):
+    for value, wanted in ((-MIB, [("impossible_counter", "HEATMAP")]), (MIB, [])):
+        assert found(Log(1).heatmap("POSIX", 0, 50.0, [0, 0], [MIB, value]), None) == wanted
+
+
+def test_threads_take_no_longer_than_their_files_were_open(rows):
+    log = Log(1)
+    for number in range(8):
+        log.add("POSIX", f"/{number}", **transfers(9, GIB, 30), F_OPEN_START_TIMESTAMP=5, F_CLOSE_END_TIMESTAMP=45)
+    [job] = rows(log, "io_overview")
+    assert job["io_share"] == pytest.approx(0.4) and job["overlapping"]
+    assert [row["share"] for row in rows(log, "io_files")] == pytest.approx([1 / 8] * 8)
+    assert [row["rule"] for row in rows(log)] == ["impossible_counter"]
+
+
+@pytest.mark.parametrize(("name", "share"), [("/tmp/pipe_7", 0), ("/tmp/a.fifo", 0), ("/pipe/pipeline.ini", 0.5)])
+def test_waiting_on_a_pipe_is_no_io(rows, name, share):
+    log = Log(1).add("POSIX", name, **transfers(1, 9, 0, "READ"), F_META_TIME=50)
+    assert rows(log, "io_overview")[0]["io_share"] == share
+    assert [row["rule"] for row in rows(log)] == ["metadata_heavy" if share else "impossible_counter"]
+
+
+def test_a_file_system_has_the_share_of_its_files(rows):
+    log = shared(Log(16)).add("POSIX", "/home/a", **transfers(9, GIB, 30))
+    for name in ("io_files", "io_file_systems"):
+        assert [row["share"] for row in rows(log, name)] == pytest.approx([0.75, 0.25])
+
+
+def test_mounts_match_by_whole_components_except_in_the_parsers_text(rows, tmp_path):
+    log = Log(1)
+    mounts = {"/scratch/a": "/scratch", "/scratch2/a": "/", "/scratch": "/scratch", "/scratchy": "/", "/scr": "/"}
+    for name in mounts:
+        log.add("POSIX", name, OPENS=1)
+    assert {row["name"]: row["mount"] for row in rows(log, "posix")} == mounts
+    assert "\t/scratch2/a\t/scratch\tlustre\n" in run("export", "darshan-parser", tmp_path / "a.darshan").stdout

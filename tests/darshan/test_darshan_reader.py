@@ -85,13 +85,13 @@ def test_many_names_that_pack_well_and_come_in_another_order(tmp_path, compressi
     assert {row["id"]: row["name"] for row in table("io_files", path)} == named
 
 
-def test_the_longest_mount_that_is_a_prefix_wins(tmp_path):
+def test_the_longest_mount_that_holds_the_file_wins(tmp_path):
     chance, log = random.Random(1), Log()
     log.mounts = [(f"fs{i}", point) for i, point in enumerate(["/a", "/a/b", "/ab", "/b/a/a", "/bb"])]
     for _ in range(500):
         log.add("STDIO", "/" + "".join(chance.choices("ab/", k=chance.randint(0, 6))))
     for row in table("stdio", log.write(tmp_path / "a.darshan"), "--columns", "name,mount"):
-        fitting = [point for _, point in log.mounts if row["name"].startswith(point)]
+        fitting = [point for _, point in log.mounts if f"{row['name']}/".startswith(f"{point}/")]
         assert row["mount"] == max(fitting, key=len, default=None)
 
 

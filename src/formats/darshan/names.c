@@ -223,8 +223,8 @@ struct mounts_row darshan_mount_of(struct darshan_mount_finder *finder, const st
         size_t same = 0;
         while (same < mount.size && name.at[same] == mount.at[same])
             same++;
-        finder->deciding.size = MAX(finder->deciding.size, same + (same < mount.size));
-        if (same == mount.size)
+        finder->deciding.size = MAX(finder->deciding.size, same + 1);
+        if (same == mount.size && (!name.at[same] || name.at[same] == '/' || (same && mount.at[same - 1] == '/')))
             finder->found = mounts_get(mounts, i);
     }
     return finder->found;

@@ -38,6 +38,6 @@ struct darshan_mount_finder {
     struct mounts_row found;
 };
 
-/** The row of `mounts` for a name, or zeros. The name must outlive the finder. */
+/** The row of `mounts` that holds a name, by whole components, or zeros. The name must outlive the finder. */
 struct mounts_row darshan_mount_of(struct darshan_mount_finder *finder, const struct pfl_batch *mounts,
                                    struct pfl_str name);

@@ -20,6 +20,7 @@ struct state {
     struct pfl_study *study;
     struct pfl_io_job job;
     bool summed[IO_LAYERS]; /**< The layers whose records are wanted. */
+    bool draws_bins;        /**< The heatmap comes from the heatmap module. */
     struct pfl_io_heatmap heatmap;
     struct pfl_io_findings findings;
 };
@@ -39,6 +40,7 @@ static void request_heatmap(struct state *io)
     bool traced = pfl_tables_have(study->source->fills, TABLE_dxt) &&
                   (narrowed || !pfl_tables_have(study->source->fills, TABLE_heatmap));
     study->request.columns[traced ? TABLE_dxt : TABLE_heatmap] = PFL_ALL_COLUMNS;
+    io->draws_bins = !traced;
     int64_t end = MAX(pfl_seconds_to_ns(io->job.header.run_time), 0);
     io->heatmap = (struct pfl_io_heatmap){io->job.header.nprocs, MIN(MAX(study->filter->from, 0), end),
                                           MIN(study->filter->to, end)};
@@ -69,6 +71,8 @@ static pfl_error *create(struct pfl_study *study, void **state)
             PFL_ALL_COLUMNS;
     if (pfl_study_wants(study, TABLE_io_heatmap))
         request_heatmap(io);
+    if (wants_rules(study))
+        study->request.columns[TABLE_heatmap] = PFL_ALL_COLUMNS;
     return NULL;
 }
 
@@ -81,6 +85,10 @@ static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *bat
             return io->summed[i] ? pfl_io_layer_take(&io->job.layers[i], batch) : NULL;
     if (io->study->request.columns[batch->schema->table] != PFL_ALL_COLUMNS)
         return NULL;
+    if (batch->schema->table == TABLE_heatmap) {
+        pfl_io_check_bins(batch, &io->job.impossible_bins);
+        return io->draws_bins ? pfl_io_heatmap_take(&io->heatmap, batch) : NULL;
+    }
     TRY(pfl_striping_take(&io->job.striping, batch));
     return pfl_io_heatmap_take(&io->heatmap, batch);
 }

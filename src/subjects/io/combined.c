@@ -6,7 +6,7 @@
 #include "subjects/io/tables.h"
 
 /** Past so many files, a new one is kept only if it has a large part of its log's time. */
-enum { MOST_FILES = 1 << 16, MOST_RULES = 16 };
+enum { MOST_FILES = 1 << 16, MOST_RULES = 20 };
 #define LARGE_PART 0.25
 
 enum by { BY_ALL, BY_JOB, BY_USER, BY_PROGRAM, BY_LOG, BY_LAYER, BY_FILE_SYSTEM, BY_FILE, BY_SIZE };

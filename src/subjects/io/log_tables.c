@@ -30,7 +30,8 @@ static pfl_error *list_summary(const struct listing *listing)
     const struct pfl_io_use *uses = listing->stats->uses;
     if (!layer->kind->summarised)
         return NULL;
-    double time = layer->slowest.time + layer->everyone.time;
+    const struct pfl_io_rank *slowest = &layer->slowest_as_stored;
+    double time = slowest->time + layer->everyone.time;
     int64_t bytes = pfl_io_bytes(&layer->traffic);
     return io_summary_add(listing->out,
                           (struct io_summary_row){
@@ -44,9 +45,9 @@ static pfl_error *list_summary(const struct listing *listing)
                               .shared_files = uses[IO_SHARED].files + uses[IO_PARTLY_SHARED].files,
                               .time_by_slowest = pfl_seconds_to_ns(time),
                               .mib_per_s = time != 0 ? (double)bytes / IO_MIB / time : 0,
-                              .slowest_rank = layer->slowest.rank,
-                              .slowest_rank_time = pfl_seconds_to_ns(layer->slowest.time),
-                              .slowest_rank_metadata_time = pfl_seconds_to_ns(layer->slowest.traffic.metadata_time),
+                              .slowest_rank = slowest->rank,
+                              .slowest_rank_time = pfl_seconds_to_ns(slowest->time),
+                              .slowest_rank_metadata_time = pfl_seconds_to_ns(slowest->traffic.metadata_time),
                               .shared_time = pfl_seconds_to_ns(layer->everyone.time),
                           });
 }
@@ -149,10 +150,15 @@ static pfl_error *list_file_kinds(const struct listing *listing)
     return NULL;
 }
 
+static double share_of(const struct pfl_io_layer *layer, double cost)
+{
+    return layer->time_by_slowest > 0 ? cost / layer->time_by_slowest : NAN;
+}
+
 static pfl_error *list_file(const struct listing *listing, const struct pfl_io_file *file)
 {
     const struct pfl_io_layer *layer = listing->layer;
-    double share = layer->time_by_slowest > 0 ? pfl_io_cost(layer, file) / layer->time_by_slowest : NAN;
+    double share = share_of(layer, pfl_io_cost(layer, file));
     return io_files_add(listing->out, (struct io_files_row){listing->module, file->id, pfl_cstr(file->name),
                                                             pfl_io_ranks_of(layer, file),
                                                             IO_TRAFFIC_CELLS(file->traffic), .share = share});
@@ -211,15 +217,6 @@ static pfl_error *list_profile(const struct listing *listing)
     return pfl_buffer_check(&scratch);
 }
 
-static struct pfl_str type_of_mount(const struct pfl_source *source, pfl_name mount)
-{
-    const struct pfl_batch *mounts = &source->held.of[TABLE_mounts];
-    for (size_t i = 0; i < mounts->rows; i++)
-        if (mounts_of(mounts).mount[i] == mount)
-            return pfl_dict_str(&source->names, mounts_of(mounts).fs_type[i]);
-    return (struct pfl_str){0};
-}
-
 static pfl_error *list_file_systems(const struct listing *listing)
 {
     const struct pfl_source *source = listing->job->source;
@@ -227,9 +224,10 @@ static pfl_error *list_file_systems(const struct listing *listing)
         const struct pfl_io_file_system *system = &listing->stats->file_systems.at[i];
         struct pfl_str mount = system->stream ? pfl_cstr(system->stream) : pfl_dict_str(&source->names, system->mount);
         TRY(io_file_systems_add(
-            listing->out, (struct io_file_systems_row){listing->module, mount, type_of_mount(source, system->mount),
-                                                       system->files, system->files_read, system->files_written,
-                                                       IO_TRAFFIC_CELLS(system->traffic)}));
+            listing->out, (struct io_file_systems_row){
+                              listing->module, mount, pfl_io_type_of_mount(listing->job, system->mount), system->files,
+                              system->files_read, system->files_written, IO_TRAFFIC_CELLS(system->traffic),
+                              .share = share_of(listing->layer, system->cost)}));
     }
     return NULL;
 }
@@ -269,6 +267,7 @@ static pfl_error *list_overview(const struct pfl_io_job *job, struct pfl_batch *
                                     .io_time = pfl_seconds_to_ns(job->io_time),
                                     .io_share = ended ? job->io_time / job->header.run_time : NAN,
                                     .module = pfl_cstr(job->costliest ? job->costliest->kind->name : NULL),
+                                    .overlapping = job->costliest && pfl_io_calls_overlap(job->costliest),
                                 });
 }
 

@@ -64,9 +64,10 @@
     X(t, command, TEXT, "The command line.") \
     X(t, nprocs, COUNT, "Ranks.") \
     X(t, run_time, DURATION, "Null if the log has no end.") \
-    X(t, io_time, DURATION, "The largest `time_by_slowest` of any layer.") \
+    X(t, io_time, DURATION, "The largest `time_by_slowest` in `io_costs`.") \
     X(t, io_share, REAL, "`io_time` over `run_time`.") \
-    X(t, module, TEXT, "The layer that has that time.")
+    X(t, module, TEXT, "The layer that has that time.") \
+    X(t, overlapping, FLAG, "Its calls add up to more than the run, as those of threads can, so `io_time` is an upper bound.")
 
 #define PFL_COLUMNS_io_summary(X, t) \
     PFL_LAYER_COLUMN(X, t) \
@@ -144,7 +145,8 @@
     X(t, files, COUNT, "Files opened.") \
     X(t, files_read, COUNT, "Those from which bytes were read.") \
     X(t, files_written, COUNT, "Those to which bytes were written.") \
-    PFL_TRAFFIC_COLUMNS(X, t)
+    PFL_TRAFFIC_COLUMNS(X, t) \
+    X(t, share, REAL, "Its part of the layer's `time_by_slowest`.")
 
 #define PFL_COLUMNS_io_ranks(X, t) \
     PFL_LAYER_COLUMN(X, t) \

@@ -39,7 +39,7 @@
     X(t, name, TEXT, "The file or object; null if the log does not name it.")
 
 #define PFL_MOUNT_COLUMNS(X, t) \
-    X(t, mount, NAME, "The longest mount point that `name` starts with.") \
+    X(t, mount, NAME, "The longest mount point that holds `name`.") \
     X(t, fs_type, NAME, "The type of that file system.")
 
 #define PFL_COLUMNS_io_logs(X, t) \

@@ -88,14 +88,15 @@ static void enter_record(struct tracer *tracer, struct dxt_records_row record)
     for (int reads = 0; reads < 2; reads++)
         tracer->opening_size = (size_t)snprintf(tracer->openings[reads], OPENING_SIZE, " X%s%8" PRId64 "%7s",
                                                 module + strlen("DXT"), record.rank, reads ? "read" : "write");
+    struct pfl_darshan_mount mount = pfl_darshan_mount_of(tracer->exporting->source, pfl_dict_str(names, record.name));
     int64_t threads = (size_t)record.record < tracer->threads.count ? tracer->threads.at[record.record] : 1;
     pfl_putf(out,
              "\n# DXT, file_id: %" PRIu64 ", file_name: %.*s\n# DXT, rank: %" PRId64 ", hostname: %s\n"
              "# DXT, number of threads: %" PRId64 "\n# DXT, write_count: %" PRId64 ", read_count: %" PRId64 "\n"
              "# DXT, mnt_pt: %.*s, fs_type: %.*s\n",
              record.id, STR_ARGS(pfl_darshan_name(pfl_dict_str(names, record.name))), record.rank,
-             pfl_dict_cstr(names, record.host), MAX(threads, 1), record.writes, record.reads,
-             STR_ARGS(pfl_darshan_mount(names, record.mount)), STR_ARGS(pfl_darshan_mount(names, record.fs_type)));
+             pfl_dict_cstr(names, record.host), MAX(threads, 1), record.writes, record.reads, STR_ARGS(mount.point),
+             STR_ARGS(mount.type));
     if (tracer->layout.count)
         put_layout(out, tracer->layout);
     pfl_putf(

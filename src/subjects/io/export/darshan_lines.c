@@ -122,11 +122,11 @@ static void begin_row(const struct pfl_darshan_rows *rows, size_t row, struct pf
         mount = pfl_buffer_str(&own_mount);
         type = pfl_cstr("N/A");
     } else if (!rows->bare) {
-        unsigned column = pfl_mount_column(batch->schema);
         name = text_at(batch, RECORD_NAME, row);
+        struct pfl_darshan_mount found = pfl_darshan_mount_of(rows->exporting->source, name);
         name = !name.at && table == TABLE_bgq ? pfl_cstr("darshan-bgq-record") : pfl_darshan_name(name);
-        mount = pfl_darshan_mount(batch->names, ((const pfl_name *)batch->columns[column])[row]);
-        type = pfl_darshan_mount(batch->names, ((const pfl_name *)batch->columns[column + 1])[row]);
+        mount = found.point;
+        type = found.type;
     }
     pfl_darshan_begin_record(record, rows->module, (int64_t)word_at(batch, RECORD_RANK, row),
                              word_at(batch, RECORD_ID, row), name, mount, type);

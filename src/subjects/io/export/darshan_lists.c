@@ -71,12 +71,12 @@ static void put_component(struct lines *lines, struct lustre_components_row row)
 // The three tables are in the log's order, so each row has the next so many of the table below it.
 static pfl_error *write_layouts(struct pfl_darshan_lists *lists, struct pfl_exporting *exporting)
 {
-    const struct pfl_dict *names = &exporting->source->names;
     SCOPED(lines_free) struct lines lines = {&exporting->output->text};
     for (size_t i = 0, component = 0, stripe = 0; i < lists->layouts.rows; i++) {
         struct lustre_row row = lustre_get(&lists->layouts, i);
+        struct pfl_darshan_mount mount = pfl_darshan_mount_of(exporting->source, row.name);
         pfl_darshan_begin_record(&lines.record, pfl_cstr("LUSTRE"), row.rank, row.id, pfl_darshan_name(row.name),
-                                 pfl_darshan_mount(names, row.mount), pfl_darshan_mount(names, row.fs_type));
+                                 mount.point, mount.type);
         pfl_buffer_set(&lines.prefix, "LUSTRE_NUM_");
         put_number(&lines, "COMPONENTS", -1, row.LUSTRE_NUM_COMPONENTS);
         put_number(&lines, "STRIPES", -1, row.LUSTRE_NUM_STRIPES);
@@ -107,7 +107,7 @@ static pfl_error *write_heatmap(struct pfl_darshan_lists *lists, struct pfl_expo
         return NULL;
     const struct heatmap_row *bins = lists->bins.at, *last = &bins[lists->bins.count - 1];
     SCOPED(lines_free) struct lines lines = {&exporting->output->text};
-    struct pfl_str unknown = pfl_darshan_mount(NULL, 0);
+    struct pfl_str unknown = pfl_cstr("UNKNOWN");
     pfl_darshan_begin_record(&lines.record, pfl_cstr("HEATMAP"), bins->rank, bins->id,
                              pfl_darshan_name(pfl_dict_str(&exporting->source->names, bins->name)), unknown, unknown);
     open_line(&lines, "HEATMAP_F_BIN_WIDTH_SECONDS", -1);

@@ -75,6 +75,7 @@ static pfl_error *next_module(struct parser *parser)
     if (parser->base && parser->module.bytes)
         pfl_puts(out, "#<module>\t<rank>\t<record id>\t<counter>\t<value>\t<file name>\t<mount pt>\t<fs type>\n");
     parser->layer.kind = kind_of(parser->module);
+    parser->layer.as_stored = true;
     parser->layer.job_ranks = io_logs_get(&parser->exporting->source->held.of[TABLE_io_logs], 0).nprocs;
     return NULL;
 }

@@ -70,6 +70,18 @@ void pfl_darshan_put_banner(struct pfl_buffer *out, struct io_modules_row module
                  STR_ARGS(module.module));
 }
 
+struct pfl_darshan_mount pfl_darshan_mount_of(const struct pfl_source *source, struct pfl_str name)
+{
+    const struct pfl_batch *mounts = &source->held.of[TABLE_mounts];
+    for (size_t i = 0; name.at && i < mounts->rows; i++) {
+        struct pfl_str point = pfl_dict_str(&source->names, mounts_of(mounts).mount[i]);
+        if (point.size <= name.size && (!point.size || (point.at[point.size - 1] == name.at[point.size - 1] &&
+                                                        memcmp(point.at, name.at, point.size) == 0)))
+            return (struct pfl_darshan_mount){point, pfl_dict_str(&source->names, mounts_of(mounts).fs_type[i])};
+    }
+    return (struct pfl_darshan_mount){pfl_cstr("UNKNOWN"), pfl_cstr("UNKNOWN")};
+}
+
 pfl_error *pfl_darshan_scan(struct pfl_exporting *exporting, pfl_table_bits tables,
                             pfl_error *(*take)(void *context, unsigned worker, const struct pfl_batch *batch),
                             void *context)

@@ -22,7 +22,9 @@ static inline struct pfl_str pfl_darshan_name(struct pfl_str name)
     return name.at ? name : pfl_cstr("(null)");
 }
 
-static inline struct pfl_str pfl_darshan_mount(const struct pfl_dict *names, pfl_name mount)
-{
-    return mount ? pfl_dict_str(names, mount) : pfl_cstr("UNKNOWN");
-}
+struct pfl_darshan_mount {
+    struct pfl_str point, type;
+};
+
+/** The longest mount point that is a plain prefix of a name, even within a component, as the references have it. */
+struct pfl_darshan_mount pfl_darshan_mount_of(const struct pfl_source *source, struct pfl_str name);

@@ -52,7 +52,10 @@ static void put_verdict(struct pfl_io_section *section, const struct io_overview
                                                            : pfl_io_verdict(job->io_share);
     if (job->module.at)
         pfl_buffer_set(&section->text, "%s spent %s%s in %.*s", job->nprocs > 1 ? "the slowest rank" : "the process",
-                       partial ? "at least " : "", pfl_human_time(job->io_time).text, STR_ARGS(job->module));
+                       job->overlapping ? "up to "
+                       : partial        ? "at least "
+                                        : "",
+                       pfl_human_time(job->io_time).text, STR_ARGS(job->module));
     else
         pfl_buffer_set(&section->text, "no layer has a record");
     if (timed && job->module.at)
@@ -72,7 +75,11 @@ static void put_facts(struct pfl_io_section *section, const struct io_overview_r
     if (!layer.count)
         return;
     struct io_costs_row row = io_costs_get(layer.batch, layer.first);
-    pfl_page_fact(page, is_partial(layer.batch) ? "I/O time, at least" : "I/O time", pfl_human_time(job->io_time).text);
+    pfl_page_fact(page,
+                  job->overlapping          ? "I/O time, up to"
+                  : is_partial(layer.batch) ? "I/O time, at least"
+                                            : "I/O time",
+                  pfl_human_time(job->io_time).text);
     pfl_page_fact(page, pfl_page_format(page, "Moved by %.*s%s", STR_ARGS(row.module), row.partial ? ", at least" : ""),
                   pfl_human_bytes(row.bytes_read + row.bytes_written).text);
 }

@@ -1,13 +1,15 @@
 #include "subjects/io/page/parts.h"
 
+#include "subjects/io/rules/findings.h"
+
 enum { BAR_WIDTH = 20, SHORTEST_PATH = 24 };
 
 const char *pfl_io_verdict(double share)
 {
-    return share >= 0.5    ? "I/O dominates"
-           : share >= 0.1  ? "I/O is a large part"
-           : share >= 0.01 ? "I/O is a small part"
-                           : "I/O is not the problem";
+    return share >= 0.5                     ? "I/O dominates"
+           : share >= 0.1                   ? "I/O is a large part"
+           : share >= IO_SHARE_THAT_MATTERS ? "I/O is a small part"
+                                            : "I/O is not the problem";
 }
 
 static struct pfl_str module_at(const struct pfl_batch *batch, size_t row)
@@ -165,7 +167,8 @@ void pfl_io_put_sizes(struct pfl_io_section *section, struct pfl_str module, boo
         pfl_io_count_cell(&grid, bin->writes);
         (html ? pfl_grid_percent : add_bar)(&grid, MAX(bin->reads, 0) + MAX(bin->writes, 0), requests);
     }
-    struct pfl_card card = {"size-counts", "Requests by size", NULL, {pfl_io_layer_choice(module)},
+    struct pfl_card card = {"size-counts", "Reads and writes in each size range",
+                            NULL,          {pfl_io_layer_choice(module)},
                             .half = true,  .extra = extra};
     if (!pfl_io_put_table(section, &grid, &card) || !section->pictures)
         return;

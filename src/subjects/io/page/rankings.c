@@ -38,15 +38,10 @@ static void put_files(struct pfl_io_section *section, struct pfl_io_rows rows)
 
 static void put_file_systems(struct pfl_io_section *section, struct pfl_io_rows rows)
 {
-    int64_t whole = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        struct io_file_systems_row row = io_file_systems_get(rows.batch, rows.first + i);
-        whole += row.read_time + row.write_time + row.metadata_time;
-    }
     SCOPED_GRID(grid);
     grid.fitted = true;
     grid.table = "io_file_systems";
-    pfl_io_columns(&grid, (const char *[]){"    time", "read", "written", "files", NULL});
+    pfl_io_columns(&grid, (const char *[]){"I/O time", "read", "written", "files", NULL});
     pfl_grid_column(&grid, pfl_buffer_set(&section->text, "file system in %.*s", STR_ARGS(rows.module)), false,
                     PFL_PLAIN);
     pfl_grid_column(&grid, "type", false, PFL_FAINT);
@@ -55,7 +50,7 @@ static void put_file_systems(struct pfl_io_section *section, struct pfl_io_rows 
         struct io_file_systems_row row = io_file_systems_get(rows.batch, rows.first + i);
         if (!pfl_page_row(section->page, &grid, i < pfl_io_list_length(section, MOST_FILE_SYSTEMS), row.mount))
             break;
-        pfl_io_share_cell(&grid, row.read_time + row.write_time + row.metadata_time, whole);
+        pfl_io_share_cell(&grid, pfl_seconds_to_ns(row.share), pfl_seconds_to_ns(1));
         pfl_io_bytes_cell(&grid, row.bytes_read);
         pfl_io_bytes_cell(&grid, row.bytes_written);
         pfl_io_count_cell(&grid, row.files);
@@ -64,7 +59,8 @@ static void put_file_systems(struct pfl_io_section *section, struct pfl_io_rows 
         IO_ADD_TRAFFIC(&grid, row);
     }
     pfl_io_put_table(section, &grid,
-                     PFL_CARD("file-systems", "File systems", "Times are summed over the ranks.",
+                     PFL_CARD("file-systems", "File systems",
+                              "Each share is of the layer's I/O time. The other times are summed over the ranks.",
                               {pfl_io_layer_choice(rows.module)}, .extra = rows.extra));
 }
 

@@ -4,6 +4,9 @@
 #include "base/number.h"
 #include "subjects/io/sums/layer.h"
 
+/** Below this share of the run time I/O is not the problem, and there is no advice. */
+#define IO_SHARE_THAT_MATTERS 0.01
+
 struct pfl_io_finding {
     const char *rule, *subject;
     const struct pfl_io_layer *layer; /**< Where the fault shows; NULL if in none. */
@@ -11,7 +14,7 @@ struct pfl_io_finding {
     double stake;                     /**< Seconds of the slowest rank's time. */
     bool mild;                        /**< Worth knowing, but often as it should be: never a warning. */
     const char *remedy;
-    bool unmeasured;      /**< It has no stake, and is always a warning. Its evidence is the whole message. */
+    bool unmeasured;      /**< It is about the log, and has no stake. Its evidence is the whole message. */
     const char *evidence; /**< Set by pfl_io_add_finding(), like `number`. */
     size_t number;
 
@@ -24,6 +27,7 @@ struct pfl_io_finding {
 /** Set the two times, in seconds, in a zeroed one. */
 struct pfl_io_findings {
     double io_time, run_time;
+    bool partial; /**< Records are missing, so the I/O time may be far more. */
     VEC(struct pfl_io_finding) list;
     struct pfl_arena texts;
 };
@@ -31,7 +35,7 @@ struct pfl_io_findings {
 /** Whether so much time is worth a finding. */
 bool pfl_io_matters(const struct pfl_io_findings *findings, double stake);
 
-/** Adds a finding if its stake matters. Copies its subject, and empties `evidence`. */
+/** Adds a finding if its stake matters. Copies its subject and remedy, and empties `evidence`. */
 MUST_USE pfl_error *pfl_io_add_finding(struct pfl_io_findings *findings, struct pfl_io_finding finding,
                                        struct pfl_buffer *evidence);
 

@@ -1,31 +1,11 @@
 // The rules that look at a whole layer.
 #include "subjects/io/rules/rules.h"
-#include "table/schemas/darshan.h"
 
 #define HEAVY_METADATA 0.3
 #define HEAVY_STDIO 0.1
 enum { MANY_FILES = 1000, FILES_PER_RANK = 4, MANY_FOR_ANY_JOB = 10000 };
-
-static pfl_error *examine_modules(const struct pfl_io_job *job, struct pfl_io_findings *findings)
-{
-    const struct pfl_batch *modules = &job->source->held.of[TABLE_io_modules];
-    SCOPED_BUFFER(name);
-    SCOPED_BUFFER(message);
-    for (size_t i = 0; i < modules->rows; i++) {
-        struct io_modules_row row = io_modules_get(modules, i);
-        if (!row.partial || !row.module.at)
-            continue;
-        const char *module = pfl_buffer_set(&name, "%.*s", STR_ARGS(row.module));
-        pfl_putf(&message,
-                 "%s ran out of room for records, so its totals are lower bounds and its costliest files may be "
-                 "missing. To record all, raise DARSHAN_MODMEM (MiB), and in the file that DARSHAN_CONFIG_PATH names "
-                 "set `MAX_RECORDS N %s`, or leave files out with NAME_EXCLUDE.",
-                 module, module);
-        TRY(pfl_io_add_finding(findings, (struct pfl_io_finding){"partial_data", module, .unmeasured = true},
-                               &message));
-    }
-    return NULL;
-}
+/** Calls of one rank on one file, and files of one rank. */
+enum { REPEATED_CALLS = 10, SEVERAL_FILES = 16 };
 
 static int64_t count_of(const struct pfl_io_layer *layer, const char *ending)
 {
@@ -38,6 +18,23 @@ static int64_t count_of(const struct pfl_io_layer *layer, const char *ending)
 static bool has_heavy_metadata(const struct pfl_io_job *job, const struct pfl_io_layer *layer)
 {
     return layer->files.count && pfl_io_stats_of(job, layer)->metadata_cost > layer->time_by_slowest * HEAVY_METADATA;
+}
+
+// NULL where the calls are few, so that the program can hardly make fewer.
+static const char *remedy_for_metadata(const struct pfl_io_layer *layer)
+{
+    double uses = (double)layer->everyone.files * (double)layer->job_ranks;
+    for (size_t i = 0; i < layer->ranks.count; i++)
+        uses += (double)layer->ranks.at[i].files;
+    if ((double)count_of(layer, "open") >= uses * REPEATED_CALLS)
+        return "Keep files open instead of reopening them.";
+    if ((double)count_of(layer, "stat") >= uses * REPEATED_CALLS)
+        return "Stat each file once and keep the answer, instead of polling it.";
+    if ((double)count_of(layer, "seek") >= uses * REPEATED_CALLS)
+        return "Seek less: read or write longer ranges in order.";
+    if (uses >= (double)layer->job_ranks * SEVERAL_FILES)
+        return "Open fewer files: pack them into one, or keep them on storage local to the node.";
+    return NULL;
 }
 
 // Layers above repeat the metadata of those below, so only the one that has most is named.
@@ -71,12 +68,14 @@ static pfl_error *examine_metadata(const struct pfl_io_job *job, struct pfl_io_f
         subject = stats->most_metadata.cost > stats->metadata_cost / 2 ? name : subject;
     }
     pfl_putc(&evidence, '.');
+    const char *remedy = remedy_for_metadata(layer);
+    if (!remedy && layer->impossible.count) // Its share may be large only because other times were set aside.
+        return NULL;
     return pfl_io_add_finding(
         findings,
-        (struct pfl_io_finding){"metadata_heavy", subject, layer, stats->most_metadata.file, stats->metadata_cost,
-                                false,
-                                "Keep files open instead of reopening them, let one rank stat or read and "
-                                "broadcast, and create fewer files in one folder."},
+        (struct pfl_io_finding){
+            "metadata_heavy", subject, layer, stats->most_metadata.file, stats->metadata_cost, !remedy,
+            remedy ? remedy : "The calls are few but slow. If other runs show the same, tell the administrators."},
         &evidence);
 }
 
@@ -95,7 +94,7 @@ static pfl_error *examine_file_count(const struct pfl_io_job *job, struct pfl_io
         findings,
         (struct pfl_io_finding){"many_files", layer->kind->name, layer, NULL,
                                 stats->metadata_cost + stats->small_file_cost, false,
-                                "Pack them into a few large files (HDF5, tar shards, SquashFS), or stage them "
+                                "Pack them into a few large files (tar shards, SquashFS), or stage them "
                                 "on storage local to the node."},
         &evidence);
 }
@@ -108,23 +107,35 @@ static pfl_error *examine_stdio(const struct pfl_io_job *job, struct pfl_io_find
         others = i == IO_STDIO ? others : MAX(others, pfl_io_bytes(&job->layers[i].traffic));
     if (bytes < IO_MIB || (double)bytes <= (double)others * HEAVY_STDIO)
         return NULL;
-    const struct pfl_io_file *largest = pfl_io_file_at(&layer->files, 0);
-    for (size_t i = 1; i < layer->files.count; i++)
-        if (pfl_io_bytes(&pfl_io_file_at(&layer->files, i)->traffic) > pfl_io_bytes(&largest->traffic))
-            largest = pfl_io_file_at(&layer->files, i);
+    // Large calls pass the stream's buffer by, and cost no more than those of POSIX.
+    struct pfl_io_ranked worst = {0};
+    struct pfl_io_traffic small = {0};
+    double stake = 0;
+    for (size_t i = 0; i < layer->files.count; i++) {
+        const struct pfl_io_file *file = pfl_io_file_at(&layer->files, i);
+        int64_t calls = pfl_io_requests(&file->traffic);
+        if (calls < IO_FEWEST_REQUESTS || pfl_io_bytes(&file->traffic) / calls >= IO_MIB)
+            continue;
+        double overhead = pfl_io_data_cost(layer, file) * pfl_io_overhead_share(&file->traffic, calls);
+        pfl_io_add(&small, &file->traffic);
+        stake += overhead;
+        if (overhead > worst.cost)
+            worst = (struct pfl_io_ranked){overhead, file};
+    }
+    if (!worst.file)
+        return NULL;
     SCOPED_BUFFER(scratch);
     SCOPED_BUFFER(evidence);
     pfl_putf(&evidence,
-             "%s went through STDIO in %s calls, against %s through any other layer; the largest part (%s) is %s.",
-             pfl_human_bytes(bytes).text, pfl_human_count(pfl_io_requests(&layer->traffic)).text,
-             pfl_human_bytes(others).text, pfl_human_percent(pfl_io_bytes(&largest->traffic), bytes).text,
-             pfl_io_name_of(largest, &scratch));
-    double stake = layer->time_by_slowest - job->stats[IO_STDIO].metadata_cost;
+             "%s went through STDIO in %s calls with a mean size of %s; the largest part of their cost (%s) is on %s.",
+             pfl_human_bytes(pfl_io_bytes(&small)).text, pfl_human_count(pfl_io_requests(&small)).text,
+             pfl_human_bytes(pfl_io_bytes(&small) / MAX(pfl_io_requests(&small), 1)).text,
+             pfl_human_share(worst.cost / stake).text, pfl_io_name_of(worst.file, &scratch));
     return pfl_io_add_finding(
         findings,
-        (struct pfl_io_finding){"stdio_heavy", layer->kind->name, layer, largest, stake, false,
-                                "Move bulk data in large binary blocks with POSIX, MPI-IO or HDF5, or at least "
-                                "give the stream a buffer of some MiB with setvbuf."},
+        (struct pfl_io_finding){"stdio_heavy", layer->kind->name, layer, worst.file, stake, false,
+                                "Move bulk data in large binary blocks, or at least give the stream a buffer of some "
+                                "MiB with setvbuf."},
         &evidence);
 }
 
@@ -134,6 +145,5 @@ pfl_error *pfl_io_examine_layers(const struct pfl_io_job *job, struct pfl_io_fin
     static const unsigned openers[] = {IO_POSIX, IO_STDIO, IO_DFS};
     for (size_t i = 0; i < COUNT_OF(openers); i++)
         TRY(examine_file_count(job, findings, &job->layers[openers[i]]));
-    TRY(examine_stdio(job, findings));
-    return examine_modules(job, findings);
+    return examine_stdio(job, findings);
 }

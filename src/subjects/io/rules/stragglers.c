@@ -1,11 +1,12 @@
 // `straggler`: one rank that the others wait for.
 #include <inttypes.h>
 
+#include "subjects/io/rules/remedies.h"
 #include "subjects/io/rules/rules.h"
 
 /** "Far above" the others, on a shared file and in the whole job. */
 enum { ON_A_FILE = 2, IN_THE_JOB = 3 };
-enum { MOST_STRAGGLERS = 3, FEWEST_RANKS = 4, RANKS_OF_A_NODE = 64 };
+enum { MOST_STRAGGLERS = 3, FEWEST_RANKS = 4 };
 
 struct straggler {
     const struct pfl_io_layer *layer;
@@ -106,21 +107,30 @@ static size_t merge(struct straggler *list, size_t count)
     return kept;
 }
 
-static bool is_aggregator(const struct pfl_io_job *job, const struct straggler *found)
+// An aggregator moves the others' data by design. And in a collective call, the slowest rank is one that waited.
+static bool is_collective_role(const struct pfl_io_job *job, const struct straggler *found)
 {
-    const struct pfl_io_file *above = found->file && found->layer == &job->layers[IO_POSIX]
-                                          ? pfl_io_find_file(&job->layers[IO_MPIIO].files, found->file->id)
-                                          : NULL;
-    return above && above->collective > 0 && (double)found->part.bytes > ON_A_FILE * found->usual_bytes;
+    const struct pfl_io_file *above =
+        found->file ? pfl_io_find_file(&job->layers[IO_MPIIO].files, found->file->id) : NULL;
+    if (!above || above->collective <= 0)
+        return false;
+    bool moved_more = (double)found->part.bytes > ON_A_FILE * found->usual_bytes;
+    return found->layer == &job->layers[IO_MPIIO]
+               ? !moved_more && above->collective > pfl_io_requests(&above->traffic) / 2
+               : moved_more;
 }
 
 static const char *remedy_for(const struct pfl_io_job *job, const struct straggler *found)
 {
-    if (is_aggregator(job, found))
-        return "It is the only aggregator of the collective calls. Stripe the file wider, or raise the hint cb_nodes.";
+    struct pfl_io_setting setting = found->file ? pfl_io_setting_of(job, found->layer, found->file)
+                                                : (struct pfl_io_setting){.lustre = job->osts.count > 0};
     if ((double)found->part.bytes > ON_A_FILE * found->usual_bytes)
-        return "Divide the data evenly among the ranks, or use collective I/O so that MPI does.";
-    return "It moved no more data than they did, so look at its node, its OSTs and contention for locks.";
+        return setting.mpiio && !setting.collective
+                   ? "Divide the data evenly among the ranks, or use collective I/O so that MPI does."
+                   : "Divide the data evenly among the ranks.";
+    return setting.lustre
+               ? "Its share of the data does not explain that, so look at its node, its OSTs and contention for locks."
+               : "Its share of the data does not explain that, so look at its node and at contention for locks.";
 }
 
 static pfl_error *report(const struct pfl_io_job *job, struct pfl_io_findings *findings, const struct straggler *found)
@@ -136,12 +146,10 @@ static pfl_error *report(const struct pfl_io_job *job, struct pfl_io_findings *f
     if (found->files > 1)
         pfl_putf(&evidence, " It lags on %s other file%s too.", pfl_human_count(found->files - 1).text,
                  pfl_plural(found->files - 1));
-    // One aggregator for each node is the default, and as it should be.
-    bool mild = is_aggregator(job, found) && job->header.nprocs <= RANKS_OF_A_NODE;
     return pfl_io_add_finding(
         findings,
         (struct pfl_io_finding){"straggler", pfl_buffer_set(&subject, "rank %" PRId64, found->part.rank), found->layer,
-                                found->file, MIN(found->stake, found->layer->time_by_slowest), mild,
+                                found->file, MIN(found->stake, found->layer->time_by_slowest), false,
                                 remedy_for(job, found)},
         &evidence);
 }
@@ -154,7 +162,7 @@ pfl_error *pfl_io_examine_ranks(const struct pfl_io_job *job, struct pfl_io_find
         size_t count = stats->candidates.count;
         for (size_t i = 0; i <= count; i++) {
             struct straggler found = i < count ? of_file(layer, stats->candidates.at[i]) : of_job(layer);
-            if (found.stake > 0)
+            if (found.stake > 0 && !is_collective_role(job, &found))
                 TRY(VEC_PUSH(&list, found));
         }
     }

@@ -111,8 +111,9 @@ static pfl_error *weigh_files(const struct pfl_io_layer *layer, size_t most, str
     struct pfl_io_ranked cutoff = {0}; // What a file has to beat, once enough are kept.
     for (size_t i = 0; i < layer->files.count; i++) {
         const struct pfl_io_file *file = pfl_io_next_file(&layer->files, i);
-        struct pfl_io_ranked ranked = {pfl_io_cost(layer, file), file};
-        double weight = pfl_io_weight(layer, file), metadata = file->traffic.metadata_time * weight;
+        struct pfl_io_times costs = pfl_io_costs(layer, file);
+        struct pfl_io_ranked ranked = {pfl_io_total(costs), file};
+        double metadata = costs.metadata;
         if (is_candidate(file))
             TRY(VEC_PUSH(&out->candidates, file));
         out->metadata_cost += metadata;
@@ -120,7 +121,7 @@ static pfl_error *weigh_files(const struct pfl_io_layer *layer, size_t most, str
             out->most_metadata = (struct pfl_io_ranked){metadata, file};
         if (pfl_io_bytes(&file->traffic) < IO_MIB) {
             out->small_files++;
-            out->small_file_cost += pfl_io_data_time(&file->traffic) * weight;
+            out->small_file_cost += costs.read + costs.write;
         }
         if (!most || (cutoff.file && (ranked.cost < cutoff.cost || costliest_file_first(&ranked, &cutoff) > 0)))
             continue;

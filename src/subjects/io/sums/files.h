@@ -48,12 +48,23 @@ static inline double pfl_io_time(const struct pfl_io_traffic *traffic)
     return traffic->metadata_time + traffic->read_time + traffic->write_time;
 }
 
+/** Seconds, or factors, for each kind of call. */
+struct pfl_io_times {
+    double read, write, metadata;
+};
+
+static inline double pfl_io_total(struct pfl_io_times times)
+{
+    return times.metadata + times.read + times.write;
+}
+
 struct pfl_io_file {
     uint64_t id;
     const char *name; /**< The source's; NULL if it has none. */
     pfl_name mount;
     int32_t rank;     /**< Of its first record. */
     uint32_t sharing; /**< PFL_NONE if one rank opened it. */
+    uint32_t syncs;
     struct pfl_io_traffic traffic;
     int64_t small, misaligned, out_of_order, collective, last_read, last_written;
 };

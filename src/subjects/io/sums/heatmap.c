@@ -95,6 +95,16 @@ pfl_error *pfl_io_heatmap_take(struct pfl_io_heatmap *heatmap, const struct pfl_
     return batch->schema->table == TABLE_dxt ? take_segments(heatmap, batch) : NULL;
 }
 
+void pfl_io_check_bins(const struct pfl_batch *batch, struct pfl_io_impossible *impossible)
+{
+    struct heatmap_arrays rows = heatmap_of(batch);
+    for (size_t i = 0; i < batch->rows; i++) {
+        int64_t least = MIN(rows.bytes_read[i], rows.bytes_written[i]);
+        if (least < -1 && rows.bin[i] != PFL_NONE)
+            pfl_io_note_impossible(impossible, "a bin of the heatmap", rows.id[i], rows.rank[i], (double)least);
+    }
+}
+
 static pfl_error *list_grid(const struct pfl_io_heatmap *heatmap, const struct pfl_io_heatmap_grid *grid,
                             struct pfl_str module, struct pfl_batch *out)
 {

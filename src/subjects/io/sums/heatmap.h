@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "subjects/io/sums/set_aside.h"
 #include "table/batch.h"
 
 /** For each layer. */
@@ -27,6 +28,8 @@ struct pfl_io_heatmap {
 
 /** Takes `heatmap` and `dxt`, and passes over other tables. */
 MUST_USE pfl_error *pfl_io_heatmap_take(struct pfl_io_heatmap *heatmap, const struct pfl_batch *batch);
+/** Notes the negative bins in a batch of `heatmap`. */
+void pfl_io_check_bins(const struct pfl_batch *batch, struct pfl_io_impossible *impossible);
 MUST_USE pfl_error *pfl_io_heatmap_list(const struct pfl_io_heatmap *heatmap, const struct pfl_dict *names,
                                         struct pfl_batch *out);
 void pfl_io_heatmap_free(struct pfl_io_heatmap *heatmap);

@@ -11,6 +11,7 @@ void pfl_io_job_init(struct pfl_io_job *job, const struct pfl_source *source)
         struct pfl_io_layer *layer = &job->layers[i];
         layer->kind = &pfl_io_kinds[i];
         layer->job_ranks = job->header.nprocs;
+        layer->run_time = MAX(job->header.run_time, 0);
         layer->source = source;
         for (size_t row = 0; row < modules->rows; row++)
             layer->partial |= io_modules_of(modules).partial[row] &&
@@ -41,6 +42,15 @@ void pfl_io_job_free(struct pfl_io_job *job)
     }
     pfl_striping_free(&job->striping);
     free(job->osts.at);
+}
+
+struct pfl_str pfl_io_type_of_mount(const struct pfl_io_job *job, pfl_name mount)
+{
+    const struct pfl_batch *mounts = &job->source->held.of[TABLE_mounts];
+    for (size_t i = 0; i < mounts->rows; i++)
+        if (mounts_of(mounts).mount[i] == mount)
+            return pfl_dict_str(&job->source->names, mounts_of(mounts).fs_type[i]);
+    return (struct pfl_str){0};
 }
 
 struct pfl_str pfl_io_program(const struct pfl_io_job *job)

@@ -9,6 +9,7 @@ struct pfl_io_job {
     struct io_logs_row header;
     struct pfl_io_layer layers[IO_LAYERS];
     struct pfl_striping striping;
+    struct pfl_io_impossible impossible_bins; /**< Of the heatmaps. */
 
     // Set by pfl_io_job_conclude():
     struct pfl_io_file_stats stats[IO_LAYERS];
@@ -28,6 +29,9 @@ static inline const struct pfl_io_file_stats *pfl_io_stats_of(const struct pfl_i
 {
     return &job->stats[layer - job->layers];
 }
+
+/** It has no address if the log lists no such mount point. */
+struct pfl_str pfl_io_type_of_mount(const struct pfl_io_job *job, pfl_name mount);
 
 /** The base name of the command's first word. */
 struct pfl_str pfl_io_program(const struct pfl_io_job *job);

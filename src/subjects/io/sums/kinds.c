@@ -8,11 +8,13 @@
     .fastest_time = p##_F_FASTEST_RANK_TIME
 #define VARIED(p) .time_variance = p##_F_VARIANCE_RANK_TIME, .byte_variance = p##_F_VARIANCE_RANK_BYTES
 #define OFFSETS(p) .last_read = p##_MAX_BYTE_READ, .last_written = p##_MAX_BYTE_WRITTEN
+#define STAMPED(p) .first_open = p##_F_OPEN_START_TIMESTAMP, .last_close = p##_F_CLOSE_END_TIMESTAMP
 #define SIZED(p, bins) .sizes = p##_##bins##_0_100, .common_size = p##_ACCESS1_ACCESS, \
     .next_common_size = p##_ACCESS2_ACCESS, .common_count = p##_ACCESS1_COUNT
 
 const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
     {"POSIX", &TABLE_posix, true, TIMED(posix_POSIX), VARIED(posix_POSIX), OFFSETS(posix_POSIX),
+     STAMPED(posix_POSIX), .seeks = posix_POSIX_SEEKS,
      SIZED(posix_POSIX, SIZE_READ), .sequential_reads = posix_POSIX_SEQ_READS,
      .sequential_writes = posix_POSIX_SEQ_WRITES, .misaligned = posix_POSIX_FILE_NOT_ALIGNED,
      .patterns = {posix_POSIX_CONSEC_READS, posix_POSIX_CONSEC_WRITES, posix_POSIX_SEQ_READS, posix_POSIX_SEQ_WRITES,
@@ -24,10 +26,11 @@ const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
         {"stat", posix_POSIX_STATS},
         {"seek", posix_POSIX_SEEKS},
         {"mmap", posix_POSIX_MMAPS},
-        {"fsync", posix_POSIX_FSYNCS},
-        {"fdatasync", posix_POSIX_FDSYNCS},
+        {"fsync", posix_POSIX_FSYNCS, IO_SYNC},
+        {"fdatasync", posix_POSIX_FDSYNCS, IO_SYNC},
         {"rename", posix_POSIX_RENAME_SOURCES}}},
     {"MPI-IO", &TABLE_mpiio, true, TIMED(mpiio_MPIIO), VARIED(mpiio_MPIIO), SIZED(mpiio_MPIIO, SIZE_READ_AGG),
+     STAMPED(mpiio_MPIIO),
      .operations = {
         {"independent read", mpiio_MPIIO_INDEP_READS, IO_READ},
         {"independent write", mpiio_MPIIO_INDEP_WRITES, IO_WRITE},
@@ -43,6 +46,7 @@ const struct pfl_io_kind pfl_io_kinds[IO_LAYERS] = {
         {"hint", mpiio_MPIIO_HINTS},
         {"view", mpiio_MPIIO_VIEWS}}},
     {"STDIO", &TABLE_stdio, true, TIMED(stdio_STDIO), VARIED(stdio_STDIO), OFFSETS(stdio_STDIO),
+     STAMPED(stdio_STDIO), .seeks = stdio_STDIO_SEEKS,
      .operations = {
         {"read", stdio_STDIO_READS, IO_READ},
         {"write", stdio_STDIO_WRITES, IO_WRITE},
@@ -154,7 +158,9 @@ uint64_t pfl_io_columns_of(const struct pfl_io_kind *kind)
                                kind->last_written,
                                kind->sequential_reads,
                                kind->sequential_writes,
-                               kind->misaligned};
+                               kind->misaligned,
+                               kind->first_open,
+                               kind->last_close};
     uint64_t bits = bits_of(single, COUNT_OF(single)) | bits_of(kind->patterns, IO_MOST_PATTERNS);
     for (const struct pfl_io_operation *operation = kind->operations; operation->name; operation++)
         bits |= PFL_COLUMN_BIT(operation->column);

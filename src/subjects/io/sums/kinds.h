@@ -8,7 +8,7 @@ enum { IO_SIZE_BINS = 10, IO_BINS_TO_1M = 5, IO_COMMON_SIZES = 4, IO_MOST_OPERAT
 enum { IO_MIB = 1 << 20 };
 
 /** What an operation also counts as. */
-enum pfl_io_class { IO_READ = 1, IO_WRITE = 2, IO_OPEN = 4, IO_COLLECTIVE = 8 };
+enum pfl_io_class { IO_READ = 1, IO_WRITE = 2, IO_OPEN = 4, IO_COLLECTIVE = 8, IO_SYNC = 16 };
 
 struct pfl_io_operation {
     const char *name;
@@ -27,6 +27,7 @@ struct pfl_io_kind {
     uint16_t sizes;                   /**< The first bin of reads. Those of writes follow. */
     uint16_t common_size, next_common_size, common_count;
     uint16_t sequential_reads, sequential_writes, misaligned;
+    uint16_t first_open, last_close, seeks;
     uint16_t patterns[IO_MOST_PATTERNS + 1]; /**< Counts of how the requests lay. */
     struct pfl_io_operation operations[IO_MOST_OPERATIONS + 1];
 };

@@ -7,14 +7,14 @@ enum { RUN = 128, LOOK_AHEAD = 16 };
 struct run {
     const struct pfl_batch *batch;
     size_t first, count;
-    int64_t reads[RUN], writes[RUN], opens[RUN], collective[RUN], small[RUN], large[RUN];
+    int64_t reads[RUN], writes[RUN], opens[RUN], collective[RUN], syncs[RUN], small[RUN], large[RUN];
 };
 
 /** The columns that every record needs, from the first row of a run on. */
 struct record_columns {
     const int64_t *rank, *bytes_read, *bytes_written, *last_read, *last_written;
     const int64_t *misaligned, *sequential_reads, *sequential_writes;
-    const double *read_time, *write_time, *metadata_time, *wait_time;
+    const double *read_time, *write_time, *metadata_time, *wait_time, *first_open, *last_close;
     const pfl_name *mount;
 };
 
@@ -47,6 +47,8 @@ static struct record_columns find_columns(const struct pfl_io_kind *kind, const 
         .write_time = reals(run, kind->write_time),
         .metadata_time = reals(run, kind->metadata_time),
         .wait_time = reals(run, kind->wait_time),
+        .first_open = reals(run, kind->first_open),
+        .last_close = reals(run, kind->last_close),
         .mount = (const pfl_name *)run->batch->columns[pfl_mount_column(run->batch->schema)] + run->first,
     };
 }
@@ -65,6 +67,31 @@ static double recorded(double value)
 static double real_at(const struct run *run, unsigned column, size_t row)
 {
     return recorded(reals(run, column)[row]);
+}
+
+static void note_impossible(struct pfl_io_layer *layer, const struct run *run, unsigned column, size_t row,
+                            double value)
+{
+    pfl_io_note_impossible(&layer->impossible, run->batch->schema->columns[column].name,
+                           ((const uint64_t *)run->batch->columns[RECORD_ID])[run->first + row],
+                           counts(run, RECORD_RANK)[row], value);
+}
+
+// In a record that all ranks share, Darshan may have summed their -1.
+static void check_count(struct pfl_io_layer *layer, const struct run *run, unsigned column, size_t row)
+{
+    int64_t value = counts(run, column)[row];
+    if (value < -1 && (counts(run, RECORD_RANK)[row] >= 0 || value != -layer->job_ranks))
+        note_impossible(layer, run, column, row, (double)value);
+}
+
+// A time just below zero comes from rounding, and is not worth naming.
+static double possible_time(struct pfl_io_layer *layer, const struct run *run, unsigned column, size_t row)
+{
+    double value = reals(run, column)[row];
+    if (!isfinite(value) || (value < -1e-3 && value != -1))
+        note_impossible(layer, run, column, row, value);
+    return layer->as_stored ? recorded(value) : MAX(recorded(value), 0);
 }
 
 // Adds a column to its sum. Returns whether it holds anything but zeros.
@@ -88,6 +115,7 @@ static bool sum_column(struct pfl_io_layer *layer, const struct run *run, unsign
         for (size_t i = 0; i < run->count; i++) {
             sum += MAX(values[i], 0);
             all &= values[i];
+            check_count(layer, run, column, i);
         }
     }
     if (any >= 0 || all >= 0)
@@ -116,6 +144,7 @@ static void sum_columns(struct pfl_io_layer *layer, struct run *run)
         add_column(run, operation->column,
                    operation->classes & IO_READ    ? run->reads
                    : operation->classes & IO_WRITE ? run->writes
+                   : operation->classes & IO_SYNC  ? run->syncs
                                                    : run->opens);
         if (operation->classes & IO_COLLECTIVE)
             add_column(run, operation->column, run->collective);
@@ -191,21 +220,39 @@ static double squares(double sum, double variance, int64_t count)
     return variance > 0 ? (double)count * variance + sum * sum / (double)count : 0;
 }
 
+// Darshan keeps only the slowest rank's whole time. Its metadata is taken to be the mean rank's, or more where all
+// reads and writes together leave more unexplained.
+static struct pfl_io_times split_wait(double wait, const struct pfl_io_traffic *traffic, int64_t ranks)
+{
+    double data = pfl_io_data_time(traffic);
+    double metadata = MIN(MAX(traffic->metadata_time / (double)ranks, wait - data), MIN(wait, traffic->metadata_time));
+    if (data <= 0)
+        return (struct pfl_io_times){.metadata = wait};
+    return (struct pfl_io_times){(wait - metadata) * traffic->read_time / data,
+                                 (wait - metadata) * traffic->write_time / data, metadata};
+}
+
+static void add_times(struct pfl_io_times *sum, struct pfl_io_times more)
+{
+    *sum = (struct pfl_io_times){sum->read + more.read, sum->write + more.write, sum->metadata + more.metadata};
+}
+
 static void add_reduced(struct pfl_io_layer *layer, const struct run *run, size_t row,
                         const struct pfl_io_traffic *traffic, struct pfl_io_sharing *sharing)
 {
     const struct pfl_io_kind *kind = layer->kind;
     struct pfl_io_part slowest = {counts(run, kind->slowest_rank)[row], count_at(run, kind->slowest_bytes, row),
-                                  real_at(run, kind->slowest_time, row)};
+                                  possible_time(layer, run, kind->slowest_time, row)};
     double time = pfl_io_time(traffic), wait = slowest.time > 0 ? slowest.time : time / (double)layer->job_ranks;
-    layer->everyone.time += slowest.time;
+    layer->everyone.time += real_at(run, kind->slowest_time, row);
     layer->reduced_wait += wait;
     add_part(sharing, slowest);
     sharing->reduced = true;
     sharing->ranks = layer->job_ranks;
     sharing->fastest_time = real_at(run, kind->fastest_time, row);
-    sharing->reduced_time += time;
-    sharing->reduced_wait += wait;
+    add_times(&sharing->reduced_time,
+              (struct pfl_io_times){traffic->read_time, traffic->write_time, traffic->metadata_time});
+    add_times(&sharing->reduced_wait, split_wait(wait, traffic, layer->job_ranks));
     sharing->time_squares += squares(time, real_at(run, kind->time_variance, row), layer->job_ranks);
     sharing->byte_squares +=
         squares((double)pfl_io_bytes(traffic), real_at(run, kind->byte_variance, row), layer->job_ranks);
@@ -250,6 +297,7 @@ static ALWAYS_INLINE void add_to_file(const struct pfl_io_kind *kind, const stru
     else
         pfl_io_add(&file->traffic, traffic);
     file->collective = (fresh ? 0 : file->collective) + run->collective[row];
+    file->syncs = (uint32_t)MIN((uint64_t)(fresh ? 0 : file->syncs) + (uint64_t)run->syncs[row], UINT32_MAX);
     file->small = (fresh ? 0 : file->small) + has_small * run->small[row];
     file->misaligned = (fresh ? 0 : file->misaligned) + MAX(in->misaligned[row], 0);
     file->out_of_order = (fresh ? 0 : file->out_of_order) + unordered;
@@ -270,6 +318,40 @@ static pfl_error *take_shared(struct pfl_io_layer *layer, const struct run *run,
     return NULL;
 }
 
+// Takes out of a record's times what cannot be true, or is no I/O.
+static void set_aside(struct pfl_io_layer *layer, const struct run *run, size_t row, const struct pfl_io_file *file,
+                      struct pfl_io_rank *totals, struct pfl_io_traffic *traffic)
+{
+    const struct pfl_io_kind *kind = layer->kind;
+    struct pfl_io_traffic stored = *traffic;
+    check_count(layer, run, kind->bytes_read, row);
+    check_count(layer, run, kind->bytes_written, row);
+    traffic->read_time = possible_time(layer, run, kind->read_time, row);
+    traffic->write_time = possible_time(layer, run, kind->write_time, row) + MAX(real_at(run, kind->wait_time, row), 0);
+    traffic->metadata_time = possible_time(layer, run, kind->metadata_time, row);
+    if (kind->seeks && !layer->as_stored && (totals != &layer->everyone) &&
+        pfl_io_is_pipe(file->name, traffic, run->opens[row], counts(run, kind->seeks)[row])) {
+        layer->pipes.count++;
+        layer->pipes.time += pfl_io_time(traffic);
+        if (pfl_io_time(traffic) > layer->pipes.longest) {
+            layer->pipes.longest = pfl_io_time(traffic);
+            layer->pipes.id = file->id;
+        }
+        traffic->read_time = traffic->write_time = traffic->metadata_time = 0;
+    }
+    totals->set_aside += pfl_io_time(&stored) - pfl_io_time(traffic);
+    totals->metadata_set_aside += stored.metadata_time - traffic->metadata_time;
+}
+
+// True of nearly all records, which are then spared the closer look.
+static bool is_plain(const struct record_columns *in, size_t row)
+{
+    double read = in->read_time[row], write = in->write_time[row], metadata = in->metadata_time[row];
+    int64_t bytes = in->bytes_read[row] | in->bytes_written[row];
+    return (bytes >= 0) & (read >= 0) & (write >= 0) & (metadata >= 0) &
+           (read + write + metadata < (bytes < IO_MIB ? IO_SHORTEST_PIPE_WAIT : INFINITY));
+}
+
 static pfl_error *take_record(struct pfl_io_layer *layer, const struct run *run, const struct record_columns *in,
                               size_t row, uint64_t id)
 {
@@ -282,7 +364,7 @@ static pfl_error *take_record(struct pfl_io_layer *layer, const struct run *run,
     if (rank >= 0)
         TRY(find_rank(layer, rank, &totals));
 
-    double wait = recorded(in->wait_time[row]);
+    double wait = MAX(recorded(in->wait_time[row]), 0);
     struct pfl_io_traffic traffic = {MAX(in->bytes_read[row], 0),
                                      MAX(in->bytes_written[row], 0),
                                      run->reads[row],
@@ -290,6 +372,12 @@ static pfl_error *take_record(struct pfl_io_layer *layer, const struct run *run,
                                      recorded(in->read_time[row]),
                                      recorded(in->write_time[row]) + wait,
                                      recorded(in->metadata_time[row])};
+    if (unlikely(!is_plain(in, row)))
+        set_aside(layer, run, row, file, totals, &traffic);
+    if (pfl_io_time(&traffic) > 0) {
+        layer->idle_before = MIN(layer->idle_before, in->first_open[row]);
+        layer->last_close = MAX(layer->last_close, in->last_close[row] > 0 ? in->last_close[row] : INFINITY);
+    }
     layer->wait_time += wait;
     totals->files++;
     totals->time += rank >= 0 ? pfl_io_time(&traffic) : 0;
@@ -308,6 +396,7 @@ pfl_error *pfl_io_layer_take(struct pfl_io_layer *layer, const struct pfl_batch 
     if (!layer->sums) {
         TRY(ALLOCATE(layer->sums, batch->schema->column_count));
         memset(layer->sums, 0xff, batch->schema->column_count * sizeof *layer->sums);
+        layer->idle_before = INFINITY;
     }
     for (size_t first = 0; first < batch->rows; first += RUN) {
         struct run run = {batch, first, MIN(batch->rows - first, RUN)};
@@ -334,6 +423,33 @@ static int slowest_first(const void *left, const void *right)
     return order ? order : ORDER(a->rank, b->rank);
 }
 
+static struct pfl_io_rank find_slowest_as_stored(const struct pfl_io_layer *layer)
+{
+    struct pfl_io_rank slowest = {0};
+    for (size_t i = 0; i < layer->ranks.count; i++) {
+        const struct pfl_io_rank *rank = &layer->ranks.at[i];
+        double time = rank->time + rank->set_aside;
+        if (time > slowest.time || (time > 0 && time == slowest.time && rank->rank < slowest.rank)) {
+            slowest = *rank;
+            slowest.time = time;
+            slowest.traffic.metadata_time += rank->metadata_set_aside;
+        }
+    }
+    return slowest;
+}
+
+static double part_of(double part, double whole)
+{
+    return whole > 0 ? MIN(part / whole, 1) : 0;
+}
+
+// Calls that overlap took at most the time from the first open to the last close.
+static double longest_possible(const struct pfl_io_layer *layer)
+{
+    double span = MIN(layer->last_close, layer->run_time) - MAX(layer->idle_before, 0);
+    return layer->run_time <= 0 ? INFINITY : pfl_io_calls_overlap(layer) && span > 0 ? span : layer->run_time;
+}
+
 void pfl_io_layer_conclude(struct pfl_io_layer *layer)
 {
     VEC_SORT(&layer->ranks, slowest_first);
@@ -341,9 +457,14 @@ void pfl_io_layer_conclude(struct pfl_io_layer *layer)
         pfl_io_add(&layer->traffic, &layer->ranks.at[i].traffic);
     if (layer->ranks.count && layer->ranks.at[0].time > 0)
         layer->slowest = layer->ranks.at[0];
-    double own_time = pfl_io_time(&layer->traffic);
-    layer->own_weight = own_time > 0 ? MIN(layer->slowest.time / own_time, 1) : 0;
-    layer->time_by_slowest = layer->slowest.time + layer->reduced_wait;
+    layer->slowest_as_stored = find_slowest_as_stored(layer);
+    const struct pfl_io_traffic *slowest = &layer->slowest.traffic, *all = &layer->traffic;
+    layer->own_weights = (struct pfl_io_times){part_of(slowest->read_time, all->read_time),
+                                               part_of(slowest->write_time, all->write_time),
+                                               part_of(slowest->metadata_time, all->metadata_time)};
+    layer->summed_time = layer->slowest.time + layer->reduced_wait;
+    layer->time_by_slowest = MIN(layer->summed_time, longest_possible(layer));
+    layer->scale = part_of(layer->time_by_slowest, layer->summed_time);
     layer->everyone.rank = -1;
     pfl_io_add(&layer->traffic, &layer->everyone.traffic);
 }

@@ -5,6 +5,7 @@
 #include "import/reader.h"
 #include "subjects/io/sums/files.h"
 #include "subjects/io/sums/kinds.h"
+#include "subjects/io/sums/set_aside.h"
 
 /** What one rank did with a file. */
 struct pfl_io_part {
@@ -15,9 +16,9 @@ struct pfl_io_part {
 /** How the ranks divide a file that several opened. */
 struct pfl_io_sharing {
     int64_t ranks;
-    bool reduced;                      /**< All opened it, and Darshan kept only sums and extremes. */
-    double reduced_time, reduced_wait; /**< Of such records: the sum, and the slowest rank's. */
-    double fastest_time;               /**< Of such a record; else 0. */
+    bool reduced;                                   /**< All opened it, and Darshan kept only sums and extremes. */
+    struct pfl_io_times reduced_time, reduced_wait; /**< Of such records: the sum, and the slowest rank's. */
+    double fastest_time;                            /**< Of such a record; else 0. */
     struct pfl_io_part slowest, busiest;
     double time_squares, byte_squares; /**< Summed over the ranks; 0 if unknown. */
 };
@@ -26,6 +27,7 @@ struct pfl_io_rank {
     int64_t rank, files;
     struct pfl_io_traffic traffic;
     double time;
+    double set_aside, metadata_set_aside; /**< What its records hold besides. */
 };
 
 struct pfl_io_size {
@@ -39,6 +41,8 @@ struct pfl_io_layer {
     const struct pfl_source *source; /**< Without it, files have no names. */
     size_t name_place;
     bool partial;
+    bool as_stored;  /**< Sets no time aside, like darshan-parser. */
+    double run_time; /**< 0 if unknown. */
 
     double wait_time; /**< PnetCDF's. It also counts as time in writes. */
     int64_t *sums;    /**< By column, of those that are counted; -1 while no record has recorded one. */
@@ -47,14 +51,20 @@ struct pfl_io_layer {
     VEC(struct pfl_io_rank) ranks; /**< Those that have records, in the end the slowest first. */
     VEC(struct pfl_io_size) sizes;
     struct pfl_map rank_places, size_places;
-    struct pfl_io_rank everyone; /**< Its `time` is the sum of the slowest ranks' times, as recorded. */
-    double reduced_wait;         /**< The same, with the mean where none is recorded. */
+    struct pfl_io_rank everyone;    /**< Its `time` is the sum of the slowest ranks' times, as recorded. */
+    double reduced_wait;            /**< The same, with the mean where none is recorded. */
+    double idle_before, last_close; /**< No call lies outside these times. */
+    struct pfl_io_impossible impossible;
+    struct pfl_io_pipes pipes;
 
     // Set by pfl_io_layer_conclude():
     struct pfl_io_traffic traffic;
     struct pfl_io_rank slowest;
-    double time_by_slowest;
-    double own_weight; /**< The slowest rank's part of the time in records that were not reduced. */
+    struct pfl_io_rank slowest_as_stored; /**< Only its rank, time and metadata time count what was set aside. */
+    double time_by_slowest;               /**< At most the run time. */
+    double summed_time;                   /**< The same before it was cut to fit the run. */
+    double scale;                         /**< The first over the second. */
+    struct pfl_io_times own_weights;      /**< The slowest rank's part of the time in records that were not reduced. */
 };
 
 /** The batch must have pfl_io_columns_of() the layer's kind. */
@@ -73,20 +83,36 @@ static inline int64_t pfl_io_ranks_of(const struct pfl_io_layer *layer, const st
     return file->sharing == PFL_NONE ? 1 : layer->sharings.at[file->sharing].ranks;
 }
 
-/** A file's part of `time_by_slowest`. The parts of all files add up to it. */
-static inline double pfl_io_cost(const struct pfl_io_layer *layer, const struct pfl_io_file *file)
+/** Whether the calls add up to clearly more than the run, as those of threads can. */
+static inline bool pfl_io_calls_overlap(const struct pfl_io_layer *layer)
 {
-    const struct pfl_io_sharing *sharing = pfl_io_sharing_of(layer, file);
-    double time = pfl_io_time(&file->traffic);
-    return sharing ? sharing->reduced_wait + (time - sharing->reduced_time) * layer->own_weight
-                   : time * layer->own_weight;
+    return layer->run_time > 0 && layer->summed_time > layer->run_time * 1.05;
 }
 
-/** What a second of the file's summed time adds to `time_by_slowest`. */
-static inline double pfl_io_weight(const struct pfl_io_layer *layer, const struct pfl_io_file *file)
+/** A file's part of `time_by_slowest`, by the kind of call. The parts of all files add up to it. */
+static inline struct pfl_io_times pfl_io_costs(const struct pfl_io_layer *layer, const struct pfl_io_file *file)
 {
-    double time = pfl_io_time(&file->traffic);
-    return time > 0 ? pfl_io_cost(layer, file) / time : 0;
+    const struct pfl_io_sharing *sharing = pfl_io_sharing_of(layer, file);
+    struct pfl_io_times summed = {0}, wait = {0}, weights = layer->own_weights;
+    if (sharing) {
+        summed = sharing->reduced_time;
+        wait = sharing->reduced_wait;
+    }
+    return (struct pfl_io_times){
+        (wait.read + (file->traffic.read_time - summed.read) * weights.read) * layer->scale,
+        (wait.write + (file->traffic.write_time - summed.write) * weights.write) * layer->scale,
+        (wait.metadata + (file->traffic.metadata_time - summed.metadata) * weights.metadata) * layer->scale};
+}
+
+static inline double pfl_io_cost(const struct pfl_io_layer *layer, const struct pfl_io_file *file)
+{
+    return pfl_io_total(pfl_io_costs(layer, file));
+}
+
+static inline double pfl_io_data_cost(const struct pfl_io_layer *layer, const struct pfl_io_file *file)
+{
+    struct pfl_io_times costs = pfl_io_costs(layer, file);
+    return costs.read + costs.write;
 }
 
 /** Whether more was read than the extent. Pipes and devices have no offsets. */

@@ -51,7 +51,7 @@ static pfl_error *add_part(const struct pfl_io_layer *layer, pfl_io_osts *osts, 
     ost->bytes_written += part * (double)file->traffic.bytes_written;
     ost->largest = MAX(ost->largest, part * (double)pfl_io_bytes(&file->traffic));
     ost->time += part * time;
-    ost->cost += part * time * pfl_io_weight(layer, file);
+    ost->cost += part * pfl_io_data_cost(layer, file);
     if (!ost->slowest_file || wait > ost->longest_wait) {
         ost->longest_wait = wait;
         ost->slowest_file = file;
