@@ -28,6 +28,7 @@ def many_logs(folder, count, files=1):
         log = Log(1)
         for file in range(files):
             log.add("POSIX", f"/scratch/{file}", **transfers(1, MIB, (number + 1) / files))
+        log.seconds = max(log.seconds, number + 1)
         log.jobid = number // 4
         log.write(folder / f"{number}.darshan")
     return folder
@@ -37,7 +38,6 @@ def many_logs(folder, count, files=1):
 def workflow(tmp_path):
     for number in range(12):
         log = Log(1).add("POSIX", "/input", **transfers(5000 if number < 3 else 5, KIB, number + 1, "READ"))
-        log.seconds = max(log.seconds, count)
         log.jobid, log.uid, log.exe = number // 2, 1000 + number % 3, b"/bin/step%d" % (number % 2)
         log.write(tmp_path / f"{number:02}.darshan")
     return tmp_path

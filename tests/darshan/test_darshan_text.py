@@ -133,7 +133,11 @@ def test_the_corpus_has_the_reference_summaries():
 @needs_corpus
 @pytest.mark.parametrize(
     ("name", "wanted"),
-    [("sample-badost", ("hot_ost", "OST 14")), ("skew-autobench-ior", ("straggler", "rank 1024")), ("sample-goodost", None)],
+    [
+        ("sample-badost", ("hot_ost", "OST 14")),
+        ("skew-autobench-ior", ("straggler", "rank 1024")),
+        ("sample-goodost", None),
+    ],
 )
 def test_known_faults_of_the_corpus_are_found(name, wanted):
     rows = table("findings", CORPUS / "darshan" / f"{name}.darshan")
