@@ -44,7 +44,7 @@ struct candidate {
 struct file_rule {
     const char *name;
     unsigned layers;
-    int64_t floor; /**< A finding needs a `part` above this. */
+    int floor; /**< A finding needs a `part` above this. */
     /** Its stake is 0 if there is no fault. */
     struct fault (*examine)(const struct candidate *candidate);
     void (*explain)(struct pfl_buffer *out, const struct fault *fault, const char *layer, const char *files);
