@@ -332,9 +332,7 @@ def test_usage_errors(line, word):
 def test_a_perf_whose_compression_may_abort_does_without(play_perf, tmp_path, version, kind, compresses):
     trial = tmp_path / "trial"
     trial.write_bytes(b"PERFILE2".ljust(40, b"\0") + struct.pack("=QQIHH", 56, 8, kind, 0, 8))
-    log = play_perf(
-        f'case "$*" in version) echo perf version {version}; exit;; *" -N "*) cat {trial} >"$3"; exit; esac'
-    )
+    log = play_perf(f'case "$*" in version) echo {version}; exit;; *" -N "*) cat {trial} >"$3"; exit; esac')
     run("record", "true", env=as_rank(0))
     words = log.read_text().splitlines()[-1].split()
     assert "--buildid-mmap" in words and ("-z" in words) == compresses

@@ -14,7 +14,9 @@ from support.elf import build
 from support.live import skip_unless_perf_records
 from support.tool import needs, run, table
 
-BURN = "#include <time.h>\n#define BURN for (clock_t end = clock() + 50000; clock() < end;) for (volatile int i = 0; i < 99999; i++)\n"
+BURN = """#include <time.h>
+#define BURN for (clock_t end = clock() + 50000; clock() < end;) for (volatile int i = 0; i < 99999; i++)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -103,7 +105,8 @@ def test_a_recording_outlives_its_build_and_the_cache_is_bounded(cache):
 def test_the_vdso():
     build(
         "program",
-        "#include <time.h>\nint main(void) { struct timespec t; while (clock() < 50000) for (int i = 0; i < 9999; i++) clock_gettime(CLOCK_MONOTONIC, &t); }",
+        "#include <time.h>\nint main(void) { struct timespec t; while (clock() < 50000) "
+        "for (int i = 0; i < 9999; i++) clock_gettime(CLOCK_MONOTONIC, &t); }",
     )
     run("record", "./program")
     assert [row["symbols"] for row in table("binaries", "perf.data") if row["module"] == "[vdso]"] == ["stripped"]
@@ -173,7 +176,8 @@ def test_stripped_go():
 
 @needs("cc")
 def test_stack_copies_that_are_kept_in_memory_unwind_as_those_of_a_plain_file():
-    source = "void down(int n) { volatile char room[300] = {n}; if (n) down(n - 1); for (volatile int i = 0; i < 9999; i++); }"
+    source = "void down(int n) { volatile char room[300] = {n}; if (n) down(n - 1);"
+    source += "for (volatile int i = 0; i < 9999; i++); }"
     build("program", BURN + source + "int main(void) { for (int n = 0; clock() < 100000; n++) down(n % 70); }")
     run("record", "./program")
     subprocess.run(["perf", "inject", "-i", "perf.data", "-o", "plain.data"], check=True)

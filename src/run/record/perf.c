@@ -12,6 +12,7 @@
 #include "run/record/target.h"
 
 #define TIME_TO_SAVE (10 * PFL_SECOND)
+#define START_SIGNAL "perfloom-started"
 
 /** A file system may take back some space that it had set aside for a file, once that is closed. */
 enum { ROOM_AFTER_A_FAILURE = 1 << 20 };
@@ -61,13 +62,14 @@ static pfl_error *create_beside(const char *path, struct record_place place, str
     return pfl_pending_create(pfl_buffer_cstr(&folder), pfl_buffer_cstr(&suffix), out);
 }
 
-// Only perf is signalled. The time counts from when it has begun its file.
+// Only perf is signalled. It runs a command of its own once its events are on, and the time counts from then.
 static pfl_error *attach(struct pfl_recording *recording, struct pfl_words *command, struct output *output, int *status)
 {
     SCOPED_BUFFER(pids);
     for (const char *const *pid = recording->options.pids; *pid; pid++)
         pfl_putf(&pids, "%s%s", pids.size ? "," : "", *pid);
-    pfl_words_add(command, "-p", pfl_buffer_cstr(&pids));
+    pfl_words_add(command, "-p", pfl_buffer_cstr(&pids), "--", "/bin/sh", "-c",
+                  "echo " START_SIGNAL "; exec sleep 2147483647");
     TRY(pfl_buffer_check(&pids));
     TRY(pfl_words_check(command));
     int64_t duration = recording->options.duration_ns, passed = 0, began = 0;
@@ -80,7 +82,10 @@ static pfl_error *attach(struct pfl_recording *recording, struct pfl_words *comm
     record_set_activity(recording, "recording");
     while ((!duration || passed < duration) && (recording->urge == PFL_GO_ON || !began) &&
            !pfl_process_wait(&perf, duration ? MIN(duration - passed, RECORD_TICK) : RECORD_TICK)) {
-        began = began || pfl_pending_size(output->file) <= 0 ? began : pfl_now();
+        if (!began && strstr(pfl_buffer_cstr(&perf.output), START_SIGNAL)) {
+            began = pfl_now();
+            pfl_process_signal_descendants(&perf, 0);
+        }
         passed = began ? pfl_now() - began : 0;
         recording->fraction = duration ? MIN((double)passed / (double)duration, 1) : -1;
         TRY(record_check(recording, PFL_ABANDON));
@@ -90,6 +95,7 @@ static pfl_error *attach(struct pfl_recording *recording, struct pfl_words *comm
     record_set_activity(recording, "saving");
     while (!pfl_process_wait(&perf, RECORD_TICK))
         TRY(record_check(recording, PFL_ABANDON));
+    pfl_relatives_signal(&perf.descendants, SIGKILL); // A perf that crashes leaves its command behind.
     *status = perf.status;
     if (pfl_pending_size(output->file) > 0)
         return NULL;
