@@ -10,7 +10,7 @@ enum { MOST_LISTED = 4 };
 // A name is `py::FUNCTION:PATH`.
 static void put_function(struct pfl_buffer *out, const char *name)
 {
-    name += strlen(PREFIX);
+    name += strnlen(name, strlen(PREFIX));
     int size = (int)strcspn(name, ":");
     pfl_putf(out, "%.*s", size, name);
     if (name[size])
