@@ -1,5 +1,7 @@
 #include "formats/perf/digest.h"
 
+#include <stdatomic.h>
+
 enum { CHUNK = 128, ALWAYS_AFFORDABLE = 4 << 20, LEAST_SAVING = 3 };
 
 /** For all open recordings together. */
@@ -92,7 +94,7 @@ pfl_error *perf_digest_add(struct perf_digest *digest, const struct perf_events 
     digest->draft.size = 0;
     put_run(&digest->draft, events, records);
     TRY(pfl_buffer_check(&digest->draft));
-    int64_t size = (int64_t)digest->draft.size, left = room -= size;
+    int64_t size = (int64_t)digest->draft.size, left = atomic_fetch_sub(&room, size) - size;
     digest->bytes += size;
     digest->inflated += (int64_t)cursor_left(&records);
     if (left < 0 || digest->bytes > MAX(digest->inflated / LEAST_SAVING, ALWAYS_AFFORDABLE)) {
