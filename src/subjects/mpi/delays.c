@@ -12,16 +12,34 @@
 /** How many calls of each track are looked through for the last meeting, and how far a tie of times is followed. */
 enum { MOST_CALLS_BACK = 256, MOST_TIED_WAITS = 1024 };
 
+/** In ns. */
+#define ROUNDING_NOISE 1e-3
+
 struct wait {
     uint32_t track, index;
     struct pfl_mpi_call call;
     int64_t length; /**< For a wait of the cause: its part since the meeting. */
 };
 
-/** By how much the cause ran longer in one call path. */
-struct excess {
+/** What the cause ran in one call path. */
+struct stint {
+    uint32_t key, path;
     int64_t time;
-    uint32_t path; /**< The cause's own number for it plus two: 1 is outside all regions, and 0 if it has not run it. */
+    int64_t matched;              /**< How much of that time the waiter at hand spent there too. */
+    struct pfl_delay_cost spared; /**< What such time has taken off its charge. */
+};
+
+/** What a cause did since a meeting. All who wait for it in one collective share this, so it is charged once for all.
+ */
+struct lateness {
+    uint32_t track;
+    struct pfl_period period;
+    uint32_t *stint_of; /**< By key, an index of `stints` plus one; else 0. */
+    struct stint *stints;
+    uint32_t count;
+    int64_t total; /**< Of the stints and the waits. */
+    VEC(struct wait) waits;
+    struct pfl_delay_cost rate; /**< The charge for each nanosecond. */
 };
 
 struct culprit {
@@ -35,28 +53,28 @@ struct charging {
     struct pfl_operations *operations;
     const struct pfl_threads *threads;
     const struct pfl_wait_sums *waits;
-    uint32_t *keys;              /**< By node, the one that stands for the same code on any thread. */
+    uint32_t *keys;              /**< By node, the one that stands for the same code on any thread. May be NULL. */
     struct culprit *culprits;    /**< By track. */
     struct pfl_map passed_index; /**< (track, call) to an index of `passed`. */
     VEC(struct pfl_delay_cost) passed;
     VEC(uint32_t) free_passed;
 
-    // For the wait at hand:
-    const pfl_track_paths *paths; /**< Of the track that is being read. */
-    struct excess *excesses;      /**< By key. */
-    uint32_t *touched;            /**< The keys that the cause ran. */
-    size_t touched_count;
-    VEC(struct wait) earlier; /**< The cause's waits since the meeting. */
+    struct lateness late;
+    pfl_track_paths paths; /**< Of the track that is being read. */
+    uint32_t *matches;     /**< The stints that the waiter at hand has matched. */
+    uint32_t match_count;
 };
 
 // A worker's paths start at the parallel region, while those of the thread that forked lead there from `main`.
 static pfl_error *find_keys(struct charging *charging)
 {
     const struct pfl_tree *tree = &charging->operations->calls.tree;
+    if (!charging->threads->several_in_a_process)
+        return NULL;
     TRY(ALLOCATE(charging->keys, tree->nodes.count));
     for (uint32_t node = 1; node < tree->nodes.count; node++) {
         struct pfl_node own = tree->nodes.at[node];
-        uint32_t key = charging->threads->several_in_a_process ? pfl_tree_find(tree, PFL_ROOT_NODE, own.label) : node;
+        uint32_t key = pfl_tree_find(tree, PFL_ROOT_NODE, own.label);
         key = key == PFL_NONE ? pfl_tree_find(tree, charging->keys[own.parent], own.label) : key;
         charging->keys[node] = key == PFL_NONE ? node : key;
     }
@@ -110,39 +128,45 @@ static uint32_t calls_begun(const struct charging *charging, uint32_t track, int
     return (uint32_t)FIRST_WITHOUT(i, low, high, pfl_call_at(calls, track, (uint32_t)i)->start < time);
 }
 
-static inline uint32_t key_of(const struct charging *charging, uint32_t path)
+static ALWAYS_INLINE uint32_t key_of(const struct charging *charging, uint32_t path)
 {
-    return path < charging->paths->count ? charging->keys[charging->paths->at[path].parent] : PFL_ROOT_NODE;
+    uint32_t node = path < charging->paths.count ? charging->paths.at[path].parent : PFL_ROOT_NODE;
+    return charging->keys ? charging->keys[node] : node;
 }
 
 static inline void add_causes_work(void *context, uint32_t path, int64_t duration)
 {
     struct charging *charging = context;
+    struct lateness *late = &charging->late;
     uint32_t key = key_of(charging, path);
-    struct excess *excess = &charging->excesses[key];
-    if (!excess->path) {
-        charging->touched[charging->touched_count++] = key;
-        *excess = (struct excess){0, path < charging->paths->count ? path + 2 : 1};
+    if (!late->stint_of[key]) {
+        late->stints[late->count] = (struct stint){key, path < charging->paths.count ? path : PFL_NONE};
+        late->stint_of[key] = ++late->count;
     }
-    excess->time += duration;
+    late->stints[late->stint_of[key] - 1].time += duration;
 }
 
-static inline void subtract_waiters_work(void *context, uint32_t path, int64_t duration)
+static inline void match_waiters_work(void *context, uint32_t path, int64_t duration)
 {
     struct charging *charging = context;
-    struct excess *excess = &charging->excesses[key_of(charging, path)];
-    excess->time -= excess->path ? duration : 0;
+    uint32_t number = charging->late.stint_of[key_of(charging, path)];
+    if (!number)
+        return;
+    struct stint *stint = &charging->late.stints[number - 1];
+    if (!stint->matched)
+        charging->matches[charging->match_count++] = number - 1;
+    stint->matched = MIN(stint->matched + duration, stint->time);
 }
 
 static void take_work(struct charging *charging, uint32_t track, bool is_cause, struct pfl_period period)
 {
     struct pfl_operations *operations = charging->operations;
-    charging->paths = &operations->calls.paths[track];
+    charging->paths = operations->calls.paths[track];
     period = pfl_as_recorded(&operations->clocks, track, period);
     if (is_cause)
         pfl_timeline_visit(&operations->work, track, period, add_causes_work, charging);
     else
-        pfl_timeline_visit(&operations->work, track, period, subtract_waiters_work, charging);
+        pfl_timeline_visit(&operations->work, track, period, match_waiters_work, charging);
 }
 
 // Takes what a track did in a period, around the waits of its calls before `index`. Those of the cause are listed.
@@ -159,14 +183,48 @@ static pfl_error *take_period(struct charging *charging, uint32_t track, uint32_
         int64_t length = pfl_wait_within(&call, period);
         period.to = MAX(call.start, period.from);
         if (is_cause)
-            TRY(VEC_PUSH(&charging->earlier, (struct wait){track, i, call, length}));
+            TRY(VEC_PUSH(&charging->late.waits, (struct wait){track, i, call, length}));
     }
     take_work(charging, track, is_cause, period);
     return NULL;
 }
 
-// Fills the excesses and the earlier waits, and gives their sum. Time before the cause's first event counts in that
-// too.
+static pfl_error *settle_lateness(struct charging *charging)
+{
+    struct lateness *late = &charging->late;
+    struct culprit *culprit = &charging->culprits[late->track];
+    if (late->count && !culprit->costs)
+        TRY(ALLOCATE(culprit->costs, charging->operations->calls.paths[late->track].count + 1));
+    for (const struct stint *stint = late->stints; stint < late->stints + late->count; stint++) {
+        struct pfl_delay_cost *cost = &culprit->costs[stint->path + 1];
+        for (size_t i = 0; i < COUNT_OF(cost->of); i++)
+            cost->of[i] += MAX(late->rate.of[i] * (double)stint->time - stint->spared.of[i], 0);
+        late->stint_of[stint->key] = 0;
+    }
+    late->count = 0;
+    late->rate = (struct pfl_delay_cost){0};
+    return NULL;
+}
+
+static pfl_error *find_lateness(struct charging *charging, uint32_t track, uint32_t begun, struct pfl_period period)
+{
+    struct lateness *late = &charging->late;
+    if (late->track == track && late->period.from == period.from && late->period.to == period.to)
+        return NULL;
+    TRY(settle_lateness(charging));
+    late->track = track;
+    late->period = period;
+    late->waits.count = 0;
+    late->total = 0;
+    TRY(take_period(charging, track, begun, true, period));
+    for (size_t i = 0; i < late->count; i++)
+        late->total += late->stints[i].time;
+    for (size_t i = 0; i < late->waits.count; i++)
+        late->total += late->waits.at[i].length;
+    return NULL;
+}
+
+// Gives the size of all that shares the wait. Time before the cause's first event counts in that, and is nobody's.
 static pfl_error *compare(struct charging *charging, const struct wait *wait, double *size)
 {
     uint32_t cause = wait->call.cause, begun = calls_begun(charging, cause, wait->call.until);
@@ -174,35 +232,31 @@ static pfl_error *compare(struct charging *charging, const struct wait *wait, do
     int64_t causes_start = MIN(charging->threads->tracks[cause].lifetime.from, wait->call.until);
     int64_t since = last_meeting(charging, wait, wait->track, wait->index, MIN(own_start, causes_start));
     since = last_meeting(charging, wait, cause, begun, since);
-    charging->earlier.count = 0;
-    TRY(take_period(charging, cause, begun, true, (struct pfl_period){since, wait->call.until}));
+    TRY(find_lateness(charging, cause, begun, (struct pfl_period){since, wait->call.until}));
     TRY(take_period(charging, wait->track, wait->index, false, (struct pfl_period){since, wait->call.start}));
-    *size = (double)pfl_period_length((struct pfl_period){MAX(since, own_start), causes_start});
-    for (size_t i = 0; i < charging->touched_count; i++)
-        *size += (double)MAX(charging->excesses[charging->touched[i]].time, 0);
-    for (size_t i = 0; i < charging->earlier.count; i++)
-        *size += (double)charging->earlier.at[i].length;
+    int64_t excess = charging->late.total;
+    for (size_t i = 0; i < charging->match_count; i++)
+        excess -= charging->late.stints[charging->matches[i]].matched;
+    *size = (double)excess + (double)pfl_period_length((struct pfl_period){MAX(since, own_start), causes_start});
     return NULL;
 }
 
-static pfl_error *charge_work(struct charging *charging, const struct wait *wait, const struct pfl_delay_cost *cost,
-                              double size)
+static void charge_work(struct charging *charging, const struct wait *wait, const struct pfl_delay_cost *cost,
+                        double size)
 {
     struct culprit *culprit = &charging->culprits[wait->call.cause];
-    if (!culprit->costs)
-        TRY(ALLOCATE(culprit->costs, charging->operations->calls.paths[wait->call.cause].count + 1));
     if (pfl_delay_total(cost) > culprit->most) {
         culprit->most = pfl_delay_total(cost);
         culprit->kind = wait->call.kind;
     }
-    double per_nanosecond = size > 0 ? 1 / size : 0;
-    while (charging->touched_count) {
-        struct excess *excess = &charging->excesses[charging->touched[--charging->touched_count]];
-        if (excess->time > 0)
-            pfl_delay_add(&culprit->costs[excess->path - 1], cost, (double)excess->time * per_nanosecond);
-        excess->path = 0;
+    struct pfl_delay_cost rate = {0};
+    pfl_delay_add(&rate, cost, size > 0 ? 1 / size : 0);
+    pfl_delay_add(&charging->late.rate, &rate, 1);
+    while (charging->match_count) {
+        struct stint *stint = &charging->late.stints[charging->matches[--charging->match_count]];
+        pfl_delay_add(&stint->spared, &rate, (double)stint->matched);
+        stint->matched = 0;
     }
-    return NULL;
 }
 
 static pfl_error *pass_on(struct charging *charging, const struct wait *to, const struct pfl_delay_cost *cost,
@@ -228,11 +282,11 @@ static pfl_error *charge(struct charging *charging, struct wait wait, struct pfl
     for (unsigned links = 0; follows && links < MOST_TIED_WAITS; links++) {
         double size;
         TRY(compare(charging, &wait, &size));
-        TRY(charge_work(charging, &wait, &cost, size));
+        charge_work(charging, &wait, &cost, size);
         struct pfl_delay_cost tied = {0};
         follows = false;
-        for (size_t i = 0; i < charging->earlier.count; i++) {
-            const struct wait *earlier = &charging->earlier.at[i];
+        for (size_t i = 0; i < charging->late.waits.count; i++) {
+            const struct wait *earlier = &charging->late.waits.at[i];
             if (earlier->index < charging->culprits[earlier->track].next) {
                 TRY(pass_on(charging, earlier, &cost, (double)earlier->length / size));
             } else if (!follows) {
@@ -280,18 +334,20 @@ static pfl_error *charge_all(struct charging *charging, pfl_delay_list *out)
 {
     struct pfl_calls *calls = &charging->operations->calls;
     TRY(find_keys(charging));
-    TRY(ALLOCATE(charging->excesses, calls->tree.nodes.count));
-    TRY(ALLOCATE(charging->touched, calls->tree.nodes.count));
+    TRY(ALLOCATE(charging->late.stint_of, calls->tree.nodes.count));
+    TRY(ALLOCATE(charging->late.stints, calls->tree.nodes.count));
+    TRY(ALLOCATE(charging->matches, calls->tree.nodes.count));
     TRY(ALLOCATE(charging->culprits, calls->track_count));
     for (uint32_t track = 0; track < calls->track_count; track++)
         charging->culprits[track].next = calls->of[track].count;
     TRY(pfl_merge_records(&(struct pfl_record_merge){calls->store, calls->of, calls->track_count,
                                                      charging->operations->study->job, charging, visit,
                                                      .backwards = true}));
+    TRY(settle_lateness(charging));
     for (uint32_t track = 0; track < calls->track_count; track++) {
         const struct culprit *culprit = &charging->culprits[track];
         for (size_t i = 0; culprit->costs && i <= calls->paths[track].count; i++)
-            if (pfl_delay_total(&culprit->costs[i]) > 0)
+            if (pfl_delay_total(&culprit->costs[i]) > ROUNDING_NOISE)
                 TRY(VEC_PUSH(out, (struct pfl_delay){track, i ? calls->paths[track].at[i - 1].parent : PFL_ROOT_NODE,
                                                      culprit->costs[i], culprit->kind}));
     }
@@ -350,8 +406,8 @@ pfl_error *pfl_find_delays(struct pfl_operations *operations, const struct pfl_t
     pfl_error *error = charge_all(&charging, out);
     for (uint32_t track = 0; charging.culprits && track < operations->track_count; track++)
         free(charging.culprits[track].costs);
-    void *const arrays[] = {charging.keys,     charging.culprits, charging.passed.at, charging.free_passed.at,
-                            charging.excesses, charging.touched,  charging.earlier.at};
+    void *const arrays[] = {charging.keys,    charging.culprits,      charging.passed.at,   charging.free_passed.at,
+                            charging.matches, charging.late.stint_of, charging.late.stints, charging.late.waits.at};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     pfl_map_free(&charging.passed_index);

@@ -44,7 +44,14 @@ static ALWAYS_INLINE void pfl_timeline_visit(struct pfl_timelines *timelines, ui
         return;
     for (uint32_t i = pfl_timeline_find(timelines, track, period.from); i < count; i++) {
         const struct pfl_work_record *record = pfl_record_at(timelines->store, &work->records, i);
-        int64_t time = record->start;
+        int64_t time = record->start, length = 0;
+        for (unsigned piece = 0; piece < PFL_PIECES_PER_RECORD; piece++)
+            length += record->pieces[piece].duration;
+        if (likely(time >= period.from && length < MIN(period.to - time, PFL_LONG_PIECE))) {
+            for (unsigned piece = 0; piece < PFL_PIECES_PER_RECORD && record->pieces[piece].duration; piece++)
+                visit(context, record->pieces[piece].path, record->pieces[piece].duration);
+            continue;
+        }
         for (unsigned piece = 0; piece < PFL_PIECES_PER_RECORD; piece++) {
             uint32_t path = record->pieces[piece].path;
             int64_t end = time + record->pieces[piece].duration;
