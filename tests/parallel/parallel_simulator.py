@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import pairwise
 
 from parallel_job import OPERATIONS, WORLD, Job
 from support.otf2_archive import UNDEFINED
@@ -142,7 +143,7 @@ class Simulation:
     def relay(self):
         """A message goes along all ranks, and back."""
         route = [*self.ranks, *reversed(self.ranks[:-1])]
-        for sender, receiver in zip(route, route[1:], strict=False):
+        for sender, receiver in pairwise(route):
             self.receive(receiver, sender, self.send(sender, receiver))
 
 

@@ -6,7 +6,7 @@
 pfl_error *pfl_list_efficiency(const struct pfl_study *study, const struct pfl_threads *threads,
                                const struct pfl_self_times *times, const struct pfl_wait_sums *waits)
 {
-    struct efficiency_row row = {.total = times->total, .waiting = waits->total};
+    struct efficiency_row row = {.total = times->total, .waiting = waits ? waits->total : PFL_NULL_I64};
     struct pfl_period run = PFL_NO_PERIOD;
     double all_useful = 0;
     for (size_t track = 0, next = 0; track < threads->track_count; track++) {
@@ -33,8 +33,8 @@ pfl_error *pfl_list_efficiency(const struct pfl_study *study, const struct pfl_t
         run = pfl_period_length(life) ? pfl_period_union(run, life) : run;
     }
     row.runtime = pfl_period_length(run) ? MAX(pfl_period_length(run), row.most_useful) : 0;
-    row.unexplained = row.in_mpi;
-    for (size_t i = 0; i < waits->groups.count; i++)
+    row.unexplained = waits ? row.in_mpi : PFL_NULL_I64;
+    for (size_t i = 0; waits && i < waits->groups.count; i++)
         row.unexplained -=
             pfl_is_among_threads(waits->groups.at[i].kind) ? 0 : MIN(waits->groups.at[i].duration, row.unexplained);
     if (threads->thread_count < 2 || !row.runtime)

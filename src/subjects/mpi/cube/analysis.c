@@ -134,8 +134,11 @@ static pfl_error *find_threads(struct analysis *analysis)
         const struct track_time *track = &analysis->tracks[i];
         bool is_thread = pfl_str_is(pfl_dict_str(&source->names, row.kind), "thread") && track->longest &&
                          (row.main == i || track->is_parallel);
-        threads->tracks[i] = (struct pfl_track_role){
-            .process = row.main, .main = row.main, .lifetime = {0, track->longest}, .is_thread = is_thread};
+        threads->tracks[i] = (struct pfl_track_role){.process = row.main,
+                                                     .main = row.main,
+                                                     .lifetime = {0, track->longest},
+                                                     .recorded = {0, track->longest},
+                                                     .is_thread = is_thread};
         threads->thread_count += is_thread;
         threads->several_in_a_process |= row.main != i;
     }
@@ -156,7 +159,7 @@ static pfl_error *finish(void *state)
         return NULL;
     VEC_SORT(&times->list, by_track);
     TRY(find_threads(analysis));
-    TRY(pfl_list_efficiency(analysis->study, &analysis->threads, times, PFL_NULL_I64));
+    TRY(pfl_list_efficiency(analysis->study, &analysis->threads, times, NULL));
     TRY(pfl_list_imbalance(analysis->study, &analysis->threads, times, &analysis->means));
     return pfl_list_region_visits(analysis->study, analysis->regions, analysis->region_count);
 }
