@@ -107,6 +107,7 @@ static const struct option_spec options[] = {
      OPTION(duration_ns)},
     {"--frequency", "HZ", "samples per second of CPU time (default: 999)", parse_positive, OPTION(frequency), "-F"},
     {"--call-graph", "MODE", "fp, lbr or dwarf,BYTES (default: dwarf,16384)", parse_text, OPTION(call_graph)},
+    {"--no-off-cpu", NULL, "do not record where threads wait", parse_flag, OPTION(no_off_cpu)},
     {"--no-runtime-options", NULL, "do not ask Node, Java, Python and .NET for names", parse_flag,
      OPTION(no_runtime_options)},
     {"--perf-options", "TEXT", "in place of the default events and call graph", parse_text,

@@ -165,5 +165,7 @@ pfl_error *pfl_resolve_filter(const pfl_trace *trace, const struct pfl_job *job,
         if (kept_before && opened->filter.metric != kept_before)
             opened->filter.metric = PFL_NONE;
     }
+    if (opened->filter.metric == opened->source->wall)
+        memcpy(opened->filter.parts, opened->source->wall_parts, sizeof opened->filter.parts);
     return NULL;
 }

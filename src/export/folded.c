@@ -6,6 +6,7 @@
 #include "table/paths.h"
 
 enum { LINES_PER_PIECE = 64 };
+#include "subjects/profile/costs.h"
 
 static const struct pfl_loss_kind other_metrics = {
     "other_events", "only the first event is exported, since weights of different events do not add up", NULL,
@@ -163,7 +164,7 @@ static pfl_error *fold_samples(struct folding *folding, pfl_name metric)
         pfl_name thread = pfl_dict_str(&source->names, row.name).size ? row.name : is_blank ? 0 : unknown;
         TRY(spell_once(folding, thread));
         for (size_t i = 0; i < track->weights.count; i++) {
-            if (track->weights.at[i].metric != metric)
+            if (!pfl_counts_for(folding->exporting->source, track->weights.at[i].metric, metric))
                 continue;
             uint32_t stack = track->weights.at[i].stack,
                      node = stack == PFL_NONE ? PFL_ROOT_NODE : folding->stack_nodes.at[stack];
@@ -190,7 +191,7 @@ static bool has_rows(const struct folding *folding, pfl_name metric)
 {
     for (const struct track *track = folding->tracks; track < folding->tracks + folding->track_count; track++) {
         for (size_t i = 0; metric && i < track->weights.count; i++)
-            if (track->weights.at[i].metric == metric)
+            if (pfl_counts_for(folding->exporting->source, track->weights.at[i].metric, metric))
                 return true;
         for (size_t i = 0; !metric && i < track->paths.count; i++)
             if (track->paths.at[i].self)
@@ -206,7 +207,10 @@ static pfl_error *fold_first_metric(struct folding *folding)
     struct pfl_buffer *chosen = folding->exporting->metric;
     for (size_t i = 0; i < metrics->rows; i++) {
         struct metrics_row row = metrics_get(metrics, i);
-        pfl_name code = pfl_str_is(row.table, "samples") ? pfl_dict_find(&source->names, row.metric) : 0;
+        bool is_wall = pfl_str_is(row.table, "profile");
+        if (is_wall != (folding->exporting->opened->filter.parts[0] != 0))
+            continue;
+        pfl_name code = is_wall || pfl_str_is(row.table, "samples") ? pfl_dict_find(&source->names, row.metric) : 0;
         if ((!code && !pfl_str_is(row.table, "slices")) || !has_rows(folding, code))
             continue;
         if (!chosen->size)

@@ -48,8 +48,9 @@ struct pfl_source {
     bool sums_samples; /**< A row of `samples` with a period stands for as many samples as its weight holds periods. */
     bool sums_calls;   /**< A row of `samples` is a call path's own cost on a track, and its period counts the calls. */
     int64_t elapsed;   /**< For such a source, how long the run took; 0 if that is unknown. */
-    bool lacks_messages;       /**< Its writer says that MPI events were left out. */
-    VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
+    pfl_name wall, wall_parts[2]; /**< That metric, if it has one, and its events of time on and off the CPU. */
+    bool lacks_messages;          /**< Its writer says that MPI events were left out. */
+    VEC(pfl_name) event_types;    /**< What `--event` may name besides a metric, to pick rows of a native table. */
     /**
      * For a source of I/O records: the `name` of a record that a scan has given with its `mount`, or NULL. It lasts as
      * long as the source, so nobody need keep a copy. `*place` starts at 0, and speeds up a pass in the order of the
@@ -82,6 +83,7 @@ struct pfl_filter {
     const bool *tracks;    /**< By track; NULL for all. */
     pfl_name metric;       /**< 0 for all. */
     bool picks_event_type; /**< `metric` is one of the source's `event_types`. */
+    pfl_name parts[2];     /**< If `metric` is `wall`, the events that it adds up. */
 };
 
 /** Where one partition's rows go. */
@@ -175,7 +177,8 @@ static inline bool pfl_filter_keeps_time(const struct pfl_filter *filter, int64_
 
 static inline bool pfl_filter_keeps_metric(const struct pfl_filter *filter, pfl_name metric)
 {
-    return !filter->metric || filter->metric == metric;
+    return !filter->metric || filter->metric == metric ||
+           (filter->parts[0] && (filter->parts[0] == metric || filter->parts[1] == metric));
 }
 
 /** Opens a file of the source, with any wrapper removed. Close `out` after a failure too. */

@@ -71,7 +71,7 @@ def test_whole_stacks_a_clock_and_a_report(real_perf):
     done = run("record", "--format", "json", "./deep", "--not-ours", input=b"x")
     assert "got x" in done.stderr and "recorded perf.data" in done.stderr
     assert sorted(os.listdir()) == ["deep", "perf.data"]
-    assert max(json.loads(done.stdout)["profile"], key=lambda row: row["self"])["name"] == "burn"
+    assert json.loads(done.stdout)["profile"][0]["name"] == "burn"
     stacks = [line for line in run("export", "folded", "perf.data").stdout.splitlines() if ";burn" in line]
     assert stacks and all(";main" + ";descend" * 10 + ";burn" in line for line in stacks)
     first = table("sources", "perf.data")[0]["origin_unix_ns"] + table("samples", "perf.data")[0]["time"]

@@ -56,6 +56,7 @@ def test_the_report_splits_the_time(sleeper):
     assert [(row["total"], row["unit"], row["off_cpu"]) for row in tables["summary"]] == [
         (2 * MS, "ns", False),
         (30 * MS, "ns", True),
+        (32 * MS, "ns", False),
     ]
     assert [(row["name"], row["caller"], row["duration"]) for row in tables["off_cpu"]] == [
         ("nanosleep", "Main.run", 30 * MS)
@@ -101,4 +102,4 @@ def test_weights_follow_the_rule(tmp_path, has_switches):
             following[tid] = time
     path = recording.write(tmp_path)
     assert [row["weight"] for row in table("samples", path, "--threads", 3)] == wanted[::-1]
-    assert [row["unit"] for row in table("metrics", path)] == ["events" if has_switches else "ns", "ns"]
+    assert [row["unit"] for row in table("metrics", path)] == (["events", "ns"] if has_switches else ["ns", "ns", "ns"])

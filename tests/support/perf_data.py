@@ -36,6 +36,7 @@ class Record(IntEnum):
 
 
 class Feature(IntEnum):
+    TRACING_DATA = 1
     BUILD_ID = 2
     HOSTNAME = 3
     OS_RELEASE = 4
@@ -57,6 +58,7 @@ class Flag(IntEnum):
     FREQ = 10
     SAMPLE_ID_ALL = 18
     EXCLUDE_CALLCHAIN_USER = 22
+    CONTEXT_SWITCH = 26
 
 
 KERNEL_MODE, USER_MODE = 1, 2

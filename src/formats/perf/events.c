@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 enum { HARDWARE, SOFTWARE, TRACEPOINT, CACHE, RAW };
-enum { CPU_CLOCK = 0, TASK_CLOCK = 1, DUMMY = 9 };
+enum { CPU_CLOCK = 0, TASK_CLOCK = 1, CONTEXT_SWITCHES = 3, DUMMY = 9 };
 enum { FIRST_ATTR_SIZE = 64, KNOWN_ATTR_SIZE = 112 };
 
 // A big-endian compiler fills bit-fields from the top of each byte.
@@ -69,6 +69,11 @@ uint64_t perf_event_weight(const struct perf_event *event)
 bool perf_event_is_tracepoint(const struct perf_event *event)
 {
     return event->type == TRACEPOINT;
+}
+
+bool perf_event_counts_switches(const struct perf_event *event)
+{
+    return event->type == SOFTWARE && event->config == CONTEXT_SWITCHES;
 }
 
 bool perf_event_is_dummy(const struct perf_event *event)
@@ -228,8 +233,10 @@ void perf_reading_at(const struct perf_events *events, uint32_t event, const uin
 static void take_stacks(struct cursor *in, const struct perf_event *event, struct perf_sample *out)
 {
     uint64_t type = event->sample_type;
-    if (type & SAMPLE_RAW)
-        take_bytes(in, take32(in));
+    if (type & SAMPLE_RAW) {
+        out->payload_size = take32(in);
+        out->payload = take_bytes(in, out->payload_size);
+    }
     if (type & SAMPLE_BRANCH_STACK) {
         out->branch_count = take64(in);
         take_bytes(in, words(event->branch_options & BRANCH_HW_INDEX));
@@ -246,6 +253,28 @@ static void take_stacks(struct cursor *in, const struct perf_event *event, struc
         out->stack_size = room ? take64(in) : 0;
         in->overrun |= out->stack_size > room;
     }
+}
+
+// From perf 6.16 the thread, the time off the CPU and the chain are in the payload, and the sample's own are those of
+// whatever ran when the wait ended. Totals come last, with times that mean nothing.
+static bool take_measured_wait(struct perf_sample *out, bool big_endian)
+{
+    if (out->payload) {
+        struct cursor in = cursor_over(out->payload, out->payload_size, big_endian);
+        out->pid = take32(&in);
+        out->tid = take32(&in);
+        out->period = take64(&in);
+        out->chain_length = take64(&in);
+        out->chain = take_items(&in, out->chain_length, sizeof(uint64_t));
+        if (in.overrun)
+            return false;
+        out->mode = MODE_USER;
+        out->ip = out->chain_length > 1 ? load64(out->chain + sizeof(uint64_t), big_endian) : 0;
+        out->registers = NULL;
+        out->time -= out->time <= INT64_MAX && out->period < out->time ? out->period : 0;
+    }
+    out->time = MIN(out->time, PERF_TIMELESS);
+    return true;
 }
 
 // The fields after the user stack are of no use here, so they are not read.
@@ -271,7 +300,7 @@ bool perf_parse_sample(const struct perf_events *events, const struct perf_recor
         take32(&in);
     }
     out->period = type & SAMPLE_PERIOD ? take64(&in) : event->period;
-    out->readings = out->branches = out->registers = out->stack = NULL;
+    out->readings = out->branches = out->registers = out->stack = out->payload = NULL;
     out->reading_count = out->branch_count = out->copy_size = out->stack_size = 0;
     if (unlikely(type & SAMPLE_READ))
         take_readings(&in, event->read_format, out);
@@ -282,6 +311,8 @@ bool perf_parse_sample(const struct perf_events *events, const struct perf_recor
     // Where all fields are known, bytes to spare mean that a damaged size has swallowed the records after this one.
     bool all_known = (type & ~(uint64_t)SAMPLE_IDENTIFIER) < SAMPLE_WEIGHT;
     in.overrun |= all_known && !(type & SAMPLE_BRANCH_STACK) && cursor_left(&in) >= PERF_RECORD_HEADER_SIZE;
+    if (unlikely(event->wait_role == WAIT_MEASURED) && !in.overrun)
+        return take_measured_wait(out, events->big_endian);
     return !in.overrun && out->time <= INT64_MAX;
 }
 

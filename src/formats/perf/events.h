@@ -6,6 +6,25 @@
 #include "base/vec.h"
 #include "formats/perf/layout.h"
 
+/** What the samples of an event say about waiting. */
+enum perf_wait_role {
+    WAIT_NONE,
+    WAIT_EVERY_SWITCH,
+    WAIT_SOME_SWITCHES, /**< Picked by count. */
+    WAIT_WAKING,
+    WAIT_MEASURED /**< Of `perf record --off-cpu`: the period is the time off the CPU. */
+};
+
+/** The time of a sample that sums up waits. It comes after all changes to threads and mappings. */
+#define PERF_TIMELESS INT64_MAX
+
+/** A place in a tracepoint's payload. The size is 0 if it has no such field. */
+struct perf_field {
+    uint32_t offset, size;
+};
+
+enum perf_field_name { FIELD_FLAGS, FIELD_PID, FIELD_PREV_STATE, FIELD_NEXT_PID, FIELD_COUNT };
+
 struct perf_event {
     uint32_t type, attr_size;
     uint64_t config, period, sample_type, read_format, flags, branch_options, user_registers;
@@ -16,6 +35,8 @@ struct perf_event {
     bool sampled;
     const struct perf_event *part_of; /**< On a hybrid CPU, the earlier event that it is added to; or NULL. */
     uint64_t longest_chain;           /**< Among its samples, markers included. */
+    enum perf_wait_role wait_role;
+    struct perf_field fields[FIELD_COUNT];
 };
 
 struct perf_events {
@@ -36,7 +57,8 @@ struct perf_sample {
     enum perf_mode mode;
     uint64_t ip, time, period;
     uint32_t pid, tid, cpu; /**< PFL_NONE if not recorded. */
-    const uint8_t *readings, *chain, *branches, *registers, *stack;
+    const uint8_t *readings, *chain, *branches, *registers, *stack, *payload;
+    uint32_t payload_size;
     uint64_t reading_count, chain_length, branch_count, registers_abi;
     uint64_t copy_size, stack_size; /**< How much of the stack was asked for, and how much there was. */
 };
@@ -60,6 +82,7 @@ void perf_events_free(struct perf_events *events);
 uint64_t perf_event_weight(const struct perf_event *event);
 bool perf_event_counts_time(const struct perf_event *event);
 bool perf_event_is_tracepoint(const struct perf_event *event);
+bool perf_event_counts_switches(const struct perf_event *event);
 /** Whether it only carries the side records. */
 bool perf_event_is_dummy(const struct perf_event *event);
 /** Whether records tell which event they are of. */

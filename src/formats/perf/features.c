@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "formats/perf/recording.h"
+#include "formats/perf/tracepoints.h"
 
 static struct pfl_str take_sized_string(struct cursor *in)
 {
@@ -127,7 +128,7 @@ static const char *key_of(unsigned feature)
 
 bool perf_is_feature_used(unsigned feature)
 {
-    return (feature >= FEATURE_BUILD_ID && feature <= FEATURE_CPU) || feature == FEATURE_COMMAND ||
+    return (feature >= FEATURE_TRACING_DATA && feature <= FEATURE_CPU) || feature == FEATURE_COMMAND ||
            feature == FEATURE_EVENT_NAMES || feature == FEATURE_CPU_CAPABILITIES || feature == FEATURE_CLOCK_DATA ||
            feature == FEATURE_FILES || feature == FEATURE_META || feature == FEATURE_PROTOBUF_FILES;
 }
@@ -137,6 +138,10 @@ pfl_error *perf_take_feature(struct perf_recording *recording, unsigned feature,
     struct pfl_source *source = recording->source;
     SCOPED_BUFFER(text);
     switch (feature) {
+    case FEATURE_TRACING_DATA: { // Samples can be read without it, so damage here only costs the payloads.
+        struct cursor formats = *in;
+        return perf_take_tracing_data(recording, &formats);
+    }
     case FEATURE_BUILD_ID:
         return take_build_ids(recording, in);
     case FEATURE_VERSION: {

@@ -49,7 +49,7 @@ static pfl_error *find_thread(struct perf_history *history, const struct perf_ch
     if (!old || is_new_thread(old, change)) {
         track = (uint32_t)history->threads.count;
         TRY(assign_id(&history->thread_ids, change->tid, epoch, track));
-        TRY(VEC_PUSH(&history->threads, (struct perf_thread){change->pid, change->tid, 0, PFL_NONE, false}));
+        TRY(VEC_PUSH(&history->threads, (struct perf_thread){change->pid, change->tid, 0, PFL_NONE}));
     }
     struct perf_thread *thread = *out = &history->threads.at[track];
     thread->pid = thread->pid == PFL_NONE ? change->pid : thread->pid;
@@ -103,6 +103,9 @@ static pfl_error *apply(struct perf_history *history, const struct perf_change *
         thread->name = history->threads.at[parent].name;
     if (change->kind == CHANGE_NAME || change->kind == CHANGE_EXEC)
         thread->name = change->name;
+    thread->sampled |= change->kind == CHANGE_SEEN;
+    if (is_fork)
+        thread->parent_pid = change->parent.pid;
     if (change->kind == CHANGE_FORK)
         thread->start = change->when.time;
     if (change->kind == CHANGE_EXIT || change->kind == CHANGE_EXEC) {

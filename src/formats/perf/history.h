@@ -39,8 +39,9 @@ struct perf_change {
 struct perf_thread {
     uint32_t pid, tid;
     pfl_name name;
-    uint32_t leader; /**< The main thread of its process, or PFL_NONE. */
-    bool forked, exited;
+    uint32_t leader;     /**< The main thread of its process, or PFL_NONE. */
+    uint32_t parent_pid; /**< Of the thread that forked it; 0 if unknown. */
+    bool forked, exited, sampled;
     uint64_t start, end; /**< 0 if unknown. */
 };
 

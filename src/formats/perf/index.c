@@ -87,6 +87,8 @@ static pfl_error *take_sample(struct indexing *indexing, struct perf_record *rec
 {
     struct perf_recording *recording = indexing->recording;
     struct perf_sample sample;
+    if (unlikely(recording->switches.events_seen != recording->events.list.count))
+        perf_find_wait_roles(recording);
     if (unlikely(!recording->events.list.count || !perf_parse_sample(&recording->events, record, &sample))) {
         record->body.overrun = true;
         return NULL;
@@ -104,6 +106,8 @@ static pfl_error *take_sample(struct indexing *indexing, struct perf_record *rec
     indexing->latest_time = MAX(indexing->latest_time, sample.time);
     if (unlikely(recording->simpleperf.off_cpu.traced))
         TRY(simpleperf_off_cpu_sample(&recording->simpleperf.off_cpu, sample.tid, (int64_t)sample.time));
+    if (unlikely(recording->switches.follows_samples))
+        TRY(perf_mark_sample(recording, &sample));
     return note_thread(indexing, sample.pid, sample.tid, sample.time);
 }
 
@@ -117,6 +121,8 @@ static pfl_error *take_switch(struct indexing *indexing, struct perf_record *rec
     off_cpu->has_switches = true;
     if (!(record->misc & MISC_SWITCH_OUT) && time <= INT64_MAX)
         simpleperf_off_cpu_switch_in(off_cpu, tid, (int64_t)time);
+    if (!indexing->recording->simpleperf.is_recorder)
+        TRY(perf_mark_switch(&indexing->recording->switches, record->misc, tid, time));
     return tid == PFL_NONE ? NULL : note_thread(indexing, pid, tid, time);
 }
 

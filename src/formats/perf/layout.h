@@ -82,9 +82,11 @@ enum perf_flag {
     FLAG_SAMPLE_ID_ALL = 18,
     FLAG_EXCLUDE_USER_CHAIN = 22,
     FLAG_OWN_CLOCK = 25,
+    FLAG_SWITCH_RECORDS = 26,
 };
 
 enum perf_feature {
+    FEATURE_TRACING_DATA = 1,
     FEATURE_BUILD_ID = 2,
     FEATURE_HOSTNAME = 3,
     FEATURE_OS_RELEASE = 4,

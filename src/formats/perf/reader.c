@@ -70,6 +70,27 @@ static pfl_error *note_lifetime(const struct perf_recording *recording)
     return pfl_source_note(source, "end_unix_ns", pfl_buffer_str(&text));
 }
 
+// Without switch records, all of simpleperf's samples weigh the time to the next, whatever their event counts.
+static pfl_error *list_wall(struct perf_recording *recording)
+{
+    struct pfl_source *source = recording->source;
+    pfl_name on_cpu = 0, off_cpu = 0;
+    for (uint32_t i = (uint32_t)recording->events.list.count; i--;) {
+        const struct perf_event *event = &recording->events.list.at[i];
+        if (perf_is_off_cpu_event(recording, i))
+            off_cpu = event->name;
+        else if (perf_event_counts_time(event) || simpleperf_weighs_spans(&recording->simpleperf.off_cpu, i))
+            on_cpu = event->name;
+    }
+    if (!on_cpu || !off_cpu)
+        return NULL;
+    source->wall_parts[0] = on_cpu;
+    source->wall_parts[1] = off_cpu;
+    TRY(pfl_intern(&source->names, pfl_cstr("wall"), &source->wall));
+    return metrics_add(&source->held.of[TABLE_metrics],
+                       (struct metrics_row){pfl_cstr("wall"), pfl_cstr("ns"), pfl_cstr("profile"), 1});
+}
+
 static pfl_error *list_metrics(struct perf_recording *recording)
 {
     const struct simpleperf *simpleperf = &recording->simpleperf;
@@ -77,14 +98,15 @@ static pfl_error *list_metrics(struct perf_recording *recording)
     TRY(perf_events_name(&recording->events, simpleperf->is_recorder, &recording->source->names));
     if (!simpleperf->is_recorder)
         TRY(perf_join_hybrid_events(recording));
+    perf_join_switch_events(recording);
     TRY(perf_events_tell_apart(&recording->events, &recording->source->names));
     for (uint32_t i = 0; i < recording->events.list.count; i++) {
         const struct perf_event *event = &recording->events.list.at[i];
         if (event->part_of)
             continue;
         struct pfl_str name = pfl_dict_str(&recording->source->names, event->name);
-        const char *unit = perf_event_counts_time(event) ? "ns" : "events";
-        bool off_cpu = simpleperf->off_cpu.traced && i == simpleperf->off_cpu.event;
+        bool off_cpu = perf_is_off_cpu_event(recording, i);
+        const char *unit = perf_event_counts_time(event) || off_cpu ? "ns" : "events";
         bool is_read = simpleperf->is_recorder && (recording->events.list.at[0].sample_type & SAMPLE_READ);
         if (event->sampled || (!perf_event_is_dummy(event) && !is_read))
             TRY(metrics_add(
@@ -94,7 +116,7 @@ static pfl_error *list_metrics(struct perf_recording *recording)
         if (is_read)
             TRY(metrics_add(metrics, (struct metrics_row){name, pfl_cstr(unit), pfl_cstr("counters"), 1}));
     }
-    return NULL;
+    return list_wall(recording);
 }
 
 static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job *job)
@@ -119,6 +141,9 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
     perf_apply_build_ids(recording);
     TRY(perf_identify_vdso(recording));
     perf_note_origin(recording);
+    TRY(perf_find_spans(recording, job));
+    if (!recording->switches.spans.count)
+        pfl_tables_remove(&source->fills, TABLE_thread_spans);
     TRY(list_tracks(recording));
     source->is_one_rank = recording->rank != PFL_NULL_I64 && source->held.of[TABLE_tracks].rows;
     if (source->is_one_rank && recording->start_unix_ns)
@@ -138,6 +163,7 @@ static void close_recording(struct pfl_source *source)
     perf_digest_give_up(&recording->digest);
     perf_events_free(&recording->events);
     perf_history_free(&recording->history);
+    perf_switches_free(&recording->switches);
     free(recording->jit_functions.at);
     free(recording->binaries.at);
     pfl_map_free(&recording->binary_index);
@@ -177,7 +203,7 @@ const struct pfl_reader pfl_perf_reader = {
     .alias = "simpleperf",
     .usual_name = "perf[.-]*data",
     .scanned = PFL_LIST(&TABLE_samples, &TABLE_stacks, &TABLE_frames, &TABLE_binaries, &TABLE_markers, &TABLE_slices,
-                        &TABLE_counters),
+                        &TABLE_counters, &TABLE_thread_spans),
     .probe = probe,
     .is_part = is_part,
     .open = open_recording,

@@ -6,6 +6,7 @@
 #include "formats/perf/history.h"
 #include "formats/perf/simpleperf/simpleperf.h"
 #include "formats/perf/stream.h"
+#include "formats/perf/switches.h"
 #include "import/reader.h"
 #include "symbols/symbols.h"
 
@@ -101,6 +102,7 @@ struct perf_recording {
     struct perf_history history;
     int64_t first_sample;
     struct simpleperf simpleperf;
+    struct perf_switches switches;
 
     VEC(struct perf_jit_function) jit_functions;
     VEC(struct perf_binary) binaries;

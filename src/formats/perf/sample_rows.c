@@ -42,6 +42,7 @@ void perf_sample_rows_free(struct perf_sample_rows *rows)
     free(rows->counter_values.at);
     free(rows->longest.at);
     free(rows->waiting.at);
+    perf_span_rows_free(&rows->spans);
 }
 
 // Gives the sample its off-CPU weight, and adds the slice for which its thread was off the CPU.
@@ -92,6 +93,8 @@ static ALWAYS_INLINE pfl_error *add_sample(struct perf_sample_rows *rows, const 
         row.weight = (int64_t)perf_event_weight(event);
     if (unlikely(recording->simpleperf.off_cpu.traced))
         TRY(weigh_span(rows, event_index, &row));
+    if (unlikely(event->wait_role) && !perf_weigh_wait(&rows->spans, scan, sample, &row))
+        return NULL;
     if (!pfl_filter_keeps_time(scan->filter, row.time) || !pfl_filter_keeps_track(scan->filter, row.track) ||
         !pfl_filter_keeps_metric(scan->filter, row.event))
         return NULL;
@@ -102,12 +105,13 @@ static ALWAYS_INLINE pfl_error *add_sample(struct perf_sample_rows *rows, const 
     if (rows->stacks) {
         if (scan->tables[TABLE_samples] || !rows->numbers_all_stacks)
             TRY(pfl_write_stack(rows->stacks, sample->stack, &row.stack));
-        rows->cut[sample->cut]++;
+        // A thread is often switched in the midst of an exec or an exit, where it has no stack to unwind.
+        rows->cut[sample->cut] += !event->wait_role || sample->cut != CUT_BY_UNWINDING;
         if (sample->cut == CUT_BY_COPY)
             rows->copy_size = sample->copy_size;
         rows->broken += sample->broken;
     }
-    rows->without_stack += !(fields & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER));
+    rows->without_stack += !(fields & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)) && event->wait_role < WAIT_WAKING;
     if (!scan->tables[TABLE_samples])
         return NULL;
     if (scan->request->ordered)
@@ -247,7 +251,8 @@ pfl_error *perf_count_lone_periods(const struct perf_sample_rows *rows)
         const struct perf_event *event = &recording->events.list.at[i];
         struct perf_longest longest = rows->longest.at[i];
         // A tracepoint's period may be a delay, of any length.
-        if (longest.second && longest.first / LONE_PERIOD_RATIO > longest.second && !perf_event_is_tracepoint(event))
+        if (longest.second && longest.first / LONE_PERIOD_RATIO > longest.second && !perf_event_is_tracepoint(event) &&
+            !event->wait_role)
             TRY(pfl_lose(&rows->scan->losses, &lone_period, 1, "%s, period %" PRId64,
                          pfl_dict_cstr(&source->names, event->name), longest.first));
     }

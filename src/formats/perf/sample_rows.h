@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/perf/decode.h"
+#include "formats/perf/span_rows.h"
 #include "formats/perf/stack_rows.h"
 
 struct perf_waiting {
@@ -25,6 +26,7 @@ struct perf_sample_rows {
 
     VEC(struct perf_longest) longest; /**< By event. */
 
+    struct perf_span_rows spans;
     size_t next_span;
     pfl_name off_cpu_name;
 

@@ -23,12 +23,15 @@ static struct perf_needs needs_of(const struct pfl_scan *scan)
 {
     struct perf_needs needs = {.stacks = scan->audit || scan->tables[TABLE_stacks] || scan->tables[TABLE_frames] ||
                                          scan->tables[TABLE_binaries] ||
-                                         pfl_scan_wants(scan, TABLE_samples, samples_stack),
+                                         pfl_scan_wants(scan, TABLE_samples, samples_stack) ||
+                                         pfl_scan_wants(scan, TABLE_thread_spans, thread_spans_stack),
                                .names = perf_scan_wants_names(scan),
                                .lines = perf_scan_wants_lines(scan),
                                .markers = scan->tables[TABLE_markers] != NULL};
     const struct pfl_filter *filter = scan->filter;
-    bool narrows = pfl_filter_has_window(filter) || filter->tracks || filter->metric;
+    // A span may have the stack of a sample from any time.
+    const struct perf_recording *recording = scan->source->state;
+    bool narrows = (pfl_filter_has_window(filter) || filter->tracks || filter->metric) && !recording->switches.weighed;
     needs.filter = narrows && (!needs.stacks || scan->request->hides_stack_numbers) ? filter : NULL;
     return needs;
 }
@@ -63,6 +66,7 @@ pfl_error *perf_scan_begin(struct pfl_scan *scan, uint32_t partition, void **cur
     reading->samples = (struct perf_sample_rows){.scan = scan,
                                                  .stacks = reading->needs.stacks ? &reading->stacks.writer : NULL,
                                                  .numbers_all_stacks = !reading->needs.filter};
+    TRY(perf_span_rows_begin(&reading->samples.spans, scan));
     return find_decoding(reading);
 }
 
@@ -116,6 +120,8 @@ pfl_error *perf_scan_next(void *cursor, struct pfl_progress *progress)
     progress->fraction = progress->done ? 1 : (double)reading->next_run / (double)count;
     TRY(perf_release_samples(&reading->samples,
                              progress->done ? UINT64_MAX : recording->runs.at[reading->next_run].earliest));
+    if (progress->done && reading->scan->tables[TABLE_thread_spans])
+        TRY(perf_add_span_rows(&reading->samples.spans, reading->scan, reading->samples.stacks, &progress->done));
     if (!progress->done)
         return NULL;
     TRY(perf_count_stack_losses(&reading->samples));

@@ -1,6 +1,8 @@
-// --explain: further rounds under a profiler, of which only each function's own cost is kept.
+// --explain: further rounds under a profiler, of which only each function's part of the wall or CPU time is kept.
 #include "engine/study.h"
 #include "run/bench/bench.h"
+#include "run/record/switches.h"
+#include "subjects/profile/tables.h"
 
 /** Enough to find a function that holds 15% of the time and became a quarter slower. */
 enum { PROFILED_ROUNDS = 20 };
@@ -10,10 +12,34 @@ static pfl_error *write_profile(struct pfl_bench_run *run, unsigned round, const
     SCOPED_VEC VEC(struct pfl_written_cost) costs = {0};
     for (size_t i = 0; i < profile->rows; i++) {
         struct profile_row row = profile_get(profile, i);
-        if (row.self > 0)
+        if (row.self > 0 && pfl_str_starts(row.metric, BENCH_EVENT))
             TRY(VEC_PUSH(&costs, (struct pfl_written_cost){row.name, row.module, row.self}));
     }
     return pfl_results_write_profile(&run->bench->writer, &run->cell->names, round, BENCH_EVENT, costs.at, costs.count);
+}
+
+static pfl_error *write_wall_time(struct pfl_bench_run *run, unsigned round, const struct pfl_batch *wall_time)
+{
+    SCOPED_VEC VEC(struct pfl_written_cost) costs = {0};
+    for (size_t i = 0; i < wall_time->rows; i++) {
+        struct wall_time_row row = wall_time_get(wall_time, i);
+        const char *nameless = pfl_str_is(row.kind, "running")    ? "[running, not sampled]"
+                               : pfl_str_is(row.kind, "runnable") ? "[waiting for a CPU]"
+                                                                  : "[off the CPU]";
+        TRY(VEC_PUSH(&costs,
+                     (struct pfl_written_cost){row.name.at ? row.name : pfl_cstr(nameless), row.module, row.duration}));
+    }
+    return pfl_results_write_profile(&run->bench->writer, &run->cell->names, round, "wall", costs.at, costs.count);
+}
+
+// What the program reports itself, such as a latency or a rate, is taken to follow the wall time.
+static bool gates_on_wall_time(const struct pfl_bench_cell *cell)
+{
+    const char *gate = cell->names.gate;
+    for (size_t i = 0; i < PFL_COUNTER_COUNT; i++)
+        if (strcmp(gate, pfl_counter_names[i]) == 0)
+            return false;
+    return strcmp(gate, "cpu") != 0 && strcmp(gate, "rss") != 0;
 }
 
 static bool on_progress(void *user, const char *activity, const char *path, double fraction)
@@ -23,11 +49,12 @@ static bool on_progress(void *user, const char *activity, const char *path, doub
     return !bench->interrupted;
 }
 
-// A profile here has no stacks and is one of many, and the page itself tells of code without names.
+// A profile here has short stacks and is one of many, and the page itself tells of code without names.
 static pfl_error *tell_warnings(const struct pfl_bench_run *run, const struct pfl_batch *findings,
                                 struct pfl_dict *told)
 {
-    static const char *const expected[] = {"no_stacks", "no_samples", "no_symbols", "unknown_code"};
+    static const char *const expected[] = {"truncated_stacks", "unfinished_stacks", "no_samples", "no_symbols",
+                                           "unknown_code"};
     for (size_t i = 0; i < findings->rows; i++) {
         struct findings_row row = findings_get(findings, i);
         bool is_news = pfl_str_is(row.severity, "warning");
@@ -56,11 +83,14 @@ static pfl_error *read_recording(struct pfl_bench_run *run, unsigned round, stru
     struct pfl_job job = pfl_job_begin(&trace->caller);
     struct pfl_combined combining = {0};
     struct pfl_answers answers = {0};
-    pfl_error *error =
-        pfl_study_sources(trace, &job, &(struct pfl_questions){PFL_TABLE_BITS(&TABLE_profile), .checks_quality = true},
-                          0, 1, false, &combining, &answers);
+    struct pfl_questions questions = {PFL_TABLE_BITS(&TABLE_profile), .checks_quality = true};
+    if (gates_on_wall_time(run->cell))
+        pfl_tables_add(&questions.tables, TABLE_wall_time);
+    pfl_error *error = pfl_study_sources(trace, &job, &questions, 0, 1, false, &combining, &answers);
     if (!error)
-        error = write_profile(run, round, &answers.sources[0].of[TABLE_profile]);
+        error = answers.sources[0].of[TABLE_wall_time].rows
+                    ? write_wall_time(run, round, &answers.sources[0].of[TABLE_wall_time])
+                    : write_profile(run, round, &answers.sources[0].of[TABLE_profile]);
     if (!error)
         error = tell_warnings(run, &answers.sources[0].of[TABLE_findings], told);
     pfl_answers_free(&answers);
@@ -76,7 +106,11 @@ static pfl_error *profile_cell(struct pfl_bench *bench, struct pfl_bench_cell *c
     SCOPED_RUN(run, bench, cell);
     SCOPED_BUFFER(tail);
     run.profiled = true;
-    pfl_error *error = bench_run_cell(&run);
+    SCOPED_BUFFER(path);
+    struct record_thinning *thinning = NULL;
+    pfl_error *error = record_thinning_start(&bench->perf, bench_recording_path(bench, &path), &thinning);
+    error = error ? error : bench_run_cell(&run);
+    record_thinning_stop(&thinning);
     error = error ? error : read_recording(&run, round, told);
     cell->profiles = error ? UINT32_MAX : round;
     if (!error || (error->code != PFL_PROGRAM_FAILED && !pfl_error_blames_input(error)))

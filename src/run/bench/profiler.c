@@ -5,8 +5,9 @@
 #include "run/bench/bench.h"
 #include "run/record/perf_setup.h"
 
-/** Only the innermost frame counts. The odd rate keeps out of step with timers. */
-#define PERF_OPTIONS "-e " BENCH_EVENT " -F 3989 -N"
+/** Only the frames up to the program's own function count. The odd rate keeps out of step with timers. */
+#define CALL_GRAPH "dwarf,4096"
+#define FREQUENCY 3989
 #define TIME_TO_SAVE (120 * PFL_SECOND)
 
 static enum pfl_urge on_progress(void *user, const char *activity, double fraction)
@@ -26,7 +27,7 @@ pfl_error *bench_set_up_profiler(struct pfl_bench *bench)
 {
     SCOPED_BUFFER(path);
     struct pfl_recording recording = {
-        .options = {.recorder_options = PERF_OPTIONS, .progress = on_progress, .user = bench}};
+        .options = {.call_graph = CALL_GRAPH, .frequency = FREQUENCY, .progress = on_progress, .user = bench}};
     pfl_buffer_set(&bench->activity, "trying perf");
     TRY(pfl_input_create_temporary("a recording", &bench->recording));
     return record_set_up_perf(&recording, bench_recording_path(bench, &path), &bench->perf);
@@ -35,7 +36,7 @@ pfl_error *bench_set_up_profiler(struct pfl_bench *bench)
 static pfl_error *begin_command(struct pfl_bench *bench, struct pfl_words *out)
 {
     pfl_words_extend(out, bench->perf.list.at);
-    pfl_words_add(out, "-q");
+    pfl_words_add(out, "-q", "-N");
     return ftruncate(bench->recording.fd, 0) == 0 ? NULL : pfl_write_error(bench->recording.path, errno);
 }
 

@@ -9,6 +9,7 @@
 #include "run/record/perf_setup.h"
 #include "run/record/runtimes.h"
 #include "run/record/saving.h"
+#include "run/record/switches.h"
 #include "run/record/target.h"
 
 #define TIME_TO_SAVE (10 * PFL_SECOND)
@@ -109,6 +110,8 @@ static pfl_error *run_perf(struct pfl_recording *recording, struct output output
     if (recording->options.command && !recording->options.no_runtime_options)
         TRY(record_put_runtime_settings(recording, &command));
     TRY(record_set_up_perf(recording, output.file->path.at, &command));
+    SCOPED(record_thinning_stop) struct record_thinning *thinning = NULL;
+    TRY(record_thinning_start(&command, output.file->path.at, &thinning));
     if (recording->options.pids) {
         pfl_error *error = attach(recording, &command, &output, status);
         return error ? record_set_aside(output.file, output.path, error) : NULL;

@@ -6,6 +6,7 @@
 #include "base/lines.h"
 #include "run/record/compression.h"
 #include "run/record/saving.h"
+#include "run/record/switches.h"
 
 #define TRIAL_TIME (120 * PFL_SECOND)
 
@@ -38,6 +39,7 @@ struct attempt {
     /** Where the kernel may not be sampled, perf drops to user space by itself. But new kernels refuse even then,
      * unless it also gives up kernel call chains. */
     bool user_only;
+    enum record_waiting waiting;
 };
 
 // perf's own buffer holds only 32 stack copies per CPU. What a user may lock beyond RLIMIT_MEMLOCK is shared by all
@@ -83,6 +85,7 @@ static pfl_error *put_command(const struct pfl_recording *recording, struct atte
         pfl_words_add(out, "--all-user", "--user-callchains");
     size_t ours = out->list.count;
     TRY(put_sampling(&recording->options, out));
+    record_put_waiting(attempt.waiting, out);
     for (size_t i = ours; i < out->list.count; i++)
         if (pfl_str_starts(pfl_cstr(out->list.at[i]), "-o") || pfl_str_starts(pfl_cstr(out->list.at[i]), "--output"))
             return pfl_usage("use perfloom's own -o", "perf's options may not name the output");
@@ -152,6 +155,21 @@ static pfl_error *try_out(struct pfl_recording *recording, struct attempt attemp
     return NULL;
 }
 
+// Adds to an attempt that works as much of waiting as perf and the kernel permit.
+static pfl_error *put_with_waiting(struct pfl_recording *recording, struct attempt attempt, const char *path,
+                                   struct pfl_words *out)
+{
+    for (attempt.waiting = record_most_waiting(&recording->options, attempt.user_only); attempt.waiting;
+         attempt.waiting--) {
+        pfl_error *failure = NULL;
+        TRY(try_out(recording, attempt, path, &failure));
+        if (!failure)
+            break;
+        pfl_error_free(failure);
+    }
+    return put_command(recording, attempt, path, out);
+}
+
 pfl_error *record_set_up_perf(struct pfl_recording *recording, const char *path, struct pfl_words *out)
 {
     pfl_error *failure = pfl_check_program("perf");
@@ -164,14 +182,14 @@ pfl_error *record_set_up_perf(struct pfl_recording *recording, const char *path,
         pfl_error_free(TAKE(failure));
         TRY(try_out(recording, attempt, path, &failure));
         if (!failure)
-            return put_command(recording, attempt, path, out);
+            return put_with_waiting(recording, attempt, path, out);
         attempt.user_only = failure->code == PFL_NOT_PERMITTED;
         if (!attempt.user_only)
             continue;
         pfl_error *again = NULL, *error = try_out(recording, attempt, path, &again);
         if (error || !again) {
             pfl_error_free(failure);
-            return error ? error : put_command(recording, attempt, path, out);
+            return error ? error : put_with_waiting(recording, attempt, path, out);
         }
         pfl_error_free(again);
     }

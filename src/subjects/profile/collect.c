@@ -1,6 +1,7 @@
 // Folds batches of samples and slices into sums. Memory grows with distinct stacks and names, not with rows.
 #include "subjects/profile/costs.h"
 #include "subjects/profile/tables.h"
+#include "subjects/profile/waiting/threads.h"
 
 enum { PREFETCH_DISTANCE = 16 };
 
@@ -148,6 +149,8 @@ pfl_error *pfl_costs_take(void *state, unsigned worker_number, const struct pfl_
     struct pfl_costs *costs = state;
     struct pfl_cost_worker *worker = &costs->workers[worker_number];
     pfl_table table = batch->schema->table;
+    if (costs->threads)
+        TRY(pfl_threads_take(costs->threads, batch));
     if (table == TABLE_frames) {
         if (pfl_study_wants(costs->study, TABLE_lines))
             TRY(pfl_batch_append(&costs->frames, batch));

@@ -4,11 +4,13 @@
 #include "subjects/profile/page/profile.h"
 #include "subjects/profile/subject.h"
 #include "subjects/profile/tables.h"
+#include "subjects/profile/waiting/threads.h"
 #include "symbols/demangle.h"
 #include "table/schemas/mpi_terms.h"
 
 #define TREE_TABLES &TABLE_hot_path, &TABLE_call_tree, &TABLE_callers
 #define RANK_TABLES &TABLE_rank_totals, &TABLE_rank_profile
+#define WAIT_TABLES &TABLE_thread_states, &TABLE_wall_time, &TABLE_blockers
 #define TRACK_TABLES &TABLE_summary, &TABLE_track_profile
 
 static pfl_error *mark_mpi_names(struct pfl_costs *costs, struct pfl_dict *names)
@@ -51,6 +53,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
         columns[TABLE_frames] |= PFL_BIT(frames_file) | PFL_BIT(frames_line);
     if (pfl_study_checks_quality(study) || pfl_study_wants(study, TABLE_off_cpu))
         columns[TABLE_binaries] = PFL_ALL_COLUMNS;
+    TRY(pfl_threads_create(costs));
     if (!costs->with_regions)
         return source->sums_calls && costs->with_tracks ? mark_mpi_names(costs, &source->names) : NULL;
     columns[TABLE_slices] |= PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) |
@@ -76,6 +79,7 @@ static void destroy(void *state)
         free(worker->track_costs.at);
     }
     free(costs->workers);
+    pfl_threads_destroy(costs->threads);
     free(costs->mpi_names.at);
     pfl_functions_free(&costs->functions);
     pfl_batch_free(&costs->frames);
@@ -136,11 +140,12 @@ static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_cos
     pfl_tree_clear(tree);
     for (const struct pfl_cost_worker *worker = costs->workers; worker < costs->workers + costs->study->workers;
          worker++) {
-        for (uint32_t node = 0;
-             worker->first_metric == metric->code && node < MIN(worker->first_costs.count, tree->count); node++)
+        for (uint32_t node = 0; pfl_counts_for(costs->study->source, worker->first_metric, metric->code) &&
+                                node < MIN(worker->first_costs.count, tree->count);
+             node++)
             pfl_tree_add(tree, node, worker->first_costs.at[node]);
         for (size_t i = 0; i < worker->other_costs.count; i++)
-            if (worker->other_costs.at[i].metric == metric->code)
+            if (pfl_counts_for(costs->study->source, worker->other_costs.at[i].metric, metric->code))
                 pfl_tree_add(tree, worker->other_costs.at[i].node, worker->other_costs.at[i].cost);
     }
     pfl_tree_sum(tree);
@@ -220,6 +225,7 @@ static pfl_error *list_metrics(struct weighing *weighing)
 {
     struct pfl_costs *costs = weighing->costs;
     struct pfl_source *source = costs->study->source;
+    const struct pfl_filter *filter = costs->study->filter;
     SCOPED_MAP(sampled);
     for (const struct pfl_cost_worker *worker = costs->workers; worker < costs->workers + costs->study->workers;
          worker++)
@@ -229,8 +235,12 @@ static pfl_error *list_metrics(struct weighing *weighing)
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++) {
         struct metrics_row row = metrics_get(metrics, i);
-        pfl_name code = pfl_str_is(row.table, "samples") ? pfl_dict_find(&source->names, row.metric) : 0;
-        if (code ? pfl_map_get(&sampled, 0, code) != PFL_NONE : pfl_str_is(row.table, "slices"))
+        bool is_wall = pfl_str_is(row.table, "profile");
+        pfl_name code = is_wall || pfl_str_is(row.table, "samples") ? pfl_dict_find(&source->names, row.metric) : 0;
+        bool is_listed = is_wall ? pfl_filter_keeps_metric(filter, code)
+                         : code  ? pfl_map_get(&sampled, 0, code) != PFL_NONE && !filter->parts[0]
+                                 : pfl_str_is(row.table, "slices");
+        if (is_listed)
             TRY(list_metric(weighing, (struct pfl_metric_costs){costs, row.metric, row.unit, code, row.off_cpu}));
     }
     return NULL;
@@ -239,9 +249,12 @@ static pfl_error *list_metrics(struct weighing *weighing)
 static pfl_error *finish(void *state)
 {
     struct weighing weighing = {.costs = state};
+    if (weighing.costs->threads)
+        TRY(pfl_threads_finish(weighing.costs->threads));
     pfl_error *error = lay_out_trees(state);
     error = error ? error : list_metrics(&weighing);
-    if (!error && !weighing.metrics && pfl_study_checks_quality(weighing.costs->study))
+    if (!error && !weighing.metrics && !weighing.costs->study->out->of[TABLE_wall_time].rows &&
+        pfl_study_checks_quality(weighing.costs->study))
         error = pfl_examine_nothing(weighing.costs->study);
     free(weighing.functions.at);
     return error;
@@ -254,15 +267,17 @@ static void drop_empty(const int64_t *rows, pfl_table_bits *given)
         *given = (pfl_table_bits){0};
     if (!rows[TABLE_samples] || !rows[TABLE_slices])
         pfl_tables_remove(given, TABLE_off_cpu);
+    for (pfl_table_list table = PFL_LIST(WAIT_TABLES); *table && !rows[TABLE_thread_spans]; table++)
+        pfl_tables_remove(given, **table);
     pfl_tables_remove(given, TABLE_rank_totals);
     pfl_tables_remove(given, TABLE_rank_profile);
 }
 
 const struct pfl_analysis pfl_costs_analysis = {
     .needs = PFL_LIST(&TABLE_samples, &TABLE_call_paths),
-    .gives =
-        PFL_LIST(&TABLE_profile, &TABLE_lines, &TABLE_findings, TRACK_TABLES, TREE_TABLES, &TABLE_off_cpu, RANK_TABLES),
-    .reported = PFL_LIST(&TABLE_off_cpu, RANK_TABLES),
+    .gives = PFL_LIST(&TABLE_profile, &TABLE_lines, &TABLE_findings, TRACK_TABLES, TREE_TABLES, &TABLE_off_cpu,
+                      WAIT_TABLES, RANK_TABLES),
+    .reported = PFL_LIST(&TABLE_off_cpu, WAIT_TABLES, RANK_TABLES),
     .main_table = &TABLE_profile,
     .create = create,
     .take = pfl_costs_take,

@@ -63,6 +63,7 @@ struct pfl_costs {
 
     struct pfl_tree paths; /**< The call paths of all tracks, merged. Labelled with names until then. */
 
+    struct pfl_threads *threads; /**< Set if the source tells when threads waited, and that is wanted. */
     struct pfl_cost_worker *workers;
     struct pfl_rank_costs *rank; /**< Set if the source is one rank's, and ranks are to be combined. */
 };
@@ -77,6 +78,13 @@ struct pfl_metric_costs {
     const struct pfl_function_cost *functions;
     const struct pfl_tree *tree; /**< For slices, empty unless `with_paths`. */
 };
+
+/** Whether the samples of an event count for a metric: its own, or for `wall` those of its two parts. */
+static inline bool pfl_counts_for(const struct pfl_source *source, pfl_name event, pfl_name metric)
+{
+    return event == metric ||
+           (event && metric == source->wall && (event == source->wall_parts[0] || event == source->wall_parts[1]));
+}
 
 MUST_USE pfl_error *pfl_costs_take(void *state, unsigned worker, const struct pfl_batch *batch);
 MUST_USE pfl_error *pfl_costs_commit(void *state, unsigned worker);

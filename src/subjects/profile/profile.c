@@ -56,7 +56,7 @@ static pfl_error *gather_tracks(const struct pfl_metric_costs *metric, track_lis
          worker++) {
         for (size_t i = 0; i < worker->track_costs.count; i++) {
             const struct pfl_track_cost *part = &worker->track_costs.at[i];
-            if (part->metric != metric->code)
+            if (!pfl_counts_for(costs->study->source, part->metric, metric->code))
                 continue;
             uint32_t known = pfl_map_get(&index, 0, part->track);
             if (known == PFL_NONE) {

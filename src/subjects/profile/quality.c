@@ -2,6 +2,7 @@
 #include "subjects/profile/costs.h"
 
 #include "base/number.h"
+#include "subjects/profile/page/profile.h"
 
 /** A function without a name that this share of the stacks pass through is missed, whatever its own cost. */
 #define PROMINENT 0.10
@@ -152,12 +153,17 @@ static pfl_error *examine_names(struct pfl_findings *findings, const struct pfl_
 pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first)
 {
     struct pfl_findings *findings = &metric->costs->study->findings;
-    findings->samples += metric->code ? metric->whole.count : 0;
+    const struct pfl_study *study = metric->costs->study;
+    bool is_wall = metric->code == study->source->wall;
+    findings->samples += metric->code && (first || !is_wall) ? metric->whole.count : 0;
     if (!first || !metric->code || metric->costs->study->source->sums_calls)
         return NULL;
     TRY(examine_names(findings, metric));
     TRY(pfl_examine_python(metric));
-    if (metric->whole.count >= FEW_SAMPLES || metric->off_cpu) // Off-CPU spans are all recorded, not drawn.
+    if (metric->whole.count >= FEW_SAMPLES || metric->off_cpu || is_wall) // Off-CPU spans are all recorded, not drawn.
+        return NULL;
+    struct pfl_elapsed elapsed = pfl_elapsed_of(study->out);
+    if (elapsed.blocked > elapsed.running) // The answer is in the waits.
         return NULL;
     SCOPED_BUFFER(message);
     pfl_putf(

@@ -9,6 +9,9 @@
 #define PFL_PROFILE_TABLES(T) \
     T(track_profile, COMPUTED, "Cost by track, the busiest first within each metric.") \
     T(off_cpu, COMPUTED, "Where threads left the CPU, the longest time first.") \
+    T(thread_states, COMPUTED, "How long each thread ran, waited for a CPU and was blocked.") \
+    T(wall_time, COMPUTED, "What the run's end waited for, the longest first. The rows add up to the elapsed time.") \
+    T(blockers, COMPUTED, "All blocked time, by where a thread waited and what its waker did meanwhile; the longest first.") \
     T(rank_totals, COMPUTED, "For the recordings of an MPI job's processes: the cost of each rank. It combines sources.") \
     T(rank_profile, COMPUTED, "Their cost by function, and how unevenly the ranks share it. It combines sources.") \
     T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
@@ -32,6 +35,30 @@
     X(t, caller_module, TEXT, "The base name of its file.") \
     X(t, count, COUNT, "How often threads left the CPU there.") \
     X(t, duration, DURATION, "How long they stayed off it.")
+
+#define PFL_COLUMNS_thread_states(X, t) \
+    X(t, track, ID, "Row of `tracks`.") \
+    X(t, running, DURATION, "On a CPU.") \
+    X(t, runnable, DURATION, "Waiting for a CPU: since its fork, a preemption or a recorded wake-up.") \
+    X(t, blocked, DURATION, "Waiting for anything else.") \
+    X(t, thread, TEXT, "The track as reports call it.")
+
+#define PFL_COLUMNS_wall_time(X, t) \
+    X(t, kind, TEXT, "`running`, `runnable`, or a kind of wait as in `blockers`.") \
+    X(t, name, TEXT, "The program's own function; null if it is unknown.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, waiter, TEXT, "The function in which another thread waited for this one, if it is known.") \
+    X(t, waiter_kind, TEXT, "The kind of that wait; null if there was none.") \
+    X(t, duration, DURATION, "Its part of the elapsed time.")
+
+#define PFL_COLUMNS_blockers(X, t) \
+    X(t, track, ID, "The thread that waited.") \
+    X(t, name, TEXT, "The program's own function in which it waited; null without a stack.") \
+    X(t, kind, TEXT, "`sleep`, `lock`, `condition`, `disk`, `pipe`, `network`, `terminal`, `poll`, `child`, or else `blocked`.") \
+    X(t, waker, ID, "The track that ended the wait; null if none is known.") \
+    X(t, waker_name, TEXT, "The program's own function in which the waker was meanwhile.") \
+    X(t, waker_kind, TEXT, "What it did there: `running`, `runnable` or a kind of wait.") \
+    X(t, duration, DURATION, "How long. Each wait is shared out in up to 64 even steps.")
 
 #define PFL_COLUMNS_rank_totals(X, t) \
     X(t, metric, TEXT, "The event.") \

@@ -90,13 +90,25 @@ static const struct pfl_profiles *find_baseline(struct pfl_result_set *set, cons
                              profiles->metric);
 }
 
+// What the timed runs gave for the metric of some profiles, or NaN.
+static double measured_for(struct pfl_result_set *set, const struct pfl_profiles *profiles)
+{
+    const struct pfl_result *result =
+        pfl_find_result(set, pfl_cell_named(set, profiles->benchmark, profiles->config), profiles->metric);
+    return result && pfl_str_order(result->about.unit, profiles->unit) == 0 ? pfl_result_median(result) : NAN;
+}
+
 static pfl_error *explain(struct pfl_result_set *set, const struct pfl_study *study)
 {
     for (size_t i = 0; i < set->profiles.count; i++) {
         const struct pfl_profiles *profiles = &set->profiles.at[i];
         const struct pfl_profiles *baseline = find_baseline(set, profiles);
-        if (baseline)
-            TRY(pfl_list_causes(baseline, profiles, true, study->questions->most_rows, &study->out->of[TABLE_causes]));
+        if (!baseline)
+            continue;
+        const double measured[] = {measured_for(set, baseline), measured_for(set, profiles)};
+        bool adds_up = !isnan(measured[0] + measured[1]);
+        TRY(pfl_list_causes(baseline, profiles, true, adds_up ? measured : NULL, study->questions->most_rows,
+                            &study->out->of[TABLE_causes]));
     }
     return NULL;
 }

@@ -220,7 +220,7 @@ static void withdraw_nameless(struct explaining *explaining)
 }
 
 pfl_error *pfl_list_causes(const struct pfl_profiles *baseline, const struct pfl_profiles *candidate, bool paired,
-                           size_t most_rows, struct pfl_batch *out)
+                           const double *measured, size_t most_rows, struct pfl_batch *out)
 {
     SCOPED(free_explaining) struct explaining explaining = {{baseline, candidate}};
     pfl_dict_init(&explaining.names);
@@ -233,6 +233,7 @@ pfl_error *pfl_list_causes(const struct pfl_profiles *baseline, const struct pfl
         TRY(test_causes(&explaining, paired));
     double before = (double)explaining.runs[BASELINE], after = (double)explaining.runs[CANDIDATE];
     double change = explaining.totals[CANDIDATE] / after - explaining.totals[BASELINE] / before;
+    change = measured ? measured[CANDIDATE] - measured[BASELINE] : change;
     for (size_t i = 0; i < explaining.causes.count; i++) {
         struct causes_row *row = &explaining.causes.at[i].row;
         row->baseline /= before;
@@ -244,5 +245,20 @@ pfl_error *pfl_list_causes(const struct pfl_profiles *baseline, const struct pfl
     VEC_SORT(&explaining.causes, largest_first);
     for (size_t i = 0; i < explaining.causes.count && (!most_rows || i < most_rows); i++)
         TRY(causes_add(out, explaining.causes.at[i].row));
-    return NULL;
+    if (!measured || !explaining.causes.count)
+        return NULL;
+    struct causes_row rest = {pfl_cstr(PFL_UNEXPLAINED),
+                              {0},
+                              candidate->metric,
+                              .low = NAN,
+                              .high = NAN,
+                              .unit = candidate->unit,
+                              .p_value = NAN,
+                              .benchmark = candidate->benchmark,
+                              .config = candidate->config};
+    rest.baseline = measured[BASELINE] - explaining.totals[BASELINE] / before;
+    rest.candidate = measured[CANDIDATE] - explaining.totals[CANDIDATE] / after;
+    rest.difference = rest.candidate - rest.baseline;
+    rest.share = change != 0 ? rest.difference / change : NAN;
+    return causes_add(out, rest);
 }

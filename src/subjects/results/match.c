@@ -176,7 +176,7 @@ static pfl_error *explain(const struct matching *matching, size_t most_rows, str
             pfl_find_profiles(matching->candidate, before->benchmark,
                               matching->only_config.at ? matching->only_config : before->config, before->metric);
         if (after && pfl_str_order(before->unit, after->unit) == 0)
-            TRY(pfl_list_causes(before, after, false, most_rows, causes));
+            TRY(pfl_list_causes(before, after, false, NULL, most_rows, causes));
     }
     return NULL;
 }

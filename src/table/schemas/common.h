@@ -19,6 +19,7 @@
     T(call_paths, COMMON, "The tree of slice names on each track. A parent's number is lower than its children's.") \
     T(counters, COMMON, "Readings of counters.") \
     T(messages, COMMON, "One row for each point-to-point send.") \
+    T(thread_spans, COMMON, "Each stretch that a thread spent running, runnable or blocked, by track and then by time.") \
     T(markers, COMMON, "Instants: context switches, and the points at which samples were lost.")
 
 #define PFL_COLUMNS_sources(X, t) \
@@ -42,7 +43,7 @@
 #define PFL_COLUMNS_metrics(X, t) \
     X(t, metric, TEXT, "A sampled event, `time` for slices, or a counter.") \
     X(t, unit, TEXT, "`ns`, `events`, or a counter's own unit.") \
-    X(t, table, TEXT, "Where its rows are: `samples`, `slices` or `counters`.") \
+    X(t, table, TEXT, "Where its rows are: `samples`, `slices` or `counters`; `profile` for `wall`, which adds up two events.") \
     X(t, scale, REAL, "What a counter's value is multiplied by to be in that unit.") \
     X(t, tracepoint, FLAG, "Each sample is an occurrence of a traced event.") \
     X(t, off_cpu, FLAG, "Each sample weighs the time for which its thread then stayed off the CPU.")
@@ -129,6 +130,15 @@
     X(t, bytes, SIZE, "Its length.") \
     X(t, tag, INT, "Its tag.") \
     X(t, communicator, NAME, "The communicator's name.")
+
+#define PFL_COLUMNS_thread_spans(X, t) \
+    X(t, track, ID, "Row of `tracks`.") \
+    X(t, start, TIME, "When it began.") \
+    X(t, duration, DURATION, "How long it lasted.") \
+    X(t, state, NAME, "`running`, `runnable` (it waits for a CPU) or `blocked`.") \
+    X(t, stack, ID, "Row of `stacks` for where the thread left the CPU; null if it runs, or if that is unknown.") \
+    X(t, waker, ID, "The track that ended a blocked span; null if none is known.") \
+    X(t, by_exit, FLAG, "No wake-up was recorded, and `waker` is a child or sibling that exited shortly before the end.")
 
 #define PFL_COLUMNS_markers(X, t) \
     X(t, track, ID, "Row of `tracks`; null if no thread is known.") \

@@ -1,5 +1,4 @@
-// What a recording says of itself: the feature `meta`, and the names of tracepoints.
-#include "base/lines.h"
+// What a recording says of itself: the feature `meta`.
 #include "formats/perf/recording.h"
 
 static const struct pfl_loss_kind dropped_samples = {"dropped_samples", "simpleperf dropped a sample for lack of room",
@@ -10,8 +9,6 @@ static const struct pfl_loss_kind shortened_copies = {
     "shortened_stacks", "simpleperf shortened a stack for lack of room, so its outer callers may be missing",
     "stacks were shortened by simpleperf for lack of room, so their outer callers may be missing",
     "record with a larger --user-buffer-size, or at a lower rate (-f)", true};
-
-enum { TRACEPOINT = 2, TRACING_MAGIC_SIZE = 10 };
 
 static struct pfl_str take_until(struct pfl_str *text, char separator)
 {
@@ -93,36 +90,5 @@ pfl_error *simpleperf_take_meta(struct perf_recording *recording, struct cursor 
     }
     if (pfl_str_is(pfl_source_noted(source, "trace_offcpu"), "true"))
         find_switch_event(recording);
-    return NULL;
-}
-
-// A format starts with the lines "name: sched_switch" and "ID: 47".
-static pfl_error *take_format(struct perf_recording *recording, struct pfl_str system, struct pfl_str format)
-{
-    struct pfl_str name = take_until(&format, '\n'), id = take_until(&format, '\n');
-    if (!pfl_str_is(pfl_take_word(&name), "name:") || !pfl_str_is(pfl_take_word(&id), "ID:"))
-        return NULL;
-    SCOPED_BUFFER(whole);
-    pfl_putf(&whole, "%.*s:%.*s", STR_ARGS(system), STR_ARGS(name));
-    TRY(pfl_buffer_check(&whole));
-    return name_events(recording, TRACEPOINT, number_in(id), pfl_buffer_str(&whole));
-}
-
-pfl_error *simpleperf_take_tracing_data(struct perf_recording *recording, struct cursor *in)
-{
-    take_bytes(in, TRACING_MAGIC_SIZE);
-    take_string(in);                             // A version.
-    take_bytes(in, 2 + sizeof(uint32_t));        // Byte order, word size and page size.
-    for (int header = 0; header < 2; header++) { // Of pages, and of events.
-        take_string(in);
-        take_bytes(in, take64(in));
-    }
-    for (uint32_t own_formats = take32(in); own_formats && !in->overrun; own_formats--)
-        take_bytes(in, take64(in));
-    for (uint32_t systems = take32(in); systems && !in->overrun; systems--) {
-        struct pfl_str system = take_string(in);
-        for (uint32_t formats = take32(in); formats && !in->overrun; formats--)
-            TRY(take_format(recording, system, take_padded(in, take64(in))));
-    }
     return NULL;
 }

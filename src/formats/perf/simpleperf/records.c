@@ -1,5 +1,6 @@
 // The records of simpleperf's own types. They have no trailer, and `misc` is the upper half of their size.
 #include "formats/perf/recording.h"
+#include "formats/perf/tracepoints.h"
 
 static const struct pfl_loss_kind unknown_record = {
     "unknown_record", "a simpleperf record of an unknown type was skipped",
@@ -41,7 +42,7 @@ static pfl_error *take_whole(struct perf_recording *recording, uint32_t type, st
     if (type == KERNEL_SYMBOLS)
         return simpleperf_take_kallsyms(&recording->simpleperf.files, pfl_padded_str(bytes, size));
     struct cursor data = cursor_over(bytes, size, false);
-    TRY(simpleperf_take_tracing_data(recording, &data));
+    TRY(perf_take_tracing_data(recording, &data));
     in->overrun |= data.overrun;
     return NULL;
 }

@@ -31,7 +31,6 @@ struct simpleperf {
 /** If what it takes does not fit, each of these sets the cursor's `overrun`. */
 MUST_USE pfl_error *simpleperf_take_meta(struct perf_recording *recording, struct cursor *in);
 MUST_USE pfl_error *simpleperf_take_record(struct perf_recording *recording, struct perf_record *record);
-MUST_USE pfl_error *simpleperf_take_tracing_data(struct perf_recording *recording, struct cursor *in);
 
 /** Takes some bytes of a record that is too large for a run. `*fits` turns false if the record proves damaged. */
 MUST_USE pfl_error *simpleperf_take_piece(struct perf_recording *recording, struct cursor piece, bool *fits);

@@ -1,6 +1,7 @@
 // The flame graphs of a source: from the roots and from the leaves, for all tracks and for each of the busiest.
 //
 // A graph grows by its heaviest missing box until its room is used, so every figure in it is exact.
+#include "subjects/profile/costs.h"
 #include "subjects/profile/page/recorded.h"
 
 #include "base/number.h"
@@ -161,7 +162,7 @@ static void weigh(struct pfl_recorded *recorded, struct summary_row metric, cons
     pfl_tree_clear(&recorded->tree);
     for (size_t i = 0; i < recorded->weights.count; i++) {
         const struct pfl_track_weight *weight = &recorded->weights.at[i];
-        if (weight->metric == code && (!track || weight->track == track->track))
+        if (pfl_counts_for(recorded->source, weight->metric, code) && (!track || weight->track == track->track))
             pfl_tree_add(&recorded->tree, weight->node, (struct pfl_cost){0, weight->weight});
     }
     pfl_tree_sum(&recorded->tree);

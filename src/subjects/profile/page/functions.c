@@ -112,6 +112,11 @@ pfl_error *pfl_page_functions(struct pfl_profile_page *page)
     by_self -= MIN(pfl_page_lines_filled(page->output), by_self - FEWEST_BY_SELF);
     bool both = page->off_cpu.off_cpu && !page->metric.off_cpu; // Then off-CPU time takes the place of the totals.
     const char *what = both ? ", on CPU" : "";
+    if (page->elapsed.whole) // The title has the elapsed time, so this says what the shares are of.
+        what =
+            pfl_page_format(page->output, ", of %s %.*s", pfl_human_amount(page->metric.total, page->metric.unit).text,
+                            STR_ARGS(page->metric.metric));
+    both &= !page->elapsed.whole || page->elapsed.blocked > page->elapsed.running;
     size_t shown = pfl_list_length(page, MIN(by_self, MOST_BY_SELF), with_self);
     TRY(page->pictured ? put_pictured(page, what, shown) : put_by_self(page, page->metric, what, shown, NULL));
     if (!has_callers || ((both || page->with_waits) && !page->top))

@@ -5,6 +5,13 @@
 #include "subjects/pages.h"
 #include "table/schemas/answers.h"
 
+/** The sums of the table `wall_time`. */
+struct pfl_elapsed {
+    int64_t whole, running, runnable, blocked;
+};
+
+struct pfl_elapsed pfl_elapsed_of(const struct pfl_table_set *tables);
+
 struct pfl_profile_page {
     const struct pfl_pages *pages;
     const struct pfl_table_set *tables;
@@ -13,7 +20,8 @@ struct pfl_profile_page {
     struct summary_row metric;
     struct summary_row off_cpu; /**< Zeroed if off-CPU time was not recorded. */
     bool of_slices, pictured;
-    bool with_waits; /**< The parts about a parallel program take the place of some others. */
+    bool with_waits;            /**< The parts about a parallel program take the place of some others. */
+    struct pfl_elapsed elapsed; /**< Zeroed if switches were not recorded. */
     struct pfl_buffer text;
 };
 
@@ -62,6 +70,9 @@ pfl_find_evidence pfl_find_profile_evidence;
 /** With pictures, also the flame graphs and the tracks of the time line. */
 MUST_USE pfl_error *pfl_page_functions(struct pfl_profile_page *page);
 MUST_USE pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page);
+void pfl_page_waiting_headline(struct pfl_profile_page *page);
+void pfl_page_waiting(struct pfl_profile_page *page);
+MUST_USE pfl_error *pfl_page_thread_states(struct pfl_profile_page *page);
 void pfl_page_hot_path(struct pfl_profile_page *page);
 MUST_USE pfl_error *pfl_page_tracks(struct pfl_profile_page *page);
 /** `mark` stands before each name but a root's. */

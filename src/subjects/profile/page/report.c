@@ -17,8 +17,17 @@ static void describe(struct pfl_profile_page *page)
     struct summary_row metric = page->metric;
     struct pfl_buffer *text = &page->text;
     struct pfl_human total = pfl_human_amount(metric.total, metric.unit);
-    if (metric.program.size)
+    if (page->elapsed.whole && metric.processes > 2) // The busiest program is seldom the one that the others work for.
+        pfl_putf(text, "%s processes, ", pfl_human_count(metric.processes).text);
+    else if (metric.program.size)
         pfl_putf(text, "%.*s, ", STR_ARGS(metric.program));
+    struct pfl_elapsed elapsed = page->elapsed;
+    if (elapsed.whole) {
+        pfl_putf(text, "%s elapsed: %s running, %s runnable, %s blocked", pfl_human_time(elapsed.whole).text,
+                 pfl_human_time(elapsed.running).text, pfl_human_time(elapsed.runnable).text,
+                 pfl_human_time(elapsed.blocked).text);
+        return;
+    }
     if (page->of_slices && pfl_str_is(metric.metric, "time"))
         pfl_putf(text, "%s from start to end, %s in regions", pfl_human_time(metric.duration).text, total.text);
     else if (metric.off_cpu)
@@ -42,7 +51,13 @@ static void describe(struct pfl_profile_page *page)
 static void put_other_metrics(struct pfl_profile_page *page)
 {
     const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
-    if (summary->rows < 2 || (summary->rows == 2 && page->off_cpu.off_cpu))
+    size_t of_waiting = 0; // The page itself shows what those say.
+    for (size_t i = 1; i < summary->rows; i++) {
+        struct summary_row row = summary_get(summary, i);
+        of_waiting += (page->off_cpu.off_cpu && (row.off_cpu || pfl_str_is(row.metric, "wall"))) ||
+                      (page->elapsed.whole && pfl_str_starts(row.metric, "sched:sched_wak"));
+    }
+    if (summary->rows < 2 + of_waiting)
         return;
     page->text.size = 0;
     for (size_t i = 1; i < MIN(summary->rows, MOST_OTHER_METRICS + 1); i++)
@@ -72,6 +87,8 @@ static void put_facts(struct pfl_profile_page *page)
                       ? "Time in regions"
                       : pfl_page_format(output, "%.*s", STR_ARGS(metric.metric)),
                   pfl_human_amount(metric.total, metric.unit).text);
+    if (page->elapsed.whole)
+        pfl_page_fact(output, "Elapsed", pfl_human_time(page->elapsed.whole).text);
     if (page->off_cpu.off_cpu && !metric.off_cpu)
         pfl_page_fact(output, "Off the CPU", pfl_human_time(page->off_cpu.total).text);
     pfl_page_fact(output, page->of_slices ? "Calls" : "Samples",
@@ -111,13 +128,17 @@ void pfl_profile_page_begin(struct pfl_profile_page *page, const struct pfl_page
     const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
     for (size_t i = 0; i < summary->rows; i++)
         page->off_cpu = summary_get(summary, i).off_cpu ? summary_get(summary, i) : page->off_cpu;
+    page->elapsed = pfl_elapsed_of(page->tables);
     if (summary->rows) {
         page->metric = summary_get(summary, 0);
         page->of_slices = page->metric.of_regions;
-        describe(page);
     }
+    bool has_costs = summary->rows || page->elapsed.whole;
+    if (has_costs)
+        describe(page);
     pfl_page_title(page->output, sources_get(&page->tables->of[TABLE_sources], 0).path,
-                   summary->rows ? pfl_buffer_str(&page->text) : pfl_cstr("no samples or regions"));
+                   has_costs ? pfl_buffer_str(&page->text) : pfl_cstr("no samples or regions"));
+    pfl_page_waiting_headline(page);
     put_other_metrics(page);
     put_summed_events(page);
     if (summary->rows && output->pictures)
@@ -138,8 +159,10 @@ bool pfl_shows_details(const struct pfl_pages *pages)
 pfl_error *pfl_page_costs(struct pfl_profile_page *page)
 {
     pfl_table_bits shown = page->pages->shown;
+    if (!pfl_shows_details(page->pages) || page->output->pictures)
+        pfl_page_waiting(page);
     if (!page->tables->of[TABLE_summary].rows)
-        return NULL;
+        return pfl_page_thread_states(page);
     if (pfl_tables_have(shown, TABLE_call_tree))
         TRY(pfl_page_tree(page, TABLE_call_tree, "call tree", ""));
     if (pfl_tables_have(shown, TABLE_callers))
@@ -150,6 +173,8 @@ pfl_error *pfl_page_costs(struct pfl_profile_page *page)
         return NULL;
     TRY(pfl_page_functions(page));
     pfl_page_hot_path(page);
+    if (page->elapsed.whole)
+        return pfl_page_thread_states(page);
     TRY(pfl_page_off_cpu(page));
     return pfl_page_tracks(page);
 }

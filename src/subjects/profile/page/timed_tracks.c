@@ -1,4 +1,5 @@
 // Sorts slices and samples into the tracks of the time line, and fits them into the page's room.
+#include "subjects/profile/costs.h"
 #include "subjects/profile/page/recorded.h"
 
 #include "subjects/profile/tables.h"
@@ -106,7 +107,7 @@ static pfl_error *take_samples(struct pfl_recorded *recorded)
     for (size_t i = 0; code && i < recorded->weights.count; i++) {
         const struct pfl_track_weight *sample = &recorded->weights.at[i];
         struct pfl_spans *spans = spans_of(recorded, true, sample->track, 0);
-        if (spans && sample->metric == code && sample->time != PFL_NULL_I64)
+        if (spans && pfl_counts_for(recorded->source, sample->metric, code) && sample->time != PFL_NULL_I64)
             TRY(pfl_spans_add(spans, sample->time, timed ? sample->weight : 0, recorded->labels[sample->node], 0));
     }
     return NULL;

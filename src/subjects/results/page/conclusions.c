@@ -1,6 +1,7 @@
 // The sentences that open and end a page, and the causes behind them.
 #include "base/text.h"
 #include "base/units.h"
+#include "subjects/results/causes.h"
 #include "subjects/results/page/results_page.h"
 
 enum { MOST_SENTENCES = 8, CAUSES_SHOWN = 5, CAUSES_SHOWN_ALONE = 10, MOST_EXTRA_CAUSES = 500 };
@@ -62,7 +63,7 @@ static void put_cause(const struct pfl_results_page *page, struct pfl_buffer *ou
     for (size_t i = span.from; i < span.to && !isnan(row.change) && !pfl_str_is(row.verdict, "same"); i++) {
         struct causes_row cause = causes_get(causes, i);
         if ((cause.difference > 0) != ((row.change > 0) != row.higher_is_better) || cause.difference == 0 ||
-            (is_tested && !cause.significant) || isnan(cause.share))
+            (is_tested && !cause.significant) || isnan(cause.share) || pfl_str_is(cause.name, PFL_UNEXPLAINED))
             continue;
         pfl_puts(out, "; ");
         pfl_put_code(out, pfl_bare_name(cause.name));
@@ -138,6 +139,8 @@ static pfl_error *put_causes(struct pfl_results_page *page, struct span span, si
     pfl_grid_column(&grid, "candidate", true, PFL_PLAIN);
     pfl_grid_column(&grid, "cause", false, PFL_PLAIN);
     pfl_grid_extra_column(&grid, "module", false);
+    bool has_unexplained = pfl_str_is(causes_get(causes, span.to - 1).name, PFL_UNEXPLAINED);
+    span.to -= has_unexplained;
     size_t end = MIN(span.to, span.from + most);
     for (size_t i = span.from; i < span.to; i++) {
         struct causes_row cause = causes_get(causes, i);
@@ -153,6 +156,8 @@ static pfl_error *put_causes(struct pfl_results_page *page, struct span span, si
     rest.name = pfl_cstr(pfl_buffer_set(&text, "(%s more)", pfl_human_count((int64_t)(span.to - end)).text));
     if (end < span.to)
         add_cause(page, &grid, rest, is_tested);
+    if (has_unexplained)
+        add_cause(page, &grid, causes_get(causes, span.to), is_tested);
     pfl_results_table(page, &grid, card);
     struct causes_row first = causes_get(causes, span.from);
     pfl_buffer_set(&text, "Mean self cost per run");

@@ -1,0 +1,164 @@
+"""Switches and wake-ups of written recordings: spans, weights, wakers, and what the run's end waited for."""
+
+import random
+import struct
+
+import pytest
+from support.perf_data import PID, USER, USUAL_FIELDS, Event, Feature, Field, Flag
+from support.perf_views import APP, started
+from support.tool import diagnostics, run, table
+
+MS = 1_000_000
+FIELDS = USUAL_FIELDS | Field.IDENTIFIER
+CLOCK, EVERY, SOME, WAKING = range(4)
+SWITCH_RECORD, OUT, PREEMPTED = 14, 1 << 13, 1 << 14
+WORKER, IDLER = PID + 1, PID + 2
+# The fields are not where any kernel has them.
+FORMAT = (
+    b"name: sched_waking\nID: 77\nformat:\n\tfield:int common_pid;\toffset:0;\tsize:4;\tsigned:1;\n"
+    b"\tfield:pid_t pid;\toffset:4;\tsize:4;\tsigned:1;\n\tfield:unsigned char common_flags;\toffset:8;\tsize:1;\n"
+)
+
+
+class Scene:
+    """Times are in milliseconds, and a function is an offset."""
+
+    def __init__(self):
+        self.recording = started(
+            Event(fields=FIELDS, ids=(1,), flags=(Flag.SAMPLE_ID_ALL, Flag.CONTEXT_SWITCH)),
+            Event("context-switches", FIELDS, (2,), config=3, period=1),
+            Event("context-switches", FIELDS, (3,), config=3, period=199, flags=(Flag.SAMPLE_ID_ALL, Flag.FREQ)),
+            Event("sched:sched_waking", FIELDS | Field.RAW, (4,), type=2, config=77, period=1),
+        )
+        headers = b"\x17\x08Dtracing0.6\0" + bytes(6) + b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
+        systems = struct.pack("<II6sIQ", 0, 1, b"sched", 1, len(FORMAT))
+        self.recording.features[Feature.TRACING_DATA] = headers + systems + FORMAT
+
+    def switch(self, tid, time, misc=0):
+        self.recording.add_timed(SWITCH_RECORD, b"", misc, time=time * MS, tid=tid)
+
+    def start(self, tid, time):
+        self.recording.fork(PID, tid=tid, time=time * MS)
+        self.switch(tid, time)
+
+    def compute(self, tid, function, start, end):
+        for time in range(start, end):
+            self.recording.sample(APP + function, time * MS, tid=tid, period=MS)
+
+    def wait(self, tid, function, start, end, events=(EVERY,), misc=0):
+        for event in events:
+            self.recording.sample(APP + function, start * MS, tid=tid, period=1, event=event)
+        self.switch(tid, start, OUT | misc)
+        self.switch(tid, end)
+
+    def wake(self, waker, woken, time, flags=0):
+        raw = struct.pack("<iiB", waker, woken, flags)
+        self.recording.sample(APP, time * MS, tid=waker, period=1, event=WAKING, raw=raw)
+
+    def end(self, folder, time):
+        self.recording.exit(PID, time=time * MS)
+        return self.recording.write(folder)
+
+
+def by_name(rows, column):
+    return {row["name"]: row[column] / MS for row in rows if row[column]}
+
+
+def wall(*arguments):
+    return by_name([row for row in table("profile", *arguments) if row["metric"] == "wall"], "self")
+
+
+def relay(flags=0):
+    """The first thread waits at 0x20 for a worker, which waits at 0x30. A third thread idles at 0x40."""
+    scene = Scene()
+    scene.compute(PID, 0x10, 10, 20)
+    scene.start(WORKER, 19)
+    scene.start(IDLER, 19)
+    scene.wait(IDLER, 0x40, 20, 129)
+    scene.wait(PID, 0x20, 20, 125)
+    scene.wait(WORKER, 0x30, 20, 120)
+    scene.wake(WORKER, PID, 120, flags)
+    scene.compute(PID, 0x10, 125, 130)
+    return scene
+
+
+def test_a_wait_is_put_down_to_its_waker_and_idle_threads_do_not_count(tmp_path):
+    path = relay().end(tmp_path, 130)
+    assert by_name(table("wall_time", path), "duration") == {"app+0x30": 100, "app+0x10": 15, "app+0x20": 5}
+    assert wall(path) == wall(path, "--event", "wall")
+    assert wall(path) == {"app+0x10": 15, "app+0x20": 105, "app+0x30": 100, "app+0x40": 109}
+    folded = run("export", "folded", path, "--event", "wall").stdout
+    assert sum(int(line.split()[-1]) for line in folded.splitlines()) == 329 * MS
+    (row,) = [row for row in table("blockers", path) if row["waker"] is not None]
+    assert (row["name"], row["waker_name"], row["duration"]) == ("app+0x20", "app+0x30", 100 * MS)
+    first = table("thread_states", path)[0]
+    assert [first[state] / MS for state in ("running", "runnable", "blocked")] == [15, 5, 100]
+    text = run("report", path).stdout
+    assert "120 ms elapsed" in text and "no known waker" in text and "0x40" not in text
+
+
+@pytest.mark.parametrize("flags", [0x08, 0x10])
+def test_an_interrupt_does_not_make_its_thread_a_waker(tmp_path, flags):
+    assert {row["waker"] for row in table("blockers", relay(flags).end(tmp_path, 130))} == {None}
+
+
+def test_a_window_clips_waits_that_began_before_it(tmp_path):
+    path = relay().end(tmp_path, 130)
+    assert wall(path, "--from", "40ms", "--to", "60ms") == {"app+0x20": 20, "app+0x30": 20, "app+0x40": 20}
+
+
+@pytest.mark.parametrize(("exit_time", "waits_for"), [(99, "app+0x30"), (50, "app+0x20")])
+def test_an_exit_ends_a_wait_only_if_it_comes_just_before(tmp_path, exit_time, waits_for):
+    scene = Scene()
+    scene.compute(PID, 0x10, 9, 10)
+    scene.start(WORKER, 10)
+    scene.wait(PID, 0x20, 10, 100)
+    scene.compute(WORKER, 0x30, 10, exit_time)
+    scene.recording.exit(PID, tid=WORKER, time=exit_time * MS)
+    assert table("wall_time", scene.end(tmp_path, 100))[0]["name"] == waits_for
+
+
+def test_thinned_waits_take_the_stacks_of_like_waits_unless_they_are_long(tmp_path):
+    scene = Scene()
+    scene.compute(PID, 0x10, 9, 10)
+    for turn in range(20):
+        events = [(EVERY, SOME), (SOME,)][turn] if turn < 2 else ()
+        scene.wait(PID, 0x20, 10 + 11 * turn, 11 + 11 * turn, events)
+        scene.wait(PID, 0x30, 12 + 11 * turn, 20 + 11 * turn, events)
+    scene.wait(PID, 0x40, 300, 800, ())
+    path = scene.end(tmp_path, 800)
+    assert wall(path) == {"app+0x10": 1, "app+0x20": 20, "app+0x30": 160}
+    assert [table("wall_time", path)[0][key] for key in ("name", "duration")] == [None, 500 * MS]
+    assert "thinned_switches" in diagnostics(path)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_states_add_up_whatever_the_order_of_the_records(tmp_path, seed):
+    chance, scene = random.Random(seed), Scene()
+    head = scene.recording.take_records()
+    scene.compute(PID, 0x10, 1, 2)
+    time, expected = 1, {"running": 0, "runnable": 0, "blocked": 0}
+    for _ in range(50):
+        runs, waits, state = chance.randint(1, 9), chance.randint(1, 99), chance.choice(["runnable", "blocked"])
+        scene.wait(PID, 0x20, time + runs, time + runs + waits, misc=PREEMPTED * (state == "runnable"))
+        expected["running"] += runs * MS
+        expected[state] += waits * MS
+        time += runs + waits
+    chance.shuffle(scene.recording.records)
+    scene.recording.records[:0] = [head] if isinstance(head, bytes) else head
+    path = scene.end(tmp_path, time)
+    assert {state: table("thread_states", path)[0][state] for state in expected} == expected
+    assert sum(row["duration"] for row in table("wall_time", path)) == (time - 1) * MS
+
+
+@pytest.mark.parametrize("in_payload", [False, True])
+def test_the_samples_of_off_cpu_weigh_their_waits(tmp_path, in_payload):
+    fields = FIELDS & ~Field.CALLCHAIN | Field.RAW if in_payload else FIELDS
+    recording = started(Event(fields=FIELDS, ids=(1,)), Event("offcpu-time", fields, (2,), config=10, period=1))
+    recording.sample(APP + 0x10, MS, period=MS)
+    if in_payload:
+        raw = struct.pack("<ii5Q", PID, PID, 700 * MS, 2, USER, APP + 0x20, 0)
+        recording.sample(0, 900 * MS, pid=0, period=1, event=1, raw=raw)
+    else:
+        recording.sample(APP + 0x20, 0xFFFFFFFF00000000, period=700 * MS, event=1)
+    assert wall(recording.write(tmp_path)) == {"app+0x10": 1, "app+0x20": 700}
