@@ -102,6 +102,13 @@ def test_an_interrupt_does_not_make_its_thread_a_waker(tmp_path, flags):
     assert {row["waker"] for row in table("blockers", relay(flags).end(tmp_path, 130))} == {None}
 
 
+def test_a_run_without_any_switch_has_its_elapsed_time(tmp_path):
+    scene = Scene()
+    scene.compute(PID, 0x10, 1, 4)
+    path = scene.end(tmp_path, 4)
+    assert by_name(table("wall_time", path), "duration") == wall(path) == {"app+0x10": 3}
+
+
 def test_a_window_clips_waits_that_began_before_it(tmp_path):
     path = relay().end(tmp_path, 130)
     assert wall(path, "--from", "40ms", "--to", "60ms") == {"app+0x20": 20, "app+0x30": 20, "app+0x40": 20}

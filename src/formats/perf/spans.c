@@ -194,17 +194,18 @@ static pfl_error *sweep_threads(struct sweep *sweep, const struct pfl_job *job)
 pfl_error *perf_find_spans(struct perf_recording *recording, const struct pfl_job *job)
 {
     struct perf_switches *switches = &recording->switches;
-    bool shows_running = switches->has_records, thins = false;
+    switches->has_records |= switches->expects_records && !recording->simpleperf.is_recorder; // A short run has none.
+    bool shows_running = switches->has_records, thins = false, takes_stacks = switches->sample_count;
     for (size_t i = 0; i < recording->events.list.count; i++) {
         const struct perf_event *event = &recording->events.list.at[i];
         shows_running |= !switches->expects_records && !event->wait_role && !perf_event_is_tracepoint(event) &&
                          (event->sampled || perf_event_counts_time(event));
+        takes_stacks |= perf_event_samples_switches(event) && !perf_event_has(event, FLAG_EXCLUDE_KERNEL);
         thins |= event->wait_role == WAIT_SOME_SWITCHES;
     }
-    switches->weighed = switches->sample_count && shows_running;
+    switches->weighed = takes_stacks && shows_running;
     struct sweep sweep = {recording, INT64_MAX, INT64_MIN};
-    bool has_spans =
-        switches->marks.count && recording->ordered_by_time && (switches->has_records || switches->weighed);
+    bool has_spans = recording->ordered_by_time && (switches->has_records || switches->weighed);
     pfl_error *error = has_spans ? sweep_threads(&sweep, job) : NULL;
     free(sweep.exits.at);
     free(TAKE(switches->marks.at));
