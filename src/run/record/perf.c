@@ -66,11 +66,11 @@ static pfl_error *create_beside(const char *path, struct record_place place, str
 // Only perf is signalled. It runs a command of its own once its events are on, and the time counts from then.
 static pfl_error *attach(struct pfl_recording *recording, struct pfl_words *command, struct output *output, int *status)
 {
+    static const char idle[] = "echo " START_SIGNAL "; exec sleep 2147483647";
     SCOPED_BUFFER(pids);
     for (const char *const *pid = recording->options.pids; *pid; pid++)
         pfl_putf(&pids, "%s%s", pids.size ? "," : "", *pid);
-    pfl_words_add(command, "-p", pfl_buffer_cstr(&pids), "--", "/bin/sh", "-c",
-                  "echo " START_SIGNAL "; exec sleep 2147483647");
+    pfl_words_add(command, "-p", pfl_buffer_cstr(&pids), "--", "/bin/sh", "-c", idle);
     TRY(pfl_buffer_check(&pids));
     TRY(pfl_words_check(command));
     int64_t duration = recording->options.duration_ns, passed = 0, began = 0;
