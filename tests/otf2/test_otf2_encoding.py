@@ -131,11 +131,11 @@ def test_unknown_records_and_fields_are_passed_over(tmp_path, encoding):
     archive.define(200, "s", "from the future")
     location = archive.location()
     location.local.append(archive.encoding.record(200, "s", "from the future"))
-    location.enter(1, "main").event(2, 89, "s", "new").event(3, 254, "s", "y" * 300)
+    location.enter(1, "main").event(2, 93, "s", "new").event(3, 254, "s", "y" * 300)
     location.event(4, 85, "ls", 7, "a later field").leave(5, "main")
     path = archive.write()
     assert rows("events", "type", path) == ["ENTER", "UNKNOWN", "UNKNOWN", "NON_BLOCKING_COLLECTIVE_REQUEST", "LEAVE"]
-    assert objects("events", "fields", path)[1:4] == [{"id": 89}, {"id": 254}, {"request": 7}]
+    assert objects("events", "fields", path)[1:4] == [{"id": 93}, {"id": 254}, {"request": 7}]
     assert rows("slices", "name,duration", path) == [("main", 4)]
     assert diagnostics(path) == {"unknown_event": 2, "unknown_definition": 1}
 

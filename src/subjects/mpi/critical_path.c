@@ -117,7 +117,7 @@ static void lead_with_imbalance(struct share *shares, size_t count, const pfl_cr
         lead = imbalance > most ? i : lead;
         most = MAX(most, imbalance);
     }
-    if (pfl_share(most, length) < PFL_WORTH_A_NOTE)
+    if (!lead || pfl_share(most, length) < PFL_WORTH_A_NOTE)
         return;
     struct share first = shares[lead];
     memmove(shares + 1, shares, lead * sizeof *shares);
