@@ -6,7 +6,9 @@ static bool on_progress(void *user, const char *activity, double fraction)
 {
     bool *interrupted = user;
     if (count_deferred_signals() && !*interrupted)
-        console_note(NULL, "interrupted: reporting what was measured; a second Ctrl-C gives that up");
+        console_note(NULL, !deferred_ctrl_c()
+                               ? "told to stop: reporting what was measured"
+                               : "interrupted: reporting what was measured; a second Ctrl-C gives that up");
     *interrupted = count_deferred_signals() != 0;
     console_progress(NULL, activity, "", fraction);
     return !*interrupted;

@@ -21,6 +21,7 @@ struct settings {
     struct pfl_export_options export;
     struct record_settings record;
     struct pfl_compare_options compare;
+    struct pfl_scale_options scale;
     struct pfl_bench_options bench;
     struct bench_arguments bench_arguments;
     struct gate gate;
@@ -72,7 +73,7 @@ struct command {
 };
 
 extern const struct command report_command, info_command, table_command, query_command, export_command, record_command,
-    symbolize_command, compare_command, bench_command;
+    symbolize_command, compare_command, scale_command, bench_command;
 
 enum { MOST_OPTION_GROUPS = 32 };
 

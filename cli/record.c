@@ -15,8 +15,9 @@ static enum pfl_urge on_progress(void *user, const char *activity, double fracti
     struct listener *listener = user;
     unsigned signals = count_deferred_signals();
     if (signals && !listener->told_of_interrupt)
-        console_note(NULL, listener->attached ? "saving the recording; a second Ctrl-C gives that up"
-                                              : "interrupted: saving and cleaning up; a second Ctrl-C gives that up");
+        console_note(NULL, !deferred_ctrl_c()   ? "told to stop: saving and cleaning up"
+                           : listener->attached ? "saving the recording; a second Ctrl-C gives that up"
+                                                : "interrupted: saving and cleaning up; a second Ctrl-C gives that up");
     listener->told_of_interrupt |= signals != 0;
     if (activity)
         console_progress(NULL, activity, "", fraction);

@@ -68,6 +68,11 @@ unsigned count_deferred_signals(void)
     return deferred_count;
 }
 
+bool deferred_ctrl_c(void)
+{
+    return deferred_count && deferred_number == SIGINT;
+}
+
 void obey_deferred_signal(void)
 {
     if (deferred_count)

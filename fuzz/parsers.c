@@ -40,7 +40,7 @@ void fuzz_suite(const struct fuzz_target *target, struct fuzz_input *input)
     if (!fuzz_ok(input, pfl_suite_read(fuzz_write_first(input), NULL, &suite)))
         return;
     for (size_t i = 0; i < MIN(suite.entries.count, MOST_USES); i++) {
-        struct pfl_scope scope = {&suite, suite.entries.at[i], "/build", "1", "unique", "a b.src", &files};
+        struct pfl_scope scope = {&suite, suite.entries.at[i], "/build", "1", "unique", "a b.src", "results", &files};
         const struct pfl_benchmark *benchmark = scope.entry.benchmark;
         expand_command(input, &scope, benchmark->command);
         expand_command(input, &scope, benchmark->server.command);

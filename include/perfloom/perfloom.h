@@ -324,6 +324,15 @@ struct pfl_compare_options {
 PFL_API pfl_error *pfl_compare(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_compare_options *options,
                                const struct pfl_sink *sink);
 
+struct pfl_scale_options {
+    size_t size;
+    bool weak;    /**< The work grows with the size of a run, so its time should stay the same. */
+    unsigned top; /**< Functions for each size. 0: what fits a screen in text, and all in formats for programs. */
+};
+
+/** Says how a program scales, from its runs of several sizes, and which functions lose the most time. */
+PFL_API pfl_error *pfl_scale(pfl_trace *runs, const struct pfl_scale_options *options, const struct pfl_sink *sink);
+
 /** Says what each source is, which tables it fills, and what was lost. */
 PFL_API pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink);
 

@@ -15,7 +15,7 @@ from ._bench import Collected, Results, bench
 from ._core import version as __version__
 from ._report import Report
 from ._table import Table
-from ._trace import Trace, compare, export, open, query, report, tables
+from ._trace import Trace, compare, export, open, query, report, scale, tables
 from .errors import (
     CancelledError,
     CorruptError,
@@ -76,6 +76,7 @@ __all__ = [
     "open",
     "query",
     "report",
+    "scale",
     "tables",
 ]
 

@@ -82,6 +82,11 @@ class CompareOptions(TypedDict, total=False):
     top: int
 
 
+class ScaleOptions(TypedDict, total=False):
+    weak: bool
+    top: int
+
+
 class BenchOptions(TypedDict, total=False):
     commands: Words
     names: Words

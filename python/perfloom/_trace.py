@@ -15,6 +15,7 @@ from ._options import (
     Inputs,
     OpenOptions,
     ReportOptions,
+    ScaleOptions,
     Words,
     flatten,
     for_library,
@@ -102,6 +103,11 @@ class Trace:
         handle, fields = self._handle, for_library(options)
         return Report([handle], lambda sink, scans: _core.report(handle, fields, sink, scans), self._inputs)
 
+    def scale(self, **options: Unpack[ScaleOptions]) -> Report:
+        """Says how a program scales, from its runs of several sizes, and which functions lose the most time."""
+        handle, fields = self._handle, for_library(options)
+        return Report([handle], lambda sink, scans: _core.scale(handle, fields, sink, scans), self._inputs)
+
     def compare(self, candidate: Trace, **options: Unpack[CompareOptions]) -> Report:
         """Says what changed from this baseline to the candidate: by how much, how surely, and where."""
         if not isinstance(candidate, Trace):
@@ -148,6 +154,10 @@ class _ExportAll(OpenOptions, ExportOptions):
     pass
 
 
+class _ScaleAll(OpenOptions, ScaleOptions):
+    pass
+
+
 class _CompareAll(OpenOptions, CompareOptions):
     pass
 
@@ -165,6 +175,12 @@ def report(*inputs: Inputs, **options: Unpack[_ReportAll]) -> Report:
     """open(), and then Trace.report()."""
     rest = _mutable(options)
     return _open_for(inputs, rest).report(**rest)
+
+
+def scale(*inputs: Inputs, **options: Unpack[_ScaleAll]) -> Report:
+    """open(), and then Trace.scale()."""
+    rest = _mutable(options)
+    return _open_for(inputs, rest).scale(**rest)
 
 
 def export(format: str, *inputs: Inputs, output: _output.Path, **options: Unpack[_ExportAll]) -> None:

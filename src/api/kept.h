@@ -17,8 +17,10 @@ struct pfl_kept {
 
 void pfl_kept_free(struct pfl_kept *kept);
 
-/** As pfl_report() and pfl_compare(). A report that is wanted in one form only scans less if `kept` is NULL. */
+/** As pfl_report() and its kin. A report that is wanted in one form only scans less if `kept` is NULL. */
 pfl_error *pfl_report_keeping(pfl_trace *trace, const struct pfl_report_options *options, const struct pfl_sink *sink,
                               struct pfl_kept *kept);
 pfl_error *pfl_compare_keeping(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_compare_options *options,
                                const struct pfl_sink *sink, struct pfl_kept *kept);
+pfl_error *pfl_scale_keeping(pfl_trace *trace, const struct pfl_scale_options *options, const struct pfl_sink *sink,
+                             struct pfl_kept *kept);

@@ -134,6 +134,7 @@ PyObject *core_matrix(PyObject *module, PyObject *arguments);
 PyObject *core_write(PyObject *module, PyObject *arguments);
 PyObject *core_scans(PyObject *module, PyObject *arguments);
 PyObject *core_report(PyObject *module, PyObject *arguments);
+PyObject *core_scale(PyObject *module, PyObject *arguments);
 PyObject *core_compare(PyObject *module, PyObject *arguments);
 PyObject *core_export(PyObject *module, PyObject *arguments);
 PyObject *core_check_output(PyObject *module, PyObject *arguments);

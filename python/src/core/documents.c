@@ -124,6 +124,23 @@ PyObject *core_compare(PyObject *module, PyObject *arguments)
     return error ? raise_error(error) : PyLong_FromUnsignedLong(outcomes);
 }
 
+PyObject *core_scale(PyObject *module, PyObject *arguments)
+{
+    static const struct field fields[] = {
+        FIELD(pfl_scale_options, weak, FLAG), FIELD(pfl_scale_options, top, NATURAL), {0}};
+    struct handle *handle;
+    PyObject *given, *sink;
+    struct output output;
+    struct scans *scans;
+    struct pfl_scale_options options = {sizeof options};
+    OWNED kept = PyList_New(0);
+    if (!PyArg_ParseTuple(arguments, "O&OOO&", to_open_handle, &handle, &given, &sink, to_scans, &scans) ||
+        !fill_options(given, fields, &options, kept) || !fill_output(sink, &output, kept))
+        return NULL;
+    pfl_error *error = INTERRUPTIBLE(pfl_scale_keeping(handle->trace, &options, &output.sink, &scans->kept));
+    return error ? raise_error(error) : PyLong_FromUnsignedLong(0);
+}
+
 PyObject *core_export(PyObject *module, PyObject *arguments)
 {
 #define EXPORT(member, kind) FIELD(pfl_export_options, member, kind)

@@ -1,6 +1,7 @@
 #include "subjects/results/compare.h"
 
 #include "import/labels.h"
+#include "subjects/results/elapsed.h"
 #include "subjects/results/findings.h"
 #include "subjects/results/match.h"
 #include "subjects/results/profile_findings.h"
@@ -18,6 +19,7 @@ void pfl_compared_tables_free(struct pfl_compared_tables *compared)
 
 static void free_side(struct pfl_side *side)
 {
+    pfl_parallel_runs_free(&side->runs);
     pfl_answers_free(&side->answers);
     pfl_result_set_free(&side->set);
 }
@@ -82,8 +84,8 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     SCOPED(free_side) struct pfl_side before = {0}, after = {0};
     pfl_result_set_init(&before.set, options->criteria);
     pfl_result_set_init(&after.set, options->criteria);
-    TRY(pfl_side_study(&before, baseline, job, options->for_page));
-    TRY(pfl_side_study(&after, candidate, job, options->for_page));
+    TRY(pfl_side_gather(&before, baseline, job, options->for_page, true));
+    TRY(pfl_side_gather(&after, candidate, job, options->for_page, true));
 
     SCOPED(pfl_table_set_free) struct pfl_table_set whole = {0};
     TRY(pfl_table_set_init(&whole, PFL_NONE, NULL));
@@ -91,6 +93,9 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     struct pfl_comparison_plan plan = {
         .criteria = options->criteria, .usual_threshold = PFL_DEFAULT_THRESHOLD, .job = job};
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
+    TRY(pfl_add_elapsed(&before, &after, &findings));
+    TRY(pfl_result_set_finish(&before.set));
+    TRY(pfl_result_set_finish(&after.set));
     TRY(pfl_match_sides(&before.set, &after.set, options->most_rows, &plan, &whole.of[TABLE_causes]));
     TRY(pfl_list_comparison(&plan, &whole, &findings));
     TRY(pfl_examine_cells(&before.set, " of the baseline", &findings));

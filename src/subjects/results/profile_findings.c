@@ -170,13 +170,15 @@ pfl_error *pfl_examine_side(struct pfl_side *side, const char *name, struct pfl_
     return has_recordings ? NULL : pfl_examine_profiles(&side->set, name, findings);
 }
 
-pfl_error *pfl_examine_events(const struct pfl_side *side, struct pfl_str gate, struct pfl_findings *findings)
+pfl_error *pfl_examine_events(struct pfl_side *side, struct pfl_str gate, struct pfl_findings *findings)
 {
     for (size_t source = 0; source < side->answers.count; source++) {
         const struct pfl_batch *summary = &side->answers.sources[source].of[TABLE_summary];
         if (summary->rows < 2)
             continue;
-        struct pfl_str judged = gate.at ? gate : summary_get(summary, 0).metric;
+        const struct pfl_result *deciding = pfl_find_result(
+            &side->set, pfl_cell_named(&side->set, pfl_cstr("total"), pfl_cstr("")), (struct pfl_str){0});
+        struct pfl_str judged = gate.at ? gate : deciding ? deciding->about.metric : summary_get(summary, 0).metric;
         SCOPED_BUFFER(message);
         for (size_t i = 0; i < summary->rows; i++) {
             struct summary_row row = summary_get(summary, i);

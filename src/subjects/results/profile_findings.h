@@ -10,7 +10,7 @@
 MUST_USE pfl_error *pfl_examine_side(struct pfl_side *side, const char *name, struct pfl_findings *findings);
 
 /** Tells of the sampled events that the verdict is not about. `gate` may have no address. */
-MUST_USE pfl_error *pfl_examine_events(const struct pfl_side *side, struct pfl_str gate, struct pfl_findings *findings);
+MUST_USE pfl_error *pfl_examine_events(struct pfl_side *side, struct pfl_str gate, struct pfl_findings *findings);
 
 /** Tells of the code without names in the profiles that `bench --explain` keeps. `side` may be NULL. */
 MUST_USE pfl_error *pfl_examine_profiles(const struct pfl_result_set *set, const char *side,

@@ -106,11 +106,12 @@ static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *p
     return NULL;
 }
 
-static pfl_error *add_recordings(struct pfl_side *side, const struct pfl_job *job)
+static pfl_error *add_recordings(struct pfl_side *side, const struct pfl_job *job, bool with_runs)
 {
     SCOPED(free_gathering) struct gathering gathering = {&side->set};
     SCOPED_FREE uint32_t *mpi_jobs = NULL;
     TRY(pfl_find_whole_jobs(side->answers.sources, side->answers.count, job, &mpi_jobs));
+    TRY(with_runs ? pfl_gather_parallel_runs(&side->answers, mpi_jobs, &side->runs) : NULL);
     SCOPED_VEC VEC(size_t) first_sources = {0};
     for (size_t i = 0; i < side->answers.count; i++) {
         if (side->answers.sources[i].of[TABLE_profile].rows && mpi_jobs[i] != PFL_REMNANT)
@@ -148,22 +149,29 @@ static pfl_error *add_results(struct pfl_side *side)
     return NULL;
 }
 
-pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page)
+pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page,
+                           bool with_runs)
 {
     struct pfl_job job = pfl_job_begin_step(&trace->caller, whole);
-    struct pfl_questions questions = {
-        .tables = PFL_TABLE_BITS(&TABLE_profile, &TABLE_summary, &TABLE_benchmark_series, &TABLE_diagnostics),
-        .least_share = PFL_DEFAULT_LEAST_SHARE,
-        .checks_quality = true,
-        .demangle_regions = for_page && !trace->settings.options.no_demangle};
+    struct pfl_questions questions = {.tables =
+                                          PFL_TABLE_BITS(PFL_RUN_TABLES, &TABLE_benchmark_series, &TABLE_diagnostics),
+                                      .least_share = PFL_DEFAULT_LEAST_SHARE,
+                                      .checks_quality = true,
+                                      .demangle_regions = for_page && !trace->settings.options.no_demangle};
     if (!for_page)
         pfl_tables_add(&questions.tables, TABLE_measurements);
     SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &combining, &side->answers));
-    TRY(add_recordings(side, &job));
+    TRY(add_recordings(side, &job, with_runs && !trace->settings.options.event));
     TRY(add_results(side));
     if (!side->set.results.count)
         return pfl_fail(PFL_EMPTY, trace->entries.at[0].path, "`perfloom info` shows what it holds",
                         "there is nothing to compare: no measurement, and no cost");
+    return NULL;
+}
+
+pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page)
+{
+    TRY(pfl_side_gather(side, trace, whole, for_page, false));
     return pfl_result_set_finish(&side->set);
 }

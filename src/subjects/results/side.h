@@ -2,12 +2,17 @@
 #pragma once
 
 #include "engine/study.h"
+#include "subjects/profile/parallel_runs.h"
 #include "subjects/results/set.h"
 
 struct pfl_side {
     struct pfl_answers answers;
     struct pfl_result_set set;
+    struct pfl_parallel_runs runs; /**< Empty if the user has picked an event. */
 };
 
 /** Studies a trace. Whatever is no result file goes into the benchmark `total`, by its table `profile`. */
 MUST_USE pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page);
+/** The same, but the caller finishes the set. `with_runs` also fills `runs`. */
+MUST_USE pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page,
+                                    bool with_runs);

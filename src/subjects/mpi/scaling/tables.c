@@ -1,0 +1,3 @@
+#include "subjects/mpi/scaling/tables.h"
+
+PFL_DEFINE_TABLES(pfl_scaling_tables, PFL_SCALING_TABLES);

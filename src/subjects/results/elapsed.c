@@ -1,0 +1,89 @@
+#include "subjects/results/elapsed.h"
+
+#include <math.h>
+
+static bool has_parallel_run(const struct pfl_side *side)
+{
+    for (size_t i = 0; i < side->runs.list.count; i++) {
+        const struct pfl_parallel_run *run = &side->runs.list.at[i];
+        if (run->ranks > 1 || (run->of_regions && run->threads > 1))
+            return true;
+    }
+    return false;
+}
+
+// A function's cost is its mean on a thread, so the causes add up to the change of the elapsed time.
+static pfl_error *add_series(struct pfl_side *side)
+{
+    struct pfl_result_set *set = &side->set;
+    bool is_chosen = set->criteria.metric.at;
+    for (size_t i = 0; !is_chosen && i < set->results.count; i++)
+        set->results.at[i].about.decides = false;
+    for (size_t i = 0; !is_chosen && i < set->cells.count; i++)
+        set->cells.at[i].deciding = PFL_NONE;
+    struct pfl_profiles names = {pfl_cstr("total"), pfl_cstr(""), pfl_cstr("elapsed"), pfl_cstr("ns")}, *profiles;
+    TRY(pfl_result_set_profiles(set, names, &profiles));
+    size_t index;
+    TRY(pfl_result_set_series(set,
+                              (struct benchmark_series_row){names.benchmark, names.config, names.metric, names.unit,
+                                                            PFL_NONE, PFL_NONE, .decides = true},
+                              &index));
+    for (uint32_t place = 0; place < side->runs.list.count; place++) {
+        const struct pfl_parallel_run *run = &side->runs.list.at[place];
+        TRY(VEC_PUSH(&profiles->rounds, (int64_t)place + 1));
+        for (size_t i = 0; i < run->costs.count; i++) {
+            struct pfl_run_cost cost = run->costs.at[i];
+            TRY(VEC_PUSH(&profiles->costs,
+                         (struct pfl_round_cost){cost.name, cost.module, place, cost.self / (double)run->threads}));
+        }
+        TRY(VEC_PUSH(&set->results.at[index].values, (double)run->elapsed));
+        TRY(VEC_PUSH(&set->results.at[index].file_medians, (double)run->elapsed));
+        TRY(measurements_add(&side->answers.sources[run->source].of[TABLE_measurements],
+                             (struct measurements_row){names.benchmark, names.config, names.metric, names.unit,
+                                                       (int64_t)place + 1, (double)run->elapsed, true, PFL_NONE}));
+    }
+    return NULL;
+}
+
+static bool has_same_size(const struct pfl_parallel_run *a, const struct pfl_parallel_run *b)
+{
+    return a->ranks == b->ranks && (a->threads == b->threads || !a->of_regions || !b->of_regions);
+}
+
+static const struct pfl_parallel_run *of_other_size(const struct pfl_side *side)
+{
+    for (size_t i = 1; i < side->runs.list.count; i++)
+        if (!has_same_size(side->runs.list.at, &side->runs.list.at[i]))
+            return &side->runs.list.at[i];
+    return NULL;
+}
+
+static void put_sizes(struct pfl_buffer *out, const struct pfl_side *side)
+{
+    const struct pfl_parallel_run *first = side->runs.list.at, *other = of_other_size(side);
+    pfl_put_run_size(out, first->ranks, first->threads);
+    if (other) {
+        pfl_puts(out, " and also on ");
+        pfl_put_run_size(out, other->ranks, other->threads);
+    }
+}
+
+pfl_error *pfl_add_elapsed(struct pfl_side *baseline, struct pfl_side *candidate, struct pfl_findings *findings)
+{
+    if (!baseline->runs.list.count || !candidate->runs.list.count || baseline->runs.timeless.at ||
+        candidate->runs.timeless.at || !(has_parallel_run(baseline) || has_parallel_run(candidate)))
+        return NULL;
+    TRY(add_series(baseline));
+    TRY(add_series(candidate));
+    bool is_mixed = of_other_size(baseline) || of_other_size(candidate);
+    if (!is_mixed && has_same_size(baseline->runs.list.at, candidate->runs.list.at))
+        return NULL;
+    SCOPED_BUFFER(message);
+    pfl_puts(&message, "The baseline ran on ");
+    put_sizes(&message, baseline);
+    pfl_puts(&message, ", and the candidate on ");
+    put_sizes(&message, candidate);
+    pfl_puts(&message, ", so the size may be what differs. `perfloom scale` shows how the program scales.");
+    return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("other_size"), .warning = true, .share = INFINITY},
+                            &message);
+}
