@@ -25,23 +25,27 @@ static pfl_error *report_empty_shard(const struct pfl_sink *sink)
     return number ? pfl_write_error(sink->name, number) : NULL;
 }
 
+void prepare_bench_call(const struct settings *settings, struct bench_call *out)
+{
+    *out = (struct bench_call){settings->bench, settings->open};
+    out->open.size = sizeof out->open;
+    out->open.warn = console_warn;
+    out->options.size = sizeof out->options;
+    out->options.open = &out->open;
+    out->options.warn = console_warn;
+    out->options.note = console_note;
+    out->options.progress = on_progress;
+    out->options.user = &out->interrupted;
+    out->options.keep_baselines = settings->gate.fail_on != 0;
+}
+
 static pfl_error *measure_and_report(struct settings *settings, struct pfl_sink *sink)
 {
-    struct pfl_open_options open = settings->open;
-    open.size = sizeof open;
-    open.warn = console_warn;
-    bool interrupted = false;
-    struct pfl_bench_options options = settings->bench;
-    options.size = sizeof options;
-    options.open = &open;
-    options.warn = console_warn;
-    options.note = console_note;
-    options.progress = on_progress;
-    options.user = &interrupted;
-    options.keep_baselines = settings->gate.fail_on != 0;
+    struct bench_call call;
+    prepare_bench_call(settings, &call);
     struct pfl_bench_result result;
     defer_signals(1);
-    pfl_error *error = pfl_bench(&options, &result);
+    pfl_error *error = pfl_bench(&call.options, &result);
     if (error && error->code == PFL_CANCELLED) // Before anything was measured.
         obey_deferred_signal();
     TRY(error);
@@ -81,7 +85,7 @@ void free_bench_settings(struct settings *settings)
     free(settings->bench_arguments.parameters.at);
 }
 
-static pfl_error *parse_warmup(const char *name, const char *text, void *out)
+pfl_error *parse_warmup(const char *name, const char *text, void *out)
 {
     uint64_t count;
     TRY(parse_count(name, text, &count));
@@ -101,7 +105,7 @@ static pfl_error *parse_shard(const char *name, const char *text, void *out)
     return fits ? NULL : pfl_usage(NULL, "%s takes I/N with I from 1 to N, such as 1/4, not '%s'", name, text);
 }
 
-static pfl_error *parse_resume(const char *name, const char *text, void *out)
+pfl_error *parse_resume(const char *name, const char *text, void *out)
 {
     struct settings *settings = out;
     settings->bench_arguments.after_resume = settings->operands.count;
@@ -111,37 +115,17 @@ static pfl_error *parse_resume(const char *name, const char *text, void *out)
 #define OPTION(member) SETTING(bench.member)
 
 static const struct option_spec options[] = {
-    {"--file", "SUITE", "run the benchmarks of a YAML file", parse_text, OPTION(suite), "-f"},
-    {"--gate", "NAME[:higher|:lower]", "what decides: wall (default), cpu, rss, a counter or a metric", parse_text,
-     OPTION(gate)},
-    {"--threshold", "PERCENT", "the least change that counts (default: 2)", parse_percent, OPTION(threshold_percent)},
-    FAIL_ON_OPTION,
-    {"--explain", NULL, "also profile with perf, and name the functions that changed", parse_flag, OPTION(explain)},
-    {"--rounds", "N", "run exactly N rounds (default: until the verdict is sure)", parse_positive, OPTION(rounds),
-     "-r"},
-    {"--max-rounds", "N", "stop after N rounds (default: 320)", parse_positive, OPTION(max_rounds)},
-    {"--max-time", "SECONDS", "start no run after this long", parse_seconds, OPTION(max_time_ns)},
-    {"--timeout", "SECONDS", "a run that takes longer fails", parse_seconds, OPTION(timeout_ns)},
-    {"--warmup", "N", "discard N rounds first (default: 1)", parse_warmup, OPTION(warmup), "-w"},
-    {"--setup", "CMD", "run before all runs", parse_list, OPTION(setup), "-s"},
-    {"--prepare", "CMD", "run before each run", parse_list, OPTION(prepare), "-p"},
-    {"--conclude", "CMD", "run after each run", parse_list, OPTION(conclude), "-C"},
-    {"--cleanup", "CMD", "run after all runs; give these four once, or once per CMD", parse_list, OPTION(cleanup),
-     "-c"},
+    MEASURING_OPTIONS,
     {"--command-name", "NAME", "name the commands, in their order", parse_list, OPTION(names), "-n"},
     {"--parameter-list", "NAME A,B", "put each value in place of {NAME}", parse_parameter_list, 0, "-L"},
     {"--parameter-scan", "NAME MIN MAX", "the same for a range", parse_parameter_scan, 0, "-P"},
     {"--parameter-step-size", "STEP", "the step of a scan (default: 1)", parse_text, SETTING(bench_arguments.step),
      "-D"},
-    {"--metric", "NAME[:UNIT][:higher][=REGEX]", "a value that CMD prints, as 'NAME: 12.5'", parse_list,
-     OPTION(metrics)},
     {"--build", "NAME=DIR", "run in each DIR, and compare with the first", parse_list, OPTION(builds)},
     {"--rev", "REV", "the same for git revisions; . is the working tree", parse_list, OPTION(revisions)},
     {"--build-command", "CMD", "build each revision with this, once", parse_text, OPTION(build_command)},
-    {"--filter", "PATTERN", "keep a benchmark, a configuration or BENCHMARK:CONFIG", parse_list, OPTION(filters)},
     {"--shard", "I/N", "keep the Ith of N parts of the benchmarks", parse_shard, SETTING(bench)},
-    {"--save", "FILE", "append each run to a new results file", parse_text, OPTION(save)},
-    {"--resume", NULL, "go on from what that file holds", parse_resume, 0},
+    SAVING_OPTIONS,
     {0},
 };
 

@@ -117,7 +117,9 @@ static pfl_error *complete_command(const struct command *command, char **words)
     else if (command == &export_command && !position.operands)
         offer_export_formats(typed);
     else
-        puts(command == &bench_command || (command->runs_operands && !position.operands) ? "programs" : "files");
+        puts(command == &bench_command || command == &bisect_command || (command->runs_operands && !position.operands)
+                 ? "programs"
+                 : "files");
     return NULL;
 }
 

@@ -12,9 +12,9 @@
 
 enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 
-static const struct command *const commands[] = {&report_command, &info_command,     &table_command, &query_command,
-                                                 &export_command, &compare_command,  &scale_command, &bench_command,
-                                                 &record_command, &symbolize_command};
+static const struct command *const commands[] = {&report_command, &info_command,    &table_command,    &query_command,
+                                                 &export_command, &compare_command, &scale_command,    &bench_command,
+                                                 &bisect_command, &record_command,  &symbolize_command};
 
 static const char *introduce(struct pfl_buffer *out)
 {

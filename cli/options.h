@@ -73,7 +73,7 @@ struct command {
 };
 
 extern const struct command report_command, info_command, table_command, query_command, export_command, record_command,
-    symbolize_command, compare_command, scale_command, bench_command;
+    symbolize_command, compare_command, scale_command, bench_command, bisect_command;
 
 enum { MOST_OPTION_GROUPS = 32 };
 

@@ -73,6 +73,15 @@ struct pfl_bench_result {
  */
 PFL_API pfl_error *pfl_bench(const struct pfl_bench_options *options, struct pfl_bench_result *out);
 
+/**
+ * Finds the commits from `good` to `bad` at which a benchmark changed, and writes a page, or the tables `bisection` and
+ * `causes`. docs/bisect.md is the guide. `revisions`, `builds` and `shards` must not be set.
+ * `outcomes`, which may be NULL, gets the `enum pfl_outcome` of the two ends. If `progress` or `max_time_ns` stops the
+ * search, what is known so far is written, and it gets PFL_GOT_NO_VERDICT.
+ */
+PFL_API pfl_error *pfl_bisect(const char *good, const char *bad, const struct pfl_bench_options *options,
+                              const struct pfl_sink *sink, unsigned *outcomes);
+
 #ifdef __cplusplus
 }
 #endif

@@ -11,7 +11,7 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from ._bench import Collected, Results, bench
+from ._bench import Collected, Results, bench, bisect
 from ._core import version as __version__
 from ._report import Report
 from ._table import Table
@@ -71,6 +71,7 @@ __all__ = [
     "WrongStateError",
     "__version__",
     "bench",
+    "bisect",
     "compare",
     "export",
     "open",

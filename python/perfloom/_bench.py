@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple, Unpack
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Unpack
 
-from . import _core
+from . import _core, _output
 from ._news import Listener
 from ._options import BenchOptions, for_library, with_duckdb
 from ._output import Path
@@ -48,3 +48,19 @@ def bench(suite: Path | None = None, *, check: bool = True, **options: Unpack[Be
         error.result = results
         raise error
     return results
+
+
+def bisect(
+    good: str, bad: str, suite: Path | None = None, **options: Unpack[BenchOptions]
+) -> dict[str, list[dict[str, Any]]]:
+    """Searches the commits from `good` to `bad` as `perfloom bisect` does, and gives `bisection` and `causes`."""
+    import json
+
+    handle = _core.handle()
+
+    def search(sink: Mapping[str, object]) -> None:
+        if not _core.bisect(handle, good, bad, {**for_library(options), "suite": suite}, with_duckdb({}), sink):
+            raise ProgramError("the time is up, and the search has not ended", "raise max_time")
+
+    with Listener(handle):
+        return dict(json.loads(_output.to_memory(search, format=_output.format_code("json"))))

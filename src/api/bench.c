@@ -1,8 +1,11 @@
-// Runs a benchmark, and opens its results.
+// Runs a benchmark and opens its results, or runs a bisection and writes what it has found.
 #include "run/bench/bench.h"
 #include "api/options.h"
 #include "api/start.h"
 #include "engine/trace.h"
+#include "output/rows.h"
+#include "run/bisect/bisect.h"
+#include "table/arrow.h"
 
 static pfl_error *check(const struct pfl_bench_options *options)
 {
@@ -60,4 +63,54 @@ pfl_error *pfl_bench(const struct pfl_bench_options *options, struct pfl_bench_r
     if (!error)
         *out = result;
     return error;
+}
+
+static pfl_error *write_bisection(const struct pfl_bisect *bisect, struct pfl_output *output)
+{
+    enum pfl_format format = output->sink.format;
+    if (format == PFL_TEXT || format == PFL_MARKDOWN || format == PFL_HTML) {
+        SCOPED_PAGE(page, output);
+        pfl_bisect_page(bisect, &page);
+        return pfl_page_write(&page, output);
+    }
+    const pfl_table tables[] = {TABLE_bisection, TABLE_causes};
+    for (size_t i = 0; i < (format == PFL_CSV || format == PFL_TSV ? 1 : COUNT_OF(tables)); i++) {
+        struct ArrowArrayStream stream;
+        if (format == PFL_JSON)
+            pfl_putf(&output->text, "%s\"%s\": ", i ? ",\n" : "{\n", pfl_schemas[tables[i]].name);
+        TRY(pfl_arrow_stream_of(&bisect->tables, 1, tables[i], &stream));
+        TRY(pfl_write_rows(&stream, pfl_schemas[tables[i]].name, output));
+    }
+    pfl_puts(&output->text, format == PFL_JSON ? "\n}\n" : "");
+    return NULL;
+}
+
+pfl_error *pfl_bisect(const char *good, const char *bad, const struct pfl_bench_options *options,
+                      const struct pfl_sink *sink, unsigned *outcomes)
+{
+    static const unsigned by_verdict[] = {[PFL_NO_VERDICT] = PFL_GOT_INCONCLUSIVE,
+                                          [PFL_SLOWER] = PFL_GOT_SLOWER,
+                                          [PFL_FASTER] = PFL_GOT_FASTER,
+                                          [PFL_SAME] = PFL_GOT_SAME,
+                                          [PFL_INCONCLUSIVE] = PFL_GOT_INCONCLUSIVE};
+    ENTER_LIBRARY;
+    if (!good || !bad)
+        return pfl_usage(NULL, "a bisection needs two commits");
+    struct pfl_caller caller = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct pfl_job job = pfl_job_begin(&caller);
+    SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
+    SCOPED_FREE struct pfl_bisect *bisect = NULL;
+    TRY(ALLOCATE(bisect, 1));
+    struct pfl_open_options open;
+    TRY(TAKE_OPTIONS(options, &bisect->plan.options));
+    TRY(TAKE_OPTIONS(bisect->plan.options.open, &open));
+    TRY(check(&bisect->plan.options));
+    TRY(pfl_take_picture_sink(sink, PFL_HTML, &output));
+    bisect->plan.options.open = &open;
+    pfl_error *error = pfl_bisect_run(bisect, good, bad);
+    error = error ? error : write_bisection(bisect, &output);
+    if (outcomes)
+        *outcomes = bisect->stopped ? PFL_GOT_NO_VERDICT : by_verdict[bisect->whole.verdict];
+    pfl_bisect_free(bisect);
+    return error ? error : pfl_output_finish(&output);
 }

@@ -142,5 +142,6 @@ PyObject *core_mark_output(PyObject *module, PyObject *arguments);
 
 /* programs.c */
 
+PyObject *core_bisect(PyObject *module, PyObject *arguments);
 PyObject *core_bench(PyObject *module, PyObject *arguments);
 PyObject *core_record(PyObject *module, PyObject *arguments);

@@ -89,7 +89,7 @@ static bool goes_on(void *bench, const char *activity, const char *path, double 
 }
 
 // It may come through a pipe, and keep us waiting.
-static pfl_error *create_suite(struct pfl_bench *bench)
+pfl_error *bench_create_suite(struct pfl_bench *bench)
 {
     struct pfl_caller caller = {.progress = goes_on, .user = bench, .lock = PTHREAD_MUTEX_INITIALIZER};
     struct pfl_job job = pfl_job_begin(&caller);
@@ -100,7 +100,7 @@ pfl_error *pfl_bench_run(struct pfl_bench *bench)
 {
     bench->fraction = -1;
     TRY(open_keepers(bench));
-    TRY(create_suite(bench));
+    TRY(bench_create_suite(bench));
     TRY(bench_find_revisions(bench));
     TRY(bench_plan(bench));
     if (!bench->cells.count)

@@ -168,6 +168,7 @@ static inline bool bench_is_comparable(const struct pfl_bench_cell *cell)
 
 /** `options` must be set, and the rest zeroed. The results are in `writer` afterwards. */
 MUST_USE pfl_error *pfl_bench_run(struct pfl_bench *bench);
+MUST_USE pfl_error *bench_create_suite(struct pfl_bench *bench);
 void pfl_bench_free(struct pfl_bench *bench);
 
 // caller.c
