@@ -2,10 +2,10 @@
 #include "base/lines.h"
 #include "run/bisect/bisect.h"
 
-static pfl_error *add_commit(struct pfl_bisect *bisect, struct pfl_str hash, struct pfl_str subject, bool is_merge)
+static pfl_error *add_commit(struct pfl_bisect *bisect, struct pfl_str hash, struct pfl_str subject)
 {
     struct pfl_heap *heap = &bisect->plan.repository.heap;
-    struct pfl_bisect_commit commit = {.is_merge = is_merge};
+    struct pfl_bisect_commit commit = {0};
     TRY(pfl_heap_copy(heap, hash, &commit.hash));
     TRY(pfl_heap_copy(heap, (struct pfl_str){hash.at, MIN(hash.size, BISECT_SHORT_HASH)}, &commit.short_hash));
     TRY(pfl_heap_copy(heap, subject, &commit.subject));
@@ -29,8 +29,10 @@ static pfl_error *follow_parents(struct pfl_bisect *bisect, struct pfl_str log, 
         struct pfl_str parents = {record, strcspn(record, "\n")};
         const char *subject = record + parents.size + (record[parents.size] != '\0');
         struct pfl_str hash = pfl_take_word(&parents);
-        TRY(add_commit(bisect, hash, pfl_cstr(subject), parents.size > hash.size));
+        TRY(add_commit(bisect, hash, pfl_cstr(subject)));
+        unsigned *merged = &bisect->commits.at[bisect->commits.count - 1].merged;
         for (next = NULL; !next && parents.size;) {
+            *merged = *merged ? 1 : parents.size > hash.size ? 2 : 0;
             struct pfl_str parent = pfl_take_word(&parents);
             if (pfl_str_is(parent, good))
                 return NULL;
@@ -78,7 +80,7 @@ pfl_error *bisect_list_commits(struct pfl_bisect *bisect, const char *good, cons
     if (!log.size)
         return unrelated(repository, &oldest, &newest);
     TRY(follow_parents(bisect, pfl_buffer_str(&log), oldest.commit));
-    TRY(add_commit(bisect, pfl_cstr(oldest.commit), pfl_cstr(oldest.subject), false));
+    TRY(add_commit(bisect, pfl_cstr(oldest.commit), pfl_cstr(oldest.subject)));
     struct pfl_bisect_commit *commits = bisect->commits.at;
     for (size_t i = 0, j = bisect->commits.count - 1; i < j; i++, j--) {
         struct pfl_bisect_commit other = commits[i];

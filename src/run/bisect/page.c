@@ -41,21 +41,22 @@ static void write_verdict(const struct pfl_bisect *bisect, struct pfl_page *page
     const char *whole = bisect->followed == PFL_NONE ? "" : describe(bisect, page, bisect->whole);
     if (bisect->stopped && bisect->to) {
         verdict = bisect->out_of_time ? "Out of time" : "Interrupted";
-        text = pfl_page_format(page, "while it was comparing %s with %s.", bisect->commits.at[bisect->to].short_hash,
+        text = pfl_page_format(page, "it was comparing %s with %s.", bisect->commits.at[bisect->to].short_hash,
                                bisect->commits.at[bisect->from].short_hash);
     } else if (bisect->whole.verdict == PFL_SAME) {
         verdict = "No change";
-        text = pfl_page_format(page, "between the two ends: %s.", whole);
+        text = pfl_page_format(page, "%s between the two ends.", whole);
     } else if (!bisect_is_change(bisect->whole.verdict)) {
         verdict = "No sure change";
-        text = pfl_page_format(page, "between the two ends after %zu rounds: %s.", bisect->whole.rounds, whole);
+        text = pfl_page_format(page, "%s between the two ends, after %zu rounds.", whole, bisect->whole.rounds);
     } else if (culprits == 1 && !has_suspects) {
-        text = pfl_page_format(page, "since %s: %s.", bisect->commits.at[first].short_hash,
-                               describe(bisect, page, bisect->commits.at[first].judgement));
+        text =
+            pfl_page_format(page, "%s from commit %s on.", describe(bisect, page, bisect->commits.at[first].judgement),
+                            bisect->commits.at[first].short_hash);
     } else if (culprits && !has_suspects) {
-        text = pfl_page_format(page, "in %zu steps: %s in all.", culprits, whole);
+        text = pfl_page_format(page, "%s, in %zu steps.", whole, culprits);
     } else {
-        text = pfl_page_format(page, "between the two ends: %s, but %s.", whole,
+        text = pfl_page_format(page, "%s between the two ends, but %s.", whole,
                                has_suspects ? "commits that cannot be measured hide a step"
                                             : "no single commit makes a sure step");
     }
@@ -109,10 +110,10 @@ static void write_steps(const struct pfl_bisect *bisect, struct pfl_page *page)
             continue;
         write_item(page, commit->culprit ? "step" : "together", describe(bisect, page, commit->judgement));
         write_cause(bisect, commit, page);
-        if (commit->culprit && commit->is_merge)
+        if (commit->culprit && commit->merged)
             write_item(page, "merge",
-                       pfl_page_format(page, "to search its branch, bisect from $(git merge-base %s^1 %s^2) to %s^2",
-                                       commit->short_hash, commit->short_hash, commit->short_hash));
+                       pfl_page_format(page, "to search its branch, bisect from $(git merge-base %s^1 %s^2) to %s^%u",
+                                       commit->short_hash, commit->short_hash, commit->short_hash, commit->merged));
         most *= 1 + commit->judgement.high;
         least *= 1 + commit->judgement.low;
         any = true;
