@@ -142,6 +142,8 @@ PyObject *core_mark_output(PyObject *module, PyObject *arguments);
 
 /* programs.c */
 
+bool fill_bench_options(struct handle *handle, PyObject *given, PyObject *given_open, PyObject *kept,
+                        struct pfl_open_options *open, struct pfl_bench_options *options);
 PyObject *core_bisect(PyObject *module, PyObject *arguments);
 PyObject *core_bench(PyObject *module, PyObject *arguments);
 PyObject *core_record(PyObject *module, PyObject *arguments);

@@ -141,6 +141,26 @@ PyObject *core_scale(PyObject *module, PyObject *arguments)
     return error ? raise_error(error) : PyLong_FromUnsignedLong(0);
 }
 
+/** Writes to the sink, and says whether the search has ended. */
+PyObject *core_bisect(PyObject *module, PyObject *arguments)
+{
+    struct handle *handle;
+    const char *good, *bad;
+    PyObject *given, *given_open, *sink;
+    OWNED kept = PyList_New(0);
+    struct pfl_open_options open;
+    struct pfl_bench_options options;
+    struct output output;
+    if (!PyArg_ParseTuple(arguments, "O&ssOOO", to_handle, &handle, &good, &bad, &given, &given_open, &sink) ||
+        !fill_bench_options(handle, given, given_open, kept, &open, &options) || !fill_output(sink, &output, kept))
+        return NULL;
+    unsigned outcomes = 0;
+    pfl_error *error = COUNTING_INTERRUPTS(handle, pfl_bisect(good, bad, &options, &output.sink, &outcomes));
+    if (!error && handle->interrupts)
+        error = pfl_fail(PFL_CANCELLED, NULL, NULL, "cancelled");
+    return error ? raise_error(error) : PyBool_FromLong(!(outcomes & PFL_GOT_NO_VERDICT));
+}
+
 PyObject *core_export(PyObject *module, PyObject *arguments)
 {
 #define EXPORT(member, kind) FIELD(pfl_export_options, member, kind)

@@ -38,8 +38,8 @@ static enum pfl_urge recorder_urge(void *user, const char *activity, double frac
     return interrupts > 1 ? PFL_ABANDON : interrupts ? PFL_FINISH : PFL_GO_ON;
 }
 
-static bool fill_bench_options(struct handle *handle, PyObject *given, PyObject *given_open, PyObject *kept,
-                               struct pfl_open_options *open, struct pfl_bench_options *options)
+bool fill_bench_options(struct handle *handle, PyObject *given, PyObject *given_open, PyObject *kept,
+                        struct pfl_open_options *open, struct pfl_bench_options *options)
 {
 #define BENCH(member, kind) FIELD(pfl_bench_options, member, kind)
     static const struct field fields[] = {
@@ -78,26 +78,6 @@ static bool fill_bench_options(struct handle *handle, PyObject *given, PyObject 
         sizeof *options,         .open = open,  .warn = hear_warning, .note = hear_note, .progress = bench_goes_on,
         .collected = hear_value, .user = handle};
     return fill_options(given, fields, options, kept);
-}
-
-/** Writes to the sink, and says whether the search has ended. */
-PyObject *core_bisect(PyObject *module, PyObject *arguments)
-{
-    struct handle *handle;
-    const char *good, *bad;
-    PyObject *given, *given_open, *sink;
-    OWNED kept = PyList_New(0);
-    struct pfl_open_options open;
-    struct pfl_bench_options options;
-    struct output output;
-    if (!PyArg_ParseTuple(arguments, "O&ssOOO", to_handle, &handle, &good, &bad, &given, &given_open, &sink) ||
-        !fill_bench_options(handle, given, given_open, kept, &open, &options) || !fill_output(sink, &output, kept))
-        return NULL;
-    unsigned outcomes = 0;
-    pfl_error *error = COUNTING_INTERRUPTS(handle, pfl_bisect(good, bad, &options, &output.sink, &outcomes));
-    if (!error && handle->interrupts)
-        error = pfl_fail(PFL_CANCELLED, NULL, NULL, "cancelled");
-    return error ? raise_error(error) : PyBool_FromLong(!(outcomes & PFL_GOT_NO_VERDICT));
 }
 
 /** Leaves the results as the handle's trace, and gives the number of cells that failed. */
