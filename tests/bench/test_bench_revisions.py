@@ -59,8 +59,8 @@ def test_the_cache_is_bounded_but_keeps_what_is_in_use(project):
 def test_a_subfolder_a_submodule_and_tags(project, tmp_path):
     library = Project(tmp_path, "library")
     project.git("submodule", "add", "-q", library.path, "app/lib")
-    project.commit({"app/suite.yaml": "build: git describe --tags && cp lib/cost built.out\n"
-                    "benchmarks: [{name: a, command: sh ../program.sh, metrics: [{name: cost, unit: ms}]}]"})  # fmt: skip
+    benchmarks = "benchmarks: [{name: a, command: sh ../program.sh, metrics: [{name: cost, unit: ms}]}]"
+    project.commit({"app/suite.yaml": f"build: git describe --tags && cp lib/cost built.out\n{benchmarks}"})
     project.git("tag", "v1")
     library.commit({"cost": 1500})
     project.git("-C", "app/lib", "pull", "-q")

@@ -169,6 +169,8 @@ static void write_remarks(const struct pfl_bisect *bisect, struct pfl_page *page
         pfl_page_remarkf(page, "Benchmarks that only one end could measure: %zu.", bisect->unjudged);
     if (reused && bisect->plan.repository.build)
         pfl_page_remarkf(page, "Builds reused from the cache: %zu of %zu.", reused, built);
+    if (bisect->stopped && !bisect->to)
+        pfl_page_remarkf(page, "The search has ended, but the profiles were cut short.");
     if (bisect->stopped)
         pfl_page_remarkf(page, "%s",
                          options->save ? "The same command with --resume goes on from here."

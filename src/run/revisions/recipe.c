@@ -42,10 +42,11 @@ static uint64_t hash_environment(void)
 static uint64_t hash_file(uint64_t hash, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !(status.st_mode & S_IXUSR))
         return hash;
-    int64_t facts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    return pfl_hash_text(hash, (struct pfl_str){(const char *)facts, sizeof facts});
+    SCOPED_BUFFER(facts);
+    pfl_putf(&facts, "%jd %jd %ld", (intmax_t)status.st_size, (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    return pfl_hash_text(hash, pfl_buffer_str(&facts));
 }
 
 // Each of that name on PATH, since the first may be a wrapper such as ccache.
@@ -66,7 +67,7 @@ static uint64_t hash_programs(uint64_t hash, const char *names)
 {
     static const char gaps[] = " =";
     for (size_t size; names && (size = strcspn(names += strspn(names, gaps), gaps)) != 0; names += size)
-        if (names[0] == '/' ? access(names, X_OK) == 0 || names[size] : !memchr(names, '/', size))
+        if (names[0] == '/' || !memchr(names, '/', size))
             hash = hash_program(hash, (struct pfl_str){names, size});
     return hash;
 }
