@@ -119,3 +119,17 @@ def test_resuming_runs_only_what_is_missing(bench, tmp_path):
     assert "same --gate" in bench(*scripts, "--save", "r.jsonl", "--resume", "--gate", "wall", status=2).stderr
     assert verdicts(bench(*scripts, "--save", "r.jsonl", "--resume")) == {"Get-2": "slower", "Put-2": "same"}
     assert len((tmp_path / "old/count").read_text()) == 10 + 2  # Each start has a warm-up.
+
+
+@pytest.mark.parametrize("get", [130, 100], ids=["planted", "control"])
+def test_the_profiles_of_a_harness_explain_a_change_in_any_of_its_benchmarks(bench, tmp_path, get):
+    bench(go_lines(), go_lines(get=get), "--save", "r.jsonl")
+    with (tmp_path / "r.jsonl").open("a") as file:
+        for number in range(1, 11):
+            for config, cost in ("sh run.sh@old", 100), ("sh run.sh@new", get):
+                costs = [["lookup", "shop", cost * 1000 + number], ["store", "shop", 500000]]
+                profile = {"metric": "cpu-clock", "unit": "ns", "self": costs}
+                print(
+                    json.dumps({"benchmark": "bench", "config": config, "round": number, "profile": profile}), file=file
+                )
+    assert ("lookup" in run("report", tmp_path / "r.jsonl").stdout) == (get != 100)

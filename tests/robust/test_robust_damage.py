@@ -33,6 +33,8 @@ SAMPLES = {
     "schedules/little": (".", lambda data: len(data) % 24),
     "results/own": ("results.jsonl", always),
     "results/google": ("a.json", always),
+    "jmh/json": ("a.json", always),
+    "benchmarkdotnet/json": ("a.json", always),
     "results/go": ("a.txt", inside_a_line),
     "results/csv": ("a.csv", inside_a_line),
     "results/txt": ("perf_data.txt", inside_a_line),
