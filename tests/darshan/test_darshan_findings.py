@@ -294,3 +294,64 @@ def test_mounts_match_by_whole_components_except_in_the_parsers_text(rows, tmp_p
         log.add("POSIX", name, OPENS=1)
     assert {row["name"]: row["mount"] for row in rows(log, "posix")} == mounts
     assert "\t/scratch2/a\t/scratch\tlustre\n" in run("export", "darshan-parser", tmp_path / "a.darshan").stdout
+
+
+@pytest.mark.parametrize(("way", "last"), [("READ", "MAX_BYTE_READ"), ("WRITE", "MAX_BYTE_WRITTEN")])
+@pytest.mark.parametrize("size", [1, 64])
+def test_going_over_the_same_bytes_is_not_random(rows, way, last, size):
+    said = {row["rule"]: row["message"] for row in rows(one_file(5000, size, way, **{last: size - 1, f"SEQ_{way}S": 0}))}
+    assert "random_access" not in said and "same bytes" in said["small_requests"]
+    said = {row["rule"]: row["message"] for row in rows(one_file(5000, size, way, **{f"SEQ_{way}S": 0}))}
+    assert "random_access" in said and "Gather them" in said["small_requests"]
+
+
+def test_one_rank_does_the_io_of_all(found):
+    def job(nprocs, writers):
+        log = Log(nprocs)
+        for rank in range(writers):
+            log.add("POSIX", f"/scratch/{rank}", rank, **transfers(1000, 16 * MIB, 80))
+        return log
+
+    assert found(job(512, 1)) == [("straggler", "rank 0")]
+    assert found(job(512, 4), None) == found(job(1, 1), None) == []
+    assert found(through_mpiio(job(512, 1), 16 * GIB, "COLL_WRITES"), None) == []
+
+
+@pytest.mark.parametrize("ending", ["pyc", "dat"])
+def test_imports_are_not_told_to_change_their_calls(rows, ending):
+    log = Log(8)
+    for rank in range(8):
+        for number in range(100):
+            log.add("POSIX", f"/env/{number}.{ending}", rank, **transfers(2, 9000, 0.05, "READ"), F_META_TIME=0.1)
+    said = {row["rule"]: row["message"] for row in rows(log)}
+    assert set(said) == {"metadata_heavy", "small_requests", "redundant_reads"}
+    assert {"imports" in message for message in said.values()} == {ending == "pyc"}
+    assert "largest part" not in said["metadata_heavy"]
+
+
+def test_large_files_are_not_told_to_be_packed(found):
+    for count, wanted in ((64, []), (1, [("many_files", "POSIX")])):
+        log = Log(1)
+        for number in range(1200):
+            log.add("POSIX", f"/{number}", **transfers(count, 16 * MIB, 0.03), F_META_TIME=0.005)
+        assert found(log, None) == wanted
+
+
+@pytest.mark.parametrize(
+    ("name", "flushes", "advice"), [("<STDOUT>", 0, "Print less"), (FILE, 10**6, "fflush"), (FILE, 9, "setvbuf")]
+)
+def test_the_remedy_fits_the_stream(rows, name, flushes, advice):
+    [finding] = rows(Log(1).add("STDIO", name, WRITES=10**6, BYTES_WRITTEN=GIB, F_WRITE_TIME=30, FLUSHES=flushes))
+    assert advice in finding["message"]
+
+
+def test_waiting_for_input_is_no_io(rows):
+    for moved, share in ((200, 0), (GIB, 0.9)):
+        log = Log(1).add("STDIO", "<STDIN>", OPENS=1, READS=20, BYTES_READ=moved, F_READ_TIME=90)
+        assert rows(log, "io_overview")[0]["io_share"] == pytest.approx(share)
+
+
+def test_a_partial_trace_does_not_put_totals_in_doubt(rows):
+    log = one_file(10, GIB)
+    log.partial = {"POSIX", "DXT_POSIX"}
+    assert ["lower bounds" in row["message"] for row in rows(log)] == [True, False]

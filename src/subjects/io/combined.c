@@ -319,7 +319,10 @@ static pfl_error *list_findings(const struct pfl_io_totals *totals, struct pfl_t
                  pfl_human_count(totals->logs).text);
         if (share > 0)
             pfl_putf(&message, ", with %s of all their I/O time at stake", pfl_human_share(share).text);
-        pfl_putf(&message, ". %s %.*s", share > 0 ? "Most is in" : "The first is",
+        pfl_putf(&message, ". %s %.*s",
+                 total->logs == 1 ? "That is"
+                 : share > 0      ? "Most is in"
+                                  : "The first is",
                  STR_ARGS(pfl_buffer_str(&total->example)));
         if (totals->for_page)
             TRY(io_evidence_add(&out->of[TABLE_io_evidence],

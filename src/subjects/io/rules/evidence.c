@@ -14,11 +14,14 @@ static pfl_error *examine_modules(const struct pfl_io_job *job, struct pfl_io_fi
         if (!row.partial || !row.module.at)
             continue;
         const char *module = pfl_buffer_set(&name, "%.*s", STR_ARGS(row.module));
-        pfl_putf(&message,
-                 "%s ran out of room for records, so its totals are lower bounds and its costliest files may be "
-                 "missing. To record all, raise DARSHAN_MODMEM (MiB), and in the file that DARSHAN_CONFIG_PATH names "
-                 "set `MAX_RECORDS N %s`, or leave files out with NAME_EXCLUDE.",
-                 module, module);
+        pfl_putf(
+            &message,
+            "%s ran out of room for records, so %s. To record all, raise DARSHAN_MODMEM (MiB), and in the file that "
+            "DARSHAN_CONFIG_PATH names set `MAX_RECORDS N %s`, or leave files out with NAME_EXCLUDE.",
+            module,
+            pfl_str_starts(row.module, "DXT_") ? "its trace lacks calls. The layer's totals do not come from it"
+                                               : "its totals are lower bounds and its costliest files may be missing",
+            module);
         TRY(pfl_io_add_finding(findings, (struct pfl_io_finding){"partial_data", module, .unmeasured = true},
                                &message));
     }

@@ -172,11 +172,13 @@ static void explain_misaligned(struct pfl_buffer *out, const struct fault *fault
     put_requests(out, fault, layer, files, "do not start on a block of the file system");
 }
 
+// Each further pass over a file has to go back once, and no order would spare it that.
 static struct fault find_random(const struct candidate *candidate)
 {
     int64_t count = candidate->file->out_of_order;
-    return is_often(candidate, count, RANDOM_SHARE) ? of_requests(candidate, count, overhead_of(candidate, count))
-                                                    : (struct fault){0};
+    return is_often(candidate, count - pfl_io_repeats(candidate->file), RANDOM_SHARE)
+               ? of_requests(candidate, count, overhead_of(candidate, count))
+               : (struct fault){0};
 }
 
 static void explain_random(struct pfl_buffer *out, const struct fault *fault, const char *layer, const char *files)
@@ -281,7 +283,8 @@ static pfl_error *report(const struct pfl_io_job *job, struct pfl_io_findings *f
     rule->explain(&evidence, fault, layer->kind->name, pfl_buffer_cstr(&files));
     SCOPED_BUFFER(remedy);
     rule->remedy(&remedy, pfl_io_setting_of(job, layer, fault->file));
-    const char *advice = pfl_buffer_cstr(&remedy);
+    const char *imports = pfl_io_remedy_for_imports(fault->file),
+               *advice = imports ? imports : pfl_buffer_cstr(&remedy);
     TRY(pfl_buffer_check(&remedy));
     return pfl_io_add_finding(
         findings, (struct pfl_io_finding){rule->name, name, layer, fault->file, fault->stake, false, advice},

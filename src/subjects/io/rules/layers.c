@@ -1,9 +1,11 @@
 // The rules that look at a whole layer.
+#include "subjects/io/rules/remedies.h"
 #include "subjects/io/rules/rules.h"
 
 #define HEAVY_METADATA 0.3
 #define HEAVY_STDIO 0.1
-enum { MANY_FILES = 1000, FILES_PER_RANK = 4, MANY_FOR_ANY_JOB = 10000 };
+#define PART_WORTH_NAMING 0.1
+enum { MANY_FILES = 1000, FILES_PER_RANK = 4, MANY_FOR_ANY_JOB = 10000, LARGE_FILE = 64 << 20 };
 /** Calls of one rank on one file, and files of one rank. */
 enum { REPEATED_CALLS = 10, SEVERAL_FILES = 16 };
 
@@ -61,7 +63,8 @@ static pfl_error *examine_metadata(const struct pfl_io_job *job, struct pfl_io_f
             pfl_putf(&evidence, ", %s %s%s", pfl_human_count(count_of(layer, others[i])).text, others[i],
                      pfl_plural(count_of(layer, others[i])));
     const char *subject = layer->kind->name;
-    if (stats->most_metadata.file) {
+    const char *imports = pfl_io_remedy_for_imports(stats->most_metadata.file);
+    if (stats->most_metadata.file && stats->most_metadata.cost >= stats->metadata_cost * PART_WORTH_NAMING) {
         const char *name = pfl_io_name_of(stats->most_metadata.file, &scratch);
         pfl_putf(&evidence, "; the largest part (%s) is on %s",
                  pfl_human_share(stats->most_metadata.cost / stats->metadata_cost).text, name);
@@ -69,6 +72,7 @@ static pfl_error *examine_metadata(const struct pfl_io_job *job, struct pfl_io_f
     }
     pfl_putc(&evidence, '.');
     const char *remedy = remedy_for_metadata(layer);
+    remedy = remedy && imports ? imports : remedy;
     if (!remedy && layer->impossible.count) // Its share may be large only because other times were set aside.
         return NULL;
     return pfl_io_add_finding(
@@ -84,12 +88,14 @@ static pfl_error *examine_file_count(const struct pfl_io_job *job, struct pfl_io
 {
     const struct pfl_io_file_stats *stats = pfl_io_stats_of(job, layer);
     int64_t files = (int64_t)layer->files.count;
-    if (files < MANY_FILES || (files < MANY_FOR_ANY_JOB && files < FILES_PER_RANK * layer->job_ranks))
+    if (files < MANY_FILES || (files < MANY_FOR_ANY_JOB && files < FILES_PER_RANK * layer->job_ranks) ||
+        pfl_io_bytes(&layer->traffic) / files >= LARGE_FILE)
         return NULL;
     SCOPED_BUFFER(evidence);
-    pfl_putf(&evidence, "%s opened %s files, %s for each rank; %s of them moved under 1 MiB.", layer->kind->name,
-             pfl_human_count(files).text, pfl_human_count(MAX(files / layer->job_ranks, 1)).text,
-             pfl_human_percent(stats->small_files, files).text);
+    pfl_putf(&evidence, "%s has records of %s files", layer->kind->name, pfl_human_count(files).text);
+    if (layer->job_ranks > 1 && files >= layer->job_ranks)
+        pfl_putf(&evidence, ", %s for each rank", pfl_human_count(files / layer->job_ranks).text);
+    pfl_putf(&evidence, "; %s of them moved under 1 MiB.", pfl_human_percent(stats->small_files, files).text);
     return pfl_io_add_finding(
         findings,
         (struct pfl_io_finding){"many_files", layer->kind->name, layer, NULL,
@@ -97,6 +103,16 @@ static pfl_error *examine_file_count(const struct pfl_io_job *job, struct pfl_io
                                 "Pack them into a few large files (tar shards, SquashFS), or stage them "
                                 "on storage local to the node."},
         &evidence);
+}
+
+static const char *remedy_for_stream(const struct pfl_io_layer *layer, const struct pfl_io_file *file)
+{
+    struct pfl_str name = pfl_cstr(file->name ? file->name : "");
+    if (pfl_str_is(name, "<STDOUT>") || pfl_str_is(name, "<STDERR>"))
+        return "Print less, or less often, and write results to a file.";
+    if (file->traffic.writes > file->traffic.reads && count_of(layer, "flush") > layer->traffic.writes / 2)
+        return "Call fflush less often: after nearly every write, it leaves the stream's buffer nothing to gather.";
+    return "Move bulk data in large binary blocks, or at least give the stream a buffer of some MiB with setvbuf.";
 }
 
 static pfl_error *examine_stdio(const struct pfl_io_job *job, struct pfl_io_findings *findings)
@@ -131,12 +147,10 @@ static pfl_error *examine_stdio(const struct pfl_io_job *job, struct pfl_io_find
              pfl_human_bytes(pfl_io_bytes(&small)).text, pfl_human_count(pfl_io_requests(&small)).text,
              pfl_human_bytes(pfl_io_bytes(&small) / MAX(pfl_io_requests(&small), 1)).text,
              pfl_human_share(worst.cost / stake).text, pfl_io_name_of(worst.file, &scratch));
-    return pfl_io_add_finding(
-        findings,
-        (struct pfl_io_finding){"stdio_heavy", layer->kind->name, layer, worst.file, stake, false,
-                                "Move bulk data in large binary blocks, or at least give the stream a buffer of some "
-                                "MiB with setvbuf."},
-        &evidence);
+    return pfl_io_add_finding(findings,
+                              (struct pfl_io_finding){"stdio_heavy", layer->kind->name, layer, worst.file, stake, false,
+                                                      remedy_for_stream(layer, worst.file)},
+                              &evidence);
 }
 
 pfl_error *pfl_io_examine_layers(const struct pfl_io_job *job, struct pfl_io_findings *findings)

@@ -1,5 +1,29 @@
 #include "subjects/io/rules/remedies.h"
 
+enum { MANY_REPEATS = 16 };
+
+// An extent below the mean request was not recorded.
+static int64_t repeats(int64_t bytes, int64_t requests, int64_t last)
+{
+    return requests > 0 && last >= 0 && last < bytes && last + 1 >= bytes / requests ? bytes / (last + 1) - 1 : 0;
+}
+
+int64_t pfl_io_repeats(const struct pfl_io_file *file)
+{
+    return repeats(file->traffic.bytes_read, file->traffic.reads, file->last_read) +
+           repeats(file->traffic.bytes_written, file->traffic.writes, file->last_written);
+}
+
+const char *pfl_io_remedy_for_imports(const struct pfl_io_file *file)
+{
+    struct pfl_str name = pfl_cstr(file && file->name ? file->name : "");
+    if ((!pfl_str_ends(name, ".pyc") && !pfl_str_ends(name, ".py")) || file->traffic.bytes_written > 0)
+        return NULL;
+    return "The costliest file is a Python module. To make imports cheaper, keep the environment in a container image "
+           "or "
+           "on storage local to the node.";
+}
+
 // Darshan's HDF5 module is often not built, so the name counts too.
 struct pfl_io_setting pfl_io_setting_of(const struct pfl_io_job *job, const struct pfl_io_layer *layer,
                                         const struct pfl_io_file *file)
@@ -14,7 +38,9 @@ struct pfl_io_setting pfl_io_setting_of(const struct pfl_io_job *job, const stru
                                    .pnetcdf = pfl_io_find_file(&job->layers[IO_PNETCDF_FILE].files, file->id) != NULL,
                                    .mpiio = above != NULL,
                                    .collective = above && above->collective > pfl_io_requests(&above->traffic) / 2,
-                                   .written = (above ? above : file)->traffic.bytes_written > 0};
+                                   .written = (above ? above : file)->traffic.bytes_written > 0,
+                                   .repeated = layer == &job->layers[IO_POSIX] && pfl_io_extent(file) < IO_MIB &&
+                                               pfl_io_repeats(file) / MANY_REPEATS >= pfl_io_ranks_of(layer, file)};
 }
 
 static void put_collective_call(struct pfl_buffer *out, struct pfl_io_setting setting)
@@ -43,13 +69,16 @@ void pfl_io_remedy_syncs(struct pfl_buffer *out, struct pfl_io_setting setting)
 
 void pfl_io_remedy_small(struct pfl_buffer *out, struct pfl_io_setting setting)
 {
-    if (setting.collective)
+    if (setting.repeated)
+        pfl_putf(out, "They go over the same bytes again and again, so keep those in memory%s.",
+                 setting.written ? " and write them less often" : "");
+    else if (setting.collective)
         pfl_puts(out, "The calls are collective already, so put more adjacent data in each.");
     else if (setting.mpiio && setting.shared)
         put_collective_call(out, setting);
     else
         pfl_puts(out, "Gather them into requests of 1 MiB or more, with a larger buffer or block size in the program.");
-    if (setting.hdf5)
+    if (setting.hdf5 && !setting.repeated)
         pfl_puts(out, " If the datasets are chunked, make the chunks larger.");
 }
 

@@ -8,7 +8,14 @@ struct pfl_io_setting {
     bool shared, lustre, hdf5, pnetcdf, mpiio;
     bool collective; /**< Most of its MPI-IO requests are. */
     bool written;    /**< Through MPI-IO, if it has that. */
+    bool repeated;   /**< Each rank goes over the same few bytes many times. */
 };
+
+/** How often the reads, and the writes, covered their extent after the first time. Only POSIX records what it takes. */
+int64_t pfl_io_repeats(const struct pfl_io_file *file);
+
+/** What to do if the file is one that Python imports, whose calls the program cannot change. NULL for any other. */
+const char *pfl_io_remedy_for_imports(const struct pfl_io_file *file);
 
 struct pfl_io_setting pfl_io_setting_of(const struct pfl_io_job *job, const struct pfl_io_layer *layer,
                                         const struct pfl_io_file *file);

@@ -6,7 +6,8 @@
 
 /** "Far above" the others, on a shared file and in the whole job. */
 enum { ON_A_FILE = 2, IN_THE_JOB = 3 };
-enum { MOST_STRAGGLERS = 3, FEWEST_RANKS = 4 };
+enum { MOST_STRAGGLERS = 3, FEWEST_RANKS = 4, BULK = 256 << 20, USEFUL_WRITERS = 16 };
+#define NEARLY_ALL 0.9
 
 struct straggler {
     const struct pfl_io_layer *layer;
@@ -14,6 +15,7 @@ struct straggler {
     struct pfl_io_part part;
     double usual_time, usual_bytes, stake;
     int64_t files;
+    bool serial; /**< It does the I/O of the whole job. */
 };
 
 // What the other ranks have, weighted by what they have. Idle ranks then do not count, so that one of many aggregators
@@ -70,6 +72,22 @@ static struct straggler of_job(const struct pfl_io_layer *layer)
                               1};
 }
 
+// One rank moves the data of all. Under MPI-IO it may be an aggregator, and a partial layer may lack the other ranks.
+static struct straggler of_serial_job(const struct pfl_io_job *job, const struct pfl_io_layer *layer)
+{
+    const struct pfl_io_traffic *own = &layer->slowest.traffic;
+    double all = 0;
+    for (const struct pfl_io_layer *other = job->layers; other <= &job->layers[IO_DFS]; other++)
+        all = MAX(all, (double)pfl_io_bytes(&other->traffic));
+    if (layer->job_ranks < FEWEST_RANKS || !layer->ranks.count || layer->partial || job->layers[IO_MPIIO].files.count ||
+        pfl_io_bytes(own) < BULK || (double)pfl_io_bytes(own) < all * NEARLY_ALL ||
+        (layer->ranks.count > 1 && layer->slowest.time <= IN_THE_JOB * layer->ranks.at[1].time))
+        return (struct straggler){0};
+    double stake = pfl_io_data_time(own) * (1 - 1 / (double)MIN(layer->job_ranks, USEFUL_WRITERS));
+    return (struct straggler){layer,          NULL,       {layer->slowest.rank, pfl_io_bytes(own), layer->slowest.time},
+                              .stake = stake, .files = 1, .serial = true};
+}
+
 static int by_rank(const void *left, const void *right)
 {
     const struct straggler *a = left, *b = right;
@@ -122,6 +140,8 @@ static bool is_collective_role(const struct pfl_io_job *job, const struct stragg
 
 static const char *remedy_for(const struct pfl_io_job *job, const struct straggler *found)
 {
+    if (found->serial)
+        return "If the other ranks wait for it, let several of them share the reading and writing.";
     struct pfl_io_setting setting = found->file ? pfl_io_setting_of(job, found->layer, found->file)
                                                 : (struct pfl_io_setting){.lustre = job->osts.count > 0};
     if ((double)found->part.bytes > ON_A_FILE * found->usual_bytes)
@@ -138,11 +158,18 @@ static pfl_error *report(const struct pfl_io_job *job, struct pfl_io_findings *f
     SCOPED_BUFFER(subject);
     SCOPED_BUFFER(scratch);
     SCOPED_BUFFER(evidence);
-    pfl_putf(&evidence, "Rank %" PRId64 " moved %s in %s through %s on %s; %s moved %s in %s.", found->part.rank,
-             pfl_human_bytes(found->part.bytes).text, pfl_human_seconds(found->part.time).text,
-             found->layer->kind->name, found->file ? pfl_io_name_of(found->file, &scratch) : "its own files",
-             found->file ? "a typical other rank" : "the next slowest", pfl_human_volume(found->usual_bytes).text,
-             pfl_human_seconds(found->usual_time).text);
+    if (found->serial)
+        pfl_putf(&evidence, "Rank %" PRId64 " alone moved %s in %s through %s, %s of what all %s ranks moved there.",
+                 found->part.rank, pfl_human_bytes(found->part.bytes).text, pfl_human_seconds(found->part.time).text,
+                 found->layer->kind->name,
+                 pfl_human_percent(found->part.bytes, pfl_io_bytes(&found->layer->traffic)).text,
+                 pfl_human_count(found->layer->job_ranks).text);
+    else
+        pfl_putf(&evidence, "Rank %" PRId64 " moved %s in %s through %s on %s; %s moved %s in %s.", found->part.rank,
+                 pfl_human_bytes(found->part.bytes).text, pfl_human_seconds(found->part.time).text,
+                 found->layer->kind->name, found->file ? pfl_io_name_of(found->file, &scratch) : "its own files",
+                 found->file ? "a typical other rank" : "the next slowest", pfl_human_volume(found->usual_bytes).text,
+                 pfl_human_seconds(found->usual_time).text);
     if (found->files > 1)
         pfl_putf(&evidence, " It lags on %s other file%s too.", pfl_human_count(found->files - 1).text,
                  pfl_plural(found->files - 1));
@@ -162,6 +189,8 @@ pfl_error *pfl_io_examine_ranks(const struct pfl_io_job *job, struct pfl_io_find
         size_t count = stats->candidates.count;
         for (size_t i = 0; i <= count; i++) {
             struct straggler found = i < count ? of_file(layer, stats->candidates.at[i]) : of_job(layer);
+            if (i == count && found.stake <= 0)
+                found = of_serial_job(job, layer);
             if (found.stake > 0 && !is_collective_role(job, &found))
                 TRY(VEC_PUSH(&list, found));
         }

@@ -20,6 +20,8 @@ bool pfl_io_is_pipe(const char *name, const struct pfl_io_traffic *traffic, int6
     if (seeks > 0 || opens < 1 || pfl_io_bytes(traffic) > PIPE_CAPACITY ||
         pfl_io_time(traffic) < (double)opens * IO_SHORTEST_PIPE_WAIT)
         return false;
+    if (name && strcmp(name, "<STDIN>") == 0)
+        return true;
     const char *slash = name ? strrchr(name, '/') : NULL;
     if (slash && (has_word(slash, "pipe") || has_word(slash, "fifo")))
         return true;
