@@ -299,7 +299,9 @@ def test_mounts_match_by_whole_components_except_in_the_parsers_text(rows, tmp_p
 @pytest.mark.parametrize(("way", "last"), [("READ", "MAX_BYTE_READ"), ("WRITE", "MAX_BYTE_WRITTEN")])
 @pytest.mark.parametrize("size", [1, 64])
 def test_going_over_the_same_bytes_is_not_random(rows, way, last, size):
-    said = {row["rule"]: row["message"] for row in rows(one_file(5000, size, way, **{last: size - 1, f"SEQ_{way}S": 0}))}
+    said = {
+        row["rule"]: row["message"] for row in rows(one_file(5000, size, way, **{last: size - 1, f"SEQ_{way}S": 0}))
+    }
     assert "random_access" not in said and "same bytes" in said["small_requests"]
     said = {row["rule"]: row["message"] for row in rows(one_file(5000, size, way, **{f"SEQ_{way}S": 0}))}
     assert "random_access" in said and "Gather them" in said["small_requests"]
@@ -321,11 +323,12 @@ def test_one_rank_does_the_io_of_all(found):
 def test_imports_are_not_told_to_change_their_calls(rows, ending):
     log = Log(8)
     for rank in range(8):
+        log.add("POSIX", "/env/costliest.pyc", rank, **transfers(2, 9000, 0.06, "READ"), F_META_TIME=0.2)
         for number in range(100):
             log.add("POSIX", f"/env/{number}.{ending}", rank, **transfers(2, 9000, 0.05, "READ"), F_META_TIME=0.1)
     said = {row["rule"]: row["message"] for row in rows(log)}
     assert set(said) == {"metadata_heavy", "small_requests", "redundant_reads"}
-    assert {"imports" in message for message in said.values()} == {ending == "pyc"}
+    assert {"importing" in message for message in said.values()} == {ending == "pyc"}
     assert "largest part" not in said["metadata_heavy"]
 
 

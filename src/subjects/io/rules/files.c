@@ -25,7 +25,8 @@ struct fault {
     const struct pfl_io_file *file;
     double stake;
     int64_t part, whole, bytes, files;
-    double alone; /**< The stake for the rank that has the file to itself; 0 if it is shared. */
+    double alone;   /**< The stake for the rank that has the file to itself; 0 if it is shared. */
+    double imports; /**< The share of the stake that is in Python's modules. */
 };
 
 /** Causes come before their symptoms. */
@@ -283,8 +284,7 @@ static pfl_error *report(const struct pfl_io_job *job, struct pfl_io_findings *f
     rule->explain(&evidence, fault, layer->kind->name, pfl_buffer_cstr(&files));
     SCOPED_BUFFER(remedy);
     rule->remedy(&remedy, pfl_io_setting_of(job, layer, fault->file));
-    const char *imports = pfl_io_remedy_for_imports(fault->file),
-               *advice = imports ? imports : pfl_buffer_cstr(&remedy);
+    const char *advice = fault->imports > 0.5 ? IO_REMEDY_FOR_IMPORTS : pfl_buffer_cstr(&remedy);
     TRY(pfl_buffer_check(&remedy));
     return pfl_io_add_finding(
         findings, (struct pfl_io_finding){rule->name, name, layer, fault->file, fault->stake, false, advice},
@@ -321,6 +321,7 @@ static pfl_error *report_all(const struct pfl_io_job *job, struct pfl_io_finding
             rest = *fault;
         } else {
             rest.files++;
+            rest.imports = (rest.imports * rest.stake + fault->imports * fault->stake) / (rest.stake + fault->stake);
             rest.stake += fault->stake;
             rest.part += fault->part;
             rest.whole += fault->whole;
@@ -359,6 +360,7 @@ static pfl_error *gather(const struct pfl_io_job *job, const struct pfl_io_findi
             if (fault.stake <= explained[rule] || isnan(fault.stake))
                 continue;
             bound_stake(&candidate, &fault);
+            fault.imports = pfl_io_is_import(file);
             TRY(VEC_PUSH(&faults[rule], fault));
             for (size_t symptom = rule + 1; rules[rule].symptoms >> symptom; symptom++)
                 if (rules[rule].symptoms >> symptom & 1)

@@ -39,6 +39,16 @@ static const char *remedy_for_metadata(const struct pfl_io_layer *layer)
     return NULL;
 }
 
+static bool is_mostly_imports(const struct pfl_io_layer *layer)
+{
+    double time = 0;
+    for (size_t i = 0; i < layer->files.count; i++) {
+        const struct pfl_io_file *file = pfl_io_file_at(&layer->files, i);
+        time += pfl_io_is_import(file) ? file->traffic.metadata_time : 0;
+    }
+    return time > layer->traffic.metadata_time / 2;
+}
+
 // Layers above repeat the metadata of those below, so only the one that has most is named.
 static pfl_error *examine_metadata(const struct pfl_io_job *job, struct pfl_io_findings *findings)
 {
@@ -63,7 +73,6 @@ static pfl_error *examine_metadata(const struct pfl_io_job *job, struct pfl_io_f
             pfl_putf(&evidence, ", %s %s%s", pfl_human_count(count_of(layer, others[i])).text, others[i],
                      pfl_plural(count_of(layer, others[i])));
     const char *subject = layer->kind->name;
-    const char *imports = pfl_io_remedy_for_imports(stats->most_metadata.file);
     if (stats->most_metadata.file && stats->most_metadata.cost >= stats->metadata_cost * PART_WORTH_NAMING) {
         const char *name = pfl_io_name_of(stats->most_metadata.file, &scratch);
         pfl_putf(&evidence, "; the largest part (%s) is on %s",
@@ -72,7 +81,8 @@ static pfl_error *examine_metadata(const struct pfl_io_job *job, struct pfl_io_f
     }
     pfl_putc(&evidence, '.');
     const char *remedy = remedy_for_metadata(layer);
-    remedy = remedy && imports ? imports : remedy;
+    if (remedy && is_mostly_imports(layer))
+        remedy = IO_REMEDY_FOR_IMPORTS;
     if (!remedy && layer->impossible.count) // Its share may be large only because other times were set aside.
         return NULL;
     return pfl_io_add_finding(

@@ -14,14 +14,10 @@ int64_t pfl_io_repeats(const struct pfl_io_file *file)
            repeats(file->traffic.bytes_written, file->traffic.writes, file->last_written);
 }
 
-const char *pfl_io_remedy_for_imports(const struct pfl_io_file *file)
+bool pfl_io_is_import(const struct pfl_io_file *file)
 {
-    struct pfl_str name = pfl_cstr(file && file->name ? file->name : "");
-    if ((!pfl_str_ends(name, ".pyc") && !pfl_str_ends(name, ".py")) || file->traffic.bytes_written > 0)
-        return NULL;
-    return "The costliest file is a Python module. To make imports cheaper, keep the environment in a container image "
-           "or "
-           "on storage local to the node.";
+    struct pfl_str name = pfl_cstr(file->name ? file->name : "");
+    return (pfl_str_ends(name, ".pyc") || pfl_str_ends(name, ".py")) && file->traffic.bytes_written <= 0;
 }
 
 // Darshan's HDF5 module is often not built, so the name counts too.

@@ -14,8 +14,11 @@ struct pfl_io_setting {
 /** How often the reads, and the writes, covered their extent after the first time. Only POSIX records what it takes. */
 int64_t pfl_io_repeats(const struct pfl_io_file *file);
 
-/** What to do if the file is one that Python imports, whose calls the program cannot change. NULL for any other. */
-const char *pfl_io_remedy_for_imports(const struct pfl_io_file *file);
+/** Whether the file is one that Python imports, with calls that the program cannot change. */
+bool pfl_io_is_import(const struct pfl_io_file *file);
+#define IO_REMEDY_FOR_IMPORTS                                                                                          \
+    "Most of that is Python importing modules. Keep the environment in a container image, or on storage local to the " \
+    "node."
 
 struct pfl_io_setting pfl_io_setting_of(const struct pfl_io_job *job, const struct pfl_io_layer *layer,
                                         const struct pfl_io_file *file);
