@@ -6,6 +6,7 @@
 /** Sets of `enum pfl_outcome`. A command lets the library fill `outcomes`. */
 struct gate {
     unsigned fail_on, outcomes;
+    int rank_exit_code; /**< Of a recorded rank that failed. It becomes ours, since the launcher passes it on. */
 };
 
 /** The verdicts that can trip it, in turn, and then NULL. */

@@ -131,5 +131,7 @@ int main(int count, char **arguments)
     bool misused = error && (pfl_error_code(error) == PFL_USAGE || pfl_error_code(error) == PFL_BAD_QUERY);
     pfl_error_free(error);
     obey_deferred_signal();
+    if (gate.rank_exit_code)
+        return gate.rank_exit_code;
     return misused ? EXIT_USAGE : console_saw_error() ? EXIT_FAILURE : gate_trips(&gate) ? EXIT_GATE : EXIT_SUCCESS;
 }

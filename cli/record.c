@@ -6,7 +6,7 @@
 #include "cli/signals.h"
 
 struct listener {
-    bool android, attached, told_of_interrupt;
+    bool android, attached, told_of_interrupt, is_rank;
     struct pfl_buffer to_report;
 };
 
@@ -29,6 +29,7 @@ static enum pfl_urge on_progress(void *user, const char *activity, double fracti
 static void on_saved(void *user, const char *path, int64_t rank)
 {
     struct listener *listener = user;
+    listener->is_rank |= rank >= 0;
     if (listener->android) {
         console_clear();
         puts(path);
@@ -77,10 +78,13 @@ static pfl_error *run(struct settings *settings)
     options.saved = on_saved;
     options.progress = on_progress;
     options.user = &listener;
+    int exit_code = 0;
+    options.exit_code = &exit_code;
     console_begin(true);
     defer_signals(2);
     pfl_error *error = pfl_record(&options);
     defer_signals(0);
+    settings->gate.rank_exit_code = listener.is_rank ? exit_code : 0;
     console_clear();
     if (listener.to_report.size && count_deferred_signals() < 2) {
         pfl_error *unreported = report(settings, pfl_buffer_cstr(&listener.to_report));

@@ -415,6 +415,7 @@ struct pfl_record_options {
     unsigned frequency;      /**< Samples per second of CPU time. 0: 999. */
     bool no_off_cpu;         /**< Records nothing of waiting. */
     bool no_runtime_options; /**< Leaves the settings of Node, Java, Python and .NET as they are. */
+    int *exit_code;          /**< Gets that of a command that fails, or 128 plus its signal. May be NULL. */
 };
 
 /** Records `command` with the perf on PATH, or an Android device. The caller must not ignore SIGCHLD. */

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/wait.h>
 
 #include "base/text.h"
 #include "run/note.h"
@@ -102,6 +103,8 @@ pfl_error *record_run(struct pfl_recording *recording, const char *const *comman
 
 pfl_error *record_command_failed(const struct pfl_recording *recording, int status)
 {
+    if (recording->options.exit_code)
+        *recording->options.exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     SCOPED_BUFFER(ending);
     pfl_put_ending(&ending, status);
     return pfl_fail(PFL_PROGRAM_FAILED, NULL, "the recording of that run was kept", "the command failed: %s %s",
