@@ -74,6 +74,33 @@ def test_a_clock_that_jumps_gets_nobody_blamed(tmp_path):
     assert named(path) == [] and "unreliable_clocks" in findings(path)
 
 
+def test_a_correction_does_not_part_clocks_that_agree(tmp_path):
+    # Rank 0's clock starts 100 ms late, as under EZTrace. Only rank 2 enters the barrier late enough to prove it.
+    job = Job(tmp_path, 3)
+    job.collective("MPI_Barrier", 0, 60 * US, 80 * US)
+    job.collective("MPI_Barrier", 1, 50 * US, 100 * MS)
+    job.collective("MPI_Barrier", 2, 90 * US, 100 * MS)
+    job.tracks[1].call(100 * MS, 150 * MS, "solve")
+    job.send(1, 150 * MS, 151 * MS, 2)
+    job.receive(2, 100 * MS, 151 * MS, 1)
+    path = job.write()
+    assert columns("clock_offsets", "rank,offset", path) == [(0, 100 * MS - 80 * US), (1, 0), (2, 0)]
+    assert named(path) == [(1, "solve")]
+
+
+@pytest.mark.parametrize(("call", "culprits"), [("MPI_Waitall", []), ("MPI_File_write", [(1, "MPI_File_write")])])
+def test_a_rank_that_may_have_waited_unseen_is_not_to_blame(tmp_path, call, culprits):
+    job = Job(tmp_path, 2)
+    job.tracks[0].call(0, 10 * MS, "solve")
+    job.tracks[1].call(0, 10 * MS, "solve").call(10 * MS, 50 * MS, call)
+    job.collective("MPI_Allreduce", 0, 10 * MS, 51 * MS)
+    job.collective("MPI_Allreduce", 1, 50 * MS, 51 * MS)
+    path = job.write()
+    finding = findings(path)["wait_at_nxn"]
+    assert named(path) == culprits and f"`{call}`" in finding["message"]
+    assert bool(finding["subject"]) == bool(culprits)
+
+
 def test_a_rank_whose_trace_starts_late_is_not_to_blame(tmp_path):
     job = Job(tmp_path, 2)
     for rank, track in enumerate(job.tracks):

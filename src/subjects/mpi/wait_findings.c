@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "table/schemas/mpi_terms.h"
 
 /** Below this share of a cause's waiting in one place, the finding says that there are other places. */
 #define ONE_PLACE 0.9
@@ -40,6 +41,13 @@ static pfl_error *put_cause(struct pfl_buffer *out, const struct pfl_study *stud
         pfl_putf(out, ", most of all %s (%.0f%%)", culprit, cause->share * 100);
     pfl_puts(out, ".");
     return NULL;
+}
+
+// Time in such a call may be a wait whose cause the trace lacks, so its rank may be a victim. I/O is work, though.
+static bool may_be_waiting(const struct pfl_study *study, pfl_name region)
+{
+    const char *name = region ? pfl_dict_cstr(&study->source->names, region) : "";
+    return pfl_is_mpi_name(name) && !strcasestr(name, "MPI_File_");
 }
 
 static void put_advice(struct pfl_buffer *out, const struct pfl_wait_evidence *evidence,
@@ -89,6 +97,13 @@ static pfl_error *explain(struct pfl_study *study, const struct pfl_wait_evidenc
     if (group) {
         TRY(put_place(&message, study, evidence->operations->calls.tree.nodes.at, group->node));
         pfl_puts(&message, in_place < ONE_PLACE ? " and elsewhere, " : ", ");
+    }
+    if (may_be_waiting(study, cause->region)) {
+        TRY(put_region(&message, study, "and leads back to time in `", cause->region, "` that nothing explains."));
+        pfl_putf(&message, " That is %s of waiting. Whoever was in that call may have waited too, so no rank is named.",
+                 pfl_human_time(cost).text);
+        finding.subject = (struct pfl_str){0};
+        return pfl_findings_add(&study->findings, finding, &message);
     }
     TRY(put_cause(&message, study, cause, finding.subject.at, in_team ? "thread" : "rank"));
     pfl_putf(&message, " That is %s of %s.", pfl_human_time(cost).text,

@@ -153,9 +153,17 @@ static pfl_error *set_lines(struct pfl_rank_clocks *clocks, const struct node *n
 pfl_error *pfl_fit_clocks(struct pfl_rank_clocks *clocks, uint32_t track_count, const struct pfl_job *job)
 {
     clocks->gathering = false;
-    double skew = (double)clocks->disorder.worst;
+    double skew = (double)clocks->disorder.worst, widest = skew;
     for (size_t i = 0; i < clocks->pairs.count; i++) {
-        pfl_clock_pair_fit(&clocks->pairs.at[i], skew);
+        struct pfl_clock_pair *pair = &clocks->pairs.at[i];
+        pfl_clock_pair_fit(pair, skew);
+        widest = MAX(widest, fabs(pair->line.offset));
+        TRY(pfl_job_check(job));
+    }
+    // If one pair's exits are taken for skew, like ones must not pass for ragged, or clocks that agree would be parted.
+    for (size_t i = 0; widest > skew && i < clocks->pairs.count; i++) {
+        if (clocks->pairs.at[i].line.offset == 0)
+            pfl_clock_pair_fit(&clocks->pairs.at[i], widest);
         TRY(pfl_job_check(job));
     }
     TRY(VEC_LONG_SORT(job, &clocks->pairs, surest_first));
