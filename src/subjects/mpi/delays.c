@@ -60,8 +60,7 @@ struct charging {
     VEC(uint32_t) free_passed;
 
     struct lateness late;
-    pfl_track_paths paths; /**< Of the track that is being read. */
-    uint32_t *matches;     /**< The stints that the waiter at hand has matched. */
+    uint32_t *matches; /**< The stints that the waiter at hand has matched. */
     uint32_t match_count;
 };
 
@@ -128,45 +127,60 @@ static uint32_t calls_begun(const struct charging *charging, uint32_t track, int
     return (uint32_t)FIRST_WITHOUT(i, low, high, pfl_call_at(calls, track, (uint32_t)i)->start < time);
 }
 
-static ALWAYS_INLINE uint32_t key_of(const struct charging *charging, uint32_t path)
+/** What the visit of a period needs. It is a local copy, so that it can stay in registers. */
+struct reading {
+    pfl_track_paths paths;
+    const uint32_t *keys;
+    uint32_t *stint_of, *matches;
+    struct stint *stints;
+    uint32_t stint_count, match_count;
+};
+
+static ALWAYS_INLINE uint32_t key_of(const struct reading *reading, uint32_t path)
 {
-    uint32_t node = path < charging->paths.count ? charging->paths.at[path].parent : PFL_ROOT_NODE;
-    return charging->keys ? charging->keys[node] : node;
+    uint32_t node = path < reading->paths.count ? reading->paths.at[path].parent : PFL_ROOT_NODE;
+    return reading->keys ? reading->keys[node] : node;
 }
 
-static inline void add_causes_work(void *context, uint32_t path, int64_t duration)
+static ALWAYS_INLINE void add_causes_work(void *context, uint32_t path, int64_t duration)
 {
-    struct charging *charging = context;
-    struct lateness *late = &charging->late;
-    uint32_t key = key_of(charging, path);
-    if (!late->stint_of[key]) {
-        late->stints[late->count] = (struct stint){key, path < charging->paths.count ? path : PFL_NONE};
-        late->stint_of[key] = ++late->count;
+    struct reading *reading = context;
+    uint32_t key = key_of(reading, path);
+    if (reading->stint_of[key]) {
+        reading->stints[reading->stint_of[key] - 1].time += duration;
+        return;
     }
-    late->stints[late->stint_of[key] - 1].time += duration;
+    reading->stints[reading->stint_count] =
+        (struct stint){key, path < reading->paths.count ? path : PFL_NONE, duration};
+    reading->stint_of[key] = ++reading->stint_count;
 }
 
-static inline void match_waiters_work(void *context, uint32_t path, int64_t duration)
+static ALWAYS_INLINE void match_waiters_work(void *context, uint32_t path, int64_t duration)
 {
-    struct charging *charging = context;
-    uint32_t number = charging->late.stint_of[key_of(charging, path)];
+    struct reading *reading = context;
+    uint32_t number = reading->stint_of[key_of(reading, path)];
     if (!number)
         return;
-    struct stint *stint = &charging->late.stints[number - 1];
+    struct stint *stint = &reading->stints[number - 1];
     if (!stint->matched)
-        charging->matches[charging->match_count++] = number - 1;
+        reading->matches[reading->match_count++] = number - 1;
     stint->matched = MIN(stint->matched + duration, stint->time);
 }
 
 static void take_work(struct charging *charging, uint32_t track, bool is_cause, struct pfl_period period)
 {
     struct pfl_operations *operations = charging->operations;
-    charging->paths = operations->calls.paths[track];
+    struct lateness *late = &charging->late;
+    struct reading reading = {
+        operations->calls.paths[track], charging->keys, late->stint_of, charging->matches, late->stints, late->count,
+        charging->match_count};
     period = pfl_as_recorded(&operations->clocks, track, period);
     if (is_cause)
-        pfl_timeline_visit(&operations->work, track, period, add_causes_work, charging);
+        pfl_timeline_visit(&operations->work, track, period, add_causes_work, &reading);
     else
-        pfl_timeline_visit(&operations->work, track, period, match_waiters_work, charging);
+        pfl_timeline_visit(&operations->work, track, period, match_waiters_work, &reading);
+    late->count = reading.stint_count;
+    charging->match_count = reading.match_count;
 }
 
 // Takes what a track did in a period, around the waits of its calls before `index`. Those of the cause are listed.

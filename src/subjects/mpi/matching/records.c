@@ -1,7 +1,7 @@
 #include "subjects/mpi/matching/records.h"
 
 /** A slab is large enough for huge pages. The first is small, since most traces need no other. */
-enum { FIRST_SLAB = 128, SLAB_BLOCKS = 2048, RECORDS_PER_CHECK = 1 << 16, AHEAD = 3 };
+enum { FIRST_SLAB = 128, SLAB_BLOCKS = 2048, RECORDS_PER_CHECK = 1 << 16, AHEAD = 3, AHEAD_BACKWARDS = 6 };
 
 static size_t block_size(const struct pfl_record_store *store)
 {
@@ -120,6 +120,8 @@ static struct head head_at(const struct pfl_record_merge *merge, uint32_t array,
     const char *record = pfl_record_at(merge->store, &merge->arrays[array], place);
     if (!merge->backwards && (place & last) + AHEAD <= last) // There are more streams than the hardware follows.
         __builtin_prefetch(record + AHEAD * PFL_RECORD_SIZE);
+    if (merge->backwards && place >= AHEAD_BACKWARDS)
+        pfl_record_prefetch(merge->store, &merge->arrays[array], place - AHEAD_BACKWARDS);
     int64_t key = *(const int64_t *)record;
     return (struct head){merge->backwards ? ~key : key, array, index};
 }

@@ -61,6 +61,16 @@ static inline void *pfl_record_at(struct pfl_record_store *store, struct pfl_rec
            (index & (PFL_BLOCK_RECORDS - 1) >> store->halvings) * (size_t)PFL_RECORD_SIZE;
 }
 
+/** Asks the processor for a record that exists, unless it is on disk. */
+static ALWAYS_INLINE void pfl_record_prefetch(const struct pfl_record_store *store, const struct pfl_records *records,
+                                              uint32_t index)
+{
+    size_t block = ((size_t)index << store->halvings) / PFL_BLOCK_RECORDS;
+    const char *at = block < records->blocks.count ? records->blocks.at[block].at : NULL;
+    if (at)
+        __builtin_prefetch(at + (index & (PFL_BLOCK_RECORDS - 1) >> store->halvings) * (size_t)PFL_RECORD_SIZE);
+}
+
 /** Visits the records of several arrays by the int64_t that each starts with, and those of one array in their order. */
 struct pfl_record_merge {
     struct pfl_record_store *store;

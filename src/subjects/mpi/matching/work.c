@@ -2,6 +2,9 @@
 
 _Static_assert(sizeof(struct pfl_work_record) <= PFL_RECORD_SIZE, "raise PFL_RECORD_SIZE");
 
+/** In records. */
+enum { AHEAD = 32 };
+
 pfl_error *pfl_timeline_extend(struct pfl_timelines *timelines, uint32_t track, int64_t start,
                                const struct pfl_work *pieces, size_t count)
 {
@@ -43,5 +46,9 @@ uint32_t pfl_timeline_find(struct pfl_timelines *timelines, uint32_t track, int6
         low = high;
         high = MIN(high + step, count);
     }
-    return work->near = (uint32_t)FIRST_WITHOUT(i, low + 1, high, starts_by(timelines, work, i, time)) - 1;
+    uint32_t found = (uint32_t)FIRST_WITHOUT(i, low + 1, high, starts_by(timelines, work, i, time)) - 1;
+    // Readers go back in time, and change tracks more often than the hardware follows.
+    for (uint32_t i = found - MIN(found, AHEAD), end = MIN(found, work->near - MIN(work->near, AHEAD)); i < end; i++)
+        pfl_record_prefetch(timelines->store, &work->records, i);
+    return work->near = found;
 }
