@@ -43,6 +43,12 @@ def test_two_steps_of_a_speed_up(project):
     assert steps(search(project)) == {commits[1]: pytest.approx(-0.1), commits[4]: pytest.approx(-0.5)}
 
 
+def test_a_step_that_was_reverted_is_not_said_to_last(project):
+    project.history(4, {1: {"cost": 2000}, 3: {"cost": 1000}, 4: {"cost": 1200}})
+    page = " ".join(project.run("bisect", project.first, "main", *MEASURED).stdout.split())
+    assert "Slower: cost +20.0%" in page and "less than the step" in page and "may have undone" in page
+
+
 def test_a_creep_below_the_threshold_has_no_culprit(project):
     project.history(3, {n: {"cost": 1000 + 15 * n} for n in (1, 2, 3)})
     assert "no single commit" in project.run("bisect", project.first, "main", *MEASURED).stdout

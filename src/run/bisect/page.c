@@ -31,6 +31,23 @@ static size_t count_culprits(const struct pfl_bisect *bisect, bool *has_suspects
     return count;
 }
 
+// Whether the steps that were found surely come to more than the whole (1), surely to less (-1), or neither (0).
+static int compare_steps_with_whole(const struct pfl_bisect *bisect)
+{
+    double most = 1, least = 1;
+    bool any = false;
+    for (size_t i = 1; i < bisect->commits.count; i++) {
+        const struct pfl_bisect_commit *commit = bisect->commits.at + i;
+        if (!commit->culprit && (!commit->suspect || commit->error))
+            continue;
+        most *= 1 + commit->judgement.high;
+        least *= 1 + commit->judgement.low;
+        any = true;
+    }
+    int side = !any ? 0 : (least > 1 + bisect->whole.high) - (most < 1 + bisect->whole.low);
+    return bisect->whole.change < 0 ? -side : side;
+}
+
 static void write_verdict(const struct pfl_bisect *bisect, struct pfl_page *page)
 {
     bool has_suspects;
@@ -49,6 +66,9 @@ static void write_verdict(const struct pfl_bisect *bisect, struct pfl_page *page
     } else if (!bisect_is_change(bisect->whole.verdict)) {
         verdict = "No sure change";
         text = pfl_page_format(page, "%s between the two ends, after %zu rounds.", whole, bisect->whole.rounds);
+    } else if (culprits && !has_suspects && compare_steps_with_whole(bisect)) {
+        text = pfl_page_format(page, "%s between the two ends, which is %s than the step%s that the search found.",
+                               whole, compare_steps_with_whole(bisect) > 0 ? "less" : "more", culprits == 1 ? "" : "s");
     } else if (culprits == 1 && !has_suspects) {
         text =
             pfl_page_format(page, "%s from commit %s on.", describe(bisect, page, bisect->commits.at[first].judgement),
@@ -96,8 +116,6 @@ static void write_cause(const struct pfl_bisect *bisect, const struct pfl_bisect
 
 static void write_steps(const struct pfl_bisect *bisect, struct pfl_page *page)
 {
-    double most = 1, least = 1;
-    bool any = false;
     for (size_t i = 1; i < bisect->commits.count; i++) {
         const struct pfl_bisect_commit *commit = bisect->commits.at + i;
         if (!commit->culprit && !commit->suspect)
@@ -114,14 +132,13 @@ static void write_steps(const struct pfl_bisect *bisect, struct pfl_page *page)
             write_item(page, "merge",
                        pfl_page_format(page, "to search its branch, bisect from $(git merge-base %s^1 %s^2) to %s^%u",
                                        commit->short_hash, commit->short_hash, commit->short_hash, commit->merged));
-        most *= 1 + commit->judgement.high;
-        least *= 1 + commit->judgement.low;
-        any = true;
     }
-    if (any && !bisect->stopped && (most < 1 + bisect->whole.low || least > 1 + bisect->whole.high)) {
+    int excess = bisect->stopped ? 0 : compare_steps_with_whole(bisect);
+    if (excess) {
         pfl_page_gap(page);
-        pfl_page_remarkf(page, "The two ends differ by %s, so other commits have a part in it too.",
-                         describe(bisect, page, bisect->whole));
+        pfl_page_remarkf(page, "The two ends differ by %s, so %s.", describe(bisect, page, bisect->whole),
+                         excess > 0 ? "other commits go the other way, and may have undone a step"
+                                    : "other commits have a part in it too");
     }
 }
 
