@@ -48,6 +48,37 @@ def test_a_build_is_reused_until_its_command_environment_or_compiler_changes(pro
     assert not is_reused()
 
 
+@pytest.mark.parametrize("build", ["sh {0}", "true && sh {0}; true > {0}.log"])
+def test_a_build_script_outside_the_repository_counts_but_not_a_log(project, tmp_path, build):
+    script = tmp_path / "outside.sh"
+    for text, builds in (("sh build.sh", 1), (None, 1), ("sh build.sh fast", 2)):
+        if text:
+            script.write_text(text)
+        project.run("bench", "--rev", "main", *MEASURED, "--build-command", build.format(script), *ONCE)
+        assert project.builds() == builds
+
+
+def test_a_checkout_without_a_submodule_is_not_reused_once_that_is_there(project, tmp_path):
+    project.git("submodule", "add", "-q", Project(tmp_path, "library").path, "lib")
+    project.commit()
+    project.git("clone", "-q", project.path, tmp_path / "clone")
+    arguments = ("bench", "--rev", "main", "test -e lib/cost", *ONCE)
+    assert "stays empty" in project.run(*arguments, folder="../clone", status=1).stderr
+    project.git("-C", tmp_path / "clone", "submodule", "update", "--init")
+    project.run(*arguments, folder="../clone")
+
+
+def test_commands_that_run_git_from_a_hook_stay_in_their_checkouts(project):
+    project.commit({"cost": 1300})
+    before = project.files()
+    hook = {"GIT_DIR": str(project.path / ".git"), "GIT_INDEX_FILE": str(project.path / ".git/index")}
+    write = "git tag -f mark && git add -f built.out"
+    commands = (f"{write} && sh program.sh", *MEASURED[1:], "--setup", write, "--prepare", write, "--cleanup", write)
+    project.run("bench", "--rev", "main", *commands, *ONCE, env=hook)
+    project.run("bisect", project.first, "main", *commands, env=hook)
+    assert project.files() == before
+
+
 def test_the_cache_is_bounded_but_keeps_what_is_in_use(project):
     project.history(3, {3: {"cost-more": 100}})
     small = {"PERFLOOM_BUILD_CACHE_GIB": "0"}

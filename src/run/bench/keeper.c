@@ -61,7 +61,7 @@ void pfl_keeper_close(struct pfl_keeper *keeper)
     }
     pfl_input_close(&keeper->output);
     pfl_buffer_free(&keeper->order);
-    *keeper = (struct pfl_keeper){0};
+    *keeper = (struct pfl_keeper){.padding = keeper->padding};
 }
 
 static void put_strings(struct pfl_buffer *out, const char *const *strings, size_t count)
@@ -74,14 +74,19 @@ pfl_error *pfl_keeper_start(struct pfl_keeper *keeper, struct pfl_command *comma
 {
     TRY(pfl_keeper_open(keeper, 0));
     TRY(pfl_command_find_program(command));
-    struct pfl_keeper_request order = {PFL_TIME_TO_OBEY, (uint32_t)command->words.list.count,
-                                       (uint32_t)command->environment.list.count + (keeper->padding > 0), keeping};
+    // Only programs in a checkout are padded. In a git hook, these would lead them back to the user's repository.
+    static const char *const unset[] = {"GIT_DIR",        "GIT_WORK_TREE",        "GIT_INDEX_FILE",
+                                        "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"};
+    size_t variables = command->environment.list.count + (keeper->padding ? COUNT_OF(unset) + 1 : 0);
+    struct pfl_keeper_request order = {PFL_TIME_TO_OBEY, (uint32_t)command->words.list.count, (uint32_t)variables,
+                                       keeping};
     struct pfl_buffer *bytes = &keeper->order;
     bytes->size = 0;
     pfl_put(bytes, &order, offsetof(struct pfl_keeper_request, keeping) + sizeof order.keeping);
     pfl_put_repeated(bytes, 0, sizeof order - bytes->size);
     put_strings(bytes, (const char *[]){command->folder ? command->folder : "", command->program.at}, 2);
     put_strings(bytes, command->words.list.at, order.words);
+    put_strings(bytes, unset, keeper->padding ? COUNT_OF(unset) : 0);
     put_strings(bytes, command->environment.list.at, command->environment.list.count);
     if (keeper->padding) {
         pfl_puts(bytes, "PERFLOOM_PADDING=");

@@ -198,9 +198,11 @@ static void tell_ending(struct keeper *keeper)
 
 static bool is_among(const char *variable, char *const *others, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (strncmp(variable, others[i], strcspn(others[i], "=") + 1) == 0)
+    for (size_t i = 0; i < count; i++) {
+        size_t size = strcspn(others[i], "=");
+        if (strncmp(variable, others[i], size) == 0 && variable[size] == '=')
             return true;
+    }
     return false;
 }
 
@@ -221,6 +223,8 @@ static char **list_strings(struct keeper *keeper)
         if (!is_among(*ours, environment, order->variables))
             *next++ = *ours;
     *next = NULL;
+    while (*environment && !strchr(*environment, '=')) // Bare names come first, and only unset ours.
+        environment++;
     return environment;
 }
 

@@ -62,6 +62,11 @@ static pfl_error *describe_revisions(struct pfl_bench *bench, struct pfl_words *
 
 pfl_error *bench_build_revisions(struct pfl_bench *bench)
 {
+    // From the first --setup on, a keeper must know that its programs run in checkouts.
+    for (size_t i = 0; i < COUNT_OF(bench->keepers); i++)
+        bench->keepers[i].padding = bench->varies_environment;
+    for (size_t i = 0; i < COUNT_OF(bench->workers); i++)
+        bench->workers[i].padding = bench->varies_environment;
     if (!bench->revisions.count || !bench->cells.count)
         return NULL;
     TRY(bench_check_save(&bench->options));

@@ -42,7 +42,7 @@ static uint64_t hash_environment(void)
 static uint64_t hash_file(uint64_t hash, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !(status.st_mode & S_IXUSR))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return hash;
     SCOPED_BUFFER(facts);
     pfl_putf(&facts, "%jd %jd %ld", (intmax_t)status.st_size, (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
@@ -65,16 +65,36 @@ static uint64_t hash_program(uint64_t hash, struct pfl_str name)
 
 static uint64_t hash_programs(uint64_t hash, const char *names)
 {
-    static const char gaps[] = " =";
-    for (size_t size; names && (size = strcspn(names += strspn(names, gaps), gaps)) != 0; names += size)
-        if (names[0] == '/' || !memchr(names, '/', size))
+    static const char gaps[] = " \t\n='\";&|()";
+    bool is_output = false; // A log changes with every build.
+    for (size_t size; names && (size = strcspn(names += strspn(names, gaps), gaps)) != 0; names += size) {
+        if (!is_output && (names[0] == '/' || !memchr(names, '/', size)))
             hash = hash_program(hash, (struct pfl_str){names, size});
+        is_output = names[size - 1] == '>';
+    }
     return hash;
+}
+
+// A checkout has only the submodules that are initialised.
+static pfl_error *hash_submodules(struct pfl_repository *repository, uint64_t *hash)
+{
+    SCOPED_BUFFER(text);
+    if (access(pfl_buffer_set(&text, "%s/.gitmodules", repository->top), F_OK) != 0)
+        return NULL;
+    pfl_error *error =
+        pfl_git(repository, repository->top,
+                GIT_WORDS("submodule", "--quiet", "foreach", "--recursive", "echo \"$displaypath\""), &text);
+    if (error && error->code != PFL_PROGRAM_FAILED)
+        return error;
+    *hash = error ? *hash : pfl_hash_text(*hash, pfl_buffer_str(&text));
+    pfl_error_free(error);
+    return NULL;
 }
 
 pfl_error *revisions_hash_recipe(struct pfl_repository *repository)
 {
     uint64_t hash = pfl_hash_text(pfl_hash_text(0, pfl_cstr(repository->top)), pfl_cstr(repository->prefix));
+    TRY(hash_submodules(repository, &hash));
     repository->recipe = hash;
     if (!repository->build)
         return NULL;
