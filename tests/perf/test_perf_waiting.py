@@ -1,5 +1,7 @@
 """Switches and wake-ups of written recordings: spans, weights, wakers, and what the run's end waited for."""
 
+import json
+import os
 import random
 import struct
 
@@ -169,3 +171,39 @@ def test_the_samples_of_off_cpu_weigh_their_waits(tmp_path, in_payload):
     else:
         recording.sample(APP + 0x20, 0xFFFFFFFF00000000, period=700 * MS, event=1)
     assert wall(recording.write(tmp_path)) == {"app+0x10": 1, "app+0x20": 700}
+
+
+def naps(folder, nap, work=100, ends=True):
+    """Six runs that compute at 0x10, and in between wait at 0x20. A second thread idles."""
+    folder.mkdir()
+    for index in range(6):
+        scene, end = Scene(), 20 + nap + work + index % 2
+        scene.compute(PID, 0x10, 10, 20)
+        scene.start(IDLER, 19)
+        scene.wait(IDLER, 0x40, 20, end - 1)
+        if nap:
+            scene.wait(PID, 0x20, 20, 20 + nap)
+        scene.compute(PID, 0x10, 20 + nap, end)
+        path = scene.end(folder, end) if ends else scene.recording.write(folder)
+        os.rename(path, folder / f"run{index}.data")
+    return folder
+
+
+def compared(*words, status):
+    result = json.loads(run("compare", *words, "--fail-on", "slower", "--format", "json", status=status).stdout)
+    return [row["metric"] for row in result["comparison"] if row["decides"]], result["causes"]
+
+
+def test_an_added_wait_is_slower_by_the_elapsed_time(tmp_path):
+    before, after = naps(tmp_path / "before", 0), naps(tmp_path / "after", 200)
+    deciding, causes = compared(before, after, status=3)
+    assert deciding == ["elapsed"]
+    assert (causes[0]["name"], causes[0]["difference"]) == ("app+0x20", pytest.approx(200 * MS))
+    assert compared(after, after, status=0)[0] == ["elapsed"]
+    assert compared(before, before, status=0)[0] == ["cpu-clock"]
+    assert compared(before, after, "--gate", "cpu-clock", status=0)[0] == ["cpu-clock"]
+
+
+def test_recordings_that_were_cut_off_are_judged_by_cpu_time(tmp_path):
+    before, after = naps(tmp_path / "before", 200, 100, ends=False), naps(tmp_path / "after", 100, 200, ends=False)
+    assert compared(before, after, status=3)[0] == ["cpu-clock"]

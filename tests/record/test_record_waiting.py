@@ -80,3 +80,36 @@ def test_the_causes_of_a_new_wait_add_up_to_the_change(program):
     assert causes[0]["name"] in ({"doze", "enter"} if os.geteuid() == 0 else {"doze", "enter", "[off the CPU]"})
     assert sum(row["share"] or 0 for row in causes) == pytest.approx(1, abs=0.05)
     assert causes[-1]["name"] == "[unexplained]" and causes[0]["difference"] > 300e6
+
+
+def test_the_elapsed_time_decides_unless_the_user_chose_it(program, tmp_path):
+    def deciding(*paths):
+        rows = json.loads(run("compare", *paths, "--format", "json").stdout)["comparison"]
+        return [row["metric"] for row in rows if row["decides"]]
+
+    whole, timed = tmp_path / "whole.data", tmp_path / "timed.data"
+    run("record", "-o", whole, program, "lock")
+    assert deciding(whole, whole) == ["elapsed"]
+    run("record", "-o", timed, "--duration", "0.05", "sh", "-c", "while :; do sleep 0.001; done")
+    assert table("thread_states", timed)
+    assert "elapsed" not in deciding(timed, timed)
+
+
+def test_a_lock_that_is_built_on_a_condition_is_a_lock(program, tmp_path):
+    source = b"""
+    #include <pthread.h>
+    #include <time.h>
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+    void pthread_rwlock_like(void) {
+        struct timespec end;
+        clock_gettime(CLOCK_REALTIME, &end), end.tv_sec++;
+        pthread_mutex_lock(&mutex), pthread_cond_timedwait(&condition, &mutex, &end);
+    }
+    int main(void) { pthread_rwlock_like(); }
+    """
+    subprocess.run(["cc", "-pthread", "-xc", "-", "-o", tmp_path / "locks"], input=source, check=True)
+    path = tmp_path / "perf.data"
+    run("record", "-o", path, tmp_path / "locks")
+    first = table("wall_time", path)[0]
+    assert first["kind"] == ("lock" if "context-switches" in events(path) else "blocked")

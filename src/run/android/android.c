@@ -138,7 +138,7 @@ static pfl_error *record_round(struct device *device, unsigned round, int64_t du
     TRY(start(device, command));
     int status = 0;
     struct pfl_guard_cleanup wish = {stop_when_killed, device};
-    pfl_error *error = command ? record_run(recording, command, false, wish, &status) : await_end(device, duration);
+    pfl_error *error = command ? record_run(recording, command, NULL, wish, &status) : await_end(device, duration);
     if (!error && command)
         error = record_check(recording, PFL_FINISH);
     if (!error && status)

@@ -2,7 +2,7 @@
 #include "engine/study.h"
 #include "run/bench/bench.h"
 #include "run/record/switches.h"
-#include "subjects/profile/tables.h"
+#include "subjects/profile/parallel_runs.h"
 
 /** Enough to find a function that holds 15% of the time and became a quarter slower. */
 enum { PROFILED_ROUNDS = 20 };
@@ -23,11 +23,7 @@ static pfl_error *write_wall_time(struct pfl_bench_run *run, unsigned round, con
     SCOPED_VEC VEC(struct pfl_written_cost) costs = {0};
     for (size_t i = 0; i < wall_time->rows; i++) {
         struct wall_time_row row = wall_time_get(wall_time, i);
-        const char *nameless = pfl_str_is(row.kind, "running")    ? "[running, not sampled]"
-                               : pfl_str_is(row.kind, "runnable") ? "[waiting for a CPU]"
-                                                                  : "[off the CPU]";
-        TRY(VEC_PUSH(&costs,
-                     (struct pfl_written_cost){row.name.at ? row.name : pfl_cstr(nameless), row.module, row.duration}));
+        TRY(VEC_PUSH(&costs, (struct pfl_written_cost){pfl_wall_time_cost(row).name, row.module, row.duration}));
     }
     return pfl_results_write_profile(&run->bench->writer, &run->cell->names, round, "wall", costs.at, costs.count);
 }

@@ -46,13 +46,16 @@ static void set_aside_when_killed(void *context)
     pfl_pending_drop(output->file);
 }
 
-// perf writes its own command line into the recording, so the temporary name is what carries the rank and job there.
-static pfl_error *create_beside(const char *path, struct record_place place, struct pfl_pending *out)
+// perf writes its own command line into the recording, so the temporary name is what carries the rank and job there,
+// and that the recording had a time limit.
+static pfl_error *create_beside(const char *path, struct record_place place, bool is_timed, struct pfl_pending *out)
 {
     SCOPED_BUFFER(folder);
     SCOPED_BUFFER(suffix);
     int size = (int)(pfl_base_name(path) - path);
     pfl_buffer_set(&folder, "%.*s", MAX(size - 1, 1), size ? path : ".");
+    if (is_timed)
+        pfl_puts(&suffix, ".perfloom-timed");
     if (place.job)
         pfl_putf(&suffix, ".perfloom-job=%" PRIu64, place.job >> 1);
     if (place.size)
@@ -120,7 +123,7 @@ static pfl_error *run_perf(struct pfl_recording *recording, struct output output
     pfl_words_extend(&command, recording->options.command);
     TRY(pfl_words_check(&command));
     struct pfl_guard_cleanup wish = {set_aside_when_killed, &output};
-    pfl_error *error = record_run(recording, command.list.at, true, wish, status);
+    pfl_error *error = record_run(recording, command.list.at, output.file, wish, status);
     return error ? record_set_aside(output.file, output.path, error) : NULL;
 }
 
@@ -136,7 +139,7 @@ pfl_error *pfl_record_with_perf(struct pfl_recording *recording)
     const char *path = pfl_buffer_cstr(&name);
     TRY(record_check_replaceable(path));
     SCOPED_PENDING(file);
-    TRY(create_beside(path, place, &file));
+    TRY(create_beside(path, place, options->duration_ns || options->pids, &file));
     int status = 0;
     struct output output = {&file, path};
     TRY(run_perf(recording, output, &status));

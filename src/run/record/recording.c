@@ -1,8 +1,10 @@
 #include "run/record/recording.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "run/note.h"
@@ -79,7 +81,28 @@ static void end_tree(struct pfl_recording *recording, struct pfl_process *proces
     pfl_process_signal_descendants(process, SIGKILL);
 }
 
-pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder,
+// perf forks a child named "perf-exec", opens its events, begins the file, and only then lets the child run the
+// command.
+static bool has_started_command(struct pfl_process *perf, const struct pfl_pending *file)
+{
+    if (pfl_pending_size(file) <= 0)
+        return false;
+    pfl_process_signal_descendants(perf, 0);
+    for (size_t i = 0; i < perf->descendants.count; i++) {
+        SCOPED_BUFFER(path);
+        char name[16] = "";
+        int input = open(pfl_buffer_set(&path, "/proc/%d/comm", perf->descendants.at[i].pid), O_RDONLY | O_CLOEXEC);
+        if (input < 0)
+            continue;
+        bool is_held = read(input, name, sizeof name - 1) > 0 && strcmp(name, "perf-exec\n") == 0;
+        close(input);
+        if (is_held)
+            return false;
+    }
+    return true;
+}
+
+pfl_error *record_run(struct pfl_recording *recording, const char *const *command, const struct pfl_pending *file,
                       struct pfl_guard_cleanup wish, int *status)
 {
     record_set_activity(recording, NULL);
@@ -88,14 +111,16 @@ pfl_error *record_run(struct pfl_recording *recording, const char *const *comman
     TRY(pfl_process_start(command, PFL_IN_FOREGROUND, &process));
     SCOPED_GUARD(guard);
     TRY(pfl_guard_post(&process, TIME_TO_OBEY_SIGTERM, wish, &guard));
-    int64_t duration = is_recorder ? recording->options.duration_ns : 0, began = pfl_now();
+    int64_t duration = file ? recording->options.duration_ns : 0, began = 0;
     for (bool ended = false; !ended && recording->urge == PFL_GO_ON && !recording->ran_out_of_time; ask(recording)) {
         ended = pfl_process_wait(&process, RECORD_TICK);
-        recording->ran_out_of_time = !ended && duration && pfl_now() - began >= duration;
+        if (!ended && duration && !began && has_started_command(&process, file))
+            began = pfl_now();
+        recording->ran_out_of_time = !ended && began && pfl_now() - began >= duration;
     }
     if (process.running)
         end_tree(recording, &process);
-    while (is_recorder && !pfl_process_wait(&process, RECORD_TICK))
+    while (file && !pfl_process_wait(&process, RECORD_TICK))
         TRY(record_check(recording, PFL_ABANDON));
     *status = process.status;
     return record_check(recording, PFL_ABANDON);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/guard.h"
+#include "run/pending.h"
 
 /** How often the caller is asked whether to go on. */
 #define RECORD_TICK (50 * PFL_MS)
@@ -36,11 +37,12 @@ MUST_USE pfl_error *record_pause(struct pfl_recording *recording, int64_t ns);
 
 /**
  * Runs a command in the foreground, and gives its wait() status. If the caller wants to finish, the command and its
- * descendants get SIGTERM, and soon SIGKILL; but a command that `is_recorder` has as long as it needs to save its work.
- * A recorder is also ended after the duration. If we are killed they are ended too, and then `wish` is carried out.
+ * descendants get SIGTERM, and soon SIGKILL; but a recorder, which is a command with a `file`, has as long as it needs
+ * to save its work. It is also ended once its own command has run for the duration. If we are killed they are ended
+ * too, and then `wish` is carried out.
  */
-MUST_USE pfl_error *record_run(struct pfl_recording *recording, const char *const *command, bool is_recorder,
-                               struct pfl_guard_cleanup wish, int *status);
+MUST_USE pfl_error *record_run(struct pfl_recording *recording, const char *const *command,
+                               const struct pfl_pending *file, struct pfl_guard_cleanup wish, int *status);
 
 /** The error for the user's command, which ended with this status. */
 FAILURE record_command_failed(const struct pfl_recording *recording, int status);

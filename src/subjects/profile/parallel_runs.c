@@ -23,6 +23,14 @@ void pfl_put_run_size(struct pfl_buffer *out, int64_t ranks, int64_t threads)
         pfl_putf(out, "%s thread%s", pfl_human_count(threads).text, pfl_plural(threads));
 }
 
+struct pfl_run_cost pfl_wall_time_cost(struct wall_time_row row)
+{
+    const char *nameless = pfl_str_is(row.kind, "running")    ? "[running, not sampled]"
+                           : pfl_str_is(row.kind, "runnable") ? "[waiting for a CPU]"
+                                                              : "[off the CPU]";
+    return (struct pfl_run_cost){row.name.at ? row.name : pfl_cstr(nameless), row.module, (double)row.duration};
+}
+
 /** The first metric of work on the CPU. Its `duration` is that of all metrics, and 0 if they have none. */
 static struct summary_row find_work(const struct pfl_batch *summary)
 {

@@ -16,6 +16,9 @@ struct pfl_run_cost {
     double self; /**< In ns, on all threads. */
 };
 
+/** A row of `wall_time` as a cause. One without a function goes by its state. */
+struct pfl_run_cost pfl_wall_time_cost(struct wall_time_row row);
+
 /** Its text belongs to the answers. */
 struct pfl_parallel_run {
     size_t source; /**< The first of its sources. */

@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+#include "base/number.h"
+
+/** The share of the elapsed time from which waits count. Below it CPU time tells the same, with less noise. */
+#define LEAST_WAITING 0.01
+
 static bool has_parallel_run(const struct pfl_side *side)
 {
     for (size_t i = 0; i < side->runs.list.count; i++) {
@@ -68,10 +73,67 @@ static void put_sizes(struct pfl_buffer *out, const struct pfl_side *side)
     }
 }
 
+// A recording that was cut off lasts as long as the user chose, which says nothing of the program.
+static bool has_whole_commands(const struct pfl_side *side)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < side->answers.count; i++) {
+        const struct pfl_table_set *tables = &side->answers.sources[i];
+        struct pfl_str command = pfl_metadata_value(tables, "command"), mark = pfl_cstr(".perfloom-timed");
+        bool is_whole = tables->of[TABLE_tracks].rows && tables->of[TABLE_wall_time].rows;
+        if ((tables->of[TABLE_profile].rows && !is_whole) ||
+            (command.size && memmem(command.at, command.size, mark.at, mark.size)))
+            return false;
+        count += is_whole;
+    }
+    return count;
+}
+
+static bool waits(const struct pfl_side *side)
+{
+    int64_t whole = 0, waited = 0;
+    for (size_t source = 0; source < side->answers.count; source++) {
+        const struct pfl_batch *rows = &side->answers.sources[source].of[TABLE_wall_time];
+        for (size_t i = 0; i < rows->rows; i++) {
+            struct wall_time_row row = wall_time_get(rows, i);
+            whole += row.duration;
+            if (row.waiter_kind.at || !(pfl_str_is(row.kind, "running") || pfl_str_is(row.kind, "runnable")))
+                waited += row.duration;
+        }
+    }
+    return pfl_share(waited, whole) >= LEAST_WAITING;
+}
+
+// `wall_time` counts each instant once, so it is like the run of a single thread.
+static pfl_error *add_series_of_wall_time(struct pfl_side *side)
+{
+    pfl_parallel_runs_free(&side->runs);
+    side->runs = (struct pfl_parallel_runs){0};
+    for (size_t source = 0; source < side->answers.count; source++) {
+        const struct pfl_table_set *tables = &side->answers.sources[source];
+        const struct pfl_batch *rows = &tables->of[TABLE_wall_time];
+        if (!rows->rows || !tables->of[TABLE_tracks].rows)
+            continue;
+        TRY(VEC_PUSH(&side->runs.list, (struct pfl_parallel_run){source, .ranks = 1, .threads = 1}));
+        struct pfl_parallel_run *run = &side->runs.list.at[side->runs.list.count - 1];
+        for (size_t i = 0; i < rows->rows; i++) {
+            run->elapsed += wall_time_get(rows, i).duration;
+            TRY(VEC_PUSH(&run->costs, pfl_wall_time_cost(wall_time_get(rows, i))));
+        }
+    }
+    return add_series(side);
+}
+
 pfl_error *pfl_add_elapsed(struct pfl_side *baseline, struct pfl_side *candidate, struct pfl_findings *findings)
 {
+    bool is_parallel = has_parallel_run(baseline) || has_parallel_run(candidate);
+    if (!is_parallel && has_whole_commands(baseline) && has_whole_commands(candidate) &&
+        (waits(baseline) || waits(candidate))) {
+        TRY(add_series_of_wall_time(baseline));
+        return add_series_of_wall_time(candidate);
+    }
     if (!baseline->runs.list.count || !candidate->runs.list.count || baseline->runs.timeless.at ||
-        candidate->runs.timeless.at || !(has_parallel_run(baseline) || has_parallel_run(candidate)))
+        candidate->runs.timeless.at || !is_parallel)
         return NULL;
     TRY(add_series(baseline));
     TRY(add_series(candidate));

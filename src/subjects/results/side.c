@@ -160,6 +160,11 @@ pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct
                                       .demangle_regions = for_page && !trace->settings.options.no_demangle};
     if (!for_page)
         pfl_tables_add(&questions.tables, TABLE_measurements);
+    const struct pfl_open_options *kept = &trace->settings.options;
+    if (with_runs && !kept->event && !kept->track && !kept->to_ns) {
+        pfl_tables_add(&questions.tables, TABLE_wall_time);
+        pfl_tables_add(&questions.tables, TABLE_tracks);
+    }
     SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &combining, &side->answers));
     TRY(add_recordings(side, &job, with_runs && !trace->settings.options.event));

@@ -30,7 +30,7 @@ static const struct {
      WORDS("pthread_cond_", "sem_wait", "sem_timedwait", "pthread_barrier", "Condvar", "runtime.notesleep",
            "runtime.notetsleep")},
     {PFL_DOES_LOCK, WORDS("futex_wait", "futex_lock", "_setlk", "locks_lock", "rwsem_down", "mutex_lock", "semtimedop"),
-     WORDS("pthread_mutex_lock", "pthread_rwlock", "lll_lock_wait")},
+     WORDS("pthread_mutex_lock", "pthread_rwlock", "lll_lock_wait", "ObjectMonitor::enter")},
 };
 
 static bool has_any(const char *name, const char *const *parts)
@@ -116,7 +116,8 @@ pfl_error *pfl_find_places(const struct pfl_costs *costs, struct pfl_place **out
         uint32_t function = costs->functions.of_frames.at[node.label];
         struct judged judged = functions[function];
         struct pfl_place place = (*out)[node.parent];
-        place.kind = MAX(place.kind, judged.kind);
+        if (place.kind != PFL_DOES_LOCK || judged.kind != PFL_DOES_CONDITION) // Java builds its locks on conditions.
+            place.kind = MAX(place.kind, judged.kind);
         uint8_t rank = judged.rank == RANK_UNNAMED ? RANK_OWN : judged.rank;
         if (rank && rank >= place.runs_rank) {
             place.runs_in = function;

@@ -65,7 +65,7 @@ static pfl_error *follow(struct walk *walk, struct stretch stretch, int64_t *cov
 
 // A command is over when its first thread is. A process that lives on has no end to wait for, so its busiest thread
 // stands for it.
-static uint32_t choose_thread(const struct pfl_threads *threads)
+static uint32_t choose_thread(const struct pfl_threads *threads, bool *is_command)
 {
     const struct pfl_batch *tracks = &threads->costs->study->source->held.of[TABLE_tracks];
     uint32_t busiest = PFL_NONE, command = PFL_NONE;
@@ -80,7 +80,8 @@ static uint32_t choose_thread(const struct pfl_threads *threads)
         command = leads && row.end != PFL_NULL_I64 ? track : command;
         busiest = busiest == PFL_NONE || thread->running > threads->of[busiest].running ? track : busiest;
     }
-    return command != PFL_NONE && unforked == 1 ? command : busiest;
+    *is_command = command != PFL_NONE && unforked == 1;
+    return *is_command ? command : busiest;
 }
 
 // Switches give the running time exactly, and samples only estimate it. What they miss has no name.
@@ -105,9 +106,13 @@ static void end_walk(struct walk *walk)
 
 pfl_error *pfl_list_wall_time(const struct pfl_threads *threads)
 {
-    uint32_t track = choose_thread(threads);
+    bool is_command;
+    uint32_t track = choose_thread(threads, &is_command);
     if (track == PFL_NONE)
         return NULL;
+    const struct pfl_study *study = threads->costs->study;
+    if (is_command && pfl_study_wants(study, TABLE_tracks)) // So `compare` knows that it saw a whole run.
+        TRY(tracks_add(&study->out->of[TABLE_tracks], tracks_get(&study->source->held.of[TABLE_tracks], track)));
     SCOPED(end_walk) struct walk walk = {threads};
     int64_t covered = 0;
     TRY(follow(&walk, (struct stretch){track, INT64_MIN, INT64_MAX, {0, PFL_ACTIVITIES}}, &covered));
