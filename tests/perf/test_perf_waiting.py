@@ -198,7 +198,8 @@ def test_an_added_wait_is_slower_by_the_elapsed_time(tmp_path):
     before, after = naps(tmp_path / "before", 0), naps(tmp_path / "after", 200)
     deciding, causes = compared(before, after, status=3)
     assert deciding == ["elapsed"]
-    assert (causes[0]["name"], causes[0]["difference"]) == ("app+0x20", pytest.approx(200 * MS))
+    (cause,) = [row for row in causes if row["metric"] == "elapsed" and row["difference"]]
+    assert (cause["name"], cause["module"], cause["difference"]) == ("[unknown]", "app", pytest.approx(200 * MS))
     assert compared(after, after, status=0)[0] == ["elapsed"]
     assert compared(before, before, status=0)[0] == ["cpu-clock"]
     assert compared(before, after, "--gate", "cpu-clock", status=0)[0] == ["cpu-clock"]
