@@ -1,7 +1,7 @@
 """usage: drift.py PERFLOOM [PROCESSES]
 
-Measures how far identical code drifts between two runs of a harness, which the allowance for drift has to cover. It runs
-the same benchmarks many times, compares every run with every later one, and prints the changes and the false verdicts.
+Measures how far identical code drifts between two runs of a harness, which the allowance for drift has to cover.
+It runs the same benchmarks many times, compares every two runs, and prints the changes and the false verdicts.
 It needs go and hyperfine on PATH, and pytest-benchmark in the Python that runs it.
 """
 
@@ -26,7 +26,9 @@ GO_BENCHMARKS = """package drift
 import ("crypto/sha256"; "math/rand"; "sort"; "testing")
 func BenchmarkSort(b *testing.B) { for i := 0; i < b.N; i++ { sort.Ints(rand.New(rand.NewSource(1)).Perm(1000)) } }
 func BenchmarkHash(b *testing.B) { data := make([]byte, 1<<16); for i := 0; i < b.N; i++ { sha256.Sum256(data) } }
-func BenchmarkMap(b *testing.B) { for i := 0; i < b.N; i++ { m := map[int]int{}; for k := 0; k < 500; k++ { m[k] = k } } }
+func BenchmarkMap(b *testing.B) {
+    for i := 0; i < b.N; i++ { m := map[int]int{}; for k := 0; k < 500; k++ { m[k] = k } }
+}
 """
 
 # Each writes the file $OUT.

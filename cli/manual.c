@@ -11,10 +11,11 @@ static const char closing_sections[] =
     ".TP\n.B DEBUGINFOD_URLS\nServers to ask for debug files.\n"
     ".TP\n.B NO_COLOR\nTurns colour off.\n"
     ".TP\n.B PERF_BUILDID_DIR\nWhere perf keeps its copies of binaries, if not in \\(ti/.debug.\n"
+    ".TP\n.B PERFLOOM_BUILD_CACHE_GIB\nHow many GiB the kept builds of revisions may take.\n"
     ".TP\n.B PERFLOOM_DUCKDB\nThe path of libduckdb.so, which SQL and Parquet need.\n"
     ".TP\n.B PERFLOOM_SYMBOL_TIMEOUT_MS\nHow long a symbol server may stay silent.\n"
     ".TP\n.B TMPDIR\nWhere input that cannot seek is unpacked.\n"
-    ".TP\n.B XDG_CACHE_HOME\nWhere downloaded symbols are kept, if not in \\(ti/.cache.\n"
+    ".TP\n.B XDG_CACHE_HOME\nWhere downloaded symbols, recorded binaries and builds are kept, if not in \\(ti/.cache.\n"
     ".SH SEE ALSO\n"
     ".BR perf (1),\n"
     "and the guides and the table reference in share/doc/perfloom.\n";

@@ -89,12 +89,10 @@ pfl_error *pfl_select(const char *table, const char *const *columns, struct pfl_
     for (unsigned i = 0; i < pfl_table_count; i++)
         names[i] = pfl_schemas[i].origin == PFL_REPORTED ? NULL : pfl_schemas[i].name;
     unsigned found = 0;
-    SCOPED_BUFFER(hint);
     for (pfl_table i = 0; i < pfl_table_count; i++)
         if (pfl_schemas[i].origin == PFL_REPORTED && pfl_schemas[i].doc && has_source(i) &&
             strcasecmp(table, pfl_schemas[i].name) == 0)
-            return pfl_usage(pfl_buffer_set(&hint, "use `perfloom report` with --%s FUNCTION", pfl_schemas[i].name),
-                             "the table %s needs a function", table);
+            return pfl_usage(pfl_schemas[i].doc, "the table %s comes only from a command", table);
     TRY(look_up(table, names, pfl_table_count, NULL, &found));
     *out = pfl_select_default(found);
     if (!columns)

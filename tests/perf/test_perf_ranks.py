@@ -81,7 +81,8 @@ def totals(folder):
 
 def runs_compared(before, after):
     done = run("compare", before, after, "--format", "json")
-    return sorted(row["value"] / MS for row in json.loads(done.stdout)["measurements"]), done.stderr
+    costs = [row for row in json.loads(done.stdout)["measurements"] if row["metric"] != "elapsed"]
+    return sorted(row["value"] / MS for row in costs), done.stderr
 
 
 @pytest.mark.parametrize("named", [True, False], ids=["named jobs", "only times"])

@@ -79,7 +79,7 @@ def test_whole_stacks_a_clock_and_a_report(real_perf):
 
 
 def test_a_rank_is_quiet_and_leaves_its_number_in_the_recording(real_perf):
-    done = run("record", "-o", "runs/%r.data", "--", "sh", "-c", "echo out; exit 3", env=as_rank(12), status=1)
+    done = run("record", "-o", "runs/%r.data", "--", "sh", "-c", "echo out; exit 3", env=as_rank(12), status=3)
     assert done.stdout == "out\n"
     assert done.stderr.startswith("perfloom: error: the command failed: sh exited with code 3")
     (command,) = (row["value"] for row in table("metadata", "runs/12.data") if row["key"] == "command")
@@ -296,7 +296,7 @@ def test_a_command_that_cannot_run():
 
 def test_the_command_gets_the_signals_that_we_ignore(play_perf):
     play_perf()
-    done = run("record", "sh", "-c", "kill -PIPE $$", env=as_rank(0), status=1)
+    done = run("record", "sh", "-c", "kill -PIPE $$", env=as_rank(0), status=128 + signal.SIGPIPE)
     assert "sh was killed by signal 13" in done.stderr
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from names.names_programs import build_app
 from parallel.parallel_job import WORLD, Job
-from support import cube_file, breakpad, elf, litmus_overheads, litmus_schedules, otf2_archive, simpleperf_data
+from support import breakpad, cube_file, elf, litmus_overheads, litmus_schedules, otf2_archive, simpleperf_data
 from support.darshan_log import MIB, Log, transfers
 from support.perf_data import (
     BRANCH_CALL_STACK,

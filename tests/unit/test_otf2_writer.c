@@ -324,7 +324,7 @@ TEST(a_binding_can_write_every_record)
         assert_int_equal(write_by_description(global, PFL_OTF2_GLOBAL_DEFINITIONS, id),
                          pfl_otf2_record_name(PFL_OTF2_GLOBAL_DEFINITIONS, id) ? PFL_OTF2_OK : PFL_OTF2_INVALID);
     }
-    assert_int_equal(pfl_otf2_count(rig->events), 79);
+    assert_int_equal(pfl_otf2_count(rig->events), 83);
     assert_int_equal(pfl_otf2_count(global), 38);
     const struct pfl_otf2_argument too_wide = {.value.bits = UINT64_C(1) << 32};
     assert_status(pfl_otf2_write(rig->events, OTF2_EVENT_ENTER, NULL, 999, 1, &too_wide), INVALID);
