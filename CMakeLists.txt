@@ -33,10 +33,9 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 # Each stands before those that it needs, as a static link wants them.
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libdw libelf libutf8proc yaml-0.1 expat libdeflate libisal libzstd liblzma
-                  zlib)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libdw libelf libutf8proc yaml-0.1 libdeflate libisal libzstd liblzma zlib)
 # Only the headers of these: xxHash is inlined, and the others are loaded on first use.
-pkg_check_modules(INCLUDED REQUIRED libxxhash libarchive libcurl libdebuginfod)
+pkg_check_modules(INCLUDED REQUIRED libxxhash expat libarchive libcurl libdebuginfod)
 find_library(IBERTY NAMES iberty_pic iberty PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
 find_package(BZip2 REQUIRED)
 # Part of glibc, but a conda environment puts the header of GNU libiconv first.

@@ -28,7 +28,7 @@ Version: {version}
 Architecture: {architecture}
 Maintainer: {maintainer}
 Installed-Size: {kib}
-Depends: {depends}, libarchive13 | libarchive13t64
+Depends: {depends}, libexpat1, libarchive13 | libarchive13t64
 Recommends: libcurl4 | libcurl4t64, libdebuginfod1 | libdebuginfod1t64
 Suggests: linux-perf, adb
 Section: devel

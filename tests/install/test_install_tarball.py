@@ -70,7 +70,6 @@ def test_it_has_the_licences_of_what_it_bundles(tree):
         "libiberty",
         "xxhash=",
         "utf8proc=",
-        "expat=",
         "zstd=",
         "==== LGPL-3 ====",
         "==== GPL-3 ====",

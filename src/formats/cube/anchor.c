@@ -1,8 +1,8 @@
 // Parses anchor.xml, which defines the metrics, the regions, the call tree and the locations.
-#include <expat.h>
 #include <inttypes.h>
 
 #include "base/codec.h"
+#include "formats/cube/expat_library.h"
 #include "formats/cube/profile.h"
 
 enum { MOST_DEFINITIONS = 1 << 24, LONGEST_TEXT = 1 << 20, DEEPEST = 1 << 16 };
@@ -16,6 +16,7 @@ struct element {
 
 struct parsing {
     struct cube_profile *profile;
+    struct cube_expat xml;
     XML_Parser parser;
     VEC(struct element) open;
     size_t open_nodes;
@@ -26,7 +27,8 @@ struct parsing {
 
 static void free_parsing(struct parsing *parsing)
 {
-    XML_ParserFree(parsing->parser);
+    if (parsing->parser)
+        parsing->xml.ParserFree(parsing->parser);
     free(parsing->open.at);
     pfl_map_free(&parsing->regions);
     pfl_buffer_free(&parsing->text);
@@ -40,7 +42,7 @@ static bool is(const char *a, const char *b)
 
 #define FAULT(parsing, code, hint, format, ...)                                                   \
     pfl_fail(code, (parsing)->profile->source->input.path, hint, "anchor.xml, line %lu: " format, \
-             (unsigned long)XML_GetCurrentLineNumber((parsing)->parser), __VA_ARGS__)
+             (unsigned long)(parsing)->xml.GetCurrentLineNumber((parsing)->parser), __VA_ARGS__)
 #define BAD(parsing, ...) FAULT(parsing, PFL_CORRUPT, pfl_corrupt_hint, __VA_ARGS__)
 #define TOO_LARGE(parsing, ...) FAULT(parsing, PFL_LIMIT, "measure with a filter, or use cube_cut", __VA_ARGS__)
 
@@ -241,7 +243,7 @@ static void stop_at(struct parsing *parsing, pfl_error *error)
 {
     parsing->error = error;
     if (error)
-        XML_StopParser(parsing->parser, false);
+        parsing->xml.StopParser(parsing->parser, false);
 }
 
 static void on_start(void *context, const char *tag, const char **attributes)
@@ -291,10 +293,10 @@ static pfl_error *order_locations(struct cube_profile *profile)
 
 static pfl_error *parse_failure(struct parsing *parsing)
 {
-    enum XML_Error code = XML_GetErrorCode(parsing->parser);
+    enum XML_Error code = parsing->xml.GetErrorCode(parsing->parser);
     return parsing->error                ? TAKE(parsing->error)
            : code == XML_ERROR_NO_MEMORY ? pfl_no_memory()
-                                         : BAD(parsing, "%s", XML_ErrorString(code));
+                                         : BAD(parsing, "%s", parsing->xml.ErrorString(code));
 }
 
 pfl_error *cube_read_anchor(struct cube_profile *profile, struct pfl_extent member, const struct pfl_job *job)
@@ -303,13 +305,15 @@ pfl_error *cube_read_anchor(struct cube_profile *profile, struct pfl_extent memb
     SCOPED_BUFFER(path);
     struct pfl_input input = {pfl_buffer_set(&path, "%s/anchor.xml", file->path), file->fd, false,
                               file->base + member.offset, member.size};
-    SCOPED(free_parsing) struct parsing parsing = {profile, XML_ParserCreate(NULL)};
+    SCOPED(free_parsing) struct parsing parsing = {profile};
+    TRY(cube_load_expat(file->path, &parsing.xml));
+    parsing.parser = parsing.xml.ParserCreate(NULL);
     if (!parsing.parser || path.failed)
         return pfl_no_memory();
-    XML_SetUserData(parsing.parser, &parsing);
-    XML_SetElementHandler(parsing.parser, on_start, on_end);
-    XML_SetCharacterDataHandler(parsing.parser, on_text);
-    XML_SetStartDoctypeDeclHandler(parsing.parser, on_doctype);
+    parsing.xml.SetUserData(parsing.parser, &parsing);
+    parsing.xml.SetElementHandler(parsing.parser, on_start, on_end);
+    parsing.xml.SetCharacterDataHandler(parsing.parser, on_text);
+    parsing.xml.SetStartDoctypeDeclHandler(parsing.parser, on_doctype);
     SCOPED_DECODER(decoder);
     TRY(pfl_decoder_create(&input, job, &decoder));
     char head[4] = {0};
@@ -321,7 +325,7 @@ pfl_error *cube_read_anchor(struct cube_profile *profile, struct pfl_extent memb
         TRY(pfl_decoder_next(decoder, &block));
         parsed += block.size;
         last = !block.size || (plain && parsed == input.size);
-        if (XML_Parse(parsing.parser, block.at, (int)block.size, last) != XML_STATUS_OK)
+        if (parsing.xml.Parse(parsing.parser, block.at, (int)block.size, last) != XML_STATUS_OK)
             return parse_failure(&parsing);
     }
     return order_locations(profile);
