@@ -120,7 +120,7 @@ static void drop_summaries(pfl_trace *trace, size_t first)
 {
     struct pfl_entry *entries = trace->entries.at;
     for (size_t i = first; i < trace->entries.count; i++) {
-        const char *fuller = entries[i].reader ? entries[i].reader->yields_to : NULL;
+        const char *fuller = entries[i].path && entries[i].reader ? entries[i].reader->yields_to : NULL;
         for (size_t j = first; fuller && j < trace->entries.count; j++) {
             const struct pfl_reader *other = entries[j].path ? entries[j].reader : NULL;
             if (other && other != entries[i].reader && strcmp(other->name, fuller) == 0 &&

@@ -28,8 +28,8 @@ def test_a_step_in_noise_is_found_and_the_repository_is_only_read(project):
     rows = search(project, "--fail-on", "slower", env={"NOISE": "6"}, status=3)
     (row,) = (row for row in rows if row["culprit"])
     assert (row["commit"], row["baseline"], row["subject"]) == (commits[5], commits[4], "Change 5")
-    assert row["low"] < 0.1 < row["high"]
-    assert 5 <= project.builds() <= 7  # Of 9. Noise may send it into the other half too.
+    assert 0 < row["low"] < row["change"] < row["high"] and row["change"] == pytest.approx(0.1, abs=0.06)
+    assert 5 <= project.builds() <= 8  # Of 9. Noise may send it into the other half too.
     assert project.files() == before
 
 

@@ -258,3 +258,10 @@ def test_results_that_salvage_left_out_trip_the_gate(tmp_path):
         write(tmp_path / side / "hash.json", google("hash", BM_insert=around(100)))
     write(tmp_path / "new/tree.json", google("hash", BM_find=around(100))[:110])
     assert "not read" in run("compare", tmp_path / "old", tmp_path / "new", "--salvage", *GATE, status=3).stderr
+
+
+def test_a_rise_from_zero_is_told_without_a_share(tmp_path):
+    sides = [write(tmp_path / str(count), f"BenchmarkGet 1000 50 ns/op {count} allocs/op\n" * 6) for count in (0, 3)]
+    assert "`Get`: higher (from 0 to 3) in `allocs/op`, which is worse" in words(
+        "compare", *sides, "--gate", "allocs/op"
+    )

@@ -18,7 +18,7 @@ static const struct pfl_loss_kind unread_metric = {
 static enum member_kind kind_of(const char *name, uint64_t *id)
 {
     char *end;
-    name += pfl_str_starts(pfl_cstr(name), "./") ? 2 : 0;
+    name += strncmp(name, "./", 2) == 0 ? 2 : 0;
     *id = strtoull(name, &end, 10);
     if (end == name)
         return strcmp(name, "anchor.xml") == 0 ? ANCHOR : UNUSED;

@@ -16,9 +16,13 @@ static void put_verdict(const struct pfl_results_page *page, struct pfl_buffer *
     const char *strong = PFL_STRESS;
     if (pfl_str_is(row.verdict, "slower") || pfl_str_is(row.verdict, "faster")) {
         bool rose = row.change > 0, is_time = !isnan(pfl_unit_ns(row.unit)) && !row.higher_is_better;
-        pfl_putf(out, "%s%s %s%s (%s to %s)", strong, pfl_human_share(fabs(row.change)).text,
-                 is_time ? (rose ? "slower" : "faster") : (rose ? "higher" : "lower"), strong,
-                 pfl_human_share(rose ? row.low : -row.high).text, pfl_human_share(rose ? row.high : -row.low).text);
+        const char *way = is_time ? (rose ? "slower" : "faster") : (rose ? "higher" : "lower");
+        if (isinf(row.change)) // No share of a baseline of 0 can say it.
+            pfl_putf(out, "%s%s%s (from 0 to %s)", strong, way, strong, pfl_human_value(row.candidate, row.unit).text);
+        else
+            pfl_putf(out, "%s%s %s%s (%s to %s)", strong, pfl_human_share(fabs(row.change)).text, way, strong,
+                     pfl_human_share(rose ? row.low : -row.high).text,
+                     pfl_human_share(rose ? row.high : -row.low).text);
         if (!is_time) {
             pfl_puts(out, " in ");
             pfl_put_code(out, row.metric);
