@@ -228,6 +228,7 @@ void free_settings(struct settings *settings)
             if (option->kind == PFL_OPTION_LIST)
                 free(*(void **)((char *)&settings->open + option->offset));
     free((void *)settings->record.options.pull);
+    free((void *)settings->record.options.pids);
     free_bench_settings(settings);
 }
 
