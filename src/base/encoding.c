@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <iconv.h>
 
-enum { BLOCK = 256 << 10, LONGEST_MARK = 3 };
+enum { BLOCK = 256 << 10, HEAD = 4096 };
 
 struct mark {
     const char *bytes;
@@ -17,6 +17,15 @@ static struct mark mark_of(struct pfl_str head)
         if (pfl_str_starts(head, marks[i].bytes))
             return marks[i];
     return (struct mark){""};
+}
+
+// A program that reads a mark as text and saves with a mark of its own leaves several.
+static struct pfl_str after_marks(struct pfl_str text, struct mark mark)
+{
+    size_t size = strlen(mark.bytes);
+    while (size && pfl_str_starts(text, mark.bytes))
+        text = (struct pfl_str){text.at + size, text.size - size};
+    return text;
 }
 
 bool pfl_is_text(struct pfl_str head)
@@ -34,7 +43,7 @@ void pfl_text_decoder_free(struct pfl_text_decoder *decoder)
 static pfl_error *take_mark(struct pfl_text_decoder *decoder, struct pfl_str *block)
 {
     struct mark mark = mark_of(*block);
-    *block = (struct pfl_str){block->at + strlen(mark.bytes), block->size - strlen(mark.bytes)};
+    *block = after_marks(*block, mark);
     decoder->begun = true;
     if (!mark.encoding)
         return NULL;
@@ -107,13 +116,14 @@ static pfl_error *convert(const struct pfl_input *input, const struct pfl_job *j
 
 pfl_error *pfl_decode_input(struct pfl_input *input, const struct pfl_job *job)
 {
-    char bytes[LONGEST_MARK];
+    char bytes[HEAD];
     struct pfl_str head = {bytes, MIN(input->size, sizeof bytes)};
     TRY(pfl_input_read(input, 0, bytes, head.size, "the text"));
     struct mark mark = mark_of(head);
     if (!mark.encoding) {
-        input->base += strlen(mark.bytes);
-        input->size -= strlen(mark.bytes);
+        size_t marks = head.size - after_marks(head, mark).size;
+        input->base += marks;
+        input->size -= marks;
         return NULL;
     }
     SCOPED_INPUT(encoded);

@@ -156,3 +156,11 @@ def test_exporting_a_folder_into_itself_twice_gives_the_same(tmp_path):
     for _ in range(2):
         run("export", "folded", tmp_path, "-o", tmp_path / "all.folded")
         assert (tmp_path / "all.folded").read_text() == STACKS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_repeated_byte_order_marks_are_not_part_of_the_first_name(tmp_path, encoding, pack):
+    path = tmp_path / "download"
+    path.write_bytes(pack(("\ufeff" * 3 + STACKS).encode(encoding)))
+    assert run("export", "folded", path).stdout == STACKS
