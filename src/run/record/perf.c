@@ -77,8 +77,6 @@ static pfl_error *attach(struct pfl_recording *recording, struct pfl_words *comm
     TRY(pfl_buffer_check(&pids));
     TRY(pfl_words_check(command));
     int64_t duration = recording->options.duration_ns, passed = 0, began = 0;
-    if (!duration)
-        record_note(recording, "recording process %s until it ends, or until Ctrl-C", pids.at);
     SCOPED_PROCESS(perf);
     TRY(pfl_process_start(command->list.at, PFL_CAPTURED, &perf));
     SCOPED_GUARD(guard);
@@ -89,6 +87,8 @@ static pfl_error *attach(struct pfl_recording *recording, struct pfl_words *comm
         if (!began && strstr(pfl_buffer_cstr(&perf.output), START_SIGNAL)) {
             began = pfl_now();
             pfl_process_signal_descendants(&perf, 0);
+            if (!duration) // Only from here on does an interrupt give a recording.
+                record_note(recording, "recording process %s until it ends, or until Ctrl-C", pids.at);
         }
         passed = began ? pfl_now() - began : 0;
         recording->fraction = duration ? MIN((double)passed / (double)duration, 1) : -1;
@@ -103,6 +103,7 @@ static pfl_error *attach(struct pfl_recording *recording, struct pfl_words *comm
     *status = perf.status;
     if (pfl_pending_size(output->file) > 0)
         return NULL;
+    TRY(record_check(recording, PFL_FINISH)); // Ctrl-C reaches a child that has not yet left our process group.
     TRY(record_check_pids(recording->options.pids));
     return record_explain_perf(&perf.output);
 }
