@@ -318,6 +318,7 @@ struct pfl_compare_options {
     unsigned top;             /**< As for a report. */
     unsigned *outcomes;       /**< Gets a set of `enum pfl_outcome`. May be NULL. */
     unsigned fail_on; /**< A set of them. Each that is met is told to the trace's `warn`, with what is needed. */
+    const char *per;  /**< Profiles are compared per "second" or per "run". NULL: as their lengths suggest. */
 };
 
 /** Says what changed between two sets of benchmark results or of recordings: by how much, how surely, and where. */

@@ -44,6 +44,7 @@ static pfl_error *open_reader(const struct pfl_job *job, const struct pfl_entry 
     TRY(pfl_source_open_file(opened->source, job, entry->path, &opened->source->input));
     opened->reader = entry->reader;
     opened->source->fills = pfl_tables_of(entry->reader->scanned);
+    opened->source->is_profile = entry->reader->reads_profiles;
     return entry->reader->open(opened->source, job);
 }
 

@@ -54,9 +54,10 @@ static pfl_error *translate(struct pfl_source_merge *merge, const struct pfl_bat
     for (unsigned column = 0; batch->rows && column < out->schema->column_count; column++) {
         enum pfl_type type = columns & PFL_COLUMN_BIT(column) ? out->schema->columns[column].type : PFL_TYPES_END;
         enum numbering numbering = type == PFL_TYPE_ID ? numbering_of(out->schema, column) : NUMBERINGS;
-        if (out->schema->columns[column].type == PFL_TYPE_NAME && type != PFL_TYPE_NAME)
+        bool is_name = pfl_types[out->schema->columns[column].type].storage == PFL_AS_NAME;
+        if (is_name && type == PFL_TYPES_END)
             memset((pfl_name *)out->columns[column] + first, 0, batch->rows * sizeof(pfl_name));
-        if (type == PFL_TYPE_NAME)
+        else if (is_name)
             TRY(translate_names(merge, batch->names, (pfl_name *)out->columns[column] + first, batch->rows));
         for (size_t row = first; type == PFL_TYPE_TIME && row < out->rows; row++) {
             int64_t *time = (int64_t *)out->columns[column] + row;

@@ -3,6 +3,9 @@
 // Such a reader writes `probe` or `guess`, and an `open` that passes its parser to pfl_loaded_open(). The parser lists
 // tracks and metrics (tracks.h), builds stacks with `loaded->stacks` (stacks.h), and calls the functions below.
 // PFL_LOADED_READER fills in the rest of its descriptor. src/formats/folded is an example.
+//
+// A reader of profiles sets `reads_profiles`, lists its metrics with pfl_add_profile_metric(), the leading one first,
+// and sets the source's `duration` if the file tells it.
 #pragma once
 
 #include "import/stacks.h"
@@ -20,7 +23,10 @@ struct pfl_loaded {
 MUST_USE pfl_error *pfl_loaded_open(struct pfl_source *source, const struct pfl_job *job,
                                     pfl_error *(*parse)(struct pfl_loaded *loaded));
 
-/** Samples may come in any order. */
+/**
+ * Samples may come in any order, and a `time` may be null. `labels` is 0, or the name of a JSON object whose values are
+ * strings or numbers. In a source with `sums_samples`, a row without a `period` counts as one sample.
+ */
 MUST_USE pfl_error *pfl_loaded_sample(struct pfl_loaded *loaded, struct samples_row sample);
 
 /**

@@ -48,6 +48,9 @@ struct pfl_source {
     bool sums_samples; /**< A row of `samples` with a period stands for as many samples as its weight holds periods. */
     bool sums_calls;   /**< A row of `samples` is a call path's own cost on a track, and its period counts the calls. */
     int64_t elapsed;   /**< For such a source, how long the run took; 0 if that is unknown. */
+    bool is_profile;   /**< Its reader has `reads_profiles`. The engine sets this. */
+    int64_t duration;  /**< For how long a profile was recorded, in ns; 0 if it does not tell. */
+    size_t summed;     /**< If it is the sum of several profiles, how many. Each is then one track. */
     pfl_name wall, wall_parts[2]; /**< That metric, if it has one, and its events of time on and off the CPU. */
     bool lacks_messages;          /**< Its writer says that MPI events were left out. */
     VEC(pfl_name) event_types;    /**< What `--event` may name besides a metric, to pick rows of a native table. */
@@ -117,6 +120,8 @@ struct pfl_reader {
     /** Its files may be made from other recordings. A search that also finds one with stacks or regions leaves them
      * out. */
     bool is_export;
+    /** Its files are other profilers' profiles, of which a report adds several up. It must use pfl_loaded_open(). */
+    bool reads_profiles;
     /** The format of fuller recordings of the same run. A search leaves out its files in a folder that has one. */
     const char *yields_to;
     /** The tables that partitions fill. A scan that wants none of them reads no partition. */

@@ -132,7 +132,7 @@ static pfl_error *pop(struct pfl_slice_builder *builder, int64_t now)
         return NULL;
     struct slices_row row = {
         builder->track, call.callee.name, call.callee.category, call.start, end - call.start, self, call.depth,
-        call.path,      recursive,        call.resumed};
+        call.path,      recursive,        call.resumed,         call.args};
     if (!builder->work)
         return slices_add(builder->rows, row);
     TRY(pfl_work_log_take(builder->work, &row));

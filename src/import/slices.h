@@ -19,6 +19,7 @@ struct pfl_flat_slice {
     pfl_name name, category;
     int64_t start, end;
     pfl_name other_metric; /**< What picks it besides `time`, or 0. */
+    pfl_name args;
 };
 
 MUST_USE static inline pfl_error *pfl_add_flat_slice(struct pfl_scan *scan, struct pfl_flat_slice slice)
@@ -29,8 +30,9 @@ MUST_USE static inline pfl_error *pfl_add_flat_slice(struct pfl_scan *scan, stru
         (filter->metric && !pfl_filter_keeps_slices(scan, slice.other_metric)))
         return NULL;
     int64_t start = MAX(slice.start, filter->from), duration = MAX(MIN(slice.end, filter->to) - start, 0);
-    return slices_add(scan->tables[TABLE_slices], (struct slices_row){slice.track, slice.name, slice.category, start,
-                                                                      duration, duration, .path = PFL_NONE});
+    return slices_add(scan->tables[TABLE_slices],
+                      (struct slices_row){slice.track, slice.name, slice.category, start, duration, duration,
+                                          .path = PFL_NONE, .args = slice.args});
 }
 
 /** What a call is of. */
@@ -42,12 +44,13 @@ struct pfl_callee {
 
 /**
  * A reader's hot loop may push and pop calls by itself while it is inside the window, but may pop only those whose
- * `callee.key` is not 0. It need not set the flags: they count as false until the key is cleared.
+ * `callee.key` is not 0. It need not set `args` or the flags: they count as 0 until the key is cleared.
  */
 struct pfl_open_call {
     struct pfl_callee callee;
     int64_t start, uncharged; /**< At its entry: the time, and the time less the builder's `charged`. */
     uint32_t path, depth;
+    pfl_name args; /**< A reader may set it after pfl_slices_enter(). */
     bool resumed;
     bool early, late; /**< It was entered before the window, or after it. */
 };
@@ -110,7 +113,9 @@ static inline struct pfl_open_call *pfl_slices_top(const struct pfl_slice_builde
 static inline void pfl_slices_clear_key(struct pfl_slice_builder *builder)
 {
     struct pfl_open_call *call = pfl_slices_top(builder);
-    if (call->callee.key)
+    if (call->callee.key) {
+        call->args = 0;
         call->resumed = call->early = call->late = false;
+    }
     call->callee.key = 0;
 }

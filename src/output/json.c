@@ -11,7 +11,7 @@ void pfl_put_json_cell(struct pfl_buffer *out, struct pfl_cell cell, enum pfl_ty
         pfl_put_json_double(out, cell.real);
     } else if (cell.kind != PFL_CELL_TEXT) {
         pfl_put_exact(out, cell);
-    } else if (type == PFL_TYPE_JSON) {
+    } else if (type == PFL_TYPE_JSON || type == PFL_TYPE_OBJECT) {
         pfl_put_str(out, cell.text);
     } else if (type == PFL_TYPE_BYTES) {
         pfl_putc(out, '"');

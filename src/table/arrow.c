@@ -107,7 +107,7 @@ static void mark_null(struct ArrowArray *array, size_t row)
 static struct pfl_str text_cell(const struct pfl_batch *batch, unsigned column, size_t row, bool *as_it_is)
 {
     enum pfl_type type = batch->schema->columns[column].type;
-    if (type != PFL_TYPE_NAME) {
+    if (pfl_types[type].storage != PFL_AS_NAME) {
         *as_it_is = type != PFL_TYPE_TEXT;
         return pfl_batch_text(batch, ((const struct pfl_span *)batch->columns[column])[row]);
     }

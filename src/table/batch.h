@@ -71,6 +71,7 @@ static inline struct pfl_str pfl_batch_text(const struct pfl_batch *batch, struc
 #define CELL_REAL double, double, SAME
 #define CELL_FLAG bool, bool, SAME
 #define CELL_NAME pfl_name, pfl_name, SAME
+#define CELL_OBJECT CELL_NAME
 #define CELL_TEXT struct pfl_str, struct pfl_span, HEAP
 #define CELL_JSON CELL_TEXT
 #define CELL_BYTES CELL_TEXT

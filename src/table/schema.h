@@ -20,25 +20,29 @@ enum pfl_storage {
 #define PFL_NULL_U64 UINT64_MAX
 
 // What a column means decides how people see it. The fields: type, storage, Arrow format, Arrow name, unit.
-#define PFL_TYPES(X)                     \
-    X(ID, U32, "I", "uint32", NULL)      \
-    X(INT, I64, "l", "int64", NULL)      \
-    X(COUNT, I64, "l", "int64", NULL)    \
-    X(TIME, I64, "l", "int64", "ns")     \
-    X(DURATION, I64, "l", "int64", "ns") \
-    X(SIZE, I64, "l", "int64", "bytes")  \
-    X(AMOUNT, I64, "l", "int64", NULL)   \
-    X(U64, U64, "L", "uint64", NULL)     \
-    X(KEY, U64, "L", "uint64", NULL)     \
-    X(ADDRESS, U64, "L", "uint64", NULL) \
-    X(REAL, F64, "g", "float64", NULL)   \
-    X(FLAG, BOOL, "b", "bool", NULL)     \
-    X(TEXT, SPAN, "u", "string", NULL)   \
-    X(NAME, NAME, "u", "string", NULL)   \
-    X(JSON, SPAN, "u", "string", "JSON") \
+#define PFL_TYPES(X)                       \
+    X(ID, U32, "I", "uint32", NULL)        \
+    X(INT, I64, "l", "int64", NULL)        \
+    X(COUNT, I64, "l", "int64", NULL)      \
+    X(TIME, I64, "l", "int64", "ns")       \
+    X(DURATION, I64, "l", "int64", "ns")   \
+    X(SIZE, I64, "l", "int64", "bytes")    \
+    X(AMOUNT, I64, "l", "int64", NULL)     \
+    X(U64, U64, "L", "uint64", NULL)       \
+    X(KEY, U64, "L", "uint64", NULL)       \
+    X(ADDRESS, U64, "L", "uint64", NULL)   \
+    X(REAL, F64, "g", "float64", NULL)     \
+    X(FLAG, BOOL, "b", "bool", NULL)       \
+    X(TEXT, SPAN, "u", "string", NULL)     \
+    X(NAME, NAME, "u", "string", NULL)     \
+    X(JSON, SPAN, "u", "string", "JSON")   \
+    X(OBJECT, NAME, "u", "string", "JSON") \
     X(BYTES, SPAN, "z", "binary", NULL)
 
-/** An AMOUNT is in the unit that its row's `unit` column names. A KEY may have any value, and is never null. */
+/**
+ * An AMOUNT is in the unit that its row's `unit` column names. A KEY may have any value, and is never null. An OBJECT
+ * is JSON that repeats, and so is held as a name.
+ */
 enum pfl_type {
 #define AS_TYPE(type, ...) PFL_TYPE_##type,
     PFL_TYPES(AS_TYPE)

@@ -147,6 +147,7 @@ const struct pfl_reader pfl_folded_reader = {
     .alias = "collapsed",
     .usual_name = FOLDED_USUAL_NAME,
     .is_export = true,
+    .reads_profiles = true,
     .guess = folded_guess,
     .open = open_stacks,
     PFL_LOADED_READER,

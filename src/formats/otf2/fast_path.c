@@ -78,8 +78,10 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
         }
     }
 
-    for (size_t i = first_row; all_columns && i < row; i++)
+    for (size_t i = first_row; all_columns && i < row; i++) {
         out.track[i] = calls->track;
+        out.args[i] = 0;
+    }
     if (row > first_row)
         memset(out.resumed + first_row, false, row - first_row);
     calls->rows->rows = row;

@@ -9,6 +9,7 @@ struct pfl_criteria {
     bool has_direction, higher_is_better;
     bool has_threshold;
     double threshold; /**< As a fraction. */
+    const char *per;  /**< As in `struct pfl_compare_options`. */
 };
 
 /** From the fields of the public options. It borrows `gate`, which may be NULL. */

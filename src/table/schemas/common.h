@@ -42,11 +42,13 @@
 
 #define PFL_COLUMNS_metrics(X, t) \
     X(t, metric, TEXT, "A sampled event, `time` for slices, or a counter.") \
-    X(t, unit, TEXT, "`ns`, `events`, or a counter's own unit.") \
+    X(t, unit, TEXT, "`ns`, `bytes`, `events`, or a counter's own unit.") \
     X(t, table, TEXT, "Where its rows are: `samples`, `slices` or `counters`; `profile` for `wall`, which adds up two events.") \
     X(t, scale, REAL, "What a counter's value is multiplied by to be in that unit.") \
     X(t, tracepoint, FLAG, "Each sample is an occurrence of a traced event.") \
-    X(t, off_cpu, FLAG, "Each sample weighs the time for which its thread then stayed off the CPU.")
+    X(t, off_cpu, FLAG, "Each sample weighs the time for which its thread then stayed off the CPU.") \
+    X(t, kind, TEXT, "In another profiler's file, what it measures: `cpu`, `wall`, `wait`, `allocation`, or " \
+                     "`snapshot` for what exists at one moment, such as the heap in use. Null if that is unknown.")
 
 #define PFL_COLUMNS_tracks(X, t) \
     X(t, track, ID, "Its number within the source.") \
@@ -61,13 +63,14 @@
 
 #define PFL_COLUMNS_samples(X, t) \
     X(t, track, ID, "Row of `tracks`.") \
-    X(t, time, TIME, "When it was taken.") \
+    X(t, time, TIME, "When it was taken; null in a profile without times.") \
     X(t, event, NAME, "Row of `metrics`.") \
     X(t, period, COUNT, "The period as recorded; for a group read, the rise of the count. In a Cube " \
                         "profile, the visits.") \
     X(t, weight, COUNT, "What the sample stands for, in the metric's unit. Null if it starts a span with no end.") \
     X(t, stack, ID, "Row of `stacks` for its innermost frame.") \
-    X(t, cpu, ID, "The CPU, if it was recorded.")
+    X(t, cpu, ID, "The CPU, if it was recorded.") \
+    X(t, labels, OBJECT, "What the profiler tagged it with, such as pprof's labels; null if nothing.")
 
 #define PFL_COLUMNS_stacks(X, t) \
     X(t, stack, ID, "Its number within the source.") \
@@ -109,7 +112,8 @@
     X(t, depth, ID, "How many slices enclose it.") \
     X(t, path, ID, "With `track`, the row of `call_paths`.") \
     X(t, recursive, FLAG, "A slice of the same name encloses it.") \
-    X(t, resumed, FLAG, "It continues a call whose task was suspended, and is not a call of its own.")
+    X(t, resumed, FLAG, "It continues a call whose task was suspended, and is not a call of its own.") \
+    X(t, args, OBJECT, "The arguments that the tracer recorded with it; null if none.")
 
 #define PFL_COLUMNS_call_paths(X, t) \
     X(t, track, ID, "Row of `tracks`.") \
