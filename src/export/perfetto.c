@@ -34,6 +34,7 @@ enum { NOTE_NUMBER = 4, NOTE_NAME = 10 };
 enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER };
 
 #define TIMED_TABLES &TABLE_samples, &TABLE_slices, &TABLE_counters
+#define WHOLE_PROCESS UINT64_MAX
 
 struct track {
     uint64_t uuid; /**< 0 until it is described. */
@@ -45,6 +46,7 @@ struct writing {
     struct perfetto perfetto;
     struct pfl_clocks clocks;
     uint64_t flows;
+    struct pfl_map described; /**< (pid, tid or WHOLE_PROCESS) to its uuid. */
 };
 
 struct source {
@@ -66,18 +68,23 @@ static size_t begin_track(struct perfetto *perfetto, size_t *packet)
     return track;
 }
 
-static void put_thread(struct perfetto *perfetto, struct tracks_row row, struct pfl_str name, bool as_process)
+// Perfetto takes a second descriptor with the same ids for a new process or thread, and forgets the names so far.
+static pfl_error *describe_once(struct writing *writing, uint32_t pid, uint64_t tid, struct pfl_str name)
 {
-    const struct pfl_source *source = perfetto->exporting->source;
+    struct perfetto *perfetto = &writing->perfetto;
+    if (pfl_map_get(&writing->described, pid, tid) != PFL_NONE)
+        return NULL;
+    bool as_process = tid == WHOLE_PROCESS;
     size_t packet, track = begin_track(perfetto, &packet);
     size_t thread = protobuf_begin(perfetto->out, as_process ? TRACK_PROCESS : TRACK_THREAD);
-    protobuf_number(perfetto->out, PID, perfetto_thread_id(source, row.pid, row.track));
+    protobuf_number(perfetto->out, PID, pid);
     if (!as_process)
-        protobuf_number(perfetto->out, TID, perfetto_thread_id(source, row.tid, row.track));
+        protobuf_number(perfetto->out, TID, tid);
     protobuf_text(perfetto->out, as_process ? PROCESS_NAME : THREAD_NAME, name);
     protobuf_end(perfetto->out, thread);
     protobuf_end(perfetto->out, track);
     protobuf_end(perfetto->out, packet);
+    return pfl_map_put(&writing->described, pid, tid, perfetto->tracks);
 }
 
 // `unit` has no address unless it is a counter's track.
@@ -100,32 +107,40 @@ static uint64_t put_plain_track(struct perfetto *perfetto, uint64_t parent, uint
 }
 
 // What the system knows as a thread, or has samples, is one to Perfetto too. Other tracks stand under their source.
-static uint64_t uuid_of(struct source *source, uint32_t number)
+// A thread that another track has described already gets a child track, so that their slices need not nest.
+static pfl_error *uuid_of(struct source *source, uint32_t number, uint64_t *out)
 {
-    struct perfetto *perfetto = &source->writing->perfetto;
+    struct writing *writing = source->writing;
+    struct perfetto *perfetto = &writing->perfetto;
     const struct pfl_source *from = perfetto->exporting->source;
     struct track *track = &source->tracks[number];
+    *out = track->uuid;
     if (track->uuid)
-        return track->uuid;
+        return NULL;
     struct tracks_row row = tracks_get(&from->held.of[TABLE_tracks], number);
-    SCOPED_BUFFER(name);
-    pfl_put_track(&name, from, number);
-    if (row.tid != PFL_NULL_I64 || source->sampled.tracks[number].count) {
-        put_thread(perfetto, row, row.process ? pfl_dict_str(&from->names, row.process) : pfl_buffer_str(&name), true);
-        put_thread(perfetto, row, row.name ? pfl_dict_str(&from->names, row.name) : pfl_buffer_str(&name), false);
-        return track->uuid = perfetto->tracks;
+    SCOPED_BUFFER(text);
+    pfl_put_track(&text, from, number);
+    struct pfl_str name = pfl_buffer_str(&text), no_unit = {0};
+    if (row.tid == PFL_NULL_I64 && !source->sampled.tracks[number].count) {
+        if (!source->group)
+            source->group = put_plain_track(perfetto, 0, 0, pfl_cstr(from->input.path), no_unit);
+        *out = track->uuid = put_plain_track(perfetto, source->group, number, name, no_unit);
+        return NULL;
     }
-    if (!source->group)
-        source->group = put_plain_track(perfetto, 0, 0, pfl_cstr(from->input.path), (struct pfl_str){0});
-    return track->uuid = put_plain_track(perfetto, source->group, number, pfl_buffer_str(&name), (struct pfl_str){0});
+    uint32_t pid = (uint32_t)perfetto_thread_id(from, row.pid, number);
+    uint64_t tid = perfetto_thread_id(from, row.tid, number), earlier = pfl_map_get(&writing->described, pid, tid);
+    TRY(describe_once(writing, pid, WHOLE_PROCESS, row.process ? pfl_dict_str(&from->names, row.process) : name));
+    TRY(describe_once(writing, pid, tid, row.name ? pfl_dict_str(&from->names, row.name) : name));
+    *out = track->uuid = earlier == PFL_NONE ? perfetto->tracks : put_plain_track(perfetto, earlier, 0, name, no_unit);
+    return NULL;
 }
 
 static pfl_error *child_of(struct source *source, unsigned subtrack, pfl_name counter, uint64_t *out)
 {
     struct perfetto *perfetto = &source->writing->perfetto;
     const struct pfl_source *from = perfetto->exporting->source;
-    uint64_t parent = *out = uuid_of(source, source->current),
-             key = counter ? PFL_MOST_SUBTRACKS + (uint64_t)counter : subtrack;
+    uint64_t parent, key = counter ? PFL_MOST_SUBTRACKS + (uint64_t)counter : subtrack;
+    TRY(uuid_of(source, source->current, &parent));
     *out = key ? pfl_map_get(&source->children, source->current, key) : parent;
     if (*out != PFL_NONE)
         return NULL;
@@ -209,7 +224,7 @@ static pfl_error *put_track(struct source *source, uint32_t number)
     struct track *track = &source->tracks[source->current = number];
     struct pfl_exporting *exporting = source->writing->perfetto.exporting;
     if (source->sampled.tracks[number].count)
-        uuid_of(source, number);
+        TRY(uuid_of(source, number, &track->uuid));
     TRY(pfl_nest_slices(exporting->job, &track->slices, put_slice, source, &exporting->losses));
     for (const struct counters_row *row = track->counters.at;
          track->counters.count && row < track->counters.at + track->counters.count; row++) {
@@ -235,11 +250,13 @@ static pfl_error *put_messages(struct source *source)
     TRY(pfl_intern(&exporting->source->names, pfl_cstr("message"), &category));
     for (size_t i = 0; i < answers.sources[0].of[TABLE_deliveries].rows; i++) {
         struct deliveries_row row = deliveries_get(&answers.sources[0].of[TABLE_deliveries], i);
+        uint64_t sender, receiver;
+        TRY(uuid_of(source, row.sender, &sender));
+        TRY(uuid_of(source, row.receiver, &receiver));
         source->writing->flows++;
-        TRY(put_event(source, (struct event){INSTANT, uuid_of(source, row.sender), row.sent, send, category, 0,
-                                             EVENT_FLOW, &row}));
-        TRY(put_event(source, (struct event){INSTANT, uuid_of(source, row.receiver), MAX(row.received, row.sent),
-                                             receive, category, 0, EVENT_FLOW_END, &row}));
+        TRY(put_event(source, (struct event){INSTANT, sender, row.sent, send, category, 0, EVENT_FLOW, &row}));
+        TRY(put_event(source, (struct event){INSTANT, receiver, MAX(row.received, row.sent), receive, category, 0,
+                                             EVENT_FLOW_END, &row}));
     }
     return NULL;
 }
@@ -319,6 +336,7 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
                                 (struct pfl_exporting){.options = options, .output = output, .shared = &writing});
     }
     pfl_clocks_free(&writing.clocks);
+    pfl_map_free(&writing.described);
     return error;
 }
 
