@@ -6,60 +6,10 @@ import random
 import struct
 
 import pytest
-from support.perf_data import PID, USER, USUAL_FIELDS, Event, Feature, Field, Flag
+from support.perf_data import PID, USER, Event, Field
+from support.perf_scene import EVERY, FIELDS, IDLER, MS, PREEMPTED, SOME, WORKER, Scene
 from support.perf_views import APP, started
 from support.tool import diagnostics, run, table
-
-MS = 1_000_000
-FIELDS = USUAL_FIELDS | Field.IDENTIFIER
-CLOCK, EVERY, SOME, WAKING = range(4)
-SWITCH_RECORD, OUT, PREEMPTED = 14, 1 << 13, 1 << 14
-WORKER, IDLER = PID + 1, PID + 2
-# The fields are not where any kernel has them.
-FORMAT = (
-    b"name: sched_waking\nID: 77\nformat:\n\tfield:int common_pid;\toffset:0;\tsize:4;\tsigned:1;\n"
-    b"\tfield:pid_t pid;\toffset:4;\tsize:4;\tsigned:1;\n\tfield:unsigned char common_flags;\toffset:8;\tsize:1;\n"
-)
-
-
-class Scene:
-    """Times are in milliseconds, and a function is an offset."""
-
-    def __init__(self):
-        self.recording = started(
-            Event(fields=FIELDS, ids=(1,), flags=(Flag.SAMPLE_ID_ALL, Flag.CONTEXT_SWITCH)),
-            Event("context-switches", FIELDS, (2,), config=3, period=1),
-            Event("context-switches", FIELDS, (3,), config=3, period=199, flags=(Flag.SAMPLE_ID_ALL, Flag.FREQ)),
-            Event("sched:sched_waking", FIELDS | Field.RAW, (4,), type=2, config=77, period=1),
-        )
-        headers = b"\x17\x08Dtracing0.6\0" + bytes(6) + b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
-        systems = struct.pack("<II6sIQ", 0, 1, b"sched", 1, len(FORMAT))
-        self.recording.features[Feature.TRACING_DATA] = headers + systems + FORMAT
-
-    def switch(self, tid, time, misc=0):
-        self.recording.add_timed(SWITCH_RECORD, b"", misc, time=time * MS, tid=tid)
-
-    def start(self, tid, time):
-        self.recording.fork(PID, tid=tid, time=time * MS)
-        self.switch(tid, time)
-
-    def compute(self, tid, function, start, end):
-        for time in range(start, end):
-            self.recording.sample(APP + function, time * MS, tid=tid, period=MS)
-
-    def wait(self, tid, function, start, end, events=(EVERY,), misc=0):
-        for event in events:
-            self.recording.sample(APP + function, start * MS, tid=tid, period=1, event=event)
-        self.switch(tid, start, OUT | misc)
-        self.switch(tid, end)
-
-    def wake(self, waker, woken, time, flags=0):
-        raw = struct.pack("<iiB", waker, woken, flags)
-        self.recording.sample(APP, time * MS, tid=waker, period=1, event=WAKING, raw=raw)
-
-    def end(self, folder, time):
-        self.recording.exit(PID, time=time * MS)
-        return self.recording.write(folder)
 
 
 def by_name(rows, column):
@@ -173,16 +123,16 @@ def test_the_samples_of_off_cpu_weigh_their_waits(tmp_path, in_payload):
     assert wall(recording.write(tmp_path)) == {"app+0x10": 1, "app+0x20": 700}
 
 
-def naps(folder, nap, work=100, ends=True):
+def naps(folder, nap, work=100, ends=True, with_kernel=True):
     """Six runs that compute at 0x10, and in between wait at 0x20. A second thread idles."""
     folder.mkdir()
     for index in range(6):
-        scene, end = Scene(), 20 + nap + work + index % 2
+        scene, end = Scene(with_kernel), 20 + nap + work + index % 2
         scene.compute(PID, 0x10, 10, 20)
         scene.start(IDLER, 19)
         scene.wait(IDLER, 0x40, 20, end - 1)
         if nap:
-            scene.wait(PID, 0x20, 20, 20 + nap)
+            scene.wait(PID, 0x20, 20, 20 + nap, events=[EVERY] * with_kernel)
         scene.compute(PID, 0x10, 20 + nap, end)
         path = scene.end(folder, end) if ends else scene.recording.write(folder)
         os.rename(path, folder / f"run{index}.data")
@@ -208,3 +158,28 @@ def test_an_added_wait_is_slower_by_the_elapsed_time(tmp_path):
 def test_recordings_that_were_cut_off_are_judged_by_cpu_time(tmp_path):
     before, after = naps(tmp_path / "before", 200, 100, ends=False), naps(tmp_path / "after", 100, 200, ends=False)
     assert compared(before, after, status=3)[0] == ["cpu-clock"]
+
+
+def test_recordings_with_and_without_the_kernel_are_compared_by_state_alone(tmp_path):
+    root, user = naps(tmp_path / "root", 100), naps(tmp_path / "user", 100, with_kernel=False)
+    deciding, causes = compared(root, user, status=0)
+    assert deciding == ["elapsed"]
+    assert {row["name"]: row["difference"] for row in causes} == {"[on a CPU]": 0, "[off the CPU]": 0}
+    causes = compared(root, naps(tmp_path / "longer", 300, with_kernel=False), status=3)[1]
+    assert (causes[0]["name"], causes[0]["difference"]) == ("[off the CPU]", pytest.approx(200 * MS))
+    for words in ["--gate", "cpu-clock"], ["--event", "cpu-clock"]:
+        assert "has samples of the kernel" in run("compare", root, user, *words, status=2).stderr
+
+
+def test_a_change_of_wall_is_put_down_to_the_programs_own_function(tmp_path):
+    for side, nap in ("before", 100), ("after", 300):
+        for index in range(6):
+            folder = tmp_path / side / str(index)
+            folder.mkdir(parents=True)
+            scene = Scene()
+            sleep, own = scene.name(folder, "nanosleep", "app.call_backend")
+            scene.compute(PID, 0x10, 10, 20)
+            scene.wait(PID, sleep, 20, 20 + nap + index % 2, callers=[APP + own])
+            scene.end(folder, 21 + nap)
+    causes = compared(tmp_path / "before", tmp_path / "after", "--event", "wall", status=3)[1]
+    assert (causes[0]["name"], causes[0]["difference"]) == ("app.call_backend", pytest.approx(200 * MS))

@@ -106,6 +106,8 @@ static pfl_error *list_metrics(struct perf_recording *recording)
             continue;
         struct pfl_str name = pfl_dict_str(&recording->source->names, event->name);
         bool off_cpu = perf_is_off_cpu_event(recording, i);
+        if (i == 0 && perf_event_has(event, FLAG_EXCLUDE_KERNEL))
+            TRY(pfl_source_note(recording->source, "user_space_only", name));
         const char *unit = perf_event_counts_time(event) || off_cpu ? "ns" : "events";
         bool is_read = simpleperf->is_recorder && (recording->events.list.at[0].sample_type & SAMPLE_READ);
         if (event->sampled || (!perf_event_is_dummy(event) && !is_read))

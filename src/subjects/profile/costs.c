@@ -4,6 +4,7 @@
 #include "subjects/profile/page/profile.h"
 #include "subjects/profile/subject.h"
 #include "subjects/profile/tables.h"
+#include "subjects/profile/waiting/own_costs.h"
 #include "subjects/profile/waiting/threads.h"
 #include "symbols/demangle.h"
 #include "table/schemas/mpi_terms.h"
@@ -51,7 +52,8 @@ static pfl_error *create(struct pfl_study *study, void **state)
     columns[TABLE_frames] |= PFL_FUNCTION_COLUMNS;
     if (pfl_study_wants(study, TABLE_lines))
         columns[TABLE_frames] |= PFL_BIT(frames_file) | PFL_BIT(frames_line);
-    if (pfl_study_checks_quality(study) || pfl_study_wants(study, TABLE_off_cpu))
+    if (pfl_study_checks_quality(study) || pfl_study_wants(study, TABLE_off_cpu) ||
+        study->questions->charges_waits_to_program)
         columns[TABLE_binaries] = PFL_ALL_COLUMNS;
     TRY(pfl_threads_create(costs));
     if (!costs->with_regions)
@@ -102,7 +104,8 @@ int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b)
 struct weighing {
     struct pfl_costs *costs;
     VEC(struct pfl_function_cost) functions;
-    size_t metrics; /**< That have any cost. */
+    size_t metrics;           /**< That have any cost. */
+    struct pfl_place *places; /**< By node; set if waits are charged to the program's own functions. */
 };
 
 static pfl_error *region_function(struct pfl_costs *costs, pfl_name name, uint32_t *out)
@@ -200,6 +203,8 @@ static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs
     TRY(metric.code ? weigh_samples(weighing, &metric) : weigh_slices(weighing, &metric));
     if (!metric.whole.count && !metric.whole.weight)
         return NULL;
+    if (weighing->places)
+        pfl_charge_own_functions(&metric, weighing->places, weighing->functions.at);
     metric.functions = weighing->functions.at;
     if (pfl_study_wants(study, TABLE_profile))
         TRY(pfl_list_profile(&metric));
@@ -251,12 +256,14 @@ static pfl_error *finish(void *state)
     struct weighing weighing = {.costs = state};
     if (weighing.costs->threads)
         TRY(pfl_threads_finish(weighing.costs->threads));
-    pfl_error *error = lay_out_trees(state);
+    pfl_error *error = pfl_places_to_charge(state, &weighing.places);
+    error = error ? error : lay_out_trees(state);
     error = error ? error : list_metrics(&weighing);
     if (!error && !weighing.metrics && !weighing.costs->study->out->of[TABLE_wall_time].rows &&
         pfl_study_checks_quality(weighing.costs->study))
         error = pfl_examine_nothing(weighing.costs->study);
     free(weighing.functions.at);
+    free(weighing.places);
     return error;
 }
 

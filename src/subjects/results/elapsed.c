@@ -104,8 +104,30 @@ static bool waits(const struct pfl_side *side)
     return pfl_share(waited, whole) >= LEAST_WAITING;
 }
 
+/** A recording that has samples of the kernel, and one that has none. Either is null if there is no such recording. */
+struct scopes {
+    struct pfl_str with_kernel, without;
+};
+
+static void find_scopes(const struct pfl_side *side, struct scopes *scopes)
+{
+    for (size_t i = 0; i < side->answers.count; i++) {
+        const struct pfl_table_set *tables = &side->answers.sources[i];
+        struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
+        if (pfl_str_is(source.format, "perf") || pfl_str_is(source.format, "simpleperf"))
+            *(pfl_metadata_value(tables, "user_space_only").at ? &scopes->without : &scopes->with_kernel) = source.path;
+    }
+}
+
+static struct pfl_run_cost cost_by_state(struct wall_time_row row)
+{
+    row.name = pfl_str_is(row.kind, "running") ? pfl_cstr("[on a CPU]") : (struct pfl_str){0};
+    row.module = (struct pfl_str){0};
+    return pfl_wall_time_cost(row);
+}
+
 // `wall_time` counts each instant once, so it is like the run of a single thread.
-static pfl_error *add_series_of_wall_time(struct pfl_side *side)
+static pfl_error *add_series_of_wall_time(struct pfl_side *side, struct pfl_run_cost cost_of(struct wall_time_row))
 {
     pfl_parallel_runs_free(&side->runs);
     side->runs = (struct pfl_parallel_runs){0};
@@ -118,19 +140,53 @@ static pfl_error *add_series_of_wall_time(struct pfl_side *side)
         struct pfl_parallel_run *run = &side->runs.list.at[side->runs.list.count - 1];
         for (size_t i = 0; i < rows->rows; i++) {
             run->elapsed += wall_time_get(rows, i).duration;
-            TRY(VEC_PUSH(&run->costs, pfl_wall_time_cost(wall_time_get(rows, i))));
+            TRY(VEC_PUSH(&run->costs, cost_of(wall_time_get(rows, i))));
         }
     }
     return add_series(side);
 }
 
+static pfl_error *keep_only_states(struct pfl_side *side)
+{
+    struct pfl_criteria criteria = side->set.criteria;
+    pfl_result_set_free(&side->set);
+    pfl_result_set_init(&side->set, criteria);
+    return add_series_of_wall_time(side, cost_by_state);
+}
+
+// Without the kernel, CPU time lacks the system calls, and waits have no stacks. The states mean the same on both
+// sides.
+static pfl_error *compare_by_state(struct pfl_side *baseline, struct pfl_side *candidate, struct scopes scopes,
+                                   struct pfl_findings *findings)
+{
+    struct pfl_str gate = baseline->set.criteria.metric;
+    if (!has_whole_commands(baseline) || !has_whole_commands(candidate) || (gate.at && !pfl_str_is(gate, "elapsed")))
+        return pfl_usage("record both sides as the same user, with the same options",
+                         "%.*s has samples of the kernel and %.*s has none, so their costs cannot be compared",
+                         STR_ARGS(scopes.with_kernel), STR_ARGS(scopes.without));
+    TRY(keep_only_states(baseline));
+    TRY(keep_only_states(candidate));
+    SCOPED_BUFFER(message);
+    pfl_putf(&message,
+             "%.*s has samples of the kernel and %.*s has none, so only their elapsed times can be compared, and no "
+             "function is named. Record both sides as the same user.",
+             STR_ARGS(scopes.with_kernel), STR_ARGS(scopes.without));
+    return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("other_scope"), .warning = true, .share = INFINITY},
+                            &message);
+}
+
 pfl_error *pfl_add_elapsed(struct pfl_side *baseline, struct pfl_side *candidate, struct pfl_findings *findings)
 {
     bool is_parallel = has_parallel_run(baseline) || has_parallel_run(candidate);
+    struct scopes scopes = {0};
+    find_scopes(baseline, &scopes);
+    find_scopes(candidate, &scopes);
+    if (!is_parallel && scopes.with_kernel.at && scopes.without.at)
+        return compare_by_state(baseline, candidate, scopes, findings);
     if (!is_parallel && has_whole_commands(baseline) && has_whole_commands(candidate) &&
         (waits(baseline) || waits(candidate))) {
-        TRY(add_series_of_wall_time(baseline));
-        return add_series_of_wall_time(candidate);
+        TRY(add_series_of_wall_time(baseline, pfl_wall_time_cost));
+        return add_series_of_wall_time(candidate, pfl_wall_time_cost);
     }
     if (!baseline->runs.list.count || !candidate->runs.list.count || baseline->runs.timeless.at ||
         candidate->runs.timeless.at || !is_parallel)

@@ -176,13 +176,14 @@ pfl_error *pfl_examine_events(struct pfl_side *side, struct pfl_str gate, struct
         const struct pfl_batch *summary = &side->answers.sources[source].of[TABLE_summary];
         if (summary->rows < 2)
             continue;
-        const struct pfl_result *deciding = pfl_find_result(
-            &side->set, pfl_cell_named(&side->set, pfl_cstr("total"), pfl_cstr("")), (struct pfl_str){0});
+        const struct pfl_result_cell *cell = pfl_cell_named(&side->set, pfl_cstr("total"), pfl_cstr(""));
+        const struct pfl_result *deciding = pfl_find_result(&side->set, cell, (struct pfl_str){0});
         struct pfl_str judged = gate.at ? gate : deciding ? deciding->about.metric : summary_get(summary, 0).metric;
         SCOPED_BUFFER(message);
         for (size_t i = 0; i < summary->rows; i++) {
             struct summary_row row = summary_get(summary, i);
-            if (!pfl_str_is(row.table, "samples") || pfl_str_order(row.metric, judged) == 0)
+            if (!pfl_str_is(row.table, "samples") || pfl_str_order(row.metric, judged) == 0 ||
+                !pfl_find_result(&side->set, cell, row.metric))
                 continue;
             if (!message.size)
                 pfl_putf(&message, "Only %.*s decides. Also recorded, for --event: %.*s", STR_ARGS(judged),

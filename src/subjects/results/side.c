@@ -157,6 +157,7 @@ pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct
                                           PFL_TABLE_BITS(PFL_RUN_TABLES, &TABLE_benchmark_series, &TABLE_diagnostics),
                                       .least_share = PFL_DEFAULT_LEAST_SHARE,
                                       .checks_quality = true,
+                                      .charges_waits_to_program = true,
                                       .demangle_regions = for_page && !trace->settings.options.no_demangle};
     if (!for_page)
         pfl_tables_add(&questions.tables, TABLE_measurements);

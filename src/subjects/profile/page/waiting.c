@@ -52,10 +52,15 @@ struct pfl_elapsed pfl_elapsed_of(const struct pfl_table_set *tables)
 
 static void put_waits(struct pfl_buffer *out, struct pfl_str name, struct pfl_str kind, int64_t duration)
 {
-    if (name.at)
+    enum pfl_runtime runtime = pfl_runtime_named(name);
+    if (name.at && !runtime)
         pfl_put_code(out, pfl_bare_name(name));
-    pfl_putf(out, "%s waits " PFL_STRESS "%s%s" PFL_STRESS, name.at ? "" : "The program", pfl_human_time(duration).text,
+    else
+        pfl_puts(out, "The program");
+    pfl_putf(out, " waits " PFL_STRESS "%s%s" PFL_STRESS, pfl_human_time(duration).text,
              wordings[activity_of(kind)].awaited);
+    if (runtime)
+        pfl_putf(out, ", in %s", pfl_hiding_runtimes[runtime].place);
 }
 
 static bool has_same_waiter(struct wall_time_row a, struct wall_time_row b)
@@ -86,7 +91,8 @@ static void put_held_up(struct pfl_buffer *out, const struct pfl_batch *rows, st
              : awaited == PFL_DOES_CHILD ? "the child"
                                          : "the thread that woke it",
              wordings[most].state);
-    bool names = longest[most].name.at && longest[most].duration > by_kind[most] / 2;
+    bool names =
+        longest[most].name.at && !pfl_runtime_named(longest[most].name) && longest[most].duration > by_kind[most] / 2;
     if (names) {
         pfl_puts(out, " in ");
         pfl_put_code(out, pfl_bare_name(longest[most].name));
@@ -142,13 +148,27 @@ static void put_what_is_unknown(struct pfl_profile_page *page)
                          pfl_human_percent(unknown, whole).text);
 }
 
+static void put_what_runtimes_hide(struct pfl_profile_page *page)
+{
+    const struct pfl_batch *rows = &page->tables->of[TABLE_wall_time];
+    int64_t hidden[PFL_RUNTIMES] = {0};
+    for (size_t i = 0; i < rows->rows; i++)
+        hidden[pfl_runtime_named(wall_time_get(rows, i).name)] += wall_time_get(rows, i).duration;
+    for (size_t runtime = PFL_NO_RUNTIME + 1; runtime < PFL_RUNTIMES; runtime++)
+        if (pfl_share(hidden[runtime], page->elapsed.whole) >= WORTH_A_LIST)
+            pfl_page_remarkf(page->output, "%s", pfl_hiding_runtimes[runtime].advice);
+}
+
 static void add_wait(struct pfl_profile_page *page, struct pfl_grid *grid, struct wall_time_row row)
 {
     pfl_grid_percent(grid, row.duration, page->elapsed.whole);
     pfl_grid_amount(grid, row.duration, pfl_cstr("ns"));
     pfl_grid_add(grid, row.kind);
     pfl_buffer_set(&page->text, "%.*s", STR_ARGS(row.name.at ? pfl_bare_name(row.name) : pfl_cstr("")));
-    if (row.waiter.at)
+    if (pfl_runtime_named(row.waiter))
+        pfl_putf(&page->text, "%s(another thread waits%s)", row.name.at ? " " : "",
+                 wordings[activity_of(row.waiter_kind)].awaited);
+    else if (row.waiter.at)
         pfl_putf(&page->text, "%s(awaited by %.*s)", row.name.at ? " " : "", STR_ARGS(pfl_bare_name(row.waiter)));
     pfl_grid_add(grid, pfl_buffer_str(&page->text));
 }
@@ -197,6 +217,7 @@ void pfl_page_waiting(struct pfl_profile_page *page)
         return;
     put_list(page);
     put_what_is_unknown(page);
+    put_what_runtimes_hide(page);
 }
 
 static int by_running_time(const void *left, const void *right, void *states)

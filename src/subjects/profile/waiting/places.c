@@ -4,7 +4,7 @@ const char *const pfl_activity_names[PFL_ACTIVITIES] = {"blocked",  "lock", "con
                                                         "terminal", "pipe", "network",   "disk", "runnable", "running"};
 
 /** Whose code a function is. A script outranks the interpreter that runs it. */
-enum rank { RANK_NONE, RANK_KERNEL, RANK_RUNTIME, RANK_UNNAMED, RANK_OWN, RANK_SCRIPT };
+enum rank { RANK_NONE, RANK_KERNEL, RANK_RUNTIME, RANK_INTERPRETER, RANK_UNNAMED, RANK_OWN, RANK_SCRIPT };
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -22,15 +22,16 @@ static const struct {
     {PFL_DOES_PIPE, WORDS("pipe_read", "pipe_write", "pipe_wait", "fifo_open"), WORDS(NULL)},
     {PFL_DOES_TERMINAL, WORDS("tty_read", "tty_write"), WORDS(NULL)},
     {PFL_DOES_CHILD, WORDS("do_wait", "wait_for_vfork", "sys_vfork", "sys_clone"),
-     WORDS("wait4", "waitpid", "waitid", "pthread_join", "pthread_clockjoin")},
+     WORDS("wait4", "waitpid", "waitid", "pthread_join", "pthread_clockjoin", "py::Thread.join:")},
     {PFL_DOES_SLEEP, WORDS("nanosleep", "sys_pause"), WORDS("nanosleep", "JVM_Sleep")},
     {PFL_DOES_POLL, WORDS("ep_poll", "epoll_wait", "do_sys_poll", "do_select", "sys_select", "io_cqring_wait"),
      WORDS("epoll_wait", "epoll_pwait")},
     {PFL_DOES_CONDITION, WORDS("sigsuspend", "sigtimedwait"),
      WORDS("pthread_cond_", "sem_wait", "sem_timedwait", "pthread_barrier", "Condvar", "runtime.notesleep",
-           "runtime.notetsleep")},
+           "runtime.notetsleep", "py::Condition.wait:")},
     {PFL_DOES_LOCK, WORDS("futex_wait", "futex_lock", "_setlk", "locks_lock", "rwsem_down", "mutex_lock", "semtimedop"),
-     WORDS("pthread_mutex_lock", "pthread_rwlock", "lll_lock_wait", "ObjectMonitor::enter")},
+     WORDS("pthread_mutex_lock", "pthread_rwlock", "lll_lock_wait", "ObjectMonitor::enter", "PyThread_acquire_lock",
+           "PyMutex_Lock", "take_gil")},
 };
 
 static bool has_any(const char *name, const char *const *parts)
@@ -51,15 +52,21 @@ static bool starts_with_any(const char *name, const char *const *starts)
 
 static bool is_runtime(const char *name, const char *module)
 {
-    const char *const *modules =
-        WORDS("libc.so", "libc-", "libm.so", "libpthread", "ld-", "librt", "libdl", "libgcc_s", "libstdc++", "libc++",
-              "libgomp", "libomp", "libjvm", "libjava.", "libnio.", "libuv.", "[vdso]");
+    const char *const *modules = WORDS("libc.so", "libc-", "libm.so", "libpthread", "ld-", "librt", "libdl", "libgcc_s",
+                                       "libstdc++", "libc++", "libgomp", "libomp", "libuv.", "[vdso]");
     const char *const *names = WORDS("std::", "core::", "alloc::", "__", "pthread_", "runtime.", "runtime/", "syscall.",
                                      "internal/", "sync.", "os.", "time.Sleep");
     const char *const *methods = WORDS(" java.", " jdk.", " sun.", " node:");
     bool is_python_library = strstr(name, "/lib/python3") && !strstr(name, "-packages/");
     return starts_with_any(module, modules) || starts_with_any(name + (name[0] == '<'), names) ||
            strcmp(name, "_start") == 0 || has_any(name, methods) || is_python_library;
+}
+
+static bool is_interpreter(const char *module)
+{
+    return strcmp(module, "node") == 0 || strcmp(module, "java") == 0 ||
+           starts_with_any(module, WORDS("libnode.", "libjvm.", "libjava.", "libjli.", "libnio.", "libnet.",
+                                         "libpython", "python3"));
 }
 
 // A JIT also names its stubs, which have no source file or class.
@@ -69,23 +76,28 @@ static bool is_script(const char *name)
 }
 
 struct judged {
-    uint8_t rank, kind;
+    uint8_t rank, kind, runtime;
+    bool is_python;
 };
 
 static struct judged judge(const struct pfl_dict *names, struct pfl_function function, struct pfl_str binary_kind)
 {
     const char *name = pfl_dict_cstr(names, function.name);
     bool in_kernel = pfl_str_is(binary_kind, "kernel"), is_jit = pfl_str_is(binary_kind, "jit");
-    struct judged judged = {RANK_OWN, PFL_DOES_WAIT};
+    const char *module = pfl_dict_cstr(names, function.module);
+    struct judged judged = {RANK_OWN, PFL_DOES_WAIT, pfl_runtime_of_frame(name, module),
+                            pfl_str_starts(pfl_cstr(name), "py::")};
     if (in_kernel)
         judged.rank = RANK_KERNEL;
-    else if (is_runtime(name, pfl_dict_cstr(names, function.module)))
+    else if (is_runtime(name, module))
         judged.rank = RANK_RUNTIME;
+    else if (is_interpreter(module))
+        judged.rank = RANK_INTERPRETER;
     else if (function.unnamed || function.binary == PFL_NONE)
         judged.rank = RANK_UNNAMED;
     else if (is_jit)
         judged.rank = is_script(name) ? RANK_SCRIPT : RANK_RUNTIME;
-    for (size_t i = 0; judged.rank <= RANK_RUNTIME && !judged.kind && i < COUNT_OF(signs); i++)
+    for (size_t i = 0; judged.rank <= RANK_INTERPRETER && !judged.kind && i < COUNT_OF(signs); i++)
         if (has_any(name, in_kernel ? signs[i].in_kernel : signs[i].in_runtime))
             judged.kind = signs[i].kind;
     return judged;
@@ -105,7 +117,27 @@ static pfl_error *judge_functions(const struct pfl_costs *costs, struct judged *
     return NULL;
 }
 
-pfl_error *pfl_find_places(const struct pfl_costs *costs, struct pfl_place **out)
+// A runtime stands in for the program's function wherever the stack has none with a name.
+static pfl_error *name_runtimes(struct pfl_costs *costs, struct pfl_place *places)
+{
+    uint32_t functions[PFL_RUNTIMES] = {0};
+    for (size_t i = PFL_FIRST_STACK; i < costs->stacks.nodes.count; i++) {
+        struct pfl_place *place = &places[i];
+        if (place->hidden_by == PFL_RUNTIMES || place->waits_rank > RANK_UNNAMED)
+            place->hidden_by = PFL_NO_RUNTIME;
+        if (!place->hidden_by)
+            continue;
+        if (!functions[place->hidden_by]) {
+            pfl_name name;
+            TRY(pfl_intern(&costs->study->source->names, pfl_cstr(pfl_hiding_runtimes[place->hidden_by].name), &name));
+            TRY(pfl_functions_region(&costs->functions, name, &functions[place->hidden_by]));
+        }
+        place->waits_in = functions[place->hidden_by];
+    }
+    return NULL;
+}
+
+pfl_error *pfl_find_places(struct pfl_costs *costs, struct pfl_place **out)
 {
     SCOPED_FREE struct judged *functions = NULL;
     TRY(ALLOCATE(functions, costs->functions.list.count));
@@ -116,9 +148,13 @@ pfl_error *pfl_find_places(const struct pfl_costs *costs, struct pfl_place **out
         uint32_t function = costs->functions.of_frames.at[node.label];
         struct judged judged = functions[function];
         struct pfl_place place = (*out)[node.parent];
-        if (place.kind != PFL_DOES_LOCK || judged.kind != PFL_DOES_CONDITION) // Java builds its locks on conditions.
+        if (place.kind != PFL_DOES_LOCK || judged.kind != PFL_DOES_CONDITION) // Runtimes build locks on conditions.
             place.kind = MAX(place.kind, judged.kind);
-        uint8_t rank = judged.rank == RANK_UNNAMED ? RANK_OWN : judged.rank;
+        if (judged.is_python) // This Python names its functions, so it hides none further in either.
+            place.hidden_by = PFL_RUNTIMES;
+        else if (judged.runtime && place.hidden_by != PFL_RUNTIMES)
+            place.hidden_by = judged.runtime;
+        uint8_t rank = judged.rank == RANK_UNNAMED || judged.rank == RANK_INTERPRETER ? RANK_OWN : judged.rank;
         if (rank && rank >= place.runs_rank) {
             place.runs_in = function;
             place.runs_rank = rank;
@@ -129,5 +165,5 @@ pfl_error *pfl_find_places(const struct pfl_costs *costs, struct pfl_place **out
         }
         (*out)[i] = place;
     }
-    return NULL;
+    return name_runtimes(costs, *out);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "subjects/profile/costs.h"
+#include "subjects/profile/waiting/runtimes.h"
 
 /** From the least telling to the most: a stack has the last that any of its frames shows. */
 enum pfl_activity {
@@ -28,8 +29,9 @@ struct pfl_place {
     uint32_t runs_in;  /**< The innermost of the program's own functions, or else the innermost of all. */
     uint32_t waits_in; /**< The same, but a caller with a name is preferred to code without one. */
     uint8_t runs_rank, waits_rank;
-    uint8_t kind; /**< An `enum pfl_activity`. */
+    uint8_t kind;      /**< An `enum pfl_activity`. */
+    uint8_t hidden_by; /**< An `enum pfl_runtime`. If there is one, `waits_in` stands for it. */
 };
 
-/** Gives a place for each node of the stacks, which must still be labelled with frames. */
-MUST_USE pfl_error *pfl_find_places(const struct pfl_costs *costs, struct pfl_place **out);
+/** Gives a place for each node of the stacks, which must still be labelled with frames. It may add functions. */
+MUST_USE pfl_error *pfl_find_places(struct pfl_costs *costs, struct pfl_place **out);

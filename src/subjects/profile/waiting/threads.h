@@ -24,7 +24,7 @@ struct pfl_thread {
 };
 
 struct pfl_threads {
-    const struct pfl_costs *costs;
+    struct pfl_costs *costs;
     bool with_stacks; /**< More than `thread_states` is wanted. */
     pfl_name clock, running, runnable;
     struct pfl_thread *of; /**< By track. */
@@ -64,7 +64,10 @@ struct pfl_doing {
 static inline struct pfl_doing pfl_doing_in(const struct pfl_threads *threads, const struct pfl_thread_span *span)
 {
     struct pfl_place place = threads->places[span->node];
-    return (struct pfl_doing){span->kind == PFL_IS_RUNNABLE ? place.runs_in : place.waits_in, span->kind};
+    if (span->kind == PFL_IS_RUNNABLE)
+        return (struct pfl_doing){place.runs_in, span->kind};
+    // How Go parks an idle thread says nothing about what its goroutines wait for.
+    return (struct pfl_doing){place.waits_in, place.hidden_by == PFL_IN_GO ? PFL_DOES_POLL : span->kind};
 }
 
 /** Time that one thread spent on something, while another waited for it. Either may be left zeroed. */

@@ -38,6 +38,41 @@ static pfl_error *charge_samples(struct walk *walk, struct stretch part)
     return NULL;
 }
 
+// The earliest running span, of any thread of the same process, that overlaps the stretch. Empty if there is none.
+static struct stretch find_running_sibling(const struct pfl_threads *threads, struct stretch stretch)
+{
+    const struct pfl_batch *tracks = &threads->costs->study->source->held.of[TABLE_tracks];
+    struct stretch found = {stretch.track, stretch.to, stretch.to, stretch.waiter};
+    for (uint32_t track = 0; track < threads->count; track++) {
+        const struct pfl_thread *thread = &threads->of[track];
+        if (tracks_get(tracks, track).pid != tracks_get(tracks, stretch.track).pid)
+            continue;
+        for (size_t i = pfl_span_from(thread, stretch.from); i < thread->spans.count; i++) {
+            struct pfl_thread_span span = thread->spans.at[i];
+            if (MAX(span.start, stretch.from) >= found.from)
+                break;
+            if (span.kind >= PFL_IS_RUNNABLE)
+                found = (struct stretch){track, MAX(span.start, stretch.from), MIN(span.end, stretch.to),
+                                         stretch.waiter, stretch.depth};
+        }
+    }
+    return found;
+}
+
+static pfl_error *follow(struct walk *walk, struct stretch stretch, int64_t *covered);
+
+// Any thread of a Go program may take up its work, so the program waits only while none of them runs.
+// NOLINTNEXTLINE(misc-no-recursion): `follow` goes no further from a span that is not blocked.
+static pfl_error *follow_running_siblings(struct walk *walk, struct stretch stretch, int64_t *covered)
+{
+    while (stretch.from < stretch.to) {
+        struct stretch part = find_running_sibling(walk->threads, stretch);
+        TRY(part.from < part.to ? follow(walk, part, covered) : NULL);
+        stretch.from = part.to;
+    }
+    return NULL;
+}
+
 // `*covered` is the part of the stretch in which the thread lived. The rest stays with the one that waited for it.
 // NOLINTNEXTLINE(misc-no-recursion): LONGEST_CHAIN bounds it.
 static pfl_error *follow(struct walk *walk, struct stretch stretch, int64_t *covered)
@@ -56,8 +91,14 @@ static pfl_error *follow(struct walk *walk, struct stretch stretch, int64_t *cov
         }
         struct pfl_doing doing = pfl_doing_in(walk->threads, span);
         int64_t passed_on = 0;
+        bool is_parked = span->kind != PFL_IS_RUNNABLE && walk->threads->places[span->node].hidden_by == PFL_IN_GO;
+        struct pfl_doing waiter = is_parked ? stretch.waiter : doing;
         if (span->waker != PFL_NONE && stretch.depth < LONGEST_CHAIN)
-            TRY(follow(walk, (struct stretch){span->waker, part.from, part.to, doing, stretch.depth + 1}, &passed_on));
+            TRY(follow(walk, (struct stretch){span->waker, part.from, part.to, waiter, stretch.depth + 1}, &passed_on));
+        else if (is_parked && stretch.depth <= LONGEST_CHAIN) {
+            part.depth = LONGEST_CHAIN + 1;
+            TRY(follow_running_siblings(walk, part, &passed_on));
+        }
         TRY(charge(walk, stretch.waiter, doing, part.to - part.from - passed_on));
     }
     return NULL;

@@ -1,0 +1,48 @@
+"""Waits in runtimes that keep the program's own function off the stack."""
+
+import pytest
+from support.perf_data import PID
+from support.perf_scene import MS, WORKER, Scene
+from support.perf_views import APP
+from support.tool import run, table
+
+
+def elapsed(path):
+    return {(row["name"], row["kind"]): row["duration"] / MS for row in table("wall_time", path)}
+
+
+@pytest.mark.parametrize(
+    ("stack", "name", "advice"),
+    [
+        (["runtime.futex", "runtime.findRunnable"], "[Go scheduler]", "block profile"),
+        (["syscall.Fsync", "main.save", "runtime.main"], "main.save", None),
+        (["epoll_pwait", "node::SpinEventLoop"], "[Node event loop]", "awaits"),
+        (["waitpid", "JS:build /a/b.js:1:1", "node::SpinEventLoop"], "JS:build /a/b.js:1:1", None),
+        (["JVM_Sleep", "Interpreter"], "[interpreted Java]", "flight recording"),
+        (["JVM_Sleep", "Interpreter", "void App.handle()"], "void App.handle()", None),
+        (["nanosleep", "_PyEval_EvalFrameDefault"], "[Python code]", "3.12"),
+        (["nanosleep", "_PyEval_EvalFrameDefault", "py::nap:/a/b.py"], "py::nap:/a/b.py", None),
+        (["nanosleep", "_PyEval_EvalFrameDefault", "py::get:/usr/lib/python3.12/queue.py"], "nanosleep", None),
+    ],
+)
+def test_a_runtime_is_named_only_where_no_function_of_the_program_is(tmp_path, stack, name, advice):
+    scene = Scene()
+    leaf, *callers = scene.name(tmp_path, *stack)
+    scene.compute(PID, 0x10, 10, 20)
+    scene.wait(PID, leaf, 20, 120, callers=[APP + caller for caller in callers])
+    path = scene.end(tmp_path, 120)
+    assert [(function, time) for (function, kind), time in elapsed(path).items() if kind != "running"] == [(name, 100)]
+    text = " ".join(run("report", path).stdout.split())
+    assert ("The program waits 100 ms" in text and advice in text) if advice else "The program waits" not in text
+
+
+def test_a_go_program_waits_only_while_none_of_its_threads_runs(tmp_path):
+    scene = Scene()
+    futex, scheduler, work = scene.name(tmp_path, "runtime.futex", "runtime.schedule", "main.work")
+    scene.compute(PID, work, 10, 20)
+    scene.start(WORKER, 19)
+    scene.wait(PID, futex, 20, 120, callers=[APP + scheduler])
+    scene.wait(WORKER, futex, 20, 50, callers=[APP + scheduler])
+    scene.compute(WORKER, work, 50, 110)
+    scene.wait(WORKER, futex, 110, 120, callers=[APP + scheduler])
+    assert elapsed(scene.end(tmp_path, 120)) == {("main.work", "running"): 70, ("[Go scheduler]", "poll"): 40}
