@@ -1,6 +1,6 @@
 #include "cli/console.h"
 #include "cli/destination.h"
-#include "cli/options.h"
+#include "cli/run.h"
 
 static pfl_error *run(struct settings *settings)
 {
@@ -11,7 +11,7 @@ static pfl_error *run(struct settings *settings)
     open.size = sizeof open;
     open.warn = console_warn;
     open.progress = console_progress;
-    open.cache_bytes = -1;
+    open.cache_bytes = filters_stacks(&open) ? 0 : -1;
     settings->compare.size = sizeof settings->compare;
     settings->compare.outcomes = &settings->gate.outcomes;
     settings->compare.fail_on = settings->gate.fail_on;

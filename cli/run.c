@@ -12,6 +12,11 @@ static bool progress(void *user, const char *activity, const char *path, double 
     return console_progress(user, activity, path, fraction) && !(signal_cancels && count_deferred_signals());
 }
 
+bool filters_stacks(const struct pfl_open_options *options)
+{
+    return options->focus || options->ignore || options->hide;
+}
+
 pfl_error *run_on_inputs(const struct settings *settings, const char *const *inputs, command_body *body)
 {
     struct pfl_open_options options = settings->open;
@@ -21,7 +26,7 @@ pfl_error *run_on_inputs(const struct settings *settings, const char *const *inp
     struct destination destination;
     pfl_trace *trace = NULL;
     pfl_error *error = destination_open(settings, inputs, &destination);
-    bool scans_again = options.for_sql || (!error && destination.sink.format == PFL_HTML);
+    bool scans_again = options.for_sql || filters_stacks(&options) || (!error && destination.sink.format == PFL_HTML);
     options.cache_bytes = scans_again ? 0 : -1;
     if (!error && *inputs)
         error = pfl_open(inputs, &options, &trace);

@@ -11,3 +11,6 @@ MUST_USE pfl_error *run_on_inputs(const struct settings *settings, const char *c
 
 /** The error for a command that was given no input. */
 FAILURE missing_input(const struct command *command);
+
+/** Such a filter scans each source once more, so it pays to keep what was decoded. */
+bool filters_stacks(const struct pfl_open_options *options);

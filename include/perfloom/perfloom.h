@@ -168,6 +168,12 @@ struct pfl_open_options {
 
     /** How much memory may hold decoded samples and stacks for later scans. 0: 256 MiB. Negative: none. */
     int64_t cache_bytes;
+
+    /* Extended regular expressions, which may match any part of the name of a function or region. */
+
+    const char *focus;  /**< Keeps the stacks that have a match. */
+    const char *ignore; /**< Drops those that have one. */
+    const char *hide;   /**< Then takes matching frames out, so that their cost goes to the caller. */
 };
 
 /**
@@ -196,6 +202,7 @@ struct pfl_filter_options {
     const char *track, *event; /**< As in `struct pfl_open_options`. */
     int64_t from_ns, to_ns;    /**< Likewise. They count from each source's first event, whatever `trace` keeps. */
     void *user;                /**< What the callbacks get for work on the new handle. NULL: the same as for `trace`. */
+    const char *focus, *ignore, *hide; /**< As in `struct pfl_open_options`. They also see what `trace` hides. */
 };
 
 /**

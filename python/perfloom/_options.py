@@ -24,6 +24,9 @@ class FilterOptions(TypedDict, total=False):
     event: str
     from_: Duration
     to: Duration
+    focus: str
+    ignore: str
+    hide: str
 
 
 class OpenOptions(TypedDict, total=False):
@@ -32,6 +35,9 @@ class OpenOptions(TypedDict, total=False):
     event: str
     from_: Duration
     to: Duration
+    focus: str
+    ignore: str
+    hide: str
     threads: int
     salvage: bool
     align: Words

@@ -54,6 +54,9 @@ const char *pfl_describe_filters(struct pfl_page *page, const pfl_trace *trace)
         put_filter(&text, "track", handle->filter.track);
     for (const pfl_trace *handle = trace; handle; handle = handle->parent)
         put_filter(&text, "event", handle->filter.event);
+    for (size_t i = 0; i < trace->names.patterns.count; i++)
+        pfl_putf(&text, "%s%s '%s'", text.size ? " " : "", pfl_name_rule_options[trace->names.patterns.at[i].rule],
+                 trace->names.patterns.at[i].text);
     put_filter(&text, "job", options->job);
     put_filter(&text, "uid", options->uid);
     for (const char *const *name = options->include_names; name && *name; name++)

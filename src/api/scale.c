@@ -28,6 +28,10 @@ static pfl_error *study(pfl_trace *trace, const struct pfl_job *job, const struc
 {
     struct pfl_questions questions = {.tables = PFL_TABLE_BITS(PFL_RUN_TABLES, &TABLE_diagnostics),
                                       .demangle_regions = for_page && !trace->settings.options.no_demangle};
+    for (size_t i = 0; i < trace->names.patterns.count; i++)
+        if (trace->names.patterns.at[i].rule != PFL_HIDE)
+            return pfl_usage("use --hide, or `perfloom compare` on two of the runs",
+                             "scale accounts for all of the elapsed time, so --focus and --ignore do not apply");
     SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     TRY(pfl_study_sources(trace, job, &questions, 0, trace->entries.count, false, &combining, &out->answers));
     TRY(pfl_table_set_init(&out->whole, PFL_NONE, NULL));

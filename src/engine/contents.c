@@ -40,7 +40,7 @@ static pfl_error *finish(void *state)
     for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++) {
         if (!pfl_tables_have_any(study->source->fills, (*analysis)->needs))
             continue;
-        pfl_table_bits own = pfl_tables_of((*analysis)->gives);
+        pfl_table_bits own = pfl_tables_given(*analysis, study->filter);
         if ((*analysis)->drop_empty)
             (*analysis)->drop_empty(rows, &own);
         pfl_tables_join(&given, own);
@@ -61,5 +61,9 @@ static pfl_error *finish(void *state)
     return pfl_buffer_check(&columns);
 }
 
-const struct pfl_analysis pfl_contents_analysis = {
-    .gives = PFL_LIST(&TABLE_contents), .create = create, .take = take, .finish = finish, .destroy = free};
+const struct pfl_analysis pfl_contents_analysis = {.gives = PFL_LIST(&TABLE_contents),
+                                                   .of_kept_stacks = PFL_LIST(&TABLE_contents),
+                                                   .create = create,
+                                                   .take = take,
+                                                   .finish = finish,
+                                                   .destroy = free};

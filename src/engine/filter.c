@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "engine/trace.h"
+#include "engine/stack_filter.h"
 
 enum { MOST_EXAMPLES = 8 };
 
@@ -167,5 +167,5 @@ pfl_error *pfl_resolve_filter(const pfl_trace *trace, const struct pfl_job *job,
     }
     if (opened->filter.metric == opened->source->wall)
         memcpy(opened->filter.parts, opened->source->wall_parts, sizeof opened->filter.parts);
-    return NULL;
+    return pfl_resolve_stack_filter(trace, job, opened);
 }

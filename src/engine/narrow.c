@@ -1,5 +1,5 @@
 // Makes filtered handles of a trace.
-#include "engine/trace.h"
+#include "engine/stack_filter.h"
 
 static struct pfl_caller *first_caller(pfl_trace *trace)
 {
@@ -31,7 +31,7 @@ static bool pass_progress(void *user, const char *activity, const char *path, do
 static pfl_error *add_filter(pfl_trace *trace)
 {
     struct pfl_filter_options *filter = &trace->filter;
-    const char **texts[] = {&filter->track, &filter->event};
+    const char **texts[] = {&filter->track, &filter->event, &filter->focus, &filter->ignore, &filter->hide};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (*texts[i] && !(*texts[i] = pfl_arena_copy(&trace->strings, pfl_cstr(*texts[i]))))
             return pfl_no_memory();
@@ -42,7 +42,7 @@ static pfl_error *add_filter(pfl_trace *trace)
     options->from_ns = MAX(options->from_ns, filter->from_ns);
     if (filter->to_ns && (!options->to_ns || filter->to_ns < options->to_ns))
         options->to_ns = filter->to_ns;
-    return NULL;
+    return pfl_compile_name_filter(trace);
 }
 
 static pfl_error *copy_entry(pfl_trace *trace, const struct pfl_entry *entry)

@@ -7,6 +7,7 @@ struct pfl_partition {
     struct pfl_opened *opened;
     struct pfl_scan scan; /**< The driver sets its `tables`. */
     struct pfl_meter *meter;
+    struct pfl_staging *staging; /**< While rows pass through the filter of stacks. */
     void *cursor;
     uint64_t reported;
     bool done;

@@ -2,6 +2,7 @@
 #include "engine/scan.h"
 
 #include "engine/partition.h"
+#include "engine/stack_filter.h"
 
 /** Each worker keeps a file or two open, and common limits allow 256 or more. */
 enum { MOST_WORKERS = 64 };
@@ -64,6 +65,17 @@ static pfl_error *commit_partition(void *context, size_t index, unsigned slot)
     return worker->consumer->commit ? worker->consumer->commit(worker->consumer->context, slot) : NULL;
 }
 
+static pfl_error *give_held(const struct pfl_opened *opened, const struct pfl_request *request,
+                            const struct pfl_batch *held, const struct pfl_consumer *consumer)
+{
+    pfl_table table = held->schema->table;
+    if (!pfl_filters_rows_of(opened, request->filter ? request->filter : &opened->filter, table))
+        return consumer->take(consumer->context, 0, held);
+    SCOPED(pfl_batch_free) struct pfl_batch kept = pfl_batch_of(table, held->source, held->names);
+    TRY(pfl_filter_stack_rows(opened, held, &kept));
+    return kept.rows ? consumer->take(consumer->context, 0, &kept) : NULL;
+}
+
 pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job, const struct pfl_request *request,
                            const struct pfl_consumer *consumer, struct pfl_losses *losses)
 {
@@ -71,7 +83,7 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
     TRY(pfl_losses_add(losses, &opened->losses));
     for (pfl_table table = 0; table < pfl_table_count; table++)
         if (request->columns[table] && source->held.of[table].rows)
-            TRY(consumer->take(consumer->context, 0, &source->held.of[table]));
+            TRY(give_held(opened, request, &source->held.of[table], consumer));
     uint32_t partitions = pfl_partitions_to_read(opened, request);
     if (!partitions)
         return NULL;

@@ -2,6 +2,7 @@
 #include "engine/trace.h"
 
 #include "base/shortage.h"
+#include "engine/stack_filter.h"
 
 enum { MOST_KEPT_OPEN = 8 };
 
@@ -33,6 +34,7 @@ void pfl_source_close(pfl_trace *trace, uint32_t number)
         free(opened->source);
     }
     free((void *)opened->filter.tracks);
+    pfl_stack_filter_destroy(opened->stacks);
     pfl_losses_free(&opened->losses);
     free(opened);
 }

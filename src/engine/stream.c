@@ -1,6 +1,7 @@
 // Reads one table of all sources at the pace of whoever pulls the rows. Several pullers may share the work.
 #include "engine/partition.h"
 #include "engine/scan.h"
+#include "engine/stack_filter.h"
 
 /** A source that is being read. The last puller to leave it tells what was lost. */
 struct visit {
@@ -134,7 +135,10 @@ static pfl_error *open_source(struct pulling *pulling, uint32_t number)
     TRY(pfl_losses_add(&pulling->visit->losses, &opened->losses));
 
     const struct pfl_batch *held = &opened->source->held.of[sharing->table];
-    for (uint32_t row = 0; row < held->rows; row++)
+    bool by_stack = pfl_filters_rows_of(opened, &opened->filter, sharing->table);
+    if (by_stack)
+        TRY(pfl_filter_stack_rows(opened, held, &pulling->batch));
+    for (uint32_t row = 0; !by_stack && row < held->rows; row++)
         if (sharing->table != TABLE_tracks || pfl_filter_keeps_track(&opened->filter, row))
             TRY(pfl_batch_copy_row(&pulling->batch, held, row));
     return pfl_meter_advance(&pulling->visit->meter, 0);

@@ -65,20 +65,21 @@ pfl_error *pfl_study_again(const struct pfl_study *study, const struct pfl_reque
     return pfl_scan_again(study->opened, study->job, request, consumer);
 }
 
-static const struct pfl_analysis *lead_of(const struct pfl_source *source)
+static const struct pfl_analysis *lead_of(const struct pfl_opened *opened)
 {
     for (size_t i = 0; i < analysis_count; i++)
-        if (pfl_analyses[i]->write_pages && pfl_tables_have_any(source->fills, pfl_analyses[i]->needs))
+        if (pfl_analyses[i]->write_pages && pfl_tables_have_any(opened->source->fills, pfl_analyses[i]->needs) &&
+            (!opened->filter.names || pfl_analyses[i]->of_kept_stacks))
             return pfl_analyses[i];
     return pfl_analyses[0];
 }
 
 // Spares the work for tables that the spill file would not keep. Whether a source is spared depends on timing; its part
 // in the combined rows does not.
-static struct pfl_questions questions_for(const struct studying *studying, const struct pfl_source *source)
+static struct pfl_questions questions_for(const struct studying *studying, const struct pfl_opened *opened)
 {
     struct pfl_questions questions = *studying->questions;
-    pfl_table_list combined = lead_of(source)->for_combining;
+    pfl_table_list combined = lead_of(opened)->for_combining;
     if (combined && studying->spillable >= MOST_UNSPILLED) {
         pfl_table_bits needed = pfl_tables_of(combined);
         pfl_tables_join(&needed, questions.spill->tables);
@@ -87,17 +88,40 @@ static struct pfl_questions questions_for(const struct studying *studying, const
     return questions;
 }
 
+// A report goes without the tables that need whole runs. One that is asked for alone is refused.
+static pfl_error *drop_tables_of_whole_runs(const struct pfl_opened *opened, pfl_table_bits *asked)
+{
+    pfl_table_bits all = {0}, possible = {0};
+    for (size_t i = 0; i < analysis_count; i++) {
+        if (pfl_tables_have_any(opened->source->fills, pfl_analyses[i]->needs)) {
+            pfl_tables_join(&all, pfl_tables_of(pfl_analyses[i]->gives));
+            pfl_tables_join(&possible, pfl_tables_of(pfl_analyses[i]->of_kept_stacks));
+        }
+    }
+    for (pfl_table table = 0; table < pfl_table_count; table++) {
+        if (!pfl_tables_have(all, table) || pfl_tables_have(possible, table))
+            continue;
+        if (pfl_tables_are_same(*asked, PFL_TABLE_BITS(&table)))
+            return pfl_usage("leave out --focus, --ignore and --hide", "the table %s needs all stacks of a run",
+                             pfl_schemas[table].name);
+        pfl_tables_remove(asked, table);
+    }
+    return NULL;
+}
+
 static pfl_error *study_source(const struct studying *studying, struct outcome *outcome)
 {
     struct pfl_source *source = outcome->opened->source;
     struct pfl_table_set *out = &outcome->tables;
-    outcome->questions = questions_for(studying, source);
+    outcome->questions = questions_for(studying, outcome->opened);
     bool unseen = !pfl_tables_are_same(outcome->questions.tables, studying->questions->tables);
     const pfl_table copied[] = {TABLE_sources, TABLE_metadata, TABLE_metrics};
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         if (!unseen || pfl_tables_have(outcome->questions.tables, copied[i]))
             TRY(pfl_batch_append(&out->of[copied[i]], &source->held.of[copied[i]]));
 
+    if (outcome->opened->filter.names)
+        TRY(drop_tables_of_whole_runs(outcome->opened, &outcome->questions.tables));
     struct pfl_study *study = &outcome->study;
     *study = (struct pfl_study){.questions = &outcome->questions,
                                 .opened = outcome->opened,
@@ -117,7 +141,8 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
         !pfl_tables_are_same(study->questions->tables, PFL_TABLE_BITS(&TABLE_diagnostics));
     for (size_t i = 0; i < analysis_count; i++) {
         const struct pfl_analysis *analysis = pfl_analyses[i];
-        if (pfl_tables_have_any(study->questions->tables, analysis->gives) &&
+        if (pfl_tables_have_any(study->questions->tables,
+                                study->filter->names ? analysis->of_kept_stacks : analysis->gives) &&
             (!analysis->needs || pfl_tables_have_any(source->fills, analysis->needs)))
             TRY(analysis->create(study, &outcome->states[i]));
     }
@@ -197,7 +222,7 @@ static pfl_error *keep_tables(struct studying *studying, struct outcome *outcome
 {
     struct pfl_answers *answers = studying->answers;
     struct pfl_spill *spill = studying->questions->spill;
-    const struct pfl_analysis *lead = lead_of(outcome->opened->source);
+    const struct pfl_analysis *lead = lead_of(outcome->opened);
     answers->first_lead = answers->first_lead ? answers->first_lead : lead;
     if (spill && lead->for_combining && ++studying->spillable > MOST_UNSPILLED) {
         if (!answers->spilled)

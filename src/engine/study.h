@@ -7,16 +7,18 @@
 #include "table/schemas/answers.h"
 
 struct pfl_questions {
-    pfl_table_bits tables;    /**< The computed tables wanted; also `diagnostics`. */
-    bool for_page;            /**< People will read them, so rows that no page shows may be left out. */
-    const char *callers;      /**< The function whose `callers` are wanted. */
-    const char *lines;        /**< The function whose `lines` are wanted. */
-    double least_share;       /**< Trees leave out what costs less. */
-    unsigned depth;           /**< Levels of a tree; 0 for the default. */
-    bool demangle_regions;    /**< Tables keep their names as stored; pages need not. */
-    size_t most_rows;         /**< For each metric, in the flat tables; 0 for all. */
-    const char *gate;         /**< For benchmark results, as in `struct pfl_report_options`. */
-    double threshold_percent; /**< Likewise. */
+    pfl_table_bits tables;         /**< The computed tables wanted; also `diagnostics`. */
+    bool for_page;                 /**< People will read them, so rows that no page shows may be left out. */
+    const char *callers;           /**< The function whose `callers` are wanted. */
+    const char *lines;             /**< The function whose `lines` are wanted. */
+    const char *callees, *by;      /**< For `callees` and `breakdown`, as in `struct pfl_report_options`. */
+    const char *source, *annotate; /**< For `source_lines` and `instructions`. */
+    double least_share;            /**< Trees leave out what costs less. */
+    unsigned depth;                /**< Levels of a tree; 0 for the default. */
+    bool demangle_regions;         /**< Tables keep their names as stored; pages need not. */
+    size_t most_rows;              /**< For each metric, in the flat tables; 0 for all. */
+    const char *gate;              /**< For benchmark results, as in `struct pfl_report_options`. */
+    double threshold_percent;      /**< Likewise. */
     /** With many sources, each one's tables go here, to disk, and not into the answers. May be NULL. */
     struct pfl_spill *spill;
     bool charges_waits_to_program; /**< In `profile`, `self` of a metric with waits goes to the program's own function.
@@ -97,7 +99,15 @@ struct pfl_analysis {
     void (*destroy_combined)(void *combined);
     /** If set, more than a few sources that it leads are spilled, and only these tables of each are made. */
     pfl_table_list for_combining;
+    /** Those of `gives` that hold under --focus, --ignore and --hide. The others need whole runs, and are not made. */
+    pfl_table_list of_kept_stacks;
 };
+
+/** What an analysis can give under a filter. */
+static inline pfl_table_bits pfl_tables_given(const struct pfl_analysis *analysis, const struct pfl_filter *filter)
+{
+    return pfl_tables_of(filter->names ? analysis->of_kept_stacks : analysis->gives);
+}
 
 enum { PFL_MOST_ANALYSES = 32 };
 

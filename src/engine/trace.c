@@ -1,6 +1,7 @@
 #include "engine/trace.h"
 
 #include "engine/clocks.h"
+#include "engine/stack_filter.h"
 #include "symbols/symbols.h"
 
 #include "base/shortage.h"
@@ -39,7 +40,8 @@ static pfl_error *keep_options(pfl_trace *trace)
     struct pfl_open_options *options = &trace->settings.options;
     const char **texts[] = {&options->input_format, &options->track,    &options->event, &options->symfs,
                             &options->kallsyms,     &options->proguard, &options->job,   &options->uid,
-                            &options->group_by,     &options->duckdb};
+                            &options->group_by,     &options->duckdb,   &options->focus, &options->ignore,
+                            &options->hide};
     const char *const **lists[] = {&options->symbols, &options->symbol_servers, &options->include_names,
                                    &options->exclude_names, &options->align};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -70,7 +72,9 @@ static pfl_error *fill(pfl_trace *trace, const char *const *inputs, const struct
         TRY(pfl_reader_named(options->input_format, &only));
     TRY(keep_options(trace));
     const struct pfl_open_options *kept = &trace->settings.options;
-    trace->filter = (struct pfl_filter_options){0, kept->track, kept->event, kept->from_ns, kept->to_ns, kept->user};
+    trace->filter = (struct pfl_filter_options){0,          kept->track, kept->event,  kept->from_ns, kept->to_ns,
+                                                kept->user, kept->focus, kept->ignore, kept->hide};
+    TRY(pfl_compile_name_filter(trace));
     TRY(pfl_pool_create(options->threads, &trace->caller.pool));
     struct pfl_job job = pfl_job_begin(&trace->caller);
     TRY(pfl_symbols_create(&trace->settings.options, &job, &trace->settings.symbols));
@@ -172,6 +176,7 @@ void pfl_trace_release(pfl_trace *trace)
         free(trace->entries.at[i].parts.at);
     }
     free(trace->entries.at);
+    pfl_name_filter_free(&trace->names);
     free(trace->suspects.at);
     free(trace->passed_over.at);
     if (trace->parent) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/lookalike.h"
+#include "import/name_filter.h"
 #include "import/reader.h"
 
 /** An open source as one handle sees it: with the handle's filters in the source's terms. */
@@ -13,7 +14,8 @@ struct pfl_opened {
     bool is_borrowed;                /**< The source belongs to the parent, and stays acquired there. */
     const struct pfl_reader *reader; /**< NULL if nothing of it could be salvaged. */
     struct pfl_filter filter;
-    struct pfl_losses losses; /**< The source's, and those of filters that match nothing. */
+    struct pfl_stack_filter *stacks; /**< Set along with `filter.names`. */
+    struct pfl_losses losses;        /**< The source's, and those of filters that match nothing. */
 };
 
 struct pfl_entry {
@@ -52,6 +54,7 @@ struct pfl_trace {
     pfl_trace *parent; /**< NULL unless it is a filtered handle. */
     /** What this handle adds to its ancestors' filters. The options have their common window, and the first names. */
     struct pfl_filter_options filter;
+    struct pfl_name_filter names; /**< Its own expressions and those of its ancestors. */
     _Atomic int64_t cache_room;
     struct pfl_caller caller;
     struct pfl_store store;

@@ -6,6 +6,7 @@
 #include "perfloom/describe.h"
 #include "table/schemas/common.h"
 
+struct pfl_name_filter;
 struct pfl_symbols;
 
 /** What the sources of a trace share. */
@@ -87,6 +88,8 @@ struct pfl_filter {
     pfl_name metric;       /**< 0 for all. */
     bool picks_event_type; /**< `metric` is one of the source's `event_types`. */
     pfl_name parts[2];     /**< If `metric` is `wall`, the events that it adds up. */
+    /** --focus, --ignore and --hide, or NULL. The engine and the builder of slices apply them; no reader need. */
+    const struct pfl_name_filter *names;
 };
 
 /** Where one partition's rows go. */

@@ -45,6 +45,7 @@ pfl_error *pfl_slices_init(struct pfl_slice_builder *builder, struct pfl_scan *s
         .with_paths = scan->tables[TABLE_call_paths] || pfl_scan_wants(scan, TABLE_slices, slices_path),
     };
     builder->unwanted.drain = discard;
+    builder->pieces = (struct pfl_slice_pieces){scan->filter, &scan->source->names, builder->rows};
     return VEC_PUSH(&builder->stack, (struct pfl_open_call){.path = PFL_NONE, .depth = PFL_NONE});
 }
 
@@ -55,6 +56,7 @@ void pfl_slices_free(struct pfl_slice_builder *builder)
     free(builder->open_counts.at);
     pfl_map_free(&builder->slots);
     pfl_tree_free(&builder->paths);
+    pfl_pieces_free(&builder->pieces);
 }
 
 static pfl_error *lose(struct pfl_slice_builder *builder, const struct pfl_loss_kind *kind, size_t count, pfl_name name)
@@ -79,6 +81,8 @@ pfl_error *pfl_slices_callee(struct pfl_slice_builder *builder, pfl_name name, p
         return NULL;
     out->slot = (uint32_t)builder->open_counts.count;
     TRY(VEC_PUSH(&builder->open_counts, 0));
+    if (builder->scan->filter->names)
+        TRY(pfl_pieces_add_name(&builder->pieces, name));
     return pfl_map_put(&builder->slots, 0, name, out->slot);
 }
 
@@ -114,8 +118,17 @@ pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee
                                  .late = now >= scan->filter->to};
     if (call.resumed || call.early || call.late)
         call.callee.key = 0;
-    if (builder->with_paths && !call.late)
+    if (scan->filter->names && pfl_pieces_hide(&builder->pieces, callee.slot))
+        call.path = pfl_slices_top(builder)->path;
+    else if (builder->with_paths && !call.late)
         TRY(find_path(builder, callee.name, &call.path));
+    if (scan->filter->names) {
+        pfl_pieces_set_args(&builder->pieces, pfl_slices_top(builder)->args);
+        TRY(pfl_pieces_enter(&builder->pieces, callee.slot,
+                             (struct slices_row){builder->track, callee.name, callee.category, now, .path = call.path,
+                                                 .recursive = builder->open_counts.at[callee.slot] != 0,
+                                                 .resumed = resumed}));
+    }
     builder->open_counts.at[callee.slot]++;
     return VEC_PUSH(&builder->stack, call);
 }
@@ -128,6 +141,10 @@ static pfl_error *pop(struct pfl_slice_builder *builder, int64_t now)
     int64_t end = clip(filter, now), self = end - builder->charged - call.uncharged;
     builder->charged += self;
     bool recursive = --builder->open_counts.at[call.callee.slot] != 0;
+    if (filter->names) {
+        pfl_pieces_set_args(&builder->pieces, call.args);
+        return pfl_pieces_leave(&builder->pieces, now);
+    }
     if (call.late || (call.early && end <= filter->from))
         return NULL;
     struct slices_row row = {

@@ -1,7 +1,7 @@
 // Builds `slices` and `call_paths` for a scan, and applies its filter: rows are left out, or clipped to the window.
 #pragma once
 
-#include "import/reader.h"
+#include "import/slice_pieces.h"
 #include "table/tree.h"
 
 /** Whether the filter keeps slices: it names no metric, or `time`, or `other_metric`, which may be 0. */
@@ -78,6 +78,8 @@ struct pfl_slice_builder {
     struct pfl_map slots;      /**< By name. */
     struct pfl_tree paths;     /**< Labelled with names. Path N is node N + 1. */
     struct pfl_work_log *work; /**< May be NULL. */
+    /** If the filter has `names`, this writes the rows, and a reader's hot loop must leave all calls to the builder. */
+    struct pfl_slice_pieces pieces;
 };
 
 /** Free it after a failure too. */

@@ -221,3 +221,14 @@ def test_the_threads_of_a_query_share_the_rows_of_one_recording(recorded):
     assert trace.query(sql).to_pylist() == [{"n": len(periods), "total": sum(periods)}]
     for name in ("samples", "stacks"):
         assert trace.query(f"select stack from {name}").to_pydict() == trace.table(name, ["stack"]).to_pydict()
+
+
+@needs_duckdb
+def test_expressions_of_several_handles_all_apply(tmp_path):
+    (tmp_path / "in.folded").write_text("main;a;b 1\nmain;a 2\nmain;b 4\nmain;a;b;c 8\nmain;a;b;d 16\n")
+    wider = perfloom.open(tmp_path / "in.folded", focus="^a", hide="b")
+    narrower = wider.filter(focus="b", ignore="c")
+    assert {row["name"]: row["self"] for row in narrower.table("profile").to_pylist()} == {"main": 0, "a": 1, "d": 16}
+    assert wider.query("select sum(weight) n from samples").to_pylist() == [{"n": 27}]
+    with pytest.raises(perfloom.UsageError, match="character 2"):
+        wider.filter(hide="a(")

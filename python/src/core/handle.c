@@ -152,6 +152,9 @@ PyObject *core_filter(PyObject *module, PyObject *arguments)
     static const struct field fields[] = {
         FIELD(pfl_filter_options, track, TEXT),
         FIELD(pfl_filter_options, event, TEXT),
+        FIELD(pfl_filter_options, focus, TEXT),
+        FIELD(pfl_filter_options, ignore, TEXT),
+        FIELD(pfl_filter_options, hide, TEXT),
         {"from_", DURATION, offsetof(struct pfl_filter_options, from_ns)},
         {"to", DURATION, offsetof(struct pfl_filter_options, to_ns)},
         {0},

@@ -99,7 +99,7 @@ void otf2_fast_path(struct otf2_location *location)
     const struct otf2_file *file = &location->file;
     const struct pfl_filter *filter = location->scan->filter;
     if (!file->in_chunk || file->big_endian || file->end - file->pos <= OTF2_SHORT_SPAN ||
-        location->now <= filter->from || location->time != location->now)
+        location->now <= filter->from || location->time != location->now || (filter->names && location->with_calls))
         return;
     if (location->linear.raw != location->raw || location->linear.time != location->now)
         location->linear = otf2_linear_clock_from(&location->archive->clock, &location->interval, location->raw,

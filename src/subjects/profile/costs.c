@@ -1,6 +1,7 @@
 // Sets up the collection of costs, and weighs each metric once the scan is over.
 #include "subjects/profile/costs.h"
 
+#include "engine/stack_filter.h"
 #include "subjects/profile/page/profile.h"
 #include "subjects/profile/subject.h"
 #include "subjects/profile/tables.h"
@@ -196,16 +197,33 @@ static bool is_one_rank(const struct pfl_costs *costs)
            study->source->is_one_rank;
 }
 
+static struct pfl_cost unfiltered_cost(const struct pfl_metric_costs *metric)
+{
+    const struct pfl_study *study = metric->costs->study;
+    if (!study->filter->names)
+        return metric->whole;
+    const pfl_metric_wholes *wholes = &study->opened->stacks->wholes;
+    struct pfl_cost sum = {0};
+    for (size_t i = 0; i < wholes->count; i++)
+        if (pfl_counts_for(study->source, wholes->at[i].metric, metric->code))
+            pfl_add_cost(&sum, wholes->at[i].cost);
+    return sum;
+}
+
 static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs metric)
 {
     const struct pfl_study *study = weighing->costs->study;
     weighing->functions.count = 0;
     TRY(metric.code ? weigh_samples(weighing, &metric) : weigh_slices(weighing, &metric));
-    if (!metric.whole.count && !metric.whole.weight)
-        return NULL;
     if (weighing->places)
         pfl_charge_own_functions(&metric, weighing->places, weighing->functions.at);
     metric.functions = weighing->functions.at;
+    metric.unfiltered = unfiltered_cost(&metric);
+    // A rank of which the filter keeps nothing is still one of its job.
+    if ((metric.unfiltered.count || metric.unfiltered.weight) && !weighing->costs->rank && is_one_rank(weighing->costs))
+        TRY(pfl_keep_rank_costs(&metric, &weighing->costs->rank));
+    if (!metric.whole.count && !metric.whole.weight)
+        return NULL;
     if (pfl_study_wants(study, TABLE_profile))
         TRY(pfl_list_profile(&metric));
     if (weighing->costs->with_tracks)
@@ -221,8 +239,6 @@ static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs
     if (pfl_study_wants(study, TABLE_off_cpu) && metric.off_cpu)
         TRY(pfl_list_off_cpu(&metric));
     bool first = !weighing->metrics++;
-    if (first && is_one_rank(weighing->costs))
-        TRY(pfl_keep_rank_costs(&metric, &weighing->costs->rank));
     return pfl_study_checks_quality(study) ? pfl_examine_metric(&metric, first) : NULL;
 }
 
@@ -236,6 +252,8 @@ static pfl_error *list_metrics(struct weighing *weighing)
          worker++)
         for (size_t i = 0; i < worker->track_costs.count; i++)
             TRY(pfl_map_put(&sampled, 0, worker->track_costs.at[i].metric, 0));
+    for (size_t i = 0; filter->names && i < costs->study->opened->stacks->wholes.count; i++)
+        TRY(pfl_map_put(&sampled, 0, costs->study->opened->stacks->wholes.at[i].metric, 0));
 
     const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++) {
@@ -285,6 +303,8 @@ const struct pfl_analysis pfl_costs_analysis = {
     .gives = PFL_LIST(&TABLE_profile, &TABLE_lines, &TABLE_findings, TRACK_TABLES, TREE_TABLES, &TABLE_off_cpu,
                       WAIT_TABLES, RANK_TABLES),
     .reported = PFL_LIST(&TABLE_off_cpu, WAIT_TABLES, RANK_TABLES),
+    .of_kept_stacks =
+        PFL_LIST(&TABLE_profile, &TABLE_lines, &TABLE_findings, TRACK_TABLES, TREE_TABLES, &TABLE_off_cpu, RANK_TABLES),
     .main_table = &TABLE_profile,
     .create = create,
     .take = pfl_costs_take,

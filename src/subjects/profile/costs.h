@@ -77,6 +77,7 @@ struct pfl_metric_costs {
     struct pfl_cost whole;
     const struct pfl_function_cost *functions;
     const struct pfl_tree *tree; /**< For slices, empty unless `with_paths`. */
+    struct pfl_cost unfiltered;  /**< `whole` without --focus, --ignore and --hide. Shares are of this. */
 };
 
 /** Whether the samples of an event count for a metric: its own, or for `wall` those of its two parts. */

@@ -108,7 +108,8 @@ static pfl_error *list_summary(const struct pfl_metric_costs *metric, const trac
                               .total = metric->whole.weight,
                               .tracks = (int64_t)tracks->count,
                               .off_cpu = metric->off_cpu,
-                              .of_regions = !metric->code || study->source->sums_calls};
+                              .of_regions = !metric->code || study->source->sums_calls,
+                              .whole = metric->unfiltered.weight};
     int64_t first = INT64_MAX, last = INT64_MIN;
     SCOPED_MAP(processes);
     for (size_t i = 0; i < tracks->count; i++) {

@@ -2,6 +2,7 @@
 #include "subjects/profile/costs.h"
 
 #include "base/number.h"
+#include "engine/stack_filter.h"
 #include "subjects/profile/page/profile.h"
 
 /** A function without a name that this share of the stacks pass through is missed, whatever its own cost. */
@@ -70,19 +71,19 @@ static pfl_error *examine_binary(struct pfl_findings *findings, const struct pfl
 {
     const struct pfl_dict *names = &metric->costs->study->source->names;
     struct pfl_str state = pfl_dict_str(names, binary.symbols);
-    double share = pfl_share(nameless.self, metric->whole.weight);
+    double share = pfl_share(nameless.self, metric->unfiltered.weight);
     bool mismatch = pfl_str_is(state, "mismatch") && nameless.most_total;
     // Every stack starts in the C library, which is often stripped. Nobody misses those names.
     struct pfl_str module = pfl_dict_str(names, binary.module);
     bool starts_stacks = pfl_str_starts(module, "libc.so") || pfl_str_starts(module, "libpthread");
-    double reach = pfl_share(nameless.most_total, metric->whole.weight);
+    double reach = pfl_share(nameless.most_total, metric->unfiltered.weight);
     bool missed = reach >= PROMINENT && !starts_stacks;
     if (share < PFL_WORTH_A_NOTE && !missed && !mismatch)
         return NULL;
     SCOPED_BUFFER(message);
     bool by_self = share >= PFL_WORTH_A_NOTE;
     pfl_putf(&message, "%s%s of samples %s %s", by_self ? "" : "At least ",
-             pfl_human_percent(by_self ? nameless.self : nameless.most_total, metric->whole.weight).text,
+             pfl_human_percent(by_self ? nameless.self : nameless.most_total, metric->unfiltered.weight).text,
              by_self ? "are in" : "pass through", pfl_dict_cstr(names, binary.module));
     const char *rule = explain(&metric->costs->binaries, binary, names, &message);
     return pfl_findings_add(
@@ -96,7 +97,7 @@ static pfl_error *examine_replaced(struct pfl_findings *findings, const struct p
                                    struct binaries_row binary, int64_t reach)
 {
     const struct pfl_dict *names = &metric->costs->study->source->names;
-    double share = pfl_share(reach, metric->whole.weight);
+    double share = pfl_share(reach, metric->unfiltered.weight);
     if (!binary.replaced || share < PFL_WORTH_A_NOTE)
         return NULL;
     SCOPED_BUFFER(message);
@@ -136,14 +137,14 @@ static pfl_error *examine_names(struct pfl_findings *findings, const struct pfl_
     }
 
     int64_t unmapped = metric->functions[PFL_UNKNOWN_FUNCTION].self.weight;
-    double share = pfl_share(unmapped, metric->whole.weight);
+    double share = pfl_share(unmapped, metric->unfiltered.weight);
     if (share < PFL_WORTH_A_NOTE)
         return NULL;
     SCOPED_BUFFER(message);
     pfl_putf(&message,
              "%s of samples are in code that the recording says nothing about, and show as [unknown]. "
              "Records were lost, or the recorder could not read the process; record again as its owner.",
-             pfl_human_percent(unmapped, metric->whole.weight).text);
+             pfl_human_percent(unmapped, metric->unfiltered.weight).text);
     return pfl_findings_add(
         findings, (struct pfl_finding){pfl_cstr("unknown_code"), {0}, NULL, share >= PFL_WORTH_A_WARNING, share},
         &message);
@@ -155,27 +156,44 @@ pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first)
     struct pfl_findings *findings = &metric->costs->study->findings;
     const struct pfl_study *study = metric->costs->study;
     bool is_wall = metric->code == study->source->wall;
-    findings->samples += metric->code && (first || !is_wall) ? metric->whole.count : 0;
+    findings->samples += metric->code && (first || !is_wall) ? metric->unfiltered.count : 0;
     if (!first || !metric->code || metric->costs->study->source->sums_calls)
         return NULL;
     TRY(examine_names(findings, metric));
     TRY(pfl_examine_python(metric));
-    if (metric->whole.count >= FEW_SAMPLES || metric->off_cpu || is_wall) // Off-CPU spans are all recorded, not drawn.
+    if (metric->unfiltered.count >= FEW_SAMPLES || metric->off_cpu ||
+        is_wall) // Off-CPU spans are all recorded, not drawn.
         return NULL;
     struct pfl_elapsed elapsed = pfl_elapsed_of(study->out);
     if (elapsed.blocked > elapsed.running) // The answer is in the waits.
         return NULL;
     SCOPED_BUFFER(message);
-    pfl_putf(
-        &message, "With only %s sample%s, a share may be off by %d points. Record for longer, or at a higher rate.",
-        pfl_human_count(metric->whole.count).text, pfl_plural(metric->whole.count),
-        (int)lround(100 / sqrt((double)MAX(metric->whole.count, 1)))); // Two standard errors of a share of one half.
+    pfl_putf(&message,
+             "With only %s sample%s, a share may be off by %d points. Record for longer, or at a higher rate.",
+             pfl_human_count(metric->unfiltered.count).text, pfl_plural(metric->unfiltered.count),
+             (int)lround(
+                 100 / sqrt((double)MAX(metric->unfiltered.count, 1)))); // Two standard errors of a share of one half.
     return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("few_samples"), metric->name, NULL, false, 0},
+                            &message);
+}
+
+static pfl_error *examine_nothing_kept(struct pfl_study *study)
+{
+    const pfl_metric_wholes *wholes = &study->opened->stacks->wholes;
+    for (size_t i = 0; i < wholes->count; i++)
+        study->findings.samples += wholes->at[i].metric ? wholes->at[i].cost.count : 0;
+    TRY(VEC_PUSH(&study->findings.covered, "no_match"));
+    SCOPED_BUFFER(message);
+    pfl_puts(&message, "No samples or regions pass the filter. `perfloom table profile` without --focus, --ignore and "
+                       "--hide lists the names.");
+    return pfl_findings_add(&study->findings, (struct pfl_finding){pfl_cstr("no_samples"), {0}, NULL, true, 0},
                             &message);
 }
 
 pfl_error *pfl_examine_nothing(struct pfl_study *study)
 {
+    if (study->filter->names && study->opened->stacks->wholes.count)
+        return examine_nothing_kept(study);
     bool filtered = study->filter->tracks || study->filter->metric || pfl_filter_has_window(study->filter);
     SCOPED_BUFFER(message);
     pfl_puts(&message, filtered ? "No samples or regions pass the filter. Widen --from, --to, --track or --event; "

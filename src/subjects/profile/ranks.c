@@ -43,6 +43,7 @@ struct all_ranks {
     struct pfl_dict names;
     struct pfl_questions questions;
     struct pfl_batch totals;
+    bool has_some_stacks; /**< Only those that a filter keeps, which do not tell how busy a rank is. */
     VEC(struct kept_rank) kept;
     VEC(struct pfl_rank_origin) origins;
     VEC(struct function_share) functions;
@@ -79,7 +80,8 @@ pfl_error *pfl_keep_rank_costs(const struct pfl_metric_costs *metric, struct pfl
                                          tracks_get(&source->held.of[TABLE_tracks], 0).rank,
                                          pfl_source_noted(source, "host"),
                                          metric->whole.count,
-                                         metric->whole.weight};
+                                         metric->whole.weight,
+                                         .whole = metric->unfiltered.weight};
     for (size_t i = 0; i < functions->list.count; i++)
         TRY(VEC_PUSH(&rank->functions,
                      (struct function_share){functions->list.at[i].name, functions->list.at[i].module,
@@ -165,6 +167,7 @@ pfl_error *pfl_combine_rank(void **combined, void *state)
         *combined = all;
         pfl_dict_init(&all->names);
         all->questions = *costs->study->questions;
+        all->has_some_stacks = costs->study->filter->names != NULL;
         all->totals = pfl_batch_of(TABLE_rank_totals, PFL_NONE, NULL);
     }
     TRY(rank_totals_add(&all->totals, rank->row));
@@ -285,7 +288,8 @@ static pfl_error *list_findings(const struct job *job, const struct all_ranks *a
     SCOPED_BUFFER(subject);
     SCOPED_BUFFER(message);
     TRY(examine_members(job, all, jobs, &findings));
-    TRY(examine_balance(job, &findings, &subject));
+    if (!all->has_some_stacks)
+        TRY(examine_balance(job, &findings, &subject));
     for (size_t i = 0; i < job->findings.count; i++) {
         const struct shared_finding *shared = &job->findings.at[i];
         pfl_putf(&message, "Rank %" PRId64, shared->first_rank);

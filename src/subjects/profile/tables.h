@@ -67,7 +67,8 @@
     X(t, host, TEXT, "The machine that it ran on.") \
     X(t, count, COUNT, "Its samples.") \
     X(t, total, AMOUNT, "Their weight.") \
-    X(t, busy, AMOUNT, "The same, less the samples under an MPI call, where ranks spin while they wait.")
+    X(t, busy, AMOUNT, "The same, less the samples under an MPI call, where ranks spin while they wait.") \
+    X(t, whole, AMOUNT, "`total` without `--focus`, `--ignore` and `--hide`.")
 
 #define PFL_COLUMNS_rank_profile(X, t) \
     X(t, metric, TEXT, "The event.") \

@@ -162,6 +162,7 @@ pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct
     if (!for_page)
         pfl_tables_add(&questions.tables, TABLE_measurements);
     const struct pfl_open_options *kept = &trace->settings.options;
+    with_runs &= !trace->names.patterns.count; // A part of the stacks does not account for the elapsed time.
     if (with_runs && !kept->event && !kept->track && !kept->to_ns) {
         pfl_tables_add(&questions.tables, TABLE_wall_time);
         pfl_tables_add(&questions.tables, TABLE_tracks);

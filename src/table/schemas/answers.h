@@ -15,7 +15,7 @@
     X(t, unit, TEXT, "The unit of `total`.") \
     X(t, table, TEXT, "`samples` or `slices`.") \
     X(t, count, COUNT, "Samples or calls.") \
-    X(t, total, AMOUNT, "The sum of all weights or self times. Percentages are of this.") \
+    X(t, total, AMOUNT, "The sum of all weights or self times.") \
     X(t, tracks, COUNT, "Tracks that have any.") \
     X(t, processes, COUNT, "The processes that those belong to.") \
     X(t, ranks, COUNT, "How many of the processes are MPI ranks.") \
@@ -23,7 +23,8 @@
     X(t, duration, DURATION, "From there to the latest.") \
     X(t, program, TEXT, "The name of the process with the most samples.") \
     X(t, off_cpu, FLAG, "As in `metrics`.") \
-    X(t, of_regions, FLAG, "`count` is of calls, as in a trace or a Cube profile.")
+    X(t, of_regions, FLAG, "`count` is of calls, as in a trace or a Cube profile.") \
+    X(t, whole, AMOUNT, "`total` without `--focus`, `--ignore` and `--hide`. Percentages are of this.")
 
 #define PFL_COLUMNS_findings(X, t) \
     X(t, rule, TEXT, "One of those in [findings.md](findings.md).") \

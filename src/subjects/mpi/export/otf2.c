@@ -118,6 +118,9 @@ static pfl_error *write_otf2(struct pfl_exporting *exporting)
     const struct pfl_filter *filter = &exporting->opened->filter;
     if (filter->metric)
         return pfl_usage("cut by --from, --to and --track", "--event does not apply to an otf2 export");
+    if (filter->names)
+        return pfl_usage("cut by --from, --to and --track",
+                         "--focus, --ignore and --hide do not apply to an otf2 export");
     if (!*exporting->options->folder)
         return pfl_usage("name a folder, such as .", "the output folder's name is empty");
     struct otf2_copy copy = {.exporting = exporting, .window = {filter->from, filter->to}};

@@ -39,8 +39,8 @@ static void begin_functions(struct pfl_profile_page *page, struct pfl_grid *grid
 
 static void add_function(struct pfl_grid *grid, struct summary_row metric, struct profile_row row)
 {
-    pfl_grid_percent(grid, row.self, metric.total);
-    pfl_grid_percent(grid, row.total, metric.total);
+    pfl_grid_percent(grid, row.self, metric.whole);
+    pfl_grid_percent(grid, row.total, metric.whole);
     pfl_grid_amount(grid, row.self, metric.unit);
     pfl_grid_amount(grid, row.total, metric.unit);
     pfl_grid_amount(grid, row.count, pfl_cstr(""));
@@ -149,7 +149,7 @@ pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page)
         struct off_cpu_row row = off_cpu_get(stops, i);
         if (!pfl_page_row(page->output, &grid, i < pfl_list_length(page, MOST_OFF_CPU, stops->rows), pfl_cstr("")))
             break;
-        pfl_grid_percent(&grid, row.duration, page->off_cpu.total);
+        pfl_grid_percent(&grid, row.duration, page->off_cpu.whole);
         pfl_grid_amount(&grid, row.duration, pfl_cstr("ns"));
         pfl_buffer_set(&page->text, "%.*s%s%.*s", STR_ARGS(pfl_bare_name(row.name)), row.caller.at ? " ← " : "",
                        STR_ARGS(row.caller.at ? pfl_bare_name(row.caller) : row.caller));

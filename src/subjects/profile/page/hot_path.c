@@ -53,7 +53,7 @@ void pfl_page_hot_path(struct pfl_profile_page *page)
         }
         put_step(text, path, i);
     }
-    pfl_putf(text, " (%s)", pfl_human_percent(hot_path_get(path, count - 1).total, page->metric.total).text);
+    pfl_putf(text, " (%s)", pfl_human_percent(hot_path_get(path, count - 1).total, page->metric.whole).text);
     pfl_page_gap(page->output);
     pfl_page_item(page->output, PFL_STRONG, pfl_cstr("hottest path"), indent, pfl_buffer_str(text));
 }

@@ -43,7 +43,7 @@ static inline size_t pfl_rows_of_metric(const struct pfl_profile_page *page, pfl
 
 static inline void pfl_add_share(struct pfl_grid *grid, const struct pfl_profile_page *page, int64_t amount)
 {
-    pfl_grid_percent(grid, amount, page->metric.total);
+    pfl_grid_percent(grid, amount, page->metric.whole);
 }
 
 MUST_USE pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_page *output);

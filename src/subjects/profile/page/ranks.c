@@ -97,6 +97,7 @@ pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned t
     for (size_t i = 1; i < ranks->rows; i++) {
         sum.count += rank_totals_get(ranks, i).count;
         sum.total += rank_totals_get(ranks, i).total;
+        sum.whole += rank_totals_get(ranks, i).whole;
         sum.busy += rank_totals_get(ranks, i).busy;
     }
     SCOPED_BUFFER(title);
@@ -111,7 +112,7 @@ pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned t
                                                         .find = find_evidence});
     if (output->pictures)
         put_bars(ranks, output);
-    TRY(put_functions(&combined->of[TABLE_rank_profile], sum.total, (int64_t)ranks->rows, top ? top : MOST_FUNCTIONS,
+    TRY(put_functions(&combined->of[TABLE_rank_profile], sum.whole, (int64_t)ranks->rows, top ? top : MOST_FUNCTIONS,
                       output));
     return put_ranks(ranks, sum.busy, top ? top : RANKS_AT_EACH_END, output);
 }

@@ -77,6 +77,15 @@ static void put_summed_events(struct pfl_profile_page *page)
                                                                   STR_ARGS(metadata_get(metadata, i).value))));
 }
 
+static void put_kept_share(struct pfl_profile_page *page)
+{
+    struct summary_row metric = page->metric;
+    if (metric.whole != metric.total)
+        pfl_page_remarkf(page->output, "The filter keeps %s of %s. Shares are of that whole.",
+                         pfl_human_percent(metric.total, metric.whole).text,
+                         pfl_human_amount(metric.whole, metric.unit).text);
+}
+
 static void put_facts(struct pfl_profile_page *page)
 {
     struct summary_row metric = page->metric;
@@ -141,6 +150,7 @@ void pfl_profile_page_begin(struct pfl_profile_page *page, const struct pfl_page
     pfl_page_waiting_headline(page);
     put_other_metrics(page);
     put_summed_events(page);
+    put_kept_share(page);
     if (summary->rows && output->pictures)
         put_facts(page);
 }
