@@ -29,10 +29,11 @@ pfl_error *pfl_map_put(struct pfl_map *map, uint32_t space, uint64_t key, size_t
 
 void pfl_map_remove(struct pfl_map *map, uint32_t space, uint64_t key)
 {
-    if (pfl_map_get(map, space, key) == PFL_NONE)
+    const struct pfl_map_entry *entry = map->entries ? pfl_map_seek(map, space, key) : NULL;
+    if (!entry || !entry->stored)
         return;
     // Later entries of the same run move back, so that no search stops at the hole.
-    size_t hole = (size_t)(pfl_map_seek(map, space, key) - map->entries);
+    size_t hole = (size_t)(entry - map->entries);
     for (size_t i = (hole + 1) & map->mask; map->entries[i].stored; i = (i + 1) & map->mask) {
         size_t home = pfl_hash(map->entries[i].key, map->entries[i].space);
         if (((i - home) & map->mask) >= ((i - hole) & map->mask)) {

@@ -55,7 +55,7 @@ void pfl_slices_free(struct pfl_slice_builder *builder)
     free(builder->stack.at);
     free(builder->open_counts.at);
     pfl_map_free(&builder->slots);
-    pfl_tree_free(&builder->paths);
+    pfl_path_index_free(&builder->paths);
     pfl_pieces_free(&builder->pieces);
 }
 
@@ -86,16 +86,21 @@ pfl_error *pfl_slices_callee(struct pfl_slice_builder *builder, pfl_name name, p
     return pfl_map_put(&builder->slots, 0, name, out->slot);
 }
 
-static pfl_error *find_path(struct pfl_slice_builder *builder, pfl_name name, uint32_t *out)
+static pfl_error *find_path(struct pfl_slice_builder *builder, struct pfl_open_call *call)
 {
-    uint32_t parent = pfl_slices_top(builder)->path, node;
-    size_t known = builder->paths.nodes.count;
-    TRY(pfl_tree_child(&builder->paths, parent + 1, name, &node));
-    *out = node - 1;
-    struct pfl_batch *rows = builder->scan->tables[TABLE_call_paths];
-    if (node < known || !rows || !pfl_filter_keeps_track(builder->scan->filter, builder->track))
+    const struct pfl_open_call *caller = pfl_slices_top(builder);
+    pfl_name name = call->callee.name;
+    call->hash = pfl_path_hash(caller->hash, name);
+    uint64_t key = pfl_path_key(caller->path, name);
+    call->path = builder->paths.slots ? pfl_path_find(&builder->paths, key, call->hash) : PFL_NONE;
+    if (call->path != PFL_NONE)
         return NULL;
-    return call_paths_add(rows, (struct call_paths_row){builder->track, *out, parent, name});
+    call->path = pfl_path_count(&builder->paths);
+    TRY(pfl_path_add(&builder->paths, key, call->hash));
+    struct pfl_batch *rows = builder->scan->tables[TABLE_call_paths];
+    if (!rows || !pfl_filter_keeps_track(builder->scan->filter, builder->track))
+        return NULL;
+    return call_paths_add(rows, (struct call_paths_row){builder->track, call->path, caller->path, name});
 }
 
 pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee callee, int64_t now, bool resumed)
@@ -118,10 +123,12 @@ pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee
                                  .late = now >= scan->filter->to};
     if (call.resumed || call.early || call.late)
         call.callee.key = 0;
-    if (scan->filter->names && pfl_pieces_hide(&builder->pieces, callee.slot))
+    if (scan->filter->names && pfl_pieces_hide(&builder->pieces, callee.slot)) {
         call.path = pfl_slices_top(builder)->path;
-    else if (builder->with_paths && !call.late)
-        TRY(find_path(builder, callee.name, &call.path));
+        call.hash = pfl_slices_top(builder)->hash;
+    } else if (builder->with_paths && !call.late) {
+        TRY(find_path(builder, &call));
+    }
     if (scan->filter->names) {
         pfl_pieces_set_args(&builder->pieces, pfl_slices_top(builder)->args);
         TRY(pfl_pieces_enter(&builder->pieces, callee.slot,

@@ -1,6 +1,7 @@
 // Builds `slices` and `call_paths` for a scan, and applies its filter: rows are left out, or clipped to the window.
 #pragma once
 
+#include "import/path_index.h"
 #include "import/slice_pieces.h"
 #include "table/tree.h"
 
@@ -49,6 +50,7 @@ struct pfl_callee {
 struct pfl_open_call {
     struct pfl_callee callee;
     int64_t start, uncharged; /**< At its entry: the time, and the time less the builder's `charged`. */
+    uint32_t hash;            /**< Of its path, from pfl_path_hash(). */
     uint32_t path, depth;
     pfl_name args; /**< A reader may set it after pfl_slices_enter(). */
     bool resumed;
@@ -76,7 +78,7 @@ struct pfl_slice_builder {
     int64_t charged;
     VEC(uint32_t) open_counts; /**< How many calls of each name are open, which tells recursion. */
     struct pfl_map slots;      /**< By name. */
-    struct pfl_tree paths;     /**< Labelled with names. Path N is node N + 1. */
+    struct pfl_path_index paths;
     struct pfl_work_log *work; /**< May be NULL. */
     /** If the filter has `names`, this writes the rows, and a reader's hot loop must leave all calls to the builder. */
     struct pfl_slice_pieces pieces;

@@ -19,34 +19,52 @@ static inline pfl_error *append(struct pfl_work_log *log, uint32_t path, int64_t
     return duration > 0 ? VEC_PUSH(&log->pieces, (struct pfl_work){path, duration}) : NULL;
 }
 
-static ALWAYS_INLINE pfl_error *add_slice(struct pfl_work_log *log, uint32_t path, uint32_t depth, int64_t self)
+// There must be room for a piece for each slice. The log's state is copied, so that it stays in registers.
+static ALWAYS_INLINE void add_slices(struct pfl_work_log *log, const uint32_t *paths, const uint32_t *depths,
+                                     const int64_t *selves, size_t slices)
 {
-    if (unlikely(depth < log->logged.count)) {
-        log->logged.count = depth;
-        TRY(append(log, path, self - log->logged.at[depth]));
-        log->summed = log->pieces.count;
-        return NULL;
+    struct pfl_work *pieces = log->pieces.at;
+    uint32_t *piece_of = log->piece_of.at;
+    size_t count = log->pieces.count, summed = log->summed, open = log->logged.count;
+    int64_t told = log->told;
+    for (size_t i = 0; i < slices; i++) {
+        uint32_t path = paths[i];
+        int64_t self = selves[i];
+        if (unlikely(depths[i] < open)) {
+            open = depths[i];
+            self -= log->logged.at[open];
+            pieces[count] = (struct pfl_work){path, self};
+            summed = count += self > 0;
+        } else if (unlikely(piece_of[path] - summed < count - summed && pieces[piece_of[path]].path == path)) {
+            pieces[piece_of[path]].duration += self;
+        } else {
+            piece_of[path] = (uint32_t)count;
+            pieces[count] = (struct pfl_work){path, self};
+            count += self > 0;
+        }
+        told += self;
     }
-    size_t piece = log->piece_of.at[path];
-    if (piece - log->summed < log->pieces.count - log->summed && log->pieces.at[piece].path == path) {
-        log->pieces.at[piece].duration += self;
-        log->told += self;
-        return NULL;
-    }
-    log->piece_of.at[path] = log->pieces.count;
-    return append(log, path, self);
+    log->pieces.count = count;
+    log->summed = summed;
+    log->logged.count = open;
+    log->told = told;
 }
 
 pfl_error *pfl_work_log_take(struct pfl_work_log *log, const struct slices_row *slice)
 {
     const struct pfl_batch *batch = log->builder->rows;
-    if (unlikely(log->piece_of.count < log->builder->paths.nodes.count))
-        TRY(VEC_EXTEND(&log->piece_of, log->builder->paths.nodes.count, 0));
-    const struct slices_arrays rows = slices_of(batch);
-    for (size_t i = log->seen, count = batch->rows; i < count; i++)
-        TRY(add_slice(log, rows.path[i], rows.depth[i], rows.self[i]));
+    size_t seen = log->seen, unseen = batch->rows - MIN(seen, batch->rows);
+    if (unlikely(log->piece_of.count < log->builder->paths.keys.count))
+        TRY(VEC_EXTEND(&log->piece_of, log->builder->paths.keys.count, 0));
+    TRY(VEC_RESERVE(&log->pieces, log->pieces.count + unseen + 1));
+    if (unseen) {
+        const struct slices_arrays rows = slices_of(batch);
+        add_slices(log, rows.path + seen, rows.depth + seen, rows.self + seen, unseen);
+    }
     log->seen = batch->rows;
-    return slice ? add_slice(log, slice->path, slice->depth, slice->self) : NULL;
+    if (slice)
+        add_slices(log, &slice->path, &slice->depth, &slice->self, 1);
+    return NULL;
 }
 
 // `uncharged` is a clock that runs only for a call's own time, and stands still from the entry of its callee on.
@@ -82,7 +100,7 @@ pfl_error *pfl_work_log_flush(struct pfl_work_log *log)
     log->summed -= log->uncut;
     memmove(log->pieces.at, log->pieces.at + log->uncut, log->pieces.count * sizeof *log->pieces.at);
     for (size_t i = log->summed; i < log->pieces.count; i++)
-        log->piece_of.at[log->pieces.at[i].path] = i;
+        log->piece_of.at[log->pieces.at[i].path] = (uint32_t)i;
     log->uncut = 0;
     log->given = log->cut;
     return NULL;

@@ -26,10 +26,10 @@ struct pfl_work_log {
     size_t seen;              /**< Rows of the builder's batch that are in the log. */
     int64_t given, cut, told; /**< Where `pieces` start; the last cut; up to where the time since then is explained. */
     VEC(struct pfl_work) pieces;
-    size_t uncut;         /**< The first of `pieces` after the last cut. */
-    size_t summed;        /**< The first that a slice may be added to. */
-    VEC(size_t) piece_of; /**< By path, its latest piece, which may be stale. */
-    VEC(int64_t) logged;  /**< For each call that has been open since the last cut: its own time up to there. */
+    size_t uncut;           /**< The first of `pieces` after the last cut. */
+    size_t summed;          /**< The first that a slice may be added to. */
+    VEC(uint32_t) piece_of; /**< By path, its latest piece, which may be stale. */
+    VEC(int64_t) logged;    /**< For each call that has been open since the last cut: its own time up to there. */
 };
 
 /** The builder needs paths, all columns of `slices`, and no filter. */

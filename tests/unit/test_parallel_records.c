@@ -1,4 +1,4 @@
-#include "subjects/mpi/matching/records.h"
+#include "subjects/mpi/matching/work.h"
 #include "unit.h"
 
 enum { ARRAYS = 5, LENGTH = 1000, BUDGET = 7 * PFL_BLOCK_SIZE };
@@ -6,8 +6,6 @@ enum { ARRAYS = 5, LENGTH = 1000, BUDGET = 7 * PFL_BLOCK_SIZE };
 struct rig {
     struct pfl_record_store store;
     struct pfl_records arrays[ARRAYS];
-    int64_t last;
-    size_t visits;
 };
 
 static void free_rig(struct rig *rig)
@@ -49,24 +47,89 @@ TEST(read_only_records_keep_what_was_written_last)
     assert_ok(pfl_record_store_check(&rig.store));
 }
 
-static pfl_error *visit(void *context, uint32_t array, uint32_t index)
-{
-    struct rig *rig = context;
-    assert_true(*key_at(rig, array, index) >= rig->last);
-    rig->last = *key_at(rig, array, index);
-    rig->visits++;
-    return NULL;
-}
-
-TEST(a_merge_visits_every_record_in_order)
+TEST(a_merge_lists_every_record_in_order_either_way)
 {
     SCOPED(free_rig) struct rig rig = {.store.budget = BUDGET};
     struct random random = {2};
     for (uint32_t array = 1; array < ARRAYS; array++)
-        for (int64_t index = 0, key = 0; index < LENGTH; index++)
+        for (int64_t index = 0, key = -LENGTH; index < LENGTH; index++)
             *key_at(&rig, array, (uint32_t)index) = key += random_below(&random, 10 * array);
-    assert_ok(pfl_merge_records(&(struct pfl_record_merge){&rig.store, rig.arrays, ARRAYS, NULL, &rig, visit}));
-    assert_int_equal(rig.visits, (ARRAYS - 1) * LENGTH);
+    for (int backwards = 0; backwards < 2; backwards++) {
+        struct pfl_record_merge merge = {&rig.store, rig.arrays, ARRAYS, backwards};
+        struct pfl_record_place places[77];
+        uint32_t listed[ARRAYS] = {0}, last_array = 0;
+        int64_t last = INT64_MIN;
+        for (size_t count = 1; count;) {
+            assert_ok(pfl_merge_next(&merge, places, COUNT_OF(places), &count));
+            for (const struct pfl_record_place *place = places; place < places + count; place++) {
+                assert_int_equal(backwards ? LENGTH - 1 - place->index : place->index, listed[place->array]++);
+                int64_t key = *key_at(&rig, place->array, place->index) * (backwards ? -1 : 1);
+                assert_true(key > last || (key == last && place->array >= last_array));
+                last = key;
+                last_array = place->array;
+            }
+        }
+        free(merge.heads);
+        for (uint32_t array = 0; array < ARRAYS; array++)
+            assert_int_equal(listed[array], array ? LENGTH : 0);
+    }
+}
+
+struct visits {
+    struct pfl_work pieces[LENGTH];
+    size_t count;
+};
+
+static void keep_piece(void *context, uint32_t path, int64_t duration)
+{
+    struct visits *visits = context;
+    visits->pieces[visits->count++] = (struct pfl_work){path, duration};
+}
+
+// Most pieces are short. The others lie at the edges of what fits in one word, and in two.
+static struct pfl_work random_piece(struct random *random)
+{
+    static const uint32_t paths[] = {PFL_NONE, 0, 32766, 32767, 1 << 30};
+    static const int64_t durations[] = {1, UINT16_MAX, UINT16_MAX + 1, UINT32_MAX - 1, UINT32_MAX, INT64_C(1) << 40};
+    return (struct pfl_work){random_below(random, 16) ? random_below(random, 100)
+                                                      : paths[random_below(random, COUNT_OF(paths))],
+                             random_below(random, 16) ? 1 + random_below(random, 100)
+                                                      : durations[random_below(random, COUNT_OF(durations))]};
+}
+
+TEST(any_period_of_a_work_log_reads_back_as_it_was_written)
+{
+    SCOPED(free_rig) struct rig rig = {.store.budget = (size_t)2 * PFL_BLOCK_SIZE};
+    struct pfl_track_work track = {0};
+    struct pfl_timelines timelines = {&rig.store, &track};
+    struct random random = {3};
+    struct pfl_work pieces[LENGTH];
+    int64_t starts[LENGTH + 1] = {-5};
+    for (size_t i = 0; i < LENGTH; i++) {
+        pieces[i] = random_piece(&random);
+        starts[i + 1] = starts[i] + pieces[i].duration;
+    }
+    for (size_t i = 0, count; i < LENGTH; i += count) {
+        count = 1 + random_below(&random, (uint32_t)MIN(LENGTH - i, 60));
+        assert_ok(pfl_timeline_extend(&timelines, 0, starts[i], pieces + i, count));
+    }
+    uint32_t near = 0;
+    for (int round = 0; round < 300; round++) {
+        struct pfl_period period = {starts[random_below(&random, LENGTH + 1)] + random_below(&random, 3) - 1,
+                                    starts[random_below(&random, LENGTH + 1)] + random_below(&random, 3) - 1};
+        struct visits visits = {.count = 0};
+        pfl_timeline_visit((struct pfl_work_reader){&timelines, &near}, 0, period, keep_piece, &visits);
+        size_t expected = 0;
+        for (size_t i = 0; i < LENGTH; i++) {
+            int64_t duration = MIN(starts[i + 1], period.to) - MAX(starts[i], period.from);
+            if (duration <= 0)
+                continue;
+            assert_int_equal(visits.pieces[expected].path, pieces[i].path);
+            assert_int_equal(visits.pieces[expected++].duration, duration);
+        }
+        assert_int_equal(visits.count, expected);
+    }
+    free(track.records.blocks.at);
 }
 
 TEST(a_file_that_cannot_be_made_is_an_error)
@@ -85,7 +148,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_past_the_budget_come_back_from_the_file),
         cmocka_unit_test(read_only_records_keep_what_was_written_last),
-        cmocka_unit_test(a_merge_visits_every_record_in_order),
+        cmocka_unit_test(a_merge_lists_every_record_in_order_either_way),
+        cmocka_unit_test(any_period_of_a_work_log_reads_back_as_it_was_written),
         cmocka_unit_test(a_file_that_cannot_be_made_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

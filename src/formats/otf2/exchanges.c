@@ -42,7 +42,9 @@ bool otf2_is_exchange(uint8_t id)
     }
 }
 
-static inline pfl_error *add_transfer(const struct otf2_location *location, const struct transfers_row *row)
+// Flattened, so that the row goes from where it is into the columns.
+__attribute__((flatten)) static pfl_error *add_transfer(const struct otf2_location *location,
+                                                        const struct transfers_row *row)
 {
     struct pfl_batch *rows = location->scan->tables[TABLE_transfers];
     int64_t time = row->time != PFL_NULL_I64 ? row->time : row->posted != PFL_NULL_I64 ? row->posted : row->end;

@@ -10,6 +10,26 @@ static ALWAYS_INLINE uint64_t key_at(const uint8_t *bytes, size_t width)
     return (load32(bytes, false) & masks[width]) + UINT64_C(1);
 }
 
+// The columns that are the same in every row. Whole groups are written where there is room, since that is faster.
+static ALWAYS_INLINE void fill_constants(struct slices_arrays out, size_t row, size_t end, size_t capacity,
+                                         uint32_t track, bool all_columns)
+{
+    typedef uint32_t group __attribute__((vector_size(32), aligned(4), may_alias));
+    enum { GROUP = sizeof(group) / sizeof(uint32_t) };
+    for (; row < end && row + GROUP <= capacity; row += GROUP) {
+        memset(out.resumed + row, false, GROUP);
+        if (all_columns) {
+            *(group *)(out.track + row) = (group){0} + track;
+            *(group *)(out.args + row) = (group){0};
+        }
+    }
+    for (; row < end; row++) {
+        out.resumed[row] = false;
+        out.track[row] = track;
+        out.args[row] = 0;
+    }
+}
+
 static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, bool all_columns, bool with_paths)
 {
     struct otf2_file *file = &location->file;
@@ -22,7 +42,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
     const struct pfl_callee *const cache = location->calls.cache.at;
     const size_t cache_mask = location->calls.cache.count - 1;
     uint32_t *const open_counts = calls->open_counts.at;
-    const struct pfl_tree paths = {.index = calls->paths.index}; // A copy stays in registers.
+    const struct pfl_path_index paths = calls->paths; // A copy stays in registers.
     int64_t charged = calls->charged;
     const struct slices_arrays out = slices_of(calls->rows);
     const size_t first_row = calls->rows->rows, row_limit = calls->rows->capacity;
@@ -43,10 +63,12 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
             if (unlikely(callee->key != key || top == last))
                 break;
             if (with_paths) {
-                uint32_t node = pfl_tree_find(&paths, top->path + 1, callee->name);
-                if (unlikely(node == PFL_NONE))
+                uint32_t hash = pfl_path_hash(top->hash, callee->name);
+                uint32_t path = pfl_path_find(&paths, pfl_path_key(top->path, callee->name), hash);
+                if (unlikely(path == PFL_NONE))
                     break;
-                top[1].path = node - 1;
+                top[1].hash = hash;
+                top[1].path = path;
             }
             if (all_columns)
                 top[1].depth = top->depth + 1;
@@ -73,17 +95,14 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
             top--;
         } else if (width < location->skip_below[pos[0]]) {
             file->seen += pos[0] != OTF2_ATTRIBUTE_LIST;
+        } else if (pos[0] == OTF2_EVENT_METRIC && otf2_may_skip_metric(location, pos)) {
+            file->seen++;
         } else {
             break;
         }
     }
 
-    for (size_t i = first_row; all_columns && i < row; i++) {
-        out.track[i] = calls->track;
-        out.args[i] = 0;
-    }
-    if (row > first_row)
-        memset(out.resumed + first_row, false, row - first_row);
+    fill_constants(out, first_row, row, row_limit, calls->track, all_columns);
     calls->rows->rows = row;
     calls->charged = charged;
     calls->stack.count = (size_t)(top - calls->stack.at) + 1;
@@ -106,10 +125,10 @@ void otf2_fast_path(struct otf2_location *location)
                                                   location->now, MIN(filter->to, location->pause));
     if (!location->with_calls)
         run(location, false, false, false);
-    else if (location->calls.slices.with_paths)
-        run(location, true, true, true);
-    else if (location->calls.all_columns)
-        run(location, true, true, false);
-    else
+    else if (!location->calls.all_columns)
         run(location, true, false, false);
+    else if (!location->calls.slices.with_paths)
+        run(location, true, true, false);
+    else if (location->calls.slices.paths.slots)
+        run(location, true, true, true);
 }

@@ -1,6 +1,6 @@
 // Reads one location's events. The fast path takes timestamps, entries and exits, and steps over what no table needs.
-// The short path takes MPI events. Both leave anything else, and anything odd, to the careful path, which can read
-// every record on its own.
+// The short path takes MPI events, and checks metrics for it. Both leave anything else, and anything odd, to the
+// careful path, which can read every record on its own.
 #pragma once
 
 #include "formats/otf2/accesses.h"
@@ -58,7 +58,9 @@ MUST_USE pfl_error *otf2_location_first_time(struct otf2_location *location);
 /** Runs until the window or the batch of slices ends, or it meets a record for the careful path. */
 void otf2_fast_path(struct otf2_location *location);
 
-/** Takes one MPI event, the exit from its call, or a metric that is only to be checked, if that comes next. */
+/** Whether no table needs this metric event, and it is sound. It lies in the fast path's part of the window. */
+bool otf2_may_skip_metric(struct otf2_location *location, const uint8_t *record);
+/** Takes the MPI events that come next, if any, and the exit from their call. */
 MUST_USE pfl_error *otf2_short_path(struct otf2_location *location, bool *taken);
 
 /** The careful path for an attribute list or an event. */

@@ -3,7 +3,7 @@
 #include "formats/otf2/location.h"
 
 /** The longest compressed value, which may be loaded whole though it is shorter. */
-enum { VALUE_SPAN = 9, LONGEST_BODY = OTF2_SHORT_SPAN - 2 - 2 * VALUE_SPAN };
+enum { VALUE_SPAN = 9, TIMESTAMP_SIZE = 9, LONGEST_BODY = OTF2_SHORT_SPAN - 2 - 2 * VALUE_SPAN };
 
 /** Stops at `end`, which lies VALUE_SPAN or more before that of the window. */
 struct fields {
@@ -53,7 +53,7 @@ static ALWAYS_INLINE void take_message(struct otf2_location *location, struct fi
         values[OTF2_FIELD(MPI_ISEND, request)].bits = take(in, 8);
 }
 
-static void take_collective(struct otf2_location *location, struct fields *in)
+static ALWAYS_INLINE void take_collective(struct otf2_location *location, struct fields *in)
 {
     struct otf2_value *values = location->record.values;
     values[OTF2_FIELD(MPI_COLLECTIVE_END, operation)].bits = take_byte(in);
@@ -63,16 +63,21 @@ static void take_collective(struct otf2_location *location, struct fields *in)
     values[OTF2_FIELD(MPI_COLLECTIVE_END, bytes_received)].bits = take(in, 8);
 }
 
-static void check_metric(struct otf2_location *location, struct fields *in)
+bool otf2_may_skip_metric(struct otf2_location *location, const uint8_t *record)
 {
-    take_reference(location, in, OTF2_METRIC);
-    for (unsigned count = take_byte(in); count; count--) {
-        take_byte(in);
-        take(in, 8);
+    if (record[1] > LONGEST_BODY - TIMESTAMP_SIZE || location->scan->tables[TABLE_counters] ||
+        location->scan->tables[TABLE_readings])
+        return false;
+    struct fields in = {record + 2, record + 2 + record[1]};
+    take_reference(location, &in, OTF2_METRIC);
+    for (unsigned count = take_byte(&in); count; count--) {
+        take_byte(&in);
+        take(&in, 8);
     }
+    return !in.odd;
 }
 
-static bool decode(struct otf2_location *location, uint8_t id, struct fields *in)
+static ALWAYS_INLINE bool decode(struct otf2_location *location, uint8_t id, struct fields *in)
 {
     switch (id) {
     case OTF2_EVENT_MPI_SEND:
@@ -91,18 +96,13 @@ static bool decode(struct otf2_location *location, uint8_t id, struct fields *in
     case OTF2_EVENT_MPI_COLLECTIVE_END:
         take_collective(location, in);
         return !in->odd;
-    case OTF2_EVENT_METRIC:
-        if (location->scan->tables[TABLE_counters] || location->scan->tables[TABLE_readings])
-            return false;
-        check_metric(location, in);
-        return !in->odd;
     default:
         return false;
     }
 }
 
 // The exit from a call that completed something. Regions with a meaning are never in the cache.
-static bool ends_exchange_call(const struct otf2_location *location, struct fields *in)
+static ALWAYS_INLINE bool ends_exchange_call(const struct otf2_location *location, struct fields *in)
 {
     const struct otf2_calls *calls = &location->calls;
     in->pos--;
@@ -112,23 +112,46 @@ static bool ends_exchange_call(const struct otf2_location *location, struct fiel
            callee->name == pfl_slices_top(&calls->slices)->callee.name;
 }
 
+static bool has_room(const struct otf2_file *file)
+{
+    return file->end - file->pos > OTF2_SHORT_SPAN;
+}
+
+// MPI events come in runs, so the timestamps between them are taken here too.
+static void take_timestamp(struct otf2_location *location)
+{
+    struct otf2_file *file = &location->file;
+    if (file->pos[0] != OTF2_TIMESTAMP || location->linear.raw != location->raw ||
+        location->linear.time != location->now || location->time != location->now ||
+        !otf2_linear_clock_advance(&location->linear, load64(file->pos + 1, false)))
+        return;
+    file->pos += TIMESTAMP_SIZE;
+    location->raw = location->linear.raw;
+    location->time = location->now = location->linear.time;
+}
+
 pfl_error *otf2_short_path(struct otf2_location *location, bool *taken)
 {
     struct otf2_file *file = &location->file;
     *taken = false;
-    if (!file->in_chunk || file->big_endian || file->end - file->pos <= OTF2_SHORT_SPAN ||
-        location->time == PFL_NULL_I64 || file->pos[1] > LONGEST_BODY)
+    if (!file->in_chunk || file->big_endian || location->time == PFL_NULL_I64)
         return NULL;
-    uint8_t id = file->pos[0];
-    struct fields in = {file->pos + 2, file->pos + 2 + file->pos[1]};
-    if (!(id == OTF2_EVENT_LEAVE ? ends_exchange_call(location, &in) : decode(location, id, &in)))
-        return NULL;
-    *taken = true;
-    file->pos = in.end;
-    file->seen++;
-    location->has_attributes = false;
-    if (id != OTF2_EVENT_LEAVE)
-        return location->with_exchanges && id != OTF2_EVENT_METRIC ? otf2_take_exchange(location, id) : NULL;
-    TRY(otf2_calls_leave(&location->calls, location->exchanges.call.callee.name, location->now));
-    return otf2_end_exchange_call(location, location->now);
+    while (has_room(file) && file->pos[1] <= LONGEST_BODY) {
+        uint8_t id = file->pos[0];
+        struct fields in = {file->pos + 2, file->pos + 2 + file->pos[1]};
+        if (!(id == OTF2_EVENT_LEAVE ? ends_exchange_call(location, &in) : decode(location, id, &in)))
+            break;
+        *taken = true;
+        file->pos = in.end;
+        file->seen++;
+        location->has_attributes = false;
+        if (id == OTF2_EVENT_LEAVE) {
+            TRY(otf2_calls_leave(&location->calls, location->exchanges.call.callee.name, location->now));
+            return otf2_end_exchange_call(location, location->now);
+        }
+        TRY(location->with_exchanges ? otf2_take_exchange(location, id) : NULL);
+        if (has_room(file) && location->now > location->scan->filter->from)
+            take_timestamp(location);
+    }
+    return NULL;
 }

@@ -143,6 +143,7 @@ static pfl_error *correct_clocks(struct analysis *analysis)
 static pfl_error *match(struct analysis *analysis)
 {
     struct pfl_operations *operations = analysis->operations;
+    pfl_record_store_seal(&operations->store);
     TRY(pfl_join_requests(operations));
     TRY(match_all(analysis, pfl_study_wants(analysis->study, TABLE_deliveries)));
     if (operations->clocks.disorder.count && !analysis->study->source->lacks_messages)

@@ -71,10 +71,12 @@ pfl_error *pfl_walk_critical_path(struct pfl_operations *operations, const struc
         TRY(VEC_EXTEND(out, (size_t)calls->tree.nodes.at[node].label + 1, 0));
     SCOPED_VEC segment_list segments = {0};
     TRY(walk(study, threads, calls, &segments));
+    SCOPED_FREE uint32_t *near = NULL;
+    TRY(ALLOCATE(near, threads->track_count));
     while (segments.count) {
         struct segment segment = segments.at[--segments.count];
         int64_t duration = pfl_period_length(segment.period);
-        pfl_timeline_visit(&operations->work, segment.track,
+        pfl_timeline_visit((struct pfl_work_reader){&operations->work, near}, segment.track,
                            pfl_as_recorded(&operations->clocks, segment.track, segment.period), add_work,
                            &(struct summing){&calls->paths[segment.track], out->at});
         if (pfl_study_wants(study, TABLE_critical_path))

@@ -31,8 +31,12 @@ struct pfl_period pfl_period_of_slices(const struct pfl_batch *batch)
     struct slices_arrays rows = slices_of(batch);
     size_t last = batch->rows - 1;
     struct pfl_period period = {rows.start[last], rows.start[last] + rows.duration[last]};
-    for (size_t i = 0; i < last; i++)
+    int64_t odd = period.from; // Two chains of comparisons run side by side.
+    for (size_t i = 0; i < last; i += 2) {
         period.from = MIN(period.from, rows.start[i]);
+        odd = MIN(odd, rows.start[i + 1]);
+    }
+    period.from = MIN(period.from, odd);
     return period;
 }
 

@@ -225,9 +225,8 @@ static pfl_error *find_instance(struct matching *matching, uint32_t number, uint
 }
 
 // The members of a communicator are processes, on whichever thread. Those of a team are the threads of one process.
-static pfl_error *visit(void *context, uint32_t track, uint32_t index)
+static pfl_error *visit(struct matching *matching, uint32_t track, uint32_t index)
 {
-    struct matching *matching = context;
     struct pfl_operations *operations = matching->operations;
     struct member member = {track, *pfl_collective_at(operations, track, index)};
     enum pfl_pattern pattern = member.part.pattern;
@@ -251,12 +250,23 @@ static pfl_error *visit(void *context, uint32_t track, uint32_t index)
     return VEC_PUSH(&matching->free_instances, found);
 }
 
+static pfl_error *visit_all(struct matching *matching, struct pfl_record_merge *merge)
+{
+    struct pfl_record_place places[256];
+    for (size_t count = COUNT_OF(places); count == COUNT_OF(places);) {
+        TRY(pfl_merge_next(merge, places, COUNT_OF(places), &count));
+        for (size_t i = 0; i < count; i++)
+            TRY(visit(matching, places[i].array, places[i].index));
+    }
+    return pfl_record_store_check(merge->store);
+}
+
 pfl_error *pfl_match_collectives(struct pfl_operations *operations, struct pfl_anomaly *incomplete)
 {
     struct matching matching = {.operations = operations, .incomplete = incomplete};
-    pfl_error *error = pfl_merge_records(&(struct pfl_record_merge){&operations->store, operations->collectives,
-                                                                    operations->track_count, operations->study->job,
-                                                                    &matching, visit});
+    struct pfl_record_merge merge = {&operations->store, operations->collectives, operations->track_count};
+    pfl_error *error = visit_all(&matching, &merge);
+    free(merge.heads);
     for (size_t i = 0; i < matching.instances.count; i++) {
         if (!error && matching.instances.at[i].count)
             error = find_waits(&matching, &matching.instances.at[i]);

@@ -1,5 +1,6 @@
 // MPI keeps the order in which sends and receives were posted between two processes, for each communicator and tag.
-// Going through all tracks in time order, only the messages under way need to be remembered.
+// Going through all tracks in time order, only the messages under way need to be remembered. While one thread pairs a
+// round of them, another can deliver those of the round before.
 #include "subjects/mpi/matching/messages.h"
 
 #include "base/long_work.h"
@@ -11,6 +12,17 @@ struct pending {
     bool sends;
 };
 
+enum { ROUND = 4096, MOST_ROUNDS = 4 };
+
+struct pair {
+    struct pfl_record_place send, receive;
+};
+
+struct round {
+    struct pair pairs[ROUND];
+    size_t count;
+};
+
 struct matching {
     struct pfl_operations *operations;
     struct pfl_message_anomalies *anomalies;
@@ -19,6 +31,9 @@ struct matching {
     VEC(struct pending) pending;
     uint32_t first_free;
     bool with_deliveries;
+    struct pfl_record_merge merge;
+    struct pfl_record_place *places; /**< Those of the round that is being paired. */
+    struct round *rounds;            /**< By slot. */
 };
 
 static int by_request(const void *left, const void *right)
@@ -135,9 +150,8 @@ static struct pending dequeue(struct matching *matching, uint32_t route, uint32_
     return item;
 }
 
-static pfl_error *visit(void *context, uint32_t track, uint32_t turn)
+static pfl_error *pair_up(struct matching *matching, uint32_t track, uint32_t turn, struct round *round)
 {
-    struct matching *matching = context;
     struct pfl_operations *operations = matching->operations;
     struct pfl_transfer own = *pfl_transfer_at(operations, track, turn);
     if (own.present && !own.sends && own.time == PFL_NULL_I64)
@@ -154,9 +168,44 @@ static pfl_error *visit(void *context, uint32_t track, uint32_t turn)
     if (newest == PFL_NONE || matching->pending.at[newest].sends == own.sends)
         return enqueue(matching, route, own.tag, newest, (struct pending){track, turn, .sends = own.sends});
     struct pending partner = dequeue(matching, route, own.tag, newest);
-    struct pfl_transfer other = *pfl_transfer_at(operations, partner.track, partner.turn);
-    return own.sends ? deliver(matching, track, &own, partner.track, &other)
-                     : deliver(matching, partner.track, &other, track, &own);
+    struct pfl_record_place places[] = {{partner.track, partner.turn}, {track, turn}};
+    round->pairs[round->count++] = (struct pair){places[own.sends], places[!own.sends]};
+    return NULL;
+}
+
+static pfl_error *pair_round(void *context, size_t index, unsigned slot, bool *end)
+{
+    struct matching *matching = context;
+    size_t count;
+    TRY(pfl_merge_next(&matching->merge, matching->places, ROUND, &count));
+    *end = !count;
+    matching->rounds[slot].count = 0;
+    for (size_t i = 0; i < count; i++)
+        TRY(pair_up(matching, matching->places[i].array, matching->places[i].index, &matching->rounds[slot]));
+    return NULL;
+}
+
+static pfl_error *deliver_round(void *context, size_t index, unsigned slot)
+{
+    struct matching *matching = context;
+    const struct round *round = &matching->rounds[slot];
+    for (const struct pair *pair = round->pairs, *end = pair + round->count; pair < end; pair++) {
+        struct pfl_transfer send = *pfl_transfer_at(matching->operations, pair->send.array, pair->send.index);
+        struct pfl_transfer receive = *pfl_transfer_at(matching->operations, pair->receive.array, pair->receive.index);
+        TRY(deliver(matching, pair->send.array, &send, pair->receive.array, &receive));
+    }
+    return NULL;
+}
+
+static pfl_error *match_all(struct matching *matching)
+{
+    const struct pfl_record_store *store = &matching->operations->store;
+    unsigned slots = pfl_record_store_slots(store, MOST_ROUNDS);
+    TRY(ALLOCATE(matching->places, ROUND));
+    TRY(ALLOCATE(matching->rounds, slots));
+    TRY(pfl_pool_run(store->job->caller->pool,
+                     &(struct pfl_pipeline){matching, SIZE_MAX, slots, pair_round, NULL, deliver_round}));
+    return pfl_record_store_check(store);
 }
 
 pfl_error *pfl_match_messages(struct pfl_operations *operations, bool with_deliveries,
@@ -164,10 +213,12 @@ pfl_error *pfl_match_messages(struct pfl_operations *operations, bool with_deliv
 {
     for (uint32_t track = 0; track < operations->track_count; track++)
         operations->transfers[track].read_only = operations->collectives[track].read_only = true;
-    struct matching matching = {
-        .operations = operations, .anomalies = out, .first_free = PFL_NONE, .with_deliveries = with_deliveries};
-    pfl_error *error = pfl_merge_records(&(struct pfl_record_merge){
-        &operations->store, operations->transfers, operations->track_count, operations->study->job, &matching, visit});
+    struct matching matching = {.operations = operations,
+                                .anomalies = out,
+                                .first_free = PFL_NONE,
+                                .with_deliveries = with_deliveries,
+                                .merge = {&operations->store, operations->transfers, operations->track_count}};
+    pfl_error *error = match_all(&matching);
     for (size_t i = 0; !error && i < matching.pending.count; i++) {
         struct pending unmatched = matching.pending.at[i];
         if (unmatched.track != PFL_NONE)
@@ -176,5 +227,8 @@ pfl_error *pfl_match_messages(struct pfl_operations *operations, bool with_deliv
     pfl_map_free(&matching.routes);
     pfl_map_free(&matching.queues);
     free(matching.pending.at);
+    free(matching.merge.heads);
+    free(matching.places);
+    free(matching.rounds);
     return error;
 }

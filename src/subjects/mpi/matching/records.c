@@ -1,7 +1,7 @@
 #include "subjects/mpi/matching/records.h"
 
-/** A slab is large enough for huge pages. The first is small, since most traces need no other. */
-enum { FIRST_SLAB = 128, SLAB_BLOCKS = 2048, RECORDS_PER_CHECK = 1 << 16, AHEAD = 3, AHEAD_BACKWARDS = 6 };
+/** A slab is so large that nearly all of it gets huge pages. The first is small, since most traces need no other. */
+enum { FIRST_SLAB = 128, SLAB_BLOCKS = 12288, AHEAD = 6 };
 
 static size_t block_size(const struct pfl_record_store *store)
 {
@@ -16,6 +16,16 @@ void pfl_record_store_free(struct pfl_record_store *store)
     free(store->loaded.at);
     pfl_input_close(&store->file);
     pfl_error_free(store->error);
+}
+
+void pfl_record_store_seal(struct pfl_record_store *store)
+{
+    store->shared = !store->file.size && !store->error;
+}
+
+unsigned pfl_record_store_slots(const struct pfl_record_store *store, unsigned most)
+{
+    return store->shared ? pfl_pool_slots(store->job->caller->pool, most) : 1;
 }
 
 void pfl_record_store_allow_writes(struct pfl_record_store *store)
@@ -83,67 +93,77 @@ static pfl_error *load(struct pfl_record_store *store, struct pfl_records *recor
 
 char *pfl_record_store_load(struct pfl_record_store *store, struct pfl_records *records, size_t block)
 {
+    if (store->shared) // No record of this block was ever written.
+        return store->blank;
     store->error = store->error ? store->error : load(store, records, block);
     return store->error ? memset(store->blank, 0, sizeof store->blank) : records->blocks.at[block].at;
 }
 
-struct head {
-    int64_t key;
-    uint32_t array, index;
+/** An array's next record. As one number, it orders by key and then by array. */
+struct pfl_merge_head {
+    uint64_t key;
+    uint64_t place; /**< The array, above how many of its records have been listed. UINT64_MAX after the last. */
 };
 
-static inline bool precedes(struct head a, struct head b)
+static inline uint32_t index_of(const struct pfl_record_merge *merge, uint32_t array, uint32_t listed)
 {
-    return (a.key < b.key) | ((a.key == b.key) & (a.array < b.array));
+    return merge->backwards ? merge->arrays[array].count - 1 - listed : listed;
 }
 
-static void sift_down(struct head *heap, size_t count, size_t at, struct head head)
+static inline struct pfl_merge_head head_at(const struct pfl_record_merge *merge, uint32_t array, uint32_t listed)
 {
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && precedes(heap[child + 1], heap[child]);
-        if (!precedes(heap[child], head))
-            break;
-        heap[at] = heap[child];
+    struct pfl_records *records = &merge->arrays[array];
+    if (listed == records->count)
+        return (struct pfl_merge_head){UINT64_MAX, UINT64_MAX};
+    uint32_t index = index_of(merge, array, listed);
+    // There are more streams than the hardware follows.
+    pfl_record_prefetch(merge->store, records, merge->backwards ? index - AHEAD : index + AHEAD);
+    uint64_t key = *(const uint64_t *)pfl_record_at(merge->store, records, index) ^ UINT64_C(1) << 63;
+    return (struct pfl_merge_head){merge->backwards ? ~key : key, (uint64_t)array << 32 | listed};
+}
+
+// Leaves the later head in `*loser`, and returns the earlier. No CPU could predict a branch here.
+static inline struct pfl_merge_head play(struct pfl_merge_head *loser, struct pfl_merge_head head)
+{
+    struct pfl_merge_head other = *loser;
+    uint64_t swaps = -(uint64_t)(((unsigned __int128)other.key << 64 | other.place) <
+                                 ((unsigned __int128)head.key << 64 | head.place));
+    uint64_t key = (other.key ^ head.key) & swaps, place = (other.place ^ head.place) & swaps;
+    *loser = (struct pfl_merge_head){other.key ^ key, other.place ^ place};
+    return (struct pfl_merge_head){head.key ^ key, head.place ^ place};
+}
+
+// The heads form a tournament. Node N holds the loser between the winners of 2N and 2N + 1, and node 0 the winner of
+// all. The arrays are the nodes from `count` on.
+static struct pfl_merge_head first_winner(const struct pfl_record_merge *merge, size_t node)
+{
+    if (node >= merge->count)
+        return head_at(merge, (uint32_t)(node - merge->count), 0);
+    merge->heads[node] = first_winner(merge, 2 * node);
+    return play(&merge->heads[node], first_winner(merge, 2 * node + 1));
+}
+
+pfl_error *pfl_merge_next(struct pfl_record_merge *merge, struct pfl_record_place *out, size_t most, size_t *count)
+{
+    *count = 0;
+    if (!merge->count)
+        return NULL;
+    if (!merge->heads) {
+        TRY(ALLOCATE(merge->heads, merge->count));
+        merge->heads[0] = first_winner(merge, 1);
     }
-    heap[at] = head;
-}
-
-// `index` counts the visits to the array.
-static uint32_t place_of(const struct pfl_record_merge *merge, uint32_t array, uint32_t index)
-{
-    return merge->backwards ? merge->arrays[array].count - 1 - index : index;
-}
-
-static struct head head_at(const struct pfl_record_merge *merge, uint32_t array, uint32_t index)
-{
-    uint32_t place = place_of(merge, array, index), last = (PFL_BLOCK_RECORDS - 1) >> merge->store->halvings;
-    const char *record = pfl_record_at(merge->store, &merge->arrays[array], place);
-    if (!merge->backwards && (place & last) + AHEAD <= last) // There are more streams than the hardware follows.
-        __builtin_prefetch(record + AHEAD * PFL_RECORD_SIZE);
-    if (merge->backwards && place >= AHEAD_BACKWARDS)
-        pfl_record_prefetch(merge->store, &merge->arrays[array], place - AHEAD_BACKWARDS);
-    int64_t key = *(const int64_t *)record;
-    return (struct head){merge->backwards ? ~key : key, array, index};
-}
-
-pfl_error *pfl_merge_records(const struct pfl_record_merge *merge)
-{
-    SCOPED_FREE struct head *heap = NULL;
-    TRY(ALLOCATE(heap, merge->count));
-    size_t count = 0;
-    for (uint32_t array = 0; array < merge->count; array++)
-        if (merge->arrays[array].count)
-            heap[count++] = head_at(merge, array, 0);
-    for (size_t at = count / 2; at--;)
-        sift_down(heap, count, at, heap[at]);
-    for (size_t visits = 1; count && !merge->store->error; visits++) {
-        struct head first = heap[0];
-        TRY(merge->visit(merge->context, first.array, place_of(merge, first.array, first.index)));
-        bool more = first.index + 1 < merge->arrays[first.array].count;
-        struct head next = more ? head_at(merge, first.array, first.index + 1) : heap[--count];
-        sift_down(heap, count, 0, next);
-        if (visits % RECORDS_PER_CHECK == 0)
-            TRY(pfl_job_check(merge->job));
+    const struct pfl_record_merge own = *merge;
+    struct pfl_merge_head first = own.heads[0];
+    size_t found = 0;
+    for (; found < most && first.place != UINT64_MAX; found++) {
+        uint32_t array = (uint32_t)(first.place >> 32), listed = (uint32_t)first.place;
+        out[found] = (struct pfl_record_place){array, index_of(&own, array, listed)};
+        first = head_at(&own, array, listed + 1);
+        for (size_t node = (own.count + array) / 2; node; node /= 2)
+            first = play(&own.heads[node], first);
     }
-    return pfl_record_store_check(merge->store);
+    own.heads[0] = first;
+    *count = found;
+    TRY(pfl_job_check(own.store->job));
+    return pfl_record_store_check(own.store);
 }

@@ -26,7 +26,7 @@ struct pfl_loaded_block {
     bool unchanged;
 };
 
-/** Zero all but the budget, the job and `halvings`. It is for one thread at a time. */
+/** Zero all but the budget, the job and `halvings`. It is for one thread at a time, unless it is `shared`. */
 struct pfl_record_store {
     size_t budget; /**< In bytes. */
     const struct pfl_job *job;
@@ -34,12 +34,18 @@ struct pfl_record_store {
     VEC(char *) slabs;                   /**< The memory of the slots. */
     VEC(struct pfl_loaded_block) loaded; /**< By slot. */
     size_t oldest;
+    bool shared;
     struct pfl_input file;
     pfl_error *error; /**< A failure sticks, and records then read as zeros. So users check once in a while. */
     _Alignas(int64_t) char blank[PFL_BLOCK_SIZE];
 };
 
 void pfl_record_store_free(struct pfl_record_store *store);
+
+/** Call it once all records are there. If none is on disk, several threads may then use the store. */
+void pfl_record_store_seal(struct pfl_record_store *store);
+/** How many slots, up to `most`, a pipeline that uses the store may have. */
+unsigned pfl_record_store_slots(const struct pfl_record_store *store, unsigned most);
 
 /** Call it when `read_only` is taken back from any array. */
 void pfl_record_store_allow_writes(struct pfl_record_store *store);
@@ -56,7 +62,8 @@ static inline void *pfl_record_at(struct pfl_record_store *store, struct pfl_rec
 {
     size_t block = ((size_t)index << store->halvings) / PFL_BLOCK_RECORDS;
     char *at = block < records->blocks.count ? records->blocks.at[block].at : NULL;
-    records->count = MAX(records->count, index + 1);
+    if (index >= records->count)
+        records->count = index + 1;
     return (likely(at) ? at : pfl_record_store_load(store, records, block)) +
            (index & (PFL_BLOCK_RECORDS - 1) >> store->halvings) * (size_t)PFL_RECORD_SIZE;
 }
@@ -71,15 +78,19 @@ static ALWAYS_INLINE void pfl_record_prefetch(const struct pfl_record_store *sto
         __builtin_prefetch(at + (index & (PFL_BLOCK_RECORDS - 1) >> store->halvings) * (size_t)PFL_RECORD_SIZE);
 }
 
-/** Visits the records of several arrays by the int64_t that each starts with, and those of one array in their order. */
+struct pfl_record_place {
+    uint32_t array, index;
+};
+
+/** Goes through the records of several arrays by the int64_t that each starts with, and those of one in their order. */
 struct pfl_record_merge {
     struct pfl_record_store *store;
     struct pfl_records *arrays;
     size_t count;
-    const struct pfl_job *job;
-    void *context;
-    pfl_error *(*visit)(void *context, uint32_t array, uint32_t index);
-    bool backwards; /**< From the last to the first, and among equals from the first array on. */
+    bool backwards;               /**< From the last to the first, and among equals from the first array on. */
+    struct pfl_merge_head *heads; /**< Zero it, and free it when done. */
 };
 
-MUST_USE pfl_error *pfl_merge_records(const struct pfl_record_merge *merge);
+/** Lists the next records, and sets `*count` to how many. Fewer than `most` are the last. */
+MUST_USE pfl_error *pfl_merge_next(struct pfl_record_merge *merge, struct pfl_record_place *out, size_t most,
+                                   size_t *count);

@@ -1,0 +1,247 @@
+#include "subjects/mpi/lateness.h"
+
+/** How many calls of each track are looked through for the last meeting. */
+enum { MOST_CALLS_BACK = 256 };
+/** How many stints, matches and waits a comparer holds before it stops, and how many pieces it sifts at a time. */
+enum { MOST_ENTRIES = 1 << 17, SIFTED = 128 };
+
+// A worker's paths start at the parallel region, while those of the thread that forked lead there from `main`.
+pfl_error *pfl_find_code_keys(const struct pfl_tree *tree, const struct pfl_threads *threads, uint32_t **out)
+{
+    if (!threads->several_in_a_process)
+        return NULL;
+    uint32_t *keys;
+    TRY(ALLOCATE(keys, tree->nodes.count));
+    for (uint32_t node = 1; node < tree->nodes.count; node++) {
+        struct pfl_node own = tree->nodes.at[node];
+        uint32_t key = pfl_tree_find(tree, PFL_ROOT_NODE, own.label);
+        key = key == PFL_NONE ? pfl_tree_find(tree, keys[own.parent], own.label) : key;
+        keys[node] = key == PFL_NONE ? node : key;
+    }
+    *out = keys;
+    return NULL;
+}
+
+void pfl_comparer_free(struct pfl_comparer *comparer)
+{
+    void *const arrays[] = {comparer->comparisons.at, comparer->stints.at, comparer->matches.at, comparer->waits.at,
+                            comparer->near,           comparer->stint_of,  comparer->matched};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        free(arrays[i]);
+}
+
+// A broadcast brings two tracks into step only if the one that is late afterwards had to wait in it.
+static bool meets(const struct pfl_comparer *comparer, const struct pfl_mpi_call *call, const struct pfl_wait *wait,
+                  uint32_t other)
+{
+    const uint32_t *processes = comparer->operations->processes;
+    bool in_one_process = processes[wait->track] == processes[wait->call.cause];
+    if (pfl_call_waits(call) && call->cause == other)
+        return true;
+    if (call->kind == PFL_LATE_BROADCAST && !(other == wait->track && pfl_call_waits(call)))
+        return false;
+    return call->company == PFL_ITS_COMMUNICATOR ? call->communicator == wait->call.communicator
+                                                 : call->company == (in_one_process ? PFL_ITS_TEAM : PFL_ALL_RANKS);
+}
+
+// Goes back from the call before `index`, and returns when its track last met the other, if that was after `since`.
+static int64_t last_meeting(const struct pfl_comparer *comparer, const struct pfl_wait *wait, uint32_t track,
+                            uint32_t index, int64_t since)
+{
+    uint32_t other = track == wait->track ? wait->call.cause : wait->track;
+    for (uint32_t i = index; i--;) {
+        const struct pfl_mpi_call *call = pfl_call_at(&comparer->operations->calls, track, i);
+        if (call->end <= since)
+            break;
+        if (meets(comparer, call, wait, other) && call->until < wait->call.until)
+            return MAX(since, call->until);
+        if (index - i == MOST_CALLS_BACK)
+            return call->end;
+    }
+    return since;
+}
+
+// How many of a track's calls had begun before a time. The search widens from a call near that.
+static uint32_t calls_begun(const struct pfl_comparer *comparer, uint32_t track, uint32_t near, int64_t time)
+{
+    const struct pfl_calls *calls = &comparer->operations->calls;
+    size_t low = near, high = low, count = calls->of[track].count;
+    for (size_t step = 1; low && pfl_call_at(calls, track, (uint32_t)low - 1)->start >= time; step *= 2) {
+        high = low - 1;
+        low -= MIN(low, step);
+    }
+    for (size_t step = 1; high < count && pfl_call_at(calls, track, (uint32_t)high)->start < time; step *= 2) {
+        low = high + 1;
+        high = MIN(high + step, count);
+    }
+    return (uint32_t)FIRST_WITHOUT(i, low, high, pfl_call_at(calls, track, (uint32_t)i)->start < time);
+}
+
+/** What the visit of a period needs. It is a local copy, so that it can stay in registers. */
+struct reading {
+    pfl_track_paths paths;
+    const uint32_t *keys;
+    uint32_t *stint_of;
+    uint32_t count;
+    struct pfl_stint *stints;     /**< For the cause. */
+    struct pfl_stint_match *hits; /**< For the waiter: its pieces that have a stint, with the stint's number. */
+    struct pfl_comparer *comparer;
+};
+
+static ALWAYS_INLINE uint32_t key_of(const struct reading *reading, uint32_t path)
+{
+    uint32_t node = likely(path < reading->paths.count) ? reading->paths.at[path].parent : PFL_ROOT_NODE;
+    return reading->keys ? reading->keys[node] : node;
+}
+
+static ALWAYS_INLINE void add_causes_work(void *context, uint32_t path, int64_t duration)
+{
+    struct reading *reading = context;
+    uint32_t key = key_of(reading, path);
+    if (reading->stint_of[key]) {
+        reading->stints[reading->stint_of[key] - 1].time += duration;
+        return;
+    }
+    reading->stints[reading->count] = (struct pfl_stint){key, path < reading->paths.count ? path : PFL_NONE, duration};
+    reading->stint_of[key] = ++reading->count;
+}
+
+static void add_hits(struct pfl_comparer *comparer, const struct pfl_stint_match *hits, size_t count)
+{
+    struct pfl_stint_match *matches = comparer->matches.at;
+    int64_t *matched = comparer->matched;
+    size_t listed = comparer->matches.count;
+    for (size_t i = 0; i < count; i++) {
+        matches[listed].stint = hits[i].stint - 1;
+        listed += !matched[hits[i].stint];
+        matched[hits[i].stint] += hits[i].time;
+    }
+    comparer->matches.count = listed;
+}
+
+// Whether the cause ran the same code cannot be predicted, so the pieces are sifted without a branch.
+static ALWAYS_INLINE void sift_waiters_work(void *context, uint32_t path, int64_t duration)
+{
+    struct reading *reading = context;
+    uint32_t number = reading->stint_of[key_of(reading, path)];
+    reading->hits[reading->count] = (struct pfl_stint_match){number, duration};
+    reading->count += number != 0;
+    if (unlikely(reading->count == SIFTED)) {
+        add_hits(reading->comparer, reading->hits, SIFTED);
+        reading->count = 0;
+    }
+}
+
+static void take_causes_work(struct pfl_comparer *comparer, uint32_t track, struct pfl_period period)
+{
+    const struct pfl_operations *operations = comparer->operations;
+    struct reading reading = {operations->calls.paths[track], comparer->keys, comparer->stint_of,
+                              comparer->late.stints.count, comparer->stints.at + comparer->late.stints.first};
+    pfl_timeline_visit((struct pfl_work_reader){&operations->work, comparer->near}, track,
+                       pfl_as_recorded(&operations->clocks, track, period), add_causes_work, &reading);
+    comparer->late.stints.count = reading.count;
+}
+
+static void take_waiters_work(struct pfl_comparer *comparer, uint32_t track, struct pfl_period period)
+{
+    const struct pfl_operations *operations = comparer->operations;
+    struct pfl_stint_match hits[SIFTED];
+    struct reading reading = {operations->calls.paths[track], comparer->keys, comparer->stint_of, .hits = hits,
+                              .comparer = comparer};
+    pfl_timeline_visit((struct pfl_work_reader){&operations->work, comparer->near}, track,
+                       pfl_as_recorded(&operations->clocks, track, period), sift_waiters_work, &reading);
+    add_hits(comparer, hits, reading.count);
+}
+
+// Takes what a track did in a period, around the waits of its calls before `index`. Those of the cause are listed.
+static pfl_error *take_period(struct pfl_comparer *comparer, uint32_t track, uint32_t index, bool is_cause,
+                              struct pfl_period period)
+{
+    __auto_type take_work = is_cause ? take_causes_work : take_waiters_work;
+    for (uint32_t i = index; i--;) {
+        struct pfl_mpi_call call = *pfl_call_at(&comparer->operations->calls, track, i);
+        if (call.end <= period.from)
+            break;
+        int64_t length = pfl_wait_within(&call, period);
+        if (!length)
+            continue;
+        take_work(comparer, track, (struct pfl_period){call.until, period.to});
+        period.to = MAX(call.start, period.from);
+        if (is_cause)
+            TRY(VEC_PUSH(&comparer->waits, (struct pfl_earlier_wait){i, length}));
+    }
+    take_work(comparer, track, period);
+    return NULL;
+}
+
+static void forget_lateness(struct pfl_comparer *comparer)
+{
+    struct pfl_index_range stints = comparer->late.stints;
+    for (size_t i = 0; i < stints.count; i++)
+        comparer->stint_of[comparer->stints.at[stints.first + i].key] = 0;
+    comparer->late = (struct pfl_lateness){.track = PFL_NONE};
+}
+
+static pfl_error *find_lateness(struct pfl_comparer *comparer, struct pfl_lateness wanted)
+{
+    struct pfl_lateness *late = &comparer->late;
+    if (pfl_same_lateness(late, &wanted))
+        return NULL;
+    forget_lateness(comparer);
+    *late = wanted;
+    late->stints.first = (uint32_t)comparer->stints.count;
+    late->waits.first = (uint32_t)comparer->waits.count;
+    TRY(VEC_RESERVE(&comparer->stints,
+                    comparer->stints.count + comparer->operations->calls.paths[late->track].count + 1));
+    TRY(take_period(comparer, late->track, late->begun, true, late->period));
+    comparer->stints.count += late->stints.count;
+    late->waits.count = (uint32_t)comparer->waits.count - late->waits.first;
+    int64_t total = 0;
+    for (size_t i = late->stints.first; i < comparer->stints.count; i++)
+        total += comparer->stints.at[i].time;
+    for (size_t i = late->waits.first; i < comparer->waits.count; i++)
+        total += comparer->waits.at[i].length;
+    late->total = total;
+    return NULL;
+}
+
+static pfl_error *compare(struct pfl_comparer *comparer, const struct pfl_wait *wait)
+{
+    uint32_t cause = wait->call.cause, begun = calls_begun(comparer, cause, wait->causes_call, wait->call.until);
+    int64_t own_start = comparer->threads->tracks[wait->track].lifetime.from;
+    int64_t causes_start = MIN(comparer->threads->tracks[cause].lifetime.from, wait->call.until);
+    int64_t since = last_meeting(comparer, wait, wait->track, wait->index, MIN(own_start, causes_start));
+    since = last_meeting(comparer, wait, cause, begun, since);
+    TRY(find_lateness(comparer, (struct pfl_lateness){cause, begun, {since, wait->call.until}}));
+
+    size_t first = comparer->matches.count;
+    TRY(VEC_RESERVE(&comparer->matches, first + comparer->late.stints.count + 1));
+    TRY(take_period(comparer, wait->track, wait->index, false, (struct pfl_period){since, wait->call.start}));
+    int64_t excess = comparer->late.total;
+    const struct pfl_stint *stints = comparer->stints.at + comparer->late.stints.first;
+    for (size_t i = first, end = comparer->matches.count; i < end; i++) {
+        struct pfl_stint_match *match = &comparer->matches.at[i];
+        match->time = MIN(comparer->matched[match->stint + 1], stints[match->stint].time);
+        comparer->matched[match->stint + 1] = 0;
+        excess -= match->time;
+    }
+    double size = (double)excess + (double)pfl_period_length((struct pfl_period){MAX(since, own_start), causes_start});
+    struct pfl_index_range matches = {(uint32_t)first, (uint32_t)(comparer->matches.count - first)};
+    return VEC_PUSH(&comparer->comparisons, (struct pfl_comparison){comparer->late, matches, size});
+}
+
+pfl_error *pfl_compare_waits(struct pfl_comparer *comparer, const struct pfl_wait *waits, size_t count)
+{
+    const struct pfl_calls *calls = &comparer->operations->calls;
+    if (!comparer->near) {
+        TRY(ALLOCATE(comparer->near, calls->track_count));
+        TRY(ALLOCATE(comparer->stint_of, calls->tree.nodes.count));
+        TRY(ALLOCATE(comparer->matched, calls->tree.nodes.count + 1));
+    }
+    forget_lateness(comparer);
+    comparer->comparisons.count = comparer->stints.count = comparer->matches.count = comparer->waits.count = 0;
+    for (size_t i = 0;
+         i < count && comparer->stints.count + comparer->matches.count + comparer->waits.count < MOST_ENTRIES; i++)
+        TRY(compare(comparer, &waits[i]));
+    return pfl_job_check(comparer->operations->study->job);
+}

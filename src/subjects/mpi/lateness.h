@@ -1,0 +1,78 @@
+// Compares what a waiter and its cause did since they last met. That only reads the records, so several threads may
+// each work through a list of waits.
+#pragma once
+
+#include "subjects/mpi/threads.h"
+
+/** What the cause ran in one call path. */
+struct pfl_stint {
+    uint32_t key, path;
+    int64_t time;
+};
+
+/** How much of a stint's time the waiter spent there too. */
+struct pfl_stint_match {
+    uint32_t stint; /**< Counted from the first of its lateness. */
+    int64_t time;
+};
+
+/** A call in which the cause itself waited, and the part of that wait since the meeting. */
+struct pfl_earlier_wait {
+    uint32_t index;
+    int64_t length;
+};
+
+struct pfl_index_range {
+    uint32_t first, count;
+};
+
+/** What a cause did since a meeting. All who wait for it in one collective share this. */
+struct pfl_lateness {
+    uint32_t track, begun; /**< The cause, and how many of its calls had begun when it arrived. */
+    struct pfl_period period;
+    struct pfl_index_range stints, waits;
+    int64_t total; /**< Of both. */
+};
+
+static inline bool pfl_same_lateness(const struct pfl_lateness *a, const struct pfl_lateness *b)
+{
+    return a->track == b->track && a->begun == b->begun && a->period.from == b->period.from &&
+           a->period.to == b->period.to;
+}
+
+struct pfl_wait {
+    uint32_t track, index;
+    uint32_t causes_call; /**< One near the cause's arrival, where the search for that starts. */
+    struct pfl_mpi_call call;
+};
+
+struct pfl_comparison {
+    struct pfl_lateness late;
+    struct pfl_index_range matches;
+    double size; /**< Of all that shares the wait. Time before the cause's first event counts, and is nobody's. */
+};
+
+/** Set the first three members, and zero the rest. */
+struct pfl_comparer {
+    const struct pfl_operations *operations;
+    const struct pfl_threads *threads;
+    const uint32_t *keys; /**< From pfl_find_code_keys(). */
+
+    VEC(struct pfl_comparison) comparisons;
+    VEC(struct pfl_stint) stints;
+    VEC(struct pfl_stint_match) matches;
+    VEC(struct pfl_earlier_wait) waits;
+
+    struct pfl_lateness late; /**< The latest. */
+    uint32_t *near;           /**< See `struct pfl_work_reader`. */
+    uint32_t *stint_of;       /**< By key, the number of a stint of `late`, counted from 1; else 0. */
+    int64_t *matched;         /**< By that number, the waiter's time. */
+};
+
+/** By node, the one that stands for the same code on any thread. Stays NULL if each stands for itself. */
+MUST_USE pfl_error *pfl_find_code_keys(const struct pfl_tree *tree, const struct pfl_threads *threads, uint32_t **out);
+
+void pfl_comparer_free(struct pfl_comparer *comparer);
+
+/** Replaces the comparisons with those of the first waits: of one at least, and of as many as fit in about 2 MB. */
+MUST_USE pfl_error *pfl_compare_waits(struct pfl_comparer *comparer, const struct pfl_wait *waits, size_t count);
