@@ -6,20 +6,27 @@
 #include "base/archive.h"
 #include "base/codec.h"
 #include "base/encoding.h"
+#include "engine/foreign.h"
 #include "engine/trace.h"
+#include "formats/cpuprofile/cpuprofile.h"
 #include "formats/cube/cube.h"
 #include "formats/darshan/darshan.h"
 #include "formats/folded/folded.h"
+#include "formats/jfr/jfr.h"
 #include "formats/litmus/litmus.h"
 #include "formats/otf2/otf2.h"
 #include "formats/perf/perf.h"
 #include "formats/results/results.h"
 #include "formats/results/search.h"
+#include "formats/speedscope/speedscope.h"
 
 static const struct pfl_reader *const readers[] = {&pfl_perf_reader,
                                                    &pfl_otf2_reader,
                                                    &pfl_cube_reader,
                                                    &pfl_darshan_reader,
+                                                   &pfl_jfr_reader,
+                                                   &pfl_cpuprofile_reader,
+                                                   &pfl_speedscope_reader,
                                                    &pfl_own_results_reader,
                                                    &pfl_hyperfine_reader,
                                                    &pfl_pytest_benchmark_reader,
@@ -169,6 +176,9 @@ pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
         if (pfl_str_starts(head, kinds[i].start))
             return pfl_fail(PFL_UNKNOWN_FORMAT, path, kinds[i].hint, "unknown format: this is %s, not a recording",
                             kinds[i].what);
+    const struct pfl_foreign_format *foreign = pfl_foreign_format_of(head);
+    if (foreign)
+        return pfl_fail(PFL_UNKNOWN_FORMAT, path, foreign->remedy, "%s", foreign->what);
     SCOPED_BUFFER(hint);
     if (is_part(path, head))
         return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name the folder that holds all of it",

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/archive.h"
+#include "engine/foreign.h"
 #include "formats/results/parsed_file.h"
 #include "import/json.h"
 
@@ -104,6 +105,9 @@ struct pfl_lookalike pfl_lookalike_of(const char *path, struct pfl_str head, con
 {
     if (pfl_is_named_as_document(path))
         return (struct pfl_lookalike){0};
+    const struct pfl_foreign_format *foreign = pfl_foreign_format_of(head);
+    if (foreign)
+        return (struct pfl_lookalike){foreign->what, foreign->remedy, .is_no_result = true};
     if (!only && pfl_criterion_reader.is_part(path, head))
         return (struct pfl_lookalike){"it is of criterion, but no benchmark has its newest run, new/, beside it",
                                       "give the whole folder target/criterion, " MOVE, .is_sure = true,

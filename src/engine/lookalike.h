@@ -4,10 +4,11 @@
 #include "import/reader.h"
 
 struct pfl_lookalike {
-    const char *why;                  /**< NULL if the file does not seem to be results. */
-    const char *remedy;               /**< NULL if the user has been warned of it already. */
-    bool is_sure;                     /**< Otherwise it seems so only among result files. */
-    bool may_be_a_copy;               /**< A tool writes it beside a file that we read, under the same stem. */
+    const char *why;    /**< NULL if the file does not seem to be results. */
+    const char *remedy; /**< NULL if the user has been warned of it already. */
+    bool is_sure;       /**< Otherwise it seems so only among result files. */
+    bool may_be_a_copy; /**< A tool writes it beside a file that we read, under the same stem. */
+    bool is_no_result;  /**< It is another profiler's file, and worth a word only if nothing else is found. */
     const struct pfl_reader *part_of; /**< It does not count if anything in this format is read. May be NULL. */
 };
 

@@ -51,8 +51,8 @@ pfl_error *pfl_settle_passed_over(pfl_trace *trace, const struct pfl_job *job)
     size_t warnings = 0;
     for (size_t i = 0; i < trace->suspects.count; i++) {
         const struct pfl_suspect *suspect = &trace->suspects.at[i];
-        if ((!suspect->kind.is_sure && has_recordings && !has_results) || has_format(trace, suspect->kind.part_of) ||
-            (suspect->kind.may_be_a_copy && has_twin(trace, suspect->path)))
+        if ((!suspect->kind.is_sure && has_recordings && (!has_results || suspect->kind.is_no_result)) ||
+            has_format(trace, suspect->kind.part_of) || (suspect->kind.may_be_a_copy && has_twin(trace, suspect->path)))
             continue;
         TRY(VEC_PUSH(&trace->passed_over, (struct pfl_passed_over){suspect->path, suspect->kind.why}));
         if (!suspect->kind.remedy || ++warnings > MOST_WARNINGS)

@@ -16,8 +16,19 @@ from pathlib import Path
 
 from names.names_programs import build_app
 from parallel.parallel_job import WORLD, Job
-from support import breakpad, cube_file, elf, litmus_overheads, litmus_schedules, otf2_archive, simpleperf_data
+from support import (
+    breakpad,
+    cube_file,
+    elf,
+    jfr_file,
+    json_profiles,
+    litmus_overheads,
+    litmus_schedules,
+    otf2_archive,
+    simpleperf_data,
+)
 from support.darshan_log import MIB, Log, transfers
+from support.json_profiles import v8_node, v8_profile
 from support.perf_data import (
     BRANCH_CALL_STACK,
     KERNEL,
@@ -259,6 +270,40 @@ def folded(folder):
     stacks = "# by hand\napp;main;read_[k] 30\napp;main;run_[j];step_[i] 7\r\napp;work (src/job.py:12) 5000000000\n 2\n"
     yield "marks", {"stacks.txt": stacks}
     yield "fractions", {"a.folded": "main;solve 0.25\nmain 1e+03\n".encode("utf-16"), "b.folded": stacks}
+
+
+def jfr(folder):
+    trace = jfr_file.stack(("app/Shop$$Lambda$1+0x01", "run", -1), ("libc.so.6", "write", 0, "()L;"), truncated=True)
+    main = jfr_file.thread("größe", 11, 1)
+    of_sample = {"sampledThread": main, "eventThread": main, "stackTrace": trace, "state": {"name": "STATE_SLEEPING"}}
+    jdk = jfr_file.Chunk(1).setting("ExecutionSample", "period", "10 ms").add("ExecutionSample", **of_sample)
+    jdk.add("JVMInformation", jvmVersion="VM (21)", javaArguments="shop.jar", pid=9).add("DataLoss", amount=1)
+    jdk.add("ObjectAllocationSample", objectClass=jfr_file.class_named("[B"), weight=64, **of_sample)
+    jdk.add("ThreadPark", startTime=MS, duration=MS, **of_sample)
+    other = jfr_file.Chunk(async_profiler=True).setting("ActiveRecording", "event", "wall")
+    other.add("ExecutionSample", **of_sample).add("WallClockSample", samples=9, timeSpan=80 * MS, **of_sample)
+    yield "both", {"a.jfr": jdk.bytes() + other.bytes()}
+
+
+def cpuprofile(folder):
+    nodes = [
+        v8_node(1, "(root)", [2, 3]),
+        v8_node(2, "", positionTicks=[{"line": 4, "ticks": 2}]),
+        v8_node(3, "(idle)"),
+    ]
+    nodes.append(v8_node(4, "read", url="/node_modules/a%20b/index.js", parent=2))
+    yield "cpu", {"a.cpuprofile": json.dumps(v8_profile(nodes, [2, 4, 3, 2], [100, 900, -50, 2000]))}
+    yield (
+        "heap",
+        {"a.heapprofile": json.dumps({"head": v8_node(1, "main", [v8_node(2, "keep", selfSize=64)], selfSize=0)})},
+    )
+
+
+def speedscope(folder):
+    frames, steps = ["main", {"name": "work", "file": "src/job.py", "line": 12}], "O0@0 O1@1.5 C1@4 C0@9"
+    profiles = json_profiles.sampled([[0, 1], []], [0.01, 2]), json_profiles.evented(steps)
+    document = json_profiles.speedscope(frames, *profiles, json_profiles.evented(steps, "bytes"))
+    yield "mixed", {"a.json": json.dumps(document)}
 
 
 def busy_log(**options):
@@ -503,7 +548,21 @@ def zip_files(folder):
 MAKERS = {
     **{
         maker.__name__: maker
-        for maker in (perf, jit, otf2, cube, folded, darshan, overheads, schedules, experiments, results)
+        for maker in (
+            perf,
+            jit,
+            otf2,
+            cube,
+            folded,
+            jfr,
+            cpuprofile,
+            speedscope,
+            darshan,
+            overheads,
+            schedules,
+            experiments,
+            results,
+        )
     },
     **{"jmh": jmh, "criterion": criterion, "benchmarkdotnet": benchmarkdotnet},
     **{"packed": packed, "sym": sym, "elf": elf_files, "cfi": cfi, "lines": line_tables, "proguard": proguard},
