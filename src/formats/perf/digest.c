@@ -101,18 +101,13 @@ pfl_error *perf_digest_add(struct perf_digest *digest, const struct perf_events 
         perf_digest_give_up(digest);
         return NULL;
     }
-    TRY(VEC_PUSH(&digest->runs, NULL));
-    uint8_t *kept = digest->runs.at[digest->runs.count - 1] = malloc(digest->draft.size + 1);
-    if (!kept)
-        return pfl_no_memory();
-    memcpy(kept, pfl_buffer_str(&digest->draft).at, digest->draft.size);
-    return NULL;
+    const char *kept = pfl_arena_copy(&digest->kept, pfl_buffer_str(&digest->draft));
+    return kept ? VEC_PUSH(&digest->runs, kept) : pfl_no_memory();
 }
 
 void perf_digest_give_up(struct perf_digest *digest)
 {
-    for (size_t i = 0; i < digest->runs.count; i++)
-        free(digest->runs.at[i]);
+    pfl_arena_free(&digest->kept);
     free(digest->runs.at);
     pfl_buffer_free(&digest->draft);
     room += digest->bytes;
@@ -121,7 +116,7 @@ void perf_digest_give_up(struct perf_digest *digest)
 
 void perf_digest_restore(const struct perf_digest *digest, size_t run, uint8_t *out, size_t size)
 {
-    const uint8_t *in = digest->runs.at[run];
+    const uint8_t *in = (const uint8_t *)digest->runs.at[run];
     struct piece piece;
     for (size_t at = 0; at < size; at += piece.size) {
         memcpy(&piece, in, sizeof piece);

@@ -2,12 +2,14 @@
 // their bytes are stack copies, and of those it keeps only what is in use and differs from the copy before.
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "formats/perf/events.h"
 
 /** A zeroed one is empty. */
 struct perf_digest {
-    VEC(uint8_t *) runs;
+    VEC(const char *) runs;
+    struct pfl_arena kept;
     struct pfl_buffer draft;
     int64_t bytes, inflated;
     bool given_up; /**< It would have taken too much memory, and holds nothing. */
