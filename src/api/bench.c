@@ -110,7 +110,8 @@ pfl_error *pfl_bisect(const char *good, const char *bad, const struct pfl_bench_
     pfl_error *error = pfl_bisect_run(bisect, good, bad);
     error = error ? error : write_bisection(bisect, &output);
     if (outcomes)
-        *outcomes = bisect->stopped ? PFL_GOT_NO_VERDICT : by_verdict[bisect->whole.verdict];
+        *outcomes = bisect->stopped ? PFL_GOT_NO_VERDICT
+                                    : by_verdict[bisect->whole.verdict] | (bisect->lost_series ? PFL_GOT_MISSING : 0);
     pfl_bisect_free(bisect);
     return error ? error : pfl_output_finish(&output);
 }

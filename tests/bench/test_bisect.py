@@ -44,8 +44,14 @@ def test_two_steps_of_a_speed_up(project):
     assert steps(search(project)) == {commits[1]: pytest.approx(-0.1), commits[4]: pytest.approx(-0.5)}
 
 
-def test_a_step_that_was_reverted_is_not_said_to_last(project):
-    project.history(4, {1: {"cost": 2000}, 3: {"cost": 1000}, 4: {"cost": 1200}})
+@pytest.mark.parametrize(("costs", "lasting"), [({2: 2000, 6: 1000, 7: 1200}, 7), ({1: 1200, 3: 2400, 8: 1200}, 1)])
+def test_a_step_that_was_reverted_is_no_culprit(project, costs, lasting):
+    commits = project.history(8, {commit: {"cost": cost} for commit, cost in costs.items()})
+    assert steps(search(project)) == {commits[lasting]: pytest.approx(0.2)}
+
+
+def test_a_step_that_was_partly_undone_is_not_said_to_last_whole(project):
+    project.history(4, {1: {"cost": 2000}, 3: {"cost": 1200}})
     page = " ".join(project.run("bisect", project.first, "main", *MEASURED).stdout.split())
     assert "Slower: cost +20.0%" in page and "less than the step" in page and "may have undone" in page
 
@@ -79,6 +85,13 @@ def test_the_benchmark_of_a_harness_that_changed_is_followed(project):
     harness = 'printf "BenchmarkFlat 1 50 ns/op\\nBenchmarkParse 1 %s ns/op\\n" $(cat cost)'
     (row,) = (row for row in search(project, measured=[harness]) if row["culprit"])
     assert (row["commit"], row["change"]) == (commits[2], pytest.approx(0.3)) and "Parse" in row["benchmark"]
+
+
+@pytest.mark.parametrize(("only_at", "status"), [(1000, 3), (1001, 0)])
+def test_a_gate_trips_on_a_benchmark_that_is_gone_and_not_on_a_new_one(project, only_at, status):
+    project.history(1, {1: {"cost": 1001}})
+    harness = f'echo "BenchmarkFlat 1 50 ns/op"; [ $(cat cost) != {only_at} ] || echo "BenchmarkRare 1 9 ns/op"'
+    assert steps(search(project, "--fail-on", "slower", measured=[harness], status=status)) == {}
 
 
 def test_only_the_benchmark_of_a_suite_that_changed_goes_on_running(project, tmp_path):

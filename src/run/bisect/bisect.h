@@ -57,6 +57,7 @@ struct pfl_bisect {
     size_t followed;               /**< The series that the search follows, or PFL_NONE. */
     struct pfl_judgement whole;    /**< Of the two ends. */
     size_t also_changed, unjudged; /**< Other series. */
+    bool lost_series;              /**< The good end has one that the bad end lacks. */
     size_t from, to;               /**< The range that is being searched. */
     bool met_dead_end, stopped, out_of_time;
     int64_t time_limit;

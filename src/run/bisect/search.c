@@ -79,6 +79,7 @@ static pfl_error *judge_ends(struct pfl_bisect *bisect, const struct pfl_trial *
         changed += bisect_is_change(found.verdict);
         unsure += found.rounds && (found.verdict == PFL_INCONCLUSIVE || found.verdict == PFL_NO_VERDICT);
         bisect->unjudged += !found.rounds;
+        bisect->lost_series |= !found.rounds && !isnan(bisect_value(bisect, trial->rounds.at[0], bisect->from, i));
         if (found.rounds && is_more_pressing(found, bisect->whole)) {
             bisect->whole = found;
             *chosen = i;
@@ -156,23 +157,73 @@ static bool is_decided(const struct pfl_bisect *bisect, const struct pfl_judgeme
            fmax(reach_of(bisect, halves[0]), reach_of(bisect, halves[1])) <= bisect->plan.judging.threshold;
 }
 
-// Runs a commit in turn with both ends, and adds the halves that hold a step.
-static pfl_error *split(struct pfl_bisect *bisect, struct range range, size_t middle, size_t first_look, ranges *open)
+/** A commit within a range, and how it compares with the two ends. */
+struct probe {
+    size_t middle;
+    struct pfl_judgement halves[2], both;
+};
+
+// Runs a commit in turn with both ends. If it cannot be measured, it gets an error and no judgements.
+static pfl_error *probe_commit(struct pfl_bisect *bisect, struct range range, size_t middle, size_t first_look,
+                               struct probe *out)
 {
     SCOPED_TRIAL(trial, 3, range.from, middle, range.to);
     const size_t *commits = trial.commits.of;
-    struct pfl_judgement halves[2] = {0}, both;
+    *out = (struct probe){middle};
     for (size_t rounds = 0; (rounds = next_look(bisect, rounds, first_look)) != 0;) {
         TRY(bisect_measure(bisect, &trial, rounds));
         if (bisect->commits.at[middle].error)
-            return VEC_PUSH(open, range);
+            return NULL;
         for (size_t i = 0; i < 2; i++)
-            TRY(bisect_judge(bisect, &trial, commits[i], commits[i + 1], bisect->followed, TESTS_OF_HALF, halves + i));
-        TRY(bisect_judge(bisect, &trial, range.from, range.to, bisect->followed, TESTS_OF_HALF, &both));
-        if (is_decided(bisect, halves, both, range))
+            TRY(bisect_judge(bisect, &trial, commits[i], commits[i + 1], bisect->followed, TESTS_OF_HALF,
+                             out->halves + i));
+        TRY(bisect_judge(bisect, &trial, range.from, range.to, bisect->followed, TESTS_OF_HALF, &out->both));
+        if (is_decided(bisect, out->halves, out->both, range))
             break;
     }
-    note_judgement(bisect, range.from, middle, halves[0]);
+    note_judgement(bisect, range.from, middle, out->halves[0]);
+    return NULL;
+}
+
+// The commit has changed more than the range's end has, so a later one has undone something.
+static bool overshoots(const struct pfl_bisect *bisect, const struct probe *probe, struct range range)
+{
+    struct pfl_judgement later = probe->halves[1];
+    return !bisect->commits.at[probe->middle].error && bisect_is_change(later.verdict) && !has_step(bisect, later) &&
+           fabs(later.change) > range.size / 3;
+}
+
+// Moves a probe that overshoots to the nearest commit toward one end that does not. It stays if there is none.
+static pfl_error *leave_overshoot(struct pfl_bisect *bisect, struct range range, size_t end, size_t first_look,
+                                  struct probe *probe)
+{
+    for (size_t inside = probe->middle, next;
+         (next = choose_middle(bisect, (struct range){MIN(inside, end), MAX(inside, end)})) != 0;) {
+        struct probe tried;
+        TRY(probe_commit(bisect, range, next, first_look, &tried));
+        if (overshoots(bisect, &tried, range)) {
+            inside = next;
+        } else if (!bisect->commits.at[next].error) {
+            end = next;
+            *probe = tried;
+        }
+    }
+    return NULL;
+}
+
+// Adds the halves that hold a step. They meet outside any step that was reverted, which would else take the blame.
+static pfl_error *split(struct pfl_bisect *bisect, struct range range, size_t middle, size_t first_look, ranges *open)
+{
+    struct probe probe;
+    TRY(probe_commit(bisect, range, middle, first_look, &probe));
+    if (bisect->commits.at[middle].error)
+        return VEC_PUSH(open, range);
+    if (overshoots(bisect, &probe, range))
+        TRY(leave_overshoot(bisect, range, range.to, first_look, &probe));
+    if (overshoots(bisect, &probe, range))
+        TRY(leave_overshoot(bisect, range, range.from, first_look, &probe));
+    const size_t commits[] = {range.from, probe.middle, range.to};
+    const struct pfl_judgement *halves = probe.halves;
     size_t known = open->count;
     for (size_t i = 2; i--;) { // The older half is searched first.
         double size = size_of(bisect, halves[i].change);
@@ -181,7 +232,7 @@ static pfl_error *split(struct pfl_bisect *bisect, struct range range, size_t mi
         if (has_step(bisect, halves[i]) || is_likelier)
             TRY(VEC_PUSH(open, (struct range){commits[i], commits[i + 1], size}));
     }
-    bisect->met_dead_end |= open->count == known && !has_step(bisect, both);
+    bisect->met_dead_end |= open->count == known && !has_step(bisect, probe.both);
     return NULL;
 }
 
