@@ -129,6 +129,7 @@ def changes(folder: Path, suite: Suite, tag: str, options: argparse.Namespace) -
     if done.returncode:
         sys.exit(done.stderr)
     rows = [row for row in json.loads(done.stdout)["comparison"] if row["gated"]]
+    print(tag, *(f"{row['benchmark']} {row['change']:+.1%} {row['verdict']};" for row in rows), file=sys.stderr)
     return [
         ("work" in row["benchmark"].lower(), row["verdict"]) for row in rows if row["verdict"] in ("slower", "faster")
     ]

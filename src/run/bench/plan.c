@@ -32,6 +32,10 @@ static pfl_error *name_cell(struct pfl_bench *bench, struct pfl_bench_cell *cell
 {
     struct pfl_heap *heap = &bench->suite.heap;
     const char *config = cell->scope.entry.config->name, *benchmark = cell->scope.entry.benchmark->name;
+    // With only one command, its text would tell no two revisions apart.
+    bool is_named = bench->suite.path || (bench->options.names && *bench->options.names);
+    if (bench->revisions.count > 1 && bench->suite.entries.count == 1 && !is_named)
+        config = NULL;
     cell->names = (struct pfl_written_cell){benchmark, config ? config : build ? build : "default", .build = build};
     if (config && build)
         TRY(pfl_heap_format(heap, &cell->names.config, "%s@%s", config, build));
