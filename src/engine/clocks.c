@@ -85,8 +85,10 @@ pfl_error *pfl_align_clocks(pfl_trace *trace, const struct pfl_job *job, pfl_tab
         out->assumed += clock->kind == PFL_CLOCK_ASSUMED;
         timed++;
     }
-    for (size_t i = 0; timed && i < count; i++)
+    for (size_t i = 0; timed && i < count; i++) {
         out->of[i].shift -= earliest;
+        out->of[i].start = out->of[i].kind == PFL_CLOCK_NONE ? 0 : firsts[i] + out->of[i].shift;
+    }
     out->origin_unix_ns = unmoved_start == INT64_MAX ? PFL_NULL_I64 : unmoved_start + earliest;
     out->assumed = timed > 1 ? out->assumed : 0;
     return NULL;

@@ -13,6 +13,7 @@ enum pfl_clock_kind {
 struct pfl_clock {
     enum pfl_clock_kind kind;
     pfl_table_bits fills;
+    int64_t start; /**< Of its first event, on the time line. */
     int64_t shift; /**< Added to the source's times, it gives nanoseconds from the start of the time line. */
 };
 

@@ -4,7 +4,7 @@
 /** An item's `flags` say what it is, where a chart has several sorts. */
 enum { BAR, SERIES };
 enum { LINE, FILLED_LINE, RULE, TICK };
-enum { TRACK, OF_SAMPLES = 1, PLAIN = 2, MARKERS = 4, STOP = 8 };
+enum { TRACK, OF_SAMPLES = 1, PLAIN = 2, MARKERS = 4, STOP = 8, OWNER = 16 };
 
 static void add_item(struct pfl_block *block, struct pfl_str label, struct pfl_str note, unsigned flags)
 {
@@ -38,6 +38,18 @@ static struct pfl_block *add_chart(struct pfl_page *page, enum pfl_block_kind ki
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = copy(page, *texts[i]);
     return block;
+}
+
+struct pfl_block *pfl_page_chart(struct pfl_page *page, enum pfl_block_kind kind, const struct pfl_card *card)
+{
+    return add_chart(page, kind, card, (struct pfl_axis){0}, (struct pfl_axis){0});
+}
+
+void pfl_chart_add(struct pfl_block *chart, struct pfl_str label, struct pfl_str note, unsigned flags,
+                   const double *numbers, size_t count)
+{
+    add_item(chart, label, note, flags);
+    add_numbers(chart, numbers, count);
 }
 
 struct pfl_block *pfl_page_bars(struct pfl_page *page, const struct pfl_card *card, struct pfl_axis axis)
@@ -74,7 +86,7 @@ void pfl_heatmap_add(struct pfl_block *heatmap, double x, double y, double value
 
 struct pfl_block *pfl_page_intervals(struct pfl_page *page, const struct pfl_card *card)
 {
-    return add_chart(page, PFL_BLOCK_INTERVALS, card, (struct pfl_axis){0}, (struct pfl_axis){0});
+    return pfl_page_chart(page, PFL_BLOCK_INTERVALS, card);
 }
 
 void pfl_intervals_add(struct pfl_block *intervals, struct pfl_interval interval)
@@ -123,36 +135,22 @@ void pfl_plot_tick(struct pfl_block *plot, struct pfl_str name)
     add_item(plot, name, NO_TEXT, TICK);
 }
 
-struct pfl_block *pfl_page_flame_graph(struct pfl_page *page, const struct pfl_card *card, enum pfl_flame_kind kind,
-                                       const char *unit)
+struct pfl_block *pfl_page_flame_graph(struct pfl_page *page, const struct pfl_card *card, const char *unit)
 {
-    struct pfl_block *graph = add_chart(page, PFL_BLOCK_FLAME_GRAPH, card, (struct pfl_axis){0}, (struct pfl_axis){0});
+    struct pfl_block *graph = pfl_page_chart(page, PFL_BLOCK_FLAME_GRAPH, card);
     graph->unit = copy(page, unit);
-    add_item(graph, NO_TEXT, NO_TEXT, kind);
+    add_item(graph, NO_TEXT, NO_TEXT, 0);
     return graph;
 }
 
 void pfl_flame_graph_add(struct pfl_block *graph, struct pfl_box box)
 {
-    ADD_NUMBERS(graph, box.parent, box.name, box.module, box.total, box.self);
-}
-
-void pfl_table_of_calls(struct pfl_block *table, const char *unit, size_t name, size_t module, size_t total)
-{
-    table->unit = copy(table->page, unit);
-    add_item(table, NO_TEXT, NO_TEXT, 0);
-    ADD_NUMBERS(table, (double)name, (double)module, (double)total);
-    add_item(table, NO_TEXT, NO_TEXT, 0);
-}
-
-void pfl_table_add_call(struct pfl_block *table, struct pfl_call call)
-{
-    ADD_NUMBERS(table, call.caller, call.caller_module, call.callee, call.callee_module, call.total);
+    ADD_NUMBERS(graph, box.parent, box.name, box.module, box.candidate, box.baseline);
 }
 
 struct pfl_block *pfl_page_timeline(struct pfl_page *page, const struct pfl_card *card)
 {
-    return add_chart(page, PFL_BLOCK_TIMELINE, card, (struct pfl_axis){0}, (struct pfl_axis){0});
+    return pfl_page_chart(page, PFL_BLOCK_TIMELINE, card);
 }
 
 static int by_depth_and_start(const void *left, const void *right)
@@ -175,6 +173,12 @@ void pfl_timeline_add(struct pfl_block *timeline, const struct pfl_timeline_trac
                     track->name ? track->name(track->context, span->name) : span->name, span->count,
                     (double)(length - span->busy));
     }
+}
+
+void pfl_timeline_tie(struct pfl_block *timeline, uint32_t source, uint32_t track)
+{
+    add_item(timeline, NO_TEXT, NO_TEXT, OWNER);
+    ADD_NUMBERS(timeline, source, track);
 }
 
 void pfl_timeline_mark(struct pfl_block *timeline, enum pfl_marker marker, const char *name, int64_t time)

@@ -51,33 +51,16 @@ void pfl_plot_rule(struct pfl_block *plot, double x);
 /** Names the next of the places 0, 1, 2... of the horizontal axis. Not between the points of a line. */
 void pfl_plot_tick(struct pfl_block *plot, struct pfl_str name);
 
-// Flame graphs.
-
-enum pfl_flame_kind {
-    PFL_FLAME_UPRIGHT,
-    PFL_FLAME_INVERTED,   /**< Boxes have no `self`. */
-    PFL_FLAME_DIFFERENCE, /**< `self` is the total in the baseline, and boxes are coloured by their change. */
-};
+// Differential flame graphs, whose boxes are coloured by their change. output/profile_block.h has the other kind.
 
 struct pfl_box {
     uint32_t parent;       /**< Counted from 0 in the order of adding. The first box is the root; parents come first. */
     pfl_name name, module; /**< From pfl_page_name(). */
-    double total, self;
+    double candidate, baseline;
 };
 
-struct pfl_block *pfl_page_flame_graph(struct pfl_page *page, const struct pfl_card *card, enum pfl_flame_kind kind,
-                                       const char *unit);
+struct pfl_block *pfl_page_flame_graph(struct pfl_page *page, const struct pfl_card *card, const char *unit);
 void pfl_flame_graph_add(struct pfl_block *graph, struct pfl_box box);
-
-/** The cost of the calls from one function to another. Functions are given as `name` and `module` of a box. */
-struct pfl_call {
-    pfl_name caller, caller_module, callee, callee_module;
-    double total;
-};
-
-/** Lets the reader pick a row of a table of functions, to see its callers and callees. The numbers are columns. */
-void pfl_table_of_calls(struct pfl_block *table, const char *unit, size_t name, size_t module, size_t total);
-void pfl_table_add_call(struct pfl_block *table, struct pfl_call call);
 
 // Time lines, which zoom and pan. Times are in ns.
 
@@ -101,7 +84,15 @@ enum pfl_marker {
 struct pfl_block *pfl_page_timeline(struct pfl_page *page, const struct pfl_card *card);
 /** Sorts `spans` and copies them. The time line itself says if any were merged or too deep. */
 void pfl_timeline_add(struct pfl_block *timeline, const struct pfl_timeline_track *track, struct pfl_spans *spans);
+/** Says which track of a profile the one last added is. Such a time line shows the selection, and changes its span. */
+void pfl_timeline_tie(struct pfl_block *timeline, uint32_t source, uint32_t track);
 /** Marks an instant on the track last added. `name` is for the legend: "deadline". No shift is added. */
 void pfl_timeline_mark(struct pfl_block *timeline, enum pfl_marker marker, const char *name, int64_t time);
 /** Adds a span that the button with this text zooms in on. Each press goes to the next. */
 void pfl_timeline_stop(struct pfl_block *timeline, const char *button, int64_t from, int64_t to);
+
+// For the other files of this folder.
+
+struct pfl_block *pfl_page_chart(struct pfl_page *page, enum pfl_block_kind kind, const struct pfl_card *card);
+void pfl_chart_add(struct pfl_block *chart, struct pfl_str label, struct pfl_str note, unsigned flags,
+                   const double *numbers, size_t count);

@@ -19,6 +19,7 @@ static void empty_block(struct pfl_block *block)
     pfl_grid_free(&block->grid);
     free(block->items.at);
     free(block->numbers.at);
+    pfl_buffer_free(&block->packed);
     *block = (struct pfl_block){block->page};
 }
 

@@ -25,6 +25,8 @@ enum pfl_block_kind {
     PFL_BLOCK_INTERVALS,
     PFL_BLOCK_DOTS,
     PFL_BLOCK_PLOT,
+    PFL_BLOCK_PROFILE,
+    PFL_BLOCK_LOAD,
     PFL_BLOCK_FLAME_GRAPH,
     PFL_BLOCK_TIMELINE,
 };
@@ -99,6 +101,8 @@ struct pfl_block {
     const char *unit;
     VEC(struct pfl_chart_item) items;
     VEC(double) numbers;
+    struct pfl_buffer packed; /**< Bytes, for what is too much for `numbers`. */
+    bool of_profile;          /**< In HTML it shows what is selected of its section's profile; see profile_block.h. */
 };
 
 struct pfl_page {

@@ -1,3 +1,5 @@
+#include <libdeflate.h>
+
 #include "base/number.h"
 #include "base/text.h"
 #include "output/html/html.h"
@@ -5,7 +7,7 @@
 
 /** In columns. Templates make some C++ names far longer than anyone reads. */
 enum { LONGEST_NAME = 600, LONGEST_TEXT = 4000 };
-enum { USUAL_MOST_ROWS = 500 };
+enum { USUAL_MOST_ROWS = 500, DEFLATE_LEVEL = 1 };
 
 // Text reads as it does in a terminal.
 static void put_text(struct pfl_buffer *json, struct pfl_str text, size_t longest)
@@ -207,11 +209,39 @@ static void put_chart(struct pfl_buffer *json, const struct pfl_block *block)
     pfl_putc(json, ']');
 }
 
+static void put_base64(struct pfl_buffer *out, const uint8_t *bytes, size_t size)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    if (!pfl_buffer_reserve(out, size / 3 * 4 + 4))
+        return;
+    char *at = out->at + out->size;
+    for (size_t i = 0; i < size; i += 3, at += 4) {
+        uint32_t bits = bytes[i] << 16 | (i + 1 < size ? bytes[i + 1] << 8 : 0) | (i + 2 < size ? bytes[i + 2] : 0);
+        memcpy(at, (char[]){digits[bits >> 18], digits[bits >> 12 & 63], digits[bits >> 6 & 63], digits[bits & 63]}, 4);
+    }
+    out->size += (size * 4 + 2) / 3; // Browsers need no padding.
+}
+
+static void packed_member(struct pfl_buffer *json, struct pfl_str bytes)
+{
+    if (!bytes.size)
+        return;
+    SCOPED_BUFFER(deflated);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
+    if (compressor && pfl_buffer_reserve(&deflated, libdeflate_zlib_compress_bound(compressor, bytes.size)))
+        deflated.size = libdeflate_zlib_compress(compressor, bytes.at, bytes.size, deflated.at, deflated.capacity);
+    libdeflate_free_compressor(compressor);
+    json->failed |= !deflated.size;
+    begin(json, "packed", "\"");
+    put_base64(json, (const uint8_t *)deflated.at, deflated.size);
+    pfl_putc(json, '"');
+}
+
 static void put_block(struct pfl_buffer *json, struct pfl_page *page, const struct pfl_block *block)
 {
     static const char *const kinds[] = {"title",     "headline", "fact",    "finding", "sentence", "item",
                                         "remark",    "quote",    "drawing", "table",   "bars",     "heatmap",
-                                        "intervals", "dots",     "plot",    "flame",   "timeline"};
+                                        "intervals", "dots",     "plot", "profile", "load",   "flame",   "timeline"};
     _Static_assert(COUNT_OF(kinds) == PFL_BLOCK_TIMELINE + 1, "each kind has a name");
     next(json);
     pfl_putf(json, "{\"kind\":\"%s\"", kinds[block->kind]);
@@ -230,6 +260,8 @@ static void put_block(struct pfl_buffer *json, struct pfl_page *page, const stru
     if (block->kind >= PFL_BLOCK_TABLE) {
         put_card(json, &block->card);
         put_chart(json, block);
+        packed_member(json, pfl_buffer_str(&block->packed));
+        number_member(json, "ofProfile", block->of_profile);
     }
     pfl_putc(json, '}');
 }

@@ -9,7 +9,12 @@ ruler.font = `12px ${FONT}`;
 /** What an axis below a chart takes, with its title. */
 export const AXIS_HEIGHT = 40;
 
-export const textWidth = (text) => ruler.measureText(text).width;
+const widths = new Map();
+
+export function textWidth(text) {
+  if (!widths.has(text)) widths.set(text, ruler.measureText(text).width);
+  return widths.get(text);
+}
 
 export const newChart = (width) => svg("svg", { width, role: "img", "font-family": FONT, "font-size": 12 });
 
@@ -26,6 +31,22 @@ export function fitted(text, width) {
   let length = Math.floor((text.length * width) / full);
   while (length > 1 && textWidth(cut(length)) > width) length--;
   return length > 1 ? cut(length).toWellFormed() : "";
+}
+
+/** A function's name loses its parameters and template arguments first, and then its qualifiers, from the left. */
+export function fittedName(name, width) {
+  if (textWidth(name) <= width) return name;
+  if (name.startsWith("/") || name.includes("+0x")) return fitted(name, width);
+  let bare = name.replace(/(?<=[\w>\]]) ?\([^*].*\)( const)?$|\(\)( const)?$/, "");
+  for (let before; before !== bare;) [before, bare] = [bare, bare.replace(/(?<=\w)<[^<>]*>/g, "")];
+  const parts = bare.split(/(?<=::|\/|\w\.|\)\.)(?=[A-Za-z_(~])/);
+  // The last part may only number a closure or a copy.
+  const kept = /^(func\d|abi\d|h[0-9a-f]{16}$|(isra|part|constprop|cold)\b)/.test(parts.at(-1)) ? 2 : 1;
+  for (let first = 0; ; first++) {
+    const text = parts.slice(first).join("");
+    if (first + kept >= parts.length) return fitted(text, width);
+    if (textWidth(text) <= width) return text;
+  }
 }
 
 export const label = (x, y, text, anchor = "start", color = "ink") =>

@@ -3,11 +3,14 @@ import { barChart } from "./bars.js";
 import { records } from "./data.js";
 import { figure } from "./figure.js";
 import { flameCard } from "./flame.js";
+import { functionsCard } from "./functions.js";
 import { heatChart } from "./heatmap.js";
 import { dotChart, intervalChart } from "./intervals.js";
+import { loadCard } from "./load.js";
 import { plotChart } from "./plot.js";
+import { selectionCard } from "./selector.js";
+import { spansCard } from "./spans.js";
 import { tableCard } from "./table.js";
-import { timeLineCard } from "./timeline.js";
 import { amount } from "./units.js";
 
 const [FILLED_LINE, RULE, TICK] = [1, 2, 3];
@@ -89,12 +92,14 @@ function plotCard({ items, across, up, names }, options) {
  * `redraw()`, and `point(evidence)`, which marks a row or zooms in.
  */
 export const CARD_MAKERS = {
-  table: tableCard,
+  table: (block, options) => (block.profile ? functionsCard : tableCard)(block, options),
   bars: barsCard,
   heatmap: heatmapCard,
   intervals: intervalsCard,
   dots: dotsCard,
   plot: plotCard,
   flame: flameCard,
-  timeline: timeLineCard,
+  timeline: spansCard,
+  profile: selectionCard,
+  load: loadCard,
 };

@@ -26,8 +26,8 @@ export const button = (text, click, attributes) => html("button", { type: "butto
 /** `change` gets an index. */
 export function menu(name, options, change) {
   const items = options.map((text) => html("option", null, text));
-  const select = html("select", { "aria-label": name, change: () => change(select.selectedIndex) }, items);
-  return html("label", null, `${name} `, select);
+  const list = html("select", { "aria-label": name, change: () => change(list.selectedIndex) }, items);
+  return html("label", null, `${name} `, list);
 }
 
 export function searchBox(name, change) {

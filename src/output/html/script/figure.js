@@ -19,15 +19,15 @@ export const saveButton = (format, title, click) =>
 
 /**
  * A card with a chart. `draw(width)` gives its SVG and `rows()` its data. `remarks` say what was left out of it, and
- * `subject` which of several things it shows. The card gets the members `drawing`, `redraw` and `point`.
+ * `subject` which of several things it shows; it may be a function. The card gets the members `drawing`, `redraw` and `point`.
  */
 export function figure(options) {
   const { title = "Chart", controls, draw, rows, remarks, subject, footer } = options;
   const drawing = html("div", { class: "drawing" });
-  const fullTitle = subject ? `${title}: ${subject}` : title;
+  const fullTitle = () => [title, typeof subject === "function" ? subject() : subject].filter(Boolean).join(": ");
   const actions = [
-    saveButton("SVG", title, () => saveChart(fullTitle, drawing.firstChild)),
-    saveButton("CSV", title, () => saveRows(fullTitle, rows())),
+    saveButton("SVG", title, () => saveChart(fullTitle(), drawing.firstChild)),
+    saveButton("CSV", title, () => saveRows(fullTitle(), rows())),
   ];
   const element = card(
     { ...options, actions },
@@ -42,7 +42,7 @@ export function figure(options) {
     width = drawing.clientWidth;
     if (!width) return null;
     const chart = draw(width);
-    chart.setAttribute("aria-label", fullTitle);
+    chart.setAttribute("aria-label", fullTitle());
     drawing.replaceChildren(chart);
     const isMarked = ({ textContent: text }) => text === markedRow || text.startsWith(`${markedRow} `);
     const marked = markedRow && [...chart.querySelectorAll("text > title")].find(isMarked)?.parentNode;

@@ -2,11 +2,12 @@
 import { readPage } from "./data.js";
 import { button, html } from "./dom.js";
 import { Section } from "./section.js";
+import { select, selected, watch } from "./selection.js";
 
 /** With more titles than this, all sections but the first start folded. */
 const MOST_UNFOLDED = 6;
 
-const page = readPage();
+const page = await readPage();
 const sections = page.sections.map(({ head, blocks }, number) => new Section(head, blocks, number));
 const titled = sections.filter(({ head }) => head.label);
 const alone = titled.length === 1 ? titled[0] : null;
@@ -25,10 +26,31 @@ function findEvidence(own, { cards = "", row }) {
   return cardsOf(own).find(({ group }) => row && group.blocks.some(holds)) ?? cardsOf(own)[0];
 }
 
+/** Scrolls to the card that the fragment names. */
+function showTarget() {
+  document.querySelector(".target")?.classList.remove("target");
+  const target = document.getElementById(selected("at"));
+  target?.classList.add("target");
+  target?.scrollIntoView();
+}
+
+// A plain link would drop the selection from the fragment.
+function linkToCard(id, text, before) {
+  const click = (event) => {
+    event.preventDefault();
+    before?.();
+    select({ at: id });
+    showTarget();
+    const target = document.getElementById(id);
+    target.tabIndex = -1;
+    target.focus({ preventScroll: true });
+  };
+  return html("a", { href: `#${id}`, click }, text);
+}
+
 function evidenceLink(own, evidence) {
   const { section, group } = findEvidence(own, evidence) ?? {};
-  const click = () => section.point(group, evidence);
-  return section && html("a", { href: `#${section.idOf(group)}`, click }, "See the evidence");
+  return section && linkToCard(section.idOf(group), "See the evidence", () => section.point(group, evidence));
 }
 
 function themeButton() {
@@ -72,12 +94,13 @@ const mainArea = html("main", null, sections.map(sectionPart));
 const targets = [...mainArea.querySelectorAll("h2, section[aria-label]")].filter(
   (each) => alone || !titled.some(({ body }) => body.contains(each)),
 );
-const links = targets.map((each) =>
-  html("a", { href: `#${each.id}` }, each.getAttribute("aria-label") ?? each.textContent),
-);
+const links = targets.map((each) => linkToCard(each.id, each.getAttribute("aria-label") ?? each.textContent));
 document.body.append(
   pageHeader(),
   html("nav", { "aria-label": "Contents" }, html("div", null, links)),
   mainArea,
   html("footer", null, "Made by perfloom. This file holds all of its data, and loads nothing."),
 );
+watch(["at"], showTarget);
+for (const drawing of document.querySelectorAll(".drawing")) drawing.parentNode.redraw?.();
+showTarget();

@@ -3,6 +3,7 @@ import { html, svg } from "./dom.js";
 
 const MARGIN = 16;
 const TITLE_HEIGHT = 28;
+const LONGEST_STEM = 100;
 
 function download(title, extension, type, text) {
   const href = URL.createObjectURL(new Blob([text], { type }));
@@ -10,7 +11,8 @@ function download(title, extension, type, text) {
     title
       .toLowerCase()
       .match(/[a-z0-9]+/g)
-      ?.join("-") ?? "chart";
+      ?.join("-")
+      .slice(0, LONGEST_STEM) ?? "chart";
   html("a", { href, download: `${stem}.${extension}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

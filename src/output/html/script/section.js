@@ -2,9 +2,10 @@
 import { CARD_MAKERS } from "./charts.js";
 import { button, html } from "./dom.js";
 import { findingsCard, leadCard, proseCard } from "./prose.js";
+import { select } from "./selection.js";
 import { VariantCard } from "./variants.js";
 
-const isEmpty = (block) => (block.rows ?? block.items).length === 0;
+const isEmpty = (block) => !block.profile && (block.rows ?? block.items).length === 0;
 
 /** A group has a `kind` (lead, findings, prose or variants), its `blocks`, and for variants their `name`. */
 function groupBlocks(blocks) {
@@ -79,6 +80,8 @@ export class Section {
 
   point(group, evidence) {
     this.unfold?.();
+    const metric = group.blocks[0].profile?.metrics.find(({ name }) => name === evidence.option);
+    if (metric) select({ metric: metric.name }, false);
     this.cards.get(group).point(evidence);
   }
 }

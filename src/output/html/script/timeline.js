@@ -1,103 +1,92 @@
-// A time line that zooms and pans.
-import {
-  AXIS_HEIGHT,
-  bottomAxis,
-  endChart,
-  fitted,
-  swatch,
-  label,
-  labelRoom,
-  legend,
-  linearScale,
-  newChart,
-} from "./axes.js";
-import { clamp, groupBy, least, most, sum } from "./data.js";
-import { button, html, searchBox, svg } from "./dom.js";
+// The frame of a time line, which zooms and pans. What it shows is its *content*, which has:
+//   first, last           its times
+//   titles, isTall        of its rows
+//   key(chart, view)      pairs of a name and a function that draws its sign. It is called before each `draw`.
+//   draw(view, top)       gives the `picture` and its `bottom`
+//   describe(y, at, view), rows(view), and perhaps click(x, y, adds, view)
+// A `view` has the times `from` and `to`, their pixels `left` and `right`, and the scale `x`. If it `isNarrow`, the
+// titles stand above their rows.
+import { AXIS_HEIGHT, bottomAxis, endChart, label, labelRoom, legend, linearScale, newChart } from "./axes.js";
+import { clamp } from "./data.js";
+import { button, html, svg } from "./dom.js";
 import { figure } from "./figure.js";
-import { describeSpan, drawTracks, markerKey, paintTracks, readTracks, spanAt } from "./tracks.js";
-import { counted, time } from "./units.js";
+import { selectedSpan, selectSpan } from "./selection.js";
+import { time } from "./units.js";
 
 const SHORTEST_VIEW = 20;
 const TICK_ROW = 20;
-const FEW_ROWS = 16;
-const LONGEST_KEY = 220;
+const NARROW_VIEW = 600;
+export const LONGEST_KEY = 220;
 
-function trackRemarks(tracks) {
-  const grain = most(tracks, (track) => track.grain);
-  const tooDeep = sum(tracks, (track) => track.tooDeep);
-  return [
-    grain > 0 &&
-      `To keep the page small, what is shorter than ${time(grain)} may be merged with its neighbours, into a bar as tall as they are busy. A report with --from and --to shows a part in more detail.`,
-    tooDeep && `Left out for their depth: ${counted(tooDeep, "call")}.`,
-  ];
-}
+/** A link keeps the `span()` that a time line shows, and can `set` it. This one makes it the selection's. */
+export const selectionLink = { span: selectedSpan, set: selectSpan };
 
-class TimeLine {
+export class TimeLine {
   readout = html("p", { class: "readout" });
   range = html("span", { class: "remark", role: "status" });
   band = svg("rect", { y: 0, height: "100%", fill: "var(--accent)", opacity: 0.2 });
-  wanted = "";
 
-  constructor(options, { tracks, stops }) {
-    const spans = tracks.flatMap((track) => track.rows.flat());
-    const markers = tracks.flatMap((track) => track.markers);
-    const instants = [...spans.flatMap(({ start, end }) => [start, end]), ...markers.map(({ at }) => at)];
-    const first = instants.length ? least(instants, (at) => at) : 0;
-    const signs = [...groupBy(markers, ({ name }) => name).values()].map(([marker]) => marker);
-    Object.assign(this, { tracks, stops, first, signs: signs.sort((a, b) => a.shape - b.shape) });
-    this.last = Math.max(
-      most(instants, (at) => at),
-      first + SHORTEST_VIEW,
-    );
-    this.colors = paintTracks(tracks);
+  /** Without a `link` it keeps its span to itself. With one, call `update()` when that has changed. */
+  constructor(options, content, link) {
+    let own = [-Infinity, Infinity];
+    const set = (from, to) => {
+      own = [from, to];
+      this.update();
+    };
+    Object.assign(this, { content, link: link ?? { span: () => own, set }, first: content.first });
+    this.last = Math.max(content.last, content.first + SHORTEST_VIEW);
     this.element = figure({
       ...options,
-      kind: "timeline",
-      controls: [options.controls, this.controls(options.title)],
+      kind: link ? "timeline live" : "timeline",
+      controls: [
+        options.controls,
+        button("+", () => this.zoom(0.5), { "aria-label": "Zoom in" }),
+        button("−", () => this.zoom(2), { "aria-label": "Zoom out" }),
+        button("←", () => this.pan(-0.25), { "aria-label": "Earlier" }),
+        button("→", () => this.pan(0.25), { "aria-label": "Later" }),
+        button("Reset zoom", () => this.show(this.first, this.last)),
+        options.moreControls,
+        this.range,
+      ],
       footer: this.readout,
       draw: (width) => this.draw(width),
-      rows: () => this.rows(),
-      remarks: [...trackRemarks(tracks), ...options.remarks],
+      rows: () => content.rows(this.view),
     });
+    const markRow = this.element.point;
+    this.element.point = ({ row, from = 0, to = 0 }) => {
+      if (to > from) this.show(from, to, false);
+      markRow({ row });
+    };
     this.listen(this.element.drawing);
-    this.show(this.first, this.last);
+    this.update();
   }
 
-  controls(title) {
-    const search = searchBox(`Search ${title.toLowerCase()}`, (wanted) => {
-      this.wanted = wanted;
-      this.element.redraw();
-    });
-    const stops = [...groupBy(this.stops, (stop) => stop.label)].map(([text, own]) => {
-      let turn = 0;
-      return button(text, () => this.show(...own[turn++ % own.length].numbers));
-    });
-    return [
-      button("+", () => this.zoom(0.5), { "aria-label": "Zoom in" }),
-      button("−", () => this.zoom(2), { "aria-label": "Zoom out" }),
-      button("←", () => this.pan(-0.25), { "aria-label": "Earlier" }),
-      button("→", () => this.pan(0.25), { "aria-label": "Later" }),
-      button("Reset zoom", () => this.show(this.first, this.last)),
-      search,
-      stops,
-      this.range,
-    ];
-  }
-
-  show(from, to) {
-    const length = clamp(to - from, SHORTEST_VIEW, this.last - this.first);
-    this.from = clamp(from, this.first, this.last - length);
-    this.to = this.from + length;
-    this.range.textContent = `Showing ${time(Math.round(length))} of ${time(this.last - this.first)}`;
+  update() {
+    const [from, to] = this.link.span();
+    this.from = from > -Infinity ? from : Math.min(this.first, to - SHORTEST_VIEW);
+    this.to = Math.max(to < Infinity ? to : this.last, this.from + 1);
+    this.range.textContent = `Showing ${time(this.to - this.from)} of ${time(this.last - this.first)}`;
     this.element.redraw();
   }
 
-  zoom(factor, about = (this.from + this.to) / 2) {
-    this.show(about - (about - this.from) * factor, about + (this.to - about) * factor);
+  // The ends are rounded to less than a pixel, and left open where they reach those of the content.
+  show(from, to, settled) {
+    const whole = this.last - this.first;
+    const length = Math.min(Math.max(to - from, SHORTEST_VIEW), whole);
+    const start = clamp(from, this.first, this.last - length);
+    const unit = Math.max(10 ** Math.floor(Math.log10(length / 1000)), 1, this.link.shortest ?? 0);
+    const low = Math.round(start / unit) * unit;
+    const high = Math.max(Math.round((start + length) / unit) * unit, low + unit);
+    this.link.set(start > this.first ? low : -Infinity, start + length < this.last ? high : Infinity, settled);
+  }
+
+  zoom(factor, about = (this.from + this.to) / 2, settled = true) {
+    const reach = factor > 1 ? (this.link.shortest ?? 0) / 2 : 0; // Rounding must not undo it.
+    this.show(about - (about - this.from) * factor - reach, about + (this.to - about) * factor + reach, settled);
   }
 
   pan(share) {
-    const step = (this.to - this.from) * share;
+    const step = Math.sign(share) * Math.max((this.to - this.from) * Math.abs(share), this.link.shortest ?? 0);
     this.show(this.from + step, this.to + step);
   }
 
@@ -130,7 +119,7 @@ class TimeLine {
       (event) => {
         if (!event.ctrlKey && !event.metaKey) return;
         event.preventDefault();
-        this.zoom(Math.exp(clamp(event.deltaY, -50, 50) / 100), this.timeAt(event));
+        this.zoom(Math.exp(clamp(event.deltaY, -50, 50) / 100), this.timeAt(event), false);
       },
       { passive: false },
     );
@@ -147,54 +136,52 @@ class TimeLine {
     });
   }
 
+  /** Where the pointer is in the chart. */
+  placeOf({ clientX, clientY }) {
+    const { left, top } = this.element.drawing.firstChild.getBoundingClientRect();
+    return [clientX - left, clientY - top];
+  }
+
   point(event) {
-    const [at, { x }, chart] = [this.timeAt(event), this.view, this.element.drawing.firstChild];
-    const { track, span } = spanAt(
-      this.tracks,
-      event.clientY - chart.getBoundingClientRect().top,
-      at,
-      (this.to - this.from) / 500,
-    );
-    this.readout.textContent = span ? describeSpan(track, span) : "";
+    if (!this.view) return;
+    const [at, { x }] = [this.timeAt(event), this.view];
+    this.readout.textContent = this.content.describe(this.placeOf(event)[1], at, this.view);
     if (this.anchor === undefined) return;
     this.band.setAttribute("x", x(Math.min(at, this.anchor)));
     this.band.setAttribute("width", Math.abs(x(at) - x(this.anchor)));
-    chart.append(this.band);
+    this.element.drawing.firstChild.append(this.band);
   }
 
   release(event) {
+    if (this.anchor === undefined) return;
     this.point(event);
     const [from, to] = [this.anchor, this.timeAt(event)].sort((a, b) => a - b);
     if (this.view.x(to) - this.view.x(from) > 4) this.show(from, to);
+    else this.content.click?.(...this.placeOf(event), event.ctrlKey || event.metaKey || event.shiftKey, this.view);
   }
 
   draw(width) {
     const chart = newChart(width);
-    const { from, to, wanted, tracks, signs } = this;
-    const [left, right] = [
-      labelRoom(
-        tracks.map((track) => track.title),
-        width,
-        0.25,
-      ),
-      width - 12,
-    ];
+    const { from, to, content } = this;
+    const isNarrow = width < NARROW_VIEW;
+    const [left, right] = [isNarrow ? 4 : labelRoom(content.titles, width, 0.25), width - 12];
     const x = linearScale({ low: from, high: to, unit: "ns", title: "Time" }, left, right, 110);
-    this.view = { from, to, left, right, x, wanted };
-    const names = [...signs.map(({ name }) => name), ...this.colors.map(([name]) => fitted(name, LONGEST_KEY))];
-    const sign = (i, ...place) =>
-      i < signs.length ? markerKey(signs[i].shape, ...place) : swatch(...place, this.colors[i - signs.length][1]);
-    // The axis below many tracks may be out of sight.
-    const tall = sum(tracks, (track) => track.rows.length) > FEW_ROWS;
-    const top = (names.length ? legend(chart, names, width < 600 ? 0 : left, sign) : 4) + (tall ? TICK_ROW : 0);
-    const { picture, bottom } = drawTracks(tracks, this.view, top);
+    this.view = { from, to, left, right, x, isNarrow };
+    const key = content.key(chart, this.view);
+    const names = key.map(([name]) => name);
+    // The axis below many rows may be out of sight.
+    const { isTall } = content;
+    const top =
+      (key.length ? legend(chart, names, isNarrow ? 0 : left, (i, ...place) => key[i][1](...place)) : 4) +
+      (isTall ? TICK_ROW : 0);
+    const { picture, bottom } = content.draw(this.view, top);
     chart.append(
       svg(
         "g",
         null,
-        tall && label(0, top - 12, x.title, "start", "faint"),
+        isTall && label(0, top - 12, x.title, "start", "faint"),
         x.ticks
-          .filter(([value]) => tall && x(value) > 70 && x(value) < right - 20)
+          .filter(([value]) => isTall && x(value) > 70 && x(value) < right - 20)
           .map(([value, text]) => label(x(value), top - 12, text, "middle", "faint")),
         bottomAxis(x, left, right, top - 3, bottom),
         picture,
@@ -202,32 +189,4 @@ class TimeLine {
     );
     return endChart(chart, bottom + AXIS_HEIGHT);
   }
-
-  rows() {
-    return this.tracks.flatMap((track) =>
-      track.rows.flatMap((spans, depth) =>
-        spans
-          .filter((span) => span.end >= this.from && span.start <= this.to)
-          .map((span) => ({
-            track: track.title,
-            depth,
-            name: span.name,
-            start_ns: span.start,
-            end_ns: span.end,
-            count: span.merged,
-            busy_ns: span.busy,
-          })),
-      ),
-    );
-  }
-}
-
-export function timeLineCard(block, options) {
-  const view = new TimeLine({ ...options, title: options.title ?? "Time line" }, readTracks(block));
-  const markRow = view.element.point;
-  const point = ({ row, from = 0, to = 0 }) => {
-    if (to > from) view.show(from, to);
-    markRow({ row });
-  };
-  return Object.assign(view.element, { point });
 }

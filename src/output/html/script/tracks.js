@@ -1,15 +1,15 @@
 // Draws tracks of spans between two times. A span may stand for several short ones that the library merged.
-import { fitted, label, line, rowLabel } from "./axes.js";
+import { fitted, fittedName, label, line, rowLabel } from "./axes.js";
 import { RANKED_TINTS, tint } from "./colors.js";
 import { groupBy, records, sum } from "./data.js";
-import { svg } from "./dom.js";
+import { svg, tip } from "./dom.js";
 import { count, time } from "./units.js";
 
 const TRACK_GAP = 5;
 
 /** Arrows that are closer than this many pixels would hide the spans. */
 const CLOSEST_ARROWS = 16;
-const [OF_SAMPLES, PLAIN, MARKERS, STOP] = [1, 2, 4, 8];
+const [OF_SAMPLES, PLAIN, MARKERS, STOP, OWNER] = [1, 2, 4, 8, 16];
 const CROSS = 2;
 
 /** By `enum pfl_marker`, its path. */
@@ -43,10 +43,12 @@ function readTrack({ label: title, note: heading, flags, numbers }, names) {
 }
 
 /** Gives the `tracks`, each with its `markers` and one of `rows` of spans for each depth, and the `stops`. */
-export function readTracks({ items, names }) {
+export function readTracks({ items, names, profiles }) {
   const [tracks, stops] = [[], []];
   for (const item of items) {
     if (item.flags === STOP) stops.push(item);
+    else if (item.flags === OWNER)
+      Object.assign(tracks.at(-1), { profile: profiles.get(item.numbers[0]), number: item.numbers[1] });
     else if (item.flags !== MARKERS) tracks.push(readTrack(item, names));
     else records(item.numbers, 3, (shape, name, at) => tracks.at(-1).markers.push({ shape, name: names[name], at }));
   }
@@ -93,7 +95,7 @@ export function describeSpan(track, span) {
 }
 
 // Spans within a pixel of the last one drawn are skipped, so the cost of a row is bounded by its width.
-function drawRow(spans, view, y, height, paths, labels) {
+function drawRow(spans, kept, view, y, height, paths, labels) {
   let reached = -Infinity;
   for (const span of spans) {
     if (span.start > view.to) break;
@@ -104,13 +106,14 @@ function drawRow(spans, view, y, height, paths, labels) {
     const width = right - from - (right - from > 4 && span.merged === 1 ? 0.5 : 0);
     const fullness = span.merged > 1 && span.busy ? Math.min(Math.max(span.busy / (span.end - span.start), 0.2), 1) : 1;
     const tall = (height - 1) * fullness;
-    const fill = !view.wanted ? span.fill : span.name.toLowerCase().includes(view.wanted) ? "var(--c1)" : "var(--band)";
+    const own = !kept || kept.has(span.name) ? span.fill : "var(--band)";
+    const fill = !view.wanted ? own : span.name.toLowerCase().includes(view.wanted) ? "var(--c1)" : "var(--band)";
     if (!paths.has(fill)) paths.set(fill, []);
     paths
       .get(fill)
       .push(`M${from.toFixed(1)} ${y + height - 1}h${width.toFixed(1)}v${(-tall).toFixed(1)}h${(-width).toFixed(1)}z`);
     if (width > 34 && height >= 14 && !span.unlabelled)
-      labels.push(label(from + 4, y + height / 2 - 0.5, fitted(span.name, width - 8)));
+      labels.push(label(from + 4, y + height / 2 - 0.5, fittedName(span.name, width - 8)));
     reached = right;
   }
 }
@@ -133,8 +136,8 @@ function joinSamples(spans, view) {
 }
 
 /**
- * Gives each track its `top` and `rowHeight`, and returns the drawing and its bottom. `view` has the times `from` and
- * `to`, their pixels `left` and `right`, the scale `x`, and the text that is `wanted`.
+ * Gives each track its `top` and `rowHeight`, and returns the drawing and its bottom. `view` is that of
+ * timeline.js, with the text that is `wanted`.
  */
 export function drawTracks(tracks, view, top) {
   const rowCount = tracks.reduce((total, track) => total + track.rows.length, 0);
@@ -146,15 +149,20 @@ export function drawTracks(tracks, view, top) {
       over.push(svg("g", { "font-weight": "bold" }, label(0, y + 14, fitted(track.heading, view.right * 0.9))));
       y += 26;
     }
+    if (view.isNarrow) {
+      over.push(label(0, y + 7, fitted(track.title, view.right)));
+      over.at(-1).append(tip(track.title));
+      y += 16;
+    }
     y += track.markers.length ? 8 : 0;
     track.top = y;
     track.rowHeight = Math.max(
       rowCount > 160 ? 4 : rowCount > 48 ? 8 : rowCount > 8 ? 17 : 26,
       Math.ceil(12 / track.rows.length),
     );
-    over.push(rowLabel(view.left, y + Math.max(track.rowHeight, 12) / 2, track.title));
+    if (!view.isNarrow) over.push(rowLabel(view.left, y + Math.max(track.rowHeight, 12) / 2, track.title));
     for (const spans of track.rows) {
-      drawRow(track.ofSamples ? joinSamples(spans, view) : spans, view, y, track.rowHeight, paths, over);
+      drawRow(track.ofSamples ? joinSamples(spans, view) : spans, track.kept, view, y, track.rowHeight, paths, over);
       y += track.rowHeight;
     }
     under.push(line(view.left, y + 1.5, view.right, y + 1.5));

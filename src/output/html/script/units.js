@@ -34,11 +34,22 @@ export function amount(value, unit) {
   return `${digits} ${name}`.trim();
 }
 
+/** A whole number of a metric's unit, rounded as the text report rounds it. */
+export function cost(value, unit) {
+  const [step, steps] = unit === "ns" ? [1000, TIMES] : unit === "bytes" ? [1024, SIZES] : [];
+  if (!step) return count(value);
+  let [size, place] = [Math.abs(value), steps.length - 1];
+  for (; size >= 999.5 && place > 0; place--) size /= step;
+  const decimals = place === steps.length - 1 || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
+  const digits = decimals ? (Math.round(size * 10 ** decimals) / 10 ** decimals).toFixed(decimals) : count(size);
+  return `${value < 0 ? "-" : ""}${digits} ${steps[place][1]}`;
+}
+
 export const time = (value) => amount(value, "ns");
 
 export function percent(share) {
   if (!Number.isFinite(share)) return "–";
-  return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+  return share > 0 && share < 0.0005 ? "<0.1%" : `${(Math.round(1000 * share) / 10).toFixed(1)}%`;
 }
 
 export const change = (share) =>

@@ -66,7 +66,7 @@ pfl_error *pfl_add_difference(pfl_trace *baseline, pfl_trace *candidate, const s
                         "recording changed. Colours are no verdicts: the causes have the tests.",
                         pfl_dict_cstr(&flames.names, flames.metric));
     struct pfl_block *graph = pfl_page_flame_graph(page, PFL_CARD("difference", "Differential flame graph", about),
-                                                   PFL_FLAME_DIFFERENCE, pfl_dict_cstr(&flames.names, flames.unit));
+                                                   pfl_dict_cstr(&flames.names, flames.unit));
     TRY(add_boxes(graph, &flames, share));
     SCOPED_BUFFER(percent);
     pfl_put_fixed(&percent, 100 * share, 2);

@@ -10,9 +10,6 @@
 enum { SCREEN_LINES = 40, LINES_OF_THE_REST = 19, LINES_AFTER_WAITS = 12, FEWEST_BY_SELF = 5 };
 enum { MOST_BY_SELF = 10, MOST_BY_TOTAL = 5, MOST_OFF_CPU = 6, MOST_IN_HTML = 4000, FEWEST_IN_HTML = 20 };
 
-/** Of a list of functions. Regions have no module. */
-enum { TOTAL_COLUMN = 3, NAME_COLUMN = 5, MODULE_COLUMN };
-
 static void add_column(struct pfl_grid *grid, const char *heading, bool shown)
 {
     if (shown)
@@ -49,44 +46,33 @@ static void add_function(struct pfl_grid *grid, struct summary_row metric, struc
         pfl_grid_add(grid, row.module);
 }
 
-/** Text shows the first `shown`. `recorded` is NULL without pictures. */
-static pfl_error *put_by_self(struct pfl_profile_page *page, struct summary_row metric, const char *what, size_t shown,
-                              struct pfl_recorded *recorded)
+/** Text shows the first `shown`. With pictures, the browser computes all rows. */
+static void put_by_self(struct pfl_profile_page *page, const char *what, size_t shown)
 {
     const struct pfl_batch *profile = &page->tables->of[TABLE_profile];
+    struct summary_row metric = page->metric;
     SCOPED_GRID(grid);
     begin_functions(page, &grid, metric, what);
     grid.table = "profile";
     grid.most_rows = MAX(MOST_IN_HTML / page->pages->parts, FEWEST_IN_HTML);
-    for (size_t i = 0, place = 0; i < profile->rows && (place < shown || page->output->pictures); i++) {
+    size_t count = page->output->pictures && !page->pictured ? pfl_rows_of_metric(page, TABLE_profile) : shown;
+    for (size_t i = 0; i < count; i++) {
         struct profile_row row = profile_get(profile, i);
-        if (pfl_str_order(row.metric, metric.metric) == 0 &&
-            pfl_page_row(page->output, &grid, place++ < shown, row.name))
+        if (pfl_page_row(page->output, &grid, i < shown, row.name))
             add_function(&grid, metric, row);
     }
     const char *about = pfl_page_format(page->output, "Self is its own cost; total adds what it calls.%s",
-                                        recorded ? " Pick one to see its callers and callees below." : "");
-    struct pfl_block *table = pfl_page_table(page->output, &grid,
-                                             PFL_CARD("functions", metric.of_regions ? "Regions" : "Functions", about,
-                                                      {{"Metric", metric.metric}},
-                                                      .extra = pfl_str_order(metric.metric, page->metric.metric) != 0));
-    if (!recorded)
-        return NULL;
-    pfl_table_of_calls(table, pfl_page_format(page->output, "%.*s", STR_ARGS(metric.unit)), NAME_COLUMN, MODULE_COLUMN,
-                       TOTAL_COLUMN);
-    return pfl_add_calls(recorded, metric, table);
+                                        page->pictured ? " Pick one to see its callers and callees below." : "");
+    pfl_page_table(page->output, &grid, PFL_CARD("functions", metric.of_regions ? "Regions" : "Functions", about))
+        ->of_profile = page->pictured;
 }
 
-static pfl_error *put_pictured(struct pfl_profile_page *page, const char *what, size_t shown)
+static pfl_error *put_pictures(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
     SCOPED(pfl_recorded_free) struct pfl_recorded recorded = {0};
     TRY(pfl_read_recorded(page->pages, page->tables, page->output, &recorded));
-    for (size_t i = 0; i < summary->rows; i++)
-        TRY(pfl_add_flame_graphs(&recorded, summary_get(summary, i)));
-    for (size_t i = 0; i < summary->rows; i++)
-        TRY(put_by_self(page, summary_get(summary, i), i ? "" : what, i ? 0 : shown, &recorded));
-    return pfl_shared_timeline_add(page->pages->timeline, &recorded);
+    TRY(pfl_shared_timeline_add(page->pages->timeline, &recorded));
+    return pfl_add_selection(&recorded);
 }
 
 static int by_total(const void *left, const void *right, void *totals)
@@ -118,7 +104,9 @@ pfl_error *pfl_page_functions(struct pfl_profile_page *page)
                             STR_ARGS(page->metric.metric));
     both &= !page->elapsed.whole || page->elapsed.blocked > page->elapsed.running;
     size_t shown = pfl_list_length(page, MIN(by_self, MOST_BY_SELF), with_self);
-    TRY(page->pictured ? put_pictured(page, what, shown) : put_by_self(page, page->metric, what, shown, NULL));
+    if (page->pictured)
+        TRY(put_pictures(page));
+    put_by_self(page, what, shown);
     if (!has_callers || ((both || page->with_waits) && !page->top))
         return NULL;
     qsort_r(rows, count, sizeof *rows, by_total, profile.total);

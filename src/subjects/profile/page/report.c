@@ -122,7 +122,7 @@ void pfl_find_profile_evidence(const void *context, struct findings_row finding,
             *evidence = (struct pfl_evidence){"flame functions", .row = finding.subject};
     for (size_t i = 0; i < COUNT_OF(of_times); i++)
         if (pfl_str_is(finding.rule, of_times[i]))
-            evidence->cards = "timeline functions";
+            evidence->cards = "load functions";
     if (pfl_str_is(finding.rule, "truncated_stacks") || pfl_str_is(finding.rule, "unfinished_stacks"))
         evidence->row = pfl_cstr("[truncated]");
     if (pfl_str_is(finding.rule, "unknown_code"))

@@ -38,11 +38,11 @@ static pfl_error *open_track(struct pfl_recorded *recorded, struct pfl_timed_tra
     return NULL;
 }
 
-/** The time line shows the first metric that has samples. */
+/** The time line shows the first metric that has samples. A source that is alone on it has its load chart instead. */
 static struct summary_row sampled_metric(const struct pfl_recorded *recorded)
 {
     const struct pfl_batch *summary = &recorded->tables->of[TABLE_summary];
-    for (size_t i = 0; i < summary->rows; i++)
+    for (size_t i = 0; recorded->shares_time_line && i < summary->rows; i++)
         if (pfl_str_is(summary_get(summary, i).table, "samples"))
             return summary_get(summary, i);
     return (struct summary_row){0};
@@ -95,6 +95,8 @@ static pfl_error *take_spans(struct pfl_recorded *recorded, const struct pfl_bat
 pfl_error *pfl_take_timed_slices(struct pfl_recorded *recorded, const struct pfl_batch *slices)
 {
     bool nested = pfl_tables_have(recorded->source->fills, TABLE_call_paths);
+    if (!nested && !recorded->shares_time_line && recorded->tables->of[TABLE_summary].rows)
+        return NULL; // Its load chart shows when threads were off the CPU.
     return nested ? take_regions(recorded, slices) : take_spans(recorded, slices);
 }
 
@@ -104,11 +106,13 @@ static pfl_error *take_samples(struct pfl_recorded *recorded)
     struct summary_row metric = sampled_metric(recorded);
     pfl_name code = metric.metric.at ? pfl_dict_find(&recorded->source->names, metric.metric) : 0;
     bool timed = pfl_str_is(metric.unit, "ns");
-    for (size_t i = 0; code && i < recorded->weights.count; i++) {
-        const struct pfl_track_weight *sample = &recorded->weights.at[i];
-        struct pfl_spans *spans = spans_of(recorded, true, sample->track, 0);
-        if (spans && pfl_counts_for(recorded->source, sample->metric, code) && sample->time != PFL_NULL_I64)
-            TRY(pfl_spans_add(spans, sample->time, timed ? sample->weight : 0, recorded->labels[sample->node], 0));
+    for (size_t i = 0; code && i < recorded->runs.list.count; i++) {
+        const struct pfl_cost_run *run = &recorded->runs.list.at[i];
+        struct pfl_spans *spans = spans_of(recorded, true, run->track, 0);
+        if (!spans || !pfl_counts_for(recorded->source, run->series, code) || run->flags & PFL_RUN_UNTIMED)
+            continue;
+        for (const struct pfl_timed_cost *cost = run->costs.at; cost < run->costs.at + run->costs.count; cost++)
+            TRY(pfl_spans_add(spans, cost->time, timed ? cost->weight : 0, recorded->tree.nodes.at[cost->node].label, 0));
     }
     return NULL;
 }
@@ -153,8 +157,7 @@ static pfl_name name_function(void *recorded, uint32_t function)
     return pfl_recorded_function(recorded, function).name;
 }
 
-pfl_error *pfl_add_timed_tracks(struct pfl_recorded *recorded, struct pfl_block *timeline, struct pfl_str heading,
-                                int64_t shift)
+pfl_error *pfl_add_timed_tracks(struct pfl_recorded *recorded, struct pfl_block *timeline, struct pfl_str heading)
 {
     TRY(take_samples(recorded));
     TRY(fit(recorded));
@@ -169,11 +172,15 @@ pfl_error *pfl_add_timed_tracks(struct pfl_recorded *recorded, struct pfl_block 
             TRY(pfl_recorded_region(recorded, timed->spans.list.at[span].name, &timed->spans.list.at[span].name));
         SCOPED_BUFFER(label);
         put_label(&label, recorded->source, timed);
+        pfl_puts(&label, timed->of_samples && sampled_metric(recorded).off_cpu ? " · waiting" : "");
         TRY(pfl_buffer_check(&label));
+        int64_t shift = timed->of_samples ? 0 : recorded->clock.shift;
         struct pfl_timeline_track track = {pfl_buffer_str(&label), heading,
                                            timed->of_samples,      .shift = shift,
                                            .name = name_function,  .context = recorded};
         pfl_timeline_add(timeline, &track, &timed->spans);
+        if (recorded->tables->of[TABLE_summary].rows)
+            pfl_timeline_tie(timeline, recorded->source->number, timed->track);
         heading = pfl_cstr("");
     }
     return NULL;

@@ -12,7 +12,7 @@ pfl_error *pfl_shared_timeline_begin(pfl_trace *trace, const struct pfl_job *job
         out->timed += out->clocks.of[i].kind != PFL_CLOCK_NONE;
     out->block = pfl_page_timeline(
         page, PFL_CARD("timeline", "Time line",
-                       "Drag across it to zoom in. A track of samples shows the function that was running."));
+                       out->timed > 1 ? "Drag across it to zoom in. A track of samples shows their innermost functions." : "Drag across it to zoom in."));
     return NULL;
 }
 
@@ -24,7 +24,7 @@ pfl_error *pfl_shared_timeline_add(struct pfl_shared_timeline *timeline, struct 
                        : clock.kind == PFL_CLOCK_BY_HAND ? " (placed by --align)"
                                                          : "";
     const char *heading = timeline->timed > 1 ? pfl_page_format(recorded->page, "%.*s%s", STR_ARGS(path), note) : "";
-    TRY(pfl_add_timed_tracks(recorded, timeline->block, pfl_cstr(heading), clock.shift));
+    TRY(pfl_add_timed_tracks(recorded, timeline->block, pfl_cstr(heading)));
     timeline->added[recorded->source->number] = true;
     timeline->tracks_left_out += recorded->timed_left_out;
     if (timeline->timed > 1 && clock.kind == PFL_CLOCK_ASSUMED)
