@@ -1,6 +1,6 @@
 #include "output/cost_runs.h"
 
-enum { MOST_CELLS = 1 << 20, FEWEST_CELLS = 10 };
+enum { MOST_CELLS = 1 << 20, FEWEST_CELLS = 4 };
 
 void pfl_cost_runs_free(struct pfl_cost_runs *runs)
 {

@@ -16,6 +16,7 @@ enum pfl_run_flags {
     PFL_RUN_UNTIMED = 1, /**< Its times are 0, and it lies in no span. */
     PFL_RUN_NESTED = 2,  /**< Each cost is also part of one of the node's parent. */
     PFL_RUN_WAITING = 4,
+    PFL_RUN_WHOLE = 8, /**< It is on the root, and tells what shares are of, where the other runs are filtered. */
 };
 
 /** Costs of one track and one series. A metric adds up one or more series. */

@@ -98,7 +98,7 @@ static void weigh_series(struct packing *packing, uint32_t series)
     pfl_tree_clear(tree);
     for (size_t turn = 0; turn < packing->data.runs->list.count; turn++) {
         const struct pfl_cost_run *run = &packing->data.runs->list.at[turn];
-        for (size_t i = 0; run->series == series && i < run->costs.count; i++) {
+        for (size_t i = 0; run->series == series && !(run->flags & PFL_RUN_WHOLE) && i < run->costs.count; i++) {
             const struct pfl_timed_cost *cost = &run->costs.at[i];
             uint32_t parent = packing->parents[cost->node];
             pfl_add_cost(&tree->sums[cost->node + 1], (struct pfl_cost){cost->count, cost->weight});
@@ -291,7 +291,7 @@ pfl_error *pfl_page_profile(struct pfl_page *page, const struct pfl_card *card, 
 void pfl_profile_add_metric(struct pfl_block *profile, struct pfl_profile_metric metric)
 {
     pfl_chart_add(profile, metric.name, metric.unit, METRIC | metric.flags,
-                  (double[]){metric.series[0], metric.series[1], (double)metric.left_out}, 3);
+                  (double[]){metric.series[0], metric.series[1]}, 2);
 }
 
 void pfl_profile_add_track(struct pfl_block *profile, uint32_t track, struct pfl_str label, struct pfl_str pattern)

@@ -25,7 +25,6 @@ struct pfl_profile_metric {
     struct pfl_str name, unit;
     unsigned flags;
     uint32_t series[2]; /**< Both are the same, unless it adds up two. */
-    int64_t left_out;   /**< What the page lacks of the whole that shares are of. */
 };
 
 /** Adds the card that holds the selection. It says itself what was coarsened. A section has one at most. */

@@ -8,7 +8,9 @@ from support import litmus_overheads
 from support.darshan_log import Log, transfers
 from support.litmus_schedules import Schedule
 from support.otf2_archive import COMM_GROUP, COMM_LOCATIONS, MPI, Archive
-from support.perf_data import PID, Event, Recording
+from support.perf_data import PID, USUAL_FIELDS, Event, Field, Recording
+from support.perf_scene import IDLER, SOME, WORKER, Scene
+from support.perf_views import APP
 from support.tool import run
 
 MS = 10**6
@@ -114,3 +116,77 @@ def results(folder, name="sort", factor=1.0, file="perf_data.txt"):
     folder.mkdir(exist_ok=True)
     (folder / file).write_text("".join(lines))
     return [folder / file]
+
+
+def many_samples(folder, seed, count=12000):
+    """Two events on four threads, with recursion, a cut-off stack now and then, and times that are out of order."""
+    generator = random.Random(seed)
+    fields = USUAL_FIELDS | Field.IDENTIFIER
+    data = Recording(Event("cpu-clock", fields, (1,)), Event("page-faults", fields, (2,), config=2))
+    names = [f"{word}{number}" for word in ("parse", "solve", "Grid<int>::mix") for number in range(6)]
+    data.comm("app")
+    data.mmap(JIT, 0x1000000, "//anon")
+    for number in range(count):
+        depth = generator.randint(1, 9)
+        stack = [generator.randrange(2 + 2 * level) for level in range(depth)]
+        leaf, *callers = (JIT + 0x100 * function + generator.choice((8, 16)) for function in reversed(stack))
+        data.sample(
+            leaf if generator.random() < 0.99 else 0x999,
+            MS + 50_000 * number + generator.randrange(120_000),
+            callers=callers,
+            tid=PID + generator.randrange(1 + 4 * number // count),
+            period=generator.randint(1, 200_000),
+            event=int(generator.random() < 0.2),
+        )
+    (folder / "tmp").mkdir(parents=True)
+    lines = (f"{JIT + 0x100 * number:x} 100 {name}\n" for number, name in enumerate(names))
+    (folder / "tmp" / f"perf-{PID}.map").write_text("".join(lines))
+    return [data.write(folder), "--symfs", folder]
+
+
+def many_calls(folder, seed, count=3000):
+    """Three ranks with about `count` nested calls each, some of which take no time."""
+    generator = random.Random(seed)
+    archive = Archive(folder)
+    for rank in range(3):
+        location, stack, time = archive.location(rank, process=rank), [], 1000 * rank
+        for _ in range(2 * count):
+            time += generator.choice((0, 1000, generator.randrange(50_000)))
+            if stack and (len(stack) > 3 or generator.random() < 0.5):
+                location.leave(time, stack.pop())
+            else:
+                stack.append(generator.choice(("parse0", "parse1", "solve2")))
+                location.enter(time, stack[-1])
+        while stack:
+            location.leave(time, stack.pop())
+    return [archive.write()]
+
+
+def many_waits(folder, seed, count=150):
+    """Three threads that compute and wait in turns. Some waits have no stack of their own."""
+    generator = random.Random(seed)
+    folder.mkdir()
+    scene = Scene()
+    functions = scene.name(folder, "parse0", "parse1", "solve2", "solve3")
+    last = 0
+    for tid in (PID, WORKER, IDLER):
+        time = 10
+        if tid != PID:
+            scene.start(tid, time)
+        for _ in range(count):
+            busy, idle = generator.randint(1, 4), generator.randint(1, 9)
+            scene.compute(tid, generator.choice(functions), time, time + busy)
+            callers = [APP + function for function in generator.choices(functions, k=2)]
+            events = generator.choice([(SOME,), (SOME,), ()])
+            scene.wait(tid, generator.choice(functions), time + busy, time + busy + idle, events, callers=callers)
+            time += busy + idle
+        last = max(last, time)
+    return [scene.end(folder, last + 1), "--symfs", folder]
+
+
+def crowd(folder):
+    """Sources that leave another only a 64th of the page's room."""
+    folder.mkdir()
+    for number in range(63):
+        (folder / f"{number}.folded").write_text("main;idle 1\n")
+    return [folder]

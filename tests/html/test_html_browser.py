@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import html_inputs as inputs
 import pytest
+from html_browsers import BUILT, QUIET_CHROMIUM
 from html_inputs import HOSTILE, HOSTILE_SHOWN
 from support.darshan_log import Log, transfers
 from support.tool import SANITIZED, needs, run, table
@@ -14,16 +15,11 @@ playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 pytestmark = [needs("chromium"), pytest.mark.skipif(SANITIZED, reason="test_html_data.py shows sanitizers the same C")]
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-DRAWN = """() => new Promise(function wait(done) {
-    document.querySelector(".drawing:empty") ? setTimeout(wait, 10, done) : done();
-})"""
-
 
 @pytest.fixture(scope="module")
 def tab():
     with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET_CHROMIUM)
         page = browser.new_page()
         events = []
         page.on("console", lambda message: events.append(message.text))
@@ -47,7 +43,7 @@ def show(tab, tmp_path):
         page.emulate_media(color_scheme=scheme)
         page.goto(path.as_uri())
         assert events == opened
-        page.evaluate(DRAWN)
+        page.evaluate(BUILT)
         return page
 
     yield open_page
@@ -85,28 +81,37 @@ def saved_rows(section):
     return list(csv.DictReader(saved(section, "CSV").splitlines()))
 
 
+def box(flame, name):
+    return flame.locator("svg text", has_text=name).first
+
+
 def test_the_flame_graph_zooms_searches_inverts_and_picks_a_thread(show, tmp_path):
-    flame = card(show("report", *inputs.profile(tmp_path)), "Flame graph")
-    assert labels(flame) == ["all: 80.0 ms", "main", "serve", "solve", "parse", "dot", "dot"]
-    flame.locator(".box", has_text="solve").click()
-    assert sorted(labels(flame)) == ["all: 80.0 ms", "dot", "main", "solve"]
+    page = show("report", *inputs.profile(tmp_path))
+    flame = card(page, "Flame graph")
+    assert labels(flame) == ["all: 80.0 ms", "main", "solve", "dot", "parse", "serve", "dot"]
+    box(flame, "solve").click()
+    assert labels(flame) == ["all: 80.0 ms", "main", "solve", "dot"]
+    assert [row["name"] for row in saved_rows(flame)] == ["main", "solve", "dot"]
     for key in ("Escape", "ArrowDown", "ArrowRight", "Enter"):
         flame.locator(".drawing").press(key)
-    assert sorted(labels(flame)) == ["all: 80.0 ms", "dot", "serve"]
+    assert labels(flame) == ["all: 80.0 ms", "serve", "dot"]
     flame.get_by_text("Reset zoom").click()
     flame.get_by_role("searchbox").fill("DOT")
-    assert flame.locator(".match").count() == 2 and flame.get_by_role("status").inner_text() == "Matches: 75.0%"
+    expect(flame.get_by_role("status")).to_have_text("Matches: 60.0 ms (75.0%) in 2 places")
+    assert flame.locator('path[fill="var(--match)"]').get_attribute("d").count("M") == 2
     flame.get_by_role("button", name="Inverted").click()
-    assert labels(flame)[1:3] == ["dot", "parse"]
-    flame.get_by_label("Thread").select_option(index=2)
-    assert labels(flame)[1:] == ["dot", "serve"]
+    assert labels(flame)[1:] == ["dot", "solve", "main", "serve", "parse", "main"]
+    box(flame, "solve").click()
+    assert labels(flame)[1:] == ["dot", "solve", "main"]
+    page.get_by_label("Thread", exact=True).select_option(index=2)
+    assert labels(flame) == ["selected: 10.0 ms", "dot", "serve"]
 
 
 def test_of_many_sources_all_show_their_findings_and_a_link_unfolds_one(show, tmp_path):
     page = show("report", *(inputs.profile(tmp_path / str(number))[0] for number in range(7)))
     assert (card(page, "Findings").count(), card(page, "Flame graph").count()) == (7, 1)
     card(page, "Findings").last.get_by_role("link").first.click()
-    expect(page.locator(":target")).to_be_in_viewport()
+    expect(page.locator(".target")).to_be_in_viewport()
     assert card(page, "Flame graph").count() == 2
 
 
@@ -127,7 +132,7 @@ def test_functions_equal_the_profile_and_sort_and_show_callers(show, tmp_path):
         [str(row[key]) for key in columns.values()] for row in table("profile", *arguments)
     ]
     assert cells(functions)[0][:6] == ["75.0%", "75.0%", "60.0 ms", "60.0 ms", "60", "dot"]
-    assert cells(functions.locator(".callers")) == [["solve", "50.0 ms", "83.3%"], ["serve", "10.0 ms", "16.7%"]]
+    assert cells(functions.locator(".callers")) == [["solve", "50.0 ms", "62.5%"], ["serve", "10.0 ms", "12.5%"]]
     functions.get_by_role("button", name="total", exact=True).first.press("Enter")
     assert [row[5] for row in cells(functions)] == ["main", "dot", "solve", "parse", "serve"]
     functions.get_by_role("searchbox").fill("mai")
@@ -154,8 +159,8 @@ def test_sources_share_a_time_line_that_zooms(show, tmp_path):
 def test_a_parallel_program_leads_from_its_finding_to_the_rank_waited_for(show, tmp_path):
     page = show("report", *inputs.late_sender(tmp_path))
     page.get_by_text("See the evidence").first.click()
-    assert page.locator(":target h3").inner_text() == "Who was waited for"
-    assert page.locator(":target .marked td").first.inner_text() == "rank 0"
+    assert page.locator(".target h3").inner_text() == "Who was waited for"
+    assert page.locator(".target .marked td").first.inner_text() == "rank 0"
     assert labels(card(page, "Waits by rank and region"))[-4:] == ["rank 0", "0 ns", "rank 1", "8.00 ms"]
     assert [row["end_ns"] for row in saved_rows(card(page, "Critical path"))] == ["9000000", "11000000"]
     expect(card(page, "Communication matrix").locator("title")).to_have_text(
@@ -214,8 +219,8 @@ def test_a_schedule_shows_its_misses(show, tmp_path):
     crosses = card(page, "Schedule").locator('path[stroke="var(--alarm)"]').last.get_attribute("d")
     assert crosses.count("M") == 1
     page.get_by_text("See the evidence").first.click()
-    assert page.locator(":target h3").inner_text() == "Schedule"
-    expect(page.locator(":target .marked")).to_contain_text("spin/7")
+    assert page.locator(".target h3").inner_text() == "Schedule"
+    expect(page.locator(".target .marked")).to_contain_text("spin/7")
 
 
 def test_comparisons_show_intervals_runs_configurations_and_history(show, tmp_path):
@@ -237,7 +242,7 @@ def test_hostile_names_stay_text(show, tmp_path):
     assert HOSTILE_SHOWN in [row[5] for row in cells(card(page, "Functions"))]
     assert HOSTILE_SHOWN in "".join(card(page, "Findings").all_inner_texts()) and page.locator("img").count() == 0
     flame = card(page, "Flame graph")
-    flame.locator(".box", has_text="</script>").click()
+    box(flame, "script>").click()
     assert HOSTILE_SHOWN in ElementTree.fromstring(saved(flame, "SVG")).itertext()
     assert HOSTILE_SHOWN in [row["name"] for row in saved_rows(flame)]
 

@@ -2,74 +2,96 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
 
 import html_inputs as inputs
 import pytest
 from html_inputs import HOSTILE, HOSTILE_SHOWN, MS, cards, embedded
+from html_packed import WHOLE, Profile
 from support.otf2_archive import Archive
-from support.tool import run
+from support.tool import report, run, table
 
 
 def records(flat, size):
     return [flat[at : at + size] for at in range(0, len(flat), size)]
 
 
-def options(block):
-    return {choice["menu"]: choice.get("option") for choice in block["choices"]}
+def texts(block):
+    return [[cell if isinstance(cell, str) else cell[0] for cell in cells] for _, *cells in block["rows"]]
 
 
-def totals_by_path(data, graph):
-    paths, totals = [()], {}
-    for parent, name, _, total, _ in records(graph["items"][0][3], 5)[1:]:
-        paths.append((*paths[parent], data["names"][name]))
-        totals[paths[-1]] = total
-    return totals
+def packed(*arguments):
+    return Profile(cards(embedded("report", *arguments)[0], "selection")[0])
 
 
-def texts(table):
-    return [[cell if isinstance(cell, str) else cell[0] for cell in cells] for _, *cells in table["rows"]]
-
-
-def model_totals(samples, step):
-    totals = Counter()
-    for _, period, stack in samples:
-        for length in range(1, len(stack) + 1):
-            totals[tuple(stack[::step][:length])] += period
-    return totals
+def own_costs(*arguments):
+    sums, stack = Counter(), []
+    for row in report(*arguments, "--tree", "--min-percent", 0)["call_tree"]:
+        stack[row["depth"] :] = [row["name"]]
+        sums[tuple(stack)] += row["self"]
+    return +sums
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_flame_graphs_and_calls_equal_a_model(tmp_path, seed):
+def test_the_page_holds_every_sample(tmp_path, seed):
     samples = inputs.random_samples(seed)
-    data, _ = embedded("report", *inputs.recording(tmp_path, samples))
-    assert len(cards(data, "flame")) == 6
-    for graph in cards(data, "flame"):
-        thread, step = options(graph)["Thread"], -1 if options(graph)["Inverted"] else 1
-        own = [sample for sample in samples if thread == "All" or sample[0] == thread.startswith("worker")]
-        assert totals_by_path(data, graph) == model_totals(own, step)
-    calls = Counter()
+    costs = packed(*inputs.recording(tmp_path, samples)).costs
+    assert sorted((time, track, weight, list(stack)) for track, _, time, stack, weight, _ in costs) == [
+        (MS * number, *sample) for number, sample in enumerate(samples)
+    ]
+
+
+@pytest.mark.parametrize("make", [inputs.many_samples, inputs.many_calls, inputs.many_waits])
+def test_a_filtered_page_holds_only_what_is_kept_and_the_whole(tmp_path, make):
+    arguments = [*make(tmp_path / "run", 1, count=100), "--ignore", "^parse1$", "--hide", "^parse0$"]
+    metric = table("summary", *arguments)[-1]
+    arguments += ["--event", metric["metric"]]
+    profile = packed(*arguments)
+    assert profile.own_costs() == own_costs(*arguments) and not {"parse0", "parse1"} & set(profile.names)
+    assert sum(weight for _, flags, _, _, weight, _ in profile.costs if flags & WHOLE) == metric["whole"]
+
+
+def test_time_is_coarsened_before_stacks(tmp_path):
+    samples = inputs.random_samples(1, count=20000, depth=3, functions=4)
+    arguments = inputs.recording(tmp_path, samples)
+    profile = packed(*arguments, *inputs.crowd(tmp_path / "crowd"))
+    assert profile.grain > MS and not profile.cut and len(profile.costs) <= 10**6 / 64
+    cells, model = Counter(), Counter()
+    for _, _, time, stack, weight, _ in profile.costs:
+        cells[time, stack] += weight
+    for number, (_, period, stack) in enumerate(samples):
+        model[MS * number // profile.grain * profile.grain, tuple(stack)] += period
+    assert cells == model
+
+
+@pytest.mark.parametrize("of_calls", [False, True])
+def test_a_large_tree_loses_its_lightest_stacks_but_no_function_its_figures(tmp_path, of_calls):
+    samples = inputs.random_samples(1, count=2000, depth=12, functions=20)
+    archive, now = Archive(tmp_path / "calls"), 0
+    location = archive.location(0)
     for _, period, stack in samples:
-        calls.update(dict.fromkeys(pairwise(stack), period))
-    names, (functions,) = data["names"], cards(data, "functions")
-    assert {(names[a], names[b]): total for a, _, b, _, total in records(functions["items"][1][3], 5)} == calls
-
-
-def test_a_large_tree_loses_its_lightest_boxes_and_says_so(tmp_path):
-    samples = inputs.random_samples(1, count=3000, depth=30, functions=20)
-    data, _ = embedded("report", *inputs.recording(tmp_path, samples))
-    for graph, step in zip(cards(data, "flame"), (1, -1), strict=False):
-        shown, model = totals_by_path(data, graph), model_totals(samples, step)
-        assert shown.items() < model.items()
-        assert max(model[path] for path in model.keys() - shown.keys()) <= min(shown.values())
-        assert "are left out" in data["blocks"][data["blocks"].index(graph) + 1]["text"]
+        for name in stack:
+            location.enter(now := now + 1, name)
+        now += period
+        for name in reversed(stack):
+            location.leave(now, name)
+    arguments = [archive.write()] if of_calls else inputs.recording(tmp_path, samples)
+    profile, model = packed(*arguments, *inputs.crowd(tmp_path / "crowd")), Counter()
+    assert profile.cut and len(profile.stacks) <= 600_000 / 64
+    assert profile.exact == {row["name"]: [row["count"], row["self"], row["total"]] for row in table("profile", *arguments)}
+    kept = set(profile.stacks)
+    for stack, cost in own_costs(*arguments).items():
+        depth = max(length for length in range(len(stack) + 1) if stack[:length] in kept)
+        model[stack if depth == len(stack) else (*stack[:depth], "[small calls]")] += cost
+    assert profile.own_costs() == model
 
 
 def test_a_cut_list_keeps_what_another_ranking_names(tmp_path):
-    """`main` has no cost of its own, so it is last by that, and first by total."""
-    samples = [(0, MS, ["main", f"leaf{number}"]) for number in range(4100)]
-    (functions,) = cards(embedded("report", *inputs.recording(tmp_path, samples))[0], "functions")
-    assert (len(functions["rows"]), functions["dropped"], functions["rows"][-1][0]) == (4001, 100, "main")
+    """The 65th source has no pictures. `main` has no cost of its own, so it is last by that, and first by total."""
+    samples = [(0, MS, ["main", f"leaf{number}"]) for number in range(100)]
+    (tmp_path / "one.folded").write_text("main;idle 1\n")
+    others = [tmp_path / "one.folded", *inputs.crowd(tmp_path / "crowd")]
+    functions = cards(embedded("report", *others, *inputs.recording(tmp_path, samples))[0], "functions")[-1]
+    assert (len(functions["rows"]), functions["dropped"], functions["rows"][-1][0]) == (63, 38, "main")
 
 
 @pytest.mark.parametrize(
@@ -115,11 +137,20 @@ def test_merging_a_time_line_keeps_all_calls_and_time_for_any_threads(tmp_path):
     data, text = embedded("report", path, "--threads", 4)
     assert text == embedded("report", path, "--threads", 1)[1]
     (timeline,) = cards(data, "timeline")
-    assert len(timeline["items"]) == 256 and "no room for 44 more tracks" in text
+    assert len(timeline["items"]) == 2 * 256 and "no room for 44 more tracks" in text
     grain, _, *spans = timeline["items"][0][3]
     main, *steps = records(spans, 6)
     assert main[:3] == [0, 0, MS] and grain > 0 and len(steps) < 3000
     assert sum(run[4] for run in steps) == 3000 and sum(run[2] - run[5] for run in steps) == 7 * 3000
+
+
+@pytest.mark.threaded
+def test_coarsening_calls_does_not_depend_on_threads(tmp_path):
+    arguments = [*inputs.many_calls(tmp_path / "calls", 1, count=6000), *inputs.crowd(tmp_path / "crowd")]
+    data, text = embedded("report", *arguments, "--threads", 4)
+    assert text == embedded("report", *arguments, "--threads", 1)[1]
+    profile = Profile(cards(data, "selection")[0])
+    assert profile.grain and profile.own_costs() == own_costs(arguments[0])
 
 
 def test_a_comparison_keeps_its_exit_code(tmp_path):
@@ -132,7 +163,8 @@ def test_names_cannot_leave_the_data(tmp_path):
     for arguments in (inputs.profile(tmp_path / "perf", HOSTILE), inputs.darshan(tmp_path, b"/" + HOSTILE)):
         data, text = embedded("report", *arguments)
         assert text.count("</script>") == 2 and "<img" not in text and "<!--" not in text and "\x1b" not in text
-        assert any(name.endswith(HOSTILE_SHOWN) for name in data["names"])
+        names = data["names"] + [name for block in cards(data, "selection") for name in Profile(block).names]
+        assert any(name.endswith(HOSTILE_SHOWN) for name in names)
 
 
 def test_a_damaged_source_is_named_and_the_rest_written(tmp_path):

@@ -104,15 +104,12 @@ export function weigh(profile, scope) {
     const waits = metric.runs.filter(({ flags }) => flags & WAITING);
     costs.waiting = weighRuns(profile, waits, scope, verdicts);
   }
-  // The command's own filters left costs out of the page. Of those only the sum is known.
-  if (metric.leftOut) costs.whole = wholeOf(profile, metric) + metric.leftOut;
-  if (costs.isFiltered && metric.runs.some(({ flags }) => flags & NESTED)) forgetCutCalls(profile, costs);
+  if (metric.wholes.length) costs.whole = weighRuns(profile, metric.wholes, scope, verdicts).whole;
+  const isNested = metric.runs.some(({ flags }) => flags & NESTED);
+  if (isNested && costs.isFiltered) forgetCutCalls(profile, costs);
+  // The command's own filters cut calls into pieces, and a span may hold any of them.
+  if (isNested && costs.hasSpan && metric.wholes.length) costs.counts.fill(NaN);
   return costs;
-}
-
-function wholeOf({ tree: { size, parents } }, metric) {
-  const scratch = new Float64Array(size);
-  return metric.runs.reduce((whole, run) => whole + addRun(run, parents, -Infinity, Infinity, scratch, scratch), 0);
 }
 
 const lastCosts = new WeakMap();

@@ -221,8 +221,9 @@ class FlameGraph {
     const { placed, narrow, isDeep } = layOut(this.focus, width, matches);
     this.placed = placed;
     this.current = placed.find(({ box }) => box === this.focus);
-    this.marks = [...this.markMatches(narrow, width), ...placed];
-    chart.append(this.drawBoxes(this.marks.toReversed(), matches, paint));
+    const marks = this.markMatches(narrow, width);
+    this.marks = [...marks, ...placed];
+    chart.append(this.drawBoxes([...placed, ...marks], matches, paint));
     const bottom = this.top + (this.marks.reduce((last, { row }) => Math.max(last, row), 0) + 1) * BOX_HEIGHT;
     if (isDeep)
       chart.append(label(4, bottom + 10, `Only ${MOST_LEVELS} levels up and down are drawn.`, "start", "faint"));

@@ -4,6 +4,7 @@
 // descendants are those up to its `ends`.
 
 export const [UNTIMED, NESTED, WAITING] = [1, 2, 4];
+const WHOLE = 8;
 const [TRACK_ITEM, METRIC_ITEM] = [1, 4];
 const [OF_REGIONS, UNCOUNTED] = [1, 2];
 
@@ -111,15 +112,17 @@ function findOutermost({ size, labels, ends }, functions) {
   return outermost;
 }
 
-function readMetric({ label, note, flags, numbers: [first, second, leftOut] }, runs) {
-  const own = runs.filter(({ series }) => series === first || series === second);
+/** If the command's own filters left stacks out of the page, the runs of its `wholes` tell what shares are of. */
+function readMetric({ label, note, flags, numbers: [first, second] }, runs, wholes) {
+  const isOwn = ({ series }) => series === first || series === second;
+  const own = runs.filter(isOwn);
   const waits = own.filter((run) => run.flags & WAITING).length;
   return {
     name: label,
     unit: note,
     series: [first, second],
     runs: own,
-    leftOut,
+    wholes: wholes.filter(isOwn),
     ofRegions: Boolean(flags & OF_REGIONS),
     isCounted: !(flags & UNCOUNTED),
     isWaiting: waits > 0 && waits === own.length,
@@ -136,20 +139,21 @@ export async function readProfile({ items, packed }) {
   const unpacker = new Unpacker(await inflate(packed));
   const tree = readTree(unpacker);
   const functions = readFunctions(unpacker);
-  const runs = Array.from({ length: unpacker.number() }, () => readRun(unpacker));
+  const all = Array.from({ length: unpacker.number() }, () => readRun(unpacker));
+  const [runs, wholes] = [0, WHOLE].map((kind) => all.filter(({ flags }) => (flags & WHOLE) === kind));
   const exact = [];
   while (unpacker.at < unpacker.bytes.length) {
     const [series, number, count, self, total] = unpacker.changes(5);
     exact.push({ series, number, count, self, total });
   }
-  const timed = runs.filter(({ flags }) => !(flags & UNTIMED));
+  const timed = all.filter(({ flags }) => !(flags & UNTIMED));
   return {
     ...{ source, origin, grain, cut, tree, functions, runs, exact },
     outermost: findOutermost(tree, functions),
     isTimed: timed.length > 0,
     first: timed.reduce((first, run) => Math.min(first, run.first), Infinity),
     last: timed.reduce((last, run) => Math.max(last, run.last + 1), -Infinity),
-    metrics: items.filter(({ flags }) => flags & METRIC_ITEM).map((item) => readMetric(item, runs)),
+    metrics: items.filter(({ flags }) => flags & METRIC_ITEM).map((item) => readMetric(item, runs, wholes)),
     tracks: items
       .filter(({ flags }) => flags === TRACK_ITEM)
       .map(({ label, note, numbers }) => ({ number: numbers[0], title: label, pattern: note })),

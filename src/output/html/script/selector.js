@@ -53,12 +53,11 @@ export function describeSelection(costs) {
     .join(", ");
 }
 
-function describeCosts({ metric, total: [kept], whole, isFiltered, waiting }) {
+function describeCosts({ metric, total: [kept], whole, waiting }) {
   if (!kept) return "The selection keeps nothing.";
-  const what = `${cost(kept, metric.unit)} of ${metricTitle(metric)}`;
-  const share =
-    (isFiltered || metric.leftOut) &&
-    `${percent(kept / whole)} of ${metric.leftOut ? "the whole recording's " : ""}${cost(whole, metric.unit)}`;
+  const noun = metric.ofRegions && metric.name === "time" ? "in regions" : `of ${metricTitle(metric)}`;
+  const what = `${cost(kept, metric.unit)} ${noun}`;
+  const share = kept !== whole && `${percent(kept / whole)} of ${cost(whole, metric.unit)}`;
   return `${[what, share, waiting && `${cost(waiting.total[0], metric.unit)} of it waiting`].filter(Boolean).join(", ")}.`;
 }
 

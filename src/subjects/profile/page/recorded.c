@@ -1,12 +1,12 @@
 #include "subjects/profile/page/recorded.h"
 
 #include "engine/scan.h"
+#include "engine/stack_filter.h"
 #include "subjects/profile/page/timeline.h"
 #include "subjects/profile/tables.h"
 #include "symbols/demangle.h"
 
-/** A trace of calls gets less room, since the time line holds them too. */
-enum { MOST_SAMPLES = 1000000, MOST_CALLS = 400000 };
+enum { MOST_COSTS = 1000000 };
 
 struct path {
     uint32_t parent;
@@ -23,7 +23,7 @@ struct collected {
 };
 
 /** Marks the runs that are made of `thread_spans`, until the scan is over. */
-enum { OF_SPANS = 8 };
+enum { OF_SPANS = 16 };
 
 struct scanning {
     struct pfl_recorded *recorded;
@@ -32,6 +32,7 @@ struct scanning {
     struct pfl_batch frames, stacks;
     VEC(struct pfl_cost_run) samples;
     pfl_name waiting; /**< The event whose samples weigh time off the CPU, or 0. */
+    unsigned whole;   /**< PFL_RUN_WHOLE in the scan that passes over --focus, --ignore and --hide. */
 };
 
 static void free_runs(struct pfl_cost_run *runs, size_t count)
@@ -134,7 +135,7 @@ static pfl_error *take_samples(const struct scanning *scanning, struct collected
     struct pfl_cost_run *run = NULL;
     for (size_t i = 0; i < batch->rows; i++) {
         bool timed = rows.time[i] != PFL_NULL_I64;
-        unsigned flags = (timed ? 0 : PFL_RUN_UNTIMED) | (rows.event[i] == scanning->waiting ? PFL_RUN_WAITING : 0);
+        unsigned flags = scanning->whole | (timed ? 0 : PFL_RUN_UNTIMED) | (rows.event[i] == scanning->waiting ? PFL_RUN_WAITING : 0);
         if (!run || run->track != rows.track[i] || run->series != rows.event[i] || run->flags != flags)
             TRY(find_run(collected, rows.track[i], rows.event[i], flags, &run));
         int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
@@ -151,29 +152,34 @@ static pfl_error *take_waits(const struct scanning *scanning, struct collected *
                              const struct pfl_batch *batch)
 {
     struct thread_spans_arrays rows = thread_spans_of(batch);
+    const struct pfl_stack_filter *filter = scanning->whole ? NULL : scanning->recorded->rescan.opened->stacks;
     for (size_t i = 0; i < batch->rows; i++) {
-        if (rows.stack[i] == PFL_NONE)
+        uint32_t stack = rows.stack[i];
+        if (filter && stack < filter->verdicts.count)
+            stack = filter->verdicts.at[stack].is_kept ? filter->verdicts.at[stack].shown : PFL_NONE;
+        if (stack == PFL_NONE)
             continue;
         struct pfl_cost_run *run;
-        TRY(find_run(collected, rows.track[i], scanning->waiting, PFL_RUN_WAITING | OF_SPANS, &run));
+        TRY(find_run(collected, rows.track[i], scanning->waiting, scanning->whole | PFL_RUN_WAITING | OF_SPANS, &run));
         TRY(VEC_PUSH(&run->costs, (struct pfl_timed_cost){on_time_line(scanning->recorded, rows.start[i]),
-                                                          rows.duration[i], 0, rows.stack[i], true}));
+                                                          rows.duration[i], 0, stack, true}));
     }
     return NULL;
 }
 
 // A partition of calls is one track. Starting at the grain that earlier ones have reached only saves work.
-static pfl_error *take_calls(const struct pfl_recorded *recorded, struct collected *collected,
+static pfl_error *take_calls(const struct scanning *scanning, struct collected *collected,
                              const struct pfl_batch *batch)
 {
+    const struct pfl_recorded *recorded = scanning->recorded;
     struct slices_arrays rows = slices_of(batch);
     struct pfl_cost_run *run = &collected->calls;
     if (batch->rows && !run->costs.count)
-        *run = (struct pfl_cost_run){rows.track[0], 0, PFL_RUN_NESTED,
+        *run = (struct pfl_cost_run){rows.track[0], 0, scanning->whole ? scanning->whole : PFL_RUN_NESTED,
                                      __atomic_load_n(&recorded->runs.grain, __ATOMIC_RELAXED), run->costs};
     for (size_t i = 0, count = batch->rows; i < count; i++)
-        if (likely(rows.path[i] != PFL_NONE))
-            TRY(pfl_cost_run_add(run, &collected->sums, rows.path[i], on_time_line(recorded, rows.start[i]),
+        if (likely(rows.path[i] != PFL_NONE) && !(scanning->whole && rows.depth[i]))
+            TRY(pfl_cost_run_add(run, &collected->sums, scanning->whole ? 0 : rows.path[i], on_time_line(recorded, rows.start[i]),
                                  rows.duration[i], !rows.resumed[i]));
     while (run->costs.count > recorded->runs.room && pfl_next_grain(&recorded->runs, run->grain))
         TRY(pfl_cost_run_coarsen(run, &collected->sums, pfl_next_grain(&recorded->runs, run->grain)));
@@ -205,8 +211,8 @@ static pfl_error *take(void *context, unsigned thread, const struct pfl_batch *b
         return take_waits(scanning, collected, batch);
     if (table == TABLE_slices) {
         if (pfl_tables_have(scanning->recorded->source->fills, TABLE_call_paths))
-            TRY(take_calls(scanning->recorded, collected, batch));
-        return pfl_take_timed_slices(scanning->recorded, batch);
+            TRY(take_calls(scanning, collected, batch));
+        return scanning->whole ? NULL : pfl_take_timed_slices(scanning->recorded, batch);
     }
     if (table == TABLE_call_paths)
         return take_paths(collected, batch);
@@ -224,7 +230,7 @@ static pfl_error *commit_calls(struct pfl_recorded *recorded, struct collected *
         TRY(pfl_tree_child(&recorded->tree, parent, function, &path->parent));
     }
     pfl_cost_run_close(run, &collected->sums);
-    for (size_t i = 0; i < run->costs.count; i++)
+    for (size_t i = 0; run->flags & PFL_RUN_NESTED && i < run->costs.count; i++)
         run->costs.at[i].node = collected->paths.at[run->costs.at[i].node].parent;
     collected->paths.count = 0;
     TRY(pfl_cost_runs_take(&recorded->runs, run));
@@ -277,7 +283,7 @@ static pfl_error *merge_stacks(struct scanning *scanning)
             continue;
         run->flags &= ~OF_SPANS;
         for (struct pfl_timed_cost *cost = run->costs.at; cost < run->costs.at + run->costs.count; cost++)
-            cost->node = cost->node == PFL_NONE ? unknown : nodes[cost->node];
+            cost->node = run->flags & PFL_RUN_WHOLE ? 0 : cost->node == PFL_NONE ? unknown : nodes[cost->node];
         TRY(pfl_cost_runs_take(&recorded->runs, run));
     }
     return NULL;
@@ -288,13 +294,23 @@ static void read_summary(struct scanning *scanning)
     struct pfl_recorded *recorded = scanning->recorded;
     const struct pfl_batch *summary = &recorded->tables->of[TABLE_summary];
     const struct pfl_batch *metrics = &recorded->source->held.of[TABLE_metrics];
-    bool of_calls = pfl_tables_have(recorded->source->fills, TABLE_call_paths);
-    recorded->runs.room = (of_calls ? MOST_CALLS : MOST_SAMPLES) / recorded->parts;
+    recorded->runs.room = MOST_COSTS / recorded->parts;
     for (size_t i = 0; i < summary->rows; i++)
         recorded->runs.duration = MAX(recorded->runs.duration, summary_get(summary, i).duration);
     for (size_t i = 0; i < metrics->rows; i++)
         if (metrics_get(metrics, i).off_cpu)
             scanning->waiting = pfl_dict_find(&recorded->source->names, metrics_get(metrics, i).metric);
+}
+
+// Shares stay of what the other filters keep, in any span and for any threads.
+static pfl_error *scan_whole(struct scanning *scanning, struct pfl_request request)
+{
+    struct pfl_filter filter = scanning->recorded->rescan.opened->filter;
+    filter.names = NULL;
+    request.filter = &filter;
+    request.columns[TABLE_stacks] = request.columns[TABLE_frames] = request.columns[TABLE_call_paths] = 0;
+    scanning->whole = PFL_RUN_WHOLE;
+    return pfl_rescan_run(&scanning->recorded->rescan, &request, &(struct pfl_consumer){scanning, take, commit});
 }
 
 pfl_error *pfl_read_recorded(const struct pfl_pages *pages, const struct pfl_table_set *tables, struct pfl_page *page,
@@ -316,13 +332,15 @@ pfl_error *pfl_read_recorded(const struct pfl_pages *pages, const struct pfl_tab
     TRY(pfl_functions_init(&out->functions, &source->names));
     TRY(pfl_choose_timed_tracks(out));
     read_summary(&scanning);
-    struct pfl_request request = {.hides_stack_numbers = true};
+    struct pfl_request request = {.hides_stack_numbers = !out->rescan.opened->stacks};
     request.columns[TABLE_thread_spans] = scanning.waiting ? PFL_ALL_COLUMNS : 0;
     request.columns[TABLE_samples] = request.columns[TABLE_stacks] = request.columns[TABLE_call_paths] =
         PFL_ALL_COLUMNS;
     request.columns[TABLE_frames] = PFL_FUNCTION_COLUMNS;
     request.columns[TABLE_slices] = PFL_ALL_COLUMNS & ~PFL_BIT(slices_recursive);
     TRY(pfl_rescan_run(&out->rescan, &request, &(struct pfl_consumer){&scanning, take, commit}));
+    if (out->rescan.opened->stacks)
+        TRY(scan_whole(&scanning, request));
     TRY(merge_stacks(&scanning));
     return pfl_tree_lay_out(&out->tree, NULL, NULL);
 }

@@ -26,6 +26,11 @@ static pfl_error *add_tracks(const struct pfl_recorded *recorded, struct pfl_blo
     TRY(ALLOCATE(used, tracks->rows));
     for (size_t i = 0; i < recorded->runs.list.count; i++)
         used[recorded->runs.list.at[i].track] = true;
+    SCOPED_MAP(rank_sizes);
+    for (size_t i = 0; i < tracks->rows; i++) {
+        uint64_t rank = (uint64_t)tracks_get(tracks, i).rank;
+        TRY(pfl_map_put(&rank_sizes, 0, rank, pfl_map_get(&rank_sizes, 0, rank) == PFL_NONE ? 1 : 2));
+    }
     SCOPED_BUFFER(label);
     SCOPED_BUFFER(pattern);
     for (uint32_t track = 0; track < tracks->rows; track++) {
@@ -34,8 +39,11 @@ static pfl_error *add_tracks(const struct pfl_recorded *recorded, struct pfl_blo
         struct tracks_row row = tracks_get(tracks, track);
         label.size = pattern.size = 0;
         pfl_put_track(&label, recorded->source, track);
-        if (row.tid != PFL_NULL_I64 || row.rank != PFL_NULL_I64)
+        bool shares_rank = row.rank != PFL_NULL_I64 && pfl_map_get(&rank_sizes, 0, (uint64_t)row.rank) > 1;
+        if (row.tid != PFL_NULL_I64 || (row.rank != PFL_NULL_I64 && !shares_rank))
             pfl_putf(&pattern, "%" PRId64, row.tid != PFL_NULL_I64 ? row.tid : row.rank);
+        else if (!shares_rank || (row.name && row.name != row.process)) // Else its label is that of its whole rank.
+            pfl_put_str(&pattern, pfl_buffer_str(&label));
         pfl_profile_add_track(profile, track, pfl_buffer_str(&label), pfl_buffer_str(&pattern));
     }
     TRY(pfl_buffer_check(&label));
