@@ -77,7 +77,9 @@ def test_a_large_tree_loses_its_lightest_stacks_but_no_function_its_figures(tmp_
     arguments = [archive.write()] if of_calls else inputs.recording(tmp_path, samples)
     profile, model = packed(*arguments, *inputs.crowd(tmp_path / "crowd")), Counter()
     assert profile.cut and len(profile.stacks) <= 600_000 / 64
-    assert profile.exact == {row["name"]: [row["count"], row["self"], row["total"]] for row in table("profile", *arguments)}
+    assert profile.exact == {
+        row["name"]: [row["count"], row["self"], row["total"]] for row in table("profile", *arguments)
+    }
     kept = set(profile.stacks)
     for stack, cost in own_costs(*arguments).items():
         depth = max(length for length in range(len(stack) + 1) if stack[:length] in kept)

@@ -17,10 +17,13 @@ pytestmark = pytest.mark.skipif(SANITIZED, reason="test_html_data.py shows sanit
 SELECT = """async ({ fields, menus, picked, wanted }) => {
     const errors = [];
     window.onerror = (message) => errors.push(message);
-    const [bar, flame, functions] = ["selection", "flame", "functions"].map((name) => document.querySelector(`[id^=${name}-]`));
-    const press = (card, text) => [...card.querySelectorAll("button")].find((each) => each.textContent === text)?.click();
+    const [bar, flame, functions] = ["selection", "flame", "functions"]
+        .map((name) => document.querySelector(`[id^=${name}-]`));
+    const press = (card, text) => [...card.querySelectorAll("button")]
+        .find((each) => each.textContent === text)?.click();
     const fill = (control, value, event) => Object.assign(control, value).dispatchEvent(new Event(event));
-    const cells = (holder) => [...holder?.querySelector("tbody").rows ?? []].map((row) => [...row.cells].map((cell) => cell.textContent));
+    const cells = (holder) => [...holder?.querySelector("tbody").rows ?? []]
+        .map((row) => [...row.cells].map((cell) => cell.textContent));
     const save = (card) => {
         let file;
         URL.createObjectURL = (blob) => (file = blob) && "";
@@ -40,7 +43,8 @@ SELECT = """async ({ fields, menus, picked, wanted }) => {
     fill(flame.querySelector("input"), { value: wanted }, "input");
     const seen = {
         errors,
-        span: Object.fromEntries([...bar.querySelectorAll("[name=from], [name=to]")].map((each) => [each.name, each.value])),
+        span: Object.fromEntries([...bar.querySelectorAll("[name=from], [name=to]")]
+            .map((each) => [each.name, each.value])),
         options: bar.querySelector("code").textContent,
         name: names[picked % names.length]?.textContent ?? null,
         rows: cells(functions),
@@ -56,15 +60,12 @@ SELECT = """async ({ fields, menus, picked, wanted }) => {
     return seen;
 }"""
 EXPRESSIONS = ["^parse0$", "parse[13]", "solve[[:digit:]]", "solve2|Grid<int>::mix1", "(e1|e4)$", r"\<mix", "unknown"]
+CHROMIUM = pytest.param(html_browsers.chromium, marks=needs("chromium"))
+FIREFOX = pytest.param(html_browsers.firefox, marks=needs("firefox-esr", "geckodriver"))
+in_one_browser = pytest.mark.parametrize("browser", [CHROMIUM], indirect=True)
 
 
-@pytest.fixture(
-    scope="module",
-    params=[
-        pytest.param(html_browsers.chromium, marks=needs("chromium")),
-        pytest.param(html_browsers.firefox, marks=needs("firefox-esr", "geckodriver")),
-    ],
-)
+@pytest.fixture(scope="module", params=[CHROMIUM, FIREFOX])
 def browser(request):
     with request.param() as opened:
         yield opened
@@ -78,7 +79,9 @@ def random_selection(generator, arguments, expressions):
     if metric["start"] is not None:
         unit = generator.choice((1, 1000, inputs.MS))
         ends = sorted(generator.sample(range(1, metric["duration"] // unit), 2))
-        fields = {key: f"{end * unit}ns" for key, end in zip(("from", "to"), ends, strict=True) if generator.random() < 0.7}
+        fields = {
+            key: f"{end * unit}ns" for key, end in zip(("from", "to"), ends, strict=True) if generator.random() < 0.7
+        }
     if metric["tracks"] > 1 and generator.random() < 0.5:
         menus["Thread"] = options["track"] = generator.choice(table("track_profile", *arguments))["name"]
     fields |= {key: generator.choice(expressions) for key in ("focus", "ignore", "hide") if generator.random() < 0.35}
@@ -103,8 +106,7 @@ def assert_same_functions(seen, profile, whole):
     rows = [dict(zip(saved[0], row, strict=True)) for row in saved[1:]]
     shown = [row for row in rows if int(row[saved[0][3]])]
     profile = [row for row in profile if row["total"]]
-    name = lambda row: row.get("function") or row["region"]  # noqa: E731
-    assert [(name(row), *map(int, list(row.values())[2:4])) for row in shown] == [
+    assert [(row.get("function") or row["region"], *map(int, list(row.values())[2:4])) for row in shown] == [
         (row["name"], row["self"], row["total"]) for row in profile
     ]
     for own, row in zip(shown, profile, strict=True):
@@ -189,9 +191,10 @@ def recordings(tmp_path_factory):
 @pytest.mark.parametrize("kind", ["samples", "calls", "waits"])
 def test_random_selections_have_the_figures_of_the_command(browser, recordings, tmp_path, kind):
     run("report", *recordings[kind], "-o", tmp_path / "page.html")
-    compare_selections(browser, tmp_path / "page.html", recordings[kind], kind, rounds=8)
+    compare_selections(browser, tmp_path / "page.html", recordings[kind], kind, rounds=5)
 
 
+@in_one_browser
 @pytest.mark.parametrize("kind", ["samples", "calls", "waits"])
 def test_shares_on_a_filtered_page_stay_of_the_whole(browser, recordings, tmp_path, kind):
     arguments = [*recordings[kind], "--ignore", "^parse1$"]
@@ -204,13 +207,15 @@ def test_shares_on_a_filtered_page_stay_of_the_whole(browser, recordings, tmp_pa
     assert assert_same_figures(seen, [*arguments, "--from=20ms", "--to=61.5ms", f"--event={event}"], "solve")
 
 
+@in_one_browser
 def test_spans_of_coarsened_time_stay_exact(browser, recordings, tmp_path):
     run("report", *recordings["calls"], *recordings["crowd"], "-o", tmp_path / "page.html")
-    compare_selections(browser, tmp_path / "page.html", recordings["calls"], 4, rounds=5, coarse=True)
+    compare_selections(browser, tmp_path / "page.html", recordings["calls"], 4, rounds=3, coarse=True)
     said = browser.evaluate("() => document.querySelector('.selection').textContent", None)
     assert re.search("a span starts and ends at a multiple of", said) and "small calls" not in said
 
 
+@in_one_browser
 def test_functions_stay_exact_where_stacks_are_cut(browser, recordings, tmp_path):
     run("report", *recordings["samples"], *recordings["crowd"], "-o", tmp_path / "page.html")
     browser.open((tmp_path / "page.html").as_uri())

@@ -239,9 +239,9 @@ static void packed_member(struct pfl_buffer *json, struct pfl_str bytes)
 
 static void put_block(struct pfl_buffer *json, struct pfl_page *page, const struct pfl_block *block)
 {
-    static const char *const kinds[] = {"title",     "headline", "fact",    "finding", "sentence", "item",
-                                        "remark",    "quote",    "drawing", "table",   "bars",     "heatmap",
-                                        "intervals", "dots",     "plot", "profile", "load",   "flame",   "timeline"};
+    static const char *const kinds[] = {"title", "headline", "fact",  "finding", "sentence", "item",      "remark",
+                                        "quote", "drawing",  "table", "bars",    "heatmap",  "intervals", "dots",
+                                        "plot",  "profile",  "load",  "flame",   "timeline"};
     _Static_assert(COUNT_OF(kinds) == PFL_BLOCK_TIMELINE + 1, "each kind has a name");
     next(json);
     pfl_putf(json, "{\"kind\":\"%s\"", kinds[block->kind]);

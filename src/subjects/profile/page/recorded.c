@@ -135,7 +135,8 @@ static pfl_error *take_samples(const struct scanning *scanning, struct collected
     struct pfl_cost_run *run = NULL;
     for (size_t i = 0; i < batch->rows; i++) {
         bool timed = rows.time[i] != PFL_NULL_I64;
-        unsigned flags = scanning->whole | (timed ? 0 : PFL_RUN_UNTIMED) | (rows.event[i] == scanning->waiting ? PFL_RUN_WAITING : 0);
+        unsigned flags = scanning->whole | (timed ? 0 : PFL_RUN_UNTIMED) |
+                         (rows.event[i] == scanning->waiting ? PFL_RUN_WAITING : 0);
         if (!run || run->track != rows.track[i] || run->series != rows.event[i] || run->flags != flags)
             TRY(find_run(collected, rows.track[i], rows.event[i], flags, &run));
         int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
@@ -179,8 +180,8 @@ static pfl_error *take_calls(const struct scanning *scanning, struct collected *
                                      __atomic_load_n(&recorded->runs.grain, __ATOMIC_RELAXED), run->costs};
     for (size_t i = 0, count = batch->rows; i < count; i++)
         if (likely(rows.path[i] != PFL_NONE) && !(scanning->whole && rows.depth[i]))
-            TRY(pfl_cost_run_add(run, &collected->sums, scanning->whole ? 0 : rows.path[i], on_time_line(recorded, rows.start[i]),
-                                 rows.duration[i], !rows.resumed[i]));
+            TRY(pfl_cost_run_add(run, &collected->sums, scanning->whole ? 0 : rows.path[i],
+                                 on_time_line(recorded, rows.start[i]), rows.duration[i], !rows.resumed[i]));
     while (run->costs.count > recorded->runs.room && pfl_next_grain(&recorded->runs, run->grain))
         TRY(pfl_cost_run_coarsen(run, &collected->sums, pfl_next_grain(&recorded->runs, run->grain)));
     return NULL;

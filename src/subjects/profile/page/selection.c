@@ -71,7 +71,8 @@ pfl_error *pfl_add_selection(struct pfl_recorded *recorded)
                                              "Height is how busy a thread was, and colour what it was doing. Drag "
                                              "across it to select a span, or click a name to select a thread."));
     pfl_page_profile_flames(
-        page, PFL_CARD("flame", "Flame graph",
-                       "A box is as wide as its share of the whole, and what it calls is below it. Click one to zoom in."));
+        page,
+        PFL_CARD("flame", "Flame graph",
+                 "A box is as wide as its share of the whole, and what it calls is below it. Click one to zoom in."));
     return NULL;
 }

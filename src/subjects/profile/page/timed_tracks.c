@@ -109,10 +109,12 @@ static pfl_error *take_samples(struct pfl_recorded *recorded)
     for (size_t i = 0; code && i < recorded->runs.list.count; i++) {
         const struct pfl_cost_run *run = &recorded->runs.list.at[i];
         struct pfl_spans *spans = spans_of(recorded, true, run->track, 0);
-        if (!spans || !pfl_counts_for(recorded->source, run->series, code) || run->flags & (PFL_RUN_UNTIMED | PFL_RUN_WHOLE))
+        if (!spans || !pfl_counts_for(recorded->source, run->series, code) ||
+            run->flags & (PFL_RUN_UNTIMED | PFL_RUN_WHOLE))
             continue;
         for (const struct pfl_timed_cost *cost = run->costs.at; cost < run->costs.at + run->costs.count; cost++)
-            TRY(pfl_spans_add(spans, cost->time, timed ? cost->weight : 0, recorded->tree.nodes.at[cost->node].label, 0));
+            TRY(pfl_spans_add(spans, cost->time, timed ? cost->weight : 0, recorded->tree.nodes.at[cost->node].label,
+                              0));
     }
     return NULL;
 }

@@ -12,7 +12,8 @@ pfl_error *pfl_shared_timeline_begin(pfl_trace *trace, const struct pfl_job *job
         out->timed += out->clocks.of[i].kind != PFL_CLOCK_NONE;
     out->block = pfl_page_timeline(
         page, PFL_CARD("timeline", "Time line",
-                       out->timed > 1 ? "Drag across it to zoom in. A track of samples shows their innermost functions." : "Drag across it to zoom in."));
+                       out->timed > 1 ? "Drag across it to zoom in. A track of samples shows their innermost functions."
+                                      : "Drag across it to zoom in."));
     return NULL;
 }
 
