@@ -122,7 +122,7 @@ def many_samples(folder, seed, count=12000):
     """Two events on four threads, with recursion, a cut-off stack now and then, and times that are out of order."""
     generator = random.Random(seed)
     fields = USUAL_FIELDS | Field.IDENTIFIER
-    data = Recording(Event("cpu-clock", fields, (1,)), Event("page-faults", fields, (2,), config=2))
+    data = Recording(Event("cpu-clock", fields, (1,), max_stack=9), Event("page-faults", fields, (2,), config=2))
     names = [f"{word}{number}" for word in ("parse", "solve", "Grid<int>::mix") for number in range(6)]
     data.comm("app")
     data.mmap(JIT, 0x1000000, "//anon")

@@ -39,16 +39,15 @@ function addRun({ size, times, nodes, weights, counts: own, lasts, flags }, pare
 }
 
 /** By node: `shown` is itself or its nearest caller that is not hidden, and `isKept` whether its stack passes. */
-function judgeNodes({ tree: { size, labels, parents }, functions }, filters) {
+function judgeNodes({ tree: { size, labels, parents }, functions, truncated }, filters) {
   const bits = matchFunctions(functions, filters);
   const [ofStack, isKept, shown] = [new Uint8Array(size), new Uint8Array(size), new Int32Array(size)];
   const needed = filters[0] ? FOCUSED : 0;
-  const cutOff = functions.findIndex(({ name, kind }) => kind && name === "[truncated]");
   for (let node = 1; node < size; node++) {
     const own = bits[labels[node]];
     ofStack[node] = own | ofStack[parents[node]];
     shown[node] = own & HIDDEN ? shown[parents[node]] : node;
-    const hasFrames = shown[node] && labels[shown[node]] !== cutOff;
+    const hasFrames = shown[node] && labels[shown[node]] !== truncated;
     isKept[node] = hasFrames && (ofStack[node] & (FOCUSED | IGNORED)) === needed ? 1 : 0;
   }
   return { isKept, shown };
@@ -130,7 +129,7 @@ export function allCosts({ profile, metric, isNarrowed }) {
 /** The functions that have any cost, each with `count`, `self`, `total` and `waiting`, in the command's order. */
 export function functionCosts(costs) {
   if (costs.functions) return costs.functions;
-  const { tree, functions, outermost, cut, exact } = costs.profile;
+  const { tree, functions, outermost, truncated, cut, exact } = costs.profile;
   const [count, self, total, waiting] = [0, 0, 0, 0].map(() => new Float64Array(functions.length));
   const isExact = cut > 0 && !costs.isNarrowed;
   for (let node = 1; node < tree.size; node++) {
@@ -149,7 +148,7 @@ export function functionCosts(costs) {
   }
   const byText = (a, b) => (a < b ? -1 : a > b ? 1 : 0);
   return (costs.functions = functions
-    .filter(({ number }) => total[number] || count[number])
+    .filter(({ number }) => number !== truncated && (total[number] || count[number]))
     .map(({ number: i, name, module }) => {
       return { number: i, name, module, count: count[i], self: self[i], total: total[i], waiting: waiting[i] };
     })
