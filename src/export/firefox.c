@@ -69,8 +69,10 @@ static pfl_error *take_samples(struct firefox *firefox, const struct pfl_batch *
             TRY(VEC_PUSH(&track->series, (struct firefox_series){.metric = rows.event[i]}));
         struct firefox_sample sample = {rows.time[i], rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i],
                                         rows.stack[i]};
-        if (unlikely(sample.time == PFL_NULL_I64)) // Without times, samples are laid out a millisecond apart.
-            sample.time = (int64_t)track->series.at[series].samples.count * NS_PER_MS;
+        if (unlikely(sample.time == PFL_NULL_I64)) {
+            sample.time = (int64_t)track->series.at[series].samples.count;
+            track->series.at[series].lacks_times = true;
+        }
         TRY(VEC_PUSH(&track->series.at[series].samples, sample));
     }
     return NULL;
@@ -168,28 +170,6 @@ static pfl_error *count_nameless(struct firefox *firefox)
                     pfl_dict_cstr(firefox->frames.names, worst));
 }
 
-// The profiler sizes its time line by this. It is the usual gap between the samples of the busiest thread.
-static int64_t interval_of(const struct firefox *firefox)
-{
-    enum { GAPS = 101 };
-    const struct firefox_series *busiest = NULL;
-    for (const struct firefox_track *track = firefox->tracks; track < firefox->tracks + firefox->track_count; track++)
-        for (size_t i = 0; i < track->series.count; i++)
-            if (track->series.at[i].metric == firefox->main_metric &&
-                (!busiest || track->series.at[i].samples.count > busiest->samples.count))
-                busiest = &track->series.at[i];
-    size_t count = busiest && busiest->samples.count ? busiest->samples.count - 1 : 0;
-    int64_t gaps[GAPS] = {0};
-    for (size_t i = 0; count && i < GAPS; i++) {
-        const struct firefox_sample *sample = &busiest->samples.at[count * i / GAPS];
-        size_t place = i;
-        for (; place && gaps[place - 1] > sample[1].time - sample[0].time; place--)
-            gaps[place] = gaps[place - 1];
-        gaps[place] = sample[1].time - sample[0].time;
-    }
-    return gaps[GAPS / 2] > 0 ? gaps[GAPS / 2] : NS_PER_MS;
-}
-
 static void put_noted(struct firefox *firefox, const char *key, const char *member)
 {
     struct pfl_str value = pfl_source_noted(firefox->exporting->source, key);
@@ -203,11 +183,12 @@ static void put_meta(struct firefox *firefox)
 {
     struct pfl_source *source = firefox->exporting->source;
     struct pfl_buffer *out = firefox->out;
-    bool timed = pfl_str_is(pfl_source_metric(source, firefox->main_metric).unit, "ns");
     pfl_puts(out, "\"meta\":{\"preprocessedProfileVersion\":70,\"version\":36,\"processType\":0,\"stackwalk\":1,"
                   "\"symbolicated\":true,\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,"
                   "\"importedFrom\":\"perfloom\",\"interval\":");
-    firefox_put_ms(out, timed && firefox->period > 0 ? firefox->period : interval_of(firefox));
+    firefox_put_ms(out, firefox->interval);
+    if (firefox->has_cpu_use)
+        pfl_puts(out, ",\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"µs\"}");
     pfl_puts(out, ",\"startTime\":");
     firefox_put_ms(out, source->origin_unix_ns == PFL_NULL_I64 ? 0 : source->origin_unix_ns + firefox->start);
     if (!firefox->main_metric) // The profiler needs a span of time, and has no sample to take it from.
@@ -257,6 +238,7 @@ static pfl_error *put_profile(struct firefox *firefox)
     TRY(firefox_merge_off_cpu(firefox));
     TRY(firefox_sort_tracks(firefox));
     TRY(survey(firefox));
+    TRY(firefox_fit_time(firefox));
     static const char *const marker_names[FIREFOX_FIRST_STRING] = {"Switched out", "Switched in", "Lost samples"};
     for (size_t i = 0; i < FIREFOX_FIRST_STRING; i++) {
         pfl_name name;

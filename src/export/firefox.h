@@ -17,13 +17,27 @@ enum { FIREFOX_FIRST_ROW = 1 };
 struct firefox_sample {
     int64_t time, weight;
     uint32_t stack;
+    bool is_off_cpu;
 };
+
+typedef VEC(struct firefox_sample) firefox_samples;
 
 /** The samples of one event on one track. */
 struct firefox_series {
     pfl_name metric;
-    VEC(struct firefox_sample) samples;
+    firefox_samples samples;
+    bool lacks_times; /**< Then a sample's time is first its number. */
+    bool is_of_cpu;   /**< Its samples tell how much of a CPU the thread used. */
+    /** How long a sample lasts: so much for each unit of its weight, or else always the same. */
+    int64_t ns_per_weight, usual_length;
 };
+
+static inline int64_t firefox_length_of(const struct firefox_series *series, const struct firefox_sample *sample)
+{
+    return series->ns_per_weight ? MAX(sample->weight, 0) * series->ns_per_weight : series->usual_length;
+}
+
+int firefox_sample_order(const void *left, const void *right);
 
 struct firefox_track {
     VEC(struct firefox_series) series;
@@ -47,6 +61,8 @@ struct firefox {
     int64_t start;        /**< The time that the profile calls 0. */
     pfl_name main_metric; /**< The first that has samples; a tracepoint or slices only if no other has. */
     int64_t period;       /**< If there is one event and it is the same for all samples, else 0. */
+    int64_t interval;
+    bool has_cpu_use;
 };
 
 /** The index of a name in the profile's strings. */
@@ -93,6 +109,8 @@ MUST_USE pfl_error *firefox_sample_slices(struct firefox *firefox);
 MUST_USE pfl_error *firefox_merge_off_cpu(struct firefox *firefox);
 /** Puts the samples and markers of each track in time order. */
 MUST_USE pfl_error *firefox_sort_tracks(struct firefox *firefox);
+/** Makes the sorted samples fill the time that they stand for and no more, and sets the interval. */
+MUST_USE pfl_error *firefox_fit_time(struct firefox *firefox);
 /** Appends `"threads":[...]`. */
 MUST_USE pfl_error *firefox_put_threads(struct firefox *firefox);
 /** Appends `"libs":[...],"shared":{...}`. It comes last, since it ends with the strings. */

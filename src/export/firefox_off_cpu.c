@@ -46,8 +46,10 @@ static pfl_error *merge_track(struct copying *copying, struct firefox_track *tra
     }
     if (!off)
         return NULL;
-    for (size_t i = 0; i < off->samples.count; i++)
+    for (size_t i = 0; i < off->samples.count; i++) {
         TRY(copy_stack(copying, &off->samples.at[i].stack));
+        off->samples.at[i].is_off_cpu = true;
+    }
     off->metric = on_cpu;
     if (!on || on == off)
         return NULL;

@@ -30,7 +30,7 @@ struct thread {
     struct pfl_buffer text;
 };
 
-static int sample_order(const void *left, const void *right)
+int firefox_sample_order(const void *left, const void *right)
 {
     const struct firefox_sample *a = left, *b = right;
     int order = ORDER(a->time, b->time);
@@ -58,7 +58,7 @@ static pfl_error *sort_track(void *context, size_t index, unsigned slot)
     struct firefox_track *track = &firefox->tracks[index];
     TRY(VEC_LONG_SORT(firefox->exporting->job, &track->markers, row_order));
     for (size_t i = 0; i < track->series.count; i++)
-        TRY(VEC_LONG_SORT(firefox->exporting->job, &track->series.at[i].samples, sample_order));
+        TRY(VEC_LONG_SORT(firefox->exporting->job, &track->series.at[i].samples, firefox_sample_order));
     return NULL;
 }
 
@@ -170,6 +170,7 @@ struct sample_rows {
     const struct firefox_sample *at;
     int64_t start;
     bool in_ms;
+    const struct firefox_series *series;
 };
 
 static void put_sample_stack(const void *context, size_t row, struct pfl_buffer *out)
@@ -193,22 +194,34 @@ static void put_sample_weight(const void *context, size_t row, struct pfl_buffer
     (rows->in_ms ? firefox_put_ms : pfl_put_i64)(out, rows->at[row].weight);
 }
 
+// The CPU time since the sample before, in µs.
+static void put_sample_cpu(const void *context, size_t row, struct pfl_buffer *out)
+{
+    const struct sample_rows *rows = context;
+    firefox_separate(out, row);
+    pfl_put_i64(out, rows->at[row].is_off_cpu ? 0 : firefox_length_of(rows->series, &rows->at[row]) / 1000);
+}
+
 static pfl_error *put_samples(struct firefox *firefox, const struct firefox_series *series)
 {
     struct pfl_buffer *out = firefox->out;
     size_t count = series->samples.count;
-    bool in_ms =
-        !firefox->period && (series->metric == firefox->slice_metric ||
-                             pfl_str_is(pfl_source_metric(firefox->exporting->source, series->metric).unit, "ns"));
-    struct sample_rows rows = {series->samples.at, firefox->start, in_ms};
+    struct pfl_str unit = pfl_source_metric(firefox->exporting->source, series->metric).unit;
+    bool in_ms = !firefox->period && (series->metric == firefox->slice_metric || pfl_str_is(unit, "ns"));
+    const char *weight_type = in_ms                                           ? "tracing-ms"
+                              : !firefox->period && pfl_str_is(unit, "bytes") ? "bytes"
+                                                                              : "samples";
+    struct sample_rows rows = {series->samples.at, firefox->start, in_ms, series};
     pfl_puts(out, "\"samples\":{");
     TRY(firefox_put_column(firefox, "stack", count, put_sample_stack, &rows));
     TRY(firefox_put_column(firefox, "time", count, put_sample_time, &rows));
+    if (series->is_of_cpu)
+        TRY(firefox_put_column(firefox, "threadCPUDelta", count, put_sample_cpu, &rows));
     if (firefox->period)
         pfl_puts(out, "\"weight\":null,");
     else
         TRY(firefox_put_column(firefox, "weight", count, put_sample_weight, &rows));
-    pfl_putf(out, "\"weightType\":\"%s\",\"length\":%zu}", in_ms ? "tracing-ms" : "samples", count);
+    pfl_putf(out, "\"weightType\":\"%s\",\"length\":%zu}", weight_type, count);
     return NULL;
 }
 

@@ -34,7 +34,6 @@ enum { NOTE_NUMBER = 4, NOTE_NAME = 10 };
 enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER };
 
 #define TIMED_TABLES &TABLE_samples, &TABLE_slices, &TABLE_counters
-#define WHOLE_PROCESS UINT64_MAX
 
 struct track {
     uint64_t uuid; /**< 0 until it is described. */
@@ -46,7 +45,7 @@ struct writing {
     struct perfetto perfetto;
     struct pfl_clocks clocks;
     uint64_t flows;
-    struct pfl_map described; /**< (pid, tid or WHOLE_PROCESS) to its uuid. */
+    struct pfl_map described; /**< (pid, tid or PERFETTO_WHOLE_PROCESS) to its uuid. */
 };
 
 struct source {
@@ -68,13 +67,9 @@ static size_t begin_track(struct perfetto *perfetto, size_t *packet)
     return track;
 }
 
-// Perfetto takes a second descriptor with the same ids for a new process or thread, and forgets the names so far.
-static pfl_error *describe_once(struct writing *writing, uint32_t pid, uint64_t tid, struct pfl_str name)
+void perfetto_describe(struct perfetto *perfetto, uint32_t pid, uint64_t tid, struct pfl_str name)
 {
-    struct perfetto *perfetto = &writing->perfetto;
-    if (pfl_map_get(&writing->described, pid, tid) != PFL_NONE)
-        return NULL;
-    bool as_process = tid == WHOLE_PROCESS;
+    bool as_process = tid == PERFETTO_WHOLE_PROCESS;
     size_t packet, track = begin_track(perfetto, &packet);
     size_t thread = protobuf_begin(perfetto->out, as_process ? TRACK_PROCESS : TRACK_THREAD);
     protobuf_number(perfetto->out, PID, pid);
@@ -84,7 +79,15 @@ static pfl_error *describe_once(struct writing *writing, uint32_t pid, uint64_t 
     protobuf_end(perfetto->out, thread);
     protobuf_end(perfetto->out, track);
     protobuf_end(perfetto->out, packet);
-    return pfl_map_put(&writing->described, pid, tid, perfetto->tracks);
+}
+
+// Perfetto takes a second descriptor with the same ids for a new process or thread, and forgets the names so far.
+static pfl_error *describe_once(struct writing *writing, uint32_t pid, uint64_t tid, struct pfl_str name)
+{
+    if (pfl_map_get(&writing->described, pid, tid) != PFL_NONE)
+        return NULL;
+    perfetto_describe(&writing->perfetto, pid, tid, name);
+    return pfl_map_put(&writing->described, pid, tid, writing->perfetto.tracks);
 }
 
 // `unit` has no address unless it is a counter's track.
@@ -129,7 +132,8 @@ static pfl_error *uuid_of(struct source *source, uint32_t number, uint64_t *out)
     }
     uint32_t pid = (uint32_t)perfetto_thread_id(from, row.pid, number);
     uint64_t tid = perfetto_thread_id(from, row.tid, number), earlier = pfl_map_get(&writing->described, pid, tid);
-    TRY(describe_once(writing, pid, WHOLE_PROCESS, row.process ? pfl_dict_str(&from->names, row.process) : name));
+    TRY(describe_once(writing, pid, PERFETTO_WHOLE_PROCESS,
+                      row.process ? pfl_dict_str(&from->names, row.process) : name));
     TRY(describe_once(writing, pid, tid, row.name ? pfl_dict_str(&from->names, row.name) : name));
     *out = track->uuid = earlier == PFL_NONE ? perfetto->tracks : put_plain_track(perfetto, earlier, 0, name, no_unit);
     return NULL;

@@ -14,8 +14,9 @@ struct perfetto {
     struct pfl_exporting *exporting;
     struct pfl_buffer *out;
     int64_t shift;
-    uint32_t sequences; /**< The last that was begun. */
-    uint64_t tracks;    /**< The last uuid that was given. */
+    uint32_t sequences;   /**< The last that was begun. */
+    uint64_t tracks;      /**< The last uuid that was given. */
+    uint32_t made_up_ids; /**< Those of further events count down from the largest. */
 };
 
 /** Starts a packet of the last sequence, to be ended with protobuf_end(). `time` may be PFL_NULL_I64. */
@@ -45,6 +46,11 @@ static inline uint64_t perfetto_thread_id(const struct pfl_source *source, int64
     return id >= 0 && id <= INT32_MAX ? (uint64_t)id
                                       : (FIRST_MADE_UP + (uint64_t)source->number * PER_SOURCE + track) & INT32_MAX;
 }
+
+#define PERFETTO_WHOLE_PROCESS UINT64_MAX
+
+/** Names a thread, or with that for its tid, a process. It takes the next uuid. */
+void perfetto_describe(struct perfetto *perfetto, uint32_t pid, uint64_t tid, struct pfl_str name);
 
 /** Writes each event's samples as a sequence of its own. */
 MUST_USE pfl_error *perfetto_put_samples(struct perfetto *perfetto, const struct pfl_sampled *sampled);

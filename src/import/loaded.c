@@ -15,6 +15,7 @@ struct call_event {
 struct pfl_loaded_track {
     VEC(struct samples_row) samples;
     VEC(struct call_event) calls;
+    pfl_spooled spooled; /**< Its earlier samples. */
 };
 
 static pfl_error *note_event(struct pfl_loaded *loaded, uint32_t track, int64_t time)
@@ -24,6 +25,28 @@ static pfl_error *note_event(struct pfl_loaded *loaded, uint32_t track, int64_t 
     return VEC_EXTEND(&loaded->tracks, (size_t)track + 1, 0);
 }
 
+static int by_time(const void *left, const void *right)
+{
+    return ORDER(((const struct samples_row *)left)->time, ((const struct samples_row *)right)->time);
+}
+
+// Each track keeps its latest sample, by which it is known to have any.
+static pfl_error *put_samples_away(struct pfl_loaded *loaded)
+{
+    for (struct pfl_loaded_track *track = loaded->tracks.at; track < loaded->tracks.at + loaded->tracks.count;
+         track++) {
+        if (track->samples.count < 2)
+            continue;
+        VEC_SORT(&track->samples, by_time);
+        TRY(pfl_spool_put(&loaded->spool, &track->spooled, track->samples.at, track->samples.count - 1));
+        struct samples_row latest = track->samples.at[track->samples.count - 1];
+        free(TAKE(track->samples.at));
+        track->samples.count = track->samples.capacity = 0;
+        TRY(VEC_PUSH(&track->samples, latest));
+    }
+    return NULL;
+}
+
 pfl_error *pfl_loaded_sample(struct pfl_loaded *loaded, struct samples_row sample)
 {
     int64_t weight = sample.weight == PFL_NULL_I64 ? 0 : llabs(sample.weight);
@@ -31,6 +54,8 @@ pfl_error *pfl_loaded_sample(struct pfl_loaded *loaded, struct samples_row sampl
         return pfl_fail(PFL_LIMIT, loaded->source->input.path, "write them in a larger unit",
                         "the weights add up to more than the limit of 2^63 - 1");
     loaded->total_weight += weight;
+    if (sample.time != PFL_NULL_I64 && pfl_spool_is_due(&loaded->spool, loaded->source->input.path))
+        TRY(put_samples_away(loaded));
     TRY(note_event(loaded, sample.track, sample.time));
     return VEC_PUSH(&loaded->tracks.at[sample.track].samples, sample);
 }
@@ -52,11 +77,6 @@ pfl_error *pfl_loaded_enter(struct pfl_loaded *loaded, uint32_t track, int64_t t
 pfl_error *pfl_loaded_leave(struct pfl_loaded *loaded, uint32_t track, int64_t time, pfl_name name)
 {
     return add_call_event(loaded, track, (struct call_event){time, name});
-}
-
-static int by_time(const void *left, const void *right)
-{
-    return ORDER(((const struct samples_row *)left)->time, ((const struct samples_row *)right)->time);
 }
 
 pfl_error *pfl_loaded_open(struct pfl_source *source, const struct pfl_job *job,
@@ -90,7 +110,9 @@ void pfl_loaded_close(struct pfl_source *source)
     for (size_t i = 0; i < loaded->tracks.count; i++) {
         free(loaded->tracks.at[i].samples.at);
         free(loaded->tracks.at[i].calls.at);
+        free(loaded->tracks.at[i].spooled.at);
     }
+    pfl_input_close(&loaded->spool.file);
     free(loaded->tracks.at);
     free(loaded);
 }
@@ -105,6 +127,7 @@ struct replay {
     struct pfl_scan *scan;
     const struct pfl_loaded_track *track;
     struct pfl_slice_builder slices;
+    size_t next_extent;
     size_t next; /**< Counts the samples, and then the entries and exits. */
 };
 
@@ -133,6 +156,11 @@ pfl_error *pfl_loaded_next(void *cursor, struct pfl_progress *progress)
 {
     struct replay *replay = cursor;
     const struct pfl_loaded_track *track = replay->track;
+    if (replay->next_extent < track->spooled.count) {
+        const struct pfl_loaded *loaded = replay->scan->source->state;
+        *progress = (struct pfl_progress){0};
+        return pfl_spool_replay(&loaded->spool, track->spooled.at[replay->next_extent++], replay->scan);
+    }
     size_t samples = track->samples.count, count = samples + track->calls.count;
     for (size_t stop = MIN(replay->next + ROWS_PER_STEP, count); replay->next < stop; replay->next++)
         TRY(replay->next < samples ? pfl_add_sample(replay->scan, track->samples.at[replay->next])

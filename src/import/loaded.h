@@ -8,6 +8,7 @@
 // and sets the source's `duration` if the file tells it.
 #pragma once
 
+#include "import/sample_spool.h"
 #include "import/stacks.h"
 #include "import/tracks.h"
 
@@ -17,6 +18,7 @@ struct pfl_loaded {
     struct pfl_stack_builder stacks;
     VEC(struct pfl_loaded_track) tracks;
     int64_t first_time, total_weight;
+    struct pfl_sample_spool spool; /**< For samples with times, once they are many. */
 };
 
 /** With --salvage, what was parsed before a failure is kept, if that is anything. */

@@ -95,7 +95,7 @@ def test_times_are_exact_and_count_from_the_start_time(tmp_path):
 
 
 def test_samples_without_times_are_spread_out(tmp_path):
-    recording = Recording(Event(fields=Field.IP | Field.TID))
+    recording = Recording(Event(fields=Field.IP | Field.TID, period=MS))
     for _ in range(3):
         recording.sample(APP, 0)
     assert pick(firefox(recording.write(tmp_path)).samples, "time") == [0, 1, 2]

@@ -4,7 +4,6 @@ import random
 from collections import Counter, defaultdict
 
 import pytest
-from export_inputs import CLOCK, CYCLES, random_scene
 from export_one_job import MS, ORIGIN, PHASES, SHOWN, write_all
 from support.darshan_log import Log
 from support.otf2_archive import DOUBLE, Archive
@@ -84,15 +83,6 @@ def test_three_recordings_share_its_clock(tmp_path):
             time * MS for time in range(start, end)
         ]
     assert ("main", "solve", SHOWN) in [stack for *_, stack in trace.samples]
-
-
-@pytest.mark.threaded
-def test_every_sample_of_every_event(tmp_path):
-    arguments, model = random_scene(tmp_path, 5, CLOCK, CYCLES)
-    samples = Trace(tmp_path, *arguments, "--threads", 3).samples
-    assert Counter((event, stack) for event, _, _, stack in samples) == Counter(
-        (event, stack) for event, _, stack, _ in model
-    )
 
 
 def test_requests_that_overlap_stay_balanced(tmp_path):

@@ -1,6 +1,7 @@
 """V8's .cpuprofile and .heapprofile."""
 
 import json
+import os
 import random
 import subprocess
 from collections import Counter
@@ -142,3 +143,10 @@ def test_nodes_own_profiles(tmp_path):
 
     (summary,) = report(tmp_path / "heap")["summary"]
     assert (summary["unit"], summary["total"]) == ("bytes", size(json.loads((tmp_path / "heap").read_text())["head"]))
+
+
+@pytest.mark.parametrize("place", ["", "missing"], ids=["spooled", "nowhere-to-write"])
+def test_more_samples_than_are_kept_in_memory(tmp_path, place):
+    path = written(tmp_path, v8_profile(TREE, [3, 3, 2] * 200_000, [0] + [1000] * 599_999))
+    tables = report(path, "--from", "3s", env=os.environ | {"TMPDIR": str(tmp_path / place)})
+    assert {row["name"]: row["self"] for row in tables["profile"]} == {"work": 398_000 * MS, "main": 199_000 * MS}

@@ -16,7 +16,7 @@ COLUMNS = {
     "nativeSymbols": "libIndex address name functionSize",
     "sources": "id filename startLine startColumn sourceMapURL content",
     "sourceLocationTable": "source line column",
-    "samples": "stack time weight",
+    "samples": "stack time weight threadCPUDelta",
     "markers": "name startTime endTime phase category data",
 }
 MS = 10**6
@@ -32,7 +32,8 @@ def rows_of(owner, name):
     columns = dict(owner[name])
     length = columns.pop("length")
     if name == "samples":
-        assert columns.pop("weightType") in ("samples", "tracing-ms")
+        assert columns.pop("weightType") in ("samples", "tracing-ms", "bytes")
+        columns.setdefault("threadCPUDelta", [None] * length)
         columns["weight"] = [1] * length if columns["weight"] is None else columns["weight"]
     assert set(columns) == set(COLUMNS[name].split())
     assert {len(values) for values in columns.values()} == {length}
@@ -119,7 +120,15 @@ class Profile:
             assert times == sorted(times) and all(time >= 0 for time in times)
         for sample in thread["samples"]:
             assert sample["weight"] >= 0
+            assert sample["threadCPUDelta"] is None or self.meta["sampleUnits"]["threadCPUDelta"] == "µs"
             sample["stack"] = at(self.stacks, sample["stack"], None) or ()
+        # Some rows only end a stretch of time.
+        thread["rows"] = thread["samples"]
+        thread["samples"] = [
+            row
+            for row in thread["rows"]
+            if (row["weight"] if thread["weighted"] else row["stack"] or row["threadCPUDelta"])
+        ]
         schemas = {schema["name"]: schema for schema in self.meta["markerSchema"]}
         for marker in thread["markers"]:
             marker["name"], data = at(self.strings, marker["name"]), marker["data"]
@@ -159,6 +168,17 @@ def figures(threads):
             for key in keys.values():
                 total[key] += weight
     return {key: (own[key], total[key]) for key in total}
+
+
+def drawn(profile, thread):
+    """The boxes of the stack chart's innermost functions: name, start and end. A row is drawn until the next."""
+    rows, boxes = thread["rows"], []
+    for row, end in zip(rows, [*pick(rows[1:], "time"), rows[-1]["time"] + profile.meta["interval"]], strict=True):
+        if row["stack"] and end > row["time"]:
+            name = row["stack"][-1]["name"]
+            goes_on = boxes and (boxes[-1][0], boxes[-1][2]) == (name, row["time"])
+            boxes.append((name, boxes.pop()[1] if goes_on else row["time"], end))
+    return boxes
 
 
 def profile_figures(weighted, *arguments):
