@@ -46,6 +46,22 @@ def test_a_killed_recorders_compressed_file(tmp_path):
     assert diagnostics(path) == {"unfinished": 1}
 
 
+@pytest.mark.parametrize("kind", [Record.COMPRESSED, Record.COMPRESSED2])
+def test_the_end_that_perf_keeps_in_its_compressor_is_no_damage(tmp_path, kind):
+    def without_last_body(body_size):
+        recording = with_samples(1500)
+        recording.compress(kind, body_size)
+        assert len(recording.records) > 1
+        recording.records.pop()
+        return recording.write(tmp_path)
+
+    path = without_last_body(65527 if kind == Record.COMPRESSED else 65512)
+    times = column("time", path)
+    assert len(times) > 800 and times == list(range(1, len(times) + 1))
+    assert diagnostics(path) == {"unflushed": 1}
+    assert "a compressed record runs past" in run("report", without_last_body(60001), status=1).stderr
+
+
 def test_a_finished_file_without_records_is_not_unfinished(tmp_path):
     recording = started()
     recording.records = []

@@ -6,7 +6,7 @@ import random
 import struct
 
 import pytest
-from support.perf_data import PID, USER, Event, Field
+from support.perf_data import PID, USER, Event, Feature, Field
 from support.perf_scene import EVERY, FIELDS, IDLER, MS, PREEMPTED, SOME, WORKER, Scene
 from support.perf_views import APP, started
 from support.tool import diagnostics, run, table
@@ -183,3 +183,17 @@ def test_a_change_of_wall_is_put_down_to_the_programs_own_function(tmp_path):
             scene.end(folder, 21 + nap)
     causes = compared(tmp_path / "before", tmp_path / "after", "--event", "wall", status=3)[1]
     assert (causes[0]["name"], causes[0]["difference"]) == ("app.call_backend", pytest.approx(200 * MS))
+
+
+@pytest.mark.parametrize(("output", "deciding"), [(".perfloom-ab", "elapsed"), ("perf.data", "cpu-clock")])
+def test_a_command_whose_exit_perf_kept_back_has_still_run_to_its_end(tmp_path, output, deciding):
+    scene = Scene()
+    recording = scene.recording
+    scene.wait(PID, 0x20, 10, 500)
+    scene.compute(PID, 0x10, 500, 2000)
+    recording.exit(PID, time=2000 * MS)
+    recording.features[Feature.COMMAND] = recording.pack("I", 1) + recording.string(f"perf record -o {output}")
+    recording.compress(body_size=65527)
+    recording.records.pop()
+    path = recording.write(tmp_path)
+    assert compared(path, path, status=3)[0] == [deciding]

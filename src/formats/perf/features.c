@@ -28,6 +28,7 @@ static pfl_error *take_command(struct perf_recording *recording, struct cursor *
     }
     const char *text = pfl_buffer_cstr(&line);
     TRY(pfl_buffer_check(&line));
+    recording->ran_to_end = strstr(text, ".perfloom-") && !strstr(text, ".perfloom-timed");
     struct pfl_str rank = marked_number(text, "perfloom-rank=");
     if (rank.size) {
         recording->rank = strtoll(rank.at, NULL, 10);

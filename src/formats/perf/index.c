@@ -14,6 +14,9 @@ static const struct pfl_loss_kind unfinished = {
 static const struct pfl_loss_kind torn_pipe = {
     "truncated", "the stream stops inside a record, which was left out", NULL,
     "the recorder was killed or the copy is cut short; all records before it were read", false};
+static const struct pfl_loss_kind unflushed = {
+    "unflushed", "the recorder did not write the last block that it had compressed", NULL,
+    "the last few records, at most 128 KiB of them, are missing; all before them were read", true};
 const struct pfl_loss_kind perf_unknown_id = {
     "unknown_event_id", "a sample of an event that the file does not describe was left out",
     "samples of events that the file does not describe were left out", "the file may be damaged; record again", false};
@@ -432,6 +435,8 @@ static pfl_error *index_segment(struct indexing *indexing, uint32_t segment)
         indexing->turn = 0;
         TRY(pfl_pool_run(pool, &(struct pfl_pipeline){indexing, count, slots, NULL, index_block, NULL}));
     }
+    recording->unflushed |= stream->unflushed;
+    TRY(pfl_lose(losses, &unflushed, stream->unflushed, "%s", ""));
     TRY(pfl_lose(losses, &hardware_trace, stream->has_hardware_trace, "%s", ""));
     return pfl_lose(losses, &torn_pipe, stream->torn && recording->piped, "%s", "");
 }

@@ -84,7 +84,8 @@ struct perf_recording {
     struct pfl_source *source;
     struct perf_cache *cache; /**< The only part that scans change. */
     bool big_endian;
-    bool piped, killed, compressed;
+    bool piped, killed, compressed, unflushed;
+    bool ran_to_end;      /**< `record` made it, of a command, and with no limit of time. */
     bool ordered_by_time; /**< Else only the place in the file orders records. */
     pfl_name arch;
     int64_t rank;          /**< PFL_NULL_I64 unless it is of one process of an MPI job. */

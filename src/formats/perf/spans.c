@@ -174,6 +174,11 @@ static pfl_error *sweep_threads(struct sweep *sweep, const struct pfl_job *job)
         sweep->last = run->last_time == PERF_TIMELESS ? sweep->last : MAX(sweep->last, run->last_time);
     }
     for (uint32_t track = 0; track < recording->history.threads.count; track++) {
+        struct perf_thread *thread = &recording->history.threads.at[track];
+        // The command's exit is the last record, and so the first to be lost.
+        if (recording->unflushed && recording->ran_to_end && !thread->end && !thread->start && thread->sampled &&
+            thread->pid == thread->tid)
+            thread->end = (uint64_t)MAX(sweep->last, 0);
         uint64_t end = recording->history.threads.at[track].end;
         if (!end || end > INT64_MAX)
             continue;

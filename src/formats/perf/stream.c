@@ -6,6 +6,8 @@
 #include "formats/perf/layout.h"
 
 enum { LEFTOVER_ROOM = PERF_LARGEST_RECORD + 1 };
+/** perf fills a compressed record up to the largest size, less its headers and padding. */
+enum { FULL_BODY = PERF_LARGEST_RECORD - 32 };
 enum { ZSTD_BLOCK_HEADER_SIZE = 3, TRACING_RECORD_SIZE = 16 };
 
 pfl_error *perf_stream_open(struct perf_stream *stream, const struct pfl_input *input,
@@ -131,6 +133,7 @@ static pfl_error *begin_body(struct perf_stream *stream, uint32_t type, struct c
     if (body.overrun)
         return pfl_corrupt(stream->input->path, offset, "a compressed record is shorter than its data");
     stream->body_offset = offset;
+    stream->body_is_full = size >= FULL_BODY;
     stream->draining = true;
     return NULL;
 }
@@ -147,6 +150,20 @@ static pfl_error *end_inside(struct perf_stream *stream, uint64_t offset, const 
     if (stream->segment.end == stream->input->size)
         return pfl_truncated(stream->input->path, offset, "the file ends inside %s", what);
     return pfl_corrupt(stream->input->path, offset, "%s runs past the end of the data", what);
+}
+
+// What does not fit the record that perf is filling waits in its compressor for more data, which at the end never
+// comes.
+static pfl_error *end_compressed(struct perf_stream *stream)
+{
+    if (!unused(&stream->inflated) && !stream->inflated.rest_of_large && !stream->inside_block)
+        return NULL;
+    if (!stream->body_is_full || stream->segment.unfinished)
+        return end_inside(stream, stream->body_offset, "a compressed record");
+    stream->inflated.used = stream->inflated.size = stream->inflated.rest_of_large = 0;
+    stream->inside_block = false;
+    stream->unflushed = true;
+    return NULL;
 }
 
 static pfl_error *take_special(struct perf_stream *stream)
@@ -214,9 +231,7 @@ pfl_error *perf_stream_next(struct perf_stream *stream, struct perf_run *out)
         if (stream->offset == stream->segment.end && stream->stored.rest_of_large)
             return end_inside(stream, stream->offset, "a record");
         if (stream->offset == stream->segment.end)
-            return unused(&stream->inflated) || stream->inflated.rest_of_large || stream->inside_block
-                       ? end_inside(stream, stream->body_offset, "a compressed record")
-                       : NULL;
+            return end_compressed(stream);
         if (unused(&stream->stored) <= PERF_LARGEST_RECORD && end_of_stored(stream) < stream->segment.end) {
             slide(&stream->stored, stream->leftover);
             return NULL;

@@ -48,7 +48,8 @@ struct perf_stream {
     ZSTD_inBuffer body;
     uint64_t body_offset, inflated_total;
     bool draining, inside_block, has_hardware_trace;
-    bool torn; /**< An unfinished segment ended inside a record. */
+    bool body_is_full, unflushed; /**< The latter: the writer kept back the end of what it had compressed. */
+    bool torn;                    /**< An unfinished segment ended inside a record. */
 };
 
 MUST_USE pfl_error *perf_stream_open(struct perf_stream *stream, const struct pfl_input *input,
