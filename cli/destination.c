@@ -11,7 +11,7 @@
 #include "cli/console.h"
 #include "cli/signals.h"
 
-enum { WIDEST_REPORT = 160 };
+enum { NARROWEST_REPORT = 20, WIDEST_REPORT = 160 };
 
 // A format's own name comes before its other spellings.
 static const struct {
@@ -132,6 +132,14 @@ static pfl_error *open_file(const struct settings *settings, struct destination 
     return NULL;
 }
 
+// COLUMNS describes the user's screen, which a pipe may end on too, but a named file does not.
+static unsigned report_width(int fd, bool to_file)
+{
+    const char *columns = to_file ? NULL : getenv("COLUMNS");
+    unsigned long asked = columns && !columns[strspn(columns, "0123456789")] ? strtoul(columns, NULL, 10) : 0;
+    return (unsigned)MIN(asked ? MAX(asked, NARROWEST_REPORT) : console_width(fd), WIDEST_REPORT);
+}
+
 pfl_error *destination_open(const struct settings *settings, const char *const *inputs, struct destination *out)
 {
     bool to_file =
@@ -150,8 +158,7 @@ pfl_error *destination_open(const struct settings *settings, const char *const *
         out->path = settings->anchor;
         TRY(check_replaceable(out));
     }
-    unsigned width = console_width(out->fd);
-    out->sink.width = MIN(width, WIDEST_REPORT);
+    out->sink.width = report_width(out->fd, to_file);
     out->sink.terminal = isatty(out->fd);
     out->sink.color = console_takes_color(out->fd);
     struct stat status;

@@ -12,9 +12,9 @@
 
 enum { EXIT_USAGE = 2, EXIT_GATE = 3 };
 
-static const struct command *const commands[] = {&report_command, &info_command,    &table_command,    &query_command,
-                                                 &export_command, &compare_command, &scale_command,    &bench_command,
-                                                 &bisect_command, &record_command,  &symbolize_command};
+static const struct command *const commands[] = {
+    &report_command,  &view_command,  &info_command,  &table_command,  &query_command,  &export_command,
+    &compare_command, &scale_command, &bench_command, &bisect_command, &record_command, &symbolize_command};
 
 static const char *introduce(struct pfl_buffer *out)
 {
@@ -41,6 +41,7 @@ static void print_overview(FILE *out)
     fputs("\nExamples:\n"
           "  perfloom record -- ./program\n"
           "  perfloom perf.data\n"
+          "  perfloom view perf.data\n"
           "  perfloom report scorep-run/traces.otf2 --tree\n"
           "  perfloom export firefox perf.data -o profile.json.gz\n"
           "  perfloom bench './old input' './new input' --explain\n"
@@ -51,7 +52,42 @@ static void print_overview(FILE *out)
           out);
 }
 
-// A first word that is no command is an input for `report`, unless it looks like a slip of the fingers.
+// What to type for the commands of perf, pprof and their kin. NULL for any other word.
+static const char *translate(const char *word)
+{
+    static const char *const usages[][2] = {
+        {"annotate", "report INPUT --annotate FUNCTION"},
+        {"disasm", "report INPUT --annotate FUNCTION"},
+        {"source", "report INPUT --source FUNCTION"},
+        {"list", "report INPUT --source FUNCTION"},
+        {"callers", "report INPUT --callers FUNCTION"},
+        {"callees", "report INPUT --callees FUNCTION"},
+        {"tree", "report INPUT --tree"},
+        {"top", "report INPUT"},
+        {"analyze", "report INPUT"},
+        {"show", "report INPUT"},
+        {"diff", "compare BASELINE CANDIDATE"},
+        {"script", "table samples INPUT"},
+        {"dump", "table NAME INPUT"},
+        {"stat", "bench 'CMD'"},
+        {"run", "record -- CMD"},
+        {"profile", "record -- CMD"},
+        {"web", "view INPUT"},
+        {"open", "view INPUT"},
+        {"load", "view INPUT"},
+        {"serve", "view INPUT"},
+        {"flamegraph", "export flamegraph INPUT -o FILE.svg"},
+        {"convert", "export FORMAT INPUT"},
+        {"sql", "query 'SQL' INPUT"},
+        {"version", "--version"},
+    };
+    for (size_t i = 0; i < COUNT_OF(usages); i++)
+        if (strcmp(word, usages[i][0]) == 0)
+            return usages[i][1];
+    return NULL;
+}
+
+// A first word that is no command is an input for `report`, unless no file has that name and it looks like a command.
 static pfl_error *find_command(const char *word, const struct command **out)
 {
     struct pfl_guess guess = {.word = word};
@@ -63,10 +99,15 @@ static pfl_error *find_command(const char *word, const struct command **out)
         pfl_guess_offer(&guess, commands[i]->name);
     }
     *out = NULL;
-    if (!guess.best || access(word, F_OK) == 0)
+    const char *usage = translate(word);
+    if ((!guess.best && !usage) || access(word, F_OK) == 0)
         return NULL;
     SCOPED_BUFFER(hint);
-    return pfl_usage(pfl_buffer_set(&hint, "did you mean %s?", guess.best), "there is no command or file '%s'", word);
+    if (usage)
+        pfl_putf(&hint, "did you mean `perfloom %s`?", usage);
+    else
+        pfl_putf(&hint, "did you mean %s?", guess.best);
+    return pfl_usage(pfl_buffer_cstr(&hint), "there is no command or file '%s'", word);
 }
 
 static pfl_error *run(char **arguments, struct gate *gate)

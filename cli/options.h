@@ -73,7 +73,10 @@ struct command {
 };
 
 extern const struct command report_command, info_command, table_command, query_command, export_command, record_command,
-    symbolize_command, compare_command, scale_command, bench_command, bisect_command;
+    symbolize_command, compare_command, scale_command, bench_command, bisect_command, view_command;
+
+/** `view` has them too. */
+extern const struct option_spec report_options[];
 
 enum { MOST_OPTION_GROUPS = 32 };
 

@@ -18,5 +18,5 @@ collect_ignore = ["install"]
 def own_home(tmp_path_factory, monkeypatch):
     """Keeps the user's caches and symbol servers out of every test."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.getbasetemp()))
-    for name in ("PERF_BUILDID_DIR", "XDG_CACHE_HOME", "DEBUGINFOD_URLS", "NO_COLOR"):
+    for name in ("PERF_BUILDID_DIR", "XDG_CACHE_HOME", "DEBUGINFOD_URLS", "NO_COLOR", "COLUMNS"):
         monkeypatch.delenv(name, raising=False)

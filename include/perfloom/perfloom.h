@@ -305,13 +305,17 @@ struct pfl_report_options {
     const char *callers; /**< Shows who calls this function. */
     const char *lines;   /**< Shows the hottest source lines of this function. */
     unsigned top;        /**< Rows in each list. 0: what fits a screen in text, all rows in formats for programs. */
-    unsigned depth;      /**< Levels of a tree. 0: all of the call tree, 3 of callers. */
+    unsigned depth;      /**< Levels of a tree. 0: all of the call tree, 3 of callers and callees. */
     bool tree;           /**< Shows the call tree. */
     double min_percent;  /**< Trees leave out what costs less. 0: 1%. Negative: nothing. */
     unsigned *outcomes;  /**< Gets the set of `enum pfl_outcome` that benchmark results have. May be NULL. */
     const char *gate;    /**< For benchmark results, as in `struct pfl_compare_options`. */
     double threshold_percent; /**< Likewise. 0: the one that `bench` used, or else the allowance for drift. */
     unsigned fail_on;         /**< Likewise. */
+    const char *callees;      /**< Shows what this function calls. */
+    const char *by;           /**< Shows the cost of each "module", "file", "process", "thread", or value of a label. */
+    const char *source;       /**< Shows the source text of this function, with costs. */
+    const char *annotate;     /**< Shows its instructions. It runs objdump. */
 };
 
 /** Says where the time went in each source. */

@@ -68,7 +68,11 @@ class ReportOptions(TypedDict, total=False):
     depth: int
     min_percent: float
     callers: str
+    callees: str
+    by: str
     lines: str
+    source: str
+    annotate: str
     gate: str
     threshold: float
 

@@ -225,6 +225,10 @@ static void plan_report(struct document *document, const struct pfl_report_optio
     document->questions = (struct pfl_questions){
         .callers = options->callers,
         .lines = options->lines,
+        .callees = options->callees,
+        .by = options->by,
+        .source = options->source,
+        .annotate = options->annotate,
         .least_share = options->min_percent ? options->min_percent / 100 : PFL_DEFAULT_LEAST_SHARE,
         .depth = options->depth,
         .gate = options->gate,
@@ -265,9 +269,12 @@ pfl_error *pfl_report_keeping(pfl_trace *trace, const struct pfl_report_options 
     SCOPED(pfl_output_free) struct pfl_output output = {.job = &job};
     TRY(TAKE_OPTIONS(options, &taken));
     TRY(pfl_take_picture_sink(sink, PFL_HTML, &output));
-    if (taken.tree + !!taken.callers + !!taken.lines > 1 && holds_one_table(&output))
+    if (taken.tree + !!taken.callers + !!taken.callees + !!taken.by + !!taken.lines + !!taken.source +
+                !!taken.annotate >
+            1 &&
+        holds_one_table(&output))
         return pfl_usage("ask for one at a time, or use --format json",
-                         "CSV and TSV hold one table, so only one of the tree, callers and lines");
+                         "CSV and TSV hold one table, and the options ask for several");
     SCOPED(release_sources) struct held_sources held = {trace};
     if (output.sink.format == PFL_HTML)
         hold_sources(&held, &job);

@@ -72,7 +72,7 @@ def test_trees(anchor, options, names):
 
 
 def test_callers_offers_near_names(anchor):
-    assert "'multiply'" in run(anchor, "--callers", "mult", status=2).stderr
+    assert "'multiply'" in run(anchor, "--callers", "multipy", status=2).stderr
 
 
 def test_the_busiest_track_comes_first():

@@ -80,7 +80,7 @@ def write_perf(program, stacks, path="perf.data"):
 
 
 def write_regions(rng, steps, folder="run"):
-    """A random walk of entries and exits. Also gives the stack of each nanosecond, and the time and stack of each call."""
+    """Random entries and exits. Also gives the stack of each nanosecond, and the time and stack of each call."""
     archive = Archive(Path(folder))
     location, stack, moments, calls = archive.location(), [], [], []
     while steps > 0 or stack:
@@ -93,3 +93,17 @@ def write_regions(rng, steps, folder="run"):
         moments += [tuple(stack)] * rng.randrange(4)
         steps -= 1
     return archive.write(), moments, calls
+
+
+def write_processes(samples, path="perf.data"):
+    """Each sample has a process of its own, and is its name, the modules on its stack, and its period."""
+    recording = Recording()
+    for pid, (name, modules, period) in enumerate(samples, 100):
+        recording.comm(name, pid=pid)
+        starts = {module: 0x10000 * (1 + index) for index, module in enumerate(sorted(set(modules)))}
+        for module, start in starts.items():
+            recording.mmap(start, 0x1000, f"/missing/{module}", pid=pid)
+        returns = [starts[module] + 1 for module in reversed(modules[:-1])]
+        recording.sample(starts[modules[-1]], pid, pid=pid, period=period, callers=returns)
+    Path(path).write_bytes(recording.as_file())
+    return path

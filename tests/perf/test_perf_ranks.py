@@ -44,7 +44,8 @@ def test_the_rank_that_the_others_wait_for(tmp_path):
         row["name"]: (row["self"], row["least"], row["most"], row["most_rank"])
         for row in table("rank_profile", tmp_path)
     }
-    assert figures["solve"] == (1000 * MS, 100 * MS, 500 * MS, 1) and figures["spin"] == (1000 * MS, 0, 400 * MS, 2)
+    assert figures["solve"] == (1000 * MS, 100 * MS, 500 * MS, 1)
+    assert figures["MPI_Barrier"] == (1000 * MS, 0, 400 * MS, 2) and "spin" not in figures
     (finding,) = [row for row in tables["findings"] if row["source"] is None]
     assert (finding["rule"], finding["subject"], finding["share"]) == ("rank_imbalance", "rank 1", 0.5)
     page = " ".join(run(tmp_path).stdout.split())

@@ -81,6 +81,10 @@ PyObject *core_report(PyObject *module, PyObject *arguments)
 #define REPORT(member, kind) FIELD(pfl_report_options, member, kind)
     static const struct field fields[] = {REPORT(callers, TEXT),
                                           REPORT(lines, TEXT),
+                                          REPORT(callees, TEXT),
+                                          REPORT(by, TEXT),
+                                          REPORT(source, TEXT),
+                                          REPORT(annotate, TEXT),
                                           REPORT(top, NATURAL),
                                           REPORT(depth, NATURAL),
                                           REPORT(tree, FLAG),

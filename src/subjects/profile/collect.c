@@ -1,5 +1,5 @@
 // Folds batches of samples and slices into sums. Memory grows with distinct stacks and names, not with rows.
-#include "subjects/profile/costs.h"
+#include "subjects/profile/breakdown.h"
 #include "subjects/profile/tables.h"
 #include "subjects/profile/waiting/threads.h"
 
@@ -152,12 +152,14 @@ pfl_error *pfl_costs_take(void *state, unsigned worker_number, const struct pfl_
     if (costs->threads)
         TRY(pfl_threads_take(costs->threads, batch));
     if (table == TABLE_frames) {
-        if (pfl_study_wants(costs->study, TABLE_lines))
+        if (costs->with_frames)
             TRY(pfl_batch_append(&costs->frames, batch));
         return pfl_functions_take(&costs->functions, batch);
     }
     if (table == TABLE_stacks)
         return take_stacks(costs, batch);
+    if (table == TABLE_samples && costs->with_labels)
+        TRY(pfl_take_labels(costs, worker, batch));
     if (table == TABLE_samples && costs->study->source->sums_calls)
         return take_calls(costs, worker, batch);
     if (table == TABLE_samples)

@@ -2,6 +2,7 @@
 #include "subjects/profile/costs.h"
 
 #include "engine/stack_filter.h"
+#include "subjects/profile/breakdown.h"
 #include "subjects/profile/page/profile.h"
 #include "subjects/profile/subject.h"
 #include "subjects/profile/tables.h"
@@ -10,7 +11,9 @@
 #include "symbols/demangle.h"
 #include "table/schemas/mpi_terms.h"
 
-#define TREE_TABLES &TABLE_hot_path, &TABLE_call_tree, &TABLE_callers
+#define TREE_TABLES &TABLE_hot_path, &TABLE_call_tree, &TABLE_callers, &TABLE_callees
+#define LINE_TABLES &TABLE_lines, &TABLE_source_lines, &TABLE_instructions
+#define FLAT_TABLES &TABLE_profile, &TABLE_mpi_profile, &TABLE_breakdown
 #define RANK_TABLES &TABLE_rank_totals, &TABLE_rank_profile
 #define WAIT_TABLES &TABLE_thread_states, &TABLE_wall_time, &TABLE_blockers
 #define TRACK_TABLES &TABLE_summary, &TABLE_track_profile
@@ -51,9 +54,14 @@ static pfl_error *create(struct pfl_study *study, void **state)
     uint64_t *columns = study->request.columns;
     columns[TABLE_samples] = columns[TABLE_stacks] = PFL_ALL_COLUMNS;
     columns[TABLE_frames] |= PFL_FUNCTION_COLUMNS;
-    if (pfl_study_wants(study, TABLE_lines))
-        columns[TABLE_frames] |= PFL_BIT(frames_file) | PFL_BIT(frames_line);
-    if (pfl_study_checks_quality(study) || pfl_study_wants(study, TABLE_off_cpu) ||
+    enum pfl_breakdown by =
+        pfl_study_wants(study, TABLE_breakdown) ? pfl_breakdown_named(study->questions->by) : PFL_BY_THREAD;
+    bool with_lines = pfl_tables_have_any(study->questions->tables, PFL_LIST(LINE_TABLES)) || by == PFL_BY_FILE;
+    costs->with_frames = with_lines || by == PFL_BY_MODULE;
+    costs->with_labels = by == PFL_BY_LABEL;
+    if (with_lines)
+        columns[TABLE_frames] |= PFL_BIT(frames_file) | PFL_BIT(frames_line) | PFL_BIT(frames_inline_depth);
+    if (pfl_study_checks_quality(study) || with_lines || pfl_study_wants(study, TABLE_off_cpu) ||
         study->questions->charges_waits_to_program)
         columns[TABLE_binaries] = PFL_ALL_COLUMNS;
     TRY(pfl_threads_create(costs));
@@ -80,6 +88,8 @@ static void destroy(void *state)
         free(worker->paths.at);
         pfl_map_free(&worker->track_index);
         free(worker->track_costs.at);
+        pfl_map_free(&worker->label_index);
+        free(worker->label_costs.at);
     }
     free(costs->workers);
     pfl_threads_destroy(costs->threads);
@@ -210,6 +220,25 @@ static struct pfl_cost unfiltered_cost(const struct pfl_metric_costs *metric)
     return sum;
 }
 
+// The tables that options ask for.
+static pfl_error *list_details(const struct pfl_metric_costs *metric)
+{
+    const struct pfl_study *study = metric->costs->study;
+    if (pfl_study_wants(study, TABLE_callers))
+        TRY(pfl_list_callers(metric));
+    if (pfl_study_wants(study, TABLE_callees))
+        TRY(pfl_list_callees(metric));
+    if (pfl_study_wants(study, TABLE_breakdown))
+        TRY(pfl_list_breakdown(metric));
+    if (pfl_study_wants(study, TABLE_lines) && metric->code)
+        TRY(pfl_list_lines(metric));
+    if (pfl_study_wants(study, TABLE_source_lines) && metric->code)
+        TRY(pfl_list_source_lines(metric));
+    if (pfl_study_wants(study, TABLE_instructions) && metric->code && (metric->is_first || !study->questions->for_page))
+        TRY(pfl_list_instructions(metric));
+    return NULL;
+}
+
 static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs metric)
 {
     const struct pfl_study *study = weighing->costs->study;
@@ -224,6 +253,9 @@ static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs
         TRY(pfl_keep_rank_costs(&metric, &weighing->costs->rank));
     if (!metric.whole.count && !metric.whole.weight)
         return NULL;
+    metric.is_first = !weighing->metrics++;
+    if (pfl_study_wants(study, TABLE_mpi_profile))
+        TRY(pfl_list_mpi_profile(&metric));
     if (pfl_study_wants(study, TABLE_profile))
         TRY(pfl_list_profile(&metric));
     if (weighing->costs->with_tracks)
@@ -232,14 +264,10 @@ static pfl_error *list_metric(struct weighing *weighing, struct pfl_metric_costs
         TRY(pfl_list_hot_path(&metric));
     if (pfl_study_wants(study, TABLE_call_tree))
         TRY(pfl_list_call_tree(&metric));
-    if (pfl_study_wants(study, TABLE_callers))
-        TRY(pfl_list_callers(&metric));
-    if (pfl_study_wants(study, TABLE_lines) && metric.code)
-        TRY(pfl_list_lines(&metric));
+    TRY(list_details(&metric));
     if (pfl_study_wants(study, TABLE_off_cpu) && metric.off_cpu)
         TRY(pfl_list_off_cpu(&metric));
-    bool first = !weighing->metrics++;
-    return pfl_study_checks_quality(study) ? pfl_examine_metric(&metric, first) : NULL;
+    return pfl_study_checks_quality(study) ? pfl_examine_metric(&metric, metric.is_first) : NULL;
 }
 
 static pfl_error *list_metrics(struct weighing *weighing)
@@ -294,17 +322,18 @@ static void drop_empty(const int64_t *rows, pfl_table_bits *given)
         pfl_tables_remove(given, TABLE_off_cpu);
     for (pfl_table_list table = PFL_LIST(WAIT_TABLES); *table && !rows[TABLE_thread_spans]; table++)
         pfl_tables_remove(given, **table);
+    pfl_tables_remove(given, TABLE_mpi_profile); // Only its rows would tell.
     pfl_tables_remove(given, TABLE_rank_totals);
     pfl_tables_remove(given, TABLE_rank_profile);
 }
 
 const struct pfl_analysis pfl_costs_analysis = {
     .needs = PFL_LIST(&TABLE_samples, &TABLE_call_paths),
-    .gives = PFL_LIST(&TABLE_profile, &TABLE_lines, &TABLE_findings, TRACK_TABLES, TREE_TABLES, &TABLE_off_cpu,
-                      WAIT_TABLES, RANK_TABLES),
-    .reported = PFL_LIST(&TABLE_off_cpu, WAIT_TABLES, RANK_TABLES),
+    .gives = PFL_LIST(FLAT_TABLES, LINE_TABLES, &TABLE_findings, TRACK_TABLES, TREE_TABLES, &TABLE_off_cpu, WAIT_TABLES,
+                      RANK_TABLES),
+    .reported = PFL_LIST(&TABLE_mpi_profile, &TABLE_off_cpu, WAIT_TABLES, RANK_TABLES),
     .of_kept_stacks =
-        PFL_LIST(&TABLE_profile, &TABLE_lines, &TABLE_findings, TRACK_TABLES, TREE_TABLES, &TABLE_off_cpu, RANK_TABLES),
+        PFL_LIST(FLAT_TABLES, LINE_TABLES, &TABLE_findings, TRACK_TABLES, TREE_TABLES, &TABLE_off_cpu, RANK_TABLES),
     .main_table = &TABLE_profile,
     .create = create,
     .take = pfl_costs_take,

@@ -37,6 +37,14 @@ struct pfl_track_cost {
     int64_t in_mpi, first, last;
 };
 
+typedef VEC(struct pfl_track_cost) pfl_track_costs;
+
+/** The samples of one metric with one set of labels. */
+struct pfl_label_cost {
+    pfl_name labels, metric;
+    struct pfl_cost cost;
+};
+
 /** All of these are sums, so it does not matter which partitions a worker gets. */
 struct pfl_cost_worker {
     pfl_name first_metric;
@@ -46,17 +54,19 @@ struct pfl_cost_worker {
     VEC(struct pfl_function_cost) region_costs; /**< By name. */
     pfl_paths paths;                            /**< Of the partition under way. */
     struct pfl_map track_index;
-    VEC(struct pfl_track_cost) track_costs;
+    pfl_track_costs track_costs;
+    struct pfl_map label_index;
+    VEC(struct pfl_label_cost) label_costs;
 };
 
 struct pfl_costs {
     struct pfl_study *study;
-    bool with_regions, with_tracks, with_paths;
+    bool with_regions, with_tracks, with_paths, with_frames, with_labels;
     pfl_name mpi;
     VEC(bool) mpi_names; /**< By name, up to the last that is an MPI function. Some tracers give those no paradigm. */
 
     struct pfl_functions functions;
-    struct pfl_batch frames; /**< Kept only for `lines`. */
+    struct pfl_batch frames; /**< Kept only `with_frames`. */
     uint32_t *node_frames;   /**< The same; by node of the stacks. */
     struct pfl_tree stacks;  /**< Labelled with frames until the scan is over. */
     struct pfl_batch binaries;
@@ -78,6 +88,7 @@ struct pfl_metric_costs {
     const struct pfl_function_cost *functions;
     const struct pfl_tree *tree; /**< For slices, empty unless `with_paths`. */
     struct pfl_cost unfiltered;  /**< `whole` without --focus, --ignore and --hide. Shares are of this. */
+    bool is_first;               /**< Of those that have any cost, and so the one that a page shows. */
 };
 
 /** Whether the samples of an event count for a metric: its own, or for `wall` those of its two parts. */
@@ -93,14 +104,27 @@ MUST_USE pfl_error *pfl_costs_commit(void *state, unsigned worker);
 /** Orders functions by name, then by module, so that ties never depend on timing. */
 int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b);
 
+/** The name of a track's process. */
+static inline pfl_name pfl_program_of(struct tracks_row track)
+{
+    return track.process ? track.process : track.name;
+}
+
+/** The busiest first. */
+MUST_USE pfl_error *pfl_gather_tracks(const struct pfl_metric_costs *metric, pfl_track_costs *out);
+
 MUST_USE pfl_error *pfl_list_profile(const struct pfl_metric_costs *metric);
+MUST_USE pfl_error *pfl_list_mpi_profile(const struct pfl_metric_costs *metric);
 /** Adds to `summary` and `track_profile`. */
 MUST_USE pfl_error *pfl_list_tracks(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_off_cpu(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_hot_path(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_call_tree(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric);
+MUST_USE pfl_error *pfl_list_callees(const struct pfl_metric_costs *metric);
 MUST_USE pfl_error *pfl_list_lines(const struct pfl_metric_costs *metric);
+MUST_USE pfl_error *pfl_list_source_lines(const struct pfl_metric_costs *metric);
+MUST_USE pfl_error *pfl_list_instructions(const struct pfl_metric_costs *metric);
 
 /** For the recordings of an MPI job's processes. See `struct pfl_analysis`. */
 MUST_USE pfl_error *pfl_keep_rank_costs(const struct pfl_metric_costs *metric, struct pfl_rank_costs **out);
@@ -113,6 +137,3 @@ void pfl_destroy_ranks(void *combined);
 MUST_USE pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first);
 MUST_USE pfl_error *pfl_examine_nothing(struct pfl_study *study);
 MUST_USE pfl_error *pfl_examine_python(const struct pfl_metric_costs *metric);
-
-/** Marks the functions with any cost that are so named: in full, or failing that without their parameters. */
-MUST_USE pfl_error *pfl_choose_functions(const struct pfl_metric_costs *metric, const char *name, bool **out);

@@ -1,12 +1,11 @@
-// The tables that are trees: the hottest path, the call tree, and a function's callers.
+// The tables that are trees: the hottest path, the call tree, and a function's callers and callees.
 //
 // The tree of stacks has a node for each address, and one function may stand in many of them. Merging all of it by
 // function would make a report up to a tenth slower, so only the branches that are shown get merged, on the way down.
-#include "base/text.h"
-#include "subjects/profile/costs.h"
+#include "subjects/profile/chosen.h"
 #include "subjects/profile/tables.h"
 
-enum { DEFAULT_CALLER_LEVELS = 3 };
+enum { DEFAULT_LEVELS = 3 };
 /** A path that has less than one part in this many is no longer hot. */
 enum { HOT_PATH_PARTS = 20 };
 
@@ -133,7 +132,7 @@ static pfl_error *step(struct walk *walk, uint32_t levels, struct branch *shown)
     const struct pfl_dict *names = &metric->costs->study->source->names;
     struct branch branch = *shown = walk->pending.at[--walk->pending.count];
     const struct pfl_function *function = &metric->costs->functions.list.at[branch.function];
-    // The three tables have the same columns.
+    // These tables have the same columns.
     TRY(call_tree_add(
         walk->out, (struct call_tree_row){metric->name, metric->unit, branch.depth, pfl_dict_str(names, function->name),
                                           pfl_dict_str(names, function->module), branch.self, branch.total}));
@@ -182,21 +181,6 @@ pfl_error *pfl_list_call_tree(const struct pfl_metric_costs *metric)
     return show_all(&walk, levels ? levels : UINT32_MAX);
 }
 
-pfl_error *pfl_choose_functions(const struct pfl_metric_costs *metric, const char *name, bool **out)
-{
-    const struct pfl_costs *costs = metric->costs;
-    TRY(ALLOCATE(*out, costs->functions.list.count));
-    bool any = false;
-    for (int bare = 0; bare < 2 && !any; bare++) {
-        for (size_t i = PFL_UNKNOWN_FUNCTION; i < costs->functions.list.count; i++) {
-            struct pfl_str own = pfl_dict_str(&costs->study->source->names, costs->functions.list.at[i].name);
-            (*out)[i] = metric->functions[i].total.weight && pfl_str_is(bare ? pfl_bare_name(own) : own, name);
-            any |= (*out)[i];
-        }
-    }
-    return NULL;
-}
-
 pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric)
 {
     const struct pfl_tree *tree = metric->tree;
@@ -229,5 +213,29 @@ pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric)
     }
     TRY(group(&walk, 0));
     walk.least = least_of(&walk, whole);
-    return show_all(&walk, (levels ? levels : DEFAULT_CALLER_LEVELS) + 1);
+    return show_all(&walk, (levels ? levels : DEFAULT_LEVELS) + 1);
+}
+
+pfl_error *pfl_list_callees(const struct pfl_metric_costs *metric)
+{
+    const struct pfl_tree *tree = metric->tree;
+    const struct pfl_questions *questions = metric->costs->study->questions;
+    SCOPED(end_walk) struct walk walk = {0};
+    SCOPED_FREE bool *chosen = NULL;
+    SCOPED_FREE uint32_t *open_until = NULL; // By function.
+    TRY(begin_walk(metric, TABLE_callees, &walk));
+    TRY(pfl_choose_functions(metric, questions->callees, &chosen));
+    TRY(ALLOCATE(open_until, metric->costs->functions.list.count));
+    int64_t whole = 0;
+    for (uint32_t place = 1; place < tree->count; place++) {
+        uint32_t function = tree->labels[place];
+        if (!chosen[function] || place < open_until[function])
+            continue;
+        open_until[function] = tree->ends[place];
+        whole += pfl_tree_total(tree, place).weight;
+        TRY(offer_place(&walk, place));
+    }
+    TRY(group(&walk, 0));
+    walk.least = least_of(&walk, whole);
+    return show_all(&walk, (questions->depth ? questions->depth : DEFAULT_LEVELS) + 1);
 }

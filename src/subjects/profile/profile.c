@@ -1,5 +1,5 @@
 // The flat tables of one metric: by function, by track, and in sum.
-#include "subjects/profile/costs.h"
+#include "subjects/profile/mpi_calls.h"
 #include "subjects/profile/tables.h"
 
 static int by_cost(const void *left, const void *right, void *context)
@@ -11,7 +11,8 @@ static int by_cost(const void *left, const void *right, void *context)
     return order ? order : pfl_function_order(metric->costs, a, b);
 }
 
-pfl_error *pfl_list_profile(const struct pfl_metric_costs *metric)
+// Both tables have the same columns.
+static pfl_error *list_functions(const struct pfl_metric_costs *metric, pfl_table table)
 {
     const struct pfl_costs *costs = metric->costs;
     const struct pfl_dict *names = &costs->study->source->names;
@@ -25,21 +26,33 @@ pfl_error *pfl_list_profile(const struct pfl_metric_costs *metric)
     for (size_t i = 0; i < pfl_rows_to_list(costs->study, count); i++) {
         const struct pfl_function *function = &costs->functions.list.at[order[i]];
         const struct pfl_function_cost *cost = &metric->functions[order[i]];
-        TRY(profile_add(&costs->study->out->of[TABLE_profile], (struct profile_row){
-                                                                   .metric = metric->name,
-                                                                   .unit = metric->unit,
-                                                                   .name = pfl_dict_str(names, function->name),
-                                                                   .module = pfl_dict_str(names, function->module),
-                                                                   .count = cost->self.count,
-                                                                   .total_count = cost->total.count,
-                                                                   .self = cost->self.weight,
-                                                                   .total = cost->total.weight,
-                                                               }));
+        TRY(profile_add(&costs->study->out->of[table], (struct profile_row){
+                                                           .metric = metric->name,
+                                                           .unit = metric->unit,
+                                                           .name = pfl_dict_str(names, function->name),
+                                                           .module = pfl_dict_str(names, function->module),
+                                                           .count = cost->self.count,
+                                                           .total_count = cost->total.count,
+                                                           .self = cost->self.weight,
+                                                           .total = cost->total.weight,
+                                                       }));
     }
     return NULL;
 }
 
-typedef VEC(struct pfl_track_cost) track_list;
+pfl_error *pfl_list_profile(const struct pfl_metric_costs *metric)
+{
+    return list_functions(metric, TABLE_profile);
+}
+
+pfl_error *pfl_list_mpi_profile(const struct pfl_metric_costs *metric)
+{
+    SCOPED_FREE struct pfl_function_cost *functions = NULL;
+    TRY(pfl_weigh_mpi_calls(metric, &functions));
+    struct pfl_metric_costs by_call = *metric;
+    by_call.functions = functions;
+    return functions ? list_functions(&by_call, TABLE_mpi_profile) : NULL;
+}
 
 static int by_busy_time(const void *left, const void *right)
 {
@@ -48,7 +61,7 @@ static int by_busy_time(const void *left, const void *right)
     return order ? order : ORDER(a->track, b->track);
 }
 
-static pfl_error *gather_tracks(const struct pfl_metric_costs *metric, track_list *out)
+pfl_error *pfl_gather_tracks(const struct pfl_metric_costs *metric, pfl_track_costs *out)
 {
     const struct pfl_costs *costs = metric->costs;
     SCOPED_MAP(index);
@@ -76,7 +89,7 @@ static pfl_error *gather_tracks(const struct pfl_metric_costs *metric, track_lis
 }
 
 // Processes of one name count together, as the many compilers of a build do.
-static pfl_error *find_program(const struct pfl_source *source, const track_list *tracks, pfl_name *out)
+static pfl_error *find_program(const struct pfl_source *source, const pfl_track_costs *tracks, pfl_name *out)
 {
     SCOPED_MAP(index);
     SCOPED_VEC VEC(int64_t) counts = {0};
@@ -84,7 +97,7 @@ static pfl_error *find_program(const struct pfl_source *source, const track_list
     *out = 0;
     for (size_t i = 0; i < tracks->count; i++) {
         struct tracks_row track = tracks_get(&source->held.of[TABLE_tracks], tracks->at[i].track);
-        pfl_name name = track.process ? track.process : track.name;
+        pfl_name name = pfl_program_of(track);
         if (track.pid == PFL_NULL_I64 || track.pid == 0 || !name)
             continue;
         size_t slot = pfl_map_get(&index, 0, name);
@@ -98,7 +111,7 @@ static pfl_error *find_program(const struct pfl_source *source, const track_list
     return NULL;
 }
 
-static pfl_error *list_summary(const struct pfl_metric_costs *metric, const track_list *tracks)
+static pfl_error *list_summary(const struct pfl_metric_costs *metric, const pfl_track_costs *tracks)
 {
     const struct pfl_study *study = metric->costs->study;
     struct summary_row row = {.metric = metric->name,
@@ -137,17 +150,19 @@ static pfl_error *list_summary(const struct pfl_metric_costs *metric, const trac
 pfl_error *pfl_list_tracks(const struct pfl_metric_costs *metric)
 {
     const struct pfl_study *study = metric->costs->study;
-    SCOPED_VEC track_list tracks = {0};
-    TRY(gather_tracks(metric, &tracks));
+    SCOPED_VEC pfl_track_costs tracks = {0};
+    TRY(pfl_gather_tracks(metric, &tracks));
     SCOPED_BUFFER(name);
     for (size_t i = 0; i < pfl_rows_to_list(study, tracks.count); i++) {
         const struct pfl_track_cost *track = &tracks.at[i];
+        struct tracks_row about = tracks_get(&study->source->held.of[TABLE_tracks], track->track);
         name.size = 0;
         pfl_put_track(&name, study->source, track->track);
         TRY(track_profile_add(&study->out->of[TABLE_track_profile],
                               (struct track_profile_row){metric->name, metric->unit, track->track,
                                                          pfl_buffer_str(&name), track->cost.count, track->cost.weight,
-                                                         track->cost.weight - track->in_mpi}));
+                                                         track->cost.weight - track->in_mpi, about.pid,
+                                                         pfl_dict_str(&study->source->names, pfl_program_of(about))}));
     }
     TRY(pfl_buffer_check(&name));
     return list_summary(metric, &tracks);

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "engine/stack_filter.h"
+#include "subjects/profile/mpi_calls.h"
 #include "subjects/profile/page/profile.h"
 
 /** A function without a name that this share of the stacks pass through is missed, whatever its own cost. */
@@ -159,7 +160,12 @@ pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first)
     findings->samples += metric->code && (first || !is_wall) ? metric->unfiltered.count : 0;
     if (!first || !metric->code || metric->costs->study->source->sums_calls)
         return NULL;
-    TRY(examine_names(findings, metric));
+    // Nobody misses the names of what lies under an MPI call.
+    SCOPED_FREE struct pfl_function_cost *by_call = NULL;
+    TRY(pfl_weigh_mpi_calls(metric, &by_call));
+    struct pfl_metric_costs shown = *metric;
+    shown.functions = by_call ? by_call : metric->functions;
+    TRY(examine_names(findings, &shown));
     TRY(pfl_examine_python(metric));
     if (metric->unfiltered.count >= FEW_SAMPLES || metric->off_cpu ||
         is_wall) // Off-CPU spans are all recorded, not drawn.

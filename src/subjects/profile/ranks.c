@@ -1,10 +1,9 @@
 // Combines the recordings of an MPI job, one for each process, and says how evenly the ranks work. Of
 // several jobs, it takes the newest.
 #include <inttypes.h>
-#include <strings.h>
 
 #include "base/number.h"
-#include "subjects/profile/costs.h"
+#include "subjects/profile/mpi_calls.h"
 #include "subjects/profile/rank_jobs.h"
 #include "subjects/profile/tables.h"
 
@@ -61,14 +60,6 @@ struct job {
     VEC(struct shared_finding) findings;
 };
 
-static bool is_mpi(const struct pfl_dict *names, const struct pfl_function *function)
-{
-    const char *name = pfl_dict_cstr(names, function->name);
-    struct pfl_str module = pfl_dict_str(names, function->module);
-    return strncmp(name, "MPI_", 4) == 0 || strncasecmp(name, "PMPI_", 5) == 0 || pfl_str_starts(module, "libmpi") ||
-           pfl_str_starts(module, "libopen-pal");
-}
-
 pfl_error *pfl_keep_rank_costs(const struct pfl_metric_costs *metric, struct pfl_rank_costs **out)
 {
     const struct pfl_source *source = metric->costs->study->source;
@@ -82,13 +73,17 @@ pfl_error *pfl_keep_rank_costs(const struct pfl_metric_costs *metric, struct pfl
                                          metric->whole.count,
                                          metric->whole.weight,
                                          .whole = metric->unfiltered.weight};
+    SCOPED_FREE struct pfl_function_cost *by_call = NULL;
+    TRY(pfl_weigh_mpi_calls(metric, &by_call));
+    const struct pfl_function_cost *costs = by_call ? by_call : metric->functions;
     for (size_t i = 0; i < functions->list.count; i++)
-        TRY(VEC_PUSH(&rank->functions,
-                     (struct function_share){functions->list.at[i].name, functions->list.at[i].module,
-                                             metric->functions[i].self.weight, metric->functions[i].total.weight}));
+        TRY(VEC_PUSH(&rank->functions, (struct function_share){functions->list.at[i].name, functions->list.at[i].module,
+                                                               costs[i].self.weight, costs[i].total.weight}));
     const struct pfl_tree *tree = metric->tree;
     for (uint32_t place = 1; place < tree->count;) {
-        bool in_mpi = is_mpi(&source->names, &functions->list.at[tree->labels[place]]);
+        struct pfl_function function = functions->list.at[tree->labels[place]];
+        bool in_mpi = pfl_is_mpi_function(pfl_dict_str(&source->names, function.name),
+                                          pfl_dict_str(&source->names, function.module));
         int64_t busy = in_mpi ? 0 : pfl_tree_self(tree, place).weight;
         rank->functions.at[tree->labels[place]].busy += busy;
         rank->row.busy += busy;

@@ -1,12 +1,16 @@
 #include "subjects/profile/subject.h"
 
 #include "base/text.h"
+#include "subjects/profile/breakdown.h"
 #include "subjects/profile/tables.h"
 
 // Offers the costliest functions whose names hold the one that was not found, or else the nearest in spelling.
-static pfl_error *check_function(const char *wanted, pfl_table table, const struct pfl_answers *answers)
+static pfl_error *check_function(const char *option, const char *wanted, pfl_table table,
+                                 const struct pfl_answers *answers)
 {
     enum { MOST_OFFERS = 5 };
+    if (!wanted)
+        return NULL;
     SCOPED_BUFFER(name);
     SCOPED_BUFFER(hint);
     size_t offers = 0;
@@ -29,17 +33,37 @@ static pfl_error *check_function(const char *wanted, pfl_table table, const stru
                 pfl_putf(&hint, "%s'%s'", offers++ ? ", " : "did you mean ", bare);
         }
     }
-    if (table == TABLE_lines && !sampled)
-        return pfl_usage("use --callers or --tree", "--lines needs samples; regions have no lines");
+    if (table != TABLE_callers && table != TABLE_callees && !sampled)
+        return pfl_usage("use --callers, --callees or --tree", "%s needs samples; regions have no lines or addresses",
+                         option);
     pfl_puts(&hint, offers ? "?" : "`perfloom table profile` lists the names");
     return pfl_usage(pfl_buffer_cstr(&hint), "no function or region named '%s' has any cost", wanted);
 }
 
+static pfl_error *check_breakdown(const char *by, const struct pfl_answers *answers)
+{
+    bool has_costs = false, is_named = false;
+    for (size_t source = 0; source < answers->count; source++) {
+        const struct pfl_batch *parts = &answers->sources[source].of[TABLE_breakdown];
+        has_costs |= answers->sources[source].of[TABLE_summary].rows != 0;
+        for (size_t i = 0; i < parts->rows; i++)
+            is_named |= breakdown_get(parts, i).name.at || pfl_breakdown_named(by) != PFL_BY_LABEL;
+    }
+    if (is_named || (!has_costs && answers->first_lead == &pfl_costs_analysis))
+        return NULL;
+    return pfl_usage(
+        "samples can be added up by module, file, process, thread or a label, and regions by process or thread",
+        "nothing here can be added up by '%s'", by);
+}
+
 static pfl_error *check_answers(const struct pfl_questions *questions, const struct pfl_answers *answers)
 {
-    if (questions->callers)
-        TRY(check_function(questions->callers, TABLE_callers, answers));
-    return questions->lines ? check_function(questions->lines, TABLE_lines, answers) : NULL;
+    TRY(check_function("--callers", questions->callers, TABLE_callers, answers));
+    TRY(check_function("--callees", questions->callees, TABLE_callees, answers));
+    TRY(check_function("--lines", questions->lines, TABLE_lines, answers));
+    TRY(check_function("--source", questions->source, TABLE_source_lines, answers));
+    TRY(check_function("--annotate", questions->annotate, TABLE_instructions, answers));
+    return questions->by ? check_breakdown(questions->by, answers) : NULL;
 }
 
 static size_t list_asked(const struct pfl_report_options *options, pfl_table *out)
@@ -51,6 +75,14 @@ static size_t list_asked(const struct pfl_report_options *options, pfl_table *ou
         out[count++] = TABLE_lines;
     if (options->callers)
         out[count++] = TABLE_callers;
+    if (options->callees)
+        out[count++] = TABLE_callees;
+    if (options->by)
+        out[count++] = TABLE_breakdown;
+    if (options->source)
+        out[count++] = TABLE_source_lines;
+    if (options->annotate)
+        out[count++] = TABLE_instructions;
     return count;
 }
 

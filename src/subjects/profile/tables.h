@@ -14,10 +14,15 @@
     T(blockers, COMPUTED, "All blocked time, by where a thread waited and what its waker did meanwhile; the longest first.") \
     T(rank_totals, COMPUTED, "For the recordings of an MPI job's processes: the cost of each rank. It combines sources.") \
     T(rank_profile, COMPUTED, "Their cost by function, and how unevenly the ranks share it. It combines sources.") \
+    T(mpi_profile, COMPUTED, "As `profile`, for samples of an MPI program, with all that an MPI call does as its own cost.") \
     T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
     T(call_tree, COMPUTED, "Calls merged by function, depth first, down to 1% of the total. `report --tree` takes other limits.") \
     T(callers, REPORTED, "The callers of one function, then theirs, depth first. Only `report --callers` gives it.") \
-    T(lines, REPORTED, "Cost by source line of one function. Only `report --lines` gives it.")
+    T(callees, REPORTED, "What one function calls, then what those call, depth first. Only `report --callees` gives it.") \
+    T(breakdown, REPORTED, "Cost by module, file, process, thread or label, the highest first. Only `report --by` gives it.") \
+    T(lines, REPORTED, "Cost by source line of one function. Only `report --lines` gives it.") \
+    T(source_lines, REPORTED, "The same in their order, with their text and five lines around each. Only `report --source` gives it.") \
+    T(instructions, REPORTED, "The instructions of one function, with their costs. Only `report --annotate` gives it.")
 
 #define PFL_COLUMNS_track_profile(X, t) \
     X(t, metric, TEXT, "The event, or `time` for slices.") \
@@ -26,7 +31,9 @@
     X(t, name, TEXT, "The track as reports call it.") \
     X(t, count, COUNT, "Samples or calls.") \
     X(t, total, AMOUNT, "The sum of its weights or self times.") \
-    X(t, busy, AMOUNT, "The same, less the time in MPI.")
+    X(t, busy, AMOUNT, "The same, less the time in MPI.") \
+    X(t, pid, INT, "As in `tracks`.") \
+    X(t, process, TEXT, "The name of its process.")
 
 #define PFL_COLUMNS_off_cpu(X, t) \
     X(t, name, TEXT, "The innermost function outside the kernel, as in `profile`.") \
@@ -75,7 +82,7 @@
     X(t, unit, TEXT, "The unit of `self`, `total`, `least` and `most`.") \
     X(t, name, TEXT, "As in `profile`.") \
     X(t, module, TEXT, "The base name of its file.") \
-    X(t, self, AMOUNT, "Its own cost on all ranks.") \
+    X(t, self, AMOUNT, "Its own cost on all ranks. That of an MPI call includes all that the call does.") \
     X(t, total, AMOUNT, "The same with its callees.") \
     X(t, least, AMOUNT, "The lowest own cost of any rank.") \
     X(t, most, AMOUNT, "The highest.") \
@@ -98,6 +105,42 @@
 #define PFL_COLUMNS_callers(X, t) \
     PFL_TREE_COLUMNS(X, t, "0 for the function, 1 for its callers.", "The function's own cost when called this way.", \
                      "The same with its callees. Under recursion the outermost call counts.")
+
+#define PFL_COLUMNS_callees(X, t) \
+    PFL_TREE_COLUMNS(X, t, "0 for the function, 1 for what it calls.", "Its own cost on this path.", \
+                     "The same with its callees. Under recursion, paths start at the outermost call.")
+
+#define PFL_COLUMNS_mpi_profile(X, t) PFL_COLUMNS_profile(X, t)
+
+#define PFL_COLUMNS_breakdown(X, t) \
+    X(t, metric, TEXT, "The event, or `time` for slices.") \
+    X(t, unit, TEXT, "The unit of `self` and `total`.") \
+    X(t, by, TEXT, "`module`, `file`, `process`, `thread`, or the name of a label.") \
+    X(t, name, TEXT, "Its value; null for the samples that have none.") \
+    X(t, count, COUNT, "Samples or calls. For a module or file, those whose innermost frame is in it.") \
+    X(t, self, AMOUNT, "Their weight, or self time.") \
+    X(t, total, AMOUNT, "For a module or file, the weight of the samples with any frame in it. Otherwise `self`.")
+
+#define PFL_COLUMNS_source_lines(X, t) \
+    PFL_COLUMNS_lines(X, t) \
+    X(t, text, TEXT, "The line; null if the file that was built is not to be had.") \
+    X(t, note, TEXT, "Why `text` is null.")
+
+#define PFL_COLUMNS_instructions(X, t) \
+    X(t, metric, TEXT, "The event.") \
+    X(t, unit, TEXT, "The unit of `self` and `total`.") \
+    X(t, name, TEXT, "The function.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, symbol_start, ADDRESS, "As in `frames`. It tells the copies of an inlined function apart.") \
+    X(t, inlined_into, TEXT, "The function of that symbol, if it is another.") \
+    X(t, address, ADDRESS, "Where the instruction starts. Without `text`, as in `frames`.") \
+    X(t, count, COUNT, "Samples taken here, in the function's own code.") \
+    X(t, self, AMOUNT, "Their weight.") \
+    X(t, total, AMOUNT, "The same with code that was inlined here, and with what the instruction calls.") \
+    X(t, text, TEXT, "As objdump prints it; null if the binary or objdump is not to be had.") \
+    X(t, file, TEXT, "Its source file. For inlined code, the innermost.") \
+    X(t, line, ID, "Its source line.") \
+    X(t, note, TEXT, "Why `text` is null.")
 
 #define PFL_COLUMNS_lines(X, t) \
     X(t, metric, TEXT, "The event.") \

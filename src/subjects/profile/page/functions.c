@@ -3,11 +3,14 @@
 
 #include "base/text.h"
 #include "subjects/profile/page/recorded.h"
+#include "subjects/profile/page/roles.h"
 #include "subjects/profile/page/timeline.h"
 #include "subjects/profile/tables.h"
 
 // The first list gives way to whatever stands above it, so that a report stays within a screen.
 enum { SCREEN_LINES = 40, LINES_OF_THE_REST = 19, LINES_AFTER_WAITS = 12, FEWEST_BY_SELF = 5 };
+/** A script stands for its interpreter if one of its functions has one part in this many. */
+enum { OWN_PARTS = 4 };
 enum { MOST_BY_SELF = 10, MOST_BY_TOTAL = 5, MOST_OFF_CPU = 6, MOST_IN_HTML = 4000, FEWEST_IN_HTML = 20 };
 
 static void add_column(struct pfl_grid *grid, const char *heading, bool shown)
@@ -82,15 +85,59 @@ static int by_total(const void *left, const void *right, void *totals)
     return order ? order : ORDER(a, b);
 }
 
+static enum pfl_role role_of(const struct pfl_profile_page *page, struct profile_row row)
+{
+    return page->of_slices ? PFL_ROLE_OWN : pfl_role_of(row.name, row.module, row.self, row.total);
+}
+
+// Passes over start-up code, and over an interpreter if any of the program's own functions can be told.
+static pfl_error *put_by_total(struct pfl_profile_page *page, pfl_table table)
+{
+    const struct pfl_batch *profile = &page->tables->of[table];
+    size_t count = pfl_rows_of_metric(page, table), most = pfl_list_length(page, MOST_BY_TOTAL, count), shown = 0;
+    SCOPED_FREE uint32_t *rows = NULL;
+    TRY(ALLOCATE(rows, count));
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = i;
+    qsort_r(rows, count, sizeof *rows, by_total, profile_of(profile).total);
+    bool has_own = false;
+    for (size_t i = 0; i < count && !has_own && profile_of(profile).total[rows[i]] >= page->metric.total / OWN_PARTS;
+         i++)
+        has_own = role_of(page, profile_get(profile, rows[i])) == PFL_ROLE_OWN;
+    SCOPED_GRID(grid);
+    begin_functions(page, &grid, page->metric, ", by total");
+    for (size_t i = 0; i < count && shown < most; i++) {
+        struct profile_row row = profile_get(profile, rows[i]);
+        enum pfl_role role = role_of(page, row);
+        if (role == PFL_ROLE_START_UP || (role == PFL_ROLE_INTERPRETER && has_own))
+            continue;
+        pfl_page_keep(page->output, row.name);
+        add_function(&grid, page->metric, row);
+        shown++;
+    }
+    pfl_page_table(page->output, &grid, PFL_CARD("totals", "By total"));
+    return NULL;
+}
+
+static void put_by_call(struct pfl_profile_page *page, const char *what, size_t usual)
+{
+    const struct pfl_batch *profile = &page->tables->of[TABLE_mpi_profile];
+    size_t shown = pfl_list_length(page, usual, pfl_rows_of_metric(page, TABLE_mpi_profile));
+    SCOPED_GRID(grid);
+    begin_functions(page, &grid, page->metric, pfl_page_format(page->output, " or MPI call%s", what));
+    for (size_t i = 0; i < shown && profile_get(profile, i).self; i++)
+        add_function(&grid, page->metric, profile_get(profile, i));
+    pfl_page_table(
+        page->output, &grid,
+        PFL_CARD("mpi-calls", "Functions and MPI calls", "All that an MPI call does counts as its own cost."));
+}
+
 pfl_error *pfl_page_functions(struct pfl_profile_page *page)
 {
     struct profile_arrays profile = profile_of(&page->tables->of[TABLE_profile]);
     size_t count = pfl_rows_of_metric(page, TABLE_profile), with_self = 0;
-    SCOPED_FREE uint32_t *rows = NULL;
-    TRY(ALLOCATE(rows, count));
     bool has_callers = false;
     for (uint32_t i = 0; i < count; i++) {
-        rows[i] = i;
         with_self += profile.count[i] || profile.self[i];
         has_callers |= profile.total[i] != profile.self[i];
     }
@@ -102,6 +149,11 @@ pfl_error *pfl_page_functions(struct pfl_profile_page *page)
         what =
             pfl_page_format(page->output, ", of %s %.*s", pfl_human_amount(page->metric.total, page->metric.unit).text,
                             STR_ARGS(page->metric.metric));
+    bool by_call = pfl_rows_of_metric(page, TABLE_mpi_profile);
+    if (by_call)
+        put_by_call(page, what, MIN(by_self, MOST_BY_SELF));
+    if (by_call && !page->output->pictures)
+        return both && !page->top ? NULL : put_by_total(page, TABLE_mpi_profile);
     both &= !page->elapsed.whole || page->elapsed.blocked > page->elapsed.running;
     size_t shown = pfl_list_length(page, MIN(by_self, MOST_BY_SELF), with_self);
     if (page->pictured)
@@ -109,16 +161,7 @@ pfl_error *pfl_page_functions(struct pfl_profile_page *page)
     put_by_self(page, what, shown);
     if (!has_callers || ((both || page->with_waits) && !page->top))
         return NULL;
-    qsort_r(rows, count, sizeof *rows, by_total, profile.total);
-    SCOPED_GRID(grid);
-    begin_functions(page, &grid, page->metric, ", by total");
-    for (size_t i = 0; i < pfl_list_length(page, MOST_BY_TOTAL, count); i++) {
-        struct profile_row row = profile_get(&page->tables->of[TABLE_profile], rows[i]);
-        pfl_page_keep(page->output, row.name);
-        add_function(&grid, page->metric, row);
-    }
-    pfl_page_table(page->output, &grid, PFL_CARD("totals", "By total"));
-    return NULL;
+    return put_by_total(page, by_call ? TABLE_mpi_profile : TABLE_profile);
 }
 
 pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page)

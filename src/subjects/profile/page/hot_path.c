@@ -4,6 +4,8 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "subjects/profile/mpi_calls.h"
+#include "subjects/profile/page/roles.h"
 #include "subjects/profile/tables.h"
 
 enum { PATH_LINES = 3, PATH_HEAD = 2, WIDEST_STEP = 40 };
@@ -19,41 +21,112 @@ static struct pfl_str from_class(struct pfl_str name)
     return name;
 }
 
-static void put_step(struct pfl_buffer *out, const struct pfl_batch *path, size_t row)
+struct step {
+    struct hot_path_row row;
+    enum pfl_role role;
+    size_t after; /**< How many steps before it are left out, and counted. */
+};
+
+typedef VEC(struct step) step_list;
+
+static void put_step(struct pfl_buffer *out, const step_list *steps, size_t index)
 {
     SCOPED_BUFFER(name);
-    pfl_put_printable(&name, pfl_bare_name(hot_path_get(path, row).name));
+    pfl_put_printable(&name, pfl_bare_name(steps->at[index].row.name));
     struct pfl_str rest = from_class(pfl_buffer_str(&name)), head = pfl_text_head(rest, WIDEST_STEP);
-    pfl_putf(out, "%s%s%.*s%s", row ? " → " : "", rest.size < name.size ? "…" : "", STR_ARGS(head),
-             head.size < rest.size ? "…" : "");
+    if (steps->at[index].after)
+        pfl_putf(out, "%s… %zu more", index ? " → " : "", steps->at[index].after);
+    pfl_putf(out, "%s%s%.*s%s", index || steps->at[index].after ? " → " : "", rest.size < name.size ? "…" : "",
+             STR_ARGS(head), head.size < rest.size ? "…" : "");
 }
 
-// A path too long for its lines keeps its start, and as much of its end as fits.
-void pfl_page_hot_path(struct pfl_profile_page *page)
+// Passes over start-up code, and an interpreter between the functions of its script. It ends at a call of MPI.
+static pfl_error *list_steps(const struct pfl_profile_page *page, step_list *out)
 {
     const struct pfl_batch *path = &page->tables->of[TABLE_hot_path];
-    size_t count = pfl_rows_of_metric(page, TABLE_hot_path), indent = strlen("hottest path  ");
-    if (count < 2)
-        return;
-    struct pfl_buffer *text = &page->text;
-    size_t room = PATH_LINES * (MAX(page->output->width, 60) - indent - WIDEST_STEP / 3), tail = count;
-    pfl_buffer_set(text, " → … 000 more (100.0%%)");
-    for (size_t i = 0; i < MIN(count, PATH_HEAD); i++)
-        put_step(text, path, i);
-    for (; tail > PATH_HEAD; tail--) {
-        put_step(text, path, tail - 1);
-        if (pfl_text_width(pfl_buffer_str(text)) > room && tail < count)
+    size_t last_own = 0;
+    for (size_t i = 0, count = pfl_rows_of_metric(page, TABLE_hot_path); i < count; i++) {
+        struct step step = {hot_path_get(path, i)};
+        if (!page->of_slices)
+            step.role = pfl_role_of(step.row.name, step.row.module, step.row.self, step.row.total);
+        if (step.role == PFL_ROLE_START_UP && i + 1 < count)
+            continue;
+        last_own = step.role == PFL_ROLE_OWN ? out->count : last_own;
+        TRY(VEC_PUSH(out, step));
+        if (!page->of_slices && pfl_is_mpi_function(step.row.name, step.row.module))
             break;
     }
-    text->size = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i == PATH_HEAD && tail > i + 1) {
-            pfl_putf(text, " → … %zu more", tail - i);
-            i = tail;
-        }
-        put_step(text, path, i);
+    size_t kept = 0;
+    for (size_t i = 0; i < out->count; i++)
+        if (out->at[i].role != PFL_ROLE_INTERPRETER || i >= last_own)
+            out->at[kept++] = out->at[i];
+    out->count = kept;
+    return NULL;
+}
+
+// Of each run of other code, keeps the function that the program calls, and the end of the path.
+static void keep_own_steps(step_list *steps)
+{
+    size_t kept = 0, left_out = 0;
+    bool follows_own = false, has_own = false;
+    for (size_t i = 0; i < steps->count; i++)
+        has_own |= steps->at[i].role == PFL_ROLE_OWN;
+    for (size_t i = 0; has_own && i < steps->count; i++) {
+        struct step step = steps->at[i];
+        bool stays = step.role == PFL_ROLE_OWN || follows_own || pfl_str_is(step.row.name, "[truncated]") ||
+                     i + 1 == steps->count;
+        follows_own = step.role == PFL_ROLE_OWN;
+        step.after = left_out;
+        left_out = stays ? 0 : left_out + 1;
+        if (stays)
+            steps->at[kept++] = step;
     }
-    pfl_putf(text, " (%s)", pfl_human_percent(hot_path_get(path, count - 1).total, page->metric.whole).text);
+    steps->count = has_own ? kept : steps->count;
+}
+
+// Keeps the start, and as much of the end as fits.
+static void cut_middle(step_list *steps, size_t room, struct pfl_buffer *scratch)
+{
+    size_t tail = steps->count;
+    pfl_buffer_set(scratch, " → … 000 more (100.0%%)");
+    for (size_t i = 0; i < MIN(steps->count, PATH_HEAD); i++)
+        put_step(scratch, steps, i);
+    for (; tail > PATH_HEAD; tail--) {
+        put_step(scratch, steps, tail - 1);
+        if (pfl_text_width(pfl_buffer_str(scratch)) > room && tail < steps->count)
+            break;
+    }
+    if (tail <= PATH_HEAD + 1)
+        return;
+    for (size_t i = PATH_HEAD; i < tail; i++)
+        steps->at[tail].after += steps->at[i].after + 1;
+    memmove(steps->at + PATH_HEAD, steps->at + tail, (steps->count - tail) * sizeof *steps->at);
+    steps->count -= tail - PATH_HEAD;
+}
+
+static size_t put_steps(struct pfl_buffer *out, const step_list *steps, int64_t whole)
+{
+    out->size = 0;
+    for (size_t i = 0; i < steps->count; i++)
+        put_step(out, steps, i);
+    pfl_putf(out, " (%s)", pfl_human_percent(steps->at[steps->count - 1].row.total, whole).text);
+    return pfl_text_width(pfl_buffer_str(out));
+}
+
+pfl_error *pfl_page_hot_path(struct pfl_profile_page *page)
+{
+    SCOPED_VEC step_list steps = {0};
+    TRY(list_steps(page, &steps));
+    if (steps.count < 2)
+        return NULL;
+    size_t indent = strlen("hottest path  "),
+           room = PATH_LINES * (MAX(page->output->width, 60) - indent - WIDEST_STEP / 3);
+    if (put_steps(&page->text, &steps, page->metric.whole) > room) {
+        keep_own_steps(&steps);
+        cut_middle(&steps, room, &page->text);
+        put_steps(&page->text, &steps, page->metric.whole);
+    }
     pfl_page_gap(page->output);
-    pfl_page_item(page->output, PFL_STRONG, pfl_cstr("hottest path"), indent, pfl_buffer_str(text));
+    pfl_page_item(page->output, PFL_STRONG, pfl_cstr("hottest path"), indent, pfl_buffer_str(&page->text));
+    return NULL;
 }

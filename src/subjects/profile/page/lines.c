@@ -1,36 +1,67 @@
-// The source lines of one function.
+// The hottest source lines of one function.
 #include "subjects/profile/page/profile.h"
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "subjects/profile/tables.h"
 
-enum { MOST_LINES = 20, WIDEST_PATH = 48 };
+enum { MOST_LINES = 20, WIDEST_PATH = 52, SHARES_WIDTH = 18, NARROWEST_NAME = 8 };
+
+// A long path loses folders at its start. It keeps its base name and the line, even if those do not fit.
+static void put_place(struct pfl_buffer *out, struct lines_row row, size_t width)
+{
+    SCOPED_BUFFER(whole);
+    pfl_put_printable(&whole, row.file);
+    if (row.line != PFL_NONE)
+        pfl_putf(&whole, ":%" PRIu32, row.line);
+    const char *all = pfl_buffer_cstr(&whole), *rest = all;
+    while (*rest && pfl_text_width(pfl_cstr(rest)) + (rest != all) > width && strchr(rest + 1, '/'))
+        rest = strchr(rest + 1, '/');
+    pfl_buffer_set(out, "%s%s", !*all ? "unknown" : rest != all ? "…" : "", rest);
+    out->failed |= whole.failed;
+}
+
+static void put_name(struct pfl_buffer *out, struct pfl_str name, size_t width)
+{
+    out->size = 0;
+    pfl_put_printable(out, name.size > width ? pfl_bare_name(name) : name);
+    if (pfl_text_width(pfl_buffer_str(out)) > width) {
+        out->size = pfl_text_head(pfl_buffer_str(out), width - 1).size;
+        pfl_puts(out, "…");
+    }
+}
 
 pfl_error *pfl_page_lines(struct pfl_profile_page *page)
 {
     const struct pfl_batch *lines = &page->tables->of[TABLE_lines];
     size_t count = pfl_rows_of_metric(page, TABLE_lines), shown = pfl_list_length(page, MOST_LINES, count);
+    size_t room = page->output->wraps ? MAX(page->output->width, SHARES_WIDTH) - SHARES_WIDTH : SIZE_MAX / 2;
+    size_t names = 0, places = 0;
+    for (size_t i = 0; i < shown; i++)
+        names = MAX(names, lines_get(lines, i).name.size);
+    size_t for_place = MIN(room - MIN(names, room / 2), WIDEST_PATH);
+    for (size_t i = 0; i < shown; i++) {
+        put_place(&page->text, lines_get(lines, i), for_place);
+        places = MAX(places, pfl_text_width(pfl_buffer_str(&page->text)));
+    }
+    bool with_names = room >= places + NARROWEST_NAME, any_known = false;
     SCOPED_GRID(grid);
-    grid.fitted = true;
     pfl_grid_column(&grid, "  self", true, PFL_PLAIN);
     pfl_grid_column(&grid, " total", true, PFL_PLAIN);
     pfl_grid_column(&grid, "line", false, PFL_PLAIN);
-    pfl_grid_column(&grid, "function", false, PFL_FAINT);
-    bool any_known = false;
+    if (with_names)
+        pfl_grid_column(&grid, "function", false, PFL_FAINT);
     for (size_t i = 0; i < shown; i++) {
         struct lines_row row = lines_get(lines, i);
         pfl_add_share(&grid, page, row.self);
         pfl_add_share(&grid, page, row.total);
-        size_t skipped = row.file.size > WIDEST_PATH ? row.file.size - WIDEST_PATH : 0; // The end of a path says most.
-        while (skipped && skipped < row.file.size && (row.file.at[skipped] & 0xc0) == 0x80)
-            skipped++;
-        pfl_buffer_set(&page->text, "%s%.*s", skipped ? "…" : "", (int)(row.file.size - skipped),
-                       row.file.at ? row.file.at + skipped : "");
-        if (row.line != PFL_NONE)
-            pfl_putf(&page->text, ":%" PRIu32, row.line);
-        pfl_grid_add(&grid, page->text.size ? pfl_buffer_str(&page->text) : pfl_cstr("unknown"));
-        pfl_grid_add(&grid, row.name);
+        put_place(&page->text, row, for_place);
+        pfl_grid_add(&grid, pfl_buffer_str(&page->text));
+        if (with_names) {
+            put_name(&page->text, row.name, room - places);
+            pfl_grid_add(&grid, pfl_buffer_str(&page->text));
+        }
         any_known |= row.line != PFL_NONE;
     }
     pfl_page_table(page->output, &grid, PFL_CARD("lines", "Lines"));

@@ -61,7 +61,7 @@ void pfl_profile_page_begin(struct pfl_profile_page *page, const struct pfl_page
 MUST_USE pfl_error *pfl_page_costs(struct pfl_profile_page *page);
 void pfl_profile_page_end(struct pfl_profile_page *page);
 
-/** Whether the call tree, callers or lines were asked for. They take the place of the lists. */
+/** Whether an option such as --tree or --by asks for a table. That takes the place of the lists. */
 bool pfl_shows_details(const struct pfl_pages *pages);
 
 /** For the findings about names, stacks and lost samples. It needs no context. */
@@ -73,9 +73,14 @@ MUST_USE pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page);
 void pfl_page_waiting_headline(struct pfl_profile_page *page);
 void pfl_page_waiting(struct pfl_profile_page *page);
 MUST_USE pfl_error *pfl_page_thread_states(struct pfl_profile_page *page);
-void pfl_page_hot_path(struct pfl_profile_page *page);
+MUST_USE pfl_error *pfl_page_hot_path(struct pfl_profile_page *page);
 MUST_USE pfl_error *pfl_page_tracks(struct pfl_profile_page *page);
 /** `mark` stands before each name but a root's. */
 MUST_USE pfl_error *pfl_page_tree(struct pfl_profile_page *page, pfl_table table, const char *heading,
                                   const char *mark);
 MUST_USE pfl_error *pfl_page_lines(struct pfl_profile_page *page);
+void pfl_page_source(struct pfl_profile_page *page);
+void pfl_page_instructions(struct pfl_profile_page *page);
+void pfl_page_breakdown(struct pfl_profile_page *page);
+/** Shown if there are many processes, some of one name. In text it then takes the place of the threads. */
+MUST_USE pfl_error *pfl_page_programs(struct pfl_profile_page *page, bool *is_shown);

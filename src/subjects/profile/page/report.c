@@ -5,7 +5,9 @@
 
 enum { MOST_OTHER_METRICS = 4 };
 
-#define DETAILS &TABLE_call_tree, &TABLE_callers, &TABLE_lines
+#define DETAILS                                                                                            \
+    &TABLE_call_tree, &TABLE_callers, &TABLE_callees, &TABLE_breakdown, &TABLE_lines, &TABLE_source_lines, \
+        &TABLE_instructions
 
 static void put_counted(struct pfl_buffer *out, const char *before, int64_t count, const char *noun)
 {
@@ -177,16 +179,24 @@ pfl_error *pfl_page_costs(struct pfl_profile_page *page)
         TRY(pfl_page_tree(page, TABLE_call_tree, "call tree", ""));
     if (pfl_tables_have(shown, TABLE_callers))
         TRY(pfl_page_tree(page, TABLE_callers, "callers", "← "));
+    if (pfl_tables_have(shown, TABLE_callees))
+        TRY(pfl_page_tree(page, TABLE_callees, "callees", "→ "));
+    pfl_page_breakdown(page);
     if (pfl_tables_have(shown, TABLE_lines))
         TRY(pfl_page_lines(page));
+    pfl_page_source(page);
+    pfl_page_instructions(page);
     if (pfl_shows_details(page->pages) && !page->output->pictures)
         return NULL;
     TRY(pfl_page_functions(page));
-    pfl_page_hot_path(page);
-    if (page->elapsed.whole)
-        return pfl_page_thread_states(page);
-    TRY(pfl_page_off_cpu(page));
-    return pfl_page_tracks(page);
+    TRY(pfl_page_hot_path(page));
+    if (!page->elapsed.whole)
+        TRY(pfl_page_off_cpu(page));
+    bool by_program;
+    TRY(pfl_page_programs(page, &by_program));
+    if (by_program && !page->output->pictures && !page->top)
+        return NULL;
+    return page->elapsed.whole ? pfl_page_thread_states(page) : pfl_page_tracks(page);
 }
 
 static pfl_error *put_page(const struct pfl_pages *pages, size_t index, struct pfl_page *output)

@@ -1,4 +1,4 @@
-// The call tree, and the tree of callers.
+// The call tree, and the trees of callers and callees.
 #include "subjects/profile/page/profile.h"
 
 #include <inttypes.h>
@@ -35,7 +35,7 @@ static pfl_error *fold_tree(const struct pfl_batch *tree, size_t count, struct t
         struct tree_line *parent = row.depth ? &lines[by_depth[row.depth - 1]] : NULL;
         if (parent && depths[i - 1] < row.depth && children[i - 1] == 1 && is_same_function(parent->row, row)) {
             parent->calls++;
-            parent->row.self += tree->schema->table == TABLE_call_tree ? row.self : 0;
+            parent->row.self += tree->schema->table != TABLE_callers ? row.self : 0;
         } else {
             row.depth = parent ? parent->row.depth + 1 : 0;
             lines[(*line_count)++] = (struct tree_line){row, 1};
@@ -76,6 +76,9 @@ pfl_error *pfl_page_tree(struct pfl_profile_page *page, pfl_table table, const c
         if (!page->of_slices)
             pfl_grid_add(&grid, row.module);
     }
-    pfl_page_table(page->output, &grid, PFL_CARD(.title = table == TABLE_callers ? "Callers" : "Call tree"));
+    pfl_page_table(page->output, &grid,
+                   PFL_CARD(.title = table == TABLE_callers   ? "Callers"
+                                     : table == TABLE_callees ? "Callees"
+                                                              : "Call tree"));
     return NULL;
 }

@@ -50,7 +50,7 @@ static bool starts_with_any(const char *name, const char *const *starts)
     return false;
 }
 
-static bool is_runtime(const char *name, const char *module)
+bool pfl_is_runtime_function(const char *name, const char *module)
 {
     const char *const *modules = WORDS("libc.so", "libc-", "libm.so", "libpthread", "ld-", "librt", "libdl", "libgcc_s",
                                        "libstdc++", "libc++", "libgomp", "libomp", "libuv.", "[vdso]");
@@ -62,7 +62,7 @@ static bool is_runtime(const char *name, const char *module)
            strcmp(name, "_start") == 0 || has_any(name, methods) || is_python_library;
 }
 
-static bool is_interpreter(const char *module)
+bool pfl_is_interpreter(const char *module)
 {
     return strcmp(module, "node") == 0 || strcmp(module, "java") == 0 ||
            starts_with_any(module, WORDS("libnode.", "libjvm.", "libjava.", "libjli.", "libnio.", "libnet.",
@@ -89,9 +89,9 @@ static struct judged judge(const struct pfl_dict *names, struct pfl_function fun
                             pfl_str_starts(pfl_cstr(name), "py::")};
     if (in_kernel)
         judged.rank = RANK_KERNEL;
-    else if (is_runtime(name, module))
+    else if (pfl_is_runtime_function(name, module))
         judged.rank = RANK_RUNTIME;
-    else if (is_interpreter(module))
+    else if (pfl_is_interpreter(module))
         judged.rank = RANK_INTERPRETER;
     else if (function.unnamed || function.binary == PFL_NONE)
         judged.rank = RANK_UNNAMED;

@@ -35,3 +35,7 @@ struct pfl_place {
 
 /** Gives a place for each node of the stacks, which must still be labelled with frames. It may add functions. */
 MUST_USE pfl_error *pfl_find_places(struct pfl_costs *costs, struct pfl_place **out);
+
+/** Whether a function belongs to the library of a system or a language, and whether a module runs scripts. */
+bool pfl_is_runtime_function(const char *name, const char *module);
+bool pfl_is_interpreter(const char *module);

@@ -1,0 +1,89 @@
+"""--callees, --by, and the naming of functions."""
+
+import random
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from drill_inputs import random_stacks, write_folded, write_processes, write_regions
+from support.tool import report, run
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_callees_follow_the_model(seed):
+    stacks, expected = random_stacks(random.Random(seed), 200), Counter()
+    for stack, weight in stacks:
+        below = stack[stack.index("parse") :] if "parse" in stack else ()
+        expected.update({below[:end]: weight for end in range(1, min(len(below), 4) + 1)})
+    path, got = (), {}
+    for row in report(write_folded(stacks), "--callees", "parse", "--min-percent", 0)["callees"]:
+        path = (*path[: row["depth"]], row["name"])
+        got[path] = row["total"]
+    assert got == expected
+
+
+def test_callees_of_regions_take_the_place_of_the_lists():
+    anchor, moments, _ = write_regions(random.Random(0), 200)
+    assert report(anchor, "--callees", "solve")["callees"][0]["total"] == sum("solve" in stack for stack in moments)
+    text = run(anchor, "--callees", "solve", "--depth", 1).stdout
+    assert "callees" in text and "call tree" not in text and "hottest path" not in text
+
+
+NAMES = [("main;ns::read(int)", 4), ("main;ns::read(Writer)", 3), ("main;ns::read_all()", 2), ("main;Writer::put()", 1)]
+
+
+@pytest.mark.parametrize(
+    ("part", "names"),
+    [
+        ("ns::read(int)", ["ns::read(int)"]),
+        ("ns::read", ["ns::read(int)", "ns::read(Writer)"]),
+        ("_all", ["ns::read_all()"]),
+        ("Writer", ["Writer::put()"]),
+        ("(int", ["ns::read(int)"]),
+    ],
+)
+def test_a_part_of_a_name_is_enough(part, names):
+    rows = report(write_folded(NAMES), "--callers", part)["callers"]
+    assert [row["name"] for row in rows if not row["depth"]] == names
+
+
+@pytest.mark.parametrize("sources", [1, 2])
+def test_a_part_that_fits_several_functions_is_refused(sources):
+    paths = [write_folded(NAMES, f"{number}.folded") for number in range(sources)]
+    assert "'ns::read', 'ns::read_all'?" in run(*paths, "--callees", "read", status=2).stderr
+
+
+def test_a_name_that_the_filter_drops_does_not_stand_for_a_longer_one():
+    path = write_folded([("main;solve", 1), ("main;solve_all", 1)])
+    assert "has any cost" in run(path, "--ignore", "^solve$", "--callers", "solve", status=2).stderr
+
+
+def breakdown(*arguments):
+    return [(row["name"], row["count"], row["self"], row["total"]) for row in report(*arguments)["breakdown"]]
+
+
+def test_by_module_process_and_thread():
+    path = write_processes([("cc", ["lib", "app", "lib"], 5), ("cc", ["app"], 2), ("ld", ["lib", "app"], 4)])
+    assert breakdown(path, "--by", "module") == [("app", 2, 6, 11), ("lib", 1, 5, 9)]
+    assert breakdown(path, "--by", "process") == [("cc", 2, 7, 7), ("ld", 1, 4, 4)]
+    assert [row[2] for row in breakdown(path, "--by", "thread")] == [5, 4, 2]
+    assert breakdown(path, "--by", "file") == [(None, 3, 11, 11)]
+    assert re.search(r"54\.5% +100\.0% .* app\n", run(path, "--by", "module").stdout)
+
+
+def test_regions_add_up_by_thread_but_not_by_module():
+    anchor, moments, calls = write_regions(random.Random(0), 50)
+    assert [row[1:3] for row in breakdown(anchor, "--by", "thread")] == [(len(calls), sum(map(bool, moments)))]
+    assert "by process or thread" in run(anchor, "--by", "module", status=2).stderr
+
+
+def test_an_unknown_key_is_refused():
+    assert "have no labels" in run(write_folded(NAMES), "--by", "modul", status=2).stderr
+
+
+def test_csv_holds_the_table_that_was_asked_for():
+    path = write_folded(NAMES)
+    run(path, "--by", "thread", "-o", "out.csv")
+    assert Path("out.csv").read_text().startswith("source,metric,unit,by,name,")
+    assert "one table" in run(path, "--by", "thread", "--callees", "main", "--format", "csv", status=2).stderr
