@@ -1,8 +1,8 @@
 """Counts the false alarms and the finds of `bench --rev` over real benchmark harnesses.
 
-Each suite has two benchmarks. Its repository has three commits: the baseline, one that changes only a comment, and one in
-which the benchmark `work` does more. A trial compares one of the last two with the baseline. It needs pytest-benchmark in the
-Python that runs it, Go, Debian's libbenchmark-dev, and cargo.
+Each suite has two benchmarks. Its repository has three commits: the baseline, one that changes only a comment, and one
+in which the benchmark `work` does more. A trial compares one of the last two with the baseline. It needs Go, cargo,
+Debian's libbenchmark-dev, and pytest-benchmark in the Python that runs it.
 """
 
 import argparse
@@ -57,7 +57,9 @@ BENCHMARK_MAIN();
 """
 RUST = """
 use criterion::*;
-fn spin(count: u64) -> u64 { (0..black_box(count)).fold(1, |x: u64, _| (x ^ x >> 7).wrapping_mul(6364136223846793005) | 1) }
+fn spin(count: u64) -> u64 {
+    (0..black_box(count)).fold(1, |x: u64, _| (x ^ x >> 7).wrapping_mul(6364136223846793005) | 1)
+}
 fn all(c: &mut Criterion) {
     c.bench_function("work", |b| b.iter(|| spin(WORK)));
     c.bench_function("other", |b| b.iter(|| spin(10000)));
@@ -142,7 +144,7 @@ def main() -> None:
     parser.add_argument("--same", type=int, default=20, help="trials on identical code")
     parser.add_argument("--slower", type=int, default=10, help="trials with the slowdown")
     parser.add_argument("--step", type=float, default=10, help="in percent")
-    parser.add_argument("--max-rounds", type=int, default=80)
+    parser.add_argument("--max-rounds", type=int, default=320)
     options = parser.parse_args()
     print("| harness | false alarms | slowdown found |\n|---|--:|--:|")
     for name in options.suites or SUITES:

@@ -20,6 +20,7 @@ def elapsed(path):
         (["waitpid", "JS:build /a/b.js:1:1", "node::SpinEventLoop"], "JS:build /a/b.js:1:1", None),
         (["JVM_Sleep", "Interpreter"], "[interpreted Java]", "flight recording"),
         (["JVM_Sleep", "Interpreter", "void App.handle()"], "void App.handle()", None),
+        (["void [System.Private.CoreLib] System.A::Wait()", "void [P] App::Nap()"], "void [P] App::Nap()", None),
         (["nanosleep", "_PyEval_EvalFrameDefault"], "[Python code]", "3.12"),
         (["nanosleep", "_PyEval_EvalFrameDefault", "py::nap:/a/b.py"], "py::nap:/a/b.py", None),
         (["nanosleep", "_PyEval_EvalFrameDefault", "py::get:/usr/lib/python3.12/queue.py"], "nanosleep", None),

@@ -122,7 +122,7 @@ def test_the_users_settings_stay_in_force():
     seen = settings_of(NODE_OPTIONS="--title=x", JAVA_TOOL_OPTIONS="-Da=b", PYTHONPERFSUPPORT="0")
     assert re.fullmatch("--perf-basic-prof-only-functions .*--title=x", seen["NODE_OPTIONS"])
     assert seen["JAVA_TOOL_OPTIONS"].endswith("+PreserveFramePointer -Da=b")
-    assert (seen["PYTHONPERFSUPPORT"], seen["DOTNET_PerfMapEnabled"]) == ("0", "1")
+    assert (seen["PYTHONPERFSUPPORT"], seen["DOTNET_PerfMapEnabled"]) == ("0", "3")
     assert not {"NODE_OPTIONS", "JAVA_TOOL_OPTIONS", "PYTHONPERFSUPPORT"} & set(settings_of("--no-runtime-options"))
 
 

@@ -17,7 +17,7 @@ static const struct {
     const char *rival; /**< Another variable for the same purpose. */
 } switches[] = {
     {"PYTHONPERFSUPPORT", "1", "PYTHON_PERF_JIT_SUPPORT"},
-    {"DOTNET_PerfMapEnabled", "1", "COMPlus_PerfMapEnabled"},
+    {"DOTNET_PerfMapEnabled", "3", "COMPlus_PerfMapEnabled"}, // 1 adds a jitdump, which .NET 10 leaves torn.
     {"DOTNET_EnableWriteXorExecute", "0", "COMPlus_EnableWriteXorExecute"},
 };
 

@@ -26,7 +26,7 @@ static const char *hint_for_generated_code(const struct pfl_batch *binaries)
         {"node", "Start Node under `perfloom record`, or with --perf-basic-prof-only-functions."},
         {"libnode.", "Start Node under `perfloom record`, or with --perf-basic-prof-only-functions."},
         {"libcoreclr.",
-         "Start .NET under `perfloom record`, or with DOTNET_PerfMapEnabled=1 DOTNET_EnableWriteXorExecute=0."},
+         "Start .NET under `perfloom record`, or with DOTNET_PerfMapEnabled=3 DOTNET_EnableWriteXorExecute=0."},
     };
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         for (size_t row = 0; row < binaries->rows; row++)

@@ -56,7 +56,7 @@ bool pfl_is_runtime_function(const char *name, const char *module)
                                        "libstdc++", "libc++", "libgomp", "libomp", "libuv.", "[vdso]");
     const char *const *names = WORDS("std::", "core::", "alloc::", "__", "pthread_", "runtime.", "runtime/", "syscall.",
                                      "internal/", "sync.", "os.", "time.Sleep");
-    const char *const *methods = WORDS(" java.", " jdk.", " sun.", " node:");
+    const char *const *methods = WORDS(" java.", " jdk.", " sun.", " node:", " [System.");
     bool is_python_library = strstr(name, "/lib/python3") && !strstr(name, "-packages/");
     return starts_with_any(module, modules) || starts_with_any(name + (name[0] == '<'), names) ||
            strcmp(name, "_start") == 0 || has_any(name, methods) || is_python_library;
@@ -64,15 +64,17 @@ bool pfl_is_runtime_function(const char *name, const char *module)
 
 bool pfl_is_interpreter(const char *module)
 {
-    return strcmp(module, "node") == 0 || strcmp(module, "java") == 0 ||
+    return strcmp(module, "node") == 0 || strcmp(module, "java") == 0 || strcmp(module, "dotnet") == 0 ||
            starts_with_any(module, WORDS("libnode.", "libjvm.", "libjava.", "libjli.", "libnio.", "libnet.",
-                                         "libpython", "python3"));
+                                         "libpython", "python3", "libcoreclr.", "libclrjit.", "libhostfxr.",
+                                         "libhostpolicy.", "libSystem.", "System."));
 }
 
-// A JIT also names its stubs, which have no source file or class.
+// A JIT also names its stubs, which have no source file, class or assembly.
 static bool is_script(const char *name)
 {
-    return !starts_with_any(name, WORDS("Builtin:", "BytecodeHandler:", "Stub")) && strpbrk(name, "./");
+    return !starts_with_any(name, WORDS("Builtin:", "BytecodeHandler:", "Stub")) &&
+           (strpbrk(name, "./") || strstr(name, "] "));
 }
 
 struct judged {

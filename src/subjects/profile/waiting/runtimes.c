@@ -12,6 +12,8 @@ const struct pfl_hiding_runtime pfl_hiding_runtimes[PFL_RUNTIMES] = {
     [PFL_IN_PYTHON] = {"[Python code]", "Python code",
                        "Python names its functions from version 3.12 on, if it was started by `perfloom record` or "
                        "with PYTHONPERFSUPPORT=1."},
+    [PFL_IN_DOTNET] = {"[.NET runtime]", "the .NET runtime",
+                       "A method that awaits a task is on no thread, and precompiled methods have no names."},
 };
 
 enum pfl_runtime pfl_runtime_of_frame(const char *function, const char *module)
@@ -24,6 +26,8 @@ enum pfl_runtime pfl_runtime_of_frame(const char *function, const char *module)
         return PFL_IN_NODE;
     if (pfl_str_starts(name, "node::SpinEventLoop"))
         return PFL_IN_NODE;
+    if (strcmp(module, "libcoreclr.so") == 0)
+        return PFL_IN_DOTNET;
     if (pfl_str_is(name, "Interpreter"))
         return PFL_IN_JAVA;
     return pfl_str_is(name, "_PyEval_EvalFrameDefault") ? PFL_IN_PYTHON : PFL_NO_RUNTIME;

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum pfl_runtime { PFL_NO_RUNTIME, PFL_IN_GO, PFL_IN_NODE, PFL_IN_JAVA, PFL_IN_PYTHON, PFL_RUNTIMES };
+enum pfl_runtime { PFL_NO_RUNTIME, PFL_IN_GO, PFL_IN_NODE, PFL_IN_JAVA, PFL_IN_PYTHON, PFL_IN_DOTNET, PFL_RUNTIMES };
 
 struct pfl_hiding_runtime {
     const char *name;   /**< What the tables have in place of a function. */
