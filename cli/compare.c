@@ -31,6 +31,8 @@ static pfl_error *run(struct settings *settings)
 
 static const struct option_spec options[] = {
     JUDGING_OPTIONS(compare.threshold_percent, compare.gate),
+    {"--per", "second|run", "compare profiles as rates, or as whole runs (default: as their lengths suggest)",
+     parse_text, SETTING(compare.per)},
     {"--top", "N", "show N rows in each list", parse_positive, SETTING(compare.top)},
     {0},
 };

@@ -21,6 +21,7 @@ static const struct fuzz_target targets[] = {
     {"jfr", fuzz_recording, JOBS(TIME_LINE, STACKS, "table samples", "table frames")},
     {"cpuprofile", fuzz_recording, JOBS(TIME_LINE, STACKS, "table samples", "table frames")},
     {"speedscope", fuzz_recording, JOBS(TIME_LINE, STACKS, "table samples", "table frames")},
+    {"pprof", fuzz_recording, JOBS(TIME_LINE, STACKS, "table samples", "table frames", "table origins")},
     {"darshan", fuzz_recording,
      JOBS(TIME_LINE, "export darshan-parser", "export darshan-dxt-parser", "table posix", "table dxt", "table counters",
           "table lustre_stripes", "table io_files")},

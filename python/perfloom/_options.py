@@ -90,6 +90,7 @@ class CompareOptions(TypedDict, total=False):
     gate: str
     threshold: float
     top: int
+    per: str
 
 
 class ScaleOptions(TypedDict, total=False):

@@ -86,11 +86,14 @@ pfl_error *pfl_compare_keeping(pfl_trace *baseline, pfl_trace *candidate, const 
     bool is_page =
         output.sink.format == PFL_TEXT || output.sink.format == PFL_MARKDOWN || output.sink.format == PFL_HTML;
     struct pfl_criteria criteria = pfl_criteria_of(taken.gate, taken.threshold_percent);
+    criteria.per = taken.per;
+    if (taken.per && strcmp(taken.per, "second") != 0 && strcmp(taken.per, "run") != 0)
+        return pfl_usage("give `second` for a service, or `run` for a job", "--per cannot be '%s'", taken.per);
     TRY(compare_once(baseline, candidate, &job,
                      (struct pfl_compare_request){criteria, is_page ? 0 : taken.top, is_page}, kept));
     const struct pfl_compared_tables *compared = kept->scans[is_page];
     if (output.sink.format == PFL_SVG)
-        TRY(pfl_write_flamegraph(baseline, candidate, &output));
+        TRY(pfl_write_flamegraph(baseline, candidate, compared->seconds, &output));
     else
         TRY(is_page ? write_page(baseline, candidate, compared, taken.top, &output) : write_tables(compared, &output));
     TRY(pfl_output_finish(&output));

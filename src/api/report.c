@@ -6,6 +6,7 @@
 #include "engine/study.h"
 #include "output/info.h"
 #include "output/rows.h"
+#include "subjects/profile/sum/sum.h"
 #include "subjects/subject.h"
 #include "symbols/demangle.h"
 #include "table/schemas/listings.h"
@@ -81,6 +82,12 @@ static void release_sources(struct held_sources *held)
     for (uint32_t i = 0; i < MOST_HELD; i++)
         if (held->of[i])
             pfl_source_release(held->trace, i);
+}
+
+static void release_handle(pfl_trace **trace)
+{
+    if (*trace)
+        pfl_trace_release(*trace);
 }
 
 static void include(struct document *document, pfl_table table)
@@ -193,7 +200,7 @@ static pfl_error *write_document(const struct document *document, const struct p
         *options->outcomes = outcomes;
     if (answers->failed)
         return pfl_fail(PFL_PARTIAL, NULL, NULL, "%zu of %zu sources could not be read", answers->failed,
-                        document->trace->entries.count);
+                        pfl_count_files_read(document->trace));
     return NULL;
 }
 
@@ -275,11 +282,16 @@ pfl_error *pfl_report_keeping(pfl_trace *trace, const struct pfl_report_options 
         holds_one_table(&output))
         return pfl_usage("ask for one at a time, or use --format json",
                          "CSV and TSV hold one table, and the options ask for several");
+    SCOPED(release_handle) pfl_trace *summed = NULL;
+    const struct document *known = kept ? kept->scans[is_page(&output)] : NULL;
+    if (!known)
+        TRY(pfl_sum_profiles(trace, &job, &summed));
+    trace = known ? known->trace : summed ? summed : trace;
     SCOPED(release_sources) struct held_sources held = {trace};
     if (output.sink.format == PFL_HTML)
         hold_sources(&held, &job);
-    if (kept && kept->scans[is_page(&output)])
-        return write_document(kept->scans[is_page(&output)], &taken, &output);
+    if (known)
+        return write_document(known, &taken, &output);
 
     SCOPED(drop_document) struct document *document = NULL;
     TRY(new_document(trace, &document));

@@ -1,14 +1,19 @@
 #include "base/codec.h"
 
+#include <libdeflate.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "base/bytes.h"
+#include "base/pages.h"
 
 enum { PACKED_BLOCK = 64 << 10, UNPACKED_BLOCK = 256 << 10, MOST_EXPANSION = 10000, FREE_EXPANSION = 256 << 20 };
 enum { LARGEST_ZSTD_WINDOW_LOG = 31, GZIP_WINDOW_BITS = 16 + MAX_WBITS, LEAST_HOLE = 64 << 10 };
+
+/** So much is inflated in well under a second, and so need not be cancelled. */
+enum { MOST_AT_ONCE = 64 << 20, GZIP_OVERHEAD = 18 };
 
 enum wrapper { PLAIN, GZIP, ZSTD };
 
@@ -21,7 +26,7 @@ struct pfl_decoder {
     bool in_frame;
     pfl_error *fault; /**< Waits until the bytes before it have been taken. */
     uint64_t read, unpacked, outermost_size;
-    size_t packed_size, packed_used;
+    size_t packed_size, packed_used, block_size;
     uint8_t packed[PACKED_BLOCK], block[UNPACKED_BLOCK];
 };
 
@@ -67,6 +72,7 @@ pfl_error *pfl_decoder_create(const struct pfl_input *input, const struct pfl_jo
         return pfl_no_memory();
     memset(decoder, 0, offsetof(struct pfl_decoder, packed));
     decoder->input = input;
+    decoder->block_size = UNPACKED_BLOCK;
     decoder->outermost_size = input->size;
     decoder->meter = (struct pfl_meter){job, "unpacking", input->path, input->size, 0};
     decoder->wrapper = wrapper_of((struct pfl_str){head, size});
@@ -114,10 +120,10 @@ static pfl_error *inflate_some(struct pfl_decoder *decoder, size_t *size)
     zlib->next_in = decoder->packed + decoder->packed_used;
     zlib->avail_in = (uInt)(decoder->packed_size - decoder->packed_used);
     zlib->next_out = decoder->block + *size;
-    zlib->avail_out = (uInt)(UNPACKED_BLOCK - *size);
+    zlib->avail_out = (uInt)(decoder->block_size - *size);
     int status = inflate(zlib, Z_NO_FLUSH);
     decoder->packed_used = decoder->packed_size - zlib->avail_in;
-    *size = UNPACKED_BLOCK - zlib->avail_out;
+    *size = decoder->block_size - zlib->avail_out;
     decoder->in_frame = status != Z_STREAM_END;
     if (status == Z_STREAM_END)
         inflateReset(zlib);
@@ -132,7 +138,7 @@ static pfl_error *inflate_some(struct pfl_decoder *decoder, size_t *size)
 static pfl_error *unzstd_some(struct pfl_decoder *decoder, size_t *size)
 {
     ZSTD_inBuffer in = {decoder->packed, decoder->packed_size, decoder->packed_used};
-    ZSTD_outBuffer out = {decoder->block, UNPACKED_BLOCK, *size};
+    ZSTD_outBuffer out = {decoder->block, decoder->block_size, *size};
     size_t status = ZSTD_decompressStream(decoder->zstd, &out, &in);
     decoder->packed_used = in.pos;
     *size = out.pos;
@@ -160,11 +166,11 @@ static pfl_error *read_more(struct pfl_decoder *decoder, uint8_t *out, size_t ro
 static pfl_error *fill_block(struct pfl_decoder *decoder, size_t *size)
 {
     if (decoder->wrapper == PLAIN)
-        return read_more(decoder, decoder->block, UNPACKED_BLOCK, size);
-    while (*size < UNPACKED_BLOCK) {
+        return read_more(decoder, decoder->block, decoder->block_size, size);
+    while (*size < decoder->block_size) {
         if (decoder->packed_used == decoder->packed_size) {
             decoder->packed_used = decoder->packed_size = 0;
-            TRY(read_more(decoder, decoder->packed, PACKED_BLOCK, &decoder->packed_size));
+            TRY(read_more(decoder, decoder->packed, MIN(decoder->block_size, PACKED_BLOCK), &decoder->packed_size));
         }
         bool at_end = decoder->packed_size == 0;
         if (at_end && !decoder->in_frame)
@@ -189,6 +195,12 @@ pfl_error *pfl_decoder_next(struct pfl_decoder *decoder, struct pfl_str *out)
     return decoder->fault && !out->size ? pfl_error_copy(decoder->fault) : NULL;
 }
 
+pfl_error *pfl_decoder_peek(struct pfl_decoder *decoder, size_t most, struct pfl_str *out)
+{
+    decoder->block_size = MIN(most, UNPACKED_BLOCK);
+    return pfl_decoder_next(decoder, out);
+}
+
 pfl_error *pfl_decoder_drain(struct pfl_decoder *decoder, struct pfl_input *temporary)
 {
     for (;;) {
@@ -197,5 +209,50 @@ pfl_error *pfl_decoder_drain(struct pfl_decoder *decoder, struct pfl_input *temp
         if (!block.size)
             return NULL;
         TRY(pfl_append_unpacked(temporary, block));
+    }
+}
+
+// libdeflate is three times as fast as zlib, but takes only a whole member, and does not say where it is damaged. So
+// `out` stays empty unless the file is one sound member.
+static pfl_error *inflate_at_once(const struct pfl_input *input, struct pfl_buffer *out)
+{
+    SCOPED_FREE uint8_t *packed = NULL;
+    TRY(pfl_input_load(input, 0, input->size, "the data", &packed));
+    size_t size = load32(packed + input->size - 4, false), used = 0;
+    if (size > MOST_AT_ONCE)
+        return NULL;
+    out->at = pfl_allocate_large(size + 1);
+    struct libdeflate_decompressor *inflater = out->at ? libdeflate_alloc_decompressor() : NULL;
+    if (!inflater)
+        return pfl_no_memory();
+    out->capacity = size + 1;
+    bool is_sound =
+        libdeflate_gzip_decompress_ex(inflater, packed, input->size, out->at, size, &used, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    out->size = is_sound && used == input->size ? size : 0;
+    return NULL;
+}
+
+pfl_error *pfl_load_unwrapped(const struct pfl_input *input, const struct pfl_job *job, unsigned most_gib,
+                              struct pfl_buffer *out)
+{
+    char head[4] = {0};
+    TRY(pfl_input_read(input, 0, head, MIN(input->size, sizeof head), "the header"));
+    if (wrapper_of((struct pfl_str){head, sizeof head}) == GZIP && input->size > GZIP_OVERHEAD &&
+        input->size < MOST_AT_ONCE)
+        TRY(inflate_at_once(input, out));
+    if (out->size)
+        return NULL;
+    SCOPED_DECODER(decoder);
+    TRY(pfl_decoder_create(input, job, &decoder));
+    for (;;) {
+        struct pfl_str block;
+        TRY(pfl_decoder_next(decoder, &block));
+        if (MAX(out->size + block.size, input->size) > (uint64_t)most_gib << 30)
+            return pfl_fail(PFL_LIMIT, input->path, "record several shorter ones",
+                            "it holds more than the limit of %u GiB", most_gib);
+        pfl_put_str(out, block);
+        if (!block.size || out->failed)
+            return pfl_buffer_check(out);
     }
 }

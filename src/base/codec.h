@@ -1,6 +1,7 @@
 // Reads an input from its start, through the gzip or zstd wrapper that it may have.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/input.h"
 #include "base/job.h"
 
@@ -28,5 +29,12 @@ void pfl_decoder_set_origin(struct pfl_decoder *decoder, uint64_t outermost_size
 /** Gives the next bytes, valid until the next call, or none at the end. All bytes before a fault come before it. */
 MUST_USE pfl_error *pfl_decoder_next(struct pfl_decoder *decoder, struct pfl_str *out);
 
+/** In place of that: gives only the first bytes, which is quicker. `most` is 256 KiB or less. */
+MUST_USE pfl_error *pfl_decoder_peek(struct pfl_decoder *decoder, size_t most, struct pfl_str *out);
+
 /** Appends all that is left to a temporary file. After a failure the file keeps what was readable. */
 MUST_USE pfl_error *pfl_decoder_drain(struct pfl_decoder *decoder, struct pfl_input *temporary);
+
+/** Reads all that an input holds into an empty buffer. Fails if that is more than `most_gib` GiB. */
+MUST_USE pfl_error *pfl_load_unwrapped(const struct pfl_input *input, const struct pfl_job *job, unsigned most_gib,
+                                       struct pfl_buffer *out);

@@ -16,6 +16,7 @@
 #include "formats/litmus/litmus.h"
 #include "formats/otf2/otf2.h"
 #include "formats/perf/perf.h"
+#include "formats/pprof/pprof.h"
 #include "formats/results/results.h"
 #include "formats/results/search.h"
 #include "formats/speedscope/speedscope.h"
@@ -27,6 +28,7 @@ static const struct pfl_reader *const readers[] = {&pfl_perf_reader,
                                                    &pfl_jfr_reader,
                                                    &pfl_cpuprofile_reader,
                                                    &pfl_speedscope_reader,
+                                                   &pfl_pprof_reader,
                                                    &pfl_own_results_reader,
                                                    &pfl_hyperfine_reader,
                                                    &pfl_pytest_benchmark_reader,

@@ -99,7 +99,7 @@ static pfl_error *read_head(const struct search *search, const struct pfl_input 
     SCOPED_DECODER(decoder);
     struct pfl_str block;
     TRY(pfl_decoder_create(input, search->job, &decoder));
-    TRY(pfl_decoder_next(decoder, &block));
+    TRY(pfl_decoder_peek(decoder, sizeof head->bytes, &block));
     head->text.size = MIN(block.size, sizeof head->bytes);
     memcpy(head->bytes, block.at, head->text.size);
     return NULL;

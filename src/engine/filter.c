@@ -154,10 +154,10 @@ pfl_error *pfl_resolve_filter(const pfl_trace *trace, const struct pfl_job *job,
     opened->filter = (struct pfl_filter){.from = INT64_MIN, .to = INT64_MAX};
     if (!opened->reader)
         return NULL;
-    if (trace->settings.options.from_ns || trace->settings.options.to_ns)
+    if (!opened->source->summed && (trace->settings.options.from_ns || trace->settings.options.to_ns))
         TRY(resolve_window(trace, job, opened));
     for (const pfl_trace *handle = trace; handle; handle = handle->parent) {
-        if (handle->filter.track)
+        if (handle->filter.track && !opened->source->summed)
             TRY(resolve_tracks(trace, handle->filter.track, opened));
         pfl_name kept_before = opened->filter.metric;
         if (handle->filter.event)

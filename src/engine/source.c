@@ -1,7 +1,9 @@
 // Opens and closes sources. A few stay open for later scans; among many, each is closed after use to bound memory.
 #include "engine/trace.h"
 
+#include "base/number.h"
 #include "base/shortage.h"
+#include "engine/adopt.h"
 #include "engine/stack_filter.h"
 
 enum { MOST_KEPT_OPEN = 8 };
@@ -43,11 +45,25 @@ static pfl_error *open_reader(const struct pfl_job *job, const struct pfl_entry 
 {
     if (entry->fault)
         return pfl_error_copy(entry->fault);
-    TRY(pfl_source_open_file(opened->source, job, entry->path, &opened->source->input));
+    TRY(entry->reader->loads_whole
+            ? pfl_store_open(opened->source->settings->store, entry->path, &opened->source->input)
+            : pfl_source_open_file(opened->source, job, entry->path, &opened->source->input));
     opened->reader = entry->reader;
     opened->source->fills = pfl_tables_of(entry->reader->scanned);
     opened->source->is_profile = entry->reader->reads_profiles;
     return entry->reader->open(opened->source, job);
+}
+
+static pfl_error *list_source(struct pfl_source *source, const char *path)
+{
+    return sources_add(&source->held.of[TABLE_sources],
+                       (struct sources_row){
+                           .path = pfl_cstr(path),
+                           .format = pfl_cstr(source->format),
+                           .version = pfl_dict_str(&source->names, source->version),
+                           .origin_unix_ns = source->origin_unix_ns,
+                           .labels = source->labels ? pfl_dict_str(&source->names, source->labels) : pfl_cstr("{}"),
+                       });
 }
 
 static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_opened *opened)
@@ -83,14 +99,12 @@ static pfl_error *open_source(pfl_trace *trace, const struct pfl_job *job, uint3
         return NULL;
     }
     source->origin_unix_ns += source->origin_unix_ns == PFL_NULL_I64 ? 0 : entry->offset;
-    return sources_add(&source->held.of[TABLE_sources],
-                       (struct sources_row){
-                           .path = pfl_cstr(entry->path),
-                           .format = pfl_cstr(source->format),
-                           .version = pfl_dict_str(&source->names, source->version),
-                           .origin_unix_ns = source->origin_unix_ns,
-                           .labels = source->labels ? pfl_dict_str(&source->names, source->labels) : pfl_cstr("{}"),
-                       });
+    char duration[PFL_NUMBER_SIZE];
+    if (source->duration > 0)
+        TRY(pfl_source_note(
+            source, "duration_ns",
+            (struct pfl_str){duration, (size_t)(pfl_format_i64(duration, source->duration) - duration)}));
+    return list_source(source, entry->path);
 }
 
 // The kinds of filter in which the options of a handle differ from its parent's.
@@ -146,7 +160,30 @@ void pfl_source_release(pfl_trace *trace, uint32_t number)
 {
     struct pfl_entry *entry = &trace->entries.at[number];
     pthread_mutex_lock(&entry->lock);
-    if (--entry->users == 0 && trace->entries.count > MOST_KEPT_OPEN)
+    if (--entry->users == 0 && trace->entries.count > MOST_KEPT_OPEN && !entry->is_sum)
         pfl_source_close(trace, number);
     pthread_mutex_unlock(&entry->lock);
+}
+
+pfl_error *pfl_source_adopt(pfl_trace *trace, const struct pfl_job *job, uint32_t number, struct pfl_source **made,
+                            const struct pfl_reader *reader)
+{
+    struct pfl_entry *entry = &trace->entries.at[number];
+    TRY(ALLOCATE(entry->opened, 1));
+    struct pfl_source *source = TAKE(*made);
+    *entry->opened = (struct pfl_opened){.source = source, .reader = reader};
+    entry->is_sum = true;
+    entry->path = source->input.path = pfl_arena_copy(&trace->strings, pfl_cstr(source->input.path));
+    if (!entry->path)
+        return pfl_no_memory();
+    entry->input_size = source->input_size = strlen(entry->path);
+    source->settings = &trace->settings;
+    source->number = number;
+    source->among = trace->entries.count;
+    source->stays_open = true;
+    for (pfl_table table = 0; table < pfl_table_count; table++)
+        source->held.of[table].source = number;
+    TRY(list_source(source, entry->path));
+    TRY(pfl_losses_add(&entry->opened->losses, &source->losses));
+    return pfl_resolve_filter(trace, job, entry->opened);
 }

@@ -27,7 +27,7 @@ struct pfl_entry {
     pfl_error *fault;         /**< Why it is no recording; then there is no reader. */
     struct pfl_losses losses; /**< Of the archive that it came from. */
     VEC(const char *) parts;  /**< The other files of its run. */
-    bool is_sum;              /**< `parts` are whole profiles, and the source is their sum (engine/sum.h). */
+    bool is_sum;              /**< It is a sum of profiles, which cannot be opened again (engine/adopt.h). */
 
     // For pfl_gather(), as the reader's functions of these names gave them:
     const char *run;

@@ -40,7 +40,8 @@ static void put_xml(struct pfl_buffer *out, struct pfl_str text)
 
 static int64_t per_run(const struct drawing *drawing, const int64_t *sums, unsigned side)
 {
-    return sums[side] / (int64_t)(drawing->differential ? MAX(drawing->flames->sources[side], 1) : 1);
+    return drawing->differential ? (int64_t)((long double)sums[side] / pfl_flames_divisor(drawing->flames, side))
+                                 : sums[side];
 }
 
 static int64_t change_in(const struct drawing *drawing, const int64_t *sums)
@@ -112,7 +113,7 @@ static void put_heading(const struct drawing *drawing)
     put_xml(out, pfl_dict_str(&flames->names, flames->metric));
     pfl_putf(out, ": %s", pfl_human_amount(per_run(drawing, flames->whole, PFL_CANDIDATE), drawing->unit).text);
     if (drawing->differential) {
-        pfl_puts(out, " a run, ");
+        pfl_puts(out, flames->seconds[PFL_CANDIDATE] > 0 ? " a second, " : " a run, ");
         put_change(drawing, flames->whole);
         pfl_puts(out, " against the baseline");
     }
@@ -156,13 +157,16 @@ static pfl_error *draw(struct drawing *drawing)
     return NULL;
 }
 
-pfl_error *pfl_write_flamegraph(pfl_trace *baseline, pfl_trace *candidate, struct pfl_output *output)
+pfl_error *pfl_write_flamegraph(pfl_trace *baseline, pfl_trace *candidate, const double *seconds,
+                                struct pfl_output *output)
 {
     SCOPED(pfl_flames_free) struct pfl_flames flames = {0};
     TRY(pfl_gather_flames(baseline, candidate, output->job, LEAST_SHARE, &flames));
     if (flames.whole[PFL_CANDIDATE] <= 0 || !flames.list.count || (baseline && !flames.sources[PFL_BASELINE]))
         return pfl_fail(PFL_EMPTY, NULL, "it takes profiles, traces and I/O logs; widen the filter, if there is one",
                         "there are no costs to draw as a flame graph");
+    if (seconds)
+        memcpy(flames.seconds, seconds, sizeof flames.seconds);
     return draw(&(struct drawing){&flames, output, pfl_dict_str(&flames.names, flames.unit), baseline != NULL, 1});
 }
 
@@ -177,7 +181,7 @@ static pfl_error *write_all(pfl_trace *trace, const struct pfl_export_options *o
         pfl_source_release(trace, number);
     }
     return pfl_tables_have_any(fills, PFL_LIST(PFL_PROFILED_TABLES))
-               ? pfl_write_flamegraph(NULL, trace, output)
+               ? pfl_write_flamegraph(NULL, trace, NULL, output)
                : pfl_export_does_not_apply(&pfl_flamegraph_exporter, fills);
 }
 

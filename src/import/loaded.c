@@ -60,6 +60,19 @@ pfl_error *pfl_loaded_sample(struct pfl_loaded *loaded, struct samples_row sampl
     return VEC_PUSH(&loaded->tracks.at[sample.track].samples, sample);
 }
 
+// Where no period gives that count, some of the samples get a row of their own, with a period that is one longer.
+pfl_error *pfl_loaded_samples(struct pfl_loaded *loaded, struct samples_row sum, int64_t count)
+{
+    sum.period = count > 0 && sum.weight > 0 ? sum.weight / count : 0;
+    if (!sum.period || sum.weight / sum.period == count)
+        return pfl_loaded_sample(loaded, sum);
+    struct samples_row longer = sum;
+    longer.weight = sum.weight % count * ++longer.period;
+    sum.weight -= longer.weight;
+    TRY(pfl_loaded_sample(loaded, sum));
+    return pfl_loaded_sample(loaded, longer);
+}
+
 static pfl_error *add_call_event(struct pfl_loaded *loaded, uint32_t number, struct call_event event)
 {
     TRY(note_event(loaded, number, event.time));
@@ -89,11 +102,17 @@ pfl_error *pfl_loaded_open(struct pfl_source *source, const struct pfl_job *job,
     pfl_error *error = parse(loaded);
     pfl_stack_builder_free(&loaded->stacks);
     TRY(pfl_salvage(&source->losses, source->settings->options.salvage && loaded->tracks.count, error));
+    return pfl_loaded_finish(loaded);
+}
+
+pfl_error *pfl_loaded_finish(struct pfl_loaded *loaded)
+{
+    struct pfl_source *source = loaded->source;
     source->partitions = (uint32_t)loaded->tracks.count;
     source->fills = (pfl_table_bits){0};
     for (size_t i = 0; i < loaded->tracks.count; i++) {
         struct pfl_loaded_track *track = &loaded->tracks.at[i];
-        TRY(VEC_LONG_SORT(job, &track->samples, by_time));
+        TRY(VEC_LONG_SORT(loaded->job, &track->samples, by_time));
         if (track->samples.count)
             pfl_tables_join(&source->fills, PFL_TABLE_BITS(&TABLE_samples));
         if (track->calls.count)

@@ -24,12 +24,17 @@ struct pfl_loaded {
 /** With --salvage, what was parsed before a failure is kept, if that is anything. */
 MUST_USE pfl_error *pfl_loaded_open(struct pfl_source *source, const struct pfl_job *job,
                                     pfl_error *(*parse)(struct pfl_loaded *loaded));
+/** The last step of pfl_loaded_open(), for those who fill a `struct pfl_loaded` of their own. */
+MUST_USE pfl_error *pfl_loaded_finish(struct pfl_loaded *loaded);
 
 /**
  * Samples may come in any order, and a `time` may be null. `labels` is 0, or the name of a JSON object whose values are
- * strings or numbers. In a source with `sums_samples`, a row without a `period` counts as one sample.
+ * strings or numbers. In a source with `sums_samples`, a row without a `period` counts as one sample, and one
+ * whose `period` is 0 stands for an unknown number.
  */
 MUST_USE pfl_error *pfl_loaded_sample(struct pfl_loaded *loaded, struct samples_row sample);
+/** For a source with `sums_samples`: sets the `period`, so that the weight stands for `count` samples. */
+MUST_USE pfl_error *pfl_loaded_samples(struct pfl_loaded *loaded, struct samples_row sum, int64_t count);
 
 /**
  * A track's entries and exits come in their order, and a time that goes back counts as the latest so far. They need the

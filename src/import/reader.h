@@ -51,7 +51,7 @@ struct pfl_source {
     int64_t elapsed;   /**< For such a source, how long the run took; 0 if that is unknown. */
     bool is_profile;   /**< Its reader has `reads_profiles`. The engine sets this. */
     int64_t duration;  /**< For how long a profile was recorded, in ns; 0 if it does not tell. */
-    size_t summed;     /**< If it is the sum of several profiles, how many. Each is then one track. */
+    size_t summed;     /**< If it is the sum of several profiles, how many. Its rows are filtered by time and track. */
     pfl_name wall, wall_parts[2]; /**< That metric, if it has one, and its events of time on and off the CPU. */
     bool lacks_messages;          /**< Its writer says that MPI events were left out. */
     VEC(pfl_name) event_types;    /**< What `--event` may name besides a metric, to pick rows of a native table. */
@@ -125,6 +125,8 @@ struct pfl_reader {
     bool is_export;
     /** Its files are other profilers' profiles, of which a report adds several up. It must use pfl_loaded_open(). */
     bool reads_profiles;
+    /** `open` gets the file with any wrapper still on, and reads it with pfl_load_unwrapped() (base/codec.h). */
+    bool loads_whole;
     /** The format of fuller recordings of the same run. A search leaves out its files in a folder that has one. */
     const char *yields_to;
     /** The tables that partitions fill. A scan that wants none of them reads no partition. */

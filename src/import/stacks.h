@@ -34,5 +34,17 @@ MUST_USE pfl_error *pfl_add_frame(struct pfl_stack_builder *builder, struct fram
  */
 MUST_USE pfl_error *pfl_push_frame(struct pfl_stack_builder *builder, uint32_t frame, uint32_t *stack);
 
+/** For a trie of stacks (base/trie.h): the hash of a path that has gained a step. An empty path's is 0. */
+static inline uint32_t pfl_stack_hash(uint32_t path, uint32_t step)
+{
+    return (uint32_t)pfl_hash(path + UINT64_C(1), step);
+}
+
+/** How many samples a row of a source with `sums_samples` stands for; 0 if its file does not tell. */
+static inline int64_t pfl_samples_summed(int64_t weight, int64_t period)
+{
+    return period > 0 ? weight / period : period != 0;
+}
+
 /** Adds the row if the scan asks for samples and its filter keeps this one. One without a time is in no window. */
 MUST_USE pfl_error *pfl_add_sample(struct pfl_scan *scan, struct samples_row sample);

@@ -151,8 +151,22 @@ pfl_error *pfl_batch_copy_row(struct pfl_batch *batch, const struct pfl_batch *f
 
 pfl_error *pfl_batch_append(struct pfl_batch *batch, const struct pfl_batch *from)
 {
-    for (size_t row = 0; row < from->rows; row++)
+    const struct pfl_schema *schema = batch->schema;
+    bool has_text = false;
+    for (unsigned i = 0; from->rows && i < schema->column_count; i++)
+        has_text |= pfl_types[schema->columns[i].type].storage == PFL_AS_SPAN;
+    for (size_t row = 0; has_text && row < from->rows; row++)
         TRY(pfl_batch_copy_row(batch, from, row));
+    for (size_t done = 0, count; !has_text && done < from->rows; done += count) {
+        TRY(pfl_batch_reserve(batch));
+        count = MIN(from->rows - done, batch->capacity - batch->rows);
+        for (unsigned i = 0; i < schema->column_count; i++) {
+            size_t size = pfl_cell_size(schema, i);
+            memcpy((char *)batch->columns[i] + batch->rows * size, (char *)from->columns[i] + done * size,
+                   count * size);
+        }
+        batch->rows += count;
+    }
     return NULL;
 }
 

@@ -50,9 +50,9 @@ def test_random_stacks_add_up_and_export_as_they_came(tmp_path, seed):
 def test_a_line_counts_as_many_samples_as_it_weighs_and_has_no_time(tmp_path):
     path = write(tmp_path / "stacks.txt", STACKS.replace("30", "3000"))
     tables = report(path)
-    assert [(row["metric"], row["count"], row["start"]) for row in tables["summary"]] == [("samples", 3020, None)]
+    assert [(row["metric"], row["count"], row["start"]) for row in tables["summary"]] == [("weight", 3020, None)]
     assert tables["findings"] == []
-    assert run(path).stdout.splitlines()[0].endswith("   3,020 samples")
+    assert run(path).stdout.splitlines()[0].endswith("   a total weight of 3,020")
     assert [(row["time"], row["weight"]) for row in table("samples", path)] == [(None, 3000), (None, 12), (None, 8)]
     assert "no events with a time" in run("report", path, "--to", "1s", status=2).stderr
     assert [row["rule"] for row in report(write(path, STACKS))["findings"]] == ["few_samples"]
@@ -69,6 +69,28 @@ def test_marks_and_places_are_not_part_of_a_name(tmp_path):
         ("f(a::b)", None, None, None, 0),
         ("[no stack]", None, None, None, 0),
     ]
+
+
+def test_weights_that_are_too_large_for_counts_are_no_samples(tmp_path):
+    tables = report(write(tmp_path / "a.folded", "main;parse 3000000\nmain 250000\n"))
+    assert [(row["count"], row["total"]) for row in tables["summary"]] == [(0, 3_250_000)]
+    assert tables["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "frame"),
+    [
+        ("main;work (lib/job.py)", ("work", "lib/job.py", None)),
+        ("main;block in work - lib/job.rb:12", ("block in work", "lib/job.rb", 12)),
+        ("P7;T0:7;/lib/job.py:Job.work:12", ("Job.work", "/lib/job.py", 12)),
+        ("all-threads; app::work:src/main.rs:12", ("app::work:src/main.rs:12", None, None)),
+        ("main;operator - (int)", ("operator - (int)", None, None)),
+    ],
+    ids=["py-spy", "rbspy", "Austin", "tracing-flame", "C++"],
+)
+def test_each_writers_frames(tmp_path, text, frame):
+    leaf = table("frames", write(tmp_path / "download", f"{text} 3\n"))[-1]
+    assert (leaf["function"], leaf["file"], leaf["line"]) == frame
 
 
 def test_fractions_count_in_millionths(tmp_path):

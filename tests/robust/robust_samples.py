@@ -45,6 +45,7 @@ from support.perf_data import (
     Recording,
     zstd_stored,
 )
+from support.pprof_file import HEAP, Profile
 from support.simpleperf_data import JIT, READ_ONLY, SWITCH, SWITCH_OUT, File, Kind, Simpleperf
 from support.tool import ROOT, needs
 from unwind import unwind_rig as rig
@@ -306,6 +307,15 @@ def speedscope(folder):
     yield "mixed", {"a.json": json.dumps(document)}
 
 
+def pprof(folder):
+    cpu = Profile(seconds=30).map("/srv/app", 0x1000, 0x9000, 0, "abcd").ticks({"main.a+main.b|b.go;0x1200": 3})
+    cpu.add("main.a+main.b|b.go;_Z1fv", 2, 7, labels=[("thread", "worker"), ("bytes", 16)])
+    yield "cpu", {"cpu.pprof": cpu.as_bytes()}
+    heaps = [Profile(HEAP, seed=n).add("main.a;bytes.grow", 1, 2, 3, 400 + n) for n in range(5)]
+    heaps[2].add("main.leak", 1, 1, 1, 9000)
+    yield "heaps", {f"{n}.pprof": heap.as_bytes() for n, heap in enumerate(heaps)}
+
+
 def busy_log(**options):
     log = Log(2, **options)
     for rank in range(2):
@@ -554,6 +564,7 @@ MAKERS = {
             otf2,
             cube,
             folded,
+            pprof,
             jfr,
             cpuprofile,
             speedscope,

@@ -111,6 +111,7 @@ PyObject *core_compare(PyObject *module, PyObject *arguments)
     static const struct field fields[] = {FIELD(pfl_compare_options, gate, TEXT),
                                           {"threshold", REAL, offsetof(struct pfl_compare_options, threshold_percent)},
                                           FIELD(pfl_compare_options, top, NATURAL),
+                                          FIELD(pfl_compare_options, per, TEXT),
                                           {0}};
     struct handle *baseline, *candidate;
     PyObject *given, *sink;

@@ -11,6 +11,9 @@ extern const struct pfl_reader pfl_folded_reader;
 bool folded_take_weight(struct pfl_str *line, long double *out);
 /** Takes the first frame off a stack, and the semicolon after it. */
 struct pfl_str folded_take_frame(struct pfl_str *stack);
+/** What a frame's text says: its function, and perhaps its place and its kind. */
+MUST_USE pfl_error *folded_parse_frame(struct pfl_dict *names, struct pfl_str text, struct frames_row *out,
+                                       bool *is_inlined);
 
 static inline bool folded_is_comment(struct pfl_str line)
 {

@@ -10,6 +10,7 @@
 enum { FEWEST_FRAMES_IN_HEAD = 12 };
 
 // A date, a time or a measured value, as logs and tables have them. A root may be a process id, and nothing else is so.
+// Austin writes a thread as "T0:12".
 static bool is_data(struct pfl_str field, bool is_root)
 {
     size_t digits = 0, others = 0;
@@ -17,10 +18,16 @@ static bool is_data(struct pfl_str field, bool is_root)
         digits += isdigit((uint8_t)field.at[i]) != 0;
         others += strchr(" .,:/+-TZ[]", field.at[i]) != NULL;
     }
-    return (digits && digits + others == field.size && (others || !is_root)) ||
+    return (digits && field.at[0] != 'T' && digits + others == field.size && (others || !is_root)) ||
            (field.size > 8 && digits >= 6 &&
             fnmatch("?([[])+([0-9])[-:/.]+([0-9])[-:/.]+([0-9])[] T.,]*", strndupa(field.at, MIN(field.size, 32)),
                     FNM_EXTMATCH) == 0);
+}
+
+// After its "; ", tracing-flame writes one word, such as "app::parse:src/main.rs:12".
+static bool is_rust_path(struct pfl_str frame)
+{
+    return !memchr(frame.at + 1, ' ', frame.size - 1) && memmem(frame.at, frame.size, "::", 2);
 }
 
 // How many frames it has, or 0 if it is something else. Prose and code have a blank or an `=` beside their semicolons.
@@ -31,7 +38,8 @@ static size_t count_frames(struct pfl_str stack)
         struct pfl_str frame = folded_take_frame(&stack);
         if (memchr(frame.at, '\033', frame.size) || (!frames && is_data(frame, true)))
             return 0;
-        odd += !frame.size || frame.at[0] == ' ' || memchr(frame.at, '=', frame.size) || is_data(frame, !frames);
+        bool is_spaced = frame.size && frame.at[0] == ' ' && !is_rust_path(frame);
+        odd += !frame.size || is_spaced || memchr(frame.at, '=', frame.size) || is_data(frame, !frames);
     }
     return odd * 4 > frames ? 0 : frames;
 }

@@ -1,25 +1,36 @@
-#include <math.h>
-
+#include "base/encoding.h"
 #include "base/lines.h"
 #include "formats/folded/folded.h"
 #include "import/loaded.h"
 
-enum { LONGEST_NUMBER = 40, MILLION = 1000000 };
+enum { LONGEST_NUMBER = 40, MILLION = 1000000, LARGEST_LEAST_COUNT = 1000, MOST_SAMPLES = 100 * MILLION };
+
+static bool parse_number(struct pfl_str text, long double *out)
+{
+    char word[LONGEST_NUMBER + 1] = {0}, *end;
+    memcpy(word, text.at, MIN(text.size, LONGEST_NUMBER));
+    if (strspn(word, "0123456789.eE+-") != text.size)
+        return false;
+    *out = strtold(word, &end);
+    return !*end;
+}
 
 bool folded_take_weight(struct pfl_str *line, long double *out)
 {
     size_t start = line->size;
     while (start && line->at[start - 1] != ' ' && line->at[start - 1] != '\t')
         start--;
-    char word[LONGEST_NUMBER + 1] = {0}, *end;
-    memcpy(word, line->at + start, MIN(line->size - start, LONGEST_NUMBER));
-    if (word[0] < '0' || word[0] > '9' || strspn(word, "0123456789.eE+-") != line->size - start)
+    uint64_t whole = 0;
+    size_t at = start;
+    for (; at < line->size && at - start < 18 && (unsigned)(line->at[at] - '0') < 10; at++)
+        whole = whole * 10 + (unsigned)(line->at[at] - '0');
+    *out = (long double)(int64_t)whole;
+    if (at == start || (at < line->size && !parse_number((struct pfl_str){line->at + start, line->size - start}, out)))
         return false;
-    *out = strtold(word, &end);
     while (start && (line->at[start - 1] == ' ' || line->at[start - 1] == '\t'))
         start--;
     line->size = start;
-    return !*end;
+    return true;
 }
 
 struct pfl_str folded_take_frame(struct pfl_str *stack)
@@ -31,107 +42,210 @@ struct pfl_str folded_take_frame(struct pfl_str *stack)
     return frame;
 }
 
-// Python's profilers write "NAME (FILE:LINE)". The file also tells functions of one name apart, as their module.
-static pfl_error *take_place(struct pfl_dict *names, struct pfl_str *name, struct frames_row *frame)
+/** A frame of the line before. */
+struct step {
+    size_t end; /**< Of its text in that line. */
+    uint32_t stack, inline_depth;
+};
+
+struct spelling {
+    struct frames_row frame; /**< Its number holds for a frame that is not marked as inlined. */
+    bool is_inlined;
+};
+
+struct reading {
+    struct pfl_loaded *loaded;
+    struct pfl_dict texts;          /**< Frames as they are written. */
+    VEC(struct spelling) spellings; /**< By the code of the text. */
+    struct pfl_buffer before;       /**< The stack of the line before. Sorted lines have most of it in common. */
+    VEC(struct step) steps;
+    VEC(int64_t) weights;  /**< By stack. */
+    VEC(uint32_t) weighed; /**< The stacks that have any, in the order of their first lines. */
+    int64_t total, least;
+    int scale;
+    size_t line, with_weight, with_two;
+};
+
+static void free_reading(struct reading *reading)
 {
-    const char *open = pfl_str_ends(*name, ")") ? memmem(name->at, name->size, " (", 2) : NULL;
-    const char *colon = open ? memrchr(open, ':', name->size - (size_t)(open - name->at)) : NULL;
-    size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
-    if (!digits || digits > 9 || open == name->at || colon + digits + 2 != name->at + name->size)
-        return NULL;
-    const char *file = open + 2, *slash = memrchr(file, '/', (size_t)(colon - file)), *base = slash ? slash + 1 : file;
-    name->size = (size_t)(open - name->at);
-    uint32_t line = (uint32_t)strtoul(colon + 1, NULL, 10);
-    frame->line = line ? line : PFL_NONE;
-    TRY(pfl_intern(names, (struct pfl_str){file, (size_t)(colon - file)}, &frame->file));
-    return pfl_intern(names, (struct pfl_str){base, (size_t)(colon - base)}, &frame->module);
+    pfl_dict_free(&reading->texts);
+    free(reading->spellings.at);
+    pfl_buffer_free(&reading->before);
+    free(reading->steps.at);
+    free(reading->weights.at);
+    free(reading->weighed.at);
 }
 
-// A suffix marks a frame of the kernel (_[k]), an inlined one (_[i]), or how a runtime ran it (_[j], _[0], _[1]).
-static pfl_error *push_frame(struct pfl_loaded *loaded, struct pfl_str name, uint32_t *inline_depth, uint32_t *stack)
+static pfl_error *spell(struct reading *reading, struct pfl_str text, const struct spelling **out)
 {
-    struct pfl_dict *names = &loaded->source->names;
-    struct frames_row frame = pfl_frame_of(0);
-    const char *mark = name.size > 4 && pfl_str_ends(name, "]") ? name.at + name.size - 4 : "";
-    int kind = mark[0] == '_' && mark[1] == '[' && mark[2] && strchr("kij01", mark[2]) ? mark[2] : 0;
-    name.size -= kind ? 4 : 0;
-    frame.inline_depth = *inline_depth = kind == 'i' && *stack != PFL_NONE ? *inline_depth + 1 : 0;
-    if (kind == 'k')
-        TRY(pfl_intern(names, pfl_cstr("[kernel]"), &frame.module));
-    TRY(take_place(names, &name, &frame));
-    TRY(pfl_intern(names, name, &frame.function));
-    TRY(pfl_add_frame(&loaded->stacks, frame, &frame.frame));
-    return pfl_push_frame(&loaded->stacks, frame.frame, stack);
-}
-
-static pfl_error *add_line(struct pfl_loaded *loaded, const struct pfl_lines *lines, struct pfl_str line,
-                           struct samples_row sample, int scale)
-{
-    const char *path = loaded->source->input.path;
-    long double weight;
-    if (memchr(line.at, 0, line.size))
-        return pfl_corrupt(path, PFL_NO_OFFSET, "line %zu: it holds a zero byte, which no text does", lines->number);
-    if (!folded_take_weight(&line, &weight))
-        return lines->next > lines->text.size
-                   ? pfl_truncated(path, PFL_NO_OFFSET, "line %zu: the file ends before its weight", lines->number)
-                   : pfl_fail(PFL_CORRUPT, path, "write it as ROOT;...;LEAF WEIGHT, or use --salvage to leave it out",
-                              "line %zu: its last word is no weight, which is a number of 0 or more", lines->number);
-    if (roundl(weight * scale) >= 0x1p63L)
-        return pfl_fail(PFL_LIMIT, path, "write the weights in a larger unit",
-                        "line %zu: the weight is past the limit of 2^63 - 1", lines->number);
-    sample.weight = llroundl(weight * scale);
-    uint32_t inline_depth = 0;
-    while (line.size) {
-        struct pfl_str name = folded_take_frame(&line);
-        if (name.size)
-            TRY(push_frame(loaded, name, &inline_depth, &sample.stack));
+    pfl_name code;
+    TRY(pfl_intern(&reading->texts, text, &code));
+    if (code >= reading->spellings.count) {
+        TRY(VEC_EXTEND(&reading->spellings, (size_t)code + 1, 0));
+        struct spelling *spelling = &reading->spellings.at[code];
+        TRY(folded_parse_frame(&reading->loaded->source->names, text, &spelling->frame, &spelling->is_inlined));
+        if (!spelling->is_inlined)
+            TRY(pfl_add_frame(&reading->loaded->stacks, spelling->frame, &spelling->frame.frame));
     }
-    if (sample.stack == PFL_NONE)
-        TRY(push_frame(loaded, pfl_cstr("[no stack]"), &inline_depth, &sample.stack));
-    return pfl_loaded_sample(loaded, sample);
-}
-
-// Our weights are whole numbers, so a file with fractions is counted in millionths. `lines` is a copy of the position.
-static pfl_error *choose_scale(const struct pfl_loaded *loaded, struct pfl_lines lines, int *scale)
-{
-    const char *path = loaded->source->input.path;
-    size_t stacks = 0, with_two = 0;
-    long double weight;
-    for (struct pfl_str line; pfl_lines_next(&lines, &line);) {
-        TRY(pfl_job_check(loaded->job));
-        if (folded_is_comment(line) || !folded_take_weight(&line, &weight))
-            continue;
-        *scale = weight == floorl(weight) ? *scale : MILLION;
-        stacks++;
-        with_two += folded_take_weight(&line, &weight);
-    }
-    if (!stacks)
-        return pfl_fail(PFL_EMPTY, path, "each line of folded stacks is ROOT;...;LEAF WEIGHT",
-                        "no line ends in a weight");
-    if (with_two == stacks)
-        return pfl_fail(PFL_UNSUPPORTED, path, "give the two files that it was made from to `perfloom compare`",
-                        "every line ends in two weights, as in a differential file");
+    *out = &reading->spellings.at[code];
     return NULL;
+}
+
+static pfl_error *push_frame(struct reading *reading, struct pfl_str text, struct step *step)
+{
+    const struct spelling *spelling;
+    TRY(spell(reading, text, &spelling));
+    uint32_t number = spelling->frame.frame;
+    step->inline_depth = spelling->is_inlined && step->stack != PFL_NONE ? step->inline_depth + 1 : 0;
+    if (spelling->is_inlined) {
+        struct frames_row frame = spelling->frame;
+        frame.inline_depth = step->inline_depth;
+        TRY(pfl_add_frame(&reading->loaded->stacks, frame, &number));
+    }
+    return pfl_push_frame(&reading->loaded->stacks, number, &step->stack);
+}
+
+static size_t common_start(struct pfl_str a, struct pfl_str b)
+{
+    size_t size = 0, most = MIN(a.size, b.size);
+    while (size + 16 <= most && memcmp(a.at + size, b.at + size, 16) == 0)
+        size += 16;
+    while (size < most && a.at[size] == b.at[size])
+        size++;
+    return size;
+}
+
+static pfl_error *find_stack(struct reading *reading, struct pfl_str line, uint32_t *out)
+{
+    size_t common = common_start(line, pfl_buffer_str(&reading->before));
+    while (reading->steps.count && reading->steps.at[reading->steps.count - 1].end >= common)
+        reading->steps.count--;
+    reading->before.size = common;
+    pfl_put(&reading->before, line.at + common, line.size - common);
+    TRY(pfl_buffer_check(&reading->before));
+    struct step step = reading->steps.count ? reading->steps.at[reading->steps.count - 1] : (struct step){0, PFL_NONE};
+    for (struct pfl_str rest = {line.at + step.end, line.size - step.end}; rest.size;) {
+        struct pfl_str text = folded_take_frame(&rest);
+        step.end = (size_t)(text.at + text.size - line.at);
+        for (; text.size && text.at[0] == ' '; text.size--) // Rust's tracing-flame writes "; ".
+            text.at++;
+        if (!text.size)
+            continue;
+        TRY(push_frame(reading, text, &step));
+        TRY(VEC_PUSH(&reading->steps, step));
+    }
+    if (step.stack == PFL_NONE)
+        TRY(push_frame(reading, pfl_cstr("[no stack]"), &step));
+    *out = step.stack;
+    return NULL;
+}
+
+// Our weights are whole numbers, so from the first fraction on, all are counted in millionths.
+static pfl_error *scale_weight(struct reading *reading, long double weight, int64_t *out)
+{
+    int rise = reading->scale == 1 && weight < 0x1p63L && weight != (long double)(int64_t)weight ? MILLION : 1;
+    weight = weight * reading->scale * rise + 0.5L;
+    if (weight + (long double)reading->total * rise >= 0x1p63L)
+        return pfl_fail(PFL_LIMIT, reading->loaded->source->input.path, "write the weights in a larger unit",
+                        "line %zu: the weight%s the limit of 2^63 - 1", reading->line,
+                        weight >= 0x1p63L ? " is past" : "s add up to more than");
+    for (size_t i = 0; rise > 1 && i < reading->weights.count; i++)
+        reading->weights.at[i] *= rise;
+    reading->scale *= rise;
+    *out = (int64_t)weight;
+    reading->total = reading->total * rise + *out;
+    reading->least = *out ? MIN(reading->least, *out) : reading->least;
+    return NULL;
+}
+
+static pfl_error *add_line(struct reading *reading, struct pfl_str line, bool is_cut)
+{
+    const char *path = reading->loaded->source->input.path;
+    long double written, second;
+    if (memchr(line.at, 0, line.size))
+        return pfl_corrupt(path, PFL_NO_OFFSET, "line %zu: it holds a zero byte, which no text does", reading->line);
+    if (!folded_take_weight(&line, &written))
+        return is_cut
+                   ? pfl_truncated(path, PFL_NO_OFFSET, "line %zu: the file ends before its weight", reading->line)
+                   : pfl_fail(PFL_CORRUPT, path, "write it as ROOT;...;LEAF WEIGHT, or use --salvage to leave it out",
+                              "line %zu: %s", reading->line,
+                              pfl_str_is(line, "?") ? "it has no weight, or is longer than the limit of 4 MiB"
+                                                    : "its last word is no weight, which is a number of 0 or more");
+    struct pfl_str rest = line;
+    reading->with_two += reading->with_two == reading->with_weight && folded_take_weight(&rest, &second);
+    reading->with_weight++;
+    int64_t weight = 0;
+    uint32_t stack;
+    TRY(scale_weight(reading, written, &weight));
+    TRY(find_stack(reading, line, &stack));
+    TRY(VEC_EXTEND(&reading->weights, (size_t)stack + 1, 0));
+    if (weight && !reading->weights.at[stack])
+        TRY(VEC_PUSH(&reading->weighed, stack));
+    reading->weights.at[stack] += weight;
+    return NULL;
+}
+
+// Without --salvage the first bad line is the outcome, unless no line at all is good. `*fault` holds it meanwhile.
+static pfl_error *add_lines(struct reading *reading, const struct pfl_input *input, pfl_error **fault)
+{
+    struct pfl_source *source = reading->loaded->source;
+    SCOPED(pfl_line_blocks_free) struct pfl_line_blocks blocks = {input};
+    struct pfl_meter meter = {reading->loaded->job, "reading", input->path, input->size, 0};
+    char last = '\n';
+    if (input->size)
+        TRY(pfl_input_read(input, input->size - 1, &last, 1, "the text"));
+    while (blocks.next < input->size && !(*fault && reading->with_weight)) {
+        struct pfl_str block;
+        TRY(pfl_line_blocks_next(&blocks, &block));
+        TRY(pfl_meter_advance(&meter, blocks.next - blocks.start));
+        while (block.size) {
+            struct pfl_str line = pfl_take_line(&block);
+            reading->line++;
+            bool is_cut = !block.size && blocks.next == input->size && last != '\n' && last != '\r';
+            pfl_error *error = line.size && !folded_is_comment(line) ? add_line(reading, line, is_cut) : NULL;
+            if (error && !pfl_error_blames_input(error))
+                return error;
+            if (error)
+                *fault =
+                    pfl_first_error(*fault, pfl_salvage(&source->losses, source->settings->options.salvage, error));
+        }
+    }
+    return NULL;
+}
+
+static pfl_error *read_lines(struct reading *reading)
+{
+    SCOPED_INPUT(input);
+    input = reading->loaded->source->input;
+    input.owns_fd = false;
+    TRY(pfl_decode_input(&input, reading->loaded->job));
+    pfl_error *fault = NULL, *error = add_lines(reading, &input, &fault);
+    if (!error && !reading->with_weight)
+        error = pfl_fail(PFL_EMPTY, input.path, "each line of folded stacks is ROOT;...;LEAF WEIGHT",
+                         "no line ends in a weight");
+    else if (!error && !fault && reading->with_two == reading->with_weight)
+        error = pfl_fail(PFL_UNSUPPORTED, input.path, "give the two files that it was made from to `perfloom compare`",
+                         "every line ends in two weights, as in a differential file");
+    return pfl_first_error(error, fault);
 }
 
 static pfl_error *parse(struct pfl_loaded *loaded)
 {
     struct pfl_source *source = loaded->source;
-    SCOPED(pfl_lines_free) struct pfl_lines lines = {0};
-    int scale = 1;
-    TRY(pfl_lines_load(&source->input, &lines));
-    TRY(choose_scale(loaded, lines, &scale));
-    struct samples_row sample = {.time = PFL_NULL_I64, .period = 1, .stack = PFL_NONE, .cpu = PFL_NONE};
+    SCOPED(free_reading) struct reading reading = {loaded, .least = INT64_MAX, .scale = 1};
+    pfl_dict_init(&reading.texts);
+    TRY(read_lines(&reading));
+    // Counts of samples have small ones among them, which nanoseconds and bytes hardly have.
+    bool may_count = reading.scale == 1 && reading.least < LARGEST_LEAST_COUNT && reading.total < MOST_SAMPLES;
+    struct samples_row sample = {.time = PFL_NULL_I64, .period = may_count, .cpu = PFL_NONE};
     source->sums_samples = true;
-    TRY(pfl_intern(&source->names, pfl_cstr(scale == 1 ? "samples" : "millionths"), &sample.event));
-    TRY(pfl_add_metric(source, sample.event, "events", TABLE_samples, 1));
+    TRY(pfl_intern(&source->names, pfl_cstr(reading.scale == 1 ? "weight" : "millionths"), &sample.event));
+    TRY(pfl_add_profile_metric(source, sample.event, "events", PFL_MEASURES_UNKNOWN));
     TRY(pfl_add_track(source, pfl_blank_track(), &sample.track));
-    struct pfl_meter meter = {loaded->job, "reading", source->input.path, lines.text.size, 0};
-    for (struct pfl_str line; pfl_lines_next(&lines, &line);) {
-        TRY(pfl_lines_report(&lines, &meter));
-        if (!folded_is_comment(line))
-            TRY(pfl_salvage(&source->losses, source->settings->options.salvage,
-                            add_line(loaded, &lines, line, sample, scale)));
+    for (size_t i = 0; i < reading.weighed.count; i++) {
+        sample.stack = reading.weighed.at[i];
+        sample.weight = reading.weights.at[sample.stack];
+        TRY(pfl_loaded_sample(loaded, sample));
     }
     return NULL;
 }

@@ -1,4 +1,5 @@
 // Folds batches of samples and slices into sums. Memory grows with distinct stacks and names, not with rows.
+#include "import/stacks.h"
 #include "subjects/profile/breakdown.h"
 #include "subjects/profile/tables.h"
 #include "subjects/profile/waiting/threads.h"
@@ -56,7 +57,7 @@ static pfl_error *take_samples(struct pfl_cost_worker *worker, bool summed, cons
         uint32_t node = rows.stack[i] == PFL_NONE ? PFL_UNKNOWN_FUNCTION : PFL_FIRST_STACK + rows.stack[i];
         pfl_name metric = rows.event[i];
         int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
-        int64_t count = unlikely(summed) && rows.period[i] > 0 ? weight / rows.period[i] : 1;
+        int64_t count = unlikely(summed) ? pfl_samples_summed(weight, rows.period[i]) : 1;
         size_t ahead = i + PREFETCH_DISTANCE < batch->rows ? PFL_FIRST_STACK + rows.stack[i + PREFETCH_DISTANCE] : node;
         if (ahead < worker->first_costs.count)
             __builtin_prefetch(&worker->first_costs.at[ahead]);

@@ -17,7 +17,8 @@ struct pfl_flames {
     VEC(struct pfl_flame) list; /**< Depth first, with siblings in the order of their names. */
     int64_t whole[PFL_SIDES];
     size_t sources[PFL_SIDES];
-    struct pfl_buffer others; /**< The other metrics of the first source that has any, as a list for people. */
+    double seconds[PFL_SIDES]; /**< A comparison of rates sets these to how long each side lasts. */
+    struct pfl_buffer others;  /**< The other metrics of the first source that has any, as a list for people. */
 };
 
 /**
@@ -27,3 +28,9 @@ struct pfl_flames {
 MUST_USE pfl_error *pfl_gather_flames(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
                                       double least_share, struct pfl_flames *out);
 void pfl_flames_free(struct pfl_flames *flames);
+
+/** What turns a side's sums into costs per recording, or per second. */
+static inline double pfl_flames_divisor(const struct pfl_flames *flames, unsigned side)
+{
+    return flames->seconds[side] > 0 ? flames->seconds[side] : (double)MAX(flames->sources[side], 1);
+}

@@ -141,6 +141,7 @@ static pfl_error *list_summary(const struct pfl_metric_costs *metric, const pfl_
     row.processes = (int64_t)processes.count;
     row.start = first <= last ? first : PFL_NULL_I64;
     row.duration = first <= last ? last - first : study->source->elapsed ? study->source->elapsed : PFL_NULL_I64;
+    row.duration = row.duration == PFL_NULL_I64 && study->source->duration ? study->source->duration : row.duration;
     pfl_name program;
     TRY(find_program(study->source, tracks, &program));
     row.program = pfl_dict_str(&study->source->names, program);

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "engine/stack_filter.h"
+#include "import/tracks.h"
 #include "subjects/profile/mpi_calls.h"
 #include "subjects/profile/page/profile.h"
 
@@ -169,6 +170,9 @@ pfl_error *pfl_examine_metric(const struct pfl_metric_costs *metric, bool first)
     TRY(pfl_examine_python(metric));
     if (metric->unfiltered.count >= FEW_SAMPLES || metric->off_cpu ||
         is_wall) // Off-CPU spans are all recorded, not drawn.
+        return NULL;
+    enum pfl_metric_kind kind = pfl_metric_kind(pfl_source_metric(study->source, metric->code));
+    if ((!metric->whole.count && study->source->is_profile) || kind == PFL_MEASURES_WAIT) // No count, or none drawn.
         return NULL;
     struct pfl_elapsed elapsed = pfl_elapsed_of(study->out);
     if (elapsed.blocked > elapsed.running) // The answer is in the waits.

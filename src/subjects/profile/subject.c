@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "subjects/profile/breakdown.h"
+#include "subjects/profile/origins/origins.h"
+#include "subjects/profile/sum/sum.h"
 #include "subjects/profile/tables.h"
 
 // Offers the costliest functions whose names hold the one that was not found, or else the nearest in spelling.
@@ -89,7 +91,7 @@ static size_t list_asked(const struct pfl_report_options *options, pfl_table *ou
 const struct pfl_subject pfl_profile_subject = {
     .name = "profile",
     .tables = PFL_TABLE_GROUPS(pfl_answer_tables, pfl_profile_tables),
-    .analyses = PFL_ANALYSES(&pfl_costs_analysis),
+    .analyses = PFL_ANALYSES(&pfl_costs_analysis, &pfl_origins_analysis, &pfl_outliers_analysis),
     .always = PFL_LIST(&TABLE_profile, &TABLE_hot_path, &TABLE_track_profile),
     .list_asked = list_asked,
     .check_answers = check_answers,

@@ -15,6 +15,8 @@
     T(rank_totals, COMPUTED, "For the recordings of an MPI job's processes: the cost of each rank. It combines sources.") \
     T(rank_profile, COMPUTED, "Their cost by function, and how unevenly the ranks share it. It combines sources.") \
     T(mpi_profile, COMPUTED, "As `profile`, for samples of an MPI program, with all that an MPI call does as its own cost.") \
+    T(origins, COMPUTED, "For a profile of memory or of waiting: the cost by the program's own function, the highest first.") \
+    T(summed_profiles, REPORTED, "The profiles that a report has added up, and how each differs from the rest.") \
     T(hot_path, COMPUTED, "From the root, the costliest callee at each step, while it has 5% and outweighs its caller's self.") \
     T(call_tree, COMPUTED, "Calls merged by function, depth first, down to 1% of the total. `report --tree` takes other limits.") \
     T(callers, REPORTED, "The callers of one function, then theirs, depth first. Only `report --callers` gives it.") \
@@ -87,6 +89,28 @@
     X(t, least, AMOUNT, "The lowest own cost of any rank.") \
     X(t, most, AMOUNT, "The highest.") \
     X(t, most_rank, INT, "The rank that has the highest.")
+
+#define PFL_COLUMNS_origins(X, t) \
+    X(t, metric, TEXT, "The metric.") \
+    X(t, unit, TEXT, "The unit of `cost` and `via_cost`.") \
+    X(t, name, TEXT, "The innermost of the program's own functions; in a stack without one, the function of a library.") \
+    X(t, module, TEXT, "The base name of its file.") \
+    X(t, cost, AMOUNT, "Its own cost and that of the libraries that it calls. The rows add up to the whole.") \
+    X(t, via, TEXT, "The costliest of the libraries' functions that it calls; null if there is none.") \
+    X(t, via_cost, AMOUNT, "The part of `cost` that is under that function.") \
+    X(t, own, FLAG, "It is the program's own function.")
+
+#define PFL_COLUMNS_summed_profiles(X, t) \
+    X(t, path, TEXT, "The file.") \
+    X(t, metric, TEXT, "The leading metric.") \
+    X(t, unit, TEXT, "The unit of `total`.") \
+    X(t, total, AMOUNT, "Its cost in this profile.") \
+    X(t, duration, DURATION, "How long the profile was recorded for; null if it does not tell.") \
+    X(t, load, REAL, "Its total over the median profile's; both per second, if all have a duration and are no snapshots.") \
+    X(t, differs, FLAG, "It stands out from the rest, by `function` or else by `load`.") \
+    X(t, function, TEXT, "The function that has a far greater share here than in the others; null if none has.") \
+    X(t, share, REAL, "That function's share of this profile, with its callees.") \
+    X(t, usual_share, REAL, "The median of its shares of all profiles. One below 1% counts as 0.")
 
 #define PFL_TREE_COLUMNS(X, t, depth_doc, self_doc, total_doc) \
     X(t, metric, TEXT, "The event, or `time` for slices.") \

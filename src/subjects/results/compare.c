@@ -5,6 +5,7 @@
 #include "subjects/results/findings.h"
 #include "subjects/results/match.h"
 #include "subjects/results/profile_findings.h"
+#include "subjects/results/rates.h"
 #include "subjects/results/tables.h"
 #include "subjects/results/verdicts.h"
 
@@ -84,8 +85,8 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     SCOPED(free_side) struct pfl_side before = {0}, after = {0};
     pfl_result_set_init(&before.set, options->criteria);
     pfl_result_set_init(&after.set, options->criteria);
-    TRY(pfl_side_gather(&before, baseline, job, options->for_page, true));
-    TRY(pfl_side_gather(&after, candidate, job, options->for_page, true));
+    TRY(pfl_side_read(&before, baseline, job, options->for_page, true));
+    TRY(pfl_side_read(&after, candidate, job, options->for_page, true));
 
     SCOPED(pfl_table_set_free) struct pfl_table_set whole = {0};
     TRY(pfl_table_set_init(&whole, PFL_NONE, NULL));
@@ -93,6 +94,11 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     struct pfl_comparison_plan plan = {
         .criteria = options->criteria, .usual_threshold = PFL_DEFAULT_THRESHOLD, .job = job};
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
+    TRY(pfl_choose_rates(&before, &after, &findings));
+    out->seconds[0] = before.seconds;
+    out->seconds[1] = after.seconds;
+    TRY(pfl_side_gather(&before, baseline, job, true));
+    TRY(pfl_side_gather(&after, candidate, job, true));
     TRY(pfl_add_elapsed(&before, &after, &findings));
     TRY(pfl_result_set_finish(&before.set));
     TRY(pfl_result_set_finish(&after.set));

@@ -19,6 +19,7 @@ struct pfl_compared_tables {
     /** The last of them has no source: `comparison`, `geometric_means`, `causes` and `findings`. */
     struct pfl_table_set *whole;
     size_t first_candidate;
+    double seconds[2]; /**< If profiles are compared as rates, how long those of each side last together; else 0. */
     struct pfl_runs baseline_runs, candidate_runs;
 };
 

@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "import/labels.h"
 #include "subjects/profile/rank_jobs.h"
+#include "subjects/profile/tables.h"
+#include "subjects/results/rates.h"
 
 struct gathering {
     struct pfl_result_set *set;
@@ -11,6 +13,7 @@ struct gathering {
     struct pfl_map places;  /**< By profiles and run: its place among their runs. */
     struct pfl_buffer job, member;
     uint32_t run_count;
+    bool per_second;
 };
 
 static void free_gathering(struct gathering *gathering)
@@ -59,11 +62,14 @@ static pfl_error *add_profile(struct gathering *gathering, const struct pfl_tabl
     uint32_t run;
     TRY(find_run(gathering, tables, mpi_job, &run));
     struct pfl_profiles *profiles = NULL;
+    double divisor = 1;
     for (size_t i = 0; i < tables->of[TABLE_profile].rows; i++) {
         struct profile_row row = profile_get(&tables->of[TABLE_profile], i);
-        if (!profiles || pfl_str_order(row.metric, profiles->metric) != 0)
+        if (!profiles || pfl_str_order(row.metric, profiles->metric) != 0) {
             TRY(pfl_result_set_profiles(
                 set, (struct pfl_profiles){pfl_cstr("total"), pfl_cstr(""), row.metric, row.unit}, &profiles));
+            divisor = gathering->per_second ? pfl_rate_divisor(tables, row.metric) : 1;
+        }
         if (pfl_str_order(row.unit, profiles->unit) != 0)
             return pfl_usage("compare recordings of one kind; for overhead traces, --cpu-mhz gives all one unit",
                              "%.*s is counted both in %.*s and in %.*s", STR_ARGS(row.metric), STR_ARGS(row.unit),
@@ -76,7 +82,8 @@ static pfl_error *add_profile(struct gathering *gathering, const struct pfl_tabl
             TRY(VEC_PUSH(&profiles->rounds, (int64_t)run + 1));
         }
         if (row.self != PFL_NULL_I64 && row.self != 0)
-            TRY(VEC_PUSH(&profiles->costs, (struct pfl_round_cost){row.name, row.module, place, (double)row.self}));
+            TRY(VEC_PUSH(&profiles->costs,
+                         (struct pfl_round_cost){row.name, row.module, place, (double)row.self / divisor}));
     }
     return NULL;
 }
@@ -108,7 +115,7 @@ static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *p
 
 static pfl_error *add_recordings(struct pfl_side *side, const struct pfl_job *job, bool with_runs)
 {
-    SCOPED(free_gathering) struct gathering gathering = {&side->set};
+    SCOPED(free_gathering) struct gathering gathering = {&side->set, .per_second = side->per_second};
     SCOPED_FREE uint32_t *mpi_jobs = NULL;
     TRY(pfl_find_whole_jobs(side->answers.sources, side->answers.count, job, &mpi_jobs));
     TRY(with_runs ? pfl_gather_parallel_runs(&side->answers, mpi_jobs, &side->runs) : NULL);
@@ -149,16 +156,16 @@ static pfl_error *add_results(struct pfl_side *side)
     return NULL;
 }
 
-pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page,
-                           bool with_runs)
+pfl_error *pfl_side_read(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page,
+                         bool with_runs)
 {
     struct pfl_job job = pfl_job_begin_step(&trace->caller, whole);
-    struct pfl_questions questions = {.tables =
-                                          PFL_TABLE_BITS(PFL_RUN_TABLES, &TABLE_benchmark_series, &TABLE_diagnostics),
-                                      .least_share = PFL_DEFAULT_LEAST_SHARE,
-                                      .checks_quality = true,
-                                      .charges_waits_to_program = true,
-                                      .demangle_regions = for_page && !trace->settings.options.no_demangle};
+    struct pfl_questions questions = {
+        .tables = PFL_TABLE_BITS(PFL_RUN_TABLES, &TABLE_origins, &TABLE_benchmark_series, &TABLE_diagnostics),
+        .least_share = PFL_DEFAULT_LEAST_SHARE,
+        .checks_quality = true,
+        .charges_waits_to_program = true,
+        .demangle_regions = for_page && !trace->settings.options.no_demangle};
     if (!for_page)
         pfl_tables_add(&questions.tables, TABLE_measurements);
     const struct pfl_open_options *kept = &trace->settings.options;
@@ -169,7 +176,13 @@ pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct
     }
     SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &combining, &side->answers));
-    TRY(add_recordings(side, &job, with_runs && !trace->settings.options.event));
+    return pfl_prepare_profiles(side, trace);
+}
+
+pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool with_runs)
+{
+    struct pfl_job job = pfl_job_begin_step(&trace->caller, whole);
+    TRY(add_recordings(side, &job, with_runs && !trace->names.patterns.count && !trace->settings.options.event));
     TRY(add_results(side));
     if (!side->set.results.count)
         return pfl_fail(PFL_EMPTY, trace->entries.at[0].path, "`perfloom info` shows what it holds",
@@ -179,6 +192,7 @@ pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct
 
 pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page)
 {
-    TRY(pfl_side_gather(side, trace, whole, for_page, false));
+    TRY(pfl_side_read(side, trace, whole, for_page, false));
+    TRY(pfl_side_gather(side, trace, whole, false));
     return pfl_result_set_finish(&side->set);
 }

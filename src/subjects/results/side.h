@@ -9,10 +9,17 @@ struct pfl_side {
     struct pfl_answers answers;
     struct pfl_result_set set;
     struct pfl_parallel_runs runs; /**< Empty if the user has picked an event. */
+    bool has_window;               /**< --from or --to cuts its recordings. */
+    bool per_second;               /**< Each profile's costs are divided by its length. */
+    double seconds;                /**< Then, the sum of those. */
 };
 
 /** Studies a trace. Whatever is no result file goes into the benchmark `total`, by its table `profile`. */
 MUST_USE pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page);
-/** The same, but the caller finishes the set. `with_runs` also fills `runs`. */
-MUST_USE pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page,
+
+// The same in two steps, after which the caller finishes the set. `with_runs` also fills `runs`.
+
+MUST_USE pfl_error *pfl_side_read(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page,
+                                  bool with_runs);
+MUST_USE pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole,
                                     bool with_runs);

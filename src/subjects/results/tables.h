@@ -71,12 +71,12 @@
     X(t, name, TEXT, "The function, region, file or event.") \
     X(t, module, TEXT, "The base name of its file.") \
     X(t, metric, TEXT, "As in `profile`.") \
-    X(t, difference, REAL, "The candidate's mean self cost per run, less the baseline's.") \
+    X(t, difference, REAL, "The candidate's mean self cost per run, or for rates per second, less the baseline's.") \
     X(t, low, REAL, "The lower end of its t interval; null if it was not tested.") \
     X(t, high, REAL, "The upper end.") \
     X(t, significant, FLAG, "It was tested, and differs after Holm's correction.") \
     X(t, unit, TEXT, "The unit of the costs.") \
-    X(t, baseline, REAL, "The baseline's mean self cost per run.") \
+    X(t, baseline, REAL, "The baseline's mean self cost.") \
     X(t, candidate, REAL, "The candidate's.") \
     X(t, share, REAL, "`difference` as a fraction of the sum of all differences; null where names are missing.") \
     X(t, p_value, REAL, "Two-sided, before the correction; null if it was not tested.") \

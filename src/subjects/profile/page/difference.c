@@ -21,15 +21,14 @@ static size_t count_shown(const struct pfl_flames *flames, double share)
     return count;
 }
 
-// Costs are the means of each side's recordings.
 static void add_box(struct pfl_block *graph, const struct pfl_flames *flames, const struct pfl_flame *flame,
                     uint32_t parent)
 {
-    pfl_flame_graph_add(graph,
-                        (struct pfl_box){parent, pfl_page_name(graph->page, pfl_dict_str(&flames->names, flame->name)),
-                                         pfl_page_name(graph->page, pfl_dict_str(&flames->names, flame->module)),
-                                         (double)flame->total[PFL_CANDIDATE] / (double)flames->sources[PFL_CANDIDATE],
-                                         (double)flame->total[PFL_BASELINE] / (double)flames->sources[PFL_BASELINE]});
+    pfl_flame_graph_add(
+        graph, (struct pfl_box){parent, pfl_page_name(graph->page, pfl_dict_str(&flames->names, flame->name)),
+                                pfl_page_name(graph->page, pfl_dict_str(&flames->names, flame->module)),
+                                (double)flame->total[PFL_CANDIDATE] / pfl_flames_divisor(flames, PFL_CANDIDATE),
+                                (double)flame->total[PFL_BASELINE] / pfl_flames_divisor(flames, PFL_BASELINE)});
 }
 
 static pfl_error *add_boxes(struct pfl_block *graph, const struct pfl_flames *flames, double share)
@@ -48,8 +47,8 @@ static pfl_error *add_boxes(struct pfl_block *graph, const struct pfl_flames *fl
     return NULL;
 }
 
-pfl_error *pfl_add_difference(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
-                              struct pfl_page *page)
+pfl_error *pfl_add_difference(pfl_trace *baseline, pfl_trace *candidate, const double seconds[2],
+                              const struct pfl_job *job, struct pfl_page *page)
 {
     if (!page->pictures)
         return NULL;
@@ -57,14 +56,15 @@ pfl_error *pfl_add_difference(pfl_trace *baseline, pfl_trace *candidate, const s
     TRY(pfl_gather_flames(baseline, candidate, job, LEAST_SHARE, &flames));
     if (flames.whole[PFL_BASELINE] <= 0 || flames.whole[PFL_CANDIDATE] <= 0)
         return NULL;
+    memcpy(flames.seconds, seconds, sizeof flames.seconds);
     double share = LEAST_SHARE;
     while (count_shown(&flames, share) > MOST_BOXES)
         share *= 2;
     const char *about =
         pfl_page_format(page,
                         "A box is as wide as its share of the candidate's %s, and coloured by how its cost per "
-                        "recording changed. Colours are no verdicts: the causes have the tests.",
-                        pfl_dict_cstr(&flames.names, flames.metric));
+                        "%s changed. Colours are no verdicts: the causes have the tests.",
+                        pfl_dict_cstr(&flames.names, flames.metric), seconds[0] > 0 ? "second" : "recording");
     struct pfl_block *graph = pfl_page_flame_graph(page, PFL_CARD("difference", "Differential flame graph", about),
                                                    pfl_dict_cstr(&flames.names, flames.unit));
     TRY(add_boxes(graph, &flames, share));

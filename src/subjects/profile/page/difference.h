@@ -4,5 +4,5 @@
 #include "subjects/pages.h"
 
 /** Adds it if the page takes pictures and both sides have any cost. */
-MUST_USE pfl_error *pfl_add_difference(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
-                                       struct pfl_page *page);
+MUST_USE pfl_error *pfl_add_difference(pfl_trace *baseline, pfl_trace *candidate, const double seconds[2],
+                                       const struct pfl_job *job, struct pfl_page *page);

@@ -1,5 +1,6 @@
 // The page of `perfloom report`. It shows a source's first metric.
 #include "engine/study.h"
+#include "subjects/profile/page/measured.h"
 #include "subjects/profile/page/profile.h"
 #include "subjects/profile/tables.h"
 
@@ -37,9 +38,11 @@ static void describe(struct pfl_profile_page *page)
     else if (page->off_cpu.off_cpu)
         pfl_putf(text, "%s on CPU, %s off CPU", total.text, pfl_human_time(page->off_cpu.total).text);
     else
-        pfl_putf(text, "%s %s%.*s", total.text, pfl_str_is(metric.unit, "ns") ? "of " : "", STR_ARGS(metric.metric));
-    if (!page->of_slices && metric.start == PFL_NULL_I64 && metric.tracks == 1 && !metric.program.size)
-        return; // A profile without times or threads, such as folded stacks, has only its weights.
+        pfl_put_measured(page);
+    if (!page->of_slices && metric.start == PFL_NULL_I64 && !metric.program.size) {
+        pfl_put_timeless(page);
+        return;
+    }
     put_counted(text, ", ", metric.count + (metric.off_cpu ? 0 : page->off_cpu.count),
                 page->of_slices ? "call" : "sample");
     if (metric.ranks != metric.tracks)
@@ -102,8 +105,9 @@ static void put_facts(struct pfl_profile_page *page)
         pfl_page_fact(output, "Elapsed", pfl_human_time(page->elapsed.whole).text);
     if (page->off_cpu.off_cpu && !metric.off_cpu)
         pfl_page_fact(output, "Off the CPU", pfl_human_time(page->off_cpu.total).text);
-    pfl_page_fact(output, page->of_slices ? "Calls" : "Samples",
-                  pfl_human_count(metric.count + (metric.off_cpu ? 0 : page->off_cpu.count)).text);
+    if (metric.count || page->of_slices)
+        pfl_page_fact(output, page->of_slices ? "Calls" : "Samples",
+                      pfl_human_count(metric.count + (metric.off_cpu ? 0 : page->off_cpu.count)).text);
     if (metric.duration != PFL_NULL_I64)
         pfl_page_fact(output, "Duration", pfl_human_time(metric.duration).text);
     if (metric.ranks)
@@ -150,6 +154,7 @@ void pfl_profile_page_begin(struct pfl_profile_page *page, const struct pfl_page
     pfl_page_title(page->output, sources_get(&page->tables->of[TABLE_sources], 0).path,
                    has_costs ? pfl_buffer_str(&page->text) : pfl_cstr("no samples or regions"));
     pfl_page_waiting_headline(page);
+    pfl_page_origins_headline(page);
     put_other_metrics(page);
     put_summed_events(page);
     put_kept_share(page);
@@ -188,7 +193,9 @@ pfl_error *pfl_page_costs(struct pfl_profile_page *page)
     pfl_page_instructions(page);
     if (pfl_shows_details(page->pages) && !page->output->pictures)
         return NULL;
+    pfl_page_origins(page);
     TRY(pfl_page_functions(page));
+    pfl_page_summed_profiles(page);
     TRY(pfl_page_hot_path(page));
     if (!page->elapsed.whole)
         TRY(pfl_page_off_cpu(page));

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "subjects/results/causes.h"
 #include "subjects/results/page/results_page.h"
+#include "subjects/results/rates.h"
 
 enum { MOST_SENTENCES = 8, CAUSES_SHOWN = 5, CAUSES_SHOWN_ALONE = 10, MOST_EXTRA_CAUSES = 500 };
 
@@ -164,7 +165,7 @@ static pfl_error *put_causes(struct pfl_results_page *page, struct span span, si
         add_cause(page, &grid, causes_get(causes, span.to), is_tested);
     pfl_results_table(page, &grid, card);
     struct causes_row first = causes_get(causes, span.from);
-    pfl_buffer_set(&text, "Mean self cost per run");
+    pfl_buffer_set(&text, "Mean self cost per %s", pfl_compares_rates(page->tables) ? "second" : "run");
     if (names_benchmark)
         pfl_putf(&text, " of %.*s",
                  STR_ARGS(pfl_results_name(page, (struct pfl_row_key){first.benchmark, first.config})));

@@ -235,7 +235,7 @@ pfl_error *pfl_write_comparison_page(pfl_trace *baseline, pfl_trace *candidate, 
     if (!output->pictures)
         return NULL;
     if (before->of[TABLE_profile].rows)
-        TRY(pfl_add_difference(baseline, candidate, job, output));
+        TRY(pfl_add_difference(baseline, candidate, compared->seconds, job, output));
     const struct pfl_drawn_side sides[] = {{"baseline", &before->of[TABLE_benchmarks], &compared->baseline_runs},
                                            {"candidate", &after->of[TABLE_benchmarks], &compared->candidate_runs}};
     pfl_draw_configurations(&page);

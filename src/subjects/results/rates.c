@@ -1,0 +1,223 @@
+#include "subjects/results/rates.h"
+
+#include "base/number.h"
+#include "import/labels.h"
+#include "import/tracks.h"
+#include "subjects/profile/tables.h"
+
+/** People ask for multiples of five seconds. A profiler takes a little longer to stop, or less to start. */
+#define ROUND_SECONDS 5
+#define MOST_OVERRUN 0.25
+#define MOST_UNDERRUN 0.05
+/** Lengths that are all within this factor are the same. So are the runs of a job whose means are within the next. */
+#define SAME_LENGTH 1.03
+#define SAME_MEAN 1.05
+/** The runs of a job are about as long as each other, and keep most of a CPU busy. */
+#define MOST_SPREAD_OF_A_JOB 1.5
+#define LEAST_LOAD_OF_A_JOB 0.7
+/** A load this close to a whole number of CPUs is of threads that never rest. */
+#define SATURATED 0.07
+
+#define RULE "rates"
+#define ASK "say which: --per second for a service that was watched for a while, --per run for a job from start to end"
+
+static bool has_rows_of(const struct pfl_batch *origins, struct pfl_str metric)
+{
+    for (size_t i = 0; i < origins->rows; i++)
+        if (pfl_str_order(origins_get(origins, i).metric, metric) == 0)
+            return true;
+    return false;
+}
+
+static pfl_error *charge_origins(struct pfl_table_set *tables)
+{
+    const struct pfl_batch *origins = &tables->of[TABLE_origins];
+    SCOPED(pfl_batch_free) struct pfl_batch old = tables->of[TABLE_profile];
+    struct pfl_batch *out = &tables->of[TABLE_profile];
+    *out = pfl_batch_of(TABLE_profile, old.source, old.names);
+    for (size_t first = 0, end = 0; first < old.rows; first = end) {
+        struct pfl_str metric = profile_get(&old, first).metric;
+        bool is_replaced = has_rows_of(origins, metric);
+        for (; end < old.rows && pfl_str_order(profile_get(&old, end).metric, metric) == 0; end++)
+            TRY(is_replaced ? NULL : pfl_batch_copy_row(out, &old, end));
+        for (size_t i = 0; i < origins->rows; i++) {
+            struct origins_row row = origins_get(origins, i);
+            if (pfl_str_order(row.metric, metric) == 0)
+                TRY(profile_add(out, (struct profile_row){row.metric, row.unit, row.name, row.module, .self = row.cost,
+                                                          .total = row.cost}));
+        }
+    }
+    return NULL;
+}
+
+pfl_error *pfl_prepare_profiles(struct pfl_side *side, const pfl_trace *trace)
+{
+    for (struct pfl_table_set *tables = side->answers.sources; tables < side->answers.sources + side->answers.count;
+         tables++) {
+        const struct pfl_reader *reader = trace->entries.at[tables->of[TABLE_sources].source].reader;
+        if (tables->of[TABLE_origins].rows)
+            TRY(charge_origins(tables));
+        if (!reader || !reader->reads_profiles || tables->of[TABLE_profile].rows || !tables->of[TABLE_metrics].rows ||
+            trace->settings.options.event || trace->settings.options.track)
+            continue;
+        struct metrics_row lead = metrics_get(&tables->of[TABLE_metrics], 0); // It is a run that cost nothing.
+        TRY(profile_add(&tables->of[TABLE_profile], (struct profile_row){lead.metric, lead.unit}));
+    }
+    const struct pfl_open_options *options = &trace->settings.options;
+    side->has_window = options->from_ns || options->to_ns;
+    return NULL;
+}
+
+static double seconds_of(const struct pfl_table_set *tables)
+{
+    double ns = pfl_label_number(pfl_metadata_value(tables, "duration_ns"));
+    return ns > 0 ? ns / 1e9 : 0;
+}
+
+/** Of one side's profiles that are no snapshots. */
+struct lengths {
+    size_t count;
+    double least, most, sum, busy;
+    bool are_round, are_whole; /**< Multiples of ROUND_SECONDS, and of one. */
+    bool may_be_cumulative;    /**< A heap profile counts allocations since the program started, or since a moment. */
+    struct pfl_str timeless;   /**< The path of one that tells no length. */
+};
+
+static bool is_multiple(double seconds, double step)
+{
+    double nearest = round(seconds / step) * step;
+    return nearest > 0 && seconds - nearest <= MOST_OVERRUN && nearest - seconds <= MOST_UNDERRUN;
+}
+
+static enum pfl_metric_kind kind_of(const struct pfl_table_set *tables, struct pfl_str metric)
+{
+    const struct pfl_batch *metrics = &tables->of[TABLE_metrics];
+    for (size_t i = 0; i < metrics->rows; i++)
+        if (pfl_str_order(metrics_get(metrics, i).metric, metric) == 0)
+            return pfl_metric_kind(metrics_get(metrics, i));
+    return PFL_MEASURES_UNKNOWN;
+}
+
+double pfl_rate_divisor(const struct pfl_table_set *tables, struct pfl_str metric)
+{
+    return seconds_of(tables) > 0 && kind_of(tables, metric) != PFL_MEASURES_SNAPSHOT ? seconds_of(tables) : 1;
+}
+
+static double busy_seconds(const struct pfl_table_set *tables)
+{
+    for (size_t i = 0; i < tables->of[TABLE_summary].rows; i++) {
+        struct summary_row row = summary_get(&tables->of[TABLE_summary], i);
+        enum pfl_metric_kind kind = kind_of(tables, row.metric);
+        if (pfl_str_is(row.unit, "ns") && kind != PFL_MEASURES_WAIT)
+            return (double)row.total / 1e9;
+    }
+    return 0;
+}
+
+static struct lengths lengths_of(const struct pfl_side *side)
+{
+    struct lengths lengths = {.least = INFINITY, .are_round = true, .are_whole = true};
+    struct pfl_str gate = side->set.criteria.metric;
+    for (const struct pfl_table_set *tables = side->answers.sources;
+         tables < side->answers.sources + side->answers.count; tables++) {
+        const struct pfl_batch *profile = &tables->of[TABLE_profile], *metrics = &tables->of[TABLE_metrics];
+        if (!profile->rows || kind_of(tables, gate.at ? gate : profile_get(profile, 0).metric) == PFL_MEASURES_SNAPSHOT)
+            continue;
+        double seconds = side->has_window ? 0 : seconds_of(tables);
+        if (seconds == 0) {
+            lengths.timeless = sources_get(&tables->of[TABLE_sources], 0).path;
+            continue;
+        }
+        lengths.count++;
+        lengths.least = MIN(lengths.least, seconds);
+        lengths.most = MAX(lengths.most, seconds);
+        lengths.sum += seconds;
+        lengths.busy += busy_seconds(tables);
+        lengths.are_round &= is_multiple(seconds, ROUND_SECONDS);
+        lengths.are_whole &= is_multiple(seconds, 1);
+        for (size_t i = 0; i < metrics->rows; i++)
+            lengths.may_be_cumulative |= pfl_metric_kind(metrics_get(metrics, i)) == PFL_MEASURES_SNAPSHOT;
+    }
+    return lengths;
+}
+
+static bool is_saturated(struct lengths lengths)
+{
+    double load = lengths.busy / lengths.sum;
+    return round(load) >= 1 && fabs(load - round(load)) <= SATURATED;
+}
+
+static bool is_like_a_job(struct lengths lengths)
+{
+    return lengths.most <= MOST_SPREAD_OF_A_JOB * lengths.least && lengths.busy >= LEAST_LOAD_OF_A_JOB * lengths.sum;
+}
+
+static void put_lengths(struct pfl_buffer *out, const struct lengths sides[2])
+{
+    for (size_t i = 0; i < 2; i++) {
+        struct pfl_human least = pfl_human_time(llround(sides[i].least * 1e9));
+        struct pfl_human most = pfl_human_time(llround(sides[i].most * 1e9));
+        bool differ = strcmp(least.text, most.text) != 0;
+        pfl_putf(out, "%s%s%s%s in the %s", i ? " and " : "", least.text, differ ? " to " : "", differ ? most.text : "",
+                 i ? "candidate" : "baseline");
+    }
+}
+
+enum choice { SAME, PER_RUN, PER_SECOND, UNCLEAR };
+
+// A rate hides that a job takes longer, and a total that a service was watched for longer.
+static enum choice infer(const struct lengths sides[2])
+{
+    double ratio = sides[1].sum / (double)sides[1].count / (sides[0].sum / (double)sides[0].count);
+    if (MAX(sides[0].most, sides[1].most) <= SAME_LENGTH * MIN(sides[0].least, sides[1].least))
+        return SAME;
+    if (sides[0].may_be_cumulative || sides[1].may_be_cumulative)
+        return UNCLEAR;
+    if (sides[0].are_round && sides[1].are_round)
+        return is_saturated(sides[0]) && is_saturated(sides[1]) ? UNCLEAR : PER_SECOND;
+    if (ratio <= SAME_MEAN && ratio >= 1 / SAME_MEAN)
+        return SAME;
+    return !(sides[0].are_whole && sides[1].are_whole) && is_like_a_job(sides[0]) && is_like_a_job(sides[1]) ? PER_RUN
+                                                                                                             : UNCLEAR;
+}
+
+pfl_error *pfl_choose_rates(struct pfl_side *baseline, struct pfl_side *candidate, struct pfl_findings *findings)
+{
+    const char *per = baseline->set.criteria.per;
+    struct lengths sides[2] = {lengths_of(baseline), lengths_of(candidate)};
+    struct pfl_str timeless = sides[0].timeless.at ? sides[0].timeless : sides[1].timeless;
+    bool has_lengths = sides[0].count && sides[1].count && !timeless.at;
+    if (per && strcmp(per, "second") == 0 && !has_lengths)
+        return timeless.at ? pfl_usage("leave out --per, and any --from and --to",
+                                       "--per second needs to know how long each profile lasts, and %.*s does not tell",
+                                       STR_ARGS(timeless))
+                           : pfl_usage("leave out --per", "--per second needs profiles that are no snapshots");
+    enum choice choice = per ? (strcmp(per, "second") == 0 ? PER_SECOND : SAME) : has_lengths ? infer(sides) : SAME;
+    if (choice == SAME)
+        return NULL;
+    SCOPED_BUFFER(message);
+    pfl_puts(&message, choice == UNCLEAR ? "the profiles last " : "The profiles last ");
+    put_lengths(&message, sides);
+    if (choice == UNCLEAR)
+        return pfl_usage(ASK, "%s, and do not tell whether the clock ended them or the program",
+                         pfl_buffer_cstr(&message));
+    if (choice == PER_RUN) {
+        pfl_puts(&message,
+                 ", and are compared as whole runs of a job. If they were cut by the clock, pass --per second.");
+        return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("whole_runs"), .share = INFINITY}, &message);
+    }
+    baseline->per_second = candidate->per_second = true;
+    baseline->seconds = sides[0].sum;
+    candidate->seconds = sides[1].sum;
+    pfl_putf(&message, ", so costs are rates, per second. They rise with the load too.%s",
+             per ? "" : " For whole runs of a job, pass --per run.");
+    return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr(RULE), .share = INFINITY}, &message);
+}
+
+bool pfl_compares_rates(const struct pfl_table_set *whole)
+{
+    for (size_t i = 0; i < whole->of[TABLE_findings].rows; i++)
+        if (pfl_str_is(findings_get(&whole->of[TABLE_findings], i).rule, RULE))
+            return true;
+    return false;
+}
