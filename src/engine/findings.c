@@ -47,7 +47,7 @@ static pfl_error *examine_diagnostic(struct pfl_findings *findings, struct diagn
         int64_t whole = findings->samples + (lost ? MIN(row.count, INT64_MAX - findings->samples) : 0);
         finding.share = pfl_share(row.count, whole);
         finding.warning |= finding.share >= PFL_WORTH_A_WARNING;
-        if (pfl_str_is(row.kind, "broken_stacks") && finding.share < PFL_WORTH_A_NOTE) // A few always are.
+        if (!lost && finding.share < PFL_WORTH_A_NOTE) // A few stacks are always faulty.
             return NULL;
         message.size -= message.size != 0;
         pfl_putf(&message, " (%s of all).", pfl_human_percent(row.count, whole).text);
