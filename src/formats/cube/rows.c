@@ -4,6 +4,8 @@
 #include <libdeflate.h>
 #include <math.h>
 
+#include "base/bytes.h"
+
 enum { INDEX_HEAD = 18, INDEX_ORDER = 11, INDEX_KIND = 17, DENSE = 0, SPARSE = 1 };
 enum { PLAIN_HEAD = 10, PACKED_HEAD = 19, PACKED_ENTRY = 24, LARGEST_HELD = 8 << 20 };
 
@@ -153,6 +155,7 @@ pfl_error *cube_read_row(struct cube_rows *rows, uint32_t node)
 {
     size_t count = rows->profile->locations.count, size = count * sizeof *rows->bits;
     uint32_t row = rows->of_node[node];
+    rows->row = (const uint8_t *)rows->bits;
     if (rows->packed) {
         struct pfl_extent stream = rows->packed[row];
         if (!pfl_buffer_reserve(&rows->stream, stream.size))
@@ -160,6 +163,8 @@ pfl_error *cube_read_row(struct cube_rows *rows, uint32_t node)
         TRY(read_data(rows, stream.offset, rows->stream.at, stream.size));
         if (libdeflate_zlib_decompress(rows->inflater, rows->stream.at, stream.size, rows->bits, size, NULL))
             return BAD(rows, "data", "has a row, number %" PRIu32 ", that does not unpack to %zu values", row, count);
+    } else if (rows->member && !rows->swapped) {
+        rows->row = rows->member + PLAIN_HEAD + (size_t)row * size;
     } else {
         TRY(read_data(rows, PLAIN_HEAD + (uint64_t)row * size, rows->bits, size));
     }
@@ -175,9 +180,14 @@ static inline double as_double(uint64_t bits)
     return value;
 }
 
+static inline uint64_t bits_at(const uint8_t *row, size_t location)
+{
+    return load64(row + location * sizeof(uint64_t), false);
+}
+
 double cube_value(const struct cube_rows *rows, size_t location)
 {
-    uint64_t bits = rows->bits[location];
+    uint64_t bits = bits_at(rows->row, location);
     enum cube_type type = rows->metric->type;
     return type == CUBE_DOUBLE ? as_double(bits) : type == CUBE_SIGNED ? (double)(int64_t)bits : (double)bits;
 }
@@ -190,32 +200,49 @@ pfl_error *cube_too_large(const struct cube_rows *rows)
                     rows->metric->id, pfl_dict_cstr(&source->names, rows->metric->name));
 }
 
+// Adds the first values of a row, as far as they are of the usual kind, and returns how many those are. As numbers,
+// the bits of negative and non-finite doubles lie above those of 2^32, which is over a century in seconds.
+static ALWAYS_INLINE size_t add_usual(const uint8_t *row, size_t count, bool in_seconds, int sign, int64_t *sums)
+{
+    const uint64_t bits_of_limit = (uint64_t)(1023 + 32) << 52;
+    size_t i = 0;
+#pragma GCC unroll 4
+    for (int64_t sum; i < count; sums[i++] = sum) {
+        uint64_t bits = bits_at(row, i);
+        if (unlikely(in_seconds && bits >= bits_of_limit))
+            break;
+        int64_t whole = in_seconds ? (int64_t)(as_double(bits) * 1e9 + 0.5) : (int64_t)bits;
+        if (unlikely(sign > 0 ? __builtin_add_overflow(sums[i], whole, &sum)
+                              : __builtin_sub_overflow(sums[i], whole, &sum)))
+            break;
+    }
+    return i;
+}
+
 pfl_error *cube_add_row(struct cube_rows *rows, uint32_t node, int sign, int64_t *sums)
 {
     if (!cube_has_row(rows, node))
         return NULL;
     TRY(cube_read_row(rows, node));
-    const struct cube_metric metric = *rows->metric;
-    const uint64_t *bits = rows->bits;
-    size_t count = rows->profile->locations.count;
-    double scale = metric.in_seconds ? 1e9 : 1;
-    bool overflows = false;
-    if (metric.type != CUBE_DOUBLE && !metric.in_seconds) { // A counter that went back is stored wrapped round.
-        for (size_t i = 0; i < count; i++) {
-            overflows |= sign > 0 ? __builtin_add_overflow(sums[i], (int64_t)bits[i], &sums[i])
-                                  : __builtin_sub_overflow(sums[i], (int64_t)bits[i], &sums[i]);
-        }
-        return overflows ? cube_too_large(rows) : NULL;
+    const struct cube_metric *metric = rows->metric;
+    size_t count = rows->profile->locations.count, i = 0;
+    if (metric->type != CUBE_DOUBLE && !metric->in_seconds) { // A counter that went back is stored wrapped round.
+        i = sign > 0 ? add_usual(rows->row, count, false, 1, sums) : add_usual(rows->row, count, false, -1, sums);
+        return i < count ? cube_too_large(rows) : NULL;
     }
+    if (metric->type == CUBE_DOUBLE && metric->in_seconds)
+        i = sign > 0 ? add_usual(rows->row, count, true, 1, sums) : add_usual(rows->row, count, true, -1, sums);
+    double scale = metric->in_seconds ? 1e9 : 1;
+    bool overflows = false;
     int64_t rounded = 0;
-    for (size_t i = 0; i < count; i++) {
-        double value = (metric.type == CUBE_DOUBLE ? as_double(bits[i]) : cube_value(rows, i)) * scale;
+    for (; i < count; i++) {
+        double value = cube_value(rows, i) * scale;
         if (!(fabs(value) < 0x1p63))
             return cube_too_large(rows);
         int64_t whole = (int64_t)(value + copysign(0.5, value));
         rounded += (double)whole != value;
         overflows |= __builtin_add_overflow(sums[i], sign * whole, &sums[i]);
     }
-    rows->rounded += sign > 0 && !metric.in_seconds ? rounded : 0;
+    rows->rounded += sign > 0 && !metric->in_seconds ? rounded : 0;
     return overflows ? cube_too_large(rows) : NULL;
 }

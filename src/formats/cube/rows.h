@@ -12,7 +12,8 @@ struct cube_rows {
     struct pfl_extent *packed; /**< By row, its zlib stream within the member. NULL if the rows are plain. */
     struct libdeflate_decompressor *inflater;
     uint8_t *member; /**< All of it, or NULL. */
-    uint64_t *bits;  /**< The row that was read last. */
+    const uint8_t *row; /**< The one that was read last, in `member` or in `bits`. */
+    uint64_t *bits;
     struct pfl_buffer stream;
     int64_t rounded; /**< How many values had a fraction that was dropped. */
 };
@@ -27,7 +28,7 @@ static inline bool cube_has_row(const struct cube_rows *rows, uint32_t node)
     return rows->of_node && rows->of_node[node] != PFL_NONE;
 }
 
-/** Fills `rows->bits`. The call path must have a row. */
+/** Sets `rows->row`. The call path must have a row. */
 MUST_USE pfl_error *cube_read_row(struct cube_rows *rows, uint32_t node);
 /** One of those values as it is stored. */
 double cube_value(const struct cube_rows *rows, size_t location);

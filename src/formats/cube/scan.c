@@ -22,6 +22,7 @@ struct cursor {
     struct cube_rows rows, visits;
     int64_t *costs, *calls; /**< By location. */
     int64_t total, all_calls, negative;
+    struct pfl_batch unwanted; /**< Takes the samples of a scan that only checks them. */
 };
 
 // What an inclusive metric has for a call path includes its callees.
@@ -37,6 +38,68 @@ static pfl_error *read_own(struct cube_rows *rows, uint32_t node, size_t count, 
     return NULL;
 }
 
+static inline void fill(void *cells, size_t size, uint64_t pattern)
+{
+    typedef uint64_t pair __attribute__((vector_size(16), aligned(4), may_alias));
+    char *at = cells, *end = at + size;
+#pragma GCC unroll 4
+    for (; end - at >= (ptrdiff_t)sizeof(pair); at += sizeof(pair))
+        *(pair *)at = (pair){pattern, pattern};
+    if (at < end)
+        memcpy(at, &(pair){pattern, pattern}, (size_t)(end - at));
+}
+
+// The columns that are the same for all locations of a call path.
+static void fill_constants(struct pfl_batch *samples, size_t count, pfl_name event, uint32_t stack)
+{
+    const uint64_t twice = (UINT64_C(1) << 32) + 1;
+    struct samples_arrays out = samples_of(samples);
+    size_t row = samples->rows;
+    fill(out.time + row, count * sizeof *out.time, (uint64_t)PFL_NULL_I64);
+    fill(out.event + row, count * sizeof *out.event, event * twice);
+    fill(out.stack + row, count * sizeof *out.stack, stack * twice);
+    fill(out.cpu + row, count * sizeof *out.cpu, PFL_NONE * twice);
+    fill(out.labels + row, count * sizeof *out.labels, 0);
+    samples->rows += count;
+}
+
+// Takes locations from `*next` on, as far as the batch has room. It stops before one whose sums would not fit.
+static pfl_error *add_locations(struct cursor *cursor, const struct cube_metric *metric, struct pfl_batch *samples,
+                                uint32_t *next)
+{
+    TRY(pfl_batch_reserve(samples));
+    const struct samples_arrays out = samples_of(samples);
+    const struct pfl_filter filter = *cursor->scan->filter;
+    const int64_t *costs = cursor->costs, *calls = cursor->calls, least = metric->in_seconds ? -ROUNDING_NS : 0;
+    const int64_t lists_calls = -(int64_t)(metric == cursor->profile->time);
+    int64_t total = cursor->total, all_calls = cursor->all_calls;
+    const struct cube_rows *too_large = NULL;
+    size_t row = samples->rows, track = *next;
+    for (size_t end = MIN(cursor->profile->locations.count, track + samples->capacity - row); track < end; track++) {
+        int64_t weight = costs[track], period = calls[track];
+        if (unlikely((weight | period) < 0)) {
+            cursor->negative += weight < least;
+            weight = MAX(weight, 0);
+            period = MAX(period, 0);
+        }
+        total += weight;
+        all_calls += period;
+        if (unlikely((total | all_calls) < 0)) {
+            too_large = total < 0 ? &cursor->rows : &cursor->visits;
+            break;
+        }
+        out.track[row] = (uint32_t)track;
+        out.weight[row] = weight;
+        out.period[row] = period;
+        row += (weight | (period & lists_calls)) && pfl_filter_keeps_track(&filter, (uint32_t)track);
+    }
+    fill_constants(samples, row - samples->rows, metric->name, cursor->profile->nodes.at[cursor->node].stack);
+    cursor->total = total;
+    cursor->all_calls = all_calls;
+    *next = (uint32_t)track;
+    return too_large ? cube_too_large(too_large) : NULL;
+}
+
 static pfl_error *add_samples(struct cursor *cursor, const struct cube_metric *metric)
 {
     const struct cube_profile *profile = cursor->profile;
@@ -47,20 +110,8 @@ static pfl_error *add_samples(struct cursor *cursor, const struct cube_metric *m
     TRY(read_own(&cursor->rows, cursor->node, count, cursor->costs));
     TRY(read_own(&cursor->visits, cursor->node, count, cursor->calls));
     struct pfl_batch *samples = cursor->scan->tables[TABLE_samples];
-    const struct pfl_filter *filter = cursor->scan->filter;
-    struct samples_row row = {
-        .time = PFL_NULL_I64, .event = metric->name, .stack = profile->nodes.at[cursor->node].stack, .cpu = PFL_NONE};
-    for (; row.track < count; row.track++) {
-        row.weight = MAX(cursor->costs[row.track], 0);
-        row.period = MAX(cursor->calls[row.track], 0);
-        cursor->negative += cursor->costs[row.track] < (metric->in_seconds ? -ROUNDING_NS : 0);
-        if (__builtin_add_overflow(cursor->total, row.weight, &cursor->total))
-            return cube_too_large(&cursor->rows);
-        if (__builtin_add_overflow(cursor->all_calls, row.period, &cursor->all_calls))
-            return cube_too_large(&cursor->visits);
-        if (samples && (row.weight || (is_time && row.period)) && pfl_filter_keeps_track(filter, row.track))
-            TRY(samples_add(samples, row));
-    }
+    for (uint32_t track = 0; track < count; pfl_batch_clear(&cursor->unwanted))
+        TRY(add_locations(cursor, metric, samples ? samples : &cursor->unwanted, &track));
     return NULL;
 }
 
@@ -139,7 +190,7 @@ pfl_error *cube_begin_scan(struct pfl_scan *scan, uint32_t partition, void **sta
         return NULL;
     struct cursor *cursor;
     TRY(ALLOCATE(cursor, 1));
-    *cursor = (struct cursor){scan, profile};
+    *cursor = (struct cursor){scan, profile, .unwanted = pfl_batch_of(TABLE_samples, scan->source->number, &scan->source->names)};
     *state = cursor;
     TRY(ALLOCATE(cursor->costs, profile->locations.count));
     TRY(ALLOCATE(cursor->calls, profile->locations.count));
@@ -154,6 +205,7 @@ void cube_end_scan(void *state)
     struct cursor *cursor = state;
     cube_rows_close(&cursor->rows);
     cube_rows_close(&cursor->visits);
+    pfl_batch_free(&cursor->unwanted);
     free(cursor->costs);
     free(cursor->calls);
     free(cursor);
