@@ -7,6 +7,7 @@
 //   explain   the critical path and the delays, from what the tracks ran between their calls; findings
 #include "subjects/mpi/critical_path.h"
 #include "subjects/mpi/efficiency.h"
+#include "subjects/mpi/hidden_waits.h"
 #include "subjects/mpi/matching/collectives.h"
 #include "subjects/mpi/matching/messages.h"
 #include "subjects/mpi/page/report.h"
@@ -178,9 +179,11 @@ static pfl_error *explain(struct analysis *analysis)
     TRY(pfl_report_clocks(study, threads, &analysis->operations->clocks));
     if (!with_findings)
         return NULL;
+    int64_t led_back = 0;
     TRY(pfl_explain_waits(study, &(struct pfl_wait_evidence){analysis->operations, threads, &analysis->waits,
                                                              &analysis->delays, &analysis->critical, &analysis->means,
-                                                             analysis->times.total}));
+                                                             analysis->times.total}, &led_back));
+    TRY(pfl_report_hidden_waits(study, analysis->operations, threads, &analysis->times, led_back));
     const struct pfl_rank_clocks *clocks = &analysis->operations->clocks;
     if (clocks->lines && clocks->disorder.sum < PFL_WORTH_A_NOTE * (double)analysis->times.total)
         analysis->messages.early_receives.count = 0; // No correction is perfect.

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "table/schemas/mpi_terms.h"
+#include "subjects/mpi/hidden_waits.h"
 
 /** Below this share of a cause's waiting in one place, the finding says that there are other places. */
 #define ONE_PLACE 0.9
@@ -43,13 +43,6 @@ static pfl_error *put_cause(struct pfl_buffer *out, const struct pfl_study *stud
     return NULL;
 }
 
-// Time in such a call may be a wait whose cause the trace lacks, so its rank may be a victim. I/O is work, though.
-static bool may_be_waiting(const struct pfl_study *study, pfl_name region)
-{
-    const char *name = region ? pfl_dict_cstr(&study->source->names, region) : "";
-    return pfl_is_mpi_name(name) && !strcasestr(name, "MPI_File_");
-}
-
 static void put_advice(struct pfl_buffer *out, const struct pfl_wait_evidence *evidence,
                        const struct pfl_root_cause *cause, enum pfl_wait_kind kind)
 {
@@ -76,7 +69,7 @@ static const struct pfl_wait_group *main_place(const struct pfl_wait_sums *waits
 }
 
 static pfl_error *explain(struct pfl_study *study, const struct pfl_wait_evidence *evidence,
-                          const struct pfl_root_causes *causes, unsigned index)
+                          const struct pfl_root_causes *causes, unsigned index, int64_t *led_back)
 {
     const struct pfl_root_cause *cause = &causes->at[index];
     const struct pfl_wait_sums *waits = evidence->waits;
@@ -98,7 +91,8 @@ static pfl_error *explain(struct pfl_study *study, const struct pfl_wait_evidenc
         TRY(put_place(&message, study, evidence->operations->calls.tree.nodes.at, group->node));
         pfl_puts(&message, in_place < ONE_PLACE ? " and elsewhere, " : ", ");
     }
-    if (may_be_waiting(study, cause->region)) {
+    if (pfl_may_be_waiting(study, cause->region)) {
+        *led_back += cost;
         TRY(put_region(&message, study, "and leads back to time in `", cause->region, "` that nothing explains."));
         pfl_putf(&message, " That is %s of waiting. Whoever was in that call may have waited too, so no rank is named.",
                  pfl_human_time(cost).text);
@@ -133,7 +127,7 @@ static pfl_error *blame_clocks(struct pfl_study *study, const struct pfl_wait_ev
 }
 
 // The costliest cause stands for all waiting, which may be spread over many small ones.
-pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_wait_evidence *evidence)
+pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_wait_evidence *evidence, int64_t *led_back)
 {
     struct pfl_root_causes causes;
     TRY(pfl_find_root_causes(study, &evidence->operations->calls.tree, evidence->delays, &causes));
@@ -144,7 +138,7 @@ pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_wait_evid
             return i || MAX(causes.explained, error) < least ? NULL : blame_clocks(study, evidence);
         if ((i ? cost : causes.explained) < least)
             break;
-        TRY(explain(study, evidence, &causes, i));
+        TRY(explain(study, evidence, &causes, i, led_back));
     }
     return !causes.count && error > least ? blame_clocks(study, evidence) : NULL;
 }

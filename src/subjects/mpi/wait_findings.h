@@ -14,5 +14,8 @@ struct pfl_wait_evidence {
     int64_t total; /**< The time in regions on all tracks. */
 };
 
-/** Adds a finding for each root cause that is worth one, or says that the clocks allow none. */
-MUST_USE pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_wait_evidence *evidence);
+/**
+ * Adds a finding for each root cause that is worth one, or says that the clocks allow none.
+ * `*led_back` gains the waiting whose cause is an MPI call.
+ */
+MUST_USE pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_wait_evidence *evidence, int64_t *led_back);

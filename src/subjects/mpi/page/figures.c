@@ -50,6 +50,11 @@ static void put_critical_path(const struct pfl_mpi_section *section, struct pfl_
         length += critical_profile_get(regions, i).duration;
     if (!length)
         return;
+    if (!pfl_knows_critical_path(section)) {
+        pfl_buffer_set(text, "unknown, since the trace does not show all waits");
+        put_item(section, text, "critical path");
+        return;
+    }
     pfl_buffer_set(text, "%s:", pfl_human_time(length).text);
     for (size_t i = 0; i < MIN(section->top ? section->top : MOST_ON_PATH, regions->rows); i++) {
         struct critical_profile_row row = critical_profile_get(regions, i);

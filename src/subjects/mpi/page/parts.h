@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/number.h"
+#include "subjects/mpi/hidden_waits.h"
 #include "subjects/mpi/page/tracks.h"
 #include "subjects/mpi/tables.h"
 
@@ -18,6 +19,16 @@ struct pfl_mpi_section {
 static inline size_t pfl_mpi_room(const struct pfl_mpi_section *section, size_t most, size_t least)
 {
     return MAX(most / section->parts, least);
+}
+
+/** The path cannot cross at a wait that the trace hides, so it would follow a rank that only waited. */
+static inline bool pfl_knows_critical_path(const struct pfl_mpi_section *section)
+{
+    const struct pfl_batch *findings = &section->tables->of[TABLE_findings];
+    for (size_t i = 0; i < findings->rows; i++)
+        if (pfl_str_is(findings_get(findings, i).rule, PFL_HIDDEN_WAITS))
+            return false;
+    return true;
 }
 
 static inline void pfl_add_time(struct pfl_grid *grid, int64_t time)

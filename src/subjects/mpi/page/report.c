@@ -1,6 +1,5 @@
 #include "subjects/mpi/page/report.h"
 
-#include "subjects/mpi/matching/calls.h"
 #include "subjects/mpi/page/parts.h"
 #include "subjects/profile/page/profile.h"
 #include "subjects/profile/page/timeline.h"
@@ -49,8 +48,9 @@ static void find_evidence(const void *context, struct findings_row finding, stru
         keep_regions(section->page, finding.message);
     } else if (pfl_str_ends(finding.rule, "_messages") || pfl_str_is(finding.rule, "receive_before_send")) {
         *evidence = (struct pfl_evidence){"matrix timeline", pfl_cstr("Messages")};
-    } else if (pfl_str_is(finding.rule, "unmatched_collectives")) {
+    } else if (pfl_str_is(finding.rule, "unmatched_collectives") || pfl_str_is(finding.rule, PFL_HIDDEN_WAITS)) {
         evidence->cards = "timeline";
+        keep_regions(section->page, finding.message);
     } else {
         pfl_find_profile_evidence(NULL, finding, evidence);
     }
@@ -61,7 +61,7 @@ static size_t find_cause(const struct pfl_table_set *tables)
 {
     const struct pfl_batch *findings = &tables->of[TABLE_findings];
     for (size_t i = 0; i < findings->rows; i++)
-        if (is_about_waits(findings_get(findings, i)))
+        if (is_about_waits(findings_get(findings, i)) || pfl_str_is(findings_get(findings, i).rule, PFL_HIDDEN_WAITS))
             return i;
     return 0;
 }
@@ -83,8 +83,10 @@ static pfl_error *put_pictures(const struct pfl_mpi_section *section)
 {
     TRY(pfl_page_waited_for(section));
     TRY(pfl_page_wait_bars(section));
-    TRY(pfl_page_critical_timeline(section));
-    pfl_page_critical_regions(section);
+    if (pfl_knows_critical_path(section)) {
+        TRY(pfl_page_critical_timeline(section));
+        pfl_page_critical_regions(section);
+    }
     TRY(pfl_page_message_matrix(section));
     pfl_page_imbalance(section);
     pfl_page_file_totals(section);
