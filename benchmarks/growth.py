@@ -24,6 +24,7 @@ KINDS: dict[str, tuple[Callable[[growth_inputs.Order], None], list[str]]] = {
     "archive": (growth_inputs.recordings, ["archive"]),
     "sym": (growth_inputs.symbols, ["sym-index"]),
     "otf2": (growth_inputs.otf2, ["otf2-profile", "otf2-report", "otf2-copy", "otf2-query"]),
+    "otf2-ranks": (growth_inputs.otf2_ranks, ["otf2-report"]),
     "darshan": (growth_inputs.many_records, ["darshan-report", "darshan-text", "darshan-frame"]),
     "dxt": (growth_inputs.many_segments, ["darshan-dxt"]),
     "feather-trace": (growth_inputs.overheads, ["feather-trace"]),

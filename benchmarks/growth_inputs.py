@@ -22,6 +22,7 @@ import litmus_inputs
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.support.darshan_log import Log
+from tests.support.otf2_archive import COMM_GROUP, COMM_LOCATIONS, UNDEFINED, Archive
 
 SAMPLE, FIRST_OF_PERF_ITSELF = 9, 64
 # The bits of sample_type: IDENTIFIER, IP and TID come before a sample's time; ID, STREAM_ID, CPU and IDENTIFIER after
@@ -102,6 +103,28 @@ def otf2(order: Order) -> None:
     """More steps of the same ranks."""
     command = [str(order.build / "perfloom-write"), str(order.out / "otf2"), str(5000 * order.times)]
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+
+
+def otf2_ranks(order: Order) -> None:
+    """10,000 ranks, or so many times more. In each of four steps they work, pass a message round a ring, and meet."""
+    size, chance, allreduce = 10_000 * order.times, random.Random(1), 11
+    archive = Archive(order.out / "otf2", chunk=1 << 20)  # A group of all ranks must fit in a chunk.
+    for rank in range(size):
+        track = archive.location(rank, "master", process=rank).enter(0, "main")
+        for start in range(0, 4000, 1000):
+            done = start + chance.randrange(100, 500)
+            track.call(start, done, "solve")
+            track.enter(done, "MPI_Send").send(done, (rank + 1) % size, 0, 0, 8).leave(done + 1, "MPI_Send")
+            track.enter(done + 1, "MPI_Recv").receive(start + 500, (rank - 1) % size, 0, 0, 8)
+            track.leave(start + 500, "MPI_Recv")
+            done = start + chance.randrange(600, 990)
+            track.call(start + 500, done, "update").enter(done, "MPI_Allreduce")
+            track.collective(done, start + 1000, allreduce, 0, UNDEFINED).leave(start + 1000, "MPI_Allreduce")
+        track.leave(4000, "main")
+    archive.group(0, COMM_LOCATIONS, list(range(size)))
+    archive.group(1, COMM_GROUP, list(range(size)))
+    archive.communicator(0, "MPI_COMM_WORLD", 1)
+    archive.write()
 
 
 def pack_ranks(log: Log, module: str, records: list[bytes], ranks: int) -> None:

@@ -205,12 +205,14 @@ static pfl_error *list_round(void *context, size_t index, unsigned slot, bool *e
     TRY(pfl_merge_next(&charging->merge, places, COUNT_OF(places), &count));
     *end = !count;
     round->waits.count = 0;
+    const struct pfl_calls *calls = &charging->operations->calls;
+    uint32_t *listed = charging->listed;
     for (const struct pfl_record_place *place = places; place < places + count; place++) {
-        const struct pfl_mpi_call *call = pfl_call_at(&charging->operations->calls, place->array, place->index);
-        charging->listed[place->array] = place->index;
+        const struct pfl_mpi_call *call = pfl_call_at(calls, place->array, place->index);
+        listed[place->array] = place->index;
         if (pfl_call_waits(call))
             TRY(VEC_PUSH(&round->waits,
-                         (struct pfl_wait){place->array, place->index, charging->listed[call->cause], *call}));
+                         (struct pfl_wait){place->array, place->index, listed[call->cause], *call}));
     }
     return NULL;
 }
@@ -218,7 +220,10 @@ static pfl_error *list_round(void *context, size_t index, unsigned slot, bool *e
 static pfl_error *compare_round(void *context, size_t index, unsigned slot)
 {
     struct round *round = &((struct charging *)context)->rounds[slot];
-    return pfl_compare_waits(&round->comparer, round->waits.at, round->waits.count);
+    struct pfl_comparer own = round->comparer; // In place, it would share a cache line with another thread's.
+    pfl_error *error = pfl_compare_waits(&own, round->waits.at, round->waits.count);
+    round->comparer = own;
+    return error;
 }
 
 // Comparisons that did not fit in memory with the first are made here.

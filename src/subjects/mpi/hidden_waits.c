@@ -182,7 +182,7 @@ pfl_error *pfl_report_hidden_waits(struct pfl_study *study, const struct pfl_ope
                                    int64_t led_back)
 {
     SCOPED(free_survey) struct survey survey = {study};
-    if (threads->thread_count < 2 || study->source->lacks_messages) // That has a finding of its own.
+    if (threads->thread_count < 2 || !times->total || study->source->lacks_messages) // That has a finding of its own.
         return NULL;
     TRY(list_ranks(&survey, threads, times));
     if (!survey.ranks.count)

@@ -75,10 +75,17 @@ pfl_error *pfl_join_requests(struct pfl_operations *operations)
     return NULL;
 }
 
-static pfl_error *deliver(struct matching *matching, uint32_t sender, const struct pfl_transfer *send, uint32_t poster,
+/** A copy of what delivering needs, since the thread that pairs keeps writing beside the original. */
+struct delivering {
+    struct pfl_operations *operations;
+    struct pfl_anomaly *early_receives;
+    bool with_deliveries;
+};
+
+static pfl_error *deliver(const struct delivering *delivering, uint32_t sender, const struct pfl_transfer *send, uint32_t poster,
                           const struct pfl_transfer *receive)
 {
-    struct pfl_operations *operations = matching->operations;
+    struct pfl_operations *operations = delivering->operations;
     pfl_offer_cause(pfl_call_at(&operations->calls, receive->call_track, receive->call), PFL_LATE_SENDER, sender,
                     send->posted);
     if (receive->probe)
@@ -91,9 +98,9 @@ static pfl_error *deliver(struct matching *matching, uint32_t sender, const stru
             pfl_offer_cause(call, PFL_LATE_RECEIVER, poster, receive->posted);
     }
     if (receive->time < send->time)
-        pfl_count_anomaly(operations->study, &matching->anomalies->early_receives, receive->call_track, sender,
+        pfl_count_anomaly(operations->study, delivering->early_receives, receive->call_track, sender,
                           receive->time, send->time - receive->time);
-    if (!matching->with_deliveries || !pfl_is_shown(operations->study, sender, send->time))
+    if (!delivering->with_deliveries || !pfl_is_shown(operations->study, sender, send->time))
         return NULL;
     return deliveries_add(
         &operations->study->out->of[TABLE_deliveries],
@@ -189,10 +196,12 @@ static pfl_error *deliver_round(void *context, size_t index, unsigned slot)
 {
     struct matching *matching = context;
     const struct round *round = &matching->rounds[slot];
+    const struct delivering delivering = {matching->operations, &matching->anomalies->early_receives,
+                                          matching->with_deliveries};
     for (const struct pair *pair = round->pairs, *end = pair + round->count; pair < end; pair++) {
-        struct pfl_transfer send = *pfl_transfer_at(matching->operations, pair->send.array, pair->send.index);
-        struct pfl_transfer receive = *pfl_transfer_at(matching->operations, pair->receive.array, pair->receive.index);
-        TRY(deliver(matching, pair->send.array, &send, pair->receive.array, &receive));
+        struct pfl_transfer send = *pfl_transfer_at(delivering.operations, pair->send.array, pair->send.index);
+        struct pfl_transfer receive = *pfl_transfer_at(delivering.operations, pair->receive.array, pair->receive.index);
+        TRY(deliver(&delivering, pair->send.array, &send, pair->receive.array, &receive));
     }
     return NULL;
 }

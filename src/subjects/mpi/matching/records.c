@@ -1,7 +1,7 @@
 #include "subjects/mpi/matching/records.h"
 
 /** A slab is so large that nearly all of it gets huge pages. The first is small, since most traces need no other. */
-enum { FIRST_SLAB = 128, SLAB_BLOCKS = 12288, AHEAD = 6 };
+enum { FIRST_SLAB = 128, SLAB_BLOCKS = 12288, KEYS_AT_ONCE = 7 };
 
 static size_t block_size(const struct pfl_record_store *store)
 {
@@ -105,21 +105,38 @@ struct pfl_merge_head {
     uint64_t place; /**< The array, above how many of its records have been listed. UINT64_MAX after the last. */
 };
 
+/** The next keys of an array, as numbers that rise in the merge's order. These follow the heads in memory. */
+struct keys {
+    uint64_t of[KEYS_AT_ONCE];
+    uint64_t left; /**< How many records the array has from the first of these on. */
+};
+
 static inline uint32_t index_of(const struct pfl_record_merge *merge, uint32_t array, uint32_t listed)
 {
     return merge->backwards ? merge->arrays[array].count - 1 - listed : listed;
 }
 
-static inline struct pfl_merge_head head_at(const struct pfl_record_merge *merge, uint32_t array, uint32_t listed)
+// With many arrays, each visit to one misses the cache several times. So the keys are read a few at a time.
+static void read_keys(const struct pfl_record_merge *merge, uint32_t array, uint32_t listed, struct keys *keys)
 {
     struct pfl_records *records = &merge->arrays[array];
-    if (listed == records->count)
+    keys->left = records->count - listed;
+    for (uint32_t i = 0; i < MIN(keys->left, KEYS_AT_ONCE); i++) {
+        uint64_t key = *(const uint64_t *)pfl_record_at(merge->store, records, index_of(merge, array, listed + i));
+        keys->of[i] = key ^ (merge->backwards ? INT64_MAX : UINT64_C(1) << 63);
+        if (keys->left - i > KEYS_AT_ONCE)
+            pfl_record_prefetch(merge->store, records, index_of(merge, array, listed + i + KEYS_AT_ONCE));
+    }
+}
+
+static inline struct pfl_merge_head head_at(const struct pfl_record_merge *merge, uint32_t array, uint32_t listed)
+{
+    struct keys *keys = (struct keys *)(merge->heads + merge->count) + array;
+    if (listed % KEYS_AT_ONCE == 0)
+        read_keys(merge, array, listed, keys);
+    if (listed % KEYS_AT_ONCE == keys->left)
         return (struct pfl_merge_head){UINT64_MAX, UINT64_MAX};
-    uint32_t index = index_of(merge, array, listed);
-    // There are more streams than the hardware follows.
-    pfl_record_prefetch(merge->store, records, merge->backwards ? index - AHEAD : index + AHEAD);
-    uint64_t key = *(const uint64_t *)pfl_record_at(merge->store, records, index) ^ UINT64_C(1) << 63;
-    return (struct pfl_merge_head){merge->backwards ? ~key : key, (uint64_t)array << 32 | listed};
+    return (struct pfl_merge_head){keys->of[listed % KEYS_AT_ONCE], (uint64_t)array << 32 | listed};
 }
 
 // Leaves the later head in `*loser`, and returns the earlier. No CPU could predict a branch here.
@@ -149,7 +166,7 @@ pfl_error *pfl_merge_next(struct pfl_record_merge *merge, struct pfl_record_plac
     if (!merge->count)
         return NULL;
     if (!merge->heads) {
-        TRY(ALLOCATE(merge->heads, merge->count));
+        TRY(ALLOCATE(merge->heads, merge->count * (1 + sizeof(struct keys) / sizeof *merge->heads)));
         merge->heads[0] = first_winner(merge, 1);
     }
     const struct pfl_record_merge own = *merge;
@@ -157,12 +174,16 @@ pfl_error *pfl_merge_next(struct pfl_record_merge *merge, struct pfl_record_plac
     size_t found = 0;
     for (; found < most && first.place != UINT64_MAX; found++) {
         uint32_t array = (uint32_t)(first.place >> 32), listed = (uint32_t)first.place;
-        out[found] = (struct pfl_record_place){array, index_of(&own, array, listed)};
+        out[found] = (struct pfl_record_place){array, listed};
         first = head_at(&own, array, listed + 1);
         for (size_t node = (own.count + array) / 2; node; node /= 2)
             first = play(&own.heads[node], first);
     }
     own.heads[0] = first;
+    for (struct pfl_record_place *place = out; place < out + found; place++) {
+        place->index = index_of(&own, place->array, place->index);
+        pfl_record_prefetch(own.store, &own.arrays[place->array], place->index);
+    }
     *count = found;
     TRY(pfl_job_check(own.store->job));
     return pfl_record_store_check(own.store);
