@@ -11,7 +11,7 @@ struct cube_rows {
     uint32_t *of_node;         /**< The number of each call path's row, or PFL_NONE. */
     struct pfl_extent *packed; /**< By row, its zlib stream within the member. NULL if the rows are plain. */
     struct libdeflate_decompressor *inflater;
-    uint8_t *member; /**< All of it, or NULL. */
+    uint8_t *member;    /**< All of it, or NULL. */
     const uint8_t *row; /**< The one that was read last, in `member` or in `bits`. */
     uint64_t *bits;
     struct pfl_buffer stream;

@@ -190,7 +190,8 @@ pfl_error *cube_begin_scan(struct pfl_scan *scan, uint32_t partition, void **sta
         return NULL;
     struct cursor *cursor;
     TRY(ALLOCATE(cursor, 1));
-    *cursor = (struct cursor){scan, profile, .unwanted = pfl_batch_of(TABLE_samples, scan->source->number, &scan->source->names)};
+    *cursor = (struct cursor){scan, profile,
+                              .unwanted = pfl_batch_of(TABLE_samples, scan->source->number, &scan->source->names)};
     *state = cursor;
     TRY(ALLOCATE(cursor->costs, profile->locations.count));
     TRY(ALLOCATE(cursor->calls, profile->locations.count));

@@ -180,9 +180,11 @@ static pfl_error *explain(struct analysis *analysis)
     if (!with_findings)
         return NULL;
     int64_t led_back = 0;
-    TRY(pfl_explain_waits(study, &(struct pfl_wait_evidence){analysis->operations, threads, &analysis->waits,
-                                                             &analysis->delays, &analysis->critical, &analysis->means,
-                                                             analysis->times.total}, &led_back));
+    TRY(pfl_explain_waits(study,
+                          &(struct pfl_wait_evidence){analysis->operations, threads, &analysis->waits,
+                                                      &analysis->delays, &analysis->critical, &analysis->means,
+                                                      analysis->times.total},
+                          &led_back));
     TRY(pfl_report_hidden_waits(study, analysis->operations, threads, &analysis->times, led_back));
     const struct pfl_rank_clocks *clocks = &analysis->operations->clocks;
     if (clocks->lines && clocks->disorder.sum < PFL_WORTH_A_NOTE * (double)analysis->times.total)

@@ -211,8 +211,7 @@ static pfl_error *list_round(void *context, size_t index, unsigned slot, bool *e
         const struct pfl_mpi_call *call = pfl_call_at(calls, place->array, place->index);
         listed[place->array] = place->index;
         if (pfl_call_waits(call))
-            TRY(VEC_PUSH(&round->waits,
-                         (struct pfl_wait){place->array, place->index, listed[call->cause], *call}));
+            TRY(VEC_PUSH(&round->waits, (struct pfl_wait){place->array, place->index, listed[call->cause], *call}));
     }
     return NULL;
 }

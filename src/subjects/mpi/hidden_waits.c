@@ -139,7 +139,8 @@ static pfl_name uneven_region(struct survey *survey, int64_t excess)
     int64_t *others = survey->by_name.at;
     memset(others, 0, survey->by_name.count * sizeof *others);
     for (const struct rank *rank = survey->ranks.at; rank < survey->ranks.at + survey->ranks.count; rank++)
-        for (const struct pfl_self_time *region = rank->regions; rank != survey->busiest && region < rank->end; region++)
+        for (const struct pfl_self_time *region = rank->regions; rank != survey->busiest && region < rank->end;
+             region++)
             others[region->name] += region->self;
     pfl_name found = 0;
     int64_t most = excess / 2;

@@ -18,4 +18,5 @@ struct pfl_wait_evidence {
  * Adds a finding for each root cause that is worth one, or says that the clocks allow none.
  * `*led_back` gains the waiting whose cause is an MPI call.
  */
-MUST_USE pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_wait_evidence *evidence, int64_t *led_back);
+MUST_USE pfl_error *pfl_explain_waits(struct pfl_study *study, const struct pfl_wait_evidence *evidence,
+                                      int64_t *led_back);

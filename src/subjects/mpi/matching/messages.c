@@ -82,8 +82,8 @@ struct delivering {
     bool with_deliveries;
 };
 
-static pfl_error *deliver(const struct delivering *delivering, uint32_t sender, const struct pfl_transfer *send, uint32_t poster,
-                          const struct pfl_transfer *receive)
+static pfl_error *deliver(const struct delivering *delivering, uint32_t sender, const struct pfl_transfer *send,
+                          uint32_t poster, const struct pfl_transfer *receive)
 {
     struct pfl_operations *operations = delivering->operations;
     pfl_offer_cause(pfl_call_at(&operations->calls, receive->call_track, receive->call), PFL_LATE_SENDER, sender,
@@ -98,8 +98,8 @@ static pfl_error *deliver(const struct delivering *delivering, uint32_t sender, 
             pfl_offer_cause(call, PFL_LATE_RECEIVER, poster, receive->posted);
     }
     if (receive->time < send->time)
-        pfl_count_anomaly(operations->study, delivering->early_receives, receive->call_track, sender,
-                          receive->time, send->time - receive->time);
+        pfl_count_anomaly(operations->study, delivering->early_receives, receive->call_track, sender, receive->time,
+                          send->time - receive->time);
     if (!delivering->with_deliveries || !pfl_is_shown(operations->study, sender, send->time))
         return NULL;
     return deliveries_add(
