@@ -190,7 +190,7 @@ pfl_error *pfl_report_hidden_waits(struct pfl_study *study, const struct pfl_ope
         return NULL;
     TRY(find_hidden(&survey, operations));
     int64_t waiting = probable_waiting(&survey);
-    bool uneven = pfl_share(waiting, times->total) >= PFL_WORTH_A_WARNING;
+    bool uneven = survey.ranks.count > 1 && pfl_share(waiting, times->total) >= PFL_WORTH_A_WARNING;
     if (!uneven && pfl_share(hidden_after_start(&survey), times->total) < MUCH_HIDDEN)
         return NULL;
     SCOPED_BUFFER(message);

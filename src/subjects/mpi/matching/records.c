@@ -64,11 +64,12 @@ static pfl_error *reuse_slot(struct pfl_record_store *store, struct pfl_loaded_b
 {
     struct pfl_loaded_block *oldest = &store->loaded.at[store->oldest];
     struct pfl_record_block *block = &oldest->owner->blocks.at[oldest->block];
+    *out = block->at;
     pfl_error *error = oldest->unchanged ? NULL : write_block(store, block);
     if (error)
         return pfl_error_with_hint(error,
                                    "a large trace's messages are matched there; set TMPDIR to a folder with room");
-    *out = TAKE(block->at);
+    block->at = NULL;
     *oldest = slot;
     store->oldest = (store->oldest + 1) % store->loaded.count;
     return NULL;
