@@ -112,9 +112,10 @@ static void add_hits(struct pfl_comparer *comparer, const struct pfl_stint_match
     int64_t *matched = comparer->matched;
     size_t listed = comparer->matches.count;
     for (size_t i = 0; i < count; i++) {
-        matches[listed].stint = hits[i].stint - 1;
-        listed += !matched[hits[i].stint];
-        matched[hits[i].stint] += hits[i].time;
+        struct pfl_stint_match hit = hits[i];
+        if (!matched[hit.stint])
+            matches[listed++].stint = hit.stint - 1;
+        matched[hit.stint] += hit.time;
     }
     comparer->matches.count = listed;
 }
