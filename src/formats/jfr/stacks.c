@@ -118,6 +118,16 @@ static pfl_error *add_method(struct jfr_traces *traces, const struct jfr_type *f
     return pfl_map_put(&traces->methods, 0, key, *out);
 }
 
+static pfl_error *recall_method(struct jfr_traces *traces, const struct jfr_type *frame_type, uint64_t key,
+                                struct jfr_recent *out)
+{
+    uint32_t method = pfl_map_get(&traces->methods, 0, key);
+    if (method == PFL_NONE)
+        TRY(add_method(traces, frame_type, key, &method));
+    *out = (struct jfr_recent){key, traces->named.at[method].function, traces->named.at[method].module};
+    return NULL;
+}
+
 // The layout that every known writer uses is read without looking at its description again.
 static bool is_usual_frame(const struct jfr_type *type)
 {
@@ -149,11 +159,11 @@ static pfl_error *read_frames(struct jfr_traces *traces, const struct jfr_record
             line = values.of[FRAME_LINE];
             in = rest;
         }
-        uint32_t method = pfl_map_get(&traces->methods, 0, key);
-        if (unlikely(method == PFL_NONE))
-            TRY(add_method(traces, type, key, &method));
-        traces->frames.at[i] = traces->named.at[method];
-        traces->frames.at[i].line = (int32_t)line > 0 ? (uint32_t)line : PFL_NONE;
+        struct jfr_recent *method = &traces->recent[key * 0x9e3779b97f4a7c15 >> (64 - JFR_RECENT_BITS)];
+        if (unlikely(method->key != key || !method->function))
+            TRY(recall_method(traces, type, key, method));
+        traces->frames.at[i] =
+            (struct jfr_frame){method->function, method->module, (int32_t)line > 0 ? (uint32_t)line : PFL_NONE};
     }
     traces->frames.count = count;
     return NULL;
@@ -170,6 +180,7 @@ pfl_error *jfr_hash_traces(struct jfr_traces *traces, const struct pfl_job *job)
     const struct jfr_chunk *chunk = traces->chunk;
     jfr_clear_map(&traces->methods);
     jfr_clear_map(&traces->numbers);
+    memset(traces->recent, 0, sizeof traces->recent);
     traces->named.count = traces->list.count = 0;
     traces->missing = traces->truncated = 0;
     for (size_t i = 0; i < chunk->samples.count; i++) {

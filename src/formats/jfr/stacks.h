@@ -10,6 +10,8 @@ struct jfr_frame {
     uint32_t line;
 };
 
+enum { JFR_RECENT_BITS = 12 };
+
 /** Of one chunk. Start with {chunk, the source's names}. */
 struct jfr_traces {
     const struct jfr_chunk *chunk;
@@ -17,6 +19,11 @@ struct jfr_traces {
     struct pfl_map methods, numbers; /**< By key: an index of `named`, and one of `list`. */
     VEC(struct jfr_frame) named, frames;
     VEC(struct jfr_trace) list;
+    /** In front of `methods`, where a search costs more. An entry without a function is free. */
+    struct jfr_recent {
+        uint64_t key;
+        pfl_name function, module;
+    } recent[1 << JFR_RECENT_BITS];
     struct pfl_buffer text;
     int64_t truncated; /**< How many samples have a trace that is cut off. */
     int64_t missing;   /**< How many keys of traces and methods lead nowhere. */
