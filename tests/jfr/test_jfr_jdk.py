@@ -15,6 +15,8 @@ METRICS = {"jdk.ExecutionSample": "cpu", "jdk.ObjectAllocationSample": "alloc", 
 
 
 def name_of(method):
+    if not method:
+        return "[unknown method]"
     owner = re.sub(r"(?<=\$\$Lambda).*|[+/.]0x.*", "", method["type"]["name"]).replace("/", ".")
     return f"{owner}.{method['name']}"
 

@@ -229,3 +229,8 @@ def test_a_chunk_past_the_limit_is_refused(tmp_path):
     with path.open("ab") as file:
         file.truncate(3 << 30)
     assert "limit of 2 GiB" in run("report", path, status=1).stderr
+
+
+def test_source_gives_the_lines_and_no_advice_for_compilers(tmp_path):
+    said = run("report", written(tmp_path, sampled(Chunk())), "--source", "Shop.work").stdout
+    assert "does not name" in said and " -g" not in said and " 9\n" in said

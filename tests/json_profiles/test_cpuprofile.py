@@ -67,7 +67,8 @@ def test_functions_without_names_differ_by_place_and_dependencies_keep_their_pac
         v8_node(1, "", [2], "file:///srv/my%20app/main.js", line=0),
         v8_node(2, "", [3], "https://example.org/js/bundle.js?v=1/2", line=9),
         v8_node(3, "parse", [4], "/srv/node_modules/a/node_modules/yaml/index.js"),
-        v8_node(4, "read", [], "node:internal/fs/utils"),
+        v8_node(4, "read", [5], "node:internal/fs/utils"),
+        {"id": 5, "callFrame": {"functionName": "from", "scriptId": "0", "url": ""}},
     ]
     frames = table("frames", written(tmp_path, v8_profile(nodes, [4], [1])))
     assert [(row["function"], row["module"]) for row in frames] == [
@@ -75,6 +76,7 @@ def test_functions_without_names_differ_by_place_and_dependencies_keep_their_pac
         ("(anonymous bundle.js:10:2)", "bundle.js"),
         ("parse", "yaml/index.js"),
         ("read", "node:internal/fs/utils"),
+        ("from", "[builtin]"),
     ]
     assert frames[0]["file"] == "/srv/my app/main.js"
 

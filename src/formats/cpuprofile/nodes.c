@@ -34,6 +34,8 @@ static bool take_of_function(struct v8_nodes *nodes, struct pfl_json_stream *in,
         node->function = pfl_json_stream_name(in, names, "a function's name");
     else if (pfl_json_stream_is_at(in, "url"))
         node->url = pfl_json_stream_name(in, names, "a URL");
+    else if (pfl_json_stream_is_at(in, "scriptId"))
+        node->has_no_script = pfl_json_is(pfl_json_stream_take(in), "0");
     else if (pfl_json_stream_is_at(in, "lineNumber"))
         node->line = pfl_json_stream_position(in);
     else if (pfl_json_stream_is_at(in, "columnNumber"))
@@ -204,6 +206,8 @@ static pfl_error *push_node(struct v8_nodes *nodes, struct v8_node *node, struct
     if (path->size) {
         TRY(pfl_intern(names, pfl_buffer_str(path), &frame.file));
         TRY(pfl_intern(names, module, &frame.module));
+    } else if (node->has_no_script) {
+        TRY(pfl_intern(names, pfl_cstr("[builtin]"), &frame.module));
     }
     if (!pfl_dict_str(names, node->function).size)
         TRY(node->line < 0 ? pfl_intern(names, pfl_cstr("(anonymous)"), &frame.function)

@@ -9,6 +9,7 @@ struct v8_node {
     uint64_t place; /**< In the file. */
     pfl_name function, url;
     int32_t line, column; /**< Where the function starts, from 0; -1 if that is unknown. */
+    bool has_no_script;
     int64_t hits, bytes;
     uint32_t parent;
     uint32_t stack; /**< PFL_NONE for `(root)`. */

@@ -168,19 +168,6 @@ static pfl_error *list_metric(struct speedscope_document *document, const struct
     return pfl_add_profile_metric(source, *name, metrics[profile->measure].unit, PFL_MEASURES_UNKNOWN);
 }
 
-// Where no period gives that count, some of the samples get a row of their own, with a period that is one longer.
-static pfl_error *add_counted(struct pfl_loaded *loaded, struct samples_row sum, int64_t count)
-{
-    sum.period = count > 0 && sum.weight > 0 ? sum.weight / count : 0;
-    if (!sum.period || sum.weight / sum.period == count)
-        return pfl_loaded_sample(loaded, sum);
-    struct samples_row longer = sum;
-    longer.weight = sum.weight % count * ++longer.period;
-    sum.weight -= longer.weight;
-    TRY(pfl_loaded_sample(loaded, sum));
-    return pfl_loaded_sample(loaded, longer);
-}
-
 static pfl_error *add_sum(struct reading *reading, struct sum sum)
 {
     struct pfl_loaded *loaded = reading->document->loaded;
@@ -203,7 +190,7 @@ static pfl_error *add_sum(struct reading *reading, struct sum sum)
     bool is_count = profile->measure == MEASURES_NOTHING_KNOWN;
     if (is_count && fabsl(sum.weight - (long double)row.weight) > 1e-6L)
         TRY(pfl_lose(&loaded->source->losses, &rounded, 1, "%s", ""));
-    return add_counted(loaded, row, profile->is_evented ? 0 : is_count ? row.weight : sum.count);
+    return pfl_loaded_samples(loaded, row, profile->is_evented ? 0 : is_count ? row.weight : sum.count);
 }
 
 static void free_reading(struct reading *reading)

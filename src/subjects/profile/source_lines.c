@@ -77,7 +77,10 @@ static pfl_error *find_text(struct listing *listing)
     const char *file = pfl_dict_cstr(&source->names, listing->lines->file), *symfs = source->settings->options.symfs;
     if (!*file || listing->lines->number == PFL_NONE) {
         pfl_puts(&listing->why_not,
-                 "This code has no line information. Build it with -g, or install its debug package.");
+                 source->is_profile
+                     ? (*file ? "The profile has no line for this cost."
+                              : "The profile does not name this code's source file.")
+                     : "This code has no line information. Build it with -g, or install its debug package.");
         return NULL;
     }
     file += pfl_str_starts(pfl_cstr(file), "file:///") ? strlen("file://") : 0;

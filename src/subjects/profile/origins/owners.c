@@ -43,8 +43,9 @@ static bool is_of_go(const char *name, const char *file)
 
 static bool is_native_runtime(const char *name, const char *module)
 {
-    return starts_with_any(module, WORDS("libc.", "libc-", "libm.", "libpthread", "ld-", "libstdc++", "libc++",
-                                         "libjvm", "libjava.", "libtcmalloc", "libjemalloc", "[kernel", "[vdso")) ||
+    return starts_with_any(module,
+                           WORDS("libc.", "libc-", "libm.", "libpthread", "ld-", "libstdc++", "libc++", "libjvm",
+                                 "libjava.", "libtcmalloc", "libjemalloc", "[kernel", "[vdso", "[builtin]")) ||
            starts_with_any(name + (name[0] == '<'),
                            WORDS("std::", "core::", "alloc::", "__", "operator new", "pthread_", "tcmalloc::", "tc_",
                                  "je_", "_rjem_", "prof_backtrace")) ||
