@@ -243,6 +243,8 @@ static pfl_error *put_track(struct source *source, uint32_t number)
 static pfl_error *put_messages(struct source *source)
 {
     struct pfl_exporting *exporting = source->writing->perfetto.exporting;
+    if (exporting->opened->filter.names) // Its arrows would point at calls that are not there.
+        return NULL;
     struct pfl_questions questions = {.tables = PFL_TABLE_BITS(&TABLE_deliveries)};
     SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from cli.cli_inputs import perf_bytes
 from drill_inputs import random_stacks, write_folded, write_processes, write_regions
 from support.tool import report, run
 
@@ -76,6 +77,18 @@ def test_regions_add_up_by_thread_but_not_by_module():
     anchor, moments, calls = write_regions(random.Random(0), 50)
     assert [row[1:3] for row in breakdown(anchor, "--by", "thread")] == [(len(calls), sum(map(bool, moments)))]
     assert "by process or thread" in run(anchor, "--by", "module", status=2).stderr
+
+
+def test_by_label():
+    recording = write_processes([("a\"b", ["app"], 5), ("c", ["app"], 2), ("a\"b", ["app"], 4)])
+    run("export", "pprof", recording, "-o", "in.pb.gz")
+    assert [(row[0], row[2]) for row in breakdown("in.pb.gz", "--by", "pid")] == [("100", 5), ("102", 4), ("101", 2)]
+    assert "pid" in run("in.pb.gz", "--by", "pi", status=2).stderr.partition("hint")[2]
+
+
+def test_a_function_of_another_metric_is_pointed_to():
+    Path("two").write_bytes(perf_bytes(2, events=2))
+    assert "Add --event page-faults." in run("two", "--callers", "program+0x1").stdout
 
 
 def test_an_unknown_key_is_refused():

@@ -148,6 +148,8 @@ def test_analyses_of_whole_runs_are_left_out_or_refused():
     assert "efficiency" in report(anchor)
     assert "efficiency" not in report(anchor, "--ignore", "copy")
     assert "needs all stacks" in run("table", "efficiency", anchor, "--ignore", "copy", status=2).stderr
+    run("export", "perfetto", anchor, "--hide", "MPI", "-o", "out.pftrace")
+    assert b"MPI_Send" not in Path("out.pftrace").read_bytes()
     assert "do not apply" in run("export", "otf2", anchor, "--hide", "copy", "-o", "out", status=2).stderr
     assert "do not apply" in run("scale", anchor, "--focus", "copy", status=2).stderr
 

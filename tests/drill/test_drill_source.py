@@ -59,7 +59,7 @@ def test_source_has_the_lines_around_each_cost(source):
 
 def test_source_stays_text(source):
     text = run("perf.data", "--source", "work_").stdout
-    assert re.search(rf"50\.0% +50\.0% +{FIRST} {{6}}__asm__", text) and "\x1b" not in text
+    assert re.search(rf"50\.0% +50\.0% +50 +{FIRST} {{6}}__asm__", text) and "\x1b" not in text
     assert "</td><script>" not in run("perf.data", "--source", "work_", "--format", "html").stdout
 
 
@@ -111,7 +111,7 @@ def test_annotate_charges_each_instruction(source, disassembler):
 def test_annotate_finds_an_inlined_function(source):
     text = run("perf.data", "--annotate", "helper").stdout
     assert "inlined into work_with_a_rather_long_name" in text
-    assert re.search(r"30\.0% +30\.0% +\w+ +nop +work\.c:1\n", text)
+    assert re.search(r"30\.0% +30\.0% +30 +\w+ +nop +work\.c:1\n", text)
 
 
 def test_without_objdump_the_addresses_are_given(source):

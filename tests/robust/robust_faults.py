@@ -35,6 +35,8 @@ KINDS = {
 CASES = {
     "perf": ("perf/file", "report in --kallsyms in/kallsyms --symbols symbols.zip"),
     "perf-threads": ("perf/threads", "report in --tree --threads 3"),
+    "perf-filter": ("jit/map", "report in --ignore zz --hide zz --by module"),
+    "otf2-filter": ("otf2/mpi", "report in --focus . --hide Send --callees main"),
     "perf-json": ("perf/compressed", "report in -o out.json"),
     "perf-html": ("perf/pipe", "report in -o out.html"),
     "perf-table": ("perf/wide", "table samples in -o out.csv.gz"),

@@ -5,7 +5,8 @@
 #include "subjects/profile/page/profile.h"
 #include "subjects/profile/tables.h"
 
-enum { TAB_WIDTH = 4, LONGEST_TEXT = 400, NARROWEST_TEXT = 20, SHARES_WIDTH = 16 };
+enum { PLACE_COLUMN = 3 };
+enum { TAB_WIDTH = 4, LONGEST_TEXT = 400, NARROWEST_TEXT = 20, SHARES_WIDTH = 25 };
 /** A longer function shows only the instructions near those with any cost. */
 enum { MOST_SHOWN_WHOLE = 60, NEAR = 4, MOST_SYMBOLS = 3, WIDEST_INSTRUCTION = 56 };
 
@@ -13,6 +14,7 @@ static void begin_listing(struct pfl_grid *grid, const char *place)
 {
     pfl_grid_column(grid, "  self", true, PFL_PLAIN);
     pfl_grid_column(grid, " total", true, PFL_PLAIN);
+    pfl_grid_column(grid, "samples", true, PFL_PLAIN);
     pfl_grid_column(grid, place, true, PFL_FAINT);
 }
 
@@ -27,7 +29,7 @@ static void add_cost(struct pfl_grid *grid, const struct pfl_profile_page *page,
 static void add_gap(struct pfl_grid *grid)
 {
     for (size_t i = 0; i < grid->columns.count; i++)
-        pfl_grid_adds(grid, i == 2 ? "…" : "");
+        pfl_grid_adds(grid, i == PLACE_COLUMN ? "…" : "");
 }
 
 // The grid would shorten code as if it were a function's name, so it gets text that fits.
@@ -84,6 +86,7 @@ static void put_source_file(struct pfl_profile_page *page, const struct pfl_batc
             add_gap(&grid);
         add_cost(&grid, page, row.self);
         add_cost(&grid, page, row.total);
+        pfl_grid_amount(&grid, row.count ? row.count : PFL_NULL_I64, pfl_cstr(""));
         if (row.line == PFL_NONE)
             pfl_grid_adds(&grid, "unknown");
         else
@@ -160,6 +163,7 @@ static void put_symbol(struct pfl_profile_page *page, const struct pfl_batch *co
         }
         add_cost(&grid, page, row.self);
         add_cost(&grid, page, row.total);
+        pfl_grid_amount(&grid, row.count ? row.count : PFL_NULL_I64, pfl_cstr(""));
         pfl_grid_adds(&grid,
                       row.address == PFL_NULL_U64 ? "unknown" : pfl_buffer_set(&page->text, "%" PRIx64, row.address));
         if (head.text.at)

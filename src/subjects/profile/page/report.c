@@ -173,6 +173,22 @@ bool pfl_shows_details(const struct pfl_pages *pages)
     return pfl_tables_have_any(pages->shown, PFL_LIST(DETAILS));
 }
 
+// Another source or another metric has the function, or else the report would have been refused.
+static void put_missing_details(struct pfl_profile_page *page)
+{
+    for (pfl_table_list table = PFL_LIST(DETAILS); *table; table++) {
+        const struct pfl_batch *rows = &page->tables->of[**table];
+        if (**table == TABLE_call_tree || !pfl_tables_have(page->pages->shown, **table) || pfl_rows_of_metric(page, **table))
+            continue;
+        pfl_page_gap(page->output);
+        if (rows->rows)
+            pfl_page_remarkf(page->output, "The function has no cost in %.*s. Add --event %.*s.", STR_ARGS(page->metric.metric),
+                             STR_ARGS(pfl_batch_text(rows, *(const struct pfl_span *)rows->columns[0])));
+        else
+            pfl_page_remarkf(page->output, "This source has no rows for `%s`.", rows->schema->name);
+    }
+}
+
 pfl_error *pfl_page_costs(struct pfl_profile_page *page)
 {
     pfl_table_bits shown = page->pages->shown;
@@ -182,15 +198,16 @@ pfl_error *pfl_page_costs(struct pfl_profile_page *page)
         return pfl_page_thread_states(page);
     if (pfl_tables_have(shown, TABLE_call_tree))
         TRY(pfl_page_tree(page, TABLE_call_tree, "call tree", ""));
-    if (pfl_tables_have(shown, TABLE_callers))
+    if (pfl_rows_of_metric(page, TABLE_callers))
         TRY(pfl_page_tree(page, TABLE_callers, "callers", "← "));
-    if (pfl_tables_have(shown, TABLE_callees))
+    if (pfl_rows_of_metric(page, TABLE_callees))
         TRY(pfl_page_tree(page, TABLE_callees, "callees", "→ "));
     pfl_page_breakdown(page);
-    if (pfl_tables_have(shown, TABLE_lines))
+    if (pfl_rows_of_metric(page, TABLE_lines))
         TRY(pfl_page_lines(page));
     pfl_page_source(page);
     pfl_page_instructions(page);
+    put_missing_details(page);
     if (pfl_shows_details(page->pages) && !page->output->pictures)
         return NULL;
     pfl_page_origins(page);
