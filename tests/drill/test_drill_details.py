@@ -1,5 +1,6 @@
 """--callees, --by, and the naming of functions."""
 
+import gzip
 import random
 import re
 from collections import Counter
@@ -80,10 +81,11 @@ def test_regions_add_up_by_thread_but_not_by_module():
 
 
 def test_by_label():
-    recording = write_processes([("a\"b", ["app"], 5), ("c", ["app"], 2), ("a\"b", ["app"], 4)])
+    recording = write_processes([('a"b', ["app"], 5), ("c", ["app"], 2), ('a"b', ["app"], 4)])
     run("export", "pprof", recording, "-o", "in.pb.gz")
-    assert [(row[0], row[2]) for row in breakdown("in.pb.gz", "--by", "pid")] == [("100", 5), ("102", 4), ("101", 2)]
-    assert "pid" in run("in.pb.gz", "--by", "pi", status=2).stderr.partition("hint")[2]
+    Path("in.pb").write_bytes(gzip.decompress(Path("in.pb.gz").read_bytes()).replace(b"\x06thread", b"\x06tenant"))
+    assert [(row[0], row[2]) for row in breakdown("in.pb", "--by", "tenant")] == [('a"b', 9), ("c", 2)]
+    assert "or a label: tenant" in run("in.pb", "--by", "tenan", status=2).stderr
 
 
 def test_a_function_of_another_metric_is_pointed_to():

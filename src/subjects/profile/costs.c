@@ -234,7 +234,8 @@ static pfl_error *list_details(const struct pfl_metric_costs *metric)
         TRY(pfl_list_lines(metric));
     if (pfl_study_wants(study, TABLE_source_lines) && metric->code)
         TRY(pfl_list_source_lines(metric));
-    if (pfl_study_wants(study, TABLE_instructions) && metric->code && !(study->questions->for_page && study->out->of[TABLE_instructions].rows))
+    if (pfl_study_wants(study, TABLE_instructions) && metric->code &&
+        !(study->questions->for_page && study->out->of[TABLE_instructions].rows))
         TRY(pfl_list_instructions(metric));
     return NULL;
 }

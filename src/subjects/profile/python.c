@@ -59,10 +59,10 @@ pfl_error *pfl_examine_python(const struct pfl_metric_costs *metric)
             if (weights[i] > weights[top] ||
                 (weights[i] && weights[i] == weights[top] && pfl_function_order(costs, i, top) < 0))
                 top = i;
-        if (pfl_share(weights[top], metric->whole.weight) < PFL_WORTH_A_NOTE)
+        if (pfl_share(weights[top], metric->unfiltered.weight) < PFL_WORTH_A_NOTE)
             break;
         pfl_putf(&message, "%s%s ", turn ? ", " : "By Python function, with the native code that each calls: ",
-                 pfl_human_percent(weights[top], metric->whole.weight).text);
+                 pfl_human_percent(weights[top], metric->unfiltered.weight).text);
         put_function(&message, name_of(costs, top));
         listed += weights[top];
         weights[top] = 0;
@@ -72,6 +72,6 @@ pfl_error *pfl_examine_python(const struct pfl_metric_costs *metric)
     pfl_putc(&message, '.');
     return pfl_findings_add(&costs->study->findings,
                             (struct pfl_finding){pfl_cstr("python_functions"), metric->name, NULL, false,
-                                                 pfl_share(listed, metric->whole.weight)},
+                                                 pfl_share(listed, metric->unfiltered.weight)},
                             &message);
 }

@@ -61,7 +61,7 @@ void pfl_page_origins_headline(struct pfl_profile_page *page)
     enum pfl_metric_kind kind = kind_of(page);
     const char *amount =
         pfl_page_format(page->output, PFL_STRESS "%s (%s)" PFL_STRESS, pfl_human_amount(row.cost, row.unit).text,
-                        pfl_human_percent(row.cost, page->metric.total).text);
+                        pfl_human_percent(row.cost, page->metric.whole).text);
     bool waits = kind == PFL_MEASURES_WAIT && pfl_str_is(row.unit, "ns"), allocates = pfl_str_is(row.unit, "bytes");
     bool holds_lock = waits && pfl_is_unlock(row.via.at ? row.via : row.name);
     struct pfl_buffer *text = &page->text;

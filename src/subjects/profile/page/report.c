@@ -178,11 +178,13 @@ static void put_missing_details(struct pfl_profile_page *page)
 {
     for (pfl_table_list table = PFL_LIST(DETAILS); *table; table++) {
         const struct pfl_batch *rows = &page->tables->of[**table];
-        if (**table == TABLE_call_tree || !pfl_tables_have(page->pages->shown, **table) || pfl_rows_of_metric(page, **table))
+        if (**table == TABLE_call_tree || !pfl_tables_have(page->pages->shown, **table) ||
+            pfl_rows_of_metric(page, **table))
             continue;
         pfl_page_gap(page->output);
         if (rows->rows)
-            pfl_page_remarkf(page->output, "The function has no cost in %.*s. Add --event %.*s.", STR_ARGS(page->metric.metric),
+            pfl_page_remarkf(page->output, "The function has no cost in %.*s. Add --event %.*s.",
+                             STR_ARGS(page->metric.metric),
                              STR_ARGS(pfl_batch_text(rows, *(const struct pfl_span *)rows->columns[0])));
         else
             pfl_page_remarkf(page->output, "This source has no rows for `%s`.", rows->schema->name);

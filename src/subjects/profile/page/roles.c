@@ -21,7 +21,8 @@ static const char *const start_up[] = {
     "*__rust_begin_short_backtrace*", "*core::ops::function::*call_once*", "*AssertUnwindSafe*call_once*",
     "*std::sys::*::thread_start", "std::thread::*spawn_unchecked*", "__rust_try",
     // Go, Python, Java and Node.
-    "runtime.goexit*", "runtime.main", "Py_BytesMain", "Py_RunMain", "pymain_*", "ThreadJavaMain", "JavaMain", "(root)",
+    "runtime.goexit*", "runtime.main", "Py_BytesMain", "Py_RunMain", "pymain_*", "ThreadJavaMain", "JavaMain",
+    "java.lang.Thread.run", "java.lang.Thread.runWith", "(root)", "processTimers", "listOnTimeout",
     // The kernel's ways in.
     "entry_SYSCALL_*", "do_syscall_64", "x64_sys_call", "ret_from_fork*", "kthread", "el0t_64_sync*", "el0_svc*",
     "do_el0_svc", "invoke_syscall*", "secondary_startup_64*", "common_startup_64",
@@ -36,7 +37,8 @@ enum pfl_role pfl_role_of(struct pfl_str name, struct pfl_str module, int64_t se
     for (size_t i = 0; i < COUNT_OF(start_up); i++) {
         // A program may have a `clone` or a `kthread` of its own.
         bool is_plain_word = !strpbrk(start_up[i], "_*.(J");
-        bool is_systems = !*file || pfl_is_runtime_function("", file) || pfl_str_starts(module, "[kernel");
+        bool is_systems = !*file || pfl_is_runtime_function("", file) || pfl_str_starts(module, "[kernel") ||
+                          pfl_str_starts(module, "node:");
         if (fnmatch(start_up[i], own, 0) == 0 && (!is_plain_word || is_systems))
             return self <= total / OWN_WORK_PARTS ? PFL_ROLE_START_UP : PFL_ROLE_LIBRARY;
     }
