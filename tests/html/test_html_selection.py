@@ -35,7 +35,7 @@ SELECT = """async ({ fields, menus, picked, wanted }) => {
     for (const [name, value] of Object.entries(fields)) fill(bar.querySelector(`[name=${name}]`), { value }, "change");
     for (const [name, part] of Object.entries(menus)) {
         const menu = bar.querySelector(`[aria-label=${name}]`);
-        const isIt = ({ text }) => text === part || text.endsWith(`(${part})`);
+        const isIt = ({ text }) => [part, `waiting (${part})`, `${part} (running and waiting)`].includes(text);
         if (menu) fill(menu, { selectedIndex: [...menu.options].findIndex(isIt) }, "change");
     }
     const names = functions.querySelector("tbody").querySelectorAll("button");

@@ -109,9 +109,9 @@ def test_waiting_is_called_that(show, tmp_path):
     assert sum(int(row["value"]) for row in saved_rows(card(page, "Time line")) if row["name"] == "waiting") == (
         pytest.approx(30 * MS, rel=1e-4)
     )
-    page.get_by_label("Metric").select_option("running and waiting (wall)")
+    page.get_by_label("Metric").select_option("wall (running and waiting)")
     enter(page, "to", "25ms")
-    expect(summary(page)).to_have_text("25.0 ms of running and waiting (wall), 15.0 ms of it waiting.")
+    expect(summary(page)).to_have_text("25.0 ms of wall time, 15.0 ms of it waiting.")
     assert column(card(page, "Functions"), "of it waiting") == ["15.0 ms", "0 ns"]
     page.get_by_label("Metric").select_option(index=1)
     assert labels(card(page, "Flame graph")) == ["selected: 15.0 ms of waiting", "nap"]

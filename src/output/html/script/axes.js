@@ -3,6 +3,8 @@ import { svg, tip } from "./dom.js";
 import { amount, multiple } from "./units.js";
 
 const FONT = "Helvetica, Arial, sans-serif";
+const LONGEST_NAME = 2000;
+const SHORTEST_QUALIFIER = 30;
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `12px ${FONT}`;
 
@@ -24,8 +26,8 @@ export function endChart(chart, height) {
 }
 
 /** As much of the text as fits. A path keeps its end. */
-export function fitted(text, width) {
-  const cut = (length) => (text.startsWith("/") ? `…${text.slice(-length)}` : `${text.slice(0, length)}…`);
+export function fitted(text, width, keepsEnd = text.startsWith("/")) {
+  const cut = (length) => (keepsEnd ? `…${text.slice(-length)}` : `${text.slice(0, length)}…`);
   const full = textWidth(text);
   if (full <= width) return text;
   let length = Math.floor((text.length * width) / full);
@@ -33,20 +35,24 @@ export function fitted(text, width) {
   return length > 1 ? cut(length).toWellFormed() : "";
 }
 
-/** A function's name loses its parameters and template arguments first, and then its qualifiers, from the left. */
+/** A function's name without its return type, template arguments and parameters. */
+function bareName(name) {
+  let bare = name.replaceAll("(anonymous namespace)::", "");
+  for (let before; before !== bare;) [before, bare] = [bare, bare.replace(/(?<=\w)<[^<>]*>/g, "")];
+  return bare.replace(/(?<=[\w\])]) ?\((?!\)\().*$/, "").replace(/^\S+ (?=\w+::)/, "");
+}
+
+/** As much of a function's name as fits. Once it is bare, it loses its qualifiers, from the left. */
 export function fittedName(name, width) {
   if (textWidth(name) <= width) return name;
-  if (name.startsWith("/") || name.includes("+0x")) return fitted(name, width);
-  let bare = name.replace(/(?<=[\w>\]]) ?\([^*].*\)( const)?$|\(\)( const)?$/, "");
-  for (let before; before !== bare;) [before, bare] = [bare, bare.replace(/(?<=\w)<[^<>]*>/g, "")];
-  const parts = bare.split(/(?<=::|\/|\w\.|\)\.)(?=[A-Za-z_(~])/);
+  const bare = bareName(name.slice(0, LONGEST_NAME));
+  if (textWidth(bare) <= width || /^\/|\+0x| /.test(bare)) return fitted(bare, width);
+  const parts = bare.split(/(?<=::|\/|\.)(?=[A-Za-z_(~])/);
   // The last part may only number a closure or a copy.
-  const kept = /^(func\d|abi\d|h[0-9a-f]{16}$|(isra|part|constprop|cold)\b)/.test(parts.at(-1)) ? 2 : 1;
-  for (let first = 0; ; first++) {
-    const text = parts.slice(first).join("");
-    if (first + kept >= parts.length) return fitted(text, width);
-    if (textWidth(text) <= width) return text;
-  }
+  const needed = /^(func\d|abi\d|h[0-9a-f]{16}$|(isra|part|constprop|cold)\b)/.test(parts.at(-1)) ? 2 : 1;
+  const own = parts.slice(-needed).join("");
+  if (textWidth(`…${own}`) + SHORTEST_QUALIFIER > width) return fitted(own, width);
+  return fitted(bare, width, true);
 }
 
 export const label = (x, y, text, anchor = "start", color = "ink") =>

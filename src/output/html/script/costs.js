@@ -6,6 +6,13 @@ import { selected, selectedSpan } from "./selection.js";
 /** The keys of the selection that a profile's costs depend on. */
 export const costKeys = (profile) => ["from", "to", "metric", profile.key("threads"), ...FILTERS];
 
+/** Keeps the last result of `compute` in the profile, for as long as its `inputs` stay. */
+function remembered(profile, name, inputs, compute) {
+  const key = JSON.stringify(inputs);
+  if (profile.memory[name]?.key !== key) profile.memory[name] = { key, value: compute() };
+  return profile.memory[name].value;
+}
+
 /** The span is widened to whole cells of a coarsened profile. No `threads` means all. */
 function readScope(profile) {
   const { grain, isTimed, metrics, tracks } = profile;
@@ -92,9 +99,9 @@ function forgetCutCalls({ tree: { size, parents } }, costs) {
   }
 }
 
-export function weigh(profile, scope) {
+function weigh(profile, scope) {
   const { from, to, metric, threads, filters } = scope;
-  const verdicts = judgeNodes(profile, filters);
+  const verdicts = remembered(profile, "verdicts", filters, () => judgeNodes(profile, filters));
   const costs = { profile, ...scope, ...verdicts, ...weighRuns(profile, metric.runs, scope, verdicts) };
   costs.hasSpan = from > -Infinity || to < Infinity;
   costs.isFiltered = filters.some(Boolean);
@@ -111,14 +118,9 @@ export function weigh(profile, scope) {
   return costs;
 }
 
-const lastCosts = new WeakMap();
-
 /** What is selected now. All cards of a profile share it. */
-export function selectedCosts(profile) {
-  const key = JSON.stringify(costKeys(profile).map(selected));
-  if (lastCosts.get(profile)?.key !== key) lastCosts.set(profile, { key, costs: weigh(profile, readScope(profile)) });
-  return lastCosts.get(profile).costs;
-}
+export const selectedCosts = (profile) =>
+  remembered(profile, "costs", costKeys(profile).map(selected), () => weigh(profile, readScope(profile)));
 
 /** The costs of a metric with nothing narrowed. Colours come from these, so that they stay while the selection moves. */
 export function allCosts({ profile, metric, isNarrowed }) {

@@ -2,6 +2,7 @@
 import { fitted, fittedName, label, line, rowLabel, swatch } from "./axes.js";
 import { hatched, RANKED_TINTS } from "./colors.js";
 import { allCosts, costKeys, forCallees, selectedCosts } from "./costs.js";
+import { clamp } from "./data.js";
 import { svg } from "./dom.js";
 import { NESTED, UNTIMED, WAITING } from "./profile.js";
 import { select, selected, watch } from "./selection.js";
@@ -14,18 +15,26 @@ const PIXELS_PER_STEP = 3;
 /** A call with more than this share is split into its callees, and one with less than that gets no colour. */
 const [WIDEST_PHASE, NARROWEST_PHASE] = [0.4, 0.01];
 
+const STARTERS = /^_*(start|start_thread|thread_start|pthread_start|libc_start\w+|clone3?)\b/;
+
 /** The layers of a row, from the bottom, after one for each phase. */
 const [OTHER_LAYER, WAITING_LAYER, LEFT_OUT_LAYER, LAYERS] = [0, 1, 2, 3].map((i) => RANKED_TINTS.length + i);
 
 /** Splits the tree into its largest parts. Gives their `names`, and the `layers` of the nodes. */
 function findPhases(costs) {
   const { tree, functions } = costs.profile;
-  const { self, total } = costs;
-  const isSplit = (node) => total[node] > WIDEST_PHASE * total[0];
+  const running = (key) =>
+    costs.waiting ? costs[key].map((value, node) => value - costs.waiting[key][node]) : costs[key];
+  const [self, total] = [running("self"), running("total")];
+  // What starts a thread says nothing about it.
+  const isStarter = (node) => !self[node] && STARTERS.test(functions[tree.labels[node]].name);
+  const splits = new Uint8Array(tree.size);
+  const isSplit = (node) => splits[node] === 1;
   const sums = new Map();
   const add = (node, value) => sums.set(tree.labels[node], (sums.get(tree.labels[node]) ?? 0) + value);
   for (const pending = [0]; pending.length;) {
     forCallees(costs, pending.pop(), (node) => {
+      splits[node] = total[node] > WIDEST_PHASE * total[0] || isStarter(node) ? 1 : 0;
       add(node, isSplit(node) ? self[node] : total[node]);
       if (isSplit(node)) pending.push(node);
     });
@@ -200,7 +209,8 @@ class Load {
     if (showsWaits) all.values.fill(0, WAITING_LAYER * grid.steps, (WAITING_LAYER + 1) * grid.steps);
     const full = metric.unit === "ns" ? step : own.reduce((top, strip) => Math.max(top, strip.peak()), 1);
     for (const strip of own) Object.assign(strip, { scale: full, isFaint: !isPicked(strip.tracks[0]) });
-    for (const strip of [all, rest]) Object.assign(strip, { scale: Math.max(strip.peak(), full), isSum: true });
+    const highest = metric.unit === "ns" ? full * (threads.size || profile.tracks.length) : Infinity;
+    for (const strip of [all, rest]) Object.assign(strip, { scale: clamp(strip.peak(), full, highest), isSum: true });
     this.strips = profile.tracks.length > 1 ? [all, ...own, ...(unlisted.length ? [rest] : [])] : own;
   }
 
@@ -228,7 +238,7 @@ class Load {
 
   peakText({ scale, step }) {
     const { unit } = this.costs.metric;
-    return unit === "ns" ? `up to ${(scale / step).toFixed(1)} threads` : `up to ${cost((scale / step) * 1e9, unit)}/s`;
+    return unit === "ns" ? `up to ${(scale / step).toFixed(1)} at once` : `up to ${cost((scale / step) * 1e9, unit)}/s`;
   }
 
   draw(view, top) {

@@ -151,6 +151,7 @@ export async function readProfile({ items, packed }) {
     ...{ source, origin, grain, cut, tree, functions, runs, exact },
     outermost: findOutermost(tree, functions),
     truncated: functions.findIndex(({ name, kind }) => kind && name === "[truncated]"), // Above cut-off stacks.
+    memory: {},
     isTimed: timed.length > 0,
     first: timed.reduce((first, run) => Math.min(first, run.first), Infinity),
     last: timed.reduce((last, run) => Math.max(last, run.last + 1), -Infinity),

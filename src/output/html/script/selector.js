@@ -13,7 +13,7 @@ const FILTER_HINTS = {
 };
 
 export function metricTitle({ name, isWaiting, hasWaiting }) {
-  return isWaiting ? `waiting (${name})` : hasWaiting ? `running and waiting (${name})` : name;
+  return isWaiting ? `waiting (${name})` : hasWaiting ? `${name} (running and waiting)` : name;
 }
 
 const quoted = (word) => (/^[\w.:/=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
@@ -55,7 +55,10 @@ export function describeSelection(costs) {
 
 function describeCosts({ metric, total: [kept], whole, waiting }) {
   if (!kept) return "The selection keeps nothing.";
-  const noun = metric.ofRegions && metric.name === "time" ? "in regions" : `of ${metricTitle(metric)}`;
+  const noun =
+    metric.ofRegions && metric.name === "time"
+      ? "in regions"
+      : `of ${waiting ? `${metric.name} time` : metricTitle(metric)}`;
   const what = `${cost(kept, metric.unit)} ${noun}`;
   const share = kept !== whole && `${percent(kept / whole)} of ${cost(whole, metric.unit)}`;
   return `${[what, share, waiting && `${cost(waiting.total[0], metric.unit)} of it waiting`].filter(Boolean).join(", ")}.`;
@@ -117,9 +120,8 @@ export function selectionCard({ profile }, { id }) {
       tracks.length > 1 && threadMenu,
       profile.isTimed && ends,
       filters,
-      clear,
     ]),
-    html("p", { class: "summary" }, status, " ", options, " ", fault),
+    html("div", { class: "summary" }, html("p", null, status, " ", options, " ", fault), clear),
     remarkOf(sizeRemarks(profile)),
   );
   function update() {

@@ -2,6 +2,7 @@
 // what is wide enough to see is ever computed.
 import { hatched, RANKED_TINTS, tint } from "./colors.js";
 import { allCosts, forCallees, functionCosts } from "./costs.js";
+import { groupBy, sum } from "./data.js";
 import { cost, percent } from "./units.js";
 
 /** A module needs a function with this share to get a colour. */
@@ -28,12 +29,16 @@ class Box {
   }
 }
 
-// The costliest modules get a colour each. With one module, or none, colour only tells neighbours apart.
+// The modules that fill most of the graph get a colour each. With one module, or none, colour only tells neighbours apart.
 function moduleColors(costs) {
   const visible = functionCosts(costs).filter(
     ({ total, module }) => module && total >= LEAST_COLOURED * costs.total[0],
   );
-  const modules = [...new Set(visible.toSorted((a, b) => b.total - a.total).map(({ module }) => module))];
+  const areas = [...groupBy(visible, ({ module }) => module)].map(([name, own]) => [
+    name,
+    sum(own, (row) => row.total),
+  ]);
+  const modules = areas.sort((a, b) => b[1] - a[1]).map(([name]) => name);
   if (modules.length < 2) return { key: [], fillOf: (box) => tint(box.name) };
   const key = modules.slice(0, RANKED_TINTS.length).map((name, i) => [name, RANKED_TINTS[i]]);
   const fills = new Map(key);
@@ -105,13 +110,13 @@ class StackModel {
     const { total, shown } = this.costs;
     const matches = Uint8Array.from(this.profile.functions, (each) => each.number && isWanted(each));
     const [isUnder, isOver, outermost] = [new Uint8Array(size), new Uint8Array(size), []];
-    let sum = 0;
+    let matched = 0;
     for (let node = 1; node < size; node++) {
       isUnder[node] = isUnder[parents[node]];
       if (isUnder[node] || !matches[labels[node]] || shown[node] !== node || !total[node]) continue;
       isUnder[node] = 1;
       outermost.push(node);
-      sum += total[node];
+      matched += total[node];
       for (let at = node; at && !isOver[at]; at = parents[at]) isOver[at] = 1;
     }
     let isSorted = false;
@@ -122,7 +127,7 @@ class StackModel {
     };
     return {
       count: outermost.length,
-      share: this.share(sum),
+      share: this.share(matched),
       placeOf,
       leads: (box) => this.leads(box, isUnder, isOver),
     };
