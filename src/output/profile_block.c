@@ -5,7 +5,7 @@
 #include "output/charts.h"
 
 /** An item's `flags`. Those of a metric are added to METRIC. */
-enum { WHOLE, TRACK, METRIC = 4 };
+enum { WHOLE, TRACK, METRIC = 8 };
 /** What the name of a function is. */
 enum { NAMED, ADDRESS, MADE_UP };
 enum { LONGEST_NUMBER = 10 };

@@ -19,6 +19,7 @@ struct pfl_profile_data {
 enum pfl_profile_metric_flags {
     PFL_METRIC_OF_REGIONS = 1,
     PFL_METRIC_UNCOUNTED = 2, /**< The counts of its costs mean nothing. */
+    PFL_METRIC_WAITING = 4,
 };
 
 struct pfl_profile_metric {

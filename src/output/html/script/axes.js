@@ -118,7 +118,8 @@ export function logScale({ low, high, unit, title }, from, to, spacing = 70) {
 
 /** Grid lines from `top` to `bottom`, with the ticks and the title below them. */
 export function bottomAxis(scale, left, right, top, bottom) {
-  const anchor = (x, text) => (x + textWidth(text) / 2 > right + 10 ? "end" : "middle");
+  const anchor = (x, text) =>
+    x + textWidth(text) / 2 > right + 10 ? "end" : x < textWidth(text) / 2 ? "start" : "middle";
   return svg(
     "g",
     null,

@@ -29,7 +29,7 @@ const nameCell = (text) => ({ text, value: null });
 /** What the selection calls a function, since two modules may have one of the same name. */
 export const functionKey = ({ name, module }) => (module ? `${name} in ${module}` : name);
 
-function functionColumns({ unit, ofRegions, isCounted, isWaiting, hasWaiting }, pick) {
+function functionColumns({ unit, ofRegions, isCounted, isWaiting, hasWaiting }, hasModules, pick) {
   const noun = isWaiting ? "waiting" : unit === "ns" ? "time" : "cost";
   const figure = (title, cellOf, extra) => ({ title, cellOf, extra, right: true });
   return [
@@ -40,7 +40,7 @@ function functionColumns({ unit, ofRegions, isCounted, isWaiting, hasWaiting }, 
     hasWaiting && figure("of it waiting", (row) => new Figure(row.waiting, unit), true),
     isCounted && figure(ofRegions ? "calls" : "samples", (row) => new Figure(row.count), true),
     { title: ofRegions ? "region" : "function", cellOf: (row) => nameCell(row.name), pick },
-    !ofRegions && { title: "module", cellOf: (row) => nameCell(row.module), style: 2, extra: true },
+    hasModules && { title: "module", cellOf: (row) => nameCell(row.module), style: 2, extra: true },
   ]
     .filter(Boolean)
     .map((column, index) => ({ ...column, index }));
@@ -101,7 +101,7 @@ export function functionsCard({ profile, shown = 0 }, options) {
     const costs = selectedCosts(profile);
     if (metric !== costs.metric) {
       metric = costs.metric;
-      columns = functionColumns(metric, pick);
+      columns = functionColumns(metric, !metric.ofRegions && profile.functions.some(({ module }) => module), pick);
       holder.replaceChildren((table = dataTable(columns, [], Math.max(shown, FIRST_ROWS))));
     }
     const rows = functionCosts(costs).map((who) => {

@@ -15,7 +15,7 @@ const PIXELS_PER_STEP = 3;
 /** A call with more than this share is split into its callees, and one with less than that gets no colour. */
 const [WIDEST_PHASE, NARROWEST_PHASE] = [0.4, 0.01];
 
-const STARTERS = /^_*(start|start_thread|thread_start|pthread_start|libc_start\w+|clone3?)\b/;
+const STARTERS = /^_*(start|start_thread|thread_start|pthread_start|libc_start\w+|libc_init|clone3?)\b/;
 
 /** The layers of a row, from the bottom, after one for each phase. */
 const [OTHER_LAYER, WAITING_LAYER, LEFT_OUT_LAYER, LAYERS] = [0, 1, 2, 3].map((i) => RANKED_TINTS.length + i);
@@ -133,7 +133,10 @@ function tracksWithRows({ profile, metric, threads }) {
         own.reduce((total, weight) => total + weight, weights.get(track) ?? 0),
       );
     const weightOf = ({ number }) => weights.get(number) ?? 0;
-    metric.busiest = profile.tracks.toSorted((a, b) => weightOf(b) - weightOf(a));
+    // A thread with no time is idle, but one with no bytes or events says nothing.
+    metric.busiest = profile.tracks
+      .filter((track) => metric.unit === "ns" || weightOf(track))
+      .sort((a, b) => weightOf(b) - weightOf(a));
   }
   const first = [...metric.busiest.filter(({ number }) => threads.has(number)), ...metric.busiest];
   return [...new Set(first)].slice(0, MOST_THREAD_ROWS).sort((a, b) => a.number - b.number);
@@ -166,7 +169,7 @@ class Load {
   }
 
   get isTall() {
-    return this.profile.tracks.length > 12;
+    return this.strips.length > 12;
   }
 
   /** The `names` of the phases, and the `layers` of the nodes under the selection. */
@@ -214,10 +217,11 @@ class Load {
     this.strips = profile.tracks.length > 1 ? [all, ...own, ...(unlisted.length ? [rest] : [])] : own;
   }
 
-  layerName(layer) {
+  layerName(layer, shorten = (name) => name) {
     const { metric } = this.costs;
     const other = this.phases.names.length ? "other" : "busy";
-    const name = this.phases.names[layer] ?? [other, "waiting", "filtered out"][layer - OTHER_LAYER];
+    const name =
+      layer < OTHER_LAYER ? shorten(this.phases.names[layer]) : [other, "waiting", "filtered out"][layer - OTHER_LAYER];
     return metric.isWaiting && layer <= OTHER_LAYER ? `waiting: ${name}` : name;
   }
 
@@ -230,9 +234,8 @@ class Load {
     for (const strip of this.strips)
       strip.used = this.fills.map((_, layer) => layer).filter((layer) => isUsed(layer)(strip));
     return this.fills.flatMap((fill, layer) => {
-      const name = this.layerName(layer);
-      const text = this.costs.metric.isWaiting ? fitted(name, LONGEST_KEY) : name && fittedName(name, LONGEST_KEY);
-      return this.strips.some(({ used }) => used.includes(layer)) ? [[text, (x, y) => swatch(x, y, fill)]] : [];
+      if (!this.strips.some(({ used }) => used.includes(layer))) return [];
+      return [[this.layerName(layer, (name) => fittedName(name, LONGEST_KEY)), (x, y) => swatch(x, y, fill)]];
     });
   }
 

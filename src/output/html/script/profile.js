@@ -5,8 +5,8 @@
 
 export const [UNTIMED, NESTED, WAITING] = [1, 2, 4];
 const WHOLE = 8;
-const [TRACK_ITEM, METRIC_ITEM] = [1, 4];
-const [OF_REGIONS, UNCOUNTED] = [1, 2];
+const [TRACK_ITEM, METRIC_ITEM] = [1, 8];
+const [OF_REGIONS, UNCOUNTED, OF_WAITS] = [1, 2, 4];
 
 async function inflate(base64) {
   const text = atob(base64);
@@ -116,7 +116,6 @@ function findOutermost({ size, labels, ends }, functions) {
 function readMetric({ label, note, flags, numbers: [first, second] }, runs, wholes) {
   const isOwn = ({ series }) => series === first || series === second;
   const own = runs.filter(isOwn);
-  const waits = own.filter((run) => run.flags & WAITING).length;
   return {
     name: label,
     unit: note,
@@ -125,8 +124,8 @@ function readMetric({ label, note, flags, numbers: [first, second] }, runs, whol
     wholes: wholes.filter(isOwn),
     ofRegions: Boolean(flags & OF_REGIONS),
     isCounted: !(flags & UNCOUNTED),
-    isWaiting: waits > 0 && waits === own.length,
-    hasWaiting: waits > 0 && waits < own.length,
+    isWaiting: Boolean(flags & OF_WAITS),
+    hasWaiting: !(flags & OF_WAITS) && own.some((run) => run.flags & WAITING),
   };
 }
 

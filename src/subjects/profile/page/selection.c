@@ -16,6 +16,12 @@ static void add_metric(const struct pfl_recorded *recorded, struct pfl_block *pr
         metric.series[i] = code == source->wall ? source->wall_parts[i] : code;
         metric.flags |= metric.series[i] == recorded->split_event ? PFL_METRIC_UNCOUNTED : 0;
     }
+    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    for (size_t i = 0; i < metrics->rows; i++) {
+        struct metrics_row known = metrics_get(metrics, i);
+        if (pfl_str_order(known.metric, row.metric) == 0 && (known.off_cpu || pfl_str_is(known.kind, "wait")))
+            metric.flags |= PFL_METRIC_WAITING;
+    }
     pfl_profile_add_metric(profile, metric);
 }
 
@@ -70,9 +76,8 @@ pfl_error *pfl_add_selection(struct pfl_recorded *recorded)
         pfl_page_profile_load(page, PFL_CARD("load", is_only_time_line ? "Time line" : "Load",
                                              "Height is how busy a thread was, and colour what it was doing. Drag "
                                              "across it to select a span, or click a name to select a thread."));
-    pfl_page_profile_flames(
-        page,
-        PFL_CARD("flame", "Flame graph",
-                 "A box is as wide as its share of the whole, and what it calls is below it. Click one to zoom in."));
+    pfl_page_profile_flames(page, PFL_CARD("flame", "Flame graph",
+                                           "A box is as wide as its cost. Below it is what it calls, or inverted, what "
+                                           "calls it. Click one to zoom in."));
     return NULL;
 }
