@@ -184,9 +184,12 @@ def many_waits(folder, seed, count=150):
     return [scene.end(folder, last + 1), "--symfs", folder]
 
 
-def crowd(folder):
+def crowd(folder, count=63):
     """Sources that leave another only a 64th of the page's room."""
+    data = Recording(Event(name="cpu-clock"))
+    data.sample(JIT, MS)
     folder.mkdir()
-    for number in range(63):
-        (folder / f"{number}.folded").write_text("main;idle 1\n")
+    first = data.write(folder)
+    for number in range(1, count):
+        (folder / f"{number}.data").write_bytes(first.read_bytes())
     return [folder]

@@ -90,8 +90,7 @@ def test_a_large_tree_loses_its_lightest_stacks_but_no_function_its_figures(tmp_
 def test_a_cut_list_keeps_what_another_ranking_names(tmp_path):
     """The 65th source has no pictures. `main` has no cost of its own, so it is last by that, and first by total."""
     samples = [(0, MS, ["main", f"leaf{number}"]) for number in range(100)]
-    (tmp_path / "one.folded").write_text("main;idle 1\n")
-    others = [tmp_path / "one.folded", *inputs.crowd(tmp_path / "crowd")]
+    others = inputs.crowd(tmp_path / "crowd", 64)
     functions = cards(embedded("report", *others, *inputs.recording(tmp_path, samples))[0], "functions")[-1]
     assert (len(functions["rows"]), functions["dropped"], functions["rows"][-1][0]) == (63, 38, "main")
 

@@ -49,7 +49,7 @@ def test_the_time_line_shows_phases_and_idle_threads_and_selects(show, tmp_path)
     for row in saved_rows(line):
         phases.setdefault((row["track"].split()[0], row["name"]), []).append(int(row["start_ns"]) / MS)
     for key, span in {("app", "dot"): (0, 50), ("app", "parse"): (50, 70), ("worker", "serve"): (70, 79)}.items():
-        assert (min(phases[key]), max(phases[key])) == pytest.approx(span, abs=0.5)
+        assert (min(phases[key]), max(phases[key])) == pytest.approx(span, abs=1.5)
     assert len([key for key in phases if key[0] != "All"]) == 3
     start, end = (line.locator("svg text", has_text=text).last.bounding_box() for text in ("50", "70"))
     page.mouse.move(start["x"] + start["width"], start["y"] - 20)

@@ -2,7 +2,7 @@
 import { fitted, fittedName, label, line, rowLabel, swatch } from "./axes.js";
 import { hatched, RANKED_TINTS } from "./colors.js";
 import { allCosts, costKeys, forCallees, selectedCosts } from "./costs.js";
-import { clamp } from "./data.js";
+import { clamp, sum } from "./data.js";
 import { svg } from "./dom.js";
 import { NESTED, UNTIMED, WAITING } from "./profile.js";
 import { select, selected, watch } from "./selection.js";
@@ -11,7 +11,7 @@ import { LONGEST_KEY, selectionLink, TimeLine } from "./timeline.js";
 import { cost, count, percent, time } from "./units.js";
 
 const MOST_THREAD_ROWS = 32;
-const PIXELS_PER_STEP = 3;
+const [PIXELS_PER_STEP, SAMPLES_PER_STEP, FEWEST_STEPS] = [3, 20, 60];
 /** A call with more than this share is split into its callees, and one with less than that gets no colour. */
 const [WIDEST_PHASE, NARROWEST_PHASE] = [0.4, 0.01];
 
@@ -183,11 +183,20 @@ class Load {
     return { ...found, layers, waitLayers };
   }
 
+  // A step that holds few samples would show only their noise.
+  stepsFor(length, width) {
+    const { runs, ofRegions, isWaiting, hasWaiting } = this.costs.metric;
+    const finest = Math.max(Math.floor(width / PIXELS_PER_STEP), 1);
+    if (ofRegions || isWaiting || hasWaiting || this.profile.grain) return finest;
+    const samples = (sum(runs, (run) => run.size) * length) / Math.max(this.last - this.first, 1);
+    return Math.min(Math.max(Math.floor(samples / SAMPLES_PER_STEP), FEWEST_STEPS), finest);
+  }
+
   // Beside CPU time, the threads' own rows also show when they waited.
   fill({ from, to, left, right }) {
     const { costs, profile } = this;
     const { metric, threads } = costs;
-    const rough = Math.max((to - from) / Math.max(Math.floor((right - left) / PIXELS_PER_STEP), 1), 1);
+    const rough = Math.max((to - from) / this.stepsFor(to - from, right - left), 1);
     const step = Math.ceil(rough / (profile.grain || 1)) * (profile.grain || 1);
     const grid = { from, step, steps: Math.ceil((to - from) / step) };
     const own = tracksWithRows(costs).map(({ title, number }) => new Strip(title, [number], grid));

@@ -85,9 +85,9 @@ export class TimeLine {
     this.show(about - (about - this.from) * factor - reach, about + (this.to - about) * factor + reach, settled);
   }
 
-  pan(share) {
+  pan(share, settled) {
     const step = Math.sign(share) * Math.max((this.to - this.from) * Math.abs(share), this.link.shortest ?? 0);
-    this.show(this.from + step, this.to + step);
+    this.show(this.from + step, this.to + step, settled);
   }
 
   timeAt(event) {
@@ -97,14 +97,14 @@ export class TimeLine {
   }
 
   listen(drawing) {
-    const reset = () => this.show(this.first, this.last);
+    const zoomBy = (factor) => (settled) => this.zoom(factor, undefined, settled);
     const keys = {
-      "+": () => this.zoom(0.5),
-      "=": () => this.zoom(0.5),
-      "-": () => this.zoom(2),
-      ArrowLeft: () => this.pan(-0.25),
-      ArrowRight: () => this.pan(0.25),
-      Escape: reset,
+      "+": zoomBy(0.5),
+      "=": zoomBy(0.5),
+      "-": zoomBy(2),
+      ArrowLeft: (settled) => this.pan(-0.25, settled),
+      ArrowRight: (settled) => this.pan(0.25, settled),
+      Escape: () => this.show(this.first, this.last),
     };
     drawing.tabIndex = 0;
     drawing.setAttribute("role", "application");
@@ -112,7 +112,7 @@ export class TimeLine {
     drawing.addEventListener("keydown", (event) => {
       if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
-      keys[event.key]();
+      keys[event.key](!event.repeat);
     });
     drawing.addEventListener(
       "wheel",
