@@ -33,6 +33,10 @@ static inline struct pfl_str pfl_wire_str(struct pfl_wire in)
 static ALWAYS_INLINE bool pfl_wire_number(struct pfl_wire *in, uint64_t *out)
 {
     const uint8_t *pos = in->pos;
+    if (likely(pos < in->end && *pos < 128)) {
+        *out = *in->pos++;
+        return true;
+    }
     uint64_t value = 0;
     unsigned shift = 0;
     for (; pos < in->end && shift < 64; shift += 7) {

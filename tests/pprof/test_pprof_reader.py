@@ -40,6 +40,14 @@ def test_random_profiles_add_up(tmp_path, seed):
     assert {(row["metric"], row["name"]): (row["self"], row["total"]) for row in rows} == expected
 
 
+def test_deep_stacks_that_differ_only_at_the_root_stay_apart(tmp_path):
+    profile = Profile()
+    for depth in 126, 127, 128, 255, 256, 3000:
+        profile.ticks({f"{root};{'walk;' * depth}leaf": count for root, count in (("one", 1), ("two", 2))})
+    totals = {name: total // TICK for name, (_, total) in costs(profile.write(tmp_path / "a")).items()}
+    assert totals == {"one": 6, "two": 12, "walk": 18, "leaf": 18}
+
+
 @pytest.mark.parametrize(("default", "lead"), [("", "inuse_space"), ("alloc_space", "alloc_space")])
 def test_the_default_type_leads_or_else_the_last(tmp_path, default, lead):
     path = Profile(HEAP, default=default).add("main.f", 1, 2, 3, 4).write(tmp_path / "heap")

@@ -166,19 +166,25 @@ static pfl_error *name_address(struct pprof_profile *profile, const uint8_t *use
 static pfl_error *list_rows(struct pprof_profile *profile, struct pfl_wire message)
 {
     struct pprof_naming *naming = profile->naming;
-    uint64_t fields[LOCATION_LINE];
-    struct mapping *mapping = NULL;
-    TRY(pprof_numbers(profile, message, "a location", fields, COUNT_OF(fields)));
-    if (fields[LOCATION_MAPPING])
-        TRY(find_mapping(profile, message.pos, fields[LOCATION_MAPPING], &mapping));
+    uint64_t fields[LOCATION_LINE] = {0};
     struct frames_row frame = pfl_frame_of(0);
-    frame.module = mapping ? mapping->module : 0;
-    frame.address = fields[LOCATION_ADDRESS] ? fields[LOCATION_ADDRESS] : PFL_NULL_U64;
     naming->rows.count = 0;
     struct pfl_wire in = message;
-    for (struct pfl_wire_field field; pfl_wire_next(&in, &field);)
-        if (field.number == LOCATION_LINE && field.type == PFL_WIRE_BYTES)
+    for (struct pfl_wire_field field; pfl_wire_next(&in, &field);) {
+        if (field.number < LOCATION_LINE)
+            fields[field.number] = field.value;
+        else if (field.number == LOCATION_LINE && field.type == PFL_WIRE_BYTES)
             TRY(add_line(profile, field.bytes, frame));
+    }
+    TRY(pprof_check(profile, in, "a location"));
+    struct mapping *mapping = NULL;
+    if (fields[LOCATION_MAPPING])
+        TRY(find_mapping(profile, message.pos, fields[LOCATION_MAPPING], &mapping));
+    frame.module = mapping ? mapping->module : 0;
+    for (size_t i = 0; i < naming->rows.count; i++) {
+        naming->rows.at[i].module = frame.module;
+        naming->rows.at[i].address = fields[LOCATION_ADDRESS] ? fields[LOCATION_ADDRESS] : PFL_NULL_U64;
+    }
     if (naming->rows.count)
         return NULL;
     frame.address = fields[LOCATION_ADDRESS];

@@ -83,9 +83,18 @@ static inline uint32_t pprof_find(const struct pprof_table *table, uint64_t id)
 
 /** Fails if reading a message or a list has met a fault. `what` names it, as "a sample". */
 MUST_USE pfl_error *pprof_check(const struct pprof_profile *profile, struct pfl_wire in, const char *what);
+
 /** Takes the varints of a message into `out`, by their field numbers below `count`. Those that it lacks are 0. */
-MUST_USE pfl_error *pprof_numbers(const struct pprof_profile *profile, struct pfl_wire in, const char *what,
-                                  uint64_t *out, size_t count);
+MUST_USE static inline pfl_error *pprof_numbers(const struct pprof_profile *profile, struct pfl_wire in,
+                                                const char *what, uint64_t *out, size_t count)
+{
+    memset(out, 0, count * sizeof *out);
+    for (struct pfl_wire_field field; pfl_wire_next(&in, &field);)
+        if (field.number < count)
+            out[field.number] = field.value;
+    return likely(!in.fault) ? NULL : pprof_check(profile, in, what);
+}
+
 /** An entry of the string table, for the message that starts at `user`. */
 MUST_USE pfl_error *pprof_text(const struct pprof_profile *profile, const uint8_t *user, uint64_t index,
                                struct pfl_str *out);

@@ -1,25 +1,17 @@
 // The second pass over a profile: numbers each sample's stack, and gives a row for each of its values.
-#include <inttypes.h>
-
-#include "base/bytes.h"
 #include "base/long_work.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "formats/pprof/profile.h"
+#include "formats/pprof/paths.h"
 
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_FIELDS };
-enum { MOST_LABELS = 256, USUAL_PROBES = 4, SAMPLES_AT_ONCE = 8 };
+enum { MOST_LABELS = 256, SAMPLES_AT_ONCE = 8 };
 
 static const struct pfl_loss_kind negative = {
     "negative_weights", "a value is negative, as in the difference of two profiles",
     "values are negative, as in the difference of two profiles",
     "shares are of the net total, and may pass 100%; `perfloom compare` takes the two profiles themselves", false};
-
-struct step {
-    uint64_t id;   /**< Of a location. */
-    uint64_t hash; /**< Of the path from the root to here. */
-};
 
 struct label {
     struct pfl_str key, text;
@@ -28,7 +20,8 @@ struct label {
 
 struct sample {
     const uint8_t *start;
-    VEC(struct step) path; /**< The leaf first. */
+    struct pprof_path path;
+    struct pfl_buffer joined; /**< Its ids, if they are in several fields. */
     VEC(struct label) labels;
     size_t value_count;
     int64_t values[PPROF_MOST_TYPES];
@@ -36,8 +29,8 @@ struct sample {
 
 struct reading {
     struct pprof_profile *profile;
-    struct pfl_trie stacks; /**< By a step: the stack of its innermost frame. */
-    struct pfl_map tracks;  /**< By name. */
+    struct pprof_known_paths stacks;
+    struct pfl_map tracks; /**< By name. */
     struct pfl_buffer json;
     int64_t negatives;
     /** Some are decoded before any is looked up, so that their entries of `stacks` come from memory together. */
@@ -47,32 +40,29 @@ struct reading {
 
 static void free_reading(struct reading *reading)
 {
-    pfl_trie_free(&reading->stacks);
+    free(reading->stacks.slots);
     pfl_map_free(&reading->tracks);
     pfl_buffer_free(&reading->json);
     for (size_t i = 0; i < SAMPLES_AT_ONCE; i++) {
-        free(reading->samples[i].path.at);
+        pprof_path_free(&reading->samples[i].path);
+        pfl_buffer_free(&reading->samples[i].joined);
         free(reading->samples[i].labels.at);
     }
 }
 
-// Ids of one, two and three bytes alternate at random, so those are decoded without a branch.
 static pfl_error *take_locations(const struct pprof_profile *profile, struct sample *sample, struct pfl_wire in)
 {
-    TRY(VEC_RESERVE(&sample->path, sample->path.count + (size_t)(in.end - in.pos)));
-    struct step *step = sample->path.at + sample->path.count;
-    for (; in.end - in.pos >= 4; step++) {
-        uint32_t word = load32(in.pos, false), ends = ~word & 0x808080;
-        if (unlikely(!ends))
-            break;
-        in.pos += (unsigned)__builtin_ctz(ends) / 8 + 1;
-        word &= ends ^ (ends - 1);
-        step->id = (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000);
+    if (in.pos < in.end && in.end[-1] >= 128)
+        return pprof_check(profile, (struct pfl_wire){in.pos, in.end, PFL_WIRE_CUT}, "a sample");
+    if (likely(!sample->path.ids.size)) {
+        sample->path.ids = pfl_wire_str(in);
+        return NULL;
     }
-    while (in.pos < in.end && pfl_wire_number(&in, &step->id))
-        step++;
-    sample->path.count = (size_t)(step - sample->path.at);
-    return pprof_check(profile, in, "a sample");
+    if (!sample->joined.size)
+        pfl_put_str(&sample->joined, sample->path.ids);
+    pfl_put_str(&sample->joined, pfl_wire_str(in));
+    sample->path.ids = pfl_buffer_str(&sample->joined);
+    return pfl_buffer_check(&sample->joined);
 }
 
 static pfl_error *take_label(const struct pprof_profile *profile, struct sample *sample, struct pfl_wire message)
@@ -99,7 +89,7 @@ static pfl_error *take_label(const struct pprof_profile *profile, struct sample 
 
 static pfl_error *take_fields(const struct pprof_profile *profile, struct sample *sample, struct pfl_wire message)
 {
-    sample->path.count = sample->labels.count = sample->value_count = 0;
+    sample->path.ids.size = sample->joined.size = sample->labels.count = sample->value_count = 0;
     struct pfl_wire in = message;
     for (struct pfl_wire_field field; pfl_wire_next(&in, &field);) {
         if (field.number == SAMPLE_LOCATIONS)
@@ -116,44 +106,6 @@ static pfl_error *take_fields(const struct pprof_profile *profile, struct sample
         return pfl_corrupt(profile->source->input.path, pprof_offset(profile, message.pos),
                            "a sample has %zu value%s, and the profile %zu sample types", sample->value_count,
                            pfl_plural((int64_t)sample->value_count), profile->type_messages.count);
-    return NULL;
-}
-
-static pfl_error *add_stack(struct pprof_profile *profile, uint32_t location, uint32_t *stack)
-{
-    struct pfl_batch *rows = &profile->source->held.of[TABLE_stacks];
-    if (!profile->places[location].count)
-        TRY(pprof_place(profile, location));
-    struct pprof_location place = profile->places[location];
-    if (rows->rows + place.count > INT32_MAX)
-        return pfl_fail(PFL_LIMIT, profile->source->input.path, "take a shorter profile",
-                        "the stacks have more than the limit of 2^31 frames");
-    for (uint32_t i = 0; i < place.count; i++) {
-        struct stacks_row row = {(uint32_t)rows->rows, *stack, place.first + i};
-        TRY(stacks_add(rows, row));
-        *stack = row.stack;
-    }
-    return NULL;
-}
-
-// A path is known by a hash of 64 bits, so the search can start at the leaf. It then takes two or three probes, where
-// one from the root would take one for each frame.
-static pfl_error *find_stack(struct reading *reading, const struct sample *sample, uint32_t *out)
-{
-    struct pprof_profile *profile = reading->profile;
-    const struct step *step = sample->path.at, *end = step + sample->path.count;
-    TRY(pfl_trie_reserve(&reading->stacks, sample->path.count));
-    for (*out = PFL_NONE; step < end; step++)
-        if ((*out = pfl_trie_find(&reading->stacks, (uint32_t)step->id, step->hash, (uint32_t)step->hash)) != PFL_NONE)
-            break;
-    while (step > sample->path.at) {
-        uint32_t location = pprof_find(&profile->locations, (--step)->id);
-        if (location == PFL_NONE)
-            return pfl_corrupt(profile->source->input.path, pprof_offset(profile, sample->start),
-                               "a sample has location %" PRIu64 ", which the profile does not have", step->id);
-        TRY(add_stack(profile, location, out));
-        pfl_trie_put(&reading->stacks, (uint32_t)step->id, step->hash, (uint32_t)step->hash, *out);
-    }
     return NULL;
 }
 
@@ -215,7 +167,7 @@ static pfl_error *add_sample(struct reading *reading, struct sample *sample)
     if (!has_cost)
         return NULL;
     struct samples_row row = {.time = PFL_NULL_I64, .cpu = PFL_NONE};
-    TRY(find_stack(reading, sample, &row.stack));
+    TRY(pprof_find_stack(profile, &reading->stacks, &sample->path, sample->start, &row.stack));
     TRY(find_track(reading, sample, &row.track));
     if (sample->labels.count)
         TRY(name_labels(reading, sample, &row.labels));
@@ -242,12 +194,7 @@ static pfl_error *decode_sample(struct reading *reading, struct pfl_wire message
     struct sample *sample = &reading->samples[reading->sample_count];
     sample->start = message.pos;
     TRY(take_fields(reading->profile, sample, message));
-    struct step *path = sample->path.at;
-    uint64_t hash = 0;
-    for (size_t i = sample->path.count; i--;)
-        hash = path[i].hash = pfl_hash(hash + 1, path[i].id);
-    for (size_t i = 0; i < MIN(sample->path.count, USUAL_PROBES); i++)
-        pfl_trie_prefetch_new(&reading->stacks, (uint32_t)path[i].hash);
+    TRY(pprof_prepare_path(&reading->stacks, &sample->path));
     reading->sample_count++;
     return NULL;
 }
@@ -267,7 +214,8 @@ pfl_error *pprof_read_samples(struct pprof_profile *profile)
     struct pfl_wire in = profile->whole;
     size_t turn = 0;
     source->sums_samples = true;
-    TRY(pfl_trie_reserve(&reading.stacks, profile->numbers[PPROF_SAMPLE] * 3 / 2 + profile->locations.list.count));
+    TRY(pprof_reserve_paths(&reading.stacks,
+                            profile->numbers[PPROF_SAMPLE] * 3 / 2 + 3 * profile->locations.list.count));
     for (struct pfl_wire_field field; pfl_wire_next(&in, &field); turn++) {
         TRY(pfl_check_turn(profile->loaded->job, turn));
         if (field.number == PPROF_SAMPLE)

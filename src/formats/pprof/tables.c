@@ -12,16 +12,6 @@ pfl_error *pprof_check(const struct pprof_profile *profile, struct pfl_wire in, 
                        in.fault == PFL_WIRE_CUT ? "runs past its end" : "is not valid protobuf");
 }
 
-pfl_error *pprof_numbers(const struct pprof_profile *profile, struct pfl_wire in, const char *what, uint64_t *out,
-                         size_t count)
-{
-    memset(out, 0, count * sizeof *out);
-    for (struct pfl_wire_field field; pfl_wire_next(&in, &field);)
-        if (field.number < count)
-            out[field.number] = field.value;
-    return pprof_check(profile, in, what);
-}
-
 pfl_error *pprof_text(const struct pprof_profile *profile, const uint8_t *user, uint64_t index, struct pfl_str *out)
 {
     if (index >= profile->strings.count)

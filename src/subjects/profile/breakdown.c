@@ -1,6 +1,7 @@
 #include "subjects/profile/breakdown.h"
 
 #include "import/json.h"
+#include "import/stacks.h"
 #include "subjects/profile/chosen.h"
 #include "subjects/profile/tables.h"
 
@@ -43,7 +44,7 @@ pfl_error *pfl_take_labels(const struct pfl_costs *costs, struct pfl_cost_worker
             TRY(pfl_map_put(&worker->label_index, rows.event[i], rows.labels[i], index));
         }
         int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
-        int64_t count = costs->study->source->sums_samples && rows.period[i] > 0 ? weight / rows.period[i] : 1;
+        int64_t count = costs->study->source->sums_samples ? pfl_samples_summed(weight, rows.period[i]) : 1;
         pfl_add_cost(&worker->label_costs.at[index].cost, (struct pfl_cost){count, weight});
     }
     return NULL;

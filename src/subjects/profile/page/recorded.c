@@ -2,6 +2,7 @@
 
 #include "engine/scan.h"
 #include "engine/stack_filter.h"
+#include "import/stacks.h"
 #include "subjects/profile/page/timeline.h"
 #include "subjects/profile/tables.h"
 #include "symbols/demangle.h"
@@ -140,9 +141,9 @@ static pfl_error *take_samples(const struct scanning *scanning, struct collected
         if (!run || run->track != rows.track[i] || run->series != rows.event[i] || run->flags != flags)
             TRY(find_run(collected, rows.track[i], rows.event[i], flags, &run));
         int64_t weight = rows.weight[i] == PFL_NULL_I64 ? 0 : rows.weight[i];
-        int64_t count = source->sums_calls                           ? rows.period[i]
-                        : source->sums_samples && rows.period[i] > 0 ? weight / rows.period[i]
-                                                                     : 1;
+        int64_t count = source->sums_calls     ? rows.period[i]
+                        : source->sums_samples ? pfl_samples_summed(weight, rows.period[i])
+                                               : 1;
         TRY(VEC_PUSH(&run->costs, (struct pfl_timed_cost){timed ? on_time_line(scanning->recorded, rows.time[i]) : 0,
                                                           weight, count, rows.stack[i]}));
     }
