@@ -1,9 +1,11 @@
 """A report on many profiles gives their sum, and names the few that differ."""
 
+import json
 import random
 from collections import Counter
 
 import pytest
+from support.json_profiles import evented, speedscope, v8_node, v8_profile
 from support.pprof_file import HEAP, LOCKS, TICK, Profile
 from support.tool import report, run
 
@@ -57,6 +59,28 @@ def test_details_and_filters_apply_to_the_sum(tmp_path):
     for option in ("--track", "reader"), ("--focus", "parse"):
         assert {row["name"]: row["count"] for row in report(tmp_path, *option)["profile"]} == {"parse": 400, "main": 0}
     assert "<html" in run("report", tmp_path, "--format", "html").stdout
+
+
+def test_a_filter_may_keep_nothing_of_some_profiles_but_not_of_all(tmp_path):
+    Profile().ticks({"main;parse": 300}).write(tmp_path / "a")
+    Profile().ticks({"main;print": 300}).write(tmp_path / "b")
+    assert run(tmp_path, "--focus", "parse").stderr == ""
+    assert "nothing" in run(tmp_path, "--track", "absent").stderr
+    assert "absent" in run(tmp_path, "--focus", "absent", status=None).stderr
+
+
+def test_other_profilers_files_are_summed_too(tmp_path):
+    for n in range(2):
+        nodes = [v8_node(1, "(root)", [2]), v8_node(2, "paint")]
+        (tmp_path / f"{n}.cpuprofile").write_text(json.dumps(v8_profile(nodes, [2, 2, 2], [0, 1000, 1000])))
+        calls = speedscope(["build", "parse"], evented("O0@0 O1@10 C1@30 O1@40 C1@45 C0@100"))
+        (tmp_path / f"{n}.json").write_text(json.dumps(calls))
+    alone = {row["name"]: row for name in ("0.cpuprofile", "0.json") for row in report(tmp_path / name)["profile"]}
+    tables = report(tmp_path)
+    assert [row["format"] for row in tables["sources"]] == ["cpuprofile", "speedscope"]
+    assert {row["name"]: (row["self"], row["total"]) for row in tables["profile"]} == {
+        name: (2 * row["self"], 2 * row["total"]) for name, row in alone.items()
+    }
 
 
 def test_kinds_are_summed_apart(tmp_path):

@@ -112,7 +112,9 @@ static pfl_error *examine_design(const struct pfl_comparison_plan *plan, const s
     }
     if (unpaired) {
         pfl_puts(&message, "These runs were not interleaved, so drift of the machine cannot be told from a change. ");
-        if (allows_drift)
+        if (plan->of_profiles && !allows_drift)
+            pfl_puts(&message, "To rule that out, profile both versions at the same time, or in turns.");
+        else if (allows_drift)
             pfl_putf(&message,
                      "A verdict must clear %g%%, the allowance for drift, which --threshold replaces. To find "
                      "smaller changes, give each side several files, or use `perfloom bench`.",

@@ -18,6 +18,7 @@ struct pfl_comparison_plan {
     struct pfl_criteria criteria;
     double usual_threshold; /**< Where the criteria have none, and drift needs no allowance. */
     bool is_printed;        /**< A harness printed the results, so --gate cpu would measure the command instead. */
+    bool of_profiles;       /**< They are other profilers' files, which `bench` cannot make. */
     bool paired;
     unsigned fixed_rounds;
     const struct pfl_job *job;

@@ -12,7 +12,8 @@ enum pfl_owner pfl_owner_of(const struct pfl_dict *names, struct frames_row fram
 /** Whether a function releases a lock. A mutex profile ends in those, and charges them with what others waited. */
 static inline bool pfl_is_unlock(struct pfl_str name)
 {
-    return name.size && (memmem(name.at, name.size, "Unlock", 6) || pfl_str_is(name, "runtime.unlock"));
+    return name.size && (memmem(name.at, name.size, "Unlock", 6) || pfl_str_is(name, "runtime.unlock") ||
+                         pfl_str_is(name, "runtime._LostContendedRuntimeLock"));
 }
 
 extern const struct pfl_analysis pfl_origins_analysis;

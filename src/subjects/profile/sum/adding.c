@@ -294,10 +294,28 @@ static pfl_error *add_row(struct pfl_sum *sum, struct pfl_part_cost cost)
     return cost.cost.weight ? pfl_loaded_samples(&sum->loaded, row, cost.cost.count) : NULL;
 }
 
+// That a filter keeps nothing of some profiles is no fault of their sum.
+static void forget_mismatches(struct pfl_losses *losses)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < losses->list.count; i++) {
+        struct pfl_loss loss = losses->list.at[i];
+        if (strcmp(loss.kind->kind, "no_match") != 0) {
+            losses->list.at[kept++] = loss;
+            continue;
+        }
+        free(loss.detail);
+        free(loss.remedy);
+    }
+    losses->list.count = kept;
+}
+
 pfl_error *pfl_sum_finish(struct pfl_source *source)
 {
     struct pfl_sum *sum = source->state;
     free_scaffolding(sum);
+    if (sum->loaded.total_weight)
+        forget_mismatches(&source->losses);
     sum->loaded.total_weight = 0;
     struct pfl_part_cost first = sum->first_group;
     for (first.stack = 0; first.stack < sum->first_costs.count; first.stack++) {
