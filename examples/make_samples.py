@@ -19,6 +19,7 @@ from support.darshan_log import KIB, MIB, Log, transfers  # noqa: E402
 from support.litmus_overheads import CXS, SCHED  # noqa: E402
 from support.litmus_schedules import Schedule  # noqa: E402
 from support.perf_data import KERNEL, KERNEL_MODE, PID, USER  # noqa: E402
+from support.pprof_file import Profile
 from support.simpleperf_data import READ_ONLY, SWITCH_OUT, File, Kind, Simpleperf, clock, sched_switch  # noqa: E402
 
 US, MS = 10**3, 10**6
@@ -159,6 +160,23 @@ def experiments(folder: Path) -> None:
         schedule(tasks, hog=(scheduler, tasks, trial) == ("P-FP", 16, 1)).write(run)
 
 
+def services(folder: Path) -> None:
+    """A program for each language, and profiles of two releases of a service. The second checks for fraud more often."""
+    for source in (EXAMPLES / "languages").glob("[sS]hop.*"):
+        put(folder / source.name, source.read_text(encoding="utf-8"))
+    chance = random.Random(1)
+    for release, seconds, fraud in ("v1", 30, 6), ("v2", 60, 15):
+        for pod in range(1, 21):
+            rates = {"priceCart": 24, "renderPage": 12, "checkFraud": fraud}
+            if release == "v2" and pod in (7, 16):
+                rates["retryUpload;compress/flate.(*compressor).deflate"] = 14
+            counts = {
+                f"main.serve;main.{name}": round(n * seconds * (0.95 + chance.random() / 10))
+                for name, n in rates.items()
+            }
+            Profile(seconds=seconds).map("/srv/shop").ticks(counts).write(folder / release / f"pod-{pod:02}.pb.gz")
+
+
 def main() -> None:
     if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
         sys.exit(__doc__)
@@ -172,6 +190,7 @@ def main() -> None:
     solver_trace(folder / "scorep-balanced", [3] * 8)
     io_logs(folder / "logs")
     experiments(folder / "run-data")
+    services(folder / "services")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -60,6 +61,9 @@ def lacks(step):
     """What the step needs and is not installed, or None."""
     if "--android" in step.command and not shutil.which("adb"):
         return "adb"
+    runtime = step.command.split()[0]
+    if runtime in ("go", "java", "node", "py-spy") and not shutil.which(runtime):
+        return runtime
     return "libduckdb" if step.command.startswith("perfloom query") and not DUCKDB.exists() else None
 
 
@@ -80,7 +84,7 @@ def set_up(tmp_path, monkeypatch):
     assert done.returncode == 0, done.stdout
     folder, path = done.stdout.splitlines()
     monkeypatch.chdir(folder)
-    monkeypatch.setenv("PATH", path)
+    monkeypatch.setenv("PATH", f"{path}:{os.path.dirname(sys.executable)}:{BINARY.parent}/tools/bin")
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     for name in [name for name in os.environ if name.startswith(("ANDROID_", "SLURM_", "PMI", "OMPI_"))]:
         monkeypatch.delenv(name)
