@@ -50,6 +50,9 @@ def test_a_lock_profile_tells_who_waited_from_who_made_others_wait(tmp_path, lea
         ("main.main;go.acme.dev/log.New|/src/log/new.go;runtime.malg", "go.acme.dev/log.New", True),
         ("main.main;x.org/y.F|/go/pkg/mod/x.org/y@v1.0.0/f.go;strings.Repeat", "main.main", True),
         ("runtime.goexit;x.org/y.F|x.org/y@v1.0.0/f.go;strings.Repeat", "x.org/y.F", False),
+        ("net/http.(*conn).serve;runtime.selectgo", "net/http.(*conn).serve", False),
+        ("main.put|a.go;main.put.deferwrap1|a.go;sync.(*Mutex).Unlock", "main.put", True),
+        ("", "[no stack]", False),
         ("runtime.mstart;runtime.malg", "runtime.malg", False),
         ("java.lang.Thread.run;com.acme.Cart.add;java.util.ArrayList.grow", "com.acme.Cart.add", True),
         ("main;Index::add(int);std::vector<int>::push_back(int);operator new(unsigned long)", "Index::add(int)", True),
@@ -60,6 +63,18 @@ def test_a_lock_profile_tells_who_waited_from_who_made_others_wait(tmp_path, lea
 def test_whose_code_it_is(tmp_path, stack, origin, is_own):
     rows = table("origins", heap({stack: MIB}).write(tmp_path / "heap"), "--event", "inuse_space")
     assert [(row["name"], row["cost"], row["own"]) for row in rows] == [(origin, MIB, is_own)]
+
+
+@pytest.mark.parametrize(("own", "lead"), [(30, "`main.get` waited"), (3, "`net/http.writeLoop` waited")])
+def test_a_librarys_idle_threads_lead_only_if_the_program_hardly_waits(tmp_path, own, lead):
+    profile = Profile(LOCKS).add("net/http.writeLoop;runtime.selectgo", 1, 70).add("main.get;runtime.selectgo", 1, own)
+    page = said(profile.write(tmp_path / "block"))
+    assert f"(delay) {lead}" in page and "in stacks without a function of the program's own" in page
+
+
+def test_a_heap_that_shrank_in_places_is_a_net_change(tmp_path):
+    path = heap({"main.load": 3 * MIB, "main.drop": -MIB}).write(tmp_path / "delta")
+    assert "2.00 MiB of net change" in said(path) and "in use" not in said(path)
 
 
 def test_a_cpu_profile_has_no_origins(tmp_path):

@@ -27,7 +27,7 @@ pfl_error *pprof_reserve_paths(struct pprof_known_paths *known, size_t count)
 {
     if (known->slots && 3 * count <= 2 * known->mask)
         return NULL;
-    struct pprof_known_paths larger = {.mask = 63, .count = known->count};
+    struct pprof_known_paths larger = {.mask = 63, .count = known->count, .empty = known->empty};
     while (3 * count > 2 * larger.mask)
         larger.mask = 2 * larger.mask + 1;
     TRY(ALLOCATE(larger.slots, larger.mask + 1));
@@ -93,9 +93,27 @@ static pfl_error *add_stack(struct pprof_profile *profile, const uint8_t *sample
     return NULL;
 }
 
+static pfl_error *find_no_stack(struct pprof_profile *profile, struct pprof_known_paths *known, uint32_t *out)
+{
+    struct pfl_batch *frames = &profile->source->held.of[TABLE_frames],
+                     *stacks = &profile->source->held.of[TABLE_stacks];
+    if (!known->empty) {
+        struct frames_row frame = pfl_frame_of(0);
+        frame.frame = (uint32_t)frames->rows;
+        TRY(pfl_intern(&profile->source->names, pfl_cstr("[no stack]"), &frame.function));
+        TRY(frames_add(frames, frame));
+        TRY(stacks_add(stacks, (struct stacks_row){(uint32_t)stacks->rows, PFL_NONE, frame.frame}));
+        known->empty = (uint32_t)stacks->rows;
+    }
+    *out = known->empty - 1;
+    return NULL;
+}
+
 pfl_error *pprof_find_stack(struct pprof_profile *profile, struct pprof_known_paths *known, struct pprof_path *path,
                             const uint8_t *sample, uint32_t *out)
 {
+    if (!path->ids.size)
+        return find_no_stack(profile, known, out);
     size_t unknown = 0;
     *out = PFL_NONE;
     for (size_t at = 0; at < path->ids.size; at = end_of_id(path, at), unknown++) {

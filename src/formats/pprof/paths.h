@@ -21,6 +21,7 @@ struct pprof_path {
 struct pprof_known_paths {
     struct pprof_known_path *slots;
     size_t mask, count;
+    uint32_t empty; /**< The stack of the samples without locations, plus one; 0 until there is one. */
 };
 
 static inline void pprof_path_free(struct pprof_path *path)

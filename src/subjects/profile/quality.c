@@ -143,10 +143,11 @@ static pfl_error *examine_names(struct pfl_findings *findings, const struct pfl_
     if (share < PFL_WORTH_A_NOTE)
         return NULL;
     SCOPED_BUFFER(message);
-    pfl_putf(&message,
-             "%s of samples are in code that the recording says nothing about, and show as [unknown]. "
-             "Records were lost, or the recorder could not read the process; record again as its owner.",
-             pfl_human_percent(unmapped, metric->unfiltered.weight).text);
+    pfl_putf(&message, "%s of samples are in code that the recording says nothing about, and show as [unknown].%s",
+             pfl_human_percent(unmapped, metric->unfiltered.weight).text,
+             costs->study->source->is_profile
+                 ? ""
+                 : " Records were lost, or the recorder could not read the process; record again as its owner.");
     return pfl_findings_add(
         findings, (struct pfl_finding){pfl_cstr("unknown_code"), {0}, NULL, share >= PFL_WORTH_A_WARNING, share},
         &message);

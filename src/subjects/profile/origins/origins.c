@@ -1,4 +1,4 @@
-// Gives `origins`: charges each stack to its innermost frame of the program's own, or else of a dependency.
+// Gives `origins`: charges each stack to its innermost frame of the program's own, or else of the most telling library.
 #include "subjects/profile/origins/origins.h"
 
 #include "import/tracks.h"
@@ -109,7 +109,7 @@ static void charge_stacks(const struct origins *origins, struct charge *out)
         struct stacks_row row = origins->stacks.at[i];
         struct charge own = {origins->functions.of_frames.at[row.frame], PFL_NONE, origins->owners.at[row.frame]};
         out[i] = row.parent == PFL_NONE || own.owner >= out[row.parent].owner ? own : out[row.parent];
-        if (out[i].owner > own.owner && out[i].via == PFL_NONE)
+        if (out[i].owner > own.owner && own.owner != PFL_OF_COMPILER && out[i].via == PFL_NONE)
             out[i].via = own.origin;
     }
 }

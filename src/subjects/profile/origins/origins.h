@@ -3,8 +3,8 @@
 
 #include "engine/study.h"
 
-/** From the least to the most that a user can do about it. */
-enum pfl_owner { PFL_OF_RUNTIME, PFL_OF_DEPENDENCY, PFL_OF_PROGRAM };
+/** From the least to the most that a user can do about it. The compiler's functions only pass a call on. */
+enum pfl_owner { PFL_OF_COMPILER, PFL_OF_RUNTIME, PFL_OF_STANDARD_LIBRARY, PFL_OF_DEPENDENCY, PFL_OF_PROGRAM };
 
 /** Judges by the conventions of Go, Java, JavaScript, Python, C++ and Rust. */
 enum pfl_owner pfl_owner_of(const struct pfl_dict *names, struct frames_row frame);

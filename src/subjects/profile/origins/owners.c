@@ -55,15 +55,19 @@ static bool is_native_runtime(const char *name, const char *module)
 enum pfl_owner pfl_owner_of(const struct pfl_dict *names, struct frames_row frame)
 {
     const char *name = pfl_dict_cstr(names, frame.function), *file = pfl_dict_cstr(names, frame.file);
-    if (!*name || name[0] == '[' || is_of_go(name, file) ||
-        (!strstr(file, ".py") && is_native_runtime(name, pfl_dict_cstr(names, frame.module))) ||
-        starts_with_any(name, WORDS("java.", "javax.", "jdk.", "sun.", "com.sun.", "kotlin.", "scala.")) ||
-        starts_with_any(file, WORDS("node:", "<frozen ", "/rustc/", "/usr/include/")))
+    bool is_go = is_of_go(name, file);
+    if (pfl_str_ends(pfl_cstr(file), ".go") && has_any(name, WORDS(".deferwrap", ".gowrap")))
+        return PFL_OF_COMPILER;
+    if (!*name || name[0] == '[' || (is_go && starts_with_any(name, WORDS("runtime.", "sync.", "internal/"))) ||
+        (!strstr(file, ".py") && is_native_runtime(name, pfl_dict_cstr(names, frame.module))))
         return PFL_OF_RUNTIME;
+    if (is_go || starts_with_any(name, WORDS("java.", "javax.", "jdk.", "sun.", "com.sun.", "kotlin.", "scala.")) ||
+        starts_with_any(file, WORDS("node:", "<frozen ", "/rustc/", "/usr/include/")))
+        return PFL_OF_STANDARD_LIBRARY;
     if (has_any(file, WORDS("/pkg/mod/", "@v", "/vendor/", "/node_modules/", "-packages/", "/.cargo/", "/gems/")) ||
         starts_with_any(name, WORDS("org.apache.", "org.springframework.", "org.hibernate.", "org.eclipse.",
                                     "io.netty.", "io.grpc.", "com.fasterxml.", "com.google.common.",
                                     "com.google.protobuf.", "org.slf4j.", "ch.qos.logback.", "kotlinx.")))
         return PFL_OF_DEPENDENCY;
-    return strstr(file, "/lib/python3") ? PFL_OF_RUNTIME : PFL_OF_PROGRAM;
+    return strstr(file, "/lib/python3") ? PFL_OF_STANDARD_LIBRARY : PFL_OF_PROGRAM;
 }

@@ -6,6 +6,8 @@
 #include "subjects/profile/tables.h"
 
 enum { MOST_ORIGINS = 5, MOST_IN_HTML = 1000 };
+/** The costliest of the program's own functions leads if it has a tenth of the whole. */
+enum { LEAST_PART_TO_LEAD = 10 };
 
 static enum pfl_metric_kind kind_of(const struct pfl_profile_page *page)
 {
@@ -14,6 +16,15 @@ static enum pfl_metric_kind kind_of(const struct pfl_profile_page *page)
         if (pfl_str_order(metrics_get(metrics, i).metric, page->metric.metric) == 0)
             return pfl_metric_kind(metrics_get(metrics, i));
     return PFL_MEASURES_UNKNOWN;
+}
+
+static bool is_difference(const struct pfl_profile_page *page)
+{
+    const struct pfl_batch *diagnostics = &page->tables->of[TABLE_diagnostics];
+    for (size_t i = 0; i < diagnostics->rows; i++)
+        if (pfl_str_is(diagnostics_get(diagnostics, i).kind, "negative_weights"))
+            return kind_of(page) != PFL_MEASURES_ALLOCATION; // What was allocated only grows.
+    return false;
 }
 
 void pfl_put_measured(struct pfl_profile_page *page)
@@ -27,11 +38,14 @@ void pfl_put_measured(struct pfl_profile_page *page)
                         : kind == PFL_MEASURES_ALLOCATION && of_bytes ? "allocated"
                         : kind == PFL_MEASURES_SNAPSHOT && of_bytes   ? "in use"
                                                                       : NULL;
+    words = is_difference(page) ? "of net change" : words;
     size_t summed = page->tables->of[TABLE_summed_profiles].rows;
     if (summed)
         pfl_putf(text, "the sum of %s profiles: ", pfl_human_count((int64_t)summed).text);
     if (words)
         pfl_putf(text, "%s %s (%.*s)", total.text, words, STR_ARGS(metric.metric));
+    else if (pfl_str_is(metric.metric, "goroutine"))
+        pfl_putf(text, "%s goroutine%s", total.text, pfl_plural(metric.total));
     else if (pfl_str_is(metric.metric, "weight"))
         pfl_putf(text, "a total weight of %s", total.text);
     else
@@ -55,8 +69,13 @@ void pfl_page_origins_headline(struct pfl_profile_page *page)
     if (!page->tables->of[TABLE_summary].rows || !pfl_rows_of_metric(page, TABLE_origins) ||
         pfl_shows_details(page->pages))
         return;
-    struct origins_row row = origins_get(&page->tables->of[TABLE_origins], 0);
-    if (row.cost <= 0 || row.cost > page->metric.total)
+    const struct pfl_batch *origins = &page->tables->of[TABLE_origins];
+    size_t lead = 0, count = pfl_rows_of_metric(page, TABLE_origins);
+    while (lead < count && !origins_get(origins, lead).own)
+        lead++;
+    lead = lead < count && origins_get(origins, lead).cost >= page->metric.total / LEAST_PART_TO_LEAD ? lead : 0;
+    struct origins_row row = origins_get(origins, lead);
+    if (row.cost <= 0 || is_difference(page))
         return;
     enum pfl_metric_kind kind = kind_of(page);
     const char *amount =
@@ -82,6 +101,12 @@ void pfl_page_origins_headline(struct pfl_profile_page *page)
         pfl_put_code(text, pfl_bare_name(row.via));
     }
     pfl_puts(text, row.own ? "." : ". That is a library's code, in stacks without a function of the program's own.");
+    if (lead) {
+        pfl_puts(text, " A library's ");
+        pfl_put_code(text, pfl_bare_name(origins_get(origins, 0).name));
+        pfl_putf(text, " has %s, in stacks without a function of the program's own.",
+                 pfl_human_percent(origins_get(origins, 0).cost, page->metric.total).text);
+    }
     pfl_page_headline(page->output, pfl_buffer_str(text));
 }
 

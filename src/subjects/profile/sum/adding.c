@@ -78,6 +78,7 @@ bool pfl_sum_takes(const struct pfl_source *source, const struct pfl_part *part)
     const struct pfl_batch *theirs = &part->opened->source->held.of[TABLE_metrics];
     if (strcmp(source->format, part->opened->source->format) != 0 ||
         pfl_str_order(pfl_dict_str(&source->names, sum->lead), part->lead.metric) != 0 ||
+        !sum->members.at[0].duration != !part->duration ||
         (sum->has_costs && part->whole.weight && sum->ends_in_unlocks != part->ends_in_unlocks))
         return false;
     for (size_t i = 0; i < ours->rows; i++)

@@ -74,7 +74,7 @@ extern const struct pfl_reader pfl_sum_reader;
 MUST_USE pfl_error *pfl_sum_create(const struct pfl_part *first, const struct pfl_job *job, struct pfl_source **out);
 /** Accepts NULL. */
 void pfl_sum_destroy(struct pfl_source *source);
-/** Whether a profile has the format and the metrics of those in the sum. */
+/** Whether a profile has the format and the metrics of those in the sum, and like them is of a period or not. */
 bool pfl_sum_takes(const struct pfl_source *source, const struct pfl_part *part);
 MUST_USE pfl_error *pfl_sum_add(struct pfl_source *source, const struct pfl_part *part,
                                 const struct pfl_losses *losses);
