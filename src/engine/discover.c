@@ -272,7 +272,7 @@ static pfl_error *list_folder(const char *path, struct pfl_arena *arena, path_li
 struct preview {
     struct stat status;
     int fault;                       /**< The errno of stat(). */
-    const struct pfl_reader *reader; /**< Set for a plain recording. Any other file gets a second look, in its turn. */
+    const struct pfl_reader *reader; /**< Set for a recording. Any other file gets a second look, in its turn. */
     struct head head;
 };
 
@@ -295,9 +295,8 @@ static pfl_error *preview_entry(void *context, size_t index, unsigned slot)
     SCOPED_INPUT(input);
     struct head *head = &preview->head;
     pfl_error *error = pfl_input_open(path, &input);
-    head->text = (struct pfl_str){head->bytes, MIN(input.size, sizeof head->bytes)};
-    error = error ? error : pfl_input_read(&input, 0, head->bytes, head->text.size, "the header");
-    preview->reader = error || pfl_is_wrapped(head->text) ? NULL : pfl_detect(path, head->text);
+    error = error ? error : read_head(walk->search, &input, head);
+    preview->reader = error ? NULL : pfl_detect(path, head->text);
     pfl_error_free(error);
     return NULL;
 }

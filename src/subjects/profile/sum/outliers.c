@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/statistics.h"
+#include "subjects/profile/origins/origins.h"
 #include "subjects/profile/sum/parts.h"
 #include "subjects/profile/sum/sum.h"
 #include "subjects/profile/tables.h"
@@ -33,7 +34,8 @@ struct judging {
     struct pfl_function_share *sorted; /**< All shares, by function. */
     struct pfl_map known;              /**< By function, in `usuals`. */
     VEC(struct usual) usuals;
-    double *stakes; /**< By member: the cost that it has over a usual one. */
+    struct pfl_map frames; /**< By function: one of its frames. */
+    double *stakes;        /**< By member: the cost that it has over a usual one. */
 };
 
 static pfl_error *create(struct pfl_study *study, void **state)
@@ -55,6 +57,7 @@ static void destroy(void *state)
     free(judging->sorted);
     pfl_map_free(&judging->known);
     free(judging->usuals.at);
+    pfl_map_free(&judging->frames);
     free(judging->stakes);
     free(judging);
 }
@@ -116,6 +119,13 @@ static double excess_of(const struct judging *judging, size_t member, struct pfl
     return is_odd ? excess : 0;
 }
 
+static bool is_own(const struct judging *judging, pfl_name function)
+{
+    const struct pfl_source *source = judging->study->source;
+    struct frames_row frame = frames_get(&source->held.of[TABLE_frames], pfl_map_get(&judging->frames, 0, function));
+    return pfl_owner_of(&source->names, frame) == PFL_OF_PROGRAM;
+}
+
 // A function's callers and callees stand out with it. The innermost of the program's own tells most.
 static void judge_shares(struct judging *judging, size_t number)
 {
@@ -129,9 +139,8 @@ static void judge_shares(struct judging *judging, size_t number)
     for (size_t i = member->first_share; largest > 0 && i < end; i++) {
         if (excess_of(judging, number, shares[i]) < NEARLY_AS_ODD * largest)
             continue;
-        int order = !best                              ? 1
-                    : shares[i].is_own != best->is_own ? shares[i].is_own - best->is_own
-                                                       : ORDER(shares[i].depth, best->depth);
+        int order = best ? ORDER(is_own(judging, shares[i].name), is_own(judging, best->name)) : 1;
+        order = order ? order : ORDER(shares[i].depth, best->depth);
         if (order > 0 ||
             (!order && pfl_str_order(pfl_dict_str(names, shares[i].name), pfl_dict_str(names, best->name)) < 0))
             best = &shares[i];
@@ -253,6 +262,9 @@ static pfl_error *finish(void *state)
     }
     TRY(judge_loads(judging, per_second));
     TRY(find_usual_shares(judging, busy));
+    const struct pfl_batch *frames = &judging->study->source->held.of[TABLE_frames];
+    for (size_t i = 0; i < frames->rows; i++)
+        TRY(pfl_map_put(&judging->frames, 0, frames_of(frames).function[i], i));
     for (size_t i = 0; i < count; i++) {
         if (busy >= PFL_FEWEST_FOR_OUTLIERS)
             judge_shares(judging, i);

@@ -76,7 +76,7 @@ static pfl_name find_lead(struct pfl_part *part)
 
 struct function_total {
     int64_t weight;
-    uint32_t frame, depth;
+    uint32_t depth;
 };
 
 /** `weights` has each stack's own, and gets those of its callees added. `out` is by the name of a function. */
@@ -102,7 +102,7 @@ static pfl_error *weigh_functions(const struct pfl_part *part, int64_t *weights,
         uint32_t frame = stacks.frame[node - 1];
         struct function_total *total = &out[functions[frame]];
         if (!open_calls[functions[frame]]++ && weights[node - 1])
-            *total = (struct function_total){total->weight + weights[node - 1], frame,
+            *total = (struct function_total){total->weight + weights[node - 1],
                                              total->weight ? MIN(total->depth, depth) : depth};
         depth++;
         uint32_t next = children[node];
@@ -153,10 +153,7 @@ static pfl_error *find_shares(struct pfl_part *part, pfl_name lead)
     for (pfl_name name = 1; name <= last; name++) {
         double share = (double)totals[name].weight / (double)part->whole.weight;
         if (share >= LEAST_SHARE_KEPT)
-            TRY(VEC_PUSH(&part->shares,
-                         (struct pfl_function_share){name, (float)share, (uint16_t)MIN(totals[name].depth, UINT16_MAX),
-                                                     pfl_owner_of(names, frames_get(frames, totals[name].frame)) ==
-                                                         PFL_OF_PROGRAM}));
+            TRY(VEC_PUSH(&part->shares, (struct pfl_function_share){name, (float)share, totals[name].depth}));
     }
     if (part->shares.count > MOST_SHARES_KEPT)
         VEC_SORT(&part->shares, largest_first);

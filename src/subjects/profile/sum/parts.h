@@ -9,8 +9,7 @@
 struct pfl_function_share {
     pfl_name name;
     float share;
-    uint16_t depth; /**< Of its outermost call. */
-    bool is_own;
+    uint32_t depth; /**< Of its outermost call. */
 };
 
 /** A cost on a stack. */
