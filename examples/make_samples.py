@@ -19,7 +19,7 @@ from support.darshan_log import KIB, MIB, Log, transfers  # noqa: E402
 from support.litmus_overheads import CXS, SCHED  # noqa: E402
 from support.litmus_schedules import Schedule  # noqa: E402
 from support.perf_data import KERNEL, KERNEL_MODE, PID, USER  # noqa: E402
-from support.pprof_file import Profile
+from support.pprof_file import Profile  # noqa: E402
 from support.simpleperf_data import READ_ONLY, SWITCH_OUT, File, Kind, Simpleperf, clock, sched_switch  # noqa: E402
 
 US, MS = 10**3, 10**6
@@ -161,7 +161,7 @@ def experiments(folder: Path) -> None:
 
 
 def services(folder: Path) -> None:
-    """A program for each language, and profiles of two releases of a service. The second checks for fraud more often."""
+    """A program for each language, and profiles of two releases of a service. The second checks more for fraud."""
     for source in (EXAMPLES / "languages").glob("[sS]hop.*"):
         put(folder / source.name, source.read_text(encoding="utf-8"))
     chance = random.Random(1)

@@ -149,12 +149,18 @@ pfl_error *pfl_batch_copy_row(struct pfl_batch *batch, const struct pfl_batch *f
     return pfl_buffer_check(&batch->heap);
 }
 
+static bool has_text_column(const struct pfl_schema *schema)
+{
+    for (unsigned i = 0; i < schema->column_count; i++)
+        if (pfl_types[schema->columns[i].type].storage == PFL_AS_SPAN)
+            return true;
+    return false;
+}
+
 pfl_error *pfl_batch_append(struct pfl_batch *batch, const struct pfl_batch *from)
 {
     const struct pfl_schema *schema = batch->schema;
-    bool has_text = false;
-    for (unsigned i = 0; from->rows && i < schema->column_count; i++)
-        has_text |= pfl_types[schema->columns[i].type].storage == PFL_AS_SPAN;
+    bool has_text = from->rows && has_text_column(from->schema);
     for (size_t row = 0; has_text && row < from->rows; row++)
         TRY(pfl_batch_copy_row(batch, from, row));
     for (size_t done = 0, count; !has_text && done < from->rows; done += count) {

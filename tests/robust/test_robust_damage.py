@@ -27,6 +27,7 @@ SAMPLES = {
     "perf/simpleperf-2": ("perf.data", always),
     "otf2/mpi": ("traces.otf2", always),
     "otf2/mixed": ("traces.otf2", always),
+    "pprof/cpu": ("cpu.pprof", always),
     "jfr/both": ("a.jfr", always),
     "cpuprofile/cpu": ("a.cpuprofile", always),
     "speedscope/mixed": ("a.json", always),

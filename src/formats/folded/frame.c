@@ -30,7 +30,9 @@ static struct pfl_str between(const char *start, const char *end)
 // py-spy writes "NAME (FILE:LINE)" or "NAME (FILE.py)", rbspy "NAME - FILE:LINE", and Austin "FILE.py:NAME:LINE".
 static struct pfl_str take_place(struct pfl_str *name, uint32_t *line)
 {
-    bool in_brackets = pfl_str_ends(*name, ")");
+    if (!name->size)
+        return (struct pfl_str){0};
+    bool in_brackets = name->at[name->size - 1] == ')';
     struct pfl_str rest = {name->at, name->size - in_brackets};
     uint32_t number = PFL_NONE;
     bool has_line = take_line(&rest, &number);
