@@ -8,6 +8,7 @@
 #include "base/encoding.h"
 #include "engine/foreign.h"
 #include "engine/trace.h"
+#include "formats/chrome/chrome.h"
 #include "formats/cpuprofile/cpuprofile.h"
 #include "formats/cube/cube.h"
 #include "formats/darshan/darshan.h"
@@ -29,6 +30,7 @@ static const struct pfl_reader *const readers[] = {&pfl_perf_reader,
                                                    &pfl_cpuprofile_reader,
                                                    &pfl_speedscope_reader,
                                                    &pfl_pprof_reader,
+                                                   &pfl_chrome_reader,
                                                    &pfl_own_results_reader,
                                                    &pfl_hyperfine_reader,
                                                    &pfl_pytest_benchmark_reader,

@@ -278,6 +278,7 @@ static pfl_error *write_folded(struct pfl_exporting *exporting)
     uint64_t of_regions = pfl_tables_have(exporting->source->fills, TABLE_call_paths) ? PFL_ALL_COLUMNS : 0;
     struct pfl_request request = {0};
     request.columns[TABLE_slices] = of_regions;
+    request.adds_slices = true;
     request.columns[TABLE_call_paths] = of_regions;
     pfl_error *error = pfl_export_scan(exporting, request, take, &folding);
     error = error ? error : fold_first_metric(&folding);

@@ -24,6 +24,18 @@ pfl_error *pfl_source_open_file(struct pfl_source *source, const struct pfl_job 
     return pfl_salvage(&source->losses, source->settings->options.salvage && error && error->code != PFL_LIMIT, error);
 }
 
+bool pfl_adds_track(const struct pfl_source *source, const struct pfl_filter *filter, uint32_t track)
+{
+    if (!source->tracks_aside || !source->tracks_aside[track])
+        return true;
+    if (!filter->tracks)
+        return false;
+    for (size_t i = 0; i < source->held.of[TABLE_tracks].rows; i++)
+        if (filter->tracks[i] && !source->tracks_aside[i])
+            return false;
+    return true;
+}
+
 pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pfl_str value)
 {
     if (!value.size)

@@ -54,7 +54,12 @@ struct pfl_source {
     size_t summed;     /**< If it is the sum of several profiles, how many. Its rows are filtered by time and track. */
     pfl_name wall, wall_parts[2]; /**< That metric, if it has one, and its events of time on and off the CPU. */
     bool lacks_messages;          /**< Its writer says that MPI events were left out. */
-    VEC(pfl_name) event_types;    /**< What `--event` may name besides a metric, to pick rows of a native table. */
+    /**
+     * By track, or NULL: its slices are no thread's time, so adding them to the others would count time twice. Such are
+     * a GPU's streams and async spans. See pfl_adds_track().
+     */
+    const bool *tracks_aside;
+    VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
     /**
      * For a source of I/O records: the `name` of a record that a scan has given with its `mount`, or NULL. It lasts as
      * long as the source, so nobody need keep a copy. `*place` starts at 0, and speeds up a pass in the order of the
@@ -77,6 +82,7 @@ struct pfl_request {
     bool ordered;                     /**< Samples must come in time order. */
     bool best_effort;                 /**< As that option, whatever the user chose. */
     bool hides_stack_numbers;         /**< Stacks, frames and binaries that no kept sample has may be left out. */
+    bool adds_slices;                 /**< They will be summed, so only tracks that pfl_adds_track() are wanted. */
     const struct pfl_filter *filter;  /**< In place of the user's. May be NULL. */
     const struct pfl_work_sink *work; /**< For a scan without a filter; see import/work_log.h. May be NULL. */
 };
@@ -190,6 +196,9 @@ static inline bool pfl_filter_keeps_metric(const struct pfl_filter *filter, pfl_
     return !filter->metric || filter->metric == metric ||
            (filter->parts[0] && (filter->parts[0] == metric || filter->parts[1] == metric));
 }
+
+/** Whether a sum of slices takes a track. One that stands aside counts only if the filter keeps no other kind. */
+bool pfl_adds_track(const struct pfl_source *source, const struct pfl_filter *filter, uint32_t track);
 
 /** Opens a file of the source, with any wrapper removed. Close `out` after a failure too. */
 MUST_USE pfl_error *pfl_source_open_file(struct pfl_source *source, const struct pfl_job *job, const char *path,

@@ -67,6 +67,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     TRY(pfl_threads_create(costs));
     if (!costs->with_regions)
         return source->sums_calls && costs->with_tracks ? mark_mpi_names(costs, &source->names) : NULL;
+    study->request.adds_slices = true;
     columns[TABLE_slices] |= PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) |
                              PFL_BIT(slices_recursive) | PFL_BIT(slices_resumed);
     if (costs->with_tracks)
