@@ -26,6 +26,7 @@ BELOW: dict[str, list[str]] = {
     "subjects": ["engine", "output"],
     **{name: ["subjects/profile"] for name in SUBJECTS},
     "subjects/profile": ["subjects"],
+    "subjects/gpu": ["subjects/mpi"],
     "sql": ["engine"],
     "export": ["sql", *SUBJECTS],
     "run": SUBJECTS,

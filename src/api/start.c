@@ -5,6 +5,8 @@
 
 #include "engine/detect.h"
 #include "export/export.h"
+#include "subjects/build/subject.h"
+#include "subjects/gpu/subject.h"
 #include "subjects/io/subject.h"
 #include "subjects/mpi/subject.h"
 #include "subjects/profile/subject.h"
@@ -13,8 +15,8 @@
 #include "table/schemas/listings.h"
 
 static const struct pfl_subject *const subjects[] = {
-    &pfl_viewer_exports,  &pfl_profile_subject, &pfl_mpi_subject,
-    &pfl_results_subject, &pfl_io_subject,      &pfl_realtime_subject,
+    &pfl_viewer_exports, &pfl_gpu_subject,     &pfl_build_subject, &pfl_profile_subject,
+    &pfl_mpi_subject,    &pfl_results_subject, &pfl_io_subject,    &pfl_realtime_subject,
 };
 
 const struct pfl_subject *pfl_subject_at(size_t index)

@@ -71,7 +71,10 @@ static const struct pfl_analysis *lead_of(const struct pfl_opened *opened)
         if (pfl_analyses[i]->write_pages && pfl_tables_have_any(opened->source->fills, pfl_analyses[i]->needs) &&
             (!opened->filter.names || pfl_analyses[i]->of_kept_stacks))
             return pfl_analyses[i];
-    return pfl_analyses[0];
+    size_t general = 0; // The profile's page serves a source that holds nothing.
+    while (pfl_analyses[general]->main_table != &TABLE_profile)
+        general++;
+    return pfl_analyses[general];
 }
 
 // Spares the work for tables that the spill file would not keep. Whether a source is spared depends on timing; its part

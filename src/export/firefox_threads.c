@@ -85,6 +85,10 @@ static pfl_error *list_instants(struct thread *thread, const struct markers_row 
         if (pfl_str_is(name, "switch_in")) {
             marker.name = FIREFOX_SWITCHED_IN;
             marker.reason = "unknown";
+        } else if (!pfl_str_is(name, "lost_samples") && !pfl_str_is(name, "switch_out") &&
+                   !pfl_str_is(name, "preempted")) {
+            marker.category = "instant";
+            TRY(firefox_string(thread->firefox, rows[i].name, &marker.name));
         } else if (!pfl_str_is(name, "lost_samples")) {
             marker.name = FIREFOX_SWITCHED_OUT;
             marker.reason = pfl_str_is(name, "preempted") ? "preempted" : "blocked";

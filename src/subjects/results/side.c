@@ -5,6 +5,7 @@
 #include "subjects/profile/rank_jobs.h"
 #include "subjects/profile/tables.h"
 #include "subjects/results/rates.h"
+#include "table/schemas/compared.h"
 
 struct gathering {
     struct pfl_result_set *set;
@@ -113,11 +114,64 @@ static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *p
     return NULL;
 }
 
+static bool has_compared_costs(const struct pfl_answers *answers)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < answers->count; i++) {
+        if (answers->sources[i].of[TABLE_profile].rows && !answers->sources[i].of[TABLE_compared_costs].rows)
+            return false;
+        count += answers->sources[i].of[TABLE_compared_costs].rows;
+    }
+    return count;
+}
+
+// The files of a build add up to one run, and the ranks of a job are averaged.
+static pfl_error *add_compared_costs(struct pfl_side *side, struct gathering *gathering, const uint32_t *mpi_jobs)
+{
+    SCOPED_VEC VEC(size_t) first_sources = {0};
+    SCOPED_VEC VEC(double) members = {0};
+    struct pfl_profiles *profiles = NULL;
+    for (size_t source = 0; source < side->answers.count; source++) {
+        const struct pfl_table_set *tables = &side->answers.sources[source];
+        const struct pfl_batch *costs = &tables->of[TABLE_compared_costs];
+        if (!costs->rows || mpi_jobs[source] == PFL_REMNANT)
+            continue;
+        struct compared_costs_row first = compared_costs_get(costs, 0);
+        if (profiles && pfl_str_order(first.metric, profiles->metric) != 0)
+            return pfl_usage("give each side traces of one kind",
+                             "one side has traces that measure %.*s, and others that measure %.*s",
+                             STR_ARGS(profiles->metric), STR_ARGS(first.metric));
+        TRY(pfl_result_set_profiles(
+            &side->set, (struct pfl_profiles){pfl_cstr("total"), pfl_cstr(""), first.metric, pfl_cstr("ns")},
+            &profiles));
+        profiles->decides = true;
+        uint32_t run = 0;
+        TRY(first.summed ? NULL : find_run(gathering, tables, mpi_jobs[source], &run));
+        if (run == members.count) {
+            TRY(VEC_PUSH(&profiles->rounds, (int64_t)run + 1));
+            TRY(VEC_PUSH(&first_sources, source));
+            TRY(VEC_PUSH(&members, first.summed));
+        }
+        members.at[run] += !first.summed;
+        for (size_t i = 0; i < costs->rows; i++)
+            TRY(VEC_PUSH(&profiles->costs,
+                         (struct pfl_round_cost){
+                             compared_costs_get(costs, i).name, {0}, run, compared_costs_get(costs, i).amount}));
+    }
+    if (!members.count)
+        return NULL;
+    for (size_t i = 0; i < profiles->costs.count; i++)
+        profiles->costs.at[i].self /= members.at[profiles->costs.at[i].run];
+    return add_totals(side, profiles, first_sources.at);
+}
+
 static pfl_error *add_recordings(struct pfl_side *side, const struct pfl_job *job, bool with_runs)
 {
     SCOPED(free_gathering) struct gathering gathering = {&side->set, .per_second = side->per_second};
     SCOPED_FREE uint32_t *mpi_jobs = NULL;
     TRY(pfl_find_whole_jobs(side->answers.sources, side->answers.count, job, &mpi_jobs));
+    if (has_compared_costs(&side->answers))
+        return add_compared_costs(side, &gathering, mpi_jobs);
     TRY(with_runs ? pfl_gather_parallel_runs(&side->answers, mpi_jobs, &side->runs) : NULL);
     SCOPED_VEC VEC(size_t) first_sources = {0};
     for (size_t i = 0; i < side->answers.count; i++) {
@@ -169,6 +223,8 @@ pfl_error *pfl_side_read(struct pfl_side *side, pfl_trace *trace, const struct p
     if (!for_page)
         pfl_tables_add(&questions.tables, TABLE_measurements);
     const struct pfl_open_options *kept = &trace->settings.options;
+    if (!kept->track && !trace->names.patterns.count)
+        pfl_tables_add(&questions.tables, TABLE_compared_costs);
     with_runs &= !trace->names.patterns.count; // A part of the stacks does not account for the elapsed time.
     if (with_runs && !kept->event && !kept->track && !kept->to_ns) {
         pfl_tables_add(&questions.tables, TABLE_wall_time);

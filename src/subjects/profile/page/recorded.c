@@ -339,7 +339,8 @@ pfl_error *pfl_read_recorded(const struct pfl_pages *pages, const struct pfl_tab
     request.columns[TABLE_samples] = request.columns[TABLE_stacks] = request.columns[TABLE_call_paths] =
         PFL_ALL_COLUMNS;
     request.columns[TABLE_frames] = PFL_FUNCTION_COLUMNS;
-    request.columns[TABLE_slices] = PFL_ALL_COLUMNS & ~PFL_BIT(slices_recursive);
+    request.columns[TABLE_slices] = PFL_ALL_COLUMNS & ~(PFL_BIT(slices_recursive) | PFL_BIT(slices_args));
+    request.adds_slices = true;
     TRY(pfl_rescan_run(&out->rescan, &request, &(struct pfl_consumer){&scanning, take, commit}));
     if (out->rescan.opened->stacks)
         TRY(scan_whole(&scanning, request));

@@ -1,0 +1,3 @@
+#include "subjects/build/tables.h"
+
+PFL_DEFINE_TABLES(pfl_build_tables, PFL_BUILD_TABLES);
