@@ -29,7 +29,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     analysis->rank = analysis->run.origin.rank < 0 ? PFL_NULL_I64 : analysis->run.origin.rank;
     analysis->is_of_job = study->among > 1 && analysis->run.origin.size > 1;
     study->request.columns[TABLE_gpu_activities] = PFL_ALL_COLUMNS;
-    return NULL;
+    return VEC_PUSH(&study->findings.covered, "crossing_slices"); // Most traces have some, and no figure here minds.
 }
 
 static void destroy(void *state)
@@ -177,11 +177,12 @@ static pfl_error *list_step_time(const struct pfl_study *study, struct pfl_tally
     pfl_tally_sort(time, names);
     for (size_t i = 0; i < time->rows.count; i++) {
         struct pfl_tally_row row = time->rows.at[i];
-        if (row.kind == GPU_IDLE)
-            pfl_buffer_set(&name, "[idle]%s%s", row.name ? " " : "", pfl_dict_cstr(names, row.name));
-        else
-            pfl_buffer_set(&name, "%s%s%s", pfl_dict_cstr(names, row.other), row.other ? ": " : "",
-                           pfl_dict_cstr(names, row.name));
+        if (row.kind == GPU_IDLE) {
+ pfl_buffer_set(&name, "[idle]%s%s", row.name ? " " : "", pfl_dict_cstr(names, row.name));
+ } else {
+ pfl_buffer_set(&name, "%s%s", pfl_dict_cstr(names, row.other), row.other ? ": " : "");
+ gpu_put_kernel(&name, pfl_dict_cstr(names, row.name));
+ }
         TRY(compared_costs_add(&study->out->of[TABLE_compared_costs],
                                (struct compared_costs_row){pfl_cstr(steps > 0 ? "step" : "gpu_span"),
                                                            pfl_buffer_str(&name), (double)row.duration / parts}));
@@ -214,6 +215,7 @@ static pfl_error *finish(void *state)
     TRY(list_idle_time(analysis, &sums.idle));
     double steps;
     TRY(list_steps(analysis, &host, &steps));
+    analysis->run.has_steps = steps > 0;
     TRY(pfl_study_wants(study, TABLE_compared_costs) ? list_step_time(study, &sums.step_time, steps) : NULL);
     // With --track, the other streams' work would pass for idle time.
     analysis->is_of_job &= !study->filter->tracks;

@@ -32,6 +32,7 @@ static pfl_error *add_up(struct judging *judging)
     for (const struct gpu_run *run = judging->job->runs; run < judging->job->runs + judging->job->count; run++) {
         judging->ranks += run == judging->job->runs || run->origin.rank != run[-1].origin.rank;
         sum->origin.size = MAX(sum->origin.size, run->origin.size);
+        sum->has_steps |= run->has_steps;
         sum->span += run->span;
         sum->exposed += run->exposed;
         sum->kernels += run->kernels;
@@ -59,7 +60,12 @@ static bool is_much(const struct judging *judging, int64_t time)
 static void put_name(struct judging *judging, pfl_name name)
 {
     struct pfl_str whole = pfl_dict_str(judging->names, name);
-    whole = pfl_str_starts(whole, "void ") || pfl_str_starts(whole, "nccl") ? pfl_bare_name(whole) : whole;
+    SCOPED_BUFFER(kernel);
+    if (pfl_str_starts(whole, "void ") || pfl_str_starts(whole, "_Z") || pfl_str_starts(whole, "nccl") || pfl_str_starts(whole, "rccl")) {
+        gpu_put_kernel(&kernel, whole.at);
+        whole = pfl_buffer_str(&kernel);
+        judging->text.failed |= kernel.failed;
+    }
     struct pfl_str head = pfl_is_utf8(whole) ? pfl_text_head(whole, LONGEST_NAME) : whole;
     pfl_putf(&judging->text, "%.*s%s", STR_ARGS(head), head.size < whole.size ? "…" : "");
 }
@@ -195,6 +201,7 @@ static pfl_error *examine_host(struct judging *judging)
     pfl_puts(&judging->text, stall.first.name
                                  ? ". Make that faster, or do it while the GPU has work queued."
                                  : ". Mark that code with torch.profiler.record_function to see what it is.");
+    pfl_puts(&judging->text, judging->sum.has_steps ? "" : " If it is only warm-up, give the profiler a schedule that skips it.");
     return warn(judging, "host_bound", stall.first.name, stall.all);
 }
 
@@ -203,8 +210,7 @@ static pfl_error *examine_unexplained(struct judging *judging)
     struct stall queued = stall_of(judging, GPU_STALL_QUEUED), unknown = stall_of(judging, GPU_STALL_UNKNOWN);
     if (begin_idle(judging, queued)) {
         pfl_puts(&judging->text,
-                 " although the next work has been launched. Such gaps lie between very short kernels, or "
-                 "arise when another process uses the GPU.");
+                 " although the next work has been launched. Such gaps lie between very short kernels, or are work that the trace lacks, as that of another process.");
         TRY(add(judging, "queued_work", 0, false, pfl_share(queued.all, judging->sum.span)));
     }
     if (!begin_idle(judging, unknown))

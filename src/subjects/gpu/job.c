@@ -13,14 +13,6 @@ struct renaming {
     struct pfl_dict *to;
 };
 
-void gpu_run_free(struct gpu_run *run)
-{
-    pfl_tally_free(&run->stalls);
-    pfl_tally_free(&run->exposed_kernels);
-    free(run->collectives.at);
-    free(run->pieces.at);
-}
-
 static pfl_error *rename_one(struct renaming *renaming, pfl_name *name)
 {
     TRY(VEC_EXTEND(&renaming->known, (size_t)*name + 1, 0));

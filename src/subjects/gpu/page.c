@@ -266,10 +266,12 @@ static void put_stalls(struct section *section)
     pfl_grid_column(&grid, "time", true, PFL_PLAIN);
     pfl_grid_column(&grid, "cause", false, PFL_PLAIN);
     pfl_grid_column(&grid, "the host is in", false, PFL_PLAIN);
+    bool any_shown = false;
     for (size_t i = 0; i < section->stalls.rows.count; i++) {
         struct pfl_tally_row row = section->stalls.rows.at[i];
         bool shown = i < length_of(section, MOST_STALLS) &&
                      (section->pages->top || pfl_share(row.duration, section->sum.span) >= PFL_WORTH_A_NOTE);
+        any_shown |= shown;
         if (!pfl_page_row(section->page, &grid, shown, pfl_dict_str(&section->names, row.name)))
             continue;
         pfl_grid_percent(&grid, row.duration, section->sum.idle);
@@ -281,13 +283,13 @@ static void put_stalls(struct section *section)
     }
     grid.table = "gpu_stalls";
     if (section->stalls.rows.count)
-        pfl_page_table(section->page, &grid, PFL_CARD("stalls", "Why the GPU is idle"));
+        pfl_page_table(section->page, &grid, PFL_CARD("stalls", "Why the GPU is idle", .extra = !any_shown));
 }
 
 static void put_kernels(struct section *section)
 {
     SCOPED_GRID(grid);
-    grid.fitted = grid.distinct = true;
+    grid.fitted = true;
     pfl_grid_column(&grid, "of span", true, PFL_PLAIN);
     pfl_grid_column(&grid, "time", true, PFL_PLAIN);
     pfl_grid_column(&grid, "count", true, PFL_PLAIN);
@@ -302,7 +304,9 @@ static void put_kernels(struct section *section)
         pfl_grid_amount(&grid, row.duration, pfl_cstr("ns"));
         pfl_grid_number(&grid, pfl_human_count(row.count).text, (double)row.count);
         pfl_grid_adds(&grid, pfl_dict_cstr(&section->names, row.other));
-        pfl_grid_adds(&grid, pfl_dict_cstr(&section->names, row.name));
+        section->text.size = 0;
+        gpu_put_kernel(&section->text, pfl_dict_cstr(&section->names, row.name));
+        pfl_grid_add(&grid, pfl_buffer_str(&section->text));
     }
     grid.table = "gpu_kernels";
     pfl_page_table(section->page, &grid, PFL_CARD("kernels", "Kernels and copies"));

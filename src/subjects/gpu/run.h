@@ -27,6 +27,7 @@ struct gpu_collective {
 
 struct gpu_run {
     struct pfl_rank_origin origin;
+    bool has_steps;
     int64_t span, exposed;        /**< Summed over its devices. */
     int64_t kernels, compute;     /**< Their number, and the sum of their durations. */
     int64_t lead, loader_in_lead; /**< If it has one step, the idle time from its start to the first activity. */
@@ -39,6 +40,9 @@ struct gpu_run {
 };
 
 void gpu_run_free(struct gpu_run *run);
+
+/** Appends a kernel's name for people: demangled, and without its return type and parameters. */
+void gpu_put_kernel(struct pfl_buffer *out, const char *name);
 
 /** One trace, or the ranks of a job. */
 struct gpu_job {
