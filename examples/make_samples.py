@@ -14,7 +14,7 @@ EXAMPLES = Path(__file__).resolve().parent
 sys.path.insert(0, str(EXAMPLES.parent / "tests"))
 
 from parallel.parallel_job import Job  # noqa: E402
-from support import litmus_overheads  # noqa: E402
+from support import litmus_overheads, torch_trace  # noqa: E402
 from support.darshan_log import KIB, MIB, Log, transfers  # noqa: E402
 from support.litmus_overheads import CXS, SCHED  # noqa: E402
 from support.litmus_schedules import Schedule  # noqa: E402
@@ -177,6 +177,17 @@ def services(folder: Path) -> None:
             Profile(seconds=seconds).map("/srv/shop").ticks(counts).write(folder / release / f"pod-{pod:02}.pb.gz")
 
 
+def torch_traces(folder: Path) -> None:
+    """Training that waits for its DataLoader, the same with a quick one, and a job whose rank 2 has more to look up."""
+    torch_trace.training(loading=18_000).write(folder / "slow.pt.trace.json")
+    torch_trace.training(steps=6, loading=400).write(folder / "fixed.pt.trace.json")
+
+    def look_up(process: torch_trace.Process, step: int) -> None:
+        process.operator("aten::embedding_bag", "embedding_bag_kernel", 24_000 if process.rank == 2 else 10_000)
+
+    torch_trace.write_job(torch_trace.job(4, look_up, reduce=3000, beside=2500), folder / "job")
+
+
 def main() -> None:
     if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
         sys.exit(__doc__)
@@ -189,6 +200,7 @@ def main() -> None:
     solver_trace(folder / "scorep-run", [2, 2, 2, 2, 2, 10, 2, 2])
     solver_trace(folder / "scorep-balanced", [3] * 8)
     io_logs(folder / "logs")
+    torch_traces(folder / "torch")
     experiments(folder / "run-data")
     services(folder / "services")
 

@@ -22,6 +22,7 @@ static const struct fuzz_target targets[] = {
     {"cpuprofile", fuzz_recording, JOBS(TIME_LINE, STACKS, "table samples", "table frames")},
     {"speedscope", fuzz_recording, JOBS(TIME_LINE, STACKS, "table samples", "table frames")},
     {"pprof", fuzz_recording, JOBS(TIME_LINE, STACKS, "table samples", "table frames", "table origins")},
+    {"chrome", fuzz_recording, JOBS(TIME_LINE, STACKS, "table slices", "table flows", "table counters", "table delays")},
     {"darshan", fuzz_recording,
      JOBS(TIME_LINE, "export darshan-parser", "export darshan-dxt-parser", "table posix", "table dxt", "table counters",
           "table lustre_stripes", "table io_files")},

@@ -26,6 +26,7 @@ from support import (
     litmus_schedules,
     otf2_archive,
     simpleperf_data,
+    torch_trace,
 )
 from support.darshan_log import MIB, Log, transfers
 from support.json_profiles import v8_node, v8_profile
@@ -316,6 +317,17 @@ def pprof(folder):
     yield "heaps", {f"{n}.pprof": heap.as_bytes() for n, heap in enumerate(heaps)}
 
 
+def chrome(folder):
+    ranks = torch_trace.job(2, lambda rank, step: rank.operator("aten::mm", "gemm", 900 + rank.rank * 2000), steps=1)
+    yield "ranks", {f"{rank.rank}.json": rank.text() for rank in ranks}
+    phases = [("B", 1), ("b", 2), ("s", 3), ("C", 4), ("i", 4), ("X", 5), ("f", 6), ("e", 7), ("E", 8), ("M", 0)]
+    common = '"name":"thread_name","pid":1,"tid":"a","id":7,"dur":9.5e0,"args":{"name":"\\u00e9","n":[1,{}],"v":2}'
+    yield "lines", {"a.pfw": "".join(f'{{"ph":"{phase}","ts":{time},{common}}}\n' for phase, time in phases)}
+    slices = [("Source", 1, 1), ("ExecuteCompiler", 0, 1), ("Total ExecuteCompiler", 0, 2)]
+    events = [{"ph": "X", "name": n, "ts": t, "dur": 9 - t, "tid": i, "args": {"detail": "a.h"}} for n, t, i in slices]
+    yield "clang", {"a.json": json.dumps({"traceEvents": events, "beginningOfTime": 1})}
+
+
 def busy_log(**options):
     log = Log(2, **options)
     for rank in range(2):
@@ -575,7 +587,7 @@ MAKERS = {
             results,
         )
     },
-    **{"jmh": jmh, "criterion": criterion, "benchmarkdotnet": benchmarkdotnet},
+    **{"chrome": chrome, "jmh": jmh, "criterion": criterion, "benchmarkdotnet": benchmarkdotnet},
     **{"packed": packed, "sym": sym, "elf": elf_files, "cfi": cfi, "lines": line_tables, "proguard": proguard},
     "kallsyms": lambda folder: [("list", {"input": KALLSYMS})],
     "params": lambda folder: [("literal", {"input": PARAMS})],

@@ -178,11 +178,11 @@ static pfl_error *list_step_time(const struct pfl_study *study, struct pfl_tally
     for (size_t i = 0; i < time->rows.count; i++) {
         struct pfl_tally_row row = time->rows.at[i];
         if (row.kind == GPU_IDLE) {
- pfl_buffer_set(&name, "[idle]%s%s", row.name ? " " : "", pfl_dict_cstr(names, row.name));
- } else {
- pfl_buffer_set(&name, "%s%s", pfl_dict_cstr(names, row.other), row.other ? ": " : "");
- gpu_put_kernel(&name, pfl_dict_cstr(names, row.name));
- }
+            pfl_buffer_set(&name, "[idle]%s%s", row.name ? " " : "", pfl_dict_cstr(names, row.name));
+        } else {
+            pfl_buffer_set(&name, "%s%s", pfl_dict_cstr(names, row.other), row.other ? ": " : "");
+            gpu_put_kernel(&name, pfl_dict_cstr(names, row.name));
+        }
         TRY(compared_costs_add(&study->out->of[TABLE_compared_costs],
                                (struct compared_costs_row){pfl_cstr(steps > 0 ? "step" : "gpu_span"),
                                                            pfl_buffer_str(&name), (double)row.duration / parts}));

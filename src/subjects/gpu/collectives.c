@@ -123,8 +123,7 @@ static pfl_error *sum_waits(struct matching *matching, struct gpu_run *run)
         if (collective->meeting == PFL_NONE)
             continue;
         uint32_t before = pfl_map_get(&latest, 0, collective->group);
-        collective->since =
-            before == PFL_NONE ? INT64_MIN : run->collectives.at[before].start + run->collectives.at[before].wait;
+        collective->since = before == PFL_NONE ? INT64_MIN : run->collectives.at[before].end;
         TRY(pfl_map_put(&latest, 0, collective->group, i));
         matching->meetings.at[collective->meeting].unexplained.waited += collective->wait;
         run->waits.collectives++;

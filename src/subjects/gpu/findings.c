@@ -61,7 +61,8 @@ static void put_name(struct judging *judging, pfl_name name)
 {
     struct pfl_str whole = pfl_dict_str(judging->names, name);
     SCOPED_BUFFER(kernel);
-    if (pfl_str_starts(whole, "void ") || pfl_str_starts(whole, "_Z") || pfl_str_starts(whole, "nccl") || pfl_str_starts(whole, "rccl")) {
+    if (pfl_str_starts(whole, "void ") || pfl_str_starts(whole, "_Z") || pfl_str_starts(whole, "nccl") ||
+        pfl_str_starts(whole, "rccl")) {
         gpu_put_kernel(&kernel, whole.at);
         whole = pfl_buffer_str(&kernel);
         judging->text.failed |= kernel.failed;
@@ -201,7 +202,8 @@ static pfl_error *examine_host(struct judging *judging)
     pfl_puts(&judging->text, stall.first.name
                                  ? ". Make that faster, or do it while the GPU has work queued."
                                  : ". Mark that code with torch.profiler.record_function to see what it is.");
-    pfl_puts(&judging->text, judging->sum.has_steps ? "" : " If it is only warm-up, give the profiler a schedule that skips it.");
+    pfl_puts(&judging->text,
+             judging->sum.has_steps ? "" : " If it is only warm-up, give the profiler a schedule that skips it.");
     return warn(judging, "host_bound", stall.first.name, stall.all);
 }
 
@@ -209,8 +211,8 @@ static pfl_error *examine_unexplained(struct judging *judging)
 {
     struct stall queued = stall_of(judging, GPU_STALL_QUEUED), unknown = stall_of(judging, GPU_STALL_UNKNOWN);
     if (begin_idle(judging, queued)) {
-        pfl_puts(&judging->text,
-                 " although the next work has been launched. Such gaps lie between very short kernels, or are work that the trace lacks, as that of another process.");
+        pfl_puts(&judging->text, " although the next work has been launched. Such gaps lie between very short kernels, "
+                                 "or are work that the trace lacks, as that of another process.");
         TRY(add(judging, "queued_work", 0, false, pfl_share(queued.all, judging->sum.span)));
     }
     if (!begin_idle(judging, unknown))

@@ -16,7 +16,8 @@ void gpu_put_kernel(struct pfl_buffer *out, const char *name)
 {
     SCOPED_BUFFER(whole);
     pfl_put_demangled(&whole, name);
-    struct pfl_str shown = pfl_str_starts(pfl_cstr(name), "Mem") ? pfl_cstr(name) : pfl_bare_name(pfl_buffer_str(&whole));
+    struct pfl_str shown =
+        pfl_str_starts(pfl_cstr(name), "Mem") ? pfl_cstr(name) : pfl_bare_name(pfl_buffer_str(&whole));
     size_t skipped = pfl_str_starts(shown, "void ") ? strlen("void ") : 0;
     pfl_put(out, shown.at + skipped, shown.size - skipped);
     out->failed |= whole.failed;

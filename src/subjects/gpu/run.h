@@ -21,7 +21,7 @@ struct gpu_collective {
     int64_t start, end, step;
     pfl_name name, group;
     int64_t wait;     /**< For the last rank to join. Set by gpu_match_collectives(), like the next. */
-    int64_t since;    /**< When its group last met. */
+    int64_t since;    /**< When the last collective of its group ended. */
     uint32_t meeting; /**< Or PFL_NONE. */
 };
 
