@@ -20,7 +20,7 @@
     T(counters, COMMON, "Readings of counters.") \
     T(messages, COMMON, "One row for each point-to-point send.") \
     T(thread_spans, COMMON, "Each stretch that a thread spent running, runnable or blocked, by track and then by time.") \
-    T(markers, COMMON, "Instants: context switches, and the points at which samples were lost.")
+    T(markers, COMMON, "Instants: context switches, the points at which samples were lost, and those of a Chrome trace.")
 
 #define PFL_COLUMNS_sources(X, t) \
     X(t, path, TEXT, "The file; for a member of an archive, `ARCHIVE/NAME`.") \
@@ -147,7 +147,8 @@
 #define PFL_COLUMNS_markers(X, t) \
     X(t, track, ID, "Row of `tracks`; null if no thread is known.") \
     X(t, time, TIME, "When it happened.") \
-    X(t, name, NAME, "`switch_in`, `switch_out`, `preempted` (switched out, but runnable) or `lost_samples`.") \
+    X(t, name, NAME, "`switch_in`, `switch_out`, `preempted` (switched out, but runnable) or `lost_samples`. " \
+                     "In a Chrome trace, its own name.") \
     X(t, count, COUNT, "How many samples were lost.")
 
 // clang-format on
