@@ -193,7 +193,7 @@ pfl_error *pfl_resolve_stack_filter(const pfl_trace *trace, const struct pfl_job
     struct judging judging = {&trace->names, source, opened->stacks, PTHREAD_MUTEX_INITIALIZER};
     TRY(ALLOCATE(judging.hits, trace->names.patterns.count));
     TRY(pfl_functions_init(&judging.functions, &source->names));
-    struct pfl_request request = {0};
+    struct pfl_request request = {.adds_slices = true};
     request.columns[TABLE_samples] = request.columns[TABLE_stacks] = PFL_ALL_COLUMNS;
     request.columns[TABLE_frames] = PFL_FUNCTION_COLUMNS;
     if (pfl_tables_have(source->fills, TABLE_call_paths))

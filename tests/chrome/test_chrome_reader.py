@@ -135,6 +135,7 @@ def test_async_spans_are_paired_by_process_and_stand_aside(write):
     assert slices(path)[:4] == [("dns", 12, 4, 4), ("fetch", 10, 20, 16), ("fetch", 11, 2, 2), ("fetch", 20, 70, 70)]
     assert [row["name"] for row in table("profile", path)] == ["main"]
     assert [row["name"] for row in table("profile", path, "--track", "async*")] == ["fetch", "dns"]
+    assert [row["whole"] for row in table("summary", path, "--hide", "dns")] == [50 * US]
 
 
 def test_flows_lead_from_slice_to_slice(write):
