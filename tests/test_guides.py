@@ -80,6 +80,8 @@ def set_up(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / "build").mkdir()
     (tmp_path / "build" / "perfloom").symlink_to(BINARY)
+    if os.path.exists("/usr/bin/go"):  # Debian's comes with its library compiled.
+        (tmp_path / "build" / "go").symlink_to("/usr/bin/go")
     done = shell(script + 'echo "$PWD"; echo "$PATH"', cwd=tmp_path)
     assert done.returncode == 0, done.stdout
     folder, path = done.stdout.splitlines()

@@ -129,7 +129,9 @@ bool pfl_has_usual_name(const char *path, const struct pfl_reader *only)
     SCOPED_BUFFER(bare);
     pfl_put_str(&bare, name);
     for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if ((!only || only == readers[i]) && fnmatch(readers[i]->usual_name, pfl_buffer_cstr(&bare), FNM_EXTMATCH) == 0)
+        if ((!only || only == readers[i]) &&
+            (fnmatch(readers[i]->usual_name, pfl_buffer_cstr(&bare), FNM_EXTMATCH) == 0 ||
+             fnmatch(readers[i]->usual_name, name.at, FNM_EXTMATCH) == 0))
             return true;
     return false;
 }

@@ -2,6 +2,7 @@
 #include "base/mark.h"
 #include "engine/detect.h"
 #include "engine/trace.h"
+#include "formats/pprof/pprof.h"
 
 static struct pfl_str folder_of(const char *path)
 {
@@ -144,12 +145,16 @@ void pfl_drop_exports(pfl_trace *trace, const struct pfl_job *job, size_t first)
         original = !is_export(&entries[i]) && has_stacks_or_regions(&entries[i]) ? entries[i].path : NULL;
         any_profile |= original || (is_export(&entries[i]) && !is_known_copy(&entries[i]));
     }
+    // A team's folder may hold the profiles of several languages, and there a pprof file is Go's own.
+    bool any_recording = false;
+    for (size_t i = first; i < trace->entries.count; i++)
+        any_recording |= has_stacks_or_regions(&entries[i]) && !meant_format(&entries[i])->reads_profiles;
     size_t unsure = 0;
     for (size_t i = first; any_profile && i < trace->entries.count; i++) {
         if (!is_export(&entries[i]))
             continue;
         bool is_copy = is_known_copy(&entries[i]);
-        if (!is_copy && !original)
+        if (!is_copy && (!original || (!any_recording && meant_format(&entries[i]) == &pfl_pprof_reader)))
             continue;
         if (!is_copy && !unsure++)
             example = entries[i].path;

@@ -62,6 +62,7 @@ def test_an_idle_profile_is_a_run_without_cost(tmp_path):
 def test_rates_need_lengths_and_no_snapshot(tmp_path):
     timeless = Profile().ticks({"main.f": 5}).write(tmp_path / "cpu")
     heap = Profile(HEAP, seconds=30).add("main.f", 1, 1, 1, 1).write(tmp_path / "heap")
+    assert compare(timeless, timeless)[2] == {"whole_runs"} and compare(heap, heap)[2] == set()
     assert "cpu does not tell" in run("compare", timeless, timeless, "--per", "second", status=2).stderr
     assert "no snapshots" in run("compare", heap, heap, "--per", "second", status=2).stderr
     assert "--per cannot be 'day'" in run("compare", heap, heap, "--per", "day", status=2).stderr

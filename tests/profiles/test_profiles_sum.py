@@ -75,10 +75,11 @@ def test_other_profilers_files_are_summed_too(tmp_path):
         (tmp_path / f"{n}.cpuprofile").write_text(json.dumps(v8_profile(nodes, [2, 2, 2], [0, 1000, 1000])))
         calls = speedscope(["build", "parse"], evented("O0@0 O1@10 C1@30 O1@40 C1@45 C0@100"))
         (tmp_path / f"{n}.json").write_text(json.dumps(calls))
+    Profile().ticks({"main.serve": 7}).write(tmp_path / "go.pb.gz")
     alone = {row["name"]: row for name in ("0.cpuprofile", "0.json") for row in report(tmp_path / name)["profile"]}
     tables = report(tmp_path)
-    assert [row["format"] for row in tables["sources"]] == ["cpuprofile", "speedscope"]
-    assert {row["name"]: (row["self"], row["total"]) for row in tables["profile"]} == {
+    assert [row["format"] for row in tables["sources"]] == ["cpuprofile", "speedscope", "pprof"]
+    assert {row["name"]: (row["self"], row["total"]) for row in tables["profile"] if row["source"] < 2} == {
         name: (2 * row["self"], 2 * row["total"]) for name, row in alone.items()
     }
 
@@ -98,8 +99,10 @@ def test_kinds_are_summed_apart(tmp_path):
 def test_a_damaged_file_is_named_and_the_others_are_summed(tmp_path):
     fleet(tmp_path, range(4))
     (tmp_path / "cut").write_bytes(Profile().ticks(SERVICE).as_bytes()[:-3])
+    (tmp_path / "failed.pb.gz").write_text("404 page not found\n")
     done = run("report", tmp_path, status=1)
-    assert "the sum of 4 profiles" in done.stdout and "cut: byte" in done.stderr and "1 of 5 sources" in done.stderr
+    assert "failed.pb.gz" in done.stderr
+    assert "the sum of 4 profiles" in done.stdout and "cut: byte" in done.stderr and "2 of 6 sources" in done.stderr
 
 
 @pytest.mark.parametrize("folded", [False, True])

@@ -40,7 +40,7 @@ static pfl_error *open_profile(struct pfl_source *source, const struct pfl_job *
 const struct pfl_reader pfl_pprof_reader = {
     .name = "pprof",
     .title = "pprof",
-    .usual_name = "*.pprof",
+    .usual_name = "*.@(pprof|pb.gz)",
     .is_export = true,
     .reads_profiles = true,
     .loads_whole = true,

@@ -94,7 +94,7 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     struct pfl_comparison_plan plan = {
         .criteria = options->criteria, .usual_threshold = PFL_DEFAULT_THRESHOLD, .job = job};
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
-    plan.of_profiles = candidate->entries.at[0].reader && candidate->entries.at[0].reader->reads_profiles;
+    plan.of_profiles = after.of_profiles;
     TRY(pfl_choose_rates(&before, &after, &findings));
     out->seconds[0] = before.seconds;
     out->seconds[1] = after.seconds;

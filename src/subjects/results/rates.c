@@ -55,6 +55,7 @@ pfl_error *pfl_prepare_profiles(struct pfl_side *side, const pfl_trace *trace)
     for (struct pfl_table_set *tables = side->answers.sources; tables < side->answers.sources + side->answers.count;
          tables++) {
         const struct pfl_reader *reader = trace->entries.at[tables->of[TABLE_sources].source].reader;
+        side->of_profiles |= reader && reader->reads_profiles;
         if (tables->of[TABLE_origins].rows)
             TRY(charge_origins(tables));
         if (!reader || !reader->reads_profiles || tables->of[TABLE_profile].rows || !tables->of[TABLE_metrics].rows ||
@@ -193,9 +194,15 @@ pfl_error *pfl_choose_rates(struct pfl_side *baseline, struct pfl_side *candidat
                                        STR_ARGS(timeless))
                            : pfl_usage("leave out --per", "--per second needs profiles that are no snapshots");
     enum choice choice = per ? (strcmp(per, "second") == 0 ? PER_SECOND : SAME) : has_lengths ? infer(sides) : SAME;
+    SCOPED_BUFFER(message);
+    if (!per && timeless.at && baseline->of_profiles && !baseline->has_window) {
+        pfl_puts(&message,
+                 "The profiles do not tell how long they last, so they are compared as whole runs. Those of a "
+                 "service must be equally long.");
+        return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("whole_runs"), .share = INFINITY}, &message);
+    }
     if (choice == SAME)
         return NULL;
-    SCOPED_BUFFER(message);
     pfl_puts(&message, choice == UNCLEAR ? "the profiles last " : "The profiles last ");
     put_lengths(&message, sides);
     if (choice == UNCLEAR)

@@ -9,6 +9,7 @@ struct pfl_side {
     struct pfl_answers answers;
     struct pfl_result_set set;
     struct pfl_parallel_runs runs; /**< Empty if the user has picked an event. */
+    bool of_profiles;              /**< It has other profilers' files. */
     bool has_window;               /**< --from or --to cuts its recordings. */
     bool per_second;               /**< Each profile's costs are divided by its length. */
     double seconds;                /**< Then, the sum of those. */
