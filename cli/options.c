@@ -185,6 +185,27 @@ static pfl_error *no_such_option(const struct command *command, const char *name
     return pfl_usage(pfl_buffer_cstr(&hint), "%s has no option %s", command->name, name);
 }
 
+// People repeat these to name several things. The last alone would answer another question than theirs.
+static pfl_error *refuse_repeat(const struct option_spec *option, const char *value, const struct settings *settings)
+{
+    static const char *const names[] = {"--focus",   "--ignore", "--hide",  "--track",  "--event",   "--callers",
+                                        "--callees", "--by",     "--lines", "--source", "--annotate"};
+    for (size_t i = 0; value && option->parse == parse_text && i < COUNT_OF(names); i++) {
+        const char *first = *(const char *const *)((const char *)settings + option->offset);
+        if (strcmp(option->name, names[i]) != 0 || !first || strcmp(first, value) == 0)
+            continue;
+        SCOPED_BUFFER(hint);
+        if (strcmp(option->value, "RE") == 0)
+            pfl_putf(&hint, "for either, write %s '%s|%s'", option->name, first, value);
+        else if (strcmp(option->value, "PATTERN") == 0)
+            pfl_puts(&hint, "a pattern such as 'worker*' or 'rank [0-3]' keeps several");
+        else
+            pfl_puts(&hint, "ask for one at a time");
+        return pfl_usage(pfl_buffer_cstr(&hint), "%s is given twice, as '%s' and '%s'", option->name, first, value);
+    }
+    return NULL;
+}
+
 pfl_error *parse_arguments(const struct command *command, char **arguments, struct settings *out)
 {
     SCOPED_BUFFER(name);
@@ -208,6 +229,7 @@ pfl_error *parse_arguments(const struct command *command, char **arguments, stru
         if (!value && option->value && !arguments[1])
             return pfl_usage(NULL, "%s needs a value: %s %s", option->name, option->name, option->value);
         value = value ? value : option->value ? *++arguments : NULL;
+        TRY(refuse_repeat(option, value, out));
         TRY(option->parse(option->name, value, (char *)out + option->offset));
         if (option->implies)
             *((bool *)out + option->implies) = true;

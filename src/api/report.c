@@ -174,6 +174,20 @@ static pfl_table_bits tables_written(const struct document *document, const stru
     return tables;
 }
 
+// What a question names may be in the recording, and only not in what the filter keeps.
+static pfl_error *mention_filter(const pfl_trace *trace, pfl_error *error)
+{
+    if (!error || error->code != PFL_USAGE || !trace->names.patterns.count)
+        return error;
+    SCOPED_BUFFER(hint);
+    pfl_puts(&hint, "the filter may have taken it out, so try without");
+    for (size_t i = 0; i < trace->names.patterns.count; i++)
+        pfl_putf(&hint, "%s %s", i ? " and" : "", pfl_name_rule_options[trace->names.patterns.at[i].rule]);
+    if (error->hint)
+        pfl_putf(&hint, "; otherwise, %s", error->hint);
+    return pfl_error_with_hint(error, pfl_buffer_cstr(&hint));
+}
+
 static pfl_error *study(struct document *document, const struct pfl_job *job)
 {
     size_t count = document->trace->entries.count;
@@ -182,7 +196,7 @@ static pfl_error *study(struct document *document, const struct pfl_job *job)
     TRY(pfl_answers_require(&document->answers));
     for (const struct pfl_subject **subject = pfl_subjects; *subject; subject++)
         if ((*subject)->check_answers)
-            TRY((*subject)->check_answers(&document->questions, &document->answers));
+            TRY(mention_filter(document->trace, (*subject)->check_answers(&document->questions, &document->answers)));
     return NULL;
 }
 

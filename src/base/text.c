@@ -166,6 +166,8 @@ struct pfl_str pfl_bare_name(struct pfl_str name)
     }
     if (end == 0 || end > name.size || name.at[end - 1] == ' ' || name.at[0] == '<') // That is Rust, which has none.
         return name;
+    if (pfl_str_ends(name, "operator()") && (end == strlen("operator") || name.at[end - strlen("operator") - 1] == ':'))
+        return name; // Those brackets are its name.
     // Only templates have their return type in their name. It ends at the last blank outside brackets.
     size_t start = 0, depth = 0;
     for (size_t i = 0; i < end && name.at[end - 1] == '>'; i++) {

@@ -1,6 +1,7 @@
 #include "engine/stack_filter.h"
 
 #include "engine/scan.h"
+#include "import/plain_pattern.h"
 #include "table/functions.h"
 
 static const struct pfl_loss_kind no_stacks = {
@@ -155,6 +156,30 @@ static void put_patterns(struct pfl_buffer *out, const struct pfl_name_filter *n
                      names->patterns.at[i].text);
 }
 
+static bool is_part_of_a_name(const struct judging *judging, const char *text)
+{
+    const struct pfl_functions *functions = &judging->functions;
+    for (size_t i = PFL_FIRST_FUNCTION; i < functions->list.count; i++)
+        if (strstr(pfl_dict_cstr(functions->names, functions->list.at[i].name), text))
+            return true;
+    for (size_t i = 0; i < judging->region_names.count; i++)
+        if (strstr(pfl_dict_cstr(&judging->source->names, judging->region_names.at[i]), text))
+            return true;
+    return false;
+}
+
+// A pasted name such as `solve(int)` or `!$omp for` is a valid expression, which does not match that name.
+static void put_corrections(struct pfl_buffer *out, const struct judging *judging)
+{
+    for (size_t i = 0; i < judging->names->patterns.count; i++) {
+        const struct pfl_name_pattern *pattern = &judging->names->patterns.at[i];
+        if (judging->hits[i] || !strpbrk(pattern->text, "^$*+?([{") || !is_part_of_a_name(judging, pattern->text))
+            continue;
+        pfl_puts(out, "; for the name itself, write ");
+        pfl_put_plain_pattern(out, pattern->rule, pattern->text);
+    }
+}
+
 // Of regions only the names are known here. The report tells if no path has those that it needs.
 static pfl_error *warn_of_misses(struct judging *judging, struct pfl_losses *losses)
 {
@@ -173,6 +198,7 @@ static pfl_error *warn_of_misses(struct judging *judging, struct pfl_losses *los
     keeps_any |= shows_any && pfl_keeps_stack(judging->names, possible);
     SCOPED_BUFFER(text);
     put_patterns(&text, judging->names, keeps_any ? judging->hits : NULL);
+    put_corrections(&text, judging);
     TRY(pfl_buffer_check(&text));
     return pfl_lose(losses, keeps_any ? &unmatched : &keeps_nothing, text.size && judging->out->wholes.count, "%s",
                     pfl_buffer_cstr(&text));

@@ -3,13 +3,26 @@
 #include <errno.h>
 
 #include "base/buffer.h"
+#include "import/plain_pattern.h"
 #include "symbols/demangle.h"
 
 enum { FLAGS = REG_EXTENDED | REG_NOSUB };
 
 const char *const pfl_name_rule_options[PFL_NAME_RULES] = {"--focus", "--ignore", "--hide"};
 
-static const char syntax_hint[] = "write an extended regular expression, as for grep -E, with \\( for a plain (";
+static const char *advise(enum pfl_name_rule rule, const char *text, struct pfl_buffer *out)
+{
+    pfl_puts(out, "write an extended regular expression, as for grep -E; ");
+    if (*text == '*') {
+        pfl_puts(out, "it matches any part of a name, and .* stands for any text");
+    } else if (pfl_str_starts(pfl_cstr(text), "(?")) {
+        pfl_puts(out, "it has no flags, so write [Ss]ort for either case");
+    } else {
+        pfl_puts(out, "for this very text, that is ");
+        pfl_put_plain_pattern(out, rule, text);
+    }
+    return pfl_buffer_cstr(out);
+}
 
 // regcomp() tells no position. The fault follows the longest start that compiles, or that only lacks a parenthesis.
 static pfl_error *find_fault(const char *text, int status, size_t *out)
@@ -59,7 +72,9 @@ static pfl_error *compile(enum pfl_name_rule rule, const char *text, regex_t *ou
     regerror(status, out, cause, sizeof cause);
     cause[0] |= 'a' - 'A';
     TRY(find_fault(text, status, &at));
-    return refuse(rule, text, at, status == REG_EPAREN ? "this parenthesis is never closed" : cause, syntax_hint);
+    SCOPED_BUFFER(hint);
+    return refuse(rule, text, at, status == REG_EPAREN ? "this parenthesis is never closed" : cause,
+                  advise(rule, text, &hint));
 }
 
 pfl_error *pfl_name_filter_add(struct pfl_name_filter *filter, enum pfl_name_rule rule, const char *text)

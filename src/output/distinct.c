@@ -57,8 +57,10 @@ static void put_cell(struct pfl_buffer *out, const struct pfl_grid *grid, size_t
     bool is_path = text.at[0] == '/' && !memchr(text.at, ' ', text.size);
     if (shared.end < tail.size && (is_path || !start_tells)) {
         pfl_putf(out, "…%.*s", STR_ARGS(tail));
-    } else if (start_tells) {
+    } else if (shared.start < width / 2 - 1) {
         pfl_put_str(out, text);
+    } else if (start_tells) {
+        pfl_putf(out, "%.*s…", STR_ARGS(pfl_text_head(pfl_bare_name(text), width - 1)));
     } else if (text.size - shared.start <= width / 2) {
         tail = tail_of(text, width / 2 - 1);
         pfl_putf(out, "%.*s…%.*s", STR_ARGS(pfl_text_head(text, width - width / 2)), STR_ARGS(tail));

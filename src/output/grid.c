@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "output/cut_name.h"
 #include "table/schema.h"
 
 enum { GAP = 2, NARROWEST = 20 };
@@ -96,7 +97,7 @@ static void measure(struct pfl_grid *grid, size_t line_width)
     }
 }
 
-// A function that does not fit first loses its parameters, then its end.
+// A function that does not fit first loses its parameters.
 static struct pfl_str shorten(struct pfl_str text, size_t width, struct pfl_buffer *scratch)
 {
     if (pfl_text_width(text) <= width)
@@ -104,7 +105,8 @@ static struct pfl_str shorten(struct pfl_str text, size_t width, struct pfl_buff
     text = pfl_bare_name(text);
     if (pfl_text_width(text) <= width)
         return text;
-    pfl_buffer_set(scratch, "%.*s…", STR_ARGS(pfl_text_head(text, width - 1)));
+    scratch->size = 0;
+    pfl_put_cut_name(scratch, text, width);
     return pfl_buffer_str(scratch);
 }
 

@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "base/map.h"
-#include "symbols/elf_file.h"
 #include "symbols/line_table.h"
 #include "symbols/ranges.h"
 
@@ -71,14 +70,7 @@ static pfl_error *list_units(Dwarf *dwarf, struct pfl_dwarf_index *index)
 pfl_error *pfl_dwarf_index_create(Dwarf *dwarf, struct pfl_dwarf_index **out)
 {
     TRY(ALLOCATE(*out, 1));
-    struct pfl_elf file = {.elf = dwarf_getelf(dwarf)};
-    GElf_Shdr header;
-    Elf_Scn *section = pfl_elf_section(&file, ".debug_line", &header);
-    const Elf_Data *lines = elf_getdata(section ? section : pfl_elf_section(&file, ".zdebug_line", &header),
-                                        NULL); // It is inflated by now.
-    const char *identity = elf_getident(file.elf, NULL);
-    if (lines && lines->d_buf && identity)
-        (*out)->line_section = cursor_over(lines->d_buf, lines->d_size, identity[EI_DATA] == ELFDATA2MSB);
+    (*out)->line_section = pfl_line_section(dwarf);
     pfl_error *error = list_units(dwarf, *out);
     if (error)
         pfl_dwarf_index_destroy(TAKE(*out));

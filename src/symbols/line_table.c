@@ -2,11 +2,29 @@
 
 #include <dwarf.h>
 
+#include "base/md5.h"
+#include "symbols/elf_file.h"
+
 struct program {
     uint8_t instruction_size, line_range, first_special;
     int line_base;
     const uint8_t *operand_counts; /**< Of the standard opcodes, from 1. */
+    unsigned version, offset_size;
+    struct cursor names; /**< The lists of folders and files. */
 };
+
+struct cursor pfl_line_section(Dwarf *dwarf)
+{
+    struct pfl_elf file = {.elf = dwarf_getelf(dwarf)};
+    GElf_Shdr header;
+    Elf_Scn *section = pfl_elf_section(&file, ".debug_line", &header);
+    const Elf_Data *lines = elf_getdata(section ? section : pfl_elf_section(&file, ".zdebug_line", &header),
+                                        NULL); // It is inflated by now.
+    const char *identity = elf_getident(file.elf, NULL);
+    if (lines && lines->d_buf && identity)
+        return cursor_over(lines->d_buf, lines->d_size, identity[EI_DATA] == ELFDATA2MSB);
+    return (struct cursor){0};
+}
 
 static uint64_t take_leb(struct cursor *in, bool is_signed)
 {
@@ -37,7 +55,57 @@ static bool read_header(struct cursor *in, struct program *out)
     out->line_range = take8(&header);
     out->first_special = take8(&header);
     out->operand_counts = take_bytes(&header, out->first_special - 1U);
+    out->version = version;
+    out->offset_size = wide ? 8 : 4;
+    out->names = header;
     return version >= 2 && version <= 5 && out->line_range && !header.overrun && !in->overrun;
+}
+
+// False for a form that no compiler is known to use here. Any other takes a byte at least.
+static bool skip_value(struct cursor *in, uint64_t form, unsigned offset_size)
+{
+    unsigned size = form == DW_FORM_line_strp || form == DW_FORM_strp ? offset_size
+                    : form == DW_FORM_data16                          ? PFL_MD5_SIZE
+                    : form == DW_FORM_data2                           ? 2
+                                                                      : form == DW_FORM_data1;
+    if (form == DW_FORM_string)
+        take_string(in);
+    else if (form == DW_FORM_udata)
+        take_leb(in, false);
+    else
+        return size && take_bytes(in, size);
+    return !in->overrun;
+}
+
+// Walks one of DWARF 5's lists, up to the sum of entry `wanted` if it has one. False if it cannot be read.
+static bool walk_list(struct cursor *in, unsigned offset_size, uint64_t wanted, const uint8_t **sum)
+{
+    unsigned fields = take8(in);
+    const struct cursor formats = *in;
+    for (unsigned i = 0; i < 2 * fields; i++)
+        take_leb(in, false);
+    for (uint64_t entry = 0, count = take_leb(in, false); fields && entry < count; entry++) {
+        struct cursor format = formats;
+        for (unsigned i = 0; i < fields; i++) {
+            uint64_t content = take_leb(&format, false), form = take_leb(&format, false);
+            if (entry == wanted && content == DW_LNCT_MD5 && form == DW_FORM_data16)
+                return (*sum = take_bytes(in, PFL_MD5_SIZE)) != NULL;
+            if (!skip_value(in, form, offset_size))
+                return false;
+        }
+    }
+    return !in->overrun;
+}
+
+const uint8_t *pfl_line_table_sum(struct cursor in, uint64_t file)
+{
+    static const uint8_t unknown[PFL_MD5_SIZE]; // What GNU as writes if only other files have a sum.
+    struct program program;
+    const uint8_t *sum = NULL;
+    bool is_read = read_header(&in, &program) && program.version >= 5 &&
+                   walk_list(&program.names, program.offset_size, UINT64_MAX, &sum) &&
+                   walk_list(&program.names, program.offset_size, file, &sum);
+    return is_read && sum && memcmp(sum, unknown, PFL_MD5_SIZE) != 0 ? sum : NULL;
 }
 
 enum effect { NO_ROW, ROW, LAST_ROW };

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -48,7 +49,8 @@ def call_tree(calls, percent):
 
 def callers(calls, name, percent):
     def entry(stack, cost):
-        return stack[stack.index(name) :: -1], lambda depth: cost * (stack[-1] == name), cost
+        above = [caller for caller, _ in groupby(stack[stack.index(name) :: -1])]
+        return above, lambda depth: cost * (stack[-1] == name), cost
 
     return tree_of([entry(*call) for call in calls if name in call[0]], percent)
 

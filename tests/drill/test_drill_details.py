@@ -3,7 +3,9 @@
 import gzip
 import random
 import re
+import shlex
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ from support.tool import report, run
 def test_callees_follow_the_model(seed):
     stacks, expected = random_stacks(random.Random(seed), 200), Counter()
     for stack, weight in stacks:
+        stack = tuple(name for name, _ in groupby(stack))
         below = stack[stack.index("parse") :] if "parse" in stack else ()
         expected.update({below[:end]: weight for end in range(1, min(len(below), 4) + 1)})
     path, got = (), {}
@@ -102,3 +105,38 @@ def test_csv_holds_the_table_that_was_asked_for():
     run(path, "--by", "thread", "-o", "out.csv")
     assert Path("out.csv").read_text().startswith("source,metric,unit,by,name,")
     assert "one table" in run(path, "--by", "thread", "--callees", "main", "--format", "csv", status=2).stderr
+
+
+RECURSIVE = [("main;fib;fib;fib;fib;fib;fib;mix", 70), ("main;fib;fib;fib;fib;fib", 20), ("main;fib", 10)]
+
+
+def test_a_function_that_calls_itself_takes_one_level():
+    def rows(option, name):
+        found = report(write_folded(RECURSIVE), f"--{option}", name)[option]
+        return [(row["depth"], row["name"], row["self"], row["total"]) for row in found]
+
+    assert rows("callees", "fib") == [(0, "fib", 30, 100), (1, "mix", 70, 70)]
+    assert rows("callees", "main") == [(0, "main", 0, 100), (1, "fib", 30, 100), (2, "mix", 70, 70)]
+    assert rows("callers", "mix") == [(0, "mix", 70, 70), (1, "fib", 70, 70), (2, "main", 70, 70)]
+    assert "main → 6× fib → mix (70.0%)" in run(write_folded(RECURSIVE)).stdout
+
+
+def test_a_function_that_the_filter_took_out_is_blamed_on_it():
+    path = write_folded(RECURSIVE)
+    assert "try without --hide" in run(path, "--hide", "mix", "--callers", "mix", status=2).stderr
+    assert "filter" not in run(path, "--callers", "max", status=2).stderr
+
+
+@pytest.mark.parametrize("option", ["--focus", "--ignore", "--hide", "--track", "--callers", "--callees", "--by"])
+def test_a_second_value_does_not_silently_replace_the_first(option):
+    message = run(write_folded(RECURSIVE), option, "fib", option, "mix", status=2).stderr
+    assert f"{option} is given twice" in message
+    assert (f"{option} 'fib|mix'" in message) == (option in ("--focus", "--ignore", "--hide"))
+
+
+@pytest.mark.parametrize("name", ["fib(int)", "main.(*Store).Add", "Sum[go.shape.int]", "!$omp for", "f(&'a str)"])
+def test_a_pasted_name_gets_the_expression_that_matches_it(name):
+    path = write_folded([(("main", name), 3), ("main;other", 4)])
+    message = run(path, "--focus", name, status=2 if "*" in name else 0).stderr
+    advice = re.search(r"(?:write|that is) (--focus '.*')", message)[1]
+    assert report(path, *shlex.split(advice))["summary"][0]["total"] == 3

@@ -93,3 +93,30 @@ def test_view_prints_the_path_of_a_private_page(has_opener):
 def test_view_leaves_no_page_after_a_failure():
     view("missing.data", status=1)
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize("member", ["compare", "operator<", "find<std::pair<int, int> >::next"])
+def test_a_long_template_keeps_the_name_of_its_member(member):
+    name = f"std::table<{'std::pair<int, long>, ' * 9}int>::{member}(int) const"
+    text = run(write_folded([(("main", name), 5)]), env={"COLUMNS": "80"}).stdout
+    assert text.count(f"…>::{member.rpartition('::')[2]}") == 3, "by self, by total and in the hottest path"
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_a_long_namespace_keeps_the_name_of_its_function():
+    text = run(write_folded([(("main", "engine::base::numbers::(anonymous namespace)::reduce(double)"), 5)])).stdout
+    assert "…::reduce (100.0%)" in text
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        ("_M_invoke<0>", "__invoke<main()::<lambda()> >", "__invoke_impl<void, main()::<lambda()> >"),
+        ("JS: node:internal/main/run_main_module:1:1", "JS:Module._load node:internal/modules/cjs/loader:1003:24"),
+        ("StubRoutines (1)",),
+    ],
+)
+def test_the_frames_that_lead_into_a_lambda_or_a_script_are_passed_over(start):
+    text = run(write_folded([((*start, "operator()", "work"), 5)])).stdout
+    assert "hottest path  operator() → work" in text
+    assert not any(name in text.partition("by total")[2] for name in start)

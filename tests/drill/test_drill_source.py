@@ -6,9 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from drill_inputs import write_folded
 from support.elf import Elf, command
 from support.perf_data import Recording
-from support.tool import report, run
+from support.tool import needs, report, run
 
 BLANKS = "\n" * 20
 SOURCE = f"""\
@@ -27,12 +28,16 @@ FIRST, INLINED, CALL = 25, 26, 47
 
 @pytest.fixture
 def source(tmp_path):
+    return record(tmp_path, SOURCE, "cc", "-g")
+
+
+def record(tmp_path, text, *compiler):
     """Beside it is a recording with 50 samples on the line FIRST, 30 in what is INLINED, and 20 under the CALL."""
     path = tmp_path / "some/rather/long/path/to/the/folder/of/all/sources/work.c"
     path.parent.mkdir(parents=True)
-    path.write_text(SOURCE)
+    path.write_text(text)
     os.utime(path, (10**9, 10**9))
-    command("cc", "-g", "-O0", "-Wl,--build-id", path, "-o", "program")
+    command(*compiler, "-O0", "-Wl,--build-id", path, "-o", "program")
     program, recording = Elf(tmp_path / "program"), Recording()
     command("objcopy", *(f"-N{label}" for label in ("first", "in_helper", "in_other", "after_call")), "program")
     program.map_into(recording, build_id=program.build_id)
@@ -82,6 +87,30 @@ def test_a_later_copy_of_the_binary_does_not_vouch_for_an_edit(source):
     assert "is newer than perf.data" in report("perf.data", "--source", "work_")["source_lines"][0]["note"]
 
 
+@needs("clang")
+@pytest.mark.parametrize(("past_block", "option"), [(0, "-g"), (55, "-gz"), (56, "-gdwarf64"), (63, "-g")])
+def test_the_compilers_checksum_decides_whatever_the_times(tmp_path, past_block, option):
+    text = SOURCE + " " * ((past_block - len(SOURCE)) % 64)  # MD5 pads blocks of 64 bytes.
+    source = record(tmp_path, text, "clang", "-gdwarf-5", option)
+    os.utime(source, (10**9, Path("perf.data").stat().st_mtime + 5))
+    rows = report("perf.data", "--source", "work_")["source_lines"]
+    assert costly(rows) == COSTS and all(row["text"] is not None for row in rows)
+    source.write_text(text.replace("script", "scripT"))
+    os.utime(source, (10**9, 10**9))
+    rows = report("perf.data", "--source", "work_")["source_lines"]
+    assert costly(rows) == COSTS and all(row["text"] is None and "another checksum" in row["note"] for row in rows)
+
+
+def test_a_jump_within_the_function_shows_only_its_offset(tmp_path):
+    record(tmp_path, SOURCE.replace("helper();", "if (*(volatile int *)8) helper();"), "cc", "-g")
+    assert re.search(r" <\+0x\w+>", run("perf.data", "--annotate", "work_").stdout)
+
+
+def test_code_without_a_file_gets_no_advice_to_rebuild():
+    path = write_folded([("main;work", 3)])
+    assert "no lines for this code" in run(path, "--lines", "work").stdout
+
+
 def test_source_is_found_under_symfs(source):
     copy = Path("root", *source.parts[1:])
     copy.parent.mkdir(parents=True)
@@ -112,6 +141,7 @@ def test_annotate_finds_an_inlined_function(source):
     text = run("perf.data", "--annotate", "helper").stdout
     assert "inlined into work_with_a_rather_long_name" in text
     assert re.search(r"30\.0% +30\.0% +30 +\w+ +nop +work\.c:1\n", text)
+    assert len(report("perf.data", "--annotate", "helper")["instructions"]) > 4, "its neighbours are shown too"
 
 
 def test_without_objdump_the_addresses_are_given(source):

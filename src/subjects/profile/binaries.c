@@ -3,6 +3,15 @@
 #include "base/lines.h"
 #include "symbols/symbols.h"
 
+const char *pfl_why_no_lines(struct pfl_str module)
+{
+    if (pfl_str_is(module, "[jit]"))
+        return "This code was made at run time, and the recording has no lines for it.";
+    if (!module.size || module.at[0] == '[')
+        return "The recording has no lines for this code.";
+    return "This code has no line information. Build it with -g, or install its debug package.";
+}
+
 static pfl_error *load(const struct pfl_source *source, struct binaries_row row, struct pfl_module **out)
 {
     SCOPED_BUFFER(id);
@@ -25,7 +34,10 @@ pfl_error *pfl_module_of_binary(const struct pfl_costs *costs, uint32_t binary, 
     const char *path = pfl_dict_cstr(&source->names, row.path);
     *out = NULL;
     if (!*path || !pfl_str_is(pfl_dict_str(&source->names, row.kind), "user")) {
-        pfl_puts(why_not, "The recording names no program or library that holds this code.");
+        pfl_puts(why_not,
+                 source->is_profile
+                     ? "A profile in this format does not lead to the code. `perfloom record` makes one that does."
+                     : "The recording names no program or library that holds this code.");
         return NULL;
     }
     struct pfl_module *module;

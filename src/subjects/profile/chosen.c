@@ -111,7 +111,7 @@ pfl_error *pfl_weigh_lines(const struct pfl_metric_costs *metric, const char *na
         size_t known = MIN(pfl_map_get(&index, chosen.function, key), out->count);
         if (known == out->count) {
             TRY(VEC_PUSH(out, (struct pfl_line_cost){chosen.function, chosen.frame.line, chosen.frame.binary,
-                                                     chosen.frame.file}));
+                                                     chosen.frame.file, .address = chosen.frame.address}));
             TRY(pfl_map_put(&index, chosen.function, key, known));
         }
         pfl_charge_place(metric->tree, chosen.place, &out->at[known].counted_up_to, &out->at[known].cost);

@@ -26,6 +26,7 @@ struct pfl_line_cost {
     pfl_name file;
     uint32_t counted_up_to;
     struct pfl_function_cost cost;
+    uint64_t address; /**< Of any of its code. */
 };
 
 typedef VEC(struct pfl_line_cost) pfl_line_costs;

@@ -5,7 +5,7 @@
 #include "symbols/disassemble.h"
 #include "symbols/module.h"
 
-enum { LONGEST_INSTRUCTION = 16, LARGEST_FUNCTION = 1 << 20 };
+enum { LONGEST_INSTRUCTION = 16, LARGEST_FUNCTION = 1 << 20, AROUND_INLINED = 4 };
 /** Each takes a run of objdump, and a small function may be inlined into thousands. */
 enum { MOST_DISASSEMBLED = 20 };
 
@@ -109,7 +109,7 @@ static pfl_error *add_instruction(struct listing *listing, size_t index)
     return instructions_add(&metric->costs->study->out->of[TABLE_instructions], row);
 }
 
-// Of a symbol that the function is only inlined into, it lists the stretch from the first sample to the last.
+// Of a symbol that the function is only inlined into, it lists the stretch around the samples.
 static pfl_error *list_symbol(struct listing *listing, bool with_text)
 {
     if (with_text)
@@ -133,7 +133,8 @@ static pfl_error *list_symbol(struct listing *listing, bool with_text)
         end = MAX(end, after);
         is_own |= chosen->frame.inline_depth == 0;
     }
-    for (size_t i = is_own ? 0 : first; i < (is_own ? count : end); i++)
+    for (size_t i = is_own ? 0 : first - MIN(first, AROUND_INLINED);
+         i < (is_own ? count : MIN(end + AROUND_INLINED, count)); i++)
         TRY(add_instruction(listing, i));
     return NULL;
 }

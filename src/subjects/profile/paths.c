@@ -26,7 +26,8 @@ struct walk {
     const struct pfl_metric_costs *metric;
     struct pfl_batch *out;
     int64_t least;
-    uint32_t *parents; /**< By place; set when the walk goes towards the callers. */
+    uint32_t *parents; /**< By place, the nearest with another function; set when the walk goes towards the callers. */
+    bool folds;        /**< A function that calls itself is one level. */
 
     VEC(struct member) members;
     VEC(struct branch) pending; /**< The next to show is the last. */
@@ -60,14 +61,24 @@ static pfl_error *offer_place(struct walk *walk, uint32_t place)
 {
     const struct pfl_tree *tree = walk->metric->tree;
     struct member member = {place, pfl_tree_self(tree, place).weight, pfl_tree_total(tree, place).weight};
+    for (uint32_t below = place + 1; walk->folds && below < tree->ends[place];) {
+        if (tree->labels[below] == tree->labels[place])
+            member.self += pfl_tree_self(tree, below++).weight;
+        else
+            below = tree->ends[below];
+    }
     return member.total ? VEC_PUSH(&walk->next, member) : NULL;
 }
 
 static pfl_error *offer_callees(struct walk *walk, uint32_t place)
 {
     const struct pfl_tree *tree = walk->metric->tree;
-    for (uint32_t child = place + 1; child < tree->ends[place]; child = tree->ends[child])
-        TRY(offer_place(walk, child));
+    for (uint32_t below = place + 1; below < tree->ends[place];) {
+        bool is_itself = walk->folds && tree->labels[below] == tree->labels[place];
+        if (!is_itself)
+            TRY(offer_place(walk, below));
+        below = is_itself ? below + 1 : tree->ends[below];
+    }
     return NULL;
 }
 
@@ -198,7 +209,7 @@ pfl_error *pfl_list_callers(const struct pfl_metric_costs *metric)
     int64_t whole = 0;
     for (uint32_t place = 0; place < tree->count; place++) {
         for (uint32_t child = place + 1; child < tree->ends[place]; child = tree->ends[child])
-            walk.parents[child] = place;
+            walk.parents[child] = tree->labels[child] == tree->labels[place] ? walk.parents[place] : place;
         uint32_t function = tree->labels[place];
         if (!chosen[function] || !pfl_tree_total(tree, place).weight)
             continue;
@@ -224,6 +235,7 @@ pfl_error *pfl_list_callees(const struct pfl_metric_costs *metric)
     SCOPED_FREE bool *chosen = NULL;
     SCOPED_FREE uint32_t *open_until = NULL; // By function.
     TRY(begin_walk(metric, TABLE_callees, &walk));
+    walk.folds = true;
     TRY(pfl_choose_functions(metric, questions->callees, &chosen));
     TRY(ALLOCATE(open_until, metric->costs->functions.list.count));
     int64_t whole = 0;

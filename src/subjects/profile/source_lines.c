@@ -3,10 +3,12 @@
 #include <sys/stat.h>
 
 #include "base/lines.h"
+#include "base/md5.h"
 #include "subjects/profile/binaries.h"
 #include "subjects/profile/chosen.h"
 #include "subjects/profile/tables.h"
 #include "symbols/module.h"
+#include "symbols/source_sum.h"
 
 enum { CONTEXT_LINES = 5, LARGEST_SOURCE = 64 << 20 };
 
@@ -25,13 +27,10 @@ static void end_listing(struct listing *listing)
 }
 
 // A copy of a binary is younger than its build, and so is the recording. The older of the two says most.
-static pfl_error *find_build(const struct listing *listing, const char **path, int64_t *time)
+static void find_build(const struct pfl_source *source, const struct pfl_module *module, const char **path,
+                       int64_t *time)
 {
-    const struct pfl_costs *costs = listing->metric->costs;
-    SCOPED_BUFFER(unheard);
-    struct pfl_module *module;
-    TRY(pfl_module_of_binary(costs, listing->lines->binary, &module, &unheard));
-    const char *paths[] = {module ? module->mapped.path : NULL, costs->study->source->input.path};
+    const char *paths[] = {module ? module->mapped.path : NULL, source->input.path};
     *time = INT64_MAX;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         struct stat status;
@@ -40,7 +39,6 @@ static pfl_error *find_build(const struct listing *listing, const char **path, i
             *path = paths[i];
         }
     }
-    return NULL;
 }
 
 static bool is_file(const char *path, struct stat *status)
@@ -56,7 +54,13 @@ static size_t count_lines(struct pfl_str text)
     return count;
 }
 
-static pfl_error *read_text(struct listing *listing, const char *path)
+static bool has_sum(struct pfl_str text, const uint8_t *sum)
+{
+    return memcmp(pfl_md5_of(text).bytes, sum, PFL_MD5_SIZE) == 0;
+}
+
+// `sum` is the MD5 that the compiler noted, or NULL.
+static pfl_error *read_text(struct listing *listing, const char *path, const uint8_t *sum)
 {
     pfl_error *error = pfl_read_file(path, LARGEST_SOURCE, listing->metric->costs->study->job, &listing->text);
     if (error && !pfl_error_blames_input(error))
@@ -65,6 +69,11 @@ static pfl_error *read_text(struct listing *listing, const char *path)
     uint32_t last = listing->lines[listing->count - 1].number;
     if (error)
         pfl_putf(&listing->why_not, "%s.", error->message);
+    else if (sum && !has_sum(pfl_buffer_str(&listing->text), sum))
+        pfl_putf(&listing->why_not,
+                 "%s is not the file that was built: the compiler noted another checksum. Check out the revision "
+                 "that was built, or record again.",
+                 path);
     else if (count < last)
         pfl_putf(&listing->why_not, "%s has no line %" PRIu32 ", so it is not the file that was built.", path, last);
     pfl_error_free(error);
@@ -74,13 +83,14 @@ static pfl_error *read_text(struct listing *listing, const char *path)
 static pfl_error *find_text(struct listing *listing)
 {
     const struct pfl_source *source = listing->metric->costs->study->source;
+    const struct pfl_functions *functions = &listing->metric->costs->functions;
     const char *file = pfl_dict_cstr(&source->names, listing->lines->file), *symfs = source->settings->options.symfs;
     if (!*file || listing->lines->number == PFL_NONE) {
-        pfl_puts(&listing->why_not,
-                 source->is_profile
-                     ? (*file ? "The profile has no line for this cost."
-                              : "The profile does not name this code's source file.")
-                     : "This code has no line information. Build it with -g, or install its debug package.");
+        pfl_puts(&listing->why_not, source->is_profile
+                                        ? (*file ? "The profile has no line for this cost."
+                                                 : "The profile does not name this code's source file.")
+                                        : pfl_why_no_lines(pfl_dict_str(
+                                              functions->names, functions->list.at[listing->lines->function].module)));
         return NULL;
     }
     file += pfl_str_starts(pfl_cstr(file), "file:///") ? strlen("file://") : 0;
@@ -92,11 +102,17 @@ static pfl_error *find_text(struct listing *listing)
                  file);
         return pfl_buffer_check(&path);
     }
+    SCOPED_BUFFER(unheard);
+    struct pfl_module *module;
+    const uint8_t *sum = NULL;
+    TRY(pfl_module_of_binary(listing->metric->costs, listing->lines->binary, &module, &unheard));
+    if (module)
+        TRY(pfl_source_sum(module, listing->lines->address, file, &sum));
     const char *build = NULL;
     int64_t built;
-    TRY(find_build(listing, &build, &built));
-    if (pfl_file_time(status.st_mtim) <= built)
-        return read_text(listing, path.at);
+    find_build(source, module, &build, &built);
+    if (sum || pfl_file_time(status.st_mtim) <= built)
+        return read_text(listing, path.at, sum);
     pfl_putf(&listing->why_not,
              "%s is newer than %s, so it may not be what was built. Record again, or if it has not changed, set its "
              "time back with touch -r.",

@@ -182,6 +182,8 @@ pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page)
             break;
         pfl_grid_percent(&grid, row.duration, page->off_cpu.whole);
         pfl_grid_amount(&grid, row.duration, pfl_cstr("ns"));
+        if (pfl_role_of(row.caller, row.caller_module, 0, 0) == PFL_ROLE_START_UP) // It stopped in its own code.
+            row.caller = (struct pfl_str){0};
         pfl_buffer_set(&page->text, "%.*s%s%.*s", STR_ARGS(pfl_bare_name(row.name)), row.caller.at ? " ← " : "",
                        STR_ARGS(row.caller.at ? pfl_bare_name(row.caller) : row.caller));
         pfl_grid_add(&grid, pfl_buffer_str(&page->text));

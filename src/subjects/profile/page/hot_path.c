@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "output/cut_name.h"
 #include "subjects/profile/mpi_calls.h"
 #include "subjects/profile/page/roles.h"
 #include "subjects/profile/tables.h"
@@ -25,6 +26,7 @@ struct step {
     struct hot_path_row row;
     enum pfl_role role;
     size_t after; /**< How many steps before it are left out, and counted. */
+    size_t again; /**< How often it calls itself. */
 };
 
 typedef VEC(struct step) step_list;
@@ -33,11 +35,14 @@ static void put_step(struct pfl_buffer *out, const step_list *steps, size_t inde
 {
     SCOPED_BUFFER(name);
     pfl_put_printable(&name, pfl_bare_name(steps->at[index].row.name));
-    struct pfl_str rest = from_class(pfl_buffer_str(&name)), head = pfl_text_head(rest, WIDEST_STEP);
+    struct pfl_str rest = from_class(pfl_buffer_str(&name));
     if (steps->at[index].after)
         pfl_putf(out, "%s… %zu more", index ? " → " : "", steps->at[index].after);
-    pfl_putf(out, "%s%s%.*s%s", index || steps->at[index].after ? " → " : "", rest.size < name.size ? "…" : "",
-             STR_ARGS(head), head.size < rest.size ? "…" : "");
+    pfl_puts(out, index || steps->at[index].after ? " → " : "");
+    if (steps->at[index].again)
+        pfl_putf(out, "%zu× ", steps->at[index].again + 1);
+    pfl_puts(out, rest.size < name.size ? "…" : "");
+    pfl_put_cut_name(out, rest, WIDEST_STEP + 1);
 }
 
 // Passes over start-up code, and an interpreter between the functions of its script. It ends at a call of MPI.
@@ -51,6 +56,13 @@ static pfl_error *list_steps(const struct pfl_profile_page *page, step_list *out
             step.role = pfl_role_of(step.row.name, step.row.module, step.row.self, step.row.total);
         if (step.role == PFL_ROLE_START_UP && i + 1 < count)
             continue;
+        struct step *before = out->count ? &out->at[out->count - 1] : NULL;
+        if (before && before->row.depth + 1 == step.row.depth && pfl_str_order(before->row.name, step.row.name) == 0 &&
+            pfl_str_order(before->row.module, step.row.module) == 0) {
+            before->row = step.row;
+            before->again++;
+            continue;
+        }
         last_own = step.role == PFL_ROLE_OWN ? out->count : last_own;
         TRY(VEC_PUSH(out, step));
         if (!page->of_slices && pfl_is_mpi_function(step.row.name, step.row.module))
@@ -77,7 +89,7 @@ static void keep_own_steps(step_list *steps)
                      i + 1 == steps->count;
         follows_own = step.role == PFL_ROLE_OWN;
         step.after = left_out;
-        left_out = stays ? 0 : left_out + 1;
+        left_out = stays ? 0 : left_out + step.again + 1;
         if (stays)
             steps->at[kept++] = step;
     }
@@ -99,7 +111,7 @@ static void cut_middle(step_list *steps, size_t room, struct pfl_buffer *scratch
     if (tail <= PATH_HEAD + 1)
         return;
     for (size_t i = PATH_HEAD; i < tail; i++)
-        steps->at[tail].after += steps->at[i].after + 1;
+        steps->at[tail].after += steps->at[i].after + steps->at[i].again + 1;
     memmove(steps->at + PATH_HEAD, steps->at + tail, (steps->count - tail) * sizeof *steps->at);
     steps->count -= tail - PATH_HEAD;
 }

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "output/cut_name.h"
+#include "subjects/profile/binaries.h"
 #include "subjects/profile/tables.h"
 
 enum { MOST_LINES = 20, WIDEST_PATH = 52, SHARES_WIDTH = 18, NARROWEST_NAME = 8 };
@@ -24,12 +26,20 @@ static void put_place(struct pfl_buffer *out, struct lines_row row, size_t width
 
 static void put_name(struct pfl_buffer *out, struct pfl_str name, size_t width)
 {
+    SCOPED_BUFFER(whole);
+    pfl_put_printable(&whole, name.size > width ? pfl_bare_name(name) : name);
     out->size = 0;
-    pfl_put_printable(out, name.size > width ? pfl_bare_name(name) : name);
-    if (pfl_text_width(pfl_buffer_str(out)) > width) {
-        out->size = pfl_text_head(pfl_buffer_str(out), width - 1).size;
-        pfl_puts(out, "…");
-    }
+    pfl_put_cut_name(out, pfl_buffer_str(&whole), width);
+    out->failed |= whole.failed;
+}
+
+static struct pfl_str module_of(const struct pfl_profile_page *page, struct pfl_str function)
+{
+    const struct pfl_batch *profile = &page->tables->of[TABLE_profile];
+    for (size_t i = 0; i < profile->rows; i++)
+        if (pfl_str_order(profile_get(profile, i).name, function) == 0)
+            return profile_get(profile, i).module;
+    return (struct pfl_str){0};
 }
 
 pfl_error *pfl_page_lines(struct pfl_profile_page *page)
@@ -69,7 +79,6 @@ pfl_error *pfl_page_lines(struct pfl_profile_page *page)
         pfl_page_remark(page->output,
                         pfl_cstr(pfl_buffer_set(&page->text, "… and %zu more, which --top N shows", count - shown)));
     else if (count && !any_known)
-        pfl_page_remark(page->output,
-                        pfl_cstr("It has no line information. Build it with -g, or install its debug package."));
+        pfl_page_remark(page->output, pfl_cstr(pfl_why_no_lines(module_of(page, lines_get(lines, 0).name))));
     return NULL;
 }

@@ -132,6 +132,21 @@ static struct pfl_str line_of(struct instructions_row row, struct pfl_buffer *ou
     return pfl_buffer_str(out);
 }
 
+// A jump within the function needs only its offset, which a long name would push out of sight.
+static struct pfl_str without_own_name(struct instructions_row row, struct pfl_buffer *out)
+{
+    struct pfl_str own = row.inlined_into.at ? row.inlined_into : row.name;
+    const char *label = memmem(row.text.at, row.text.size, " <", 2);
+    if (!label)
+        return row.text;
+    size_t start = (size_t)(label - row.text.at) + 2;
+    struct pfl_str rest = {row.text.at + start, row.text.size - start};
+    if (!pfl_str_starts(rest, pfl_buffer_set(out, "%.*s+0x", STR_ARGS(own))))
+        return row.text;
+    pfl_buffer_set(out, "%.*s%.*s", (int)start, row.text.at, (int)(rest.size - own.size), rest.at + own.size);
+    return pfl_buffer_str(out);
+}
+
 static void put_symbol(struct pfl_profile_page *page, const struct pfl_batch *code, size_t first, size_t end)
 {
     struct instructions_row head = instructions_get(code, first);
@@ -167,7 +182,8 @@ static void put_symbol(struct pfl_profile_page *page, const struct pfl_batch *co
         pfl_grid_adds(&grid,
                       row.address == PFL_NULL_U64 ? "unknown" : pfl_buffer_set(&page->text, "%" PRIx64, row.address));
         if (head.text.at)
-            add_code(&grid, row.text, page->output->wraps && widest_line ? MIN(room, WIDEST_INSTRUCTION) : room);
+            add_code(&grid, without_own_name(row, &page->text),
+                     page->output->wraps && widest_line ? MIN(room, WIDEST_INSTRUCTION) : room);
         struct instructions_row above = instructions_get(code, i - follows);
         bool repeats = follows && above.line == row.line && pfl_str_order(above.file, row.file) == 0;
         if (widest_line)

@@ -14,6 +14,8 @@ static const char *const start_up[] = {
     "start_thread", "thread_start", "__start_thread", "__pthread_start*", "clone", "clone3", "__clone", "__clone3",
     "__GI___clone*", "execute_native_thread_routine", "gomp_thread_start", "*std::thread::_State_impl<*",
     "*std::thread::_Invoker<*", "*std::__invoke*", "*std::__1::__thread_proxy*",
+    // GCC gives no scope to templates that are inlined around a lambda.
+    "_M_invoke<*", "__invoke<*", "__invoke_impl<*", "__invoke_r<*",
     // Those of them that have no symbol.
     "libc.so*+0x*", "libc-*.so+0x*", "libpthread*+0x*", "libstdc++*+0x*", "libgomp*+0x*",
     // Rust.
@@ -23,6 +25,7 @@ static const char *const start_up[] = {
     // Go, Python, Java and Node.
     "runtime.goexit*", "runtime.main", "Py_BytesMain", "Py_RunMain", "pymain_*", "ThreadJavaMain", "JavaMain",
     "java.lang.Thread.run", "java.lang.Thread.runWith", "(root)", "processTimers", "listOnTimeout",
+    "StubRoutines (*", "JS:* node:internal/main/*", "JS:* node:internal/modules/*",
     // The kernel's ways in.
     "entry_SYSCALL_*", "do_syscall_64", "x64_sys_call", "ret_from_fork*", "kthread", "el0t_64_sync*", "el0_svc*",
     "do_el0_svc", "invoke_syscall*", "secondary_startup_64*", "common_startup_64",

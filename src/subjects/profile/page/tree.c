@@ -35,7 +35,7 @@ static pfl_error *fold_tree(const struct pfl_batch *tree, size_t count, struct t
         struct tree_line *parent = row.depth ? &lines[by_depth[row.depth - 1]] : NULL;
         if (parent && depths[i - 1] < row.depth && children[i - 1] == 1 && is_same_function(parent->row, row)) {
             parent->calls++;
-            parent->row.self += tree->schema->table != TABLE_callers ? row.self : 0;
+            parent->row.self += row.self;
         } else {
             row.depth = parent ? parent->row.depth + 1 : 0;
             lines[(*line_count)++] = (struct tree_line){row, 1};
