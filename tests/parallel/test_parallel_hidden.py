@@ -101,3 +101,33 @@ def test_the_slow_rank_is_named_in_random_programs_and_nobody_in_balanced_ones(t
         work = [[chance.uniform(20, 21) + 30 * (rank == slow) for rank in range(size)] for _ in range(STEPS)]
         path = trace(tmp_path / str(seed), work.__getitem__, late_start=chance.randrange(500 * MS))
         assert re.findall(r"rank (\d+)", said(path) or "") == ([] if slow is None else [str(slow)]), seed
+
+
+def with_bystander(folder, work, its_call):
+    """Rank 4 works longest, makes one call, and ends with the others, which exchange messages among themselves."""
+    job = Job(folder, 5)
+    step = max(work) * MS
+    for rank, track in enumerate(job.tracks[:4]):
+        for start in range(0, STEPS * step, step):
+            track.call(start, start + work[rank] * MS, "solve")
+            track.call(start + work[rank] * MS, start + step, "MPI_Sendrecv")
+    job.tracks[4].call(0, STEPS * step + MS, "solve")
+    job.tracks[4].call(STEPS * step + MS, STEPS * step + MS + US, its_call)
+    return job.write()
+
+
+@pytest.mark.parametrize(("its_call", "named"), [("MPI_Comm_rank", "rank 2"), ("MPI_Send", "rank 4")])
+def test_only_a_rank_that_could_be_a_partner_is_named(tmp_path, its_call, named):
+    assert re.findall(r"rank \d", said(with_bystander(tmp_path, [8, 8, 48, 8], its_call))) == [named]
+
+
+def test_work_after_the_last_exchange_does_not_hide_the_slow_rank(tmp_path):
+    job = Job(tmp_path, 4)
+    for rank, track in enumerate(job.tracks):
+        work = (48 if rank == 2 else 8) * MS
+        for start in range(0, 400 * MS, 50 * MS):
+            track.call(start, start + work, "solve")
+            track.call(start + work, start + 50 * MS, "MPI_Sendrecv")
+    job.tracks[0].call(400 * MS, 800 * MS, "write_results")
+    message = said(job.write())
+    assert "probably waiting for rank 2," in message and "in `solve`" in message

@@ -23,7 +23,8 @@ struct survey {
     const struct pfl_study *study;
     VEC(struct rank) ranks;
     VEC(int64_t) by_name;
-    const struct rank *busiest;
+    pfl_name main_call; /**< The region with the most hidden time. */
+    const struct rank *suspect;
     int64_t hidden;
 };
 
@@ -89,22 +90,58 @@ static pfl_error *find_hidden(struct survey *survey, const struct pfl_operations
             rank->hidden += hidden;
         }
         survey->hidden += rank->hidden;
-        survey->busiest = survey->busiest && work_of(survey->busiest) >= work_of(rank) ? survey->busiest : rank;
+    }
+    for (pfl_name name = 1; name < survey->by_name.count; name++) {
+        int64_t more = survey->by_name.at[name] - survey->by_name.at[survey->main_call];
+        if (more > 0 || (more == 0 && pfl_name_order(survey->study, name, survey->main_call) < 0))
+            survey->main_call = name;
     }
     return pfl_record_store_check(calls->store);
 }
 
-// A rank that ends long before the busiest, instead of staying in MPI, has not waited for it.
-static int64_t probable_waiting(const struct survey *survey)
+// A rank that ends long before the suspect, instead of staying in MPI, has not waited for it.
+static int64_t probable_waiting(const struct survey *survey, const struct rank *suspect)
 {
-    const struct rank *busiest = survey->busiest;
     int64_t sum = 0;
     for (const struct rank *rank = survey->ranks.at; rank < survey->ranks.at + survey->ranks.count; rank++) {
-        int64_t less_work = work_of(busiest) - work_of(rank);
-        if (rank->in_mpi - busiest->in_mpi >= less_work / 2)
-            sum += MAX(MIN(rank->hidden - busiest->hidden, less_work), 0);
+        int64_t less_work = work_of(suspect) - work_of(rank);
+        if (rank->in_mpi - suspect->in_mpi >= less_work / 2)
+            sum += MAX(MIN(rank->hidden - suspect->hidden, less_work), 0);
     }
     return sum;
+}
+
+// Nobody waits in such a call for a rank that makes neither that call nor any that could be its other end.
+static bool may_be_partner(const struct survey *survey, const struct rank *rank)
+{
+    static const char *const other_ends[] = {"send", "recv", "MPI_Start", "MPI_Wait", "MPI_Test", "MPI_Win_"};
+    for (const struct pfl_self_time *region = rank->regions; region < rank->end; region++) {
+        const char *name = pfl_dict_cstr(&survey->study->source->names, region->name);
+        for (size_t i = 0; region->in_mpi && i < COUNT_OF(other_ends); i++)
+            if (region->name == survey->main_call || strcasestr(name, other_ends[i]))
+                return true;
+    }
+    return false;
+}
+
+// The busiest rank may have done its extra work where nobody waited for it, as at the end. So the rank that is least in
+// such calls is tried too. Returns the waiting that the suspect accounts for.
+static int64_t find_suspect(struct survey *survey)
+{
+    const struct rank *busiest = NULL, *promptest = NULL;
+    int64_t mean_work = 0;
+    for (const struct rank *rank = survey->ranks.at; rank < survey->ranks.at + survey->ranks.count; rank++) {
+        mean_work += work_of(rank) / (int64_t)survey->ranks.count;
+        if (!may_be_partner(survey, rank))
+            continue;
+        busiest = busiest && work_of(busiest) >= work_of(rank) ? busiest : rank;
+        promptest = promptest && promptest->hidden <= rank->hidden ? promptest : rank;
+    }
+    if (!busiest)
+        return 0;
+    bool is_promptest = probable_waiting(survey, promptest) > 2 * probable_waiting(survey, busiest);
+    survey->suspect = is_promptest ? promptest : busiest;
+    return work_of(survey->suspect) > mean_work ? probable_waiting(survey, survey->suspect) : 0;
 }
 
 // A rank that lives longer than another may have waited for that one's tracer to start, which is nobody's fault.
@@ -120,11 +157,7 @@ static int64_t hidden_after_start(const struct survey *survey)
 
 static pfl_error *put_calls(struct pfl_buffer *out, const struct survey *survey, int64_t total)
 {
-    pfl_name most = 0;
-    for (pfl_name name = 1; name < survey->by_name.count; name++)
-        if (survey->by_name.at[name] > survey->by_name.at[most] ||
-            (survey->by_name.at[name] == survey->by_name.at[most] && pfl_name_order(survey->study, name, most) < 0))
-            most = name;
+    pfl_name most = survey->main_call;
     struct pfl_str text;
     TRY(pfl_region_text(survey->study, most, &text));
     pfl_putf(out, "%s of all time is in `%.*s`%s, where the trace does not show who was waited for.",
@@ -133,18 +166,18 @@ static pfl_error *put_calls(struct pfl_buffer *out, const struct survey *survey,
     return NULL;
 }
 
-// The region with over half of what the busiest rank works more than the others' mean, or 0.
+// The region with over half of what the suspect works more than the others' mean, or 0.
 static pfl_name uneven_region(struct survey *survey, int64_t excess)
 {
     int64_t *others = survey->by_name.at;
     memset(others, 0, survey->by_name.count * sizeof *others);
     for (const struct rank *rank = survey->ranks.at; rank < survey->ranks.at + survey->ranks.count; rank++)
-        for (const struct pfl_self_time *region = rank->regions; rank != survey->busiest && region < rank->end;
+        for (const struct pfl_self_time *region = rank->regions; rank != survey->suspect && region < rank->end;
              region++)
             others[region->name] += region->self;
     pfl_name found = 0;
     int64_t most = excess / 2;
-    for (const struct pfl_self_time *region = survey->busiest->regions; region < survey->busiest->end; region++) {
+    for (const struct pfl_self_time *region = survey->suspect->regions; region < survey->suspect->end; region++) {
         int64_t more = region->self - others[region->name] / (int64_t)(survey->ranks.count - 1);
         if (more > most && !pfl_may_be_waiting(survey->study, region->name)) {
             found = region->name;
@@ -157,15 +190,17 @@ static pfl_name uneven_region(struct survey *survey, int64_t excess)
 static pfl_error *put_imbalance(struct pfl_buffer *out, struct survey *survey, const struct pfl_threads *threads,
                                 int64_t waiting)
 {
-    int64_t most = work_of(survey->busiest), second = 0, sum = 0, count = (int64_t)survey->ranks.count;
+    int64_t most = work_of(survey->suspect), second = 0, sum = 0, count = (int64_t)survey->ranks.count;
     for (const struct rank *rank = survey->ranks.at; rank < survey->ranks.at + count; rank++) {
-        sum += rank == survey->busiest ? 0 : work_of(rank);
-        second = rank == survey->busiest ? second : MAX(second, work_of(rank));
+        sum += rank == survey->suspect ? 0 : work_of(rank);
+        bool is_rival = rank != survey->suspect && may_be_partner(survey, rank) &&
+                        rank->hidden - survey->suspect->hidden < survey->hidden / count;
+        second = is_rival ? MAX(second, work_of(rank)) : second;
     }
     int64_t mean = sum / (count - 1);
     pfl_putf(out, " About %s of that is probably waiting for %s", pfl_human_time(waiting).text,
              most - second > (most - mean) / 2 ? "" : "the busiest ranks, such as ");
-    pfl_put_rank(out, survey->study, threads, survey->busiest->track);
+    pfl_put_rank(out, survey->study, threads, survey->suspect->track);
     pfl_putf(out, ", which works for %s while the %s %s.", pfl_human_time(most).text,
              count == 2 ? "other works for" : "others average", pfl_human_time(mean).text);
     struct pfl_str region;
@@ -189,7 +224,7 @@ pfl_error *pfl_report_hidden_waits(struct pfl_study *study, const struct pfl_ope
     if (!survey.ranks.count)
         return NULL;
     TRY(find_hidden(&survey, operations));
-    int64_t waiting = probable_waiting(&survey);
+    int64_t waiting = find_suspect(&survey);
     bool uneven = survey.ranks.count > 1 && pfl_share(waiting, times->total) >= PFL_WORTH_A_WARNING;
     if (!uneven && pfl_share(hidden_after_start(&survey), times->total) < MUCH_HIDDEN)
         return NULL;
