@@ -155,6 +155,20 @@ def test_an_added_wait_is_slower_by_the_elapsed_time(tmp_path):
     assert compared(before, after, "--gate", "cpu-clock", status=0)[0] == ["cpu-clock"]
 
 
+def test_programs_that_only_wait_are_compared_without_any_sample(tmp_path):
+    for side, nap in ("before", 100), ("after", 300):
+        for index in range(6):
+            folder = tmp_path / side / str(index)
+            folder.mkdir(parents=True)
+            scene = Scene(with_kernel=False)
+            scene.wait(PID, 0x20, 20, 20 + nap + index % 2, events=())
+            scene.end(folder, 21 + nap)
+    deciding, causes = compared(tmp_path / "before", tmp_path / "after", status=3)
+    assert (deciding, causes[0]["difference"]) == (["elapsed"], pytest.approx(200 * MS))
+    cut_off = naps(tmp_path / "cut", 100, with_kernel=False, ends=False)
+    assert "nothing to compare" in run("compare", tmp_path / "before", cut_off, status=1).stderr
+
+
 def test_recordings_that_were_cut_off_are_judged_by_cpu_time(tmp_path):
     before, after = naps(tmp_path / "before", 200, 100, ends=False), naps(tmp_path / "after", 100, 200, ends=False)
     assert compared(before, after, status=3)[0] == ["cpu-clock"]

@@ -101,6 +101,8 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     TRY(pfl_side_gather(&before, baseline, job, true));
     TRY(pfl_side_gather(&after, candidate, job, true));
     TRY(pfl_add_elapsed(&before, &after, &findings));
+    TRY(pfl_side_check(&before, baseline));
+    TRY(pfl_side_check(&after, candidate));
     TRY(pfl_result_set_finish(&before.set));
     TRY(pfl_result_set_finish(&after.set));
     TRY(pfl_match_sides(&before.set, &after.set, options->most_rows, &plan, &whole.of[TABLE_causes]));

@@ -240,6 +240,14 @@ pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct
     struct pfl_job job = pfl_job_begin_step(&trace->caller, whole);
     TRY(add_recordings(side, &job, with_runs && !trace->names.patterns.count && !trace->settings.options.event));
     TRY(add_results(side));
+    for (size_t i = 0; with_runs && i < side->answers.count; i++)
+        if (side->answers.sources[i].of[TABLE_wall_time].rows) // A program that only waits may have no sample.
+            return NULL;
+    return pfl_side_check(side, trace);
+}
+
+pfl_error *pfl_side_check(const struct pfl_side *side, const pfl_trace *trace)
+{
     if (!side->set.results.count)
         return pfl_fail(PFL_EMPTY, trace->entries.at[0].path, "`perfloom info` shows what it holds",
                         "there is nothing to compare: no measurement, and no cost");

@@ -24,3 +24,6 @@ MUST_USE pfl_error *pfl_side_read(struct pfl_side *side, pfl_trace *trace, const
                                   bool with_runs);
 MUST_USE pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole,
                                     bool with_runs);
+
+/** Fails if the side has no results. pfl_side_gather() leaves that to its caller where elapsed time may yet be one. */
+MUST_USE pfl_error *pfl_side_check(const struct pfl_side *side, const pfl_trace *trace);
