@@ -47,3 +47,52 @@ def test_a_go_program_waits_only_while_none_of_its_threads_runs(tmp_path):
     scene.compute(WORKER, work, 50, 110)
     scene.wait(WORKER, futex, 110, 120, callers=[APP + scheduler])
     assert elapsed(scene.end(tmp_path, 120)) == {("main.work", "running"): 70, ("[Go scheduler]", "poll"): 40}
+
+
+def scene_of(folder, stack):
+    """The first thread waits in the stack, innermost first, until a worker wakes it after a sleep in `nap`."""
+    scene = Scene()
+    sleep, nap, leaf, *callers = scene.name(folder, "__nanosleep", "app.nap", *stack)
+    scene.compute(PID, 0x10, 10, 20)
+    scene.start(WORKER, 19)
+    scene.wait(PID, leaf, 20, 120, callers=[APP + caller for caller in callers])
+    scene.wait(WORKER, sleep, 20, 119, callers=[APP + nap])
+    scene.wake(WORKER, PID, 120)
+    return scene.end(folder, 120)
+
+
+@pytest.mark.parametrize(
+    ("name", "owner"),
+    [
+        ("void std::this_thread::sleep_for<long, std::ratio<1l, 1l> >(a.b const&)", "library"),
+        ("wait<a.b()::<lambda()> >", "library"),
+        ("os/exec.(*Cmd).Wait", "library"),
+        ("net/http.(*Client).Do", "library"),
+        ("io.ReadAll", "library"),
+        ("std::vector<int, std::allocator<int> > load<int>(a.b)", "program"),
+        ("network/client.Dial", "program"),
+        ("sort.part.0", "program"),
+    ],
+)
+def test_a_wait_goes_by_the_program_and_not_by_a_library_that_is_compiled_into_it(tmp_path, name, owner):
+    rows = table("wall_time", scene_of(tmp_path, ["__read", name, "main.caller"]))
+    assert rows[0]["waiter"] == (name if owner == "program" else "main.caller")
+
+
+@pytest.mark.parametrize(
+    ("stack", "words"),
+    [
+        (["pthread_mutex_lock", "app.f"], "for a lock; meanwhile its holder"),
+        (
+            ["__lll_lock_wait", "std::__atomic_futex_unsigned_base::_M_wait()", "app.f"],
+            "for a condition; meanwhile the",
+        ),
+        (["__lll_lock_wait", "std::sync::mpmc::list::Channel<T>::recv", "app.f"], "for a condition; meanwhile the"),
+        (
+            ["PyThread_acquire_lock_timed", "_PyEval_EvalFrameDefault"],
+            "for a lock or a condition, in Python code; meanwhile the thread that woke it",
+        ),
+    ],
+)
+def test_only_a_lock_has_a_holder(tmp_path, stack, words):
+    assert words in " ".join(run("report", scene_of(tmp_path, stack)).stdout.split())

@@ -50,15 +50,33 @@ struct pfl_elapsed pfl_elapsed_of(const struct pfl_table_set *tables)
     return elapsed;
 }
 
+// Python builds its conditions, queues and joins on locks, and only the names of its functions tell them apart.
+static bool may_be_any_wait(struct pfl_str name, enum pfl_activity kind)
+{
+    return kind == PFL_DOES_LOCK && pfl_runtime_named(name) == PFL_IN_PYTHON;
+}
+
+static const char *awaited_by(struct pfl_str name, struct pfl_str kind)
+{
+    return may_be_any_wait(name, activity_of(kind)) ? " for a lock or a condition"
+                                                    : wordings[activity_of(kind)].awaited;
+}
+
+// In a sentence, code without symbols goes by its file, as `sleep` for `sleep+0x6420`.
+static void put_function(struct pfl_buffer *out, struct pfl_str name)
+{
+    const char *offset = memmem(name.at, name.size, "+0x", 3);
+    pfl_put_code(out, offset ? (struct pfl_str){name.at, (size_t)(offset - name.at)} : pfl_bare_name(name));
+}
+
 static void put_waits(struct pfl_buffer *out, struct pfl_str name, struct pfl_str kind, int64_t duration)
 {
     enum pfl_runtime runtime = pfl_runtime_named(name);
     if (name.at && !runtime)
-        pfl_put_code(out, pfl_bare_name(name));
+        put_function(out, name);
     else
         pfl_puts(out, "The program");
-    pfl_putf(out, " waits " PFL_STRESS "%s%s" PFL_STRESS, pfl_human_time(duration).text,
-             wordings[activity_of(kind)].awaited);
+    pfl_putf(out, " waits " PFL_STRESS "%s%s" PFL_STRESS, pfl_human_time(duration).text, awaited_by(name, kind));
     if (runtime)
         pfl_putf(out, ", in %s", pfl_hiding_runtimes[runtime].place);
 }
@@ -86,8 +104,9 @@ static void put_held_up(struct pfl_buffer *out, const struct pfl_batch *rows, st
     }
     put_waits(out, first.waiter, first.waiter_kind, whole);
     enum pfl_activity awaited = activity_of(first.waiter_kind);
+    bool has_holder = awaited == PFL_DOES_LOCK && !may_be_any_wait(first.waiter, awaited);
     pfl_putf(out, "; meanwhile %s was %s",
-             awaited == PFL_DOES_LOCK    ? "its holder"
+             has_holder                  ? "its holder"
              : awaited == PFL_DOES_CHILD ? "the child"
                                          : "the thread that woke it",
              wordings[most].state);
@@ -95,7 +114,7 @@ static void put_held_up(struct pfl_buffer *out, const struct pfl_batch *rows, st
         longest[most].name.at && !pfl_runtime_named(longest[most].name) && longest[most].duration > by_kind[most] / 2;
     if (names) {
         pfl_puts(out, " in ");
-        pfl_put_code(out, pfl_bare_name(longest[most].name));
+        put_function(out, longest[most].name);
     }
     int64_t told = names ? longest[most].duration : by_kind[most];
     if (pfl_share(told, whole) < 1 - 2 * WORTH_A_LIST)
@@ -167,7 +186,7 @@ static void add_wait(struct pfl_profile_page *page, struct pfl_grid *grid, struc
     pfl_buffer_set(&page->text, "%.*s", STR_ARGS(row.name.at ? pfl_bare_name(row.name) : pfl_cstr("")));
     if (pfl_runtime_named(row.waiter))
         pfl_putf(&page->text, "%s(another thread waits%s)", row.name.at ? " " : "",
-                 wordings[activity_of(row.waiter_kind)].awaited);
+                 awaited_by(row.waiter, row.waiter_kind));
     else if (row.waiter.at)
         pfl_putf(&page->text, "%s(awaited by %.*s)", row.name.at ? " " : "", STR_ARGS(pfl_bare_name(row.waiter)));
     pfl_grid_add(grid, pfl_buffer_str(&page->text));

@@ -1,5 +1,7 @@
 #include "subjects/profile/waiting/places.h"
 
+#include "base/text.h"
+
 const char *const pfl_activity_names[PFL_ACTIVITIES] = {"blocked",  "lock", "condition", "poll", "sleep",    "child",
                                                         "terminal", "pipe", "network",   "disk", "runnable", "running"};
 
@@ -22,14 +24,17 @@ static const struct {
     {PFL_DOES_PIPE, WORDS("pipe_read", "pipe_write", "pipe_wait", "fifo_open"), WORDS(NULL)},
     {PFL_DOES_TERMINAL, WORDS("tty_read", "tty_write"), WORDS(NULL)},
     {PFL_DOES_CHILD, WORDS("do_wait", "wait_for_vfork", "sys_vfork", "sys_clone"),
-     WORDS("wait4", "waitpid", "waitid", "pthread_join", "pthread_clockjoin", "py::Thread.join:")},
+     WORDS("wait4", "waitpid", "waitid", "pthread_join", "pthread_clockjoin",
+           "py::Thread.join:", "node::SyncProcessRunner")},
     {PFL_DOES_SLEEP, WORDS("nanosleep", "sys_pause"), WORDS("nanosleep", "JVM_Sleep")},
     {PFL_DOES_POLL, WORDS("ep_poll", "epoll_wait", "do_sys_poll", "do_select", "sys_select", "io_cqring_wait"),
      WORDS("epoll_wait", "epoll_pwait")},
-    {PFL_DOES_CONDITION, WORDS("sigsuspend", "sigtimedwait"),
+    {PFL_DOES_CONDITION, WORDS("sigsuspend", "sigtimedwait", "semtimedop"),
      WORDS("pthread_cond_", "sem_wait", "sem_timedwait", "pthread_barrier", "Condvar", "runtime.notesleep",
-           "runtime.notetsleep", "py::Condition.wait:")},
-    {PFL_DOES_LOCK, WORDS("futex_wait", "futex_lock", "_setlk", "locks_lock", "rwsem_down", "mutex_lock", "semtimedop"),
+           "runtime.notetsleep", "py::Condition.wait:", "SimpleQueue_get", "__atomic_futex_unsigned", "__atomic_wait",
+           "__atomic_semaphore", "__libcpp_atomic_wait", "barrier_wait", "__kmp_barrier", "__kmp_join_barrier",
+           "__kmp_fork_barrier", "std::sync::mpsc", "std::sync::mpmc", "std::thread::park")},
+    {PFL_DOES_LOCK, WORDS("futex_wait", "futex_lock", "_setlk", "locks_lock", "rwsem_down", "mutex_lock"),
      WORDS("pthread_mutex_lock", "pthread_rwlock", "lll_lock_wait", "ObjectMonitor::enter", "PyThread_acquire_lock",
            "PyMutex_Lock", "take_gil")},
 };
@@ -50,15 +55,37 @@ static bool starts_with_any(const char *name, const char *const *starts)
     return false;
 }
 
+// GCC's copy of a C function, such as `sort.part.0`, only looks like one of a Go package.
+static bool is_of_go_library(const char *name)
+{
+    const char *const *packages =
+        WORDS("runtime", "internal", "syscall", "sync", "os", "time", "io", "bufio", "net", "fmt", "log", "context",
+              "crypto", "compress", "archive", "encoding", "database/sql", "path", "mime", "text/template",
+              "html/template", "bytes", "strings", "strconv", "sort", "slices", "reflect", "regexp", "vendor");
+    for (; *packages; packages++) {
+        size_t length = strlen(*packages);
+        if (strncmp(name, *packages, length) == 0 && (name[length] == '.' || name[length] == '/'))
+            return !has_any(name, WORDS(".part.", ".isra.", ".constprop.", ".cold", ".lto_priv.", ".llvm."));
+    }
+    return false;
+}
+
+// A template's name starts with its return type. One that is inlined with a lambda, as a condition variable's `wait`
+// is, has no namespace.
+static bool is_of_native_library(const char *name)
+{
+    const char *bare = pfl_bare_name(pfl_cstr(name)).at;
+    return starts_with_any(bare + (bare[0] == '<'), WORDS("std::", "core::", "alloc::", "__", "pthread_", "_ZSt",
+                                                          "_ZNSt", "_ZNKSt", "wait<", "wait_for<", "wait_until<"));
+}
+
 bool pfl_is_runtime_function(const char *name, const char *module)
 {
     const char *const *modules = WORDS("libc.so", "libc-", "libm.so", "libpthread", "ld-", "librt", "libdl", "libgcc_s",
                                        "libstdc++", "libc++", "libgomp", "libomp", "libuv.", "[vdso]");
-    const char *const *names = WORDS("std::", "core::", "alloc::", "__", "pthread_", "runtime.", "runtime/", "syscall.",
-                                     "internal/", "sync.", "os.", "time.Sleep");
     const char *const *methods = WORDS(" java.", " jdk.", " sun.", " node:", " [System.");
     bool is_python_library = strstr(name, "/lib/python3") && !strstr(name, "-packages/");
-    return starts_with_any(module, modules) || starts_with_any(name + (name[0] == '<'), names) ||
+    return starts_with_any(module, modules) || is_of_native_library(name) || is_of_go_library(name) ||
            strcmp(name, "_start") == 0 || has_any(name, methods) || is_python_library;
 }
 
