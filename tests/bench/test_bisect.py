@@ -50,6 +50,22 @@ def test_a_step_that_was_reverted_is_no_culprit(project, costs, lasting):
     assert steps(search(project)) == {commits[lasting]: pytest.approx(0.2)}
 
 
+@pytest.mark.parametrize(
+    ("later", "culprit"),
+    [
+        ({6: {"cost": 1000}, 7: {"cost-more": 300}}, 7),
+        ({5: {"cost-more": 300}, 6: {"cost": 1000}}, 5),
+        ({6: {"cost": 1300}}, 2),  # The revert takes nothing back.
+        ({6: {"broken": "oops"}, 7: {"broken": None}}, 2),
+    ],
+)
+def test_a_culprit_is_cleared_if_its_revert_takes_the_step_back(project, later, culprit):
+    commits = project.history(5, {2: {"cost": 1300}} | later)
+    commits.append(project.commit(later[6], f"Revert it\n\nThis reverts commit {commits[2]}."))
+    commits += [project.commit(later.get(n)) for n in (7, 8)]
+    assert list(steps(search(project))) == [commits[culprit]]
+
+
 def test_a_step_that_was_partly_undone_is_not_said_to_last_whole(project):
     project.history(4, {1: {"cost": 2000}, 3: {"cost": 1200}})
     page = " ".join(project.run("bisect", project.first, "main", *MEASURED).stdout.split())

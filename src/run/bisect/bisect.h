@@ -12,6 +12,7 @@ enum { BISECT_SHORT_HASH = 10, BISECT_MOST_IN_TRIAL = 3 };
 
 struct pfl_bisect_commit {
     const char *hash, *subject, *short_hash;
+    const char *reverts;          /**< The start of the hash that its message says it reverts, or NULL. */
     unsigned merged;              /**< Of a merge, the number of a parent that the search does not follow; else 0. */
     struct pfl_revision revision; /**< Zeroed until it is needed. */
     const char *error;            /**< Why it cannot be built or measured, or NULL. */

@@ -2,13 +2,19 @@
 #include "base/lines.h"
 #include "run/bisect/bisect.h"
 
-static pfl_error *add_commit(struct pfl_bisect *bisect, struct pfl_str hash, struct pfl_str subject)
+static pfl_error *add_commit(struct pfl_bisect *bisect, struct pfl_str hash, const char *message)
 {
+    static const char revert_words[] = "This reverts commit "; // As `git revert` writes them.
+    struct pfl_str subject = {message, strcspn(message, "\n")};
     struct pfl_heap *heap = &bisect->plan.repository.heap;
     struct pfl_bisect_commit commit = {0};
     TRY(pfl_heap_copy(heap, hash, &commit.hash));
     TRY(pfl_heap_copy(heap, (struct pfl_str){hash.at, MIN(hash.size, BISECT_SHORT_HASH)}, &commit.short_hash));
     TRY(pfl_heap_copy(heap, subject, &commit.subject));
+    const char *reverted = strstr(message, revert_words);
+    reverted = reverted ? reverted + strlen(revert_words) : "";
+    size_t digits = strspn(reverted, "0123456789abcdef");
+    TRY(digits ? pfl_heap_copy(heap, (struct pfl_str){reverted, digits}, &commit.reverts) : NULL);
     return VEC_PUSH(&bisect->commits, commit);
 }
 
@@ -27,9 +33,9 @@ static pfl_error *follow_parents(struct pfl_bisect *bisect, struct pfl_str log, 
 {
     for (const char *record = log.at, *next; record; record = next) {
         struct pfl_str parents = {record, strcspn(record, "\n")};
-        const char *subject = record + parents.size + (record[parents.size] != '\0');
+        const char *message = record + parents.size + (record[parents.size] != '\0');
         struct pfl_str hash = pfl_take_word(&parents);
-        TRY(add_commit(bisect, hash, pfl_cstr(subject)));
+        TRY(add_commit(bisect, hash, message));
         unsigned *merged = &bisect->commits.at[bisect->commits.count - 1].merged;
         for (next = NULL; !next && parents.size;) {
             *merged = *merged ? 1 : parents.size > hash.size ? 2 : 0;
@@ -74,13 +80,13 @@ pfl_error *bisect_list_commits(struct pfl_bisect *bisect, const char *good, cons
     SCOPED_BUFFER(range);
     SCOPED_BUFFER(log);
     TRY(pfl_git(repository, repository->top,
-                GIT_WORDS("log", "-z", "--ancestry-path", "--topo-order", "--encoding=UTF-8", "--format=%H %P%n%s",
+                GIT_WORDS("log", "-z", "--ancestry-path", "--topo-order", "--encoding=UTF-8", "--format=%H %P%n%s%n%b",
                           pfl_buffer_set(&range, "%s..%s", oldest.commit, newest.commit), "--"),
                 &log));
     if (!log.size)
         return unrelated(repository, &oldest, &newest);
     TRY(follow_parents(bisect, pfl_buffer_str(&log), oldest.commit));
-    TRY(add_commit(bisect, pfl_cstr(oldest.commit), pfl_cstr(oldest.subject)));
+    TRY(add_commit(bisect, pfl_cstr(oldest.commit), oldest.subject));
     struct pfl_bisect_commit *commits = bisect->commits.at;
     for (size_t i = 0, j = bisect->commits.count - 1; i < j; i++, j--) {
         struct pfl_bisect_commit other = commits[i];

@@ -236,16 +236,75 @@ static pfl_error *split(struct pfl_bisect *bisect, struct range range, size_t mi
     return NULL;
 }
 
-static pfl_error *narrow_down(struct pfl_bisect *bisect, size_t first_look)
+static pfl_error *search_range(struct pfl_bisect *bisect, struct range whole, size_t first_look)
 {
     SCOPED_VEC ranges open = {0};
-    TRY(VEC_PUSH(&open, (struct range){0, bisect->commits.count - 1, fabs(bisect->whole.change)}));
+    TRY(whole.from < whole.to ? VEC_PUSH(&open, whole) : NULL);
     while (open.count) {
         struct range range = open.at[--open.count];
         bisect->from = range.from;
         bisect->to = range.to;
         size_t middle = choose_middle(bisect, range);
         TRY(middle ? split(bisect, range, middle, first_look, &open) : confirm_step(bisect, range, first_look));
+    }
+    return NULL;
+}
+
+// The later commit whose message says that it reverts this one, or 0.
+static size_t find_revert(const struct pfl_bisect *bisect, size_t commit)
+{
+    for (size_t i = commit + 1; i < bisect->commits.count; i++)
+        if (bisect->commits.at[i].reverts &&
+            pfl_str_starts(pfl_cstr(bisect->commits.at[commit].hash), bisect->commits.at[i].reverts))
+            return i;
+    return 0;
+}
+
+// Whether the revert takes back two thirds of the culprit's step or more. Its message alone does not prove that.
+static pfl_error *measure_revert(struct pfl_bisect *bisect, size_t culprit, size_t revert, size_t first_look,
+                                 bool *undoes)
+{
+    double step = bisect->commits.at[culprit].judgement.change;
+    struct range rest = {culprit, bisect->commits.count - 1, fabs(step)};
+    for (size_t i = revert - 1; i <= revert; i++) { // Only in the middle of a trial may a commit turn out broken.
+        struct probe probe;
+        if (i > rest.from && i < rest.to && !bisect->commits.at[i].judgement.rounds && !bisect->commits.at[i].error)
+            TRY(probe_commit(bisect, rest, i, first_look, &probe));
+        if (bisect->commits.at[i].error)
+            return NULL;
+    }
+    SCOPED_TRIAL(trial, 2, revert - 1, revert);
+    struct pfl_judgement found = {0};
+    for (size_t rounds = 0; (rounds = next_look(bisect, rounds, first_look)) != 0;) {
+        TRY(bisect_measure(bisect, &trial, rounds));
+        TRY(bisect_judge(bisect, &trial, revert - 1, revert, bisect->followed, TESTS_OF_HALF, &found));
+        if (found.verdict != PFL_INCONCLUSIVE)
+            break;
+    }
+    *undoes = bisect_is_change(found.verdict) && !has_step(bisect, found) &&
+              size_of(bisect, (1 + step) * (1 + found.change) - 1) < fabs(step) / 3;
+    if (*undoes)
+        note_judgement(bisect, revert - 1, revert, found);
+    return NULL;
+}
+
+// A step that was reverted looks like one that lasts if a like step follows. That one lies on either side of the
+// revert.
+static pfl_error *narrow_down(struct pfl_bisect *bisect, size_t first_look)
+{
+    size_t last = bisect->commits.count - 1;
+    TRY(search_range(bisect, (struct range){0, last, fabs(bisect->whole.change)}, first_look));
+    for (size_t i = 1; i < last; i++) {
+        size_t revert = bisect->commits.at[i].culprit ? find_revert(bisect, i) : 0;
+        bool undoes = false;
+        TRY(revert ? measure_revert(bisect, i, revert, first_look, &undoes) : NULL);
+        if (!undoes)
+            continue;
+        double size = fabs(bisect->commits.at[i].judgement.change);
+        for (size_t later = i; later <= last; later++) // The other steps are found again.
+            bisect->commits.at[later].culprit = bisect->commits.at[later].suspect = false;
+        TRY(search_range(bisect, (struct range){i, revert - 1, size}, first_look));
+        TRY(search_range(bisect, (struct range){revert, last, size}, first_look));
     }
     return NULL;
 }
