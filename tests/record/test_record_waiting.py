@@ -113,3 +113,31 @@ def test_a_lock_that_is_built_on_a_condition_is_a_lock(program, tmp_path):
     run("record", "-o", path, tmp_path / "locks")
     first = table("wall_time", path)[0]
     assert first["kind"] == ("lock" if "context-switches" in events(path) else "blocked")
+
+
+def test_a_barrier_of_openmp_is_no_lock(tmp_path):
+    skip_unless_perf_records()
+    source = b"""
+    #include <omp.h>
+    #include <stdio.h>
+    #include <unistd.h>
+    char state_of_main(void) {
+        char state = 0;
+        FILE *file = fopen("/proc/self/stat", "r");
+        fscanf(file, "%*d %*s %c", &state), fclose(file);
+        return state;
+    }
+    int main(void) {
+        #pragma omp parallel num_threads(2)
+        {
+            for (int seen = 0; omp_get_thread_num() && seen < 5; usleep(10000)) seen += state_of_main() == 'S';
+            #pragma omp barrier
+            getpid();
+        }
+    }
+    """
+    subprocess.run(["gcc", "-w", "-fopenmp", "-xc", "-", "-o", tmp_path / "team"], input=source, check=True)
+    path = tmp_path / "perf.data"
+    run("record", "-o", path, "env", "OMP_WAIT_POLICY=passive", tmp_path / "team")
+    kinds = {row["kind"] for row in table("blockers", path) if row["name"] == "main._omp_fn.0"}
+    assert "condition" in kinds if "sched:sched_waking" in events(path) else "lock" not in kinds

@@ -32,11 +32,10 @@ static const struct {
     {PFL_DOES_CONDITION, WORDS("sigsuspend", "sigtimedwait", "semtimedop"),
      WORDS("pthread_cond_", "sem_wait", "sem_timedwait", "pthread_barrier", "Condvar", "runtime.notesleep",
            "runtime.notetsleep", "py::Condition.wait:", "SimpleQueue_get", "__atomic_futex_unsigned", "__atomic_wait",
-           "__atomic_semaphore", "__libcpp_atomic_wait", "barrier_wait", "__kmp_barrier", "__kmp_join_barrier",
-           "__kmp_fork_barrier", "std::sync::mpsc", "std::sync::mpmc", "std::thread::park")},
+           "__atomic_semaphore", "__libcpp_atomic_wait", "std::sync::mpsc", "std::sync::mpmc", "std::thread::park")},
     {PFL_DOES_LOCK, WORDS("futex_wait", "futex_lock", "_setlk", "locks_lock", "rwsem_down", "mutex_lock"),
      WORDS("pthread_mutex_lock", "pthread_rwlock", "lll_lock_wait", "ObjectMonitor::enter", "PyThread_acquire_lock",
-           "PyMutex_Lock", "take_gil")},
+           "PyMutex_Lock", "take_gil", "GOMP_critical", "omp_set_lock", "omp_set_nest_lock", "gomp_mutex_lock")},
 };
 
 static bool has_any(const char *name, const char *const *parts)
@@ -106,7 +105,7 @@ static bool is_script(const char *name)
 
 struct judged {
     uint8_t rank, kind, runtime;
-    bool is_python;
+    bool is_python, is_openmp;
 };
 
 static struct judged judge(const struct pfl_dict *names, struct pfl_function function, struct pfl_str binary_kind)
@@ -115,7 +114,7 @@ static struct judged judge(const struct pfl_dict *names, struct pfl_function fun
     bool in_kernel = pfl_str_is(binary_kind, "kernel"), is_jit = pfl_str_is(binary_kind, "jit");
     const char *module = pfl_dict_cstr(names, function.module);
     struct judged judged = {RANK_OWN, PFL_DOES_WAIT, pfl_runtime_of_frame(name, module),
-                            pfl_str_starts(pfl_cstr(name), "py::")};
+                            pfl_str_starts(pfl_cstr(name), "py::"), starts_with_any(module, WORDS("libgomp"))};
     if (in_kernel)
         judged.rank = RANK_KERNEL;
     else if (pfl_is_runtime_function(name, module))
@@ -177,6 +176,10 @@ pfl_error *pfl_find_places(struct pfl_costs *costs, struct pfl_place **out)
         uint32_t function = costs->functions.of_frames.at[node.label];
         struct judged judged = functions[function];
         struct pfl_place place = (*out)[node.parent];
+        if (judged.rank != RANK_KERNEL)
+            place.in_openmp = judged.is_openmp;
+        else if (place.in_openmp && judged.kind == PFL_DOES_LOCK) // Its barriers are bare futexes, often without names.
+            judged.kind = PFL_DOES_CONDITION;
         if (place.kind != PFL_DOES_LOCK || judged.kind != PFL_DOES_CONDITION) // Runtimes build locks on conditions.
             place.kind = MAX(place.kind, judged.kind);
         if (judged.is_python) // This Python names its functions, so it hides none further in either.

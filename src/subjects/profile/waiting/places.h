@@ -31,6 +31,7 @@ struct pfl_place {
     uint8_t runs_rank, waits_rank;
     uint8_t kind;      /**< An `enum pfl_activity`. */
     uint8_t hidden_by; /**< An `enum pfl_runtime`. If there is one, `waits_in` stands for it. */
+    bool in_openmp;    /**< The innermost frame outside the kernel is of GCC's OpenMP library. */
 };
 
 /** Gives a place for each node of the stacks, which must still be labelled with frames. It may add functions. */
