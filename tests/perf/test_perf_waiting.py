@@ -211,3 +211,12 @@ def test_a_command_whose_exit_perf_kept_back_has_still_run_to_its_end(tmp_path, 
     recording.records.pop()
     path = recording.write(tmp_path)
     assert compared(path, path, status=3)[0] == [deciding]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"), [("-p 7 -- sleep 1", "hardly ran"), ("-- mkdir -p a", "ran for long enough")]
+)
+def test_an_attached_process_without_samples_is_not_said_to_have_been_too_short(tmp_path, words, said):
+    recording, command = started(), ["perf", "record", *words.split()]
+    recording.features[Feature.COMMAND] = recording.pack("I", len(command)) + b"".join(map(recording.string, command))
+    assert said in " ".join(run("report", recording.write(tmp_path)).stdout.split())

@@ -201,16 +201,33 @@ static pfl_error *examine_nothing_kept(struct pfl_study *study)
                             &message);
 }
 
+static bool was_attached(const struct pfl_source *source)
+{
+    const struct pfl_batch *metadata = &source->held.of[TABLE_metadata];
+    for (size_t i = 0; i < metadata->rows; i++) {
+        struct metadata_row row = metadata_get(metadata, i);
+        if (!pfl_str_is(row.key, "command") || !row.value.size)
+            continue;
+        const char *end = memmem(row.value.at, row.value.size, " -- ", 4);
+        return end && memmem(row.value.at, (size_t)(end - row.value.at), " -p ", 4);
+    }
+    return false;
+}
+
 pfl_error *pfl_examine_nothing(struct pfl_study *study)
 {
     if (study->filter->names && study->opened->stacks->wholes.count)
         return examine_nothing_kept(study);
     bool filtered = study->filter->tracks || study->filter->metric || pfl_filter_has_window(study->filter);
+    bool attached = was_attached(study->source);
     SCOPED_BUFFER(message);
     pfl_puts(&message, filtered ? "No samples or regions pass the filter. Widen --from, --to, --track or --event; "
                                   "`perfloom table` shows counters and other events."
-                                : "The recording has no samples or regions. Check that the program ran for long "
-                                  "enough; `perfloom info` shows what else is in it.");
+                       : attached
+                           ? "The recording has no samples, so the process hardly ran, or not at all. A wait that "
+                             "began before the recording has no stack; `gdb -p PID` shows where it is."
+                           : "The recording has no samples or regions. Check that the program ran for long "
+                             "enough; `perfloom info` shows what else is in it.");
     return pfl_findings_add(&study->findings, (struct pfl_finding){pfl_cstr("no_samples"), {0}, NULL, true, 0},
                             &message);
 }
