@@ -9,8 +9,8 @@
 struct pfl_slice {
     int64_t start, end;
     pfl_name name, category;
-    uint32_t depth;
-    bool is_region;
+    uint32_t depth : 31, is_region : 1;
+    pfl_name args; /**< Only if that column was asked for too. */
 };
 
 /** The slices of one track. */
@@ -28,7 +28,8 @@ static inline struct pfl_slice pfl_slice_of(const struct pfl_batch *slices, size
     struct slices_arrays rows = slices_of(slices);
     return (struct pfl_slice){rows.start[row], rows.start[row] + MAX(rows.duration[row], 0),
                               rows.name[row],  rows.category[row],
-                              rows.depth[row], rows.path[row] != PFL_NONE};
+                              rows.depth[row], rows.path[row] != PFL_NONE,
+                              rows.args[row]};
 }
 
 /** Hears each slice begin and end, in time order within each subtrack. */

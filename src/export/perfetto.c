@@ -4,7 +4,9 @@
 #include "engine/clocks.h"
 #include "engine/study.h"
 #include "export/nesting.h"
+#include "export/perfetto_details.h"
 #include "subjects/mpi/tables.h"
+#include "table/schemas/chrome.h"
 
 // The numbers of fields.
 enum { PACKET_CLOCKS = 6, PACKET_EVENT = 11, PACKET_TRACK = 60, INTERNED_CATEGORIES = 1, INTERNED_NAMES = 2 };
@@ -20,17 +22,6 @@ enum {
     TRACK_PLACE
 };
 enum { EXPLICIT_ORDER = 3, PID = 1, TID = 2, THREAD_NAME = 5, PROCESS_NAME = 6, COUNTER_UNIT = 6 };
-enum {
-    EVENT_CATEGORY = 3,
-    EVENT_NOTE,
-    EVENT_TYPE = 9,
-    EVENT_NAME,
-    EVENT_TRACK,
-    EVENT_VALUE = 44,
-    EVENT_FLOW = 47,
-    EVENT_FLOW_END
-};
-enum { NOTE_NUMBER = 4, NOTE_NAME = 10 };
 enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER };
 
 #define TIMED_TABLES &TABLE_samples, &TABLE_slices, &TABLE_counters
@@ -39,6 +30,7 @@ struct track {
     uint64_t uuid; /**< 0 until it is described. */
     pfl_slice_list slices;
     VEC(struct counters_row) counters;
+    VEC(struct markers_row) instants;
 };
 
 struct writing {
@@ -57,6 +49,7 @@ struct source {
     struct pfl_map ids;      /**< (field of the interned data, name) to its id. */
     struct pfl_map children; /**< (track, subtrack or PFL_MOST_SUBTRACKS + a counter's name) to its uuid. */
     atomic_bool has_messages;
+    struct perfetto_flows flows;
 };
 
 static size_t begin_track(struct perfetto *perfetto, size_t *packet)
@@ -178,6 +171,7 @@ struct event {
     double value;
     unsigned flow_field;
     const struct deliveries_row *message;
+    const struct pfl_slice *slice; /**< The one that it begins. */
 };
 
 static void put_note(struct pfl_buffer *out, const char *name, int64_t value)
@@ -204,6 +198,10 @@ static pfl_error *put_event(struct source *source, struct event event)
         protobuf_number(out, EVENT_CATEGORY, category);
     if (event.type == COUNTER)
         protobuf_fixed(out, EVENT_VALUE, &event.value);
+    if (event.slice) {
+        perfetto_put_flows(out, &source->flows, source->current, event.slice);
+        perfetto_put_args(out, pfl_dict_str(&perfetto->exporting->source->names, event.slice->args));
+    }
     if (event.message) {
         protobuf_fixed(out, event.flow_field, &source->writing->flows);
         put_note(out, "tag", event.message->tag);
@@ -219,8 +217,9 @@ static pfl_error *put_slice(void *context, unsigned subtrack, const struct pfl_s
 {
     uint64_t track;
     TRY(child_of(context, subtrack, 0, &track));
-    return put_event(context, begins ? (struct event){SLICE_BEGIN, track, slice->start, slice->name, slice->category}
-                                     : (struct event){SLICE_END, track, slice->end});
+    return put_event(
+        context, begins ? (struct event){SLICE_BEGIN, track, slice->start, slice->name, slice->category, .slice = slice}
+                        : (struct event){SLICE_END, track, slice->end});
 }
 
 static pfl_error *put_track(struct source *source, uint32_t number)
@@ -234,6 +233,11 @@ static pfl_error *put_track(struct source *source, uint32_t number)
          track->counters.count && row < track->counters.at + track->counters.count; row++) {
         struct event event = {COUNTER, .time = row->time, .value = row->value};
         TRY(child_of(source, 0, row->name, &event.track));
+        TRY(put_event(source, event));
+    }
+    for (size_t i = 0; i < track->instants.count; i++) {
+        struct event event = {INSTANT, .time = track->instants.at[i].time, .name = track->instants.at[i].name};
+        TRY(uuid_of(source, number, &event.track));
         TRY(put_event(source, event));
     }
     return pfl_job_check(exporting->job);
@@ -275,6 +279,10 @@ static pfl_error *take(void *context, const struct pfl_batch *batch)
         TRY(VEC_PUSH(&source->tracks[slices_of(batch).track[i]].slices, pfl_slice_of(batch, i)));
     for (size_t i = 0; table == TABLE_counters && i < batch->rows; i++)
         TRY(VEC_PUSH(&source->tracks[counters_of(batch).track[i]].counters, counters_get(batch, i)));
+    for (size_t i = 0; table == TABLE_markers && i < batch->rows; i++)
+        TRY(VEC_PUSH(&source->tracks[markers_of(batch).track[i]].instants, markers_get(batch, i)));
+    if (table == TABLE_flows)
+        return perfetto_take_flows(&source->flows, batch, &source->writing->flows);
     if (table == TABLE_messages)
         source->has_messages = true;
     return pfl_sampled_take(&source->sampled, batch);
@@ -288,10 +296,14 @@ static pfl_error *put_source(struct source *source, struct pfl_exporting *export
     TRY(pfl_sampled_init(&source->sampled, exporting));
     TRY(ALLOCATE(source->tracks, source->sampled.track_count));
     struct pfl_request request = {0};
-    request.columns[TABLE_slices] = PFL_NESTING_COLUMNS;
+    request.columns[TABLE_slices] = PFL_NESTING_COLUMNS | PFL_BIT(slices_args);
+    request.columns[TABLE_flows] = exporting->trace->names.patterns.count ? 0 : PFL_ALL_COLUMNS; // Those cut slices up.
+    // The markers of a sampled recording are its context switches.
+    request.columns[TABLE_markers] = pfl_tables_have(exporting->source->fills, TABLE_samples) ? 0 : PFL_ALL_COLUMNS;
     request.columns[TABLE_counters] = PFL_ALL_COLUMNS;
     request.columns[TABLE_messages] = PFL_BIT(messages_time);
     TRY(pfl_export_scan(exporting, request, take, source));
+    TRY(perfetto_index_flows(&source->flows, exporting->job, &exporting->losses));
     perfetto->sequences++;
     protobuf_end(perfetto->out, perfetto_packet(perfetto, PFL_NULL_I64, STATE_CLEARED));
     for (uint32_t track = 0; track < source->sampled.track_count; track++)
@@ -308,8 +320,10 @@ static pfl_error *write_source(struct pfl_exporting *exporting)
     for (size_t i = 0; source.tracks && i < source.sampled.track_count; i++) {
         free(source.tracks[i].slices.at);
         free(source.tracks[i].counters.at);
+        free(source.tracks[i].instants.at);
     }
     free(source.tracks);
+    free(source.flows.ends.at);
     pfl_sampled_free(&source.sampled);
     pfl_map_free(&source.ids);
     pfl_map_free(&source.children);

@@ -9,6 +9,17 @@ enum { TRACE_PACKET = 1 };
 enum { PACKET_TIME = 8, PACKET_SEQUENCE = 10, PACKET_INTERNED = 12, PACKET_FLAGS = 13 };
 enum { STATE_CLEARED = 1, NEEDS_STATE = 2 };
 enum { INTERNED_ID = 1, INTERNED_TEXT = 2 };
+enum {
+    EVENT_CATEGORY = 3,
+    EVENT_NOTE,
+    EVENT_TYPE = 9,
+    EVENT_NAME,
+    EVENT_TRACK,
+    EVENT_VALUE = 44,
+    EVENT_FLOW = 47,
+    EVENT_FLOW_END
+};
+enum { NOTE_NUMBER = 4, NOTE_NAME = 10 };
 
 struct perfetto {
     struct pfl_exporting *exporting;

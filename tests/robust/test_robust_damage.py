@@ -27,6 +27,8 @@ SAMPLES = {
     "perf/simpleperf-2": ("perf.data", always),
     "otf2/mpi": ("traces.otf2", always),
     "otf2/mixed": ("traces.otf2", always),
+    "chrome/ranks": ("0.json", always),
+    "chrome/clang": ("a.json", always),
     "pprof/cpu": ("cpu.pprof", always),
     "jfr/both": ("a.jfr", always),
     "cpuprofile/cpu": ("a.cpuprofile", always),
