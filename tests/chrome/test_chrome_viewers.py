@@ -30,10 +30,14 @@ def test_a_window_keeps_its_flows_args_and_instants(tmp_path):
     flows, args, instants = ask(
         tmp_path / "cut.pftrace",
         "select a.name as a, b.name as b from flow join slice a on a.id = slice_out join slice b on b.id = slice_in",
-        "select key, display_value from slice join args using (arg_set_id) where name like 'Prof%' and key like 'debug%'",
+        "select key, display_value from slice join args using (arg_set_id) "
+        " where name like 'Prof%' and key like 'debug%'",
         "select name from slice where dur = 0",
     )
-    assert Counter(flows) == {("cudaLaunchKernel", "sm90_gemm_bf16"): 2, ("cudaLaunchKernel", "softmax_warp_forward"): 1}
+    assert Counter(flows) == {
+        ("cudaLaunchKernel", "sm90_gemm_bf16"): 2,
+        ("cudaLaunchKernel", "softmax_warp_forward"): 1,
+    }
     assert dict(args) == {
         **{"debug.dims[0][0]": "2", "debug.dims[0][1]": "3", "debug.dims[1]": "[]"},
         **{"debug.about.ok": "true", "debug.about.rate": "0.5", "debug.about.who": 'a "b"'},

@@ -78,7 +78,7 @@ def all_reduce(processes, duration, group="0", kernel=ALL_REDUCE):
             about = {"Process Group Name": group}
             joined.append(process.launch(kernel, 0, NCCL, process.busy_until[MAIN], **about))
     end = max(process.busy_until[NCCL] for process in processes) + duration
-    for process, event in zip(processes, joined):
+    for process, event in zip(processes, joined, strict=True):
         event["dur"], process.busy_until[NCCL] = end - process.busy_until[NCCL], end
     return end
 

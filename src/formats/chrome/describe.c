@@ -5,10 +5,7 @@
 /** Times from the year 2001 on count from 1970. No machine has been up for so long. */
 #define EARLIEST_DATE INT64_C(1000000000000000000)
 
-static const struct pfl_loss_kind async_aside = {"async_spans",
-                                                 "an async span is not in the profile, since it is no thread's time",
-                                                 "async spans are not in the profile, since they are no thread's time",
-                                                 "--track 'async*' gives their own profile", true};
+static const struct pfl_loss_kind async_aside = {"async_spans", "an async span is no thread's time", "async spans are no thread's time", "a profile has them only apart from the threads, as with --track 'async*'", true};
 
 static int64_t number_in(const struct pfl_dict *names, pfl_name id)
 {

@@ -22,7 +22,8 @@ static void put_text(struct pfl_buffer *out, struct pfl_str value)
         pfl_put_str(out, value);
 }
 
-static COLD pfl_error *learn_name(struct chrome_decoder *decoder, struct pfl_str value, struct chrome_known_name *known)
+static __attribute__((noinline)) pfl_error *learn_name(struct chrome_decoder *decoder, struct pfl_str value,
+                                                       struct chrome_known_name *known)
 {
     decoder->text.size = 0;
     put_text(&decoder->text, value);
@@ -155,8 +156,8 @@ static ALWAYS_INLINE pfl_error *add_span(struct chrome_decoder *decoder, const s
 }
 
 // A slice may carry a flow itself. Such flows have no category.
-static COLD pfl_error *add_bound_flow(struct chrome_decoder *decoder, const struct chrome_fields *fields,
-                                      struct chrome_event event)
+static pfl_error *add_bound_flow(struct chrome_decoder *decoder, const struct chrome_fields *fields,
+                                 struct chrome_event event)
 {
     bool in = pfl_str_is(chrome_field(fields, FIELD_FLOW_IN), "true");
     bool out = pfl_str_is(chrome_field(fields, FIELD_FLOW_OUT), "true");

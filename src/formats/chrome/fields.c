@@ -37,6 +37,26 @@ static ALWAYS_INLINE enum chrome_field field_of_args(struct pfl_str key)
                                            : FIELD_OTHER;
 }
 
+// Knows the usual keys of an event without a search for their end. The CPU can then guess the branch, and run ahead.
+static ALWAYS_INLINE const char *pass_usual_key(const char *at, enum chrome_field *out)
+{
+#define TRY_KEY(key, field)                                    \
+    if (memcmp(at, "\"" key "\":", sizeof(key) + 2) == 0) { \
+        *out = field;                                          \
+        return pfl_json_pass_blanks(at + sizeof(key) + 2);     \
+    }
+    TRY_KEY("ph", FIELD_PH)
+    TRY_KEY("ts", FIELD_TS)
+    TRY_KEY("cat", FIELD_CAT)
+    TRY_KEY("pid", FIELD_PID)
+    TRY_KEY("tid", FIELD_TID)
+    TRY_KEY("dur", FIELD_DUR)
+    TRY_KEY("name", FIELD_NAME)
+    TRY_KEY("args", FIELD_ARGS)
+#undef TRY_KEY
+    return NULL;
+}
+
 static const char *pass_args(const char *at, struct chrome_fields *out, const char **fault);
 
 static ALWAYS_INLINE const char *pass_members(const char *at, bool of_args, struct chrome_fields *out,
@@ -46,11 +66,15 @@ static ALWAYS_INLINE const char *pass_members(const char *at, bool of_args, stru
     if (*at == '}')
         return at + 1;
     for (;; at = pfl_json_pass_blanks(at + 1)) {
-        struct pfl_str key;
-        const char *value = pfl_json_pass_key(at, &key, fault);
-        if (unlikely(!value))
-            return NULL;
-        enum chrome_field field = of_args ? field_of_args(key) : field_of_event(key);
+        enum chrome_field field;
+        const char *value = of_args ? NULL : pass_usual_key(at, &field);
+        if (!value) {
+            struct pfl_str key;
+            value = pfl_json_pass_key(at, &key, fault);
+            if (unlikely(!value))
+                return NULL;
+            field = of_args ? field_of_args(key) : field_of_event(key);
+        }
         at = field == FIELD_ARGS && *value == '{' ? pass_args(value, out, fault)
                                                   : pfl_json_pass_value(value, PFL_JSON_DEEPEST - 1 - of_args, fault);
         if (unlikely(!at))

@@ -213,9 +213,11 @@ pfl_error *gpu_examine_device(struct gpu_sums *sums, const struct gpu_activity *
         for (size_t i = 0; i < device.layers[kind].count; i++)
             *unions[kind] += device.layers[kind].at[i].end - device.layers[kind].at[i].start;
     out->span = last - first;
-    if (out->span > INT64_MAX / 1024 - sums->run->span)
+    const struct gpu_host *host = sums->host;
+    int64_t with_steps = !host->steps.count ? out->span : MAX(last, host->steps.at[host->steps.count - 1].end) - MIN(first, host->steps.at[0].start);
+    if ((pfl_filter_has_window(sums->study->filter) ? out->span : with_steps) > INT64_MAX / 1024 - sums->run->span)
         return pfl_fail(PFL_LIMIT, sums->study->source->input.path, "cut the stray activities off with --from or --to",
-                        "the GPU's activities span more than the limit of 104 days");
+                        "the GPU's activities and steps span more than the limit of 104 days");
     TRY(list_waits(&device));
     TRY(gpu_share_out(&(struct gpu_sharing){device.layers, GPU_IDLE, &device, take_piece}, first, last));
     sums->run->span += out->span;
