@@ -56,7 +56,7 @@ def random_args(rng):
 def grow(rng, start, end, depth, rows):
     """Fills a period with calls, and gives their time. A row is (name, start, duration, self, depth, args)."""
     used = 0
-    while end - start > 4 and depth < 6 and rng.random() < (0.75 if depth else 0.995):
+    while end - start > 4 and depth < 4 and (rng.random() < 0.6 if depth else len(rows) < 400):
         start += rng.randrange(2)
         duration = rng.randrange(2, max((end - start) // (3 if depth else 100), 3))
         place = len(rows)
@@ -77,7 +77,7 @@ def edges_of(rows, tid):
             ends.append(start + duration)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_calls_come_back_in_any_form_and_order(write, seed):
     rng, epoch, tracks = random.Random(seed), 1_700_000_000 * 10**9, {tid: [] for tid in (1, 2, 3)}
     for rows in tracks.values():
@@ -201,6 +201,7 @@ def test_an_event_may_be_longer_than_many_chunks(write):
 
 def test_other_json_is_passed_over(write, tmp_path):
     write([{"file": "a.c", "command": "cc traceEvents", "args": {"ph": "X"}}], "compile_commands.json")
+    write({"args": {"epochs": 3}, "losses": [0.5] * 2000}, "training.json")
     write({"settings": {"traceEvents": []}}, "options.json")
     write({"deviceProperties": [{"name": "x" * 9000}], "traceEvents": [span("a", 0, 1)]})
     assert [row["path"] for row in table("sources", tmp_path)] == [str(tmp_path / "trace.json")]

@@ -5,6 +5,7 @@ import random
 from contextlib import ExitStack
 
 import pytest
+from support.page_blocks import Page
 from support.tool import report, run, table
 from support.torch_trace import LOADER, MAIN, Process, all_reduce, job, training, write_job
 
@@ -227,8 +228,9 @@ def test_compare_takes_the_mean_of_the_ranks(tmp_path):
     assert row["candidate"] - row["baseline"] == pytest.approx(2000 * US, rel=0.01)
 
 
-def test_the_page_has_the_same_headline(tmp_path):
+def test_the_pages_of_a_job(tmp_path):
     folder = write_job(job(2, lookup(lambda rank, step: 10_000 + rank * 20_000)), tmp_path / "job")
-    run("report", folder, "-o", tmp_path / "page.html")
-    assert (tmp_path / "page.html").stat().st_size > 10_000
+    page = Page("report", folder)
+    tracks = {item.label for item in page.items(page.card("timeline"))}
+    assert {"rank 1 (thread 4001)", "rank 1 (stream 7)", "rank 0 (stream 24)"} <= tracks
     assert "The other ranks wait for **rank 1**" in run("report", folder, "--format", "markdown").stdout

@@ -5,7 +5,9 @@
 /** Times from the year 2001 on count from 1970. No machine has been up for so long. */
 #define EARLIEST_DATE INT64_C(1000000000000000000)
 
-static const struct pfl_loss_kind async_aside = {"async_spans", "an async span is no thread's time", "async spans are no thread's time", "a profile has them only apart from the threads, as with --track 'async*'", true};
+static const struct pfl_loss_kind async_aside = {
+    "async_spans", "an async span is no thread's time", "async spans are no thread's time",
+    "a profile has them only apart from the threads, as with --track 'async*'", true};
 
 static int64_t number_in(const struct pfl_dict *names, pfl_name id)
 {
@@ -40,8 +42,9 @@ static pfl_error *list_track(struct chrome_trace *trace, const struct chrome_tra
     row.tid = number_in(names, track->tid);
     pfl_name name = trace->threads.at[pfl_map_get(&trace->thread_index, track->pid, track->tid)].name;
     row.name = name_or_id(names, name, track->tid, row.tid);
-    if (!row.name && track->kind == CHROME_STREAM)
-        TRY(pfl_internf(names, &row.name, "stream %s", pfl_dict_cstr(names, track->tid)));
+    if (!row.name && (track->kind == CHROME_STREAM || row.rank != PFL_NULL_I64)) // A rank is shown without its tid.
+        TRY(pfl_internf(names, &row.name, "%s %s", track->kind == CHROME_STREAM ? "stream" : "thread",
+                        pfl_dict_cstr(names, track->tid)));
     return pfl_add_track(trace->source, row, NULL);
 }
 

@@ -40,10 +40,10 @@ static ALWAYS_INLINE enum chrome_field field_of_args(struct pfl_str key)
 // Knows the usual keys of an event without a search for their end. The CPU can then guess the branch, and run ahead.
 static ALWAYS_INLINE const char *pass_usual_key(const char *at, enum chrome_field *out)
 {
-#define TRY_KEY(key, field)                                    \
+#define TRY_KEY(key, field)                                 \
     if (memcmp(at, "\"" key "\":", sizeof(key) + 2) == 0) { \
-        *out = field;                                          \
-        return pfl_json_pass_blanks(at + sizeof(key) + 2);     \
+        *out = field;                                       \
+        return pfl_json_pass_blanks(at + sizeof(key) + 2);  \
     }
     TRY_KEY("ph", FIELD_PH)
     TRY_KEY("ts", FIELD_TS)

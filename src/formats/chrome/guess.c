@@ -18,9 +18,8 @@ static bool is_event(struct pfl_str object)
     if (phase.at)
         return pfl_json_is_string(phase) && (member(object, "ts").at || member(object, "pid").at ||
                                              member(object, "name").at || member(object, "args").at);
-    const char *end; // Where keys are sorted, long `args` may fill the head.
-    return !pfl_json_skip(object, &end) && end == object.at + object.size &&
-           pfl_str_starts(member(object, "args"), "{");
+    struct pfl_str args = member(object, "args"); // Where keys are sorted, long `args` may fill the head.
+    return pfl_str_starts(args, "{") && args.at + args.size == object.at + object.size;
 }
 
 // Before their events, PyTorch describes every GPU and DevTools the page, at any length.

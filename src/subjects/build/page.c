@@ -36,9 +36,11 @@ static void put_headline(const struct pfl_batch *costs, int64_t whole, struct pf
     SCOPED_BUFFER(text);
     pfl_putf(&text, "The %.*s ", STR_ARGS(row.kind));
     pfl_put_code(&text, row.name);
-    pfl_putf(&text, " takes " PFL_STRESS "%s" PFL_STRESS " of the time, with all that it needs.", pfl_human_percent(row.total, whole).text);
+    pfl_putf(&text, " takes " PFL_STRESS "%s" PFL_STRESS " of the time, with all that it needs.",
+             pfl_human_percent(row.total, whole).text);
     pfl_putf(&text, " Parsing headers takes %s in all, and instantiating templates %s.",
-             pfl_human_percent(self_of_kind(costs, "header"), whole).text, pfl_human_percent(self_of_kind(costs, "template"), whole).text);
+             pfl_human_percent(self_of_kind(costs, "header"), whole).text,
+             pfl_human_percent(self_of_kind(costs, "template"), whole).text);
     pfl_page_headline(page, pfl_buffer_str(&text));
     page->failed |= text.failed;
 }

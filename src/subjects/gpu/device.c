@@ -214,7 +214,9 @@ pfl_error *gpu_examine_device(struct gpu_sums *sums, const struct gpu_activity *
             *unions[kind] += device.layers[kind].at[i].end - device.layers[kind].at[i].start;
     out->span = last - first;
     const struct gpu_host *host = sums->host;
-    int64_t with_steps = !host->steps.count ? out->span : MAX(last, host->steps.at[host->steps.count - 1].end) - MIN(first, host->steps.at[0].start);
+    int64_t with_steps =
+        !host->steps.count ? out->span
+                           : MAX(last, host->steps.at[host->steps.count - 1].end) - MIN(first, host->steps.at[0].start);
     if ((pfl_filter_has_window(sums->study->filter) ? out->span : with_steps) > INT64_MAX / 1024 - sums->run->span)
         return pfl_fail(PFL_LIMIT, sums->study->source->input.path, "cut the stray activities off with --from or --to",
                         "the GPU's activities and steps span more than the limit of 104 days");

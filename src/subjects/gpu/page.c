@@ -62,7 +62,9 @@ static pfl_error *add_source(struct section *section, const struct pfl_table_set
         TRY(pfl_intern(&section->names, row.operator, & kernel.other));
         TRY(pfl_tally_add(&section->kernels, kernel));
     }
-    for (size_t i = 0; i < tables->of[TABLE_gpu_steps].rows; i++, section->steps++)
+    const struct pfl_open_options *options = &section->pages->trace->settings.options;
+    bool has_whole_steps = !options->from_ns && !options->to_ns;
+    for (size_t i = 0; has_whole_steps && i < tables->of[TABLE_gpu_steps].rows; i++, section->steps++)
         section->step_time += gpu_steps_get(&tables->of[TABLE_gpu_steps], i).duration;
     return NULL;
 }
@@ -334,10 +336,17 @@ static bool is_of_job(const struct pfl_pages *pages, size_t index)
 }
 
 // Host time has a section of its own, in HTML or when it is asked for.
-static pfl_error *put_host(const struct pfl_pages *pages, size_t index, struct pfl_page *page)
+static pfl_error *put_host(const struct pfl_pages *pages, size_t index, bool with_findings, struct pfl_page *page)
 {
     SCOPED(pfl_profile_page_end) struct pfl_profile_page host;
+    size_t title = page->blocks.count;
     pfl_profile_page_begin(&host, pages, index, page);
+    if (title < page->blocks.count && !pages->trace->settings.options.track)
+        page->blocks.at[title]->label =
+            pfl_cstr(pfl_page_format(page, "%.*s (host)", STR_ARGS(page->blocks.at[title]->label)));
+    if (with_findings)
+        pfl_page_findings(page, (struct pfl_finding_list){&host.tables->of[TABLE_findings], MOST_FINDINGS,
+                                                          .find = pfl_find_profile_evidence});
     return pfl_page_costs(&host);
 }
 
@@ -345,14 +354,14 @@ static pfl_error *put_trace(const struct pfl_pages *pages, size_t index, struct 
 {
     const struct pfl_table_set *tables = pages->sources[index];
     if (!tables->of[TABLE_gpu_summary].rows || pfl_shows_details(pages) || pages->trace->settings.options.track)
-        return put_host(pages, index, page);
+        return put_host(pages, index, true, page);
     if (!is_of_job(pages, index)) {
         SCOPED(free_section) struct section section = {pages, page};
         pfl_dict_init(&section.names);
         TRY(add_source(&section, tables));
         put_section(&section, &tables->of[TABLE_findings]);
     }
-    return pfl_wants_pictures(pages, index, page) ? put_host(pages, index, page) : NULL;
+    return pfl_wants_pictures(pages, index, page) ? put_host(pages, index, is_of_job(pages, index), page) : NULL;
 }
 
 pfl_error *gpu_write_pages(const struct pfl_pages *pages, struct pfl_page *page)

@@ -344,6 +344,7 @@ pfl_error *pfl_read_recorded(const struct pfl_pages *pages, const struct pfl_tab
     TRY(pfl_rescan_run(&out->rescan, &request, &(struct pfl_consumer){&scanning, take, commit}));
     if (out->rescan.opened->stacks)
         TRY(scan_whole(&scanning, request));
+    TRY(pfl_take_tracks_aside(out));
     TRY(merge_stacks(&scanning));
     return pfl_tree_lay_out(&out->tree, NULL, NULL);
 }

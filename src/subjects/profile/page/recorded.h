@@ -59,6 +59,8 @@ MUST_USE pfl_error *pfl_add_selection(struct pfl_recorded *recorded);
 MUST_USE pfl_error *pfl_choose_timed_tracks(struct pfl_recorded *recorded);
 /** May be called from several threads, for different tracks. */
 MUST_USE pfl_error *pfl_take_timed_slices(struct pfl_recorded *recorded, const struct pfl_batch *slices);
+/** Scans the tracks that stay out of the sums, such as the streams of a GPU, for the time line alone. */
+MUST_USE pfl_error *pfl_take_tracks_aside(struct pfl_recorded *recorded);
 /** The first track that it adds gets `heading`. */
 MUST_USE pfl_error *pfl_add_timed_tracks(struct pfl_recorded *recorded, struct pfl_block *timeline,
                                          struct pfl_str heading);

@@ -3,6 +3,7 @@
 #include "subjects/profile/page/recorded.h"
 
 #include "subjects/profile/tables.h"
+#include "table/schemas/chrome.h"
 #include "table/schemas/litmus.h"
 
 enum { MOST_SPANS = 80000, MOST_TRACKS = 256, FEWEST_TRACKS = 4, LEAST_ROOM = 2 * PFL_SPAN_DEPTHS };
@@ -74,6 +75,35 @@ static pfl_error *take_regions(struct pfl_recorded *recorded, const struct pfl_b
                 TRY(pfl_spans_add(spans, rows.start[i], rows.duration[i], rows.name[i], rows.depth[i]));
     }
     return NULL;
+}
+
+static pfl_error *take_aside(void *recorded, unsigned worker, const struct pfl_batch *batch)
+{
+    return take_regions(recorded, batch);
+}
+
+// A compiler's totals are no spans of time.
+pfl_error *pfl_take_tracks_aside(struct pfl_recorded *recorded)
+{
+    const struct pfl_source *source = recorded->source;
+    struct pfl_filter filter = recorded->rescan.opened->filter;
+    size_t count = source->held.of[TABLE_tracks].rows;
+    if (!source->tracks_aside || pfl_tables_have(source->fills, TABLE_compilations))
+        return NULL;
+    SCOPED_FREE bool *wanted = NULL;
+    TRY(ALLOCATE(wanted, count));
+    for (uint32_t track = 0; track < count; track++) {
+        struct pfl_spans *spans = NULL;
+        if (pfl_filter_keeps_track(&filter, track) && !spans_of(recorded, false, track, 0) &&
+            source->tracks_aside[track])
+            TRY(open_track(recorded, (struct pfl_timed_track){false, track}, count, &spans));
+        wanted[track] = spans != NULL;
+    }
+    filter.tracks = wanted;
+    struct pfl_request request = {.filter = &filter};
+    request.columns[TABLE_slices] = PFL_BIT(slices_track) | PFL_BIT(slices_name) | PFL_BIT(slices_start) |
+                                    PFL_BIT(slices_duration) | PFL_BIT(slices_depth);
+    return pfl_rescan_run(&recorded->rescan, &request, &(struct pfl_consumer){recorded, take_aside, NULL});
 }
 
 // Slices without call paths come from sources with one partition, so tracks can be added as they are met.
@@ -181,7 +211,8 @@ pfl_error *pfl_add_timed_tracks(struct pfl_recorded *recorded, struct pfl_block 
                                            timed->of_samples,      .shift = shift,
                                            .name = name_function,  .context = recorded};
         pfl_timeline_add(timeline, &track, &timed->spans);
-        if (recorded->tables->of[TABLE_summary].rows)
+        if (recorded->tables->of[TABLE_summary].rows &&
+            pfl_adds_track(recorded->source, &recorded->rescan.opened->filter, timed->track))
             pfl_timeline_tie(timeline, recorded->source->number, timed->track);
         heading = pfl_cstr("");
     }
