@@ -168,7 +168,13 @@ struct pfl_str pfl_bare_name(struct pfl_str name)
         return name;
     if (pfl_str_ends(name, "operator()") && (end == strlen("operator") || name.at[end - strlen("operator") - 1] == ':'))
         return name; // Those brackets are its name.
-    // Only templates have their return type in their name. It ends at the last blank outside brackets.
+    const char *blank = memchr(name.at, ' ', end);
+    struct pfl_str method =
+        blank ? (struct pfl_str){blank + 1, (size_t)(name.at + end - blank - 1)} : (struct pfl_str){0};
+    if (blank && memchr(method.at, '.', method.size) && !memchr(method.at, ' ', method.size) &&
+        !memchr(name.at, ':', end))
+        return method; // Java has TYPE CLASS.METHOD.
+    // In C++, only templates have their return type in their name. It ends at the last blank outside brackets.
     size_t start = 0, depth = 0;
     for (size_t i = 0; i < end && name.at[end - 1] == '>'; i++) {
         char letter = name.at[i];

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "import/plain_pattern.h"
 #include "symbols/demangle.h"
 
@@ -118,6 +119,11 @@ pfl_error *pfl_match_name(const struct pfl_name_filter *filter, const char *name
     SCOPED_BUFFER(shown);
     if (kind == PFL_REGION_NAME && filter->demangles && name[0] == '_')
         pfl_put_demangled(&shown, name);
+    // Reports drop a return type and parameters where room is short, so ^ and $ also hold for what remains.
+    SCOPED_BUFFER(bare);
+    struct pfl_str whole = shown.size ? pfl_buffer_str(&shown) : pfl_cstr(name), part = pfl_bare_name(whole);
+    if (kind != PFL_ADDRESS_NAME && part.size < whole.size)
+        pfl_put_str(&bare, part);
     *out = 0;
     for (size_t i = 0; i < filter->patterns.count; i++) {
         const struct pfl_name_pattern *pattern = &filter->patterns.at[i];
@@ -126,9 +132,12 @@ pfl_error *pfl_match_name(const struct pfl_name_filter *filter, const char *name
             TRY(match(pattern, name, &hit));
         if (!hit && shown.size)
             TRY(match(pattern, pfl_buffer_cstr(&shown), &hit));
+        if (!hit && bare.size && strpbrk(pattern->text, "^$"))
+            TRY(match(pattern, pfl_buffer_cstr(&bare), &hit));
         *out |= hit ? pattern->bit : 0;
         if (hit && hits)
             hits[i] = true;
     }
+    TRY(pfl_buffer_check(&bare));
     return pfl_buffer_check(&shown);
 }

@@ -173,3 +173,20 @@ def test_a_filter_that_misses_says_so():
     assert "No samples or regions pass the filter" in run(path, "--focus", "parse", "--ignore", "alloc").stdout
     assert "matches a filter (--hide 'none')" in run(path, "--focus", "parse", "--hide", "none").stderr
     assert run(path, "--focus", "parse", "--hide", "alloc").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("expression", "name", "matches"),
+    [
+        ("^std::", "void std::sort<int*>(int*, int*)", True),
+        ("^std::", "bool std::operator< <char>(text const&, text const&)", True),
+        ("^std::", "solve(std::string const&)", False),
+        ("^solve$", "solve(int) const", True),
+        ("^solve$", "solve_all(int)", False),
+        (r"^java\.", "int java.lang.String.compareTo(java.lang.Object)", True),
+        (r"^java\.", "int app.Index.add(java.lang.Object)", False),
+    ],
+)
+def test_the_ends_of_a_name_are_also_those_without_its_signature(expression, name, matches):
+    rows = table("profile", write_folded([(("main", name), 3), ("main;other", 4)]), "--hide", expression)
+    assert any(row["name"] == name and row["total"] for row in rows) != matches

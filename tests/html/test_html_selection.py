@@ -130,7 +130,7 @@ def assert_same_calls(seen, own_costs, whole):
         if seen["name"] in stack:
             place = stack.index(seen["name"])
             callers.update(dict.fromkeys(stack[:place][-1:], cost))
-            callees.update(dict.fromkeys(stack[place + 1 :][:1], cost))
+            callees.update(dict.fromkeys([name for name in stack[place:] if name != seen["name"]][:1], cost))
     for rows, calls in ((seen["callers"], +callers), (seen["callees"], +callees)):
         rows = [row for row in rows if row != ["None."]]
         assert [share for *_, share in rows] == [percent(cost, whole) for _, cost in calls.most_common(6)]
@@ -205,6 +205,27 @@ def test_shares_on_a_filtered_page_stay_of_the_whole(browser, recordings, tmp_pa
         SELECT, {"fields": {"from": "20ms", "to": "61.5ms"}, "menus": {"Metric": event}, "picked": 0, "wanted": "solve"}
     )
     assert assert_same_figures(seen, [*arguments, "--from=20ms", "--to=61.5ms", f"--event={event}"], "solve")
+
+
+@in_one_browser
+def test_signatures_are_matched_and_shortened_as_by_the_command(browser, tmp_path):
+    names = [
+        "void std::sort<int*>(int*, int*)",
+        "bool std::operator< <char>(text<char> const&, int)",
+        "auto solve<(anonymous namespace)::a>(int) [clone .isra.0]",
+        "solve(int) const",
+        "operator()",
+        "int java.lang.String.solve(java.lang.Object)",
+        "<a as std::b>::solve",
+        f"std::table<{'std::pair<int, long>, ' * 9}int>::compare(int) const",
+    ]
+    (tmp_path / "a.folded").write_text("".join(f"main;{name} {2**i}\n" for i, name in enumerate(names)))
+    run("report", tmp_path / "a.folded", "-o", tmp_path / "page.html")
+    browser.open((tmp_path / "page.html").as_uri())
+    for hide in ("^std::", "^solve", "solve$", "^java", "^operator$", "<char>$"):
+        seen = browser.evaluate(SELECT, {"fields": {"hide": hide}, "menus": {}, "picked": 0, "wanted": "solve"})
+        assert_same_functions(seen, table("profile", tmp_path / "a.folded", "--hide", hide), 2 ** len(names) - 1)
+    assert seen["name"] == "std::table::compare"
 
 
 @in_one_browser

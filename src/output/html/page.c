@@ -11,7 +11,7 @@ EMBED(pfl_page_style, FILE_OF("style.css"));
 // clang-format off
 EMBED(pfl_page_script, // A module follows those that it imports.
       FILE_OF("dom.js") FILE_OF("units.js") FILE_OF("profile.js") FILE_OF("data.js") FILE_OF("colors.js")
-      FILE_OF("save.js") FILE_OF("figure.js") FILE_OF("axes.js") FILE_OF("table.js") FILE_OF("bars.js")
+      FILE_OF("save.js") FILE_OF("figure.js") FILE_OF("names.js") FILE_OF("axes.js") FILE_OF("table.js") FILE_OF("bars.js")
       FILE_OF("heatmap.js") FILE_OF("plot.js") FILE_OF("intervals.js") FILE_OF("selection.js") FILE_OF("filters.js")
       FILE_OF("costs.js") FILE_OF("selector.js") FILE_OF("functions.js") FILE_OF("stacks.js") FILE_OF("difference.js")
       FILE_OF("flame.js") FILE_OF("timeline.js") FILE_OF("tracks.js") FILE_OF("spans.js") FILE_OF("load.js")

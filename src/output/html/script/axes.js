@@ -37,8 +37,9 @@ export function fitted(text, width, keepsEnd = text.startsWith("/")) {
 
 /** A function's name without its return type, template arguments and parameters. */
 function bareName(name) {
-  let bare = name.replaceAll("(anonymous namespace)::", "");
-  for (let before; before !== bare;) [before, bare] = [bare, bare.replace(/(?<=\w)<[^<>]*>/g, "")];
+  let bare = name.replaceAll("(anonymous namespace)::", "").replace(/<lambda\([^<>]*\)>/g, "{lambda}");
+  for (let before; before !== bare;)
+    [before, bare] = [bare, bare.replace(/(?<=\w)<[^<>]*>|(?<=operator<<?) <[^<>]*>/g, "")];
   return bare.replace(/(?<=[\w\])]) ?\((?!\)\().*$/, "").replace(/^\S+ (?=\w+::)/, "");
 }
 

@@ -169,11 +169,15 @@ export function forCallees({ profile: { tree }, total, shown }, node, visit) {
 export function callsOf(costs, number) {
   const { tree, outermost, functions } = costs.profile;
   const sides = [0, 0].map(() => new Float64Array(functions.length));
-  const addCallee = (callee) => (sides[1][tree.labels[callee]] += costs.total[callee]);
+  const pending = []; // Its calls of itself take no level.
+  function addCallee(callee) {
+    if (tree.labels[callee] === number) pending.push(callee);
+    else sides[1][tree.labels[callee]] += costs.total[callee];
+  }
   for (let node = 1; node < tree.size; node++) {
     if (tree.labels[node] !== number || !outermost[node] || costs.shown[node] !== node) continue;
     sides[0][tree.labels[costs.shown[tree.parents[node]]]] += costs.total[node];
-    forCallees(costs, node, addCallee);
+    for (pending.push(node); pending.length;) forCallees(costs, pending.pop(), addCallee);
   }
   const [callers, callees] = sides.map((sums) =>
     functions

@@ -1,4 +1,5 @@
 // Matches the names of functions against the expressions of Focus, Ignore and Hide, as the command's options do.
+import { withoutSignature } from "./names.js";
 
 export const FILTERS = ["focus", "ignore", "hide"];
 export const [FOCUSED, IGNORED, HIDDEN] = [1, 2, 4];
@@ -56,8 +57,10 @@ export function matchFunctions(functions, texts) {
   texts.forEach((text, place) => {
     if (!text) return;
     const pattern = RegExp(translate(text));
+    const isAnchored = /[$^]/.test(text);
+    const fits = (name) => pattern.test(name) || (isAnchored && pattern.test(withoutSignature(name)));
     for (const { number, name, kind } of functions)
-      if ((kind === NAMED || (kind === ADDRESS && text.includes("0x"))) && pattern.test(name))
+      if (kind === NAMED ? fits(name) : kind === ADDRESS && text.includes("0x") && pattern.test(name))
         bits[number] |= 1 << place;
   });
   return bits;

@@ -1,13 +1,16 @@
 // Tables that sort, search, and show more rows on request.
+import { fittedName, textWidth } from "./axes.js";
 import { STYLES } from "./data.js";
 import { button, html, searchBox } from "./dom.js";
 import { card, remarkOf, saveButton } from "./figure.js";
+import { withoutSignature } from "./names.js";
 import { saveRows } from "./save.js";
 import { count, counted } from "./units.js";
 
 export const FIRST_ROWS = 12;
 const MORE_ROWS = 200;
 const LONGEST_PATH = 56;
+const WIDEST_NAME = 340;
 
 function readCell(cell) {
   const [text, value = null, isShare, style, indent] = Array.isArray(cell) ? cell : [cell];
@@ -17,6 +20,9 @@ function readCell(cell) {
 // A cell that overflows loses its end, which is what tells paths apart.
 const shortPath = (text) =>
   text.startsWith("/") && text.length > LONGEST_PATH ? `…${text.slice(-LONGEST_PATH)}` : text;
+
+// A long name would lose its end, which is the function's own. The cell's title has all of it.
+const shortName = (name) => (textWidth(name) > WIDEST_NAME ? fittedName(withoutSignature(name), WIDEST_NAME) : name);
 
 function tableCell({ right, style, pick, wraps, extra, index }, row) {
   const { text, value, isShare, indent, style: own } = row.cells[index];
@@ -31,7 +37,7 @@ function tableCell({ right, style, pick, wraps, extra, index }, row) {
   const cell = html(
     "td",
     { class: classes.filter(Boolean).join(" "), title: right || wraps ? null : text },
-    pick ? button(text, () => pick(row)) : wraps ? text : shortPath(text),
+    pick ? button(shortName(text), () => pick(row)) : wraps ? text : shortPath(text),
   );
   if (isShare) cell.style.setProperty("--share", `${100 * value}%`);
   if (indent) cell.style.paddingLeft = `calc(10px + ${indent}ch)`;
