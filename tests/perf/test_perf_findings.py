@@ -122,3 +122,12 @@ def test_a_file_without_a_build_id_is_checked_by_its_inode(tmp_path, program, re
     for time in range(1, 201):
         recording.sample(0x10000 + program.symbols["work"], time, callers=[0x10004 + program.symbols["main"]])
     assert list(findings(recording.write(tmp_path))) == (["unchecked_names"] if replaced else [])
+
+
+@pytest.mark.parametrize(("library", "is_missed"), [("libstdc++.so.6", False), ("libsolver.so", True)])
+def test_nobody_misses_the_name_of_what_starts_a_thread(tmp_path, program, library, is_missed):
+    recording = healthy(program)
+    recording.mmap(0x900000, 0x1000, f"/nowhere/{library}")
+    for time in range(300, 400):
+        recording.sample(program.address("work"), time, callers=[program.address("main") + 4, 0x900010])
+    assert ("no_symbols" in findings(recording.write(tmp_path))) == is_missed

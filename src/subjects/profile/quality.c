@@ -75,9 +75,11 @@ static pfl_error *examine_binary(struct pfl_findings *findings, const struct pfl
     struct pfl_str state = pfl_dict_str(names, binary.symbols);
     double share = pfl_share(nameless.self, metric->unfiltered.weight);
     bool mismatch = pfl_str_is(state, "mismatch") && nameless.most_total;
-    // Every stack starts in the C library, which is often stripped. Nobody misses those names.
+    // Every stack starts in the C library, and a C++ thread's in libstdc++. They are often stripped.
+    // Nobody misses those names.
     struct pfl_str module = pfl_dict_str(names, binary.module);
-    bool starts_stacks = pfl_str_starts(module, "libc.so") || pfl_str_starts(module, "libpthread");
+    bool starts_stacks = pfl_str_starts(module, "libc.so") || pfl_str_starts(module, "libpthread") ||
+                         pfl_str_starts(module, "libstdc++");
     double reach = pfl_share(nameless.most_total, metric->unfiltered.weight);
     bool missed = reach >= PROMINENT && !starts_stacks;
     if (share < PFL_WORTH_A_NOTE && !missed && !mismatch)
