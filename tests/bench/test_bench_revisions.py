@@ -1,4 +1,6 @@
 import json
+import shutil
+import subprocess
 
 import pytest
 from git_rig import MEASURED, Project
@@ -154,3 +156,14 @@ def test_a_history_follows_the_commits_and_not_the_order_of_measuring(project, t
     assert (step["previous_commit"], step["commit"], step["verdict"]) == (commits[2], commits[3], "slower")
     page = project.run("report", tmp_path / "history").stdout
     assert commits[3][:10] in page and "Change 5" in page
+
+
+@pytest.mark.parametrize("command", [("bench", "--rev", "main~", "--rev", "main"), ("bisect", "main~", "main")])
+def test_a_program_of_the_working_tree_does_not_stand_in_for_each_revisions_own(project, command):
+    project.commit()
+    build = f"cp {shutil.which('true')} tool.out"
+    subprocess.run(build, shell=True, cwd=project.path, check=True)
+    words = (*command, "--rounds", 10, "--build-command", build)
+    assert "every revision would run" in project.run(*words, project.path / "tool.out", status=2).stderr
+    assert "every revision" not in project.run(*words, "./tool.out").stderr
+    assert "every revision would run" in project.run(*words, f"sh -n {project.path / 'program.sh'}").stderr

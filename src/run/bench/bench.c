@@ -76,6 +76,7 @@ static pfl_error *measure(struct pfl_bench *bench)
 {
     TRY(set_up(bench));
     TRY(bench_check_programs(bench)); // Setting up may have built them.
+    TRY(bench_check_checkouts(bench));
     TRY(bench_run_rounds(bench));
     return bench->options.explain ? bench_explain(bench) : NULL;
 }

@@ -109,6 +109,7 @@ struct pfl_bench {
     struct pfl_repository repository;
     VEC(struct pfl_revision) revisions;
     struct pfl_words facts; /**< What the results say of the revisions: keys and values in turn. */
+    const struct pfl_repository *checked_out_from; /**< Set if the builds are checkouts of revisions. */
     bool varies_environment;
 
     struct pfl_results_writer writer;
@@ -215,6 +216,11 @@ MUST_USE pfl_error *bench_check_programs(struct pfl_bench *bench);
 MUST_USE pfl_error *bench_set_figure(pfl_figures *figures, unsigned round, double figure);
 /** Stores a run that ended with `outcome`, which it consumes. Of a warm-up, round 0, it stores only a failure. */
 MUST_USE pfl_error *bench_record(struct pfl_bench_run *run, unsigned round, unsigned order, pfl_error *outcome);
+
+// checkouts.c
+
+/** Refuses a command that names a program of the working tree in place of each revision's own. */
+MUST_USE pfl_error *bench_check_checkouts(struct pfl_bench *bench);
 
 // fingerprints.c
 

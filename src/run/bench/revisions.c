@@ -70,6 +70,7 @@ pfl_error *bench_build_revisions(struct pfl_bench *bench)
     if (!bench->revisions.count || !bench->cells.count)
         return NULL;
     TRY(bench_check_save(&bench->options));
+    bench->checked_out_from = &bench->repository;
     // The working tree comes first, so that its user can go on editing while the others are built.
     for (size_t i = 0; i < bench->revisions.count; i++)
         if (bench->revisions.at[i].is_working_tree)

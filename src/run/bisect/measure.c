@@ -115,6 +115,7 @@ static pfl_error *run_batch(struct batch *batch, size_t rounds, bool explain)
     options->collected = NULL;
     options->user = batch;
     batch->bench->varies_environment = true;
+    batch->bench->checked_out_from = &bisect->plan.repository;
     return pfl_bench_run(batch->bench);
 }
 
