@@ -15,6 +15,7 @@ struct scope {
     Dwarf_Die die;
     uint32_t parent;
     uint64_t start;
+    const char *owner; /**< Of an `operator()`, once it was looked for. Empty if it has none. */
 };
 
 struct unit {
@@ -174,6 +175,28 @@ static const char *name_of(Dwarf_Die *die)
     return name ? name : linkage;
 }
 
+// GCC calls every inlined lambda just `operator()`. The nearest named function or class around it tells them apart.
+static const char *find_owner(Dwarf_Die *call)
+{
+    Dwarf_Attribute found;
+    Dwarf_Die target = *call, at, next;
+    dwarf_formref_die(dwarf_attr(&target, DW_AT_abstract_origin, &found), &target);
+    dwarf_formref_die(dwarf_attr(&target, DW_AT_specification, &found), &target);
+    Dwarf_Off offset = dwarf_dieoffset(&target);
+    const char *owner = "";
+    if (!dwarf_diecu(&target, &at, NULL, NULL))
+        return owner;
+    for (unsigned depth = 0; depth < DEEPEST_NESTING && dwarf_child(&at, &at) == 0; depth++) {
+        while (dwarf_siblingof(&at, &next) == 0 && dwarf_dieoffset(&next) <= offset)
+            at = next;
+        if (dwarf_dieoffset(&at) >= offset)
+            break;
+        const char *name = string_of(&at, DW_AT_name);
+        owner = name && *name != '<' && strcmp(name, "operator()") != 0 ? name : owner;
+    }
+    return owner;
+}
+
 static const char *file_name(Dwarf_Die *unit, uint64_t number)
 {
     Dwarf_Files *files;
@@ -238,6 +261,9 @@ pfl_error *pfl_dwarf_places(struct pfl_dwarf_index *index, uint64_t address, boo
                             ? PFL_NONE
                             : pfl_map_get(&unit->copies, 0, origin_of(&scope->die));
         place->own_copy = copy == PFL_NONE ? 0 : unit->scopes.at[copy].start;
+        if (!scope->owner && place->function && pfl_str_starts(pfl_cstr(place->function), "operator()"))
+            scope->owner = find_owner(&scope->die);
+        place->unit = scope->owner && *scope->owner ? scope->owner : NULL;
         (--place)->folder = folder;
         if (with_lines)
             find_call(&scope->die, place);

@@ -14,7 +14,7 @@ struct pfl_place {
     const char *file;     /**< NULL if unknown. */
     uint64_t own_copy;    /**< For an inlined function whose name is not mangled: where it is not inlined, or 0. */
     uint32_t line;        /**< 0 if unknown. */
-    const char *unit;     /**< The source file of a static function that shares its name with another; else NULL. */
+    const char *unit;     /**< What tells it from its namesakes: a static function's file, or a lambda's owner. */
 };
 
 /** Outermost first. A zeroed one is ready; free `list.at` when done. */

@@ -2,8 +2,8 @@
 
 #include <dwarf.h>
 
-#include "base/md5.h"
 #include "symbols/elf_file.h"
+#include "symbols/source_sum.h"
 
 struct program {
     uint8_t instruction_size, line_range, first_special;

@@ -4,6 +4,15 @@
 
 #include "symbols/line_table.h"
 
+// From libiberty, whose header for it is not installed.
+void *md5_buffer(const char *text, size_t size, void *sum);
+
+bool pfl_source_has_sum(struct pfl_str text, const uint8_t *sum)
+{
+    uint32_t found[PFL_MD5_SIZE / sizeof(uint32_t)];
+    return memcmp(md5_buffer(text.size ? text.at : "", text.size, found), sum, PFL_MD5_SIZE) == 0;
+}
+
 static pfl_error *sum_in_unit(Dwarf *dwarf, Dwarf_Die *unit, const char *file, const uint8_t **out)
 {
     Dwarf_Attribute found;

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.elf import build, command
+from support.elf import Elf, build, command
 from support.perf_data import PID, Event, Record, Recording, terminated
 from support.perf_views import APP, leaves, started
 from support.tool import needs, table
@@ -78,6 +78,21 @@ def test_static_functions_of_one_name(tmp_path):
         if line.endswith((" step", " only_left")):
             recording.sample(elf.base + int(line.split()[0], 16), 1)
     assert counts(recording.write(tmp_path)) == {"step (left.c)": 1, "step (right.c)": 1, "only_left": 1}
+
+
+@needs("g++")
+def test_inlined_lambdas_of_two_functions(tmp_path):
+    source = "static volatile long sink; template <class F> static void each(F f) { for (long i = 9; i--;) f(i); }"
+    source += 'extern "C" void parse() { each([](long i) { sink += i * sink; }); }'
+    source += 'extern "C" void emit() { each([](long i) { sink ^= i + sink; }); } int main() {}'
+    command("g++", "-O1", "-g", "-xc++", "-", "-o", tmp_path / "app", input=source)
+    elf, recording = Elf(tmp_path / "app"), Recording()
+    elf.map_into(recording)
+    for offset in range(32):
+        for name in "parse", "emit":
+            recording.sample(elf.address(name) + offset, 1)
+    lambdas = {name for name in counts(recording.write(tmp_path)) if name.startswith("operator()")}
+    assert lambdas == {"operator() (parse)", "operator() (emit)"}
 
 
 @needs("cc", "objcopy")

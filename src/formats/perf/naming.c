@@ -150,7 +150,9 @@ static pfl_error *name_of(struct pfl_source *source, struct perf_naming_scratch 
                           const struct pfl_place *place, unsigned which, pfl_name *out)
 {
     const char *stored = which == FUNCTION_NAMES ? place->function : place->file;
-    *out = stored ? pfl_map_get(&scratch->known_names, which, (uintptr_t)stored) : 0;
+    uint64_t kind =
+        which == FUNCTION_NAMES && place->unit ? (uintptr_t)place->unit : which; // Namesakes share a string.
+    *out = stored ? pfl_map_get(&scratch->known_names, kind, (uintptr_t)stored) : 0;
     if (*out != PFL_NONE)
         return NULL;
     scratch->text.size = 0;
@@ -162,7 +164,7 @@ static pfl_error *name_of(struct pfl_source *source, struct perf_naming_scratch 
         which == FUNCTION_NAMES ? pfl_buffer_str(&scratch->text) : pfl_place_file(place, &scratch->text);
     TRY(pfl_buffer_check(&scratch->text));
     TRY(pfl_intern(&source->names, text, out));
-    return pfl_map_put(&scratch->known_names, which, (uintptr_t)stored, *out);
+    return pfl_map_put(&scratch->known_names, kind, (uintptr_t)stored, *out);
 }
 
 pfl_error *perf_name_site(struct perf_naming *naming, const struct pfl_job *job, const struct pfl_site *site,

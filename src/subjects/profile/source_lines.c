@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/lines.h"
-#include "base/md5.h"
 #include "subjects/profile/binaries.h"
 #include "subjects/profile/chosen.h"
 #include "subjects/profile/tables.h"
@@ -54,11 +53,6 @@ static size_t count_lines(struct pfl_str text)
     return count;
 }
 
-static bool has_sum(struct pfl_str text, const uint8_t *sum)
-{
-    return memcmp(pfl_md5_of(text).bytes, sum, PFL_MD5_SIZE) == 0;
-}
-
 // `sum` is the MD5 that the compiler noted, or NULL.
 static pfl_error *read_text(struct listing *listing, const char *path, const uint8_t *sum)
 {
@@ -69,7 +63,7 @@ static pfl_error *read_text(struct listing *listing, const char *path, const uin
     uint32_t last = listing->lines[listing->count - 1].number;
     if (error)
         pfl_putf(&listing->why_not, "%s.", error->message);
-    else if (sum && !has_sum(pfl_buffer_str(&listing->text), sum))
+    else if (sum && !pfl_source_has_sum(pfl_buffer_str(&listing->text), sum))
         pfl_putf(&listing->why_not,
                  "%s is not the file that was built: the compiler noted another checksum. Check out the revision "
                  "that was built, or record again.",
