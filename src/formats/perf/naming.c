@@ -150,21 +150,20 @@ static pfl_error *name_of(struct pfl_source *source, struct perf_naming_scratch 
                           const struct pfl_place *place, unsigned which, pfl_name *out)
 {
     const char *stored = which == FUNCTION_NAMES ? place->function : place->file;
-    uint64_t kind =
-        which == FUNCTION_NAMES && place->unit ? (uintptr_t)place->unit : which; // Namesakes share a string.
-    *out = stored ? pfl_map_get(&scratch->known_names, kind, (uintptr_t)stored) : 0;
+    bool has_namesake = which == FUNCTION_NAMES && place->unit; // They may share the stored name.
+    *out = !stored ? 0 : has_namesake ? PFL_NONE : pfl_map_get(&scratch->known_names, which, (uintptr_t)stored);
     if (*out != PFL_NONE)
         return NULL;
     scratch->text.size = 0;
     if (which == FUNCTION_NAMES)
         put_function(&scratch->text, source, binary, stored);
-    if (which == FUNCTION_NAMES && place->unit)
+    if (has_namesake)
         pfl_putf(&scratch->text, " (%s)", place->unit);
     struct pfl_str text =
         which == FUNCTION_NAMES ? pfl_buffer_str(&scratch->text) : pfl_place_file(place, &scratch->text);
     TRY(pfl_buffer_check(&scratch->text));
     TRY(pfl_intern(&source->names, text, out));
-    return pfl_map_put(&scratch->known_names, kind, (uintptr_t)stored, *out);
+    return has_namesake ? NULL : pfl_map_put(&scratch->known_names, which, (uintptr_t)stored, *out);
 }
 
 pfl_error *perf_name_site(struct perf_naming *naming, const struct pfl_job *job, const struct pfl_site *site,
