@@ -38,6 +38,13 @@ def copied_stacks(folder: Path) -> None:
         record(folder, "dwarf.data", "-F", "4000", "--call-graph", "dwarf", *program)
 
 
+def compressed_stacks(folder: Path) -> None:
+    """packed.data: the same with copies of 16 KiB, compressed as `perfloom record` does."""
+    if not (folder / "packed.data").exists():
+        program = ["python3-dbg", "-B", str(HERE / "compile_stdlib.py")]
+        record(folder, "packed.data", "-F", "4000", "-z", "--call-graph", "dwarf,16384", *program)
+
+
 def recordings(folder: Path) -> None:
     """runs/: 20 recordings of 1.5 s of the same Go program, at 10 kHz, as a CI job leaves them."""
     go = build_typecheck(folder)

@@ -18,19 +18,21 @@ import breakpad_inputs
 import darshan_inputs
 import inputs
 import litmus_inputs
+import profile_inputs
 
 Runs = Sequence[tuple[float, float]]
 
 
 class Race(NamedTuple):
-    make_input: Callable[[Path], None]
+    make_input: Callable[[Path], None] | str
+    """Or the name of an input that you must put into the folder."""
     ours: str
     """Arguments of perfloom, or a command line that starts with `python`."""
     peer: str
     floor: str
     """Reads the input's bytes or inflates them, on one thread, and does nothing else."""
     needs: str = ""
-    """The program that the peer needs on PATH, if that is not its first word."""
+    """The program that the peer needs on PATH, if that is not its first word; or, for Python, its module."""
 
 
 OURSELVES = "perfloom"
@@ -54,6 +56,21 @@ WINDOWS = (
     " [print(trace.filter(from_=second, to=second + 1).report()) for second in range(20)]"
 )
 REOPENED = "import perfloom; [print(perfloom.open('fp.data', quiet=True).report()) for _ in range(21)]"
+CUBES = """
+import collections, glob, pycubexr
+own = collections.Counter()
+for path in glob.glob('cubes/*.cubex'):
+    with pycubexr.CubexParser(path) as cube:
+        time = cube.get_metric_values(cube.get_metric_by_name('time'))
+        for node in cube.all_cnodes():
+            own[node.region.name] += time.value(node, convert_to_exclusive=True)
+print(own.most_common(15))
+"""
+TORCH = "kineto/rank-0.json"
+BREAKDOWN = (
+    "from hta.trace_analysis import TraceAnalysis;"
+    " print(TraceAnalysis(trace_dir='kineto').get_temporal_breakdown(visualize=False))"
+)
 RACES = {
     "perf-report": Race(
         inputs.frame_pointers,
@@ -81,6 +98,48 @@ RACES = {
     ),
     "dwarf-inline": Race(
         inputs.copied_stacks, "export folded dwarf.data", "perf script -f -i dwarf.data --inline", reading("dwarf.data")
+    ),
+    "record-report": Race(
+        inputs.compressed_stacks,
+        "report packed.data --no-inline",
+        "perf report -f -i packed.data --stdio --children -g none --no-inline",
+        reading("packed.data"),
+    ),
+    "pprof-top": Race(
+        profile_inputs.go_profiles,
+        "report large.pb.gz",
+        "pprof -top -symbolize=none large.pb.gz",
+        reading("large.pb.gz"),
+    ),
+    "pprof-merge": Race(
+        profile_inputs.go_profiles,
+        "report fleet",
+        "sh -c 'pprof -top -symbolize=none fleet/*'",
+        reading("fleet/*"),
+        "pprof",
+    ),
+    "folded-flamegraph": Race(
+        profile_inputs.go_profiles,
+        "export flamegraph large.folded",
+        "inferno-flamegraph large.folded",
+        reading("large.folded"),
+    ),
+    "jfr-folded": Race(
+        profile_inputs.flight_recording,
+        "export folded large.jfr",
+        "jfrconv -o collapsed large.jfr jfrconv.folded",
+        reading("large.jfr"),
+    ),
+    "chrome-profile": Race(
+        TORCH,
+        f"table profile {TORCH} --format csv",
+        f'''python -c "import json; json.load(open('{TORCH}'))"''',
+        reading(TORCH),
+        "json",
+    ),
+    "gpu-report": Race(TORCH, "report kineto", f'python -c "{BREAKDOWN}"', reading(TORCH), "hta"),
+    "cube-profile": Race(
+        "cubes", "table profile cubes --event time --format csv", f'python -c "{CUBES}"', reading("cubes/*"), "pycubexr"
     ),
     "archive": Race(
         inputs.recordings,
@@ -129,6 +188,7 @@ RACES = {
         f'''python -c "import perfloom; perfloom.open('{RECORDS}').table('posix').to_pandas()"''',
         f'''python -c "import darshan; darshan.DarshanReport('{RECORDS}').records['POSIX'].to_df()"''',
         "python -c 'import pandas'",
+        "darshan",
     ),
     "feather-trace": Race(
         litmus_inputs.overheads,
@@ -177,19 +237,22 @@ def our_side(race: Race, binary: Path) -> list[str]:
     return [str(binary), *split(race.ours)]
 
 
-def what_lacks(race: Race) -> str | None:
+def what_lacks(race: Race, folder: Path) -> str | None:
+    if isinstance(race.make_input, str) and not (folder / race.make_input).exists():
+        return f"the folder has no {race.make_input}"
     needed = race.needs or race.peer.split()[0]
     if needed == OURSELVES:
         return None
-    if needed == "python":
-        return None if importlib.util.find_spec("darshan") else "this Python lacks PyDarshan"
+    if race.peer.startswith("python "):
+        return None if importlib.util.find_spec(needed) else f"this Python lacks {needed}"
     return None if "/" in needed or shutil.which(needed) else f"{needed} is not on PATH"
 
 
 def contest(race: Race, binary: Path, folder: Path, rounds: int) -> str:
-    if lack := what_lacks(race):
+    if lack := what_lacks(race, folder):
         return f"{lack} | | | |"
-    race.make_input(folder)
+    if callable(race.make_input):
+        race.make_input(folder)
     own = our_side(race, binary)
     on_one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *own]
     other = our_side(race._replace(ours=race.peer), binary) if race.needs == OURSELVES else split(race.peer)
