@@ -192,6 +192,12 @@ pfl_error *pfl_unknown_file(const char *path, struct pfl_str head)
     if (!pfl_is_text(head) && pfl_is_named_as_results(path))
         return pfl_fail(PFL_UNKNOWN_FORMAT, path, "save it as UTF-8, or as UTF-16 with a byte-order mark",
                         "unknown format: this is not a recording, and not text either, since it has a NUL byte");
+    if (pfl_is_text(head) && pfl_str_starts(head, "{"))
+        return pfl_fail(PFL_UNKNOWN_FORMAT, path,
+                        pfl_name_formats(&hint, "perfloom reads ",
+                                         " files, and knows them by their start. If this is a Chrome trace "
+                                         "whose events follow long metadata, add --input-format chrome-trace"),
+                        "unknown format: this is not a recording but text, and not that of known benchmark results");
     if (pfl_is_text(head))
         return pfl_fail(
             PFL_UNKNOWN_FORMAT, path,

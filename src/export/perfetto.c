@@ -26,6 +26,10 @@ enum event_type { SLICE_BEGIN = 1, SLICE_END, INSTANT, COUNTER };
 
 #define TIMED_TABLES &TABLE_samples, &TABLE_slices, &TABLE_counters
 
+static const struct pfl_loss_kind nothing = {
+    "no_samples", "there are no events to export", NULL,
+    "widen the filter, if there is one; `perfloom info` shows what the recording has", false};
+
 struct track {
     uint64_t uuid; /**< 0 until it is described. */
     pfl_slice_list slices;
@@ -306,8 +310,13 @@ static pfl_error *put_source(struct source *source, struct pfl_exporting *export
     TRY(perfetto_index_flows(&source->flows, exporting->job, &exporting->losses));
     perfetto->sequences++;
     protobuf_end(perfetto->out, perfetto_packet(perfetto, PFL_NULL_I64, STATE_CLEARED));
-    for (uint32_t track = 0; track < source->sampled.track_count; track++)
+    bool is_empty = !source->has_messages;
+    for (uint32_t track = 0; track < source->sampled.track_count; track++) {
         TRY(put_track(source, track));
+        is_empty &= !source->tracks[track].uuid;
+    }
+    if (is_empty)
+        TRY(pfl_lose(&exporting->losses, &nothing, 1, "%s", ""));
     if (source->has_messages)
         TRY(put_messages(source));
     return perfetto_put_samples(perfetto, &source->sampled);

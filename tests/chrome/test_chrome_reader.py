@@ -253,3 +253,9 @@ def test_what_node_writes(tmp_path):
     command = ["node", "--trace-event-categories", "node.console,node.fs.sync", "-e", script]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     assert {"time::mine", "fs.sync.open"} <= {row["name"] for row in table("slices", tmp_path / "node_trace.1.log")}
+
+
+def test_long_metadata_before_the_events_gets_the_option_that_reads_it(write):
+    path = write({"metadata": {"packages": "x" * 5000}, "traceEvents": [span("a", 0, 1)]})
+    assert "add --input-format chrome-trace" in " ".join(run("report", path, status=None).stderr.split())
+    assert len(table("slices", path, "--input-format", "chrome-trace")) == 1

@@ -45,6 +45,12 @@ def test_a_window_keeps_its_flows_args_and_instants(tmp_path):
     assert instants == [("saved",)]
 
 
+def test_a_window_without_events_is_not_exported_silently(tmp_path):
+    path = trace_with_details(tmp_path / "run.json")
+    assert "no events" in run("export", "perfetto", path, "--from", "9s", "-o", tmp_path / "none.pftrace").stderr
+    assert run("export", "perfetto", path, "--from", "1ms", "-o", tmp_path / "some.pftrace").stderr == ""
+
+
 def test_an_instant_keeps_its_name_in_the_firefox_profile(tmp_path):
     run("export", "firefox", trace_with_details(tmp_path / "run.json"), "-o", tmp_path / "out.json")
     profile = json.loads((tmp_path / "out.json").read_text())

@@ -47,6 +47,59 @@ def test_a_single_step_that_loads_before_its_first_kernel(tmp_path):
     assert findings(training(steps=1).write(tmp_path / "quick.json")) == {}
 
 
+def test_the_loader_of_a_jobs_single_step_is_not_summed_over_ranks(tmp_path):
+    def before(process, step):
+        process.work(LOADER, 20_000, "user_annotation")
+        process.operator("aten::mm", "gemm", 10_000)
+
+    found = findings(write_job(job(4, before, reduce=100, steps=1), tmp_path / "job"))
+    assert list(found) == ["input_bound"] and "the step spends 20.0 ms" in found["input_bound"]["message"]
+
+
+@pytest.mark.parametrize(("before", "after"), [(30_000, 10), (10, 30_000), (500, 500)])
+def test_a_step_that_is_much_longer_than_the_gpus_span(tmp_path, before, after):
+    process = Process()
+    with process.step(0):
+        process.work("decode", before, "user_annotation")
+        process.operator("aten::mm", "gemm", 10_000)
+        process.synchronize()
+        process.work("save", after, "user_annotation")
+    path = process.write(tmp_path / "run.json")
+    if before == after:
+        assert findings(path) == {} and "busy" in sentence(path)
+        return
+    (found,) = findings(path).values()
+    assert (found["rule"], found["subject"]) == ("idle_outside_span", "decode" if before > after else "save")
+    assert found["share"] == pytest.approx(0.75, abs=0.01) and sentence(path).startswith("The GPU is idle for 75.0%")
+
+
+def test_kernels_that_the_trace_lacks_at_its_end_are_no_idle_time(tmp_path):
+    process = training()
+    process.events = [e for e in process.events if e["cat"] != "kernel" or e["ts"] < process.clock + 20_000]
+    assert findings(process.write(tmp_path / "run.json")) == {}
+
+
+@pytest.mark.parametrize("operator", ["aten::mm", "CompiledFunction"])
+def test_a_compiled_model_is_not_told_to_compile(tmp_path, operator):
+    process = Process()
+    for _ in range(50):
+        process.operator(operator, "gemm", 2)
+    message = findings(process.write(tmp_path / "run.json"))["launch_bound"]["message"]
+    assert ("fuse kernels with torch.compile" in message) == (operator == "aten::mm")
+
+
+def test_advice_fits_what_was_recorded(tmp_path):
+    process = Process()
+    for _ in range(5):
+        process.operator("aten::mm", "gemm", 1000, on_host=5000)
+    process.events = [event for event in process.events if event["cat"] != "cpu_op"]
+    process.add("gemm", "kernel", 0, MAIN, 0, 100, correlation=98)
+    process.add("gemm", "kernel", 0, MAIN, 3000, 100, correlation=99)
+    found = findings(process.write(tmp_path / "run.json"))
+    assert "ProfilerActivity.CPU too" in found["host_bound"]["message"]
+    assert "before the recording began" in found["missing_launches"]["message"]
+
+
 def test_tiny_kernels(tmp_path):
     assert list(findings(training(layers=200, each=2, softmax=2).write(tmp_path / "run.json"))) == ["launch_bound"]
 
@@ -152,6 +205,29 @@ def test_what_cannot_be_matched_blames_no_rank(tmp_path):
     assert "late rank" in found["exposed_communication"]["message"]
 
 
+@pytest.mark.parametrize(
+    ("kernel", "annotation", "is_matched"),
+    [
+        ("ncclKernel_SendRecv", "nccl:all_to_all", True),
+        ("ncclKernel_SendRecv", "nccl:coalesced", False),
+        ("ncclDevKernel_Generic", "nccl:all_reduce", True),
+        ("ncclDevKernel_Generic", "nccl:send 0->1", False),
+    ],
+)
+def test_the_slice_around_a_launch_names_the_collective(tmp_path, kernel, annotation, is_matched):
+    processes = job(2, lookup(lambda rank, step: 10_000 + rank * 20_000), 100, kernel=kernel, annotation=annotation)
+    found = findings(write_job(processes, tmp_path / "job"))
+    assert list(found) == ["late_rank" if is_matched else "exposed_communication"]
+
+
+def test_kernels_that_do_not_end_together_blame_no_rank(tmp_path):
+    even = lookup(lambda rank, step: 10_000)
+    slow, quick = job(2, even, reduce=9000), job(2, even, reduce=100)
+    found = findings(write_job([slow[0], quick[1]], tmp_path / "job"))
+    assert set(found) == {"exposed_communication", "unmatched_collectives"}
+    assert total(table("gpu_waits", tmp_path / "job"), "waited") == 0
+
+
 def test_some_ranks_and_several_cycles(tmp_path):
     for cycle in range(2):
         write_job(job(4, lookup(lambda rank, step: 10_000 + rank * 9000), reduce=100)[:2], tmp_path / "job", cycle)
@@ -205,8 +281,11 @@ def test_host_time_and_device_time_are_never_added(tmp_path):
     process = training()
     process.add("ProfilerStep#0", "gpu_user_annotation", 0, MAIN, 0, 25_000)
     process.add("PyTorch Profiler (0)", "Trace", "Spans", "PyTorch Profiler", 0, process.now)
+    for stream, category in enumerate(["cuda_profiler_range", "mtia_ccp_events", "mtia_runtime", "xpu_sync"], 100):
+        process.add("on a device", category, 0, stream, 0, 5000, device=0)
     path = process.write(tmp_path / "run.json")
     assert total(table("profile", path), "self") == process.now * US
+    assert total(table("time_profile", path), "self") == process.now * US
     assert "sm90_gemm" not in run("export", "folded", path, "-o", "-").stdout
     assert total(table("profile", path, "--track", "stream 7"), "self", name="sm90_gemm_bf16") == 96_000 * US
 

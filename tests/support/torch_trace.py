@@ -70,11 +70,11 @@ class Process:
         return path
 
 
-def all_reduce(processes, duration, group="0", kernel=ALL_REDUCE):
+def all_reduce(processes, duration, group="0", kernel=ALL_REDUCE, annotation="nccl:all_reduce"):
     """Each joins after its compute so far, and all end `duration` after the last has joined. Returns that time."""
     joined = []
     for process in processes:
-        with process.within("record_param_comms"):
+        with process.within("record_param_comms"), process.within(annotation, "user_annotation"):
             about = {"Process Group Name": group}
             joined.append(process.launch(kernel, 0, NCCL, process.busy_until[MAIN], **about))
     end = max(process.busy_until[NCCL] for process in processes) + duration
@@ -96,7 +96,7 @@ def training(steps=4, loading=40, layers=8, each=3000, softmax=1000):
     return process
 
 
-def job(size, before, reduce=2000, beside=0, steps=4):
+def job(size, before, reduce=2000, beside=0, steps=4, **collective):
     """In each step, `before(process, step)` is followed by an all-reduce and an update. No two clocks agree."""
     processes = [Process(rank, size, 10**9 + rank * 777_777) for rank in range(size)]
     for step in range(steps):
@@ -104,7 +104,7 @@ def job(size, before, reduce=2000, beside=0, steps=4):
             for process in processes:
                 stack.enter_context(process.step(step))
                 before(process, step)
-            end = all_reduce(processes, reduce)
+            end = all_reduce(processes, reduce, **collective)
             for process in processes:
                 if beside:
                     process.operator("aten::mm", "sm90_gemm_bf16", beside)

@@ -138,6 +138,10 @@ static ALWAYS_INLINE pfl_error *add_span(struct chrome_decoder *decoder, const s
 {
     bool is_activity = (role == PFL_TORCH_KERNEL || role == PFL_TORCH_MEMORY) &&
                        (chrome_has(fields, FIELD_DEVICE) || chrome_has(fields, FIELD_CORRELATION));
+    // MTIA's runtime has one category for its calls on the host and for its waits on a device.
+    if (unlikely(role == PFL_TORCH_OTHER && chrome_has(fields, FIELD_DEVICE)) &&
+        pfl_json_is(chrome_field(fields, FIELD_CAT), "mtia_runtime"))
+        role = PFL_TORCH_DEVICE_NOTE;
     if (!is_activity && !(role == PFL_TORCH_API_CALL && chrome_has(fields, FIELD_CORRELATION)))
         return add(decoder, event, role == PFL_TORCH_DEVICE_NOTE ? CHROME_DEVICE_NOTE : CHROME_SPAN);
     struct chrome_gpu_args gpu = {PFL_NULL_I64, PFL_NULL_I64};

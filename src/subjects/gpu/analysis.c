@@ -40,15 +40,6 @@ static void destroy(void *state)
     free(analysis);
 }
 
-// NCCL makes an all-to-all of sends and receives too.
-static bool involves_its_group(const struct pfl_dict *names, struct gpu_activities_row row)
-{
-    const char *collective = pfl_dict_cstr(names, row.collective);
-    return strcasestr(collective, "all_to_all") || strcasestr(collective, "alltoall") ||
-           !(strstr(pfl_dict_cstr(names, row.name), "SendRecv") || strcasecmp(collective, "send") == 0 ||
-             strcasecmp(collective, "recv") == 0);
-}
-
 static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct analysis *analysis = state;
@@ -63,8 +54,7 @@ static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *bat
         TRY(VEC_PUSH(&analysis->activities,
                      (struct gpu_activity){row.device, row.start, row.start + row.duration, row.launch_start,
                                            row.launch ? row.launch_start + row.launch_duration : 0, row.name, 0,
-                                           row.launch, row.process_group, row.launch_track, kind, 0,
-                                           kind == GPU_COMMUNICATION && involves_its_group(names, row)}));
+                                           row.launch, row.process_group, row.collective, row.launch_track, kind}));
     }
     return NULL;
 }
@@ -88,6 +78,9 @@ static pfl_error *list_kernels(struct analysis *analysis, const struct gpu_host 
         int64_t duration = activity->end - activity->start;
         TRY(pfl_tally_add(
             &kernels, (struct pfl_tally_row){activity->kind, activity->name, activity->operator_name, 1, duration}));
+        analysis->run.has_launches |= activity->launch_track != PFL_NONE;
+        analysis->run.has_operators |=
+            activity->launch_track != PFL_NONE && host->threads[activity->launch_track].operators.count;
         analysis->run.kernels += activity->kind == GPU_COMPUTE;
         analysis->run.compute += activity->kind == GPU_COMPUTE ? duration : 0;
     }
@@ -101,13 +94,37 @@ static pfl_error *list_kernels(struct analysis *analysis, const struct gpu_host 
     return NULL;
 }
 
-static pfl_error *list_collectives(struct gpu_run *run, const struct gpu_host *host, struct gpu_activity *activities,
-                                   size_t count)
+// Where the kernel's event does not name its collective, the slice around its launch does, as in "nccl:all_to_all".
+static const char *name_collective(const struct gpu_sums *sums, const struct gpu_activity *activity)
 {
+    const struct pfl_dict *names = &sums->study->source->names;
+    if (activity->collective_name || activity->launch_track == PFL_NONE)
+        return pfl_dict_cstr(names, activity->collective_name);
+    const pfl_name around[] = {activity->operator_name, gpu_name_at(&sums->host->threads[activity->launch_track],
+                                                                    GPU_IN_ANNOTATION, activity->launch_start)};
+    for (size_t i = 0; i < COUNT_OF(around); i++)
+        if (pfl_str_starts(pfl_dict_str(names, around[i]), "nccl:"))
+            return pfl_dict_cstr(names, around[i]) + strlen("nccl:");
+    return "";
+}
+
+// NCCL makes an all-to-all of sends and receives too.
+static bool involves_its_group(const struct gpu_sums *sums, const struct gpu_activity *activity)
+{
+    const char *collective = name_collective(sums, activity);
+    return strcasestr(collective, "all_to_all") || strcasestr(collective, "alltoall") ||
+           !(strstr(pfl_dict_cstr(&sums->study->source->names, activity->name), "SendRecv") ||
+             strncasecmp(collective, "send", strlen("send")) == 0 ||
+             strncasecmp(collective, "recv", strlen("recv")) == 0);
+}
+
+static pfl_error *list_collectives(const struct gpu_sums *sums, struct gpu_activity *activities, size_t count)
+{
+    struct gpu_run *run = sums->run;
     for (struct gpu_activity *activity = activities; activity < activities + count; activity++) {
-        if (!activity->involves_its_group)
+        if (activity->kind != GPU_COMMUNICATION || !involves_its_group(sums, activity))
             continue;
-        int64_t step = activity->launch_track == PFL_NONE ? -1 : gpu_step_at(host, activity->launch_start);
+        int64_t step = activity->launch_track == PFL_NONE ? -1 : gpu_step_at(sums->host, activity->launch_start);
         TRY(VEC_PUSH(&run->collectives, (struct gpu_collective){activity->start, activity->end, step, activity->name,
                                                                 activity->group, .meeting = PFL_NONE}));
         activity->collective = (uint32_t)run->collectives.count;
@@ -123,7 +140,7 @@ static pfl_error *examine_devices(struct analysis *analysis, struct gpu_sums *su
     bool matches = analysis->is_of_job && !pfl_filter_has_window(study->filter) && !study->filter->tracks;
     for (size_t first = 0, end; first < analysis->activities.count; first = end) {
         end = FIRST_WITHOUT(i, first, analysis->activities.count, activities[i].device == activities[first].device);
-        TRY(matches ? list_collectives(&analysis->run, sums->host, activities + first, end - first) : NULL);
+        TRY(matches ? list_collectives(sums, activities + first, end - first) : NULL);
         bool meets = matches && analysis->run.collectives.count;
         matches &= !meets;
         struct gpu_summary_row row = {analysis->rank, activities[first].device};
@@ -206,16 +223,17 @@ static pfl_error *finish(void *state)
     TRY(ALLOCATE(host.threads, host.count));
     for (size_t i = 0; i < analysis->activities.count; i++)
         if (analysis->activities.at[i].launch_track != PFL_NONE)
-            host.threads[analysis->activities.at[i].launch_track].launches = true;
+            host.threads[analysis->activities.at[i].launch_track] = (struct gpu_thread){true, INT64_MIN};
     TRY(gpu_read_host(study, &host));
     TRY(VEC_LONG_SORT(study->job, &analysis->activities, by_device_and_start));
     TRY(list_kernels(analysis, &host));
     SCOPED(free_sums) struct gpu_sums sums = {study, &host, &analysis->run};
     TRY(examine_devices(analysis, &sums));
+    TRY(gpu_examine_ends(&sums, analysis->activities.at, analysis->activities.count));
     TRY(list_idle_time(analysis, &sums.idle));
     double steps;
     TRY(list_steps(analysis, &host, &steps));
-    analysis->run.has_steps = steps > 0;
+    analysis->run.steps = (int64_t)ceil(steps);
     TRY(pfl_study_wants(study, TABLE_compared_costs) ? list_step_time(study, &sums.step_time, steps) : NULL);
     // With --track, the other streams' work would pass for idle time.
     analysis->is_of_job &= !study->filter->tracks;

@@ -11,6 +11,9 @@ struct member {
     uint32_t run, recording, turn; /**< `turn` counts the group's collectives within a step. */
 };
 
+/** Kernels whose ends differ by less ended together, since clocks drift. */
+enum { SAME_TIME = 500000 };
+
 struct cost {
     int64_t waited, exposed;
 };
@@ -18,6 +21,15 @@ struct cost {
 struct meeting {
     size_t first, count, late; /**< Of `members`. */
     struct cost unexplained;
+    int64_t tolerance; /**< How far apart its kernels may end. */
+    bool is_false;
+};
+
+/** How much later a member ends than the first of its meeting, each by its own clock. */
+struct lag {
+    uint32_t first_run, run;
+    int64_t time;
+    struct meeting *meeting;
 };
 
 /** How much longer the late rank spent on something than the mean of the others. */
@@ -91,15 +103,70 @@ static pfl_error *match_step(struct matching *matching, size_t first, size_t end
     matching->job->unmatched += agree || ranks == 1 ? 0 : (int64_t)(end - first);
     for (; agree && first < end; first += ranks) {
         size_t late = first;
-        for (size_t i = first; i < first + ranks; i++)
-            late = length_of(&members[i]) < length_of(&members[late]) ? i : late;
+        int64_t longest = 0;
         for (size_t i = first; i < first + ranks; i++) {
-            members[i].collective->wait = length_of(&members[i]) - length_of(&members[late]);
-            members[i].collective->meeting = (uint32_t)matching->meetings.count;
+            late = length_of(&members[i]) < length_of(&members[late]) ? i : late;
+            longest = MAX(longest, length_of(&members[i]));
         }
-        TRY(VEC_PUSH(&matching->meetings, (struct meeting){first, ranks, late}));
+        int64_t shortest = length_of(&members[late]), tolerance = MAX((longest - shortest) / 4, shortest / 10);
+        TRY(VEC_PUSH(&matching->meetings,
+                     (struct meeting){first, ranks, late, .tolerance = MAX(tolerance, SAME_TIME)}));
     }
     return NULL;
+}
+
+static int by_runs(const struct lag *a, const struct lag *b)
+{
+    return a->first_run != b->first_run ? ORDER(a->first_run, b->first_run) : ORDER(a->run, b->run);
+}
+
+static int by_runs_and_time(const void *left, const void *right)
+{
+    const struct lag *a = left, *b = right;
+    return by_runs(a, b) ? by_runs(a, b) : ORDER(a->time, b->time);
+}
+
+static bool is_near(const struct lag *lag, int64_t offset)
+{
+    return (uint64_t)MAX(lag->time, offset) - (uint64_t)MIN(lag->time, offset) <= (uint64_t)lag->meeting->tolerance;
+}
+
+// The usual lag of two ranks is the offset of their clocks. Kernels with another lag did not end together, so neither
+// waited for the other. If most have another, the offset is unknown.
+static pfl_error *find_false_meetings(struct matching *matching)
+{
+    SCOPED_VEC VEC(struct lag) lags = {0};
+    for (size_t i = 0; i < matching->meetings.count; i++) {
+        struct meeting *meeting = &matching->meetings.at[i];
+        const struct member *first = &matching->members.at[meeting->first];
+        for (const struct member *other = first + 1; other < first + meeting->count; other++)
+            TRY(VEC_PUSH(
+                &lags, (struct lag){first->run, other->run, other->collective->end - first->collective->end, meeting}));
+    }
+    VEC_SORT(&lags, by_runs_and_time);
+    for (size_t first = 0, end; first < lags.count; first = end) {
+        end = FIRST_WITHOUT(i, first, lags.count, by_runs(&lags.at[first], &lags.at[i]) == 0);
+        int64_t offset = lags.at[first + (end - first) / 2].time;
+        size_t near = 0;
+        for (size_t i = first; i < end; i++)
+            near += is_near(&lags.at[i], offset);
+        for (size_t i = first; i < end; i++)
+            lags.at[i].meeting->is_false |= 2 * near <= end - first || !is_near(&lags.at[i], offset);
+    }
+    return NULL;
+}
+
+static void set_waits(struct matching *matching)
+{
+    const struct member *members = matching->members.at;
+    for (uint32_t index = 0; index < matching->meetings.count; index++) {
+        const struct meeting *meeting = &matching->meetings.at[index];
+        matching->job->unmatched += meeting->is_false ? (int64_t)meeting->count : 0;
+        for (size_t i = meeting->first; !meeting->is_false && i < meeting->first + meeting->count; i++) {
+            members[i].collective->wait = length_of(&members[i]) - length_of(&members[meeting->late]);
+            members[i].collective->meeting = index;
+        }
+    }
 }
 
 static size_t first_piece_after(const struct gpu_run *run, int64_t time)
@@ -235,6 +302,8 @@ pfl_error *gpu_match_collectives(struct gpu_job *job)
         end = FIRST_WITHOUT(i, first, matching.members.count, by_step(&members[first], &members[i]) == 0);
         TRY(match_step(&matching, first, end));
     }
+    TRY(find_false_meetings(&matching));
+    set_waits(&matching);
     for (size_t run = 0; matching.meetings.count && run < job->count; run++)
         TRY(sum_waits(&matching, &job->runs[run]));
     for (unsigned pass = 1; pass <= LONGEST_CHAIN; pass++)

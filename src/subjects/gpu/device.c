@@ -149,7 +149,7 @@ static int by_end(const void *left, const void *right)
 
 static pfl_error *add_wait(struct device *device, const struct gpu_thread *thread, struct gpu_interval call)
 {
-    pfl_name outermost = gpu_call_at(thread, call.start);
+    pfl_name outermost = gpu_name_at(thread, GPU_IN_CALL, call.start);
     return VEC_PUSH(&device->waits, (struct gpu_interval){call.start, call.end, outermost ? outermost : call.label});
 }
 
@@ -222,7 +222,36 @@ pfl_error *gpu_examine_device(struct gpu_sums *sums, const struct gpu_activity *
                         "the GPU's activities and steps span more than the limit of 104 days");
     TRY(list_waits(&device));
     TRY(gpu_share_out(&(struct gpu_sharing){device.layers, GPU_IDLE, &device, take_piece}, first, last));
+    sums->run->devices++;
     sums->run->span += out->span;
     sums->run->exposed += out->exposed_communication;
     return add_ends_of_steps(&device, first, last);
+}
+
+static pfl_error *take_end(void *context, unsigned layer, struct gpu_interval piece)
+{
+    struct gpu_run *run = ((struct device *)context)->sums->run;
+    run->with_ends += piece.end - piece.start;
+    return pfl_tally_add(&run->ends, (struct pfl_tally_row){0, piece.label, .duration = piece.end - piece.start});
+}
+
+pfl_error *gpu_examine_ends(struct gpu_sums *sums, const struct gpu_activity *activities, size_t count)
+{
+    const struct gpu_host *host = sums->host;
+    const struct pfl_filter *filter = sums->study->filter;
+    if (!host->steps.count)
+        return NULL;
+    int64_t first = INT64_MAX, last = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        first = MIN(first, activities[i].start);
+        last = MAX(last, activities[i].end);
+    }
+    struct device device = {sums};
+    struct gpu_step earliest = host->steps.at[0], latest = host->steps.at[host->steps.count - 1];
+    sums->run->with_ends = last - first;
+    TRY(ask_host(&device, earliest.track, (struct gpu_interval){MAX(earliest.start, filter->from), first}, take_end));
+    for (size_t i = 0; i < host->count; i++)
+        if (host->threads[i].launches && host->threads[i].last_launch > last && !pfl_filter_has_window(filter))
+            return NULL; // The GPU went on, and the trace lacks its work.
+    return ask_host(&device, latest.track, (struct gpu_interval){last, MIN(latest.end, filter->to)}, take_end);
 }

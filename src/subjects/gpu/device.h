@@ -7,9 +7,9 @@
 struct gpu_activity {
     int64_t device, start, end, launch_start, launch_end;
     pfl_name name, operator_name, launch, group;
+    pfl_name collective_name;           /**< Such as "all_to_allv", where the kernel's own event says it. */
     uint32_t launch_track;              /**< PFL_NONE without a launch. */
     uint32_t kind : 2, collective : 30; /**< As in `struct gpu_piece`. */
-    bool involves_its_group;            /**< It is no exchange between two ranks. */
 };
 
 /** What the devices of a source add to. */
@@ -25,3 +25,6 @@ struct gpu_sums {
 /** The activities are those of one device, by start. With `keeps_pieces`, it fills the run's `pieces`. */
 MUST_USE pfl_error *gpu_examine_device(struct gpu_sums *sums, const struct gpu_activity *activities, size_t count,
                                        bool keeps_pieces, struct gpu_summary_row *out);
+
+/** Fills the run's `ends` and `with_ends`, from the activities of all devices. */
+MUST_USE pfl_error *gpu_examine_ends(struct gpu_sums *sums, const struct gpu_activity *activities, size_t count);

@@ -10,6 +10,9 @@ enum { LONGEST_NAME = 100 };
 /** A second name is mentioned if it has this part of the first one's time. */
 #define WORTH_NAMING 0.25
 
+/** Every step has some time before its first activity. From this share on, the span gives a wrong picture. */
+#define LONG_ENDS 0.2
+
 struct judging {
     const struct gpu_job *job;
     struct pfl_dict *names;
@@ -32,7 +35,11 @@ static pfl_error *add_up(struct judging *judging)
     for (const struct gpu_run *run = judging->job->runs; run < judging->job->runs + judging->job->count; run++) {
         judging->ranks += run == judging->job->runs || run->origin.rank != run[-1].origin.rank;
         sum->origin.size = MAX(sum->origin.size, run->origin.size);
-        sum->has_steps |= run->has_steps;
+        sum->has_launches |= run->has_launches;
+        sum->has_operators |= run->has_operators;
+        sum->steps = MAX(sum->steps, run->steps);
+        sum->devices += run->devices;
+        sum->with_ends += run->with_ends;
         sum->span += run->span;
         sum->exposed += run->exposed;
         sum->kernels += run->kernels;
@@ -42,11 +49,14 @@ static pfl_error *add_up(struct judging *judging)
         sum->loader = run->loader ? run->loader : sum->loader;
         sum->waits.collectives += run->waits.collectives;
         sum->waits.exposed += run->waits.exposed;
+        for (size_t i = 0; i < run->ends.rows.count; i++)
+            TRY(pfl_tally_add(&sum->ends, run->ends.rows.at[i]));
         for (size_t i = 0; i < run->stalls.rows.count; i++)
             TRY(pfl_tally_add(&sum->stalls, run->stalls.rows.at[i]));
         for (size_t i = 0; i < run->exposed_kernels.rows.count; i++)
             TRY(pfl_tally_add(&sum->exposed_kernels, run->exposed_kernels.rows.at[i]));
     }
+    pfl_tally_sort(&sum->ends, judging->names);
     pfl_tally_sort(&sum->stalls, judging->names);
     pfl_tally_sort(&sum->exposed_kernels, judging->names);
     return NULL;
@@ -95,17 +105,19 @@ struct stall {
     struct pfl_tally_row first, second; /**< Its longest rows. */
 };
 
+static void extend_stall(struct stall *stall, struct pfl_tally_row row)
+{
+    stall->second = stall->first.duration && !stall->second.duration ? row : stall->second;
+    stall->first = stall->first.duration ? stall->first : row;
+    stall->all += row.duration;
+}
+
 static struct stall stall_of(const struct judging *judging, enum gpu_stall cause)
 {
     struct stall stall = {0};
-    for (size_t i = 0; i < judging->sum.stalls.rows.count; i++) {
-        struct pfl_tally_row row = judging->sum.stalls.rows.at[i];
-        if (row.kind != cause)
-            continue;
-        stall.second = stall.first.duration && !stall.second.duration ? row : stall.second;
-        stall.first = stall.first.duration ? stall.first : row;
-        stall.all += row.duration;
-    }
+    for (size_t i = 0; i < judging->sum.stalls.rows.count; i++)
+        if (judging->sum.stalls.rows.at[i].kind == cause)
+            extend_stall(&stall, judging->sum.stalls.rows.at[i]);
     return stall;
 }
 
@@ -147,7 +159,7 @@ static pfl_error *examine_input(struct judging *judging)
         share = with_lead;
         stall.first.name = sum->loader;
         pfl_putf(&judging->text, "Before the GPU gets any work, the step spends %s (%s of it) in ",
-                 pfl_human_time(sum->loader_in_lead).text,
+                 pfl_human_time(sum->loader_in_lead / sum->devices).text,
                  pfl_human_percent(sum->loader_in_lead, sum->span + sum->lead).text);
         put_name(judging, sum->loader);
     } else if (begin_idle(judging, stall)) {
@@ -161,6 +173,30 @@ static pfl_error *examine_input(struct judging *judging)
                  ? ". It loads in the training process; give the DataLoader num_workers, so that it loads ahead."
                  : ". Give the DataLoader more workers, or make a sample cheaper to read and prepare.");
     return add(judging, "input_bound", stall.first.name, true, share);
+}
+
+// Of several steps, the gaps between them show what is usual. Their ends are news only if they are much longer.
+static pfl_error *examine_ends(struct judging *judging)
+{
+    const struct gpu_run *sum = &judging->sum;
+    struct stall ends = {0};
+    for (size_t i = 0; i < sum->ends.rows.count; i++)
+        if (!sum->loader || sum->ends.rows.at[i].name != sum->loader)
+            extend_stall(&ends, sum->ends.rows.at[i]);
+    int64_t idle = 0;
+    for (size_t i = 0; sum->steps > 1 && i < sum->stalls.rows.count; i++)
+        idle += sum->stalls.rows.at[i].duration;
+    if (!sum->steps || pfl_share(ends.all, sum->with_ends) < LONG_ENDS || ends.all / 2 < idle)
+        return NULL;
+    pfl_putf(&judging->text,
+             "%s idle for %s (%s of the step%s) before the first activity or after the last, while the host is ",
+             judging->the_gpu_is, pfl_human_time(ends.all).text, pfl_human_percent(ends.all, sum->with_ends).text,
+             pfl_plural(sum->steps * judging->ranks));
+    put_places(judging, ends);
+    pfl_puts(&judging->text, ". The other figures leave that time out. ");
+    pfl_puts(&judging->text, ends.first.name ? "To see whether it recurs, record more steps."
+                                             : "Mark that code with torch.profiler.record_function to see what it is.");
+    return add(judging, "idle_outside_span", ends.first.name, true, pfl_share(ends.all, sum->with_ends));
 }
 
 static pfl_error *examine_synchronization(struct judging *judging)
@@ -187,8 +223,12 @@ static pfl_error *examine_launches(struct judging *judging)
     if (judging->sum.kernels)
         pfl_putf(&judging->text, ": the %s kernels take %s on average", pfl_human_count(judging->sum.kernels).text,
                  pfl_human_time(judging->sum.compute / judging->sum.kernels).text);
-    pfl_puts(&judging->text, ". Use larger batches, fuse kernels with torch.compile, or replay them as a CUDA graph. "
-                             "Profiling slows the host too, most of all with with_stack or record_shapes.");
+    pfl_puts(
+        &judging->text,
+        strstr(pfl_dict_cstr(judging->names, stall.first.name), "Compiled")
+            ? ". Use larger batches, or replay them as a CUDA graph, as torch.compile does in the mode reduce-overhead."
+            : ". Use larger batches, fuse kernels with torch.compile, or replay them as a CUDA graph.");
+    pfl_puts(&judging->text, " Profiling slows the host too, most of all with with_stack or record_shapes.");
     return warn(judging, "launch_bound", 0, stall.all);
 }
 
@@ -199,11 +239,12 @@ static pfl_error *examine_host(struct judging *judging)
         return NULL;
     pfl_puts(&judging->text, " while the host is busy, above all ");
     put_places(judging, stall);
-    pfl_puts(&judging->text, stall.first.name
-                                 ? ". Make that faster, or do it while the GPU has work queued."
-                                 : ". Mark that code with torch.profiler.record_function to see what it is.");
+    pfl_puts(&judging->text, stall.first.name ? ". Make that faster, or do it while the GPU has work queued."
+                             : judging->sum.has_operators
+                                 ? ". Mark that code with torch.profiler.record_function to see what it is."
+                                 : ". Record ProfilerActivity.CPU too, to see what it does.");
     pfl_puts(&judging->text,
-             judging->sum.has_steps ? "" : " If it is only warm-up, give the profiler a schedule that skips it.");
+             judging->sum.steps ? "" : " If it is only warm-up, give the profiler a schedule that skips it.");
     return warn(judging, "host_bound", stall.first.name, stall.all);
 }
 
@@ -217,8 +258,10 @@ static pfl_error *examine_unexplained(struct judging *judging)
     }
     if (!begin_idle(judging, unknown))
         return NULL;
-    pfl_puts(&judging->text, " before work whose launch the trace lacks, so the cause is unknown. Record "
-                             "ProfilerActivity.CPU and ProfilerActivity.CUDA together.");
+    pfl_puts(&judging->text, " before work whose launch the trace lacks, so the cause is unknown. ");
+    pfl_puts(&judging->text, judging->sum.has_launches
+                                 ? "That work may have been launched before the recording began; record more steps."
+                                 : "Record ProfilerActivity.CPU and ProfilerActivity.CUDA together.");
     return warn(judging, "missing_launches", 0, unknown.all);
 }
 
@@ -257,7 +300,7 @@ static pfl_error *examine_rank(struct judging *judging, int64_t rank, struct pfl
     put_stake(judging, all.part);
     pfl_puts(&judging->text, first.kind % 2 ? ". See that rank's own report, and check its host."
                              : first.name   ? ". Spread that work evenly, or check that rank's GPU."
-                                            : ". Record more steps.");
+                                            : ". It may only have started its profiler later, so record more steps.");
     pfl_name subject;
     TRY(pfl_internf(judging->names, &subject, "rank %" PRId64, rank));
     return warn(judging, "late_rank", subject, all.part);
@@ -334,8 +377,8 @@ static pfl_error *examine_members(struct judging *judging)
     if (!job->unmatched)
         return NULL;
     pfl_putf(&judging->text,
-             "The ranks disagree on the number or the kinds of %s collective kernels, so waiting in those "
-             "counts as communication. Record the same steps on every rank.",
+             "The ranks disagree on the number, the kinds or the ends of %s collective kernels, so waiting in those "
+             "counts as communication. Check that every rank recorded the same steps of one job.",
              pfl_human_count(job->unmatched).text);
     return add(judging, "unmatched_collectives", 0, false, 0);
 }
@@ -348,6 +391,7 @@ pfl_error *gpu_add_findings(const struct gpu_job *job, struct pfl_dict *names, s
     judging.its = judging.ranks > 1 ? "the GPUs'" : "the GPU's";
     int64_t waiting = 0;
     TRY(examine_input(&judging));
+    TRY(examine_ends(&judging));
     TRY(examine_synchronization(&judging));
     TRY(examine_launches(&judging));
     TRY(examine_host(&judging));

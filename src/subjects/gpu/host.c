@@ -7,7 +7,7 @@
 
 /** What a text means as a slice's name, and as its category. */
 struct meaning {
-    bool is_known, is_loader, is_step, synchronizes;
+    bool is_known, is_loader, is_step, synchronizes, launches;
     uint8_t role;
 };
 
@@ -39,9 +39,12 @@ static ALWAYS_INLINE pfl_error *find_meaning(const struct reading *reading, unsi
     if (unlikely(name >= known->count || !known->at[name].is_known)) {
         TRY(VEC_EXTEND(known, (size_t)name + 1, 0));
         const char *text = pfl_dict_cstr(&reading->study->source->names, name);
-        known->at[name] =
-            (struct meaning){true, strstr(text, "DataLoader") != NULL, pfl_str_starts(pfl_cstr(text), STEP),
-                             strstr(text, "Synchronize") != NULL, (uint8_t)pfl_torch_role_of(pfl_cstr(text))};
+        known->at[name] = (struct meaning){true,
+                                           strstr(text, "DataLoader") != NULL,
+                                           pfl_str_starts(pfl_cstr(text), STEP),
+                                           strstr(text, "Synchronize") != NULL,
+                                           strstr(text, "Launch") != NULL,
+                                           (uint8_t)pfl_torch_role_of(pfl_cstr(text))};
     }
     *out = known->at[name];
     return NULL;
@@ -59,6 +62,8 @@ static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *b
         int64_t start = rows.start[i], end = start + rows.duration[i];
         bool is_api_call = category.role == PFL_TORCH_API_CALL, is_operator = category.role == PFL_TORCH_OPERATOR;
         bool is_annotation = category.role == PFL_TORCH_ANNOTATION;
+        if (is_api_call && name.launches)
+            thread->last_launch = MAX(thread->last_launch, start);
         if (name.is_step && category.role != PFL_TORCH_DEVICE_NOTE) {
             const char *digits = pfl_dict_cstr(&reading->study->source->names, rows.name[i]) + strlen(STEP);
             TRY(VEC_PUSH(&thread->steps,
@@ -180,11 +185,11 @@ pfl_name gpu_operator_around(const struct gpu_thread *thread, int64_t start, int
     return found == PFL_NONE ? 0 : operators[found].name;
 }
 
-pfl_name gpu_call_at(const struct gpu_thread *thread, int64_t time)
+pfl_name gpu_name_at(const struct gpu_thread *thread, unsigned layer, int64_t time)
 {
-    const gpu_layer *calls = &thread->layers[GPU_IN_CALL];
-    size_t found = FIRST_WITHOUT(i, 0, calls->count, calls->at[i].end <= time);
-    return found < calls->count && calls->at[found].start <= time ? calls->at[found].label : 0;
+    const gpu_layer *named = &thread->layers[layer];
+    size_t found = FIRST_WITHOUT(i, 0, named->count, named->at[i].end <= time);
+    return found < named->count && named->at[found].start <= time ? named->at[found].label : 0;
 }
 
 int64_t gpu_step_at(const struct gpu_host *host, int64_t time)

@@ -26,6 +26,7 @@ struct gpu_step {
 
 struct gpu_thread {
     bool launches;
+    int64_t last_launch; /**< The start of its last API call that launches work. Set only if it `launches`. */
     VEC(struct gpu_host_slice) slices; /**< Only while it is read. */
     VEC(struct gpu_step) steps;
     gpu_layer layers[GPU_HOST_LAYERS];
@@ -46,7 +47,7 @@ MUST_USE pfl_error *gpu_read_host(const struct pfl_study *study, struct gpu_host
 
 /** The innermost operator around a call, or 0. */
 pfl_name gpu_operator_around(const struct gpu_thread *thread, int64_t start, int64_t end);
-/** The outermost operator or API call at that time, or 0. */
-pfl_name gpu_call_at(const struct gpu_thread *thread, int64_t time);
+/** The name that one of its layers has at that time, or 0. */
+pfl_name gpu_name_at(const struct gpu_thread *thread, unsigned layer, int64_t time);
 /** The number of the step at that time, or -1. */
 int64_t gpu_step_at(const struct gpu_host *host, int64_t time);

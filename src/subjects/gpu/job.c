@@ -32,6 +32,8 @@ pfl_error *gpu_add_rank(void **combined, struct gpu_run *run, const struct pfl_d
     }
     SCOPED_VEC struct renaming renaming = {{0}, names, &ranks->names};
     TRY(rename_one(&renaming, &run->loader));
+    for (size_t i = 0; i < run->ends.rows.count; i++)
+        TRY(rename_one(&renaming, &run->ends.rows.at[i].name));
     for (size_t i = 0; i < run->stalls.rows.count; i++)
         TRY(rename_one(&renaming, &run->stalls.rows.at[i].name));
     for (size_t i = 0; i < run->exposed_kernels.rows.count; i++)

@@ -148,6 +148,10 @@ static void put_headline(struct section *section, struct findings_row gravest)
         pfl_buffer_set(text, "%s idle for " PFL_STRESS "%.0f%%" PFL_STRESS " of the step while the host is in ", gpu,
                        gravest.share * 100);
         pfl_put_code(text, gravest.subject);
+    } else if (pfl_str_is(gravest.rule, "idle_outside_span")) {
+        pfl_buffer_set(
+            text, "%s idle for " PFL_STRESS "%s" PFL_STRESS " of the time, before the first activity or after the last",
+            gpu, pfl_human_percent(llround(gravest.share * 1e9), 1000000000).text);
     } else if (pfl_share(MAX(sum.idle, sum.exposed_communication), sum.span) < WORTH_A_HEADLINE) {
         pfl_buffer_set(text, "%s busy for " PFL_STRESS "%s" PFL_STRESS " of the time", gpu,
                        pfl_human_percent(sum.span - sum.idle, sum.span).text);
@@ -167,9 +171,9 @@ static void put_headline(struct section *section, struct findings_row gravest)
 static void find_evidence(const void *context, struct findings_row finding, struct pfl_evidence *evidence)
 {
     bool of_ranks = pfl_str_ends(finding.rule, "_rank") || pfl_str_ends(finding.rule, "_ranks");
-    evidence->cards = of_ranks || pfl_str_is(finding.rule, "exposed_communication") ? "gpus"
-                      : isnan(finding.share)                                        ? "timeline gpus"
-                                                                                    : "stalls";
+    evidence->cards = of_ranks || pfl_str_is(finding.rule, "exposed_communication")           ? "gpus"
+                      : isnan(finding.share) || pfl_str_is(finding.rule, "idle_outside_span") ? "timeline gpus"
+                                                                                              : "stalls";
 }
 
 static size_t length_of(const struct section *section, size_t usual)

@@ -5,6 +5,7 @@
 
 void gpu_run_free(struct gpu_run *run)
 {
+    pfl_tally_free(&run->ends);
     pfl_tally_free(&run->stalls);
     pfl_tally_free(&run->exposed_kernels);
     free(run->collectives.at);

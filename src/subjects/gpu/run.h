@@ -27,12 +27,15 @@ struct gpu_collective {
 
 struct gpu_run {
     struct pfl_rank_origin origin;
-    bool has_steps;
+    bool has_launches, has_operators;
     int64_t span, exposed;        /**< Summed over its devices. */
     int64_t kernels, compute;     /**< Their number, and the sum of their durations. */
     int64_t lead, loader_in_lead; /**< If it has one step, the idle time from its start to the first activity. */
     pfl_name loader;              /**< Of that time. */
-    struct pfl_tally stalls;      /**< By `enum gpu_stall` and name. */
+    struct pfl_tally ends;        /**< The steps' time before any activity and after all, by what the host was in. */
+    int64_t with_ends;            /**< That and all the time between. */
+    int64_t steps, devices;
+    struct pfl_tally stalls; /**< By `enum gpu_stall` and name. */
     struct pfl_tally exposed_kernels;
     VEC(struct gpu_collective) collectives; /**< By start. Only a rank of a job has these and the pieces. */
     VEC(struct gpu_piece) pieces;

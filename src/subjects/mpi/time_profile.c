@@ -41,6 +41,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     TRY(ALLOCATE(profile->workers, study->workers));
     for (unsigned i = 0; i < study->workers; i++)
         profile->workers[i].period = PFL_NO_PERIOD;
+    study->request.adds_slices = true;
     study->request.columns[TABLE_slices] |= PFL_PERIOD_COLUMNS;
     return NULL;
 }
@@ -157,7 +158,7 @@ static pfl_error *finish(void *state)
     if (!pfl_period_length(profile->period))
         return NULL;
     profile->width = (pfl_period_length(profile->period) - 1) / MOST_BINS + 1;
-    struct pfl_request request = {0};
+    struct pfl_request request = {.adds_slices = true};
     request.columns[TABLE_slices] =
         PFL_PERIOD_COLUMNS | PFL_BIT(slices_name) | PFL_BIT(slices_category) | PFL_BIT(slices_depth);
     TRY(pfl_study_again(profile->study, &request, &(struct pfl_consumer){profile, take_slices, NULL}));

@@ -75,7 +75,7 @@ static void put_cause(const struct pfl_results_page *page, struct pfl_buffer *ou
         if ((is_change || !row.verdict.at) && cause.share > 0)
             pfl_putf(out, " accounts for %s of it", cause.share >= 0.995 ? "all" : pfl_human_share(cause.share).text);
         else
-            pfl_putf(out, " changed the most, by %s a run",
+            pfl_putf(out, " changed%s by %s a run", i == span.from ? " the most," : "",
                      pfl_human_difference(cause.difference, isnan(pfl_unit_ns(cause.unit)) ? pfl_cstr("") : cause.unit)
                          .text);
         pfl_puts(out, is_tested ? "" : " (untested)");
