@@ -238,13 +238,21 @@ def test_a_build_is_ranked_by_header_and_template(write, tmp_path):
     assert [(row["name"], row["difference"]) for row in causes if row["difference"]] == [("inner.h", 2000 * US)]
 
 
+def test_a_header_counts_once_however_it_is_spelled(write):
+    paths = ["inc/x.h", "./inc//x.h", "a/b/../../inc/x.h", "a/../../inc/x.h", "../../x.h", "/a/../b/./c/../x.h"]
+    events = [span("Source", 1 + i, 1, args={"detail": path}) for i, path in enumerate(paths)]
+    path = write([span("ExecuteCompiler", 0, 9), *events, span("Total ExecuteCompiler", 0, 9, tid=2)])
+    counts = {row["name"]: row["count"] for row in table("build_costs", path) if row["kind"] == "header"}
+    assert counts == {"inc/x.h": 3, "../inc/x.h": 1, "../../x.h": 1, "/b/x.h": 1}
+
+
 @needs("clang++")
 def test_what_clang_writes(tmp_path):
     (tmp_path / "box.h").write_text("template <int N> struct box { int items[N]; };\n")
     (tmp_path / "a.cpp").write_text('#include "box.h"\nbox<3> one;\n')
     subprocess.run(["clang++", "-c", "-ftime-trace", "-ftime-trace-granularity=0", "a.cpp"], cwd=tmp_path, check=True)
     costs = {(row["kind"], row["name"]) for row in table("build_costs", tmp_path)}
-    assert {("header", "./box.h"), ("template", "box<3>")} <= costs
+    assert {("header", "box.h"), ("template", "box<3>")} <= costs
 
 
 @needs("node")

@@ -300,6 +300,14 @@ def test_compare_is_per_step(tmp_path):
     assert row["metric"] == "step" and row["baseline"] == pytest.approx(34_000 * US, rel=0.01)
 
 
+def test_a_sure_cause_is_not_called_the_largest_beside_a_larger_unsure_one(tmp_path):
+    for turn, loading in enumerate([40, 9000, 60_000]):
+        training(loading=loading, softmax=1000 + turn).write(tmp_path / "old" / f"{turn}.json")
+        training(softmax=500 + turn).write(tmp_path / "new" / f"{turn}.json")
+    text = " ".join(run("compare", tmp_path / "old", tmp_path / "new").stdout.split())
+    assert "softmax_warp_forward` changed by -500 µs" in text and "the most" not in text
+
+
 def test_compare_takes_the_mean_of_the_ranks(tmp_path):
     old = write_job(job(2, lookup(lambda rank, step: 10_000)), tmp_path / "old")
     new = write_job(job(4, lookup(lambda rank, step: 12_000)), tmp_path / "new")

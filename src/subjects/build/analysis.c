@@ -22,7 +22,7 @@ struct analysis {
     struct pfl_study *study;
     VEC(struct slice) *slices; /**< By worker: those of its track, in the order they end. */
     struct pfl_tally costs;    /**< `part` is the self time. */
-    struct pfl_buffer text, demangled;
+    struct pfl_buffer text, shown;
 };
 
 struct build {
@@ -50,7 +50,7 @@ static void destroy(void *state)
     free(analysis->slices);
     pfl_tally_free(&analysis->costs);
     pfl_buffer_free(&analysis->text);
-    pfl_buffer_free(&analysis->demangled);
+    pfl_buffer_free(&analysis->shown);
     free(analysis);
 }
 
@@ -65,6 +65,23 @@ static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *bat
     return NULL;
 }
 
+// clang keeps the spelling of each #include, so one header may be "a/../x.h" here and "./x.h" there. `out` is empty.
+static void put_plain_path(struct pfl_buffer *out, const char *path)
+{
+    pfl_puts(out, *path == '/' ? "/" : "");
+    size_t root = out->size, fixed = root; // No ".." takes away what stands before `fixed`.
+    for (size_t size; *path && !out->failed; path += size + (path[size] == '/')) {
+        struct pfl_str part = {path, size = strcspn(path, "/")};
+        if (pfl_str_is(part, "..") && out->size > fixed) {
+            while (--out->size > fixed && out->at[out->size] != '/') {
+            }
+        } else if (part.size && !pfl_str_is(part, ".")) {
+            pfl_putf(out, "%s%.*s", out->size > root ? "/" : "", STR_ARGS(part));
+            fixed = pfl_str_is(part, "..") ? out->size : fixed;
+        }
+    }
+}
+
 static pfl_error *identify(struct analysis *analysis, const struct slice *slice, struct pfl_tally_row *out)
 {
     struct pfl_dict *names = &analysis->study->source->names;
@@ -74,10 +91,12 @@ static pfl_error *identify(struct analysis *analysis, const struct slice *slice,
                      : pfl_str_is(name, "OptFunction")     ? FUNCTION
                                                            : OTHER;
     *out = (struct pfl_tally_row){OTHER, slice->name};
-    analysis->text.size = analysis->demangled.size = 0;
+    analysis->text.size = analysis->shown.size = 0;
     if (kind == OTHER || !pfl_json_unescape(pfl_json_get(pfl_dict_str(names, slice->args), "detail"), &analysis->text))
         return NULL;
-    struct pfl_buffer *detail = kind == FUNCTION ? &analysis->demangled : &analysis->text;
+    struct pfl_buffer *detail = kind == TEMPLATE ? &analysis->text : &analysis->shown;
+    if (kind == HEADER)
+        put_plain_path(detail, pfl_buffer_cstr(&analysis->text));
     if (kind == FUNCTION)
         pfl_put_demangled(detail, pfl_buffer_cstr(&analysis->text));
     TRY(pfl_first_error(pfl_buffer_check(&analysis->text), pfl_buffer_check(detail)));
