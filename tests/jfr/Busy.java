@@ -24,7 +24,7 @@ public class Busy {
                 recording.enable(name).withStackTrace().withPeriod(Duration.ofMillis(10)).withoutThreshold().with("throttle", "200/s");
                 boolean[] seen = {false};
                 stream.onEvent(name, event -> {
-                    if (!seen[0]) {
+                    if (!seen[0] && (!event.hasField("weight") || event.getLong("weight") < 8 << 20)) {
                         seen[0] = true;
                         unseen.countDown();
                     }

@@ -49,6 +49,8 @@ def test_any_layout_gives_every_sample_its_thread_time_stack_and_weight(tmp_path
         rate, period = chance.choice([1, 2, 4]), chance.randint(1, 20)
         chunk = Chunk(seed * 10 + number, START + number * 10**9, ticks_per_second=rate * 10**9)
         chunk.setting("ExecutionSample", "period", f"{period} ms").add("CPULoad", jvmUser=0.25)
+        for who in threads:
+            chunk.add("ThreadStart", thread=who)
         for _ in range(chance.randrange(60)):
             who, (path, cut), time = chance.choice(threads), chance.choice(stacks), chance.randrange(10**9)
             amount = chance.getrandbits(chance.randint(1, 45))
@@ -119,6 +121,24 @@ def test_allocation_weighs_the_tlab_and_is_never_counted_twice(tmp_path):
     assert {row["labels"]["class"] for row in table("samples", path)} == {"byte[][]", "java.lang.String[]"}
     path = written(tmp_path, chunk.add("ObjectAllocationSample", weight=5000))
     assert totals(path) == {"alloc": (1, 5000), "alloc-tlab": (2, 4996)}
+
+
+def test_what_a_thread_allocated_before_the_recording_is_left_out(tmp_path):
+    old, new, busy = thread("old", 1, 1), thread("new", 2, 2), thread("busy", 3, 3)
+    chunk = Chunk().add("ThreadStart", thread=new)
+    for who, time, mib in (old, 9, 10), (old, 1, 5000), (new, 2, 30), (busy, 3, 40), (busy, 4, 20):
+        chunk.add("ObjectAllocationSample", eventThread=who, startTime=time, weight=mib << 20)
+    later = Chunk().add("ObjectAllocationSample", eventThread=old, weight=900 << 20)
+    path = written(tmp_path, chunk, later)
+    assert totals(path) == {"alloc": (5, 1000 << 20)} and diagnostics(path) == {"earlier_allocations": 1}
+    chunk = Chunk().add("ThreadStart", thread=new).add("ObjectAllocationSample", eventThread=new, weight=2**30)
+    assert totals(written(tmp_path, chunk)) == {"alloc": (1, 2**30)}
+
+
+def test_the_note_on_cpu_time_is_not_given_for_other_events(tmp_path):
+    chunk = sampled(Chunk().setting("ExecutionSample", "period", "20 ms")).add("JavaMonitorEnter", duration=1)
+    path = written(tmp_path, chunk)
+    assert "only Java code" in run(path).stdout and "only Java code" not in run(path, "--event", "lock").stdout
 
 
 def test_parking_is_contention_only_on_a_lock(tmp_path):

@@ -21,6 +21,7 @@ TYPES = {
     "jdk.ActiveRecording": "startTime:long",
     "jdk.ActiveSetting": "startTime:long id:long name:String value:String",
     "jdk.JVMInformation": "startTime:long jvmName:String jvmVersion:String javaArguments:String pid:long",
+    "jdk.ThreadStart": "startTime:long thread:*Thread",
     "jdk.DataLoss": "startTime:long amount:long",
     "jdk.CPUTimeSamplesLost": "startTime:long lostSamples:int",
     "jdk.ExecutionSample": SAMPLED,

@@ -112,6 +112,8 @@ pfl_error *jfr_add_notes(struct jfr_recording *recording, const struct jfr_chunk
             TRY(take_setting(recording, chunk, chunk->notes.at[i], &event));
         else if (role == JFR_JVM)
             TRY(take_jvm(recording, chunk, &event));
+        else if (role == JFR_THREAD_START)
+            TRY(pfl_map_put(&recording->allocations.new_threads, 0, event.values.of[STARTED_THREAD], 0));
         else
             TRY(pfl_lose(&recording->loaded->source->losses, role == JFR_LOST_SAMPLES ? &lost_samples : &lost_events,
                          (int32_t)event.values.of[LOST_COUNT], "%s", ""));

@@ -123,6 +123,7 @@ static void free_reading(struct reading *reading)
     free(recording->native_periods.at);
     pfl_map_free(&recording->known);
     free(recording->meanings.at);
+    jfr_allocations_free(&recording->allocations);
 }
 
 static pfl_error *parse(struct pfl_loaded *loaded)

@@ -1,6 +1,7 @@
 // What carries over from chunk to chunk. Chunks are loaded in parallel, and added to this in their order.
 #pragma once
 
+#include "formats/jfr/allocations.h"
 #include "formats/jfr/stacks.h"
 #include "import/loaded.h"
 
@@ -51,6 +52,7 @@ struct jfr_recording {
     int64_t pid;
     pfl_name process;
     bool has_allocation_samples;
+    struct jfr_allocations allocations;
 
     // Of the chunk at hand:
     struct pfl_map known; /**< (0, key of a thread) to its track, and (role, key of a detail) to one of `meanings`. */

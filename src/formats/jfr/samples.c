@@ -1,5 +1,6 @@
 // Gives each sampled event its metric, weight, track and labels.
 #include <ctype.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "formats/jfr/recording.h"
@@ -140,7 +141,9 @@ static pfl_error *add_meaning(struct jfr_recording *recording, const struct jfr_
     struct pfl_str detail = pfl_buffer_str(text);
     struct jfr_meaning meaning = {metric_of(recording, chunk, sample->type->role, detail)};
     TRY(use_metric(recording, &meaning));
-    if (meaning.metric == METRIC_CPU && !chunk->types.of_async_profiler && !chunk->has[JFR_CPU_TIME])
+    const char *event = source->settings->options.event;
+    if (meaning.metric == METRIC_CPU && !chunk->types.of_async_profiler && !chunk->has[JFR_CPU_TIME] &&
+        (!event || strcasecmp(event, metrics[METRIC_CPU].name) == 0))
         TRY(pfl_lose(&source->losses, &java_only, 1, "%s", ""));
     bool is_state = meaning.metric == METRIC_WALL && pfl_str_starts(detail, "STATE_");
     for (size_t i = 0; is_state && i < detail.size; i++)
@@ -227,6 +230,8 @@ static pfl_error *add_sample(struct jfr_recording *recording, struct jfr_traces 
     row.labels = meaning.labels;
     TRY(weigh(recording, chunk, offset, &sample, meaning.metric, &row));
     TRY(jfr_stack_of(&recording->stacks, traces, &sample, &row.stack));
+    if (sample.type->role == JFR_ALLOCATION)
+        return jfr_add_allocation(&recording->allocations, recording->loaded, values[SAMPLE_THREAD], row);
     return sample.type->role == JFR_WALL ? add_batch(recording, chunk, offset, &sample, row)
                                          : pfl_loaded_sample(recording->loaded, row);
 }
@@ -242,7 +247,7 @@ pfl_error *jfr_add_samples(struct jfr_recording *recording, struct jfr_traces *t
             TRY(pfl_job_check(recording->loaded->job));
         TRY(add_sample(recording, traces, chunk->samples.at[i]));
     }
-    return NULL;
+    return jfr_settle_allocations(&recording->allocations, recording->loaded);
 }
 
 pfl_error *jfr_list_metrics(struct jfr_recording *recording)

@@ -18,6 +18,7 @@ static const struct {
     [JFR_RECORDING] = {"jdk.ActiveRecording"},
     [JFR_SETTING] = {"jdk.ActiveSetting", {"startTime", "id", "name", "value"}},
     [JFR_JVM] = {"jdk.JVMInformation", {"jvmName", "jvmVersion", "jvmArguments", "javaArguments", "pid"}},
+    [JFR_THREAD_START] = {"jdk.ThreadStart", {"thread"}},
     [JFR_LOST_SAMPLES] = {"jdk.CPUTimeSamplesLost", {"lostSamples"}},
     [JFR_LOST_BYTES] = {"jdk.DataLoss", {"amount"}},
     [JFR_EXECUTION] = {"jdk.ExecutionSample", {SAMPLED}},

@@ -18,6 +18,7 @@ enum jfr_role {
     JFR_RECORDING,
     JFR_SETTING,
     JFR_JVM,
+    JFR_THREAD_START,
     JFR_LOST_SAMPLES,
     JFR_LOST_BYTES,
     // Events that are samples:
@@ -41,6 +42,7 @@ enum { METHOD_CLASS, METHOD_NAME, METHOD_DESCRIPTOR };
 enum { CLASS_NAME };
 enum { SETTING_TIME, SETTING_TYPE, SETTING_NAME, SETTING_VALUE };
 enum { JVM_NAME, JVM_VERSION, JVM_OPTIONS, JVM_COMMAND, JVM_PID };
+enum { STARTED_THREAD };
 enum { LOST_COUNT };
 /** The detail is a thread's state or an object's class. */
 enum { SAMPLE_TIME, SAMPLE_THREAD, SAMPLE_STACK, SAMPLE_DETAIL, SAMPLE_AMOUNT, SAMPLE_EXTRA, JFR_SLOTS };
