@@ -39,6 +39,8 @@ static bool is_cprofile(struct pfl_str head)
 // "COMM PID [CPU] SECONDS: [PERIOD] EVENT:", after any comments. ftrace's text has a dash before the pid.
 static bool is_perf_script(struct pfl_str head)
 {
+    if (pfl_str_starts(head, "# ========\n# captured on")) // That of --header may fill the head.
+        return true;
     struct pfl_str line = {0};
     while (head.size && (!line.size || line.at[0] == '#'))
         line = pfl_take_line(&head);
@@ -62,10 +64,29 @@ static bool is_firefox(struct pfl_str head)
     struct pfl_str meta = pfl_json_get(head, "meta");
     struct pfl_json_items libraries = {pfl_json_get(head, "libs")};
     pfl_json_next(&libraries);
-    return pfl_json_get(libraries.value, "debugName").at || pfl_json_get(meta, "preprocessedProfileVersion").at ||
-           pfl_json_get(meta, "stackwalk").at ||
+    bool is_of_devtools =
+        pfl_json_get(head, "label").at && pfl_json_get(head, "duration").at && pfl_json_get(head, "markers").at;
+    return is_of_devtools || pfl_json_get(libraries.value, "debugName").at ||
+           pfl_json_get(meta, "preprocessedProfileVersion").at || pfl_json_get(meta, "stackwalk").at ||
            (pfl_json_get(meta, "interval").at &&
             (pfl_json_get(meta, "categories").at || pfl_json_get(head, "threads").at));
+}
+
+// Go's servers write the texts for `?debug=1`. The binary one is gperftools' CPU profile.
+static bool is_old_pprof(struct pfl_str head)
+{
+    static const char *const starts[] = {"heap profile: ",
+                                         "goroutine profile: total ",
+                                         "threadcreate profile: total ",
+                                         "--- mutex:",
+                                         "--- contention",
+                                         "--- heapz ",
+                                         "--- threadz "};
+    static const uint8_t cpu_header[16] = {[8] = 3};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (pfl_str_starts(head, starts[i]))
+            return true;
+    return head.size >= sizeof cpu_header && memcmp(head.at, cpu_header, sizeof cpu_header) == 0;
 }
 
 static uint64_t take_varint(struct cursor *in)
@@ -135,6 +156,10 @@ static const struct {
      is_perfetto,
      {NOT_READ("a Perfetto trace"),
       "open it at ui.perfetto.dev; if it was made from a recording such as a perf.data, give perfloom that"}},
+    {NULL,
+     is_old_pprof,
+     {NOT_READ("in one of pprof's old formats"), "convert it with `go tool pprof -proto PROGRAM FILE > profile.pb.gz`, "
+                                                 "or fetch it from a Go server without ?debug="}},
     {"\x17\x08\x44tracing",
      NULL,
      {NOT_READ("a trace.dat of trace-cmd"),

@@ -17,9 +17,19 @@ FILES = {
     "perf script": [
         f"app   781  1210.480182:     500000 cpu-clock:u: \n{FRAMES}" * 3,
         f"# ========\n# cmdline : perf record\n#\nWeb Content 7/9 [003] 12.5: cycles:\n{FRAMES}",
+        "# ========\n# captured on: today\n" + "# sibling threads : 0,1\n" * 300,
         "   swapper     0 [000] 99.000001: sched:sched_switch: prev_comm=swapper prev_pid=0\n",
     ],
-    "Firefox": [json.dumps({"libs": [{"name": "xul", "debugName": "xul"}] * 500, "meta": {}})],
+    "Firefox": [
+        json.dumps({"libs": [{"name": "xul", "debugName": "xul"}] * 500, "meta": {}}),
+        json.dumps({"label": "", "duration": 7.5, "markers": [], "profile": {}}),
+    ],
+    "pprof's old formats": [
+        "heap profile: 1: 64 [2: 128] @ heap/1048576\n1: 64 [2: 128] @ 0x4a1 0x4b2\n",
+        "goroutine profile: total 4\n4 @ 0x4a1 0x4b2\n",
+        "--- mutex:\ncycles/second=1000\n",
+        "\0" * 8 + "\3" + "\0" * 15 + "\x10\x27" + "\0" * 14,
+    ],
     "trace.dat": ["\x17\x08Dtracing6\0\0\x08"],
     "node --prof": ["v8-version,11,3,244,8,-node.38,0\nv8-platform,linux,linux\n"],
 }

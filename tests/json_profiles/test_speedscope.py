@@ -102,3 +102,13 @@ def test_a_name_may_be_longer_than_a_window_but_not_than_the_limit(tmp_path):
     assert costs(written(tmp_path, speedscope([name], sampled([[0]], [1], "none")))) == {name: (1, 1)}
     path = written(tmp_path, speedscope(["x" * (65 << 20)], sampled([[0]], [1])))
     assert "limit of 64 MiB" in run("report", path, status=1).stderr
+
+
+def test_a_frame_that_is_never_closed_ends_with_its_profile(tmp_path):
+    profile = evented("O0@0 O1@10", unit="bytes") | {"endValue": 100}
+    (tmp_path / "a.json").write_text(
+        json.dumps({"shared": {"frames": [{"name": "a"}, {"name": "b"}]}, "profiles": [profile]})
+    )
+    tables = json.loads(run(tmp_path / "a.json", "--format", "json").stdout)
+    assert {row["name"]: row["self"] for row in tables["profile"]} == {"a": 10, "b": 90}
+    assert [(row["kind"], row["count"]) for row in tables["diagnostics"]] == [("open_frames", 2)]

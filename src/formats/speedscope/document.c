@@ -1,5 +1,7 @@
 #include "formats/speedscope/document.h"
 
+#include <math.h>
+
 static pfl_error *read_frame(struct speedscope_document *document, struct pfl_json_stream *in)
 {
     struct pfl_dict *names = &document->loaded->source->names;
@@ -60,7 +62,7 @@ static void take_unit(struct pfl_json_stream *in, struct speedscope_profile *pro
 
 static pfl_error *survey_profile(struct speedscope_document *document, struct pfl_json_stream *in)
 {
-    struct speedscope_profile profile = {0};
+    struct speedscope_profile profile = {.end = NAN};
     uint64_t place = in->place;
     bool is_sampled = false;
     for (struct pfl_json_level members = {'{'}; pfl_json_stream_next(in, &members);) {
@@ -68,6 +70,8 @@ static pfl_error *survey_profile(struct speedscope_document *document, struct pf
             profile.name = pfl_json_stream_name(in, &document->loaded->source->names, "a profile's name");
         } else if (pfl_json_stream_is_at(in, "unit")) {
             take_unit(in, &profile);
+        } else if (pfl_json_stream_is_at(in, "endValue")) {
+            profile.end = pfl_json_stream_number(in, "endValue");
         } else if (pfl_json_stream_is_at(in, "type")) {
             struct pfl_str type = pfl_json_stream_take(in);
             profile.is_evented = pfl_json_is(type, "evented");

@@ -9,6 +9,7 @@ enum speedscope_measure { MEASURES_NOTHING_KNOWN, MEASURES_TIME, MEASURES_BYTES,
 
 struct speedscope_profile {
     uint64_t samples, weights, events; /**< Where those arrays start, or 0. */
+    long double end;                   /**< Its `endValue`, or NaN. */
     pfl_name name;
     bool is_evented;
     enum speedscope_measure measure;

@@ -8,6 +8,10 @@ static const struct pfl_loss_kind rounded = {"rounded_weights", "a stack's weigh
                                              "stacks had their weights rounded to whole numbers",
                                              "write the weights in a smaller unit", false};
 
+static const struct pfl_loss_kind left_open = {"open_frames", "a frame is never closed, and ends with its profile",
+                                               "frames are never closed, and end with their profiles",
+                                               "the profiler may have been stopped early; record again", false};
+
 struct sum {
     long double weight;
     int64_t count;
@@ -143,7 +147,12 @@ static pfl_error *read_events(struct reading *reading)
         else
             reading->open.count--;
     }
-    return pfl_json_stream_check(&reading->in);
+    TRY(pfl_json_stream_check(&reading->in));
+    if (!reading->open.count || reading->profile->measure == MEASURES_TIME)
+        return NULL; // The slices that stay open are told of where they end.
+    long double rest = reading->profile->end * (long double)reading->profile->scale - event.at;
+    TRY(rest > 0 ? add_weight(reading, reading->open.at[reading->open.count - 1].stack, rest) : NULL);
+    return pfl_lose(&loaded->source->losses, &left_open, (int64_t)reading->open.count, "%s", "");
 }
 
 static pfl_error *list_metric(struct speedscope_document *document, const struct speedscope_profile *profile)
