@@ -133,3 +133,15 @@ def test_a_heap_that_leaks_is_odd_and_a_nearly_empty_one_is_not(tmp_path):
     Profile(HEAP).add("main.cache", 1, 1, 1, 5000).add("main.leak", 1, 1, 1, 9000).write(tmp_path / "pod-08")
     Profile(HEAP).add("main.start", 1, 1, 1, 50).write(tmp_path / "pod-09")
     assert odd(tmp_path) == {"08": "main.leak"}
+
+
+@pytest.mark.parametrize("event", ["inuse_space", "inuse_objects"])
+@pytest.mark.parametrize(("samples", "differing"), [(1, {}), (1000, {"03": "main.leak"})])
+def test_one_sample_of_a_heap_does_not_make_it_odd(tmp_path, event, samples, differing):
+    for number in range(8):
+        profile = Profile(HEAP).add("main.load", 0, 0, 4 * 2**14 * samples, 2**21 * samples)
+        if number == 3:
+            profile.add("main.leak", 0, 0, 2**15 * samples, 2**19 * samples)
+        profile.write(tmp_path / f"pod-{number:02}")
+    rows = report(tmp_path, "--event", event)["summed_profiles"]
+    assert {row["path"][-2:]: row["function"] for row in rows if row["differs"]} == differing

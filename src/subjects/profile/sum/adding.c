@@ -270,8 +270,8 @@ pfl_error *pfl_sum_add(struct pfl_source *source, const struct pfl_part *part, c
     TRY(add_stacks(sum, part));
     TRY(add_costs(sum, part));
     TRY(add_losses(source, own->input.path, losses));
-    TRY(VEC_PUSH(&sum->members, (struct pfl_member){own->number, own->input.path, part->whole, part->duration,
-                                                    sum->shares.count, part->shares.count}));
+    TRY(VEC_PUSH(&sum->members, (struct pfl_member){own->number, own->input.path, part->whole, part->draws,
+                                                    part->duration, sum->shares.count, part->shares.count}));
     for (size_t i = 0; i < part->shares.count; i++) {
         struct pfl_function_share share = part->shares.at[i];
         TRY(rename_code(sum, part, &share.name));

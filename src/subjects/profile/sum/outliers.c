@@ -112,7 +112,7 @@ static double excess_of(const struct judging *judging, size_t member, struct pfl
 {
     struct usual usual = usual_share(judging, share.name);
     double excess = share.share - usual.median, middle = MIN((share.share + usual.median) / 2, 1);
-    int64_t samples = judging->sum->members.at[member].whole.count;
+    int64_t samples = judging->sum->members.at[member].draws;
     double deviation = MAX(usual.deviation, samples > 0 ? sqrt(middle * (1 - middle) / (double)samples) : 0);
     bool is_odd = excess >= LEAST_EXCESS && excess >= LEAST_DEVIATIONS * deviation &&
                   !(excess * judging->rows[member].load < LEAST_EXCESS_OF_USUAL);
@@ -166,7 +166,7 @@ static pfl_error *judge_loads(struct judging *judging, bool per_second)
     TRY(find_usual(judging->values, count, &usual));
     for (size_t i = 0; i < count; i++) {
         struct summed_profiles_row *row = &judging->rows[i];
-        int64_t samples = judging->sum->members.at[i].whole.count;
+        int64_t samples = judging->sum->members.at[i].draws;
         double deviation = MAX(usual.deviation, samples > 0 ? row->load / sqrt((double)samples) : 0);
         bool is_far = row->load - usual.median >= LEAST_DEVIATIONS * deviation;
         row->load = usual.median > 0 ? row->load / usual.median : NAN;

@@ -5,6 +5,8 @@
 
 #define LEAST_SHARE_KEPT 0.01
 enum { MOST_SHARES_KEPT = 512 };
+/** Go and Node take a sample of the heap once in so many bytes. */
+enum { USUAL_HEAP_INTERVAL = 512 << 10, SHORTEST_HEAP_INTERVAL = 16 << 10, SMALLEST_OBJECT = 8 };
 
 struct reading {
     struct pfl_part *part;
@@ -161,6 +163,27 @@ static pfl_error *find_shares(struct pfl_part *part, pfl_name lead)
     return NULL;
 }
 
+// A heap profile does not tell how many samples it has. But no stack has fewer bytes than one stands for, and those may
+// all be of the smallest objects.
+static int64_t count_draws(const struct pfl_part *part)
+{
+    enum pfl_metric_kind kind = pfl_metric_kind(part->lead);
+    if (part->whole.count || (kind != PFL_MEASURES_SNAPSHOT && kind != PFL_MEASURES_ALLOCATION))
+        return part->whole.count;
+    const struct pfl_batch *metrics = &part->opened->source->held.of[TABLE_metrics];
+    bool of_heap = false, in_bytes = pfl_str_is(part->lead.unit, "bytes");
+    for (size_t i = 0; i < metrics->rows; i++)
+        of_heap |= pfl_str_is(metrics_get(metrics, i).unit, "bytes");
+    int64_t interval = USUAL_HEAP_INTERVAL;
+    pfl_name lead = pfl_dict_find(&part->opened->source->names, part->lead.metric);
+    for (size_t i = 0; in_bytes && i < part->costs.count; i++)
+        if (part->costs.at[i].metric == lead && part->costs.at[i].cost.weight > 0)
+            interval = MIN(interval, part->costs.at[i].cost.weight);
+    if (!of_heap || interval < SHORTEST_HEAP_INTERVAL)
+        return 0; // Everything was counted.
+    return MAX(part->whole.weight / (in_bytes ? interval : interval / SMALLEST_OBJECT), 1);
+}
+
 pfl_error *pfl_part_read(struct pfl_part *part, const struct pfl_job *job, struct pfl_losses *losses)
 {
     struct pfl_source *source = part->opened->source;
@@ -177,7 +200,9 @@ pfl_error *pfl_part_read(struct pfl_part *part, const struct pfl_job *job, struc
     TRY(pfl_scan_source(part->opened, job, &request, &(struct pfl_consumer){&reading, take, NULL}, losses));
     TRY(turn_calls_into_stacks(part));
     part->duration = pfl_filter_has_window(&filter) ? 0 : source->duration;
-    return find_shares(part, find_lead(part));
+    TRY(find_shares(part, find_lead(part)));
+    part->draws = count_draws(part);
+    return NULL;
 }
 
 void pfl_part_clear(struct pfl_part *part)

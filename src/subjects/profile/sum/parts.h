@@ -26,6 +26,7 @@ struct pfl_part {
     VEC(struct pfl_part_cost) costs;
     VEC(struct pfl_function_share) shares; /**< Of the leading metric. */
     struct pfl_cost whole;                 /**< Likewise. */
+    int64_t draws; /**< The samples behind that, also where they are only estimated; 0 if it has no such noise. */
     struct metrics_row lead;
     int64_t duration;
     bool ends_in_unlocks; /**< It is a mutex profile, which has the metrics of a block profile. */
@@ -42,7 +43,7 @@ struct pfl_member {
     uint32_t number; /**< Of its source. */
     const char *path;
     struct pfl_cost whole;
-    int64_t duration;
+    int64_t draws, duration;
     size_t first_share, share_count;
 };
 
