@@ -1,9 +1,10 @@
 """`compare` takes rates of profiles that the clock has cut, totals of a job's runs, and asks where it cannot tell."""
 
 import json
+import re
 
 import pytest
-from support.pprof_file import HEAP, TICK, Profile
+from support.pprof_file import HEAP, LOCKS, TICK, Profile
 from support.tool import run
 
 
@@ -66,3 +67,64 @@ def test_rates_need_lengths_and_no_snapshot(tmp_path):
     assert "cpu does not tell" in run("compare", timeless, timeless, "--per", "second", status=2).stderr
     assert "no snapshots" in run("compare", heap, heap, "--per", "second", status=2).stderr
     assert "--per cannot be 'day'" in run("compare", heap, heap, "--per", "day", status=2).stderr
+
+
+def runs(folder, lengths, counts):
+    for n, seconds in enumerate(lengths):
+        profile = Profile(seconds=seconds).ticks({name: count + n % 3 for name, count in counts.items()})
+        profile.write(folder / f"cpu-{n}")
+    return folder
+
+
+def verdicts(*arguments, status=0):
+    rows = json.loads(run("compare", *arguments, "--format", "json", status=status).stdout)["comparison"]
+    return {(row["benchmark"], row["metric"]): row["verdict"] for row in rows if row["gated"]}
+
+
+@pytest.mark.parametrize(("ticks", "options"), [(2500, []), (300, ["--per", "run"])], ids=["fewer CPUs", "waits"])
+def test_a_job_that_takes_longer_at_the_same_cost_is_slower(tmp_path, ticks, options):
+    old = runs(tmp_path / "old", [6.4 + n / 100 for n in range(6)], {"main.f": ticks})
+    new = runs(tmp_path / "new", [19.4 + n / 100 for n in range(6)], {"main.f": ticks})
+    gate = [*options, "--fail-on", "slower"]
+    assert verdicts(old, new, *gate, status=3) == {("total", "cpu"): "same", ("elapsed", "elapsed"): "slower"}
+    assert verdicts(old, old, *gate) == verdicts(old, new, *gate, "--gate", "cpu") == {("total", "cpu"): "same"}
+
+
+def test_a_service_that_never_rests_passes_no_gate_with_a_function_that_grew(tmp_path):
+    old = runs(tmp_path / "old", [30.1] * 6, {"main.parse": 1000, "main.render": 2000})
+    new = runs(tmp_path / "new", [30.1] * 6, {"main.parse": 2000, "main.render": 1000})
+    assert "`main.parse` has grown by 33 points" in run("compare", old, new, "--fail-on", "slower", status=3).stderr
+    run("compare", old, old, "--fail-on", "slower")
+    old = runs(tmp_path / "old", [30.1] * 6, {"main.parse": 500, "main.render": 1000})
+    new = runs(tmp_path / "new", [30.1] * 6, {"main.parse": 1000, "main.render": 500})
+    run("compare", old, new, "--fail-on", "slower")
+
+
+def waits(folder, kind, ms):
+    leaf = {"mutex": "log.Print;sync.(*Mutex).Unlock", "block": "runtime.selectgo"}[kind]
+    for n in range(6):
+        Profile(LOCKS).add(f"main.f;{leaf}", 5, ms * (10**6 + n)).write(folder / f"{kind}-{n}")
+    return folder
+
+
+def test_profiles_without_lengths_leave_the_rates_of_others_alone(tmp_path):
+    old = waits(side(tmp_path / "old", [60] * 6), "mutex", 100)
+    new = waits(side(tmp_path / "new", [20] * 6, 0.6, 0.5), "mutex", 300)
+    assert verdicts(old, new) == {("total", "cpu"): "slower", ("total", "delay"): "slower"}
+    page = " ".join(run("compare", old, new).stdout.split())
+    assert "200% higher (200% to 200%) in `delay`" in page
+    assert re.search(r"per second[^.]*, in cpu", page) and re.search(r"per run[^.]*, in delay", page)
+
+
+def test_mutex_and_block_profiles_are_not_runs_of_one_benchmark(tmp_path):
+    old = waits(waits(tmp_path / "old", "mutex", 100), "block", 9000)
+    new = waits(waits(tmp_path / "new", "mutex", 150), "block", 9000)
+    assert verdicts(old, new) == {("mutex", "delay"): "slower", ("block", "delay"): "same"}
+    sides = waits(tmp_path / "a", "mutex", 1), waits(tmp_path / "b", "block", 1)
+    assert "baseline has mutex profiles and the candidate block" in run("compare", *sides, status=2).stderr
+
+
+def test_a_heap_profile_and_its_allocs_twin_are_not_two_runs(tmp_path):
+    for name in "inuse_space", "alloc_space":
+        Profile(HEAP, default=name).add("main.f", 1, 8, 1, 8).write(tmp_path / name)
+    assert set(verdicts(tmp_path, tmp_path)) == {("total", "inuse_space"), ("allocs", "alloc_space")}

@@ -5,6 +5,7 @@
 #include "subjects/results/findings.h"
 #include "subjects/results/match.h"
 #include "subjects/results/profile_findings.h"
+#include "subjects/results/profile_kinds.h"
 #include "subjects/results/rates.h"
 #include "subjects/results/tables.h"
 #include "subjects/results/verdicts.h"
@@ -21,6 +22,7 @@ void pfl_compared_tables_free(struct pfl_compared_tables *compared)
 static void free_side(struct pfl_side *side)
 {
     pfl_parallel_runs_free(&side->runs);
+    free(side->kinds.at);
     pfl_answers_free(&side->answers);
     pfl_result_set_free(&side->set);
 }
@@ -95,18 +97,22 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
         .criteria = options->criteria, .usual_threshold = PFL_DEFAULT_THRESHOLD, .job = job};
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
     plan.of_profiles = after.of_profiles;
+    TRY(pfl_keep_kinds_apart(&before, &after));
     TRY(pfl_choose_rates(&before, &after, &findings));
     out->seconds[0] = before.seconds;
     out->seconds[1] = after.seconds;
     TRY(pfl_side_gather(&before, baseline, job, true));
     TRY(pfl_side_gather(&after, candidate, job, true));
     TRY(pfl_add_elapsed(&before, &after, &findings));
+    TRY(pfl_add_lengths(&before));
+    TRY(pfl_add_lengths(&after));
     TRY(pfl_side_check(&before, baseline));
     TRY(pfl_side_check(&after, candidate));
     TRY(pfl_result_set_finish(&before.set));
     TRY(pfl_result_set_finish(&after.set));
     TRY(pfl_match_sides(&before.set, &after.set, options->most_rows, &plan, &whole.of[TABLE_causes]));
     TRY(pfl_list_comparison(&plan, &whole, &findings));
+    TRY(pfl_examine_saturation(&before, &after, &whole, &findings));
     TRY(pfl_examine_cells(&before.set, " of the baseline", &findings));
     TRY(pfl_examine_cells(&after.set, "", &findings));
     TRY(pfl_examine_passed_over(baseline, &findings));

@@ -94,7 +94,8 @@ static pfl_error *examine_design(const struct pfl_comparison_plan *plan, const s
     struct pfl_str assumed = {0};
     for (size_t i = 0; i < rows->rows; i++) {
         struct comparison_row row = comparison_get(rows, i);
-        unpaired |= !row.paired && row.level > 0;
+        bool is_amount = plan->of_profiles && (pfl_str_is(row.unit, "bytes") || !row.decides);
+        unpaired |= !row.paired && row.level > 0 && !is_amount;
         allows_drift |= row.allows_drift && row.level > 0;
         noisy |= row.paired && row.gated && pfl_str_is(row.metric, "wall") && pfl_str_is(row.verdict, "inconclusive");
         has_cpu |= pfl_str_is(row.metric, "cpu");

@@ -29,21 +29,14 @@ static const struct {
     unsigned outcome;
     bool is_outcome;
 } rules[] = {
-    {"too_few", PFL_GOT_NO_VERDICT},
-    {"summary_only", PFL_GOT_NO_VERDICT},
-    {"other_unit", PFL_GOT_NO_VERDICT},
-    {"baseline_failed", PFL_GOT_NO_VERDICT},
-    {"skipped", PFL_GOT_NO_VERDICT},
-    {"left_running", PFL_GOT_NO_VERDICT},
-    {"unclear", PFL_GOT_UNCLEAR, true},
-    {"passed_over", PFL_GOT_PASSED_OVER, true},
-    {"truncated", PFL_GOT_PASSED_OVER, true},
-    {"corrupt", PFL_GOT_PASSED_OVER, true},
-    {"unreadable", PFL_GOT_PASSED_OVER, true},
-    {"undated", PFL_GOT_NO_VERDICT, true},
-    {"newest_unusable", PFL_GOT_NO_VERDICT, true},
-    {"newest_failed", PFL_GOT_FAILED, true},
-    {"newest_missing", PFL_GOT_MISSING, true},
+    {"too_few", PFL_GOT_NO_VERDICT},           {"summary_only", PFL_GOT_NO_VERDICT},
+    {"other_unit", PFL_GOT_NO_VERDICT},        {"baseline_failed", PFL_GOT_NO_VERDICT},
+    {"skipped", PFL_GOT_NO_VERDICT},           {"left_running", PFL_GOT_NO_VERDICT},
+    {"unclear", PFL_GOT_UNCLEAR, true},        {"passed_over", PFL_GOT_PASSED_OVER, true},
+    {"truncated", PFL_GOT_PASSED_OVER, true},  {"corrupt", PFL_GOT_PASSED_OVER, true},
+    {"unreadable", PFL_GOT_PASSED_OVER, true}, {"saturated", PFL_GOT_NO_VERDICT, true},
+    {"undated", PFL_GOT_NO_VERDICT, true},     {"newest_unusable", PFL_GOT_NO_VERDICT, true},
+    {"newest_failed", PFL_GOT_FAILED, true},   {"newest_missing", PFL_GOT_MISSING, true},
 };
 
 struct checking {

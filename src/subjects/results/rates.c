@@ -4,6 +4,7 @@
 #include "import/labels.h"
 #include "import/tracks.h"
 #include "subjects/profile/tables.h"
+#include "subjects/results/tables.h"
 
 /** People ask for multiples of five seconds. A profiler takes a little longer to stop, or less to start. */
 #define ROUND_SECONDS 5
@@ -17,6 +18,8 @@
 #define LEAST_LOAD_OF_A_JOB 0.7
 /** A load this close to a whole number of CPUs is of threads that never rest. */
 #define SATURATED 0.07
+/** There, a function counts if it has grown by this much of the total. */
+#define LEAST_GROWTH 0.02
 
 #define RULE "rates"
 #define ASK "say which: --per second for a service that was watched for a while, --per run for a job from start to end"
@@ -65,6 +68,7 @@ pfl_error *pfl_prepare_profiles(struct pfl_side *side, const pfl_trace *trace)
         TRY(profile_add(&tables->of[TABLE_profile], (struct profile_row){lead.metric, lead.unit}));
     }
     const struct pfl_open_options *options = &trace->settings.options;
+    side->is_narrowed = options->event || options->track || trace->names.patterns.count;
     side->has_window = options->from_ns || options->to_ns;
     return NULL;
 }
@@ -115,14 +119,50 @@ static double busy_seconds(const struct pfl_table_set *tables)
     return 0;
 }
 
-static struct lengths lengths_of(const struct pfl_side *side)
+// Null if the source has no costs.
+static struct pfl_str judged_metric(const struct pfl_side *side, const struct pfl_table_set *tables)
+{
+    if (!tables->of[TABLE_profile].rows)
+        return (struct pfl_str){0};
+    struct pfl_str gate = side->set.criteria.metric;
+    return gate.at ? gate : profile_get(&tables->of[TABLE_profile], 0).metric;
+}
+
+static struct pfl_str leading_metric(const struct pfl_table_set *tables)
+{
+    return tables->of[TABLE_profile].rows ? profile_get(&tables->of[TABLE_profile], 0).metric : (struct pfl_str){0};
+}
+
+/** Gets the leading metrics of the profiles that tell their lengths, and are no snapshots. */
+static pfl_error *list_timed(const struct pfl_side *side, struct pfl_dict *out)
+{
+    for (size_t i = 0; !side->has_window && i < side->answers.count; i++) {
+        const struct pfl_table_set *tables = &side->answers.sources[i];
+        struct pfl_str metric = leading_metric(tables);
+        pfl_name code;
+        if (metric.at && seconds_of(tables) > 0 && kind_of(tables, metric) != PFL_MEASURES_SNAPSHOT)
+            TRY(pfl_intern(out, metric, &code));
+    }
+    return NULL;
+}
+
+// Mutex profiles never tell their lengths. That does not concern the CPU profiles beside them.
+static bool is_beside_timed(const struct pfl_table_set *tables, struct pfl_dict *timed)
+{
+    enum pfl_metric_kind kind = kind_of(tables, leading_metric(tables));
+    return (kind == PFL_MEASURES_WAIT || kind == PFL_MEASURES_ALLOCATION || kind == PFL_MEASURES_SNAPSHOT) &&
+           !pfl_dict_find(timed, leading_metric(tables));
+}
+
+/** `timed` is null, or that of list_timed() for both sides. */
+static struct lengths lengths_of(const struct pfl_side *side, struct pfl_dict *timed)
 {
     struct lengths lengths = {.least = INFINITY, .are_round = true, .are_whole = true};
-    struct pfl_str gate = side->set.criteria.metric;
     for (const struct pfl_table_set *tables = side->answers.sources;
          tables < side->answers.sources + side->answers.count; tables++) {
-        const struct pfl_batch *profile = &tables->of[TABLE_profile], *metrics = &tables->of[TABLE_metrics];
-        if (!profile->rows || kind_of(tables, gate.at ? gate : profile_get(profile, 0).metric) == PFL_MEASURES_SNAPSHOT)
+        const struct pfl_batch *metrics = &tables->of[TABLE_metrics];
+        struct pfl_str metric = judged_metric(side, tables);
+        if (!metric.at || kind_of(tables, metric) == PFL_MEASURES_SNAPSHOT || (timed && is_beside_timed(tables, timed)))
             continue;
         double seconds = side->has_window ? 0 : seconds_of(tables);
         if (seconds == 0) {
@@ -182,10 +222,55 @@ static enum choice infer(const struct lengths sides[2])
                                                                                                              : UNCLEAR;
 }
 
+// A job that waits more, or runs on fewer CPUs, takes longer at the same cost.
+static pfl_error *choose_lengths(struct pfl_side *baseline, struct pfl_side *candidate, const struct lengths sides[2],
+                                 struct pfl_findings *findings)
+{
+    double longer = sides[1].sum / (double)sides[1].count / (sides[0].sum / (double)sides[0].count);
+    double costlier = sides[1].busy / (double)sides[1].count / (sides[0].busy / (double)sides[0].count);
+    if (baseline->set.criteria.metric.at || baseline->is_narrowed || !(sides[0].busy > 0) ||
+        longer <= SAME_MEAN * MAX(costlier, 1))
+        return NULL;
+    baseline->judges_lengths = candidate->judges_lengths = true;
+    SCOPED_BUFFER(message);
+    pfl_puts(&message, "The runs last ");
+    put_lengths(&message, sides);
+    pfl_puts(&message, ". The profiles' costs do not account for that, as when a program waits more or runs on fewer "
+                       "CPUs, so the `elapsed` time is judged too.");
+    return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("longer_runs"), .share = INFINITY}, &message);
+}
+
+static pfl_error *tell_of_totals(const struct pfl_side *side, struct pfl_dict *timed, struct pfl_findings *findings)
+{
+    SCOPED(pfl_dict_free) struct pfl_dict told;
+    pfl_dict_init(&told);
+    for (size_t i = 0; i < side->answers.count; i++) {
+        const struct pfl_table_set *tables = &side->answers.sources[i];
+        struct pfl_str metric = leading_metric(tables);
+        if (!metric.at || !is_beside_timed(tables, timed) || pfl_dict_find(&told, metric))
+            continue;
+        pfl_name code;
+        TRY(pfl_intern(&told, metric, &code));
+        SCOPED_BUFFER(message);
+        pfl_putf(&message, "`%.*s` is compared per run, since its profiles %s.", STR_ARGS(metric),
+                 kind_of(tables, metric) == PFL_MEASURES_SNAPSHOT ? "are snapshots" : "do not tell how long they last");
+        TRY(pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("whole_runs"), metric}, &message));
+    }
+    return NULL;
+}
+
 pfl_error *pfl_choose_rates(struct pfl_side *baseline, struct pfl_side *candidate, struct pfl_findings *findings)
 {
     const char *per = baseline->set.criteria.per;
-    struct lengths sides[2] = {lengths_of(baseline), lengths_of(candidate)};
+    SCOPED(pfl_dict_free) struct pfl_dict timed;
+    pfl_dict_init(&timed);
+    TRY(list_timed(baseline, &timed));
+    TRY(list_timed(candidate, &timed));
+    struct lengths sides[2] = {lengths_of(baseline, &timed), lengths_of(candidate, &timed)};
+    if (!sides[0].count || !sides[1].count) {
+        sides[0] = lengths_of(baseline, NULL);
+        sides[1] = lengths_of(candidate, NULL);
+    }
     struct pfl_str timeless = sides[0].timeless.at ? sides[0].timeless : sides[1].timeless;
     bool has_lengths = sides[0].count && sides[1].count && !timeless.at;
     if (per && strcmp(per, "second") == 0 && !has_lengths)
@@ -201,6 +286,8 @@ pfl_error *pfl_choose_rates(struct pfl_side *baseline, struct pfl_side *candidat
                  "service must be equally long.");
         return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr("whole_runs"), .share = INFINITY}, &message);
     }
+    if (has_lengths && (choice == PER_RUN || (choice == SAME && per)))
+        TRY(choose_lengths(baseline, candidate, sides, findings));
     if (choice == SAME)
         return NULL;
     pfl_puts(&message, choice == UNCLEAR ? "the profiles last " : "The profiles last ");
@@ -218,13 +305,82 @@ pfl_error *pfl_choose_rates(struct pfl_side *baseline, struct pfl_side *candidat
     candidate->seconds = sides[1].sum;
     pfl_putf(&message, ", so costs are rates, per second. They rise with the load too.%s",
              per ? "" : " For whole runs of a job, pass --per run.");
-    return pfl_findings_add(findings, (struct pfl_finding){pfl_cstr(RULE), .share = INFINITY}, &message);
+    TRY(pfl_findings_add(findings, (struct pfl_finding){pfl_cstr(RULE), .share = INFINITY}, &message));
+    return tell_of_totals(baseline, &timed, findings);
 }
 
-bool pfl_compares_rates(const struct pfl_table_set *whole)
+bool pfl_compares_rates(const struct pfl_table_set *whole, struct pfl_str metric)
 {
-    for (size_t i = 0; i < whole->of[TABLE_findings].rows; i++)
-        if (pfl_str_is(findings_get(&whole->of[TABLE_findings], i).rule, RULE))
-            return true;
+    bool has_rates = false;
+    for (size_t i = 0; i < whole->of[TABLE_findings].rows; i++) {
+        struct findings_row row = findings_get(&whole->of[TABLE_findings], i);
+        if (pfl_str_is(row.rule, "whole_runs") && pfl_str_order(row.subject, metric) == 0)
+            return false;
+        has_rates |= pfl_str_is(row.rule, RULE);
+    }
+    return has_rates;
+}
+
+pfl_error *pfl_add_lengths(struct pfl_side *side)
+{
+    if (!side->judges_lengths)
+        return NULL;
+    struct benchmark_series_row about = {
+        pfl_cstr("elapsed"), pfl_cstr(""), pfl_cstr("elapsed"), pfl_cstr("ns"), PFL_NONE, PFL_NONE, .decides = true};
+    size_t index;
+    TRY(pfl_result_set_series(&side->set, about, &index));
+    struct pfl_result *result = &side->set.results.at[index];
+    for (size_t i = 0; i < side->answers.count; i++) {
+        struct pfl_table_set *tables = &side->answers.sources[i];
+        double ns = round(seconds_of(tables) * 1e9);
+        if (ns == 0 || kind_of(tables, leading_metric(tables)) == PFL_MEASURES_SNAPSHOT)
+            continue;
+        TRY(VEC_PUSH(&result->values, ns));
+        TRY(VEC_PUSH(&result->file_medians, ns));
+        TRY(measurements_add(&tables->of[TABLE_measurements],
+                             (struct measurements_row){about.benchmark, about.config, about.metric, about.unit,
+                                                       (int64_t)result->values.count, ns, true, PFL_NONE}));
+    }
+    return NULL;
+}
+
+static bool is_slower(const struct pfl_table_set *whole, struct pfl_str metric, double *total)
+{
+    for (size_t i = 0; i < whole->of[TABLE_comparison].rows; i++) {
+        struct comparison_row row = comparison_get(&whole->of[TABLE_comparison], i);
+        if (row.gated && pfl_str_order(row.metric, metric) == 0) {
+            *total = row.baseline;
+            return pfl_str_is(row.verdict, "slower");
+        }
+    }
     return false;
+}
+
+pfl_error *pfl_examine_saturation(const struct pfl_side *baseline, const struct pfl_side *candidate,
+                                  const struct pfl_table_set *whole, struct pfl_findings *findings)
+{
+    struct lengths before = lengths_of(baseline, NULL), after = lengths_of(candidate, NULL);
+    bool is_cut =
+        baseline->per_second || (before.are_whole && after.are_whole &&
+                                 MAX(before.most, after.most) <= SAME_LENGTH * MIN(before.least, after.least));
+    if (!before.count || !after.count || !is_cut || baseline->is_narrowed || !is_saturated(before) ||
+        !is_saturated(after))
+        return NULL;
+    for (size_t i = 0; i < whole->of[TABLE_causes].rows; i++) {
+        struct causes_row cause = causes_get(&whole->of[TABLE_causes], i);
+        double total = INFINITY;
+        if (!cause.significant || !pfl_str_is(cause.unit, "ns") || is_slower(whole, cause.metric, &total) ||
+            cause.difference < LEAST_GROWTH * total)
+            continue;
+        SCOPED_BUFFER(message);
+        pfl_putf(
+            &message,
+            "Both sides keep their CPUs busy, so the total cannot grow, and a slower program would only get less done. "
+            "The share of `%.*s` has grown by %.0f points. Profile a fixed amount of work, or a lighter load.",
+            STR_ARGS(cause.name), 100 * cause.difference / total);
+        return pfl_findings_add(
+            findings, (struct pfl_finding){pfl_cstr("saturated"), cause.name, .warning = true, .share = INFINITY},
+            &message);
+    }
+    return NULL;
 }

@@ -4,6 +4,7 @@
 #include "import/labels.h"
 #include "subjects/profile/rank_jobs.h"
 #include "subjects/profile/tables.h"
+#include "subjects/results/profile_kinds.h"
 #include "subjects/results/rates.h"
 #include "table/schemas/compared.h"
 
@@ -57,7 +58,8 @@ static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_s
     return pfl_map_put(&gathering->runs, job, order, *out);
 }
 
-static pfl_error *add_profile(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job)
+static pfl_error *add_profile(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job,
+                              const char *benchmark)
 {
     struct pfl_result_set *set = gathering->set;
     uint32_t run;
@@ -68,7 +70,7 @@ static pfl_error *add_profile(struct gathering *gathering, const struct pfl_tabl
         struct profile_row row = profile_get(&tables->of[TABLE_profile], i);
         if (!profiles || pfl_str_order(row.metric, profiles->metric) != 0) {
             TRY(pfl_result_set_profiles(
-                set, (struct pfl_profiles){pfl_cstr("total"), pfl_cstr(""), row.metric, row.unit}, &profiles));
+                set, (struct pfl_profiles){pfl_cstr(benchmark), pfl_cstr(""), row.metric, row.unit}, &profiles));
             divisor = gathering->per_second ? pfl_rate_divisor(tables, row.metric) : 1;
         }
         if (pfl_str_order(row.unit, profiles->unit) != 0)
@@ -176,7 +178,8 @@ static pfl_error *add_recordings(struct pfl_side *side, const struct pfl_job *jo
     SCOPED_VEC VEC(size_t) first_sources = {0};
     for (size_t i = 0; i < side->answers.count; i++) {
         if (side->answers.sources[i].of[TABLE_profile].rows && mpi_jobs[i] != PFL_REMNANT)
-            TRY(add_profile(&gathering, &side->answers.sources[i], mpi_jobs[i]));
+            TRY(add_profile(&gathering, &side->answers.sources[i], mpi_jobs[i],
+                            side->kinds.count ? side->kinds.at[i].benchmark : "total"));
         if (first_sources.count < gathering.run_count)
             TRY(VEC_PUSH(&first_sources, i));
     }
@@ -225,13 +228,14 @@ pfl_error *pfl_side_read(struct pfl_side *side, pfl_trace *trace, const struct p
     const struct pfl_open_options *kept = &trace->settings.options;
     if (!kept->track && !trace->names.patterns.count)
         pfl_tables_add(&questions.tables, TABLE_compared_costs);
-    with_runs &= !trace->names.patterns.count; // A part of the stacks does not account for the elapsed time.
-    if (with_runs && !kept->event && !kept->track && !kept->to_ns) {
+    // A part of the stacks does not account for the elapsed time.
+    if (with_runs && !trace->names.patterns.count && !kept->event && !kept->track && !kept->to_ns) {
         pfl_tables_add(&questions.tables, TABLE_wall_time);
         pfl_tables_add(&questions.tables, TABLE_tracks);
     }
     SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
     TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &combining, &side->answers));
+    TRY(with_runs ? pfl_note_kinds(side, trace) : NULL);
     return pfl_prepare_profiles(side, trace);
 }
 

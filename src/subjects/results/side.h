@@ -5,14 +5,22 @@
 #include "subjects/profile/parallel_runs.h"
 #include "subjects/results/set.h"
 
+struct pfl_source_kind {
+    unsigned kind;
+    const char *benchmark; /**< The one that its costs go into. */
+};
+
 struct pfl_side {
     struct pfl_answers answers;
     struct pfl_result_set set;
-    struct pfl_parallel_runs runs; /**< Empty if the user has picked an event. */
-    bool of_profiles;              /**< It has other profilers' files. */
-    bool has_window;               /**< --from or --to cuts its recordings. */
-    bool per_second;               /**< Each profile's costs are divided by its length. */
-    double seconds;                /**< Then, the sum of those. */
+    struct pfl_parallel_runs runs;     /**< Empty if the user has picked an event. */
+    bool of_profiles;                  /**< It has other profilers' files. */
+    bool has_window;                   /**< --from or --to cuts its recordings. */
+    bool is_narrowed;                  /**< The user has picked an event, tracks or stacks. */
+    bool per_second;                   /**< Each profile's costs are divided by its length. */
+    double seconds;                    /**< Then, the sum of those. */
+    bool judges_lengths;               /**< The profiles are runs of a job, and how long they last decides too. */
+    VEC(struct pfl_source_kind) kinds; /**< By source; empty unless it was read `with_runs`. */
 };
 
 /** Studies a trace. Whatever is no result file goes into the benchmark `total`, by its table `profile`. */

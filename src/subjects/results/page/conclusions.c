@@ -12,11 +12,19 @@ struct span {
     size_t from, to;
 };
 
+// A program whose threads wait twice as long for locks is not twice as slow.
+static bool is_waiting(struct pfl_str metric)
+{
+    return pfl_str_is(metric, "delay") || pfl_str_is(metric, "lock") || pfl_str_is(metric, "park") ||
+           pfl_str_is(metric, "idle-time");
+}
+
 static void put_verdict(const struct pfl_results_page *page, struct pfl_buffer *out, struct comparison_row row)
 {
     const char *strong = PFL_STRESS;
     if (pfl_str_is(row.verdict, "slower") || pfl_str_is(row.verdict, "faster")) {
-        bool rose = row.change > 0, is_time = !isnan(pfl_unit_ns(row.unit)) && !row.higher_is_better;
+        bool rose = row.change > 0,
+             is_time = !isnan(pfl_unit_ns(row.unit)) && !row.higher_is_better && !is_waiting(row.metric);
         const char *way = is_time ? (rose ? "slower" : "faster") : (rose ? "higher" : "lower");
         if (isinf(row.change)) // No share of a baseline of 0 can say it.
             pfl_putf(out, "%s%s%s (from 0 to %s)", strong, way, strong, pfl_human_value(row.candidate, row.unit).text);
@@ -165,7 +173,7 @@ static pfl_error *put_causes(struct pfl_results_page *page, struct span span, si
         add_cause(page, &grid, causes_get(causes, span.to), is_tested);
     pfl_results_table(page, &grid, card);
     struct causes_row first = causes_get(causes, span.from);
-    pfl_buffer_set(&text, "Mean self cost per %s", pfl_compares_rates(page->tables) ? "second" : "run");
+    pfl_buffer_set(&text, "Mean self cost per %s", pfl_compares_rates(page->tables, first.metric) ? "second" : "run");
     if (names_benchmark)
         pfl_putf(&text, " of %.*s",
                  STR_ARGS(pfl_results_name(page, (struct pfl_row_key){first.benchmark, first.config})));

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "subjects/profile/page/difference.h"
 #include "subjects/results/page/results_page.h"
+#include "subjects/results/rates.h"
 #include "subjects/results/set.h"
 
 enum { MOST_FINDINGS = 6 };
@@ -234,8 +235,10 @@ pfl_error *pfl_write_comparison_page(pfl_trace *baseline, pfl_trace *candidate, 
     write_findings(&page);
     if (!output->pictures)
         return NULL;
-    if (before->of[TABLE_profile].rows)
-        TRY(pfl_add_difference(baseline, candidate, compared->seconds, job, output));
+    if (before->of[TABLE_profile].rows) {
+        bool of_rates = pfl_compares_rates(compared->whole, profile_get(&before->of[TABLE_profile], 0).metric);
+        TRY(pfl_add_difference(baseline, candidate, of_rates ? compared->seconds : (double[2]){0}, job, output));
+    }
     const struct pfl_drawn_side sides[] = {{"baseline", &before->of[TABLE_benchmarks], &compared->baseline_runs},
                                            {"candidate", &after->of[TABLE_benchmarks], &compared->candidate_runs}};
     pfl_draw_configurations(&page);
