@@ -23,9 +23,11 @@ pfl_error *pfl_trie_enlarge(const struct pfl_trie *trie, size_t more, struct pfl
     if (size > UINT32_MAX)
         return pfl_no_memory();
     SCOPED(pfl_trie_free) struct pfl_trie larger = {.mask = (uint32_t)size - 1};
-    TRY(ALLOCATE(larger.entries, size));
-    TRY(ALLOCATE(larger.hashes, size));
-    pfl_claim_pages(larger.entries, size * sizeof *larger.entries);
+    larger.entries = pfl_allocate_large(size * sizeof *larger.entries);
+    larger.hashes = pfl_allocate_large(size * sizeof *larger.hashes);
+    if (!larger.entries || !larger.hashes)
+        return pfl_no_memory();
+    memset(larger.entries, 0, size * sizeof *larger.entries);
     for (size_t i = 0; trie->entries && i <= trie->mask; i++) {
         struct pfl_trie_entry entry = trie->entries[i];
         if (entry.stored)

@@ -112,7 +112,8 @@ pfl_error *pfl_loaded_finish(struct pfl_loaded *loaded)
     source->fills = (pfl_table_bits){0};
     for (size_t i = 0; i < loaded->tracks.count; i++) {
         struct pfl_loaded_track *track = &loaded->tracks.at[i];
-        TRY(VEC_LONG_SORT(loaded->job, &track->samples, by_time));
+        if (loaded->first_time != PFL_NULL_I64)
+            TRY(VEC_LONG_SORT(loaded->job, &track->samples, by_time));
         if (track->samples.count)
             pfl_tables_join(&source->fills, PFL_TABLE_BITS(&TABLE_samples));
         if (track->calls.count)

@@ -1,7 +1,7 @@
 // Adds profiles to a sum, one at a time. Its memory grows with the distinct stacks, and by a few shares for each file.
 #include "subjects/profile/sum/parts.h"
 
-enum { PREFETCH_DISTANCE = 24, NAMES_PER_STEP = 1024 };
+enum { PREFETCH_DISTANCE = 24, NAMES_PER_STEP = 1024, FRAMES_AT_ONCE = 32 };
 
 static void free_scaffolding(struct pfl_sum *sum)
 {
@@ -131,37 +131,62 @@ static pfl_error *find_binary(struct pfl_sum *sum, const struct pfl_part *part, 
     return pfl_map_put(&sum->binaries, build_id, row.path, *binary);
 }
 
+// Its names are the sum's.
+static pfl_error *take_frame(struct pfl_sum *sum, const struct pfl_part *part, size_t index, struct frames_row *out)
+{
+    *out = frames_get(part->frames, index);
+    TRY(rename_code(sum, part, &out->function));
+    TRY(rename_code(sum, part, &out->module));
+    TRY(rename_code(sum, part, &out->file));
+    return out->binary == PFL_NONE ? NULL : find_binary(sum, part, &out->binary);
+}
+
+struct frame_key {
+    uint32_t place; /**< PFL_NONE for a frame that is known by its address. */
+    uint64_t line;
+};
+
+// It starts to fetch the frame's entry of `named_frames`.
+static pfl_error *find_key(struct pfl_sum *sum, const struct frames_row *frame, struct frame_key *out)
+{
+    *out = (struct frame_key){PFL_NONE, (uint64_t)frame->function << 32 | frame->line};
+    if (!frame->function || frame->binary != PFL_NONE)
+        return NULL;
+    uint64_t files = (uint64_t)frame->module << 32 | frame->file;
+    out->place = (uint32_t)MIN(pfl_map_get(&sum->places, frame->inline_depth, files), sum->places.count);
+    if (sum->named_frames.entries)
+        __builtin_prefetch(&sum->named_frames.entries[pfl_hash(out->line, out->place) & sum->named_frames.mask]);
+    return out->place == sum->places.count ? pfl_map_put(&sum->places, frame->inline_depth, files, out->place) : NULL;
+}
+
 // It loses its address, which differs between processes if their code is loaded at random places.
-static pfl_error *add_named_frame(struct pfl_sum *sum, struct frames_row frame, uint32_t *out)
+static pfl_error *add_named_frame(struct pfl_sum *sum, struct frames_row *frame, struct frame_key key, uint32_t *out)
 {
     struct pfl_batch *frames = &sum->loaded.source->held.of[TABLE_frames];
-    uint64_t files = (uint64_t)frame.module << 32 | frame.file, line = (uint64_t)frame.function << 32 | frame.line;
-    uint32_t place = (uint32_t)MIN(pfl_map_get(&sum->places, frame.inline_depth, files), sum->places.count);
-    if (place == sum->places.count)
-        TRY(pfl_map_put(&sum->places, frame.inline_depth, files, place));
-    *out = pfl_map_get(&sum->named_frames, place, line);
+    *out = pfl_map_get(&sum->named_frames, key.place, key.line);
     if (*out != PFL_NONE)
         return NULL;
-    *out = frame.frame = (uint32_t)frames->rows;
-    frame.address = PFL_NULL_U64;
-    TRY(frames_add(frames, frame));
-    return pfl_map_put(&sum->named_frames, place, line, *out);
+    *out = frame->frame = (uint32_t)frames->rows;
+    frame->address = PFL_NULL_U64;
+    TRY(frames_add(frames, *frame));
+    return pfl_map_put(&sum->named_frames, key.place, key.line, *out);
 }
 
 static pfl_error *add_frames(struct pfl_sum *sum, const struct pfl_part *part)
 {
-    const struct pfl_batch *frames = &part->rows.of[TABLE_frames];
-    TRY(VEC_RESERVE(&sum->frame_numbers, frames->rows));
-    for (size_t i = 0; i < frames->rows; i++) {
-        struct frames_row frame = frames_get(frames, i);
-        TRY(rename_code(sum, part, &frame.function));
-        TRY(rename_code(sum, part, &frame.module));
-        TRY(rename_code(sum, part, &frame.file));
-        if (frame.binary != PFL_NONE)
-            TRY(find_binary(sum, part, &frame.binary));
-        TRY(frame.function && frame.binary == PFL_NONE
-                ? add_named_frame(sum, frame, &sum->frame_numbers.at[i])
-                : pfl_add_frame(&sum->loaded.stacks, frame, &sum->frame_numbers.at[i]));
+    TRY(VEC_RESERVE(&sum->frame_numbers, part->frames->rows));
+    for (size_t first = 0; first < part->frames->rows; first += FRAMES_AT_ONCE) {
+        struct frames_row frames[FRAMES_AT_ONCE];
+        struct frame_key keys[FRAMES_AT_ONCE];
+        size_t count = MIN(part->frames->rows - first, FRAMES_AT_ONCE);
+        for (size_t i = 0; i < count; i++) {
+            TRY(take_frame(sum, part, first + i, &frames[i]));
+            TRY(find_key(sum, &frames[i], &keys[i]));
+        }
+        uint32_t *numbers = sum->frame_numbers.at + first;
+        for (size_t i = 0; i < count; i++)
+            TRY(keys[i].place == PFL_NONE ? pfl_add_frame(&sum->loaded.stacks, frames[i], &numbers[i])
+                                          : add_named_frame(sum, &frames[i], keys[i], &numbers[i]));
     }
     return NULL;
 }
@@ -169,8 +194,8 @@ static pfl_error *add_frames(struct pfl_sum *sum, const struct pfl_part *part)
 static pfl_error *add_stacks(struct pfl_sum *sum, const struct pfl_part *part)
 {
     struct pfl_batch *out = &sum->loaded.source->held.of[TABLE_stacks];
-    size_t count = part->rows.of[TABLE_stacks].rows;
-    struct stacks_arrays rows = stacks_of(&part->rows.of[TABLE_stacks]);
+    size_t count = part->stacks->rows;
+    struct stacks_arrays rows = stacks_of(part->stacks);
     TRY(VEC_RESERVE(&sum->stack_numbers, count));
     TRY(VEC_RESERVE(&sum->hashes, count));
     TRY(pfl_trie_reserve(&sum->stacks, count));
@@ -179,7 +204,9 @@ static pfl_error *add_stacks(struct pfl_sum *sum, const struct pfl_part *part)
     for (size_t i = 0; i < count; i++)
         hashes[i] = pfl_stack_hash(rows.parent[i] == PFL_NONE ? 0 : hashes[rows.parent[i]], frames[rows.frame[i]]);
     for (size_t i = 0; i < count; i++) {
-        pfl_trie_prefetch(&sum->stacks, hashes[MIN(i + PREFETCH_DISTANCE, count - 1)]);
+        uint32_t ahead = hashes[MIN(i + PREFETCH_DISTANCE, count - 1)];
+        pfl_trie_prefetch(&sum->stacks, ahead);
+        pfl_trie_prefetch(&sum->stacks, ahead + 2); // A search often runs into the next cache line.
         struct stacks_row row = {(uint32_t)out->rows, rows.parent[i] == PFL_NONE ? PFL_NONE : numbers[rows.parent[i]],
                                  frames[rows.frame[i]], rows.truncated[i]};
         uint64_t label = (uint64_t)row.frame << 1 | row.truncated;

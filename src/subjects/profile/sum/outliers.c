@@ -74,19 +74,31 @@ static pfl_error *find_usual(double *values, size_t count, struct usual *out)
     return NULL;
 }
 
-static int by_name(const void *left, const void *right)
+// Names are small numbers, so counting them sorts.
+static pfl_error *sort_shares(struct judging *judging)
 {
-    return ORDER(((const struct pfl_function_share *)left)->name, ((const struct pfl_function_share *)right)->name);
+    const struct pfl_function_share *shares = judging->sum->shares.at;
+    size_t count = judging->sum->shares.count;
+    pfl_name last = 0;
+    for (size_t i = 0; i < count; i++)
+        last = MAX(last, shares[i].name);
+    SCOPED_FREE size_t *places = NULL;
+    TRY(ALLOCATE(places, (size_t)last + 2));
+    TRY(ALLOCATE(judging->sorted, count));
+    for (size_t i = 0; i < count; i++)
+        places[shares[i].name + 1]++;
+    for (size_t name = 1; name <= last; name++)
+        places[name] += places[name - 1];
+    for (size_t i = 0; i < count; i++)
+        judging->sorted[places[shares[i].name]++] = shares[i];
+    return NULL;
 }
 
 // Profiles without any cost have no shares, and so no say in them.
 static pfl_error *find_usual_shares(struct judging *judging, size_t busy)
 {
     size_t count = judging->sum->shares.count;
-    TRY(ALLOCATE(judging->sorted, count));
-    for (size_t i = 0; i < count; i++)
-        judging->sorted[i] = judging->sum->shares.at[i];
-    pfl_sort(judging->sorted, count, sizeof *judging->sorted, by_name);
+    TRY(sort_shares(judging));
     for (size_t first = 0, end = 0; first < count; first = end) {
         for (; end < count && judging->sorted[end].name == judging->sorted[first].name; end++)
             judging->values[end - first] = judging->sorted[end].share;

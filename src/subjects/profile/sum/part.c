@@ -79,41 +79,48 @@ static pfl_name find_lead(struct pfl_part *part)
 struct function_total {
     int64_t weight;
     uint32_t depth;
+    uint32_t counted_up_to; /**< Calls before this place are inside one that is counted. */
+};
+
+/** A stack, at its place in a walk that takes callers before callees. */
+struct call {
+    int64_t weight;
+    pfl_name function;
+    uint32_t depth, end;
 };
 
 /** `weights` has each stack's own, and gets those of its callees added. `out` is by the name of a function. */
-static pfl_error *weigh_functions(const struct pfl_part *part, int64_t *weights, struct function_total *out,
-                                  size_t names)
+static pfl_error *weigh_functions(const struct pfl_part *part, int64_t *weights, struct function_total *out)
 {
-    size_t count = part->rows.of[TABLE_stacks].rows;
-    struct stacks_arrays stacks = stacks_of(&part->rows.of[TABLE_stacks]);
-    const pfl_name *functions = frames_of(&part->rows.of[TABLE_frames]).function;
-    SCOPED_FREE uint32_t *children = NULL, *siblings = NULL, *open_calls = NULL; // The first two hold numbers plus one.
-    TRY(ALLOCATE(children, count + 1));
-    TRY(ALLOCATE(siblings, count + 1));
-    TRY(ALLOCATE(open_calls, names));
-    for (uint32_t stack = (uint32_t)count; stack--;) {
-        uint32_t parent = stacks.parent[stack];
-        siblings[stack + 1] = children[parent + 1];
-        children[parent + 1] = stack + 1;
-        if (parent != PFL_NONE)
-            weights[parent] += weights[stack];
+    uint32_t count = (uint32_t)part->stacks->rows;
+    struct stacks_arrays stacks = stacks_of(part->stacks);
+    const pfl_name *functions = frames_of(part->frames).function;
+    // By stack plus one. `below` first counts its callees, and then is the place of the next.
+    SCOPED_FREE uint32_t *below = NULL, *depths = NULL;
+    SCOPED_FREE struct call *calls = NULL;
+    TRY(ALLOCATE(below, (size_t)count + 1));
+    TRY(ALLOCATE(depths, (size_t)count + 1));
+    TRY(ALLOCATE(calls, count));
+    for (uint32_t stack = count; stack--;) {
+        if (stacks.parent[stack] == PFL_NONE)
+            continue;
+        below[stacks.parent[stack] + 1] += below[stack + 1] + 1;
+        weights[stacks.parent[stack]] += weights[stack];
     }
-    uint32_t depth = 0;
-    for (uint32_t node = children[0]; node;) {
-        uint32_t frame = stacks.frame[node - 1];
-        struct function_total *total = &out[functions[frame]];
-        if (!open_calls[functions[frame]]++ && weights[node - 1])
-            *total = (struct function_total){total->weight + weights[node - 1],
-                                             total->weight ? MIN(total->depth, depth) : depth};
-        depth++;
-        uint32_t next = children[node];
-        for (; !next && node; node = stacks.parent[node - 1] + 1) {
-            open_calls[functions[stacks.frame[node - 1]]]--;
-            depth--;
-            next = siblings[node];
-        }
-        node = next;
+    for (uint32_t stack = 0; stack < count; stack++) {
+        uint32_t parent = stacks.parent[stack] + 1, place = below[parent];
+        below[parent] += below[stack + 1] + 1;
+        below[stack + 1] = place + 1;
+        depths[stack + 1] = depths[parent] + 1;
+        calls[place] = (struct call){weights[stack], functions[stacks.frame[stack]], depths[parent], below[parent]};
+    }
+    for (uint32_t place = 0; place < count; place++) {
+        struct call call = calls[place];
+        struct function_total *total = &out[call.function];
+        int64_t weight = call.weight * (place >= total->counted_up_to);
+        total->depth = MIN(total->weight ? total->depth : UINT32_MAX, weight ? call.depth : UINT32_MAX);
+        total->weight += weight;
+        total->counted_up_to = MAX(total->counted_up_to, call.end);
     }
     return NULL;
 }
@@ -127,7 +134,7 @@ static int largest_first(const void *left, const void *right)
 static pfl_error *find_shares(struct pfl_part *part, pfl_name lead)
 {
     const struct pfl_dict *names = &part->opened->source->names;
-    const struct pfl_batch *frames = &part->rows.of[TABLE_frames], *stacks = &part->rows.of[TABLE_stacks];
+    const struct pfl_batch *frames = part->frames, *stacks = part->stacks;
     SCOPED_FREE int64_t *weights = NULL;
     TRY(ALLOCATE(weights, stacks->rows));
     bool of_waits = pfl_metric_kind(part->lead) == PFL_MEASURES_WAIT;
@@ -151,7 +158,7 @@ static pfl_error *find_shares(struct pfl_part *part, pfl_name lead)
         last = MAX(last, frames_of(frames).function[i]);
     SCOPED_FREE struct function_total *totals = NULL;
     TRY(ALLOCATE(totals, (size_t)last + 1));
-    TRY(weigh_functions(part, weights, totals, (size_t)last + 1));
+    TRY(weigh_functions(part, weights, totals));
     for (pfl_name name = 1; name <= last; name++) {
         double share = (double)totals[name].weight / (double)part->whole.weight;
         if (share >= LEAST_SHARE_KEPT)
@@ -196,6 +203,13 @@ pfl_error *pfl_part_read(struct pfl_part *part, const struct pfl_job *job, struc
         request.columns[**table] = PFL_ALL_COLUMNS;
     if (!part->rows.of)
         TRY(pfl_table_set_init(&part->rows, 0, NULL));
+    // A reader of profiles holds its stacks. They need a copy only where calls will be added to them.
+    bool has_calls = pfl_tables_have(source->fills, TABLE_call_paths);
+    const struct pfl_table_set *owner = has_calls ? &part->rows : &source->held;
+    part->frames = &owner->of[TABLE_frames];
+    part->stacks = &owner->of[TABLE_stacks];
+    if (!has_calls)
+        request.columns[TABLE_frames] = request.columns[TABLE_stacks] = 0;
     struct reading reading = {part, PTHREAD_MUTEX_INITIALIZER};
     TRY(pfl_scan_source(part->opened, job, &request, &(struct pfl_consumer){&reading, take, NULL}, losses));
     TRY(turn_calls_into_stacks(part));

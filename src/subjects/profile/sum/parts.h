@@ -22,7 +22,8 @@ struct pfl_part_cost {
 /** One profile, decoded. Its calls have become stacks. A zeroed one is empty. */
 struct pfl_part {
     struct pfl_opened *opened;
-    struct pfl_table_set rows; /**< `frames`, `stacks` and `binaries`, and while it is read, those of its calls. */
+    struct pfl_table_set rows; /**< `binaries`, and the tables that its calls need. */
+    const struct pfl_batch *frames, *stacks;
     VEC(struct pfl_part_cost) costs;
     VEC(struct pfl_function_share) shares; /**< Of the leading metric. */
     struct pfl_cost whole;                 /**< Likewise. */
