@@ -76,31 +76,57 @@ static void add_note(struct pfl_page *page, struct pfl_grid *grid, struct pfl_st
     pfl_grid_add(grid, value);
 }
 
+static void begin_sources_card(struct pfl_grid *grid, size_t count)
+{
+    grid->wraps = true;
+    grid->table = "metadata";
+    grid->most_rows = MAX(MOST_METADATA, MIN(count * FEWEST_METADATA, 4 * MOST_METADATA));
+    pfl_grid_extra_column(grid, "source", false);
+    pfl_grid_column(grid, "key", false, PFL_FAINT);
+    pfl_grid_column(grid, "value", false, PFL_PLAIN);
+}
+
+// `metadata` may be NULL.
+static void add_source(struct pfl_page *page, struct pfl_grid *grid, const struct pfl_batch *sources,
+                       const struct pfl_batch *metadata, bool is_alone)
+{
+    if (!sources->rows)
+        return;
+    struct sources_row source = sources_get(sources, 0);
+    struct pfl_str name = is_alone ? pfl_cstr("") : source.path;
+    add_note(page, grid, name, pfl_cstr("path"), source.path);
+    add_note(page, grid, name, pfl_cstr("format"), source.format);
+    for (size_t i = 0; metadata && i < metadata->rows; i++)
+        add_note(page, grid, name, metadata_get(metadata, i).key, metadata_get(metadata, i).value);
+}
+
+static void end_sources_card(struct pfl_page *page, struct pfl_grid *grid)
+{
+    pfl_page_title(page, pfl_cstr(""), pfl_cstr(""));
+    pfl_page_table(page, grid, PFL_CARD("sources", "Sources"));
+}
+
 void pfl_add_sources_card(struct pfl_page *page, const struct pfl_table_set *sources, size_t count)
 {
     if (!page->pictures)
         return;
     SCOPED_GRID(grid);
-    grid.wraps = true;
-    grid.table = "metadata";
-    grid.most_rows = MAX(MOST_METADATA, MIN(count * FEWEST_METADATA, 4 * MOST_METADATA));
-    pfl_grid_extra_column(&grid, "source", false);
-    pfl_grid_column(&grid, "key", false, PFL_FAINT);
-    pfl_grid_column(&grid, "value", false, PFL_PLAIN);
-    for (const struct pfl_table_set *tables = sources; tables < sources + count; tables++) {
-        if (!tables->of[TABLE_sources].rows)
-            continue;
-        struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
-        struct pfl_str name = count > 1 ? source.path : pfl_cstr("");
-        add_note(page, &grid, name, pfl_cstr("path"), source.path);
-        add_note(page, &grid, name, pfl_cstr("format"), source.format);
-        for (size_t i = 0; i < tables->of[TABLE_metadata].rows; i++) {
-            struct metadata_row row = metadata_get(&tables->of[TABLE_metadata], i);
-            add_note(page, &grid, name, row.key, row.value);
-        }
-    }
-    pfl_page_title(page, pfl_cstr(""), pfl_cstr(""));
-    pfl_page_table(page, &grid, PFL_CARD("sources", "Sources"));
+    begin_sources_card(&grid, count);
+    for (size_t i = 0; i < count; i++)
+        add_source(page, &grid, &sources[i].of[TABLE_sources], &sources[i].of[TABLE_metadata], count == 1);
+    end_sources_card(page, &grid);
+}
+
+void pfl_add_packed_sources_card(struct pfl_page *page, const struct pfl_packed_tables *sources, size_t count)
+{
+    if (!page->pictures)
+        return;
+    SCOPED_GRID(grid);
+    begin_sources_card(&grid, count);
+    for (size_t i = 0; i < count; i++)
+        add_source(page, &grid, pfl_packed_table(&sources[i], TABLE_sources),
+                   pfl_packed_table(&sources[i], TABLE_metadata), count == 1);
+    end_sources_card(page, &grid);
 }
 
 static bool stands_alone(const struct pfl_analysis *analysis, const struct pfl_table_set *combined)

@@ -1,5 +1,7 @@
 #include "table/batch.h"
 
+#include "table/packed.h"
+
 enum { NARROW_COLUMNS = 32, FIRST_ROWS = 16, FEWEST_BATCH_ROWS = 64, CACHE_LINE = 64 };
 
 /** The columns of every batch that has no memory yet. Never written. */
@@ -78,6 +80,21 @@ static pfl_error *allocate_block(struct pfl_batch *batch, size_t capacity)
     batch->columns = columns;
     batch->capacity = capacity;
     return NULL;
+}
+
+void pfl_batch_trim(struct pfl_batch *batch)
+{
+    if (!batch->rows || !is_one_block(batch))
+        return;
+    struct pfl_batch trimmed = *batch;
+    trimmed.columns = (void **)no_columns;
+    pfl_error_free(allocate_block(&trimmed, batch->rows));
+    if (trimmed.columns == no_columns)
+        return;
+    for (unsigned i = 0; i < batch->schema->column_count; i++)
+        memcpy(trimmed.columns[i], batch->columns[i], batch->rows * pfl_cell_size(batch->schema, i));
+    free(batch->columns);
+    *batch = trimmed;
 }
 
 static pfl_error *split_block(struct pfl_batch *batch)

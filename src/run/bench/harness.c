@@ -126,8 +126,7 @@ static pfl_error *read_results(struct pfl_bench_run *run, const char *path, cons
     pfl_result_set_init(&side.set, pfl_criteria_of(run->cell->harness.gate, 0));
     pfl_error *error = pfl_side_study(&side, trace, &job, true);
     error = error ? error : bench_add_reports(run, &side.set);
-    pfl_answers_free(&side.answers);
-    pfl_result_set_free(&side.set);
+    pfl_side_free(&side);
     pfl_trace_release(trace);
     return error;
 }

@@ -12,45 +12,45 @@
 
 void pfl_compared_tables_free(struct pfl_compared_tables *compared)
 {
-    for (size_t i = 0; i < compared->sets.count; i++)
-        pfl_table_set_free(&compared->sets.at[i]);
-    free(compared->sets.at);
+    for (size_t i = 0; i < compared->sources.count; i++)
+        pfl_packed_tables_free(&compared->sources.at[i]);
+    free(compared->sources.at);
+    pfl_table_set_free(&compared->whole);
     pfl_runs_free(&compared->baseline_runs);
     pfl_runs_free(&compared->candidate_runs);
 }
 
-static void free_side(struct pfl_side *side)
+static pfl_error *label_source(struct pfl_batch *sources, const char *side_as_json)
 {
-    pfl_parallel_runs_free(&side->runs);
-    free(side->kinds.at);
-    pfl_answers_free(&side->answers);
-    pfl_result_set_free(&side->set);
-}
-
-static pfl_error *label_source(struct pfl_table_set *tables, const char *side_as_json)
-{
-    SCOPED(pfl_batch_free) struct pfl_batch old = tables->of[TABLE_sources];
-    tables->of[TABLE_sources] = pfl_batch_of(TABLE_sources, old.source, NULL);
+    SCOPED(pfl_batch_free) struct pfl_batch old = *sources;
+    *sources = pfl_batch_of(TABLE_sources, old.source, NULL);
     struct sources_row row = sources_get(&old, 0);
     SCOPED_BUFFER(labels);
     pfl_put_str(&labels, row.labels);
     pfl_labels_set(&labels, pfl_cstr("side"), pfl_cstr(side_as_json));
     TRY(pfl_buffer_check(&labels));
     row.labels = pfl_buffer_str(&labels);
-    return sources_add(&tables->of[TABLE_sources], row);
+    TRY(sources_add(sources, row));
+    pfl_batch_trim(sources);
+    return NULL;
 }
 
-// The statistics of a whole side are listed with its first source.
+// The statistics of a whole side are listed with its first source. The findings of each have been merged.
 static pfl_error *move_sources(struct pfl_side *side, const char *side_as_json, struct pfl_compared_tables *out)
 {
     TRY(pfl_result_set_list(&side->set, &side->answers.sources[0].of[TABLE_benchmarks]));
-    for (size_t i = 0; i < side->answers.count; i++) {
-        struct pfl_table_set *tables = &side->answers.sources[i];
-        for (pfl_table table = 0; table < pfl_table_count; table++)
-            tables->of[table].source = (uint32_t)out->sets.count;
-        TRY(label_source(tables, side_as_json));
-        TRY(VEC_PUSH(&out->sets, *tables));
-        *tables = (struct pfl_table_set){0};
+    for (size_t i = 0, answer = 0; i < side->packed.count; i++) {
+        struct pfl_packed_tables *tables = &side->packed.at[i];
+        if (!tables->count)
+            TRY(pfl_pack_tables(&side->answers.sources[answer++], tables));
+        for (size_t k = 0; k < tables->count; k++) {
+            tables->batches[k].source = (uint32_t)out->sources.count;
+            if (tables->batches[k].schema->table == TABLE_findings)
+                pfl_batch_free(&tables->batches[k]);
+        }
+        TRY(label_source(pfl_packed_table(tables, TABLE_sources), side_as_json));
+        TRY(VEC_PUSH(&out->sources, *tables));
+        *tables = (struct pfl_packed_tables){0};
     }
     return NULL;
 }
@@ -84,7 +84,7 @@ static pfl_error *examine_machines(const struct pfl_side *baseline, const struct
 pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
                               const struct pfl_compare_request *options, struct pfl_compared_tables *out)
 {
-    SCOPED(free_side) struct pfl_side before = {0}, after = {0};
+    SCOPED(pfl_side_free) struct pfl_side before = {0}, after = {0};
     pfl_result_set_init(&before.set, options->criteria);
     pfl_result_set_init(&after.set, options->criteria);
     TRY(pfl_side_read(&before, baseline, job, options->for_page, true));
@@ -124,12 +124,11 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     TRY(pfl_findings_list(&findings, &whole));
 
     TRY(move_sources(&before, "\"baseline\"", out));
-    out->first_candidate = out->sets.count;
+    out->first_candidate = out->sources.count;
     TRY(move_sources(&after, "\"candidate\"", out));
     TRY(move_runs(&before.set, &out->baseline_runs));
     TRY(move_runs(&after.set, &out->candidate_runs));
-    TRY(VEC_PUSH(&out->sets, whole));
+    out->whole = whole;
     whole = (struct pfl_table_set){0};
-    out->whole = &out->sets.at[out->sets.count - 1];
     return NULL;
 }

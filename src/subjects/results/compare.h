@@ -4,7 +4,7 @@
 #include "engine/trace.h"
 #include "subjects/results/criteria.h"
 #include "subjects/results/runs.h"
-#include "table/batch.h"
+#include "table/packed.h"
 
 struct pfl_compare_request {
     struct pfl_criteria criteria;
@@ -15,9 +15,9 @@ struct pfl_compare_request {
 /** The sets of tables of a comparison, in the order in which they are listed. A zeroed one is empty. */
 struct pfl_compared_tables {
     /** Each source, with the label `side`. The candidate's are numbered on from the baseline's. */
-    VEC(struct pfl_table_set) sets;
-    /** The last of them has no source: `comparison`, `geometric_means`, `causes` and `findings`. */
-    struct pfl_table_set *whole;
+    VEC(struct pfl_packed_tables) sources;
+    /** What has no source, and comes last: `comparison`, `geometric_means`, `causes` and `findings`. */
+    struct pfl_table_set whole;
     size_t first_candidate;
     double seconds[2]; /**< If profiles are compared as rates, how long those of each side last together; else 0. */
     struct pfl_runs baseline_runs, candidate_runs;

@@ -94,6 +94,8 @@ struct merged_finding {
 };
 
 struct merged_findings {
+    struct pfl_side *side;
+    size_t sources; /**< Those taken so far. */
     VEC(struct merged_finding) list;
     struct pfl_map index;
 };
@@ -110,9 +112,11 @@ static bool is_graver(struct findings_row a, struct findings_row b)
     return order ? order > 0 : a.share > b.share;
 }
 
-static pfl_error *take_merged_findings(struct pfl_side *side, size_t source, struct merged_findings *merged_findings)
+static pfl_error *take_merged_findings(void *context, const struct pfl_table_set *tables)
 {
-    const struct pfl_table_set *tables = &side->answers.sources[source];
+    struct merged_findings *merged_findings = context;
+    struct pfl_side *side = merged_findings->side;
+    size_t source = merged_findings->sources++;
     for (size_t i = 0; i < tables->of[TABLE_findings].rows; i++) {
         struct findings_row row = findings_get(&tables->of[TABLE_findings], i);
         if (!is_about_quality(row.rule, &tables->of[TABLE_diagnostics]))
@@ -139,20 +143,19 @@ static pfl_error *take_merged_findings(struct pfl_side *side, size_t source, str
 
 pfl_error *pfl_examine_side(struct pfl_side *side, const char *name, struct pfl_findings *findings)
 {
-    SCOPED(free_merged_findings) struct merged_findings merged_findings = {0};
+    SCOPED(free_merged_findings) struct merged_findings merged_findings = {side};
+    TRY(pfl_side_visit(side, &merged_findings, take_merged_findings));
     bool has_recordings = false;
-    for (size_t i = 0; i < side->answers.count; i++) {
-        TRY(take_merged_findings(side, i, &merged_findings));
+    for (size_t i = 0; i < side->answers.count; i++)
         has_recordings |= side->answers.sources[i].of[TABLE_profile].rows != 0;
-    }
     for (size_t i = 0; i < merged_findings.list.count; i++) {
         struct merged_finding merged = merged_findings.list.at[i];
         SCOPED_BUFFER(message);
         pfl_putf(&message, "In the %s", name);
         if (merged.sources > 1)
-            pfl_putf(&message, " (%zu of %zu files, such as %.*s)", merged.sources, side->answers.count,
+            pfl_putf(&message, " (%zu of %zu files, such as %.*s)", merged.sources, side->packed.count,
                      STR_ARGS(merged.path));
-        else if (side->answers.count > 1)
+        else if (side->packed.count > 1)
             pfl_putf(&message, " (%.*s)", STR_ARGS(merged.path));
         pfl_putf(&message, ": %.*s", STR_ARGS(merged.row.message));
         TRY(pfl_findings_add(findings,
@@ -160,12 +163,6 @@ pfl_error *pfl_examine_side(struct pfl_side *side, const char *name, struct pfl_
                                                   pfl_str_is(merged.row.severity, "warning"),
                                                   isnan(merged.row.share) ? 0 : merged.row.share},
                              &message));
-    }
-    for (size_t i = 0; i < side->answers.count; i++) {
-        struct pfl_batch *own = &side->answers.sources[i].of[TABLE_findings];
-        uint32_t source = own->source;
-        pfl_batch_free(own);
-        *own = pfl_batch_of(TABLE_findings, source, NULL);
     }
     return has_recordings ? NULL : pfl_examine_profiles(&side->set, name, findings);
 }

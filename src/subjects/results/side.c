@@ -8,6 +8,8 @@
 #include "subjects/results/rates.h"
 #include "table/schemas/compared.h"
 
+enum { SOURCES_PER_STEP = 256 };
+
 struct gathering {
     struct pfl_result_set *set;
     struct pfl_map members; /**< By job and member: how often it was met. */
@@ -195,21 +197,69 @@ static struct pfl_str program_of(const struct pfl_table_set *tables)
     return slash ? (struct pfl_str){slash + 1, (size_t)(path.at + path.size - slash - 1)} : path;
 }
 
+struct programs {
+    struct pfl_result_set *set;
+    struct pfl_str first;
+    bool are_several;
+};
+
+static pfl_error *note_program(void *context, const struct pfl_table_set *tables)
+{
+    struct programs *programs = context;
+    struct pfl_str program = program_of(tables);
+    programs->first = programs->first.at ? programs->first : program;
+    programs->are_several |= program.at && pfl_str_order(program, programs->first) != 0;
+    return NULL;
+}
+
+static pfl_error *add_file(void *context, const struct pfl_table_set *tables)
+{
+    const struct programs *programs = context;
+    if (!tables->of[TABLE_benchmark_series].rows)
+        return NULL;
+    return pfl_result_set_add(programs->set, tables, programs->are_several ? program_of(tables) : (struct pfl_str){0});
+}
+
 // Two programs may each have a benchmark of one name. But a side's only program may be called `old`, and the other's
 // `new`.
 static pfl_error *add_results(struct pfl_side *side)
 {
-    const struct pfl_table_set *sources = side->answers.sources, *end = sources + side->answers.count;
-    struct pfl_str first = {0};
-    bool has_several = false;
-    for (const struct pfl_table_set *tables = sources; tables < end; tables++) {
-        struct pfl_str program = program_of(tables);
-        first = first.at ? first : program;
-        has_several |= program.at && pfl_str_order(program, first) != 0;
+    struct programs programs = {&side->set};
+    TRY(pfl_side_visit(side, &programs, note_program));
+    return pfl_side_visit(side, &programs, add_file);
+}
+
+void pfl_side_free(struct pfl_side *side)
+{
+    for (size_t i = 0; i < side->packed.count; i++)
+        pfl_packed_tables_free(&side->packed.at[i]);
+    free(side->packed.at);
+    free(side->kinds.at);
+    pfl_parallel_runs_free(&side->runs);
+    pfl_answers_free(&side->answers);
+    pfl_result_set_free(&side->set);
+}
+
+pfl_error *pfl_side_visit(const struct pfl_side *side, void *context,
+                          pfl_error *(*visit)(void *context, const struct pfl_table_set *tables))
+{
+    SCOPED_FREE struct pfl_batch *room = NULL;
+    TRY(ALLOCATE(room, pfl_table_count));
+    for (size_t i = 0, answer = 0; i < side->packed.count; i++) {
+        const struct pfl_packed_tables *packed = &side->packed.at[i];
+        struct pfl_table_set tables = packed->count ? pfl_view_packed(packed, room) : side->answers.sources[answer++];
+        TRY(visit(context, &tables));
     }
-    for (const struct pfl_table_set *tables = sources; tables < end; tables++)
-        if (tables->of[TABLE_benchmark_series].rows)
-            TRY(pfl_result_set_add(&side->set, tables, has_several ? program_of(tables) : (struct pfl_str){0}));
+    return NULL;
+}
+
+static pfl_error *keep_source(struct pfl_side *side, struct pfl_table_set *tables)
+{
+    TRY(VEC_PUSH(&side->packed, (struct pfl_packed_tables){0}));
+    if (side->answers.count && tables->of[TABLE_benchmark_series].rows)
+        return pfl_pack_tables(tables, &side->packed.at[side->packed.count - 1]);
+    side->answers.sources[side->answers.count++] = *tables;
+    *tables = (struct pfl_table_set){0};
     return NULL;
 }
 
@@ -234,7 +284,14 @@ pfl_error *pfl_side_read(struct pfl_side *side, pfl_trace *trace, const struct p
         pfl_tables_add(&questions.tables, TABLE_tracks);
     }
     SCOPED(pfl_combined_free) struct pfl_combined combining = {0};
-    TRY(pfl_study_sources(trace, &job, &questions, 0, trace->entries.count, false, &combining, &side->answers));
+    TRY(ALLOCATE(side->answers.sources, trace->entries.count));
+    for (size_t first = 0; first < trace->entries.count; first += SOURCES_PER_STEP) {
+        SCOPED(pfl_answers_free) struct pfl_answers some = {0};
+        size_t count = MIN(trace->entries.count - first, SOURCES_PER_STEP);
+        TRY(pfl_study_sources(trace, &job, &questions, first, count, false, &combining, &some));
+        for (size_t i = 0; i < some.count; i++)
+            TRY(keep_source(side, &some.sources[i]));
+    }
     TRY(with_runs ? pfl_note_kinds(side, trace) : NULL);
     return pfl_prepare_profiles(side, trace);
 }

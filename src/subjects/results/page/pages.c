@@ -219,11 +219,16 @@ static pfl_error *add_side_statistics(const struct pfl_table_set *tables, const 
 pfl_error *pfl_write_comparison_page(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
                                      const struct pfl_compared_tables *compared, unsigned top, struct pfl_page *output)
 {
-    const struct pfl_table_set *before = compared->sets.at, *after = before + compared->first_candidate;
+    SCOPED_FREE struct pfl_batch *room = NULL;
+    TRY(ALLOCATE(room, (size_t)pfl_table_count * 2));
+    const struct pfl_packed_tables *sources = compared->sources.at;
+    struct pfl_table_set firsts[] = {pfl_view_packed(sources, room),
+                                     pfl_view_packed(sources + compared->first_candidate, room + pfl_table_count)};
+    const struct pfl_table_set *before = &firsts[0], *after = &firsts[1];
     SCOPED(pfl_results_page_free)
-    struct pfl_results_page page = {compared->whole, .of_two_sides = true, .top = top, .output = output};
+    struct pfl_results_page page = {&compared->whole, .of_two_sides = true, .top = top, .output = output};
     TRY(pfl_results_page_init(&page));
-    put_verdict_counts(&page.text, &compared->whole->of[TABLE_comparison], NULL);
+    put_verdict_counts(&page.text, &compared->whole.of[TABLE_comparison], NULL);
     TRY(write_head(&page, pfl_cstr(pfl_page_format(output, "%.*s against %.*s", STR_ARGS(input_of(candidate)),
                                                    STR_ARGS(input_of(baseline))))));
     TRY(pfl_write_changes(&page, false));
@@ -236,7 +241,7 @@ pfl_error *pfl_write_comparison_page(pfl_trace *baseline, pfl_trace *candidate, 
     if (!output->pictures)
         return NULL;
     if (before->of[TABLE_profile].rows) {
-        bool of_rates = pfl_compares_rates(compared->whole, profile_get(&before->of[TABLE_profile], 0).metric);
+        bool of_rates = pfl_compares_rates(&compared->whole, profile_get(&before->of[TABLE_profile], 0).metric);
         TRY(pfl_add_difference(baseline, candidate, of_rates ? compared->seconds : (double[2]){0}, job, output));
     }
     const struct pfl_drawn_side sides[] = {{"baseline", &before->of[TABLE_benchmarks], &compared->baseline_runs},
