@@ -58,6 +58,10 @@ def _size(source: Source) -> int:
         return 0  # Reading it will tell why.
 
 
+def is_one_large_source(batch: Batch) -> bool:
+    return len(batch) == 1 and batch[0].kind != "archive" and _size(batch[0]) >= BATCH_BYTES
+
+
 def share_out(sources: Iterable[Source], most_files: int) -> Iterator[Batch]:
     """Neighbours share a batch up to BATCH_BYTES. Whatever is not one plain file has a batch to itself."""
     if most_files < 1:

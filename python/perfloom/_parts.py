@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from . import errors
-from ._batches import Batch, Source, open_batch, renumber
+from ._batches import Batch, Source, is_one_large_source, open_batch, renumber
 from ._columns import need
-from ._trace import Trace, open_exactly
+from ._table import Table
+from ._trace import Trace, open_exactly, read_together
 from ._trace import tables as catalogue
 
 ALWAYS = ("diagnostics", "sources")
@@ -29,6 +30,7 @@ _INPUTS_FAULT = (
     errors.LimitError,
 )
 
+Tables = Callable[[str], Table]
 Failures = dict[int, errors.Error]
 """By the number of the source."""
 
@@ -46,9 +48,9 @@ class _Parts:
         self._folder = folder
         self.written: dict[str, Path] = {}
 
-    def _rows(self, trace: Trace, batch: Batch, table: str) -> Iterator[Any]:
+    def _rows(self, read: Tables, batch: Batch, table: str) -> Iterator[Any]:
         """Row groups, with the sources numbered as in the whole."""
-        for rows in trace.table(table).arrow_chunks(_ROW_GROUP_BYTES):
+        for rows in read(table).arrow_chunks(_ROW_GROUP_BYTES):
             if rows["source"].null_count:  # Such rows pool the sources of this batch alone.
                 rows = rows.filter(rows["source"].is_valid())
             if rows.num_rows:
@@ -63,19 +65,19 @@ class _Parts:
             file.flush()
             os.fsync(file.fileno())
 
-    def write(self, trace: Trace, batch: Batch, table: str) -> None:
-        groups = self._rows(trace, batch, table)
+    def write(self, read: Tables, batch: Batch, table: str) -> None:
+        groups = self._rows(read, batch, table)
         if (first := next(groups, None)) is not None:
             with self._writer(table, first.schema) as writer:
                 writer.write_table(first)
                 for rows in groups:
                     writer.write_table(rows)
 
-    def write_with(self, trace: Trace | None, batch: Batch, table: str, more: list[dict[str, Any]]) -> None:
+    def write_with(self, read: Tables | None, batch: Batch, table: str, more: list[dict[str, Any]]) -> None:
         """For the small tables that also tell of the sources that failed."""
         fields = [(row["column"], row["type"]) for row in catalogue().to_pylist() if row["table"] == table]
         schema = self._arrow.schema([(name, "int64" if name == "source" else kind) for name, kind in fields if name])
-        groups = [rows.cast(schema) for rows in (self._rows(trace, batch, table) if trace else ())]
+        groups = [rows.cast(schema) for rows in (self._rows(read, batch, table) if read else ())]
         rows = self._arrow.concat_tables([*groups, self._arrow.Table.from_pylist(more, schema)])
         with self._writer(table, schema) as writer:
             writer.write_table(rows.sort_by("source"))
@@ -101,19 +103,32 @@ def _diagnostic(number: int, error: errors.Error) -> dict[str, Any]:
     }
 
 
+def _read(
+    trace: Trace, batch: Batch, tables: Sequence[str] | None, options: Mapping[str, Any]
+) -> tuple[Sequence[str], Tables]:
+    """The tables to write, and a way to get their rows."""
+    # The rows of a large source are not worth a copy on disk, and it stays open anyway.
+    if is_one_large_source(batch) or any(options.get(name) for name in ("focus", "ignore", "hide")):
+        if tables is None:
+            tables = list(dict.fromkeys(trace.table("contents", "table").to_pydict()["table"]))
+        return tables, trace.table
+    wanted = None if tables is None else [name for name in (*tables, *ALWAYS) if name != "contents"]
+    filled, read = read_together(trace, wanted)
+    return filled if tables is None else tables, lambda name: trace.table(name) if name == "contents" else read(name)
+
+
 def _attempt(
     parts: _Parts, batch: Batch, failures: Failures, tables: Sequence[str] | None, options: Mapping[str, Any]
 ) -> None:
     good = [source for source in batch if source.number not in failures]
     trace = open_batch(good, options) if good else None
-    parts.write_with(trace, good, "diagnostics", [_diagnostic(*failure) for failure in failures.items()])
-    if trace:
-        filled = dict.fromkeys(trace.table("contents", "table").to_pydict()["table"]) if tables is None else tables
-        for table in filled:
-            if table not in ALWAYS:
-                parts.write(trace, good, table)
+    filled, read = _read(trace, good, tables, options) if trace else ((), None)
+    parts.write_with(read, good, "diagnostics", [_diagnostic(*failure) for failure in failures.items()])
+    for table in filled:
+        if read and table not in ALWAYS:
+            parts.write(read, good, table)
     paths = {source.number: _as_text(source.files[0]) for source in batch}
-    parts.write_with(trace, good, "sources", [{"source": n, "path": paths[n], "labels": "{}"} for n in failures])
+    parts.write_with(read, good, "sources", [{"source": n, "path": paths[n], "labels": "{}"} for n in failures])
 
 
 def _fault_of(source: Source, options: Mapping[str, Any]) -> errors.Error | None:

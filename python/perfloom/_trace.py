@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Unpack
 
 from . import _core, _output
@@ -139,6 +139,17 @@ def open_exactly(paths: Sequence[_output.Path], options: Mapping[str, object]) -
         _core.open(handle, paths, fields, bool(fields.pop("quiet", False)), False)
     side_files = [fields.get("kallsyms"), fields.get("proguard")]
     return Trace(handle, paths, [path for path in side_files if isinstance(path, str | os.PathLike)])
+
+
+def read_together(trace: Trace, names: list[str] | None) -> tuple[list[str], Callable[[str], Table]]:
+    """Reads each source once for these tables, or for all. Gives those that have rows, and a way to get any of them.
+
+    The rows wait in a temporary file. Those that combine several sources are left out.
+    """
+    handle = trace._handle
+    with Listener(handle):
+        stock, filled = _core.stock(handle, names)
+    return filled, lambda name: Table(handle, lambda _: _core.scan_stock(handle, stock, name))
 
 
 def _open_for(inputs: Iterable[Inputs], options: dict[str, Any]) -> Trace:

@@ -5,6 +5,7 @@ enum { RUN_SIZE = 128 << 10 };
 /** A stored batch starts with this. Its columns and its heap follow, each padded to whole words. */
 struct label {
     uint64_t source, rows, heap_size;
+    const struct pfl_dict *names;
 };
 
 static size_t padded(size_t size)
@@ -27,10 +28,12 @@ void pfl_spill_free(struct pfl_spill *spill)
     }
 }
 
-static pfl_error *add_batch(struct pfl_spill *spill, const struct pfl_batch *batch)
+pfl_error *pfl_spill_batch(struct pfl_spill *spill, const struct pfl_batch *batch)
 {
+    if (!batch->rows)
+        return NULL;
     struct pfl_spill_table *kept = &spill->of[batch->schema->table];
-    put_padded(&kept->latest, &(struct label){batch->source, batch->rows, batch->heap.size}, sizeof(struct label));
+    put_padded(&kept->latest, &(struct label){batch->source, batch->rows, batch->heap.size, batch->names}, sizeof(struct label));
     for (unsigned i = 0; i < batch->schema->column_count; i++)
         put_padded(&kept->latest, batch->columns[i], batch->rows * pfl_cell_size(batch->schema, i));
     put_padded(&kept->latest, batch->heap.at, batch->heap.size);
@@ -48,8 +51,8 @@ static pfl_error *add_batch(struct pfl_spill *spill, const struct pfl_batch *bat
 pfl_error *pfl_spill_tables(struct pfl_spill *spill, const struct pfl_table_set *tables)
 {
     for (pfl_table table = 0; !pfl_tables_are_none(spill->tables) && table < pfl_table_count; table++)
-        if (pfl_tables_have(spill->tables, table) && tables->of[table].rows)
-            TRY(add_batch(spill, &tables->of[table]));
+        if (pfl_tables_have(spill->tables, table))
+            TRY(pfl_spill_batch(spill, &tables->of[table]));
     return NULL;
 }
 
@@ -85,6 +88,7 @@ static const struct pfl_batch *view_batch(struct fetching *fetching, struct labe
 {
     struct pfl_batch *batch = &fetching->batch;
     batch->source = (uint32_t)label.source;
+    batch->names = label.names;
     batch->rows = batch->capacity = label.rows;
     fetching->pos += sizeof label;
     for (unsigned i = 0; i < batch->schema->column_count; i++) {
@@ -116,13 +120,22 @@ static void end_fetching(void *context)
     free(context);
 }
 
-pfl_error *pfl_spill_stream(const struct pfl_spill *spill, const struct pfl_table_set *sources, size_t count,
-                            pfl_table table, struct ArrowArrayStream *out)
+pfl_error *pfl_spill_produce(const struct pfl_spill *spill, const struct pfl_table_set *sources, size_t count,
+                            pfl_table table, struct pfl_producer *out)
 {
     struct fetching *fetching;
     TRY(ALLOCATE(fetching, 1));
-    *fetching = (struct fetching){spill, sources, sources + count,
+    *fetching = (struct fetching){spill, sources, count ? sources + count : sources,
                                   .batch = {.schema = &pfl_schemas[table], .columns = fetching->columns}};
+    *out = (struct pfl_producer){fetching, next_batch, end_fetching};
+    return NULL;
+}
+
+pfl_error *pfl_spill_stream(const struct pfl_spill *spill, const struct pfl_table_set *sources, size_t count,
+                            pfl_table table, struct ArrowArrayStream *out)
+{
+    struct pfl_producer producer;
+    TRY(pfl_spill_produce(spill, sources, count, table, &producer));
     struct pfl_selection selection = pfl_select_default(table);
-    return pfl_arrow_stream((struct pfl_producer){fetching, next_batch, end_fetching}, &selection, UINT64_MAX, out);
+    return pfl_arrow_stream(producer, &selection, UINT64_MAX, out);
 }

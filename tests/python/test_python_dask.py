@@ -15,7 +15,7 @@ distributed = pytest.importorskip("distributed")
 parquet = pytest.importorskip("pyarrow.parquet")
 pytest.importorskip("dask.dataframe")
 
-from perfloom import _plan, sweep  # noqa: E402
+from perfloom import _parts, _plan, _trace, sweep  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -66,6 +66,27 @@ def test_read_table_batches_files_and_gives_the_rows_of_one_process():
         assert frame.npartitions == 5 and dict(rows.dtypes) == dict(frame.dtypes)
         rows = rows.astype(object).where(rows.notna(), None).to_dict("records")
         assert rows == [row for row in whole if row["source"] is not None]
+
+
+def test_a_sweep_opens_each_file_once_and_gives_the_rows_of_each_table(client, monkeypatch):
+    paths = logs(range(12)) + [mixed.results(Path(f"logs/{n}.json").absolute(), (1.0, 2.0 + n)) for n in range(3)]
+    whole = perfloom.open(Path("logs").absolute(), quiet=True)
+    wanted = {
+        name: [row for row in whole.table(name).to_pylist() if row["source"] is not None]
+        for name in set(whole.table("contents").to_pydict()["table"])
+    }
+
+    def read_and_remove(trace, names):
+        stocked = _trace.read_together(trace, names)
+        for path in paths:
+            path.unlink()
+        return stocked
+
+    monkeypatch.setattr(_parts, "read_together", read_and_remove)
+    assert not sweep.sweep("logs", "out", scheduler=client).failures
+    assert wanted["posix"] and wanted["measurements"] and wanted["io_summary"] and not paths[0].exists()
+    for name, rows in wanted.items():
+        assert (swept(name) if Path("out", name).exists() else []) == rows, name
 
 
 def test_small_profiles_share_a_batch():

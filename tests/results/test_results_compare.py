@@ -171,3 +171,22 @@ def test_a_skipped_benchmark_is_called_so(tmp_path):
     assert outcomes(compare(*sides)["comparison"]) == {"A": "skipped", "B": "missing", "C": "too_few"}
     assert ",skipped," in run("compare", *sides, "--format", "csv").stdout
     assert "A skipped" in words("compare", *sides)
+
+
+def test_many_files_keep_their_order_rows_and_warnings(tmp_path):
+    """They are more than are studied in one step."""
+    for side, factor in ("old", 1), ("new", 2):
+        (tmp_path / side).mkdir()
+        for number in range(300):
+            lines = [f"BenchmarkSort 100 {factor * (1000 + number)} ns/op\n"] * 2
+            cut = side == "new" and number in (7, 280)
+            (tmp_path / side / f"{number:03}.txt").write_text("goos: linux\n" + "".join(lines)[: -1 if cut else None])
+    tables = compare(tmp_path / "old", tmp_path / "new")
+    assert [row["source"] for row in tables["sources"]] == list(range(600))
+    assert [row["labels"]["side"] for row in tables["sources"]] == ["baseline"] * 300 + ["candidate"] * 300
+    values = [factor * (1000 + number) for factor in (1, 2) for number in range(300)]
+    assert [(row["source"], row["value"]) for row in tables["measurements"][::2]] == list(enumerate(values))
+    assert [row["source"] for row in tables["diagnostics"]] == [307, 580]
+    [finding] = [row for row in tables["findings"] if row["rule"] == "unended_line"]
+    assert finding["source"] is None and "2 of 300 files" in finding["message"]
+    assert [row["verdict"] for row in tables["comparison"]] == ["slower"]

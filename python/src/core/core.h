@@ -109,6 +109,8 @@ int to_unread_stream(PyObject *capsule, struct stream **out);
 FAILURE stream_failure(struct stream *stream);
 
 PyObject *core_scan(PyObject *module, PyObject *arguments);
+PyObject *core_stock(PyObject *module, PyObject *arguments);
+PyObject *core_scan_stock(PyObject *module, PyObject *arguments);
 PyObject *core_query(PyObject *module, PyObject *arguments);
 PyObject *core_catalogue(PyObject *module, PyObject *arguments);
 PyObject *core_fields(PyObject *module, PyObject *arguments);

@@ -54,7 +54,7 @@ static int add_members(PyObject *module)
 static PyMethodDef functions[] = {
     FUNCTION(handle),       FUNCTION(news),
     FUNCTION(open),         FUNCTION(filter),
-    FUNCTION(scan),         FUNCTION(query),
+    FUNCTION(scan), FUNCTION(stock), FUNCTION(scan_stock),         FUNCTION(query),
     FUNCTION(catalogue),    FUNCTION(fields),
     FUNCTION(arrow),        FUNCTION(check),
     FUNCTION(gather),       FUNCTION(words),

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "api/stocked.h"
+
 static const char capsule_name[] = "perfloom.stream", arrow_name[] = "arrow_array_stream";
 
 static void release_stream(struct stream *stream)
@@ -54,6 +56,53 @@ PyObject *core_scan(PyObject *module, PyObject *arguments)
         return NULL;
     struct ArrowArrayStream rows;
     return wrap(handle, pfl_scan(handle->trace, table, &options, &rows), &rows);
+}
+
+static const char stock_name[] = "perfloom.stock";
+
+static void destroy_stock(PyObject *capsule)
+{
+    pfl_close_stock(PyCapsule_GetPointer(capsule, stock_name));
+}
+
+PyObject *core_stock(PyObject *module, PyObject *arguments)
+{
+    struct handle *handle;
+    PyObject *given;
+    const char *const *tables = NULL;
+    OWNED kept = PyList_New(0);
+    OWNED names = PyList_New(0);
+    if (!kept || !names || !PyArg_ParseTuple(arguments, "O&O", to_open_handle, &handle, &given) ||
+        (given != Py_None && !fill_list(given, "a table", &tables, kept)))
+        return NULL;
+    struct pfl_stock *stock;
+    pfl_error *error = INTERRUPTIBLE(pfl_stock_tables(handle->trace, tables, &stock));
+    if (error)
+        return raise_error(error);
+    OWNED capsule = PyCapsule_New(stock, stock_name, destroy_stock);
+    if (!capsule) {
+        pfl_close_stock(stock);
+        return NULL;
+    }
+    unsigned next = 0;
+    for (const char *table; (table = pfl_stocked_table(stock, &next));) {
+        OWNED name = PyUnicode_FromString(table);
+        if (!name || PyList_Append(names, name) != 0)
+            return NULL;
+    }
+    return PyTuple_Pack(2, capsule, names);
+}
+
+PyObject *core_scan_stock(PyObject *module, PyObject *arguments)
+{
+    struct handle *handle;
+    PyObject *capsule;
+    const char *table;
+    if (!PyArg_ParseTuple(arguments, "O&Os", to_open_handle, &handle, &capsule, &table))
+        return NULL;
+    struct pfl_stock *stock = PyCapsule_GetPointer(capsule, stock_name);
+    struct ArrowArrayStream rows;
+    return stock ? wrap(handle, pfl_scan_stock(stock, table, &rows), &rows) : NULL;
 }
 
 PyObject *core_query(PyObject *module, PyObject *arguments)
