@@ -210,7 +210,7 @@ pfl_error *pfl_pool_run(struct pfl_pool *pool, const struct pfl_pipeline *pipeli
     TRY(ALLOCATE(run.slots, pipeline->slots));
     pthread_mutex_lock(&pool->lock);
     run.older = pool->newest;
-    pool->newest = &run;
+    pool->newest = &run; // The lock is held until the first item is taken, so that goes to the caller.
     while (!is_over(&run)) {
         if (!step(pool, &run)) {
             run.owner_waits = true;

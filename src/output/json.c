@@ -22,38 +22,32 @@ void pfl_put_json_cell(struct pfl_buffer *out, struct pfl_cell cell, enum pfl_ty
     }
 }
 
+static void put_cell(const struct pfl_row_style *style, struct pfl_buffer *out, struct pfl_cell cell, enum pfl_type type,
+                     struct pfl_buffer *scratch)
+{
+    pfl_put_json_cell(out, cell, type);
+}
+
 pfl_error *pfl_write_json(struct pfl_cells *cells, const char *table, struct pfl_output *output)
 {
-    // What stands before each value is put together once.
-    SCOPED_BUFFER(keys);
-    SCOPED_FREE size_t *key_ends = NULL;
-    TRY(ALLOCATE(key_ends, cells->field_count + 1));
-    bool lines = output->sink.format == PFL_JSONL;
+    bool lines = output->sink.format == PFL_JSONL, has_rows;
+    SCOPED(pfl_row_style_free) struct pfl_row_style style = {cells, &output->sink, put_cell, .first_skips = !lines};
+    struct pfl_buffer *between = &style.between;
+    pfl_puts(between, lines ? "{" : ",\n{");
     if (lines && table)
-        pfl_putf(&keys, "\"row_of\":\"%s\",", table);
+        pfl_putf(between, "\"row_of\":\"%s\",", table);
     for (size_t i = 0; i < cells->field_count; i++) {
-        pfl_puts(&keys, i ? "," : "");
-        pfl_put_json_string(&keys, pfl_cstr(cells->fields[i].name));
-        pfl_putc(&keys, ':');
-        key_ends[i + 1] = keys.size;
+        pfl_puts(between, i ? "," : "");
+        pfl_put_json_string(between, pfl_cstr(cells->fields[i].name));
+        pfl_putc(between, ':');
+        TRY(VEC_PUSH(&style.between_ends, between->size));
     }
-    TRY(pfl_buffer_check(&keys));
+    pfl_puts(between, lines ? "}\n" : "}");
+    TRY(VEC_PUSH(&style.between_ends, between->size));
+    TRY(pfl_row_style_finish(&style));
 
-    struct pfl_buffer *out = &output->text;
-    bool any = false;
-    pfl_puts(out, lines ? "" : "[");
-    while (cells->array.release) {
-        for (int64_t row = 0; row < cells->array.length; row++, any = true) {
-            pfl_puts(out, lines ? "{" : any ? ",\n{" : "\n{");
-            for (size_t i = 0; i < cells->field_count; i++) {
-                pfl_put(out, keys.at + key_ends[i], key_ends[i + 1] - key_ends[i]);
-                pfl_put_json_cell(out, pfl_cell_at(cells, i, row), cells->fields[i].type);
-            }
-            pfl_put(out, "}\n", lines ? 2 : 1);
-            TRY(pfl_output_pause(output));
-        }
-        TRY(pfl_cells_next(cells));
-    }
-    pfl_puts(out, lines ? "" : any ? "\n]" : "]");
+    pfl_puts(&output->text, lines ? "" : "[");
+    TRY(pfl_write_styled(cells, &style, output, &has_rows));
+    pfl_puts(&output->text, lines ? "" : has_rows ? "\n]" : "]");
     return NULL;
 }

@@ -2,9 +2,29 @@
 #include "base/text.h"
 #include "output/rows.h"
 
-static bool is_special(char letter)
+typedef uint8_t letters __attribute__((vector_size(16)));
+
+#define IS_SPECIAL(letter) (((letter) < 0x20) | ((letter) == ',') | ((letter) == '"') | ((letter) == '\\') | ((letter) == ';'))
+
+static bool has_special(struct pfl_str text)
 {
-    return (uint8_t)letter < 0x20 || letter == ',' || letter == '"' || letter == '\\' || letter == ';';
+    letters some, found = {0};
+    size_t i = 0;
+    for (; i + sizeof some <= text.size; i += sizeof some) {
+        memcpy(&some, text.at + i, sizeof some);
+        found |= (letters)IS_SPECIAL(some);
+    }
+    uint64_t halves[2];
+    memcpy(halves, &found, sizeof halves);
+    for (; i < text.size; i++)
+        halves[0] |= (uint64_t)IS_SPECIAL((uint8_t)text.at[i]);
+    return halves[0] | halves[1];
+}
+
+// With the special letters, these are all that pfl_looks_like_formula() knows.
+static bool starts_formula(char letter)
+{
+    return (letter == '=') | (letter == '+') | (letter == '-') | (letter == '@');
 }
 
 static void put_csv(struct pfl_buffer *out, struct pfl_str text)
@@ -29,50 +49,53 @@ static void put_tsv(struct pfl_buffer *out, struct pfl_str text)
     }
 }
 
-static void put_text(struct pfl_output *output, struct pfl_str text, struct pfl_buffer *scratch)
+static void put_text(const struct pfl_sink *sink, struct pfl_buffer *out, struct pfl_str text, struct pfl_buffer *scratch)
 {
-    if (output->sink.terminal) {
+    if (sink->terminal) {
         scratch->size = 0;
         pfl_put_printable(scratch, text);
         text = pfl_buffer_str(scratch);
     }
-    bool plain = text.size && !pfl_looks_like_formula(text);
-    for (size_t i = 0; i < text.size; i++)
-        plain &= !is_special(text.at[i]);
-    if (plain)
-        pfl_put_str(&output->text, text);
-    else if (output->sink.format == PFL_CSV)
-        put_csv(&output->text, text);
+    if (text.size && !starts_formula(text.at[0]) && !has_special(text))
+        pfl_put_str(out, text);
+    else if (sink->format == PFL_CSV)
+        put_csv(out, text);
     else
-        put_tsv(&output->text, text);
+        put_tsv(out, text);
+}
+
+static bool are_plain(const char *bytes, const int32_t *offsets, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (offsets[i] == offsets[i + 1] || starts_formula(bytes[offsets[i]]))
+            return false;
+    return !has_special((struct pfl_str){bytes + offsets[0], (size_t)(offsets[count] - offsets[0])});
+}
+
+static void put_cell(const struct pfl_row_style *style, struct pfl_buffer *out, struct pfl_cell cell, enum pfl_type type,
+                     struct pfl_buffer *scratch)
+{
+    if (cell.kind == PFL_CELL_NULL && style->cells->field_count == 1 && style->separator == ',')
+        pfl_puts(out, "\"\""); // Readers skip empty lines.
+    else if (cell.kind != PFL_CELL_TEXT)
+        pfl_put_exact(out, cell);
+    else if (type == PFL_TYPE_BYTES)
+        pfl_put_hex(out, cell.text);
+    else
+        put_text(style->sink, out, cell.text, scratch);
 }
 
 pfl_error *pfl_write_separated(struct pfl_cells *cells, struct pfl_output *output)
 {
-    struct pfl_buffer *out = &output->text;
-    char separator = output->sink.format == PFL_CSV ? ',' : '\t';
+    SCOPED(pfl_row_style_free)
+    struct pfl_row_style style = {cells, &output->sink, put_cell, output->sink.terminal ? NULL : are_plain,
+                                  .separator = output->sink.format == PFL_CSV ? ',' : '\t'};
+    TRY(pfl_row_style_finish(&style));
     SCOPED_BUFFER(scratch);
     for (size_t i = 0; i < cells->field_count; i++) {
-        put_text(output, pfl_cstr(cells->fields[i].name), &scratch);
-        pfl_putc(out, i + 1 < cells->field_count ? separator : '\n');
+        put_text(&output->sink, &output->text, pfl_cstr(cells->fields[i].name), &scratch);
+        pfl_putc(&output->text, i + 1 < cells->field_count ? style.separator : '\n');
     }
-    while (cells->array.release) {
-        for (int64_t row = 0; row < cells->array.length; row++) {
-            for (size_t i = 0; i < cells->field_count; i++) {
-                struct pfl_cell cell = pfl_cell_at(cells, i, row);
-                if (cell.kind == PFL_CELL_NULL && cells->field_count == 1 && separator == ',')
-                    pfl_puts(out, "\"\""); // Readers skip empty lines.
-                else if (cell.kind != PFL_CELL_TEXT)
-                    pfl_put_exact(out, cell);
-                else if (cells->fields[i].type == PFL_TYPE_BYTES)
-                    pfl_put_hex(out, cell.text);
-                else
-                    put_text(output, cell.text, &scratch);
-                pfl_putc(out, i + 1 < cells->field_count ? separator : '\n');
-            }
-            TRY(pfl_output_pause(output));
-        }
-        TRY(pfl_cells_next(cells));
-    }
-    return pfl_buffer_check(&scratch);
+    TRY(pfl_buffer_check(&scratch));
+    return pfl_write_styled(cells, &style, output, &(bool){false});
 }

@@ -1,5 +1,6 @@
 #include "table/arrow.h"
 
+#include "base/bytes.h"
 #include "base/text.h"
 
 enum { MOST_ROWS = 8192, MOST_TEXT = 16 << 20 };
@@ -116,13 +117,62 @@ static struct pfl_str text_cell(const struct pfl_batch *batch, unsigned column, 
     return pfl_dict_str(batch->names, code);
 }
 
+// Most names are short, and a call of memcpy() would cost more than copying them.
+static ALWAYS_INLINE void copy_text(char *to, const char *from, size_t size)
+{
+    if (size - 8 <= 24) {
+        size_t second = MIN(size - 8, 8), third = MIN(size - 8, 16);
+        memcpy(to, from, 8);
+        memcpy(to + second, from + second, 8);
+        memcpy(to + third, from + third, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size - 2 < 6) {
+        size_t second = MIN(size - 2, 2), third = MIN(size - 2, 4);
+        memcpy(to, from, 2);
+        memcpy(to + second, from + second, 2);
+        memcpy(to + third, from + third, 2);
+        memcpy(to + size - 2, from + size - 2, 2);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
+// The quick way for a column of names. It returns how many rows it took, and stops at one that is long or not UTF-8.
+static size_t export_short_names(const struct pfl_dict *names, const pfl_name *codes, struct ArrowArray *out)
+{
+    struct column_buffers *owned = out->private_data;
+    int32_t *offsets = (int32_t *)owned->values;
+    size_t row = 0, rows = (size_t)out->length, size = 0;
+    for (struct pfl_buffer text = owned->text; row < rows; offsets[++row] = (int32_t)size) {
+        if (!codes[row]) {
+            mark_null(out, row);
+            continue;
+        }
+        struct pfl_dict_entry name = *pfl_dict_entry(names, codes[row]);
+        if (unlikely(!name.utf8 || name.size > MOST_TEXT / MOST_ROWS))
+            break;
+        if (unlikely(text.capacity - size <= name.size)) {
+            owned->text.size = size;
+            if (!pfl_buffer_grow(&owned->text, (rows - row) * MIN(name.size, 32) + name.size))
+                break;
+            text = owned->text;
+        }
+        copy_text(text.at + size, name.at, name.size);
+        size += name.size;
+    }
+    owned->text.size = size;
+    return row;
+}
+
 // Stops early where the text grows long, which shortens the array.
 static pfl_error *export_text(const struct pfl_batch *batch, unsigned column, size_t first, struct ArrowArray *out)
 {
     struct column_buffers *owned = out->private_data;
     int32_t *offsets = (int32_t *)owned->values;
-    size_t row = 0;
-    for (offsets[0] = 0; row < (size_t)out->length && owned->text.size < MOST_TEXT; row++) {
+    offsets[0] = 0;
+    bool has_names = pfl_types[batch->schema->columns[column].type].storage == PFL_AS_NAME;
+    size_t row = has_names ? export_short_names(batch->names, (const pfl_name *)batch->columns[column] + first, out) : 0;
+    for (; row < (size_t)out->length && owned->text.size < MOST_TEXT; row++) {
         bool as_it_is;
         struct pfl_str text = text_cell(batch, column, first + row, &as_it_is);
         if (!text.at)
@@ -139,13 +189,26 @@ static pfl_error *export_text(const struct pfl_batch *batch, unsigned column, si
     return owned->text.size > INT32_MAX ? pfl_no_memory() : pfl_buffer_check(&owned->text);
 }
 
-#define COPY_VALUES(type, is_null)                                                \
-    for (size_t row = 0; row < rows; row++) {                                     \
-        type value = ((const type *)batch->columns[column])[first + row];         \
-        memcpy((char *)owned->values + row * sizeof value, &value, sizeof value); \
-        if (unlikely(is_null))                                                    \
-            mark_null(out, row);                                                  \
+#define COPY_VALUES(type, is_null)                                      \
+    {                                                                   \
+        const type *values = (const type *)batch->columns[column] + first; \
+        memcpy(owned->values, values, rows * sizeof *values);           \
+        for (size_t row = 0; row < rows; row++) {                       \
+            type value = values[row];                                   \
+            if (unlikely(is_null))                                      \
+                mark_null(out, row);                                    \
+        }                                                               \
     }
+
+// A multiplication gathers the lowest bits of eight bytes in the top one.
+static void pack_flags(const bool *flags, size_t count, uint8_t *out)
+{
+    size_t row = 0;
+    for (; row + 8 <= count; row += 8)
+        out[row / 8] = (uint8_t)(load64(flags + row, false) * 0x0102040810204080 >> 56);
+    for (; row < count; row++)
+        out[row / 8] |= (uint8_t)(flags[row] << row % 8);
+}
 
 static pfl_error *export_column(const struct pfl_batch *batch, unsigned column, size_t first, size_t rows,
                                 struct ArrowArray *out)
@@ -161,8 +224,8 @@ static pfl_error *export_column(const struct pfl_batch *batch, unsigned column, 
                                .release = release_column,
                                .private_data = owned};
     if (column == PFL_SOURCE_COLUMN) {
-        for (size_t row = 0; row < rows; row++)
-            memcpy((char *)owned->values + row * sizeof batch->source, &batch->source, sizeof batch->source);
+        for (uint64_t i = 0, pair = batch->source * UINT64_C(0x100000001); i * 2 < rows; i++)
+            owned->values[i] = pair;
         for (size_t row = 0; batch->source == PFL_NONE && row < rows; row++)
             mark_null(out, row);
         return NULL;
@@ -182,8 +245,7 @@ static pfl_error *export_column(const struct pfl_batch *batch, unsigned column, 
         return NULL;
     case PFL_AS_BOOL:
         memset(owned->values, 0, (rows / 64 + 1) * sizeof(uint64_t));
-        for (size_t row = 0; row < rows; row++)
-            owned->values[row / 64] |= (uint64_t)((const bool *)batch->columns[column])[first + row] << row % 64;
+        pack_flags((const bool *)batch->columns[column] + first, rows, (uint8_t *)owned->values);
         return NULL;
     default:
         return export_text(batch, column, first, out);
@@ -275,7 +337,8 @@ pfl_error *pfl_arrow_stream(struct pfl_producer producer, const struct pfl_selec
         return pfl_no_memory();
     }
     *stream = (struct stream){.producer = producer, .selection = *selection, .rows_left = limit};
-    return pfl_arrow_stream_from((struct pfl_arrays){stream, give_schema, next_array, close_stream}, out);
+    struct pfl_pool *pool = producer.job ? producer.job->caller->pool : NULL;
+    return pfl_arrow_stream_from((struct pfl_arrays){stream, give_schema, next_array, close_stream, pool}, out);
 }
 
 struct listing {

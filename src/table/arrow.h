@@ -13,7 +13,11 @@ struct pfl_arrays {
     pfl_error *(*schema)(void *context, struct ArrowSchema *out);
     pfl_error *(*next)(void *context, struct ArrowArray *out);
     void (*close)(void *context);
+    struct pfl_pool *pool; /**< The threads of its trace, which last until it is closed. May be NULL. */
 };
+
+/** The threads that may work on a stream's rows until it is released. NULL if it has none, or is not ours. */
+struct pfl_pool *pfl_stream_pool(const struct ArrowArrayStream *stream);
 
 /** A stream that keeps its first error for pfl_stream_error(). It closes `arrays`; so does a failure. */
 MUST_USE pfl_error *pfl_arrow_stream_from(struct pfl_arrays arrays, struct ArrowArrayStream *out);

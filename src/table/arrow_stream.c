@@ -58,6 +58,11 @@ const pfl_error *pfl_stream_error(const struct ArrowArrayStream *stream)
     return stream->release == release ? ((const struct shell *)stream->private_data)->error : NULL;
 }
 
+struct pfl_pool *pfl_stream_pool(const struct ArrowArrayStream *stream)
+{
+    return stream->release == release ? ((const struct shell *)stream->private_data)->arrays.pool : NULL;
+}
+
 pfl_error *pfl_arrow_stream_from(struct pfl_arrays arrays, struct ArrowArrayStream *out)
 {
     struct shell *shell = pfl_short_of_memory ? NULL : malloc(sizeof *shell);
