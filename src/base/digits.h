@@ -17,33 +17,6 @@ static inline uint64_t pfl_eight_digits(uint32_t value)
     return tens | (pairs - tens * 10) << 8;
 }
 
-static inline char *pfl_put_eight(char *out, uint64_t digits, unsigned count)
-{
-    store_le64(out, digits | 0x3030303030303030);
-    return out + count;
-}
-
-static inline char *pfl_put_leading(char *out, uint32_t value)
-{
-    uint64_t digits = pfl_eight_digits(value);
-    unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
-    return pfl_put_eight(out, digits >> 8 * zeros, 8 - zeros);
-}
-
-/** As pfl_format_u64(), for a loop that cannot afford a call. */
-static ALWAYS_INLINE char *pfl_put_digits(char *out, uint64_t value)
-{
-    const uint64_t group = 100000000;
-    if (value < group)
-        return pfl_put_leading(out, (uint32_t)value);
-    uint64_t high = value / group;
-    if (high < group)
-        out = pfl_put_leading(out, (uint32_t)high);
-    else
-        out = pfl_put_eight(pfl_put_leading(out, (uint32_t)(high / group)), pfl_eight_digits((uint32_t)(high % group)), 8);
-    return pfl_put_eight(out, pfl_eight_digits((uint32_t)(value % group)), 8);
-}
-
 /** Turns such digits into text, with blanks for leading zeros. The last `kept` stay digits, at least one. */
 static inline uint64_t pfl_blank_zeros(uint64_t digits, unsigned kept)
 {

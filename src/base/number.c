@@ -6,9 +6,30 @@
 
 #include "base/digits.h"
 
+static inline char *put_eight(char *out, uint64_t digits, unsigned count)
+{
+    store_le64(out, digits | 0x3030303030303030);
+    return out + count;
+}
+
+static inline char *put_leading(char *out, uint32_t value)
+{
+    uint64_t digits = pfl_eight_digits(value);
+    unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    return put_eight(out, digits >> 8 * zeros, 8 - zeros);
+}
+
 char *pfl_format_u64(char *out, uint64_t value)
 {
-    return pfl_put_digits(out, value);
+    const uint64_t group = 100000000;
+    if (value < group)
+        return put_leading(out, (uint32_t)value);
+    uint64_t high = value / group;
+    if (high < group)
+        out = put_leading(out, (uint32_t)high);
+    else
+        out = put_eight(put_leading(out, (uint32_t)(high / group)), pfl_eight_digits((uint32_t)(high % group)), 8);
+    return put_eight(out, pfl_eight_digits((uint32_t)(value % group)), 8);
 }
 
 char *pfl_format_i64(char *out, int64_t value)
@@ -93,9 +114,9 @@ char *pfl_format_fixed(char *out, double value, unsigned decimals)
     if (decimals < 8 && pfl_round_quickly(value, scales[decimals], &rounded)) {
         uint64_t digits = pfl_eight_digits(rounded);
         unsigned zeros = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 8 * (7 - decimals)) / 8;
-        out = pfl_put_eight(out, digits >> 8 * zeros, 8 - decimals - zeros);
+        out = put_eight(out, digits >> 8 * zeros, 8 - decimals - zeros);
         *out++ = '.';
-        return pfl_put_eight(out, digits >> 8 * (8 - decimals), decimals);
+        return put_eight(out, digits >> 8 * (8 - decimals), decimals);
     }
     *out = '-';
     out += signbit(value) != 0;
@@ -113,7 +134,7 @@ char *pfl_format_fixed(char *out, double value, unsigned decimals)
         return stpcpy(out, isnan(value) ? "nan" : "inf");
     }
     *out++ = '.';
-    return pfl_put_eight(out, pfl_eight_digits(fraction) >> 8 * (8 - decimals), decimals);
+    return put_eight(out, pfl_eight_digits(fraction) >> 8 * (8 - decimals), decimals);
 }
 
 void pfl_put_fixed(struct pfl_buffer *out, double value, unsigned decimals)

@@ -2,13 +2,15 @@
 // joined row by row, with copies of a fixed size.
 #include "output/row_text.h"
 
+#include <pthread.h>
+
 #include "base/digits.h"
 #include "base/number.h"
 
 /** A block has about this many cells, so that it stays in the cache. */
 enum { BLOCK_CELLS = 2048, FEWEST_BLOCK_ROWS = 32 };
 /** Every text that is copied from, or to, has this much room after it. */
-enum { PADDING = 32 };
+enum { PADDING = 16 };
 
 /** The cells of a block, column after column. Cell i is the text from `ends[i]` to `ends[i + 1]`. */
 struct block {
@@ -17,14 +19,47 @@ struct block {
     size_t *ends;
 };
 
+enum { SMALL = 1024, QUAD = 10000 };
+
+/** The text of each small number, and in the top byte its length. */
+static uint64_t small_numbers[SMALL];
+/** The four digits of each number below QUAD, as pfl_eight_digits() gives them. */
+static uint32_t quads[QUAD];
+
+static void make_tables(void)
+{
+    for (uint32_t value = 0; value < QUAD; value++)
+        quads[value] = (uint32_t)(pfl_eight_digits(value) >> 32);
+    for (uint32_t value = 0; value < SMALL; value++) {
+        char text[PFL_NUMBER_SIZE] = {0};
+        uint64_t size = (uint64_t)(pfl_format_u64(text, value) - text);
+        small_numbers[value] = load32(text, false) | size << 56;
+    }
+}
+
+static ALWAYS_INLINE char *put_digits(char *at, uint32_t value, bool with_zeros)
+{
+    uint64_t digits = quads[value / QUAD] | (uint64_t)quads[value % QUAD] << 32;
+    unsigned skipped_bits = with_zeros ? 0 : (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) & 56;
+    store_le64(at, (digits | 0x3030303030303030) >> skipped_bits);
+    return at + 8 - skipped_bits / 8;
+}
+
+// As pfl_format_i64(), in half the time while the table is in the cache.
+static ALWAYS_INLINE char *put_integer(char *at, int64_t value)
+{
+    uint64_t size = (uint64_t)value, high = size / PFL_EIGHT_DIGITS;
+    if (size < PFL_EIGHT_DIGITS)
+        return put_digits(at, (uint32_t)size, false);
+    if (high >= PFL_EIGHT_DIGITS)
+        return pfl_format_i64(at, value);
+    return put_digits(put_digits(at, (uint32_t)high, false), (uint32_t)(size % PFL_EIGHT_DIGITS), true);
+}
+
 pfl_error *pfl_row_style_finish(struct pfl_row_style *style)
 {
-    for (unsigned value = 0; value < PFL_SMALL_NUMBERS; value++) {
-        char digits[PFL_NUMBER_SIZE];
-        size_t size = (size_t)(pfl_format_u64(digits, value) - digits);
-        memcpy(style->small[value], digits, 4);
-        style->small[value][7] = (char)size;
-    }
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_tables);
     pfl_buffer_reserve(&style->between, PADDING);
     return pfl_buffer_check(&style->between);
 }
@@ -48,25 +83,24 @@ static ALWAYS_INLINE int64_t integer_at(const void *values, size_t index, bool i
     return is_wide ? ((const int64_t *)values)[index] : ((const uint32_t *)values)[index];
 }
 
-static ALWAYS_INLINE void add_integers(const struct pfl_row_style *style, struct block *block, const void *values,
+static ALWAYS_INLINE void add_integers(struct block *block, const void *values,
                                        bool is_wide, size_t *restrict ends)
 {
     size_t rows = block->rows;
     uint64_t all = 0;
-    for (size_t i = 0; i < rows; i++)
+    for (size_t i = 0; i < rows && all < SMALL; i++)
         all |= (uint64_t)integer_at(values, i, is_wide);
     char *text = block->text.at, *at = text + block->text.size;
-    if (all < PFL_SMALL_NUMBERS) {
+    if (all < SMALL) {
         for (size_t i = 0; i < rows; i++) {
-            uint64_t digits = load64(style->small[integer_at(values, i, is_wide)], false);
+            uint64_t digits = small_numbers[integer_at(values, i, is_wide)];
             store_le64(at, digits);
             at += digits >> 56;
             ends[i] = (size_t)(at - text);
         }
     } else {
         for (size_t i = 0; i < rows; i++) {
-            int64_t value = integer_at(values, i, is_wide);
-            at = unlikely(value < 0) ? pfl_format_i64(at, value) : pfl_put_digits(at, (uint64_t)value);
+            at = put_integer(at, integer_at(values, i, is_wide));
             ends[i] = (size_t)(at - text);
         }
     }
@@ -98,29 +132,50 @@ static bool add_plain_texts(const struct pfl_row_style *style, struct block *blo
     return true;
 }
 
-static bool has_nulls(const struct ArrowArray *column, size_t first, size_t count)
+static size_t count_nulls(const struct ArrowArray *column, size_t first, size_t count)
 {
-    for (size_t i = first; column->buffers[0] && i < first + count; i++)
-        if (!pfl_bit_at(column->buffers[0], i))
-            return true;
-    return false;
+    if (!column->buffers[0] || column->null_count == column->length)
+        return column->buffers[0] ? count : 0;
+    size_t nulls = 0;
+    for (size_t i = first; i < first + count; i++)
+        nulls += !pfl_bit_at(column->buffers[0], i);
+    return nulls;
 }
 
-// The commonest columns, where they have no null. `first` includes the column's offset.
+static void add_nulls(const struct pfl_row_style *style, struct block *block, size_t *restrict ends)
+{
+    char word[PADDING] = {0};
+    size_t start = block->text.size;
+    style->put_cell(style, &block->text, (struct pfl_cell){PFL_CELL_NULL}, PFL_TYPE_INT, &block->scratch);
+    char *text = block->text.at;
+    size_t size = block->text.size - start;
+    memcpy(word, text + start, size);
+    for (size_t i = 0, rows = block->rows; i < rows; i++) {
+        memcpy(text + start, word, sizeof word);
+        ends[i] = start += size;
+    }
+    block->text.size = start;
+}
+
+// The commonest columns, where all of the cells are null or none is. `first` includes the column's offset.
 static bool add_quickly(const struct pfl_row_style *style, struct block *block, const struct pfl_field *field,
                         const struct ArrowArray *column, size_t first, size_t *ends)
 {
-    if (!strchr("lIbu", field->format) ||
-        has_nulls(column, first, block->rows) || !pfl_buffer_reserve(&block->text, block->rows * PFL_NUMBER_SIZE))
+    if (field->format == PFL_OTHER_FORMAT || !pfl_buffer_reserve(&block->text, block->rows * PFL_NUMBER_SIZE))
         return false;
+    size_t nulls = count_nulls(column, first, block->rows);
+    if (nulls == block->rows)
+        add_nulls(style, block, ends);
+    if (nulls || !strchr("lIbu", field->format))
+        return nulls == block->rows;
     const void *values = column->buffers[1];
     if (field->format == 'u')
         return field->type != PFL_TYPE_BYTES &&
                add_plain_texts(style, block, column->buffers[2], (const int32_t *)values + first, ends);
     if (field->format == 'l')
-        add_integers(style, block, (const int64_t *)values + first, true, ends);
+        add_integers(block, (const int64_t *)values + first, true, ends);
     else if (field->format == 'I')
-        add_integers(style, block, (const uint32_t *)values + first, false, ends);
+        add_integers(block, (const uint32_t *)values + first, false, ends);
     else
         add_flags(block, values, first, ends);
     return true;

@@ -4,8 +4,6 @@
 #include "base/vec.h"
 #include "output/cells.h"
 
-enum { PFL_SMALL_NUMBERS = 1024 };
-
 /** What a format puts around and into the cells of a row. */
 struct pfl_row_style {
     const struct pfl_cells *cells; /**< For its schema and fields. */
@@ -21,12 +19,9 @@ struct pfl_row_style {
     /** Each cell is followed by this, and the last by a line break, in place of `between`. 0 for none. */
     char separator;
     size_t first_skips; /**< The bytes that the first row of all leaves out. */
-
-    /** The digits of each small number, and in the last byte their count. */
-    char small[PFL_SMALL_NUMBERS][8];
 };
 
-/** Follows the setting of all members but `small`. */
+/** Follows the setting of its members. */
 MUST_USE pfl_error *pfl_row_style_finish(struct pfl_row_style *style);
 void pfl_row_style_free(struct pfl_row_style *style);
 
