@@ -33,7 +33,8 @@ pfl_error *pfl_spill_batch(struct pfl_spill *spill, const struct pfl_batch *batc
     if (!batch->rows)
         return NULL;
     struct pfl_spill_table *kept = &spill->of[batch->schema->table];
-    put_padded(&kept->latest, &(struct label){batch->source, batch->rows, batch->heap.size, batch->names}, sizeof(struct label));
+    put_padded(&kept->latest, &(struct label){batch->source, batch->rows, batch->heap.size, batch->names},
+               sizeof(struct label));
     for (unsigned i = 0; i < batch->schema->column_count; i++)
         put_padded(&kept->latest, batch->columns[i], batch->rows * pfl_cell_size(batch->schema, i));
     put_padded(&kept->latest, batch->heap.at, batch->heap.size);
@@ -121,7 +122,7 @@ static void end_fetching(void *context)
 }
 
 pfl_error *pfl_spill_produce(const struct pfl_spill *spill, const struct pfl_table_set *sources, size_t count,
-                            pfl_table table, struct pfl_producer *out)
+                             pfl_table table, struct pfl_producer *out)
 {
     struct fetching *fetching;
     TRY(ALLOCATE(fetching, 1));

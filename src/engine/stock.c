@@ -142,8 +142,8 @@ pfl_error *pfl_stock_create(pfl_trace *trace, pfl_table_bits tables, struct pfl_
     stock->references = 1;
     stock->spill.tables = tables;
     pfl_dict_init(&stock->names);
-    pfl_error *error = fill(&(struct filling){stock, trace, pfl_job_begin(&trace->caller),
-                                              {.least_share = PFL_DEFAULT_LEAST_SHARE}, {.ordered = true}});
+    pfl_error *error = fill(&(struct filling){
+        stock, trace, pfl_job_begin(&trace->caller), {.least_share = PFL_DEFAULT_LEAST_SHARE}, {.ordered = true}});
     if (error)
         pfl_stock_release(stock);
     else

@@ -22,8 +22,8 @@ void pfl_put_json_cell(struct pfl_buffer *out, struct pfl_cell cell, enum pfl_ty
     }
 }
 
-static void put_cell(const struct pfl_row_style *style, struct pfl_buffer *out, struct pfl_cell cell, enum pfl_type type,
-                     struct pfl_buffer *scratch)
+static void put_cell(const struct pfl_row_style *style, struct pfl_buffer *out, struct pfl_cell cell,
+                     enum pfl_type type, struct pfl_buffer *scratch)
 {
     pfl_put_json_cell(out, cell, type);
 }

@@ -83,8 +83,7 @@ static ALWAYS_INLINE int64_t integer_at(const void *values, size_t index, bool i
     return is_wide ? ((const int64_t *)values)[index] : ((const uint32_t *)values)[index];
 }
 
-static ALWAYS_INLINE void add_integers(struct block *block, const void *values,
-                                       bool is_wide, size_t *restrict ends)
+static ALWAYS_INLINE void add_integers(struct block *block, const void *values, bool is_wide, size_t *restrict ends)
 {
     size_t rows = block->rows;
     uint64_t all = 0;
@@ -190,9 +189,10 @@ static void add_column(const struct pfl_row_style *style, struct block *block, s
         return;
     for (size_t i = 0; i < block->rows; i++) {
         block->any.size = 0;
-        struct pfl_cell cell = likely(field->format != PFL_OTHER_FORMAT)
-                                   ? pfl_plain_cell(field->format, column, own_first + i)
-                                   : pfl_any_cell(style->cells->schema.children[number], column, first + i, &block->any);
+        struct pfl_cell cell =
+            likely(field->format != PFL_OTHER_FORMAT)
+                ? pfl_plain_cell(field->format, column, own_first + i)
+                : pfl_any_cell(style->cells->schema.children[number], column, first + i, &block->any);
         style->put_cell(style, &block->text, cell, field->type, &block->scratch);
         ends[i] = block->text.size;
     }

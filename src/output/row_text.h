@@ -9,8 +9,8 @@ struct pfl_row_style {
     const struct pfl_cells *cells; /**< For its schema and fields. */
     const struct pfl_sink *sink;
     /** Appends any cell. `scratch` is the thread's own. */
-    void (*put_cell)(const struct pfl_row_style *style, struct pfl_buffer *out, struct pfl_cell cell, enum pfl_type type,
-                     struct pfl_buffer *scratch);
+    void (*put_cell)(const struct pfl_row_style *style, struct pfl_buffer *out, struct pfl_cell cell,
+                     enum pfl_type type, struct pfl_buffer *scratch);
     /** Whether `put_cell` would leave all these texts as they are. May be NULL. */
     bool (*are_plain)(const char *bytes, const int32_t *offsets, size_t count);
     /** What stands before each cell and after the last, one after another. */

@@ -4,7 +4,8 @@
 
 typedef uint8_t letters __attribute__((vector_size(16)));
 
-#define IS_SPECIAL(letter) (((letter) < 0x20) | ((letter) == ',') | ((letter) == '"') | ((letter) == '\\') | ((letter) == ';'))
+#define IS_SPECIAL(letter) \
+    (((letter) < 0x20) | ((letter) == ',') | ((letter) == '"') | ((letter) == '\\') | ((letter) == ';'))
 
 static bool has_special(struct pfl_str text)
 {
@@ -49,7 +50,8 @@ static void put_tsv(struct pfl_buffer *out, struct pfl_str text)
     }
 }
 
-static void put_text(const struct pfl_sink *sink, struct pfl_buffer *out, struct pfl_str text, struct pfl_buffer *scratch)
+static void put_text(const struct pfl_sink *sink, struct pfl_buffer *out, struct pfl_str text,
+                     struct pfl_buffer *scratch)
 {
     if (sink->terminal) {
         scratch->size = 0;
@@ -72,8 +74,8 @@ static bool are_plain(const char *bytes, const int32_t *offsets, size_t count)
     return !has_special((struct pfl_str){bytes + offsets[0], (size_t)(offsets[count] - offsets[0])});
 }
 
-static void put_cell(const struct pfl_row_style *style, struct pfl_buffer *out, struct pfl_cell cell, enum pfl_type type,
-                     struct pfl_buffer *scratch)
+static void put_cell(const struct pfl_row_style *style, struct pfl_buffer *out, struct pfl_cell cell,
+                     enum pfl_type type, struct pfl_buffer *scratch)
 {
     if (cell.kind == PFL_CELL_NULL && style->cells->field_count == 1 && style->separator == ',')
         pfl_puts(out, "\"\""); // Readers skip empty lines.

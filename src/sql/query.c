@@ -280,5 +280,6 @@ pfl_error *pfl_run_query(pfl_trace *trace, const char *sql, const struct pfl_que
         close_query(query);
         return error;
     }
-    return pfl_arrow_stream_from((struct pfl_arrays){query, give_schema, give_array, close_query, trace->caller.pool}, out);
+    return pfl_arrow_stream_from((struct pfl_arrays){query, give_schema, give_array, close_query, trace->caller.pool},
+                                 out);
 }

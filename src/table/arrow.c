@@ -171,7 +171,8 @@ static pfl_error *export_text(const struct pfl_batch *batch, unsigned column, si
     int32_t *offsets = (int32_t *)owned->values;
     offsets[0] = 0;
     bool has_names = pfl_types[batch->schema->columns[column].type].storage == PFL_AS_NAME;
-    size_t row = has_names ? export_short_names(batch->names, (const pfl_name *)batch->columns[column] + first, out) : 0;
+    size_t row =
+        has_names ? export_short_names(batch->names, (const pfl_name *)batch->columns[column] + first, out) : 0;
     for (; row < (size_t)out->length && owned->text.size < MOST_TEXT; row++) {
         bool as_it_is;
         struct pfl_str text = text_cell(batch, column, first + row, &as_it_is);
@@ -189,15 +190,15 @@ static pfl_error *export_text(const struct pfl_batch *batch, unsigned column, si
     return owned->text.size > INT32_MAX ? pfl_no_memory() : pfl_buffer_check(&owned->text);
 }
 
-#define COPY_VALUES(type, is_null)                                      \
-    {                                                                   \
+#define COPY_VALUES(type, is_null)                                         \
+    {                                                                      \
         const type *values = (const type *)batch->columns[column] + first; \
-        memcpy(owned->values, values, rows * sizeof *values);           \
-        for (size_t row = 0; row < rows; row++) {                       \
-            type value = values[row];                                   \
-            if (unlikely(is_null))                                      \
-                mark_null(out, row);                                    \
-        }                                                               \
+        memcpy(owned->values, values, rows * sizeof *values);              \
+        for (size_t row = 0; row < rows; row++) {                          \
+            type value = values[row];                                      \
+            if (unlikely(is_null))                                         \
+                mark_null(out, row);                                       \
+        }                                                                  \
     }
 
 // A multiplication gathers the lowest bits of eight bytes in the top one.

@@ -52,19 +52,13 @@ static int add_members(PyObject *module)
     }
 
 static PyMethodDef functions[] = {
-    FUNCTION(handle),       FUNCTION(news),
-    FUNCTION(open),         FUNCTION(filter),
-    FUNCTION(scan), FUNCTION(stock), FUNCTION(scan_stock),         FUNCTION(query),
-    FUNCTION(catalogue),    FUNCTION(fields),
-    FUNCTION(arrow),        FUNCTION(check),
-    FUNCTION(gather),       FUNCTION(words),
-    FUNCTION(rows),         FUNCTION(matrix),
-    FUNCTION(write),        FUNCTION(scans),
-    FUNCTION(report),       FUNCTION(compare),
-    FUNCTION(scale),        FUNCTION(export),
-    FUNCTION(check_output), FUNCTION(mark_output),
-    FUNCTION(bench),        FUNCTION(bisect),
-    FUNCTION(record),       {0},
+    FUNCTION(handle),    FUNCTION(news),   FUNCTION(open),         FUNCTION(filter),
+    FUNCTION(scan),      FUNCTION(stock),  FUNCTION(scan_stock),   FUNCTION(query),
+    FUNCTION(catalogue), FUNCTION(fields), FUNCTION(arrow),        FUNCTION(check),
+    FUNCTION(gather),    FUNCTION(words),  FUNCTION(rows),         FUNCTION(matrix),
+    FUNCTION(write),     FUNCTION(scans),  FUNCTION(report),       FUNCTION(compare),
+    FUNCTION(scale),     FUNCTION(export), FUNCTION(check_output), FUNCTION(mark_output),
+    FUNCTION(bench),     FUNCTION(bisect), FUNCTION(record),       {0},
 };
 
 static PyModuleDef_Slot slots[] = {{Py_mod_exec, add_members}, {0}};
