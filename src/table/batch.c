@@ -87,15 +87,16 @@ void pfl_batch_trim(struct pfl_batch *batch)
     if (!batch->rows || !is_one_block(batch))
         return;
     unsigned count = batch->schema->column_count;
-    struct pfl_batch trimmed = *batch;
-    trimmed.columns = (void **)no_columns;
-    pfl_error_free(allocate_block(&trimmed, batch->rows));
-    if (trimmed.columns == no_columns)
+    size_t stride = batch->rows * sizeof(uint64_t);
+    void **columns = malloc(count * (sizeof *columns + stride));
+    if (!columns)
         return;
     for (unsigned i = 0; i < count; i++)
-        memcpy(trimmed.columns[i], batch->columns[i], batch->rows * pfl_cell_size(batch->schema, i));
+        columns[i] = memcpy((char *)(columns + count) + i * stride, batch->columns[i],
+                            batch->rows * pfl_cell_size(batch->schema, i));
     free(batch->columns);
-    *batch = trimmed;
+    batch->columns = columns;
+    batch->capacity = batch->rows;
 }
 
 static pfl_error *split_block(struct pfl_batch *batch)
