@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from array import array
 from collections import Counter
 from dataclasses import replace
 
@@ -48,6 +49,26 @@ def test_seeded_traces_give_what_the_model_gives(tmp_path, seed):
 @pytest.mark.threaded
 def test_faults_at_the_edges_of_blocks(tmp_path):
     check_against_model(tmp_path / "trace", ft.random_trace(99, 70_000, faults=0.01), "--threads", "3")
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("hindrance", ["none", "a quiet CPU", "an open START"])
+def test_ranges_that_are_read_side_by_side_give_what_one_pass_gives(tmp_path, hindrance):
+    """A hindrance is a state that comes from far back, so that a range is read again."""
+    if hindrance == "an open START":
+        first, repeated = pairs([5], cpu=1, pid=2000)[:-1], pairs(range(1, 5001))
+        data = bytearray(ft.encode(first) + ft.encode(repeated) * 180)
+        words = memoryview(data).cast("I")
+        words[2::4] = array("I", range(len(data) // 16))  # A hole would close it.
+    else:
+        records = ft.random_trace(5, 20_001, faults=0.01)
+        common = ft.encode([record for record in records if record.cpu < 200])
+        data = (common * 15 + ft.encode(records) * (hindrance == "a quiet CPU")) * 4
+    path = tmp_path / "ft.bin"
+    path.write_bytes(data)
+    alone = report(path, "--threads", "1")
+    assert sum(row["count"] for row in alone["overheads"]) > 50_000
+    assert report(path, "--threads", "3") == alone
 
 
 def test_a_time_is_judged_by_a_record_that_is_far_ahead(tmp_path):

@@ -1,10 +1,12 @@
-// Scans an overhead trace. One thread may read and sort a block while another pairs the one before.
+// Scans an overhead trace. If the order of its samples does not matter, ranges of it are read side by side. Otherwise
+// one thread may read and sort a block while another pairs the one before.
 #include "formats/litmus/overheads.h"
-#include "formats/litmus/pairer.h"
-#include "formats/litmus/sorter.h"
+#include "formats/litmus/ranges.h"
 #include "table/schemas/litmus.h"
 
 enum { MOST_SLOTS = 4, BLOCKS_PER_STEP = 256, STREAMED_BLOCKS_PER_STEP = 4, FURTHEST_INSERTION = 32 };
+/** These come before any range, so that the guesses know the common events. */
+enum { FIRST_BLOCKS = 2 };
 
 static const struct pfl_loss_kind lost_records = {
     "lost_records", "a record is missing", "records are missing",
@@ -35,8 +37,9 @@ struct scanning {
     struct ft_block *blocks;
     VEC(struct ft_sample) waiting; /**< For earlier STARTs to end, if the order matters. */
     uint64_t released;
-    struct ft_sorter sorter;
-    struct ft_pairer pairer;
+    struct ft_pass *pass;
+    struct ft_ranges ranges; /**< Without a `job` if the scan cannot use them. */
+    bool guessed_badly;      /**< In the step before. */
 };
 
 static double rate_of(const struct ft_trace *trace, unsigned event)
@@ -65,11 +68,11 @@ static void fill_details(const struct ft_trace *trace, const struct ft_sample *s
     }
 }
 
-static pfl_error *add_samples(const struct scanning *scanning, const struct ft_sample *samples, size_t count)
+static pfl_error *add_samples(const struct scanning *scanning, const struct ft_sample *samples, size_t count,
+ struct pfl_batch *batch)
 {
     static const uint64_t bare = PFL_BIT(overhead_samples_id) | PFL_BIT(overhead_samples_cpu) |
                                  PFL_BIT(overhead_samples_raw) | PFL_COLUMN_BIT(PFL_SOURCE_COLUMN);
-    struct pfl_batch *batch = scanning->scan->tables[TABLE_overhead_samples];
     for (size_t some; count; count -= some, samples += some) {
         TRY(pfl_batch_reserve(batch));
         some = MIN(count, batch->capacity - batch->rows);
@@ -120,14 +123,14 @@ static int by_position(const void *left, const void *right)
 
 static pfl_error *release_samples(struct scanning *scanning)
 {
-    uint64_t limit = ft_earliest_open(&scanning->pairer, scanning->event);
+    uint64_t limit = ft_earliest_open(&scanning->pass->pairer, scanning->event);
     if (!scanning->waiting.count || (limit == scanning->released && limit != UINT64_MAX))
         return NULL;
     scanning->released = limit;
     VEC_SORT(&scanning->waiting, by_position);
     struct ft_sample *waiting = scanning->waiting.at;
     size_t count = FIRST_WITHOUT(i, 0, scanning->waiting.count, waiting[i].position < limit);
-    TRY(add_samples(scanning, waiting, count));
+    TRY(add_samples(scanning, waiting, count, scanning->scan->tables[TABLE_overhead_samples]));
     scanning->waiting.count -= count;
     memmove(waiting, waiting + count, scanning->waiting.count * sizeof *waiting);
     return NULL;
@@ -136,8 +139,8 @@ static pfl_error *release_samples(struct scanning *scanning)
 static pfl_error *sort_block(void *context, size_t index, unsigned slot, bool *end)
 {
     struct scanning *scanning = context;
-    *end = ft_sorter_is_done(&scanning->sorter);
-    return *end ? NULL : ft_sorter_next(&scanning->sorter, &scanning->blocks[slot]);
+    *end = ft_sorter_is_done(&scanning->pass->sorter);
+    return *end ? NULL : ft_sorter_next(&scanning->pass->sorter, &scanning->blocks[slot]);
 }
 
 static size_t keep_event(struct ft_sample *samples, size_t count, uint32_t event)
@@ -150,20 +153,27 @@ static size_t keep_event(struct ft_sample *samples, size_t count, uint32_t event
     return kept;
 }
 
-static pfl_error *pair_block(void *context, size_t index, unsigned slot)
+static pfl_error *pair_records(void *context, struct ft_pairer *pairer, const struct ft_block *block, struct pfl_batch *out)
 {
     struct scanning *scanning = context;
-    const struct ft_block *block = &scanning->blocks[slot];
     struct ft_sample samples[FT_CHUNK];
     for (size_t first = 0, count; first < block->count; first += FT_CHUNK) {
-        uint64_t position = scanning->pairer.position;
-        TRY(ft_pair(&scanning->pairer, block->records + first, MIN(block->count - first, FT_CHUNK), samples, &count));
-        if (!scanning->scan->tables[TABLE_overhead_samples])
+        uint64_t position = pairer->position;
+        TRY(ft_pair(pairer, block->records + first, MIN(block->count - first, FT_CHUNK), samples, &count));
+        if (!out)
             continue;
         count = scanning->event == PFL_NONE ? count : keep_event(samples, count, scanning->event);
         TRY(scanning->scan->request->ordered ? hold_samples(scanning, samples, count, position)
-                                             : add_samples(scanning, samples, count));
+                                             : add_samples(scanning, samples, count, out));
     }
+    return NULL;
+}
+
+static pfl_error *pair_block(void *context, size_t index, unsigned slot)
+{
+    struct scanning *scanning = context;
+    TRY(pair_records(scanning, &scanning->pass->pairer, &scanning->blocks[slot],
+                     scanning->scan->tables[TABLE_overhead_samples]));
     return scanning->waiting.count ? release_samples(scanning) : NULL;
 }
 
@@ -174,8 +184,8 @@ static pfl_error *list_event(const struct scanning *scanning, unsigned id, int64
                      *metrics = scanning->scan->tables[TABLE_metrics];
     bool single = id >= FT_SINGLES, present = false;
     for (unsigned number = 0; number < FT_CPUS; number++) {
-        const struct ft_cpu *cpu = scanning->pairer.cpus[number];
-        int64_t struck = cpu && !single ? scanning->sorter.struck_starts[number][id / 2] : 0;
+        const struct ft_cpu *cpu = scanning->pass->pairer.cpus[number];
+        int64_t struck = cpu && !single ? scanning->pass->sorter.struck_starts[number][id / 2] : 0;
         if (!cpu || !(struck || ft_has_seen(cpu, id) || (!single && ft_has_seen(cpu, id + 1))))
             continue;
         present = true;
@@ -201,13 +211,13 @@ static pfl_error *list_event(const struct scanning *scanning, unsigned id, int64
 
 static pfl_error *conclude(struct scanning *scanning)
 {
-    ft_pairer_abandon(&scanning->pairer, FT_TRACE_ENDED);
+    ft_pairer_abandon(&scanning->pass->pairer, FT_TRACE_ENDED);
     TRY(release_samples(scanning));
     int64_t lost = 0;
     for (unsigned id = 0; id < FT_IDS; id++)
         if (ft_is_event(id) && (scanning->event == PFL_NONE || scanning->event == id))
             TRY(list_event(scanning, id, &lost));
-    const struct ft_sorter *sorter = &scanning->sorter;
+    const struct ft_sorter *sorter = &scanning->pass->sorter;
     struct pfl_losses *losses = &scanning->scan->losses;
     TRY(pfl_lose(losses, &lost_records, sorter->missing, "%s", ""));
     TRY(pfl_lose(losses, &strays, sorter->strays, "%s", ""));
@@ -230,9 +240,11 @@ pfl_error *ft_scan_begin(struct pfl_scan *scan, uint32_t partition, void **curso
     scanning->trace = trace;
     scanning->event = trace->event;
     scanning->slots = pfl_pool_slots(scan->job->caller->pool, MIN(trace->file.records / FT_BLOCK, MOST_SLOTS));
-    ft_sorter_init(&scanning->sorter, &trace->file);
-    ft_pairer_init(&scanning->pairer, &trace->file,
-                   scan->source->settings->options.best_effort || scan->request->best_effort);
+    TRY(ft_pass_create(&trace->file, scan->source->settings->options.best_effort || scan->request->best_effort,
+                       &scanning->pass));
+    struct pfl_batch *samples = scan->tables[TABLE_overhead_samples];
+    if (scanning->slots > 1 && (!samples || (samples->drain && !scan->request->ordered)))
+        scanning->ranges = (struct ft_ranges){scan->job, &scanning->pass, samples, scanning, pair_records};
     return ALLOCATE(scanning->blocks, scanning->slots);
 }
 
@@ -242,18 +254,25 @@ pfl_error *ft_scan_next(void *cursor, struct pfl_progress *progress)
     struct scanning *scanning = cursor;
     const struct pfl_batch *samples = scanning->scan->tables[TABLE_overhead_samples];
     size_t blocks = samples && !samples->drain ? STREAMED_BLOCKS_PER_STEP : BLOCKS_PER_STEP;
-    TRY(pfl_pool_run(scanning->scan->job->caller->pool,
-                     &(struct pfl_pipeline){scanning, blocks, scanning->slots, sort_block, NULL, pair_block}));
-    progress->fraction = (double)scanning->sorter.given / (double)scanning->trace->file.records;
-    progress->done = ft_sorter_is_done(&scanning->sorter);
+    uint64_t read = scanning->pass->sorter.read;
+    if (scanning->ranges.job && read && !scanning->guessed_badly) {
+        TRY(ft_ranges_next(&scanning->ranges, &scanning->guessed_badly));
+    } else {
+        scanning->guessed_badly = false;
+        blocks = scanning->ranges.job && !read ? FIRST_BLOCKS : blocks;
+        TRY(pfl_pool_run(scanning->scan->job->caller->pool,
+                         &(struct pfl_pipeline){scanning, blocks, scanning->slots, sort_block, NULL, pair_block}));
+    }
+    progress->fraction = (double)scanning->pass->sorter.given / (double)scanning->trace->file.records;
+    progress->done = ft_sorter_is_done(&scanning->pass->sorter);
     return progress->done ? conclude(scanning) : NULL;
 }
 
 void ft_scan_end(void *cursor)
 {
     struct scanning *scanning = cursor;
-    ft_sorter_free(&scanning->sorter);
-    ft_pairer_free(&scanning->pairer);
+    ft_pass_destroy(scanning->pass);
+    ft_ranges_free(&scanning->ranges);
     free(scanning->blocks);
     free(scanning->waiting.at);
     free(scanning);

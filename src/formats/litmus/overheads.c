@@ -1,4 +1,4 @@
-// Feather-Trace overhead traces behind the reader contract. A file is a source, and its only partition.
+// Feather-Trace overhead traces behind the reader contract. A file is a source, and its only partition; the scan shares out the work.
 #include "formats/litmus/overheads.h"
 
 #include "base/number.h"

@@ -1,10 +1,17 @@
 #include "formats/litmus/pairer.h"
 
+static void forget_ends(struct ft_pairer *pairer)
+{
+    memset(pairer->special, true, FT_STRUCK_OUT);
+    memset(pairer->ended, 0, sizeof pairer->ended);
+    memset(pairer->opens, 0, sizeof pairer->opens);
+}
+
 void ft_pairer_init(struct ft_pairer *pairer, const struct ft_file *file, bool best_effort)
 {
     pairer->time_mask = ft_time_mask(file);
     pairer->best_effort = best_effort;
-    memset(pairer->special, true, FT_STRUCK_OUT);
+    forget_ends(pairer);
     for (unsigned id = FT_BY_CPU; id < FT_SINGLES; id++)
         pairer->closes[id] = UINT64_C(1) << (id - FT_BY_CPU) / 2;
 }
@@ -251,5 +258,78 @@ pfl_error *ft_pair(struct ft_pairer *pairer, const struct ft_record *records, si
     pairer->position += count;
     pairer->wanted = wanted;
     *found = (size_t)(next - out);
+    return NULL;
+}
+
+void ft_pairer_jump(struct ft_pairer *pairer, uint64_t position, const bool *ended)
+{
+    ft_pairer_abandon(pairer, FT_HOLE);
+    pairer->position = position;
+    forget_ends(pairer);
+    for (unsigned id = 0; id < FT_SINGLES; id += 2)
+        if (ended[id])
+            note_first_end(pairer, id);
+}
+
+static int by_start(const void *left, const void *right)
+{
+    return ORDER(((const struct ft_task *)left)->sample.position, ((const struct ft_task *)right)->sample.position);
+}
+
+static void put_word(struct pfl_buffer *out, uint64_t word)
+{
+    pfl_put(out, &word, sizeof word);
+}
+
+// The order of the tasks and the count of interrupts depend on the past, and decide nothing.
+void ft_pairer_describe(struct ft_pairer *pairer, struct pfl_buffer *out)
+{
+    put_word(out, pairer->position);
+    put_word(out, pairer->wanted);
+    pfl_put(out, pairer->ended, sizeof pairer->ended);
+    for (size_t i = 0; i < FT_CPUS; i++) {
+        uint64_t open = pairer->cpus[i] ? pairer->cpus[i]->open : 0;
+        for (put_word(out, open); open; open &= open - 1)
+            pfl_put(out, &pairer->cpus[i]->latest[first_open(open)], sizeof(struct ft_record));
+    }
+    VEC_SORT(&pairer->tasks, by_start);
+    for (size_t i = 0; i < pairer->tasks.count; i++) {
+        const struct ft_task *task = &pairer->tasks.at[i];
+        const struct ft_sample *sample = &task->sample;
+        pairer->task_of[pid_of(pairer, sample->start)] = (uint32_t)i + 1;
+        uint64_t words[] = {sample->position, sample->start, sample->value, sample->event,
+                            sample->cpu,      task->since,   task->cpu,     task->state, was_interrupted(pairer, task)};
+        pfl_put(out, words, sizeof words);
+    }
+}
+
+void ft_pairer_clear_counts(struct ft_pairer *pairer)
+{
+    for (size_t i = 0; i < pairer->cpu_count; i++) {
+        struct ft_cpu *cpu = pairer->cpus[i];
+        if (!cpu)
+            continue;
+        memset(cpu->lost, 0, sizeof cpu->lost);
+        for (unsigned id = 0; id < FT_IDS; id++)
+            if (id % 2 || !(cpu->open & pairer->closes[id]))
+                cpu->latest[id].event = (uint8_t)~id; // So that ft_has_seen() is false.
+    }
+}
+
+pfl_error *ft_pairer_add_counts(struct ft_pairer *pairer, const struct ft_pairer *earlier)
+{
+    for (unsigned i = 0; i < earlier->cpu_count; i++) {
+        const struct ft_cpu *from = earlier->cpus[i];
+        if (from && !pairer->cpus[i])
+            TRY(add_cpu(pairer, i));
+        struct ft_cpu *cpu = pairer->cpus[i];
+        for (unsigned id = 0; from && id < FT_IDS; id++) {
+            if (!ft_has_seen(from, id))
+                continue;
+            cpu->latest[id].event = (uint8_t)id;
+            for (enum ft_loss reason = 0; reason < FT_LOSSES; reason++)
+                cpu->lost[id][reason] += from->lost[id][reason];
+        }
+    }
     return NULL;
 }

@@ -2,6 +2,7 @@
 // needs one pass for all events.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/vec.h"
 #include "formats/litmus/timestamp.h"
 
@@ -76,3 +77,13 @@ MUST_USE pfl_error *ft_pair(struct ft_pairer *pairer, const struct ft_record *re
 void ft_pairer_abandon(struct ft_pairer *pairer, enum ft_loss reason);
 /** The position of the earliest open START of an event, or of any for PFL_NONE; else UINT64_MAX. */
 uint64_t ft_earliest_open(const struct ft_pairer *pairer, uint32_t event);
+
+// For pairing ranges of the file side by side; see ranges.h.
+
+/** Goes on at a later record, with nothing open, as if the events in `ended` had had their first END. */
+void ft_pairer_jump(struct ft_pairer *pairer, uint64_t position, const bool *ended);
+/** Appends all that decides what it will give from here on. */
+void ft_pairer_describe(struct ft_pairer *pairer, struct pfl_buffer *out);
+void ft_pairer_clear_counts(struct ft_pairer *pairer);
+/** Adds the losses, and the events seen, of a pairer that stopped where this one's were cleared. */
+MUST_USE pfl_error *ft_pairer_add_counts(struct ft_pairer *pairer, const struct ft_pairer *earlier);

@@ -145,10 +145,12 @@ static void count_hole(struct ft_sorter *sorter, const struct ft_record *records
         return;
     }
     sorter->jumps += records[0].sequence - wanted;
-    if (is_stray(records, count, wanted))
+    if (is_stray(records, count, wanted)) {
         sorter->strays++;
-    else
-        sorter->missing = (int32_t)sorter->jumps;
+        return;
+    }
+    sorter->missing = (int32_t)sorter->jumps;
+    sorter->has_missing = true;
 }
 
 static void restore_order(struct ft_sorter *sorter, struct ft_record *records, size_t final, size_t count)
@@ -166,7 +168,8 @@ static void restore_order(struct ft_sorter *sorter, struct ft_record *records, s
 
 pfl_error *ft_sorter_next(struct ft_sorter *sorter, struct ft_block *out)
 {
-    size_t held = sorter->read - sorter->given, count = held + MIN(sorter->file->records - sorter->read, FT_BLOCK);
+    size_t held = sorter->read - sorter->given;
+    size_t count = held + MIN(sorter->file->records - sorter->read, FT_BLOCK - sorter->read % FT_BLOCK);
     if (held)
         memmove(out->records, sorter->held, held * sizeof *out->records);
     TRY(ft_read(sorter->file, sorter->read, count - held, out->records + held));
@@ -182,4 +185,42 @@ pfl_error *ft_sorter_next(struct ft_sorter *sorter, struct ft_block *out)
     sorter->held = out->records + out->count;
     sorter->given += out->count;
     return NULL;
+}
+
+void ft_sorter_jump(struct ft_sorter *sorter, uint64_t position, const struct ft_clock *clocks)
+{
+    sorter->read = sorter->given = position;
+    for (size_t i = 0; i < COUNT_OF(sorter->clocks); i++)
+        sorter->clocks[i] = (struct ft_clock){clocks[i].before, clocks[i].latest, UINT64_MAX};
+}
+
+void ft_sorter_describe(const struct ft_sorter *sorter, struct pfl_buffer *out)
+{
+    pfl_put(out, (uint64_t[]){sorter->read, sorter->given, sorter->wanted}, 3 * sizeof(uint64_t));
+    pfl_put(out, sorter->clocks + 1, FT_CPUS * sizeof *sorter->clocks);
+    pfl_put(out, sorter->held, (sorter->read - sorter->given) * sizeof *sorter->held);
+}
+
+void ft_sorter_clear_counts(struct ft_sorter *sorter)
+{
+    if (sorter->struck)
+        memset(sorter->struck_starts, 0, sizeof sorter->struck_starts);
+    sorter->holes = sorter->moved = sorter->refused = sorter->struck = sorter->strays = 0;
+    sorter->jumps = 0;
+    sorter->has_missing = false;
+}
+
+void ft_sorter_add_counts(struct ft_sorter *sorter, const struct ft_sorter *earlier)
+{
+    sorter->holes += earlier->holes;
+    sorter->moved += earlier->moved;
+    sorter->refused += earlier->refused;
+    sorter->struck += earlier->struck;
+    sorter->strays += earlier->strays;
+    sorter->missing = sorter->has_missing ? (int32_t)(earlier->jumps + (uint32_t)sorter->missing) : earlier->missing;
+    sorter->has_missing |= earlier->has_missing;
+    sorter->jumps += earlier->jumps;
+    for (size_t cpu = 0; cpu < FT_CPUS; cpu++)
+        for (size_t i = 0; earlier->struck && i < FT_SINGLES / 2; i++)
+            sorter->struck_starts[cpu][i] += earlier->struck_starts[cpu][i];
 }

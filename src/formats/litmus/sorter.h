@@ -1,6 +1,7 @@
 // Strikes out bad times and restores the order of sequence numbers, as ftsort does, but in a window on the file.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/vec.h"
 #include "formats/litmus/timestamp.h"
 
@@ -37,6 +38,7 @@ struct ft_sorter {
     int64_t holes, moved, refused, struck, strays;
     uint32_t jumps;  /**< Their sum, in which those to and from a misplaced record cancel. */
     int32_t missing; /**< The same, up to the last record that was no stray. */
+    bool has_missing; /**< There was such a record. */
     int64_t struck_starts[FT_CPUS][FT_SINGLES / 2];
 };
 
@@ -51,3 +53,13 @@ static inline bool ft_sorter_is_done(const struct ft_sorter *sorter)
 
 /** The block of the call before must still be there. It may be the same one. */
 MUST_USE pfl_error *ft_sorter_next(struct ft_sorter *sorter, struct ft_block *out);
+
+// For sorting ranges of the file side by side; see ranges.h.
+
+/** Goes on at a later record as if the `clocks` were right there. It keeps what it has counted, and seen ahead. */
+void ft_sorter_jump(struct ft_sorter *sorter, uint64_t position, const struct ft_clock *clocks);
+/** Appends all that decides what it will give from here on. */
+void ft_sorter_describe(const struct ft_sorter *sorter, struct pfl_buffer *out);
+void ft_sorter_clear_counts(struct ft_sorter *sorter);
+/** Adds the counts of a sorter that stopped where this one's were cleared. */
+void ft_sorter_add_counts(struct ft_sorter *sorter, const struct ft_sorter *earlier);
