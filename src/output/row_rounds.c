@@ -92,7 +92,7 @@ static pfl_error *write_piece(struct writing *writing, struct piece *piece)
     size_t skipped = writing->has_rows ? 0 : writing->style->first_skips;
     writing->has_rows = true;
     if (piece->text.size < LONG_TEXT || skipped) {
-        pfl_put(&output->text, piece->text.at + skipped, piece->text.size - skipped);
+        pfl_put(&output->text, pfl_buffer_str(&piece->text).at + skipped, piece->text.size - skipped);
         return pfl_output_pause(output);
     }
     TRY(pfl_output_flush(output));

@@ -69,7 +69,7 @@ static void fill_details(const struct ft_trace *trace, const struct ft_sample *s
 }
 
 static pfl_error *add_samples(const struct scanning *scanning, const struct ft_sample *samples, size_t count,
- struct pfl_batch *batch)
+                              struct pfl_batch *batch)
 {
     static const uint64_t bare = PFL_BIT(overhead_samples_id) | PFL_BIT(overhead_samples_cpu) |
                                  PFL_BIT(overhead_samples_raw) | PFL_COLUMN_BIT(PFL_SOURCE_COLUMN);
@@ -153,7 +153,8 @@ static size_t keep_event(struct ft_sample *samples, size_t count, uint32_t event
     return kept;
 }
 
-static pfl_error *pair_records(void *context, struct ft_pairer *pairer, const struct ft_block *block, struct pfl_batch *out)
+static pfl_error *pair_records(void *context, struct ft_pairer *pairer, const struct ft_block *block,
+                               struct pfl_batch *out)
 {
     struct scanning *scanning = context;
     struct ft_sample samples[FT_CHUNK];

@@ -1,4 +1,5 @@
-// Feather-Trace overhead traces behind the reader contract. A file is a source, and its only partition; the scan shares out the work.
+// Feather-Trace overhead traces behind the reader contract. A file is a source, and its only partition; the scan shares
+// out the work.
 #include "formats/litmus/overheads.h"
 
 #include "base/number.h"

@@ -297,8 +297,9 @@ void ft_pairer_describe(struct ft_pairer *pairer, struct pfl_buffer *out)
         const struct ft_task *task = &pairer->tasks.at[i];
         const struct ft_sample *sample = &task->sample;
         pairer->task_of[pid_of(pairer, sample->start)] = (uint32_t)i + 1;
-        uint64_t words[] = {sample->position, sample->start, sample->value, sample->event,
-                            sample->cpu,      task->since,   task->cpu,     task->state, was_interrupted(pairer, task)};
+        uint64_t words[] = {sample->position, sample->start, sample->value,
+                            sample->event,    sample->cpu,   task->since,
+                            task->cpu,        task->state,   was_interrupted(pairer, task)};
         pfl_put(out, words, sizeof words);
     }
 }

@@ -36,8 +36,8 @@ struct ft_sorter {
     VEC(struct ft_first_time) first_times[FT_CPUS];
 
     int64_t holes, moved, refused, struck, strays;
-    uint32_t jumps;  /**< Their sum, in which those to and from a misplaced record cancel. */
-    int32_t missing; /**< The same, up to the last record that was no stray. */
+    uint32_t jumps;   /**< Their sum, in which those to and from a misplaced record cancel. */
+    int32_t missing;  /**< The same, up to the last record that was no stray. */
     bool has_missing; /**< There was such a record. */
     int64_t struck_starts[FT_CPUS][FT_SINGLES / 2];
 };
