@@ -13,16 +13,6 @@ from .errors import PartialError
 _OUTCOMES = ["slower", "faster", "same", "inconclusive", "no_verdict", "failed", "missing"]
 _OUTCOMES += ["nothing_compared", "passed_over", "unclear"]
 
-# In a frame made from text, a link to "#part" leads to the notebook's own address.
-_KEEP_LINKS_INSIDE = """<script>
-addEventListener("click", (event) => {
-  const link = event.target.closest('a[href^="#"]');
-  if (!link || event.defaultPrevented) return;
-  event.preventDefault();
-  location.hash = link.getAttribute("href");
-});
-</script>"""
-
 
 class Report:
     """It prints as text, and Jupyter shows its HTML page. It keeps what it has scanned for its other formats."""
@@ -86,5 +76,5 @@ class Report:
         return (
             '<iframe title="perfloom" sandbox="allow-scripts allow-downloads" '
             'style="width:100%;height:48em;border:0;resize:vertical" '
-            f'srcdoc="{html.escape(self.render("html") + _KEEP_LINKS_INSIDE)}"></iframe>'
+            f'srcdoc="{html.escape(self.render("html"))}"></iframe>'
         )

@@ -52,7 +52,7 @@ def test_a_line_counts_as_many_samples_as_it_weighs_and_has_no_time(tmp_path):
     tables = report(path)
     assert [(row["metric"], row["count"], row["start"]) for row in tables["summary"]] == [("weight", 3020, None)]
     assert tables["findings"] == []
-    assert run(path).stdout.splitlines()[0].endswith("   a total weight of 3,020")
+    assert run(path.name, cwd=tmp_path).stdout.splitlines()[0] == "stacks.txt   a total weight of 3,020"
     assert [(row["time"], row["weight"]) for row in table("samples", path)] == [(None, 3000), (None, 12), (None, 8)]
     assert "no events with a time" in run("report", path, "--to", "1s", status=2).stderr
     assert [row["rule"] for row in report(write(path, STACKS))["findings"]] == ["few_samples"]

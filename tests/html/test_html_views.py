@@ -130,7 +130,7 @@ def test_names_can_be_read_at_phone_width(show, tmp_path):
     page = show("report", *inputs.recording(tmp_path, [(0, MS, ["main", name]), (1, MS, ["serve"])]), width=360)
     assert "Grid::interpolate" in " ".join(labels(card(page, "Flame graph")))
     assert f"worker (tid {PID + 1})" in labels(card(page, "Time line"))
-    place = card(page, "Functions").get_by_role("button", name=name).first.bounding_box()
+    place = card(page, "Functions").get_by_role("button", name="Grid::interpolate").first.bounding_box()
     assert place["x"] + place["width"] <= page.evaluate("document.documentElement.scrollWidth") == 360
 
 

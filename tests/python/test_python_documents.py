@@ -42,7 +42,7 @@ def test_links_and_downloads_work_in_a_notebook(tmp_path):
         page.goto(notebook.as_uri())
         frame = page.frame_locator("iframe")
         frame.locator("nav a", has_text="Sources").click()
-        playwright.expect(frame.locator("#sources:target")).to_be_visible(timeout=30_000)
+        playwright.expect(frame.locator("#sources.target")).to_be_visible(timeout=30_000)
         with page.expect_download() as download:
             frame.locator("#sources button", has_text="CSV").click()
         assert "perf.data" in download.value.path().read_text()
@@ -56,7 +56,7 @@ def test_a_report_in_each_form(tmp_path):
     page = html.unescape(re.fullmatch(r'<iframe [^>]*srcdoc="([^"]*)"></iframe>', made._repr_html_())[1])
     made.save("out.html")
     whole = run("report", log, "--top", 1, "--format", "html").stdout
-    assert page.startswith(whole) and (tmp_path / "out.html").read_text() == whole
+    assert page == whole and (tmp_path / "out.html").read_text() == whole
     with pytest.raises(perfloom.UsageError, match="no format 'pdf'"):
         made.save("out.pdf")
     with pytest.raises(perfloom.UsageError, match="is an input"):

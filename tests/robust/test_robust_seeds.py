@@ -15,7 +15,7 @@ def replay(*arguments):
 
 
 def test_every_target_has_seeds():
-    assert replay().stderr.split(":")[1].split() == list(MAKERS)
+    assert sorted(replay().stderr.split(":")[1].split()) == sorted(MAKERS)
 
 
 @pytest.mark.parametrize("target", MAKERS)

@@ -97,7 +97,8 @@ def test_every_table_is_a_view_however_it_is_named(job):
     scannable = {
         row["table"] for row in map(json.loads, run("table", "--list", "--format", "jsonl").stdout.splitlines())
     }
-    of_commands = {"callers", "lines", "symbols", "scaling", "scaling_profile"}
+    of_commands = {"callers", "lines", "symbols", "scaling", "scaling_profile", "summed_profiles"}
+    of_commands |= {"callees", "breakdown", "source_lines", "instructions"}
     assert {row["name"] for row in query("show tables", job)} == scannable - of_commands
     assert one("select count(*) from query_table('po' || 'six')", job) == 2
     assert one("select count(*) from query_table($1)", job, "--param", "POSIX") == 2

@@ -14,6 +14,7 @@ function readFragment() {
 }
 
 function writeFragment() {
+  if (location.protocol === "about:") return; // A notebook's frame has no address or history of its own.
   const text = choices.size === 1 && choices.has("at") ? choices.get("at") : String(choices);
   if (text !== location.hash.slice(1)) history.pushState(null, "", `#${text}`);
 }
