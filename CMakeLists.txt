@@ -33,7 +33,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 # Each stands before those that it needs, as a static link wants them.
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libdw libelf libutf8proc yaml-0.1 libdeflate libisal libzstd liblzma zlib)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libdw libelf libmd libutf8proc yaml-0.1 libdeflate libisal libzstd liblzma zlib)
 # Only the headers of these: xxHash is inlined, and the others are loaded on first use.
 pkg_check_modules(INCLUDED REQUIRED libxxhash expat libarchive libcurl libdebuginfod)
 find_library(IBERTY NAMES iberty_pic iberty PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} REQUIRED)

@@ -16,6 +16,7 @@ dependencies:
   - libdeflate
   - isa-l
   - liblzma-devel
+  - libmd
   - libutf8proc
   - xxhash
   - yaml

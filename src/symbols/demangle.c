@@ -2,7 +2,7 @@
 
 #include <setjmp.h>
 
-// From libiberty. Systems keep its header in different places, and some have only the library.
+// All that we use of libiberty. Systems keep its header in different places, and some have only the library.
 enum { DMGL_PARAMS = 1, DMGL_ANSI = 2 };
 typedef int demangler(const char *name, int options, void (*take)(const char *, size_t, void *), void *context);
 demangler cplus_demangle_v3_callback, rust_demangle_callback;

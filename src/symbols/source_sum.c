@@ -1,16 +1,18 @@
 #include "symbols/source_sum.h"
 
 #include <dwarf.h>
+#include <md5.h>
 
 #include "symbols/line_table.h"
 
-// From libiberty, whose header for it is not installed.
-void *md5_buffer(const char *text, size_t size, void *sum);
-
 bool pfl_source_has_sum(struct pfl_str text, const uint8_t *sum)
 {
-    uint32_t found[PFL_MD5_SIZE / sizeof(uint32_t)];
-    return memcmp(md5_buffer(text.size ? text.at : "", text.size, found), sum, PFL_MD5_SIZE) == 0;
+    uint8_t found[PFL_MD5_SIZE];
+    MD5_CTX context;
+    MD5Init(&context);
+    MD5Update(&context, (const uint8_t *)text.at, text.size);
+    MD5Final(found, &context);
+    return memcmp(found, sum, PFL_MD5_SIZE) == 0;
 }
 
 static pfl_error *sum_in_unit(Dwarf *dwarf, Dwarf_Die *unit, const char *file, const uint8_t **out)

@@ -69,6 +69,7 @@ def test_it_has_the_licences_of_what_it_bundles(tree):
         "elfutils=",
         "libiberty",
         "xxhash=",
+        "libmd=",
         "utf8proc=",
         "zstd=",
         "==== LGPL-3 ====",

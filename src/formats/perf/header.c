@@ -146,6 +146,7 @@ static pfl_error *read_file_header(struct perf_recording *recording, uint64_t he
     bool features[FEATURE_COUNT];
     read_feature_bits(header + OLD_HEADER_SIZE, recording->big_endian, features);
     recording->simpleperf.is_recorder = features[FEATURE_FILES] || features[FEATURE_META];
+    recording->announces_compression = features[FEATURE_COMPRESSED];
     TRY(read_attrs(recording, attrs, entry_size));
     if (data.offset < header_size)
         return pfl_corrupt(input->path, DATA_SECTION_AT, "the data is said to start inside the header");

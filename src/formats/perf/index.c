@@ -429,7 +429,8 @@ static pfl_error *index_segment(struct indexing *indexing, uint32_t segment)
     indexing->failed = false;
     indexing->metered = stream->offset;
     struct pfl_pool *pool = indexing->meter.job->caller->pool;
-    unsigned slots = MIN(pfl_pool_threads(pool), MOST_SLOTS);
+    // Compressed blocks are soon read, and the inflater's window had better stay in one CPU's cache.
+    unsigned slots = recording->announces_compression ? 1 : MIN(pfl_pool_threads(pool), MOST_SLOTS);
     while ((indexing->step_start = perf_stream_wanted(stream)) < stream->segment.end) {
         size_t count = MIN((stream->segment.end - indexing->step_start - 1) / PERF_BLOCK_SIZE + 1, BLOCKS_PER_STEP);
         indexing->turn = 0;

@@ -98,6 +98,7 @@ enum perf_feature {
     FEATURE_EVENT_NAMES = 12,
     FEATURE_DIRECTORY = 24,
     FEATURE_CPU_CAPABILITIES = 28,
+    FEATURE_COMPRESSED = 27,
     FEATURE_CLOCK_DATA = 29,
     FEATURE_FILES = 128, /**< From here on they are simpleperf's. */
     FEATURE_META = 129,

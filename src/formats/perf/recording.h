@@ -85,6 +85,7 @@ struct perf_recording {
     struct perf_cache *cache; /**< The only part that scans change. */
     bool big_endian;
     bool piped, killed, compressed, unflushed;
+    bool announces_compression;
     bool ran_to_end;      /**< `record` made it, of a command, and with no limit of time. */
     bool ordered_by_time; /**< Else only the place in the file orders records. */
     pfl_name arch;
