@@ -15,6 +15,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from bisection import NEIGHBOUR
+
 ITERATIONS = 10_000
 
 
@@ -137,15 +139,7 @@ def changes(folder: Path, suite: Suite, tag: str, options: argparse.Namespace) -
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; by default all")
-    parser.add_argument("--perfloom", type=lambda path: Path(path).resolve(), default="build/perfloom")
-    parser.add_argument("--same", type=int, default=20, help="trials on identical code")
-    parser.add_argument("--slower", type=int, default=10, help="trials with the slowdown")
-    parser.add_argument("--step", type=float, default=10, help="in percent")
-    parser.add_argument("--max-rounds", type=int, default=320)
-    options = parser.parse_args()
+def run_trials(options: argparse.Namespace) -> None:
     print("| harness | false alarms | slowdown found |\n|---|--:|--:|")
     for name in options.suites or SUITES:
         with tempfile.TemporaryDirectory() as path:
@@ -154,6 +148,25 @@ def main() -> None:
             alarms = sum(bool(changes(folder, suite, "same", options)) for _ in range(options.same))
             found = sum(changes(folder, suite, "slower", options) == [(True, "slower")] for _ in range(options.slower))
         print(f"| {name} | {alarms} of {options.same} | {found} of {options.slower} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; by default all")
+    parser.add_argument("--perfloom", type=lambda path: Path(path).resolve(), default="build/perfloom")
+    parser.add_argument("--same", type=int, default=20, help="trials on identical code")
+    parser.add_argument("--slower", type=int, default=10, help="trials with the slowdown")
+    parser.add_argument("--step", type=float, default=10, help="in percent")
+    parser.add_argument("--max-rounds", type=int, default=320)
+    parser.add_argument("--neighbours", type=int, default=1, help="processes that are busy now and then")
+    options = parser.parse_args()
+    neighbours = [subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) for _ in range(options.neighbours)]
+    try:
+        run_trials(options)
+    finally:
+        for neighbour in neighbours:
+            neighbour.kill()
+            neighbour.wait()
 
 
 if __name__ == "__main__":
