@@ -1,5 +1,6 @@
 """Reports over many logs."""
 
+import ctypes
 import csv
 import json
 import os
@@ -130,9 +131,15 @@ def test_memory_hardly_grows_with_the_logs(tmp_path):
     folder = many_logs(tmp_path / "logs", 4500)
     few = [folder / f"{number}.darshan" for number in range(500)]
 
+    def without_huge_pages():
+        """One of those would count as 2 MB, however little of it is used."""
+        set_thp_disable = 41
+        assert ctypes.CDLL(None).prctl(set_thp_disable, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0
+
     def kilobytes(*arguments):
         command = ["/usr/bin/time", "-f", "%M", BINARY, "report", "--threads", "1", *arguments]
-        return int(subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True).stderr)
+        streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        return int(subprocess.run(command, **streams, preexec_fn=without_huge_pages, check=True).stderr)
 
     for form in ("text", "html", "json", "csv"):
         assert kilobytes(folder, "--format", form) - kilobytes(*few, "--format", form) < 4000 * 1.5, form
