@@ -1,7 +1,7 @@
 """Reports over many logs."""
 
-import ctypes
 import csv
+import ctypes
 import json
 import os
 import re
