@@ -51,7 +51,9 @@ def test_an_input_in_a_folder_is_kept_under_any_name(nightly):
         keeps(name, "compare", "nightly", "nightly/tuesday.csv", "-o", name)
 
 
-@pytest.mark.parametrize("content", [RESULTS.encode(), gzip.compress(RESULTS.encode()), HYPERFINE.encode(), JMH])
+@pytest.mark.parametrize(
+    "content", [RESULTS.encode(), gzip.compress(RESULTS.encode(), mtime=0), HYPERFINE.encode(), JMH]
+)
 def test_results_that_are_no_input_are_kept(recording, content):
     Path("saved").write_bytes(content)
     keeps("saved", "table", "profile", recording, "--format", "csv", "-o", "saved")
