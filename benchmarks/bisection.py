@@ -15,6 +15,8 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 PROGRAM = """
@@ -38,6 +40,17 @@ JUDGE = f"""{BUILD} || exit 125
 hyperfine -N -w 1 -r "$1" --export-csv times.csv ./burn >/dev/null 2>&1 || exit 125
 awk -F, -v gate="$2" -v limit="$3" 'NR == 2 {{ t = gate == "cpu" ? $5 + $6 : $2; print t; exit t > limit }}' times.csv
 """
+
+
+@contextmanager
+def busy_neighbours(count: int) -> Iterator[None]:
+    neighbours = [subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for neighbour in neighbours:
+            neighbour.kill()
+            neighbour.wait()
 
 
 def output(folder: Path, *command: object, check: bool = True, given: str = "") -> str:
@@ -124,13 +137,8 @@ def main() -> None:
     parser.add_argument("--cpu-seconds", type=float, default=float("inf"), help="start no trial after so many")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    neighbours = [subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) for _ in range(options.neighbours)]
-    try:
+    with busy_neighbours(options.neighbours):
         run_trials(options)
-    finally:
-        for neighbour in neighbours:
-            neighbour.kill()
-            neighbour.wait()
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from bisection import NEIGHBOUR
+from bisection import busy_neighbours
 
 ITERATIONS = 10_000
 
@@ -160,13 +160,8 @@ def main() -> None:
     parser.add_argument("--max-rounds", type=int, default=320)
     parser.add_argument("--neighbours", type=int, default=1, help="processes that are busy now and then")
     options = parser.parse_args()
-    neighbours = [subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) for _ in range(options.neighbours)]
-    try:
+    with busy_neighbours(options.neighbours):
         run_trials(options)
-    finally:
-        for neighbour in neighbours:
-            neighbour.kill()
-            neighbour.wait()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ const struct pfl_hiding_runtime pfl_hiding_runtimes[PFL_RUNTIMES] = {
                      "A function that awaits a timer or I/O is on no thread, so a recording cannot name it."},
     [PFL_IN_JAVA] = {"[interpreted Java]", "interpreted Java code",
                      "Java names only the methods that it has compiled. A flight recording "
-                     "(-XX:StartFlightRecording=filename=run.jfr) names all that wait."},
+                     "(-XX:StartFlightRecording=filename=run.jfr) names those that wait long for a lock."},
     [PFL_IN_PYTHON] = {"[Python code]", "Python code",
                        "Python names its functions from version 3.12 on, if it was started by `perfloom record` or "
                        "with PYTHONPERFSUPPORT=1."},
