@@ -17,6 +17,7 @@ struct slot {
 struct run {
     const struct pfl_pipeline *pipeline;
     struct run *older;
+    const struct run *outer; /**< The run in one of whose stages it was begun, or NULL. */
     struct slot *slots;
     size_t count, started, committed;
     unsigned busy;
@@ -29,10 +30,13 @@ struct pfl_pool {
     pthread_mutex_t lock;
     pthread_cond_t work_offered;
     struct run *newest;
-    unsigned threads, worker_count, idle;
+    unsigned threads, worker_count, idle, waiting_owners;
     bool closing;
     pthread_t workers[];
 };
+
+/** The run whose stage this thread is in. */
+static _Thread_local const struct run *current;
 
 static unsigned cpus_allowed(void)
 {
@@ -94,17 +98,34 @@ static bool is_over(const struct run *run)
     return !run->busy && (run->error || run->committed == run->count);
 }
 
+static bool is_within(const struct run *run, const struct run *outer)
+{
+    while (run && run != outer)
+        run = run->outer;
+    return run;
+}
+
+// The owner of a run helps only with what that run must wait for anyway, so it never holds up its own caller.
+static bool wake_an_owner(struct pfl_pool *pool, const struct run *run)
+{
+    for (struct run *owned = pool->newest; pool->waiting_owners && owned; owned = owned->older) {
+        if (owned->owner_waits && is_within(run, owned)) {
+            owned->owner_waits = false;
+            pthread_cond_signal(&owned->changed);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void *serve(void *argument);
 
 // Wakes one more thread if the run has work left. That thread does the same, so as many wake as are needed.
 static void offer_work(struct pfl_pool *pool, struct run *run)
 {
-    if (!can_start(run) && !can_commit(run))
+    if ((!can_start(run) && !can_commit(run)) || wake_an_owner(pool, run))
         return;
-    if (run->owner_waits) {
-        run->owner_waits = false;
-        pthread_cond_signal(&run->changed);
-    } else if (pool->idle) {
+    if (pool->idle) {
         pthread_cond_signal(&pool->work_offered);
     } else if (pool->worker_count + 1 < pool->threads) {
         sigset_t all, before; // Signals belong to the program's own threads.
@@ -171,12 +192,30 @@ static bool step(struct pfl_pool *pool, struct run *run)
     bool commit = can_commit(run);
     if (!commit && !can_start(run))
         return false;
+    const struct run *before = current;
+    current = run;
     run->busy++;
     if (commit)
         commit_next(pool, run);
     else
         start_next(pool, run);
     run->busy--;
+    current = before;
+    return true;
+}
+
+// Works on the newest run that has work and lies within `outer`, or on any if that is NULL, for as long as it has.
+static bool help(struct pfl_pool *pool, const struct run *outer)
+{
+    struct run *run = pool->newest;
+    while (run && !((!outer || is_within(run, outer)) && step(pool, run)))
+        run = run->older;
+    if (!run)
+        return false;
+    while (step(pool, run)) {
+    }
+    if (is_over(run))
+        pthread_cond_signal(&run->changed);
     return true;
 }
 
@@ -186,15 +225,7 @@ static void *serve(void *argument)
     struct pfl_pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
-        struct run *run = pool->newest;
-        while (run && !step(pool, run))
-            run = run->older;
-        if (run) {
-            while (step(pool, run)) {
-            }
-            if (is_over(run))
-                pthread_cond_signal(&run->changed);
-        } else {
+        if (!help(pool, NULL)) {
             pool->idle++;
             pthread_cond_wait(&pool->work_offered, &pool->lock);
             pool->idle--;
@@ -206,15 +237,18 @@ static void *serve(void *argument)
 
 pfl_error *pfl_pool_run(struct pfl_pool *pool, const struct pfl_pipeline *pipeline)
 {
-    struct run run = {.pipeline = pipeline, .count = pipeline->count, .changed = PTHREAD_COND_INITIALIZER};
+    struct run run = {
+        .pipeline = pipeline, .outer = current, .count = pipeline->count, .changed = PTHREAD_COND_INITIALIZER};
     TRY(ALLOCATE(run.slots, pipeline->slots));
     pthread_mutex_lock(&pool->lock);
     run.older = pool->newest;
     pool->newest = &run; // The lock is held until the first item is taken, so that goes to the caller.
     while (!is_over(&run)) {
-        if (!step(pool, &run)) {
+        if (!step(pool, &run) && !help(pool, &run)) {
             run.owner_waits = true;
+            pool->waiting_owners++;
             pthread_cond_wait(&run.changed, &pool->lock);
+            pool->waiting_owners--;
             run.owner_waits = false;
         }
     }

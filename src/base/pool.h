@@ -31,7 +31,8 @@ struct pfl_pipeline {
 };
 
 /**
- * Runs a pipeline on the calling thread and on idle workers. Stages may run pipelines of their own.
+ * Runs a pipeline on the calling thread and on idle workers. Stages may run pipelines of their own, and the calling
+ * thread helps with those when its own has nothing for it.
  * @return The error of the earliest item that failed. All items before it were committed, and none after it.
  */
 MUST_USE pfl_error *pfl_pool_run(struct pfl_pool *pool, const struct pfl_pipeline *pipeline);

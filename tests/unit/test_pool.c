@@ -1,11 +1,13 @@
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "base/map.h"
 #include "base/pool.h"
 #include "unit.h"
 
-enum { MOST_SLOTS = 16, ITEMS = 60, ROUNDS = 24 };
+enum { MOST_SLOTS = 16, ITEMS = 60, ROUNDS = 24, DEADLOCK_SECONDS = 300 };
 enum stage { NO_STAGE, FETCH, WORK, COMMIT };
 
 // cmocka can assert only on the main thread, so the stages count their `faults`.
@@ -133,6 +135,38 @@ TEST(stages_may_run_pipelines)
     with_pools(check_nesting);
 }
 
+struct meetings {
+    struct pfl_pool *pool;
+    pthread_barrier_t both;
+};
+
+static pfl_error *meet(void *context, size_t index, unsigned slot)
+{
+    pthread_barrier_wait(&((struct meetings *)context)->both);
+    return NULL;
+}
+
+static pfl_error *meet_and_nest(void *context, size_t index, unsigned slot)
+{
+    struct meetings *meetings = context;
+    TRY(meet(meetings, index, slot));
+    return index ? pfl_pool_run(meetings->pool, &(struct pfl_pipeline){meetings, 2, 2, .work = meet}) : NULL;
+}
+
+// The worker has the second item, and the pipeline that it runs ends only if the caller takes part.
+TEST(the_caller_helps_with_nested_pipelines)
+{
+    struct meetings meetings;
+    assert_ok(pfl_pool_create(2, &meetings.pool));
+    assert_int_equal(pthread_barrier_init(&meetings.both, NULL, 2), 0);
+    alarm(DEADLOCK_SECONDS);
+    for (size_t round = 0; round < ROUNDS; round++)
+        assert_ok(pfl_pool_run(meetings.pool, &(struct pfl_pipeline){&meetings, 2, 2, .work = meet_and_nest}));
+    alarm(0);
+    pthread_barrier_destroy(&meetings.both);
+    pfl_pool_destroy(meetings.pool);
+}
+
 static pfl_error *count_item(void *context, size_t index, unsigned slot)
 {
     atomic_fetch_add((atomic_uint *)context, 1);
@@ -157,7 +191,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(items_are_committed_in_order),     cmocka_unit_test(a_fetch_may_end_the_run),
         cmocka_unit_test(the_earliest_failure_is_reported), cmocka_unit_test(stages_may_run_pipelines),
-        cmocka_unit_test(stages_may_be_left_out),
+        cmocka_unit_test(stages_may_be_left_out),           cmocka_unit_test(the_caller_helps_with_nested_pipelines),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
