@@ -74,9 +74,16 @@ target_include_directories(otf2_objects PRIVATE include src)
 add_libraries(perfloom_otf2 otf2_objects Threads::Threads)
 
 file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cli/*.c)
-add_executable(perfloom ${COMMAND_SOURCES})
-target_include_directories(perfloom PRIVATE . src)
+add_library(command_objects OBJECT ${COMMAND_SOURCES})
+target_include_directories(command_objects PRIVATE . include src)
+add_executable(perfloom $<TARGET_OBJECTS:command_objects>)
 target_link_libraries(perfloom PRIVATE perfloom_static)
+
+# The command with a pool that measures the serial share, for benchmarks/scaling.py.
+add_executable(perfloom-timed $<TARGET_OBJECTS:command_objects> benchmarks/critical_path.c)
+target_include_directories(perfloom-timed PRIVATE src)
+target_link_libraries(perfloom-timed PRIVATE perfloom_static)
+target_link_options(perfloom-timed PRIVATE LINKER:--wrap=pfl_pool_run)
 
 include(cmake/python.cmake)
 if(NOT SKBUILD)
