@@ -80,7 +80,8 @@ pfl_error *run_in_turn(struct pfl_pool *pool, const struct pfl_pipeline *pipelin
     double before = path_seconds();
     pfl_error *error = NULL;
     while (!error && run.committed < run.count) {
-        if (run.started < run.count && run.started - run.committed < pipeline->slots)
+        size_t ahead = run.started - run.committed;
+        if (!ahead || (ahead < pipeline->slots && run.started < run.count))
             start_next(&run);
         else
             error = commit_next(&run);
