@@ -144,13 +144,10 @@ static pfl_error *correct_clocks(struct analysis *analysis)
 static pfl_error *match(struct analysis *analysis)
 {
     struct pfl_operations *operations = analysis->operations;
-    pfl_record_store_seal(&operations->store);
     TRY(pfl_join_requests(operations));
     TRY(match_all(analysis, pfl_study_wants(analysis->study, TABLE_deliveries)));
     if (operations->clocks.disorder.count && !analysis->study->source->lacks_messages)
         TRY(correct_clocks(analysis));
-    for (uint32_t track = 0; track < operations->track_count; track++)
-        operations->calls.of[track].read_only = operations->work.of[track].records.read_only = true;
     return pfl_find_threads(operations, &analysis->threads);
 }
 
@@ -163,18 +160,42 @@ static pfl_error *sum(struct analysis *analysis)
     return pfl_list_imbalance(study, &analysis->threads, &analysis->times, &analysis->means);
 }
 
+static pfl_error *find_critical_path(struct analysis *analysis)
+{
+    if (!pfl_tables_have_any(analysis->study->questions->tables,
+                             PFL_LIST(&TABLE_findings, &TABLE_critical_path, &TABLE_critical_profile)))
+        return NULL;
+    return pfl_walk_critical_path(analysis->operations, &analysis->threads, &analysis->critical);
+}
+
+static pfl_error *find_delays(struct analysis *analysis)
+{
+    const struct pfl_study *study = analysis->study;
+    if (!pfl_study_wants(study, TABLE_delays) &&
+        !(pfl_study_wants(study, TABLE_findings) &&
+          pfl_share(analysis->waits.total, analysis->times.total) >= PFL_WORTH_A_NOTE))
+        return NULL;
+    return pfl_find_delays(analysis->operations, &analysis->threads, &analysis->waits, &analysis->delays);
+}
+
+static pfl_error *follow_waits(void *analysis, size_t index, unsigned slot)
+{
+    return index ? find_critical_path(analysis) : find_delays(analysis);
+}
+
+// The critical path and the delays are found side by side, unless they must trim the store.
 static pfl_error *explain(struct analysis *analysis)
 {
     struct pfl_study *study = analysis->study;
     const struct pfl_threads *threads = &analysis->threads;
     bool with_findings = pfl_study_wants(study, TABLE_findings);
-    if (with_findings || pfl_study_wants(study, TABLE_critical_path) || pfl_study_wants(study, TABLE_critical_profile))
-        TRY(pfl_walk_critical_path(analysis->operations, threads, &analysis->critical));
+    struct pfl_pool *pool = study->job->caller->pool;
+    unsigned slots = analysis->operations->store.overflowed ? 1 : pfl_pool_slots(pool, 2);
+    TRY(pfl_pool_run(pool, &(struct pfl_pipeline){analysis, 2, slots, .work = follow_waits}));
     if (pfl_study_wants(study, TABLE_critical_profile))
         TRY(pfl_list_critical_profile(study, &analysis->critical, &analysis->means));
-    if (pfl_study_wants(study, TABLE_delays) ||
-        (with_findings && pfl_share(analysis->waits.total, analysis->times.total) >= PFL_WORTH_A_NOTE))
-        TRY(pfl_find_delays(analysis->operations, threads, &analysis->waits, &analysis->delays));
+    if (pfl_study_wants(study, TABLE_delays) && !study->questions->for_page)
+        TRY(pfl_list_delays(study, &analysis->operations->calls.tree, &analysis->delays, analysis->waits.total));
     TRY(pfl_record_store_check(&analysis->operations->store));
     TRY(pfl_report_clocks(study, threads, &analysis->operations->clocks));
     if (!with_findings)

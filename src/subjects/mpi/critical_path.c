@@ -2,6 +2,8 @@
 
 #include "subjects/mpi/tables.h"
 
+enum { RECORDS_PER_TRIM = 256 };
+
 struct segment {
     struct pfl_period period;
     uint32_t track;
@@ -21,25 +23,33 @@ static uint32_t last_thread(const struct pfl_threads *threads)
 }
 
 // Each call is passed once, so the walk ends even if bad clocks let tracks wait for each other.
-static struct pfl_mpi_call last_crossing(const struct pfl_threads *threads, const struct pfl_calls *calls,
-                                         uint32_t track, int64_t time, uint32_t *passed)
+static pfl_error *find_crossing(const struct pfl_threads *threads, const struct pfl_calls *calls, uint32_t track,
+                                int64_t time, uint32_t *left, struct pfl_mpi_call *out)
 {
-    for (uint32_t count = calls->of[track].count; *passed < count;) {
-        const struct pfl_mpi_call *call = pfl_call_at(calls, track, count - ++*passed);
-        if ((pfl_call_waits(call) || call->kind == PFL_FORKED) && call->until <= time)
-            return *call;
+    while (*left) {
+        if (*left % RECORDS_PER_TRIM == 0)
+            TRY(pfl_record_store_trim(calls->store));
+        const struct pfl_mpi_call *call = pfl_call_at(calls, track, --*left);
+        if (call->until <= time && (pfl_call_waits(call) || call->kind == PFL_FORKED)) {
+            *out = *call;
+            return NULL;
+        }
     }
-    return (struct pfl_mpi_call){.until = MIN(threads->tracks[track].lifetime.from, time), .cause = PFL_NONE};
+    *out = (struct pfl_mpi_call){.until = MIN(threads->tracks[track].lifetime.from, time), .cause = PFL_NONE};
+    return NULL;
 }
 
 static pfl_error *walk(const struct pfl_study *study, const struct pfl_threads *threads, const struct pfl_calls *calls,
                        segment_list *out)
 {
-    SCOPED_FREE uint32_t *passed = NULL;
-    TRY(ALLOCATE(passed, threads->track_count));
+    SCOPED_FREE uint32_t *left = NULL;
+    TRY(ALLOCATE(left, threads->track_count));
+    for (uint32_t track = 0; track < threads->track_count; track++)
+        left[track] = calls->of[track].count;
     uint32_t track = last_thread(threads);
     for (int64_t time = track == PFL_NONE ? 0 : threads->tracks[track].lifetime.to; track != PFL_NONE;) {
-        struct pfl_mpi_call call = last_crossing(threads, calls, track, time, &passed[track]);
+        struct pfl_mpi_call call;
+        TRY(find_crossing(threads, calls, track, time, &left[track], &call));
         struct pfl_period shown = pfl_period_overlap((struct pfl_period){call.until, time}, pfl_window(study));
         if (pfl_period_length(shown) && pfl_filter_keeps_track(study->filter, track))
             TRY(VEC_PUSH(out, (struct segment){shown, track, shown.from == call.until ? call.kind : PFL_NO_WAIT}));
@@ -54,10 +64,27 @@ struct summing {
     int64_t *times;
 };
 
-static void add_work(void *context, uint32_t path, int64_t duration)
+static void add_work(void *context, uint32_t number, int64_t duration)
 {
     const struct summing *summing = context;
-    summing->times[path < summing->paths->count ? summing->paths->at[path].label : 0] += duration;
+    summing->times[number - 1 < summing->paths->count ? summing->paths->at[number - 1].label : 0] += duration;
+}
+
+// A long period is read in parts, so that the store can be trimmed between them.
+static pfl_error *sum_period(struct pfl_work_reader reader, uint32_t track, struct pfl_period period,
+                             struct summing *summing)
+{
+    const struct pfl_timelines *timelines = reader.timelines;
+    while (timelines->of[track].count && period.from < period.to) {
+        size_t next = (size_t)pfl_timeline_find(reader, track, period.from) + RECORDS_PER_TRIM;
+        int64_t to = next < timelines->of[track].count ? pfl_timeline_start(timelines, track, next) : period.to;
+        to = to > period.from ? MIN(to, period.to) : period.to;
+        pfl_timeline_visit(reader, track, (struct pfl_period){period.from, to},
+                           (struct pfl_work_visitor){add_work, NULL, summing});
+        TRY(pfl_record_store_trim(timelines->store));
+        period.from = to;
+    }
+    return NULL;
 }
 
 pfl_error *pfl_walk_critical_path(struct pfl_operations *operations, const struct pfl_threads *threads,
@@ -76,9 +103,9 @@ pfl_error *pfl_walk_critical_path(struct pfl_operations *operations, const struc
     while (segments.count) {
         struct segment segment = segments.at[--segments.count];
         int64_t duration = pfl_period_length(segment.period);
-        pfl_timeline_visit((struct pfl_work_reader){&operations->work, near}, segment.track,
-                           pfl_as_recorded(&operations->clocks, segment.track, segment.period), add_work,
-                           &(struct summing){&calls->paths[segment.track], out->at});
+        TRY(sum_period((struct pfl_work_reader){&operations->work, near}, segment.track,
+                       pfl_as_recorded(&operations->clocks, segment.track, segment.period),
+                       &(struct summing){&calls->paths[segment.track], out->at}));
         if (pfl_study_wants(study, TABLE_critical_path))
             TRY(critical_path_add(&study->out->of[TABLE_critical_path],
                                   (struct critical_path_row){segment.track, pfl_rank_of(study, segment.track),

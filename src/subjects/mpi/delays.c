@@ -10,6 +10,7 @@
 
 #include "base/long_work.h"
 #include "subjects/mpi/lateness.h"
+#include "subjects/mpi/matching/merge.h"
 #include "subjects/mpi/tables.h"
 
 /** How far a tie of times is followed. */
@@ -42,7 +43,7 @@ struct account {
 struct charging {
     struct pfl_operations *operations;
     const struct pfl_wait_sums *waits;
-    uint32_t *keys;
+    struct pfl_code_keys keys;
     struct round *rounds; /**< By slot. */
     unsigned slots;
 
@@ -80,7 +81,7 @@ static pfl_error *settle(struct charging *charging)
         const struct pfl_delay_cost rate = account->rate;
         for (size_t i = 0; i < account->stints.count; i++) {
             struct pfl_stint stint = account->stints.at[i];
-            add_charge(&culprit->costs[stint.path + 1], &rate, (double)stint.time, &account->spared.at[i]);
+            add_charge(&culprit->costs[stint.number], &rate, (double)stint.time, &account->spared.at[i]);
             account->spared.at[i] = (struct pfl_delay_cost){0};
         }
     }
@@ -242,21 +243,21 @@ static pfl_error *charge_round(void *context, size_t index, unsigned slot)
 static pfl_error *charge_all(struct charging *charging, const struct pfl_threads *threads, pfl_delay_list *out)
 {
     struct pfl_calls *calls = &charging->operations->calls;
-    TRY(pfl_find_code_keys(&calls->tree, threads, &charging->keys));
+    TRY(pfl_find_code_keys(calls, threads, &charging->keys));
     TRY(ALLOCATE(charging->culprits, calls->track_count));
     TRY(ALLOCATE(charging->listed, calls->track_count));
     for (uint32_t track = 0; track < calls->track_count; track++)
         charging->culprits[track].next = charging->listed[track] = calls->of[track].count;
-    charging->merge = (struct pfl_record_merge){calls->store, calls->of, calls->track_count, .backwards = true};
+    charging->merge =
+        (struct pfl_record_merge){calls->store, calls->of, calls->track_count, sizeof(struct pfl_mpi_call), true};
     charging->account.late.track = PFL_NONE;
     charging->tied = (struct pfl_comparer){charging->operations, threads, charging->keys};
-    charging->slots = pfl_record_store_slots(calls->store, MOST_ROUNDS);
+    charging->slots = pfl_pool_slots(calls->store->job->caller->pool, MOST_ROUNDS);
     TRY(ALLOCATE(charging->rounds, charging->slots));
     for (unsigned slot = 0; slot < charging->slots; slot++)
         charging->rounds[slot].comparer = charging->tied;
-    TRY(pfl_pool_run(calls->store->job->caller->pool, &(struct pfl_pipeline){charging, SIZE_MAX, charging->slots,
-                                                                             list_round, compare_round, charge_round}));
-    TRY(pfl_record_store_check(calls->store));
+    TRY(pfl_record_store_run(calls->store, &(struct pfl_pipeline){charging, SIZE_MAX, charging->slots, list_round,
+                                                                  compare_round, charge_round}));
     TRY(settle(charging));
     for (uint32_t track = 0; track < calls->track_count; track++) {
         const struct culprit *culprit = &charging->culprits[track];
@@ -282,8 +283,8 @@ static int costliest_first(const void *left, const void *right)
 }
 
 // The running sum is rounded, so that the rows add up to the nanosecond.
-static pfl_error *list_delays(const struct pfl_study *study, const struct pfl_tree *tree, const pfl_delay_list *delays,
-                              int64_t waiting)
+pfl_error *pfl_list_delays(const struct pfl_study *study, const struct pfl_tree *tree, const pfl_delay_list *delays,
+                           int64_t waiting)
 {
     SCOPED_VEC VEC(struct row) rows = {0};
     long double sum = 0;
@@ -325,14 +326,12 @@ pfl_error *pfl_find_delays(struct pfl_operations *operations, const struct pfl_t
         pfl_comparer_free(&charging.rounds[slot].comparer);
     }
     pfl_comparer_free(&charging.tied);
-    void *const arrays[] = {
-        charging.keys,        charging.culprits, charging.passed.at,         charging.free_passed.at,   charging.rounds,
-        charging.merge.heads, charging.listed,   charging.account.stints.at, charging.account.spared.at};
+    void *const arrays[] = {charging.keys.of,   charging.keys.firsts,       charging.culprits,
+                            charging.passed.at, charging.free_passed.at,    charging.rounds,
+                            charging.listed,    charging.account.stints.at, charging.account.spared.at};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     pfl_map_free(&charging.passed_index);
-    TRY(error);
-    return pfl_study_wants(operations->study, TABLE_delays)
-               ? list_delays(operations->study, &operations->calls.tree, out, waits->total)
-               : NULL;
+    pfl_merge_free(&charging.merge);
+    return error;
 }

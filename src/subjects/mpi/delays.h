@@ -36,6 +36,10 @@ struct pfl_delay {
 /** In the order of the tracks. Free `at` when done. */
 typedef VEC(struct pfl_delay) pfl_delay_list;
 
-/** Also fills `delays`. `out` starts zeroed. */
+/** `out` starts zeroed. */
 MUST_USE pfl_error *pfl_find_delays(struct pfl_operations *operations, const struct pfl_threads *threads,
                                     const struct pfl_wait_sums *waits, pfl_delay_list *out);
+
+/** Fills `delays`. What the list does not explain of all `waiting` is a row without a track. */
+MUST_USE pfl_error *pfl_list_delays(const struct pfl_study *study, const struct pfl_tree *tree,
+                                    const pfl_delay_list *delays, int64_t waiting);

@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "subjects/mpi/by_track.h"
 #include "table/schemas/mpi_terms.h"
 
 /** From this share of all time on, such calls get a finding even if no imbalance accounts for them. */
@@ -65,29 +66,65 @@ static pfl_error *list_ranks(struct survey *survey, const struct pfl_threads *th
     return NULL;
 }
 
+struct covering {
+    struct survey *survey;
+    const struct pfl_operations *operations;
+    const struct pfl_self_time *regions; /**< Of all tracks. */
+    int64_t *hidden;                     /**< By index of `regions`. */
+    int64_t **covered;                   /**< By slot and name. */
+};
+
 // Of each region's time, what its calls with events do not cover is hidden.
-static pfl_error *find_hidden(struct survey *survey, const struct pfl_operations *operations)
+static pfl_error *cover_rank(void *context, uint32_t number, unsigned slot)
 {
-    const struct pfl_calls *calls = &operations->calls;
-    SCOPED_FREE int64_t *covered = NULL;
-    TRY(ALLOCATE(covered, survey->by_name.count));
+    const struct covering *covering = context;
+    const struct survey *survey = covering->survey;
+    const struct pfl_calls *calls = &covering->operations->calls;
+    struct rank *rank = &survey->ranks.at[number];
+    const pfl_track_paths *paths = &calls->paths[rank->track];
+    if (!covering->covered[slot])
+        TRY(ALLOCATE(covering->covered[slot], survey->by_name.count));
+    int64_t *covered = covering->covered[slot];
+    for (const struct pfl_self_time *region = rank->regions; region < rank->end; region++)
+        covered[region->name] = 0;
+    for (uint32_t i = 0; i < calls->of[rank->track].count; i++) {
+        const struct pfl_mpi_call *call = pfl_call_at(calls, rank->track, i);
+        struct pfl_period period =
+            pfl_as_recorded(&covering->operations->clocks, rank->track, (struct pfl_period){call->start, call->end});
+        pfl_name name = call->path < paths->count ? paths->at[call->path].label : PFL_NONE;
+        if (name < survey->by_name.count)
+            covered[name] += pfl_period_length(pfl_period_overlap(period, pfl_window(survey->study)));
+        TRY(pfl_records_pass(calls->store, &calls->of[rank->track], i));
+    }
+    for (const struct pfl_self_time *region = rank->regions; region < rank->end; region++)
+        if (region->in_mpi && pfl_may_be_waiting(survey->study, region->name))
+            covering->hidden[region - covering->regions] = MAX(region->self - covered[region->name], 0);
+    return NULL;
+}
+
+static pfl_error *cover_ranks(struct covering *covering)
+{
+    const struct pfl_study *study = covering->survey->study;
+    uint32_t count = (uint32_t)covering->survey->ranks.count;
+    unsigned slots = pfl_track_slots(study, count);
+    TRY(ALLOCATE(covering->covered, slots));
+    pfl_error *error = pfl_visit_tracks(study, &(struct pfl_track_visitor){covering, count, cover_rank});
+    while (slots)
+        free(covering->covered[--slots]);
+    free(covering->covered);
+    return error;
+}
+
+static pfl_error *find_hidden(struct survey *survey, const struct pfl_operations *operations,
+                              const struct pfl_self_times *times)
+{
+    SCOPED_FREE int64_t *hidden = NULL;
+    TRY(ALLOCATE(hidden, times->list.count));
+    TRY(cover_ranks(&(struct covering){survey, operations, times->list.at, hidden}));
     for (struct rank *rank = survey->ranks.at; rank < survey->ranks.at + survey->ranks.count; rank++) {
-        const pfl_track_paths *paths = &calls->paths[rank->track];
-        for (const struct pfl_self_time *region = rank->regions; region < rank->end; region++)
-            covered[region->name] = 0;
-        for (uint32_t i = 0; i < calls->of[rank->track].count; i++) {
-            const struct pfl_mpi_call *call = pfl_call_at(calls, rank->track, i);
-            struct pfl_period period =
-                pfl_as_recorded(&operations->clocks, rank->track, (struct pfl_period){call->start, call->end});
-            pfl_name name = call->path < paths->count ? paths->at[call->path].label : PFL_NONE;
-            if (name < survey->by_name.count)
-                covered[name] += pfl_period_length(pfl_period_overlap(period, pfl_window(survey->study)));
-        }
         for (const struct pfl_self_time *region = rank->regions; region < rank->end; region++) {
-            bool waits = region->in_mpi && pfl_may_be_waiting(survey->study, region->name);
-            int64_t hidden = waits ? MAX(region->self - covered[region->name], 0) : 0;
-            survey->by_name.at[region->name] += hidden;
-            rank->hidden += hidden;
+            survey->by_name.at[region->name] += hidden[region - times->list.at];
+            rank->hidden += hidden[region - times->list.at];
         }
         survey->hidden += rank->hidden;
     }
@@ -96,7 +133,7 @@ static pfl_error *find_hidden(struct survey *survey, const struct pfl_operations
         if (more > 0 || (more == 0 && pfl_name_order(survey->study, name, survey->main_call) < 0))
             survey->main_call = name;
     }
-    return pfl_record_store_check(calls->store);
+    return NULL;
 }
 
 // A rank that ends long before the suspect, instead of staying in MPI, has not waited for it.
@@ -223,7 +260,7 @@ pfl_error *pfl_report_hidden_waits(struct pfl_study *study, const struct pfl_ope
     TRY(list_ranks(&survey, threads, times));
     if (!survey.ranks.count)
         return NULL;
-    TRY(find_hidden(&survey, operations));
+    TRY(find_hidden(&survey, operations, times));
     int64_t waiting = find_suspect(&survey);
     bool uneven = survey.ranks.count > 1 && pfl_share(waiting, times->total) >= PFL_WORTH_A_WARNING;
     if (!uneven && pfl_share(hidden_after_start(&survey), times->total) < MUCH_HIDDEN)

@@ -6,19 +6,33 @@ enum { MOST_CALLS_BACK = 256 };
 enum { MOST_ENTRIES = 1 << 17, SIFTED = 128 };
 
 // A worker's paths start at the parallel region, while those of the thread that forked lead there from `main`.
-pfl_error *pfl_find_code_keys(const struct pfl_tree *tree, const struct pfl_threads *threads, uint32_t **out)
+static void join_threads_code(const struct pfl_tree *tree, uint32_t *keys)
 {
-    if (!threads->several_in_a_process)
-        return NULL;
-    uint32_t *keys;
-    TRY(ALLOCATE(keys, tree->nodes.count));
     for (uint32_t node = 1; node < tree->nodes.count; node++) {
         struct pfl_node own = tree->nodes.at[node];
         uint32_t key = pfl_tree_find(tree, PFL_ROOT_NODE, own.label);
         key = key == PFL_NONE ? pfl_tree_find(tree, keys[own.parent], own.label) : key;
         keys[node] = key == PFL_NONE ? node : key;
     }
-    *out = keys;
+}
+
+pfl_error *pfl_find_code_keys(const struct pfl_calls *calls, const struct pfl_threads *threads,
+                              struct pfl_code_keys *out)
+{
+    SCOPED_FREE uint32_t *by_node = NULL;
+    if (threads->several_in_a_process) {
+        TRY(ALLOCATE(by_node, calls->tree.nodes.count));
+        join_threads_code(&calls->tree, by_node);
+    }
+    TRY(ALLOCATE(out->firsts, (size_t)calls->track_count + 1));
+    for (uint32_t track = 0; track < calls->track_count; track++)
+        out->firsts[track + 1] = out->firsts[track] + calls->paths[track].count + 1;
+    TRY(ALLOCATE(out->of, out->firsts[calls->track_count]));
+    for (uint32_t track = 0; track < calls->track_count; track++) {
+        const pfl_track_paths *paths = &calls->paths[track];
+        for (size_t i = 0; i < paths->count; i++)
+            out->of[out->firsts[track] + i + 1] = by_node ? by_node[paths->at[i].parent] : paths->at[i].parent;
+    }
     return NULL;
 }
 
@@ -79,56 +93,62 @@ static uint32_t calls_begun(const struct pfl_comparer *comparer, uint32_t track,
 
 /** What the visit of a period needs. It is a local copy, so that it can stay in registers. */
 struct reading {
-    pfl_track_paths paths;
     const uint32_t *keys;
     uint32_t *stint_of;
-    uint32_t count;
-    struct pfl_stint *stints;     /**< For the cause. */
-    struct pfl_stint_match *hits; /**< For the waiter: its pieces that have a stint, with the stint's number. */
+    size_t count;
+    struct pfl_stint *stints; /**< For the cause. */
+    struct hits *hits;        /**< For the waiter. */
     struct pfl_comparer *comparer;
 };
 
-static ALWAYS_INLINE uint32_t key_of(const struct reading *reading, uint32_t path)
-{
-    uint32_t node = likely(path < reading->paths.count) ? reading->paths.at[path].parent : PFL_ROOT_NODE;
-    return reading->keys ? reading->keys[node] : node;
-}
+/** The waiter's pieces that have a stint, with the stint's number. */
+struct hits {
+    uint32_t stints[SIFTED + PFL_WORK_WORDS];
+    int64_t times[SIFTED + PFL_WORK_WORDS];
+};
 
-static ALWAYS_INLINE void add_causes_work(void *context, uint32_t path, int64_t duration)
+static ALWAYS_INLINE void add_causes_work(void *context, uint32_t number, int64_t duration)
 {
     struct reading *reading = context;
-    uint32_t key = key_of(reading, path);
-    if (reading->stint_of[key]) {
+    uint32_t key = reading->keys[number];
+    if (unlikely(reading->stint_of[key])) {
         reading->stints[reading->stint_of[key] - 1].time += duration;
         return;
     }
-    reading->stints[reading->count] = (struct pfl_stint){key, path < reading->paths.count ? path : PFL_NONE, duration};
-    reading->stint_of[key] = ++reading->count;
+    reading->stints[reading->count] = (struct pfl_stint){key, number, duration};
+    reading->stint_of[key] = (uint32_t)++reading->count;
 }
 
-static void add_hits(struct pfl_comparer *comparer, const struct pfl_stint_match *hits, size_t count)
+static void add_hits(struct pfl_comparer *comparer, const struct hits *hits, size_t count)
 {
     struct pfl_stint_match *matches = comparer->matches.at;
     int64_t *matched = comparer->matched;
     size_t listed = comparer->matches.count;
     for (size_t i = 0; i < count; i++) {
-        struct pfl_stint_match hit = hits[i];
-        if (!matched[hit.stint])
-            matches[listed++].stint = hit.stint - 1;
-        matched[hit.stint] += hit.time;
+        uint32_t stint = hits->stints[i];
+        int64_t before = matched[stint];
+        matches[listed].stint = stint - 1;
+        listed += !before;
+        matched[stint] = before + hits->times[i];
     }
     comparer->matches.count = listed;
 }
 
 // Whether the cause ran the same code cannot be predicted, so the pieces are sifted without a branch.
-static ALWAYS_INLINE void sift_waiters_work(void *context, uint32_t path, int64_t duration)
+static ALWAYS_INLINE void sift_waiters_work(void *context, uint32_t number, int64_t duration)
 {
     struct reading *reading = context;
-    uint32_t number = reading->stint_of[key_of(reading, path)];
-    reading->hits[reading->count] = (struct pfl_stint_match){number, duration};
-    reading->count += number != 0;
-    if (unlikely(reading->count == SIFTED)) {
-        add_hits(reading->comparer, reading->hits, SIFTED);
+    uint32_t stint = reading->stint_of[reading->keys[number]];
+    reading->hits->stints[reading->count] = stint;
+    reading->hits->times[reading->count] = duration;
+    reading->count += stint != 0;
+}
+
+static ALWAYS_INLINE void make_room_for_hits(void *context)
+{
+    struct reading *reading = context;
+    if (unlikely(reading->count >= SIFTED)) {
+        add_hits(reading->comparer, reading->hits, reading->count);
         reading->count = 0;
     }
 }
@@ -136,38 +156,40 @@ static ALWAYS_INLINE void sift_waiters_work(void *context, uint32_t path, int64_
 static void take_causes_work(struct pfl_comparer *comparer, uint32_t track, struct pfl_period period)
 {
     const struct pfl_operations *operations = comparer->operations;
-    struct reading reading = {operations->calls.paths[track], comparer->keys, comparer->stint_of,
+    struct reading reading = {comparer->keys.of + comparer->keys.firsts[track], comparer->stint_of,
                               comparer->late.stints.count, comparer->stints.at + comparer->late.stints.first};
     pfl_timeline_visit((struct pfl_work_reader){&operations->work, comparer->near}, track,
-                       pfl_as_recorded(&operations->clocks, track, period), add_causes_work, &reading);
-    comparer->late.stints.count = reading.count;
+                       pfl_as_recorded(&operations->clocks, track, period),
+                       (struct pfl_work_visitor){add_causes_work, NULL, &reading});
+    comparer->late.stints.count = (uint32_t)reading.count;
 }
 
 static void take_waiters_work(struct pfl_comparer *comparer, uint32_t track, struct pfl_period period)
 {
     const struct pfl_operations *operations = comparer->operations;
-    struct pfl_stint_match hits[SIFTED];
-    struct reading reading = {operations->calls.paths[track], comparer->keys, comparer->stint_of, .hits = hits,
+    struct hits hits;
+    struct reading reading = {comparer->keys.of + comparer->keys.firsts[track], comparer->stint_of, .hits = &hits,
                               .comparer = comparer};
     pfl_timeline_visit((struct pfl_work_reader){&operations->work, comparer->near}, track,
-                       pfl_as_recorded(&operations->clocks, track, period), sift_waiters_work, &reading);
-    add_hits(comparer, hits, reading.count);
+                       pfl_as_recorded(&operations->clocks, track, period),
+                       (struct pfl_work_visitor){sift_waiters_work, make_room_for_hits, &reading});
+    add_hits(comparer, &hits, reading.count);
 }
 
 // Takes what a track did in a period, around the waits of its calls before `index`. Those of the cause are listed.
-static pfl_error *take_period(struct pfl_comparer *comparer, uint32_t track, uint32_t index, bool is_cause,
-                              struct pfl_period period)
+static ALWAYS_INLINE pfl_error *take_period(struct pfl_comparer *comparer, uint32_t track, uint32_t index,
+                                            bool is_cause, struct pfl_period period)
 {
     __auto_type take_work = is_cause ? take_causes_work : take_waiters_work;
     for (uint32_t i = index; i--;) {
-        struct pfl_mpi_call call = *pfl_call_at(&comparer->operations->calls, track, i);
-        if (call.end <= period.from)
+        const struct pfl_mpi_call *call = pfl_call_at(&comparer->operations->calls, track, i);
+        if (call->end <= period.from)
             break;
-        int64_t length = pfl_wait_within(&call, period);
+        int64_t length = pfl_wait_within(call, period);
         if (!length)
             continue;
-        take_work(comparer, track, (struct pfl_period){call.until, period.to});
-        period.to = MAX(call.start, period.from);
+        take_work(comparer, track, (struct pfl_period){call->until, period.to});
+        period.to = MAX(call->start, period.from);
         if (is_cause)
             TRY(VEC_PUSH(&comparer->waits, (struct pfl_earlier_wait){i, length}));
     }

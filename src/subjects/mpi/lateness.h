@@ -6,7 +6,8 @@
 
 /** What the cause ran in one call path. */
 struct pfl_stint {
-    uint32_t key, path;
+    uint32_t key;
+    uint32_t number; /**< The path plus one; 0 outside all regions. */
     int64_t time;
 };
 
@@ -52,11 +53,17 @@ struct pfl_comparison {
     double size; /**< Of all that shares the wait. Time before the cause's first event counts, and is nobody's. */
 };
 
+/** For each call path, a key that the same code has on any track. Keys are nodes of the tree of all paths. */
+struct pfl_code_keys {
+    uint32_t *of;   /**< Track after track, by path plus one. */
+    size_t *firsts; /**< By track. */
+};
+
 /** Set the first three members, and zero the rest. */
 struct pfl_comparer {
     const struct pfl_operations *operations;
     const struct pfl_threads *threads;
-    const uint32_t *keys; /**< From pfl_find_code_keys(). */
+    struct pfl_code_keys keys;
 
     VEC(struct pfl_comparison) comparisons;
     VEC(struct pfl_stint) stints;
@@ -69,8 +76,9 @@ struct pfl_comparer {
     int64_t *matched;         /**< By that number, the waiter's time. */
 };
 
-/** By node, the one that stands for the same code on any thread. Stays NULL if each stands for itself. */
-MUST_USE pfl_error *pfl_find_code_keys(const struct pfl_tree *tree, const struct pfl_threads *threads, uint32_t **out);
+/** `out` starts zeroed. Free both arrays even if this fails. */
+MUST_USE pfl_error *pfl_find_code_keys(const struct pfl_calls *calls, const struct pfl_threads *threads,
+                                       struct pfl_code_keys *out);
 
 void pfl_comparer_free(struct pfl_comparer *comparer);
 

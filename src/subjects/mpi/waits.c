@@ -1,11 +1,16 @@
 #include "subjects/mpi/waits.h"
 
+#include "subjects/mpi/by_track.h"
 #include "subjects/mpi/tables.h"
 
 struct sum {
-    uint32_t group, track, cause;
+    enum pfl_wait_kind kind;
+    uint32_t node, track, cause;
+    uint32_t group; /**< Of its kind and node. */
     int64_t duration, count, longest;
 };
+
+typedef VEC(struct sum) sum_list;
 
 struct summing {
     const struct pfl_study *study;
@@ -13,6 +18,7 @@ struct summing {
     struct pfl_wait_sums *out;
     struct pfl_map group_index;
     VEC(struct sum) sums;
+    sum_list *parts; /**< By slot. */
 };
 
 static pfl_error *find_group(struct summing *summing, enum pfl_wait_kind kind, uint32_t node, uint32_t *out)
@@ -25,32 +31,56 @@ static pfl_error *find_group(struct summing *summing, enum pfl_wait_kind kind, u
     return pfl_map_put(&summing->group_index, kind, node, *out);
 }
 
-static pfl_error *sum_track(struct summing *summing, uint32_t track)
+static pfl_error *sum_calls(const struct summing *summing, uint32_t track, sum_list *sums)
 {
     const struct pfl_calls *calls = summing->calls;
+    const struct pfl_period window = pfl_window(summing->study);
     SCOPED_MAP(index);
     for (uint32_t i = 0; i < calls->of[track].count; i++) {
         const struct pfl_mpi_call *call = pfl_call_at(calls, track, i);
-        int64_t duration = pfl_wait_within(call, pfl_window(summing->study));
-        if (!duration)
-            continue;
-        uint32_t group;
-        TRY(find_group(summing, call->kind, pfl_call_node(calls, track, call), &group));
-        size_t found = pfl_map_get(&index, group, call->cause);
-        if (found == PFL_NONE) {
-            found = summing->sums.count;
-            TRY(VEC_PUSH(&summing->sums, (struct sum){group, track, call->cause}));
-            TRY(pfl_map_put(&index, group, call->cause, found));
+        int64_t duration = pfl_wait_within(call, window);
+        if (duration) {
+            uint32_t node = pfl_call_node(calls, track, call);
+            uint64_t key = (uint64_t)node << 32 | call->cause;
+            size_t found = pfl_map_get(&index, call->kind, key);
+            if (found == PFL_NONE) {
+                found = sums->count;
+                TRY(VEC_PUSH(sums, (struct sum){call->kind, node, track, call->cause}));
+                TRY(pfl_map_put(&index, call->kind, key, found));
+            }
+            struct sum *sum = &sums->at[found];
+            sum->duration += duration;
+            sum->count++;
+            sum->longest = MAX(sum->longest, duration);
         }
-        struct sum *sum = &summing->sums.at[found];
-        sum->duration += duration;
-        sum->count++;
-        sum->longest = MAX(sum->longest, duration);
-        summing->out->groups.at[group].duration += duration;
-        summing->out->total += duration;
-        summing->out->between_processes += !pfl_is_among_threads(call->kind);
+        TRY(pfl_records_pass(calls->store, &calls->of[track], i));
     }
-    return pfl_record_store_check(calls->store);
+    return NULL;
+}
+
+static pfl_error *sum_track(void *context, uint32_t track, unsigned slot)
+{
+    const struct summing *summing = context;
+    sum_list own = summing->parts[slot]; // In place, it would share a cache line with another thread's.
+    pfl_error *error = pfl_filter_keeps_track(summing->study->filter, track) ? sum_calls(summing, track, &own) : NULL;
+    summing->parts[slot] = own;
+    return error;
+}
+
+static pfl_error *add_part(void *context, unsigned slot)
+{
+    struct summing *summing = context;
+    sum_list *part = &summing->parts[slot];
+    for (size_t i = 0; i < part->count; i++) {
+        struct sum sum = part->at[i];
+        TRY(find_group(summing, sum.kind, sum.node, &sum.group));
+        TRY(VEC_PUSH(&summing->sums, sum));
+        summing->out->groups.at[sum.group].duration += sum.duration;
+        summing->out->total += sum.duration;
+        summing->out->between_processes += pfl_is_among_threads(sum.kind) ? 0 : sum.count;
+    }
+    part->count = 0;
+    return NULL;
 }
 
 static int costliest_first(const void *left, const void *right)
@@ -106,14 +136,17 @@ static pfl_error *list_sums(struct summing *summing)
 pfl_error *pfl_sum_waits(const struct pfl_study *study, const struct pfl_calls *calls, struct pfl_wait_sums *out)
 {
     struct summing summing = {.study = study, .calls = calls, .out = out};
-    pfl_error *error = NULL;
-    for (uint32_t track = 0; !error && track < calls->track_count; track++)
-        if (pfl_filter_keeps_track(study->filter, track))
-            error = sum_track(&summing, track);
+    unsigned slots = pfl_track_slots(study, calls->track_count);
+    TRY(ALLOCATE(summing.parts, slots));
+    pfl_error *error =
+        pfl_visit_tracks(study, &(struct pfl_track_visitor){&summing, calls->track_count, sum_track, add_part});
     if (!error && summing.sums.count && pfl_study_wants(study, TABLE_waits))
         error = list_sums(&summing);
     VEC_SORT(&out->groups, costliest_first);
     pfl_map_free(&summing.group_index);
+    for (unsigned slot = 0; slot < slots; slot++)
+        free(summing.parts[slot].at);
+    free(summing.parts);
     free(summing.sums.at);
     return error;
 }

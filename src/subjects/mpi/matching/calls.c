@@ -21,23 +21,3 @@ const struct pfl_wait_words pfl_wait_kinds[PFL_WAIT_KINDS] = {
                                  "try schedule(dynamic) or nowait"},
     [PFL_FORKED] = {"omp_fork"},
 };
-
-// A call that completes several requests waits once: for its latest sender or collective, or else for its latest
-// receiver. A cause that came in time is kept too, since blame looks for when two tracks last met.
-bool pfl_offer_cause(struct pfl_mpi_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival)
-{
-    int64_t until = MIN(arrival, call->end);
-    bool waits = until > call->start, for_receiver = kind == PFL_LATE_RECEIVER;
-    bool better = call->kind == PFL_NO_WAIT ? waits || !for_receiver
-                  : for_receiver == (call->kind == PFL_LATE_RECEIVER)
-                      ? until > call->until
-                      : waits && !(for_receiver && pfl_call_waits(call));
-    if (!better || call->polls)
-        return false;
-    call->kind = kind;
-    call->cause = cause;
-    call->until = until;
-    call->communicator = PFL_NONE;
-    call->company = PFL_ALONE;
-    return true;
-}

@@ -41,8 +41,8 @@ struct pfl_mpi_call {
     int64_t until;      /**< When `cause` arrived, but not after `end`. The call waited if that is after `start`. */
     uint32_t cause, path;
     uint32_t communicator; /**< Of the collective that `kind` tells of; else PFL_NONE. */
-    enum pfl_wait_kind kind;
-    enum pfl_company company;
+    enum pfl_wait_kind kind : 8;
+    enum pfl_company company : 8;
     bool polls;
 };
 
@@ -54,10 +54,16 @@ struct pfl_calls {
     struct pfl_tree tree;
 };
 
-/** Valid until the next record is asked of the store. */
-static inline struct pfl_mpi_call *pfl_call_at(const struct pfl_calls *calls, uint32_t track, uint32_t index)
+static ALWAYS_INLINE const struct pfl_mpi_call *pfl_call_at(const struct pfl_calls *calls, uint32_t track,
+                                                            uint32_t index)
 {
-    return pfl_record_at(calls->store, &calls->of[track], index);
+    return pfl_record_at(calls->store, &calls->of[track], sizeof(struct pfl_mpi_call), index);
+}
+
+static ALWAYS_INLINE struct pfl_mpi_call *pfl_call_to_write(const struct pfl_calls *calls, uint32_t track,
+                                                            uint32_t index)
+{
+    return pfl_record_to_write(calls->store, &calls->of[track], sizeof(struct pfl_mpi_call), index);
 }
 
 static inline uint32_t pfl_call_node(const struct pfl_calls *calls, uint32_t track, const struct pfl_mpi_call *call)
@@ -82,6 +88,26 @@ static inline bool pfl_is_among_threads(enum pfl_wait_kind kind)
     return kind >= PFL_WAIT_AT_OMP_BARRIER;
 }
 
-/** Tells a call that `cause` arrived at a time. It keeps the offer that best explains its wait, and says if this does.
+/**
+ * Tells a call that `cause` arrived at a time. It keeps the offer that best explains its wait, and says if this does.
+ *
+ * A call that completes several requests waits once: for its latest sender or collective, or else for its latest
+ * receiver. A cause that came in time is kept too, since blame looks for when two tracks last met.
  */
-bool pfl_offer_cause(struct pfl_mpi_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival);
+static inline bool pfl_offer_cause(struct pfl_mpi_call *call, enum pfl_wait_kind kind, uint32_t cause, int64_t arrival)
+{
+    int64_t until = MIN(arrival, call->end);
+    bool waits = until > call->start, for_receiver = kind == PFL_LATE_RECEIVER;
+    bool better = call->kind == PFL_NO_WAIT ? waits || !for_receiver
+                  : for_receiver == (call->kind == PFL_LATE_RECEIVER)
+                      ? until > call->until
+                      : waits && !(for_receiver && pfl_call_waits(call));
+    if (!better || call->polls)
+        return false;
+    call->kind = kind;
+    call->cause = cause;
+    call->until = until;
+    call->communicator = PFL_NONE;
+    call->company = PFL_ALONE;
+    return true;
+}

@@ -2,6 +2,7 @@
 #include "subjects/mpi/matching/collectives.h"
 
 #include "subjects/mpi/matching/locks.h"
+#include "subjects/mpi/matching/merge.h"
 
 /** No clock is exact, so a member counts as there if it came within this part of a call's length after its end. */
 enum { SLACK_PER_CALL = 32 };
@@ -27,7 +28,7 @@ struct matching {
 static void offer(struct pfl_operations *operations, const struct member *waiter, enum pfl_wait_kind kind,
                   const struct member *cause, enum pfl_company company)
 {
-    struct pfl_mpi_call *call = pfl_call_at(&operations->calls, waiter->track, waiter->part.call);
+    struct pfl_mpi_call *call = pfl_call_to_write(&operations->calls, waiter->track, waiter->part.call);
     if (!pfl_offer_cause(call, waiter->part.blocking ? kind : PFL_WAIT_AT_NONBLOCKING, cause->track, cause->part.start))
         return;
     call->communicator = waiter->part.communicator;
@@ -253,7 +254,8 @@ static pfl_error *visit(struct matching *matching, uint32_t track, uint32_t inde
 static pfl_error *visit_all(struct matching *matching, struct pfl_record_merge *merge)
 {
     struct pfl_record_place places[256];
-    for (size_t count = COUNT_OF(places); count == COUNT_OF(places);) {
+    for (size_t count = 1; count;) {
+        TRY(pfl_record_store_trim(merge->store));
         TRY(pfl_merge_next(merge, places, COUNT_OF(places), &count));
         for (size_t i = 0; i < count; i++)
             TRY(visit(matching, places[i].array, places[i].index));
@@ -264,9 +266,10 @@ static pfl_error *visit_all(struct matching *matching, struct pfl_record_merge *
 pfl_error *pfl_match_collectives(struct pfl_operations *operations, struct pfl_anomaly *incomplete)
 {
     struct matching matching = {.operations = operations, .incomplete = incomplete};
-    struct pfl_record_merge merge = {&operations->store, operations->collectives, operations->track_count};
+    struct pfl_record_merge merge = {&operations->store, operations->collectives, operations->track_count,
+                                     sizeof(struct pfl_collective)};
     pfl_error *error = visit_all(&matching, &merge);
-    free(merge.heads);
+    pfl_merge_free(&merge);
     for (size_t i = 0; i < matching.instances.count; i++) {
         if (!error && matching.instances.at[i].count)
             error = find_waits(&matching, &matching.instances.at[i]);

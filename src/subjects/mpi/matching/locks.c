@@ -40,7 +40,7 @@ pfl_error *pfl_match_lock(struct pfl_locks *locks, struct pfl_operations *operat
             own->last_exclusive = whole->last_exclusive = own->last;
         return NULL;
     }
-    struct pfl_mpi_call *call = pfl_call_at(&operations->calls, track, part->call);
+    struct pfl_mpi_call *call = pfl_call_to_write(&operations->calls, track, part->call);
     enum pfl_wait_kind kind = in_team ? PFL_WAIT_AT_OMP_LOCK : PFL_WAIT_AT_WINDOW_LOCK;
     bool shared = part->pattern == PFL_SHARED_WINDOW_LOCK;
     own->owner = shared ? PFL_NONE : track;

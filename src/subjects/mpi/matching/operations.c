@@ -1,21 +1,30 @@
 #include "subjects/mpi/matching/operations.h"
 
+#include "subjects/mpi/by_track.h"
+#include "subjects/mpi/tables.h"
 #include "table/schemas/parallel.h"
 
-_Static_assert(sizeof(struct pfl_transfer) <= PFL_RECORD_SIZE && sizeof(struct pfl_collective) <= PFL_RECORD_SIZE &&
-                   sizeof(struct pfl_mpi_call) <= PFL_RECORD_SIZE,
-               "raise PFL_RECORD_SIZE");
+_Static_assert(PFL_SMALLEST_BLOCK % sizeof(struct pfl_transfer) == 0 &&
+                   PFL_SMALLEST_BLOCK % sizeof(struct pfl_transfer_details) == 0 &&
+                   PFL_SMALLEST_BLOCK % sizeof(struct pfl_collective) == 0 &&
+                   PFL_SMALLEST_BLOCK % sizeof(struct pfl_mpi_call) == 0,
+               "records fill their blocks");
 
-/** With many tracks, blocks are small, and the budget grows so that each array can keep the blocks in use. */
-enum { RECORD_BUDGET = 176 << 20, MANY_TRACKS = 2048, HALVINGS = 3, BLOCKS_PER_TRACK = 16 };
+enum { TRANSFERS, DETAILS, COLLECTIVES, CALLS, WORK, ARRAYS_PER_TRACK };
 
-static pfl_error *keep_work(void *context, uint32_t track, int64_t start, const struct pfl_work *pieces, size_t count)
+// With many tracks, blocks are small, and the limits grow so that each array can keep the blocks in use.
+static struct pfl_record_limits limits_for(size_t tracks)
 {
-    struct pfl_operations *operations = context;
-    pthread_mutex_lock(&operations->lock);
-    pfl_error *error = pfl_timeline_extend(&operations->work, track, start, pieces, count);
-    pthread_mutex_unlock(&operations->lock);
-    return error;
+    enum { KEPT = 144 << 20, KEPT_PER_TRACK = 3 << 10, GUESTS = 32 << 20, GUESTS_PER_TRACK = 12 };
+    unsigned doublings = tracks <= 32 ? PFL_MOST_DOUBLINGS : tracks <= 256 ? 4 : tracks <= 2048 ? 3 : 0;
+    return (struct pfl_record_limits){MAX(KEPT, tracks * KEPT_PER_TRACK),
+                                      MAX(GUESTS, tracks * GUESTS_PER_TRACK * PFL_SMALLEST_BLOCK << doublings),
+                                      doublings};
+}
+
+static pfl_error *keep_work(void *timelines, uint32_t track, int64_t start, const struct pfl_work *pieces, size_t count)
+{
+    return pfl_timeline_extend(timelines, track, start, pieces, count);
 }
 
 static pfl_error *find_processes(struct pfl_operations *operations)
@@ -41,21 +50,23 @@ pfl_error *pfl_operations_create(const struct pfl_study *study, struct pfl_opera
     *out = operations;
     pthread_mutex_init(&operations->lock, NULL);
     operations->study = study;
-    operations->store.job = study->job;
-    operations->calls.store = operations->work.store = &operations->store;
-    operations->sink = (struct pfl_work_sink){operations, keep_work, pfl_window(study)};
-    uint32_t count = (uint32_t)study->source->held.of[TABLE_tracks].rows;
-    operations->store.halvings = count > MANY_TRACKS ? HALVINGS : 0;
-    operations->store.budget = MAX(RECORD_BUDGET, (size_t)count * BLOCKS_PER_TRACK * (PFL_BLOCK_SIZE >> HALVINGS));
-    TRY(ALLOCATE(operations->work.of, count));
+    size_t count = study->source->held.of[TABLE_tracks].rows;
+    struct pfl_record_store *store = &operations->store;
+    TRY(pfl_record_store_init(store, study->job, count * ARRAYS_PER_TRACK, limits_for(count)));
+    if (count > PFL_NO_PEER)
+        return pfl_no_memory();
+    operations->transfers = store->arrays + TRANSFERS * count;
+    operations->details = store->arrays + DETAILS * count;
+    operations->collectives = store->arrays + COLLECTIVES * count;
+    operations->calls = (struct pfl_calls){store, .of = store->arrays + CALLS * count};
+    operations->work = (struct pfl_timelines){store, store->arrays + WORK * count};
+    operations->sink = (struct pfl_work_sink){&operations->work, keep_work, pfl_window(study)};
+    TRY(ALLOCATE(operations->work.ends, count));
     TRY(ALLOCATE(operations->processes, count));
     TRY(ALLOCATE(operations->lifetimes, count));
-    TRY(ALLOCATE(operations->transfers, count));
-    TRY(ALLOCATE(operations->collectives, count));
-    TRY(ALLOCATE(operations->calls.of, count));
     TRY(ALLOCATE(operations->calls.paths, count));
     operations->clocks.processes = operations->processes;
-    operations->track_count = operations->calls.track_count = count;
+    operations->track_count = operations->calls.track_count = (uint32_t)count;
     for (uint32_t track = 0; track < count; track++)
         operations->lifetimes[track] = PFL_NO_PERIOD;
     TRY(ALLOCATE(operations->scanned_tracks, study->workers));
@@ -69,16 +80,10 @@ void pfl_operations_destroy(struct pfl_operations *operations)
 {
     if (!operations)
         return;
-    for (uint32_t track = 0; track < operations->track_count; track++) {
-        free(operations->transfers[track].blocks.at);
-        free(operations->collectives[track].blocks.at);
-        free(operations->calls.of[track].blocks.at);
+    for (uint32_t track = 0; track < operations->track_count; track++)
         free(operations->calls.paths[track].at);
-        free(operations->work.of[track].records.blocks.at);
-    }
-    void *const arrays[] = {operations->processes,   operations->lifetimes,      operations->transfers,
-                            operations->collectives, operations->calls.of,       operations->calls.paths,
-                            operations->halves.at,   operations->scanned_tracks, operations->work.of};
+    void *const arrays[] = {operations->processes, operations->lifetimes,      operations->calls.paths,
+                            operations->halves.at, operations->scanned_tracks, operations->work.ends};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     pfl_record_store_free(&operations->store);
@@ -117,40 +122,70 @@ static bool polls(const struct pfl_operations *operations, pfl_name region)
            strcmp(name, "MPI_Request_get_status") == 0;
 }
 
+/** What polls() said of a few regions. */
+struct pollers {
+    uint64_t of[16]; /**< By the name's low bits: the name plus one, above the answer. */
+};
+
+static inline bool polls_cached(const struct pfl_operations *operations, struct pollers *pollers, pfl_name region)
+{
+    uint64_t *known = &pollers->of[region % COUNT_OF(pollers->of)], key = (uint64_t)region + 1;
+    if (unlikely(*known >> 1 != key))
+        *known = key << 1 | polls(operations, region);
+    return *known & 1;
+}
+
 static pfl_error *keep_half(struct pfl_operations *operations, struct transfers_row row)
 {
     bool completes = row.posted == PFL_NULL_I64;
-    return VEC_PUSH(&operations->halves, (struct pfl_half_request){row.request, completes ? row.end : row.posted,
-                                                                   operations->processes[row.track], row.track,
-                                                                   (uint32_t)row.turn, completes});
+    pthread_mutex_lock(&operations->lock);
+    pfl_error *error =
+        VEC_PUSH(&operations->halves,
+                 (struct pfl_half_request){row.request, completes ? row.end : row.posted,
+                                           operations->processes[row.track], row.track, (uint32_t)row.turn, completes});
+    pthread_mutex_unlock(&operations->lock);
+    return error;
 }
 
 static pfl_error *keep_transfers(struct pfl_operations *operations, const struct pfl_batch *batch)
 {
-    for (size_t i = 0; i < batch->rows; i++) {
-        struct transfers_row row = transfers_get(batch, i);
-        bool completed = row.call != PFL_NULL_I64;
-        TRY(check_number(operations, MAX(row.turn, row.call)));
-        int64_t since_probe = completed && row.probe != PFL_NULL_I64 ? row.call - row.probe : 0;
-        *pfl_transfer_at(operations, row.track, (uint32_t)row.turn) =
-            (struct pfl_transfer){.posted = row.posted == PFL_NULL_I64 ? row.start : row.posted,
-                                  .time = row.time,
-                                  .bytes = row.bytes,
-                                  .peer = row.peer,
-                                  .communicator = row.communicator,
-                                  .tag = row.tag,
-                                  .call_track = row.track,
-                                  .call = completed ? (uint32_t)row.call : PFL_NONE,
-                                  .probe = since_probe <= UINT16_MAX ? (uint16_t)since_probe : 0,
+    const struct transfers_arrays rows = transfers_of(batch);
+    const uint32_t track = rows.track[0];
+    const bool with_bytes = pfl_study_wants(operations->study, TABLE_deliveries);
+    struct pollers pollers = {0};
+    int64_t last_call = PFL_NULL_I64;
+    for (size_t i = 0, count = batch->rows; i < count; i++) {
+        int64_t call = rows.call[i], posted = rows.posted[i];
+        bool completed = call != PFL_NULL_I64;
+        TRY(check_number(operations, MAX(rows.turn[i], call)));
+        uint32_t turn = (uint32_t)rows.turn[i];
+        *pfl_transfer_to_write(operations, track, turn) =
+            (struct pfl_transfer){.posted = posted == PFL_NULL_I64 ? rows.start[i] : posted,
+                                  .time = rows.time[i],
+                                  .communicator = rows.communicator[i],
+                                  .tag = rows.tag[i],
+                                  .call = completed ? (uint32_t)call : PFL_NONE,
+                                  .peer = rows.peer[i] & PFL_NO_PEER,
                                   .present = true,
-                                  .sends = row.sends};
-        if (completed && (!i || transfers_of(batch).call[i - 1] != row.call))
-            *pfl_call_at(&operations->calls, row.track, (uint32_t)row.call) = (struct pfl_mpi_call){
-                .start = row.start, .end = row.end, .path = row.path, .polls = polls(operations, row.name)};
-        if (operations->has_threads && (!completed || row.posted == PFL_NULL_I64))
-            TRY(keep_half(operations, row));
+                                  .sends = rows.sends[i]};
+        bool probed = rows.probe[i] != PFL_NULL_I64 && completed && call - rows.probe[i] <= UINT16_MAX;
+        if (unlikely(probed || with_bytes))
+            pfl_set_details(
+                operations, track, turn,
+                (struct pfl_transfer_details){rows.bytes[i], track, probed ? (uint16_t)(call - rows.probe[i]) : 0});
+        if (completed && call != last_call)
+            *pfl_call_to_write(&operations->calls, track, (uint32_t)call) =
+                (struct pfl_mpi_call){.start = rows.start[i],
+                                      .end = rows.end[i],
+                                      .path = rows.path[i],
+                                      .polls = polls_cached(operations, &pollers, rows.name[i])};
+        last_call = call;
+        if (unlikely(!completed || posted == PFL_NULL_I64) && operations->has_threads)
+            TRY(keep_half(operations, transfers_get(batch, i)));
     }
-    return NULL;
+    TRY(pfl_records_trim(&operations->store, &operations->transfers[track]));
+    TRY(pfl_records_trim(&operations->store, &operations->details[track]));
+    return pfl_records_trim(&operations->store, &operations->calls.of[track]);
 }
 
 static enum pfl_pattern pattern_named(const struct pfl_operations *operations, pfl_name name)
@@ -161,24 +196,45 @@ static enum pfl_pattern pattern_named(const struct pfl_operations *operations, p
     return PFL_OTHER_PATTERN;
 }
 
+static pfl_error *keep_barrier(struct pfl_operations *operations, pfl_name region)
+{
+    pthread_mutex_lock(&operations->lock);
+    pfl_error *error = pfl_map_put(&operations->barriers, 0, region, 0);
+    pthread_mutex_unlock(&operations->lock);
+    return error;
+}
+
+static struct pfl_collective *collective_to_write(struct pfl_operations *operations, uint32_t track, uint32_t index)
+{
+    return pfl_record_to_write(&operations->store, &operations->collectives[track], sizeof(struct pfl_collective),
+                               index);
+}
+
 static pfl_error *keep_collectives(struct pfl_operations *operations, const struct pfl_batch *batch)
 {
+    struct pollers pollers = {0};
+    SCOPED_MAP(barriers);
     for (size_t i = 0; i < batch->rows; i++) {
         struct collectives_row row = collectives_get(batch, i);
         enum pfl_pattern pattern = pattern_named(operations, row.pattern);
         TRY(check_number(operations, MAX(row.call, row.turn)));
-        struct pfl_mpi_call call = {
-            .start = row.start + row.busy, .end = row.end, .path = row.path, .polls = polls(operations, row.name)};
+        struct pfl_mpi_call call = {.start = row.start + row.busy,
+                                    .end = row.end,
+                                    .path = row.path,
+                                    .polls = polls_cached(operations, &pollers, row.name)};
         uint32_t forker = row.root == PFL_NONE ? operations->processes[row.track] : row.root; // EZTrace names none.
         if (pattern == PFL_OMP_FORK && forker != row.track && pfl_offer_cause(&call, PFL_FORKED, forker, row.start))
             call.company = PFL_ITS_TEAM;
-        *pfl_call_at(&operations->calls, row.track, (uint32_t)row.call) = call;
-        if (pattern == PFL_OMP_BARRIER || (pattern == PFL_OMP_LOCK && row.start < row.end))
-            TRY(pfl_map_put(&operations->barriers, 0, row.name, 0));
+        *pfl_call_to_write(&operations->calls, row.track, (uint32_t)row.call) = call;
+        if ((pattern == PFL_OMP_BARRIER || (pattern == PFL_OMP_LOCK && row.start < row.end)) &&
+            pfl_map_get(&barriers, 0, row.name) == PFL_NONE) {
+            TRY(pfl_map_put(&barriers, 0, row.name, 0));
+            TRY(keep_barrier(operations, row.name));
+        }
         bool takes_lock = pattern == PFL_OMP_LOCK || pattern == PFL_WINDOW_LOCK || pattern == PFL_SHARED_WINDOW_LOCK;
         bool blocking = row.posted == PFL_NULL_I64;
         bool matches = pattern != PFL_OMP_FORK && pattern != PFL_PROBE && row.members != 1;
-        *pfl_collective_at(operations, row.track, (uint32_t)row.turn) =
+        *collective_to_write(operations, row.track, (uint32_t)row.turn) =
             (struct pfl_collective){.start = takes_lock ? row.end
                                              : blocking ? row.start
                                                         : row.posted,
@@ -193,24 +249,18 @@ static pfl_error *keep_collectives(struct pfl_operations *operations, const stru
                                     .receives = row.bytes_received != 0,
                                     .blocking = blocking};
     }
-    return NULL;
-}
-
-static pfl_error *keep_records(struct pfl_operations *operations, const struct pfl_batch *batch)
-{
-    pthread_mutex_lock(&operations->lock);
-    pfl_error *error = batch->schema->table == TABLE_transfers ? keep_transfers(operations, batch)
-                                                               : keep_collectives(operations, batch);
-    error = error ? error : pfl_record_store_check(&operations->store);
-    pthread_mutex_unlock(&operations->lock);
-    return error;
+    uint32_t track = collectives_of(batch).track[0];
+    TRY(pfl_records_trim(&operations->store, &operations->collectives[track]));
+    return pfl_records_trim(&operations->store, &operations->calls.of[track]);
 }
 
 pfl_error *pfl_operations_take(struct pfl_operations *operations, unsigned worker, const struct pfl_batch *batch)
 {
     pfl_table table = batch->schema->table;
-    if (table == TABLE_transfers || table == TABLE_collectives)
-        return keep_records(operations, batch);
+    if (table == TABLE_transfers)
+        return keep_transfers(operations, batch);
+    if (table == TABLE_collectives)
+        return keep_collectives(operations, batch);
     if (table == TABLE_call_paths) {
         uint32_t track = operations->scanned_tracks[worker] = call_paths_of(batch).track[0];
         return pfl_track_paths_take(&operations->calls.paths[track], batch);
@@ -230,36 +280,37 @@ pfl_error *pfl_operations_commit(struct pfl_operations *operations, unsigned wor
                            track == PFL_NONE ? &(pfl_track_paths){0} : &operations->calls.paths[track]);
 }
 
-static void correct_track(struct pfl_operations *operations, uint32_t track)
+static pfl_error *correct_track(void *context, uint32_t track, unsigned slot)
 {
+    struct pfl_operations *operations = context;
+    struct pfl_record_store *store = &operations->store;
     const struct pfl_rank_clocks *clocks = &operations->clocks;
     for (uint32_t i = 0; i < operations->transfers[track].count; i++) {
-        struct pfl_transfer *transfer = pfl_transfer_at(operations, track, i);
+        struct pfl_transfer *transfer = pfl_transfer_to_write(operations, track, i);
         transfer->posted = pfl_corrected(clocks, track, transfer->posted);
         transfer->time = pfl_corrected(clocks, track, transfer->time);
+        TRY(pfl_records_pass(store, &operations->transfers[track], i));
     }
     for (uint32_t i = 0; i < operations->collectives[track].count; i++) {
-        struct pfl_collective *part = pfl_collective_at(operations, track, i);
+        struct pfl_collective *part = collective_to_write(operations, track, i);
         part->start = pfl_corrected(clocks, track, part->start);
         part->end = pfl_corrected(clocks, track, part->end);
+        TRY(pfl_records_pass(store, &operations->collectives[track], i));
     }
     for (uint32_t i = 0; i < operations->calls.of[track].count; i++) {
-        struct pfl_mpi_call *call = pfl_call_at(&operations->calls, track, i);
+        struct pfl_mpi_call *call = pfl_call_to_write(&operations->calls, track, i);
         call->until = call->start = pfl_corrected(clocks, track, call->start);
         call->end = pfl_corrected(clocks, track, call->end);
         if (call->kind != PFL_FORKED)
             *call =
                 (struct pfl_mpi_call){.start = call->start, .end = call->end, .path = call->path, .polls = call->polls};
+        TRY(pfl_records_pass(store, &operations->calls.of[track], i));
     }
+    return NULL;
 }
 
 pfl_error *pfl_operations_correct(struct pfl_operations *operations)
 {
-    pfl_record_store_allow_writes(&operations->store);
-    for (uint32_t track = 0; track < operations->track_count; track++) {
-        operations->transfers[track].read_only = operations->collectives[track].read_only = false;
-        correct_track(operations, track);
-        TRY(pfl_job_check(operations->study->job));
-    }
-    return pfl_record_store_check(&operations->store);
+    return pfl_visit_tracks(operations->study,
+                            &(struct pfl_track_visitor){operations, operations->track_count, correct_track});
 }

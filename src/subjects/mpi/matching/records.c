@@ -1,191 +1,245 @@
 #include "subjects/mpi/matching/records.h"
 
-/** A slab is so large that nearly all of it gets huge pages. The first is small, since most traces need no other. */
-enum { FIRST_SLAB = 128, SLAB_BLOCKS = 12288, KEYS_AT_ONCE = 7 };
+#include "base/pages.h"
 
-static size_t block_size(const struct pfl_record_store *store)
+/** The first slabs are small, since most traces need no more. Each later one is a huge page. */
+enum { SMALL_SLABS = 8, SMALL_SLAB = 128 << 10, CACHE_LINE = 64 };
+
+static _Alignas(CACHE_LINE) char zeros[PFL_SMALLEST_BLOCK << PFL_MOST_DOUBLINGS];
+
+pfl_error *pfl_record_store_init(struct pfl_record_store *store, const struct pfl_job *job, size_t count,
+                                 struct pfl_record_limits limits)
 {
-    return (size_t)PFL_BLOCK_SIZE >> store->halvings;
+    *store = (struct pfl_record_store){.job = job, .limits = limits, .lock = PTHREAD_MUTEX_INITIALIZER};
+    TRY(ALLOCATE(store->arrays, count));
+    store->count = count;
+    return NULL;
 }
 
 void pfl_record_store_free(struct pfl_record_store *store)
 {
     for (size_t i = 0; i < store->slabs.count; i++)
         free(store->slabs.at[i]);
+    for (size_t i = 0; i < store->count; i++)
+        free(store->arrays[i].blocks.at);
     free(store->slabs.at);
-    free(store->loaded.at);
+    free(store->arrays);
     pfl_input_close(&store->file);
     pfl_error_free(store->error);
+    pthread_mutex_destroy(&store->lock);
 }
 
-void pfl_record_store_seal(struct pfl_record_store *store)
+static void fail(struct pfl_record_store *store, pfl_error *error)
 {
-    store->shared = !store->file.size && !store->error;
+    pfl_error *none = NULL;
+    if (!atomic_compare_exchange_strong(&store->error, &none, error))
+        pfl_error_free(error);
 }
 
-unsigned pfl_record_store_slots(const struct pfl_record_store *store, unsigned most)
+static void add_spare(struct pfl_record_store *store, char *block)
 {
-    return store->shared ? pfl_pool_slots(store->job->caller->pool, most) : 1;
+    memcpy(block, &store->spare, sizeof store->spare);
+    store->spare = block;
 }
 
-void pfl_record_store_allow_writes(struct pfl_record_store *store)
+// The lock is let go while the kernel clears the slab, which takes long.
+static pfl_error *add_slab(struct pfl_record_store *store)
 {
-    for (size_t i = 0; i < store->loaded.count; i++)
-        store->loaded.at[i].unchanged = false;
+    size_t size = store->slabs.count < SMALL_SLABS ? SMALL_SLAB : PFL_LARGE_PAGE;
+    pthread_mutex_unlock(&store->lock);
+    SCOPED_FREE char *slab = pfl_allocate_large(size);
+    if (slab)
+        pfl_claim_pages(slab, 1);
+    pthread_mutex_lock(&store->lock);
+    if (!slab)
+        return pfl_no_memory();
+    TRY(VEC_PUSH(&store->slabs, slab));
+    size_t skipped = -(uintptr_t)slab % CACHE_LINE;
+    char *first = TAKE(slab) + skipped;
+    for (size_t i = (size - skipped) / pfl_block_size(store); i--;)
+        add_spare(store, first + i * pfl_block_size(store));
+    return NULL;
 }
 
-static pfl_error *add_slot(struct pfl_record_store *store, struct pfl_loaded_block slot, char **out)
+static pfl_error *take_spare(struct pfl_record_store *store, char **out, bool *is_guest)
 {
-    size_t count = store->loaded.count, within = count < FIRST_SLAB ? count : (count - FIRST_SLAB) % SLAB_BLOCKS;
-    if (!within) {
-        SCOPED_FREE char *slab = NULL;
-        TRY(ALLOCATE(slab, (size_t)(count ? SLAB_BLOCKS : FIRST_SLAB) * block_size(store)));
-        TRY(VEC_PUSH(&store->slabs, TAKE(slab)));
+    pthread_mutex_lock(&store->lock);
+    pfl_error *error = store->spare ? NULL : add_slab(store);
+    if (!error) {
+        *out = store->spare;
+        memcpy(&store->spare, *out, sizeof store->spare);
+        *is_guest = store->kept >= store->limits.kept;
+        store->overflowed |= *is_guest;
+        *(*is_guest ? &store->guests : &store->kept) += pfl_block_size(store);
     }
-    *out = store->slabs.at[store->slabs.count - 1] + within * block_size(store);
-    return VEC_PUSH(&store->loaded, slot);
+    pthread_mutex_unlock(&store->lock);
+    return error;
+}
+
+static void drop_guest(struct pfl_record_store *store, char *block)
+{
+    add_spare(store, block);
+    store->guests -= pfl_block_size(store);
+}
+
+// Two readers may load a block at once. The second gives its copy back.
+static pfl_error *load(struct pfl_record_store *store, struct pfl_records *records, size_t number)
+{
+    struct pfl_record_block *block = &records->blocks.at[number];
+    char *at;
+    bool is_guest;
+    TRY(take_spare(store, &at, &is_guest));
+    if (block->place) {
+        struct pfl_input own = {store->file.path, store->file.fd, .base = block->place - 1,
+                                .size = pfl_block_size(store)};
+        TRY(pfl_input_read(&own, 0, at, pfl_block_size(store), "a block of records"));
+    } else {
+        memset(at, 0, pfl_block_size(store));
+    }
+    if (!is_guest) {
+        block->at = at;
+        return NULL;
+    }
+    pthread_mutex_lock(&store->lock);
+    if (block->at) {
+        drop_guest(store, at);
+    } else {
+        block->next_guest = records->first_guest;
+        records->first_guest = (uint32_t)number + 1;
+        block->at = at;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return NULL;
+}
+
+const void *pfl_record_load(struct pfl_record_store *store, struct pfl_records *records, size_t block, size_t offset)
+{
+    if (store->error || block >= records->blocks.count || !records->blocks.at[block].place)
+        return zeros;
+    pfl_error *error = load(store, records, block);
+    if (!error)
+        return records->blocks.at[block].at + offset;
+    fail(store, error);
+    return zeros;
+}
+
+void *pfl_record_load_to_write(struct pfl_record_store *store, struct pfl_records *records, size_t block, size_t offset)
+{
+    static _Thread_local _Alignas(int64_t) char scrap[PFL_SMALLEST_BLOCK];
+    pfl_error *error = VEC_EXTEND(&records->blocks, block + 1, 0);
+    if (!error && !store->error && !records->blocks.at[block].at)
+        error = load(store, records, block);
+    if (error)
+        fail(store, error);
+    if (store->error)
+        return memset(scrap, 0, sizeof scrap);
+    records->blocks.at[block].changed = true;
+    return records->blocks.at[block].at + offset;
+}
+
+static pfl_error *find_place(struct pfl_record_store *store, struct pfl_record_block *block)
+{
+    pthread_mutex_lock(&store->lock);
+    struct pfl_input made;
+    pfl_error *error = store->file.owns_fd ? NULL : pfl_input_create_temporary("a temporary file", &made);
+    if (!error) {
+        if (!store->file.owns_fd)
+            store->file = made;
+        block->place = store->file.size + 1;
+        store->file.size += pfl_block_size(store);
+    }
+    pthread_mutex_unlock(&store->lock);
+    return error;
 }
 
 static pfl_error *write_block(struct pfl_record_store *store, struct pfl_record_block *block)
 {
-    if (!store->file.owns_fd)
-        TRY(pfl_input_create_temporary("a temporary file", &store->file));
-    if (block->place) {
-        struct pfl_input up_to_block = store->file;
-        up_to_block.size = block->place - 1;
-        return pfl_input_append(&up_to_block, block->at, block_size(store));
-    }
-    block->place = store->file.size + 1;
-    return pfl_input_append(&store->file, block->at, block_size(store));
+    TRY(block->place ? NULL : find_place(store, block));
+    struct pfl_input up_to_block = {store->file.path, store->file.fd, .size = block->place - 1};
+    return pfl_input_append(&up_to_block, block->at, pfl_block_size(store));
 }
 
-// Arrays are gone through in order, so the block that came in first is the one least likely to be needed.
-static pfl_error *reuse_slot(struct pfl_record_store *store, struct pfl_loaded_block slot, char **out)
+// Takes the guests from a link of their list on.
+static pfl_error *send_back(struct pfl_record_store *store, struct pfl_records *records, uint32_t *link)
 {
-    struct pfl_loaded_block *oldest = &store->loaded.at[store->oldest];
-    struct pfl_record_block *block = &oldest->owner->blocks.at[oldest->block];
-    *out = block->at;
-    pfl_error *error = oldest->unchanged ? NULL : write_block(store, block);
-    if (error)
-        return pfl_error_with_hint(error,
-                                   "a large trace's messages are matched there; set TMPDIR to a folder with room");
-    block->at = NULL;
-    *oldest = slot;
-    store->oldest = (store->oldest + 1) % store->loaded.count;
+    while (*link) {
+        struct pfl_record_block *block = &records->blocks.at[*link - 1];
+        pfl_error *error = block->changed ? write_block(store, block) : NULL;
+        if (error)
+            return pfl_error_with_hint(error,
+                                       "a large trace's messages are matched there; set TMPDIR to a folder with room");
+        *link = block->next_guest;
+        pthread_mutex_lock(&store->lock);
+        drop_guest(store, block->at);
+        pthread_mutex_unlock(&store->lock);
+        block->at = NULL;
+        block->changed = false;
+    }
     return NULL;
 }
 
-static pfl_error *load(struct pfl_record_store *store, struct pfl_records *records, size_t number)
+pfl_error *pfl_records_trim(struct pfl_record_store *store, struct pfl_records *records)
 {
-    TRY(VEC_EXTEND(&records->blocks, number + 1, 0));
-    TRY(pfl_job_check(store->job));
-    struct pfl_record_block *block = &records->blocks.at[number];
-    struct pfl_loaded_block slot = {records, number, records->read_only && block->place};
-    char *at;
-    TRY(store->loaded.count * block_size(store) < store->budget ? add_slot(store, slot, &at)
-                                                                : reuse_slot(store, slot, &at));
-    if (block->place)
-        TRY(pfl_input_read(&store->file, block->place - 1, at, block_size(store), "a block of records"));
-    else if (store->file.size) // Before that, slots are new, and zeroed.
-        memset(at, 0, block_size(store));
-    block->at = at;
-    return NULL;
+    TRY(pfl_record_store_check(store));
+    if (records->first_guest)
+        TRY(send_back(store, records, &records->blocks.at[records->first_guest - 1].next_guest));
+    return pfl_job_check(store->job);
 }
 
-char *pfl_record_store_load(struct pfl_record_store *store, struct pfl_records *records, size_t block)
+static bool is_crowded(struct pfl_record_store *store)
 {
-    if (store->shared) // No record of this block was ever written.
-        return store->blank;
-    store->error = store->error ? store->error : load(store, records, block);
-    return store->error ? memset(store->blank, 0, sizeof store->blank) : records->blocks.at[block].at;
+    pthread_mutex_lock(&store->lock);
+    bool crowded = store->guests > store->limits.guests;
+    pthread_mutex_unlock(&store->lock);
+    return crowded;
 }
 
-/** An array's next record. As one number, it orders by key and then by array. */
-struct pfl_merge_head {
-    uint64_t key;
-    uint64_t place; /**< The array, above how many of its records have been listed. UINT64_MAX after the last. */
+pfl_error *pfl_record_store_trim(struct pfl_record_store *store)
+{
+    TRY(pfl_record_store_check(store));
+    for (size_t i = 0, count = store->overflowed && is_crowded(store) ? store->count : 0; i < count; i++)
+        TRY(send_back(store, &store->arrays[i], &store->arrays[i].first_guest));
+    return pfl_job_check(store->job);
+}
+
+struct running {
+    struct pfl_record_store *store;
+    const struct pfl_pipeline *pipeline;
+    bool ended;
 };
 
-/** The next keys of an array, as numbers that rise in the merge's order. These follow the heads in memory. */
-struct keys {
-    uint64_t of[KEYS_AT_ONCE];
-    uint64_t left; /**< How many records the array has from the first of these on. */
-};
-
-static inline uint32_t index_of(const struct pfl_record_merge *merge, uint32_t array, uint32_t listed)
+static pfl_error *fetch(void *context, size_t index, unsigned slot, bool *end)
 {
-    return merge->backwards ? merge->arrays[array].count - 1 - listed : listed;
-}
-
-// With many arrays, each visit to one misses the cache several times. So the keys are read a few at a time.
-static void read_keys(const struct pfl_record_merge *merge, uint32_t array, uint32_t listed, struct keys *keys)
-{
-    struct pfl_records *records = &merge->arrays[array];
-    keys->left = records->count - listed;
-    for (uint32_t i = 0; i < MIN(keys->left, KEYS_AT_ONCE); i++) {
-        uint64_t key = *(const uint64_t *)pfl_record_at(merge->store, records, index_of(merge, array, listed + i));
-        keys->of[i] = key ^ (merge->backwards ? INT64_MAX : UINT64_C(1) << 63);
-        if (keys->left - i > KEYS_AT_ONCE)
-            pfl_record_prefetch(merge->store, records, index_of(merge, array, listed + i + KEYS_AT_ONCE));
-    }
-}
-
-static inline struct pfl_merge_head head_at(const struct pfl_record_merge *merge, uint32_t array, uint32_t listed)
-{
-    struct keys *keys = (struct keys *)(merge->heads + merge->count) + array;
-    if (listed % KEYS_AT_ONCE == 0)
-        read_keys(merge, array, listed, keys);
-    if (listed % KEYS_AT_ONCE == keys->left)
-        return (struct pfl_merge_head){UINT64_MAX, UINT64_MAX};
-    return (struct pfl_merge_head){keys->of[listed % KEYS_AT_ONCE], (uint64_t)array << 32 | listed};
-}
-
-// Leaves the later head in `*loser`, and returns the earlier. No CPU could predict a branch here.
-static inline struct pfl_merge_head play(struct pfl_merge_head *loser, struct pfl_merge_head head)
-{
-    struct pfl_merge_head other = *loser;
-    uint64_t swaps = -(uint64_t)(((unsigned __int128)other.key << 64 | other.place) <
-                                 ((unsigned __int128)head.key << 64 | head.place));
-    uint64_t key = (other.key ^ head.key) & swaps, place = (other.place ^ head.place) & swaps;
-    *loser = (struct pfl_merge_head){other.key ^ key, other.place ^ place};
-    return (struct pfl_merge_head){head.key ^ key, head.place ^ place};
-}
-
-// The heads form a tournament. Node N holds the loser between the winners of 2N and 2N + 1, and node 0 the winner of
-// all. The arrays are the nodes from `count` on.
-static struct pfl_merge_head first_winner(const struct pfl_record_merge *merge, size_t node)
-{
-    if (node >= merge->count)
-        return head_at(merge, (uint32_t)(node - merge->count), 0);
-    merge->heads[node] = first_winner(merge, 2 * node);
-    return play(&merge->heads[node], first_winner(merge, 2 * node + 1));
-}
-
-pfl_error *pfl_merge_next(struct pfl_record_merge *merge, struct pfl_record_place *out, size_t most, size_t *count)
-{
-    *count = 0;
-    if (!merge->count)
+    struct running *running = context;
+    TRY(pfl_record_store_check(running->store));
+    TRY(pfl_job_check(running->store->job));
+    *end = is_crowded(running->store);
+    if (*end)
         return NULL;
-    if (!merge->heads) {
-        TRY(ALLOCATE(merge->heads, merge->count * (1 + sizeof(struct keys) / sizeof *merge->heads)));
-        merge->heads[0] = first_winner(merge, 1);
+    TRY(running->pipeline->fetch(running->pipeline->context, index, slot, &running->ended));
+    *end = running->ended;
+    return NULL;
+}
+
+static pfl_error *work(void *context, size_t index, unsigned slot)
+{
+    const struct pfl_pipeline *pipeline = ((struct running *)context)->pipeline;
+    return pipeline->work ? pipeline->work(pipeline->context, index, slot) : NULL;
+}
+
+static pfl_error *commit(void *context, size_t index, unsigned slot)
+{
+    const struct running *running = context;
+    TRY(pfl_record_store_check(running->store));
+    return running->pipeline->commit(running->pipeline->context, index, slot);
+}
+
+pfl_error *pfl_record_store_run(struct pfl_record_store *store, const struct pfl_pipeline *pipeline)
+{
+    for (struct running running = {store, pipeline}; !running.ended;) {
+        TRY(pfl_record_store_trim(store));
+        TRY(pfl_pool_run(store->job->caller->pool,
+                         &(struct pfl_pipeline){&running, SIZE_MAX, pipeline->slots, fetch, work, commit}));
     }
-    const struct pfl_record_merge own = *merge;
-    struct pfl_merge_head first = own.heads[0];
-    size_t found = 0;
-    for (; found < most && first.place != UINT64_MAX; found++) {
-        uint32_t array = (uint32_t)(first.place >> 32), listed = (uint32_t)first.place;
-        out[found] = (struct pfl_record_place){array, listed};
-        first = head_at(&own, array, listed + 1);
-        for (size_t node = (own.count + array) / 2; node; node /= 2)
-            first = play(&own.heads[node], first);
-    }
-    own.heads[0] = first;
-    for (struct pfl_record_place *place = out; place < out + found; place++) {
-        place->index = index_of(&own, place->array, place->index);
-        pfl_record_prefetch(own.store, &own.arrays[place->array], place->index);
-    }
-    *count = found;
-    TRY(pfl_job_check(own.store->job));
-    return pfl_record_store_check(own.store);
+    return pfl_record_store_check(store);
 }

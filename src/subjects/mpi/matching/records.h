@@ -1,96 +1,148 @@
-// Arrays of small records that share a budget of memory. Past it, blocks of them are swapped to a temporary file.
+// Arrays of small records that share a budget of memory. Blocks past it live in a temporary file, and are *guests* in
+// memory from their use until their array is next trimmed.
+//
+// Any number of threads may read records. An array is extended or trimmed only while no other thread uses it.
 #pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/input.h"
 #include "base/job.h"
+#include "base/pool.h"
 #include "base/vec.h"
 
-enum { PFL_RECORD_SIZE = 48, PFL_BLOCK_RECORDS = 64, PFL_BLOCK_SIZE = PFL_RECORD_SIZE * PFL_BLOCK_RECORDS };
+/** The size of any record divides that of the smallest block. */
+enum { PFL_SMALLEST_BLOCK = 320, PFL_MOST_DOUBLINGS = 6 };
 
 struct pfl_record_block {
-    char *at;       /**< NULL while it is not in memory. */
-    uint64_t place; /**< Where it is in the file, plus one; 0 if it has never been there. */
+    char *_Atomic at;    /**< NULL while it is not in memory. */
+    uint64_t place;      /**< Where it is in the file, plus one; 0 if it has never been there. */
+    uint32_t next_guest; /**< Of its array, plus one. */
+    bool changed;
 };
 
-/** A zeroed one is empty. It must not move once it has records. Free `blocks.at` when done. */
 struct pfl_records {
     VEC(struct pfl_record_block) blocks;
     uint32_t count;
-    bool read_only; /**< Set it once nothing more is written: a block that is in the file need not go there again. */
+    uint32_t first_guest; /**< A block plus one. */
 };
 
-/** Which block a slot of memory holds. */
-struct pfl_loaded_block {
-    struct pfl_records *owner;
-    size_t block;
-    bool unchanged;
+struct pfl_record_limits {
+    size_t kept, guests; /**< In bytes. */
+    unsigned
+        doublings; /**< Of the smallest block. Short arrays waste less with small blocks, and the file is slower. */
 };
 
-/** Zero all but the budget, the job and `halvings`. It is for one thread at a time, unless it is `shared`. */
 struct pfl_record_store {
-    size_t budget; /**< In bytes. */
     const struct pfl_job *job;
-    unsigned halvings;                   /**< Of the size of a block. Many short arrays waste less with small ones. */
-    VEC(char *) slabs;                   /**< The memory of the slots. */
-    VEC(struct pfl_loaded_block) loaded; /**< By slot. */
-    size_t oldest;
-    bool shared;
+    struct pfl_record_limits limits;
+    struct pfl_records *arrays;
+    size_t count;
+
+    pthread_mutex_t lock; /**< Guards the rest. */
+    VEC(char *) slabs;
+    char *spare;         /**< A list of unused blocks, each of which starts with the address of the next. */
+    size_t kept, guests; /**< In bytes. */
+    bool overflowed;
     struct pfl_input file;
-    pfl_error *error; /**< A failure sticks, and records then read as zeros. So users check once in a while. */
-    _Alignas(int64_t) char blank[PFL_BLOCK_SIZE];
+    pfl_error *_Atomic error; /**< A failure sticks, and records then read as zeros. So users check once in a while. */
 };
 
+/** Makes `count` empty arrays. Free the store even if this fails. */
+MUST_USE pfl_error *pfl_record_store_init(struct pfl_record_store *store, const struct pfl_job *job, size_t count,
+                                          struct pfl_record_limits limits);
 void pfl_record_store_free(struct pfl_record_store *store);
-
-/** Call it once all records are there. If none is on disk, several threads may then use the store. */
-void pfl_record_store_seal(struct pfl_record_store *store);
-/** How many slots, up to `most`, a pipeline that uses the store may have. */
-unsigned pfl_record_store_slots(const struct pfl_record_store *store, unsigned most);
-
-/** Call it when `read_only` is taken back from any array. */
-void pfl_record_store_allow_writes(struct pfl_record_store *store);
 
 MUST_USE static inline pfl_error *pfl_record_store_check(const struct pfl_record_store *store)
 {
-    return store->error ? pfl_error_copy(store->error) : NULL;
+    pfl_error *error = store->error;
+    return error ? pfl_error_copy(error) : NULL;
 }
 
-char *pfl_record_store_load(struct pfl_record_store *store, struct pfl_records *records, size_t block);
+/** Sends an array's guests back to the file, except the newest. Also reports a failed store or a cancelled job. */
+MUST_USE pfl_error *pfl_records_trim(struct pfl_record_store *store, struct pfl_records *records);
 
-/** A record, to read or write until the next is asked for. One that was never written is zeros. */
-static inline void *pfl_record_at(struct pfl_record_store *store, struct pfl_records *records, uint32_t index)
+/** For a loop that goes through a whole array and is done with a record: trims it once in a while, and at its end. */
+MUST_USE static inline pfl_error *pfl_records_pass(struct pfl_record_store *store, struct pfl_records *records,
+                                                   uint32_t index)
 {
-    size_t block = ((size_t)index << store->halvings) / PFL_BLOCK_RECORDS;
-    char *at = block < records->blocks.count ? records->blocks.at[block].at : NULL;
+    enum { PER_TRIM = 4096 };
+    return unlikely((records->count - 1 - index) % PER_TRIM == 0) ? pfl_records_trim(store, records) : NULL;
+}
+
+/** As pfl_records_trim(), for all guests of all arrays, if there are too many. No other thread may be using the store.
+ */
+MUST_USE pfl_error *pfl_record_store_trim(struct pfl_record_store *store);
+
+/** Runs a pipeline that has a `fetch` and no use for indices. It is drained whenever the store must be trimmed. */
+MUST_USE pfl_error *pfl_record_store_run(struct pfl_record_store *store, const struct pfl_pipeline *pipeline);
+
+const void *pfl_record_load(struct pfl_record_store *store, struct pfl_records *records, size_t block, size_t offset);
+void *pfl_record_load_to_write(struct pfl_record_store *store, struct pfl_records *records, size_t block,
+                               size_t offset);
+
+static inline size_t pfl_block_size(const struct pfl_record_store *store)
+{
+    return (size_t)PFL_SMALLEST_BLOCK << store->limits.doublings;
+}
+
+struct pfl_record_address {
+    size_t block, offset;
+    char *at; /**< Of the block, if it is in memory. */
+};
+
+static ALWAYS_INLINE struct pfl_record_address
+pfl_record_address(const struct pfl_record_store *store, const struct pfl_records *records, size_t size, uint32_t index)
+{
+    size_t block = index / (PFL_SMALLEST_BLOCK / size) >> store->limits.doublings;
+    return (struct pfl_record_address){block, index * size - block * pfl_block_size(store),
+                                       likely(block < records->blocks.count)
+                                           ? atomic_load_explicit(&records->blocks.at[block].at, memory_order_acquire)
+                                           : NULL};
+}
+
+/** A record of `size` bytes, valid until its array is trimmed. One that was never written is zeros. */
+static ALWAYS_INLINE const void *pfl_record_at(struct pfl_record_store *store, struct pfl_records *records, size_t size,
+                                               uint32_t index)
+{
+    struct pfl_record_address found = pfl_record_address(store, records, size, index);
+    return likely(found.at) ? found.at + found.offset : pfl_record_load(store, records, found.block, found.offset);
+}
+
+/** The same for one thread to write. It extends the array if need be. */
+static ALWAYS_INLINE void *pfl_record_to_write(struct pfl_record_store *store, struct pfl_records *records, size_t size,
+                                               uint32_t index)
+{
+    struct pfl_record_address found = pfl_record_address(store, records, size, index);
     if (index >= records->count)
         records->count = index + 1;
-    return (likely(at) ? at : pfl_record_store_load(store, records, block)) +
-           (index & (PFL_BLOCK_RECORDS - 1) >> store->halvings) * (size_t)PFL_RECORD_SIZE;
+    return likely(found.at && records->blocks.at[found.block].changed)
+               ? found.at + found.offset
+               : pfl_record_load_to_write(store, records, found.block, found.offset);
 }
 
-/** Asks the processor for a record that exists, unless it is on disk. */
-static ALWAYS_INLINE void pfl_record_prefetch(const struct pfl_record_store *store, const struct pfl_records *records,
-                                              uint32_t index)
+/** Records that lie next to each other in memory. */
+struct pfl_record_span {
+    const char *at; /**< Of the first. */
+    uint32_t first, end;
+};
+
+/** The span that holds a record, which must be below the array's count. */
+static ALWAYS_INLINE struct pfl_record_span pfl_record_span(struct pfl_record_store *store, struct pfl_records *records,
+                                                            size_t size, uint32_t index)
 {
-    size_t block = ((size_t)index << store->halvings) / PFL_BLOCK_RECORDS;
-    const char *at = block < records->blocks.count ? records->blocks.at[block].at : NULL;
-    if (at)
-        __builtin_prefetch(at + (index & (PFL_BLOCK_RECORDS - 1) >> store->halvings) * (size_t)PFL_RECORD_SIZE);
+    struct pfl_record_address found = pfl_record_address(store, records, size, index);
+    size_t length = PFL_SMALLEST_BLOCK / size << store->limits.doublings, first = found.block * length;
+    return (struct pfl_record_span){likely(found.at) ? found.at : pfl_record_load(store, records, found.block, 0),
+                                    (uint32_t)first, (uint32_t)MIN(first + length, records->count)};
 }
 
-struct pfl_record_place {
-    uint32_t array, index;
-};
-
-/** Goes through the records of several arrays by the int64_t that each starts with, and those of one in their order. */
-struct pfl_record_merge {
-    struct pfl_record_store *store;
-    struct pfl_records *arrays;
-    size_t count;
-    bool backwards;               /**< From the last to the first, and among equals from the first array on. */
-    struct pfl_merge_head *heads; /**< Zero it, and free it when done. */
-};
-
-/** Lists the next records, and sets `*count` to how many. Fewer than `most` are the last. */
-MUST_USE pfl_error *pfl_merge_next(struct pfl_record_merge *merge, struct pfl_record_place *out, size_t most,
-                                   size_t *count);
+/** Asks the processor for a record, unless it is on disk. */
+static ALWAYS_INLINE void pfl_record_prefetch(const struct pfl_record_store *store, const struct pfl_records *records,
+                                              size_t size, uint32_t index)
+{
+    struct pfl_record_address found = pfl_record_address(store, records, size, index);
+    if (found.at)
+        __builtin_prefetch(found.at + found.offset);
+}

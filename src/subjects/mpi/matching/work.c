@@ -1,14 +1,36 @@
 #include "subjects/mpi/matching/work.h"
 
-_Static_assert(sizeof(struct pfl_work_record) <= PFL_RECORD_SIZE, "raise PFL_RECORD_SIZE");
+_Static_assert(PFL_SMALLEST_BLOCK % sizeof(struct pfl_work_record) == 0, "records fill their blocks");
 
 /** In records. */
-enum { AHEAD = 16 };
+enum { AHEAD = 12, NEARBY = 32 };
+
+// Fills a record with short pieces, and moves `start` past them. Says whether they all were short.
+static inline bool pack_plain(struct pfl_work_record *record, int64_t *start, const struct pfl_work *pieces)
+{
+    uint64_t durations = 0;
+    uint32_t numbers = 0;
+    int64_t end = *start;
+#pragma GCC unroll 14
+    for (unsigned i = 0; i < PFL_WORK_WORDS; i++) {
+        uint32_t number = pieces[i].path + 1;
+        int64_t duration = pieces[i].duration;
+        numbers |= number;
+        durations |= (uint64_t)duration;
+        end += duration;
+        record->words[i] = number << PFL_SHORT_PIECE_BITS | (uint32_t)duration;
+    }
+    if (unlikely(durations > UINT16_MAX || numbers >= PFL_WIDE_PIECE >> PFL_SHORT_PIECE_BITS))
+        return false;
+    record->start = *start;
+    *start = end;
+    return true;
+}
 
 // Returns how many pieces the record holds, and moves `start` past them.
 static inline size_t pack(struct pfl_work_record *record, int64_t *start, const struct pfl_work *pieces, size_t count)
 {
-    record->start = *start;
+    *record = (struct pfl_work_record){*start};
     size_t i = 0;
     for (unsigned word = 0; word < PFL_WORK_WORDS && i < count;) {
         uint32_t path = pieces[i].path + 1;
@@ -31,41 +53,49 @@ static inline size_t pack(struct pfl_work_record *record, int64_t *start, const 
 pfl_error *pfl_timeline_extend(struct pfl_timelines *timelines, uint32_t track, int64_t start,
                                const struct pfl_work *pieces, size_t count)
 {
-    struct pfl_track_work *work = &timelines->of[track];
+    struct pfl_records *records = &timelines->of[track];
     for (size_t i = 0; i < count;) {
-        if (unlikely(work->records.count == PFL_NONE - 1))
+        if (unlikely(records->count == PFL_NONE - 1))
             return pfl_fail(PFL_LIMIT, NULL, "cut it with `perfloom export otf2 --to T`",
                             "a track has more than 20 billion calls");
-        struct pfl_work_record *record = pfl_record_at(timelines->store, &work->records, work->records.count);
-        i += pack(record, &start, pieces + i, count - i);
+        struct pfl_work_record *record = pfl_record_to_write(timelines->store, records, sizeof *record, records->count);
+        if (likely(count - i >= PFL_WORK_WORDS && pack_plain(record, &start, pieces + i)))
+            i += PFL_WORK_WORDS;
+        else
+            i += pack(record, &start, pieces + i, count - i);
     }
-    work->end = start;
-    return pfl_record_store_check(timelines->store);
+    timelines->ends[track] = start;
+    return pfl_records_trim(timelines->store, records);
 }
 
-static bool starts_by(const struct pfl_timelines *timelines, struct pfl_track_work *work, size_t index, int64_t time)
+// The range widens from a record, so that blocks far from it can stay on disk.
+static uint32_t search(const struct pfl_timelines *timelines, uint32_t track, uint32_t near, int64_t time)
 {
-    return *(const int64_t *)pfl_record_at(timelines->store, &work->records, (uint32_t)index) <= time;
-}
-
-// The range widens from the last find, so that blocks far from it can stay on disk.
-uint32_t pfl_timeline_find(struct pfl_work_reader reader, uint32_t track, int64_t time)
-{
-    const struct pfl_timelines *timelines = reader.timelines;
-    struct pfl_track_work *work = &timelines->of[track];
-    uint32_t near = reader.near[track];
-    size_t low = near, high = low + 1, count = work->records.count;
-    for (size_t step = 4; low && !starts_by(timelines, work, low, time); step *= 2) {
+    size_t low = near, high = low + 1, count = timelines->of[track].count;
+    for (size_t step = 4; low && pfl_timeline_start(timelines, track, low) > time; step *= 2) {
         high = low;
         low -= MIN(low, step);
     }
-    for (size_t step = 4; high < count && starts_by(timelines, work, high, time); step *= 2) {
+    for (size_t step = 4; high < count && pfl_timeline_start(timelines, track, high) <= time; step *= 2) {
         low = high;
         high = MIN(high + step, count);
     }
-    uint32_t found = (uint32_t)FIRST_WITHOUT(i, low + 1, high, starts_by(timelines, work, i, time)) - 1;
-    // Readers go back in time, and change tracks more often than the hardware follows.
-    for (uint32_t i = found - MIN(found, AHEAD), end = MIN(found, near - MIN(near, AHEAD)); i < end; i++)
-        pfl_record_prefetch(timelines->store, &work->records, i);
-    return reader.near[track] = found;
+    return (uint32_t)FIRST_WITHOUT(i, low + 1, high, pfl_timeline_start(timelines, track, i) <= time) - 1;
+}
+
+// Readers go back in time in small steps, and change tracks more often than the hardware follows.
+uint32_t pfl_timeline_find(struct pfl_work_reader reader, uint32_t track, int64_t time)
+{
+    const struct pfl_timelines *timelines = reader.timelines;
+    uint32_t near = reader.near[track];
+    struct pfl_record_span span =
+        pfl_record_span(timelines->store, &timelines->of[track], sizeof(struct pfl_work_record), near);
+    const struct pfl_work_record *records = (const struct pfl_work_record *)span.at;
+    uint32_t i = near - span.first, least = i - MIN(i, NEARBY), most = MIN(i + NEARBY, span.end - span.first - 1);
+    for (; i > least && records[i].start > time; i--)
+        __builtin_prefetch(&records[i - MIN(i, AHEAD)]);
+    while (i < most && records[i + 1].start <= time)
+        i++;
+    bool found = i < most && records[i].start <= time;
+    return reader.near[track] = likely(found) ? span.first + i : search(timelines, track, span.first + i, time);
 }
