@@ -4,16 +4,13 @@ The large inputs take up to 6 GB. They are made one at a time, and deleted.
 """
 
 import argparse
-import os
-import shlex
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import growth_inputs
+from timing import parse_arguments, run_once
 
 from run import RACES, our_side
 
@@ -37,24 +34,8 @@ class Cost(NamedTuple):
 
 
 def measure(command: list[str], folder: Path) -> Cost:
-    """CPU time in user and kernel mode, and peak memory. What the command prints is thrown away."""
-    with tempfile.TemporaryDirectory() as scratch:
-        # Linux hands a process's peak on through exec, so it is read by a small parent, not by Python.
-        peak, before = Path(scratch, "peak"), os.times()
-        done = subprocess.run(
-            ["/usr/bin/time", "-f", "%M", "-o", peak, *command],
-            cwd=folder,
-            env={**os.environ, "DEBUGINFOD_URLS": "", "XDG_CACHE_HOME": scratch},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            check=False,
-        )
-        after = os.times()
-        if done.returncode:
-            raise SystemExit(f"{shlex.join(command)} failed: {done.stderr.decode(errors='replace')}")
-        shutil.rmtree(folder / "copy", ignore_errors=True)  # No writer replaces an OTF2 archive.
-        seconds = after.children_user + after.children_system - before.children_user - before.children_system
-        return Cost(seconds, int(peak.read_text()) / 1024)
+    run = run_once(command, folder, keeps_output=False)
+    return Cost(run.cpu_seconds, run.megabytes)
 
 
 def compare(command: list[str], small: Path, large: Path, rounds: int) -> str:
@@ -73,18 +54,10 @@ def compare(command: list[str], small: Path, large: Path, rounds: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path, help="the perfloom executable, with perfloom-write beside it")
-    parser.add_argument("folder", type=Path, help="where the benchmarks' inputs are made and kept")
-    parser.add_argument("kinds", nargs="*", help=f"any of {', '.join(KINDS)}; all by default")
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_intermixed_args()
-    if unknown := set(options.kinds) - set(KINDS):
-        parser.error(f"no such kind: {', '.join(sorted(unknown))}")
-    binary, kept = options.binary.resolve(), options.folder.resolve()
-    kept.mkdir(parents=True, exist_ok=True)
+    options = parse_arguments(argparse.ArgumentParser(description=__doc__), KINDS, rounds=3)
+    binary, kept = options.binary, options.folder
     print("| race | CPU time | at 10x | ratio | memory | at 10x | ratio |\n|---|--:|--:|--:|--:|--:|--:|")
-    for kind in options.kinds or KINDS:
+    for kind in options.names:
         make, races = KINDS[kind]
         with tempfile.TemporaryDirectory(dir=kept) as small, tempfile.TemporaryDirectory(dir=kept) as large:
             make(growth_inputs.Order(kept, Path(small), 1, binary.parent))

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+PYTHON_DBG = "/usr/bin/python3-dbg"
 
 
 def record(folder: Path, name: str, *arguments: str, environment: dict[str, str] | None = None) -> None:
@@ -43,6 +44,17 @@ def compressed_stacks(folder: Path) -> None:
     if not (folder / "packed.data").exists():
         program = ["python3-dbg", "-B", str(HERE / "compile_stdlib.py")]
         record(folder, "packed.data", "-F", "4000", "-z", "--call-graph", "dwarf,16384", *program)
+
+
+def addresses(folder: Path) -> None:
+    """addresses.txt: every 29th byte of each function in Python's debug build, which makes about 100,000."""
+    if (folder / "addresses.txt").exists():
+        return
+    listing = subprocess.run(["nm", "-S", "--defined-only", PYTHON_DBG], capture_output=True, text=True, check=True)
+    symbols = [words for words in map(str.split, listing.stdout.splitlines()) if len(words) == 4]
+    functions = [(int(start, 16), int(size, 16)) for start, size, kind, _ in symbols if kind in "Tt"]
+    lines = [f"{address:#x}\n" for start, size in functions for address in range(start, start + size, 29)]
+    (folder / "addresses.txt").write_text("".join(lines))
 
 
 def recordings(folder: Path) -> None:

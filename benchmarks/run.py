@@ -8,8 +8,6 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +17,9 @@ import darshan_inputs
 import inputs
 import litmus_inputs
 import profile_inputs
+from timing import Run, parse_arguments, run_once
 
-Runs = Sequence[tuple[float, float]]
+Runs = Sequence[Run]
 
 
 class Race(NamedTuple):
@@ -33,6 +32,8 @@ class Race(NamedTuple):
     """Reads the input's bytes or inflates them, on one thread, and does nothing else."""
     needs: str = ""
     """The program that the peer needs on PATH, if that is not its first word; or, for Python, its module."""
+    stdin: str = ""
+    """The file that both sides read as their standard input."""
 
 
 OURSELVES = "perfloom"
@@ -149,6 +150,13 @@ RACES = {
         "samply",
     ),
     "sym-index": Race(breakpad_inputs.symbols, f"symbolize {SYM} 2400000", f"wc -l {SYM}", reading(SYM)),
+    "symbolize": Race(
+        inputs.addresses,
+        f"symbolize {inputs.PYTHON_DBG} - --format csv",
+        f"addr2line-rs -e {inputs.PYTHON_DBG} -f -i",
+        reading(inputs.PYTHON_DBG),
+        stdin="addresses.txt",
+    ),
     "otf2-profile": Race(
         inputs.otf2, f"table profile {ANCHOR} --threads 1 --format csv", f"./libotf2-read local {ANCHOR}", EVENTS
     ),
@@ -164,6 +172,9 @@ RACES = {
         f"query 'select name, count(*), sum(self), sum(duration) from slices group by name' {ANCHOR} --format csv",
         f"./libotf2-read local {ANCHOR}",
         EVENTS,
+    ),
+    "otf2-csv": Race(
+        inputs.otf2, f"table slices {ANCHOR} --format csv -o /dev/null", f"./libotf2-read local {ANCHOR}", EVENTS
     ),
     "darshan-report": Race(
         darshan_inputs.many_records,
@@ -200,32 +211,6 @@ RACES = {
 }
 
 
-def measure(command: list[str], folder: Path) -> tuple[float, float]:
-    """The wall seconds and peak megabytes of one run."""
-    with (
-        tempfile.TemporaryFile() as output,
-        tempfile.TemporaryFile() as errors,
-        tempfile.TemporaryDirectory() as scratch,
-    ):
-        # Linux hands a process's peak on through exec, so it is read by a small parent, not by Python.
-        peak = Path(scratch, "peak")
-        start = time.perf_counter()
-        done = subprocess.run(
-            ["/usr/bin/time", "-f", "%M", "-o", peak, *command],
-            cwd=folder,
-            env={**os.environ, "DEBUGINFOD_URLS": "", "XDG_CACHE_HOME": scratch},
-            stdout=output,
-            stderr=errors,
-            check=False,
-        )
-        seconds = time.perf_counter() - start
-        shutil.rmtree(folder / "copy", ignore_errors=True)  # No writer replaces an OTF2 archive.
-        if done.returncode:
-            errors.seek(0)
-            raise SystemExit(f"{shlex.join(command)} failed: {errors.read().decode(errors='replace')}")
-        return seconds, int(peak.read_text()) / 1024
-
-
 def split(command: str) -> list[str]:
     return [sys.executable if word == "python" else word for word in shlex.split(command)]
 
@@ -257,35 +242,29 @@ def contest(race: Race, binary: Path, folder: Path, rounds: int) -> str:
     on_one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *own]
     other = our_side(race._replace(ours=race.peer), binary) if race.needs == OURSELVES else split(race.peer)
     commands = own, on_one_core, split(race.floor), other
-    measure(own, folder)
-    runs = ([measure(command, folder) for command in commands] for _ in range(rounds))
+    run_once(own, folder, race.stdin)
+    runs = ([run_once(command, folder, race.stdin) for command in commands] for _ in range(rounds))
     ours, alone, floor, peer = zip(*runs, strict=True)
 
     def ratio(slower: Runs) -> float:
-        return float(statistics.median(theirs[0] / mine[0] for mine, theirs in zip(ours, slower, strict=True)))
+        return float(
+            statistics.median(theirs.seconds / mine.seconds for mine, theirs in zip(ours, slower, strict=True))
+        )
 
     def seconds(runs: Runs) -> str:
-        return f"{statistics.median(run[0] for run in runs):.2f} s"
+        return f"{statistics.median(run.seconds for run in runs):.2f} s"
 
-    sides = " | ".join(f"{seconds(runs)}, {max(run[1] for run in runs):.0f} MB" for runs in (peer, ours))
+    sides = " | ".join(f"{seconds(runs)}, {max(run.megabytes for run in runs):.0f} MB" for runs in (peer, ours))
     gain = "" if "--threads" in own else f"{ratio(alone):.1f}x"
     return f"{sides} | {ratio(peer):.1f}x | {seconds(floor)} | {gain}"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", type=Path, help="the perfloom executable")
-    parser.add_argument("folder", type=Path, help="where the inputs are made and kept")
-    parser.add_argument("races", nargs="*", help=f"any of {', '.join(RACES)}; all by default")
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_intermixed_args()
-    if unknown := set(options.races) - set(RACES):
-        parser.error(f"no such race: {', '.join(sorted(unknown))}")
-    options.folder.mkdir(parents=True, exist_ok=True)
+    options = parse_arguments(argparse.ArgumentParser(description=__doc__), RACES, rounds=5)
     subprocess.run(["cc", "-O2", inputs.HERE / "inflate.c", "-o", options.folder / "inflate", "-ldeflate"], check=True)
     print("| race | peer | perfloom | ratio | floor | gain from more cores |\n|---|--:|--:|--:|--:|--:|")
-    for name in options.races or RACES:
-        row = contest(RACES[name], options.binary.resolve(), options.folder.resolve(), options.rounds)
+    for name in options.names:
+        row = contest(RACES[name], options.binary, options.folder, options.rounds)
         print(f"| `{name}` | {row} |", flush=True)
 
 
