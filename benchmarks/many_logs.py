@@ -22,8 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import darshan_inputs
-
-from run import measure
+from timing import run_once
 
 darshan: Any = importlib.import_module("darshan")
 backend: Any = importlib.import_module("darshan.backend.cffi_backend")
@@ -111,13 +110,13 @@ def main() -> None:
     def race(name: str, command: list[str], output: Path | None = None) -> None:
         runs = []
         for _ in range(options.rounds):
-            runs.append(measure(command, folder))
+            runs.append(run_once(command, folder))
             if output:
                 shutil.rmtree(output)  # A sweep would go on from where it stopped.
-        rate = len(logs) / statistics.median(seconds for seconds, _ in runs)
+        rate = len(logs) / statistics.median(run.seconds for run in runs)
         ratios = ", ".join(f"{rate * cost:.1f}x" for cost in costs.values())
         # Of a sweep, only its largest process would be measured.
-        figures = "|" if output else f"{max(peak for _, peak in runs):.0f} MB | {ratios}"
+        figures = "|" if output else f"{max(run.megabytes for run in runs):.0f} MB | {ratios}"
         print(f"| `{name}` | {rate:,.0f} | {figures} |", flush=True)
 
     for count in "12":
