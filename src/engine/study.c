@@ -112,6 +112,16 @@ static pfl_error *drop_tables_of_whole_runs(const struct pfl_opened *opened, pfl
     return NULL;
 }
 
+static void add_reduced_columns(struct pfl_request *request)
+{
+    const struct pfl_reducer *reducer = request->reducer;
+    for (pfl_table table = 0; reducer && table < pfl_table_count; table++) {
+        if (reducer->columns[table] && request->columns[table])
+            request->reducer = NULL;
+        request->columns[table] |= reducer->columns[table];
+    }
+}
+
 static pfl_error *study_source(const struct studying *studying, struct outcome *outcome)
 {
     struct pfl_source *source = outcome->opened->source;
@@ -149,6 +159,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
             (!analysis->needs || pfl_tables_have_any(source->fills, analysis->needs)))
             TRY(analysis->create(study, &outcome->states[i]));
     }
+    add_reduced_columns(&study->request);
     TRY(pfl_scan_source(outcome->opened, studying->job, &study->request,
                         &(struct pfl_consumer){outcome->states, take, commit}, &outcome->losses));
     TRY(pfl_losses_list(&outcome->losses, source->input.path, &out->of[TABLE_diagnostics]));

@@ -21,6 +21,12 @@ struct pfl_settings {
 /** The kinds of filter. */
 enum { PFL_BY_WINDOW = 1, PFL_BY_TRACK = 2, PFL_BY_EVENT = 4 };
 
+struct pfl_record_name {
+    const char *text; /**< NULL if the record has none. It lasts as long as the source, so nobody need keep a copy. */
+    uint32_t size;
+    uint32_t number; /**< Those of a source are dense, and no two ids have the same. */
+};
+
 /**
  * One open recording, which a trace shares with its filtered handles. Scans may run side by side: after `open`, only
  * its dictionary changes, and what a reader caches under a lock of its own.
@@ -61,11 +67,11 @@ struct pfl_source {
     const bool *tracks_aside;
     VEC(pfl_name) event_types; /**< What `--event` may name besides a metric, to pick rows of a native table. */
     /**
-     * For a source of I/O records: the `name` of a record that a scan has given with its `mount`, or NULL. It lasts as
-     * long as the source, so nobody need keep a copy. `*place` starts at 0, and speeds up a pass in the order of the
-     * rows.
+     * For a source of I/O records: the names of records that a scan has given with their `mount`. `*place` starts at 0,
+     * and speeds up a pass in the order of the rows.
      */
-    const char *(*name_of_record)(const struct pfl_source *source, uint64_t id, size_t *place);
+    void (*names_of_records)(const struct pfl_source *source, const uint64_t *ids, size_t count, size_t *place,
+                             struct pfl_record_name *out);
     /** The kinds of filter whose options `open` looks at. A handle that adds one opens the source for itself. */
     unsigned depends_on;
     uint32_t partitions;
@@ -74,6 +80,27 @@ struct pfl_source {
 
 struct pfl_period {
     int64_t from, to;
+};
+
+enum { PFL_MOST_PARTS = 32 };
+
+/**
+ * Lets a reader hand over one partition's rows of a table from several threads, in *parts*. A reader may do so for any
+ * rows, or for none; the others go to its batches as usual.
+ */
+struct pfl_reducer {
+    void *context;
+    uint64_t columns[PFL_MOST_TABLES]; /**< As in a request, to which the engine adds them. */
+    /**
+     * Adds rows to a part, whose number is below PFL_MOST_PARTS. Several threads call it at once, each for its own. The
+     * cells of 64-bit columns lie `stride` bytes apart, so that a reader can show records where they are.
+     */
+    pfl_error *(*take)(void *context, unsigned part, const struct pfl_batch *batch, size_t stride);
+    /**
+     * Empties a part, so that it can be used again. If it `counts`, its rows follow all that were drained or counted
+     * before. One call at a time, but beside calls of `take` for other parts.
+     */
+    pfl_error *(*settle)(void *context, unsigned part, pfl_table table, bool counts);
 };
 
 /** For each table, the set of columns that will be read. The others may hold anything, so work can be skipped. */
@@ -85,6 +112,8 @@ struct pfl_request {
     bool adds_slices;                 /**< They will be summed, so only tracks that pfl_adds_track() are wanted. */
     const struct pfl_filter *filter;  /**< In place of the user's. May be NULL. */
     const struct pfl_work_sink *work; /**< For a scan without a filter; see import/work_log.h. May be NULL. */
+    /** One analysis may set it. The engine takes it away if another asks for the same tables. */
+    const struct pfl_reducer *reducer;
 };
 
 /** The rows that the user wants. It changes no number of a track, stack or frame that is shown. */

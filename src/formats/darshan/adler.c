@@ -19,14 +19,14 @@ __attribute__((target("avx2"))) static int64_t sum_lanes(__m256i vector)
 }
 
 // `low` sums the bytes, and `high` each value of `low`: a byte counts once for every byte from it to the end.
-__attribute__((target("avx2"))) static uint32_t sum_runs(const uint8_t *at, size_t runs)
+__attribute__((target("avx2"))) static uint32_t sum_runs(uint32_t before, const uint8_t *at, size_t runs)
 {
     const __m256i zero = _mm256_setzero_si256(), ones = _mm256_set1_epi16(1);
     // Each weight lacks half a step. So those of the later half are negative, and two steps add up in 16 bits.
     const __m256i earlier =
         _mm256_set_epi64x(0x0102030405060708, 0x090a0b0c0d0e0f10, 0x1112131415161718, 0x191a1b1c1d1e1f20);
     const __m256i later = _mm256_sub_epi8(earlier, _mm256_set1_epi8(STEP / 2));
-    int64_t low = 1, high = 0;
+    int64_t low = before & 0xffff, high = before >> 16;
     while (runs--) {
         __m256i sums = zero, sums_before = zero, weighted = zero;
         for (const uint8_t *end = at + RUN; at < end;) {
@@ -53,11 +53,12 @@ __attribute__((target("avx2"))) static uint32_t sum_runs(const uint8_t *at, size
 }
 #endif
 
-uint32_t darshan_adler32(const void *bytes, size_t size)
+uint32_t darshan_adler32(uint32_t before, const void *bytes, size_t size)
 {
 #ifdef __x86_64__
     if (size >= RUN && __builtin_cpu_supports("avx2"))
-        return libdeflate_adler32(sum_runs(bytes, size / RUN), (const char *)bytes + size - size % RUN, size % RUN);
+        return libdeflate_adler32(sum_runs(before, bytes, size / RUN), (const char *)bytes + size - size % RUN,
+                                  size % RUN);
 #endif
-    return libdeflate_adler32(1, bytes, size);
+    return libdeflate_adler32(before, bytes, size);
 }

@@ -3,4 +3,7 @@
 
 #include "base/common.h"
 
-uint32_t darshan_adler32(const void *bytes, size_t size);
+enum { DARSHAN_EMPTY_ADLER = 1 };
+
+/** Goes on from the checksum of the bytes `before`. */
+uint32_t darshan_adler32(uint32_t before, const void *bytes, size_t size);

@@ -114,18 +114,19 @@ static bool is_of_a_stream(const struct darshan_scan *scan, const uint8_t *recor
 static pfl_error *sift(struct darshan_scan *scan, const uint8_t *records, size_t count, size_t size, struct tile *tile)
 {
     uint64_t ids[TILE];
-    struct pfl_str names[TILE];
+    struct pfl_record_name names[TILE];
     for (size_t i = 0; i < count; i++)
         ids[i] = load64(records + i * size, tile->big_endian);
     darshan_names_of(scan->names, ids, count, &scan->name_guess, names);
     for (size_t i = 0; i < count; i++, records += size) {
         int64_t rank = (int64_t)load64(records + sizeof(uint64_t), tile->big_endian);
         TRY(darshan_check_rank(scan, rank));
+        struct pfl_str name = {names[i].text, names[i].size};
         if (unlikely(is_of_a_stream(scan, records, tile->big_endian))) {
-            TRY(pfl_lose(&scan->scan->losses, &stream_records, 1, "%.*s", STR_ARGS(names[i])));
-        } else if (darshan_keeps(scan, rank, names[i])) {
+            TRY(pfl_lose(&scan->scan->losses, &stream_records, 1, "%.*s", STR_ARGS(name)));
+        } else if (darshan_keeps(scan, rank, name)) {
             tile->records[tile->count] = records;
-            tile->names[tile->count++] = names[i];
+            tile->names[tile->count++] = name;
         }
     }
     return NULL;

@@ -126,7 +126,8 @@ pfl_error *darshan_read_job(struct pfl_source *source, const struct pfl_job *job
     const struct darshan_region *region = &log->job_region;
     SCOPED_BUFFER(bytes);
     TRY(pfl_input_require(&source->input, region->offset, region->size, region->what));
-    TRY(darshan_unpack_all(region, job, (struct darshan_sink){&(struct gathering){region, &bytes}, gather}));
+    SCOPED(darshan_rooms_free) struct darshan_rooms rooms = DARSHAN_NO_ROOMS;
+    TRY(darshan_unpack_all(region, job, &rooms, (struct darshan_sink){&(struct gathering){region, &bytes}, gather}));
     struct cursor in = cursor_over(pfl_buffer_str(&bytes).at, bytes.size, region->big_endian);
     struct io_logs_row row = take_job(&in, log);
     if (in.overrun)

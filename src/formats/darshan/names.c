@@ -2,7 +2,15 @@
 
 #include "base/pages.h"
 
-enum { LONGEST_NAME = 16 << 10, ENTRY_HEAD = 11, LOOK_AHEAD = 16, USUAL_EXPANSION = 5 };
+enum {
+    LONGEST_NAME = 16 << 10,
+    NUMBER_AT = 8,
+    SIZE_AT = 12,
+    ENTRY_HEAD = 14,
+    LOOK_AHEAD = 48,
+    BYTES_AHEAD = 1024,
+    USUAL_EXPANSION = 5
+};
 /** For the first size of the index. Long names make it a poor guess, so it is trusted for 4 MiB at most. */
 enum { SHORT_PACKED_NAME = 12, MOST_EXPECTED = 250000 };
 
@@ -28,8 +36,8 @@ static pfl_error *add_entry(const struct reading *reading, uint64_t id, struct p
         return pfl_no_memory();
     char *at = entries->at + entries->size;
     store_le64(at, id);
-    memcpy(at + sizeof id, &(uint16_t){(uint16_t)name.size}, sizeof(uint16_t));
-    at[ENTRY_HEAD - 1] = true;
+    memcpy(at + NUMBER_AT, &(uint32_t){(uint32_t)reading->names->count}, sizeof(uint32_t));
+    memcpy(at + SIZE_AT, &(uint16_t){(uint16_t)name.size}, sizeof(uint16_t));
     memcpy(at + ENTRY_HEAD, name.at, name.size);
     at[ENTRY_HEAD + name.size] = '\0';
     entries->size += ENTRY_HEAD + name.size + 1;
@@ -64,7 +72,7 @@ static uint64_t id_at(const struct darshan_names *names, size_t offset)
 static struct pfl_str name_at(const struct darshan_names *names, size_t offset)
 {
     const char *name = names->entries.at + offset;
-    return (struct pfl_str){name, load16(name - ENTRY_HEAD + sizeof(uint64_t), false)};
+    return (struct pfl_str){name, load16(name - ENTRY_HEAD + SIZE_AT, false)};
 }
 
 static size_t offset_after(const struct darshan_names *names, size_t offset)
@@ -72,9 +80,16 @@ static size_t offset_after(const struct darshan_names *names, size_t offset)
     return offset + name_at(names, offset).size + 1 + ENTRY_HEAD;
 }
 
-static bool counts(const struct darshan_names *names, size_t offset)
+// PFL_NONE if another entry of the same id counts instead.
+static uint32_t number_at(const struct darshan_names *names, size_t offset)
 {
-    return names->entries.at[offset - 1];
+    return load32(names->entries.at + offset - ENTRY_HEAD + NUMBER_AT, false);
+}
+
+static struct pfl_record_name record_name_at(const struct darshan_names *names, size_t offset)
+{
+    struct pfl_str name = name_at(names, offset);
+    return (struct pfl_record_name){name.at, (uint32_t)name.size, number_at(names, offset)};
 }
 
 static struct darshan_name_place *home_of(const struct darshan_names *names, uint64_t id)
@@ -98,7 +113,7 @@ static void index_name(struct darshan_names *names, size_t offset)
     struct darshan_name_place *place = seek(names, id_at(names, offset));
     bool wins = !place->offset || !name_at(names, place->offset).size;
     if (place->offset)
-        names->entries.at[(wins ? place->offset : offset) - 1] = false;
+        memset(names->entries.at + (wins ? place->offset : offset) - ENTRY_HEAD + NUMBER_AT, 0xff, sizeof(uint32_t));
     if (wins)
         *place = (struct darshan_name_place){(uint32_t)pfl_hash(id_at(names, offset), 0), (uint32_t)offset};
 }
@@ -153,14 +168,14 @@ static pfl_error *take_names(void *context, struct cursor *in, size_t *need)
 }
 
 pfl_error *darshan_names_read(const struct darshan_region *region, bool counted, const struct pfl_job *job,
-                              struct darshan_names *out)
+                              struct darshan_rooms *rooms, struct darshan_names *out)
 {
     size_t room = MIN(region->size * USUAL_EXPANSION, 256 << 20) + 1;
     out->entries = (struct pfl_buffer){.at = pfl_allocate_large(room), .capacity = room};
     if (!out->entries.at)
         return pfl_no_memory();
     struct reading reading = {region, out, counted};
-    return darshan_unpack_all(region, job, (struct darshan_sink){&reading, take_names});
+    return darshan_unpack_all(region, job, rooms, (struct darshan_sink){&reading, take_names});
 }
 
 void darshan_names_free(struct darshan_names *names)
@@ -177,30 +192,33 @@ struct pfl_str darshan_name_of(const struct darshan_names *names, uint64_t id)
 }
 
 void darshan_names_of(const struct darshan_names *names, const uint64_t *ids, size_t count, size_t *guess,
-                      struct pfl_str *out)
+                      struct pfl_record_name *out)
 {
-    size_t done = 0;
+    const struct darshan_names copy = *names; // No store to `out` can change it.
+    size_t done = 0, offset = *guess + ENTRY_HEAD;
     for (; done < count; done++) {
-        size_t offset = *guess + ENTRY_HEAD;
-        if (offset >= names->entries.size || id_at(names, offset) != ids[done] || !counts(names, offset))
+        if (offset >= copy.entries.size || id_at(&copy, offset) != ids[done] || number_at(&copy, offset) == PFL_NONE)
             break;
-        out[done] = name_at(names, offset);
-        *guess = offset + out[done].size + 1;
+        __builtin_prefetch(copy.entries.at + MIN(offset + BYTES_AHEAD, copy.entries.size));
+        struct pfl_record_name name = out[done] = record_name_at(&copy, offset);
+        offset += name.size + 1 + ENTRY_HEAD;
     }
+    *guess = offset - ENTRY_HEAD;
     for (size_t i = done; names->index && i < count; i++)
         __builtin_prefetch(home_of(names, ids[i]));
     for (size_t i = done; names->index && i < count; i++)
         __builtin_prefetch(names->entries.at + home_of(names, ids[i])->offset);
     for (size_t i = done; i < count; i++) {
-        out[i] = darshan_name_of(names, ids[i]);
-        *guess = out[i].at ? (size_t)(out[i].at - names->entries.at) + out[i].size + 1 : *guess;
+        offset = names->index ? seek(names, ids[i])->offset : 0;
+        out[i] = offset ? record_name_at(names, offset) : (struct pfl_record_name){0};
+        *guess = offset ? offset + out[i].size + 1 : *guess;
     }
 }
 
 bool darshan_names_next(const struct darshan_names *names, size_t *place, struct io_names_row *out)
 {
     for (size_t offset = *place + ENTRY_HEAD; offset < names->entries.size; offset = offset_after(names, offset)) {
-        if (counts(names, offset)) {
+        if (number_at(names, offset) != PFL_NONE) {
             *out = (struct io_names_row){id_at(names, offset), name_at(names, offset)};
             *place = offset_after(names, offset) - ENTRY_HEAD;
             return true;
@@ -209,14 +227,9 @@ bool darshan_names_next(const struct darshan_names *names, size_t *place, struct
     return false;
 }
 
-struct mounts_row darshan_mount_of(struct darshan_mount_finder *finder, const struct pfl_batch *mounts,
-                                   struct pfl_str name)
+struct mounts_row darshan_search_mounts(struct darshan_mount_finder *finder, const struct pfl_batch *mounts,
+                                        struct pfl_str name)
 {
-    if (!name.at)
-        return (struct mounts_row){0};
-    struct pfl_str last = finder->deciding;
-    if (last.at && name.size + 1 >= last.size && memcmp(name.at, last.at, last.size) == 0)
-        return finder->found;
     *finder = (struct darshan_mount_finder){{name.at, 0}};
     for (size_t i = 0; i < mounts->rows && !finder->found.mount; i++) {
         struct pfl_str mount = pfl_dict_str(mounts->names, mounts_of(mounts).mount[i]);

@@ -1,4 +1,5 @@
-// A log is one partition. Its streams are inflated in parallel, and its records decoded in order.
+// A log is one partition. Its streams are inflated in parallel. Its records are decoded in order, unless a reducer
+// takes them.
 #include "formats/darshan/darshan.h"
 #include "formats/darshan/scan.h"
 
@@ -8,12 +9,11 @@ enum { PUSHED_STEP = 256 << 20, PULLED_STEP = 1 << 20 };
 static const struct pfl_loss_kind no_match = {"no_match", "--include-names and --exclude-names leave no name", NULL,
                                               "without them, `perfloom table io_names` lists the names", false};
 
-static const char *name_of_record(const struct pfl_source *source, uint64_t id, size_t *place)
+static void names_of_records(const struct pfl_source *source, const uint64_t *ids, size_t count, size_t *place,
+                             struct pfl_record_name *out)
 {
     const struct darshan_log *log = source->state;
-    struct pfl_str name;
-    darshan_names_of(&log->names, &id, 1, place, &name);
-    return name.at;
+    darshan_names_of(&log->names, ids, count, place, out);
 }
 
 static pfl_error *open_log(struct pfl_source *source, const struct pfl_job *job)
@@ -21,7 +21,7 @@ static pfl_error *open_log(struct pfl_source *source, const struct pfl_job *job)
     struct darshan_log *log;
     TRY(ALLOCATE(log, 1));
     source->state = log;
-    source->name_of_record = name_of_record;
+    source->names_of_records = names_of_records;
     log->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     TRY(darshan_read_header(source, log));
     TRY(darshan_read_job(source, job, log));
@@ -93,12 +93,12 @@ static bool patterns_leave_nothing(const struct darshan_log *log)
     return log->patterns.list.count && log->names.count;
 }
 
-static pfl_error *load_names(struct pfl_scan *scan, struct darshan_log *log)
+static pfl_error *load_names(struct pfl_scan *scan, struct darshan_log *log, struct darshan_rooms *rooms)
 {
     pfl_error *error = NULL;
     pthread_mutex_lock(&log->lock);
     if (!log->has_names) {
-        error = darshan_names_read(&log->name_region, log->minor == 0, scan->job, &log->names);
+        error = darshan_names_read(&log->name_region, log->minor == 0, scan->job, rooms, &log->names);
         error = pfl_salvage(&log->name_losses, log->name_region.salvage, error);
         if (!error && scan->source->among == 1) // Among many logs it is no sign of a mistake.
             error = pfl_lose(&log->name_losses, &no_match, patterns_leave_nothing(log), "%s", "");
@@ -115,15 +115,14 @@ static pfl_error *begin(struct pfl_scan *scan, uint32_t partition, void **cursor
     static const struct darshan_names no_names;
     struct darshan_log *log = scan->source->state;
     bool named = needs_names(scan, log);
-    if (named)
-        TRY(load_names(scan, log));
     struct darshan_scan *own;
     TRY(ALLOCATE(own, 1));
     own->scan = scan;
     own->log = log;
     own->names = named ? &log->names : &no_names;
+    own->rooms = DARSHAN_NO_ROOMS;
     *cursor = own;
-    return NULL;
+    return named ? load_names(scan, log, &own->rooms) : NULL;
 }
 
 static pfl_error *list_names(struct darshan_scan *scan, bool *done)
@@ -153,7 +152,8 @@ static pfl_error *enter_module(struct darshan_scan *scan)
         sink.take = darshan_take_autoperf;
     scan->had_header = false;
     scan->trace = (struct darshan_trace){0};
-    return darshan_unpacker_create(&scan->part->region, scan->scan->job, sink, &scan->unpacker);
+    darshan_offer_parts(scan, &sink);
+    return darshan_unpacker_create(&scan->part->region, scan->scan->job, &scan->rooms, sink, &scan->unpacker);
 }
 
 static pfl_error *read_module(struct darshan_scan *scan, uint64_t *position, bool *done)
@@ -174,6 +174,7 @@ static pfl_error *read_module(struct darshan_scan *scan, uint64_t *position, boo
 static pfl_error *leave_module(struct darshan_scan *scan)
 {
     darshan_unpacker_destroy(&scan->unpacker);
+    darshan_free_parts(scan);
     for (pfl_table table = 0; table < pfl_table_count; table++)
         if (scan->scan->tables[table])
             TRY(pfl_batch_flush(scan->scan->tables[table]));
@@ -210,6 +211,8 @@ static void end(void *cursor)
 {
     struct darshan_scan *scan = cursor;
     darshan_unpacker_destroy(&scan->unpacker);
+    darshan_free_parts(scan);
+    darshan_rooms_free(&scan->rooms);
     free(scan);
 }
 

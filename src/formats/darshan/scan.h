@@ -26,6 +26,7 @@ struct darshan_scan {
     struct darshan_mount_finder mounts;
     size_t name_place, name_guess;
     int64_t traces;
+    struct darshan_rooms rooms;
 
     // Of the module at hand:
     unsigned slot;
@@ -36,7 +37,12 @@ struct darshan_scan {
     struct darshan_trace trace;
     struct darshan_layout layout;
     struct darshan_plan plan;
+    struct darshan_part_scan *parts[PFL_MOST_PARTS]; /**< Made when they are first needed. */
 };
+
+/** Lets a module's sink work ahead, if the request has a reducer for its records. */
+void darshan_offer_parts(const struct darshan_scan *scan, struct darshan_sink *sink);
+void darshan_free_parts(struct darshan_scan *scan);
 
 pfl_table_bits darshan_tables_of(const struct darshan_module *module);
 

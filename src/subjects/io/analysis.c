@@ -19,10 +19,10 @@ enum { MOST_FILES_ON_A_PAGE = 500 };
 struct state {
     struct pfl_study *study;
     struct pfl_io_job job;
-    bool summed[IO_LAYERS]; /**< The layers whose records are wanted. */
-    bool draws_bins;        /**< The heatmap comes from the heatmap module. */
+    bool draws_bins; /**< The heatmap comes from the heatmap module. */
     struct pfl_io_heatmap heatmap;
     struct pfl_io_findings findings;
+    struct pfl_reducer reducer;
 };
 
 static bool wants_rules(const struct pfl_study *study)
@@ -52,6 +52,25 @@ static bool is_picked(const struct pfl_study *study, const struct pfl_io_kind *k
            study->filter->metric == pfl_dict_find(&study->source->names, pfl_cstr(kind->name));
 }
 
+// NULL unless the table has records that are wanted.
+static struct pfl_io_layer *layer_of(struct state *io, pfl_table table)
+{
+    for (size_t i = 0; i < IO_LAYERS; i++)
+        if (*pfl_io_kinds[i].table == table && io->reducer.columns[table])
+            return &io->job.layers[i];
+    return NULL;
+}
+
+static pfl_error *take_part(void *state, unsigned part, const struct pfl_batch *batch, size_t stride)
+{
+    return pfl_io_layer_take_part(layer_of(state, batch->schema->table), part, batch, stride);
+}
+
+static pfl_error *settle_part(void *state, unsigned part, pfl_table table, bool counts)
+{
+    return pfl_io_layer_settle_part(layer_of(state, table), part, counts);
+}
+
 static pfl_error *create(struct pfl_study *study, void **state)
 {
     struct state *io;
@@ -62,10 +81,13 @@ static pfl_error *create(struct pfl_study *study, void **state)
     bool only_heatmap = pfl_tables_are_same(study->questions->tables, PFL_TABLE_BITS(&TABLE_io_heatmap));
     for (size_t i = 0; i < IO_LAYERS; i++) {
         const struct pfl_io_kind *kind = &pfl_io_kinds[i];
-        io->summed[i] = is_picked(study, kind) && !only_heatmap;
-        if (io->summed[i])
-            study->request.columns[*kind->table] |= pfl_io_columns_of(kind);
+        if (is_picked(study, kind) && !only_heatmap)
+            io->reducer.columns[*kind->table] = pfl_io_columns_of(kind);
     }
+    io->reducer.context = io;
+    io->reducer.take = take_part;
+    io->reducer.settle = settle_part;
+    study->request.reducer = &io->reducer;
     if (wants_rules(study) || pfl_study_wants(study, TABLE_io_osts))
         study->request.columns[TABLE_lustre_components] = study->request.columns[TABLE_lustre_stripes] =
             PFL_ALL_COLUMNS;
@@ -80,9 +102,9 @@ static pfl_error *create(struct pfl_study *study, void **state)
 static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct state *io = state;
-    for (size_t i = 0; i < IO_LAYERS; i++)
-        if (*pfl_io_kinds[i].table == batch->schema->table)
-            return io->summed[i] ? pfl_io_layer_take(&io->job.layers[i], batch) : NULL;
+    struct pfl_io_layer *layer = layer_of(io, batch->schema->table);
+    if (layer)
+        return pfl_io_layer_take(layer, batch);
     if (io->study->request.columns[batch->schema->table] != PFL_ALL_COLUMNS)
         return NULL;
     if (batch->schema->table == TABLE_heatmap) {

@@ -108,7 +108,7 @@ static pfl_error *add_layer(struct pfl_io_totals *totals, const struct pfl_io_jo
         TRY(add_traffic(totals, BY_FILE_SYSTEM, layer, mount, &system->traffic, system->cost));
     }
     for (unsigned bin = 0; layer->kind->sizes && bin < IO_SIZE_BINS; bin++) {
-        const int64_t *sums = &layer->sums[layer->kind->sizes + bin];
+        const int64_t *sums = &layer->counts.sums[layer->kind->sizes + bin];
         TRY(add_traffic(totals, BY_SIZE, layer, pfl_cstr(pfl_io_bins[bin].name),
                         &(struct pfl_io_traffic){.reads = MAX(sums[0], 0), .writes = MAX(sums[IO_SIZE_BINS], 0)}, 0));
     }

@@ -21,7 +21,7 @@ static int64_t whole(double value)
 
 static int64_t sum_of(const struct pfl_io_layer *layer, unsigned column)
 {
-    return layer->sums[column] < 0 ? PFL_NULL_I64 : layer->sums[column];
+    return layer->counts.sums[column] < 0 ? PFL_NULL_I64 : layer->counts.sums[column];
 }
 
 static pfl_error *list_summary(const struct listing *listing)
@@ -97,11 +97,11 @@ static int commonest_first(const void *left, const void *right)
 
 static pfl_error *list_common_sizes(const struct listing *listing)
 {
-    size_t count = listing->layer->sizes.count;
+    size_t count = listing->layer->counts.sizes.count;
     SCOPED_FREE struct pfl_io_size *sizes = NULL;
     TRY(ALLOCATE(sizes, count));
     for (size_t i = 0; i < count; i++)
-        sizes[i] = listing->layer->sizes.at[i];
+        sizes[i] = listing->layer->counts.sizes.at[i];
     pfl_sort(sizes, count, sizeof *sizes, commonest_first);
     for (size_t i = 0; i < MIN(count, MOST_COMMON_SIZES); i++)
         TRY(io_common_sizes_add(listing->out,

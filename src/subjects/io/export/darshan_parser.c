@@ -56,7 +56,7 @@ static pfl_error *leave_module(struct parser *parser)
         if (parser->options->total)
             pfl_darshan_put_totals(out, &parser->totals);
         if (parser->options->file)
-            TRY(pfl_darshan_put_files(out, &parser->layer));
+            TRY(pfl_darshan_put_files(out, &parser->layer, parser->exporting->job->caller->pool));
         if (parser->options->perf)
             pfl_darshan_put_performance(out, &parser->layer);
     }
@@ -75,6 +75,7 @@ static pfl_error *next_module(struct parser *parser)
     if (parser->base && parser->module.bytes)
         pfl_puts(out, "#<module>\t<rank>\t<record id>\t<counter>\t<value>\t<file name>\t<mount pt>\t<fs type>\n");
     parser->layer.kind = kind_of(parser->module);
+    parser->layer.source = parser->exporting->source;
     parser->layer.as_stored = true;
     parser->layer.job_ranks = io_logs_get(&parser->exporting->source->held.of[TABLE_io_logs], 0).nprocs;
     return NULL;

@@ -196,11 +196,11 @@ void pfl_darshan_put_totals(struct pfl_buffer *out, const struct pfl_darshan_tot
     }
 }
 
-pfl_error *pfl_darshan_put_files(struct pfl_buffer *out, const struct pfl_io_layer *layer)
+pfl_error *pfl_darshan_put_files(struct pfl_buffer *out, const struct pfl_io_layer *layer, struct pfl_pool *pool)
 {
     static const char *const names[] = {"total", "read_only", "write_only", "read_write", "unique", "shared"};
     SCOPED(pfl_io_file_stats_free) struct pfl_io_file_stats stats = {0};
-    TRY(pfl_io_file_stats_of(layer, 0, NULL, &stats));
+    TRY(pfl_io_file_stats_of(layer, 0, pool, &stats));
     struct pfl_io_use *uses = stats.uses;
     for (size_t i = 0; !layer->kind->last_read && i < IO_USES; i++)
         uses[i].last_offset = uses[i].files ? -1 : 0;

@@ -18,5 +18,6 @@ MUST_USE pfl_error *pfl_darshan_add_totals(struct pfl_darshan_totals *totals, co
 void pfl_darshan_put_totals(struct pfl_buffer *out, const struct pfl_darshan_totals *totals);
 
 // The layer must be concluded.
-MUST_USE pfl_error *pfl_darshan_put_files(struct pfl_buffer *out, const struct pfl_io_layer *layer);
+MUST_USE pfl_error *pfl_darshan_put_files(struct pfl_buffer *out, const struct pfl_io_layer *layer,
+                                          struct pfl_pool *pool);
 void pfl_darshan_put_performance(struct pfl_buffer *out, const struct pfl_io_layer *layer);

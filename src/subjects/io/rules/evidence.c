@@ -90,7 +90,7 @@ static pfl_error *report_overlap(struct pfl_io_findings *findings, const struct 
 pfl_error *pfl_io_examine_evidence(const struct pfl_io_job *job, struct pfl_io_findings *findings)
 {
     for (const struct pfl_io_layer *layer = job->layers; layer < job->layers + IO_LAYERS; layer++) {
-        TRY(report_impossible(findings, layer, &layer->impossible));
+        TRY(report_impossible(findings, layer, &layer->counts.impossible));
         TRY(report_pipes(findings, layer));
         TRY(report_overlap(findings, layer));
     }

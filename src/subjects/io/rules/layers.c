@@ -13,7 +13,7 @@ static int64_t count_of(const struct pfl_io_layer *layer, const char *ending)
 {
     int64_t count = 0;
     for (const struct pfl_io_operation *operation = layer->kind->operations; operation->name; operation++)
-        count += pfl_str_ends(pfl_cstr(operation->name), ending) ? MAX(layer->sums[operation->column], 0) : 0;
+        count += pfl_str_ends(pfl_cstr(operation->name), ending) ? MAX(layer->counts.sums[operation->column], 0) : 0;
     return count;
 }
 
@@ -37,16 +37,6 @@ static const char *remedy_for_metadata(const struct pfl_io_layer *layer)
     if (uses >= (double)layer->job_ranks * SEVERAL_FILES)
         return "Open fewer files: pack them into one, or keep them on storage local to the node.";
     return NULL;
-}
-
-static bool is_mostly_imports(const struct pfl_io_layer *layer)
-{
-    double time = 0;
-    for (size_t i = 0; i < layer->files.count; i++) {
-        const struct pfl_io_file *file = pfl_io_file_at(&layer->files, i);
-        time += pfl_io_is_import(file) ? file->traffic.metadata_time : 0;
-    }
-    return time > layer->traffic.metadata_time / 2;
 }
 
 // Layers above repeat the metadata of those below, so only the one that has most is named.
@@ -81,9 +71,9 @@ static pfl_error *examine_metadata(const struct pfl_io_job *job, struct pfl_io_f
     }
     pfl_putc(&evidence, '.');
     const char *remedy = remedy_for_metadata(layer);
-    if (remedy && is_mostly_imports(layer))
+    if (remedy && stats->import_time > layer->traffic.metadata_time / 2)
         remedy = IO_REMEDY_FOR_IMPORTS;
-    if (!remedy && layer->impossible.count) // Its share may be large only because other times were set aside.
+    if (!remedy && layer->counts.impossible.count) // Its share may be large only because other times were set aside.
         return NULL;
     return pfl_io_add_finding(
         findings,

@@ -14,12 +14,6 @@ int64_t pfl_io_repeats(const struct pfl_io_file *file)
            repeats(file->traffic.bytes_written, file->traffic.writes, file->last_written);
 }
 
-bool pfl_io_is_import(const struct pfl_io_file *file)
-{
-    struct pfl_str name = pfl_cstr(file->name ? file->name : "");
-    return (pfl_str_ends(name, ".pyc") || pfl_str_ends(name, ".py")) && file->traffic.bytes_written <= 0;
-}
-
 // Darshan's HDF5 module is often not built, so the name counts too.
 struct pfl_io_setting pfl_io_setting_of(const struct pfl_io_job *job, const struct pfl_io_layer *layer,
                                         const struct pfl_io_file *file)

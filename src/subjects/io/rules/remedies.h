@@ -14,8 +14,7 @@ struct pfl_io_setting {
 /** How often the reads, and the writes, covered their extent after the first time. Only POSIX records what it takes. */
 int64_t pfl_io_repeats(const struct pfl_io_file *file);
 
-/** Whether the file is one that Python imports, with calls that the program cannot change. */
-bool pfl_io_is_import(const struct pfl_io_file *file);
+/** For files that pfl_io_is_import(). */
 #define IO_REMEDY_FOR_IMPORTS                                                                                          \
     "Most of that is Python importing modules. Keep the environment in a container image, or on storage local to the " \
     "node."

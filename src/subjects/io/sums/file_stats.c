@@ -1,5 +1,8 @@
 #include "subjects/io/sums/file_stats.h"
 
+/** Files are summed in stretches, side by side. Their length is fixed, so that no sum depends on the threads. */
+enum { STRETCH = 16384, LOOK_AHEAD = 16 };
+
 /** Each file is counted once, by whether it was read, whether it was written, and how it was shared. */
 struct use_counts {
     struct pfl_io_use of[2][2][IO_USES - IO_UNIQUE];
@@ -47,21 +50,20 @@ static const char *stream_of(const struct pfl_io_file *file)
     return NULL;
 }
 
-static pfl_error *count_file_system(struct pfl_io_file_stats *stats, const struct pfl_io_file *file, double cost)
+static ALWAYS_INLINE pfl_error *add_file_system(struct pfl_io_file_stats *stats, const struct pfl_io_file_system *more)
 {
-    const char *stream = stream_of(file);
     size_t i = 0;
     while (i < stats->file_systems.count &&
-           (stats->file_systems.at[i].mount != file->mount || stats->file_systems.at[i].stream != stream))
+           (stats->file_systems.at[i].mount != more->mount || stats->file_systems.at[i].stream != more->stream))
         i++;
     if (i == stats->file_systems.count)
-        TRY(VEC_PUSH(&stats->file_systems, (struct pfl_io_file_system){file->mount, stream, .first_seen = i}));
+        TRY(VEC_PUSH(&stats->file_systems, (struct pfl_io_file_system){more->mount, more->stream, .first_seen = i}));
     struct pfl_io_file_system *system = &stats->file_systems.at[i];
-    system->files++;
-    system->files_read += file->traffic.bytes_read > 0;
-    system->files_written += file->traffic.bytes_written > 0;
-    system->cost += cost;
-    pfl_io_add(&system->traffic, &file->traffic);
+    system->files += more->files;
+    system->files_read += more->files_read;
+    system->files_written += more->files_written;
+    system->cost += more->cost;
+    pfl_io_add(&system->traffic, &more->traffic);
     return NULL;
 }
 
@@ -93,73 +95,118 @@ static void keep_costliest(struct pfl_io_file_stats *stats, size_t most)
     stats->costliest.count = MIN(stats->costliest.count, most);
 }
 
-static pfl_error *count_files(const struct pfl_io_layer *layer, struct pfl_io_file_stats *out)
+struct summing {
+    const struct pfl_io_layer *layer;
+    size_t most;
+    _Atomic double least_cost; /**< At least `most` files are known to cost this much. */
+    struct stretch {
+        struct pfl_io_file_stats stats; /**< Its costliest files are those of all stretches that had this slot. */
+        struct use_counts uses;
+        struct pfl_io_ranked cutoff; /**< What a file has to beat, once enough are kept. */
+    } * slots;
+    struct use_counts uses;
+    struct pfl_io_file_stats *out;
+};
+
+static pfl_error *rank_file(struct summing *summing, struct stretch *stretch, struct pfl_io_ranked ranked)
 {
-    struct use_counts counts = {0};
-    for (size_t i = 0; i < layer->files.count; i++) {
-        const struct pfl_io_file *file = pfl_io_next_file(&layer->files, i);
-        count_use(layer, file, &counts);
-        TRY(count_file_system(out, file, pfl_io_cost(layer, file)));
+    if (stretch->cutoff.file && costliest_file_first(&ranked, &stretch->cutoff) > 0)
+        return NULL;
+    TRY(VEC_PUSH(&stretch->stats.costliest, ranked));
+    if (stretch->stats.costliest.count / 2 >= summing->most) {
+        keep_costliest(&stretch->stats, summing->most);
+        stretch->cutoff = stretch->stats.costliest.at[summing->most - 1];
+        if (stretch->cutoff.cost > summing->least_cost)
+            summing->least_cost = stretch->cutoff.cost;
     }
-    sum_uses(&counts, out->uses);
-    VEC_SORT(&out->file_systems, costliest_system_first);
     return NULL;
 }
 
-static pfl_error *weigh_files(const struct pfl_io_layer *layer, size_t most, struct pfl_io_file_stats *out)
+static pfl_error *sum_stretch(void *context, size_t index, unsigned slot)
 {
-    struct pfl_io_ranked cutoff = {0}; // What a file has to beat, once enough are kept.
-    for (size_t i = 0; i < layer->files.count; i++) {
-        const struct pfl_io_file *file = pfl_io_next_file(&layer->files, i);
+    struct summing *summing = context;
+    const struct pfl_io_layer *layer = summing->layer;
+    struct stretch *stretch = &summing->slots[slot];
+    struct pfl_io_file_stats *out = &stretch->stats;
+    for (size_t i = index * STRETCH, end = MIN(i + STRETCH, layer->files.count); i < end; i++) {
+        if (i + LOOK_AHEAD < end)
+            pfl_io_prefetch_file(pfl_io_file_at(&layer->files, i + LOOK_AHEAD));
+        const struct pfl_io_file *file = pfl_io_file_at(&layer->files, i);
         struct pfl_io_times costs = pfl_io_costs(layer, file);
         struct pfl_io_ranked ranked = {pfl_io_total(costs), file};
-        double metadata = costs.metadata;
+        count_use(layer, file, &stretch->uses);
+        TRY(add_file_system(out,
+                            &(struct pfl_io_file_system){file->mount, stream_of(file), 1, file->traffic.bytes_read > 0,
+                                                         file->traffic.bytes_written > 0, file->traffic, ranked.cost}));
         if (is_candidate(file))
             TRY(VEC_PUSH(&out->candidates, file));
-        out->metadata_cost += metadata;
-        if (metadata > out->most_metadata.cost)
-            out->most_metadata = (struct pfl_io_ranked){metadata, file};
+        out->metadata_cost += costs.metadata;
+        if (costs.metadata > out->most_metadata.cost)
+            out->most_metadata = (struct pfl_io_ranked){costs.metadata, file};
+        if (layer->counts.has_modules && pfl_io_is_import(file))
+            out->import_time += file->traffic.metadata_time;
         if (pfl_io_bytes(&file->traffic) < IO_MIB) {
             out->small_files++;
             out->small_file_cost += costs.read + costs.write;
         }
-        if (!most || (cutoff.file && (ranked.cost < cutoff.cost || costliest_file_first(&ranked, &cutoff) > 0)))
-            continue;
-        TRY(VEC_PUSH(&out->costliest, ranked));
-        if (out->costliest.count / 2 >= most) {
-            keep_costliest(out, most);
-            cutoff = out->costliest.at[most - 1];
-        }
+        if (summing->most && !(ranked.cost < summing->least_cost))
+            TRY(rank_file(summing, stretch, ranked));
     }
-    keep_costliest(out, most);
     return NULL;
 }
 
-struct halves {
-    const struct pfl_io_layer *layer;
-    size_t most;
-    struct pfl_io_file_stats *weighed, *counted;
-};
-
-static pfl_error *run_half(void *context, size_t index, unsigned slot)
+static pfl_error *add_stretch(void *context, size_t index, unsigned slot)
 {
-    const struct halves *halves = context;
-    return index ? count_files(halves->layer, halves->counted)
-                 : weigh_files(halves->layer, halves->most, halves->weighed);
+    struct summing *summing = context;
+    struct stretch *stretch = &summing->slots[slot];
+    struct pfl_io_file_stats *out = summing->out, *more = &stretch->stats;
+    for (unsigned access = 0; access < 4; access++)
+        for (unsigned shared = 0; shared < IO_USES - IO_UNIQUE; shared++)
+            add_use(&summing->uses.of[access / 2][access % 2][shared],
+                    stretch->uses.of[access / 2][access % 2][shared]);
+    for (size_t i = 0; i < more->file_systems.count; i++)
+        TRY(add_file_system(out, &more->file_systems.at[i]));
+    for (size_t i = 0; i < more->candidates.count; i++)
+        TRY(VEC_PUSH(&out->candidates, more->candidates.at[i]));
+    out->metadata_cost += more->metadata_cost;
+    out->most_metadata = more->most_metadata.cost > out->most_metadata.cost ? more->most_metadata : out->most_metadata;
+    out->import_time += more->import_time;
+    out->small_files += more->small_files;
+    out->small_file_cost += more->small_file_cost;
+    more->file_systems.count = more->candidates.count = 0;
+    *more = (struct pfl_io_file_stats){
+        .file_systems = more->file_systems, .costliest = more->costliest, .candidates = more->candidates};
+    stretch->uses = (struct use_counts){0};
+    return NULL;
+}
+
+static pfl_error *sum_files(struct summing *summing, struct pfl_pool *pool, size_t stretches, unsigned slots)
+{
+    struct pfl_io_file_stats *out = summing->out;
+    TRY(pfl_pool_run(pool, &(struct pfl_pipeline){summing, stretches, slots, NULL, sum_stretch, add_stretch}));
+    for (const struct stretch *slot = summing->slots; slot < summing->slots + slots; slot++)
+        for (size_t i = 0; i < slot->stats.costliest.count; i++)
+            if (!(slot->stats.costliest.at[i].cost < summing->least_cost))
+                TRY(VEC_PUSH(&out->costliest, slot->stats.costliest.at[i]));
+    keep_costliest(out, summing->most);
+    sum_uses(&summing->uses, out->uses);
+    VEC_SORT(&out->file_systems, costliest_system_first);
+    return NULL;
 }
 
 pfl_error *pfl_io_file_stats_of(const struct pfl_io_layer *layer, size_t most, struct pfl_pool *pool,
                                 struct pfl_io_file_stats *out)
 {
-    if (!pool || layer->files.count < IO_BLOCK_FILES) {
-        TRY(count_files(layer, out));
-        return weigh_files(layer, most, out);
-    }
-    struct pfl_io_file_stats counted = {0}; // Apart, so that the two threads write to no common line of the cache.
-    struct halves halves = {layer, most, out, &counted};
-    pfl_error *error = pfl_pool_run(pool, &(struct pfl_pipeline){&halves, 2, pfl_pool_slots(pool, 2), NULL, run_half});
-    memcpy(out->uses, counted.uses, sizeof out->uses);
-    out->file_systems = counted.file_systems;
+    if (!layer->files.count)
+        return NULL;
+    size_t stretches = (layer->files.count + STRETCH - 1) / STRETCH;
+    unsigned slots = pfl_pool_slots(pool, stretches);
+    struct summing summing = {layer, most, -INFINITY, .out = out};
+    TRY(ALLOCATE(summing.slots, slots));
+    pfl_error *error = sum_files(&summing, pool, stretches, slots);
+    for (unsigned i = 0; i < slots; i++)
+        pfl_io_file_stats_free(&summing.slots[i].stats);
+    free(summing.slots);
     return error;
 }
 

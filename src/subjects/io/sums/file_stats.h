@@ -37,11 +37,12 @@ struct pfl_io_file_stats {
     VEC(const struct pfl_io_file *) candidates;  /**< For the rules: those that are shared, much used, or read again. */
     double metadata_cost;                        /**< The part of `time_by_slowest` that is metadata. */
     struct pfl_io_ranked most_metadata;
+    double import_time;     /**< The metadata time of Python's modules, summed over ranks. */
     int64_t small_files;    /**< Those that moved under 1 MiB. */
     double small_file_cost; /**< Their time in reads and writes, as a part of `time_by_slowest`. */
 };
 
-/** Keeps the `most` costliest files. `pool` may be NULL. */
+/** Keeps the `most` costliest files. */
 MUST_USE pfl_error *pfl_io_file_stats_of(const struct pfl_io_layer *layer, size_t most, struct pfl_pool *pool,
                                          struct pfl_io_file_stats *out);
 void pfl_io_file_stats_free(struct pfl_io_file_stats *stats);

@@ -4,98 +4,75 @@
 
 #include "base/pages.h"
 
-/** Past a few, one large page costs less than the small ones that would be touched. */
-enum { MOST_FILES = 1 << 30, FEW_FILES = 512 };
+/** Past a few files, one large page costs less than the small ones that would be touched. */
+enum { MOST_FILES = 1 << 30, FEW_FILES = 512, NAMES_AT_ONCE = 64, SHORT_LIST = 64 << 10 };
 
-static struct pfl_io_file_place *seek(const struct pfl_io_files *files, uint64_t id)
+pfl_error *pfl_io_store_extend(struct pfl_io_file_store *store, size_t block, size_t expected)
 {
-    uint32_t hash = (uint32_t)pfl_hash(id, 0);
-    for (size_t i = hash;; i++) {
-        struct pfl_io_file_place *place = &files->places[i & files->mask];
-        if (!place->stored || (place->hash == hash && pfl_io_file_at(files, place->stored - 1)->id == id))
-            return place;
-    }
+    if (block < store->blocks.count)
+        return NULL;
+    TRY(VEC_RESERVE(&store->blocks, block + 1));
+    size_t count = block ? 4 * (size_t)(store->blocks.at[block - 1].limit - store->blocks.at[block - 1].at) : expected;
+    size_t size = count > FEW_FILES ? PFL_LARGE_PAGE : count * sizeof(struct pfl_io_file);
+    struct pfl_io_file *files = pfl_allocate_large(size);
+    if (!files)
+        return pfl_no_memory();
+    store->blocks.at[store->blocks.count++] = (struct pfl_io_file_block){files, files + size / sizeof *files};
+    return NULL;
+}
+
+void pfl_io_store_free(struct pfl_io_file_store *store)
+{
+    for (size_t i = 0; i < store->blocks.count; i++)
+        free(store->blocks.at[i].at);
+    free(store->blocks.at);
 }
 
 struct pfl_io_file *pfl_io_find_file(const struct pfl_io_files *files, uint64_t id)
 {
-    uint32_t stored = files->places ? seek(files, id)->stored : 0;
-    return stored ? pfl_io_file_at(files, stored - 1) : NULL;
-}
-
-static pfl_error *grow_places(struct pfl_io_files *files, size_t need)
-{
-    size_t size = (size_t)4 << (63 - __builtin_clzll(need));
-    if (size * sizeof *files->places < 2 * PFL_LARGE_PAGE) // While memory is no concern, rehash less often.
-        size = MIN(size * 4, 2 * PFL_LARGE_PAGE / sizeof *files->places);
-    struct pfl_io_file_place *places = need < MOST_FILES ? pfl_allocate_large(size * sizeof *places) : NULL;
-    if (!places)
-        return pfl_no_memory();
-    memset(places, 0, size * sizeof *places);
-    for (size_t old = 0; files->places && old <= files->mask; old++) {
-        size_t i = files->places[old].hash;
-        while (files->places[old].stored && places[i & (size - 1)].stored)
-            i++;
-        if (files->places[old].stored)
-            places[i & (size - 1)] = files->places[old];
-    }
-    free(files->places);
-    files->places = places;
-    files->mask = size - 1;
-    return NULL;
-}
-
-static pfl_error *grow_blocks(struct pfl_io_files *files, size_t need)
-{
-    if (files->capacity < IO_BLOCK_FILES) {
-        TRY(VEC_EXTEND(&files->blocks, 1, 0));
-        size_t capacity = need > FEW_FILES ? IO_BLOCK_FILES : MAX(need, files->capacity * 2);
-        struct pfl_io_file *moved = pfl_allocate_large(need > FEW_FILES ? PFL_LARGE_PAGE : capacity * sizeof *moved);
-        if (!moved)
-            return pfl_no_memory();
-        if (files->count)
-            memcpy(moved, files->blocks.at[0], files->count * sizeof *moved);
-        free(files->blocks.at[0]);
-        files->blocks.at[0] = moved;
-        files->capacity = capacity;
+    if (!files->count)
         return NULL;
-    }
-    TRY(VEC_RESERVE(&files->blocks, files->blocks.count + 1));
-    struct pfl_io_file *block = pfl_allocate_large(PFL_LARGE_PAGE);
-    if (!block)
+    struct pfl_record_name name;
+    files->source->names_of_records(files->source, &id, 1, &(size_t){0}, &name);
+    return pfl_io_known_file(files, id, name.text ? name.number : PFL_NONE);
+}
+
+// As pfl_grow(), but a list that is not short gets large pages, since it grows in the serial step.
+static void *grow(void *items, size_t *capacity, size_t need, size_t item_size)
+{
+    size_t size = MAX(need, *capacity * 2) * item_size;
+    if (size < SHORT_LIST)
+        return pfl_grow(items, capacity, need, item_size);
+    size = (size + PFL_LARGE_PAGE - 1) / PFL_LARGE_PAGE * PFL_LARGE_PAGE;
+    void *moved = pfl_allocate_large(size);
+    if (!moved)
+        return items;
+    if (items)
+        memcpy(moved, items, *capacity * item_size);
+    free(items);
+    *capacity = size / item_size;
+    return moved;
+}
+
+pfl_error *pfl_io_expect_file(struct pfl_io_files *files, uint64_t id, uint32_t name)
+{
+    if (files->count == files->capacity && files->count < MOST_FILES)
+        files->at = grow(files->at, &files->capacity, files->count + NAMES_AT_ONCE, sizeof(struct pfl_io_file *));
+    if (files->count == files->capacity)
         return pfl_no_memory();
-    files->blocks.at[files->blocks.count++] = block;
-    files->capacity += IO_BLOCK_FILES;
-    return NULL;
-}
-
-pfl_error *pfl_io_expect_files(struct pfl_io_files *files, size_t count)
-{
-    size_t need = files->count + count;
-    if (need * 2 > files->mask)
-        TRY(grow_places(files, need));
-    while (need > files->capacity)
-        TRY(grow_blocks(files, need));
-    return NULL;
-}
-
-struct pfl_io_file *pfl_io_enter_file(struct pfl_io_files *files, uint64_t id, bool *added)
-{
-    struct pfl_io_file_place *place = seek(files, id);
-    *added = !place->stored;
-    if (*added)
-        *place = (struct pfl_io_file_place){(uint32_t)pfl_hash(id, 0), (uint32_t)++files->count};
-    struct pfl_io_file *file = pfl_io_next_file(files, place->stored - 1);
-    file->id = id;
-    return file;
+    if (name == PFL_NONE)
+        return pfl_map_put(&files->unnamed, 0, id, files->count);
+    size_t need = (size_t)name + NAMES_AT_ONCE;
+    if (need > files->by_name.capacity)
+        files->by_name.at = grow(files->by_name.at, &files->by_name.capacity, need, sizeof *files->by_name.at);
+    return VEC_EXTEND(&files->by_name, need, 0xff);
 }
 
 void pfl_io_files_free(struct pfl_io_files *files)
 {
-    for (size_t i = 0; i < files->blocks.count; i++)
-        free(files->blocks.at[i]);
-    free(files->blocks.at);
-    free(files->places);
+    free(files->at);
+    free(files->by_name.at);
+    pfl_map_free(&files->unnamed);
 }
 
 const char *pfl_io_name_of(const struct pfl_io_file *file, struct pfl_buffer *scratch)

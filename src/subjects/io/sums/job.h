@@ -20,7 +20,7 @@ struct pfl_io_job {
 
 /** Starts a zeroed one. Batches then go to its layers and its striping. */
 void pfl_io_job_init(struct pfl_io_job *job, const struct pfl_source *source);
-/** Follows the last batch. It ranks the `most_files` costliest files of each layer. `pool` may be NULL. */
+/** Follows the last batch. It ranks the `most_files` costliest files of each layer. */
 MUST_USE pfl_error *pfl_io_job_conclude(struct pfl_io_job *job, size_t most_files, struct pfl_pool *pool);
 void pfl_io_job_free(struct pfl_io_job *job);
 

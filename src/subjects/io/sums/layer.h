@@ -2,16 +2,7 @@
 // round as darshan-parser's do.
 #pragma once
 
-#include "import/reader.h"
-#include "subjects/io/sums/files.h"
-#include "subjects/io/sums/kinds.h"
-#include "subjects/io/sums/set_aside.h"
-
-/** What one rank did with a file. */
-struct pfl_io_part {
-    int64_t rank, bytes;
-    double time;
-};
+#include "subjects/io/sums/records.h"
 
 /** How the ranks divide a file that several opened. */
 struct pfl_io_sharing {
@@ -30,32 +21,25 @@ struct pfl_io_rank {
     double set_aside, metadata_set_aside; /**< What its records hold besides. */
 };
 
-struct pfl_io_size {
-    int64_t size, count;
-};
-
-/** Set `kind` and `job_ranks` in a zeroed one. */
+/** Set the first three members in a zeroed one. */
 struct pfl_io_layer {
     const struct pfl_io_kind *kind;
     int64_t job_ranks;
-    const struct pfl_source *source; /**< Without it, files have no names. */
-    size_t name_place;
+    const struct pfl_source *source;
     bool partial;
     bool as_stored;  /**< Sets no time aside, like darshan-parser. */
     double run_time; /**< 0 if unknown. */
 
     double wait_time; /**< PnetCDF's. It also counts as time in writes. */
-    int64_t *sums;    /**< By column, of those that are counted; -1 while no record has recorded one. */
+    struct pfl_io_counts counts;
     struct pfl_io_files files;
     VEC(struct pfl_io_sharing) sharings;
     VEC(struct pfl_io_rank) ranks; /**< Those that have records, in the end the slowest first. */
-    VEC(struct pfl_io_size) sizes;
-    struct pfl_map rank_places, size_places;
-    struct pfl_io_rank everyone;    /**< Its `time` is the sum of the slowest ranks' times, as recorded. */
-    double reduced_wait;            /**< The same, with the mean where none is recorded. */
-    double idle_before, last_close; /**< No call lies outside these times. */
-    struct pfl_io_impossible impossible;
+    struct pfl_map rank_places;
+    struct pfl_io_rank everyone; /**< Its `time` is the sum of the slowest ranks' times, as recorded. */
+    double reduced_wait;         /**< The same, with the mean where none is recorded. */
     struct pfl_io_pipes pipes;
+    struct pfl_io_records *parts[PFL_MOST_PARTS + 1]; /**< They hold the files. The last is for plain batches. */
 
     // Set by pfl_io_layer_conclude():
     struct pfl_io_traffic traffic;
@@ -69,6 +53,11 @@ struct pfl_io_layer {
 
 /** The batch must have pfl_io_columns_of() the layer's kind. */
 MUST_USE pfl_error *pfl_io_layer_take(struct pfl_io_layer *layer, const struct pfl_batch *batch);
+// The same in two steps, as for a pfl_reducer.
+MUST_USE pfl_error *pfl_io_layer_take_part(struct pfl_io_layer *layer, unsigned part, const struct pfl_batch *batch,
+                                           size_t stride);
+MUST_USE pfl_error *pfl_io_layer_settle_part(struct pfl_io_layer *layer, unsigned part, bool counts);
+
 void pfl_io_layer_conclude(struct pfl_io_layer *layer);
 void pfl_io_layer_free(struct pfl_io_layer *layer);
 
