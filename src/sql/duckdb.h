@@ -18,6 +18,7 @@ typedef struct duck_function *duck_function;
 typedef struct duck_call *duck_call; /**< What a table function's callback is given. */
 typedef struct duck_chunk *duck_chunk;
 typedef struct duck_vector *duck_vector;
+typedef struct duck_selection *duck_selection;
 typedef struct duck_arrow *duck_arrow; /**< Options. */
 typedef struct duck_failure *duck_failure;
 
@@ -124,6 +125,11 @@ enum { DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
     X(void, destroy_data_chunk, duck_chunk *)                                                                \
     X(const char *, string_t_data, struct duck_text *)                                                       \
     X(uint32_t, string_t_length, struct duck_text)                                                           \
+    X(duck_vector, create_vector, duck_type, uint64_t) \
+    X(void, destroy_vector, duck_vector *) \
+    X(duck_selection, create_selection_vector, uint64_t) \
+    X(uint32_t *, selection_vector_get_data_ptr, duck_selection) \
+    X(void, destroy_selection_vector, duck_selection) \
     X(void *, vector_get_data, duck_vector)                                                                  \
     X(void, vector_ensure_validity_writable, duck_vector)                                                    \
     X(uint64_t *, vector_get_validity, duck_vector)                                                          \
@@ -133,6 +139,8 @@ struct duck {
 #define AS_POINTER(result, name, ...) result (*name)(__VA_ARGS__);
     DUCK_FUNCTIONS(AS_POINTER)
 #undef AS_POINTER
+    /** Makes `out` a dictionary vector over the first `size` cells of another. NULL if this DuckDB cannot. */
+    void (*make_dictionary)(duck_vector out, duck_vector cells, uint64_t size, duck_selection places, uint64_t rows);
 };
 
 /** Set by the first pfl_duck_load(), and never again. DuckDB's callbacks have no other way to find its functions. */

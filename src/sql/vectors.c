@@ -3,6 +3,14 @@
 #include "base/text.h"
 
 enum { RECENT_NAMES = 1024 };
+/** DuckDB uses a dictionary only if it has under half as many cells as the vector has rows. */
+enum { MOST_CELLS = 1000, FEWEST_DICTIONARY_ROWS = 128, INDEX_SIZE = 4096 };
+
+/** A free entry is zeroed, and so stands for null too. */
+struct pfl_name_place {
+    pfl_name code;
+    uint32_t place;
+};
 
 struct filling {
     duck_vector vector;
@@ -17,6 +25,13 @@ int pfl_duck_type(enum pfl_type type)
         [PFL_AS_F64] = DUCK_DOUBLE,   [PFL_AS_BOOL] = DUCK_BOOLEAN, [PFL_AS_NAME] = DUCK_VARCHAR,
         [PFL_AS_SPAN] = DUCK_VARCHAR};
     return by_storage[pfl_types[type].storage];
+}
+
+static pfl_error *end_filling(struct filling *filling)
+{
+    pfl_error *error = pfl_buffer_check(&filling->repaired);
+    pfl_buffer_free(&filling->repaired);
+    return error;
 }
 
 static void mark_null(struct filling *filling, size_t row)
@@ -65,12 +80,92 @@ static void fill_names(struct filling *filling, const struct pfl_dict *names, co
     }
 }
 
-#define FILL_VALUES(type, is_null)                                         \
-    for (size_t row = 0; row < rows; row++) {                              \
-        type value = ((const type *)cells)[first + row];                   \
-        memcpy((char *)values + row * sizeof value, &value, sizeof value); \
-        if (unlikely(is_null))                                             \
-            mark_null(filling, row);                                       \
+void pfl_name_vector_free(struct pfl_name_vector *names)
+{
+    pfl_duck.destroy_vector(&names->cells);
+    free(names->index);
+    *names = (struct pfl_name_vector){0};
+}
+
+static pfl_error *begin_names(struct pfl_name_vector *names, uint32_t source)
+{
+    pfl_name_vector_free(names);
+    TRY(ALLOCATE(names->index, INDEX_SIZE));
+    duck_type text = pfl_duck.create_logical_type(DUCK_VARCHAR);
+    names->cells = pfl_duck.create_vector(text, MOST_CELLS);
+    pfl_duck.destroy_logical_type(&text);
+    if (!names->cells)
+        return pfl_no_memory();
+    names->source = source;
+    mark_null(&(struct filling){names->cells}, names->count++);
+    return NULL;
+}
+
+// Returns how many rows it has placed. Cells are only appended, since DuckDB may still refer to the earlier ones.
+static size_t place_names(struct pfl_name_vector *names, struct filling *cells, const struct pfl_dict *dict,
+                          const pfl_name *codes, size_t rows, uint32_t *out)
+{
+    struct pfl_name_place *const index = names->index;
+    for (size_t row = 0; row < rows; row++) {
+        pfl_name code = codes[row];
+        struct pfl_name_place *entry = &index[code % INDEX_SIZE];
+        for (size_t probe = 1; unlikely(entry->code != code); probe++) {
+            if (entry->code) {
+                entry = &index[((size_t)(entry - index) + probe) % INDEX_SIZE];
+                continue;
+            }
+            if (names->count == MOST_CELLS)
+                return row;
+            *entry = (struct pfl_name_place){code, names->count++};
+            set_text(cells, entry->place, pfl_dict_str(dict, code), pfl_dict_entry(dict, code)->utf8);
+        }
+        out[row] = entry->place;
+    }
+    return rows;
+}
+
+// With too many names, the vector stays unfilled, and the next one starts afresh.
+static pfl_error *fill_by_place(struct pfl_name_vector *names, const struct pfl_batch *batch, const pfl_name *codes,
+                                size_t rows, duck_vector out, bool *filled)
+{
+    bool is_fresh = !names->cells || names->source != batch->source;
+    if (is_fresh)
+        TRY(begin_names(names, batch->source));
+    struct filling cells = {names->cells};
+    duck_selection places = pfl_duck.create_selection_vector(rows);
+    *filled = place_names(names, &cells, batch->names, codes, rows, pfl_duck.selection_vector_get_data_ptr(places)) == rows;
+    if (*filled) {
+        pfl_duck.make_dictionary(out, names->cells, names->count, places, rows);
+    } else {
+        pfl_name_vector_free(names);
+        names->is_useless = is_fresh;
+    }
+    pfl_duck.destroy_selection_vector(places);
+    return end_filling(&cells);
+}
+
+// Nulls are rare, so they are first looked for with vectors, by the 32 bits that tell most values from them.
+static bool has_word(const void *cells, size_t size, uint32_t word)
+{
+    typedef uint32_t group __attribute__((vector_size(16), aligned(4), may_alias));
+    group found = {0};
+    const group *at = cells, *end = at + size / sizeof(group);
+    for (; at + 4 <= end; at += 4)
+        found |= (group)((at[0] == word) | (at[1] == word) | (at[2] == word) | (at[3] == word));
+    for (const uint32_t *rest = (const uint32_t *)at; rest < (const uint32_t *)cells + size / sizeof *rest; rest++)
+        found[0] |= *rest == word;
+    return found[0] | found[1] | found[2] | found[3];
+}
+
+#define FILL_VALUES(type, may_have_nulls, is_null)                 \
+    {                                                              \
+        size_t size = rows * sizeof(type);                         \
+        memcpy(values, (const type *)cells + first, size);         \
+        for (size_t row = (may_have_nulls) ? 0 : rows; row < rows; row++) { \
+            type value = ((const type *)values)[row];              \
+            if (unlikely(is_null))                                 \
+                mark_null(filling, row);                           \
+        }                                                          \
     }
 
 static void fill_column(struct filling *filling, const struct pfl_batch *batch, unsigned column, size_t first,
@@ -81,19 +176,19 @@ static void fill_column(struct filling *filling, const struct pfl_batch *batch, 
     enum pfl_type type = batch->schema->columns[column].type;
     switch (pfl_types[type].storage) {
     case PFL_AS_U32:
-        FILL_VALUES(uint32_t, value == PFL_NONE)
+        FILL_VALUES(uint32_t, has_word(values, size, PFL_NONE), value == PFL_NONE)
         break;
     case PFL_AS_I64:
-        FILL_VALUES(int64_t, value == PFL_NULL_I64)
+        FILL_VALUES(int64_t, has_word(values, size, (uint64_t)PFL_NULL_I64 >> 32), value == PFL_NULL_I64)
         break;
     case PFL_AS_U64:
-        FILL_VALUES(uint64_t, value == PFL_NULL_U64 && type != PFL_TYPE_KEY)
+        FILL_VALUES(uint64_t, type != PFL_TYPE_KEY, value == PFL_NULL_U64)
         break;
     case PFL_AS_F64:
-        FILL_VALUES(double, isnan(value))
+        FILL_VALUES(double, true, isnan(value))
         break;
     case PFL_AS_BOOL:
-        FILL_VALUES(bool, false)
+        memcpy(values, (const bool *)cells + first, rows);
         break;
     case PFL_AS_NAME:
         fill_names(filling, batch->names, (const pfl_name *)cells + first, rows);
@@ -105,7 +200,7 @@ static void fill_column(struct filling *filling, const struct pfl_batch *batch, 
     }
 }
 
-pfl_error *pfl_fill_vector(const struct pfl_batch *batch, unsigned column, size_t first, size_t rows, duck_vector out)
+pfl_error *pfl_fill_vector(const struct pfl_batch *batch, unsigned column, size_t first, size_t rows, struct pfl_name_vector *names, duck_vector out)
 {
     struct filling filling = {out};
     if (column == PFL_SOURCE_COLUMN) {
@@ -116,8 +211,11 @@ pfl_error *pfl_fill_vector(const struct pfl_batch *batch, unsigned column, size_
             mark_null(&filling, row);
         return NULL;
     }
-    fill_column(&filling, batch, column, first, rows);
-    pfl_error *error = pfl_buffer_check(&filling.repaired);
-    pfl_buffer_free(&filling.repaired);
-    return error;
+    bool filled = false;
+    if (pfl_types[batch->schema->columns[column].type].storage == PFL_AS_NAME && pfl_duck.make_dictionary &&
+        rows >= FEWEST_DICTIONARY_ROWS && !names->is_useless)
+        TRY(fill_by_place(names, batch, (const pfl_name *)batch->columns[column] + first, rows, out, &filled));
+    if (!filled)
+        fill_column(&filling, batch, column, first, rows);
+    return end_filling(&filling);
 }

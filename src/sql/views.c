@@ -26,6 +26,7 @@ struct share {
     const struct pfl_batch *batch;
     size_t next_row;
     bool ended;
+    struct pfl_name_vector names[PFL_MOST_COLUMNS + 1]; /**< By selected column. */
 };
 
 /** Returns the text for DuckDB. */
@@ -124,8 +125,11 @@ static pfl_error *begin_use(const struct binding *binding, duck_call call)
 
 static void end_share(void *context)
 {
-    end_producer(&((struct share *)context)->own);
-    free(context);
+    struct share *share = context;
+    end_producer(&share->own);
+    for (size_t i = 0; i < COUNT_OF(share->names); i++)
+        pfl_name_vector_free(&share->names[i]);
+    free(share);
 }
 
 static pfl_error *begin_share(const struct binding *binding, duck_call call)
@@ -149,7 +153,7 @@ static pfl_error *give_rows(struct use *use, duck_call call, duck_chunk chunk)
     }
     size_t rows = share->ended ? 0 : MIN(share->batch->rows - share->next_row, pfl_duck.vector_size());
     for (unsigned i = 0; rows && i < use->selection.count; i++)
-        TRY(pfl_fill_vector(share->batch, use->selection.columns[i], share->next_row, rows,
+        TRY(pfl_fill_vector(share->batch, use->selection.columns[i], share->next_row, rows, &share->names[i],
                             pfl_duck.data_chunk_get_vector(chunk, i)));
     share->next_row += rows;
     pfl_duck.data_chunk_set_size(chunk, rows);
