@@ -96,6 +96,7 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
     for (unsigned i = 0; i < worker_count && !error; i++) {
         scanning.workers[i] = (struct worker){
             .partition = pfl_partition_for(opened, job, request, &meter), .consumer = consumer, .number = i};
+        scanning.workers[i].partition.scan.worker = i;
         error = prepare_batches(&scanning.workers[i]);
     }
     if (!error)

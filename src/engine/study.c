@@ -122,6 +122,18 @@ static void add_reduced_columns(struct pfl_request *request)
     }
 }
 
+// Sums can stand in for the rows of `slices` only if a single analysis reads that table.
+static pfl_error *create(const struct pfl_analysis *analysis, struct pfl_study *study, void **state)
+{
+    uint64_t *columns = &study->request.columns[TABLE_slices], earlier = *columns;
+    *columns = 0;
+    TRY(analysis->create(study, state));
+    if (earlier && *columns)
+        study->request.sums = NULL;
+    *columns |= earlier;
+    return NULL;
+}
+
 static pfl_error *study_source(const struct studying *studying, struct outcome *outcome)
 {
     struct pfl_source *source = outcome->opened->source;
@@ -157,7 +169,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
         if (pfl_tables_have_any(study->questions->tables,
                                 study->filter->names ? analysis->of_kept_stacks : analysis->gives) &&
             (!analysis->needs || pfl_tables_have_any(source->fills, analysis->needs)))
-            TRY(analysis->create(study, &outcome->states[i]));
+            TRY(create(analysis, study, &outcome->states[i]));
     }
     add_reduced_columns(&study->request);
     TRY(pfl_scan_source(outcome->opened, studying->job, &study->request,

@@ -7,6 +7,7 @@
 #include "table/schemas/common.h"
 
 struct pfl_name_filter;
+struct pfl_sum_sink;
 struct pfl_symbols;
 
 /** What the sources of a trace share. */
@@ -114,6 +115,7 @@ struct pfl_request {
     const struct pfl_work_sink *work; /**< For a scan without a filter; see import/work_log.h. May be NULL. */
     /** One analysis may set it. The engine takes it away if another asks for the same tables. */
     const struct pfl_reducer *reducer;
+    const struct pfl_sum_sink *sums; /**< Lets a reader add `slices` up; see import/slices.h. May be NULL. */
 };
 
 /** The rows that the user wants. It changes no number of a track, stack or frame that is shown. */
@@ -135,7 +137,8 @@ struct pfl_scan {
     const struct pfl_filter *filter;
     struct pfl_batch *tables[PFL_MOST_TABLES]; /**< NULL for those not asked for. */
     struct pfl_losses losses;
-    bool audit; /**< `diagnostics` is asked for: check even what no other table needs. */
+    bool audit;      /**< `diagnostics` is asked for: check even what no other table needs. */
+    unsigned worker; /**< For the request's sinks. */
 };
 
 struct pfl_progress {

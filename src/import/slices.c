@@ -54,9 +54,29 @@ void pfl_slices_free(struct pfl_slice_builder *builder)
     pfl_batch_free(&builder->unwanted);
     free(builder->stack.at);
     free(builder->open_counts.at);
+    free(builder->sums.at);
+    free(builder->sum_places.at);
     pfl_map_free(&builder->slots);
     pfl_path_index_free(&builder->paths);
     pfl_pieces_free(&builder->pieces);
+}
+
+bool pfl_slices_may_sum(const struct pfl_slice_builder *builder)
+{
+    const struct pfl_scan *scan = builder->scan;
+    return scan->request->sums && builder->rows != &builder->unwanted && !builder->with_paths && !scan->filter->names;
+}
+
+pfl_error *pfl_slices_give_sums(struct pfl_slice_builder *builder)
+{
+    if (!builder->with_sums)
+        return NULL;
+    for (; pfl_slices_depth(builder); builder->stack.count--) {
+        const struct pfl_open_call *call = pfl_slices_top(builder);
+        pfl_slices_sum(builder, call->callee)->total = call->total;
+    }
+    const struct pfl_sum_sink *sink = builder->scan->request->sums;
+    return sink->take(sink->context, builder->scan->worker, builder->sums.at, builder->sums.count);
 }
 
 static pfl_error *lose(struct pfl_slice_builder *builder, const struct pfl_loss_kind *kind, size_t count, pfl_name name)
@@ -103,6 +123,21 @@ static pfl_error *find_path(struct pfl_slice_builder *builder, struct pfl_open_c
     return call_paths_add(rows, (struct call_paths_row){builder->track, call->path, caller->path, name});
 }
 
+static pfl_error *place_sum(struct pfl_slice_builder *builder, struct pfl_callee callee)
+{
+    TRY(VEC_EXTEND(&builder->sum_places, (size_t)callee.slot + 1, 0xff));
+    if (builder->sum_places.at[callee.slot] != PFL_NONE)
+        return NULL;
+    TRY(VEC_EXTEND(&builder->sums, PFL_SUMS_BY_KEY, 0));
+    size_t place = callee.key % PFL_SUMS_BY_KEY;
+    if (!callee.key || builder->sums.at[place].callee.key)
+        place = builder->sums.count;
+    TRY(VEC_EXTEND(&builder->sums, place + 1, 0));
+    builder->sums.at[place].callee = callee;
+    builder->sum_places.at[callee.slot] = (uint32_t)place;
+    return NULL;
+}
+
 pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee callee, int64_t now, bool resumed)
 {
     const struct pfl_scan *scan = builder->scan;
@@ -136,6 +171,12 @@ pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee
                                                  .recursive = builder->open_counts.at[callee.slot] != 0,
                                                  .resumed = resumed}));
     }
+    if (builder->with_sums) {
+        TRY(place_sum(builder, callee));
+        call.total = pfl_slices_sum(builder, callee)->total;
+        builder->has_displaced_sum |=
+            callee.key && builder->sums.at[callee.key % PFL_SUMS_BY_KEY].callee.key != callee.key;
+    }
     builder->open_counts.at[callee.slot]++;
     return VEC_PUSH(&builder->stack, call);
 }
@@ -152,7 +193,10 @@ static pfl_error *pop(struct pfl_slice_builder *builder, int64_t now)
         pfl_pieces_set_args(&builder->pieces, call.args);
         return pfl_pieces_leave(&builder->pieces, now);
     }
-    if (call.late || (call.early && end <= filter->from))
+    bool is_outside = call.late || (call.early && end <= filter->from);
+    if (builder->with_sums)
+        pfl_add_to_sum(pfl_slices_sum(builder, call.callee), &call, !is_outside && !call.resumed, self, end);
+    if (is_outside || builder->with_sums)
         return NULL;
     struct slices_row row = {
         builder->track, call.callee.name, call.callee.category, call.start, end - call.start, self, call.depth,

@@ -40,7 +40,24 @@ MUST_USE static inline pfl_error *pfl_add_flat_slice(struct pfl_scan *scan, stru
 struct pfl_callee {
     uint32_t key; /**< The reader's own number for it, or 0. See `struct pfl_open_call`. */
     pfl_name name, category;
-    uint32_t slot; /**< Set by pfl_slices_callee(): its index in `open_counts`, which callees of one name share. */
+    uint32_t slot; /**< Set by pfl_slices_callee(): its index in `open_counts` and `sum_places`, which callees of one
+                      name share. */
+};
+
+/** The slices of one name, added up. Resumed ones are not counted, and `total` leaves out those that are recursive. */
+struct pfl_slice_sum {
+    struct pfl_callee callee; /**< The first that had the name. */
+    struct pfl_cost self, total;
+};
+
+/** A sum lies at its key modulo this, if that place was free, so that a hot loop finds callee and sum in one step. */
+enum { PFL_SUMS_BY_KEY = 1024 };
+
+/** For whoever would only add slices up by name. It must still take rows, since most readers give those. */
+struct pfl_sum_sink {
+    void *context;
+    /** Several workers may call it at once. */
+    pfl_error *(*take)(void *context, unsigned worker, const struct pfl_slice_sum *sums, size_t count);
 };
 
 /**
@@ -50,7 +67,9 @@ struct pfl_callee {
 struct pfl_open_call {
     struct pfl_callee callee;
     int64_t start, uncharged; /**< At its entry: the time, and the time less the builder's `charged`. */
-    uint32_t hash;            /**< Of its path, from pfl_path_hash(). */
+    /** With sums: its name's total at its entry. Its exit overwrites what recursive calls added. */
+    struct pfl_cost total;
+    uint32_t hash; /**< Of its path, from pfl_path_hash(). */
     uint32_t path, depth;
     pfl_name args; /**< A reader may set it after pfl_slices_enter(). */
     bool resumed;
@@ -76,8 +95,12 @@ struct pfl_slice_builder {
      * any call, so what it gains during a call is that call's self time.
      */
     int64_t charged;
-    VEC(uint32_t) open_counts; /**< How many calls of each name are open, which tells recursion. */
-    struct pfl_map slots;      /**< By name. */
+    VEC(uint32_t) open_counts; /**< How many calls of each name are open, if `recursive` is to be told. */
+    bool with_sums; /**< It makes no rows. A reader may set it if pfl_slices_may_sum(), before the first entry. */
+    VEC(struct pfl_slice_sum) sums; /**< Those not in use are zeroed. */
+    VEC(uint32_t) sum_places;
+    bool has_displaced_sum; /**< Some callee's sum does not lie at its key. */
+    struct pfl_map slots;   /**< By name. */
     struct pfl_path_index paths;
     struct pfl_work_log *work; /**< May be NULL. */
     /** If the filter has `names`, this writes the rows, and a reader's hot loop must leave all calls to the builder. */
@@ -87,6 +110,10 @@ struct pfl_slice_builder {
 /** Free it after a failure too. */
 MUST_USE pfl_error *pfl_slices_init(struct pfl_slice_builder *builder, struct pfl_scan *scan, uint32_t track);
 void pfl_slices_free(struct pfl_slice_builder *builder);
+
+bool pfl_slices_may_sum(const struct pfl_slice_builder *builder);
+/** Gives the sink the sums, if any, of the calls that have ended. Nothing may be entered or left afterwards. */
+MUST_USE pfl_error *pfl_slices_give_sums(struct pfl_slice_builder *builder);
 
 MUST_USE pfl_error *pfl_slices_callee(struct pfl_slice_builder *builder, pfl_name name, pfl_name category,
                                       struct pfl_callee *out);
@@ -111,6 +138,19 @@ static inline size_t pfl_slices_depth(const struct pfl_slice_builder *builder)
 static inline struct pfl_open_call *pfl_slices_top(const struct pfl_slice_builder *builder)
 {
     return &builder->stack.at[builder->stack.count - 1];
+}
+
+static inline struct pfl_slice_sum *pfl_slices_sum(const struct pfl_slice_builder *builder, struct pfl_callee callee)
+{
+    return &builder->sums.at[builder->sum_places.at[callee.slot]];
+}
+
+static inline void pfl_add_to_sum(struct pfl_slice_sum *sum, const struct pfl_open_call *call, bool counts,
+                                  int64_t self, int64_t end)
+{
+    typedef int64_t cost __attribute__((vector_size(sizeof(struct pfl_cost)), aligned(8), may_alias));
+    *(cost *)&sum->self += (cost){counts, self};
+    *(cost *)&sum->total = *(const cost *)&call->total + (cost){counts, end - call->start};
 }
 
 /** Keeps the exit from the innermost call out of the reader's hot loop. */

@@ -125,11 +125,11 @@ enum { DUCK_LOAD_STATEMENT = 21, DUCK_UPDATE_EXTENSIONS_STATEMENT = 29 };
     X(void, destroy_data_chunk, duck_chunk *)                                                                \
     X(const char *, string_t_data, struct duck_text *)                                                       \
     X(uint32_t, string_t_length, struct duck_text)                                                           \
-    X(duck_vector, create_vector, duck_type, uint64_t) \
-    X(void, destroy_vector, duck_vector *) \
-    X(duck_selection, create_selection_vector, uint64_t) \
-    X(uint32_t *, selection_vector_get_data_ptr, duck_selection) \
-    X(void, destroy_selection_vector, duck_selection) \
+    X(duck_vector, create_vector, duck_type, uint64_t)                                                       \
+    X(void, destroy_vector, duck_vector *)                                                                   \
+    X(duck_selection, create_selection_vector, uint64_t)                                                     \
+    X(uint32_t *, selection_vector_get_data_ptr, duck_selection)                                             \
+    X(void, destroy_selection_vector, duck_selection)                                                        \
     X(void *, vector_get_data, duck_vector)                                                                  \
     X(void, vector_ensure_validity_writable, duck_vector)                                                    \
     X(uint64_t *, vector_get_validity, duck_vector)                                                          \

@@ -133,7 +133,8 @@ static pfl_error *fill_by_place(struct pfl_name_vector *names, const struct pfl_
         TRY(begin_names(names, batch->source));
     struct filling cells = {names->cells};
     duck_selection places = pfl_duck.create_selection_vector(rows);
-    *filled = place_names(names, &cells, batch->names, codes, rows, pfl_duck.selection_vector_get_data_ptr(places)) == rows;
+    *filled =
+        place_names(names, &cells, batch->names, codes, rows, pfl_duck.selection_vector_get_data_ptr(places)) == rows;
     if (*filled) {
         pfl_duck.make_dictionary(out, names->cells, names->count, places, rows);
     } else {
@@ -157,15 +158,15 @@ static bool has_word(const void *cells, size_t size, uint32_t word)
     return found[0] | found[1] | found[2] | found[3];
 }
 
-#define FILL_VALUES(type, may_have_nulls, is_null)                 \
-    {                                                              \
-        size_t size = rows * sizeof(type);                         \
-        memcpy(values, (const type *)cells + first, size);         \
+#define FILL_VALUES(type, may_have_nulls, is_null)                          \
+    {                                                                       \
+        size_t size = rows * sizeof(type);                                  \
+        memcpy(values, (const type *)cells + first, size);                  \
         for (size_t row = (may_have_nulls) ? 0 : rows; row < rows; row++) { \
-            type value = ((const type *)values)[row];              \
-            if (unlikely(is_null))                                 \
-                mark_null(filling, row);                           \
-        }                                                          \
+            type value = ((const type *)values)[row];                       \
+            if (unlikely(is_null))                                          \
+                mark_null(filling, row);                                    \
+        }                                                                   \
     }
 
 static void fill_column(struct filling *filling, const struct pfl_batch *batch, unsigned column, size_t first,
@@ -200,7 +201,8 @@ static void fill_column(struct filling *filling, const struct pfl_batch *batch, 
     }
 }
 
-pfl_error *pfl_fill_vector(const struct pfl_batch *batch, unsigned column, size_t first, size_t rows, struct pfl_name_vector *names, duck_vector out)
+pfl_error *pfl_fill_vector(const struct pfl_batch *batch, unsigned column, size_t first, size_t rows,
+                           struct pfl_name_vector *names, duck_vector out)
 {
     struct filling filling = {out};
     if (column == PFL_SOURCE_COLUMN) {

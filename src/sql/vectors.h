@@ -15,7 +15,7 @@ struct pfl_name_vector {
     duck_vector cells; /**< The first is null. NULL until there are rows. */
     uint32_t count, source;
     struct pfl_name_place *index; /**< A hash table, by code. */
-    bool is_useless;      /**< The column's names hardly repeat. */
+    bool is_useless;              /**< The column's names hardly repeat. */
 };
 
 void pfl_name_vector_free(struct pfl_name_vector *names);

@@ -72,7 +72,8 @@ TEST(a_linear_clock_gives_the_same_times_as_the_long_way)
         to = round % 5 ? to : time + 1 + random_below(&random, 100000);
         struct otf2_linear_clock linear = otf2_linear_clock_from(&clock, &interval, raw, time, to);
         assert_false(otf2_linear_clock_advance(&linear, raw - 1));
-        for (; otf2_linear_clock_advance(&linear, raw); raw += 1 + linear.left / (1 + random_below(&random, 4))) {
+        for (; otf2_linear_clock_advance(&linear, raw);
+             raw += 1 + (linear.last - raw) / (1 + random_below(&random, 4))) {
             assert_true(otf2_time_of(&clock, otf2_correct(&interval, raw), &time));
             assert_int_equal(linear.time, time);
             assert_true(time < to && raw <= interval.end);

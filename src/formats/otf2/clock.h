@@ -38,7 +38,7 @@ static inline struct otf2_clock otf2_clock_of(uint64_t resolution, uint64_t orig
                                second / resolution,
                                (uint64_t)(fraction >> 64),
                                (uint64_t)fraction,
-                               (UINT64_C(1) << 61) / resolution,
+                               (UINT64_C(1) << 61) / resolution / (second / resolution + 1),
                                (uint64_t)MIN(most, (unsigned __int128)INT64_MAX)};
 }
 
@@ -71,23 +71,36 @@ static inline bool otf2_time_of(const struct otf2_clock *clock, uint64_t tick, i
  * timestamp is one short multiplication, and is still what the functions above give.
  */
 struct otf2_linear_clock {
-    uint64_t raw, left; /**< It holds for this timestamp and so many after it. */
+    uint64_t raw, last; /**< It holds from this timestamp to that one. */
     int64_t time;       /**< Of `raw`. */
-    uint64_t remainder, whole, fraction;
+    /** A time is `first_time`.`remainder` + (timestamp * `factor` - `origin`) * 0.`fraction`. */
+    uint64_t factor, origin, fraction, remainder;
+    int64_t first_time;
 };
+
+/** The time of a timestamp in its range. */
+static ALWAYS_INLINE int64_t otf2_linear_time(const struct otf2_linear_clock *linear, uint64_t raw)
+{
+    uint64_t low = raw * linear->factor - linear->origin, high;
+#ifdef __x86_64__ // GCC passes 128-bit values through the stack when registers are short.
+    __asm__("mulq %2; addq %3, %0; adcq %4, %1"
+            : "+&a"(low), "=&d"(high)
+            : "m"(linear->fraction), "m"(linear->remainder), "m"(linear->first_time)
+            : "cc");
+#else
+    high = (uint64_t)(((unsigned __int128)low * linear->fraction + linear->remainder) >> 64) +
+           (uint64_t)linear->first_time;
+#endif
+    return (int64_t)high;
+}
 
 /** Moves the clock on to a timestamp. False if that is not in its range. */
 static inline bool otf2_linear_clock_advance(struct otf2_linear_clock *linear, uint64_t raw)
 {
-    uint64_t step = raw - linear->raw;
-    if (unlikely(step > linear->left))
+    if (unlikely(raw < linear->raw || raw > linear->last))
         return false;
-    unsigned __int128 product = (unsigned __int128)step * linear->fraction;
-    linear->remainder += (uint64_t)product;
-    linear->time += (int64_t)((uint64_t)(product >> 64) + (linear->remainder < (uint64_t)product));
-    linear->time += (int64_t)(step * linear->whole);
+    linear->time = otf2_linear_time(linear, raw);
     linear->raw = raw;
-    linear->left -= step;
     return true;
 }
 

@@ -1,7 +1,15 @@
 // The loop that nearly all events pass through. It never fails: it stops before whatever it cannot take.
 //
-// It is bound by its count of instructions. Doing both an entry's and an exit's work to save the branch is slower.
+// Whether an entry or an exit comes next is hard to predict. So the next record's first bytes are loaded before each
+// such branch, and are at hand when the processor finds that it guessed wrong. Doing both an entry's and an exit's work
+// to save the branch is slower.
 #include "formats/otf2/location.h"
+
+/** The loop looks at a record's first two bytes before it knows that there is one. */
+enum { TIMESTAMP_SIZE = 9, MARGIN = OTF2_SHORT_SPAN + TIMESTAMP_SIZE + 2 };
+
+/** What the loop makes of calls. Each set in use has a copy of it. */
+enum { SUMS = 1, BY_KEY = 2, ROWS = 4, RECURSION = 8, ALL_COLUMNS = 16, PATHS = 32 };
 
 /** A compressed id of at most four bytes, plus one. */
 static ALWAYS_INLINE uint64_t key_at(const uint8_t *bytes, size_t width)
@@ -30,39 +38,53 @@ static ALWAYS_INLINE void fill_constants(struct slices_arrays out, size_t row, s
     }
 }
 
-static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, bool all_columns, bool with_paths)
+static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
 {
     struct otf2_file *file = &location->file;
     struct pfl_slice_builder *calls = &location->calls.slices;
-    const uint8_t *pos = file->pos, *const safe_end = file->end - OTF2_SHORT_SPAN;
-    struct otf2_linear_clock clock = location->linear;
+    const uint8_t *pos = file->pos, *const safe_end = file->end - MARGIN;
+    const struct otf2_linear_clock *clock = &location->linear;
+    uint64_t raw = clock->raw;
 
     struct pfl_open_call *const first_top = calls->stack.at + calls->stack.count - 1, *top = first_top;
     const struct pfl_open_call *const last = calls->stack.at + calls->stack.capacity - 1;
     const struct pfl_callee *const cache = location->calls.cache.at;
     const size_t cache_mask = location->calls.cache.count - 1;
     uint32_t *const open_counts = calls->open_counts.at;
+    struct pfl_slice_sum *const sums = calls->sums.at;
     const struct pfl_path_index paths = calls->paths; // A copy stays in registers.
     int64_t charged = calls->charged;
     const struct slices_arrays out = slices_of(calls->rows);
-    const size_t first_row = calls->rows->rows, row_limit = calls->rows->capacity;
+    const size_t first_row = calls->rows->rows, capacity = calls->rows->capacity;
+    const size_t row_limit = first_row < PFL_BATCH_ROWS ? MIN(capacity, PFL_BATCH_ROWS) : capacity;
     size_t row = first_row;
 
+    size_t next_id = pos[TIMESTAMP_SIZE], next_width = pos[TIMESTAMP_SIZE + 1];
     for (size_t width; likely(pos < safe_end); pos += 2 + width) {
         if (likely(pos[0] == OTF2_TIMESTAMP)) {
-            if (unlikely(!otf2_linear_clock_advance(&clock, load64(pos + 1, false))))
+            uint64_t next_raw = load64(pos + 1, false);
+            if (unlikely(next_raw < raw || next_raw > clock->last))
                 break;
-            pos += 1 + sizeof(uint64_t);
+            raw = next_raw;
+            pos += TIMESTAMP_SIZE;
+        } else {
+            next_id = pos[0];
+            next_width = pos[1];
         }
-        width = pos[1];
-        if (with_calls && pos[0] == OTF2_EVENT_ENTER) {
+        size_t id = next_id;
+        width = next_width;
+        next_id = pos[2 + width + TIMESTAMP_SIZE];
+        next_width = pos[2 + width + TIMESTAMP_SIZE + 1];
+        __asm__ volatile("" : "+r"(next_id), "+r"(next_width)); // Keeps the loads here.
+        if (makes && id == OTF2_EVENT_ENTER) {
             if (unlikely(width > sizeof(uint32_t)))
                 break;
             uint64_t key = key_at(pos + 2, width);
-            const struct pfl_callee *callee = &cache[key & cache_mask];
+            const struct pfl_callee *callee =
+                makes & BY_KEY ? &sums[key % PFL_SUMS_BY_KEY].callee : &cache[key & cache_mask];
             if (unlikely(callee->key != key || top == last))
                 break;
-            if (with_paths) {
+            if (makes & PATHS) {
                 uint32_t hash = pfl_path_hash(top->hash, callee->name);
                 uint32_t path = pfl_path_find(&paths, pfl_path_key(top->path, callee->name), hash);
                 if (unlikely(path == PFL_NONE))
@@ -70,22 +92,36 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
                 top[1].hash = hash;
                 top[1].path = path;
             }
-            if (all_columns)
+            if (makes & ALL_COLUMNS)
                 top[1].depth = top->depth + 1;
-            open_counts[callee->slot]++;
+            if (makes & RECURSION)
+                open_counts[callee->slot]++;
+            int64_t time = otf2_linear_time(clock, raw);
             top++;
+            if (makes & SUMS)
+                top->total = (makes & BY_KEY ? &sums[key % PFL_SUMS_BY_KEY] : pfl_slices_sum(calls, *callee))->total;
             top->callee = *callee;
-            top->start = clock.time;
-            top->uncharged = clock.time - charged;
-        } else if (with_calls && likely(pos[0] == OTF2_EVENT_LEAVE)) {
-            if (unlikely(width > sizeof(uint32_t) || top->callee.key != key_at(pos + 2, width) || row == row_limit))
+            top->start = time;
+            top->uncharged = time - charged;
+        } else if (makes && likely(id == OTF2_EVENT_LEAVE)) {
+            if (unlikely(width > sizeof(uint32_t)))
                 break;
-            out.name[row] = top->callee.name;
-            out.duration[row] = clock.time - top->start;
-            out.self[row] = clock.time - top->uncharged - charged;
-            charged = clock.time - top->uncharged;
-            out.recursive[row] = --open_counts[top->callee.slot] != 0;
-            if (all_columns) {
+            uint64_t key = key_at(pos + 2, width);
+            if (unlikely(top->callee.key != key || (makes & ROWS && row == row_limit)))
+                break;
+            int64_t time = otf2_linear_time(clock, raw), self = time - top->uncharged - charged;
+            charged = time - top->uncharged;
+            if (makes & SUMS)
+                pfl_add_to_sum(makes & BY_KEY ? &sums[key % PFL_SUMS_BY_KEY] : pfl_slices_sum(calls, top->callee), top,
+                               true, self, time);
+            if (makes & ROWS) {
+                out.name[row] = top->callee.name;
+                out.duration[row] = time - top->start;
+                out.self[row] = self;
+            }
+            if (makes & RECURSION)
+                out.recursive[row] = --open_counts[top->callee.slot] != 0;
+            if (makes & ALL_COLUMNS) {
                 out.category[row] = top->callee.category;
                 out.start[row] = top->start;
                 out.depth[row] = top->depth;
@@ -93,42 +129,67 @@ static ALWAYS_INLINE void run(struct otf2_location *location, bool with_calls, b
             }
             row++;
             top--;
-        } else if (width < location->skip_below[pos[0]]) {
-            file->seen += pos[0] != OTF2_ATTRIBUTE_LIST;
-        } else if (pos[0] == OTF2_EVENT_METRIC && otf2_may_skip_metric(location, pos)) {
+        } else if (width < location->skip_below[id]) {
+            file->seen += id != OTF2_ATTRIBUTE_LIST;
+        } else if (id == OTF2_EVENT_METRIC && otf2_may_skip_metric(location, pos)) {
             file->seen++;
         } else {
             break;
         }
     }
 
-    fill_constants(out, first_row, row, row_limit, calls->track, all_columns);
-    calls->rows->rows = row;
+    if (makes & ROWS) {
+        fill_constants(out, first_row, row, capacity, calls->track, makes & ALL_COLUMNS);
+        calls->rows->rows = row;
+    }
     calls->charged = charged;
     calls->stack.count = (size_t)(top - calls->stack.at) + 1;
     file->seen += (row - first_row) * 2 + (uint64_t)(top - first_top); // The entries and exits.
     file->pos = pos;
-    location->linear = clock;
-    location->raw = clock.raw;
-    location->time = location->now = clock.time;
+    location->raw = location->linear.raw = raw;
+    location->time = location->now = location->linear.time = otf2_linear_time(clock, raw);
 }
+
+#define DEFINE_LOOP(name, makes)                                               \
+    __attribute__((noinline)) static void name(struct otf2_location *location) \
+    {                                                                          \
+        run(location, makes);                                                  \
+    }
+
+DEFINE_LOOP(skip_calls, 0)
+DEFINE_LOOP(sum_calls, SUMS)
+DEFINE_LOOP(sum_calls_by_key, SUMS | BY_KEY)
+DEFINE_LOOP(list_costs, ROWS)
+DEFINE_LOOP(list_recursive_costs, ROWS | RECURSION)
+DEFINE_LOOP(list_slices, ROWS | RECURSION | ALL_COLUMNS)
+DEFINE_LOOP(list_slices_with_paths, ROWS | RECURSION | ALL_COLUMNS | PATHS)
 
 void otf2_fast_path(struct otf2_location *location)
 {
     const struct otf2_file *file = &location->file;
     const struct pfl_filter *filter = location->scan->filter;
-    if (!file->in_chunk || file->big_endian || file->end - file->pos <= OTF2_SHORT_SPAN ||
-        location->now <= filter->from || location->time != location->now || (filter->names && location->with_calls))
+    const struct pfl_slice_builder *calls = &location->calls.slices;
+    if (!file->in_chunk || file->big_endian || file->end - file->pos <= MARGIN || location->now <= filter->from ||
+        location->time != location->now || (filter->names && location->with_calls))
+        return;
+    if (location->with_calls &&
+        ((calls->with_paths && !calls->paths.slots) || (calls->with_sums && !calls->sums.count)))
         return;
     if (location->linear.raw != location->raw || location->linear.time != location->now)
         location->linear = otf2_linear_clock_from(&location->archive->clock, &location->interval, location->raw,
                                                   location->now, MIN(filter->to, location->pause));
     if (!location->with_calls)
-        run(location, false, false, false);
-    else if (!location->calls.all_columns)
-        run(location, true, false, false);
-    else if (!location->calls.slices.with_paths)
-        run(location, true, true, false);
-    else if (location->calls.slices.paths.slots)
-        run(location, true, true, true);
+        skip_calls(location);
+    else if (calls->with_paths)
+        list_slices_with_paths(location);
+    else if (calls->with_sums && calls->has_displaced_sum)
+        sum_calls(location);
+    else if (calls->with_sums)
+        sum_calls_by_key(location);
+    else if (location->calls.all_columns)
+        list_slices(location);
+    else if (pfl_scan_wants(location->scan, TABLE_slices, slices_recursive))
+        list_recursive_costs(location);
+    else
+        list_costs(location);
 }

@@ -33,6 +33,7 @@ pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf
     out->with_calls = keeps_slices || scan->tables[TABLE_call_paths] || scan->tables[TABLE_readings] ||
                       out->with_exchanges || scan->audit;
     TRY(otf2_calls_init(&out->calls, scan, track));
+    out->calls.slices.with_sums = !out->with_exchanges && pfl_slices_may_sum(&out->calls.slices);
     choose_skips(out);
 
     otf2_location_path(archive, track, "evt", &out->file.path);
@@ -141,12 +142,15 @@ static pfl_error *skip_damage(struct otf2_location *location, pfl_error *error)
     return close_all(location, location->now, false);
 }
 
-pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progress *progress)
+static pfl_error *read_step(struct otf2_location *location)
 {
     struct otf2_file *file = &location->file;
     bool fast = !location->scan->tables[TABLE_events];
     bool with_short_path = fast && (location->with_exchanges || location->scan->audit);
     bool only_rows = otf2_wants_only_event_rows(location);
+    const struct pfl_batch *slices = location->calls.slices.rows;
+    size_t full =
+        slices->drain || slices->rows >= PFL_BATCH_ROWS ? SIZE_MAX : PFL_BATCH_ROWS; // A stream hands that on.
     if (location->work.sink)
         location->work.seen = location->calls.slices.rows->rows;
     for (uint64_t stop = otf2_file_offset(file) + STEP; !location->done && otf2_file_offset(file) < stop;) {
@@ -154,6 +158,8 @@ pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progres
             otf2_fast_path(location);
         else if (only_rows)
             otf2_fast_event_rows(location);
+        if (slices->rows == full)
+            break;
         bool taken = false;
         if (with_short_path)
             TRY(otf2_short_path(location, &taken));
@@ -161,8 +167,15 @@ pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progres
         if (error)
             TRY(skip_damage(location, error));
     }
-    if (location->work.sink)
-        TRY(pfl_work_log_flush(&location->work));
+    return location->work.sink ? pfl_work_log_flush(&location->work) : NULL;
+}
+
+pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progress *progress)
+{
+    const struct otf2_file *file = &location->file;
+    pfl_error *error = read_step(location);
+    if (error || location->done) // --salvage may keep what came before an error.
+        TRY(pfl_first_error(error, pfl_slices_give_sums(&location->calls.slices)));
     progress->done = location->done;
     progress->fraction = location->done ? 1 : (double)otf2_file_offset(file) / (double)file->input.size;
     return NULL;

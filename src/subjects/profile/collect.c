@@ -124,6 +124,18 @@ static pfl_error *take_regions(struct pfl_cost_worker *worker, const struct pfl_
     return NULL;
 }
 
+pfl_error *pfl_costs_take_sums(void *state, unsigned worker_number, const struct pfl_slice_sum *sums, size_t count)
+{
+    struct pfl_cost_worker *worker = &((struct pfl_costs *)state)->workers[worker_number];
+    for (size_t i = 0; i < count; i++) {
+        const struct pfl_slice_sum *sum = &sums[i];
+        TRY(VEC_EXTEND(&worker->region_costs, (size_t)sum->callee.name + 1, 0));
+        pfl_add_cost(&worker->region_costs.at[sum->callee.name].self, sum->self);
+        pfl_add_cost(&worker->region_costs.at[sum->callee.name].total, sum->total);
+    }
+    return NULL;
+}
+
 static pfl_error *take_slice_tracks(const struct pfl_costs *costs, struct pfl_cost_worker *worker,
                                     const struct pfl_batch *batch)
 {

@@ -72,6 +72,9 @@ static pfl_error *create(struct pfl_study *study, void **state)
                              PFL_BIT(slices_recursive) | PFL_BIT(slices_resumed);
     if (costs->with_tracks)
         columns[TABLE_slices] |= PFL_BIT(slices_track) | PFL_BIT(slices_category) | PFL_BIT(slices_start);
+    costs->sums = (struct pfl_sum_sink){costs, pfl_costs_take_sums};
+    if (!costs->with_tracks && !costs->with_paths && !costs->threads)
+        study->request.sums = &costs->sums;
     columns[TABLE_slices] |= costs->with_paths ? PFL_BIT(slices_path) : 0;
     columns[TABLE_call_paths] |= costs->with_paths ? PFL_ALL_COLUMNS : 0;
     return costs->with_tracks ? mark_mpi_names(costs, &source->names) : NULL;
