@@ -59,6 +59,7 @@ static const struct option_spec options[] = {
      SETTING(open.symbols)},
     {"--symbol-server", "URL", "download its Breakpad symbols; may be repeated", parse_list,
      SETTING(open.symbol_servers)},
+    {"--threads", "N", "work on N threads (default: the CPUs allowed)", parse_positive, SETTING(open.threads)},
     {0},
 };
 

@@ -1,7 +1,7 @@
 // Targets that call one parser of symbols, and then look things up.
 #include "fuzz/harness.h"
+#include "symbols/dwarf/line_table.h"
 #include "symbols/kallsyms.h"
-#include "symbols/line_table.h"
 #include "symbols/proguard.h"
 #include "symbols/rules.h"
 
@@ -73,14 +73,17 @@ void fuzz_line_table(const struct fuzz_target *target, struct fuzz_input *input)
 {
     SCOPED_FREE char *bytes = fuzz_copy(input->whole);
     struct pfl_line_table table = {0};
-    fuzz_ok(input, pfl_line_table_read(cursor_over(bytes, input->whole.size, input->choice % 8 == 7), &table));
+    struct pfl_units file = {0};
+    file.sections.of[PFL_DEBUG_LINE].bytes = (struct pfl_str){bytes, input->whole.size};
+    struct pfl_unit unit = {.file = &file, .layout = {5, 8, 4, input->choice % 8 == 7}, .folder = "folder"};
+    fuzz_ok(input, pfl_line_table_read(&unit, &table));
     input->refused |= !table.rows.count;
     for (size_t i = 0; i < table.rows.count; i++) {
         const struct pfl_line_row *found = pfl_line_table_find(&table, table.rows.at[i].address);
         if (found && found->address != table.rows.at[i].address)
             fuzz_finding("an address that has a row is given another");
     }
-    free(table.rows.at);
+    pfl_line_table_free(&table);
 }
 
 // The second file holds names, one in a line.

@@ -366,7 +366,8 @@ PFL_API pfl_error *pfl_export(pfl_trace *trace, const char *format, const struct
 
 /**
  * Looks up ELF addresses in a program, a library, a debug file or a Breakpad .sym, and streams the table `symbols`.
- * Of `options`, it heeds `symfs`, `symbols`, `symbol_servers`, `no_inline`, `no_demangle`, `warn` and `progress`.
+ * Of `options`, it heeds `symfs`, `symbols`, `symbol_servers`, `no_inline`, `no_demangle`, `threads`, `warn` and
+ * `progress`.
  */
 PFL_API pfl_error *pfl_symbolize(const char *path, const uint64_t *addresses, size_t count,
                                  const struct pfl_open_options *options, struct ArrowArrayStream *out);

@@ -2,6 +2,8 @@
 
 #include <utf8proc.h>
 
+#include "base/bytes.h"
+
 enum { INVALID = -1, LONGEST_WORD = 40 };
 
 static const char hex_digits[] = "0123456789abcdef";
@@ -26,8 +28,22 @@ static bool is_control(int32_t code)
            (code >= 0x2066 && code <= 0x2069);
 }
 
+static bool is_ascii(struct pfl_str text)
+{
+    uint64_t bits = 0;
+    for (size_t at = 0; at + sizeof bits < text.size; at += sizeof bits)
+        bits |= load64(text.at + at, false);
+    if (text.size >= sizeof bits)
+        bits |= load64(text.at + text.size - sizeof bits, false);
+    for (size_t at = 0; text.size < sizeof bits && at < text.size; at++)
+        bits |= (uint8_t)text.at[at];
+    return !(bits & UINT64_C(0x8080808080808080));
+}
+
 bool pfl_is_utf8(struct pfl_str text)
 {
+    if (is_ascii(text))
+        return true;
     for (size_t offset = 0; offset < text.size;)
         if (next_character(text, &offset) == INVALID)
             return false;
@@ -52,7 +68,10 @@ static void put_escaped(struct pfl_buffer *out, struct pfl_str text, bool contro
 
 void pfl_put_utf8(struct pfl_buffer *out, struct pfl_str text)
 {
-    put_escaped(out, text, false);
+    if (is_ascii(text))
+        pfl_put_str(out, text);
+    else
+        put_escaped(out, text, false);
 }
 
 void pfl_put_printable(struct pfl_buffer *out, struct pfl_str text)

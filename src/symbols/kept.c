@@ -1,14 +1,12 @@
 #include "symbols/kept.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "base/vec.h"
-#include "symbols/breakpad/cache.h"
+#include "symbols/cache.h"
 #include "symbols/elf_file.h"
 
 #define FOLDER "recorded/"
@@ -68,44 +66,7 @@ bool pfl_keep_map(const char *path, int64_t origin_unix_ns, uint32_t pid)
     return pfl_kept_map_path(&kept, origin_unix_ns, pid) && keep(path, kept.at);
 }
 
-struct entry {
-    int64_t time, size;
-    char name[NAME_MAX + 1];
-};
-
-static int newest_first(const void *left, const void *right)
-{
-    const struct entry *a = left, *b = right;
-    return ORDER(b->time, a->time);
-}
-
-static pfl_error *trim(DIR *listing)
-{
-    SCOPED_VEC VEC(struct entry) entries = {0};
-    struct stat status;
-    for (const struct dirent *found; (found = readdir(listing));) {
-        if (fstatat(dirfd(listing), found->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
-            continue;
-        struct entry entry = {pfl_file_time(status.st_mtim), MIN(status.st_size, MOST_BYTES) + status.st_blksize};
-        memcpy(entry.name, found->d_name, strnlen(found->d_name, NAME_MAX));
-        TRY(VEC_PUSH(&entries, entry));
-    }
-    VEC_SORT(&entries, newest_first);
-    int64_t total = 0;
-    for (size_t i = 0; i < entries.count; i++) {
-        total += entries.at[i].size;
-        if (total > MOST_BYTES)
-            unlinkat(dirfd(listing), entries.at[i].name, 0);
-    }
-    return NULL;
-}
-
 void pfl_trim_kept(void)
 {
-    SCOPED_BUFFER(folder);
-    DIR *listing = pfl_cache_path(&folder, FOLDER) ? opendir(folder.at) : NULL;
-    if (!listing)
-        return;
-    pfl_error_free(trim(listing));
-    closedir(listing);
+    pfl_cache_trim(FOLDER, MOST_BYTES);
 }

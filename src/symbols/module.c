@@ -1,15 +1,15 @@
 #include "symbols/module.h"
 
 #include "base/bytes.h"
+#include "symbols/dwarf/reader.h"
 #include "symbols/embedded.h"
 #include "symbols/rules.h"
 #include "symbols/search.h"
 
 void pfl_module_unload(struct pfl_module *module)
 {
-    pfl_dwarf_index_destroy(module->dwarf_index);
-    pfl_dwarf_file_close(&module->dwarf);
-    pfl_dwarf_file_close(&module->shared_dwarf);
+    pfl_dwarf_destroy(module->dwarf);
+    pfl_debug_frame_close(&module->debug_frame);
     for (size_t i = 0; i < module->rules.count; i++)
         free(module->rules.at[i]);
     free(module->rules.at);
@@ -100,19 +100,21 @@ static pfl_error *load_rest(const struct pfl_wanted *wanted, struct pfl_module *
     module->has_dwarf = file->path && pfl_elf_has_dwarf(file);
     if (module->has_dwarf)
         TRY(pfl_find_shared_dwarf(wanted, file, module));
+    if (module->has_dwarf && !module->dwarf_trouble.size)
+        TRY(pfl_dwarf_create(file, &module->shared, &module->dwarf));
     return pfl_buffer_check(&module->detail);
 }
 
 pfl_error *pfl_module_load(const struct pfl_wanted *wanted, struct pfl_module *module)
 {
-    *module = (struct pfl_module){.cfi_lock = PTHREAD_MUTEX_INITIALIZER, .dwarf_lock = PTHREAD_MUTEX_INITIALIZER};
+    *module = (struct pfl_module){.cfi_lock = PTHREAD_MUTEX_INITIALIZER};
     TRY(pfl_find_mapped_file(wanted, module));
     return module->mapped.elf ? load_rest(wanted, module) : pfl_buffer_check(&module->detail);
 }
 
 pfl_error *pfl_module_load_file(const char *path, const char *symfs, struct pfl_module *module)
 {
-    *module = (struct pfl_module){.cfi_lock = PTHREAD_MUTEX_INITIALIZER, .dwarf_lock = PTHREAD_MUTEX_INITIALIZER};
+    *module = (struct pfl_module){.cfi_lock = PTHREAD_MUTEX_INITIALIZER};
     TRY(pfl_elf_open(path, &module->mapped));
     if (module->mapped.header.e_type == ET_REL)
         return pfl_fail(PFL_UNSUPPORTED, path, "name the program or library that it is linked into",
@@ -140,33 +142,12 @@ bool pfl_module_address(const struct pfl_module *module, uint64_t offset, uint64
     return false;
 }
 
-// Called with the DWARF lock held.
-static Dwarf *dwarf_of(struct pfl_module *module)
+pfl_error *pfl_module_prepare(struct pfl_module *module, const struct pfl_job *job, const uint64_t *addresses,
+                              size_t count, bool with_lines)
 {
-    struct pfl_dwarf_file *own = &module->dwarf, *shared = &module->shared_dwarf;
-    if (module->dwarf_opened || module->dwarf_trouble.size || !file_with_dwarf(module)->path)
-        return own->dwarf;
-    module->dwarf_opened = true;
-    if (module->shared.elf)
-        pfl_dwarf_file_open(module->shared.path, shared);
-    if (shared->dwarf || !module->shared.elf)
-        pfl_dwarf_file_open(file_with_dwarf(module)->path, own);
-    if (own->dwarf && shared->dwarf)
-        dwarf_setalt(own->dwarf, shared->dwarf);
-    return own->dwarf;
-}
-
-static pfl_error *ask_dwarf(struct pfl_module *module, uint64_t address, bool with_lines, struct pfl_places *out)
-{
-    if (!dwarf_of(module)) {
-        out->trouble = module->shared.elf && !module->shared_dwarf.dwarf
-                           ? "libdw cannot read the file that dwz shares out of its DWARF"
-                           : pfl_unreadable_dwarf;
-        return NULL;
-    }
-    if (!module->dwarf_index)
-        TRY(pfl_dwarf_index_create(module->dwarf.dwarf, &module->dwarf_index));
-    return pfl_dwarf_places(module->dwarf_index, address, with_lines, out);
+    return module->dwarf
+               ? pfl_dwarf_prepare(module->dwarf, &(struct pfl_dwarf_request){job, addresses, count, with_lines})
+               : NULL;
 }
 
 // Inlined copies of a function should count with its own code. But DWARF has the name in the source, which may be
@@ -182,12 +163,8 @@ pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool i
 {
     out->list.count = 0;
     out->trouble = inlined || with_lines ? module->dwarf_trouble.at : NULL;
-    if (module->has_dwarf && !module->dwarf_trouble.size && (inlined || with_lines)) {
-        pthread_mutex_lock(&module->dwarf_lock);
-        pfl_error *error = ask_dwarf(module, address, with_lines, out);
-        pthread_mutex_unlock(&module->dwarf_lock);
-        TRY(error);
-    }
+    if (module->dwarf && (inlined || with_lines))
+        TRY(pfl_dwarf_places(module->dwarf, address, with_lines, out));
     TRY(VEC_EXTEND(&out->list, 1, 0));
     out->list.count = inlined ? out->list.count : 1;
     for (size_t i = 1; i < out->list.count; i++) {
@@ -206,7 +183,6 @@ pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool i
     return NULL;
 }
 
-// .debug_frame comes second: reaching it means inflating all the other debug sections too.
 static pfl_error *make_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t address,
                             struct pfl_rule **out)
 {
@@ -224,10 +200,7 @@ static pfl_error *make_rule(struct pfl_module *module, const struct pfl_machine 
     const struct pfl_elf *file = file_with_dwarf(module);
     if (*out || !(pfl_elf_section(file, ".debug_frame", &header) || pfl_elf_section(file, ".zdebug_frame", &header)))
         return NULL;
-    pthread_mutex_lock(&module->dwarf_lock);
-    pfl_error *error = pfl_rule_from_cfi(dwarf_getcfi(dwarf_of(module)), machine, address, out);
-    pthread_mutex_unlock(&module->dwarf_lock);
-    return error;
+    return pfl_rule_from_cfi(pfl_debug_frame_of(file->path, &module->debug_frame), machine, address, out);
 }
 
 // Thousands of addresses have a few hundred rules between them. Kept once, those stay in the cache.

@@ -3,10 +3,11 @@
 
 #include <pthread.h>
 
+#include "base/job.h"
 #include "base/map.h"
-#include "symbols/dwarf_file.h"
-#include "symbols/dwarf_info.h"
+#include "symbols/debug_frame.h"
 #include "symbols/go_table.h"
+#include "symbols/place.h"
 #include "symbols/symtab.h"
 #include "symbols/unwind.h"
 #include "symbols/unwind_index.h"
@@ -38,19 +39,16 @@ struct pfl_module {
     struct pfl_symtab symtab;
     struct pfl_go_table go;
     struct pfl_unwind_index unwind_index;
+    struct pfl_dwarf *dwarf; /**< NULL if it has none that may be used. */
 
-    // These are read when first needed. libdw is not for several threads, so each group has a lock.
+    // These are read when first needed. libdw is not for several threads, so they have a lock.
     pthread_mutex_t cfi_lock;
     bool cfi_opened;
     Dwarf_CFI *cfi;
+    struct pfl_debug_frame debug_frame;
     struct pfl_map rule_index;    /**< By address. */
     struct pfl_map rules_by_hash; /**< Of the plain ones. */
     VEC(struct pfl_rule *) rules;
-
-    pthread_mutex_t dwarf_lock;
-    bool dwarf_opened;
-    struct pfl_dwarf_file dwarf, shared_dwarf;
-    struct pfl_dwarf_index *dwarf_index;
 };
 
 /** A file that is missing or of no use is not an error: the module says so, and has no names. */
@@ -70,6 +68,10 @@ bool pfl_module_address(const struct pfl_module *module, uint64_t offset, uint64
  */
 MUST_USE pfl_error *pfl_module_places(struct pfl_module *module, uint64_t address, bool inlined, bool with_lines,
                                       struct pfl_places *out);
+
+/** Reads the DWARF that these ELF addresses need, on the job's threads, so that pfl_module_places() is quick. */
+MUST_USE pfl_error *pfl_module_prepare(struct pfl_module *module, const struct pfl_job *job, const uint64_t *addresses,
+                                       size_t count, bool with_lines);
 
 /** The rule at an offset in the file, or NULL. It lives as long as the module. */
 MUST_USE pfl_error *pfl_module_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t offset,

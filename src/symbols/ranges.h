@@ -14,8 +14,8 @@ struct pfl_ranges {
     VEC(struct pfl_range) list;
 };
 
-/** Of two ranges with one start, that with the higher value is the inner. */
-void pfl_ranges_finish(struct pfl_ranges *ranges);
+/** Of two ranges with one start, that which was added later is the inner. */
+MUST_USE pfl_error *pfl_ranges_finish(struct pfl_ranges *ranges);
 
 /** The value of the innermost range that holds the address, or PFL_NONE. */
 uint32_t pfl_ranges_find(const struct pfl_ranges *ranges, uint64_t address);

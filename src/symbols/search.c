@@ -272,14 +272,13 @@ pfl_error *pfl_find_debug_file(const struct pfl_wanted *wanted, bool stripped, s
     return NULL;
 }
 
-// libdw would look for this file itself, but takes one of another build for it, and then gives wrong names.
 pfl_error *pfl_find_shared_dwarf(const struct pfl_wanted *wanted, const struct pfl_elf *file, struct pfl_module *module)
 {
     GElf_Shdr header;
     struct pfl_str link = pfl_elf_bytes(pfl_elf_section(file, ".gnu_debugaltlink", &header));
     struct pfl_str name = pfl_padded_str(link.at, link.size);
     if (pfl_elf_section(file, ".debug_sup", &header))
-        pfl_buffer_set(&module->dwarf_trouble, "libdw does not follow its .debug_sup, which dwz -5 wrote");
+        pfl_buffer_set(&module->dwarf_trouble, "its .debug_sup, which dwz -5 wrote, is not followed");
     if (name.size + 1 >= link.size)
         return NULL;
     struct need need = {.build_id = {link.at + name.size + 1, link.size - name.size - 1}, .dwarf = true};

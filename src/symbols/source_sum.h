@@ -3,10 +3,8 @@
 
 #include "symbols/module.h"
 
-enum { PFL_MD5_SIZE = 16 };
-
 /**
- * The MD5 of `file`, named as by pfl_place_file(), when the code at an ELF address was built. `*out` is NULL if none
+ * The MD5 of `file`, named as by pfl_module_places(), when the code at an ELF address was built. `*out` is NULL if none
  * was noted, and otherwise lives as long as the module.
  */
 MUST_USE pfl_error *pfl_source_sum(struct pfl_module *module, uint64_t address, const char *file, const uint8_t **out);

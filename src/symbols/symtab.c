@@ -1,6 +1,7 @@
 #include "symbols/symtab.h"
 
 #include "base/map.h"
+#include "symbols/address_sort.h"
 
 void pfl_symtab_free(struct pfl_symtab *table)
 {
@@ -102,11 +103,8 @@ static bool is_float_alias(const struct pfl_symbol *symbol)
 }
 
 // The name that programs call is often a weak alias, as `nanosleep` is of `__nanosleep`.
-static int by_start_then_merit(const void *left, const void *right)
+static int by_merit(const struct pfl_symbol *a, const struct pfl_symbol *b)
 {
-    const struct pfl_symbol *a = left, *b = right;
-    if (a->start != b->start)
-        return ORDER(a->start, b->start);
     int order = ORDER(b->sized, a->sized);
     order = order ? order : ORDER(is_internal_alias(a->name), is_internal_alias(b->name));
     order = order ? order : ORDER(a->binding == STB_LOCAL, b->binding == STB_LOCAL);
@@ -114,22 +112,21 @@ static int by_start_then_merit(const void *left, const void *right)
     order = order ? order : ORDER(strspn(a->name, "_"), strspn(b->name, "_"));
     order = order ? order : ORDER(a->binding == STB_WEAK, b->binding == STB_WEAK);
     order = order ? order : ORDER(is_float_alias(a), is_float_alias(b));
-    order = order ? order : ORDER(strlen(b->name), strlen(a->name));
-    return order ? order : ORDER(a->turn, b->turn);
+    return order ? order : ORDER(strlen(b->name), strlen(a->name));
 }
 
 pfl_error *pfl_symtab_finish(struct pfl_symtab *table)
 {
+    TRY(VEC_SORT_BY_ADDRESS(&table->symbols));
     struct pfl_symbol *symbols = table->symbols.at;
-    for (size_t i = 0; i < table->symbols.count; i++)
-        symbols[i].turn = (uint32_t)i;
-    VEC_SORT(&table->symbols, by_start_then_merit);
     size_t kept = 0;
     uint64_t covered = 0;
     for (size_t i = 0; i < table->symbols.count; i++) {
         struct pfl_symbol symbol = symbols[i], *before = kept ? &symbols[kept - 1] : NULL;
-        // A label inside a function does not split it.
-        if ((before && before->start == symbol.start) || (!symbol.sized && symbol.start < covered))
+        // Among equal aliases, the one added first stands.
+        for (; i + 1 < table->symbols.count && symbols[i + 1].start == symbol.start; i++)
+            symbol = by_merit(&symbols[i + 1], &symbol) < 0 ? symbols[i + 1] : symbol;
+        if (!symbol.sized && symbol.start < covered) // A label inside a function does not split it.
             continue;
         if (before && !before->sized)
             before->end = MIN(before->end, symbol.start);
@@ -140,8 +137,7 @@ pfl_error *pfl_symtab_finish(struct pfl_symtab *table)
     table->symbols.count = table->ranges.list.count = kept;
     for (uint32_t i = 0; i < kept; i++)
         table->ranges.list.at[i] = (struct pfl_range){symbols[i].start, symbols[i].end, i};
-    pfl_ranges_finish(&table->ranges);
-    return NULL;
+    return pfl_ranges_finish(&table->ranges);
 }
 
 static uint64_t hash_of(const char *name)

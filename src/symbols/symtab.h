@@ -10,7 +10,6 @@ struct pfl_symbol {
     uint64_t start, end; /**< Without a size, `end` is as far as it may reach. */
     const char *name;    /**< As stored; borrowed from an ELF file, or from `made_names`. */
     const char *unit;    /**< For a static function of C or C++, its source file; else NULL. */
-    uint32_t turn;       /**< Among equal aliases, the one added first stands. */
     uint8_t binding;
     bool sized;
     bool has_namesake; /**< It is static, and a function of another file has its name. */

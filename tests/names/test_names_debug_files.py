@@ -17,7 +17,7 @@ from names_programs import (
     symbolized_marks,
 )
 from support.elf import command
-from support.tool import diagnostics, needs, table
+from support.tool import needs, table
 
 pytestmark = needs("gcc", "objcopy")
 
@@ -61,9 +61,7 @@ def test_dwz_that_shares_only_strings(tmp_path):
     app = build_app(tmp_path, "-gdwarf-5")
     if ".debug_info" in command("readelf", "-SW", share_dwarf(app)):
         pytest.skip("this dwz shares more than strings")
-    path = record_marks(app, tmp_path)
-    # Whether libdw opens such a file depends on its version.
-    assert recorded_marks(path) == (SYMBOLS_ONLY if "unreadable_dwarf" in diagnostics(path) else CHAINS)
+    assert recorded_marks(record_marks(app, tmp_path)) == CHAINS
 
 
 @needs("dwz")

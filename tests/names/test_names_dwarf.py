@@ -35,17 +35,17 @@ def test_known_chains(tmp_path, compiler, version, option):
     assert symbolized_marks(app) == CHAINS
 
 
-@pytest.mark.parametrize("option", ["-O0", "-no-pie", "-gz=zlib", "-gz=zlib-gnu", "-gdwarf64", "-flto"])
+@pytest.mark.parametrize("option", ["-O0", "-no-pie", "-gz=zlib", "-gz=zlib-gnu", "-gdwarf64", "-flto", "-gdwarf-2"])
 def test_known_chains_in_a_recording(tmp_path, option):
     assert recorded_marks(record_marks(build_app(tmp_path, option), tmp_path)) == CHAINS
 
 
-def test_zstd_sections_are_read_or_named_as_unreadable(tmp_path):
+def test_zstd_sections(tmp_path):
     if "zstd" not in command("objcopy", "--help"):
         pytest.skip("needs an objcopy with zstd")
     app = build_app(tmp_path)
     command("objcopy", "--compress-debug-sections=zstd", app.path)
-    assert symbolized_marks(app) == CHAINS or "warning" in run("symbolize", app.path, "0").stderr
+    assert symbolized_marks(app) == CHAINS
 
 
 def random_program(seed):
@@ -64,12 +64,7 @@ def random_program(seed):
     return "\n".join([*lines, "int main(int count, char **words) { return f13(count) + f12(count) + f11(count); }\n"])
 
 
-@needs("llvm-symbolizer")
-@each_compiler
-@each_version
-def test_every_instruction_agrees_with_llvm(tmp_path, compiler, version):
-    app = build_app(tmp_path, version, compiler=compiler, source=random_program(7))
-    addresses = instructions(app.path)
+def check_against_llvm(app, addresses):
     answers = command("llvm-symbolizer", "--output-style=JSON", "-e", app.path, input="\n".join(map(hex, addresses)))
     expected = {
         address: [(row["FunctionName"], os.path.normpath(row["FileName"]), row["Line"] or None) for row in rows]
@@ -78,6 +73,66 @@ def test_every_instruction_agrees_with_llvm(tmp_path, compiler, version):
     }
     assert max(map(len, expected.values())) >= 3
     assert symbolize(app.path, expected, shorten=os.path.normpath) == expected
+
+
+@needs("llvm-symbolizer")
+@each_compiler
+@each_version
+def test_every_instruction_agrees_with_llvm(tmp_path, compiler, version):
+    app = build_app(tmp_path, version, compiler=compiler, source=random_program(7))
+    check_against_llvm(app, instructions(app.path))
+
+
+TEMPLATES = """\
+volatile int sink;
+template <int N> struct Chain {
+    static int step(int x) {
+        while (sink > N)
+            x += Chain<N - 1>::step(x);
+        return x * sink;
+    }
+};
+template <> struct Chain<0> { static int step(int x) { return x ^ sink; } };
+Chain<4> kept;
+extern "C" int outer(int x) { return Chain<4>::step(x); }
+int main(int count, char **) { return outer(count) + Chain<2>::step(count); }
+"""
+
+
+@needs("clang++", "g++")
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@each_version
+def test_split_units_beside_type_units_tell_as_much_as_whole_ones(tmp_path, compiler, version):
+    chains = []
+    for options in [], ["-gsplit-dwarf", "-fdebug-types-section"]:
+        app = build_app(tmp_path, version, "-xc++", *options, compiler=compiler, source=TEMPLATES)
+        chains.append(symbolize(app.path, instructions(app.path), shorten=os.path.normpath))
+    assert max(map(len, chains[0].values())) >= 4
+    assert chains[1] == chains[0]
+
+
+@needs("llvm-dwp", "clang")
+@each_version
+def test_a_package_of_split_units(tmp_path, version):
+    (tmp_path / "more.c").write_text(random_program(3).replace("main", "more").replace("volatile", "extern volatile"))
+    app = build_app(tmp_path, version, "-gsplit-dwarf", "-ffunction-sections", "more.c", compiler="clang")
+    expected = symbolize(app.path, instructions(app.path))
+    files = sorted(tmp_path.glob("*.dwo"))
+    assert len(files) == 2
+    command("llvm-dwp", *files, "-o", tmp_path / "app.dwp")
+    for file in files:
+        file.unlink()
+    assert symbolized_marks(app) == CHAINS
+    assert symbolize(app.path, expected) == expected
+
+
+@needs("llvm-symbolizer", "clang", "ld.lld")
+@pytest.mark.parametrize("target", ["aarch64_be-linux-gnu", "powerpc-linux-gnu", "armv7-linux-gnueabihf"])
+@each_version
+def test_other_byte_orders_and_sizes_agree_with_llvm(tmp_path, target, version):
+    options = f"--target={target}", version, "-gz", "-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld"
+    app = build_app(tmp_path, *options, compiler="clang", source=random_program(7))
+    check_against_llvm(app, range(app.symbols["main"], app.symbols["main"] + 400, 4))
 
 
 def test_files_have_whole_paths(tmp_path):

@@ -1,11 +1,18 @@
 #include "formats/perf/naming.h"
 
 #include "formats/perf/simpleperf/java.h"
+#include "symbols/address_sort.h"
 #include "symbols/demangle.h"
 
 enum { FUNCTION_NAMES, FILE_NAMES };
+enum { SITES_PER_ITEM = 256 };
 
-typedef VEC(uint32_t) site_list;
+struct queued_site {
+    uint64_t offset;
+    struct pfl_site *site;
+};
+
+typedef VEC(struct queued_site) site_list;
 
 struct perf_naming_queue {
     pthread_mutex_t finding; /**< Held while the binary's symbols are looked for. */
@@ -15,8 +22,8 @@ struct perf_naming_queue {
     bool is_claimed; /**< It is waiting, or a thread is naming its sites. */
 
     // For that thread:
-    struct perf_naming_scratch scratch;
-    VEC(struct frames_row *) blocks; /**< What the sites' frames point into. */
+    VEC(struct perf_naming_scratch) scratches; /**< By slot. */
+    VEC(struct frames_row *) blocks;           /**< What the sites' frames point into. */
 };
 
 void perf_naming_scratch_free(struct perf_naming_scratch *scratch)
@@ -43,7 +50,9 @@ void perf_naming_free(struct perf_naming *naming)
     for (size_t i = 0; naming->queues && i <= naming->recording->binaries.count; i++) {
         struct perf_naming_queue *queue = &naming->queues[i];
         free(queue->sites.at);
-        perf_naming_scratch_free(&queue->scratch);
+        for (size_t slot = 0; slot < queue->scratches.count; slot++)
+            perf_naming_scratch_free(&queue->scratches.at[slot]);
+        free(queue->scratches.at);
         for (size_t block = 0; block < queue->blocks.count; block++)
             free(queue->blocks.at[block]);
         free(queue->blocks.at);
@@ -159,8 +168,7 @@ static pfl_error *name_of(struct pfl_source *source, struct perf_naming_scratch 
         put_function(&scratch->text, source, binary, stored);
     if (has_namesake)
         pfl_putf(&scratch->text, " (%s)", place->unit);
-    struct pfl_str text =
-        which == FUNCTION_NAMES ? pfl_buffer_str(&scratch->text) : pfl_place_file(place, &scratch->text);
+    struct pfl_str text = which == FUNCTION_NAMES ? pfl_buffer_str(&scratch->text) : pfl_cstr(stored);
     TRY(pfl_buffer_check(&scratch->text));
     TRY(pfl_intern(&source->names, text, out));
     return has_namesake ? NULL : pfl_map_put(&scratch->known_names, which, (uintptr_t)stored, *out);
@@ -190,11 +198,10 @@ pfl_error *perf_name_site(struct perf_naming *naming, const struct pfl_job *job,
     return NULL;
 }
 
-static pfl_error *queue_site(struct perf_naming *naming, uint32_t site)
+static pfl_error *queue_site(struct perf_naming *naming, struct pfl_site *site)
 {
-    struct perf_naming_queue *queue =
-        &naming->queues[MIN(pfl_site_at(naming->raw, site)->binary, naming->recording->binaries.count)];
-    TRY(VEC_PUSH(&queue->sites, site));
+    struct perf_naming_queue *queue = &naming->queues[MIN(site->binary, naming->recording->binaries.count)];
+    TRY(VEC_PUSH(&queue->sites, (struct queued_site){site->offset, site}));
     if (!queue->is_claimed)
         naming->waiting.at[naming->waiting.count++] = queue;
     queue->is_claimed = true;
@@ -208,35 +215,77 @@ pfl_error *perf_queue_sites(struct perf_naming *naming)
     pfl_error *error = NULL;
     pthread_mutex_lock(&naming->lock);
     while (!error && naming->queued < naming->raw->sites.count)
-        error = queue_site(naming, naming->queued++);
+        error = queue_site(naming, pfl_site_at(naming->raw, naming->queued++));
     pthread_mutex_unlock(&naming->lock);
     return error;
 }
 
-static pfl_error *name_sites(struct perf_naming *naming, const struct pfl_job *job, struct perf_naming_queue *queue,
-                             const site_list *sites)
+// The DWARF of many sites is read at once, on all threads that are free.
+static pfl_error *prepare_sites(struct perf_naming *naming, const struct pfl_job *job, const site_list *sites)
 {
-    struct perf_naming_scratch *scratch = &queue->scratch;
+    const struct perf_recording *recording = naming->recording;
+    uint32_t binary = sites->at[0].site->binary;
+    bool needs_dwarf = !recording->source->settings->options.no_inline || (naming->with_names && naming->with_lines);
+    if (!needs_dwarf || binary == PFL_NONE || !perf_may_have_elf(&recording->binaries.at[binary]))
+        return NULL;
+    const struct perf_symbolizer *symbolizer;
+    TRY(perf_symbolizer_of(naming, job, binary, &symbolizer));
+    if (!symbolizer->module || !symbolizer->module->dwarf)
+        return NULL;
+    SCOPED_FREE uint64_t *addresses = NULL;
+    TRY(ALLOCATE(addresses, sites->count));
+    size_t count = 0;
+    for (size_t i = 0; i < sites->count; i++)
+        count += pfl_module_address(symbolizer->module, sites->at[i].offset, &addresses[count]);
+    return pfl_module_prepare(symbolizer->module, job, addresses, count, naming->with_lines);
+}
+
+/** The sites that one binary had queued. */
+struct round {
+    struct perf_naming *naming;
+    const struct pfl_job *job;
+    struct perf_naming_queue *queue;
+    const site_list *sites;
+    struct frames_row **blocks; /**< By item. */
+};
+
+static pfl_error *name_some(void *context, size_t index, unsigned slot)
+{
+    const struct round *round = context;
+    struct perf_naming_scratch *scratch = &round->queue->scratches.at[slot];
+    size_t first = index * SITES_PER_ITEM, end = MIN(first + SITES_PER_ITEM, round->sites->count);
     scratch->frames.count = 0;
-    for (size_t i = 0; i < sites->count; i++) {
-        struct pfl_site *site = pfl_site_at(naming->raw, sites->at[i]);
-        TRY(pfl_job_check(job));
-        TRY(perf_name_site(naming, job, site, naming->with_lines, scratch));
+    for (size_t i = first; i < end; i++) {
+        struct pfl_site *site = round->sites->at[i].site;
+        TRY(pfl_job_check(round->job));
+        TRY(perf_name_site(round->naming, round->job, site, round->naming->with_lines, scratch));
         site->frame_count = (uint32_t)scratch->places.list.count;
         site->trouble = scratch->places.trouble;
     }
-    struct frames_row *block;
-    TRY(VEC_RESERVE(&queue->blocks, queue->blocks.count + 1));
-    TRY(ALLOCATE(block, scratch->frames.count));
-    queue->blocks.at[queue->blocks.count++] = block;
+    TRY(ALLOCATE(round->blocks[index], scratch->frames.count));
+    struct frames_row *block = round->blocks[index];
     for (size_t i = 0; i < scratch->frames.count; i++)
         block[i] = scratch->frames.at[i];
-    for (size_t i = 0; i < sites->count; i++) {
-        struct pfl_site *site = pfl_site_at(naming->raw, sites->at[i]);
+    for (size_t i = first; i < end; i++) {
+        struct pfl_site *site = round->sites->at[i].site;
         atomic_store_explicit(&site->frames, block, memory_order_release);
         block += site->frame_count;
     }
     return NULL;
+}
+
+// In order of address, so that the sites that share names are mostly one thread's.
+static pfl_error *name_sites(struct perf_naming *naming, const struct pfl_job *job, struct perf_naming_queue *queue,
+                             site_list *sites)
+{
+    size_t items = (sites->count + SITES_PER_ITEM - 1) / SITES_PER_ITEM, first_block = queue->blocks.count;
+    unsigned slots = pfl_pool_slots(job->caller->pool, items);
+    TRY(VEC_SORT_BY_ADDRESS(sites));
+    TRY(prepare_sites(naming, job, sites));
+    TRY(VEC_EXTEND(&queue->scratches, slots, 0));
+    TRY(VEC_EXTEND(&queue->blocks, first_block + items, 0));
+    struct round round = {naming, job, queue, sites, queue->blocks.at + first_block};
+    return pfl_pool_run(job->caller->pool, &(struct pfl_pipeline){&round, items, slots, NULL, name_some, NULL});
 }
 
 pfl_error *perf_name_queued(struct perf_naming *naming, const struct pfl_job *job)

@@ -1,4 +1,4 @@
-// Names the sites of a recording: several binaries at once, and one thread for each.
+// Names the sites of a recording: several binaries at once, and the many sites of one on several threads.
 #pragma once
 
 #include "formats/perf/kernel.h"

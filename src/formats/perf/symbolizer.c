@@ -42,8 +42,7 @@ static void find_base(const struct perf_recording *recording, uint32_t index, st
 // DWARF tells all that Breakpad symbols do.
 static bool would_gain(const struct perf_symbolizer *symbolizer, const struct perf_binary *binary)
 {
-    return perf_may_have_elf(binary) &&
-           !(symbolizer->module && symbolizer->module->has_dwarf && !symbolizer->module->dwarf_trouble.size);
+    return perf_may_have_elf(binary) && !(symbolizer->module && symbolizer->module->dwarf);
 }
 
 pfl_error *perf_find_symbolizers(const struct perf_recording *recording, const struct pfl_job *job,

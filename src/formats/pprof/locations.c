@@ -155,12 +155,12 @@ static pfl_error *name_address(struct pprof_profile *profile, const uint8_t *use
     for (size_t i = naming->places.list.count; i--;) {
         const struct pfl_place *place = &naming->places.list.at[i];
         frame.line = place->line ? place->line : PFL_NONE;
-        TRY(pfl_intern(names, pfl_place_file(place, &naming->text), &frame.file));
+        TRY(pfl_intern(names, pfl_cstr(place->file), &frame.file));
         TRY(pfl_intern(names, pfl_cstr(place->function), &frame.function));
         TRY(demangle(profile, &frame.function));
         TRY(VEC_PUSH(&naming->rows, frame));
     }
-    return pfl_buffer_check(&naming->text);
+    return NULL;
 }
 
 static pfl_error *list_rows(struct pprof_profile *profile, struct pfl_wire message)

@@ -94,18 +94,16 @@ static pfl_error *add_instruction(struct listing *listing, size_t index)
                                    charge.cost.total.weight,
                                    instruction.text,
                                    .line = PFL_NONE};
-    SCOPED_BUFFER(file);
     if (instruction.text.at) {
         TRY(pfl_module_places(listing->module, instruction.address, true, true, &listing->places));
         const struct pfl_place *place = &listing->places.list.at[listing->places.list.count - 1];
-        row.file = pfl_place_file(place, &file);
+        row.file = pfl_cstr(place->file);
         row.line = place->line ? place->line : PFL_NONE;
     } else {
         row.file = pfl_dict_str(functions->names, charge.frame->file);
         row.line = charge.frame->line;
         row.note = pfl_buffer_str(&listing->why_not);
     }
-    TRY(pfl_buffer_check(&file));
     return instructions_add(&metric->costs->study->out->of[TABLE_instructions], row);
 }
 

@@ -58,11 +58,11 @@ pfl_error *pfl_sym_body_read(const struct pfl_input *input, const struct pfl_sym
                              struct pfl_sym_bad_lines *bad, struct pfl_sym_body *out)
 {
     pfl_error *error = add_records(input, function->offset, bad, out);
+    error = error ? error : pfl_ranges_finish(&out->lines);
     if (error) {
         pfl_sym_body_free(out);
         return error;
     }
-    pfl_ranges_finish(&out->lines);
     VEC_SORT(&out->calls, by_depth);
     return NULL;
 }

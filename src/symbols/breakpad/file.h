@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/breakpad/text.h"
-#include "symbols/dwarf_info.h"
+#include "symbols/place.h"
 
 /** Any thread may use it. */
 struct pfl_breakpad;

@@ -6,6 +6,8 @@
 typedef uint8_t letters __attribute__((vector_size(PFL_BLOCK_PADDING)));
 typedef uint64_t words __attribute__((vector_size(PFL_BLOCK_PADDING)));
 
+enum { RANGE_SIZE = 1 << 20, PEEK_SIZE = 1024 };
+
 #define INLINE_WORD "INLINE "
 #define STACK_WORD "STACK "
 #define HAS_WORD(line, word) (memcmp(line, word, strlen(word)) == 0)
@@ -85,16 +87,95 @@ static int by_key(const void *left, const void *right)
     return a->key != b->key ? ORDER(a->key, b->key) : ORDER((uint64_t)a->offset, (uint64_t)b->offset);
 }
 
+/** Some whole lines of the text, and what they add to the index. */
+struct range {
+    struct pfl_input input; /**< It ends where the range does. */
+    struct pfl_line_blocks blocks;
+    struct pfl_sym_index index;
+};
+
+struct indexing {
+    const struct pfl_sym_text *text;
+    struct pfl_meter meter;
+    uint64_t next;
+    struct range *ranges; /**< By slot. */
+    unsigned slots;
+    struct pfl_sym_index *whole;
+};
+
+static void end_indexing(struct indexing *indexing)
+{
+    for (unsigned i = 0; indexing->ranges && i < indexing->slots; i++) {
+        pfl_line_blocks_free(&indexing->ranges[i].blocks);
+        pfl_sym_index_free(&indexing->ranges[i].index);
+    }
+    free(indexing->ranges);
+}
+
+static pfl_error *cut_range(void *context, size_t index, unsigned slot, bool *end)
+{
+    struct indexing *indexing = context;
+    struct range *range = &indexing->ranges[slot];
+    const struct pfl_input *input = &indexing->text->input;
+    *end = indexing->next >= input->size;
+    range->blocks.next = indexing->next;
+    indexing->next = MIN(indexing->next + RANGE_SIZE, input->size);
+    char bytes[PEEK_SIZE];
+    for (const char *line_end = NULL; !line_end && indexing->next < input->size;) {
+        size_t size = MIN(input->size - indexing->next, sizeof bytes);
+        TRY(pfl_job_check(indexing->meter.job));
+        TRY(pfl_input_read(input, indexing->next, bytes, size, "a line"));
+        line_end = memchr(bytes, '\n', size);
+        indexing->next += line_end ? (size_t)(line_end + 1 - bytes) : size;
+    }
+    range->input = *input;
+    range->input.size = indexing->next;
+    range->blocks.input = &range->input;
+    return NULL;
+}
+
+static pfl_error *index_range(void *context, size_t index, unsigned slot)
+{
+    struct indexing *indexing = context;
+    struct range *range = &indexing->ranges[slot];
+    while (range->blocks.next < range->input.size) {
+        struct pfl_str block;
+        TRY(pfl_line_blocks_next(&range->blocks, &block));
+        TRY(add_block(indexing->text, block, range->blocks.start, &range->index));
+        TRY(pfl_meter_advance(&indexing->meter, range->blocks.next - range->blocks.start));
+    }
+    return NULL;
+}
+
+static pfl_error *merge_range(void *context, size_t index, unsigned slot)
+{
+    struct indexing *indexing = context;
+    struct pfl_sym_index *whole = indexing->whole, *part = &indexing->ranges[slot].index;
+    for (size_t kind = 0; kind < PFL_SYM_LISTS; kind++) {
+        for (size_t i = 0; i < part->lists[kind].count; i++)
+            TRY(VEC_PUSH(&whole->lists[kind], part->lists[kind].at[i]));
+        part->lists[kind].count = 0;
+    }
+    whole->largest_function = MAX(whole->largest_function, part->largest_function);
+    whole->bad.first_offset = whole->bad.count ? whole->bad.first_offset : part->bad.first_offset;
+    whole->bad.count += part->bad.count;
+    part->bad = (struct pfl_sym_bad_lines){0};
+    return NULL;
+}
+
 pfl_error *pfl_sym_index_build(const struct pfl_sym_text *text, const struct pfl_job *job, struct pfl_sym_index *out)
 {
-    struct pfl_meter meter = {job, "indexing", text->input.path, text->input.size, 0};
-    SCOPED(pfl_line_blocks_free) struct pfl_line_blocks blocks = {&text->input, text->first_record};
-    while (blocks.next < text->input.size) {
-        struct pfl_str block;
-        TRY(pfl_line_blocks_next(&blocks, &block));
-        TRY(add_block(text, block, blocks.start, out));
-        TRY(pfl_meter_advance(&meter, blocks.next - blocks.start));
-    }
+    struct pfl_pool *pool = job->caller->pool;
+    size_t most_ranges = text->input.size / RANGE_SIZE + 1;
+    SCOPED(end_indexing)
+    struct indexing indexing = {text,
+                                {job, "indexing", text->input.path, text->input.size, 0},
+                                text->first_record,
+                                .slots = pfl_pool_slots(pool, most_ranges),
+                                .whole = out};
+    TRY(ALLOCATE(indexing.ranges, indexing.slots));
+    TRY(pfl_pool_run(
+        pool, &(struct pfl_pipeline){&indexing, most_ranges, indexing.slots, cut_range, index_range, merge_range}));
     for (size_t kind = 0; kind < PFL_SYM_LISTS; kind++)
         TRY(VEC_LONG_SORT(job, &out->lists[kind], by_key));
     return NULL;

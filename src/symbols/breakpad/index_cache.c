@@ -4,8 +4,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "symbols/breakpad/cache.h"
 #include "symbols/breakpad/index.h"
+#include "symbols/cache.h"
 
 enum { VERSION = 2, SMALLEST_KEPT = 1 << 20, SECONDS_KEPT = 30 * 24 * 3600 };
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "symbols/breakpad/cache.h"
+#include "symbols/cache.h"
 
 /** A smaller member unpacks in about a tenth of a second, which is not worth the room. */
 enum { SMALLEST_KEPT = 32 << 20, SECONDS_KEPT = 7 * 24 * 3600 };

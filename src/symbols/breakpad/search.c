@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "symbols/breakpad/cache.h"
+#include "symbols/cache.h"
 
 enum { HASHED_CODE = 4096 };
 

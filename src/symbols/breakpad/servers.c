@@ -6,8 +6,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "symbols/breakpad/cache.h"
 #include "symbols/breakpad/download.h"
+#include "symbols/cache.h"
 
 enum { PATIENCE_MS = 10000, LONGEST_PATIENCE_MS = 3600000, TICK_MS = 50 };
 enum { MOST_TRIES = 4, MOST_STALLS = 2, FIRST_WAIT_PART = 40, LONGEST_RETRY_AFTER = 60 };

@@ -1,4 +1,4 @@
-#include "symbols/breakpad/cache.h"
+#include "symbols/cache.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "base/folder.h"
+#include "base/vec.h"
+#include "symbols/elf_file.h"
 
 #define OWN_FILES "/proc/self/fd/"
 
@@ -112,5 +114,47 @@ void pfl_cache_prune(const char *folder, int64_t seconds)
         if (fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode) &&
             !is_fresh(&status, seconds))
             unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
+}
+
+struct entry {
+    int64_t time, size;
+    char name[NAME_MAX + 1];
+};
+
+static int newest_first(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+    return ORDER(b->time, a->time);
+}
+
+static pfl_error *trim(DIR *listing, int64_t most_bytes)
+{
+    SCOPED_VEC VEC(struct entry) entries = {0};
+    struct stat status;
+    for (const struct dirent *found; (found = readdir(listing));) {
+        if (fstatat(dirfd(listing), found->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
+            continue;
+        struct entry entry = {pfl_file_time(status.st_mtim), MIN(status.st_size, most_bytes) + status.st_blksize};
+        memcpy(entry.name, found->d_name, strnlen(found->d_name, NAME_MAX));
+        TRY(VEC_PUSH(&entries, entry));
+    }
+    VEC_SORT(&entries, newest_first);
+    int64_t total = 0;
+    for (size_t i = 0; i < entries.count; i++) {
+        total += entries.at[i].size;
+        if (total > most_bytes)
+            unlinkat(dirfd(listing), entries.at[i].name, 0);
+    }
+    return NULL;
+}
+
+void pfl_cache_trim(const char *folder, int64_t most_bytes)
+{
+    SCOPED_BUFFER(path);
+    DIR *listing = pfl_cache_path(&path, "%s", folder) ? opendir(path.at) : NULL;
+    if (!listing)
+        return;
+    pfl_error_free(trim(listing, most_bytes));
     closedir(listing);
 }

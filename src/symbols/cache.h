@@ -17,3 +17,5 @@ bool pfl_cache_is_fresh(const char *path, int64_t seconds);
 
 /** Removes the files of one folder of the cache that are older than `seconds`. */
 void pfl_cache_prune(const char *folder, int64_t seconds);
+/** Removes those that were written longest ago, until the rest are within the bound. */
+void pfl_cache_trim(const char *folder, int64_t most_bytes);
