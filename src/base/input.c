@@ -45,6 +45,15 @@ pfl_error *pfl_input_require(const struct pfl_input *input, uint64_t offset, uin
 pfl_error *pfl_input_read(const struct pfl_input *input, uint64_t offset, void *out, size_t size, const char *what)
 {
     TRY(pfl_input_require(input, offset, size, what));
+    // On AMD's Zen 3, the kernel copies four times more slowly to a place that lies just past its source within a page.
+    // That is where malloc() puts a large block. Reading to a little further on, and moving that back, is faster.
+    enum { PAGE = 4096, TOO_CLOSE = 32, DETOUR = 64 };
+    size_t past = ((uintptr_t)out - (input->base + offset)) % PAGE;
+    if (past && past < TOO_CLOSE && size >= PAGE) {
+        TRY(pfl_input_read(input, offset, (char *)out + DETOUR, size - DETOUR, what));
+        memmove(out, (char *)out + DETOUR, size - DETOUR);
+        return pfl_input_read(input, offset + size - DETOUR, (char *)out + size - DETOUR, DETOUR, what);
+    }
     for (size_t done = 0; done < size;) {
         ssize_t count = pread(input->fd, (char *)out + done, size - done, (off_t)(input->base + offset + done));
         if (count == 0)
