@@ -78,7 +78,7 @@ uint32_t pfl_partitions_to_read(const struct pfl_opened *opened, const struct pf
 {
     if (!opened->reader)
         return 0;
-    if (request->columns[TABLE_diagnostics])
+    if (request->columns[TABLE_diagnostics] || request->transfers)
         return opened->source->partitions;
     for (pfl_table_list table = opened->reader->scanned; *table; table++)
         if (request->columns[**table])

@@ -107,10 +107,12 @@ struct pfl_reducer {
 /** For each table, the set of columns that will be read. The others may hold anything, so work can be skipped. */
 struct pfl_request {
     uint64_t columns[PFL_MOST_TABLES];
-    bool ordered;                     /**< Samples must come in time order. */
-    bool best_effort;                 /**< As that option, whatever the user chose. */
-    bool hides_stack_numbers;         /**< Stacks, frames and binaries that no kept sample has may be left out. */
-    bool adds_slices;                 /**< They will be summed, so only tracks that pfl_adds_track() are wanted. */
+    bool ordered;             /**< Samples must come in time order. */
+    bool best_effort;         /**< As that option, whatever the user chose. */
+    bool hides_stack_numbers; /**< Stacks, frames and binaries that no kept sample has may be left out. */
+    bool adds_slices;         /**< They will be summed, so only tracks that pfl_adds_track() are wanted. */
+    const struct pfl_transfer_sink
+        *transfers;                   /**< For a scan without a filter; see import/transfer_sink.h. May be NULL. */
     const struct pfl_filter *filter;  /**< In place of the user's. May be NULL. */
     const struct pfl_work_sink *work; /**< For a scan without a filter; see import/work_log.h. May be NULL. */
     /** One analysis may set it. The engine takes it away if another asks for the same tables. */

@@ -46,10 +46,12 @@ static struct collectives_row new_row(const struct otf2_location *location, enum
                                     .place = PFL_NONE};
 }
 
-static struct collectives_row row_among(const struct otf2_location *location, enum pfl_pattern pattern,
-                                        uint32_t communicator)
+static struct collectives_row row_among(struct otf2_location *location, enum pfl_pattern pattern, uint32_t communicator)
 {
-    return new_row(location, pattern, communicator, otf2_member_count(location->archive, communicator));
+    struct otf2_team *last = &location->exchanges.counted;
+    if (!last->members || last->communicator != communicator)
+        *last = (struct otf2_team){communicator, otf2_member_count(location->archive, communicator)};
+    return new_row(location, pattern, communicator, last->members);
 }
 
 static pfl_error *add_row(struct otf2_exchanges *exchanges, struct collectives_row row)

@@ -42,13 +42,21 @@ bool otf2_is_exchange(uint8_t id)
     }
 }
 
-// Flattened, so that the row goes from where it is into the columns.
-__attribute__((flatten)) static pfl_error *add_transfer(const struct otf2_location *location,
-                                                        const struct transfers_row *row)
+static pfl_error *list_transfers(const struct pfl_scan *scan, const struct transfers_row *rows, size_t count)
 {
-    struct pfl_batch *rows = location->scan->tables[TABLE_transfers];
-    int64_t time = row->time != PFL_NULL_I64 ? row->time : row->posted != PFL_NULL_I64 ? row->posted : row->end;
-    return rows && pfl_filter_keeps_time(location->scan->filter, time) ? transfers_add(rows, *row) : NULL;
+    for (const struct transfers_row *row = rows; row < rows + count; row++) {
+        int64_t time = row->time != PFL_NULL_I64 ? row->time : row->posted != PFL_NULL_I64 ? row->posted : row->end;
+        if (pfl_filter_keeps_time(scan->filter, time))
+            TRY(transfers_add(scan->tables[TABLE_transfers], *row));
+    }
+    return NULL;
+}
+
+static inline pfl_error *give_transfers(const struct pfl_scan *scan, const struct transfers_row *rows, size_t count)
+{
+    const struct pfl_transfer_sink *sink = scan->request->transfers;
+    TRY(scan->tables[TABLE_transfers] ? list_transfers(scan, rows, count) : NULL);
+    return sink && count ? sink->take(sink->context, scan->worker, rows, count) : NULL;
 }
 
 #define SET_CALL(row, exchanges, now)                                                    \
@@ -61,10 +69,9 @@ pfl_error *otf2_end_exchange_call(struct otf2_location *location, int64_t now)
     struct pfl_batch *collectives = location->scan->tables[TABLE_collectives];
     if (!exchanges->height)
         return NULL;
-    for (size_t i = 0; i < exchanges->transfers.count; i++) {
-        SET_CALL(&exchanges->transfers.at[i], exchanges, now);
-        TRY(add_transfer(location, &exchanges->transfers.at[i]));
-    }
+    for (struct transfers_row *row = exchanges->transfers.at, *end = row + exchanges->transfers.count; row < end; row++)
+        SET_CALL(row, exchanges, now);
+    TRY(give_transfers(location->scan, exchanges->transfers.at, exchanges->transfers.count));
     for (size_t i = 0; collectives && i < exchanges->collectives.count; i++) {
         SET_CALL(&exchanges->collectives.at[i], exchanges, now);
         if (pfl_filter_keeps_time(location->scan->filter, now))
@@ -76,11 +83,15 @@ pfl_error *otf2_end_exchange_call(struct otf2_location *location, int64_t now)
     return NULL;
 }
 
+static __attribute__((noinline)) bool has_mpi_name(const struct otf2_location *location, pfl_name region)
+{
+    return pfl_is_mpi_name(pfl_dict_cstr(&location->scan->source->names, region));
+}
+
 bool otf2_is_in_mpi(const struct otf2_location *location)
 {
     const struct pfl_callee *callee = &pfl_slices_top(&location->calls.slices)->callee;
-    return callee->category == location->archive->mpi ||
-           pfl_is_mpi_name(pfl_dict_cstr(&location->scan->source->names, callee->name));
+    return callee->category == location->archive->mpi || has_mpi_name(location, callee->name);
 }
 
 static int64_t posting_time(const struct otf2_location *location)
@@ -97,7 +108,8 @@ pfl_error *otf2_post_now(struct otf2_location *location, int64_t *out)
 pfl_error *otf2_begin_exchange_call(struct otf2_location *location, int64_t start)
 {
     struct otf2_exchanges *exchanges = &location->exchanges;
-    TRY(otf2_end_exchange_call(location, pfl_slices_top(&location->calls.slices)->start));
+    if (unlikely(exchanges->height))
+        TRY(otf2_end_exchange_call(location, pfl_slices_top(&location->calls.slices)->start));
     pfl_slices_clear_key(&location->calls.slices);
     exchanges->height = location->calls.slices.stack.count;
     exchanges->call = *pfl_slices_top(&location->calls.slices);
@@ -124,13 +136,15 @@ pfl_error *otf2_end_bare_call(struct otf2_location *location)
 static inline pfl_error *add_completed(struct otf2_location *location, struct transfers_row **out)
 {
     struct otf2_exchanges *exchanges = &location->exchanges;
-    TRY(otf2_join_exchange_call(location, location->now));
+    if (exchanges->height != location->calls.slices.stack.count)
+        TRY(otf2_join_exchange_call(location, location->now));
     TRY(VEC_RESERVE(&exchanges->transfers, exchanges->transfers.count + 1));
     *out = &exchanges->transfers.at[exchanges->transfers.count++];
     return NULL;
 }
 
-pfl_error *otf2_peer_of(struct otf2_location *location, uint32_t communicator, uint32_t rank, uint32_t *out)
+static ALWAYS_INLINE pfl_error *find_peer(struct otf2_location *location, uint32_t communicator, uint32_t rank,
+                                          uint32_t *out)
 {
     uint64_t key = (uint64_t)communicator << 32 | rank;
     struct otf2_peer *peer = &location->exchanges.peers[pfl_hash(key, 0) % COUNT_OF(location->exchanges.peers)];
@@ -140,6 +154,11 @@ pfl_error *otf2_peer_of(struct otf2_location *location, uint32_t communicator, u
     }
     *out = peer->track;
     return NULL;
+}
+
+pfl_error *otf2_peer_of(struct otf2_location *location, uint32_t communicator, uint32_t rank, uint32_t *out)
+{
+    return find_peer(location, communicator, rank, out);
 }
 
 static inline void begin_transfer(struct otf2_location *location, bool sends, uint64_t request, int64_t posted,
@@ -169,14 +188,14 @@ static void claim_probe(struct otf2_exchanges *exchanges, struct transfers_row *
 }
 
 // Sends and receives, blocking or not, start with the same fields.
-static inline pfl_error *describe_message(struct otf2_location *location, struct transfers_row *row)
+static ALWAYS_INLINE pfl_error *describe_message(struct otf2_location *location, struct transfers_row *row)
 {
     const struct otf2_value *values = location->record.values;
     row->communicator = (uint32_t)values[OTF2_FIELD(MPI_SEND, communicator)].bits;
     row->tag = (uint32_t)values[OTF2_FIELD(MPI_SEND, tag)].bits;
     row->bytes = otf2_bytes_of(values[OTF2_FIELD(MPI_SEND, bytes)]);
     row->time = location->time;
-    TRY(otf2_peer_of(location, row->communicator, (uint32_t)values[OTF2_FIELD(MPI_SEND, receiver)].bits, &row->peer));
+    TRY(find_peer(location, row->communicator, (uint32_t)values[OTF2_FIELD(MPI_SEND, receiver)].bits, &row->peer));
     if (unlikely(location->exchanges.probes.count) && !row->sends)
         claim_probe(&location->exchanges, row);
     return NULL;
@@ -191,22 +210,52 @@ static pfl_error *take_blocking(struct otf2_location *location, bool sends)
     return otf2_end_bare_call(location);
 }
 
+static inline struct otf2_request_slot *slot_of(struct otf2_exchanges *exchanges, uint64_t request)
+{
+    return &exchanges->slots[request * 0x9e3779b97f4a7c15 >> (64 - OTF2_REQUEST_SLOT_BITS)];
+}
+
+static ALWAYS_INLINE bool is_in_slot(struct otf2_exchanges *exchanges, uint32_t kind, uint64_t id)
+{
+    return kind == REQUEST && slot_of(exchanges, id)->id == id && slot_of(exchanges, id)->stored;
+}
+
+/** An index of `open`, or PFL_NONE. */
+static ALWAYS_INLINE uint32_t find_open(struct otf2_exchanges *exchanges, uint32_t kind, uint64_t id)
+{
+    if (is_in_slot(exchanges, kind, id))
+        return slot_of(exchanges, id)->stored - 1;
+    return unlikely(exchanges->requests.count) ? pfl_map_get(&exchanges->requests, kind, id) : PFL_NONE;
+}
+
 // An id that is used again stands for a new request. The old one completed unrecorded.
-static inline pfl_error *open_row(struct otf2_location *location, uint32_t kind, uint64_t id,
-                                  struct transfers_row **out)
+static ALWAYS_INLINE pfl_error *open_row(struct otf2_location *location, uint32_t kind, uint64_t id,
+                                         struct transfers_row **out)
 {
     struct otf2_exchanges *exchanges = &location->exchanges;
-    size_t index = pfl_map_get(&exchanges->requests, kind, id);
-    if (index != PFL_NONE) {
-        TRY(add_transfer(location, &exchanges->open.at[index]));
-    } else {
-        index =
-            exchanges->free_open.count ? exchanges->free_open.at[--exchanges->free_open.count] : exchanges->open.count;
-        TRY(VEC_EXTEND(&exchanges->open, index + 1, 0));
-        TRY(pfl_map_put(&exchanges->requests, kind, id, index));
+    size_t index = find_open(exchanges, kind, id);
+    if (unlikely(index != PFL_NONE)) {
+        *out = &exchanges->open.at[index];
+        return give_transfers(location->scan, *out, 1);
     }
+    index = exchanges->free_open.count ? exchanges->free_open.at[--exchanges->free_open.count] : exchanges->open.count;
+    if (unlikely(index == exchanges->open.count))
+        TRY(index < PFL_NONE - 1 ? VEC_EXTEND(&exchanges->open, index + 1, 0) : pfl_no_memory());
     *out = &exchanges->open.at[index];
+    if (kind != REQUEST || slot_of(exchanges, id)->stored)
+        return pfl_map_put(&exchanges->requests, kind, id, index);
+    *slot_of(exchanges, id) = (struct otf2_request_slot){id, (uint32_t)index + 1};
     return NULL;
+}
+
+static ALWAYS_INLINE pfl_error *close_row(struct otf2_exchanges *exchanges, uint32_t kind, uint64_t id, uint32_t index)
+{
+    if (likely(is_in_slot(exchanges, kind, id)))
+        slot_of(exchanges, id)->stored = 0;
+    else
+        pfl_map_remove(&exchanges->requests, kind, id);
+    exchanges->open.at[index].track = PFL_NONE;
+    return VEC_PUSH(&exchanges->free_open, index);
 }
 
 static pfl_error *post(struct otf2_location *location, bool sends, uint64_t request)
@@ -219,17 +268,10 @@ static pfl_error *post(struct otf2_location *location, bool sends, uint64_t requ
     return sends ? describe_message(location, row) : NULL;
 }
 
-static inline pfl_error *close_request(struct otf2_exchanges *exchanges, uint32_t index)
-{
-    pfl_map_remove(&exchanges->requests, REQUEST, exchanges->open.at[index].request);
-    exchanges->open.at[index].track = PFL_NONE;
-    return VEC_PUSH(&exchanges->free_open, index);
-}
-
 static pfl_error *cancel(struct otf2_exchanges *exchanges, uint64_t request)
 {
-    uint32_t index = pfl_map_get(&exchanges->requests, REQUEST, request);
-    return index == PFL_NONE ? NULL : close_request(exchanges, index);
+    uint32_t index = find_open(exchanges, REQUEST, request);
+    return index == PFL_NONE ? NULL : close_row(exchanges, REQUEST, request, index);
 }
 
 static pfl_error *complete_request(struct otf2_location *location, bool sends, uint64_t request)
@@ -237,10 +279,10 @@ static pfl_error *complete_request(struct otf2_location *location, bool sends, u
     struct otf2_exchanges *exchanges = &location->exchanges;
     struct transfers_row *row;
     TRY(add_completed(location, &row));
-    uint32_t index = pfl_map_get(&exchanges->requests, REQUEST, request);
+    uint32_t index = find_open(exchanges, REQUEST, request);
     if (index != PFL_NONE && exchanges->open.at[index].sends == sends) {
         *row = exchanges->open.at[index];
-        TRY(close_request(exchanges, index));
+        TRY(close_row(exchanges, REQUEST, request, index));
     } else {
         begin_transfer(location, sends, request, PFL_NULL_I64, row);
     }
@@ -277,15 +319,13 @@ static pfl_error *take_probe(struct otf2_location *location)
 static pfl_error *take_probed(struct otf2_location *location, uint32_t kind, uint64_t id, struct transfers_row *out)
 {
     struct otf2_exchanges *exchanges = &location->exchanges;
-    uint32_t index = pfl_map_get(&exchanges->requests, kind, id);
+    uint32_t index = find_open(exchanges, kind, id);
     if (index == PFL_NONE || exchanges->open.at[index].sends) {
         begin_transfer(location, false, kind == REQUEST ? id : PFL_NULL_U64, PFL_NULL_I64, out);
         return NULL;
     }
     *out = exchanges->open.at[index];
-    pfl_map_remove(&exchanges->requests, kind, id);
-    exchanges->open.at[index].track = PFL_NONE;
-    return VEC_PUSH(&exchanges->free_open, index);
+    return close_row(exchanges, kind, id, index);
 }
 
 static pfl_error *post_probed(struct otf2_location *location, uint64_t message, uint64_t request)
@@ -346,11 +386,12 @@ pfl_error *otf2_close_exchanges(struct otf2_location *location, int64_t now)
     TRY(otf2_end_exchange_call(location, now));
     for (size_t i = 0; i < exchanges->open.count; i++)
         if (exchanges->open.at[i].track != PFL_NONE)
-            TRY(add_transfer(location, &exchanges->open.at[i]));
+            TRY(give_transfers(location->scan, &exchanges->open.at[i], 1));
     exchanges->open.count = exchanges->free_open.count = exchanges->teams.count = 0;
     exchanges->probes.count = exchanges->postings.count = exchanges->free_postings.count = 0;
     pfl_map_free(&exchanges->posting_index);
     exchanges->collective_start = PFL_NULL_I64;
     pfl_map_free(&exchanges->requests);
+    memset(exchanges->slots, 0, sizeof exchanges->slots);
     return NULL;
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "formats/otf2/calls.h"
-#include "table/schemas/parallel.h"
+#include "import/transfer_sink.h"
 
 /** What a rank of a communicator was last found to stand for. */
 struct otf2_peer {
@@ -29,10 +29,19 @@ struct otf2_posting {
     int64_t turn, posted;
 };
 
+enum { OTF2_REQUEST_SLOT_BITS = 6, OTF2_REQUEST_SLOTS = 1 << OTF2_REQUEST_SLOT_BITS };
+
+/** Few requests are open at a time, so most find the slot free that their id hashes to. */
+struct otf2_request_slot {
+    uint64_t id;
+    uint32_t stored; /**< An index of `open` plus one; 0 in a free slot. */
+};
+
 /** A zeroed one may be freed. */
 struct otf2_exchanges {
     int64_t turns, call_count;
-    struct pfl_map requests; /**< By the id of a request or of a probed message, an index of `open`. */
+    struct otf2_request_slot slots[OTF2_REQUEST_SLOTS];
+    struct pfl_map requests; /**< By the id of a probed message, or of a request without a slot, an index of `open`. */
     VEC(struct transfers_row) open;
     VEC(uint32_t) free_open;
     VEC(struct otf2_probe) probes;
@@ -41,6 +50,7 @@ struct otf2_exchanges {
     VEC(struct otf2_posting) postings;
     VEC(uint32_t) free_postings;
     VEC(struct otf2_team) teams;
+    struct otf2_team counted; /**< The last communicator whose members were counted. */
     int64_t collective_start; /**< PFL_NULL_I64 outside a collective. */
     struct otf2_peer peers[64];
 

@@ -27,7 +27,7 @@ pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf
     *out = (struct otf2_location){
         .scan = scan, .archive = archive, .track = track, .time = PFL_NULL_I64, .now = PFL_NULL_I64};
     bool keeps_slices = scan->tables[TABLE_slices] && pfl_filter_keeps_slices(scan, 0);
-    out->with_exchanges = scan->tables[TABLE_transfers] || scan->tables[TABLE_collectives];
+    out->with_exchanges = scan->tables[TABLE_transfers] || scan->tables[TABLE_collectives] || scan->request->transfers;
     out->pause = scan->request->work ? INT64_MIN : INT64_MAX;
     out->exchanges.collective_start = out->exchanges.last_end = PFL_NULL_I64;
     out->with_calls = keeps_slices || scan->tables[TABLE_call_paths] || scan->tables[TABLE_readings] ||

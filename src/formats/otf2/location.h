@@ -8,6 +8,12 @@
 #include "formats/otf2/local.h"
 #include "import/work_log.h"
 
+/** A reference that the short path has found to be defined. */
+struct otf2_checked {
+    uint64_t key; /**< Its local id, above its type. */
+    uint64_t id;
+};
+
 struct otf2_location {
     struct pfl_scan *scan;
     const struct otf2_archive *archive;
@@ -34,8 +40,8 @@ struct otf2_location {
 
     /** By record id: the fast path steps over it if the byte after the id is below this. */
     uint8_t skip_below[256];
-    bool needed[256];     /**< By record id: the careful path has a use for it. */
-    uint64_t checked[16]; /**< Communicators and metrics that the short path has found to be defined. */
+    bool needed[256]; /**< By record id: the careful path has a use for it. */
+    struct otf2_checked checked[64];
 
     struct otf2_record record, attributes;
     bool has_attributes;

@@ -1,45 +1,57 @@
 // Between the fast path and the careful one: takes the events that a report meets most often after entries and exits,
 // without the catalogue. Like the fast path it leaves anything odd, and the first use of an id, to the careful path.
 #include "formats/otf2/location.h"
+#include "otf2/put.h"
 
-/** The longest compressed value, which may be loaded whole though it is shorter. */
-enum { VALUE_SPAN = 9, TIMESTAMP_SIZE = 9, LONGEST_BODY = OTF2_SHORT_SPAN - 2 - 2 * VALUE_SPAN };
+/** A record's fields are checked against its end only afterwards, or after each item of a list. */
+enum { FURTHEST_OVERRUN = 64, TIMESTAMP_SIZE = 9, LONGEST_BODY = OTF2_SHORT_SPAN - 2 - FURTHEST_OVERRUN };
 
-/** Stops at `end`, which lies VALUE_SPAN or more before that of the window. */
 struct fields {
     const uint8_t *pos, *end;
     bool odd;
 };
 
+static ALWAYS_INLINE bool is_sound(const struct fields *in)
+{
+    return !in->odd && in->pos <= in->end;
+}
+
 static ALWAYS_INLINE uint64_t take(struct fields *in, unsigned size)
 {
-    unsigned width = *in->pos;
-    if (unlikely(width > size || in->pos + width >= in->end)) {
-        bool undefined = width == OTF2_ALL_ONES && in->pos < in->end;
-        in->pos += undefined;
-        in->odd |= !undefined;
-        return UINT64_MAX >> (64 - 8 * size);
+    static const uint64_t masks[] = {
+        0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff, UINT64_MAX};
+    size_t width = *in->pos++;
+    if (unlikely(width > size)) {
+        in->odd |= width != OTF2_ALL_ONES;
+        return masks[size];
     }
-    uint64_t value = load64(in->pos + 1, false) & ((UINT64_C(1) << 4 * width << 4 * width) - 1);
-    in->pos += 1 + width;
+    uint64_t value = load64(in->pos, false) & masks[width];
+    in->pos += width;
     return value;
 }
 
 static ALWAYS_INLINE uint8_t take_byte(struct fields *in)
 {
-    in->odd |= in->pos == in->end;
-    return in->pos < in->end ? *in->pos++ : 0;
+    return *in->pos++;
+}
+
+static __attribute__((noinline)) void check_reference(struct otf2_location *location, struct otf2_checked *checked,
+                                                      enum otf2_type type, uint64_t local_id)
+{
+    uint64_t id = otf2_global_id(&location->local, type, local_id);
+    if (local_id < OTF2_UNDEFINED && id < OTF2_UNDEFINED && otf2_find(location->archive, type, id))
+        *checked = (struct otf2_checked){local_id << 8 | type, id};
 }
 
 static ALWAYS_INLINE uint64_t take_reference(struct otf2_location *location, struct fields *in, enum otf2_type type)
 {
-    uint64_t id = otf2_global_id(&location->local, type, take(in, 4)), key = id << 8 | type;
-    uint64_t *checked = &location->checked[(id * 2 + (type == OTF2_METRIC)) % COUNT_OF(location->checked)];
-    if (unlikely(*checked != key || id >= OTF2_UNDEFINED)) {
-        *checked = id < OTF2_UNDEFINED && otf2_find(location->archive, type, id) ? key : 0;
+    uint64_t local_id = take(in, 4);
+    struct otf2_checked *checked = &location->checked[(local_id + type * UINT64_C(11)) % COUNT_OF(location->checked)];
+    if (unlikely(checked->key != (local_id << 8 | type))) {
+        check_reference(location, checked, type, local_id);
         in->odd = true;
     }
-    return id;
+    return checked->id;
 }
 
 static ALWAYS_INLINE void take_message(struct otf2_location *location, struct fields *in, bool with_request)
@@ -70,11 +82,31 @@ bool otf2_may_skip_metric(struct otf2_location *location, const uint8_t *record)
         return false;
     struct fields in = {record + 2, record + 2 + record[1]};
     take_reference(location, &in, OTF2_METRIC);
-    for (unsigned count = take_byte(&in); count; count--) {
+    for (unsigned count = take_byte(&in); count && in.pos <= in.end; count--) {
         take_byte(&in);
         take(&in, 8);
     }
-    return !in.odd;
+    return is_sound(&in);
+}
+
+// No table of such a scan shows attributes.
+static bool skip_attributes(struct otf2_location *location, struct fields in)
+{
+    for (uint64_t count = take(&in, 4); count && is_sound(&in); count--) {
+        take_reference(location, &in, OTF2_ATTRIBUTE);
+        uint8_t type = take_byte(&in);
+        bool compressed;
+        unsigned size = otf2_size_of(type, &compressed);
+        if (otf2_is_reference(type) && size == sizeof(uint32_t))
+            take_reference(location, &in, type);
+        else if (compressed && !otf2_is_reference(type))
+            take(&in, size);
+        else if (!compressed)
+            in.pos += size;
+        else
+            return false;
+    }
+    return is_sound(&in);
 }
 
 static ALWAYS_INLINE bool decode(struct otf2_location *location, uint8_t id, struct fields *in)
@@ -85,17 +117,19 @@ static ALWAYS_INLINE bool decode(struct otf2_location *location, uint8_t id, str
     case OTF2_EVENT_MPI_ISEND:
     case OTF2_EVENT_MPI_IRECV:
         take_message(location, in, id == OTF2_EVENT_MPI_ISEND || id == OTF2_EVENT_MPI_IRECV);
-        return !in->odd && !location->scan->tables[TABLE_messages];
+        return is_sound(in) && !location->scan->tables[TABLE_messages];
     case OTF2_EVENT_MPI_ISEND_COMPLETE:
     case OTF2_EVENT_MPI_IRECV_REQUEST:
         in->pos--; // What stands in the place of a length is the width of the value.
         location->record.values[0].bits = take(in, 8);
-        return !in->odd;
+        return is_sound(in);
     case OTF2_EVENT_MPI_COLLECTIVE_BEGIN:
         return true;
     case OTF2_EVENT_MPI_COLLECTIVE_END:
         take_collective(location, in);
-        return !in->odd;
+        return is_sound(in);
+    case OTF2_ATTRIBUTE_LIST:
+        return skip_attributes(location, *in);
     default:
         return false;
     }
@@ -108,7 +142,7 @@ static ALWAYS_INLINE bool ends_exchange_call(const struct otf2_location *locatio
     in->pos--;
     uint64_t key = take(in, 4) + 1;
     const struct pfl_callee *callee = &calls->cache.at[key & (calls->cache.count - 1)];
-    return !in->odd && calls->slices.stack.count == location->exchanges.height && callee->key == key &&
+    return is_sound(in) && calls->slices.stack.count == location->exchanges.height && callee->key == key &&
            callee->name == pfl_slices_top(&calls->slices)->callee.name;
 }
 
@@ -143,8 +177,9 @@ pfl_error *otf2_short_path(struct otf2_location *location, bool *taken)
             break;
         *taken = true;
         file->pos = in.end;
+        if (id == OTF2_ATTRIBUTE_LIST)
+            continue;
         file->seen++;
-        location->has_attributes = false;
         if (id == OTF2_EVENT_LEAVE) {
             TRY(otf2_calls_leave(&location->calls, location->exchanges.call.callee.name, location->now));
             return otf2_end_exchange_call(location, location->now);

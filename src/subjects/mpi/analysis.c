@@ -25,6 +25,7 @@ struct analysis {
     struct pfl_study *study;
     bool filtered; /**< Then messages have a scan of their own, since partners may lie outside the filter. */
 
+    struct pfl_transfer_sink sink;
     struct pfl_traffic traffic;
     struct pfl_operations *operations; /**< NULL if only the traffic is wanted. The rest is then unused. */
     struct pfl_self_times times;
@@ -40,18 +41,23 @@ struct analysis {
 
 static void request_messages(const struct analysis *analysis, struct pfl_request *request)
 {
-    request->columns[TABLE_transfers] = PFL_ALL_COLUMNS;
+    request->transfers = &analysis->sink;
     bool with_work = pfl_tables_have_any(analysis->study->questions->tables,
                                          PFL_LIST(&TABLE_findings, &TABLE_critical_profile, &TABLE_delays));
     if (analysis->operations)
         pfl_operations_request(analysis->operations, with_work, request);
 }
 
+static pfl_error *take_transfers(void *state, unsigned worker, const struct transfers_row *rows, size_t count)
+{
+    struct analysis *analysis = state;
+    TRY(pfl_traffic_take(&analysis->traffic, worker, rows, count));
+    return analysis->operations ? pfl_operations_take_transfers(analysis->operations, worker, rows, count) : NULL;
+}
+
 static pfl_error *take_messages(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct analysis *analysis = state;
-    if (batch->schema->table == TABLE_transfers)
-        TRY(pfl_traffic_take(&analysis->traffic, worker, batch));
     return analysis->operations ? pfl_operations_take(analysis->operations, worker, batch) : NULL;
 }
 
@@ -70,6 +76,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     TRY(ALLOCATE(analysis, 1));
     *state = analysis;
     analysis->study = study;
+    analysis->sink = (struct pfl_transfer_sink){analysis, take_transfers};
     analysis->filtered = study->filter->tracks || pfl_filter_has_window(study->filter);
     TRY(pfl_traffic_init(&analysis->traffic, study));
     TRY(pfl_self_times_init(&analysis->times, study));

@@ -37,21 +37,20 @@ static void add_message(struct volume *volume, int64_t bytes)
     volume->bytes += MAX(bytes, 0);
 }
 
-pfl_error *pfl_traffic_take(struct pfl_traffic *traffic, unsigned worker_number, const struct pfl_batch *transfers)
+pfl_error *pfl_traffic_take(struct pfl_traffic *traffic, unsigned worker_number, const struct transfers_row *rows,
+                            size_t count)
 {
     struct pfl_traffic_worker *worker = &traffic->workers[worker_number];
-    struct transfers_arrays rows = transfers_of(transfers);
-    for (size_t i = 0; i < transfers->rows; i++) {
-        if (!rows.sends[i] || rows.time[i] == PFL_NULL_I64 ||
-            !pfl_is_shown(traffic->study, rows.track[i], rows.time[i]))
+    for (const struct transfers_row *row = rows; row < rows + count; row++) {
+        if (!row->sends || row->time == PFL_NULL_I64 || !pfl_is_shown(traffic->study, row->track, row->time))
             continue;
-        size_t index = pfl_map_get(&worker->index, 0, rows.peer[i]);
+        size_t index = pfl_map_get(&worker->index, 0, row->peer);
         if (index == PFL_NONE) {
             index = worker->pairs.count;
-            TRY(VEC_PUSH(&worker->pairs, (struct volume){rows.track[i], rows.peer[i]}));
-            TRY(pfl_map_put(&worker->index, 0, rows.peer[i], index));
+            TRY(VEC_PUSH(&worker->pairs, (struct volume){row->track, row->peer}));
+            TRY(pfl_map_put(&worker->index, 0, row->peer, index));
         }
-        int64_t bytes = rows.bytes[i];
+        int64_t bytes = row->bytes;
         add_message(&worker->pairs.at[index], bytes);
         add_message(&worker->sizes[bytes < 0 ? UNKNOWN_SIZE
                                    : bytes   ? 64 - __builtin_clzll((uint64_t)bytes)

@@ -10,6 +10,13 @@ _Static_assert(PFL_SMALLEST_BLOCK % sizeof(struct pfl_transfer) == 0 &&
                    PFL_SMALLEST_BLOCK % sizeof(struct pfl_mpi_call) == 0,
                "records fill their blocks");
 
+struct pfl_operations_worker {
+    uint32_t track;       /**< PFL_NONE until that has given a call path. */
+    uint64_t pollers[32]; /**< A cache of polls(), by name: the name plus one, above the answer. */
+};
+
+/** Transfers come a little out of order, so the block before the last is still in use. */
+enum { FEW_GUESTS = 2 };
 enum { TRANSFERS, DETAILS, COLLECTIVES, CALLS, WORK, ARRAYS_PER_TRACK };
 
 // With many tracks, blocks are small, and the limits grow so that each array can keep the blocks in use.
@@ -50,6 +57,7 @@ pfl_error *pfl_operations_create(const struct pfl_study *study, struct pfl_opera
     *out = operations;
     pthread_mutex_init(&operations->lock, NULL);
     operations->study = study;
+    operations->with_bytes = pfl_study_wants(study, TABLE_deliveries);
     size_t count = study->source->held.of[TABLE_tracks].rows;
     struct pfl_record_store *store = &operations->store;
     TRY(pfl_record_store_init(store, study->job, count * ARRAYS_PER_TRACK, limits_for(count)));
@@ -69,9 +77,9 @@ pfl_error *pfl_operations_create(const struct pfl_study *study, struct pfl_opera
     operations->track_count = operations->calls.track_count = (uint32_t)count;
     for (uint32_t track = 0; track < count; track++)
         operations->lifetimes[track] = PFL_NO_PERIOD;
-    TRY(ALLOCATE(operations->scanned_tracks, study->workers));
+    TRY(ALLOCATE(operations->workers, study->workers));
     for (unsigned worker = 0; worker < study->workers; worker++)
-        operations->scanned_tracks[worker] = PFL_NONE;
+        operations->workers[worker].track = PFL_NONE;
     TRY(pfl_name_patterns(&study->source->names, operations->patterns));
     return find_processes(operations);
 }
@@ -82,8 +90,8 @@ void pfl_operations_destroy(struct pfl_operations *operations)
         return;
     for (uint32_t track = 0; track < operations->track_count; track++)
         free(operations->calls.paths[track].at);
-    void *const arrays[] = {operations->processes, operations->lifetimes,      operations->calls.paths,
-                            operations->halves.at, operations->scanned_tracks, operations->work.ends};
+    void *const arrays[] = {operations->processes, operations->lifetimes, operations->calls.paths,
+                            operations->halves.at, operations->workers,   operations->work.ends};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     pfl_record_store_free(&operations->store);
@@ -100,7 +108,7 @@ void pfl_operations_request(const struct pfl_operations *operations, bool with_w
         request->work = &operations->sink;
         request->columns[TABLE_slices] |= PFL_BIT(slices_path) | PFL_BIT(slices_depth) | PFL_BIT(slices_self);
     }
-    request->columns[TABLE_transfers] = request->columns[TABLE_collectives] = PFL_ALL_COLUMNS;
+    request->columns[TABLE_collectives] = PFL_ALL_COLUMNS;
     request->columns[TABLE_call_paths] = PFL_ALL_COLUMNS;
     request->columns[TABLE_slices] |= PFL_PERIOD_COLUMNS;
 }
@@ -122,70 +130,71 @@ static bool polls(const struct pfl_operations *operations, pfl_name region)
            strcmp(name, "MPI_Request_get_status") == 0;
 }
 
-/** What polls() said of a few regions. */
-struct pollers {
-    uint64_t of[16]; /**< By the name's low bits: the name plus one, above the answer. */
-};
-
-static inline bool polls_cached(const struct pfl_operations *operations, struct pollers *pollers, pfl_name region)
+static inline bool polls_cached(const struct pfl_operations *operations, struct pfl_operations_worker *worker,
+                                pfl_name region)
 {
-    uint64_t *known = &pollers->of[region % COUNT_OF(pollers->of)], key = (uint64_t)region + 1;
+    uint64_t *known = &worker->pollers[region % COUNT_OF(worker->pollers)], key = (uint64_t)region + 1;
     if (unlikely(*known >> 1 != key))
         *known = key << 1 | polls(operations, region);
     return *known & 1;
 }
 
-static pfl_error *keep_half(struct pfl_operations *operations, struct transfers_row row)
+static pfl_error *keep_half(struct pfl_operations *operations, const struct transfers_row *row)
 {
-    bool completes = row.posted == PFL_NULL_I64;
+    bool completes = row->posted == PFL_NULL_I64;
+    struct pfl_half_request half = {row->request,
+                                    completes ? row->end : row->posted,
+                                    operations->processes[row->track],
+                                    row->track,
+                                    (uint32_t)row->turn,
+                                    completes};
     pthread_mutex_lock(&operations->lock);
-    pfl_error *error =
-        VEC_PUSH(&operations->halves,
-                 (struct pfl_half_request){row.request, completes ? row.end : row.posted,
-                                           operations->processes[row.track], row.track, (uint32_t)row.turn, completes});
+    pfl_error *error = VEC_PUSH(&operations->halves, half);
     pthread_mutex_unlock(&operations->lock);
     return error;
 }
 
-static pfl_error *keep_transfers(struct pfl_operations *operations, const struct pfl_batch *batch)
+static ALWAYS_INLINE pfl_error *keep_transfer(struct pfl_operations *operations, const struct transfers_row *row,
+                                              uint32_t call)
 {
-    const struct transfers_arrays rows = transfers_of(batch);
-    const uint32_t track = rows.track[0];
-    const bool with_bytes = pfl_study_wants(operations->study, TABLE_deliveries);
-    struct pollers pollers = {0};
-    int64_t last_call = PFL_NULL_I64;
-    for (size_t i = 0, count = batch->rows; i < count; i++) {
-        int64_t call = rows.call[i], posted = rows.posted[i];
-        bool completed = call != PFL_NULL_I64;
-        TRY(check_number(operations, MAX(rows.turn[i], call)));
-        uint32_t turn = (uint32_t)rows.turn[i];
-        *pfl_transfer_to_write(operations, track, turn) =
-            (struct pfl_transfer){.posted = posted == PFL_NULL_I64 ? rows.start[i] : posted,
-                                  .time = rows.time[i],
-                                  .communicator = rows.communicator[i],
-                                  .tag = rows.tag[i],
-                                  .call = completed ? (uint32_t)call : PFL_NONE,
-                                  .peer = rows.peer[i] & PFL_NO_PEER,
-                                  .present = true,
-                                  .sends = rows.sends[i]};
-        bool probed = rows.probe[i] != PFL_NULL_I64 && completed && call - rows.probe[i] <= UINT16_MAX;
-        if (unlikely(probed || with_bytes))
-            pfl_set_details(
-                operations, track, turn,
-                (struct pfl_transfer_details){rows.bytes[i], track, probed ? (uint16_t)(call - rows.probe[i]) : 0});
-        if (completed && call != last_call)
-            *pfl_call_to_write(&operations->calls, track, (uint32_t)call) =
-                (struct pfl_mpi_call){.start = rows.start[i],
-                                      .end = rows.end[i],
-                                      .path = rows.path[i],
-                                      .polls = polls_cached(operations, &pollers, rows.name[i])};
-        last_call = call;
-        if (unlikely(!completed || posted == PFL_NULL_I64) && operations->has_threads)
-            TRY(keep_half(operations, transfers_get(batch, i)));
+    TRY(check_number(operations, row->turn));
+    bool posted = row->posted != PFL_NULL_I64;
+    *pfl_transfer_to_write(operations, row->track, (uint32_t)row->turn) =
+        (struct pfl_transfer){.posted = posted ? row->posted : row->start,
+                              .time = row->time,
+                              .communicator = row->communicator,
+                              .tag = row->tag,
+                              .call = call,
+                              .peer = row->peer & PFL_NO_PEER,
+                              .present = true,
+                              .sends = row->sends};
+    bool probed = row->probe != PFL_NULL_I64 && call != PFL_NONE && row->call - row->probe <= UINT16_MAX;
+    if (unlikely(probed || operations->with_bytes))
+        pfl_set_details(
+            operations, row->track, (uint32_t)row->turn,
+            (struct pfl_transfer_details){row->bytes, row->track, probed ? (uint16_t)(row->call - row->probe) : 0});
+    return unlikely(call == PFL_NONE || !posted) && operations->has_threads ? keep_half(operations, row) : NULL;
+}
+
+pfl_error *pfl_operations_take_transfers(struct pfl_operations *operations, unsigned worker,
+                                         const struct transfers_row *rows, size_t count)
+{
+    uint32_t track = rows->track, call = PFL_NONE;
+    if (likely(rows->call != PFL_NULL_I64)) {
+        TRY(check_number(operations, rows->call));
+        call = (uint32_t)rows->call;
+        bool polling = polls_cached(operations, &operations->workers[worker], rows->name);
+        *pfl_call_to_write(&operations->calls, track, call) =
+            (struct pfl_mpi_call){.start = rows->start, .end = rows->end, .path = rows->path, .polls = polling};
     }
-    TRY(pfl_records_trim(&operations->store, &operations->transfers[track]));
-    TRY(pfl_records_trim(&operations->store, &operations->details[track]));
-    return pfl_records_trim(&operations->store, &operations->calls.of[track]);
+    for (size_t i = 0; i < count; i++)
+        TRY(keep_transfer(operations, &rows[i], call));
+    struct pfl_records *arrays[] = {&operations->transfers[track], &operations->details[track],
+                                    &operations->calls.of[track]};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        if (unlikely(arrays[i]->guests > FEW_GUESTS))
+            TRY(pfl_records_trim(&operations->store, arrays[i]));
+    return NULL;
 }
 
 static enum pfl_pattern pattern_named(const struct pfl_operations *operations, pfl_name name)
@@ -210,9 +219,8 @@ static struct pfl_collective *collective_to_write(struct pfl_operations *operati
                                index);
 }
 
-static pfl_error *keep_collectives(struct pfl_operations *operations, const struct pfl_batch *batch)
+static pfl_error *keep_collectives(struct pfl_operations *operations, unsigned worker, const struct pfl_batch *batch)
 {
-    struct pollers pollers = {0};
     SCOPED_MAP(barriers);
     for (size_t i = 0; i < batch->rows; i++) {
         struct collectives_row row = collectives_get(batch, i);
@@ -221,7 +229,7 @@ static pfl_error *keep_collectives(struct pfl_operations *operations, const stru
         struct pfl_mpi_call call = {.start = row.start + row.busy,
                                     .end = row.end,
                                     .path = row.path,
-                                    .polls = polls_cached(operations, &pollers, row.name)};
+                                    .polls = polls_cached(operations, &operations->workers[worker], row.name)};
         uint32_t forker = row.root == PFL_NONE ? operations->processes[row.track] : row.root; // EZTrace names none.
         if (pattern == PFL_OMP_FORK && forker != row.track && pfl_offer_cause(&call, PFL_FORKED, forker, row.start))
             call.company = PFL_ITS_TEAM;
@@ -257,12 +265,10 @@ static pfl_error *keep_collectives(struct pfl_operations *operations, const stru
 pfl_error *pfl_operations_take(struct pfl_operations *operations, unsigned worker, const struct pfl_batch *batch)
 {
     pfl_table table = batch->schema->table;
-    if (table == TABLE_transfers)
-        return keep_transfers(operations, batch);
     if (table == TABLE_collectives)
-        return keep_collectives(operations, batch);
+        return keep_collectives(operations, worker, batch);
     if (table == TABLE_call_paths) {
-        uint32_t track = operations->scanned_tracks[worker] = call_paths_of(batch).track[0];
+        uint32_t track = operations->workers[worker].track = call_paths_of(batch).track[0];
         return pfl_track_paths_take(&operations->calls.paths[track], batch);
     }
     if (table == TABLE_slices) {
@@ -274,8 +280,8 @@ pfl_error *pfl_operations_take(struct pfl_operations *operations, unsigned worke
 
 pfl_error *pfl_operations_commit(struct pfl_operations *operations, unsigned worker)
 {
-    uint32_t track = operations->scanned_tracks[worker];
-    operations->scanned_tracks[worker] = PFL_NONE;
+    uint32_t track = operations->workers[worker].track;
+    operations->workers[worker].track = PFL_NONE;
     return pfl_merge_paths(&operations->calls.tree,
                            track == PFL_NONE ? &(pfl_track_paths){0} : &operations->calls.paths[track]);
 }

@@ -2,6 +2,7 @@
 // completes any. It sees the whole trace, whatever the user's filter.
 #pragma once
 
+#include "import/transfer_sink.h"
 #include "subjects/mpi/matching/calls.h"
 #include "subjects/mpi/matching/clocks.h"
 #include "subjects/mpi/matching/work.h"
@@ -64,7 +65,8 @@ struct pfl_operations {
     struct pfl_work_sink sink;
 
     pfl_name patterns[PFL_PATTERNS];
-    uint32_t *scanned_tracks; /**< By worker; PFL_NONE until its track has given a call path. */
+    bool with_bytes;
+    struct pfl_operations_worker *workers;
 };
 
 /** Destroy `*out` even if this fails. */
@@ -74,6 +76,8 @@ void pfl_operations_destroy(struct pfl_operations *operations);
 void pfl_operations_request(const struct pfl_operations *operations, bool with_work, struct pfl_request *request);
 MUST_USE pfl_error *pfl_operations_take(struct pfl_operations *operations, unsigned worker,
                                         const struct pfl_batch *batch);
+MUST_USE pfl_error *pfl_operations_take_transfers(struct pfl_operations *operations, unsigned worker,
+                                                  const struct transfers_row *rows, size_t count);
 MUST_USE pfl_error *pfl_operations_commit(struct pfl_operations *operations, unsigned worker);
 
 /** Moves all times onto the corrected clocks, and forgets what matching has found. */

@@ -106,6 +106,7 @@ static pfl_error *load(struct pfl_record_store *store, struct pfl_records *recor
     } else {
         block->next_guest = records->first_guest;
         records->first_guest = (uint32_t)number + 1;
+        records->guests++;
         block->at = at;
     }
     pthread_mutex_unlock(&store->lock);
@@ -169,6 +170,7 @@ static pfl_error *send_back(struct pfl_record_store *store, struct pfl_records *
             return pfl_error_with_hint(error,
                                        "a large trace's messages are matched there; set TMPDIR to a folder with room");
         *link = block->next_guest;
+        records->guests--;
         pthread_mutex_lock(&store->lock);
         drop_guest(store, block->at);
         pthread_mutex_unlock(&store->lock);

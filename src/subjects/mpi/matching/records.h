@@ -25,7 +25,7 @@ struct pfl_record_block {
 struct pfl_records {
     VEC(struct pfl_record_block) blocks;
     uint32_t count;
-    uint32_t first_guest; /**< A block plus one. */
+    uint32_t guests, first_guest; /**< How many, and the newest block plus one. */
 };
 
 struct pfl_record_limits {
