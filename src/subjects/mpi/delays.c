@@ -15,7 +15,7 @@
 
 /** How far a tie of times is followed. */
 enum { MOST_TIED_WAITS = 1024 };
-enum { CALLS_PER_ROUND = 2048, MOST_ROUNDS = 8 };
+enum { CALLS_PER_ROUND = 1024, MOST_ROUNDS = 16 };
 
 /** In ns. */
 #define ROUNDING_NOISE 1e-3
@@ -35,7 +35,8 @@ struct round {
 /** A lateness is charged once for all who wait for it in a row. */
 struct account {
     struct pfl_lateness late;
-    VEC(struct pfl_stint) stints;
+    const struct pfl_stint *stints; /**< The comparer's, or else those in `kept`. */
+    VEC(struct pfl_stint) kept;
     VEC(struct pfl_delay_cost) spared; /**< By stint, what the waiters' own time there has taken off its charge. */
     struct pfl_delay_cost rate;        /**< The charge for each nanosecond. */
 };
@@ -58,13 +59,22 @@ struct charging {
     struct pfl_comparer tied;
 };
 
+typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
+_Static_assert((PFL_NAMED_GROUPS + 1) % 2 == 0, "costs are added in pairs");
+
+static ALWAYS_INLINE void add_product(struct pfl_delay_cost *cost, const struct pfl_delay_cost *rate, double time)
+{
+#pragma GCC unroll 2
+    for (size_t i = 0; i < COUNT_OF(cost->of); i += 2)
+        *(pair *)&cost->of[i] += *(const pair *)&rate->of[i] * time;
+}
+
 // Adds `rate * time - spared` where that is above 0. With vectors, this takes no branch.
 static inline void add_charge(struct pfl_delay_cost *cost, const struct pfl_delay_cost *rate, double time,
                               const struct pfl_delay_cost *spared)
 {
-    typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
     typedef int64_t bits __attribute__((vector_size(16)));
-    _Static_assert(COUNT_OF(cost->of) % 2 == 0, "costs are added in pairs");
+#pragma GCC unroll 2
     for (size_t i = 0; i < COUNT_OF(cost->of); i += 2) {
         pair charge = *(const pair *)&rate->of[i] * time - *(const pair *)&spared->of[i];
         *(pair *)&cost->of[i] += (pair)((bits)charge & (bits)(charge > 0));
@@ -74,18 +84,18 @@ static inline void add_charge(struct pfl_delay_cost *cost, const struct pfl_dela
 static pfl_error *settle(struct charging *charging)
 {
     struct account *account = &charging->account;
-    if (account->stints.count) {
+    if (account->late.stints.count) {
         struct culprit *culprit = &charging->culprits[account->late.track];
         if (!culprit->costs)
             TRY(ALLOCATE(culprit->costs, charging->operations->calls.paths[account->late.track].count + 1));
         const struct pfl_delay_cost rate = account->rate;
-        for (size_t i = 0; i < account->stints.count; i++) {
-            struct pfl_stint stint = account->stints.at[i];
-            add_charge(&culprit->costs[stint.number], &rate, (double)stint.time, &account->spared.at[i]);
-            account->spared.at[i] = (struct pfl_delay_cost){0};
+        struct pfl_delay_cost *costs = culprit->costs, *spared = account->spared.at;
+        for (const struct pfl_stint *stint = account->stints, *end = stint + account->late.stints.count; stint < end;
+             stint++, spared++) {
+            add_charge(&costs[stint->number], &rate, (double)stint->time, spared);
+            *spared = (struct pfl_delay_cost){0};
         }
     }
-    account->stints.count = 0;
     account->rate = (struct pfl_delay_cost){0};
     return NULL;
 }
@@ -98,10 +108,18 @@ static pfl_error *open_account(struct charging *charging, const struct pfl_compa
         return NULL;
     TRY(settle(charging));
     account->late = *late;
-    TRY(VEC_EXTEND(&account->spared, late->stints.count, 0));
-    TRY(VEC_RESERVE(&account->stints, (size_t)late->stints.count + 1));
-    account->stints.count = late->stints.count;
-    memcpy(account->stints.at, comparer->stints.at + late->stints.first, late->stints.count * sizeof(struct pfl_stint));
+    account->stints = comparer->stints.at + late->stints.first;
+    return VEC_EXTEND(&account->spared, late->stints.count, 0);
+}
+
+// An account may stay open longer than a comparer keeps its stints.
+static pfl_error *keep_stints(struct account *account)
+{
+    size_t count = account->late.stints.count;
+    if (!count || account->stints == account->kept.at)
+        return NULL;
+    TRY(VEC_RESERVE(&account->kept, count));
+    account->stints = memcpy(account->kept.at, account->stints, count * sizeof *account->stints);
     return NULL;
 }
 
@@ -119,8 +137,9 @@ static pfl_error *charge_work(struct charging *charging, const struct pfl_compar
     pfl_delay_add(&rate, cost, comparison->size > 0 ? 1 / comparison->size : 0);
     pfl_delay_add(&charging->account.rate, &rate, 1);
     const struct pfl_stint_match *matches = comparer->matches.at + comparison->matches.first;
-    for (size_t i = 0; i < comparison->matches.count; i++)
-        pfl_delay_add(&charging->account.spared.at[matches[i].stint], &rate, (double)matches[i].time);
+    struct pfl_delay_cost *spared = charging->account.spared.at;
+    for (const struct pfl_stint_match *end = matches + comparison->matches.count; matches < end; matches++)
+        add_product(&spared[matches->stint], &rate, (double)matches->time);
     return NULL;
 }
 
@@ -162,6 +181,7 @@ static pfl_error *charge(struct charging *charging, const struct pfl_comparer *c
             return NULL;
         wait.call = *pfl_call_at(&charging->operations->calls, wait.track, wait.index);
         wait.causes_call = charging->culprits[wait.call.cause].next;
+        TRY(keep_stints(&charging->account));
         TRY(pfl_compare_waits(&charging->tied, &wait, 1));
         comparer = &charging->tied;
         comparison = comparer->comparisons.at;
@@ -236,6 +256,7 @@ static pfl_error *charge_round(void *context, size_t index, unsigned slot)
         TRY(done ? pfl_compare_waits(comparer, round->waits.at + done, round->waits.count - done) : NULL);
         for (size_t i = 0; i < comparer->comparisons.count; i++)
             TRY(take_turn(charging, &round->waits.at[done + i], comparer, &comparer->comparisons.at[i]));
+        TRY(keep_stints(&charging->account));
     }
     return NULL;
 }
@@ -326,9 +347,9 @@ pfl_error *pfl_find_delays(struct pfl_operations *operations, const struct pfl_t
         pfl_comparer_free(&charging.rounds[slot].comparer);
     }
     pfl_comparer_free(&charging.tied);
-    void *const arrays[] = {charging.keys.of,   charging.keys.firsts,       charging.culprits,
-                            charging.passed.at, charging.free_passed.at,    charging.rounds,
-                            charging.listed,    charging.account.stints.at, charging.account.spared.at};
+    void *const arrays[] = {charging.keys.of,   charging.keys.firsts,     charging.culprits,
+                            charging.passed.at, charging.free_passed.at,  charging.rounds,
+                            charging.listed,    charging.account.kept.at, charging.account.spared.at};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
     pfl_map_free(&charging.passed_index);

@@ -95,8 +95,10 @@ static uint32_t calls_begun(const struct pfl_comparer *comparer, uint32_t track,
 struct reading {
     const uint32_t *keys;
     uint32_t *stint_of;
+    uint32_t numbered;
     size_t count;
     struct pfl_stint *stints; /**< For the cause. */
+    int64_t total;            /**< Likewise. */
     struct hits *hits;        /**< For the waiter. */
     struct pfl_comparer *comparer;
 };
@@ -111,27 +113,28 @@ static ALWAYS_INLINE void add_causes_work(void *context, uint32_t number, int64_
 {
     struct reading *reading = context;
     uint32_t key = reading->keys[number];
-    if (unlikely(reading->stint_of[key])) {
-        reading->stints[reading->stint_of[key] - 1].time += duration;
+    reading->total += duration;
+    if (unlikely(reading->stint_of[key] >= reading->numbered)) {
+        reading->stints[reading->stint_of[key] - reading->numbered].time += duration;
         return;
     }
-    reading->stints[reading->count] = (struct pfl_stint){key, number, duration};
-    reading->stint_of[key] = (uint32_t)++reading->count;
+    reading->stints[reading->count] = (struct pfl_stint){duration, number};
+    reading->stint_of[key] = reading->numbered + (uint32_t)reading->count++;
 }
 
 static void add_hits(struct pfl_comparer *comparer, const struct hits *hits, size_t count)
 {
-    struct pfl_stint_match *matches = comparer->matches.at;
+    struct pfl_stint_match *match = comparer->matches.at + comparer->matches.count;
     int64_t *matched = comparer->matched;
-    size_t listed = comparer->matches.count;
+    const uint32_t numbered = comparer->numbered;
     for (size_t i = 0; i < count; i++) {
-        uint32_t stint = hits->stints[i];
+        uint32_t stint = hits->stints[i] - numbered;
         int64_t before = matched[stint];
-        matches[listed].stint = stint - 1;
-        listed += !before;
+        match->stint = stint;
+        match += !before;
         matched[stint] = before + hits->times[i];
     }
-    comparer->matches.count = listed;
+    comparer->matches.count = (size_t)(match - comparer->matches.at);
 }
 
 // Whether the cause ran the same code cannot be predicted, so the pieces are sifted without a branch.
@@ -141,7 +144,7 @@ static ALWAYS_INLINE void sift_waiters_work(void *context, uint32_t number, int6
     uint32_t stint = reading->stint_of[reading->keys[number]];
     reading->hits->stints[reading->count] = stint;
     reading->hits->times[reading->count] = duration;
-    reading->count += stint != 0;
+    reading->count += stint >= reading->numbered;
 }
 
 static ALWAYS_INLINE void make_room_for_hits(void *context)
@@ -156,20 +159,21 @@ static ALWAYS_INLINE void make_room_for_hits(void *context)
 static void take_causes_work(struct pfl_comparer *comparer, uint32_t track, struct pfl_period period)
 {
     const struct pfl_operations *operations = comparer->operations;
-    struct reading reading = {comparer->keys.of + comparer->keys.firsts[track], comparer->stint_of,
+    struct reading reading = {comparer->keys.of + comparer->keys.firsts[track], comparer->stint_of, comparer->numbered,
                               comparer->late.stints.count, comparer->stints.at + comparer->late.stints.first};
     pfl_timeline_visit((struct pfl_work_reader){&operations->work, comparer->near}, track,
                        pfl_as_recorded(&operations->clocks, track, period),
                        (struct pfl_work_visitor){add_causes_work, NULL, &reading});
     comparer->late.stints.count = (uint32_t)reading.count;
+    comparer->late.total += reading.total;
 }
 
 static void take_waiters_work(struct pfl_comparer *comparer, uint32_t track, struct pfl_period period)
 {
     const struct pfl_operations *operations = comparer->operations;
     struct hits hits;
-    struct reading reading = {comparer->keys.of + comparer->keys.firsts[track], comparer->stint_of, .hits = &hits,
-                              .comparer = comparer};
+    struct reading reading = {comparer->keys.of + comparer->keys.firsts[track], comparer->stint_of, comparer->numbered,
+                              .hits = &hits, .comparer = comparer};
     pfl_timeline_visit((struct pfl_work_reader){&operations->work, comparer->near}, track,
                        pfl_as_recorded(&operations->clocks, track, period),
                        (struct pfl_work_visitor){sift_waiters_work, make_room_for_hits, &reading});
@@ -190,8 +194,10 @@ static ALWAYS_INLINE pfl_error *take_period(struct pfl_comparer *comparer, uint3
             continue;
         take_work(comparer, track, (struct pfl_period){call->until, period.to});
         period.to = MAX(call->start, period.from);
-        if (is_cause)
+        if (is_cause) {
+            comparer->late.total += length;
             TRY(VEC_PUSH(&comparer->waits, (struct pfl_earlier_wait){i, length}));
+        }
     }
     take_work(comparer, track, period);
     return NULL;
@@ -199,9 +205,12 @@ static ALWAYS_INLINE pfl_error *take_period(struct pfl_comparer *comparer, uint3
 
 static void forget_lateness(struct pfl_comparer *comparer)
 {
-    struct pfl_index_range stints = comparer->late.stints;
-    for (size_t i = 0; i < stints.count; i++)
-        comparer->stint_of[comparer->stints.at[stints.first + i].key] = 0;
+    size_t keys = comparer->operations->calls.tree.nodes.count;
+    comparer->numbered += comparer->late.stints.count;
+    if (unlikely(!comparer->numbered || comparer->numbered >= UINT32_MAX - keys)) {
+        memset(comparer->stint_of, 0, keys * sizeof *comparer->stint_of);
+        comparer->numbered = 1;
+    }
     comparer->late = (struct pfl_lateness){.track = PFL_NONE};
 }
 
@@ -219,12 +228,6 @@ static pfl_error *find_lateness(struct pfl_comparer *comparer, struct pfl_latene
     TRY(take_period(comparer, late->track, late->begun, true, late->period));
     comparer->stints.count += late->stints.count;
     late->waits.count = (uint32_t)comparer->waits.count - late->waits.first;
-    int64_t total = 0;
-    for (size_t i = late->stints.first; i < comparer->stints.count; i++)
-        total += comparer->stints.at[i].time;
-    for (size_t i = late->waits.first; i < comparer->waits.count; i++)
-        total += comparer->waits.at[i].length;
-    late->total = total;
     return NULL;
 }
 
@@ -242,11 +245,15 @@ static pfl_error *compare(struct pfl_comparer *comparer, const struct pfl_wait *
     TRY(take_period(comparer, wait->track, wait->index, false, (struct pfl_period){since, wait->call.start}));
     int64_t excess = comparer->late.total;
     const struct pfl_stint *stints = comparer->stints.at + comparer->late.stints.first;
-    for (size_t i = first, end = comparer->matches.count; i < end; i++) {
-        struct pfl_stint_match *match = &comparer->matches.at[i];
-        match->time = MIN(comparer->matched[match->stint + 1], stints[match->stint].time);
-        comparer->matched[match->stint + 1] = 0;
-        excess -= match->time;
+    int64_t *matched = comparer->matched;
+    for (struct pfl_stint_match *match = comparer->matches.at + first,
+                                *end = comparer->matches.at + comparer->matches.count;
+         match < end; match++) {
+        size_t stint = match->stint;
+        int64_t time = MIN(matched[stint], stints[stint].time);
+        match->time = time;
+        matched[stint] = 0;
+        excess -= time;
     }
     double size = (double)excess + (double)pfl_period_length((struct pfl_period){MAX(since, own_start), causes_start});
     struct pfl_index_range matches = {(uint32_t)first, (uint32_t)(comparer->matches.count - first)};
@@ -259,7 +266,7 @@ pfl_error *pfl_compare_waits(struct pfl_comparer *comparer, const struct pfl_wai
     if (!comparer->near) {
         TRY(ALLOCATE(comparer->near, calls->track_count));
         TRY(ALLOCATE(comparer->stint_of, calls->tree.nodes.count));
-        TRY(ALLOCATE(comparer->matched, calls->tree.nodes.count + 1));
+        TRY(ALLOCATE(comparer->matched, calls->tree.nodes.count));
     }
     forget_lateness(comparer);
     comparer->comparisons.count = comparer->stints.count = comparer->matches.count = comparer->waits.count = 0;

@@ -6,16 +6,15 @@
 
 /** What the cause ran in one call path. */
 struct pfl_stint {
-    uint32_t key;
-    uint32_t number; /**< The path plus one; 0 outside all regions. */
     int64_t time;
-};
+    uint32_t number; /**< The path plus one; 0 outside all regions. */
+} __attribute__((packed, aligned(4)));
 
 /** How much of a stint's time the waiter spent there too. */
 struct pfl_stint_match {
-    uint32_t stint; /**< Counted from the first of its lateness. */
     int64_t time;
-};
+    uint32_t stint; /**< Counted from the first of its lateness. */
+} __attribute__((packed, aligned(4)));
 
 /** A call in which the cause itself waited, and the part of that wait since the meeting. */
 struct pfl_earlier_wait {
@@ -72,8 +71,10 @@ struct pfl_comparer {
 
     struct pfl_lateness late; /**< The latest. */
     uint32_t *near;           /**< See `struct pfl_work_reader`. */
-    uint32_t *stint_of;       /**< By key, the number of a stint of `late`, counted from 1; else 0. */
-    int64_t *matched;         /**< By that number, the waiter's time. */
+    /** By key, the number of its latest stint. Those of `late` have the numbers from `numbered` on. */
+    uint32_t *stint_of;
+    uint32_t numbered;
+    int64_t *matched; /**< By stint of `late`, the waiter's time. */
 };
 
 /** `out` starts zeroed. Free both arrays even if this fails. */

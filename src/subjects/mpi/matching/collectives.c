@@ -244,6 +244,8 @@ static pfl_error *visit(struct matching *matching, uint32_t track, uint32_t inde
     TRY(find_instance(matching, number, scope, &found));
     instance *members = &matching->instances.at[found];
     TRY(VEC_PUSH(members, member));
+    pfl_record_prefetch(&operations->store, &operations->calls.of[track], sizeof(struct pfl_mpi_call),
+                        member.part.call);
     if (members->count < member.part.members)
         return NULL;
     TRY(find_waits(matching, members));
@@ -251,28 +253,22 @@ static pfl_error *visit(struct matching *matching, uint32_t track, uint32_t inde
     return VEC_PUSH(&matching->free_instances, found);
 }
 
-static pfl_error *visit_all(struct matching *matching, struct pfl_record_merge *merge)
+static pfl_error *visit_all(void *matching, const struct pfl_record_place *places, size_t count)
 {
-    struct pfl_record_place places[256];
-    for (size_t count = 1; count;) {
-        TRY(pfl_record_store_trim(merge->store));
-        TRY(pfl_merge_next(merge, places, COUNT_OF(places), &count));
-        for (size_t i = 0; i < count; i++)
-            TRY(visit(matching, places[i].array, places[i].index));
-    }
-    return pfl_record_store_check(merge->store);
+    for (size_t i = 0; i < count; i++)
+        TRY(visit(matching, places[i].array, places[i].index));
+    return NULL;
 }
 
 pfl_error *pfl_match_collectives(struct pfl_operations *operations, struct pfl_anomaly *incomplete)
 {
     struct matching matching = {.operations = operations, .incomplete = incomplete};
-    struct pfl_record_merge merge = {&operations->store, operations->collectives, operations->track_count,
-                                     sizeof(struct pfl_collective)};
-    pfl_error *error = visit_all(&matching, &merge);
-    pfl_merge_free(&merge);
+    pfl_error *error = pfl_merge_visit(&operations->store, operations->collectives, operations->track_count,
+                                       sizeof(struct pfl_collective), visit_all, &matching);
     for (size_t i = 0; i < matching.instances.count; i++) {
         if (!error && matching.instances.at[i].count)
             error = find_waits(&matching, &matching.instances.at[i]);
+        error = error ? error : pfl_record_store_trim(&operations->store);
         free(matching.instances.at[i].at);
     }
     free(matching.instances.at);

@@ -2,7 +2,9 @@
 // has room for several records of each array, so the cost of a record does not grow with the number of arrays.
 #include "subjects/mpi/matching/merge.h"
 
-enum { LEAST_ROOM = 1 << 13, ROOM_PER_ARRAY = 4, MOST_DIGIT_BITS = 11, NARROWING = 4 };
+enum { LEAST_ROOM = 1 << 13, ROOM_PER_ARRAY = 4, NARROWING = 4 };
+enum { MOST_DIGIT_BITS = 11, DIGITS_AT_ONCE = 2 };
+enum { ROUND = 8192, MOST_ROUNDS = 4 };
 
 /** A key is a record's time as a number that rises in the merge's order. */
 struct pfl_merge_head {
@@ -79,28 +81,38 @@ static bool gather(struct pfl_record_merge *merge, struct pfl_merge_head *head)
     return !left || key - floor > width;
 }
 
+static void sort_by_digits(struct pfl_record_merge *merge, unsigned shift, unsigned digit_bits)
+{
+    const size_t mask = ((size_t)1 << digit_bits) - 1, count = merge->listed;
+    uint32_t starts[DIGITS_AT_ONCE][1 << MOST_DIGIT_BITS], sums[DIGITS_AT_ONCE] = {0};
+    for (unsigned pass = 0; pass < DIGITS_AT_ONCE; pass++)
+        memset(starts[pass], 0, (mask + 1) * sizeof **starts);
+    for (const struct pfl_merge_item *item = merge->items, *end = item + count; item < end; item++) {
+        starts[0][item->key >> shift & mask]++;
+        starts[1][item->key >> shift >> digit_bits & mask]++;
+    }
+    for (size_t digit = 0; digit <= mask; digit++) {
+#pragma GCC unroll 2
+        for (unsigned pass = 0; pass < DIGITS_AT_ONCE; pass++) {
+            uint32_t own = starts[pass][digit];
+            starts[pass][digit] = sums[pass];
+            sums[pass] += own;
+        }
+    }
+    struct pfl_merge_item *items = merge->items, *spare = merge->spare;
+    for (size_t i = 0; i < count; i++)
+        spare[starts[0][items[i].key >> shift & mask]++] = items[i];
+    for (size_t i = 0; i < count; i++)
+        items[starts[1][spare[i].key >> shift >> digit_bits & mask]++] = spare[i];
+}
+
 static void sort_items(struct pfl_record_merge *merge)
 {
-    if (!merge->width)
-        return;
-    unsigned bits = 64 - (unsigned)__builtin_clzll(merge->width);
-    unsigned passes = (bits + MOST_DIGIT_BITS - 1) / MOST_DIGIT_BITS, digit_bits = (bits + passes - 1) / passes;
-    const size_t mask = ((size_t)1 << digit_bits) - 1, count = merge->listed;
-    uint32_t starts[1 << MOST_DIGIT_BITS];
-    for (unsigned shift = 0; shift < bits; shift += digit_bits) {
-        struct pfl_merge_item *from = merge->items, *to = merge->spare;
-        memset(starts, 0, (mask + 1) * sizeof *starts);
-        for (size_t i = 0; i < count; i++)
-            starts[from[i].key >> shift & mask]++;
-        for (uint32_t digit = 0, sum = 0; digit <= mask; digit++) {
-            sum += starts[digit];
-            starts[digit] = sum - starts[digit];
-        }
-        for (size_t i = 0; i < count; i++)
-            to[starts[from[i].key >> shift & mask]++] = from[i];
-        merge->items = to;
-        merge->spare = from;
-    }
+    enum { BITS_AT_ONCE = DIGITS_AT_ONCE * MOST_DIGIT_BITS };
+    unsigned bits = merge->width ? 64 - (unsigned)__builtin_clzll(merge->width) : 0;
+    unsigned digits = (bits + BITS_AT_ONCE - 1) / BITS_AT_ONCE * DIGITS_AT_ONCE;
+    for (unsigned shift = 0; shift < bits; shift += (bits + digits - 1) / digits * DIGITS_AT_ONCE)
+        sort_by_digits(merge, shift, (bits + digits - 1) / digits);
 }
 
 // A window that overflows is narrowed. One of a single moment is in order as it comes, and so may end anywhere.
@@ -128,7 +140,9 @@ static void take_window(struct pfl_record_merge *merge)
         }
     }
     merge->heads.count = kept;
-    if (merge->listed <= merge->room / NARROWING)
+    // A wider window may need more digits, which pays only if this one was nearly empty.
+    bool is_full_width = merge->width == ((uint64_t)1 << DIGITS_AT_ONCE * MOST_DIGIT_BITS) - 1;
+    if (merge->listed <= merge->room / (is_full_width ? 2 * NARROWING : NARROWING))
         merge->width = merge->width * 2 + 1;
 }
 
@@ -142,4 +156,46 @@ pfl_error *pfl_merge_next(struct pfl_record_merge *merge, struct pfl_record_plac
         out[i] = merge->items[merge->given + i].place;
     merge->given += *count;
     return pfl_record_store_check(merge->store);
+}
+
+struct round {
+    struct pfl_record_place places[ROUND];
+    size_t count;
+};
+
+struct visiting {
+    struct pfl_record_merge merge;
+    struct round *rounds; /**< By slot. */
+    pfl_merge_visitor *visit;
+    void *context;
+};
+
+static pfl_error *list_round(void *context, size_t index, unsigned slot, bool *end)
+{
+    struct visiting *visiting = context;
+    struct round *round = &visiting->rounds[slot];
+    round->count = 0;
+    for (size_t count = 1; count && round->count < ROUND; round->count += count)
+        TRY(pfl_merge_next(&visiting->merge, round->places + round->count, ROUND - round->count, &count));
+    *end = !round->count;
+    return NULL;
+}
+
+static pfl_error *visit_round(void *context, size_t index, unsigned slot)
+{
+    const struct visiting *visiting = context;
+    return visiting->visit(visiting->context, visiting->rounds[slot].places, visiting->rounds[slot].count);
+}
+
+pfl_error *pfl_merge_visit(struct pfl_record_store *store, struct pfl_records *arrays, uint32_t count, size_t size,
+                           pfl_merge_visitor *visit, void *context)
+{
+    struct visiting visiting = {{store, arrays, count, size}, .visit = visit, .context = context};
+    unsigned slots = pfl_pool_slots(store->job->caller->pool, MOST_ROUNDS);
+    TRY(ALLOCATE(visiting.rounds, slots));
+    pfl_error *error =
+        pfl_record_store_run(store, &(struct pfl_pipeline){&visiting, SIZE_MAX, slots, list_round, NULL, visit_round});
+    pfl_merge_free(&visiting.merge);
+    free(visiting.rounds);
+    return error;
 }

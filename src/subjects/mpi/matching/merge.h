@@ -27,3 +27,9 @@ void pfl_merge_free(struct pfl_record_merge *merge);
 /** Lists the next records, at most `most`, and sets `*count` to how many. That is 0 only at the end. */
 MUST_USE pfl_error *pfl_merge_next(struct pfl_record_merge *merge, struct pfl_record_place *out, size_t most,
                                    size_t *count);
+
+typedef pfl_error *pfl_merge_visitor(void *context, const struct pfl_record_place *places, size_t count);
+
+/** Hands all places to `visit` in order, while another thread lists the next. It also trims the store. */
+MUST_USE pfl_error *pfl_merge_visit(struct pfl_record_store *store, struct pfl_records *arrays, uint32_t count,
+                                    size_t size, pfl_merge_visitor *visit, void *context);

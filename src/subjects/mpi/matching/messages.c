@@ -1,33 +1,21 @@
-// Going through all tracks in time order, only the messages under way need to be remembered. While one thread pairs a
-// round of them, another can deliver those of the round before.
+// Going through all tracks in time order, only the messages under way need to be remembered.
 #include "subjects/mpi/matching/messages.h"
 
 #include "base/long_work.h"
 #include "subjects/mpi/matching/queues.h"
 #include "subjects/mpi/tables.h"
 
-enum { ROUND = 8192, MOST_ROUNDS = 4, PLACES_AT_ONCE = 256 };
+/** In transfers. */
+enum { RESERVED_AT_ONCE = 256, AHEAD = 16 };
 
 struct pair {
     struct pfl_record_place send, receive;
-};
-
-struct round {
-    struct pair pairs[ROUND];
-    size_t count;
 };
 
 struct matching {
     struct pfl_operations *operations;
     struct pfl_message_anomalies *anomalies;
     bool with_deliveries;
-    struct round *rounds; /**< By slot. */
-};
-
-/** It lies apart from what the delivering thread reads, since it keeps changing. */
-struct pairing {
-    _Alignas(128) struct matching matching;
-    _Alignas(128) struct pfl_record_merge merge;
     struct pfl_queues queues;
 };
 
@@ -102,15 +90,6 @@ static ALWAYS_INLINE pfl_error *deliver(const struct matching *matching, struct 
         (struct deliveries_row){sender, receiver, send->time, receive->time, of_send.bytes, send->tag});
 }
 
-static pfl_error *deliver_round(void *context, size_t index, unsigned slot)
-{
-    const struct matching matching = ((struct pairing *)context)->matching;
-    const struct round *round = &matching.rounds[slot];
-    for (const struct pair *pair = round->pairs, *end = pair + round->count; pair < end; pair++)
-        TRY(deliver(&matching, *pair));
-    return NULL;
-}
-
 static void count_unmatched(const struct matching *matching, uint32_t track, const struct pfl_transfer *transfer)
 {
     struct pfl_message_anomalies *anomalies = matching->anomalies;
@@ -119,18 +98,18 @@ static void count_unmatched(const struct matching *matching, uint32_t track, con
                       transfer->peer == PFL_NO_PEER ? PFL_NONE : transfer->peer, transfer->time, 0);
 }
 
-static ALWAYS_INLINE bool pair_up(struct pairing *pairing, struct pfl_record_place place, struct pair *out)
+static ALWAYS_INLINE bool pair_up(struct matching *matching, struct pfl_record_place place, struct pair *out)
 {
-    struct pfl_operations *operations = pairing->matching.operations;
+    struct pfl_operations *operations = matching->operations;
     const struct pfl_transfer *own = pfl_transfer_at(operations, place.array, place.index);
     if (unlikely(!own->present || own->time == PFL_NULL_I64)) {
         if (own->present && !own->sends)
-            pfl_count_anomaly(operations->study, &pairing->matching.anomalies->open_receives, place.array, PFL_NONE,
+            pfl_count_anomaly(operations->study, &matching->anomalies->open_receives, place.array, PFL_NONE,
                               own->posted, 0);
         return false;
     }
     if (unlikely(own->peer == PFL_NO_PEER)) {
-        count_unmatched(&pairing->matching, place.array, own);
+        count_unmatched(matching, place.array, own);
         return false;
     }
     const bool sends = own->sends;
@@ -139,51 +118,47 @@ static ALWAYS_INLINE bool pair_up(struct pairing *pairing, struct pfl_record_pla
     struct pfl_queue_key key = {(there ^ swapped) << 32 | (here ^ swapped),
                                 (uint64_t)own->communicator << 32 | own->tag};
     struct pfl_record_place places[] = {place, place};
-    bool met = pfl_queues_meet(&pairing->queues, key, sends, place, &places[sends]);
+    bool met = pfl_queues_meet(&matching->queues, key, sends, place, &places[sends]);
     *out = (struct pair){places[0], places[1]};
     return met;
 }
 
-static pfl_error *pair_round(void *context, size_t index, unsigned slot, bool *end)
+static pfl_error *match(void *context, const struct pfl_record_place *places, size_t count)
 {
-    struct pairing *pairing = context;
-    struct round *round = &pairing->matching.rounds[slot];
-    size_t paired = 0, listed = 0;
-    for (size_t count = 1; count && listed < ROUND; listed += count) {
-        struct pfl_record_place places[PLACES_AT_ONCE];
-        TRY(pfl_merge_next(&pairing->merge, places, MIN(COUNT_OF(places), ROUND - listed), &count));
-        TRY(pfl_queues_reserve(&pairing->queues, count));
-        for (size_t i = 0; i < count; i++)
-            paired += pair_up(pairing, places[i], &round->pairs[paired]);
+    struct matching *matching = context;
+    struct pfl_operations *operations = matching->operations;
+    for (size_t i = 0; i < count;) {
+        struct pair pairs[RESERVED_AT_ONCE], *end = pairs;
+        TRY(pfl_queues_reserve(&matching->queues, RESERVED_AT_ONCE));
+        for (size_t last = MIN(i + RESERVED_AT_ONCE, count); i < last; i++) {
+            struct pfl_record_place ahead = places[MIN(i + AHEAD, count - 1)];
+            pfl_record_prefetch(&operations->store, &operations->transfers[ahead.array], sizeof(struct pfl_transfer),
+                                ahead.index);
+            end += pair_up(matching, places[i], end);
+        }
+        for (const struct pair *pair = pairs; pair < end; pair++)
+            TRY(deliver(matching, *pair));
     }
-    round->count = paired;
-    *end = !listed;
     return NULL;
 }
 
-static void free_pairing(struct pairing *pairing)
+static void free_matching(struct matching *matching)
 {
-    pfl_merge_free(&pairing->merge);
-    pfl_queues_free(&pairing->queues);
-    free(pairing->matching.rounds);
+    pfl_queues_free(&matching->queues);
 }
 
 pfl_error *pfl_match_messages(struct pfl_operations *operations, bool with_deliveries,
                               struct pfl_message_anomalies *out)
 {
     struct pfl_record_store *store = &operations->store;
-    SCOPED(free_pairing)
-    struct pairing pairing = {{operations, out, with_deliveries},
-                              {store, operations->transfers, operations->track_count, sizeof(struct pfl_transfer)}};
-    unsigned slots = pfl_pool_slots(store->job->caller->pool, MOST_ROUNDS);
-    TRY(ALLOCATE(pairing.matching.rounds, slots));
-    TRY(pfl_record_store_run(store,
-                             &(struct pfl_pipeline){&pairing, SIZE_MAX, slots, pair_round, NULL, deliver_round}));
-    for (size_t i = 0; i < pairing.queues.pending.count; i++) {
-        struct pfl_record_place place = pairing.queues.pending.at[i].place;
+    SCOPED(free_matching) struct matching matching = {operations, out, with_deliveries};
+    TRY(pfl_merge_visit(store, operations->transfers, operations->track_count, sizeof(struct pfl_transfer), match,
+                        &matching));
+    for (size_t i = 0; i < matching.queues.pending.count; i++) {
+        struct pfl_record_place place = matching.queues.pending.at[i].place;
         if (place.array == PFL_NONE)
             continue;
-        count_unmatched(&pairing.matching, place.array, pfl_transfer_at(operations, place.array, place.index));
+        count_unmatched(&matching, place.array, pfl_transfer_at(operations, place.array, place.index));
         TRY(pfl_record_store_trim(store));
     }
     return NULL;
