@@ -122,14 +122,18 @@ static void add_reduced_columns(struct pfl_request *request)
     }
 }
 
-// Sums can stand in for the rows of `slices` only if a single analysis reads that table.
+// Sums by name can stand in for the rows of `slices` only if a single analysis reads that table, and sums by path only
+// if all that do take them.
 static pfl_error *create(const struct pfl_analysis *analysis, struct pfl_study *study, void **state)
 {
+    const struct pfl_path_sum_sink *sinks = study->request.path_sums;
     uint64_t *columns = &study->request.columns[TABLE_slices], earlier = *columns;
     *columns = 0;
     TRY(analysis->create(study, state));
     if (earlier && *columns)
         study->request.sums = NULL;
+    if ((earlier && !sinks) || (*columns && study->request.path_sums == sinks))
+        study->request.path_sums = NULL;
     *columns |= earlier;
     return NULL;
 }

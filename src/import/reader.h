@@ -115,6 +115,7 @@ struct pfl_request {
         *transfers;                   /**< For a scan without a filter; see import/transfer_sink.h. May be NULL. */
     const struct pfl_filter *filter;  /**< In place of the user's. May be NULL. */
     const struct pfl_work_sink *work; /**< For a scan without a filter; see import/work_log.h. May be NULL. */
+    const struct pfl_path_sum_sink *path_sums; /**< A list; see import/path_sums.h. May be NULL. */
     /** One analysis may set it. The engine takes it away if another asks for the same tables. */
     const struct pfl_reducer *reducer;
     const struct pfl_sum_sink *sums; /**< Lets a reader add `slices` up; see import/slices.h. May be NULL. */

@@ -201,12 +201,7 @@ static pfl_error *pop(struct pfl_slice_builder *builder, int64_t now)
     struct slices_row row = {
         builder->track, call.callee.name, call.callee.category, call.start, end - call.start, self, call.depth,
         call.path,      recursive,        call.resumed,         call.args};
-    if (!builder->work)
-        return slices_add(builder->rows, row);
-    TRY(pfl_work_log_take(builder->work, &row));
-    TRY(slices_add(builder->rows, row));
-    builder->work->seen = builder->rows->rows;
-    return NULL;
+    return builder->work ? pfl_work_log_add(builder->work, &row) : slices_add(builder->rows, row);
 }
 
 pfl_error *pfl_slices_leave(struct pfl_slice_builder *builder, pfl_name name, int64_t now, size_t floor)

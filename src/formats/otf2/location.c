@@ -174,8 +174,10 @@ pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progres
 {
     const struct otf2_file *file = &location->file;
     pfl_error *error = read_step(location);
-    if (error || location->done) // --salvage may keep what came before an error.
+    if (error || location->done) { // --salvage may keep what came before an error.
+        error = pfl_first_error(error, pfl_work_log_give_sums(&location->work));
         TRY(pfl_first_error(error, pfl_slices_give_sums(&location->calls.slices)));
+    }
     progress->done = location->done;
     progress->fraction = location->done ? 1 : (double)otf2_file_offset(file) / (double)file->input.size;
     return NULL;

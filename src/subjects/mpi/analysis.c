@@ -26,6 +26,7 @@ struct analysis {
     bool filtered; /**< Then messages have a scan of their own, since partners may lie outside the filter. */
 
     struct pfl_transfer_sink sink;
+    struct pfl_path_sum_sink sums;
     struct pfl_traffic traffic;
     struct pfl_operations *operations; /**< NULL if only the traffic is wanted. The rest is then unused. */
     struct pfl_self_times times;
@@ -55,6 +56,17 @@ static pfl_error *take_transfers(void *state, unsigned worker, const struct tran
     return analysis->operations ? pfl_operations_take_transfers(analysis->operations, worker, rows, count) : NULL;
 }
 
+// Sums come with the work log, and so only in the scan that the operations are taken from.
+static pfl_error *take_sums(void *state, unsigned worker, const struct pfl_path_sums *sums)
+{
+    struct analysis *analysis = state;
+    if (!analysis->filtered)
+        pfl_self_times_take_sums(&analysis->times, worker, sums);
+    struct pfl_period *lifetime = &analysis->operations->lifetimes[sums->track];
+    lifetime->to = MAX(lifetime->to, sums->end);
+    return NULL;
+}
+
 static pfl_error *take_messages(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct analysis *analysis = state;
@@ -82,6 +94,8 @@ static pfl_error *create(struct pfl_study *study, void **state)
     TRY(pfl_self_times_init(&analysis->times, study));
     if (pfl_tables_have_any(study->questions->tables, PFL_LIST(MATCHED_TABLES)))
         TRY(pfl_operations_create(study, &analysis->operations));
+    analysis->sums = (struct pfl_path_sum_sink){analysis, take_sums, study->request.path_sums};
+    study->request.path_sums = &analysis->sums;
     if (!analysis->filtered)
         request_messages(analysis, &study->request);
     return NULL;
@@ -119,7 +133,7 @@ static pfl_error *commit(void *state, unsigned worker)
 static pfl_error *scan_unfiltered(struct analysis *analysis)
 {
     const struct pfl_filter everything = {.from = INT64_MIN, .to = INT64_MAX};
-    struct pfl_request request = {.filter = &everything};
+    struct pfl_request request = {.filter = &everything, .path_sums = &(struct pfl_path_sum_sink){analysis, take_sums}};
     request_messages(analysis, &request);
     return pfl_study_again(analysis->study, &request, &(struct pfl_consumer){analysis, take_messages, commit_messages});
 }

@@ -55,6 +55,13 @@ pfl_error *pfl_self_times_take(struct pfl_self_times *times, unsigned worker_num
     return NULL;
 }
 
+void pfl_self_times_take_sums(struct pfl_self_times *times, unsigned worker_number, const struct pfl_path_sums *sums)
+{
+    const struct pfl_self_times_worker *worker = &times->workers[worker_number];
+    for (const struct pfl_path_sum *sum = sums->at; sum < sums->at + sums->count; sum++)
+        worker->list.at[worker->index.at[sum->name] - 1].self += sum->self;
+}
+
 static bool starts_mpi(const struct pfl_self_times *times, const struct pfl_self_time *region)
 {
     struct pfl_str name = pfl_dict_str(&times->study->source->names, region->name);

@@ -1,6 +1,7 @@
 // Sums each region's own time on each track, within the user's filter.
 #pragma once
 
+#include "import/path_sums.h"
 #include "subjects/mpi/regions.h"
 
 struct pfl_self_time {
@@ -27,6 +28,7 @@ MUST_USE pfl_error *pfl_self_times_init(struct pfl_self_times *times, struct pfl
 void pfl_self_times_free(struct pfl_self_times *times);
 
 MUST_USE pfl_error *pfl_self_times_take(struct pfl_self_times *times, unsigned worker, const struct pfl_batch *slices);
+void pfl_self_times_take_sums(struct pfl_self_times *times, unsigned worker, const struct pfl_path_sums *sums);
 MUST_USE pfl_error *pfl_self_times_commit(struct pfl_self_times *times, unsigned worker);
 /** `barriers` is as in `struct pfl_operations`. */
 void pfl_self_times_mark_barriers(struct pfl_self_times *times, const struct pfl_map *barriers);

@@ -157,6 +157,28 @@ static pfl_error *take_slice_tracks(const struct pfl_costs *costs, struct pfl_co
     return NULL;
 }
 
+pfl_error *pfl_costs_take_path_sums(void *state, unsigned worker_number, const struct pfl_path_sums *sums)
+{
+    const struct pfl_costs *costs = state;
+    struct pfl_cost_worker *worker = &costs->workers[worker_number];
+    struct pfl_track_cost unwanted = {0}, *track = &unwanted;
+    if (costs->with_tracks)
+        TRY(find_track(worker, sums->track, 0, &track));
+    track->last = MAX(track->last, sums->end);
+    for (const struct pfl_path_sum *sum = sums->at; sum < sums->at + sums->count; sum++) {
+        struct pfl_function_cost *region = &worker->region_costs.at[sum->name];
+        pfl_add_cost(&region->self, (struct pfl_cost){sum->count, sum->self});
+        if (!sum->recursive)
+            pfl_add_cost(&region->total, (struct pfl_cost){sum->count, sum->duration});
+        pfl_add_cost(&track->cost, (struct pfl_cost){sum->count, sum->self});
+        if (sum->category == costs->mpi || (sum->name < costs->mpi_names.count && costs->mpi_names.at[sum->name]))
+            track->in_mpi += sum->self;
+        if (costs->with_paths)
+            worker->paths.at[sum->path].self += sum->self;
+    }
+    return NULL;
+}
+
 pfl_error *pfl_costs_take(void *state, unsigned worker_number, const struct pfl_batch *batch)
 {
     struct pfl_costs *costs = state;

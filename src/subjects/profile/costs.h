@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/study.h"
+#include "import/path_sums.h"
 #include "import/slices.h"
 #include "table/functions.h"
 #include "table/paths.h"
@@ -77,6 +78,7 @@ struct pfl_costs {
     struct pfl_threads *threads; /**< Set if the source tells when threads waited, and that is wanted. */
     struct pfl_cost_worker *workers;
     struct pfl_sum_sink sums;
+    struct pfl_path_sum_sink path_sums;
     struct pfl_rank_costs *rank; /**< Set if the source is one rank's, and ranks are to be combined. */
 };
 
@@ -102,6 +104,7 @@ static inline bool pfl_counts_for(const struct pfl_source *source, pfl_name even
 
 MUST_USE pfl_error *pfl_costs_take(void *state, unsigned worker, const struct pfl_batch *batch);
 MUST_USE pfl_error *pfl_costs_take_sums(void *state, unsigned worker, const struct pfl_slice_sum *sums, size_t count);
+MUST_USE pfl_error *pfl_costs_take_path_sums(void *state, unsigned worker, const struct pfl_path_sums *sums);
 MUST_USE pfl_error *pfl_costs_commit(void *state, unsigned worker);
 
 /** Orders functions by name, then by module, so that ties never depend on timing. */
