@@ -117,6 +117,7 @@ static pfl_error *find_path(struct pfl_slice_builder *builder, struct pfl_open_c
         return NULL;
     call->path = pfl_path_count(&builder->paths);
     TRY(pfl_path_add(&builder->paths, key, call->hash));
+    TRY(builder->work ? pfl_work_log_add_path(builder->work) : NULL);
     struct pfl_batch *rows = builder->scan->tables[TABLE_call_paths];
     if (!rows || !pfl_filter_keeps_track(builder->scan->filter, builder->track))
         return NULL;

@@ -9,7 +9,7 @@
 enum { TIMESTAMP_SIZE = 9, MARGIN = OTF2_SHORT_SPAN + TIMESTAMP_SIZE + 2 };
 
 /** What the loop makes of calls. Each set in use has a copy of it. */
-enum { SUMS = 1, BY_KEY = 2, ROWS = 4, RECURSION = 8, ALL_COLUMNS = 16, PATHS = 32 };
+enum { SUMS = 1, BY_KEY = 2, ROWS = 4, RECURSION = 8, ALL_COLUMNS = 16, PATHS = 32, LOG = 64 };
 
 /** A compressed id of at most four bytes, plus one. */
 static ALWAYS_INLINE uint64_t key_at(const uint8_t *bytes, size_t width)
@@ -58,6 +58,8 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
     const size_t first_row = calls->rows->rows, capacity = calls->rows->capacity;
     const size_t row_limit = first_row < PFL_BATCH_ROWS ? MIN(capacity, PFL_BATCH_ROWS) : capacity;
     size_t row = first_row;
+    struct pfl_work_log *const log = &location->work;
+    struct pfl_work_tail tail = pfl_work_tail(log);
 
     size_t next_id = pos[TIMESTAMP_SIZE], next_width = pos[TIMESTAMP_SIZE + 1];
     for (size_t width; likely(pos < safe_end); pos += 2 + width) {
@@ -92,9 +94,9 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
                 top[1].hash = hash;
                 top[1].path = path;
             }
-            if (makes & ALL_COLUMNS)
+            if (makes & (ALL_COLUMNS | LOG))
                 top[1].depth = top->depth + 1;
-            if (makes & RECURSION)
+            if (makes & (RECURSION | LOG))
                 open_counts[callee->slot]++;
             int64_t time = otf2_linear_time(clock, raw);
             top++;
@@ -109,6 +111,10 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
             uint64_t key = key_at(pos + 2, width);
             if (unlikely(top->callee.key != key || (makes & ROWS && row == row_limit)))
                 break;
+            struct pfl_logged_path *logged = makes & LOG ? &log->paths.at[top->path] : NULL;
+            if (makes & LOG &&
+                unlikely(!pfl_may_sum_by_path(logged, top->callee.category) || tail.count == log->pieces.capacity))
+                break;
             int64_t time = otf2_linear_time(clock, raw), self = time - top->uncharged - charged;
             charged = time - top->uncharged;
             if (makes & SUMS)
@@ -121,6 +127,14 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
             }
             if (makes & RECURSION)
                 out.recursive[row] = --open_counts[top->callee.slot] != 0;
+            if (makes & LOG) {
+                open_counts[top->callee.slot]--;
+                pfl_sum_by_path(logged, self, time - top->start);
+                if (unlikely(top->depth < log->logged.count))
+                    pfl_work_tail_end(log, &tail, top->path, top->depth, self);
+                else
+                    pfl_work_tail_add(log, &tail, logged, top->path, self);
+            }
             if (makes & ALL_COLUMNS) {
                 out.category[row] = top->callee.category;
                 out.start[row] = top->start;
@@ -141,6 +155,11 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
     if (makes & ROWS) {
         fill_constants(out, first_row, row, capacity, calls->track, makes & ALL_COLUMNS);
         calls->rows->rows = row;
+    }
+    if (makes & LOG) {
+        pfl_work_tail_close(log, &tail, charged - calls->charged);
+        if (top == calls->stack.at && row != first_row) // Otherwise another exit is yet to come.
+            log->last_end = charged + top[1].uncharged;
     }
     calls->charged = charged;
     calls->stack.count = (size_t)(top - calls->stack.at) + 1;
@@ -163,6 +182,7 @@ DEFINE_LOOP(list_costs, ROWS)
 DEFINE_LOOP(list_recursive_costs, ROWS | RECURSION)
 DEFINE_LOOP(list_slices, ROWS | RECURSION | ALL_COLUMNS)
 DEFINE_LOOP(list_slices_with_paths, ROWS | RECURSION | ALL_COLUMNS | PATHS)
+DEFINE_LOOP(log_work, PATHS | LOG)
 
 void otf2_fast_path(struct otf2_location *location)
 {
@@ -180,6 +200,8 @@ void otf2_fast_path(struct otf2_location *location)
                                                   location->now, MIN(filter->to, location->pause));
     if (!location->with_calls)
         skip_calls(location);
+    else if (location->work.with_sums)
+        log_work(location);
     else if (calls->with_paths)
         list_slices_with_paths(location);
     else if (calls->with_sums && calls->has_displaced_sum)
