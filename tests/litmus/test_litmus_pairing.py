@@ -46,6 +46,12 @@ def test_seeded_traces_give_what_the_model_gives(tmp_path, seed):
     check_against_model(tmp_path / "trace", records, *["--best-effort"] * (seed % 2))
 
 
+@pytest.mark.parametrize("cpus", [1, 40])
+def test_long_stretches_without_a_fault(tmp_path, cpus):
+    """With many CPUs, a START and its END lie further apart than a vector is long."""
+    check_against_model(tmp_path / "trace", ft.random_trace(cpus, 6000, faults=0.0005, cpus=cpus))
+
+
 @pytest.mark.threaded
 def test_faults_at_the_edges_of_blocks(tmp_path):
     check_against_model(tmp_path / "trace", ft.random_trace(99, 70_000, faults=0.01), "--threads", "3")
@@ -69,6 +75,7 @@ def test_ranges_that_are_read_side_by_side_give_what_one_pass_gives(tmp_path, hi
     alone = report(path, "--threads", "1")
     assert sum(row["count"] for row in alone["overheads"]) > 50_000
     assert report(path, "--threads", "3") == alone
+    assert table("overheads", path, "--threads", "3") == alone["overheads"]  # Without CPUs, samples count in parts.
 
 
 def test_a_time_is_judged_by_a_record_that_is_far_ahead(tmp_path):

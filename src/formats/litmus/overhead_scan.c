@@ -77,11 +77,16 @@ static pfl_error *add_samples(const struct scanning *scanning, const struct ft_s
         TRY(pfl_batch_reserve(batch));
         some = MIN(count, batch->capacity - batch->rows);
         struct overhead_samples_arrays out = overhead_samples_of(batch);
-        for (size_t i = 0, row = batch->rows; i < some; i++, row++) {
-            out.id[row] = samples[i].event;
-            out.cpu[row] = samples[i].cpu;
-            out.raw[row] = samples[i].value;
-        }
+        size_t first = batch->rows;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < some; i++)
+            out.id[first + i] = samples[i].event;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < some; i++)
+            out.raw[first + i] = samples[i].value;
+        for (size_t i = 0; pfl_scan_wants(scanning->scan, TABLE_overhead_samples, overhead_samples_cpu) && i < some;
+             i++)
+            out.cpu[first + i] = samples[i].cpu;
         if (scanning->scan->request->columns[TABLE_overhead_samples] & ~bare)
             fill_details(scanning->trace, samples, some, batch);
         batch->rows += some;
@@ -91,11 +96,13 @@ static pfl_error *add_samples(const struct scanning *scanning, const struct ft_s
 
 // Most STARTs lie in the chunk that their pair ends in, and go straight to their place there. The few from earlier
 // chunks are inserted, so that little or nothing is left to sort.
-static pfl_error *hold_samples(struct scanning *scanning, const struct ft_sample *samples, size_t count, uint64_t first)
+static pfl_error *hold_samples(struct scanning *scanning, const struct ft_sample *samples, size_t count, uint64_t first,
+                               size_t records)
 {
     TRY(VEC_RESERVE(&scanning->waiting, scanning->waiting.count + count));
     struct ft_sample *waiting = scanning->waiting.at;
-    uint16_t places[FT_CHUNK] = {0};
+    uint16_t places[FT_CHUNK];
+    memset(places, 0, records * sizeof *places);
     for (size_t i = 0; i < count; i++) {
         if (samples[i].position >= first) {
             places[samples[i].position - first] = (uint16_t)(i + 1);
@@ -107,7 +114,7 @@ static pfl_error *hold_samples(struct scanning *scanning, const struct ft_sample
         waiting[at] = samples[i];
     }
     size_t placed = 0;
-    for (size_t i = 0; i < FT_CHUNK; i++) {
+    for (size_t i = 0; i < records; i++) {
         places[placed] = places[i];
         placed += places[i] != 0;
     }
@@ -158,13 +165,15 @@ static pfl_error *pair_records(void *context, struct ft_pairer *pairer, const st
 {
     struct scanning *scanning = context;
     struct ft_sample samples[FT_CHUNK];
-    for (size_t first = 0, count; first < block->count; first += FT_CHUNK) {
+    const uint16_t *hole = block->holes;
+    for (size_t first = 0, records, count; first < block->count; first += records, hole += first == *hole) {
         uint64_t position = pairer->position;
-        TRY(ft_pair(pairer, block->records + first, MIN(block->count - first, FT_CHUNK), samples, &count));
+        records = MIN(*hole - first, FT_CHUNK);
+        TRY(ft_pair(pairer, block->records + first, records, samples, &count));
         if (!out)
             continue;
         count = scanning->event == PFL_NONE ? count : keep_event(samples, count, scanning->event);
-        TRY(scanning->scan->request->ordered ? hold_samples(scanning, samples, count, position)
+        TRY(scanning->scan->request->ordered ? hold_samples(scanning, samples, count, position, records)
                                              : add_samples(scanning, samples, count, out));
     }
     return NULL;
@@ -183,11 +192,12 @@ static pfl_error *list_event(const struct scanning *scanning, unsigned id, int64
     const struct ft_trace *trace = scanning->trace;
     struct pfl_batch *losses = scanning->scan->tables[TABLE_overhead_losses],
                      *metrics = scanning->scan->tables[TABLE_metrics];
+    const struct ft_pairer *pairer = &scanning->pass->pairer;
     bool single = id >= FT_SINGLES, present = false;
     for (unsigned number = 0; number < FT_CPUS; number++) {
-        const struct ft_cpu *cpu = scanning->pass->pairer.cpus[number];
+        const struct ft_cpu *cpu = pairer->cpus[number];
         int64_t struck = cpu && !single ? scanning->pass->sorter.struck_starts[number][id / 2] : 0;
-        if (!cpu || !(struck || ft_has_seen(cpu, id) || (!single && ft_has_seen(cpu, id + 1))))
+        if (!cpu || !(struck || ft_has_seen(pairer, number, id) || (!single && ft_has_seen(pairer, number, id + 1))))
             continue;
         present = true;
         const int64_t *lost = cpu->lost[id];
@@ -245,7 +255,8 @@ pfl_error *ft_scan_begin(struct pfl_scan *scan, uint32_t partition, void **curso
                        &scanning->pass));
     struct pfl_batch *samples = scan->tables[TABLE_overhead_samples];
     if (scanning->slots > 1 && (!samples || (samples->drain && !scan->request->ordered)))
-        scanning->ranges = (struct ft_ranges){scan->job, &scanning->pass, samples, scanning, pair_records};
+        scanning->ranges = (struct ft_ranges){
+            scan->job, &scanning->pass, samples, samples ? scan->request->reducer : NULL, scanning, pair_records};
     return ALLOCATE(scanning->blocks, scanning->slots);
 }
 

@@ -1,10 +1,10 @@
-// Pairs sorted records as ft2csv does. That looks forward from each START; this keeps the STARTs that are open, and so
-// needs one pass for all events.
+// Pairs sorted records as ft2csv does, by looking forward from each START, but for all events in one pass. A START
+// that is still open at the end of a stretch of records is kept, and follows the next stretch record by record.
 #pragma once
 
 #include "base/buffer.h"
 #include "base/vec.h"
-#include "formats/litmus/timestamp.h"
+#include "formats/litmus/stretch.h"
 
 struct ft_sample {
     uint64_t position; /**< Of its START among the sorted records. */
@@ -28,16 +28,11 @@ enum ft_loss {
 };
 
 struct ft_cpu {
-    uint64_t open; /**< A bit for each pair by CPU. */
-    uint64_t interrupts;
-    struct ft_record latest[FT_IDS];
+    uint64_t open;                                         /**< A bit for each pair by CPU. */
+    uint64_t interrupts;                                   /**< They are counted only while a pair is kept open. */
+    struct ft_record starts[(FT_SINGLES - FT_BY_CPU) / 2]; /**< By bit. */
     int64_t lost[FT_IDS][FT_LOSSES];
 };
-
-static inline bool ft_has_seen(const struct ft_cpu *cpu, unsigned id)
-{
-    return cpu->latest[id].event == id;
-}
 
 /** A pair by pid that is open. A task has at most one, since any START ends the one before. */
 struct ft_task {
@@ -52,25 +47,28 @@ struct ft_pairer {
     uint64_t time_mask, position; /**< Of the next record. */
     uint32_t wanted;
     bool best_effort;
-    struct ft_cpu *cpus[FT_CPUS]; /**< NULL for those not seen. */
-    size_t cpu_count;             /**< One more than the highest seen. */
+    struct ft_cpu *cpus[FT_CPUS];   /**< NULL for those not seen. */
+    size_t cpu_count;               /**< One more than the highest seen. */
+    size_t open_cpus;               /**< How many have an open pair. */
+    bool ended[FT_IDS];             /**< By the id of a START. Nothing opens before its first END. */
+    uint8_t kinds[FT_IDS][FT_CPUS]; /**< What such a record calls for; 0 if none was seen. */
 
-    // By id:
-    uint64_t closes[FT_IDS], opens[FT_IDS]; /**< A bit of `ft_cpu.open`. Nothing opens before its first END. */
-    uint8_t special[FT_IDS];                /**< The record needs more than the pairing by CPU. */
-    bool ended[FT_IDS];
-
+    struct ft_stretch stretch;
     VEC(struct ft_task) tasks;
     uint32_t task_of[FT_PIDS]; /**< The index plus one, or 0. */
 };
+
+static inline bool ft_has_seen(const struct ft_pairer *pairer, unsigned cpu, unsigned id)
+{
+    return pairer->kinds[id][cpu];
+}
 
 /** `pairer` must be zeroed. */
 void ft_pairer_init(struct ft_pairer *pairer, const struct ft_file *file, bool best_effort);
 void ft_pairer_free(struct ft_pairer *pairer);
 
-enum { FT_CHUNK = 512 };
-
-/** Gives the samples that up to FT_CHUNK records end, in no order. `out` has room for one for each. */
+/** Takes 1 to FT_CHUNK records with no hole between them, and gives the samples that they end, in no order. `out` has
+ * room for one for each. */
 MUST_USE pfl_error *ft_pair(struct ft_pairer *pairer, const struct ft_record *records, size_t count,
                             struct ft_sample *out, size_t *found);
 /** Gives up every open START, at a hole or at the end. */

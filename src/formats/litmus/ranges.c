@@ -1,12 +1,14 @@
 #include "formats/litmus/ranges.h"
 
 enum { RUN_UP = FT_BLOCK / 2, RANGES_PER_STEP = 128, MOST_MISSES_IN_A_ROW = 4 };
+/** In blocks. A range whose samples wait is the shortest. Others are longer, since each part has to be added up. */
+enum { SHORTEST_RANGE = 16, LONGEST_RANGE = 64 };
 
 _Static_assert((int)RUN_UP > FT_HELD, "the run-up must give some records");
 
 /** What may last for long, and so is taken from the true pass and not left to the run-up. */
 struct hints {
-    struct ft_clock clocks[FT_CPUS + 1];
+    struct ft_clock clocks[FT_CPUS];
     bool ended[FT_IDS];
 };
 
@@ -14,7 +16,7 @@ struct step {
     struct ft_ranges *ranges;
     const struct ft_file *file;
     bool best_effort;
-    uint64_t first;
+    uint64_t first, length;
     struct pfl_buffer state;
     atomic_uint misses;
     pthread_mutex_t lock; /**< Guards the hints. */
@@ -50,6 +52,7 @@ void ft_ranges_free(struct ft_ranges *ranges)
 static pfl_error *read_up_to(const struct ft_ranges *ranges, struct ft_pass *pass, uint64_t end, struct pfl_batch *out)
 {
     while (pass->sorter.read < MIN(end, pass->sorter.file->records)) {
+        TRY(pfl_job_check(ranges->job));
         TRY(ft_sorter_next(&pass->sorter, &pass->block));
         TRY(ranges->pair(ranges->context, &pass->pairer, &pass->block, out));
     }
@@ -87,7 +90,8 @@ static pfl_error *make_guess(struct step *step, struct ft_guess *guess, uint64_t
     ft_pairer_clear_counts(&pass->pairer);
     TRY(describe(pass, &guess->start));
     pfl_batch_clear(&guess->samples);
-    return read_up_to(ranges, pass, start + FT_RANGE, ranges->samples ? &guess->samples : NULL);
+    TRY(read_up_to(ranges, pass, start + step->length, ranges->samples ? &guess->samples : NULL));
+    return pfl_batch_flush(&guess->samples);
 }
 
 static pfl_error *check_misses(void *context, size_t index, unsigned slot, bool *end)
@@ -96,13 +100,13 @@ static pfl_error *check_misses(void *context, size_t index, unsigned slot, bool 
     return NULL;
 }
 
-// The first range is the true pass's own. If the file is at fault, reading a range again tells so.
+// If the file is at fault, reading a range again tells so.
 static pfl_error *guess_range(void *context, size_t index, unsigned slot)
 {
     struct step *step = context;
     struct ft_guess *guess = &step->ranges->guesses[slot];
     guess->start.size = 0;
-    pfl_error *error = index ? make_guess(step, guess, step->first + index * FT_RANGE) : NULL;
+    pfl_error *error = make_guess(step, guess, step->first + index * step->length);
     if (!error || !pfl_error_blames_input(error))
         return error;
     pfl_error_free(error);
@@ -128,29 +132,62 @@ static pfl_error *settle_range(void *context, size_t index, unsigned slot)
     struct step *step = context;
     struct ft_ranges *ranges = step->ranges;
     struct ft_guess *guess = &ranges->guesses[slot];
-    TRY(pfl_job_check(ranges->job));
     TRY(describe(*ranges->pass, &step->state));
     bool is_right = pfl_str_order(pfl_buffer_str(&guess->start), pfl_buffer_str(&step->state)) == 0;
     step->misses = is_right ? 0 : step->misses + 1;
+    if (ranges->reducer) {
+        TRY(pfl_batch_flush(ranges->samples));
+        TRY(ranges->reducer->settle(ranges->reducer->context, slot, ranges->samples->schema->table, is_right));
+    }
     TRY(is_right ? accept_guess(ranges, guess)
-                 : read_up_to(ranges, *ranges->pass, step->first + (index + 1) * FT_RANGE, ranges->samples));
+                 : read_up_to(ranges, *ranges->pass, step->first + (index + 1) * step->length, ranges->samples));
     give_hints(step, *ranges->pass);
     return NULL;
+}
+
+static pfl_error *drain_into_part(void *context, const struct pfl_batch *batch)
+{
+    const struct ft_guess *guess = context;
+    const struct pfl_reducer *reducer = guess->ranges->reducer;
+    return reducer->take(reducer->context, (unsigned)(guess - guess->ranges->guesses), batch, sizeof(uint64_t));
+}
+
+static void prepare_samples(struct ft_ranges *ranges, struct ft_guess *guess)
+{
+    const struct pfl_batch *samples = ranges->samples;
+    guess->ranges = ranges;
+    guess->samples = pfl_batch_of(samples->schema->table, samples->source, samples->names);
+    guess->samples.drain = ranges->reducer ? drain_into_part : NULL;
+    guess->samples.consumer = guess;
+}
+
+// Long ranges are made equal, and a multiple of the threads, so that all of those end together.
+static uint64_t choose_length(const struct ft_ranges *ranges, uint64_t records)
+{
+    if (ranges->samples && !ranges->reducer)
+        return SHORTEST_RANGE * FT_BLOCK;
+    uint64_t threads = MIN(pfl_pool_threads(ranges->job->caller->pool), FT_MOST_RANGES_AT_ONCE);
+    uint64_t blocks = records / FT_BLOCK + 1, count = (blocks / (threads * LONGEST_RANGE) + 1) * threads;
+    return MAX((blocks + count - 1) / count, SHORTEST_RANGE) * FT_BLOCK;
 }
 
 pfl_error *ft_ranges_next(struct ft_ranges *ranges, bool *gave_up)
 {
     const struct ft_pass *pass = *ranges->pass;
-    struct step step = {ranges, pass->sorter.file, pass->pairer.best_effort, pass->sorter.read,
+    uint64_t left = pass->sorter.file->records - pass->sorter.read;
+    struct step step = {ranges,
+                        pass->sorter.file,
+                        pass->pairer.best_effort,
+                        pass->sorter.read,
+                        choose_length(ranges, left),
                         .lock = PTHREAD_MUTEX_INITIALIZER};
     give_hints(&step, pass);
-    size_t count = MIN((step.file->records - step.first + FT_RANGE - 1) / FT_RANGE, RANGES_PER_STEP);
+    size_t count = MIN((left + step.length - 1) / step.length, RANGES_PER_STEP);
     struct pfl_pool *pool = ranges->job->caller->pool;
     unsigned slots = pfl_pool_slots(pool, MIN(count, FT_MOST_RANGES_AT_ONCE));
-    const struct pfl_batch *samples = ranges->samples;
-    for (unsigned i = 0; samples && i < slots; i++)
+    for (unsigned i = 0; ranges->samples && i < slots; i++)
         if (!ranges->guesses[i].samples.schema)
-            ranges->guesses[i].samples = pfl_batch_of(samples->schema->table, samples->source, samples->names);
+            prepare_samples(ranges, &ranges->guesses[i]);
     pfl_error *error =
         pfl_pool_run(pool, &(struct pfl_pipeline){&step, count, slots, check_misses, guess_range, settle_range});
     pfl_buffer_free(&step.state);

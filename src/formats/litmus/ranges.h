@@ -7,7 +7,7 @@
 
 #include "formats/litmus/pairer.h"
 #include "formats/litmus/sorter.h"
-#include "table/batch.h"
+#include "import/reader.h"
 
 /** A pass over the records, as far as it has come. */
 struct ft_pass {
@@ -20,13 +20,14 @@ MUST_USE pfl_error *ft_pass_create(const struct ft_file *file, bool best_effort,
 /** Accepts NULL. */
 void ft_pass_destroy(struct ft_pass *pass);
 
-enum { FT_RANGE = 16 * FT_BLOCK, FT_MOST_RANGES_AT_ONCE = 12 };
+enum { FT_MOST_RANGES_AT_ONCE = 16 };
 
-/** Set the first five members in a zeroed one. */
+/** Set the first six members in a zeroed one. */
 struct ft_ranges {
     const struct pfl_job *job;
-    struct ft_pass **pass;     /**< The true one. It is exchanged for that of each range that is accepted. */
-    struct pfl_batch *samples; /**< It must have a `drain`. NULL if none are wanted. */
+    struct ft_pass **pass;             /**< The true one. It is exchanged for that of each range that is accepted. */
+    struct pfl_batch *samples;         /**< It must have a `drain`. NULL if none are wanted. */
+    const struct pfl_reducer *reducer; /**< With one, the samples of a guess go to a part, and do not wait. */
     void *context;
     /** Pairs a block, and adds its samples to `out` unless that is NULL. Several threads call it at once. */
     pfl_error *(*pair)(void *context, struct ft_pairer *pairer, const struct ft_block *block, struct pfl_batch *out);
@@ -35,6 +36,7 @@ struct ft_ranges {
         struct ft_pass *pass;
         struct pfl_buffer start; /**< The state at the start of the range. Empty if there is no guess. */
         struct pfl_batch samples;
+        struct ft_ranges *ranges;
     } guesses[FT_MOST_RANGES_AT_ONCE];
 };
 

@@ -7,8 +7,6 @@ _Static_assert((int)FT_HELD >= LOOK_AHEAD, "a move must stay within the block");
 void ft_sorter_init(struct ft_sorter *sorter, const struct ft_file *file)
 {
     sorter->file = file;
-    for (unsigned id = 0; id < FT_IDS; id++)
-        sorter->time_masks[id] = ft_is_on_clock(id) ? ft_time_mask(file) : 0;
     for (size_t cpu = 0; cpu < COUNT_OF(sorter->clocks); cpu++)
         sorter->clocks[cpu] = (struct ft_clock){UINT64_MAX, UINT64_MAX, UINT64_MAX};
 }
@@ -22,8 +20,7 @@ void ft_sorter_free(struct ft_sorter *sorter)
 
 static bool is_outlier(const struct ft_clock *clock, uint64_t next)
 {
-    bool between = (clock->before < clock->latest) & (clock->latest < next);
-    return unlikely((clock->before < next) > between);
+    return clock->before < next && !(clock->before < clock->latest && clock->latest < next);
 }
 
 static void strike_out(struct ft_sorter *sorter, struct ft_record *record)
@@ -34,18 +31,75 @@ static void strike_out(struct ft_sorter *sorter, struct ft_record *record)
 }
 
 // Each record judges the one before it on its CPU.
-static void check_times(struct ft_sorter *sorter, struct ft_record *records, size_t from, size_t to)
+static void judge_times(struct ft_sorter *sorter, struct ft_record *records, size_t from, size_t to)
 {
-    uint64_t base = sorter->given;
+    uint64_t base = sorter->given, mask = ft_time_mask(sorter->file);
     for (size_t i = from; i < to; i++) {
-        uint64_t mask = sorter->time_masks[records[i].event], time = records[i].word & mask;
-        struct ft_clock *clock = &sorter->clocks[(records[i].cpu + 1U) & mask];
+        if (!ft_is_on_clock(records[i].event))
+            continue;
+        struct ft_clock *clock = &sorter->clocks[records[i].cpu];
+        uint64_t time = records[i].word & mask;
         if (likely(!is_outlier(clock, time)))
             clock->before = clock->latest;
         else if (clock->position != UINT64_MAX)
             strike_out(sorter, &records[clock->position - base]);
         clock->latest = time;
         clock->position = base + i;
+    }
+}
+
+// A CPU's next record finds no fault with the one before if its time is above this.
+static uint64_t floor_of(const struct ft_clock *clock)
+{
+    return clock->before < clock->latest ? clock->latest : UINT64_MAX;
+}
+
+// Raises the floors as far as the times rise on each CPU, and returns where that ends.
+static size_t follow_rising_times(const struct ft_record *records, size_t from, size_t to, uint64_t mask,
+                                  uint64_t *restrict floors)
+{
+    enum { AT_ONCE = 8 };
+    const struct ft_record *record = records + from;
+    for (size_t groups = (to - from) / AT_ONCE; groups; groups--) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < AT_ONCE; i++, record++) {
+            if (unlikely(record->event >= FT_SEND_RESCHED) && !ft_is_on_clock(record->event))
+                continue;
+            uint64_t time = record->word & mask;
+            if (unlikely(time <= floors[record->cpu]))
+                return (size_t)(record - records);
+            floors[record->cpu] = time;
+        }
+    }
+    return (size_t)(record - records);
+}
+
+// Of records whose times rose, only each CPU's last two leave a mark on its clock. Returns where those begin.
+static size_t find_last_times(const struct ft_sorter *sorter, const struct ft_record *records, size_t from, size_t to,
+                              const uint64_t *floors)
+{
+    if (to - from < FT_CPUS)
+        return from;
+    size_t lacking = 0;
+    for (size_t cpu = 0; cpu < FT_CPUS; cpu++)
+        lacking += floors[cpu] != floor_of(&sorter->clocks[cpu]);
+    for (uint16_t found[FT_CPUS] = {0}; lacking && to > from;)
+        if (ft_is_on_clock(records[--to].event))
+            lacking -= ++found[records[to].cpu] == 2;
+    return to;
+}
+
+static void check_times(struct ft_sorter *sorter, struct ft_record *records, size_t from, size_t to)
+{
+    uint64_t floors[FT_CPUS];
+    for (size_t cpu = 0; cpu < FT_CPUS; cpu++)
+        floors[cpu] = floor_of(&sorter->clocks[cpu]);
+    while (from < to) {
+        size_t end = follow_rising_times(records, from, to, ft_time_mask(sorter->file), floors);
+        judge_times(sorter, records, find_last_times(sorter, records, from, end, floors), MIN(end + 1, to));
+        if (end < to)
+            floors[records[end].cpu] = floor_of(&sorter->clocks[records[end].cpu]);
+        from = end + 1;
     }
 }
 
@@ -77,9 +131,9 @@ static pfl_error *judge_from_afar(struct ft_sorter *sorter, unsigned cpu, struct
     while (next == sorter->first_times[cpu].count && sorter->ahead * FT_BLOCK < sorter->file->records)
         TRY(look_ahead(sorter));
     if (next < sorter->first_times[cpu].count &&
-        is_outlier(&sorter->clocks[cpu + 1], sorter->first_times[cpu].at[next].time))
+        is_outlier(&sorter->clocks[cpu], sorter->first_times[cpu].at[next].time))
         strike_out(sorter, record);
-    sorter->clocks[cpu + 1].position = UINT64_MAX;
+    sorter->clocks[cpu].position = UINT64_MAX;
     return NULL;
 }
 
@@ -153,16 +207,36 @@ static void count_hole(struct ft_sorter *sorter, const struct ft_record *records
     sorter->has_missing = true;
 }
 
-static void restore_order(struct ft_sorter *sorter, struct ft_record *records, size_t final, size_t count)
+// How many records from the first on have the numbers that follow each other from `wanted`.
+static size_t count_in_order(const struct ft_record *records, size_t count, uint32_t wanted)
 {
+    size_t i = 0;
+#pragma GCC unroll 8
+    for (; i < count; i++, wanted++)
+        if (unlikely(records[i].sequence != wanted))
+            break;
+    return i;
+}
+
+static void restore_order(struct ft_sorter *sorter, struct ft_block *block, size_t count)
+{
+    struct ft_record *records = block->records;
+    size_t final = block->count, holes = 0;
     uint32_t wanted = sorter->given ? sorter->wanted : records[0].sequence;
     for (size_t i = 0; i < final; wanted = records[i++].sequence + 1) {
-        if (likely(records[i].sequence == wanted))
-            continue;
+        size_t in_order = count_in_order(records + i, final - i, wanted);
+        i += in_order;
+        wanted += (uint32_t)in_order;
+        if (i == final)
+            break;
         fill_gap(sorter, records + i, count - i, wanted);
-        if (records[i].sequence != wanted)
-            count_hole(sorter, records + i, count - i, wanted, sorter->given + i == 1);
+        if (records[i].sequence == wanted)
+            continue;
+        count_hole(sorter, records + i, count - i, wanted, sorter->given + i == 1);
+        block->holes[holes] = (uint16_t)i;
+        holes += i != 0;
     }
+    block->holes[holes] = (uint16_t) final;
     sorter->wanted = wanted;
 }
 
@@ -179,9 +253,9 @@ pfl_error *ft_sorter_next(struct ft_sorter *sorter, struct ft_block *out)
     bool last = sorter->read == sorter->file->records;
     out->count = last ? count : count - FT_HELD;
     for (unsigned cpu = 0; cpu < FT_CPUS && !last; cpu++) // Whatever may move must have been judged.
-        if (sorter->clocks[cpu + 1].position < sorter->given + out->count + LOOK_AHEAD)
-            TRY(judge_from_afar(sorter, cpu, &out->records[sorter->clocks[cpu + 1].position - sorter->given]));
-    restore_order(sorter, out->records, out->count, count);
+        if (sorter->clocks[cpu].position < sorter->given + out->count + LOOK_AHEAD)
+            TRY(judge_from_afar(sorter, cpu, &out->records[sorter->clocks[cpu].position - sorter->given]));
+    restore_order(sorter, out, count);
     sorter->held = out->records + out->count;
     sorter->given += out->count;
     return NULL;
@@ -197,7 +271,7 @@ void ft_sorter_jump(struct ft_sorter *sorter, uint64_t position, const struct ft
 void ft_sorter_describe(const struct ft_sorter *sorter, struct pfl_buffer *out)
 {
     pfl_put(out, (uint64_t[]){sorter->read, sorter->given, sorter->wanted}, 3 * sizeof(uint64_t));
-    pfl_put(out, sorter->clocks + 1, FT_CPUS * sizeof *sorter->clocks);
+    pfl_put(out, sorter->clocks, sizeof sorter->clocks);
     pfl_put(out, sorter->held, (sorter->read - sorter->given) * sizeof *sorter->held);
 }
 

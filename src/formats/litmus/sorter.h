@@ -10,6 +10,8 @@ enum { FT_BLOCK = 16384, FT_HELD = 2048 };
 
 struct ft_block {
     size_t count; /**< The records that are final. Those held back follow them. */
+    /** The places after the first where a number does not follow the one before, and then `count`. */
+    uint16_t holes[FT_HELD + FT_BLOCK];
     struct ft_record records[FT_HELD + FT_BLOCK];
 };
 
@@ -28,8 +30,7 @@ struct ft_sorter {
     uint64_t read, given; /**< Records. */
     const struct ft_record *held;
     uint32_t wanted;
-    struct ft_clock clocks[FT_CPUS + 1]; /**< By CPU plus one. The first takes the records that are on no clock. */
-    uint64_t time_masks[FT_IDS];         /**< 0 for those records, which spares a branch. */
+    struct ft_clock clocks[FT_CPUS];
 
     uint64_t ahead; /**< The first block that the look-ahead has not seen. */
     struct ft_record *ahead_records;

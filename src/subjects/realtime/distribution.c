@@ -54,6 +54,8 @@ pfl_error *pfl_distribution_add(struct pfl_distribution *distribution, double va
 // Two ordered lists merge in linear time. A short one waits for more, so that many cost no more than sorting them.
 pfl_error *pfl_distribution_merge(struct pfl_distribution *distribution, const struct pfl_distribution *more)
 {
+    TRY(VEC_RESERVE(&distribution->values, distribution->values.count + more->values.count));
+    distribution->sorted = distribution->values.count ? distribution->sorted : more->sorted;
     for (size_t i = 0; i < more->values.count; i++)
         TRY(append(distribution, more->values.at[i].value, more->values.at[i].count));
     return distribution->values.count - distribution->sorted < distribution->sorted / 8
@@ -140,29 +142,76 @@ void pfl_counter_free(struct pfl_counter *counter)
     *counter = (struct pfl_counter){0};
 }
 
+static pfl_error *widen(struct pfl_counter *counter, uint32_t limit)
+{
+    uint8_t *small = realloc(counter->small, limit);
+    if (!small)
+        return pfl_no_memory();
+    memset(small + counter->limit, 0, limit - counter->limit);
+    counter->small = small;
+    counter->limit = limit;
+    counter->misses = 0;
+    return NULL;
+}
+
+static pfl_error *add_to_list(struct pfl_counter *counter, double value, int64_t count)
+{
+    return (counter->is_part ? append : pfl_distribution_add)(&counter->distribution, value, count);
+}
+
 // The range of small values doubles once enough have missed it to pay for the room.
 pfl_error *pfl_counter_add_slow(struct pfl_counter *counter, uint64_t value)
 {
     if (value < counter->limit)
-        return pfl_distribution_add(&counter->distribution, (double)value, UINT8_MAX + 1);
-    if (value < LAST_LIMIT && ++counter->misses > counter->limit / BYTES_PER_MISS) {
-        uint32_t limit = MAX(counter->limit * 2, FIRST_LIMIT);
-        uint8_t *small = realloc(counter->small, limit);
-        if (!small)
-            return pfl_no_memory();
-        memset(small + counter->limit, 0, limit - counter->limit);
-        *counter = (struct pfl_counter){small, limit, 0, counter->distribution};
-    }
-    return pfl_distribution_add(&counter->distribution, (double)value, 1);
+        return add_to_list(counter, (double)value, UINT8_MAX + 1);
+    if (value < LAST_LIMIT && ++counter->misses > counter->limit / BYTES_PER_MISS)
+        TRY(widen(counter, MAX(counter->limit * 2, FIRST_LIMIT)));
+    return add_to_list(counter, (double)value, 1);
 }
 
-pfl_error *pfl_counter_finish(struct pfl_counter *counter, struct pfl_distribution *out)
+static pfl_error *add_cells(struct pfl_counter *counter, const struct pfl_counter *more)
 {
+    typedef uint8_t cells __attribute__((vector_size(16), aligned(1), may_alias));
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    if (counter->limit < more->limit)
+        TRY(widen(counter, more->limit));
+    for (uint32_t first = 0; first < more->limit; first += sizeof(cells)) {
+        cells added = *(const cells *)(more->small + first), sum = *(cells *)(counter->small + first) += added;
+        halves carries = (halves)(sum < added);
+        for (uint32_t i = 0; unlikely(carries[0] | carries[1]) && i < sizeof(cells); i++)
+            if (sum[i] < added[i])
+                TRY(add_to_list(counter, first + i, UINT8_MAX + 1));
+    }
+    return NULL;
+}
+
+pfl_error *pfl_counter_move(struct pfl_counter *counter, struct pfl_counter *more)
+{
+    TRY(counter ? add_cells(counter, more) : NULL);
+    for (size_t i = 0; counter && i < more->distribution.values.count; i++) {
+        struct pfl_value_count next = more->distribution.values.at[i];
+        TRY(next.count == 1 && next.value < LAST_LIMIT ? pfl_counter_add(counter, (uint64_t)next.value)
+                                                       : add_to_list(counter, next.value, next.count));
+    }
+    if (more->limit)
+        memset(more->small, 0, more->limit);
+    more->distribution.values.count = 0;
+    more->distribution.count = 0;
+    return NULL;
+}
+
+pfl_error *pfl_counter_finish(struct pfl_counter *counter)
+{
+    struct pfl_distribution *out = &counter->distribution;
+    TRY(pfl_distribution_sort(out));
+    size_t count = 0;
+    for (uint32_t value = 0; value < counter->limit; value++)
+        count += counter->small[value] != 0;
+    TRY(VEC_RESERVE(&out->values, out->values.count + count));
     for (uint32_t value = 0; value < counter->limit; value++)
         if (counter->small[value])
             TRY(append(out, value, counter->small[value]));
-    out->sorted = out->values.count;
-    TRY(pfl_distribution_merge(out, &counter->distribution));
-    pfl_counter_free(counter);
+    free(TAKE(counter->small));
+    counter->limit = 0;
     return pfl_distribution_sort(out);
 }

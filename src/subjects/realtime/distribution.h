@@ -40,6 +40,7 @@ void pfl_distribution_draw(struct pfl_distribution *distribution, struct pfl_dra
 struct pfl_counter {
     uint8_t *small;
     uint32_t limit, misses;
+    bool is_part; /**< It will be moved into another, so its distribution need not be kept short. */
     struct pfl_distribution distribution;
 };
 
@@ -51,5 +52,9 @@ MUST_USE static inline pfl_error *pfl_counter_add(struct pfl_counter *counter, u
     return likely(value < counter->limit && ++counter->small[value]) ? NULL : pfl_counter_add_slow(counter, value);
 }
 
-/** Moves all that was counted into an empty distribution, and sorts it. */
-MUST_USE pfl_error *pfl_counter_finish(struct pfl_counter *counter, struct pfl_distribution *out);
+/** Adds all that `more` has counted, and empties that, which keeps its room. Without a `counter`, it only empties it.
+ */
+MUST_USE pfl_error *pfl_counter_move(struct pfl_counter *counter, struct pfl_counter *more);
+
+/** Moves all that was counted into its `distribution`, and sorts that. */
+MUST_USE pfl_error *pfl_counter_finish(struct pfl_counter *counter);

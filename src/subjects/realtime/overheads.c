@@ -1,6 +1,7 @@
 // The statistics of an overhead trace. Samples are counted by value as they come, and none is kept.
 #include <stdio.h>
 
+#include "base/bytes.h"
 #include "base/number.h"
 #include "import/labels.h"
 #include "subjects/realtime/groups.h"
@@ -8,7 +9,8 @@
 #include "subjects/realtime/subject.h"
 #include "subjects/realtime/tables.h"
 
-enum { CPUS = 256 };
+/** For a few records, no other thread is woken. */
+enum { CPUS = 256, FEW_RECORDS = 1 << 18 };
 
 #define STATISTICS &TABLE_overheads, &TABLE_overheads_by_cpu, &TABLE_overhead_histogram, &TABLE_overhead_cdf
 
@@ -17,9 +19,40 @@ struct overheads {
     struct pfl_study *study;
     uint32_t cpu_mask;                           /**< 0 unless CPUs must be told apart. */
     struct pfl_counter *counters[PFL_EVENT_IDS]; /**< By event, then by CPU. */
+    struct pfl_counter *parts[PFL_MOST_PARTS];   /**< By part, then by event. */
+    struct pfl_reducer reducer;
     VEC(struct overhead_losses_row) losses;
     struct pfl_series_set set;
 };
+
+static pfl_error *take_part(void *state, unsigned part, const struct pfl_batch *batch, size_t stride)
+{
+    struct overheads *overheads = state;
+    if (!overheads->parts[part]) {
+        TRY(ALLOCATE(overheads->parts[part], PFL_EVENT_IDS));
+        for (size_t id = 0; id < PFL_EVENT_IDS; id++)
+            overheads->parts[part][id].is_part = true;
+    }
+    struct pfl_counter *counters = overheads->parts[part];
+    struct overhead_samples_arrays samples = overhead_samples_of(batch);
+    for (size_t i = 0, rows = batch->rows; i < rows; i++)
+        TRY(pfl_counter_add(&counters[samples.id[i]], load64((const char *)samples.raw + i * stride, false)));
+    return NULL;
+}
+
+static pfl_error *settle_part(void *state, unsigned part, pfl_table table, bool counts)
+{
+    struct overheads *overheads = state;
+    for (size_t id = 0; overheads->parts[part] && id < PFL_EVENT_IDS; id++) {
+        struct pfl_counter *more = &overheads->parts[part][id];
+        if (!more->limit && !more->distribution.count)
+            continue;
+        if (!overheads->counters[id])
+            TRY(ALLOCATE(overheads->counters[id], 1));
+        TRY(pfl_counter_move(counts ? overheads->counters[id] : NULL, more));
+    }
+    return NULL;
+}
 
 static pfl_error *create(struct pfl_study *study, void **state)
 {
@@ -30,8 +63,14 @@ static pfl_error *create(struct pfl_study *study, void **state)
     // A cut draws CPU by CPU, so that both tables describe the same samples.
     bool by_cpu = pfl_study_wants(study, TABLE_overheads_by_cpu) && !study->questions->for_page;
     overheads->cpu_mask = by_cpu || study->source->settings->options.equal_samples ? CPUS - 1 : 0;
-    study->request.columns[TABLE_overhead_samples] |=
-        PFL_BIT(overhead_samples_id) | PFL_BIT(overhead_samples_cpu) | PFL_BIT(overhead_samples_raw);
+    uint64_t columns = PFL_BIT(overhead_samples_id) | PFL_BIT(overhead_samples_raw);
+    if (overheads->cpu_mask) { // Parts by CPU would cost more to add up than to count.
+        study->request.columns[TABLE_overhead_samples] |= columns | PFL_BIT(overhead_samples_cpu);
+    } else {
+        overheads->reducer = (struct pfl_reducer){overheads, .take = take_part, .settle = settle_part};
+        overheads->reducer.columns[TABLE_overhead_samples] = columns;
+        study->request.reducer = &overheads->reducer;
+    }
     study->request.columns[TABLE_overhead_losses] = PFL_ALL_COLUMNS;
     return NULL;
 }
@@ -48,7 +87,7 @@ static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *bat
         struct pfl_counter **counters = &overheads->counters[samples.id[i]];
         if (unlikely(!*counters))
             TRY(ALLOCATE(*counters, mask + 1));
-        TRY(pfl_counter_add(&(*counters)[samples.cpu[i] & mask], samples.raw[i]));
+        TRY(pfl_counter_add(&(*counters)[mask ? samples.cpu[i] & mask : 0], samples.raw[i]));
     }
     return NULL;
 }
@@ -68,14 +107,25 @@ static int64_t count_records(const struct pfl_study *study)
     return isnan(records) ? 0 : (int64_t)records;
 }
 
-static pfl_error *take_samples(struct overheads *overheads, struct pfl_series *series)
+static pfl_error *finish_counters(void *context, size_t id, unsigned slot)
 {
-    struct pfl_counter *counters = overheads->counters[series->id];
-    if (counters)
-        TRY(pfl_counter_finish(&counters[series->cpu & overheads->cpu_mask], &series->distribution));
+    const struct overheads *overheads = context;
+    for (size_t cpu = 0; overheads->counters[id] && cpu <= overheads->cpu_mask; cpu++)
+        TRY(pfl_counter_finish(&overheads->counters[id][cpu]));
+    return NULL;
+}
+
+static void take_samples(struct overheads *overheads, struct pfl_series *series)
+{
+    if (!overheads->counters[series->id])
+        return;
+    struct pfl_counter *counter = &overheads->counters[series->id][series->cpu & overheads->cpu_mask];
+    series->distribution = counter->distribution;
+    counter->distribution = (struct pfl_distribution){0};
     for (size_t i = 0; !isnan(series->cpu_mhz) && i < series->distribution.values.count; i++)
         series->distribution.values.at[i].value = series->distribution.values.at[i].value * 1000 / series->cpu_mhz;
-    return NULL;
+    series->distribution.sorted =
+        isnan(series->cpu_mhz) ? series->distribution.sorted : 0; // Rounding may make some equal.
 }
 
 // The rows of an event follow each other, and the `first` of them counts the trace.
@@ -92,9 +142,8 @@ static pfl_error *add_cpu(struct overheads *overheads, struct overhead_losses_ro
                                 .records = count_records(study),
                                 .missing_records = count_missing_records(study)};
     snprintf(series.event, sizeof series.event, "%s", pfl_dict_cstr(&study->source->names, row.event));
-    pfl_error *error = take_samples(overheads, &series);
-    if (!error && overheads->cpu_mask)
-        error = pfl_series_add(&overheads->set, &series);
+    take_samples(overheads, &series);
+    pfl_error *error = overheads->cpu_mask ? pfl_series_add(&overheads->set, &series) : NULL;
     series.cpu = PFL_NONE;
     if (!first)
         series.traces = series.records = series.missing_records = 0;
@@ -163,6 +212,9 @@ static pfl_error *finish(void *state)
 {
     struct overheads *overheads = state;
     struct pfl_study *study = overheads->study;
+    struct pfl_pool *pool = study->job->caller->pool;
+    unsigned slots = count_records(study) < FEW_RECORDS || pfl_pool_threads(pool) == 1 ? 1 : PFL_EVENT_IDS;
+    TRY(pfl_pool_run(pool, &(struct pfl_pipeline){overheads, PFL_EVENT_IDS, slots, NULL, finish_counters}));
     const struct overhead_losses_row *losses = overheads->losses.at;
     for (size_t i = 0; i < overheads->losses.count; i++)
         TRY(add_cpu(overheads, losses[i], i == 0 || losses[i - 1].id != losses[i].id));
@@ -193,6 +245,11 @@ static void destroy(void *state)
         for (size_t cpu = 0; overheads->counters[id] && cpu <= overheads->cpu_mask; cpu++)
             pfl_counter_free(&overheads->counters[id][cpu]);
         free(overheads->counters[id]);
+    }
+    for (size_t part = 0; part < PFL_MOST_PARTS; part++) {
+        for (size_t id = 0; overheads->parts[part] && id < PFL_EVENT_IDS; id++)
+            pfl_counter_free(&overheads->parts[part][id]);
+        free(overheads->parts[part]);
     }
     free(overheads->losses.at);
     pfl_series_set_free(&overheads->set);
