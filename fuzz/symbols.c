@@ -29,7 +29,10 @@ static enum pfl_unwind_step step(struct fuzz_input *input, const struct pfl_elf 
     const struct pfl_machine *machine = unwinder->machine;
     uint64_t address = unwinder->registers[machine->pc] - !unwinder->interrupted;
     SCOPED_FREE struct pfl_rule *rule = NULL;
-    fuzz_ok(input, pfl_rule_from_cfi(cfi, machine, address, &rule));
+    struct pfl_unwind_index index = pfl_unwind_index_of(file);
+    fuzz_ok(input, pfl_rule_from_eh_frame(&index, machine, address, &rule));
+    if (!rule)
+        fuzz_ok(input, pfl_rule_from_cfi(cfi, machine, address, &rule));
     if (!rule)
         fuzz_ok(input, pfl_rule_for_stub(file, machine, address, &rule));
     if (rule)

@@ -16,6 +16,7 @@ struct slot {
 // A pipeline under way. The pool's lock guards all of it.
 struct run {
     const struct pfl_pipeline *pipeline;
+    pthread_t owner;
     struct run *older;
     const struct run *outer; /**< The run in one of whose stages it was begun, or NULL. */
     struct slot *slots;
@@ -189,7 +190,8 @@ static void start_next(struct pfl_pool *pool, struct run *run)
 // Does one piece of the run, if it has any to give. Called with the lock held.
 static bool step(struct pfl_pool *pool, struct run *run)
 {
-    bool commit = can_commit(run);
+    bool commit = can_commit(run) && (!run->pipeline->commits_on_caller || pthread_equal(run->owner, pthread_self()) ||
+                                      run->owner_waits || !can_start(run));
     if (!commit && !can_start(run))
         return false;
     const struct run *before = current;
@@ -237,8 +239,11 @@ static void *serve(void *argument)
 
 pfl_error *pfl_pool_run(struct pfl_pool *pool, const struct pfl_pipeline *pipeline)
 {
-    struct run run = {
-        .pipeline = pipeline, .outer = current, .count = pipeline->count, .changed = PTHREAD_COND_INITIALIZER};
+    struct run run = {.pipeline = pipeline,
+                      .owner = pthread_self(),
+                      .outer = current,
+                      .count = pipeline->count,
+                      .changed = PTHREAD_COND_INITIALIZER};
     TRY(ALLOCATE(run.slots, pipeline->slots));
     pthread_mutex_lock(&pool->lock);
     run.older = pool->newest;

@@ -28,6 +28,8 @@ struct pfl_pipeline {
     pfl_error *(*work)(void *context, size_t index, unsigned slot);
     /** One at a time, in order. */
     pfl_error *(*commit)(void *context, size_t index, unsigned slot);
+    /** Others commit only when they have nothing to start, so that what commits use stays in the caller's cache. */
+    bool commits_on_caller;
 };
 
 /**

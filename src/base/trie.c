@@ -10,14 +10,11 @@ static bool holds(size_t entries, size_t nodes)
     return entries <= SPARSE_UP_TO ? nodes * 4 <= entries : nodes * 4 <= entries * 3;
 }
 
-bool pfl_trie_has_room(const struct pfl_trie *trie, size_t more)
-{
-    return trie->entries && holds((size_t)trie->mask + 1, trie->count + more);
-}
-
-pfl_error *pfl_trie_enlarge(const struct pfl_trie *trie, size_t more, struct pfl_trie *out)
+pfl_error *pfl_trie_reserve(struct pfl_trie *trie, size_t more)
 {
     size_t size = trie->entries ? (size_t)trie->mask + 1 : 64, need = trie->count + more;
+    if (trie->entries && holds(size, need))
+        return NULL;
     while (!holds(size, need))
         size *= 2;
     if (size > UINT32_MAX)
@@ -33,19 +30,9 @@ pfl_error *pfl_trie_enlarge(const struct pfl_trie *trie, size_t more, struct pfl
         if (entry.stored)
             pfl_trie_put(&larger, entry.parent, entry.label, trie->hashes[i], entry.stored - 1);
     }
-    *out = larger;
-    larger = (struct pfl_trie){0};
-    return NULL;
-}
-
-pfl_error *pfl_trie_reserve(struct pfl_trie *trie, size_t more)
-{
-    if (pfl_trie_has_room(trie, more))
-        return NULL;
-    struct pfl_trie larger;
-    TRY(pfl_trie_enlarge(trie, more, &larger));
     pfl_trie_free(trie);
     *trie = larger;
+    larger = (struct pfl_trie){0};
     return NULL;
 }
 

@@ -21,9 +21,6 @@ struct pfl_trie {
 
 /** Makes room for `more` new nodes. */
 MUST_USE pfl_error *pfl_trie_reserve(struct pfl_trie *trie, size_t more);
-/** The same in two halves, for a trie that others read meanwhile: `out` is a copy that has the room. */
-bool pfl_trie_has_room(const struct pfl_trie *trie, size_t more);
-MUST_USE pfl_error *pfl_trie_enlarge(const struct pfl_trie *trie, size_t more, struct pfl_trie *out);
 void pfl_trie_free(struct pfl_trie *trie);
 
 static inline struct pfl_trie_entry *pfl_trie_seek(const struct pfl_trie *trie, uint32_t parent, uint64_t label,
@@ -42,24 +39,11 @@ static inline uint32_t pfl_trie_find(const struct pfl_trie *trie, uint32_t paren
     return pfl_trie_seek(trie, parent, label, hash)->stored - 1;
 }
 
-/** The same while another thread may be adding nodes. */
-static inline uint32_t pfl_trie_peek(const struct pfl_trie *trie, uint32_t parent, uint64_t label, uint32_t hash)
-{
-    for (uint32_t i = hash;; i++) {
-        const struct pfl_trie_entry *entry = &trie->entries[i & trie->mask];
-        uint32_t stored = __atomic_load_n(&entry->stored, __ATOMIC_ACQUIRE);
-        if (!stored || likely(!((entry->label ^ label) | (entry->parent ^ parent))))
-            return stored - 1;
-    }
-}
-
 /** Adds a node that is not there. */
 static inline void pfl_trie_put(struct pfl_trie *trie, uint32_t parent, uint64_t label, uint32_t hash, uint32_t node)
 {
     struct pfl_trie_entry *entry = pfl_trie_seek(trie, parent, label, hash);
-    entry->label = label;
-    entry->parent = parent;
-    __atomic_store_n(&entry->stored, node + 1, __ATOMIC_RELEASE);
+    *entry = (struct pfl_trie_entry){label, parent, node + 1};
     trie->hashes[entry - trie->entries] = hash;
     trie->count++;
 }
@@ -68,12 +52,4 @@ static inline void pfl_trie_put(struct pfl_trie *trie, uint32_t parent, uint64_t
 static ALWAYS_INLINE void pfl_trie_prefetch(const struct pfl_trie *trie, uint32_t hash)
 {
     __builtin_prefetch(&trie->entries[hash & trie->mask]);
-}
-
-/** For a node that is likely new. The search for a free entry often runs into the next cache line. */
-static ALWAYS_INLINE void pfl_trie_prefetch_new(const struct pfl_trie *trie, uint32_t hash)
-{
-    pfl_trie_prefetch(trie, hash);
-    pfl_trie_prefetch(trie, hash + 4);
-    __builtin_prefetch(&trie->hashes[hash & trie->mask]);
 }

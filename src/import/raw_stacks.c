@@ -18,29 +18,17 @@ size_t pfl_raw_stacks_size(const struct pfl_raw_stacks *raw)
     return size;
 }
 
-static ALWAYS_INLINE pfl_error *add_item(struct pfl_paged_array *array, size_t size, uint32_t *out)
+pfl_error *pfl_add_page(struct pfl_paged_array *array, size_t size)
 {
     uint64_t place = (uint64_t)array->count + (1 << PFL_FIRST_PAGE_BITS);
-    if (unlikely(array->count == PFL_TRUNCATED_ROOT))
-        return pfl_no_memory();
-    if (unlikely(!(place & (place - 1))) &&
-        !(array->pages[__builtin_ctzll(place) - PFL_FIRST_PAGE_BITS] = pfl_allocate_large(place * size)))
-        return pfl_no_memory();
-    *out = array->count++;
-    return NULL;
+    void **page = &array->pages[__builtin_ctzll(place) - PFL_FIRST_PAGE_BITS];
+    return place <= UINT32_MAX && (*page = pfl_allocate_large(place * size)) ? NULL : pfl_no_memory();
 }
 
 pfl_error *pfl_add_site(struct pfl_raw_stacks *raw, uint32_t binary, uint64_t offset, uint32_t *out)
 {
-    TRY(add_item(&raw->sites, sizeof(struct pfl_site), out));
+    TRY(pfl_add_paged_item(&raw->sites, sizeof(struct pfl_site), out));
     *pfl_site_at(raw, *out) = (struct pfl_site){.offset = offset, .binary = binary};
-    return NULL;
-}
-
-pfl_error *pfl_add_raw_stack(struct pfl_raw_stacks *raw, uint32_t parent, uint32_t site, uint32_t *out)
-{
-    TRY(add_item(&raw->stacks, sizeof(struct pfl_raw_stack), out));
-    *pfl_raw_stack_at(raw, *out) = (struct pfl_raw_stack){parent, site};
     return NULL;
 }
 
@@ -92,20 +80,56 @@ static ALWAYS_INLINE pfl_error *write_rows(struct pfl_stack_writer *writer, uint
     return NULL;
 }
 
+// Does what write_rows() would, for the raw stacks from `next` on whose sites are met and whose rows fit the batch.
+static uint32_t write_usual_stacks(struct pfl_stack_writer *writer, uint32_t next, uint32_t end)
+{
+    enum { AHEAD = 12 };
+    struct pfl_batch *batch = writer->stacks;
+    if (!batch || batch->rows == batch->capacity)
+        return next;
+    const struct stacks_arrays out = stacks_of(batch);
+    const struct pfl_frame_range *site_frames = writer->site_frames.at;
+    const size_t sites = writer->site_frames.count;
+    const struct pfl_raw_stack *raw = pfl_raw_stack_at(writer->raw, next);
+    uint32_t *numbers = writer->numbers.at, unchanged = writer->unchanged, number = writer->stack_count;
+    size_t row = batch->rows, last_row = row + MIN(batch->capacity - row, PFL_TRUNCATED_ROOT - 1 - number);
+    for (end = next + MIN(end - next, pfl_rest_of_page(next)); next < end; next++, raw++) {
+        if (end - next > AHEAD && raw[AHEAD].site < sites) {
+            __builtin_prefetch(&site_frames[raw[AHEAD].site]);
+            if (unchanged < next && raw[AHEAD].parent < next)
+                __builtin_prefetch(&numbers[raw[AHEAD].parent]);
+        }
+        struct pfl_frame_range frames = raw->site < sites ? site_frames[raw->site] : (struct pfl_frame_range){0};
+        if (unlikely(!frames.count || frames.count > last_row - row))
+            break;
+        uint32_t stack =
+            raw->parent >= unchanged && raw->parent < PFL_TRUNCATED_ROOT ? numbers[raw->parent] : raw->parent;
+        for (uint32_t i = 0; i < frames.count; i++, row++) {
+            out.truncated[row] = stack == PFL_TRUNCATED_ROOT;
+            out.parent[row] = stack == PFL_TRUNCATED_ROOT ? PFL_NONE : stack;
+            out.frame[row] = frames.first + i;
+            out.stack[row] = stack = number++;
+        }
+        if (stack == next)
+            unchanged = next + 1;
+        else
+            numbers[next] = stack;
+    }
+    batch->rows = row;
+    writer->unchanged = unchanged;
+    writer->stack_count = number;
+    return next;
+}
+
 pfl_error *pfl_write_stacks_below(struct pfl_stack_writer *writer, uint32_t end)
 {
-    enum { AHEAD = 16 };
     TRY(VEC_RESERVE(&writer->numbers, end));
     uint32_t *numbers = writer->numbers.at;
-    for (uint32_t next = (uint32_t)writer->numbers.count; next < end; next++) {
+    for (uint32_t next = (uint32_t)writer->numbers.count;
+         next < end && (next = write_usual_stacks(writer, next, end)) < end; next++) {
         struct pfl_raw_stack raw = *pfl_raw_stack_at(writer->raw, next);
-        uint32_t stack = raw.parent;
-        if (stack >= writer->unchanged && stack < PFL_TRUNCATED_ROOT) {
-            uint32_t later = end - next > AHEAD ? pfl_raw_stack_at(writer->raw, next + AHEAD)->parent : PFL_NONE;
-            if (later < next)
-                __builtin_prefetch(&numbers[later]);
-            stack = numbers[stack];
-        }
+        uint32_t stack =
+            raw.parent >= writer->unchanged && raw.parent < PFL_TRUNCATED_ROOT ? numbers[raw.parent] : raw.parent;
         TRY(write_rows(writer, raw.site, &stack));
         if (stack == next) // No inlined call so far.
             writer->unchanged = next + 1;

@@ -49,6 +49,24 @@ static inline void *pfl_paged_item(const struct pfl_paged_array *array, uint32_t
     return (char *)array->pages[top - PFL_FIRST_PAGE_BITS] + (place - (UINT64_C(1) << top)) * size;
 }
 
+/** How many items, from this one on, lie one after another. */
+static inline uint32_t pfl_rest_of_page(uint32_t index)
+{
+    uint64_t place = (uint64_t)index + (1 << PFL_FIRST_PAGE_BITS);
+    return (uint32_t)((UINT64_C(2) << (63 - __builtin_clzll(place))) - place);
+}
+
+MUST_USE pfl_error *pfl_add_page(struct pfl_paged_array *array, size_t size);
+
+MUST_USE static inline pfl_error *pfl_add_paged_item(struct pfl_paged_array *array, size_t size, uint32_t *out)
+{
+    uint64_t place = (uint64_t)array->count + (1 << PFL_FIRST_PAGE_BITS);
+    if (unlikely(!(place & (place - 1))))
+        TRY(pfl_add_page(array, size));
+    *out = array->count++;
+    return NULL;
+}
+
 static inline struct pfl_raw_stack *pfl_raw_stack_at(const struct pfl_raw_stacks *raw, uint32_t stack)
 {
     return pfl_paged_item(&raw->stacks, stack, sizeof(struct pfl_raw_stack));
@@ -61,7 +79,14 @@ static inline struct pfl_site *pfl_site_at(const struct pfl_raw_stacks *raw, uin
 
 /** These give the next number. The reader looks up whether it has added the same before. */
 MUST_USE pfl_error *pfl_add_site(struct pfl_raw_stacks *raw, uint32_t binary, uint64_t offset, uint32_t *out);
-MUST_USE pfl_error *pfl_add_raw_stack(struct pfl_raw_stacks *raw, uint32_t parent, uint32_t site, uint32_t *out);
+
+MUST_USE static inline pfl_error *pfl_add_raw_stack(struct pfl_raw_stacks *raw, uint32_t parent, uint32_t site,
+                                                    uint32_t *out)
+{
+    TRY(pfl_add_paged_item(&raw->stacks, sizeof(struct pfl_raw_stack), out));
+    *pfl_raw_stack_at(raw, *out) = (struct pfl_raw_stack){parent, site};
+    return NULL;
+}
 
 struct pfl_frame_range {
     uint32_t first, count;

@@ -3,18 +3,14 @@
 #include "base/bytes.h"
 #include "symbols/dwarf/reader.h"
 #include "symbols/embedded.h"
-#include "symbols/rules.h"
 #include "symbols/search.h"
 
 void pfl_module_unload(struct pfl_module *module)
 {
     pfl_dwarf_destroy(module->dwarf);
     pfl_debug_frame_close(&module->debug_frame);
-    for (size_t i = 0; i < module->rules.count; i++)
-        free(module->rules.at[i]);
-    free(module->rules.at);
+    pfl_rule_set_free(&module->rules);
     pfl_map_free(&module->rule_index);
-    pfl_map_free(&module->rules_by_hash);
     dwarf_cfi_end(module->cfi);
     pfl_symtab_free(&module->symtab);
     free(module->segments.at);
@@ -203,43 +199,36 @@ static pfl_error *make_rule(struct pfl_module *module, const struct pfl_machine 
     return pfl_rule_from_cfi(pfl_debug_frame_of(file->path, &module->debug_frame), machine, address, out);
 }
 
-// Thousands of addresses have a few hundred rules between them. Kept once, those stay in the cache.
-static pfl_error *merge_last_rule(struct pfl_module *module, size_t *index)
-{
-    struct pfl_rule *rule = module->rules.at[*index];
-    if (!rule || !rule->plainly_saved || rule->cfa.how != PFL_IS_OFFSET)
-        return NULL;
-    uint64_t hash = pfl_hash(rule->plainly_saved, (uint64_t)rule->cfa.offset << 8 | rule->cfa.target);
-    uint32_t earlier = pfl_map_get(&module->rules_by_hash, 0, hash);
-    if (earlier == PFL_NONE || !pfl_same_plain_rule(rule, module->rules.at[earlier]))
-        return pfl_map_put(&module->rules_by_hash, 0, hash, *index);
-    free(module->rules.at[--module->rules.count]);
-    *index = earlier;
-    return NULL;
-}
-
 static pfl_error *find_or_make_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t address,
                                     const struct pfl_rule **out)
 {
     size_t index = pfl_map_get(&module->rule_index, 0, address);
     if (index == PFL_NONE) {
-        index = module->rules.count;
-        TRY(VEC_PUSH(&module->rules, NULL));
-        TRY(make_rule(module, machine, address, &module->rules.at[index]));
-        TRY(merge_last_rule(module, &index));
+        struct pfl_rule *rule;
+        TRY(make_rule(module, machine, address, &rule));
+        TRY(pfl_rule_set_add(&module->rules, rule, &index));
         TRY(pfl_map_put(&module->rule_index, 0, address, index));
     }
-    *out = module->rules.at[index];
+    *out = module->rules.rules.at[index];
     return NULL;
 }
 
 pfl_error *pfl_module_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t offset,
-                           const struct pfl_rule **out)
+                           struct pfl_rule_set *own, const struct pfl_rule **out)
 {
     uint64_t address;
     *out = NULL;
     if (module->mapped.header.e_machine != machine->elf_machine || !pfl_module_address(module, offset, &address))
         return NULL;
+    struct pfl_rule *usual = NULL;
+    if (!module->go.count)
+        TRY(pfl_rule_from_eh_frame(&module->unwind_index, machine, address, &usual));
+    if (usual) {
+        size_t index;
+        TRY(pfl_rule_set_add(own, usual, &index));
+        *out = own->rules.at[index];
+        return NULL;
+    }
     pthread_mutex_lock(&module->cfi_lock);
     pfl_error *error = find_or_make_rule(module, machine, address, out);
     pthread_mutex_unlock(&module->cfi_lock);

@@ -8,6 +8,7 @@
 #include "symbols/debug_frame.h"
 #include "symbols/go_table.h"
 #include "symbols/place.h"
+#include "symbols/rules.h"
 #include "symbols/symtab.h"
 #include "symbols/unwind.h"
 #include "symbols/unwind_index.h"
@@ -46,9 +47,8 @@ struct pfl_module {
     bool cfi_opened;
     Dwarf_CFI *cfi;
     struct pfl_debug_frame debug_frame;
-    struct pfl_map rule_index;    /**< By address. */
-    struct pfl_map rules_by_hash; /**< Of the plain ones. */
-    VEC(struct pfl_rule *) rules;
+    struct pfl_map rule_index; /**< By address. */
+    struct pfl_rule_set rules;
 };
 
 /** A file that is missing or of no use is not an error: the module says so, and has no names. */
@@ -73,6 +73,6 @@ MUST_USE pfl_error *pfl_module_places(struct pfl_module *module, uint64_t addres
 MUST_USE pfl_error *pfl_module_prepare(struct pfl_module *module, const struct pfl_job *job, const uint64_t *addresses,
                                        size_t count, bool with_lines);
 
-/** The rule at an offset in the file, or NULL. It lives as long as the module. */
+/** The rule at an offset in the file, or NULL. It lives as long as the module and `own`, which is this thread's. */
 MUST_USE pfl_error *pfl_module_rule(struct pfl_module *module, const struct pfl_machine *machine, uint64_t offset,
-                                    const struct pfl_rule **out);
+                                    struct pfl_rule_set *own, const struct pfl_rule **out);

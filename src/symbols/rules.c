@@ -103,8 +103,16 @@ static void note_if_plain(const struct pfl_machine *machine, const struct draft 
         head->lowest = MIN(head->lowest, save->offset);
         head->highest = MAX(head->highest, save->offset);
     }
-    if (machine->word == sizeof(uint64_t) && !head->signal_frame && (saved & (UINT64_C(1) << head->return_register)))
-        head->plainly_saved = saved;
+    if (machine->word != sizeof(uint64_t) || head->signal_frame || !(saved & (UINT64_C(1) << head->return_register)))
+        return;
+    head->plainly_saved = saved;
+    head->is_quick = !head->outermost && head->cfa.how == PFL_IS_OFFSET &&
+                     (head->cfa.target == machine->sp || head->cfa.target == machine->fp);
+    unsigned fp = saved & (UINT64_C(1) << machine->fp) ? machine->fp : head->return_register;
+    for (const struct pfl_save *save = draft->saves; save < draft->saves + head->save_count; save++) {
+        head->return_offset = save->target == head->return_register ? save->offset : head->return_offset;
+        head->fp_offset = save->target == fp ? save->offset : head->fp_offset;
+    }
 }
 
 pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, uint64_t address, struct pfl_rule **out)
@@ -118,6 +126,25 @@ pfl_error *pfl_rule_from_cfi(Dwarf_CFI *cfi, const struct pfl_machine *machine, 
     // That libdw runs out of memory is no error here: it asks for gigabytes when a damaged entry names a huge register.
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0 || !read_frame(frame, machine, &head, &draft))
         return NULL;
+    note_if_plain(machine, &draft, &head);
+    return finish(&head, &draft, out);
+}
+
+pfl_error *pfl_rule_from_eh_frame(const struct pfl_unwind_index *index, const struct pfl_machine *machine,
+                                  uint64_t address, struct pfl_rule **out)
+{
+    struct pfl_plain_row row;
+    *out = NULL;
+    if (!pfl_read_plain_row(index, machine, address, &row))
+        return NULL;
+    struct pfl_rule head = {.return_register = (uint8_t)row.return_register,
+                            .cfa = {(int32_t)row.cfa_offset, (uint8_t)row.cfa_register, PFL_IS_OFFSET}};
+    struct draft draft;
+    draft.op_count = 0;
+    for (uint64_t rest = row.saved; rest; rest &= rest - 1) {
+        uint8_t number = (uint8_t)__builtin_ctzll(rest);
+        draft.saves[head.save_count++] = (struct pfl_save){row.offsets[number], number, PFL_AT_OFFSET};
+    }
     note_if_plain(machine, &draft, &head);
     return finish(&head, &draft, out);
 }
@@ -185,9 +212,32 @@ pfl_error *pfl_rule_for_go(struct pfl_go_frame frame, const struct pfl_machine *
     return finish(&head, &draft, out);
 }
 
-bool pfl_same_plain_rule(const struct pfl_rule *a, const struct pfl_rule *b)
+static bool is_same_plain_rule(const struct pfl_rule *a, const struct pfl_rule *b)
 {
-    return a->return_register == b->return_register && a->save_count == b->save_count &&
-           memcmp(&a->cfa, &b->cfa, sizeof a->cfa) == 0 &&
+    return a->is_quick == b->is_quick && a->fp_offset == b->fp_offset && a->return_register == b->return_register &&
+           a->save_count == b->save_count && memcmp(&a->cfa, &b->cfa, sizeof a->cfa) == 0 &&
            memcmp(a->saves, b->saves, a->save_count * sizeof *a->saves) == 0;
+}
+
+pfl_error *pfl_rule_set_add(struct pfl_rule_set *set, struct pfl_rule *rule, size_t *index)
+{
+    SCOPED_FREE struct pfl_rule *owned = rule;
+    bool is_plain = rule && rule->plainly_saved && !rule->outermost && rule->cfa.how == PFL_IS_OFFSET;
+    uint64_t hash = is_plain ? pfl_hash(rule->plainly_saved, (uint64_t)rule->cfa.offset << 8 | rule->cfa.target) : 0;
+    for (unsigned i = 0; is_plain && i < rule->save_count; i++)
+        hash = pfl_hash(hash, (uint64_t)rule->saves[i].offset);
+    *index = is_plain ? pfl_map_get(&set->by_hash, 0, hash) : PFL_NONE;
+    if (is_plain && *index != PFL_NONE && is_same_plain_rule(rule, set->rules.at[*index]))
+        return NULL;
+    *index = set->rules.count;
+    TRY(VEC_PUSH(&set->rules, TAKE(owned)));
+    return is_plain ? pfl_map_put(&set->by_hash, 0, hash, *index) : NULL;
+}
+
+void pfl_rule_set_free(struct pfl_rule_set *set)
+{
+    for (size_t i = 0; i < set->rules.count; i++)
+        free(set->rules.at[i]);
+    free(set->rules.at);
+    pfl_map_free(&set->by_hash);
 }

@@ -1,7 +1,5 @@
 #include "symbols/unwind.h"
 
-#include "base/bytes.h"
-
 #define BIT(number) (UINT64_C(1) << (number))
 
 const struct pfl_machine pfl_x86_64 = {"x86_64", EM_X86_64, 8, 17, 7, 6, 16, 16, UINT64_MAX};
@@ -73,23 +71,23 @@ static void mend_stack_pointer(struct pfl_unwinder *unwinder, const struct pfl_r
     }
 }
 
-static inline bool holds_word(const struct pfl_unwinder *unwinder, uint64_t offset)
+enum pfl_unwind_step pfl_end_quick_walk(struct pfl_unwinder *unwinder, struct pfl_quick_walk walk)
 {
-    return offset < unwinder->stack_size && unwinder->stack_size - offset >= sizeof(uint64_t);
-}
-
-// Nearly every frame is like this: nothing can fail, and no register is needed once the CFA is known.
-static inline bool restore_plainly(struct pfl_unwinder *unwinder, const struct pfl_rule *rule, uint64_t cfa)
-{
-    uint64_t base = cfa - unwinder->stack_address;
-    if (!rule->plainly_saved || cfa <= unwinder->registers[unwinder->machine->sp] ||
-        !holds_word(unwinder, base + (uint64_t)rule->lowest) || !holds_word(unwinder, base + (uint64_t)rule->highest))
-        return false;
-    for (const struct pfl_save *save = rule->saves, *end = save + rule->save_count; save < end; save++)
-        unwinder->registers[save->target] =
-            load64(unwinder->stack + (base + (uint64_t)save->offset), unwinder->big_endian);
-    unwinder->known |= rule->plainly_saved;
-    return true;
+    if (!walk.count)
+        return PFL_STEPPED;
+    uint64_t restored = 0;
+    for (size_t i = walk.count; i--;) { // The outermost slot of a register has its value.
+        const struct pfl_rule *rule = walk.frames[i].rule;
+        for (unsigned save = 0; rule->plainly_saved & ~restored; save++) {
+            unsigned target = rule->saves[save].target;
+            if (!(restored & BIT(target)))
+                unwinder->registers[target] = load64(
+                    unwinder->stack + (walk.frames[i].base + (uint64_t)rule->saves[save].offset), unwinder->big_endian);
+            restored |= BIT(target);
+        }
+    }
+    unwinder->known = walk.known;
+    return arrive(unwinder, walk.pc, walk.sp, false);
 }
 
 enum pfl_unwind_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const struct pfl_rule *rule)
@@ -106,8 +104,6 @@ enum pfl_unwind_step pfl_unwind_by_rule(struct pfl_unwinder *unwinder, const str
     if (unlikely(step != PFL_STEPPED))
         return step;
     cfa += rule->cfa.how == PFL_IS_OFFSET ? (uint64_t)rule->cfa.offset : 0;
-    if (likely(restore_plainly(unwinder, rule, cfa)))
-        return arrive(unwinder, unwinder->registers[rule->return_register], cfa, false);
 
     // Expressions read the registers of this frame, so none is changed until all are recovered.
     uint64_t values[PFL_MOST_REGISTERS], known = unwinder->known & ~BIT(machine->sp);

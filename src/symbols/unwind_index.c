@@ -28,7 +28,8 @@ static uint64_t relative(const struct pfl_unwind_index *index, uint64_t base, co
     return base + (uint64_t)(int32_t)load32(at, index->big_endian);
 }
 
-bool pfl_unwind_range_start(const struct pfl_unwind_index *index, uint64_t address, uint64_t *out)
+bool pfl_unwind_entry_of(const struct pfl_unwind_index *index, uint64_t address, uint64_t *start_out,
+                         uint64_t *offset_out)
 {
     size_t after = FIRST_WITHOUT(i, 0, index->pairs.size / PAIR_SIZE,
                                  relative(index, index->address, index->pairs.at + i * PAIR_SIZE) <= address);
@@ -42,6 +43,7 @@ bool pfl_unwind_range_start(const struct pfl_unwind_index *index, uint64_t addre
         relative(index, entry + START_OFFSET, index->entries.at + offset + START_OFFSET) != start ||
         address - start >= load32(index->entries.at + offset + LENGTH_OFFSET, index->big_endian))
         return false;
-    *out = start;
+    *start_out = start;
+    *offset_out = offset;
     return true;
 }

@@ -12,5 +12,10 @@ struct pfl_unwind_index {
 
 struct pfl_unwind_index pfl_unwind_index_of(const struct pfl_elf *file);
 
-/** The start of the range that holds an ELF address. False if none does. */
-bool pfl_unwind_range_start(const struct pfl_unwind_index *index, uint64_t address, uint64_t *out);
+/** The start of the range that holds an ELF address, and where in `entries` it is described. False if none does. */
+bool pfl_unwind_entry_of(const struct pfl_unwind_index *index, uint64_t address, uint64_t *start, uint64_t *offset);
+
+static inline bool pfl_unwind_range_start(const struct pfl_unwind_index *index, uint64_t address, uint64_t *out)
+{
+    return pfl_unwind_entry_of(index, address, out, &(uint64_t){0});
+}

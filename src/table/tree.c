@@ -1,5 +1,7 @@
 #include "table/tree.h"
 
+#include "base/pages.h"
+
 pfl_error *pfl_tree_insert(struct pfl_tree *tree, uint32_t parent, uint32_t label, uint32_t *out)
 {
     TRY(pfl_trie_reserve(&tree->index, 1));
@@ -8,6 +10,8 @@ pfl_error *pfl_tree_insert(struct pfl_tree *tree, uint32_t parent, uint32_t labe
     pfl_trie_put(&tree->index, parent, label, pfl_tree_hash(parent, label), *out);
     return NULL;
 }
+
+enum { AHEAD = 24 };
 
 struct sibling_order {
     const struct pfl_node *nodes;
@@ -27,25 +31,40 @@ static pfl_error *place_nodes(struct pfl_tree *tree, const uint32_t *sequence)
 {
     const struct pfl_node *nodes = tree->nodes.at;
     size_t count = tree->nodes.count;
-    SCOPED_FREE uint32_t *sizes = NULL;
-    TRY(ALLOCATE(sizes, count));
-    TRY(ALLOCATE(tree->places, count));
-    TRY(ALLOCATE(tree->labels, count));
-    TRY(ALLOCATE(tree->ends, count));
-    TRY(ALLOCATE(tree->sums, count + 1));
-    for (size_t node = count - 1; node > 0; node--)
+    // One block, since the arrays of a large tree are read at random, and smaller ones would get few huge pages.
+    size_t size = (count + 1) * sizeof *tree->sums + 3 * count * sizeof(uint32_t);
+    tree->sums = pfl_allocate_large(size);
+    if (!tree->sums)
+        return pfl_no_memory();
+    tree->places = (uint32_t *)(tree->sums + count + 1);
+    tree->labels = tree->places + count;
+    tree->ends = tree->labels + count;
+    tree->places[0] = tree->labels[0] = 0;
+    uint32_t *sizes = memset(tree->sums, 0, count * sizeof *sizes); // Until the sums need the room.
+    for (size_t node = count - 1; node > 0; node--) {
+        __builtin_prefetch(&sizes[nodes[node - MIN(node, AHEAD)].parent], 1);
         sizes[nodes[node].parent] += ++sizes[node];
+    }
     // Once a node has its place, its size is no longer needed, and its entry tells where its next child goes.
-    uint32_t *next_child = sizes;
-    tree->ends[0] = tree->count = (uint32_t)count;
+    uint32_t *next_child = sizes, *places = tree->places, *labels = tree->labels, *ends = tree->ends;
+    ends[0] = tree->count = (uint32_t)count;
     next_child[0] = 1;
     for (size_t i = 1; i < count; i++) {
+        __builtin_prefetch(&next_child[nodes[MIN(i + AHEAD, count - 1)].parent], 1);
         size_t node = sequence ? sequence[i] : i;
-        uint32_t place = tree->places[node] = next_child[nodes[node].parent];
-        tree->labels[place] = nodes[node].label;
-        tree->ends[place] = next_child[nodes[node].parent] = place + sizes[node];
+        uint32_t place = places[node] = next_child[nodes[node].parent];
+        next_child[nodes[node].parent] = place + sizes[node];
         next_child[node] = place + 1;
     }
+    // By now that is after its last child.
+    for (size_t node = 1; node < count; node++) {
+        uint32_t later = places[MIN(node + AHEAD, count - 1)];
+        __builtin_prefetch(&labels[later], 1);
+        __builtin_prefetch(&ends[later], 1);
+        labels[places[node]] = nodes[node].label;
+        ends[places[node]] = next_child[node];
+    }
+    pfl_tree_clear(tree);
     return NULL;
 }
 
@@ -74,9 +93,6 @@ void pfl_tree_free(struct pfl_tree *tree)
     free(tree->nodes.at);
     free(tree->weights.at);
     pfl_trie_free(&tree->index);
-    free(tree->places);
-    free(tree->labels);
-    free(tree->ends);
     free(tree->sums);
     *tree = (struct pfl_tree){0};
 }

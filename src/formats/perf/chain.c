@@ -32,7 +32,7 @@ static size_t append_until_marker(const struct perf_recording *recording, struct
     size_t count = 0;
     for (; count < words.count; count++) {
         uint64_t address = word(words, count);
-        if (likely(address && address < CONTEXT_LOWEST))
+        if (likely(perf_is_address(address)))
             out[count] = address - back;
         else if (address)
             break;
@@ -70,7 +70,7 @@ static bool hit_the_limit(const struct perf_event *event, uint64_t length, size_
 }
 
 static pfl_error *read_call_chain(const struct perf_recording *recording, const struct perf_sample *sample,
-                                  struct perf_chain *chain)
+                                  bool may_have_tail, struct perf_chain *chain)
 {
     struct words words = {sample->chain, sample->chain_length, recording->big_endian};
     uint64_t context = sample->mode == MODE_KERNEL ? CONTEXT_KERNEL : CONTEXT_USER;
@@ -81,6 +81,12 @@ static pfl_error *read_call_chain(const struct perf_recording *recording, const 
         }
         if (context == CONTEXT_USER_DEFERRED)
             return append_deferred(recording, sample, words.count ? word(words, 0) : 0, chain);
+        if (context == CONTEXT_USER && may_have_tail && words.count > 1 && perf_is_address(word(words, 0))) {
+            chain->addresses.at[chain->addresses.count++] = word(words, 0);
+            chain->tail = words_from(words, 1).at;
+            chain->tail_count = words.count - 1;
+            break;
+        }
         bool in_kernel = context == CONTEXT_KERNEL && chain->kernel_count == chain->addresses.count;
         size_t count = append_until_marker(recording, chain, words);
         words = words_from(words, count);
@@ -91,10 +97,15 @@ static pfl_error *read_call_chain(const struct perf_recording *recording, const 
     }
     const struct perf_event *event = &recording->events.list.at[sample->event];
     bool unwound = recording->simpleperf.is_recorder && !chain->by_frame_pointers; // On the device, without that limit.
-    chain->cut =
-        !unwound && hit_the_limit(event, sample->chain_length, chain->addresses.count) ? CUT_BY_DEPTH : CUT_NOWHERE;
-    while (chain->addresses.count > chain->kernel_count + 1 && !chain->addresses.at[chain->addresses.count - 1])
-        chain->addresses.count--; // A return address of 0 marks the outermost frame.
+    chain->cut = !unwound && hit_the_limit(event, sample->chain_length, chain->addresses.count + chain->tail_count)
+                     ? CUT_BY_DEPTH
+                     : CUT_NOWHERE;
+    // A return address of 0 marks the outermost frame.
+    while (chain->tail_count && !perf_tail_word(chain, chain->tail_count - 1))
+        chain->tail_count--;
+    while (!chain->tail && chain->addresses.count > chain->kernel_count + 1 &&
+           !chain->addresses.at[chain->addresses.count - 1])
+        chain->addresses.count--;
     return NULL;
 }
 
@@ -131,19 +142,22 @@ static void append_branches(const struct perf_recording *recording, const struct
                      : CUT_NOWHERE;
 }
 
-pfl_error *perf_chain_of(const struct perf_recording *recording, const struct perf_sample *sample,
+pfl_error *perf_chain_of(const struct perf_recording *recording, const struct perf_sample *sample, bool may_have_tail,
                          struct perf_chain *out)
 {
     const struct perf_event *event = &recording->events.list.at[sample->event];
     TRY(VEC_RESERVE(&out->addresses, room_for(sample)));
-    out->addresses.count = out->kernel_count = 0;
+    out->addresses.count = out->kernel_count = out->tail_count = 0;
+    out->tail = NULL;
     out->cut = CUT_NOWHERE;
     out->foreign = sample->mode >= MODE_HYPERVISOR;
     bool from_branches = (event->sample_type & SAMPLE_BRANCH_STACK) && (event->branch_options & BRANCH_CALL_STACK);
     out->by_frame_pointers = !out->foreign && !from_branches && !sample->copy_size &&
                              (event->sample_type & SAMPLE_CALLCHAIN) && !perf_event_has(event, FLAG_EXCLUDE_USER_CHAIN);
+    may_have_tail &= out->by_frame_pointers && !recording->big_endian && !recording->simpleperf.is_recorder &&
+                     !recording->simpleperf.has_java;
     if (!out->foreign)
-        TRY(read_call_chain(recording, sample, out));
+        TRY(read_call_chain(recording, sample, may_have_tail, out));
     if (event->sample_type & SAMPLE_IP)
         place_ip(sample, recording->simpleperf.is_recorder, out);
     if (from_branches && sample->branch_count && !out->foreign)

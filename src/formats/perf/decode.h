@@ -1,19 +1,14 @@
 // The parallel half of a scan: turns one run of records into samples whose stacks are lists of places in binaries.
 //
-// Neighbouring samples of a thread mostly share their outer frames. So a stack is given as how many frames it shares
-// with the one before it, and the steps that follow those. A few threads are followed at once, each in a *slot*.
+// Neighbouring samples of a thread mostly share their outer frames, and only the others are located and hashed. A few
+// threads are followed at once, each in a *slot*.
 #pragma once
 
+#include "formats/perf/numbering.h"
 #include "formats/perf/simpleperf/java.h"
 #include "formats/perf/unwinding.h"
 
 enum { PERF_THREAD_SLOTS = 16 };
-
-struct perf_step {
-    uint64_t offset; /**< In the binary, or the address where there is no file. */
-    uint32_t binary; /**< PFL_NONE where nothing is mapped. */
-    uint32_t path_hash;
-};
 
 struct perf_reading {
     uint64_t value, id;
@@ -22,19 +17,12 @@ struct perf_reading {
 struct perf_decoded {
     uint64_t time, period;
     uint32_t track, event, cpu;
-    /** Its raw stack, or PFL_NONE. Until the run is numbered, that of the shared frames if it is known. */
-    uint32_t stack;
+    uint32_t stack; /**< Its raw stack once the run is numbered, or PFL_NONE. */
     uint32_t copy_size;
     uint32_t readings : 28;
     uint32_t cut : 2; /**< An `enum perf_cut`. */
     bool broken : 1;
     bool has_counters : 1; /**< They are followed, in place of the period. */
-};
-
-/** How the stack of a sample differs from the one before it in its slot. */
-struct perf_stack_delta {
-    uint32_t sample, slot;
-    uint32_t shared, steps;
 };
 
 enum perf_marker_kind { MARKER_SWITCH_IN, MARKER_SWITCH_OUT, MARKER_PREEMPTED, MARKER_LOST, MARKER_KINDS };
@@ -54,9 +42,8 @@ struct perf_file_range {
 
 struct perf_thread_slot {
     struct perf_file_range last_file; /**< Of its user code. Most frames are in the same file as the one before. */
-    struct perf_chain chain;
-    VEC(uint32_t) path_hashes;
-    VEC(uint32_t) stacks; /**< The known ones along its last sample, outermost first. */
+    struct perf_chain *chain;         /**< Of its last sample. */
+    VEC(uint64_t) paths;              /**< The hashes along its last sample, from the empty path on. */
     struct simpleperf_java_cache java;
     uint32_t track, pid, tid, space, jit_space, epoch;
     bool in_use;
@@ -81,19 +68,18 @@ struct perf_run_contents {
 /** Leaves it zeroed. */
 void perf_run_contents_free(struct perf_run_contents *contents);
 
-/** What waits to be numbered. Each delta has its share of the steps. A zeroed one is ready. */
+/** What waits to be numbered. A zeroed one is ready. */
 struct perf_decoded_run {
     struct perf_run_contents contents;
-    VEC(struct perf_stack_delta) deltas;
-    VEC(struct perf_step) steps;
+    struct perf_stack_deltas fresh;
 };
 
 /** What one thread keeps from run to run. A zeroed one is ready. */
 struct perf_decoder {
-    VEC(struct perf_stack_delta) deltas;
-    VEC(struct perf_step) steps;
+    struct perf_stack_deltas met; /**< Of the last few samples, which are looked up together. */
     struct perf_thread_slot threads[PERF_THREAD_SLOTS];
-    struct perf_chain chain;
+    struct perf_chain *chain; /**< Of the sample under way. It trades places with that of the thread. */
+    struct perf_chain chains[PERF_THREAD_SLOTS + 1];
     struct perf_mapping_cache mappings;
     struct perf_rule_cache rules;
 };
@@ -101,6 +87,6 @@ struct perf_decoder {
 void perf_decoder_free(struct perf_decoder *decoder);
 void perf_decoded_run_free(struct perf_decoded_run *run);
 
-/** Leaves the deltas and steps in the decoder, for perf_skip_known(). */
-MUST_USE pfl_error *perf_decode_run(const struct perf_recording *recording, const struct perf_needs *needs, size_t run,
-                                    struct cursor records, struct perf_decoder *decoder, struct perf_decoded_run *out);
+MUST_USE pfl_error *perf_decode_run(const struct perf_recording *recording, const struct perf_needs *needs,
+                                    const struct perf_numbering *numbering, size_t run, struct cursor records,
+                                    struct perf_decoder *decoder, struct perf_decoded_run *out);

@@ -1,7 +1,6 @@
 #include "formats/perf/decoding.h"
 
 #include "base/shortage.h"
-#include "formats/perf/numbering.h"
 
 /** Numbering is serial, so more threads than this would only cost memory. */
 enum { MOST_BUSY_SLOTS = 32, RUNS_PER_STEP = 64 };
@@ -13,6 +12,7 @@ typedef VEC(uint8_t) record_bytes;
 struct slot {
     record_bytes inflated;
     struct perf_decoded_run decoded;
+    char apart[128]; /**< Threads that write to one cache line slow each other. */
 };
 
 /** It stays with one thread, and so in that one's cache. */
@@ -20,6 +20,7 @@ struct worker {
     pthread_t thread;
     record_bytes bytes;
     struct perf_decoder decoder;
+    char apart[128];
 };
 
 /** What decoding needs only until its last run. */
@@ -95,9 +96,9 @@ static pfl_error *begin_pass(struct perf_decoding *decoding, struct pfl_pool *po
     pass->pool = pool;
     pass->slot_count = slots;
     pass->workers_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    pass->numbering = (struct perf_numbering){.raw = &decoding->raw, .lock = PTHREAD_RWLOCK_INITIALIZER};
     pass->segment = PFL_NONE;
     pass->surveying = decoding->needs.stacks && decoding->recording->source->settings->options.symbol_servers;
+    TRY(perf_numbering_init(&pass->numbering, &decoding->raw));
     return ALLOCATE(pass->workers, pfl_pool_threads(pool));
 }
 
@@ -188,10 +189,9 @@ static pfl_error *decode_run(void *context, size_t index, unsigned slot)
             TRY(pfl_input_read(&pass->input, note->offset, bytes->at, size, "the data"));
         bytes->count = size;
     }
-    struct perf_decoded_run *decoded = &pass->slots[slot].decoded;
-    TRY(perf_decode_run(recording, &pass->decoding->needs, pass->first_run + index,
-                        cursor_over(bytes->at, bytes->count, recording->big_endian), &worker->decoder, decoded));
-    return perf_skip_known(&pass->numbering, &worker->decoder, decoded);
+    return perf_decode_run(recording, &pass->decoding->needs, &pass->numbering, pass->first_run + index,
+                           cursor_over(bytes->at, bytes->count, recording->big_endian), &worker->decoder,
+                           &pass->slots[slot].decoded);
 }
 
 static pfl_error *publish_named_runs(struct perf_pass *pass)
@@ -210,7 +210,7 @@ static pfl_error *number_run(void *context, size_t index, unsigned slot)
     struct perf_pass *pass = context;
     struct perf_decoded_run *decoded = &pass->slots[slot].decoded;
     TRY(pfl_job_check(pass->job));
-    TRY(perf_number_stacks(&pass->numbering, decoded));
+    TRY(perf_number_stacks(&pass->numbering, &decoded->fresh));
     if (pass->surveying)
         return NULL;
     decoded->contents.stacks_end = pass->decoding->raw.stacks.count;
@@ -265,10 +265,11 @@ static pfl_error *step(struct perf_decoding *decoding, const struct pfl_job *job
     pass->workers_taken = 0;
     size_t first = pass->first_run, end = end_of_step(pass);
     TRY(enter_segment(pass, recording->runs.at[first].segment));
-    TRY(pfl_pool_run(pass->pool,
-                     &(struct pfl_pipeline){pass, end - first, pass->slot_count,
-                                            must_inflate(recording) ? inflate_run : NULL, decode_run, number_run}));
+    TRY(pfl_pool_run(pass->pool, &(struct pfl_pipeline){pass, end - first, pass->slot_count,
+                                                        must_inflate(recording) ? inflate_run : NULL, decode_run,
+                                                        number_run, .commits_on_caller = true}));
     pass->first_run = end;
+    perf_numbering_tidy(&pass->numbering);
     if (end < recording->runs.count)
         return NULL;
     if (pass->surveying) {

@@ -17,6 +17,27 @@ static uint64_t flags_of(const uint8_t *bytes, bool big_endian)
     return flags;
 }
 
+static size_t words(uint64_t fields)
+{
+    size_t count = 0;
+    for (; fields; fields &= fields - 1)
+        count++;
+    return count * sizeof(uint64_t);
+}
+
+static struct perf_sample_head head_of(uint64_t type)
+{
+    struct perf_sample_head head = {.ip = (uint8_t)words(type & SAMPLE_IDENTIFIER)};
+    head.thread = (uint8_t)(head.ip + words(type & SAMPLE_IP));
+    head.time = (uint8_t)(head.thread + words(type & SAMPLE_TID));
+    head.cpu = (uint8_t)(head.time + words(type & (SAMPLE_TIME | SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID)));
+    head.period = (uint8_t)(head.cpu + words(type & SAMPLE_CPU));
+    head.size = (uint8_t)(head.period + words(type & SAMPLE_PERIOD));
+    head.has_only_chain = (type & ~(uint64_t)SAMPLE_IDENTIFIER) < SAMPLE_RAW &&
+                          (type & (SAMPLE_READ | SAMPLE_CALLCHAIN)) == SAMPLE_CALLCHAIN;
+    return head;
+}
+
 pfl_error *perf_events_add(struct perf_events *events, struct cursor *in)
 {
     bool big = in->big_endian;
@@ -33,6 +54,7 @@ pfl_error *perf_events_add(struct perf_events *events, struct cursor *in)
                                        .config = load64(attr + 8, big),
                                        .period = load64(attr + 16, big),
                                        .sample_type = load64(attr + 24, big),
+                                       .head = head_of(load64(attr + 24, big)),
                                        .read_format = load64(attr + 32, big),
                                        .flags = flags_of(attr + 40, big),
                                        .branch_options = load64(attr + 72, big),
@@ -171,14 +193,6 @@ pfl_error *perf_events_tell_apart(struct perf_events *events, struct pfl_dict *n
     return NULL;
 }
 
-static size_t words(uint64_t fields)
-{
-    size_t count = 0;
-    for (; fields; fields &= fields - 1)
-        count++;
-    return count * sizeof(uint64_t);
-}
-
 bool perf_events_have_ids(const struct perf_events *events)
 {
     return events->list.at[0].sample_type & (SAMPLE_IDENTIFIER | SAMPLE_ID);
@@ -277,31 +291,17 @@ static bool take_measured_wait(struct perf_sample *out, bool big_endian)
     return true;
 }
 
-// The fields after the user stack are of no use here, so they are not read.
-bool perf_parse_sample(const struct perf_events *events, const struct perf_record *record, struct perf_sample *out)
+uint32_t perf_event_of_sample(const struct perf_events *events, const uint8_t *body, size_t size)
 {
-    struct cursor in = record->body;
-    out->event = event_of(events, in, true);
-    if (out->event == PFL_NONE)
-        return true;
-    const struct perf_event *event = &events->list.at[out->event];
+    return event_of(events, cursor_over(body, size, events->big_endian), true);
+}
+
+// The fields after the user stack are of no use here, so they are not read.
+bool perf_parse_rest_of_sample(const struct perf_event *event, const uint8_t *rest, size_t size, bool big_endian,
+                               struct perf_sample *out)
+{
+    struct cursor in = cursor_over(rest, size, big_endian);
     uint64_t type = event->sample_type;
-    out->mode = record->misc & MISC_MODE_MASK;
-    if (type & SAMPLE_IDENTIFIER)
-        take64(&in);
-    out->ip = type & SAMPLE_IP ? take64(&in) : 0;
-    out->pid = type & SAMPLE_TID ? take32(&in) : PFL_NONE;
-    out->tid = type & SAMPLE_TID ? take32(&in) : PFL_NONE;
-    out->time = type & SAMPLE_TIME ? take64(&in) : 0;
-    take_bytes(&in, words(type & (SAMPLE_ADDR | SAMPLE_ID | SAMPLE_STREAM_ID)));
-    out->cpu = PFL_NONE;
-    if (type & SAMPLE_CPU) {
-        out->cpu = take32(&in);
-        take32(&in);
-    }
-    out->period = type & SAMPLE_PERIOD ? take64(&in) : event->period;
-    out->readings = out->branches = out->registers = out->stack = out->payload = NULL;
-    out->reading_count = out->branch_count = out->copy_size = out->stack_size = 0;
     if (unlikely(type & SAMPLE_READ))
         take_readings(&in, event->read_format, out);
     out->chain_length = type & SAMPLE_CALLCHAIN ? take64(&in) : 0;
@@ -312,7 +312,7 @@ bool perf_parse_sample(const struct perf_events *events, const struct perf_recor
     bool all_known = (type & ~(uint64_t)SAMPLE_IDENTIFIER) < SAMPLE_WEIGHT;
     in.overrun |= all_known && !(type & SAMPLE_BRANCH_STACK) && cursor_left(&in) >= PERF_RECORD_HEADER_SIZE;
     if (unlikely(event->wait_role == WAIT_MEASURED) && !in.overrun)
-        return take_measured_wait(out, events->big_endian);
+        return take_measured_wait(out, big_endian);
     return !in.overrun && out->time <= INT64_MAX;
 }
 

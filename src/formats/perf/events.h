@@ -25,9 +25,16 @@ struct perf_field {
 
 enum perf_field_name { FIELD_FLAGS, FIELD_PID, FIELD_PREV_STATE, FIELD_NEXT_PID, FIELD_COUNT };
 
+/** Where the fields of a sample's body lie that come before any of varying size. It has only those of its type. */
+struct perf_sample_head {
+    uint8_t ip, thread, time, cpu, period, size;
+    bool has_only_chain; /**< A call chain follows them, and nothing else. */
+};
+
 struct perf_event {
     uint32_t type, attr_size;
     uint64_t config, period, sample_type, read_format, flags, branch_options, user_registers;
+    struct perf_sample_head head;
     int32_t clock;
     uint16_t most_frames; /**< 0 for the kernel's default. */
     pfl_name name;
@@ -105,8 +112,54 @@ static inline struct perf_record perf_take_record(struct cursor *run)
     return record;
 }
 
+/** Asks for the next few small records. What was read into a run has mostly left the fastest caches again. */
+static ALWAYS_INLINE void perf_prefetch_records(const struct cursor *run)
+{
+    enum { LINE = 64, FIRST = 10 * LINE, END = 16 * LINE };
+#pragma GCC unroll 8
+    for (size_t at = FIRST; at < END; at += LINE)
+        __builtin_prefetch(run->pos + MIN(at, cursor_left(run)));
+}
+
+/** The parts of perf_parse_sample() that many samples do without. */
+uint32_t perf_event_of_sample(const struct perf_events *events, const uint8_t *body, size_t size);
+bool perf_parse_rest_of_sample(const struct perf_event *event, const uint8_t *rest, size_t size, bool big_endian,
+                               struct perf_sample *out);
+
 /** False if the fields do not fit the record. There must be an event. */
-bool perf_parse_sample(const struct perf_events *events, const struct perf_record *record, struct perf_sample *out);
+static ALWAYS_INLINE bool perf_parse_sample(const struct perf_events *events, const struct perf_record *record,
+                                            struct perf_sample *out)
+{
+    const uint8_t *body = record->body.pos;
+    size_t size = cursor_left(&record->body);
+    uint32_t index = events->list.count == 1 ? 0 : perf_event_of_sample(events, body, size);
+    out->event = index;
+    if (unlikely(index == PFL_NONE))
+        return true;
+    const struct perf_event *event = &events->list.at[index];
+    const struct perf_sample_head *head = &event->head;
+    if (unlikely(size < head->size))
+        return false;
+    uint64_t type = event->sample_type;
+    bool big_endian = events->big_endian;
+    out->mode = record->misc & MISC_MODE_MASK;
+    out->ip = type & SAMPLE_IP ? load64(body + head->ip, big_endian) : 0;
+    out->pid = type & SAMPLE_TID ? load32(body + head->thread, big_endian) : PFL_NONE;
+    out->tid = type & SAMPLE_TID ? load32(body + head->thread + 4, big_endian) : PFL_NONE;
+    out->time = type & SAMPLE_TIME ? load64(body + head->time, big_endian) : 0;
+    out->cpu = type & SAMPLE_CPU ? load32(body + head->cpu, big_endian) : PFL_NONE;
+    out->period = type & SAMPLE_PERIOD ? load64(body + head->period, big_endian) : event->period;
+    out->readings = out->branches = out->registers = out->stack = out->payload = NULL;
+    out->reading_count = out->branch_count = out->copy_size = out->stack_size = 0;
+    const uint8_t *rest = body + head->size;
+    size -= head->size;
+    if (likely(head->has_only_chain && !event->wait_role && size >= sizeof(uint64_t))) {
+        out->chain_length = load64(rest, big_endian);
+        out->chain = rest + sizeof(uint64_t);
+        return out->chain_length == size / sizeof(uint64_t) - 1 && out->time <= INT64_MAX;
+    }
+    return perf_parse_rest_of_sample(event, rest, size, big_endian, out);
+}
 
 /** One counter of a sample's READ field. */
 void perf_reading_at(const struct perf_events *events, uint32_t event, const uint8_t *readings, size_t index,

@@ -1,9 +1,8 @@
 // The first pass: checks every record, counts losses, and collects the changes to threads and mappings.
 #include <inttypes.h>
-#include <sched.h>
 
 #include "base/number.h"
-#include "formats/perf/recording.h"
+#include "formats/perf/skim.h"
 
 static const struct pfl_loss_kind lost_samples = {"lost_samples", "a sample was lost while recording",
                                                   "samples were lost while recording", NULL, false};
@@ -36,82 +35,108 @@ static const struct pfl_loss_kind hardware_trace = {"hardware_trace",
 enum { UPDATE_NAME = 2, EVENT_TYPE_NAME_SIZE = 64, MMAP2_FILE_ID_SIZE = 24 };
 enum { PROTECTION_EXECUTE = 4, PROTECTION_JIT = 0x4000 };
 
-/** Only the reading is parallel. After each step it jumps over what the stream has, such as a hardware trace. */
-enum { MOST_SLOTS = 4, BLOCKS_PER_STEP = 128, YIELDS_BEFORE_SLEEP = 200 };
+/** After each step it jumps over what the stream has, such as a hardware trace. */
+enum { MOST_SLOTS = 32, BLOCKS_PER_STEP = 256 };
 
 /** perf does not compress what it learns from /proc as it starts. */
 enum { MOST_BEFORE_COMPRESSED = 1 << 20 };
+
+struct slot {
+    struct perf_block block;
+    struct perf_skim skim;
+    unsigned edition; /**< Of the events that it was skimmed with. */
+    char apart[128];  /**< Threads that write to one cache line slow each other. */
+};
 
 struct indexing {
     struct perf_recording *recording;
     struct pfl_meter meter;
     struct pfl_map first_samples; /**< (pid, tid) to its CHANGE_SEEN. */
-    uint32_t last_pid, last_tid, last_seen;
     uint64_t lost, lost_samples;
     uint64_t latest_time;
-    uint64_t position; /**< Of the record in its run. */
+    const uint8_t *run, *record; /**< Where those under way start. */
+    struct perf_tally tally;     /**< Of the run's samples that were not skimmed. */
     struct perf_run_summary *note;
 
     uint32_t segment;
     struct pfl_input input;
     struct perf_stream stream;
     uint64_t step_start, metered; /**< Offsets in the file. */
-    struct perf_block blocks[MOST_SLOTS];
-    pthread_mutex_t lock;
-    pthread_cond_t turn_passed;
-    atomic_size_t turn;
-    bool failed;
+    struct slot slots[MOST_SLOTS];
+    pthread_rwlock_t events_lock; /**< Skimming reads the events, which a pipe describes among its records. */
+    unsigned edition;
 };
 
-static struct perf_order when_of(const struct indexing *indexing, uint64_t time)
+static struct perf_order when_of(const struct indexing *indexing, uint64_t time, const uint8_t *record)
 {
-    return perf_order_of(indexing->recording, time, indexing->recording->runs.count - 1, indexing->position);
+    return perf_order_of(indexing->recording, time, indexing->recording->runs.count - 1,
+                         (size_t)(record - indexing->run));
 }
 
-static pfl_error *note_thread(struct indexing *indexing, uint32_t pid, uint32_t tid, uint64_t time)
+static pfl_error *note_thread(struct indexing *indexing, struct perf_sighting sighting)
 {
     struct perf_history *history = &indexing->recording->history;
-    struct perf_change seen = {when_of(indexing, time), CHANGE_SEEN, pid, tid, {{0}}};
-    if (tid != indexing->last_tid || pid != indexing->last_pid || indexing->last_seen == PFL_NONE) {
-        indexing->last_pid = pid;
-        indexing->last_tid = tid;
-        indexing->last_seen = pfl_map_get(&indexing->first_samples, pid, tid);
-    }
-    if (unlikely(indexing->last_seen == PFL_NONE)) {
-        TRY(pfl_map_put(&indexing->first_samples, pid, tid, history->changes.count));
+    struct perf_change seen = {
+        when_of(indexing, sighting.time, sighting.record), CHANGE_SEEN, sighting.pid, sighting.tid, {{0}}};
+    uint32_t before = pfl_map_get(&indexing->first_samples, seen.pid, seen.tid);
+    if (unlikely(before == PFL_NONE)) {
+        TRY(pfl_map_put(&indexing->first_samples, seen.pid, seen.tid, history->changes.count));
         return VEC_PUSH(&history->changes, seen);
     }
-    if (unlikely(perf_is_before(seen.when, history->changes.at[indexing->last_seen].when)))
-        history->changes.at[indexing->last_seen] = seen;
+    if (unlikely(perf_is_before(seen.when, history->changes.at[before].when)))
+        history->changes.at[before] = seen;
     return NULL;
+}
+
+static pfl_error *take_tally(struct indexing *indexing, const struct perf_tally *tally)
+{
+    struct perf_run_summary *note = indexing->note;
+    if (!tally->samples)
+        return NULL;
+    note->samples += tally->samples;
+    note->readings += tally->readings;
+    note->earliest = MIN(note->earliest, tally->first_time);
+    note->first_time = (int64_t)note->earliest;
+    note->last_time = MAX(note->last_time, (int64_t)tally->last_time);
+    for (size_t i = 0; i < tally->chains.count; i++) {
+        struct perf_event *event = &indexing->recording->events.list.at[i];
+        if (!tally->chains.at[i] || (event->sampled && tally->chains.at[i] - 1 <= event->longest_chain))
+            continue;
+        event->longest_chain = tally->chains.at[i] - 1;
+        event->sampled = true;
+    }
+    for (size_t i = 0; i < tally->sightings.count; i++)
+        TRY(note_thread(indexing, tally->sightings.at[i]));
+    return NULL;
+}
+
+static void begin_changing_events(struct indexing *indexing)
+{
+    pthread_rwlock_wrlock(&indexing->events_lock);
+    indexing->edition++;
 }
 
 static pfl_error *take_sample(struct indexing *indexing, struct perf_record *record)
 {
     struct perf_recording *recording = indexing->recording;
     struct perf_sample sample;
-    if (unlikely(recording->switches.events_seen != recording->events.list.count))
+    if (unlikely(recording->switches.events_seen != recording->events.list.count)) {
+        begin_changing_events(indexing);
         perf_find_wait_roles(recording);
+        pthread_rwlock_unlock(&indexing->events_lock);
+    }
     if (unlikely(!recording->events.list.count || !perf_parse_sample(&recording->events, record, &sample))) {
         record->body.overrun = true;
         return NULL;
     }
     if (unlikely(sample.event == PFL_NONE))
         return pfl_lose(&recording->source->losses, &perf_unknown_id, 1, "%s", "");
-    struct perf_event *event = &recording->events.list.at[sample.event];
-    event->longest_chain = MAX(event->longest_chain, sample.chain_length);
-    event->sampled = true;
-    indexing->note->samples++;
-    indexing->note->readings += sample.readings ? (uint32_t)sample.reading_count : 0;
-    indexing->note->first_time = MIN(indexing->note->first_time, (int64_t)sample.time);
-    indexing->note->last_time = MAX(indexing->note->last_time, (int64_t)sample.time);
-    indexing->note->earliest = MIN(indexing->note->earliest, sample.time);
     indexing->latest_time = MAX(indexing->latest_time, sample.time);
     if (unlikely(recording->simpleperf.off_cpu.traced))
         TRY(simpleperf_off_cpu_sample(&recording->simpleperf.off_cpu, sample.tid, (int64_t)sample.time));
     if (unlikely(recording->switches.follows_samples))
         TRY(perf_mark_sample(recording, &sample));
-    return note_thread(indexing, sample.pid, sample.tid, sample.time);
+    return perf_tally_add(&indexing->tally, recording, &sample, indexing->record);
 }
 
 // A thread may be switched, and never sampled.
@@ -126,7 +151,7 @@ static pfl_error *take_switch(struct indexing *indexing, struct perf_record *rec
         simpleperf_off_cpu_switch_in(off_cpu, tid, (int64_t)time);
     if (!indexing->recording->simpleperf.is_recorder)
         TRY(perf_mark_switch(&indexing->recording->switches, record->misc, tid, time));
-    return tid == PFL_NONE ? NULL : note_thread(indexing, pid, tid, time);
+    return tid == PFL_NONE ? NULL : note_thread(indexing, (struct perf_sighting){time, indexing->record, pid, tid});
 }
 
 static pfl_error *take_mapping(struct perf_recording *recording, struct perf_record *record, struct perf_change *change)
@@ -189,7 +214,7 @@ static pfl_error *take_change(struct indexing *indexing, struct perf_record *rec
     if (!time && recording->simpleperf.is_recorder && record->type != RECORD_FORK)
         time = indexing->latest_time;
     indexing->latest_time = MAX(indexing->latest_time, time);
-    change.when = when_of(indexing, time);
+    change.when = when_of(indexing, time, indexing->record);
     change.pid = take32(in);
     if (record->type == RECORD_FORK || record->type == RECORD_EXIT) {
         change.parent.pid = take32(in);
@@ -219,7 +244,7 @@ static pfl_error *take_kernel_symbol(struct indexing *indexing, struct perf_reco
     struct perf_change change = {.kind = CHANGE_KERNEL_MAP};
     uint64_t time;
     perf_take_trailer(&recording->events, record, &change.pid, &change.tid, &time);
-    change.when = when_of(indexing, time);
+    change.when = when_of(indexing, time, indexing->record);
     change.mapping.start = take64(in);
     uint32_t size = take32(in), type = take16(in), flags = take16(in);
     if (in->overrun || (flags & UNREGISTERED))
@@ -258,6 +283,8 @@ static pfl_error *take_description(struct perf_recording *recording, struct perf
     struct perf_events *events = &recording->events;
     struct pfl_dict *names = &recording->source->names;
     struct cursor *in = &record->body;
+    if (perf_is_simpleperfs(record->type) || record->type == RECORD_TRACING_DATA)
+        return simpleperf_take_record(recording, record);
     if (record->type == RECORD_ATTR) {
         TRY(perf_events_add(events, in));
         choose_order(recording);
@@ -317,15 +344,13 @@ static pfl_error *take_record(struct indexing *indexing, struct perf_record *rec
         return pfl_lose(&recording->source->losses, &throttled, 1, "%s", "");
     case RECORD_CALLCHAIN_DEFERRED:
         return take_deferred_chain(recording, record);
-    case RECORD_ATTR:
-    case RECORD_EVENT_TYPE:
-    case RECORD_BUILD_ID:
-    case RECORD_EVENT_UPDATE:
-    case RECORD_FEATURE:
-        return take_description(recording, record);
     default:
-        if (perf_is_simpleperfs(record->type) || record->type == RECORD_TRACING_DATA)
-            return simpleperf_take_record(recording, record);
+        if (perf_describes_events(record->type)) {
+            begin_changing_events(indexing);
+            pfl_error *error = take_description(recording, record);
+            pthread_rwlock_unlock(&indexing->events_lock);
+            return error;
+        }
         if (record->type <= RECORD_LAST_OF_KERNEL ||
             (record->type >= RECORD_ATTR && record->type <= RECORD_LAST_OF_TOOL))
             return NULL;
@@ -333,11 +358,41 @@ static pfl_error *take_record(struct indexing *indexing, struct perf_record *rec
     }
 }
 
-static pfl_error *take_run(struct indexing *indexing, struct perf_run run)
+static pfl_error *take_next_record(struct indexing *indexing, struct perf_run *run)
+{
+    struct pfl_source *source = indexing->recording->source;
+    indexing->record = run->records.pos;
+    struct perf_record record = perf_take_record(&run->records);
+    TRY(take_record(indexing, &record));
+    if (likely(!record.body.overrun))
+        return NULL;
+    uint64_t offset = run->offset + (run->inflated ? 0 : (uint64_t)(indexing->record - indexing->run));
+    return pfl_salvage(&source->losses, source->settings->options.salvage,
+                       pfl_corrupt(indexing->input.path, offset,
+                                   "the fields of a record of type %" PRIu32 " do not fit its length", record.type));
+}
+
+static pfl_error *take_records(struct indexing *indexing, struct perf_run run, const struct slot *slot)
+{
+    while (cursor_left(&run.records)) {
+        if (run.records.pos != slot->block.plain.start || slot->edition != indexing->edition) {
+            TRY(take_next_record(indexing, &run));
+            continue;
+        }
+        for (size_t i = 0; i < slot->skim.others.count; i++) {
+            run.records.pos = slot->skim.others.at[i];
+            TRY(take_next_record(indexing, &run));
+        }
+        TRY(take_tally(indexing, &slot->skim.tally));
+        run.records.pos = slot->block.plain.end;
+    }
+    return NULL;
+}
+
+static pfl_error *take_run(struct indexing *indexing, struct perf_run run, const struct slot *slot)
 {
     const char *path = indexing->input.path;
     struct perf_recording *recording = indexing->recording;
-    struct pfl_source *source = recording->source;
     struct perf_run_summary note = {
         run.offset, (uint32_t)cursor_left(&run.records), indexing->segment, UINT64_MAX, INT64_MAX, INT64_MIN};
     TRY(VEC_PUSH(&recording->runs, note));
@@ -345,20 +400,19 @@ static pfl_error *take_run(struct indexing *indexing, struct perf_run run)
     recording->compressed |= run.inflated;
     if (run.is_piece) {
         bool fits = true;
-        TRY(simpleperf_take_piece(recording, run.records, &fits));
+        begin_changing_events(indexing);
+        pfl_error *error = simpleperf_take_piece(recording, run.records, &fits);
+        pthread_rwlock_unlock(&indexing->events_lock);
+        TRY(error);
         return fits ? NULL : pfl_corrupt(path, run.offset, "the fields of a large record do not fit its length");
     }
-    for (const uint8_t *start = run.records.pos; cursor_left(&run.records);) {
-        indexing->position = (uint64_t)(run.records.pos - start);
-        struct perf_record record = perf_take_record(&run.records);
-        TRY(take_record(indexing, &record));
-        if (unlikely(record.body.overrun))
-            TRY(pfl_salvage(&source->losses, source->settings->options.salvage,
-                            pfl_corrupt(path, run.offset + (run.inflated ? 0 : indexing->position),
-                                        "the fields of a record of type %" PRIu32 " do not fit its length",
-                                        record.type)));
-    }
-    return NULL;
+    indexing->run = run.records.pos;
+    perf_tally_clear(&indexing->tally);
+    pfl_error *error = take_records(indexing, run, slot); // What came before it may be salvaged.
+    pfl_error *shortage = take_tally(indexing, &indexing->tally);
+    if (shortage)
+        pfl_error_free(error);
+    return shortage ? shortage : error;
 }
 
 // A pipe describes its events among its records, and a run with a large record is not cut as others are.
@@ -373,49 +427,34 @@ static pfl_error *digest_run(struct perf_recording *recording, struct perf_run r
     return perf_digest_add(&recording->digest, &recording->events, run.records);
 }
 
-static pfl_error *take_block(struct indexing *indexing, struct perf_block *block)
+static pfl_error *skim_block(void *context, size_t index, unsigned slot_number)
 {
+    struct indexing *indexing = context;
+    struct slot *slot = &indexing->slots[slot_number];
+    TRY(perf_block_read(&indexing->stream, indexing->step_start + index * PERF_BLOCK_SIZE, &slot->block));
+    pthread_rwlock_rdlock(&indexing->events_lock);
+    slot->edition = indexing->edition;
+    pfl_error *error = perf_skim_block(indexing->recording, &slot->block, &slot->skim);
+    pthread_rwlock_unlock(&indexing->events_lock);
+    return error;
+}
+
+static pfl_error *take_block(void *context, size_t index, unsigned slot_number)
+{
+    struct indexing *indexing = context;
+    struct slot *slot = &indexing->slots[slot_number];
     struct perf_stream *stream = &indexing->stream;
-    perf_stream_feed(stream, block);
+    perf_stream_feed(stream, &slot->block);
     for (;;) {
         struct perf_run run;
         TRY(perf_stream_next(stream, &run));
         if (!cursor_left(&run.records))
             return NULL;
         TRY(digest_run(indexing->recording, run));
-        TRY(take_run(indexing, run));
+        TRY(take_run(indexing, run, slot));
         TRY(pfl_meter_advance(&indexing->meter, stream->offset - indexing->metered));
         indexing->metered = stream->offset;
     }
-}
-
-// A turn mostly comes sooner than a sleeping thread would wake.
-static void await_turn(struct indexing *indexing, size_t turn)
-{
-    for (unsigned i = 0; i < YIELDS_BEFORE_SLEEP && indexing->turn != turn; i++)
-        sched_yield();
-    pthread_mutex_lock(&indexing->lock);
-    while (indexing->turn != turn)
-        pthread_cond_wait(&indexing->turn_passed, &indexing->lock);
-    pthread_mutex_unlock(&indexing->lock);
-}
-
-// The thread that has read a block waits for its turn and takes it. A commit might fall to another thread, and fetching
-// the records from the first one's cache takes that longer than reading them did.
-static pfl_error *index_block(void *context, size_t index, unsigned slot)
-{
-    struct indexing *indexing = context;
-    struct perf_block *block = &indexing->blocks[slot];
-    pfl_error *error = perf_block_read(&indexing->stream, indexing->step_start + index * PERF_BLOCK_SIZE, block);
-    await_turn(indexing, index);
-    if (!error && !indexing->failed)
-        error = take_block(indexing, block);
-    indexing->failed |= error != NULL;
-    pthread_mutex_lock(&indexing->lock);
-    indexing->turn++;
-    pthread_mutex_unlock(&indexing->lock);
-    pthread_cond_broadcast(&indexing->turn_passed);
-    return error;
 }
 
 static pfl_error *index_segment(struct indexing *indexing, uint32_t segment)
@@ -426,15 +465,13 @@ static pfl_error *index_segment(struct indexing *indexing, uint32_t segment)
     TRY(perf_open_segment(recording, segment, &indexing->input));
     TRY(perf_stream_open(stream, &indexing->input, &recording->segments.at[segment], recording->big_endian));
     indexing->segment = segment;
-    indexing->failed = false;
     indexing->metered = stream->offset;
     struct pfl_pool *pool = indexing->meter.job->caller->pool;
     // Compressed blocks are soon read, and the inflater's window had better stay in one CPU's cache.
-    unsigned slots = recording->announces_compression ? 1 : MIN(pfl_pool_threads(pool), MOST_SLOTS);
+    unsigned slots = recording->announces_compression ? 1 : pfl_pool_slots(pool, MOST_SLOTS);
     while ((indexing->step_start = perf_stream_wanted(stream)) < stream->segment.end) {
         size_t count = MIN((stream->segment.end - indexing->step_start - 1) / PERF_BLOCK_SIZE + 1, BLOCKS_PER_STEP);
-        indexing->turn = 0;
-        TRY(pfl_pool_run(pool, &(struct pfl_pipeline){indexing, count, slots, NULL, index_block, NULL}));
+        TRY(pfl_pool_run(pool, &(struct pfl_pipeline){indexing, count, slots, NULL, skim_block, take_block}));
     }
     recording->unflushed |= stream->unflushed;
     TRY(pfl_lose(losses, &unflushed, stream->unflushed, "%s", ""));
@@ -481,14 +518,15 @@ pfl_error *perf_index(struct perf_recording *recording, const struct pfl_job *jo
 {
     struct indexing indexing = {.recording = recording,
                                 .meter = {job, "indexing", recording->source->input.path, 0, 0},
-                                .last_seen = PFL_NONE,
-                                .lock = PTHREAD_MUTEX_INITIALIZER,
-                                .turn_passed = PTHREAD_COND_INITIALIZER};
+                                .events_lock = PTHREAD_RWLOCK_INITIALIZER};
     choose_order(recording);
     pfl_error *error = index_segments(&indexing);
     pfl_map_free(&indexing.first_samples);
-    for (size_t i = 0; i < MOST_SLOTS; i++)
-        free(indexing.blocks[i].bytes);
+    perf_tally_free(&indexing.tally);
+    for (size_t i = 0; i < MOST_SLOTS; i++) {
+        free(indexing.slots[i].block.bytes);
+        perf_skim_free(&indexing.slots[i].skim);
+    }
     TRY(error);
     if (!recording->compressed)
         perf_digest_give_up(&recording->digest);

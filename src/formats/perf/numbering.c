@@ -1,160 +1,149 @@
 #include "formats/perf/numbering.h"
 
-enum { PREFETCH_DISTANCE = 24, SAMPLES_PREFETCHED = 16 };
+enum { STEPS_AHEAD = 16 };
+
+pfl_error *perf_numbering_init(struct perf_numbering *numbering, struct pfl_raw_stacks *raw)
+{
+    numbering->raw = raw;
+    TRY(perf_known_reserve(&numbering->stacks, 0));
+    return perf_known_reserve(&numbering->sites, 0);
+}
 
 void perf_numbering_free(struct perf_numbering *numbering)
 {
-    pfl_trie_free(&numbering->known);
-    pfl_map_free(&numbering->sites);
-    for (size_t i = 0; i < PERF_THREAD_SLOTS; i++)
-        free(numbering->paths[i].at);
+    perf_known_free(&numbering->stacks);
+    perf_known_free(&numbering->sites);
 }
 
-static inline uint32_t root_of(const struct perf_decoded *sample)
+void perf_numbering_tidy(struct perf_numbering *numbering)
 {
-    return sample->cut ? PFL_TRUNCATED_ROOT : PFL_NONE;
+    perf_known_drop_outgrown(&numbering->stacks);
+    perf_known_drop_outgrown(&numbering->sites);
 }
 
-// A label that holds the whole site saves looking that up. False if it does not fit; the top bit is left for those.
-static inline bool plain_label(const struct perf_step *step, uint64_t *out)
+static inline uint64_t site_key(const struct perf_step *step)
 {
-    enum { OFFSET_BITS = 49, BINARIES = 1 << 14 };
-    uint64_t offset = step->offset + PFL_BIT(OFFSET_BITS - 1); // Kernel addresses are small negative numbers.
-    uint32_t binary = step->binary + 1;
-    *out = (uint64_t)binary << OFFSET_BITS | offset;
-    return likely(offset < PFL_BIT(OFFSET_BITS) && binary < BINARIES);
+    return perf_site_label(step->binary, step->offset) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-// Follows a sample's steps while they are known, and makes them part of what it shares. `ahead` steps are left in all.
-static pfl_error *follow(const struct pfl_trie *trie, const struct perf_step *steps, size_t ahead,
-                         struct perf_thread_slot *thread, struct perf_stack_delta *delta, struct perf_decoded *sample)
+// The path after so many of a delta's steps.
+static inline uint64_t path_after(const struct perf_stack_delta *delta, const struct perf_step *steps, size_t count)
 {
-    size_t shared = delta->shared, count = delta->steps, taken = 0;
-    if (shared > thread->stacks.count || !trie->entries || !(shared || count))
-        return NULL;
-    TRY(VEC_RESERVE(&thread->stacks, shared + count));
-    uint32_t *path = thread->stacks.at, stack = shared ? path[shared - 1] : root_of(sample);
-    for (uint64_t label; taken < count && plain_label(&steps[taken], &label); taken++) {
-        if (taken + PREFETCH_DISTANCE < ahead)
-            pfl_trie_prefetch(trie, steps[taken + PREFETCH_DISTANCE].path_hash);
-        uint32_t child = pfl_trie_peek(trie, stack, label, steps[taken].path_hash);
-        if (child == PFL_NONE)
-            break;
-        stack = path[shared + taken] = child;
+    return *(count ? &steps[count - 1].path : &delta->base_path);
+}
+
+/** A stack whose leaf is new. Its steps from `known` on are new too. */
+struct search {
+    const struct perf_stack_delta *delta;
+    const struct perf_step *steps;
+    uint32_t known, base;
+};
+
+// All searches go one caller further in each round, so they wait for memory together.
+static void find_known_callers(const struct perf_known_table *stacks, struct search *searches, size_t count)
+{
+    struct search *open[PERF_MOST_MET];
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        open[left] = &searches[i];
+        left += searches[i].known != 0;
     }
-    thread->stacks.count = shared + taken;
-    delta->shared += (uint32_t)taken;
-    delta->steps -= (uint32_t)taken;
-    sample->stack = delta->shared ? stack : PFL_NONE;
-    return NULL;
-}
-
-static pfl_error *skip(const struct pfl_trie *trie, struct perf_decoder *decoder, struct perf_decoded_run *run)
-{
-    const struct perf_step *steps = decoder->steps.at;
-    size_t total = decoder->steps.count;
-    for (size_t i = 0, first = 0; i < decoder->deltas.count; i++) {
-        struct perf_stack_delta delta = decoder->deltas.at[i];
-        struct perf_decoded *sample = &run->contents.samples.at[delta.sample];
-        size_t end = first + delta.steps;
-        TRY(follow(trie, steps + first, total - first, &decoder->threads[delta.slot], &delta, sample));
-        if (delta.steps || sample->stack == PFL_NONE)
-            TRY(VEC_PUSH(&run->deltas, delta));
-        for (size_t at = end - delta.steps; at < end; at++) {
-            if (at + PREFETCH_DISTANCE < total && trie->entries)
-                pfl_trie_prefetch(trie, steps[at + PREFETCH_DISTANCE].path_hash);
-            TRY(VEC_PUSH(&run->steps, steps[at]));
+    while (left) {
+        for (size_t i = 0; i < left; i++)
+            perf_known_prefetch(stacks, path_after(open[i]->delta, open[i]->steps, open[i]->known - 1));
+        size_t kept = 0;
+        for (size_t i = 0; i < left; i++) {
+            struct search *search = open[i];
+            search->base = perf_known_find(stacks, path_after(search->delta, search->steps, --search->known));
+            if (search->base == PFL_NONE && search->known)
+                open[kept++] = search;
         }
-        first = end;
+        left = kept;
     }
+}
+
+static pfl_error *keep_new_steps(const struct perf_known_table *sites, const struct search *search,
+                                 struct perf_stack_deltas *fresh)
+{
+    struct perf_stack_delta delta = *search->delta;
+    bool is_cut = delta.base_path == PERF_CUT_PATH;
+    delta.has_base = search->base != PFL_NONE || delta.base_path == PERF_WHOLE_PATH || is_cut;
+    *delta.stack = search->base == PFL_NONE && is_cut ? PFL_TRUNCATED_ROOT : search->base;
+    delta.steps -= search->known;
+    TRY(VEC_RESERVE(&fresh->steps, fresh->steps.count + delta.steps));
+    for (size_t i = 0, first = fresh->steps.count; i < delta.steps; i++) {
+        fresh->steps.at[first + i] = search->steps[search->known + i];
+        perf_known_prefetch(sites, site_key(&search->steps[search->known + i]));
+    }
+    fresh->steps.count += delta.steps;
+    return VEC_PUSH(&fresh->list, delta);
+}
+
+pfl_error *perf_skip_known(const struct perf_numbering *numbering, struct perf_stack_deltas *met,
+                           struct perf_stack_deltas *fresh)
+{
+    const struct perf_known_table stacks = *numbering->stacks.table, sites = *numbering->sites.table;
+    const struct perf_stack_delta *deltas = met->list.at;
+    const struct perf_step *steps = met->steps.at;
+    size_t count = met->list.count, first_fresh = fresh->steps.count, missed = 0;
+    met->list.count = met->steps.count = 0;
+    struct search searches[PERF_MOST_MET];
+    for (size_t i = 0, at = 0; i < count; at += deltas[i++].steps)
+        perf_known_prefetch(&stacks, path_after(&deltas[i], steps + at, deltas[i].steps));
+    for (size_t i = 0, at = 0; i < count; at += deltas[i++].steps) {
+        uint32_t stack = perf_known_find(&stacks, path_after(&deltas[i], steps + at, deltas[i].steps));
+        if (stack == PFL_NONE)
+            searches[missed++] = (struct search){&deltas[i], steps + at, deltas[i].steps, PFL_NONE};
+        *deltas[i].stack = stack;
+    }
+    find_known_callers(&stacks, searches, missed);
+    for (size_t i = 0; i < missed; i++)
+        TRY(keep_new_steps(&sites, &searches[i], fresh));
+    for (size_t i = first_fresh; i < fresh->steps.count; i++)
+        fresh->steps.at[i].site = perf_known_find(&sites, site_key(&fresh->steps.at[i]));
     return NULL;
 }
 
-pfl_error *perf_skip_known(struct perf_numbering *numbering, struct perf_decoder *decoder, struct perf_decoded_run *run)
+static pfl_error *number_site(struct perf_numbering *numbering, const struct perf_step *step, uint32_t *out)
 {
-    run->steps.count = run->deltas.count = 0;
-    if (!decoder->steps.count)
-        return NULL;
-    for (size_t i = 0; i < PERF_THREAD_SLOTS; i++)
-        decoder->threads[i].stacks.count = 0;
-    pthread_rwlock_rdlock(&numbering->lock);
-    pfl_error *error =
-        skip(&(struct pfl_trie){.entries = numbering->known.entries, .mask = numbering->known.mask}, decoder, run);
-    pthread_rwlock_unlock(&numbering->lock);
-    return error;
-}
-
-static pfl_error *reserve(struct perf_numbering *numbering, size_t more)
-{
-    if (pfl_trie_has_room(&numbering->known, more))
-        return NULL;
-    struct pfl_trie smaller = numbering->known, larger;
-    TRY(pfl_trie_enlarge(&smaller, more, &larger));
-    pthread_rwlock_wrlock(&numbering->lock);
-    numbering->known = larger;
-    pthread_rwlock_unlock(&numbering->lock);
-    pfl_trie_free(&smaller);
-    return NULL;
-}
-
-static inline pfl_error *site_of(struct perf_numbering *numbering, const struct perf_step *step, uint32_t *out)
-{
-    *out = pfl_map_get(&numbering->sites, step->binary, step->offset);
-    if (likely(*out != PFL_NONE))
+    TRY(perf_known_reserve(&numbering->sites, 1));
+    struct perf_known_bucket *bucket;
+    *out = perf_known_seek(numbering->sites.table, site_key(step), &bucket);
+    if (*out != PFL_NONE)
         return NULL;
     TRY(pfl_add_site(numbering->raw, step->binary, step->offset, out));
-    return pfl_map_put(&numbering->sites, step->binary, step->offset, *out);
-}
-
-// Most steps that come here make a new stack, and each would wait for memory three times.
-static ALWAYS_INLINE void prefetch_ahead(const struct perf_numbering *numbering, const struct perf_step *step,
-                                         size_t left)
-{
-    enum { AHEAD = 12 };
-    const struct pfl_map *sites = &numbering->sites;
-    if (left <= AHEAD || !sites->entries)
-        return;
-    pfl_trie_prefetch_new(&numbering->known, step[AHEAD].path_hash);
-    __builtin_prefetch(&sites->entries[pfl_hash(step[AHEAD].offset, step[AHEAD].binary) & sites->mask]);
-}
-
-// `*stack` is the parent, and becomes the stack of the step.
-static inline pfl_error *take_step(struct perf_numbering *numbering, const struct perf_step *step, uint32_t *stack)
-{
-    uint32_t parent = *stack, site;
-    uint64_t label;
-    if (!plain_label(step, &label)) {
-        TRY(site_of(numbering, step, &site));
-        label = PFL_BIT(63) | site;
-    }
-    *stack = pfl_trie_find(&numbering->known, parent, label, step->path_hash);
-    if (*stack != PFL_NONE)
-        return NULL;
-    TRY(site_of(numbering, step, &site));
-    TRY(pfl_add_raw_stack(numbering->raw, parent, site, stack));
-    pfl_trie_put(&numbering->known, parent, label, step->path_hash, *stack);
+    perf_known_put(bucket, site_key(step), *out);
+    numbering->sites.count++;
     return NULL;
 }
 
-pfl_error *perf_number_stacks(struct perf_numbering *numbering, struct perf_decoded_run *run)
+pfl_error *perf_number_stacks(struct perf_numbering *numbering, const struct perf_stack_deltas *fresh)
 {
-    TRY(reserve(numbering, run->steps.count));
-    struct perf_decoded *samples = run->contents.samples.at;
-    for (size_t i = 0, next = 0; i < run->deltas.count; i++) {
-        const struct perf_stack_delta *delta = &run->deltas.at[i];
-        if (i + SAMPLES_PREFETCHED < run->deltas.count) // They may lie in another core's cache.
-            __builtin_prefetch(&samples[delta[SAMPLES_PREFETCHED].sample]);
-        struct perf_decoded *sample = &samples[delta->sample];
-        __typeof__(numbering->paths[0]) *path = &numbering->paths[delta->slot];
-        size_t depth = delta->shared, count = depth + delta->steps;
-        TRY(VEC_RESERVE(path, count));
-        uint32_t stack = !depth ? root_of(sample) : sample->stack != PFL_NONE ? sample->stack : path->at[depth - 1];
-        for (; depth < count; depth++, next++) {
-            prefetch_ahead(numbering, &run->steps.at[next], run->steps.count - next);
-            TRY(take_step(numbering, &run->steps.at[next], &stack));
-            path->at[depth] = stack;
+    TRY(perf_known_reserve(&numbering->stacks, fresh->steps.count));
+    const struct perf_known_table stacks = *numbering->stacks.table;
+    const struct perf_step *steps = fresh->steps.at;
+    for (size_t i = 0; i < MIN(fresh->steps.count, STEPS_AHEAD); i++)
+        perf_known_prefetch(&stacks, steps[i].path);
+    for (size_t i = 0, at = 0; i < fresh->list.count; i++) {
+        const struct perf_stack_delta *delta = &fresh->list.at[i];
+        if (i + STEPS_AHEAD < fresh->list.count) // The sample may lie in another core's cache.
+            __builtin_prefetch(delta[STEPS_AHEAD].stack, 1);
+        uint32_t stack = delta->has_base ? *delta->stack : perf_known_find(&stacks, delta->base_path);
+        for (size_t end = at + delta->steps; at < end; at++) {
+            if (at + STEPS_AHEAD < fresh->steps.count)
+                perf_known_prefetch(&stacks, steps[at + STEPS_AHEAD].path);
+            uint32_t parent = stack, site = steps[at].site;
+            struct perf_known_bucket *bucket;
+            stack = perf_known_seek(&stacks, steps[at].path, &bucket);
+            if (stack != PFL_NONE)
+                continue;
+            if (unlikely(site == PFL_NONE))
+                TRY(number_site(numbering, &steps[at], &site));
+            TRY(pfl_add_raw_stack(numbering->raw, parent, site, &stack));
+            perf_known_put(bucket, steps[at].path, stack);
         }
-        sample->stack = count ? stack : PFL_NONE;
+        *delta->stack = stack;
     }
+    numbering->stacks.count = numbering->raw->stacks.count;
     return NULL;
 }

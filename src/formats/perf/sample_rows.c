@@ -177,6 +177,56 @@ static pfl_error *add_markers(struct perf_sample_rows *rows, const struct perf_r
     return NULL;
 }
 
+// Does what add_sample() would, for as many samples as are usual, of the first one's event, and fit the batch.
+static size_t add_usual_samples(struct perf_sample_rows *rows, const struct perf_decoded *samples, size_t count)
+{
+    const struct perf_recording *recording = rows->scan->source->state;
+    const uint64_t fields = SAMPLE_TIME | SAMPLE_PERIOD;
+    uint32_t index = samples->event;
+    const struct perf_event *event = &recording->events.list.at[index];
+    struct pfl_batch *batch = rows->scan->tables[TABLE_samples];
+    if (event->wait_role || (event->sample_type & fields) != fields || index >= rows->longest.count ||
+        !(event->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)) || batch->rows == batch->capacity)
+        return 0;
+    const struct samples_arrays out = samples_of(batch);
+    const uint32_t *numbers = rows->stacks->numbers.at;
+    const uint32_t unchanged = rows->stacks->unchanged;
+    const uint64_t longest = (uint64_t)rows->longest.at[index].second;
+    const pfl_name name = event->name;
+    size_t row = batch->rows, end = MIN(row + count, batch->capacity), broken = 0;
+    for (const struct perf_decoded *sample = samples; row < end; sample++, row++) {
+        if (unlikely(sample->event != index || sample->has_counters || sample->period > longest ||
+                     sample->time == PERF_TIMELESS))
+            break;
+        out.track[row] = sample->track;
+        out.time[row] = (int64_t)sample->time;
+        out.event[row] = name;
+        out.period[row] = out.weight[row] = (int64_t)sample->period;
+        out.stack[row] =
+            sample->stack < unchanged || sample->stack == PFL_NONE ? sample->stack : numbers[sample->stack];
+        out.cpu[row] = sample->cpu;
+        out.labels[row] = 0;
+        broken += sample->broken;
+        if (unlikely(sample->cut)) {
+            rows->cut[sample->cut]++;
+            rows->copy_size = sample->cut == CUT_BY_COPY ? sample->copy_size : rows->copy_size;
+        }
+    }
+    rows->broken += (int64_t)broken;
+    count = row - batch->rows;
+    batch->rows = row;
+    return count;
+}
+
+static bool keeps_all_as_they_come(const struct perf_sample_rows *rows)
+{
+    const struct pfl_scan *scan = rows->scan;
+    const struct perf_recording *recording = scan->source->state;
+    return rows->stacks && rows->numbers_all_stacks && scan->tables[TABLE_samples] && !scan->request->ordered &&
+           !pfl_filter_has_window(scan->filter) && !scan->filter->tracks && !scan->filter->metric &&
+           !recording->simpleperf.off_cpu.traced;
+}
+
 pfl_error *perf_add_run_rows(struct perf_sample_rows *rows, const struct perf_run_contents *run)
 {
     if (rows->scan->tables[TABLE_markers])
@@ -186,7 +236,11 @@ pfl_error *perf_add_run_rows(struct perf_sample_rows *rows, const struct perf_ru
     if (stacks && rows->numbers_all_stacks)
         TRY(stacks->stacks || shows_stacks ? pfl_write_stacks_below(stacks, run->stacks_end)
                                            : pfl_write_sites_below(stacks, run->sites_end));
+    bool keeps_all = keeps_all_as_they_come(rows);
     for (size_t i = 0, first_reading = 0; i < run->samples.count; i++) {
+        if (keeps_all &&
+            (i += add_usual_samples(rows, &run->samples.at[i], run->samples.count - i)) == run->samples.count)
+            break;
         const struct perf_decoded *sample = &run->samples.at[i];
         uint32_t later = i + SAMPLES_PREFETCHED < run->samples.count ? sample[SAMPLES_PREFETCHED].stack : PFL_NONE;
         if (stacks && shows_stacks && later >= stacks->unchanged && later < stacks->numbers.count)

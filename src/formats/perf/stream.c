@@ -3,9 +3,7 @@
 #include <inttypes.h>
 
 #include "base/codec.h"
-#include "formats/perf/layout.h"
 
-enum { LEFTOVER_ROOM = PERF_LARGEST_RECORD + 1 };
 /** perf fills a compressed record up to the largest size, less its headers and padding. */
 enum { FULL_BODY = PERF_LARGEST_RECORD - 32 };
 enum { ZSTD_BLOCK_HEADER_SIZE = 3, TRACING_RECORD_SIZE = 16 };
@@ -15,7 +13,7 @@ pfl_error *perf_stream_open(struct perf_stream *stream, const struct pfl_input *
 {
     *stream =
         (struct perf_stream){.input = input, .segment = *segment, .big_endian = big_endian, .offset = segment->start};
-    stream->stored.bytes = stream->leftover = malloc(LEFTOVER_ROOM);
+    stream->stored.bytes = stream->leftover = malloc(PERF_BLOCK_MARGIN);
     return stream->leftover ? NULL : pfl_no_memory();
 }
 
@@ -33,25 +31,22 @@ static bool is_type(uint32_t type)
 }
 
 // perf's tracing data follows a short record. That of older versions of simpleperf is inside it.
-static bool needs_care(uint32_t type, size_t size)
+bool perf_record_needs_care(uint32_t type, size_t size)
 {
     return (type == RECORD_TRACING_DATA && size <= TRACING_RECORD_SIZE) || type == RECORD_AUXTRACE ||
            type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2 || !is_type(type) || size > PERF_LARGEST_RECORD;
 }
 
 // How many of these bytes are whole records that need no special care.
-static size_t whole_records(const uint8_t *bytes, size_t size, bool big_endian)
+static size_t whole_records(const struct perf_stream *stream, const uint8_t *bytes, size_t size)
 {
-    size_t at = 0;
-    while (size - at >= PERF_RECORD_HEADER_SIZE) {
-        uint32_t type = load32(bytes + at, big_endian);
-        size_t length = load16(bytes + at + 6, big_endian);
-        if (length < PERF_RECORD_HEADER_SIZE || length > size - at ||
-            (type != RECORD_SAMPLE && needs_care(type, perf_record_size(bytes + at, big_endian))))
-            break;
-        at += length;
+    for (size_t at = 0, length;; at += length) {
+        length = bytes + at == stream->plain.start && at < size
+                     ? (size_t)(stream->plain.end - stream->plain.start)
+                     : perf_plain_record_size(bytes + at, size - at, stream->big_endian);
+        if (!length)
+            return at;
     }
-    return at;
 }
 
 static size_t unused(const struct perf_window *window)
@@ -73,8 +68,8 @@ static void take_run(const struct perf_stream *stream, struct perf_window *windo
         perf_record_size(start, stream->big_endian) > PERF_LARGEST_RECORD)
         window->rest_of_large = perf_record_size(start, stream->big_endian);
     out->is_piece = window->rest_of_large != 0;
-    size_t size = out->is_piece ? MIN(window->rest_of_large, unused(window))
-                                : whole_records(start, unused(window), stream->big_endian);
+    size_t size =
+        out->is_piece ? MIN(window->rest_of_large, unused(window)) : whole_records(stream, start, unused(window));
     window->rest_of_large -= out->is_piece ? size : 0;
     window->used += size;
     out->records = cursor_over(start, size, stream->big_endian);
@@ -86,7 +81,7 @@ static pfl_error *check_header(const struct perf_stream *stream, const struct pe
         return NULL;
     uint32_t type = load32(window->bytes + window->used, stream->big_endian);
     size_t size = perf_record_size(window->bytes + window->used, stream->big_endian);
-    bool nested = window == &stream->inflated && size <= PERF_LARGEST_RECORD && needs_care(type, size);
+    bool nested = window == &stream->inflated && size <= PERF_LARGEST_RECORD && perf_record_needs_care(type, size);
     if (size < PERF_RECORD_HEADER_SIZE || !is_type(type) || nested)
         return pfl_corrupt(stream->input->path, offset, "no record has type %" PRIu32 " and %zu bytes%s", type, size,
                            window == &stream->inflated ? " (inside this compressed record)" : "");
@@ -205,20 +200,22 @@ uint64_t perf_stream_wanted(const struct perf_stream *stream)
 
 pfl_error *perf_block_read(const struct perf_stream *stream, uint64_t offset, struct perf_block *block)
 {
-    block->bytes = block->bytes ? block->bytes : malloc(LEFTOVER_ROOM + PERF_BLOCK_SIZE);
+    block->bytes = block->bytes ? block->bytes : malloc(PERF_BLOCK_MARGIN + PERF_BLOCK_SIZE);
     if (!block->bytes)
         return pfl_no_memory();
     block->offset = offset;
+    block->plain = (struct perf_stretch){0};
     block->size = MIN(stream->segment.end - offset, PERF_BLOCK_SIZE);
-    return pfl_input_read(stream->input, offset, block->bytes + LEFTOVER_ROOM, block->size, "the data");
+    return pfl_input_read(stream->input, offset, block->bytes + PERF_BLOCK_MARGIN, block->size, "the data");
 }
 
 void perf_stream_feed(struct perf_stream *stream, struct perf_block *block)
 {
     uint64_t skipped = end_of_stored(stream) - block->offset;
+    stream->plain = block->plain;
     if (skipped >= block->size)
         return;
-    slide(&stream->stored, block->bytes + LEFTOVER_ROOM + skipped - unused(&stream->stored));
+    slide(&stream->stored, block->bytes + PERF_BLOCK_MARGIN + skipped - unused(&stream->stored));
     stream->stored.size += block->size - skipped;
 }
 

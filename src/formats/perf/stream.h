@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 #include "base/input.h"
 #include "base/vec.h"
+#include "formats/perf/layout.h"
 
 /** Where records lie. A recording made with `--threads` has one of these for each file. */
 struct perf_segment {
@@ -21,14 +22,37 @@ struct perf_run {
     bool is_piece; /**< `records` is some bytes of one record that is larger than PERF_LARGEST_RECORD. */
 };
 
+struct perf_stretch {
+    const uint8_t *start, *end;
+};
+
 /** A part of a segment. Blocks are read apart from the stream, so that several threads can. Free `bytes` when done. */
 struct perf_block {
-    uint8_t *bytes; /**< They start with room for what is left of the block before. */
+    uint8_t *bytes; /**< They start with PERF_BLOCK_MARGIN bytes of room for what is left of the block before. */
     uint64_t offset;
     size_t size;
+    struct perf_stretch plain; /**< If a record starts here, all up to the end are whole and plain. May be NULL. */
 };
 
 enum { PERF_BLOCK_SIZE = 256 << 10 }; /**< Several times the largest record, and small enough to stay in the cache. */
+
+enum { PERF_BLOCK_MARGIN = PERF_LARGEST_RECORD + 1 };
+
+/** Whether a record is compressed, large, impossible, or followed by a payload. */
+bool perf_record_needs_care(uint32_t type, size_t size);
+
+/** The size of the record at `at` if it is whole and needs no special care, else 0. */
+static inline size_t perf_plain_record_size(const uint8_t *at, size_t left, bool big_endian)
+{
+    if (left < PERF_RECORD_HEADER_SIZE)
+        return 0;
+    uint32_t type = load32(at, big_endian);
+    size_t size = load16(at + 6, big_endian);
+    if (size < PERF_RECORD_HEADER_SIZE || size > left ||
+        (type != RECORD_SAMPLE && perf_record_needs_care(type, perf_record_size(at, big_endian))))
+        return 0;
+    return size;
+}
 
 struct perf_window {
     uint8_t *bytes;
@@ -43,7 +67,8 @@ struct perf_stream {
     bool big_endian;
     uint64_t offset; /**< Of the first byte of `stored` that is not used. */
     struct perf_window stored, inflated;
-    uint8_t *leftover; /**< Where `stored` lies between two blocks. */
+    struct perf_stretch plain; /**< Of the block that it was fed last. */
+    uint8_t *leftover;         /**< Where `stored` lies between two blocks. */
     ZSTD_DCtx *zstd;
     ZSTD_inBuffer body;
     uint64_t body_offset, inflated_total;

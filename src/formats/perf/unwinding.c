@@ -1,8 +1,15 @@
 #include "formats/perf/unwinding.h"
 
-#include "base/pages.h"
+#include "formats/perf/numbering.h"
 
-enum { FRAMES_WITHOUT_STACK = 3, CACHED_RULES = 1 << 14, ABI_32 = 1, NO_NUMBER = 0xff };
+enum {
+    FRAMES_WITHOUT_STACK = 3,
+    CACHED_RULES = 1 << 15,
+    WAYS = 4,
+    RECENT_FRAMES = 1 << 10,
+    ABI_32 = 1,
+    NO_NUMBER = 0xff
+};
 
 // The file's own word comes first. A killed recorder leaves none, but each architecture asks for its own registers.
 static const struct pfl_machine *machine_of(const struct perf_recording *recording, const struct perf_sample *sample)
@@ -54,26 +61,52 @@ static bool begin(const struct perf_recording *recording, const struct perf_samp
     return (out->known & PFL_BIT(machine->sp)) && (out->known & PFL_BIT(machine->pc));
 }
 
+static pfl_error *fetch_rule(const struct perf_unwinding *unwinding, const struct pfl_machine *machine, uint32_t binary,
+                             uint64_t offset, const struct pfl_rule **out)
+{
+    const struct perf_recording *recording = unwinding->recording;
+    struct pfl_module *module;
+    *out = NULL;
+    if (!perf_may_have_elf(&recording->binaries.at[binary]))
+        return NULL;
+    TRY(perf_module_of(recording, binary, &module));
+    if (perf_why_rebuilt(recording, &recording->binaries.at[binary], module))
+        return NULL;
+    return pfl_module_rule(module, machine, offset, &unwinding->rules->own, out);
+}
+
+// A rule has WAYS places in one cache line, where the newest comes first.
 static inline pfl_error *rule_at(const struct perf_unwinding *unwinding, const struct pfl_machine *machine,
                                  uint32_t binary, uint64_t offset, const struct pfl_rule **out)
 {
-    struct perf_cached_rule *entry = &unwinding->rules->entries[pfl_hash(offset, binary) % CACHED_RULES];
-    if (unlikely(entry->offset != offset || entry->binary != binary || entry->machine != machine)) {
-        struct pfl_module *module;
-        *out = NULL;
-        if (perf_may_have_elf(&unwinding->recording->binaries.at[binary])) {
-            TRY(perf_module_of(unwinding->recording, binary, &module));
-            if (!perf_why_rebuilt(unwinding->recording, &unwinding->recording->binaries.at[binary], module))
-                TRY(pfl_module_rule(module, machine, offset, out));
-        }
-        *entry = (struct perf_cached_rule){offset, *out, machine, binary};
+    uint64_t key = perf_longer_path(PERF_WHOLE_PATH * machine->elf_machine, perf_site_label(binary, offset));
+    struct perf_cached_rule *ways = &unwinding->rules->entries[key % (CACHED_RULES / WAYS) * WAYS];
+    unsigned matches = 0;
+#pragma GCC unroll 4
+    for (unsigned way = 0; way < WAYS; way++)
+        matches |= (unsigned)(ways[way].key == key) << way;
+    if (likely(matches)) {
+        *out = ways[__builtin_ctz(matches)].rule;
+        return NULL;
     }
-    *out = entry->rule;
+    TRY(fetch_rule(unwinding, machine, binary, offset, out));
+    memmove(ways + 1, ways, (WAYS - 1) * sizeof *ways);
+    ways[0] = (struct perf_cached_rule){key, *out};
     return NULL;
 }
 
-static bool may_be_arm64_trampoline(const struct perf_recording *recording, const struct pfl_unwinder *unwinder,
-                                    const struct perf_mapping *mapping)
+static pfl_error *make_caches(struct perf_rule_cache *cache)
+{
+    TRY(ALLOCATE(cache->frames, RECENT_FRAMES));
+    cache->entries = aligned_alloc(WAYS * sizeof *cache->entries, CACHED_RULES * sizeof *cache->entries);
+    if (!cache->entries)
+        return pfl_no_memory();
+    memset(cache->entries, 0, CACHED_RULES * sizeof *cache->entries);
+    return NULL;
+}
+
+static inline bool may_be_arm64_trampoline(const struct perf_recording *recording, const struct pfl_unwinder *unwinder,
+                                           const struct perf_mapping *mapping)
 {
     return unwinder->machine == &pfl_arm64 &&
            pfl_str_is(pfl_dict_str(&recording->source->names, recording->binaries.at[mapping->binary].path), "[vdso]");
@@ -127,6 +160,48 @@ static pfl_error *step(const struct perf_unwinding *unwinding, struct pfl_unwind
     return VEC_PUSH(&chain->addresses, is_trampoline ? pc : address);
 }
 
+static pfl_error *find_quick_rule(const struct perf_unwinding *unwinding, const struct pfl_unwinder *unwinder,
+                                  uint64_t address, const struct pfl_rule **out)
+{
+    const struct perf_recording *recording = unwinding->recording;
+    const struct perf_mapping *mapping =
+        perf_mapping_at(&recording->history, unwinding->mappings, unwinding->space, unwinding->epoch, address);
+    const struct pfl_rule *rule = NULL;
+    if (mapping && !may_be_arm64_trampoline(recording, unwinder, mapping))
+        TRY(rule_at(unwinding, unwinder->machine, mapping->binary, address - mapping->start + mapping->file_offset,
+                    &rule));
+    *out = rule && rule->is_quick ? rule : NULL;
+    return NULL;
+}
+
+// Does what step() would, for up to `most` frames, while their rules are quick. Since a rule is found by the stack
+// pointer, no step waits for the return address that the one before has loaded.
+static pfl_error *step_quickly(const struct perf_unwinding *unwinding, struct pfl_unwinder *unwinder, size_t most,
+                               struct perf_chain *chain, enum pfl_unwind_step *out)
+{
+    struct pfl_quick_frame passed[PFL_MOST_QUICK_STEPS];
+    struct pfl_quick_walk walk = pfl_quick_walk_from(unwinder, passed);
+    most = MIN(most, PFL_MOST_QUICK_STEPS);
+    TRY(VEC_RESERVE(&chain->addresses, chain->addresses.count + most));
+    uint64_t *restrict addresses = chain->addresses.at + chain->addresses.count;
+    struct perf_recent_frame *frames = unwinding->rules->frames;
+    uint64_t space_and_epoch = ((uint64_t)unwinding->space << 32 | unwinding->epoch) + 1;
+    for (uint64_t address = walk.pc - !unwinder->interrupted; walk.count < most && walk.pc; address = walk.pc - 1) {
+        struct perf_recent_frame *frame = &frames[walk.sp / 16 % RECENT_FRAMES];
+        if (frame->address != address || frame->space_and_epoch != space_and_epoch) {
+            TRY(find_quick_rule(unwinding, unwinder, address, &frame->rule));
+            frame->address = address;
+            frame->space_and_epoch = space_and_epoch;
+        }
+        addresses[walk.count] = address;
+        if (!frame->rule || !pfl_quick_step(&walk, unwinder, frame->rule))
+            break;
+    }
+    chain->addresses.count += walk.count;
+    *out = pfl_end_quick_walk(unwinder, walk);
+    return NULL;
+}
+
 pfl_error *perf_unwind(const struct perf_unwinding *unwinding, const struct perf_sample *sample,
                        struct perf_chain *chain)
 {
@@ -136,10 +211,8 @@ pfl_error *perf_unwind(const struct perf_unwinding *unwinding, const struct perf
     chain->cut = CUT_BY_UNWINDING;
     if (!begin(unwinding->recording, sample, &unwinder))
         return NULL;
-    if (!unwinding->rules->entries) {
-        TRY(ALLOCATE(unwinding->rules->entries, CACHED_RULES));
-        pfl_claim_pages(unwinding->rules->entries, CACHED_RULES * sizeof *unwinding->rules->entries);
-    }
+    if (!unwinding->rules->entries)
+        TRY(make_caches(unwinding->rules));
     bool has_leaf = chain->addresses.count > chain->kernel_count;
     uint64_t leaf = has_leaf ? chain->addresses.at[chain->kernel_count] : 0;
     chain->addresses.count = chain->kernel_count;
@@ -147,8 +220,12 @@ pfl_error *perf_unwind(const struct perf_unwinding *unwinding, const struct perf
     // Nearly every frame has its return address in the copy. Rules that give more frames than that are going in
     // circles.
     size_t most = chain->kernel_count + sample->stack_size / unwinder.machine->word + FRAMES_WITHOUT_STACK;
-    while (outcome == PFL_STEPPED && chain->addresses.count < most)
-        TRY(step(unwinding, &unwinder, chain, &outcome));
+    while (outcome == PFL_STEPPED && chain->addresses.count < most) {
+        if (unwinder.machine->word == sizeof(uint64_t) && !unwinder.sp_is_guess)
+            TRY(step_quickly(unwinding, &unwinder, most - chain->addresses.count, chain, &outcome));
+        if (outcome == PFL_STEPPED && chain->addresses.count < most)
+            TRY(step(unwinding, &unwinder, chain, &outcome));
+    }
     if (has_leaf)
         chain->addresses.at[chain->kernel_count] = leaf;
     // A copy that is shorter than was asked for has reached the top of the stack, so a larger one would not help.

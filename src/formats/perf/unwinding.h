@@ -6,16 +6,23 @@
 /** One worker's view of the rules, which takes no lock for those it has seen. A zeroed one is empty. */
 struct perf_rule_cache {
     struct perf_cached_rule {
-        uint64_t offset;
+        uint64_t key;                /**< Of the machine, the binary and the offset. */
         const struct pfl_rule *rule; /**< May be NULL. */
-        const struct pfl_machine *machine;
-        uint32_t binary;
     } * entries;
+    struct pfl_rule_set own;
+    /** By the last bits of the stack pointer, the frame that was there last. Callers seldom change between samples. */
+    struct perf_recent_frame {
+        uint64_t address;
+        uint64_t space_and_epoch;    /**< Never 0 in one that is used. */
+        const struct pfl_rule *rule; /**< NULL unless it is quick. */
+    } * frames;
 };
 
 static inline void perf_rule_cache_free(struct perf_rule_cache *cache)
 {
     free(cache->entries);
+    free(cache->frames);
+    pfl_rule_set_free(&cache->own);
 }
 
 struct perf_unwinding {

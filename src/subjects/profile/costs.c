@@ -121,7 +121,8 @@ int pfl_function_order(const struct pfl_costs *costs, uint32_t a, uint32_t b)
 struct weighing {
     struct pfl_costs *costs;
     VEC(struct pfl_function_cost) functions;
-    size_t metrics;           /**< That have any cost. */
+    size_t metrics; /**< That have any cost. */
+    bool has_weighed_stacks;
     struct pfl_place *places; /**< By node; set if waits are charged to the program's own functions. */
 };
 
@@ -157,7 +158,9 @@ static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_cos
     struct pfl_costs *costs = weighing->costs;
     struct pfl_tree *tree = &costs->stacks;
     metric->tree = tree;
-    pfl_tree_clear(tree);
+    if (weighing->has_weighed_stacks)
+        pfl_tree_clear(tree);
+    weighing->has_weighed_stacks = true;
     for (const struct pfl_cost_worker *worker = costs->workers; worker < costs->workers + costs->study->workers;
          worker++) {
         for (uint32_t node = 0; pfl_counts_for(costs->study->source, worker->first_metric, metric->code) &&
