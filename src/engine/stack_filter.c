@@ -2,6 +2,7 @@
 
 #include "engine/scan.h"
 #include "import/plain_pattern.h"
+#include "import/slices.h"
 #include "table/functions.h"
 
 static const struct pfl_loss_kind no_stacks = {
@@ -81,18 +82,38 @@ static pfl_error *take_samples(struct judging *judging, const struct pfl_batch *
     return NULL;
 }
 
+static pfl_error *note_region(struct judging *judging, pfl_name name)
+{
+    if (pfl_map_get(&judging->regions, 0, name) != PFL_NONE)
+        return NULL;
+    TRY(pfl_map_put(&judging->regions, 0, name, 0));
+    return VEC_PUSH(&judging->region_names, name);
+}
+
 static pfl_error *take_slices(struct judging *judging, const struct pfl_batch *batch)
 {
     struct slices_arrays rows = slices_of(batch);
     struct pfl_cost sum = {0};
     for (size_t i = 0; i < batch->rows; i++) {
         pfl_add_cost(&sum, (struct pfl_cost){!rows.resumed[i], rows.self[i]});
-        if (pfl_map_get(&judging->regions, 0, rows.name[i]) != PFL_NONE)
-            continue;
-        TRY(pfl_map_put(&judging->regions, 0, rows.name[i], 0));
-        TRY(VEC_PUSH(&judging->region_names, rows.name[i]));
+        TRY(note_region(judging, rows.name[i]));
     }
     return add_to_whole(&judging->out->wholes, 0, sum);
+}
+
+static pfl_error *take_sums(void *context, unsigned worker, const struct pfl_slice_sum *sums, size_t count)
+{
+    struct judging *judging = context;
+    pfl_error *error = NULL;
+    pthread_mutex_lock(&judging->lock);
+    for (size_t i = 0; i < count && !error; i++) {
+        if (!sums[i].self.count && !sums[i].self.weight)
+            continue;
+        error = note_region(judging, sums[i].callee.name);
+        error = error ? error : add_to_whole(&judging->out->wholes, 0, sums[i].self);
+    }
+    pthread_mutex_unlock(&judging->lock);
+    return error;
 }
 
 static pfl_error *take_locked(struct judging *judging, const struct pfl_batch *batch)
@@ -219,7 +240,8 @@ pfl_error *pfl_resolve_stack_filter(const pfl_trace *trace, const struct pfl_job
     struct judging judging = {&trace->names, source, opened->stacks, PTHREAD_MUTEX_INITIALIZER};
     TRY(ALLOCATE(judging.hits, trace->names.patterns.count));
     TRY(pfl_functions_init(&judging.functions, &source->names));
-    struct pfl_request request = {.adds_slices = true};
+    const struct pfl_sum_sink sums = {&judging, take_sums};
+    struct pfl_request request = {.adds_slices = true, .sums = &sums};
     request.columns[TABLE_samples] = request.columns[TABLE_stacks] = PFL_ALL_COLUMNS;
     request.columns[TABLE_frames] = PFL_FUNCTION_COLUMNS;
     if (pfl_tables_have(source->fills, TABLE_call_paths))

@@ -71,3 +71,48 @@ pfl_error *pfl_pieces_leave(struct pfl_slice_pieces *pieces, int64_t now)
     size_t depth = pieces->stack.count;
     return set_kept(pieces, depth && pfl_keeps_stack(pieces->filter->names, pieces->stack.at[depth - 1]), now);
 }
+
+pfl_error *pfl_pieces_before_loop(struct pfl_slice_builder *builder)
+{
+    struct pfl_slice_pieces *pieces = &builder->pieces;
+    if (!pieces->is_kept) {
+        builder->rows = &builder->unwanted;
+        pfl_batch_clear(builder->rows);
+        TRY(pfl_batch_reserve(builder->rows));
+    }
+    pieces->charged = builder->charged;
+    pieces->rows_before = builder->rows->rows;
+    return NULL;
+}
+
+// What the builder has charged between two entries is the time of the callees that ended in between.
+static void charge_callees(struct pfl_slice_pieces *pieces, int64_t charged)
+{
+    if (pieces->shown.count)
+        pieces->shown.at[pieces->shown.count - 1].row.self -= charged - pieces->charged;
+    pieces->charged = charged;
+}
+
+pfl_error *pfl_pieces_after_loop(struct pfl_slice_builder *builder)
+{
+    struct pfl_slice_pieces *pieces = &builder->pieces;
+    if (pieces->shown.count && builder->rows->rows != pieces->rows_before)
+        pieces->shown.at[pieces->shown.count - 1].has_callees = true;
+    builder->rows = pieces->rows;
+    struct pfl_open_call *const first = builder->stack.at + 1 + pieces->stack.count, *const top =
+                                                                                         pfl_slices_top(builder);
+    for (const struct pfl_open_call *call = first; call <= top; call++)
+        builder->open_counts.at[call->callee.slot]--;
+    for (struct pfl_open_call *call = first; call <= top; call++) {
+        struct pfl_callee callee = call->callee;
+        charge_callees(pieces, call->start - call->uncharged);
+        call->callee.key = call->args = 0;
+        call->resumed = call->early = call->late = false;
+        TRY(pfl_pieces_enter(pieces, callee.slot,
+                             (struct slices_row){builder->track, callee.name, callee.category, call->start,
+                                                 .path = builder->with_paths ? call->path : PFL_NONE,
+                                                 .recursive = builder->open_counts.at[callee.slot]++ != 0}));
+    }
+    charge_callees(pieces, builder->charged);
+    return NULL;
+}

@@ -157,7 +157,7 @@ pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee
                                  .resumed = resumed,
                                  .early = now < scan->filter->from,
                                  .late = now >= scan->filter->to};
-    if (call.resumed || call.early || call.late)
+    if (call.resumed || call.early || call.late || scan->filter->names)
         call.callee.key = 0;
     if (scan->filter->names && pfl_pieces_hide(&builder->pieces, callee.slot)) {
         call.path = pfl_slices_top(builder)->path;
@@ -171,6 +171,7 @@ pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee
                              (struct slices_row){builder->track, callee.name, callee.category, now, .path = call.path,
                                                  .recursive = builder->open_counts.at[callee.slot] != 0,
                                                  .resumed = resumed}));
+        call.depth = (uint32_t)builder->pieces.shown.count - 1;
     }
     if (builder->with_sums) {
         TRY(place_sum(builder, callee));

@@ -103,7 +103,7 @@ struct pfl_slice_builder {
     struct pfl_map slots;   /**< By name. */
     struct pfl_path_index paths;
     struct pfl_work_log *work; /**< May be NULL. */
-    /** If the filter has `names`, this writes the rows, and a reader's hot loop must leave all calls to the builder. */
+    /** If the filter has `names`, this writes the rows, and says which calls a reader's hot loop may take. */
     struct pfl_slice_pieces pieces;
 };
 

@@ -45,8 +45,9 @@ pfl_error *otf2_calls_enter(struct otf2_calls *calls, uint32_t key, pfl_name nam
 {
     struct pfl_callee callee;
     TRY(pfl_slices_callee(&calls->slices, name, category, &callee));
-    callee.key = key;
-    if (key)
+    callee.key =
+        !calls->slices.scan->filter->names || pfl_pieces_pass_over(&calls->slices.pieces, callee.slot) ? key : 0;
+    if (callee.key)
         TRY(remember(calls, callee));
     return pfl_slices_enter(&calls->slices, callee, now, false);
 }

@@ -10,6 +10,15 @@ enum {
     HEAP_STEP = 32 << 10
 };
 
+enum { KNOWN_REGIONS = 1024, RENEW_EVERY = 4 };
+
+/** What an entry or an exit with a local id comes to. */
+struct otf2_known_region {
+    uint32_t key; /**< The id plus one, or 0. */
+    pfl_name name;
+    uint8_t bytes[8]; /**< The global id as a file has it, and in the last byte its size. */
+};
+
 /** A record on its way from the file to the batch. */
 struct passage {
     const uint8_t *in;
@@ -114,45 +123,133 @@ static ALWAYS_INLINE bool pass_record(const struct otf2_location *location, uint
     return passage->in == end;
 }
 
+static bool learn_region(const struct otf2_location *location, const uint8_t *id, uint64_t key,
+                         struct otf2_known_region *known)
+{
+    struct otf2_known_region learnt = {(uint32_t)key};
+    struct passage passage = {id, learnt.bytes};
+    if (!pass_compressed(location, OTF2_REGION, 4, &passage))
+        return false;
+    learnt.name = passage.name;
+    learnt.bytes[7] = (uint8_t)(passage.out - learnt.bytes);
+    *known = learnt;
+    return true;
+}
+
+__attribute__((noinline)) static bool pass_other(const struct otf2_location *location, uint8_t id, struct passage *out)
+{
+    struct passage passage = *out;
+    bool passed = pass_record(location, id, &passage);
+    *out = passage;
+    return passed;
+}
+
+// For a timestamp beyond the linear clock. Making a new one takes as long as several timestamps do without it.
+__attribute__((noinline)) static bool advance_slowly(struct otf2_location *location, uint64_t raw, unsigned *count)
+{
+    if (!advance(location, raw))
+        return false;
+    if ((*count)++ % RENEW_EVERY == 0)
+        location->linear = otf2_linear_clock_from(&location->archive->clock, &location->interval, raw, location->now,
+                                                  location->scan->filter->to);
+    else
+        location->linear.last = 0;
+    return true;
+}
+
+static bool can_begin(struct otf2_location *location, struct pfl_batch *batch)
+{
+    const struct otf2_file *file = &location->file;
+    if (!file->in_chunk || file->big_endian || file->end - file->pos <= OTF2_SHORT_SPAN || location->has_attributes ||
+        location->time == PFL_NULL_I64 || location->time < location->scan->filter->from ||
+        batch->heap.size > PFL_NONE / 2 || !pfl_buffer_reserve(&batch->heap, HEAP_STEP + LONGEST_ROW))
+        return false;
+    if (!location->known_regions)
+        location->known_regions = calloc(KNOWN_REGIONS, sizeof *location->known_regions);
+    return location->known_regions;
+}
+
+static void fill_constants(const struct events_arrays out, size_t row, size_t end, uint32_t track)
+{
+    typedef uint32_t group __attribute__((vector_size(16), aligned(4), may_alias));
+    for (; row + 4 <= end; row += 4) {
+        *(group *)(out.track + row) = (group){track, track, track, track};
+        *(group *)(out.attributes + row) = *(group *)(out.attributes + row + 2) = (group){PFL_NONE, 0, PFL_NONE, 0};
+    }
+    for (; row < end; row++) {
+        out.track[row] = track;
+        out.attributes[row] = (struct pfl_span){PFL_NONE, 0};
+    }
+}
+
 void otf2_fast_event_rows(struct otf2_location *location)
 {
     struct otf2_file *file = &location->file;
     struct pfl_batch *batch = location->scan->tables[TABLE_events];
-    if (!file->in_chunk || file->big_endian || file->end - file->pos <= OTF2_SHORT_SPAN || location->has_attributes ||
-        location->time == PFL_NULL_I64 || location->time < location->scan->filter->from ||
-        batch->heap.size > PFL_NONE / 2 || !pfl_buffer_reserve(&batch->heap, HEAP_STEP + LONGEST_ROW))
+    if (!can_begin(location, batch))
         return;
     const struct events_arrays out = events_of(batch);
     const uint8_t *pos = file->pos, *const safe_end = file->end - OTF2_SHORT_SPAN;
-    uint8_t *const heap = (uint8_t *)batch->heap.at,
-                   *record = heap + batch->heap.size, *const heap_end = record + HEAP_STEP;
-    size_t row = batch->rows;
-    for (const size_t row_limit = batch->capacity; row < row_limit && pos < safe_end && record < heap_end; row++) {
-        if (pos[0] == OTF2_TIMESTAMP) {
-            if (!advance(location, load64(pos + 1, false)))
-                break;
+    uint8_t *const heap = (uint8_t *)batch->heap.at;
+    size_t row = batch->rows, used = batch->heap.size;
+    const size_t row_limit = batch->capacity, heap_limit = used + HEAP_STEP;
+    struct otf2_known_region *const regions = location->known_regions;
+    const pfl_name *const types = location->archive->event_types;
+
+    struct otf2_linear_clock *const clock = &location->linear;
+    uint64_t raw = location->raw, correction = location->tick - raw;
+    int64_t time = location->time;
+    unsigned slow_timestamps = 0;
+    if (raw < clock->raw || raw > clock->last || time != location->now || time != otf2_linear_time(clock, raw))
+        clock->last = 0;
+    for (; likely(row < row_limit && pos < safe_end && used < heap_limit); row++) {
+        if (likely(pos[0] == OTF2_TIMESTAMP)) {
+            uint64_t next_raw = load64(pos + 1, false);
+            if (likely(next_raw >= raw && next_raw < clock->last)) {
+                time = otf2_linear_time(clock, next_raw);
+            } else {
+                location->raw = raw;
+                location->now = MAX(location->now, time);
+                if (!advance_slowly(location, next_raw, &slow_timestamps))
+                    break;
+                time = location->time;
+                correction = location->tick - next_raw;
+            }
+            raw = next_raw;
             pos += TIMESTAMP_SIZE;
         }
-        uint8_t id = *record = *pos;
-        struct passage passage = {pos + 1, record + 1};
-        bool is_call = id == OTF2_EVENT_ENTER || id == OTF2_EVENT_LEAVE;
-        if (!(likely(is_call) ? pass_compressed(location, OTF2_REGION, 4, &passage)
-                              : pass_record(location, id, &passage)))
-            break;
-        out.time[row] = location->time;
-        out.tick[row] = location->tick;
-        out.type[row] = location->archive->event_types[id];
-        out.name[row] = passage.name;
-        out.record[row] = (struct pfl_span){(uint32_t)(record - heap), (uint32_t)(passage.out - record)};
-        record = passage.out;
-        pos = passage.in;
+        size_t id = pos[0], width = pos[1], size;
+        heap[used] = (uint8_t)id;
+        if (likely((id == OTF2_EVENT_ENTER || id == OTF2_EVENT_LEAVE) && width <= sizeof(uint32_t))) {
+            uint64_t key = otf2_key_at(pos + 2, width);
+            struct otf2_known_region *known = &regions[key % KNOWN_REGIONS];
+            if (unlikely(known->key != key) && !learn_region(location, pos + 1, key, known))
+                break;
+            memcpy(heap + used + 1, known->bytes, sizeof known->bytes);
+            size = 1 + (size_t)known->bytes[7];
+            out.name[row] = known->name;
+            pos += 2 + width;
+        } else {
+            struct passage passage = {pos + 1, heap + used + 1};
+            if (id == OTF2_EVENT_ENTER || id == OTF2_EVENT_LEAVE || !pass_other(location, (uint8_t)id, &passage))
+                break;
+            size = (size_t)(passage.out - heap) - used;
+            out.name[row] = passage.name;
+            pos = passage.in;
+        }
+        out.time[row] = time;
+        out.tick[row] = raw + correction;
+        out.type[row] = types[id];
+        out.record[row] = (struct pfl_span){(uint32_t)used, (uint32_t)size};
+        used += size;
     }
-    for (size_t i = batch->rows; i < row; i++) {
-        out.track[i] = location->track;
-        out.attributes[i] = (struct pfl_span){PFL_NONE, 0};
-    }
+    fill_constants(out, batch->rows, row, location->track);
+    location->raw = raw;
+    location->tick = raw + correction;
+    location->time = time;
+    location->now = MAX(location->now, time);
     file->seen += row - batch->rows;
     file->pos = pos;
     batch->rows = row;
-    batch->heap.size = (size_t)(record - heap);
+    batch->heap.size = used;
 }

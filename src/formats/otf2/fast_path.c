@@ -11,13 +11,6 @@ enum { TIMESTAMP_SIZE = 9, MARGIN = OTF2_SHORT_SPAN + TIMESTAMP_SIZE + 2 };
 /** What the loop makes of calls. Each set in use has a copy of it. */
 enum { SUMS = 1, BY_KEY = 2, ROWS = 4, RECURSION = 8, ALL_COLUMNS = 16, PATHS = 32, LOG = 64 };
 
-/** A compressed id of at most four bytes, plus one. */
-static ALWAYS_INLINE uint64_t key_at(const uint8_t *bytes, size_t width)
-{
-    static const uint32_t masks[] = {0, 0xff, 0xffff, 0xffffff, 0xffffffff};
-    return (load32(bytes, false) & masks[width]) + UINT64_C(1);
-}
-
 // The columns that are the same in every row. Whole groups are written where there is room, since that is faster.
 static ALWAYS_INLINE void fill_constants(struct slices_arrays out, size_t row, size_t end, size_t capacity,
                                          uint32_t track, bool all_columns)
@@ -81,7 +74,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
         if (makes && id == OTF2_EVENT_ENTER) {
             if (unlikely(width > sizeof(uint32_t)))
                 break;
-            uint64_t key = key_at(pos + 2, width);
+            uint64_t key = otf2_key_at(pos + 2, width);
             const struct pfl_callee *callee =
                 makes & BY_KEY ? &sums[key % PFL_SUMS_BY_KEY].callee : &cache[key & cache_mask];
             if (unlikely(callee->key != key || top == last))
@@ -108,7 +101,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
         } else if (makes && likely(id == OTF2_EVENT_LEAVE)) {
             if (unlikely(width > sizeof(uint32_t)))
                 break;
-            uint64_t key = key_at(pos + 2, width);
+            uint64_t key = otf2_key_at(pos + 2, width);
             if (unlikely(top->callee.key != key || (makes & ROWS && row == row_limit)))
                 break;
             struct pfl_logged_path *logged = makes & LOG ? &log->paths.at[top->path] : NULL;
@@ -190,7 +183,7 @@ void otf2_fast_path(struct otf2_location *location)
     const struct pfl_filter *filter = location->scan->filter;
     const struct pfl_slice_builder *calls = &location->calls.slices;
     if (!file->in_chunk || file->big_endian || file->end - file->pos <= MARGIN || location->now <= filter->from ||
-        location->time != location->now || (filter->names && location->with_calls))
+        location->time != location->now)
         return;
     if (location->with_calls &&
         ((calls->with_paths && !calls->paths.slots) || (calls->with_sums && !calls->sums.count)))

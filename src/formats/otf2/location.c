@@ -60,6 +60,7 @@ void otf2_location_end(struct otf2_location *location)
     otf2_exchanges_free(&location->exchanges);
     otf2_accesses_free(&location->accesses);
     pfl_map_free(&location->reading_index);
+    free(location->known_regions);
     free(location->readings.at);
     free(location->record.list.at);
     free(location->attributes.list.at);
@@ -142,6 +143,16 @@ static pfl_error *skip_damage(struct otf2_location *location, pfl_error *error)
     return close_all(location, location->now, false);
 }
 
+static pfl_error *fast_path_between_matches(struct otf2_location *location)
+{
+    struct pfl_slice_builder *slices = &location->calls.slices;
+    if (!pfl_slices_depth(slices))
+        return NULL;
+    TRY(pfl_pieces_before_loop(slices));
+    otf2_fast_path(location);
+    return pfl_pieces_after_loop(slices);
+}
+
 static pfl_error *read_step(struct otf2_location *location)
 {
     struct otf2_file *file = &location->file;
@@ -154,7 +165,9 @@ static pfl_error *read_step(struct otf2_location *location)
     if (location->work.sink)
         location->work.seen = location->calls.slices.rows->rows;
     for (uint64_t stop = otf2_file_offset(file) + STEP; !location->done && otf2_file_offset(file) < stop;) {
-        if (fast)
+        if (fast && location->with_calls && location->scan->filter->names)
+            TRY(fast_path_between_matches(location));
+        else if (fast)
             otf2_fast_path(location);
         else if (only_rows)
             otf2_fast_event_rows(location);

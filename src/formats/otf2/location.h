@@ -43,6 +43,7 @@ struct otf2_location {
     bool needed[256]; /**< By record id: the careful path has a use for it. */
     struct otf2_checked checked[64];
 
+    struct otf2_known_region *known_regions; /**< A cache for scans of `events` alone. May be NULL. */
     struct otf2_record record, attributes;
     bool has_attributes;
     struct pfl_map sides;
@@ -56,6 +57,13 @@ void otf2_location_end(struct otf2_location *location);
 MUST_USE static inline pfl_error *otf2_cut_work(struct otf2_location *location)
 {
     return location->work.sink ? pfl_work_log_cut(&location->work, location->now) : NULL;
+}
+
+/** A compressed id of at most four bytes, plus one. */
+static ALWAYS_INLINE uint64_t otf2_key_at(const uint8_t *bytes, size_t width)
+{
+    static const uint32_t masks[] = {0, 0xff, 0xffff, 0xffffff, 0xffffffff};
+    return (load32(bytes, false) & masks[width]) + UINT64_C(1);
 }
 
 /** Reads up to the first timestamp, and leaves its time in `time`. */

@@ -56,7 +56,7 @@
         if (unlikely(attributes || !writer || time < writer->at.time ||                                         \
                      !otf2_event_fits(writer, otf2_head_size(bare, size) + size)))                              \
             return careful_##function(writer, attributes, time EACH(NAME, fields));                             \
-        STORE(id, bare, fields, otf2_stamp_event(writer, time))                                                 \
+        STORE(id, bare, fields, otf2_stamp_event(&writer->at, time))                                            \
     }
 
 #define WITH_LENGTH(id, name, function, fields) AS_FUNCTIONS(id, function, false, fields)

@@ -83,7 +83,7 @@ pfl_otf2_status otf2_begin_event(pfl_otf2_writer *writer, const struct pfl_otf2_
     size += count ? head + longest : 0;
     if (!otf2_event_fits(writer, size))
         CHECK(otf2_make_room(writer, OTF2_TIMESTAMP_SIZE + size, time));
-    uint8_t *start = otf2_stamp_event(writer, time), *pos = start;
+    uint8_t *start = otf2_stamp_event(&writer->at, time), *pos = start;
     if (count) {
         pos = otf2_put(start + head, OTF2_U32, count);
         for (const struct pfl_otf2_value *value = attributes->values; count--; value++)

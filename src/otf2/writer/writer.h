@@ -154,34 +154,40 @@ static ALWAYS_INLINE bool otf2_event_fits(const pfl_otf2_writer *writer, size_t 
 }
 
 /** Counts an event, and returns where it goes. Time 0 is stored again for each event, as readers expect. */
-static ALWAYS_INLINE uint8_t *otf2_stamp_event(pfl_otf2_writer *writer, uint64_t time)
+static ALWAYS_INLINE uint8_t *otf2_stamp_event(struct pfl_otf2_cursor *at, uint64_t time)
 {
-    uint8_t *pos = writer->at.pos;
-    size_t step = (size_t)((time != writer->at.time) | !time) * OTF2_TIMESTAMP_SIZE;
-    writer->at.time = time;
-    writer->at.count++;
+    uint8_t *pos = at->pos;
+    size_t step = (size_t)((time != at->time) | !time) * OTF2_TIMESTAMP_SIZE;
+    at->time = time;
+    at->count++;
     pos[0] = OTF2_TIMESTAMP;
     store_le64(pos + 1, time);
     return pos + step;
 }
 
-/**
- * Adds an event that is already encoded, with its attribute list. For a faithful copy, time may go backwards.
- * `readable` bytes may be loaded from `bytes`, which lets short records be moved without a call.
- */
-static inline pfl_otf2_status otf2_append_event(pfl_otf2_writer *writer, uint64_t time, const void *bytes, size_t size,
-                                                size_t readable)
+/** So many bytes can be moved without a call. */
+enum { OTF2_SHORT_EVENT = 32 };
+
+/** Adds an event that is already encoded, with its attribute list. For a faithful copy, time may go backwards. */
+static inline pfl_otf2_status otf2_append_event(pfl_otf2_writer *writer, uint64_t time, const void *bytes, size_t size)
 {
-    enum { SHORT = 32 };
-    if (unlikely(!otf2_event_fits(writer, MAX(size, SHORT))))
-        CHECK(otf2_make_room(writer, OTF2_TIMESTAMP_SIZE + MAX(size, SHORT), time));
-    uint8_t *pos = otf2_stamp_event(writer, time);
-    writer->at.pos = pos + size;
-    if (likely(size <= SHORT && readable >= SHORT))
-        memcpy(pos, bytes, SHORT);
-    else
-        memcpy(pos, bytes, size);
+    if (unlikely(!otf2_event_fits(writer, MAX(size, OTF2_SHORT_EVENT))))
+        CHECK(otf2_make_room(writer, OTF2_TIMESTAMP_SIZE + MAX(size, OTF2_SHORT_EVENT), time));
+    writer->at.pos = mempcpy(otf2_stamp_event(&writer->at, time), bytes, size);
     return PFL_OTF2_OK;
+}
+
+/**
+ * The same through a copy of a writer's cursor, which stays in registers. False if the event is long or the chunk is
+ * full. OTF2_SHORT_EVENT bytes are loaded.
+ */
+static ALWAYS_INLINE bool otf2_append_short_event(struct pfl_otf2_cursor *at, uint64_t time, const void *bytes,
+                                                  size_t size)
+{
+    if (unlikely(size > OTF2_SHORT_EVENT || (uintptr_t)at->pos + OTF2_TIMESTAMP_SIZE + OTF2_SHORT_EVENT >= at->limit))
+        return false;
+    at->pos = (uint8_t *)memcpy(otf2_stamp_event(at, time), bytes, OTF2_SHORT_EVENT) + size;
+    return true;
 }
 
 static inline pfl_otf2_status otf2_append_definition(pfl_otf2_writer *writer, const void *bytes, size_t size)

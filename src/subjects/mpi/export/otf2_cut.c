@@ -177,7 +177,7 @@ pfl_error *otf2_cut_take(struct otf2_cut *cut, struct events_row event)
     if (event.type != cut->unknown)
         TRY(follow(cut, id, body, event.tick, &keep));
     if (cut->inside && keep)
-        keep_status(cut, otf2_append_event(cut->writer, event.tick, event.record.at, event.record.size, 0));
+        keep_status(cut, otf2_append_event(cut->writer, event.tick, event.record.at, event.record.size));
     if (cut->inside)
         make_entries(cut, &cut->stacks.at[cut->current], event.tick);
     return NULL;

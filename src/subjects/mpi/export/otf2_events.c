@@ -22,11 +22,19 @@ static pfl_error *copy_rows(struct worker *worker, const struct pfl_batch *batch
 {
     const struct events_arrays events = events_of(batch);
     const char *heap = batch->heap.at;
-    pfl_otf2_status status = PFL_OTF2_OK;
-    for (size_t i = 0, rows = batch->rows; i < rows && !status; i++)
-        status = otf2_append_event(worker->cut.writer, events.tick[i], heap + events.record[i].offset,
-                                   events.record[i].size, batch->heap.size - events.record[i].offset);
-    return check_events(worker->copy, status);
+    pfl_otf2_writer *writer = worker->cut.writer;
+    struct pfl_otf2_cursor at = writer->at;
+    for (size_t i = 0, rows = batch->rows, readable = batch->heap.size; i < rows; i++) {
+        struct pfl_span record = events.record[i];
+        if (likely(record.offset + (size_t)OTF2_SHORT_EVENT <= readable &&
+                   otf2_append_short_event(&at, events.tick[i], heap + record.offset, record.size)))
+            continue;
+        writer->at = at;
+        TRY(check_events(worker->copy, otf2_append_event(writer, events.tick[i], heap + record.offset, record.size)));
+        at = writer->at;
+    }
+    writer->at = at;
+    return NULL;
 }
 
 static pfl_error *take_rows(void *context, const struct pfl_batch *batch)
