@@ -90,6 +90,10 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
 
     unsigned worker_count = pfl_worker_count(opened, job);
     struct pfl_meter meter = pfl_source_meter(opened, job);
+    if (request->splits_tracks && opened->reader->prepare) {
+        struct pfl_partition none = pfl_partition_for(opened, job, request, &meter);
+        TRY(opened->reader->prepare(&none.scan));
+    }
     struct scanning scanning = {.losses = losses};
     TRY(ALLOCATE(scanning.workers, worker_count));
     pfl_error *error = NULL;

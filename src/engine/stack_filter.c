@@ -241,7 +241,7 @@ pfl_error *pfl_resolve_stack_filter(const pfl_trace *trace, const struct pfl_job
     TRY(ALLOCATE(judging.hits, trace->names.patterns.count));
     TRY(pfl_functions_init(&judging.functions, &source->names));
     const struct pfl_sum_sink sums = {&judging, take_sums};
-    struct pfl_request request = {.adds_slices = true, .sums = &sums};
+    struct pfl_request request = {.adds_slices = true, .splits_tracks = true, .sums = &sums};
     request.columns[TABLE_samples] = request.columns[TABLE_stacks] = PFL_ALL_COLUMNS;
     request.columns[TABLE_frames] = PFL_FUNCTION_COLUMNS;
     if (pfl_tables_have(source->fills, TABLE_call_paths))

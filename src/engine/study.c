@@ -123,15 +123,17 @@ static void add_reduced_columns(struct pfl_request *request)
 }
 
 // Sums by name can stand in for the rows of `slices` only if a single analysis reads that table, and sums by path only
-// if all that do take them.
+// if all that do take them. Tracks, too, are split only for a single analysis.
 static pfl_error *create(const struct pfl_analysis *analysis, struct pfl_study *study, void **state)
 {
     const struct pfl_path_sum_sink *sinks = study->request.path_sums;
     uint64_t *columns = &study->request.columns[TABLE_slices], earlier = *columns;
     *columns = 0;
     TRY(analysis->create(study, state));
-    if (earlier && *columns)
+    if (earlier && *columns) {
         study->request.sums = NULL;
+        study->request.splits_tracks = false;
+    }
     if ((earlier && !sinks) || (*columns && study->request.path_sums == sinks))
         study->request.path_sums = NULL;
     *columns |= earlier;

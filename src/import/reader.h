@@ -111,6 +111,7 @@ struct pfl_request {
     bool best_effort;         /**< As that option, whatever the user chose. */
     bool hides_stack_numbers; /**< Stacks, frames and binaries that no kept sample has may be left out. */
     bool adds_slices;         /**< They will be summed, so only tracks that pfl_adds_track() are wanted. */
+    bool splits_tracks; /**< A track's slices may come from several partitions, each of which resumes the open calls. */
     const struct pfl_transfer_sink
         *transfers;                   /**< For a scan without a filter; see import/transfer_sink.h. May be NULL. */
     const struct pfl_filter *filter;  /**< In place of the user's. May be NULL. */
@@ -195,9 +196,12 @@ struct pfl_reader {
     /** The time of the first event, or PFL_NULL_I64. */
     pfl_error *(*first_time)(struct pfl_source *source, const struct pfl_job *job, int64_t *out);
 
+    /** Comes before the partitions of a scan that `splits_tracks`. The scan has no `tables` yet. May be NULL. */
+    pfl_error *(*prepare)(const struct pfl_scan *scan);
     /**
      * A partition is what decodes alone; several are read at once. `stacks`, `frames` and `binaries` come from one
-     * partition only, and a partition's `call_paths` are of one track. The rows of a track come from one partition.
+     * partition only, and a partition's `call_paths` are of one track. The rows of a track come from one partition,
+     * unless the request `splits_tracks`.
      * `begin` leaves `*cursor` NULL if nothing more is to be done. Otherwise `end` is called, after a failure too.
      */
     pfl_error *(*begin)(struct pfl_scan *scan, uint32_t partition, void **cursor);

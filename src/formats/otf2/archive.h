@@ -33,9 +33,10 @@ struct otf2_archive {
     struct otf2_clock clock;
     VEC(struct otf2_definition) definitions;
     VEC(uint64_t) items;
-    struct pfl_map index;    /**< (reference type, id) to a string's name or an index of `definitions`. */
-    uint32_t worlds[256];    /**< By paradigm, its group of all locations: an index plus one, or 0. */
-    VEC(uint32_t) locations; /**< By track, an index of `definitions`. */
+    struct pfl_map index;          /**< (reference type, id) to a string's name or an index of `definitions`. */
+    uint32_t worlds[256];          /**< By paradigm, its group of all locations: an index plus one, or 0. */
+    VEC(uint32_t) locations;       /**< By track, an index of `definitions`. */
+    VEC(struct otf2_split) splits; /**< In the order of their tracks. */
     bool has_local_definitions;
     uint32_t io_paradigms[256]; /**< By id, the string that names it, or OTF2_UNDEFINED. */
 

@@ -93,6 +93,13 @@ static pfl_error *end_chunk(struct otf2_file *file, bool last)
     return NULL;
 }
 
+void otf2_file_go_to(struct otf2_file *file, uint64_t chunk)
+{
+    file->chunk_end = chunk;
+    file->next_event = 0;
+    file->in_chunk = file->finished = false;
+}
+
 void otf2_file_skip_chunk(struct otf2_file *file)
 {
     file->next_event = 0;

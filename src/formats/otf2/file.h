@@ -36,6 +36,8 @@ void otf2_file_close(struct otf2_file *file);
 
 MUST_USE pfl_error *otf2_file_next(struct otf2_file *file, struct otf2_raw *out);
 
+/** Goes on with the chunk at this offset. */
+void otf2_file_go_to(struct otf2_file *file, uint64_t chunk);
 /** After damage: goes on with the next chunk, which decodes on its own. */
 void otf2_file_skip_chunk(struct otf2_file *file);
 

@@ -21,11 +21,31 @@ static void choose_skips(struct otf2_location *location)
     }
 }
 
-pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf2_location *out)
+static pfl_error *resume_calls(struct otf2_location *location)
+{
+    const struct otf2_range *range = location->range;
+    struct pfl_slice_builder *slices = &location->calls.slices;
+    otf2_file_go_to(&location->file, range->start);
+    TRY(otf2_location_first_time(location));
+    for (size_t i = 0; !location->done && location->with_calls && i < range->open.count; i++) {
+        uint64_t id = otf2_global_id(&location->local, OTF2_REGION, range->open.at[i]);
+        const struct otf2_definition *region = otf2_find(location->archive, OTF2_REGION, id);
+        pfl_name name = region ? region->name : 0;
+        if (!region)
+            TRY(otf2_stand_in_name(location->archive, OTF2_REGION, id, &name));
+        struct pfl_callee callee;
+        TRY(pfl_slices_callee(slices, name, region ? region->derived : 0, &callee));
+        TRY(pfl_slices_enter(slices, callee, location->now, true));
+    }
+    return NULL;
+}
+
+pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, const struct otf2_range *range,
+                               struct otf2_location *out)
 {
     const struct otf2_archive *archive = scan->source->state;
     *out = (struct otf2_location){
-        .scan = scan, .archive = archive, .track = track, .time = PFL_NULL_I64, .now = PFL_NULL_I64};
+        .scan = scan, .archive = archive, .track = track, .range = range, .time = PFL_NULL_I64, .now = PFL_NULL_I64};
     bool keeps_slices = scan->tables[TABLE_slices] && pfl_filter_keeps_slices(scan, 0);
     out->with_exchanges = scan->tables[TABLE_transfers] || scan->tables[TABLE_collectives] || scan->request->transfers;
     out->pause = scan->request->work ? INT64_MIN : INT64_MAX;
@@ -45,10 +65,11 @@ pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf
         return NULL;
     }
     TRY(error);
+    SCOPED(pfl_losses_free) struct pfl_losses told = {0}; // By the first range.
     TRY(pfl_salvage(&scan->losses, scan->source->settings->options.salvage,
-                    otf2_local_read(archive, track, &scan->losses, &out->local)));
+                    otf2_local_read(archive, track, range->start ? &told : &scan->losses, &out->local)));
     out->interval = otf2_local_interval(&out->local, 0);
-    return NULL;
+    return range->start ? resume_calls(out) : NULL;
 }
 
 void otf2_location_end(struct otf2_location *location)
@@ -128,8 +149,8 @@ static pfl_error *careful_path(struct otf2_location *location)
     int64_t to = location->scan->filter->to;
     if (location->now >= location->pause)
         TRY(pause_for_work_log(location));
-    location->done = location->now >= to;
-    return location->done ? close_all(location, to, false) : NULL;
+    location->done = location->now >= to || raw.offset >= location->range->end;
+    return location->done ? close_all(location, MIN(location->now, to), false) : NULL;
 }
 
 // The calls that were open when the damage began end there. Their exits, in later chunks, have no entry.
@@ -192,7 +213,9 @@ pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progres
         TRY(pfl_first_error(error, pfl_slices_give_sums(&location->calls.slices)));
     }
     progress->done = location->done;
-    progress->fraction = location->done ? 1 : (double)otf2_file_offset(file) / (double)file->input.size;
+    uint64_t start = location->range->start, end = MIN(location->range->end, file->input.size);
+    progress->fraction =
+        location->done ? 1 : (double)(MIN(otf2_file_offset(file), end) - start) / (double)(end - start);
     return NULL;
 }
 

@@ -6,6 +6,7 @@
 #include "formats/otf2/accesses.h"
 #include "formats/otf2/exchanges.h"
 #include "formats/otf2/local.h"
+#include "formats/otf2/ranges.h"
 #include "import/work_log.h"
 
 /** A reference that the short path has found to be defined. */
@@ -18,6 +19,7 @@ struct otf2_location {
     struct pfl_scan *scan;
     const struct otf2_archive *archive;
     uint32_t track;
+    const struct otf2_range *range;
     struct otf2_file file;
     struct otf2_local local;
 
@@ -50,7 +52,8 @@ struct otf2_location {
     struct pfl_buffer fields_text, attributes_text, bytes;
 };
 
-MUST_USE pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, struct otf2_location *out);
+MUST_USE pfl_error *otf2_location_begin(struct pfl_scan *scan, uint32_t track, const struct otf2_range *range,
+                                        struct otf2_location *out);
 MUST_USE pfl_error *otf2_location_next(struct otf2_location *location, struct pfl_progress *progress);
 void otf2_location_end(struct otf2_location *location);
 

@@ -1,4 +1,5 @@
-// OTF2 behind the reader contract. The first partition lists the definitions; each of the others is a location.
+// OTF2 behind the reader contract. The first partition lists the definitions; each of the others is a location,
+// or a range of one.
 #include "formats/otf2/describe.h"
 #include "formats/otf2/location.h"
 #include "formats/otf2/otf2.h"
@@ -58,7 +59,7 @@ static pfl_error *open_archive(struct pfl_source *source, const struct pfl_job *
     TRY(otf2_list_metrics(archive));
     TRY(otf2_survey_paradigms(archive));
     look_for_local_definitions(archive);
-    source->partitions = 1 + (uint32_t)archive->locations.count;
+    TRY(otf2_plan_partitions(archive, job));
     return name_event_types(archive);
 }
 
@@ -67,6 +68,7 @@ static void close_archive(struct pfl_source *source)
     struct otf2_archive *archive = source->state;
     if (!archive)
         return;
+    otf2_free_splits(archive);
     free(archive->definitions.at);
     free(archive->items.at);
     free(archive->locations.at);
@@ -84,7 +86,7 @@ static pfl_error *first_time(struct pfl_source *source, const struct pfl_job *jo
     for (uint32_t track = 0; track < archive->locations.count; track++) {
         struct pfl_scan scan = {.source = source, .job = job, .request = &nothing, .filter = &everything};
         struct otf2_location location;
-        pfl_error *error = otf2_location_begin(&scan, track, &location);
+        pfl_error *error = otf2_location_begin(&scan, track, &otf2_whole_location, &location);
         error = error ? error : otf2_location_first_time(&location);
         if (location.time != PFL_NULL_I64 && (*out == PFL_NULL_I64 || location.time < *out))
             *out = location.time;
@@ -110,12 +112,14 @@ static pfl_error *begin(struct pfl_scan *scan, uint32_t partition, void **cursor
 {
     if (partition == 0)
         return scan->tables[TABLE_definitions] ? otf2_list_definitions(scan) : NULL;
-    if (!reads_events(scan) || !pfl_filter_keeps_track(scan->filter, partition - 1))
+    uint32_t track;
+    const struct otf2_range *range = otf2_range_of(scan, partition - 1, &track);
+    if (!range->end || !reads_events(scan) || !pfl_filter_keeps_track(scan->filter, track))
         return NULL;
     struct otf2_location *location;
     TRY(ALLOCATE(location, 1));
     *cursor = location;
-    return otf2_location_begin(scan, partition - 1, location);
+    return otf2_location_begin(scan, track, range, location);
 }
 
 static pfl_error *next(void *cursor, struct pfl_progress *progress)
@@ -142,6 +146,7 @@ const struct pfl_reader pfl_otf2_reader = {
     .open = open_archive,
     .close = close_archive,
     .first_time = first_time,
+    .prepare = otf2_survey_splits,
     .begin = begin,
     .next = next,
     .end = end,

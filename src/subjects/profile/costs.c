@@ -68,6 +68,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     if (!costs->with_regions)
         return source->sums_calls && costs->with_tracks ? mark_mpi_names(costs, &source->names) : NULL;
     study->request.adds_slices = true;
+    study->request.splits_tracks = !costs->threads;
     costs->path_sums = (struct pfl_path_sum_sink){costs, pfl_costs_take_path_sums, study->request.path_sums};
     study->request.path_sums = &costs->path_sums;
     columns[TABLE_slices] |= PFL_BIT(slices_name) | PFL_BIT(slices_duration) | PFL_BIT(slices_self) |
