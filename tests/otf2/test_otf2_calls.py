@@ -126,3 +126,33 @@ def test_deep_recursion_counts_once(tmp_path):
     for tick in range(10_000):
         (location.enter if tick < 5000 else location.leave)(tick, "f")
     assert profile(archive.write()) == [("f", 5000, 1, 9999, 9999)]
+
+
+@pytest.mark.parametrize("columns", ["name,duration,self", "name,self,recursive"])
+def test_fewer_columns_have_the_same_values(program, columns):
+    places = [COLUMNS.split(",").index(column) for column in columns.split(",")]
+    expected = [tuple(row[place] for place in places) for row in slices_of(program.calls)]
+    assert rows("slices", columns, program.path) == expected
+
+
+def test_profile_of_regions_with_small_ids_and_names_of_their_own(tmp_path):
+    archive = Archive(tmp_path)
+    regions = [(number, f"f{number}", "USER") for number in range(20)]
+    for number, name, _ in regions:
+        archive.region(number, name)
+    calls = add_calls(archive.location(), 0, regions, random.Random(4), 5000)
+    assert profile(archive.write()) == profile_of(slices_of(calls))
+
+
+@pytest.mark.parametrize("names", ["--focus f1", "--ignore f2", "--hide f3", "--focus f1 --hide f[14] --ignore f5"])
+def test_filters_of_names_give_the_slices_of_the_careful_path(tmp_path, names):
+    found = []
+    for big_endian in (False, True):  # Only the careful path reads big-endian files.
+        archive = Archive(tmp_path / str(big_endian), big_endian=big_endian)
+        regions = [(number, f"f{number}", "USER") for number in range(10)]
+        for number, name, _ in regions:
+            archive.region(number, name)
+        add_calls(archive.location(), 0, regions, random.Random(5), 8000)
+        arguments = (archive.write(), *names.split(), "--from", "20us")
+        found.append((rows("slices", COLUMNS + ",path,resumed", *arguments), profile(*arguments)))
+    assert found[0] == found[1] and len(found[0][0]) > 100

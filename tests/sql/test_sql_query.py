@@ -8,12 +8,14 @@ import signal
 import subprocess
 import threading
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from cli.cli_inputs import write_calls
 from support import breakpad_server, mixed
 from support.darshan_log import Log
+from support.otf2_archive import Archive
 from support.perf_data import Recording
 from support.tool import BINARY, CORPUS, needs_corpus, query, run, table
 
@@ -296,3 +298,20 @@ def test_parquet_has_the_tables_with_rows(job):
     run("export", "parquet", job, "-o", "two", "--tables", "POSIX,h5d")
     assert sorted(os.listdir("two")) == ["h5d.parquet", "posix.parquet"]
     assert "name a folder" in run("export", "parquet", job, status=2).stderr
+
+
+@pytest.mark.parametrize("names", [5, 1500, 9000])
+def test_names_are_right_however_often_they_repeat(names):
+    """Few are handed over as one dictionary, more need several, and very many none."""
+    chance, expected = random.Random(names), Counter()
+    for folder in ("a", "b"):
+        archive = Archive(Path(folder))
+        location = archive.location()
+        for step in range(6000):
+            number = chance.randrange(names) if names != 1500 else step // 4
+            name = f"{folder}{number}" + "_long_enough_for_the_heap" * (number % 2)
+            location.call(2 * step, 2 * step + 1, name)
+            expected[name] += 1
+        archive.write()
+    found = query("select name, count(*) as calls, count(args) as args from slices group by name", "a", "b")
+    assert {row["name"]: row["calls"] for row in found} == expected and not any(row["args"] for row in found)

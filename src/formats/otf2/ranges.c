@@ -181,6 +181,8 @@ static pfl_error *read_outline(struct outline *outline, uint64_t start)
     outline->first = outline->last = outline->is_plain ? take64(&raw.body) : 0;
     while (outline->is_plain) {
         skim(outline);
+        if (file->pos < file->end && *file->pos == OTF2_END_OF_CHUNK) // Spares reading from the next.
+            break;
         TRY(otf2_file_next(file, &raw));
         if (raw.id == OTF2_END_OF_FILE || file->chunk_start != start)
             break;
