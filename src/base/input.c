@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/pages.h"
 
 pfl_error *pfl_input_open(const char *path, struct pfl_input *out)
 {
@@ -70,8 +71,9 @@ pfl_error *pfl_input_load(const struct pfl_input *input, uint64_t offset, uint64
                           uint8_t **out)
 {
     TRY(pfl_input_require(input, offset, size, what));
-    SCOPED_FREE uint8_t *bytes = NULL;
-    TRY(ALLOCATE(bytes, size));
+    SCOPED_FREE uint8_t *bytes = pfl_allocate_large(MAX(size, 1));
+    if (!bytes)
+        return pfl_no_memory();
     TRY(pfl_input_read(input, offset, bytes, size, what));
     *out = TAKE(bytes);
     return NULL;

@@ -49,6 +49,24 @@ def test_random_trees_in_every_encoding(tmp_path, seed):
     assert diagnostics(tmp_path / "p") == {}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_long_rows_give_each_location_its_own_value(tmp_path, seed):
+    """Usual values are taken several at a time, up to one that is zero or huge."""
+    dice, ranks = random.Random(seed), 45
+
+    def seconds():
+        return [dice.choices((dice.randrange(1, 2**20) / 512, 0, 2**19, 2**22), (60, 1, 1, 1))[0] for _ in range(ranks)]
+
+    root = Call("main", seconds(), [Call(name, seconds(), visits=7) for name in "abcde"], visits=1)
+    (tmp_path / "p").write_bytes(pack(members([root], ranks, inclusive=seed & 1)))
+    rows = table("samples", tmp_path / "p", "--event", "time")
+    assert [(row["track"], row["weight"], row["period"]) for row in rows] == [
+        (track, round(value * 512) * S // 512, call.visits)
+        for call in root.walk()
+        for track, value in enumerate(call.seconds)
+    ]
+
+
 def test_efficiency_and_imbalance(tmp_path):
     path = write(tmp_path / "p.cubex", SOLVER, ranks=2)
     [row] = table("efficiency", path)

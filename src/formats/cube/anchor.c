@@ -5,7 +5,7 @@
 #include "formats/cube/expat_library.h"
 #include "formats/cube/profile.h"
 
-enum { MOST_DEFINITIONS = 1 << 24, LONGEST_TEXT = 1 << 20, DEEPEST = 1 << 16 };
+enum { MOST_DEFINITIONS = 1 << 24, LONGEST_TEXT = 1 << 20, DEEPEST = 1 << 16, LONGEST_BLOCK = 1 << 20 };
 
 enum kind { OTHER, CUBE, METRIC, REGION, NODE, MACHINE_PART, PROCESS, LOCATION };
 
@@ -59,7 +59,8 @@ static uint32_t number_of(const char *text)
 {
     char *end = NULL;
     long long value = text ? strtoll(text, &end, 10) : -1;
-    return value < 0 || value >= PFL_NONE || end == text || end[strspn(end, " \t\r\n")] ? PFL_NONE : (uint32_t)value;
+    return value < 0 || value >= PFL_NONE || end == text || (*end && end[strspn(end, " \t\r\n")]) ? PFL_NONE
+                                                                                                  : (uint32_t)value;
 }
 
 static pfl_error *id_of(const struct parsing *parsing, const char *tag, const char **attributes, const char *name,
@@ -299,6 +300,36 @@ static pfl_error *parse_failure(struct parsing *parsing)
                                          : BAD(parsing, "%s", parsing->xml.ErrorString(code));
 }
 
+static pfl_error *parse_wrapped(struct parsing *parsing, const struct pfl_input *input, const struct pfl_job *job)
+{
+    SCOPED_DECODER(decoder);
+    TRY(pfl_decoder_create(input, job, &decoder));
+    for (struct pfl_str block = {0, 1}; block.size;) {
+        TRY(pfl_decoder_next(decoder, &block));
+        if (parsing->xml.Parse(parsing->parser, block.at, (int)block.size, !block.size) != XML_STATUS_OK)
+            return parse_failure(parsing);
+    }
+    return NULL;
+}
+
+// Expat passes over each block again to count its lines, unless it is the last. So blocks are long.
+static pfl_error *parse_plain(struct parsing *parsing, const struct pfl_input *input, const struct pfl_job *job)
+{
+    uint64_t done = 0;
+    do {
+        TRY(pfl_job_check(job));
+        int size = (int)MIN(input->size - done, LONGEST_BLOCK);
+        void *block = parsing->xml.GetBuffer(parsing->parser, MAX(size, 1));
+        if (!block)
+            return parse_failure(parsing);
+        TRY(pfl_input_read(input, done, block, (size_t)size, "the definitions"));
+        done += (size_t)size;
+        if (parsing->xml.ParseBuffer(parsing->parser, size, done == input->size) != XML_STATUS_OK)
+            return parse_failure(parsing);
+    } while (done < input->size);
+    return NULL;
+}
+
 pfl_error *cube_read_anchor(struct cube_profile *profile, struct pfl_extent member, const struct pfl_job *job)
 {
     const struct pfl_input *file = &profile->source->input;
@@ -314,19 +345,9 @@ pfl_error *cube_read_anchor(struct cube_profile *profile, struct pfl_extent memb
     parsing.xml.SetElementHandler(parsing.parser, on_start, on_end);
     parsing.xml.SetCharacterDataHandler(parsing.parser, on_text);
     parsing.xml.SetStartDoctypeDeclHandler(parsing.parser, on_doctype);
-    SCOPED_DECODER(decoder);
-    TRY(pfl_decoder_create(&input, job, &decoder));
     char head[4] = {0};
     TRY(pfl_input_read(&input, 0, head, MIN(sizeof head, input.size), "the header"));
-    bool plain = !pfl_is_wrapped((struct pfl_str){head, sizeof head}), last = false;
-    // Expat passes over each block again to count its lines, unless it is told that this is the last.
-    for (uint64_t parsed = 0; !last;) {
-        struct pfl_str block;
-        TRY(pfl_decoder_next(decoder, &block));
-        parsed += block.size;
-        last = !block.size || (plain && parsed == input.size);
-        if (parsing.xml.Parse(parsing.parser, block.at, (int)block.size, last) != XML_STATUS_OK)
-            return parse_failure(&parsing);
-    }
+    TRY(pfl_is_wrapped((struct pfl_str){head, sizeof head}) ? parse_wrapped(&parsing, &input, job)
+                                                            : parse_plain(&parsing, &input, job));
     return order_locations(profile);
 }

@@ -8,7 +8,8 @@
 // clang-format off
 #define CUBE_EXPAT_FUNCTIONS(X)                                                                              \
     X(ParserCreate) X(ParserFree) X(SetUserData) X(SetElementHandler) X(SetCharacterDataHandler) X(Parse)    \
-    X(SetStartDoctypeDeclHandler) X(StopParser) X(GetErrorCode) X(GetCurrentLineNumber) X(ErrorString)
+    X(SetStartDoctypeDeclHandler) X(StopParser) X(GetErrorCode) X(GetCurrentLineNumber) X(ErrorString) \
+    X(GetBuffer) X(ParseBuffer)
 // clang-format on
 
 struct cube_expat {

@@ -6,6 +6,10 @@
 
 #include "base/bytes.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 enum { INDEX_HEAD = 18, INDEX_ORDER = 11, INDEX_KIND = 17, DENSE = 0, SPARSE = 1 };
 enum { PLAIN_HEAD = 10, PACKED_HEAD = 19, PACKED_ENTRY = 24, LARGEST_HELD = 8 << 20 };
 
@@ -200,13 +204,40 @@ pfl_error *cube_too_large(const struct cube_rows *rows)
                     rows->metric->id, pfl_dict_cstr(&source->names, rows->metric->name));
 }
 
+#ifdef __x86_64__
+// As add_usual(), but it stops at 2^22 seconds. A whole number below 2^52, plus that power, is its own lowest bits.
+__attribute__((target("avx2"))) static size_t add_by_fours(const uint8_t *row, size_t count, bool in_seconds, int sign,
+                                                           int64_t *sums)
+{
+    const __m256d power = _mm256_set1_pd(0x1p52);
+    const __m256i last_bits = _mm256_set1_epi64x(((int64_t)(1023 + 22) << 52) - 1);
+    const __m256i flip = _mm256_set1_epi64x(sign < 0 ? -1 : 0);
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        __m256i whole = _mm256_loadu_si256((const void *)(row + i * sizeof *sums)), odd = whole;
+        if (in_seconds) {
+            odd |= _mm256_sub_epi64(last_bits, whole);
+            whole = (__m256i)(_mm256_floor_pd((__m256d)whole * 1e9 + 0.5) + power) ^ (__m256i)power;
+        }
+        __m256i before = _mm256_loadu_si256((const void *)(sums + i)), added = _mm256_sub_epi64(whole ^ flip, flip);
+        __m256i sum = _mm256_add_epi64(before, added);
+        if (_mm256_movemask_pd((__m256d)(odd | ((sum ^ before) & (sum ^ added)))))
+            break;
+        _mm256_storeu_si256((void *)(sums + i), sum);
+    }
+    return i;
+}
+#endif
+
 // Adds the first values of a row, as far as they are of the usual kind, and returns how many those are. As numbers,
 // the bits of negative and non-finite doubles lie above those of 2^32, which is over a century in seconds.
 static ALWAYS_INLINE size_t add_usual(const uint8_t *row, size_t count, bool in_seconds, int sign, int64_t *sums)
 {
     const uint64_t bits_of_limit = (uint64_t)(1023 + 32) << 52;
     size_t i = 0;
-#pragma GCC unroll 4
+#ifdef __x86_64__
+    i = __builtin_cpu_supports("avx2") ? add_by_fours(row, count, in_seconds, sign, sums) : 0;
+#endif
     for (int64_t sum; i < count; sums[i++] = sum) {
         uint64_t bits = bits_at(row, i);
         if (unlikely(in_seconds && bits >= bits_of_limit))

@@ -63,6 +63,27 @@ static void fill_constants(struct pfl_batch *samples, size_t count, pfl_name eve
     samples->rows += count;
 }
 
+// How many locations from the first on have a cost, and no value so large that their sums could overflow.
+static size_t sum_usual(const int64_t *costs, const int64_t *calls, size_t count, int64_t *total, int64_t *all_calls)
+{
+    typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
+    enum { AT_ONCE = 8, USUAL_BITS = 48 };
+    _Static_assert(PFL_BATCH_ROWS <= 1 << (62 - USUAL_BITS), "the sums must fit");
+    pair cost_sums = {0}, call_sums = {0};
+    size_t done = 0;
+    for (; done + AT_ONCE <= MIN(count, PFL_BATCH_ROWS) && (*total | *all_calls) >> 62 == 0; done += AT_ONCE) {
+        const pair *a = (const pair *)(costs + done), *b = (const pair *)(calls + done);
+        pair bits = (a[0] - 1) | (a[1] - 1) | (a[2] - 1) | (a[3] - 1) | b[0] | b[1] | b[2] | b[3];
+        if ((bits[0] | bits[1]) >> USUAL_BITS)
+            break;
+        cost_sums += a[0] + a[1] + a[2] + a[3];
+        call_sums += b[0] + b[1] + b[2] + b[3];
+    }
+    *total += (int64_t)(cost_sums[0] + cost_sums[1]);
+    *all_calls += (int64_t)(call_sums[0] + call_sums[1]);
+    return done;
+}
+
 // Takes locations from `*next` on, as far as the batch has room. It stops before one whose sums would not fit.
 static pfl_error *add_locations(struct cursor *cursor, const struct cube_metric *metric, struct pfl_batch *samples,
                                 uint32_t *next)
@@ -75,7 +96,14 @@ static pfl_error *add_locations(struct cursor *cursor, const struct cube_metric 
     int64_t total = cursor->total, all_calls = cursor->all_calls;
     const struct cube_rows *too_large = NULL;
     size_t row = samples->rows, track = *next;
-    for (size_t end = MIN(cursor->profile->locations.count, track + samples->capacity - row); track < end; track++) {
+    size_t end = MIN(cursor->profile->locations.count, track + samples->capacity - row);
+    size_t usual = filter.tracks ? 0 : sum_usual(costs + track, calls + track, end - track, &total, &all_calls);
+    memcpy(out.weight + row, costs + track, usual * sizeof *costs);
+    memcpy(out.period + row, calls + track, usual * sizeof *calls);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < usual; i++)
+        out.track[row + i] = (uint32_t)(track + i);
+    for (row += usual, track += usual; track < end; track++) {
         int64_t weight = costs[track], period = calls[track];
         if (unlikely((weight | period) < 0)) {
             cursor->negative += weight < least;

@@ -78,6 +78,19 @@ static pfl_error *take_samples(struct pfl_cost_worker *worker, bool summed, cons
     return NULL;
 }
 
+// Of the rows with the same stack and event as the `first`. Those of a call path come together, one for each track.
+static size_t end_of_calls(struct samples_arrays rows, size_t first, size_t count)
+{
+    enum { AT_ONCE = 8 };
+    size_t end = first + 1;
+    while (end + AT_ONCE <= count && !memcmp(rows.stack + end - 1, rows.stack + end, AT_ONCE * sizeof *rows.stack) &&
+           !memcmp(rows.event + end - 1, rows.event + end, AT_ONCE * sizeof *rows.event))
+        end += AT_ONCE;
+    while (end < count && rows.stack[end] == rows.stack[first] && rows.event[end] == rows.event[first])
+        end++;
+    return end;
+}
+
 static pfl_error *take_calls(const struct pfl_costs *costs, struct pfl_cost_worker *worker,
                              const struct pfl_batch *batch)
 {
@@ -89,14 +102,16 @@ static pfl_error *take_calls(const struct pfl_costs *costs, struct pfl_cost_work
             costs->functions.list.at[costs->functions.of_frames.at[costs->stacks.nodes.at[node].label]].name;
         bool in_mpi = name < costs->mpi_names.count && costs->mpi_names.at[name];
         struct pfl_cost sum = {0}, *cost;
-        for (; end < batch->rows && rows.stack[end] == rows.stack[i] && rows.event[end] == rows.event[i]; end++) {
-            pfl_add_cost(&sum, (struct pfl_cost){rows.period[end], rows.weight[end]});
-            if (!costs->with_tracks && end > i) // One track is enough to tell that the metric has rows.
-                continue;
+        end = end_of_calls(rows, i, batch->rows);
+#pragma GCC unroll 4
+        for (size_t row = i; row < end; row++)
+            pfl_add_cost(&sum, (struct pfl_cost){rows.period[row], rows.weight[row]});
+        // One track is enough to tell that the metric has rows.
+        for (size_t row = i; row < (costs->with_tracks ? end : i + 1); row++) {
             struct pfl_track_cost *track;
-            TRY(find_track(worker, rows.track[end], rows.event[i], &track));
-            pfl_add_cost(&track->cost, (struct pfl_cost){rows.period[end], rows.weight[end]});
-            track->in_mpi += in_mpi ? rows.weight[end] : 0;
+            TRY(find_track(worker, rows.track[row], rows.event[i], &track));
+            pfl_add_cost(&track->cost, (struct pfl_cost){rows.period[row], rows.weight[row]});
+            track->in_mpi += in_mpi ? rows.weight[row] : 0;
         }
         TRY(find_stack(worker, node, rows.event[i], &cost));
         pfl_add_cost(cost, sum);
