@@ -117,7 +117,6 @@ static pfl_error *find_path(struct pfl_slice_builder *builder, struct pfl_open_c
         return NULL;
     call->path = pfl_path_count(&builder->paths);
     TRY(pfl_path_add(&builder->paths, key, call->hash));
-    TRY(builder->work ? pfl_work_log_add_path(builder->work) : NULL);
     struct pfl_batch *rows = builder->scan->tables[TABLE_call_paths];
     if (!rows || !pfl_filter_keeps_track(builder->scan->filter, builder->track))
         return NULL;
@@ -179,6 +178,7 @@ pfl_error *pfl_slices_enter(struct pfl_slice_builder *builder, struct pfl_callee
         builder->has_displaced_sum |=
             callee.key && builder->sums.at[callee.key % PFL_SUMS_BY_KEY].callee.key != callee.key;
     }
+    TRY(builder->work ? pfl_work_log_enter(builder->work, &call) : NULL);
     builder->open_counts.at[callee.slot]++;
     return VEC_PUSH(&builder->stack, call);
 }
@@ -203,7 +203,7 @@ static pfl_error *pop(struct pfl_slice_builder *builder, int64_t now)
     struct slices_row row = {
         builder->track, call.callee.name, call.callee.category, call.start, end - call.start, self, call.depth,
         call.path,      recursive,        call.resumed,         call.args};
-    return builder->work ? pfl_work_log_add(builder->work, &row) : slices_add(builder->rows, row);
+    return builder->work ? pfl_work_log_leave(builder->work, &row) : slices_add(builder->rows, row);
 }
 
 pfl_error *pfl_slices_leave(struct pfl_slice_builder *builder, pfl_name name, int64_t now, size_t floor)

@@ -22,31 +22,34 @@ struct pfl_work_sink {
     struct pfl_period window; /**< Both its ends are to be cuts too. */
 };
 
-/** What each exit looks up, in half a cache line. */
+/** All that a call looks up of its path, in half a cache line. */
 struct pfl_logged_path {
-    int64_t self, duration;
-    uint32_t count;
-    pfl_name category; /**< Plus one, once a row of the path has stayed in the batch. */
-    uint64_t piece;    /**< The number of its latest, among all of the track. */
+    uint64_t key;     /**< The caller's path, above the key of the callee that a hot loop may sum; else 0. */
+    int64_t self;     /**< Of all its slices. */
+    int64_t duration; /**< Of those in its sum. */
+    uint32_t count;   /**< Likewise, modulo 2^32. */
+    uint32_t stretch; /**< The last in which it got a piece. */
 };
 
-/** A zeroed one may be freed. */
+/**
+ * A *stretch* ends at each cut, and at the exit from a call that was open at one. Until then, the `duration` of each of
+ * its pieces holds what the path's `self` was before. A zeroed log may be freed.
+ */
 struct pfl_work_log {
     const struct pfl_work_sink *sink;
     const struct pfl_slice_builder *builder;
     size_t seen;          /**< Rows of the builder's batch that are in the log. */
     int64_t cut;          /**< The last. */
     int64_t given, ready; /**< Where `pieces` start, and where those before `uncut` end. */
-    int64_t told;         /**< Up to where the time since the last cut is explained. */
+    int64_t told;         /**< Up to where the time since the last cut is explained, without this stretch. */
     VEC(struct pfl_work) pieces;
-    uint64_t first_number; /**< Of `pieces`, counted from 1. */
-    size_t uncut;          /**< The first of `pieces` after the last cut. */
-    size_t summed;         /**< The first that a slice may be added to. */
-    VEC(int64_t) logged;   /**< For each call that has been open since the last cut: its own time up to there. */
+    size_t uncut, open; /**< The first of `pieces` after the last cut, and the first of this stretch. */
+    uint32_t stretch;
+    VEC(int64_t) logged; /**< For each call that has been open since the last cut: its own time up to there. */
 
-    VEC(struct pfl_logged_path) paths;
+    VEC(struct pfl_logged_path) paths; /**< By path plus one. */
     bool with_sums;
-    VEC(struct pfl_path_sum) sums; /**< For each path in `paths` that has a category. The figures are filled in last. */
+    VEC(struct pfl_path_sum) sums; /**< By path. Until they are given, they hold what to add to `paths`. */
     int64_t last_end;              /**< Of any slice. */
 };
 
@@ -54,14 +57,10 @@ struct pfl_work_log {
 void pfl_work_log_begin(struct pfl_work_log *log, struct pfl_slice_builder *builder, int64_t now);
 void pfl_work_log_free(struct pfl_work_log *log);
 
-/** Comes before the builder's next path is used. */
-MUST_USE static inline pfl_error *pfl_work_log_add_path(struct pfl_work_log *log)
-{
-    return VEC_PUSH(&log->paths, (struct pfl_logged_path){0});
-}
-
+/** Comes before a call is pushed, and clears its key unless a hot loop may take its exit. */
+MUST_USE pfl_error *pfl_work_log_enter(struct pfl_work_log *log, struct pfl_open_call *call);
 /** Takes a slice, after any rows that a reader's hot loop has added to the builder's batch. */
-MUST_USE pfl_error *pfl_work_log_add(struct pfl_work_log *log, const struct slices_row *slice);
+MUST_USE pfl_error *pfl_work_log_leave(struct pfl_work_log *log, const struct slices_row *slice);
 /** `now` must not be before the last entry or exit. */
 MUST_USE pfl_error *pfl_work_log_cut(struct pfl_work_log *log, int64_t now);
 /** Gives the sink all up to the last cut. Call it before the scan may empty the batch, and reset `seen` afterwards. */
@@ -69,69 +68,85 @@ MUST_USE pfl_error *pfl_work_log_flush(struct pfl_work_log *log);
 /** Ends the track's slices. */
 MUST_USE pfl_error *pfl_work_log_give_sums(struct pfl_work_log *log);
 
-// With sums, a reader's hot loop makes no rows, and logs its exits with what follows.
+// With sums, a reader's hot loop makes no rows, and uses what follows. It keeps the end of `pieces` in a register.
+// There is always room for all that the stretch may yet get.
 
-/** The part of the log that each exit changes. It is a local copy, so that it stays in registers. */
-struct pfl_work_tail {
-    struct pfl_work *pieces;
-    size_t count, summed;
-};
-
-static ALWAYS_INLINE struct pfl_work_tail pfl_work_tail(const struct pfl_work_log *log)
+/** The path of a call that the loop may take, or PFL_NONE. */
+static ALWAYS_INLINE uint32_t pfl_find_logged_path(const struct pfl_logged_path *paths,
+                                                   const struct pfl_path_index *index, uint64_t key, uint32_t hash)
 {
-    return (struct pfl_work_tail){log->pieces.at, log->pieces.count, log->summed};
+    for (;; hash++) {
+        uint32_t stored = index->slots[hash & index->mask];
+        if (likely(paths[stored].key == key) || !stored)
+            return stored - 1;
+    }
 }
 
-/**
- * Takes the own time of a call that began after the last cut. `pieces` must have room for one more. Whether its path
- * has run since then cannot be predicted, so that takes no branch. The caller adds the time to `told`.
- */
-static ALWAYS_INLINE void pfl_work_tail_add(const struct pfl_work_log *log, struct pfl_work_tail *tail,
-                                            struct pfl_logged_path *logged, uint32_t path, int64_t self)
+static ALWAYS_INLINE void pfl_sum_by_path(struct pfl_work_log *log, struct pfl_logged_path *logged, uint32_t path,
+                                          int64_t duration)
+{
+    logged->duration += duration;
+    if (unlikely(!++logged->count))
+        log->sums.at[path].count += INT64_C(1) << 32;
+}
+
+/** Whether the path has run in this stretch cannot be predicted, so that takes no branch. */
+static ALWAYS_INLINE struct pfl_work *pfl_log_own_time(const struct pfl_work_log *log, struct pfl_work *end,
+                                                       struct pfl_logged_path *logged, uint32_t path, int64_t self)
 {
     if (unlikely(!self))
-        return;
-    int64_t latest = (int64_t)(logged->piece - log->first_number), is_new = latest < (int64_t)tail->summed;
-    size_t piece = (size_t)(latest + (((int64_t)tail->count - latest) & -is_new));
-    tail->pieces[tail->count].path = path;
-    tail->pieces[tail->count].duration = 0;
-    tail->pieces[piece].duration += self;
-    logged->piece = piece + log->first_number;
-    tail->count += (size_t)is_new;
+        return end;
+    int64_t before = logged->self;
+    bool is_new = logged->stretch != log->stretch;
+    logged->stretch = log->stretch;
+    logged->self = before + self;
+    end->path = path;
+    end->duration = before;
+    return end + is_new;
 }
 
-/** The same for a call that has been open since before the last cut. Its piece often goes on with the one before. */
-static ALWAYS_INLINE void pfl_work_tail_end(struct pfl_work_log *log, struct pfl_work_tail *tail, uint32_t path,
-                                            uint32_t depth, int64_t self)
+/** Whether there is room for the next stretch too. */
+static ALWAYS_INLINE bool pfl_may_end_stretch(const struct pfl_work_log *log, const struct pfl_work *end)
 {
+    return (size_t)(end - log->pieces.at) + 1 + log->paths.count <= log->pieces.capacity;
+}
+
+static ALWAYS_INLINE void pfl_end_stretch(struct pfl_work_log *log, struct pfl_work *end)
+{
+    struct pfl_work *piece = log->pieces.at + log->open;
+    if (piece == end)
+        return;
+    int64_t told = log->told;
+    for (const struct pfl_logged_path *paths = log->paths.at + 1; piece < end; piece++) {
+        piece->duration = paths[piece->path].self - piece->duration;
+        told += piece->duration;
+    }
+    log->told = told;
+    if (likely(++log->stretch))
+        return;
+    for (size_t i = 0; i < log->paths.count; i++)
+        log->paths.at[i].stretch = 0;
+    log->stretch = 1;
+}
+
+/** Takes an exit, and returns the new end. A call that was open at the last cut often goes on with the last piece. */
+static ALWAYS_INLINE struct pfl_work *pfl_log_exit(struct pfl_work_log *log, struct pfl_work *end,
+                                                   struct pfl_logged_path *logged, uint32_t path, uint32_t depth,
+                                                   int64_t self)
+{
+    if (likely(depth >= log->logged.count))
+        return pfl_log_own_time(log, end, logged, path, self);
+    pfl_end_stretch(log, end);
+    logged->self += self;
     log->logged.count = depth;
-    log->told -= log->logged.at[depth];
     self -= log->logged.at[depth];
-    if (self > 0 && tail->count && tail->count == log->uncut && tail->pieces[tail->count - 1].path == path) {
-        tail->pieces[tail->count - 1].duration += self;
+    log->told += self;
+    if (self > 0 && log->uncut && end == log->pieces.at + log->uncut && end[-1].path == path) {
+        end[-1].duration += self;
         log->ready += self;
     } else if (self > 0) {
-        tail->pieces[tail->count++] = (struct pfl_work){path, self};
+        *end++ = (struct pfl_work){path, self};
     }
-    tail->summed = tail->count;
-}
-
-static ALWAYS_INLINE void pfl_work_tail_close(struct pfl_work_log *log, const struct pfl_work_tail *tail, int64_t told)
-{
-    log->pieces.count = tail->count;
-    log->summed = tail->summed;
-    log->told += told;
-}
-
-/** A path's sum takes the slices that have the category of its first row. */
-static ALWAYS_INLINE bool pfl_may_sum_by_path(const struct pfl_logged_path *logged, pfl_name category)
-{
-    return logged->category == category + 1 && logged->count != UINT32_MAX;
-}
-
-static ALWAYS_INLINE void pfl_sum_by_path(struct pfl_logged_path *logged, int64_t self, int64_t duration)
-{
-    logged->count++;
-    logged->self += self;
-    logged->duration += duration;
+    log->open = (size_t)(end - log->pieces.at);
+    return end;
 }

@@ -52,7 +52,8 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
     const size_t row_limit = first_row < PFL_BATCH_ROWS ? MIN(capacity, PFL_BATCH_ROWS) : capacity;
     size_t row = first_row;
     struct pfl_work_log *const log = &location->work;
-    struct pfl_work_tail tail = pfl_work_tail(log);
+    struct pfl_logged_path *const logged = log->paths.at;
+    struct pfl_work *pieces = makes & LOG ? log->pieces.at + log->pieces.count : NULL;
 
     size_t next_id = pos[TIMESTAMP_SIZE], next_width = pos[TIMESTAMP_SIZE + 1];
     for (size_t width; likely(pos < safe_end); pos += 2 + width) {
@@ -81,7 +82,9 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
                 break;
             if (makes & PATHS) {
                 uint32_t hash = pfl_path_hash(top->hash, callee->name);
-                uint32_t path = pfl_path_find(&paths, pfl_path_key(top->path, callee->name), hash);
+                uint32_t path = makes & LOG
+                                    ? pfl_find_logged_path(logged, &paths, pfl_path_key(top->path, (uint32_t)key), hash)
+                                    : pfl_path_find(&paths, pfl_path_key(top->path, callee->name), hash);
                 if (unlikely(path == PFL_NONE))
                     break;
                 top[1].hash = hash;
@@ -104,9 +107,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
             uint64_t key = otf2_key_at(pos + 2, width);
             if (unlikely(top->callee.key != key || (makes & ROWS && row == row_limit)))
                 break;
-            struct pfl_logged_path *logged = makes & LOG ? &log->paths.at[top->path] : NULL;
-            if (makes & LOG &&
-                unlikely(!pfl_may_sum_by_path(logged, top->callee.category) || tail.count == log->pieces.capacity))
+            if (makes & LOG && unlikely(top->depth < log->logged.count) && !pfl_may_end_stretch(log, pieces))
                 break;
             int64_t time = otf2_linear_time(clock, raw), self = time - top->uncharged - charged;
             charged = time - top->uncharged;
@@ -122,11 +123,8 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
                 out.recursive[row] = --open_counts[top->callee.slot] != 0;
             if (makes & LOG) {
                 open_counts[top->callee.slot]--;
-                pfl_sum_by_path(logged, self, time - top->start);
-                if (unlikely(top->depth < log->logged.count))
-                    pfl_work_tail_end(log, &tail, top->path, top->depth, self);
-                else
-                    pfl_work_tail_add(log, &tail, logged, top->path, self);
+                pfl_sum_by_path(log, &logged[top->path + 1], top->path, time - top->start);
+                pieces = pfl_log_exit(log, pieces, &logged[top->path + 1], top->path, top->depth, self);
             }
             if (makes & ALL_COLUMNS) {
                 out.category[row] = top->callee.category;
@@ -150,7 +148,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
         calls->rows->rows = row;
     }
     if (makes & LOG) {
-        pfl_work_tail_close(log, &tail, charged - calls->charged);
+        log->pieces.count = (size_t)(pieces - log->pieces.at);
         if (top == calls->stack.at && row != first_row) // Otherwise another exit is yet to come.
             log->last_end = charged + top[1].uncharged;
     }
