@@ -15,7 +15,7 @@
 
 /** How far a tie of times is followed. */
 enum { MOST_TIED_WAITS = 1024 };
-enum { CALLS_PER_ROUND = 1024, MOST_ROUNDS = 16 };
+enum { CALLS_PER_ROUND = 1024, SLOTS_PER_THREAD = 4, MOST_ROUNDS = 16 };
 
 /** In ns. */
 #define ROUNDING_NOISE 1e-3
@@ -273,12 +273,14 @@ static pfl_error *charge_all(struct charging *charging, const struct pfl_threads
         (struct pfl_record_merge){calls->store, calls->of, calls->track_count, sizeof(struct pfl_mpi_call), true};
     charging->account.late.track = PFL_NONE;
     charging->tied = (struct pfl_comparer){charging->operations, threads, charging->keys};
-    charging->slots = pfl_pool_slots(calls->store->job->caller->pool, MOST_ROUNDS);
+    unsigned workers = pfl_pool_threads(calls->store->job->caller->pool);
+    charging->slots = workers == 1 ? 1 : MIN(workers * SLOTS_PER_THREAD, MOST_ROUNDS);
     TRY(ALLOCATE(charging->rounds, charging->slots));
     for (unsigned slot = 0; slot < charging->slots; slot++)
         charging->rounds[slot].comparer = charging->tied;
-    TRY(pfl_record_store_run(calls->store, &(struct pfl_pipeline){charging, SIZE_MAX, charging->slots, list_round,
-                                                                  compare_round, charge_round}));
+    TRY(pfl_record_store_run(calls->store,
+                             &(struct pfl_pipeline){charging, SIZE_MAX, charging->slots, list_round, compare_round,
+                                                    charge_round, .commits_on_caller = true}));
     TRY(settle(charging));
     for (uint32_t track = 0; track < calls->track_count; track++) {
         const struct culprit *culprit = &charging->culprits[track];

@@ -203,6 +203,20 @@ static ALWAYS_INLINE pfl_error *take_period(struct pfl_comparer *comparer, uint3
     return NULL;
 }
 
+// The thread that charges has read what lies in the lists. So for as much as was written, the processor is asked to
+// take back what will be written soon.
+static inline void claim_ahead(const void *written, size_t size)
+{
+    enum { DISTANCE = 2048, CACHE_LINE = 64 };
+    for (const char *at = written, *end = at + size; at < end; at += CACHE_LINE) {
+#ifdef __x86_64__
+        __asm__("prefetchw %c1(%0)" : : "r"(at), "i"(DISTANCE)); // The built-in only reads, on a baseline CPU.
+#else
+        __builtin_prefetch(at + DISTANCE, 1);
+#endif
+    }
+}
+
 static void forget_lateness(struct pfl_comparer *comparer)
 {
     size_t keys = comparer->operations->calls.tree.nodes.count;
@@ -226,6 +240,7 @@ static pfl_error *find_lateness(struct pfl_comparer *comparer, struct pfl_latene
     TRY(VEC_RESERVE(&comparer->stints,
                     comparer->stints.count + comparer->operations->calls.paths[late->track].count + 1));
     TRY(take_period(comparer, late->track, late->begun, true, late->period));
+    claim_ahead(comparer->stints.at + late->stints.first, late->stints.count * sizeof(struct pfl_stint));
     comparer->stints.count += late->stints.count;
     late->waits.count = (uint32_t)comparer->waits.count - late->waits.first;
     return NULL;
@@ -243,6 +258,7 @@ static pfl_error *compare(struct pfl_comparer *comparer, const struct pfl_wait *
     size_t first = comparer->matches.count;
     TRY(VEC_RESERVE(&comparer->matches, first + comparer->late.stints.count + 1));
     TRY(take_period(comparer, wait->track, wait->index, false, (struct pfl_period){since, wait->call.start}));
+    claim_ahead(comparer->matches.at + first, (comparer->matches.count - first) * sizeof(struct pfl_stint_match));
     int64_t excess = comparer->late.total;
     const struct pfl_stint *stints = comparer->stints.at + comparer->late.stints.first;
     int64_t *matched = comparer->matched;

@@ -240,8 +240,8 @@ pfl_error *pfl_record_store_run(struct pfl_record_store *store, const struct pfl
 {
     for (struct running running = {store, pipeline}; !running.ended;) {
         TRY(pfl_record_store_trim(store));
-        TRY(pfl_pool_run(store->job->caller->pool,
-                         &(struct pfl_pipeline){&running, SIZE_MAX, pipeline->slots, fetch, work, commit}));
+        TRY(pfl_pool_run(store->job->caller->pool, &(struct pfl_pipeline){&running, SIZE_MAX, pipeline->slots, fetch,
+                                                                          work, commit, pipeline->commits_on_caller}));
     }
     return pfl_record_store_check(store);
 }
