@@ -189,12 +189,16 @@ static pfl_error *find_critical_path(struct analysis *analysis)
     return pfl_walk_critical_path(analysis->operations, &analysis->threads, &analysis->critical);
 }
 
+// No page shows the table. If there is little waiting, and no doubt about the clocks, no finding needs them either.
 static pfl_error *find_delays(struct analysis *analysis)
 {
     const struct pfl_study *study = analysis->study;
-    if (!pfl_study_wants(study, TABLE_delays) &&
-        !(pfl_study_wants(study, TABLE_findings) &&
-          pfl_share(analysis->waits.total, analysis->times.total) >= PFL_WORTH_A_NOTE))
+    const struct pfl_rank_clocks *clocks = &analysis->operations->clocks;
+    bool for_table = pfl_study_wants(study, TABLE_delays) &&
+                     (!study->questions->for_page || clocks->lines || clocks->disorder.count);
+    bool for_findings = pfl_study_wants(study, TABLE_findings) &&
+                        pfl_share(analysis->waits.total, analysis->times.total) >= PFL_WORTH_A_NOTE;
+    if (!for_table && !for_findings)
         return NULL;
     return pfl_find_delays(analysis->operations, &analysis->threads, &analysis->waits, &analysis->delays);
 }

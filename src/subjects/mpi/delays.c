@@ -15,7 +15,7 @@
 
 /** How far a tie of times is followed. */
 enum { MOST_TIED_WAITS = 1024 };
-enum { CALLS_PER_ROUND = 1024, SLOTS_PER_THREAD = 4, MOST_ROUNDS = 16 };
+enum { CALLS_PER_ROUND = 2048, SLOTS_PER_THREAD = 4, MOST_ROUNDS = 16 };
 
 /** In ns. */
 #define ROUNDING_NOISE 1e-3

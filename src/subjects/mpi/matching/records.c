@@ -7,11 +7,19 @@ enum { SMALL_SLABS = 8, SMALL_SLAB = 128 << 10, CACHE_LINE = 64 };
 
 static _Alignas(CACHE_LINE) char zeros[PFL_SMALLEST_BLOCK << PFL_MOST_DOUBLINGS];
 
+static char *line_at(char *memory)
+{
+    return memory + -(uintptr_t)memory % CACHE_LINE;
+}
+
 pfl_error *pfl_record_store_init(struct pfl_record_store *store, const struct pfl_job *job, size_t count,
                                  struct pfl_record_limits limits)
 {
     *store = (struct pfl_record_store){.job = job, .limits = limits, .lock = PTHREAD_MUTEX_INITIALIZER};
-    TRY(ALLOCATE(store->arrays, count));
+    store->memory = pfl_allocate(count + 1, sizeof *store->arrays);
+    if (!store->memory)
+        return pfl_no_memory();
+    store->arrays = (struct pfl_records *)line_at(store->memory);
     store->count = count;
     return NULL;
 }
@@ -23,7 +31,7 @@ void pfl_record_store_free(struct pfl_record_store *store)
     for (size_t i = 0; i < store->count; i++)
         free(store->arrays[i].blocks.at);
     free(store->slabs.at);
-    free(store->arrays);
+    free(store->memory);
     pfl_input_close(&store->file);
     pfl_error_free(store->error);
     pthread_mutex_destroy(&store->lock);
@@ -54,9 +62,8 @@ static pfl_error *add_slab(struct pfl_record_store *store)
     if (!slab)
         return pfl_no_memory();
     TRY(VEC_PUSH(&store->slabs, slab));
-    size_t skipped = -(uintptr_t)slab % CACHE_LINE;
-    char *first = TAKE(slab) + skipped;
-    for (size_t i = (size - skipped) / pfl_block_size(store); i--;)
+    char *end = slab + size, *first = line_at(TAKE(slab));
+    for (size_t i = (size_t)(end - first) / pfl_block_size(store); i--;)
         add_spare(store, first + i * pfl_block_size(store));
     return NULL;
 }

@@ -22,8 +22,9 @@ struct pfl_record_block {
     bool changed;
 };
 
+/** Each has a cache line, since the workers of a scan write to neighbours. */
 struct pfl_records {
-    VEC(struct pfl_record_block) blocks;
+    _Alignas(64) VEC(struct pfl_record_block) blocks;
     uint32_t count;
     uint32_t guests, first_guest; /**< How many, and the newest block plus one. */
 };
@@ -39,6 +40,7 @@ struct pfl_record_store {
     struct pfl_record_limits limits;
     struct pfl_records *arrays;
     size_t count;
+    void *memory; /**< Of `arrays`. */
 
     pthread_mutex_t lock; /**< Guards the rest. */
     VEC(char *) slabs;
