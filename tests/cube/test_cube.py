@@ -55,9 +55,10 @@ def test_long_rows_give_each_location_its_own_value(tmp_path, seed):
     dice, ranks = random.Random(seed), 45
 
     def seconds():
-        return [dice.choices((dice.randrange(1, 2**20) / 512, 0, 2**19, 2**22), (60, 1, 1, 1))[0] for _ in range(ranks)]
+        return [dice.choices((dice.randrange(1, 2**20) / 512, 0, 2**19), (40, 1, 1))[0] for _ in range(ranks)]
 
     root = Call("main", seconds(), [Call(name, seconds(), visits=7) for name in "abcde"], visits=1)
+    root.seconds[20] = 2**22
     (tmp_path / "p").write_bytes(pack(members([root], ranks, inclusive=seed & 1)))
     rows = table("samples", tmp_path / "p", "--event", "time")
     assert [(row["track"], row["weight"], row["period"]) for row in rows] == [
