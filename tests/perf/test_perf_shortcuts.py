@@ -77,6 +77,7 @@ def test_chains_are_read_alike_in_both_byte_orders(tmp_path):
             odd = [0, 1, USER, HYPERVISOR] if rng.random() < 0.2 else []
             words = [APP + 8, APP + 16, APP + 24, LIBRARY + 8, 0x30, *odd]
             callers = rng.choices(words, k=rng.randrange(6)) + callers[rng.randrange(5) :][-12:]
+            callers = rng.choices(words, k=rng.randrange(4)) if time % 4 == 0 else callers
             padding = [APP + 8] * (126 - len(callers)) if rng.random() < 0.02 else []
             recording.sample(APP + rng.randrange(3), time, callers=padding + callers)
         (tmp_path / str(ord(order))).mkdir()

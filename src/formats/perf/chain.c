@@ -101,7 +101,7 @@ static pfl_error *read_call_chain(const struct perf_recording *recording, const 
                      ? CUT_BY_DEPTH
                      : CUT_NOWHERE;
     // A return address of 0 marks the outermost frame.
-    while (chain->tail_count && !perf_tail_word(chain, chain->tail_count - 1))
+    while (chain->tail_count && perf_tail_word(chain, chain->tail_count - 1) <= 1) // It has not been moved back.
         chain->tail_count--;
     while (!chain->tail && chain->addresses.count > chain->kernel_count + 1 &&
            !chain->addresses.at[chain->addresses.count - 1])
@@ -156,6 +156,17 @@ pfl_error *perf_chain_of(const struct perf_recording *recording, const struct pe
                              (event->sample_type & SAMPLE_CALLCHAIN) && !perf_event_has(event, FLAG_EXCLUDE_USER_CHAIN);
     may_have_tail &= out->by_frame_pointers && !recording->big_endian && !recording->simpleperf.is_recorder &&
                      !recording->simpleperf.has_java;
+    struct words words = {sample->chain, sample->chain_length, false};
+    if (likely(may_have_tail && sample->mode == MODE_USER && words.count > 2 && word(words, 0) == CONTEXT_USER &&
+               perf_is_address(word(words, 1)) &&
+               word(words, words.count - 1) > 1)) { // All that follows comes to this.
+        out->addresses.at[0] = event->sample_type & SAMPLE_IP ? sample->ip : word(words, 1);
+        out->addresses.count = 1;
+        out->tail = words_from(words, 2).at;
+        out->tail_count = words.count - 2;
+        out->cut = hit_the_limit(event, words.count, words.count - 1) ? CUT_BY_DEPTH : CUT_NOWHERE;
+        return NULL;
+    }
     if (!out->foreign)
         TRY(read_call_chain(recording, sample, may_have_tail, out));
     if (event->sample_type & SAMPLE_IP)

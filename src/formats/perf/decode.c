@@ -258,12 +258,20 @@ static pfl_error *changed(const struct perf_recording *recording, size_t run)
                         "wait until nothing is writing it", "the file changed while it was being read");
 }
 
+// Memory that the serial step has read lies in another core's cache. One sweep fetches it sooner than single stores do.
+static void claim(void *memory, size_t size)
+{
+    if (size)
+        explicit_bzero(memory, size);
+}
+
 // Exactly as much as the first pass has counted, since it may be cached.
 static pfl_error *make_room(const struct perf_run_summary *note, struct perf_run_contents *out)
 {
     out->samples.at = malloc((note->samples + 1) * sizeof *out->samples.at);
     out->readings.at = note->readings ? malloc(note->readings * sizeof *out->readings.at) : NULL;
     out->markers.at = note->markers ? malloc(note->markers * sizeof *out->markers.at) : NULL;
+    claim(out->samples.at, out->samples.at ? note->samples * sizeof *out->samples.at : 0);
     out->samples.capacity = out->samples.at ? note->samples : 0;
     out->readings.capacity = out->readings.at ? note->readings : 0;
     out->markers.capacity = out->markers.at ? note->markers : 0;
@@ -281,6 +289,8 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, const struct 
     }
     decoder->chain = &decoder->chains[PERF_THREAD_SLOTS];
     struct perf_stack_deltas *met = &decoder->met, *fresh = &decoded_run->fresh;
+    claim(fresh->list.at, fresh->list.count * sizeof *fresh->list.at);
+    claim(fresh->steps.at, fresh->steps.count * sizeof *fresh->steps.at);
     met->list.count = met->steps.count = fresh->list.count = fresh->steps.count = 0;
     perf_run_contents_free(out);
     if (cursor_left(&records))
@@ -322,6 +332,8 @@ pfl_error *perf_decode_run(const struct perf_recording *recording, const struct 
                 TRY(find_chain(recording, decoder, thread, &sample, first));
                 TRY(add_stack(recording, decoder, thread, decoded, &added));
             }
+            if (met->steps.count)
+                perf_known_prefetch(numbering->stacks.table, met->steps.at[met->steps.count - 1].path);
             if (met->list.count == PERF_MOST_MET)
                 TRY(perf_skip_known(numbering, met, fresh));
         }

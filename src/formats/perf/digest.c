@@ -1,6 +1,6 @@
 #include "formats/perf/digest.h"
 
-#include <stdatomic.h>
+#include "base/pages.h"
 
 enum { CHUNK = 128, ALWAYS_AFFORDABLE = 4 << 20, LEAST_SAVING = 3 };
 
@@ -21,20 +21,25 @@ struct stack_copy {
 };
 
 struct writer {
-    struct pfl_buffer *out;
+    uint8_t *out;
     const uint8_t *run, *written;
 };
+
+static void put(struct writer *writer, const void *bytes, size_t size)
+{
+    writer->out = mempcpy(writer->out, bytes, size);
+}
 
 // The bytes up to `at` follow, and then comes the piece.
 static void put_piece(struct writer *writer, const uint8_t *at, struct piece piece)
 {
     struct piece before = {(uint32_t)(at - writer->written), FOLLOWS};
     if (before.size) {
-        pfl_put(writer->out, &before, sizeof before);
-        pfl_put(writer->out, writer->written, before.size);
+        put(writer, &before, sizeof before);
+        put(writer, writer->written, before.size);
     }
     if (piece.size)
-        pfl_put(writer->out, &piece, sizeof piece);
+        put(writer, &piece, sizeof piece);
     writer->written = at + piece.size;
 }
 
@@ -68,7 +73,8 @@ static void put_repeats(struct writer *writer, struct stack_copy before, struct 
     }
 }
 
-static void put_run(struct pfl_buffer *out, const struct perf_events *events, struct cursor records)
+// Returns the end of what it wrote.
+static uint8_t *put_run(uint8_t *out, const struct perf_events *events, struct cursor records)
 {
     enum { THREADS = 16 };
     struct writer writer = {out, records.pos, records.pos};
@@ -81,42 +87,76 @@ static void put_run(struct pfl_buffer *out, const struct perf_events *events, st
             continue;
         struct stack_copy copy = {sample.stack, stack_pointer_of(events, &sample), sample.stack_size};
         put_repeats(&writer, latest[sample.tid % THREADS], copy);
-        put_piece(&writer, copy.at + copy.size, (struct piece){(uint32_t)(sample.copy_size - copy.size), UNUSED});
+        if (sample.copy_size - copy.size >= CHUNK)
+            put_piece(&writer, copy.at + copy.size, (struct piece){(uint32_t)(sample.copy_size - copy.size), UNUSED});
         latest[sample.tid % THREADS] = copy;
     }
     put_piece(&writer, records.end, (struct piece){0});
+    return writer.out;
 }
 
-pfl_error *perf_digest_add(struct perf_digest *digest, const struct perf_events *events, struct cursor records)
+void perf_supply_page(struct perf_spare_page *spare)
+{
+    uint8_t *page = atomic_exchange(&spare->is_wanted, false) ? pfl_allocate_large(PFL_LARGE_PAGE) : NULL;
+    if (!page)
+        return;
+    pfl_claim_pages(page, PFL_LARGE_PAGE);
+    free(atomic_exchange(&spare->bytes, page));
+}
+
+// The first page is small, since many recordings need no other.
+static pfl_error *add_page(struct perf_digest *digest, size_t least, struct perf_spare_page *spare)
+{
+    bool is_large = digest->pages.count || least > PFL_LARGE_PAGE / 2;
+    size_t size = is_large ? MAX(least, PFL_LARGE_PAGE) : PFL_LARGE_PAGE / 2;
+    TRY(VEC_RESERVE(&digest->pages, digest->pages.count + 1));
+    uint8_t *page = size == PFL_LARGE_PAGE ? atomic_exchange(&spare->bytes, NULL) : NULL;
+    page = page ? page : pfl_allocate_large(size);
+    if (!page)
+        return pfl_no_memory();
+    spare->is_wanted = is_large;
+    int64_t wasted = digest->pages.count > 1 ? digest->end - digest->next : 0;
+    room -= wasted;
+    digest->wasted += wasted;
+    digest->next = digest->pages.at[digest->pages.count++] = page;
+    digest->end = page + size;
+    return NULL;
+}
+
+pfl_error *perf_digest_add(struct perf_digest *digest, const struct perf_events *events, struct cursor records,
+                           struct perf_spare_page *spare)
 {
     if (digest->given_up)
         return NULL;
-    digest->draft.size = 0;
-    put_run(&digest->draft, events, records);
-    TRY(pfl_buffer_check(&digest->draft));
-    int64_t size = (int64_t)digest->draft.size, left = atomic_fetch_sub(&room, size) - size;
+    // Each piece that does not follow is longer than the two heads that it takes.
+    size_t most = cursor_left(&records) + sizeof(struct piece);
+    if (!digest->next || (size_t)(digest->end - digest->next) < most)
+        TRY(add_page(digest, most, spare));
+    const uint8_t *kept = digest->next;
+    digest->next = put_run(digest->next, events, records);
+    int64_t size = digest->next - kept, left = atomic_fetch_sub(&room, size) - size;
     digest->bytes += size;
     digest->inflated += (int64_t)cursor_left(&records);
     if (left < 0 || digest->bytes > MAX(digest->inflated / LEAST_SAVING, ALWAYS_AFFORDABLE)) {
         perf_digest_give_up(digest);
         return NULL;
     }
-    const char *kept = pfl_arena_copy(&digest->kept, pfl_buffer_str(&digest->draft));
-    return kept ? VEC_PUSH(&digest->runs, kept) : pfl_no_memory();
+    return VEC_PUSH(&digest->runs, kept);
 }
 
 void perf_digest_give_up(struct perf_digest *digest)
 {
-    pfl_arena_free(&digest->kept);
+    for (size_t i = 0; i < digest->pages.count; i++)
+        free(digest->pages.at[i]);
+    free(digest->pages.at);
     free(digest->runs.at);
-    pfl_buffer_free(&digest->draft);
-    room += digest->bytes;
+    room += digest->bytes + digest->wasted;
     *digest = (struct perf_digest){.given_up = true};
 }
 
 void perf_digest_restore(const struct perf_digest *digest, size_t run, uint8_t *out, size_t size)
 {
-    const uint8_t *in = (const uint8_t *)digest->runs.at[run];
+    const uint8_t *in = digest->runs.at[run];
     struct piece piece;
     for (size_t at = 0; at < size; at += piece.size) {
         memcpy(&piece, in, sizeof piece);

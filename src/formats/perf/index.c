@@ -65,6 +65,7 @@ struct indexing {
     struct slot slots[MOST_SLOTS];
     pthread_rwlock_t events_lock; /**< Skimming reads the events, which a pipe describes among its records. */
     unsigned edition;
+    struct perf_spare_page spare;
 };
 
 static struct perf_order when_of(const struct indexing *indexing, uint64_t time, const uint8_t *record)
@@ -416,15 +417,16 @@ static pfl_error *take_run(struct indexing *indexing, struct perf_run run, const
 }
 
 // A pipe describes its events among its records, and a run with a large record is not cut as others are.
-static pfl_error *digest_run(struct perf_recording *recording, struct perf_run run)
+static pfl_error *digest_run(struct indexing *indexing, struct perf_run run)
 {
+    struct perf_recording *recording = indexing->recording;
     bool has_copies = false;
     for (size_t i = 0; i < recording->events.list.count && !recording->digest.given_up; i++)
         has_copies |= (recording->events.list.at[i].sample_type & SAMPLE_STACK_USER) != 0;
     if (!has_copies || recording->piped || run.is_piece ||
         (!recording->compressed && !run.inflated && run.offset > MOST_BEFORE_COMPRESSED))
         perf_digest_give_up(&recording->digest);
-    return perf_digest_add(&recording->digest, &recording->events, run.records);
+    return perf_digest_add(&recording->digest, &recording->events, run.records, &indexing->spare);
 }
 
 static pfl_error *skim_block(void *context, size_t index, unsigned slot_number)
@@ -432,6 +434,7 @@ static pfl_error *skim_block(void *context, size_t index, unsigned slot_number)
     struct indexing *indexing = context;
     struct slot *slot = &indexing->slots[slot_number];
     TRY(perf_block_read(&indexing->stream, indexing->step_start + index * PERF_BLOCK_SIZE, &slot->block));
+    perf_supply_page(&indexing->spare);
     pthread_rwlock_rdlock(&indexing->events_lock);
     slot->edition = indexing->edition;
     pfl_error *error = perf_skim_block(indexing->recording, &slot->block, &slot->skim);
@@ -450,7 +453,7 @@ static pfl_error *take_block(void *context, size_t index, unsigned slot_number)
         TRY(perf_stream_next(stream, &run));
         if (!cursor_left(&run.records))
             return NULL;
-        TRY(digest_run(indexing->recording, run));
+        TRY(digest_run(indexing, run));
         TRY(take_run(indexing, run, slot));
         TRY(pfl_meter_advance(&indexing->meter, stream->offset - indexing->metered));
         indexing->metered = stream->offset;
@@ -468,10 +471,11 @@ static pfl_error *index_segment(struct indexing *indexing, uint32_t segment)
     indexing->metered = stream->offset;
     struct pfl_pool *pool = indexing->meter.job->caller->pool;
     // Compressed blocks are soon read, and the inflater's window had better stay in one CPU's cache.
-    unsigned slots = recording->announces_compression ? 1 : pfl_pool_slots(pool, MOST_SLOTS);
+    unsigned slots = pfl_pool_slots(pool, recording->announces_compression ? 3 : MOST_SLOTS);
     while ((indexing->step_start = perf_stream_wanted(stream)) < stream->segment.end) {
         size_t count = MIN((stream->segment.end - indexing->step_start - 1) / PERF_BLOCK_SIZE + 1, BLOCKS_PER_STEP);
-        TRY(pfl_pool_run(pool, &(struct pfl_pipeline){indexing, count, slots, NULL, skim_block, take_block}));
+        TRY(pfl_pool_run(pool, &(struct pfl_pipeline){indexing, count, slots, NULL, skim_block, take_block,
+                                                      .commits_on_caller = recording->announces_compression}));
     }
     recording->unflushed |= stream->unflushed;
     TRY(pfl_lose(losses, &unflushed, stream->unflushed, "%s", ""));
@@ -523,6 +527,7 @@ pfl_error *perf_index(struct perf_recording *recording, const struct pfl_job *jo
     pfl_error *error = index_segments(&indexing);
     pfl_map_free(&indexing.first_samples);
     perf_tally_free(&indexing.tally);
+    free(indexing.spare.bytes);
     for (size_t i = 0; i < MOST_SLOTS; i++) {
         free(indexing.slots[i].block.bytes);
         perf_skim_free(&indexing.slots[i].skim);

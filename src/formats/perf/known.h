@@ -33,6 +33,11 @@ MUST_USE pfl_error *perf_known_reserve(struct perf_known *known, size_t more);
 void perf_known_drop_outgrown(struct perf_known *known);
 void perf_known_free(struct perf_known *known);
 
+static inline struct perf_known_bucket *perf_known_bucket_of(const struct perf_known_table *table, uint64_t key)
+{
+    return &table->buckets[key >> table->shift];
+}
+
 /** The number of a key, or else PFL_NONE. Then `*out` is the bucket where the key belongs. */
 static ALWAYS_INLINE uint32_t perf_known_seek(const struct perf_known_table *table, uint64_t key,
                                               struct perf_known_bucket **out)
@@ -71,5 +76,15 @@ static inline void perf_known_put(struct perf_known_bucket *bucket, uint64_t key
 // GCC drops the call of a function that only prefetches, unless it has inlined it first.
 static ALWAYS_INLINE void perf_known_prefetch(const struct perf_known_table *table, uint64_t key)
 {
-    __builtin_prefetch(&table->buckets[key >> table->shift]);
+    __builtin_prefetch(perf_known_bucket_of(table, key));
+}
+
+/** Also takes the line from the other cores. For x86, compilers use this instruction only if told of a newer CPU. */
+static ALWAYS_INLINE void perf_prefetch_to_write(const void *at)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw (%0)" : : "r"(at));
+#else
+    __builtin_prefetch(at, 1);
+#endif
 }

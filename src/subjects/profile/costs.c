@@ -154,6 +154,15 @@ static pfl_error *lay_out_trees(struct pfl_costs *costs)
     return pfl_tree_lay_out(&costs->paths, NULL, NULL);
 }
 
+static void add_costs(struct pfl_tree *tree, const struct pfl_cost *by_node, size_t count)
+{
+    enum { AHEAD = 32 };
+    for (uint32_t node = 0; node < count; node++) {
+        __builtin_prefetch(&tree->sums[tree->places[MIN(node + AHEAD, count - 1)] + 1], 1);
+        pfl_tree_add(tree, node, by_node[node]);
+    }
+}
+
 static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_costs *metric)
 {
     struct pfl_costs *costs = weighing->costs;
@@ -164,10 +173,8 @@ static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_cos
     weighing->has_weighed_stacks = true;
     for (const struct pfl_cost_worker *worker = costs->workers; worker < costs->workers + costs->study->workers;
          worker++) {
-        for (uint32_t node = 0; pfl_counts_for(costs->study->source, worker->first_metric, metric->code) &&
-                                node < MIN(worker->first_costs.count, tree->count);
-             node++)
-            pfl_tree_add(tree, node, worker->first_costs.at[node]);
+        if (pfl_counts_for(costs->study->source, worker->first_metric, metric->code))
+            add_costs(tree, worker->first_costs.at, MIN(worker->first_costs.count, tree->count));
         for (size_t i = 0; i < worker->other_costs.count; i++)
             if (pfl_counts_for(costs->study->source, worker->other_costs.at[i].metric, metric->code))
                 pfl_tree_add(tree, worker->other_costs.at[i].node, worker->other_costs.at[i].cost);
@@ -178,13 +185,19 @@ static pfl_error *weigh_samples(struct weighing *weighing, struct pfl_metric_cos
     SCOPED_FREE uint32_t *counted_up_to = NULL;
     TRY(ALLOCATE(counted_up_to, costs->functions.list.count));
     TRY(VEC_EXTEND(&weighing->functions, costs->functions.list.count, 0));
-    bool of_calls = costs->study->source->sums_calls;
-    for (uint32_t place = 1; place < tree->count; place++) {
-        struct pfl_function_cost *function = &weighing->functions.at[tree->labels[place]];
-        uint32_t *counted = &counted_up_to[tree->labels[place]];
-        int64_t calls = function->total.count + (of_calls && place >= *counted ? pfl_tree_self(tree, place).count : 0);
-        pfl_charge_place(tree, place, counted, function);
-        function->total.count = of_calls ? calls : function->total.count;
+    const bool of_calls = costs->study->source->sums_calls;
+    const struct pfl_tree laid_out = *tree; // No store changes a copy, so its members stay in registers.
+    struct pfl_function_cost *functions = weighing->functions.at;
+    for (uint32_t place = 1; place < laid_out.count; place++) {
+        struct pfl_function_cost *function = &functions[laid_out.labels[place]];
+        uint32_t *counted = &counted_up_to[laid_out.labels[place]];
+        if (unlikely(of_calls)) {
+            int64_t calls = function->total.count + (place >= *counted ? pfl_tree_self(&laid_out, place).count : 0);
+            pfl_charge_place(&laid_out, place, counted, function);
+            function->total.count = calls;
+        } else {
+            pfl_charge_place(&laid_out, place, counted, function);
+        }
     }
     return NULL;
 }

@@ -37,11 +37,11 @@ enum pfl_role pfl_role_of(struct pfl_str name, struct pfl_str module, int64_t se
     char own[LONGEST_NAME], file[LONGEST_NAME];
     snprintf(own, sizeof own, "%.*s", (int)name.size, name.at ? name.at : "");
     snprintf(file, sizeof file, "%.*s", (int)module.size, module.at ? module.at : "");
+    bool is_systems = !*file || pfl_is_runtime_function("", file) || pfl_str_starts(module, "[kernel") ||
+                      pfl_str_starts(module, "node:");
     for (size_t i = 0; i < COUNT_OF(start_up); i++) {
         // A program may have a `clone` or a `kthread` of its own.
         bool is_plain_word = !strpbrk(start_up[i], "_*.(J");
-        bool is_systems = !*file || pfl_is_runtime_function("", file) || pfl_str_starts(module, "[kernel") ||
-                          pfl_str_starts(module, "node:");
         if (fnmatch(start_up[i], own, 0) == 0 && (!is_plain_word || is_systems))
             return self <= total / OWN_WORK_PARTS ? PFL_ROLE_START_UP : PFL_ROLE_LIBRARY;
     }
