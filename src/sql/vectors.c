@@ -101,12 +101,27 @@ static pfl_error *begin_names(struct pfl_name_vector *names, uint32_t source)
     return NULL;
 }
 
+// Goes on while each name lies where it is first looked for.
+__attribute__((noinline)) static size_t place_known_names(const struct pfl_name_place *index, const pfl_name *codes,
+                                                          size_t row, size_t end, uint32_t *out)
+{
+#pragma GCC unroll 4
+    for (; row < end; row++) {
+        const struct pfl_name_place *entry = &index[codes[row] % INDEX_SIZE];
+        if (unlikely(entry->code != codes[row]))
+            break;
+        out[row] = entry->place;
+    }
+    return row;
+}
+
 // Returns how many rows it has placed. Cells are only appended, since DuckDB may still refer to the earlier ones.
 static size_t place_names(struct pfl_name_vector *names, struct filling *cells, const struct pfl_dict *dict,
                           const pfl_name *codes, size_t rows, uint32_t *out)
 {
     struct pfl_name_place *const index = names->index;
     for (size_t row = 0; row < rows; row++) {
+        row = place_known_names(index, codes, row, rows - 1, out);
         pfl_name code = codes[row];
         struct pfl_name_place *entry = &index[code % INDEX_SIZE];
         for (size_t probe = 1; unlikely(entry->code != code); probe++) {
@@ -145,28 +160,29 @@ static pfl_error *fill_by_place(struct pfl_name_vector *names, const struct pfl_
     return end_filling(&cells);
 }
 
-// Nulls are rare, so they are first looked for with vectors, by the 32 bits that tell most values from them.
-static bool has_word(const void *cells, size_t size, uint32_t word)
+// Nulls are rare, so the copy only looks for the 32 bits that tell most values from them. False if there are none.
+static bool copy_finding(void *out, const void *cells, size_t size, uint32_t word)
 {
     typedef uint32_t group __attribute__((vector_size(16), aligned(4), may_alias));
-    group found = {0};
-    const group *at = cells, *end = at + size / sizeof(group);
-    for (; at + 4 <= end; at += 4)
-        found |= (group)((at[0] == word) | (at[1] == word) | (at[2] == word) | (at[3] == word));
-    for (const uint32_t *rest = (const uint32_t *)at; rest < (const uint32_t *)cells + size / sizeof *rest; rest++)
-        found[0] |= *rest == word;
-    return found[0] | found[1] | found[2] | found[3];
+    group found = {0}, *to = out;
+    const group *from = cells;
+    for (; size >= 4 * sizeof(group); size -= 4 * sizeof(group), from += 4, to += 4) {
+        group a = from[0], b = from[1], c = from[2], d = from[3];
+        to[0] = a;
+        to[1] = b;
+        to[2] = c;
+        to[3] = d;
+        found |= (group)((a == word) | (b == word) | (c == word) | (d == word));
+    }
+    memcpy(to, from, size);
+    return size || found[0] | found[1] | found[2] | found[3];
 }
 
-#define FILL_VALUES(type, may_have_nulls, is_null)                          \
-    {                                                                       \
-        size_t size = rows * sizeof(type);                                  \
-        memcpy(values, (const type *)cells + first, size);                  \
-        for (size_t row = (may_have_nulls) ? 0 : rows; row < rows; row++) { \
-            type value = ((const type *)values)[row];                       \
-            if (unlikely(is_null))                                          \
-                mark_null(filling, row);                                    \
-        }                                                                   \
+#define MARK_NULLS(type, is_null)                 \
+    for (size_t row = 0; row < rows; row++) {     \
+        type value = ((const type *)values)[row]; \
+        if (unlikely(is_null))                    \
+            mark_null(filling, row);              \
     }
 
 static void fill_column(struct filling *filling, const struct pfl_batch *batch, unsigned column, size_t first,
@@ -177,16 +193,20 @@ static void fill_column(struct filling *filling, const struct pfl_batch *batch, 
     enum pfl_type type = batch->schema->columns[column].type;
     switch (pfl_types[type].storage) {
     case PFL_AS_U32:
-        FILL_VALUES(uint32_t, has_word(values, size, PFL_NONE), value == PFL_NONE)
+        if (copy_finding(values, (const uint32_t *)cells + first, rows * sizeof(uint32_t), PFL_NONE))
+            MARK_NULLS(uint32_t, value == PFL_NONE)
         break;
     case PFL_AS_I64:
-        FILL_VALUES(int64_t, has_word(values, size, (uint64_t)PFL_NULL_I64 >> 32), value == PFL_NULL_I64)
+        if (copy_finding(values, (const int64_t *)cells + first, rows * sizeof(int64_t), (uint64_t)PFL_NULL_I64 >> 32))
+            MARK_NULLS(int64_t, value == PFL_NULL_I64)
         break;
     case PFL_AS_U64:
-        FILL_VALUES(uint64_t, type != PFL_TYPE_KEY, value == PFL_NULL_U64)
+        memcpy(values, (const uint64_t *)cells + first, rows * sizeof(uint64_t));
+        MARK_NULLS(uint64_t, value == PFL_NULL_U64 && type != PFL_TYPE_KEY)
         break;
     case PFL_AS_F64:
-        FILL_VALUES(double, true, isnan(value))
+        memcpy(values, (const double *)cells + first, rows * sizeof(double));
+        MARK_NULLS(double, isnan(value))
         break;
     case PFL_AS_BOOL:
         memcpy(values, (const bool *)cells + first, rows);

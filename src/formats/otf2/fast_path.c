@@ -31,35 +31,61 @@ static ALWAYS_INLINE void fill_constants(struct slices_arrays out, size_t row, s
     }
 }
 
+/** What the loop only reads. It is kept on the stack, where instructions reach it, so that registers are left for the
+ * rest. */
+struct givens {
+    struct otf2_location *location;
+    struct otf2_linear_clock clock;
+    const uint8_t *safe_end;
+    const struct pfl_open_call *first_top, *last;
+    const struct pfl_callee *cache;
+    size_t cache_mask, first_row, row_limit;
+    uint32_t *open_counts;
+    struct pfl_slice_sum *sums;
+    uint32_t masks[5]; /**< By the width of an id. */
+};
+
+static ALWAYS_INLINE struct givens givens_of(struct otf2_location *location)
+{
+    const struct pfl_slice_builder *calls = &location->calls.slices;
+    size_t row = calls->rows->rows, capacity = calls->rows->capacity;
+    return (struct givens){
+        .location = location,
+        .clock = location->linear,
+        .safe_end = location->file.end - MARGIN,
+        .first_top = pfl_slices_top(calls),
+        .last = calls->stack.at + calls->stack.capacity - 1,
+        .cache = location->calls.cache.at,
+        .cache_mask = location->calls.cache.count - 1,
+        .first_row = row,
+        .row_limit = row < PFL_BATCH_ROWS ? MIN(capacity, PFL_BATCH_ROWS) : capacity,
+        .open_counts = calls->open_counts.at,
+        .sums = calls->sums.at,
+        .masks = {0, 0xff, 0xffff, 0xffffff, 0xffffffff},
+    };
+}
+
 static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
 {
     struct otf2_file *file = &location->file;
     struct pfl_slice_builder *calls = &location->calls.slices;
-    const uint8_t *pos = file->pos, *const safe_end = file->end - MARGIN;
-    const struct otf2_linear_clock *clock = &location->linear;
-    uint64_t raw = clock->raw;
-
-    struct pfl_open_call *const first_top = calls->stack.at + calls->stack.count - 1, *top = first_top;
-    const struct pfl_open_call *const last = calls->stack.at + calls->stack.capacity - 1;
-    const struct pfl_callee *const cache = location->calls.cache.at;
-    const size_t cache_mask = location->calls.cache.count - 1;
-    uint32_t *const open_counts = calls->open_counts.at;
-    struct pfl_slice_sum *const sums = calls->sums.at;
+    struct givens given = givens_of(location);
+    const uint8_t *pos = file->pos;
+    uint64_t raw = location->linear.raw;
+    struct pfl_open_call *top = pfl_slices_top(calls);
     const struct pfl_path_index paths = calls->paths; // A copy stays in registers.
     int64_t charged = calls->charged;
     const struct slices_arrays out = slices_of(calls->rows);
-    const size_t first_row = calls->rows->rows, capacity = calls->rows->capacity;
-    const size_t row_limit = first_row < PFL_BATCH_ROWS ? MIN(capacity, PFL_BATCH_ROWS) : capacity;
-    size_t row = first_row;
+    size_t row = calls->rows->rows;
     struct pfl_work_log *const log = &location->work;
     struct pfl_logged_path *const logged = log->paths.at;
     struct pfl_work *pieces = makes & LOG ? log->pieces.at + log->pieces.count : NULL;
 
     size_t next_id = pos[TIMESTAMP_SIZE], next_width = pos[TIMESTAMP_SIZE + 1];
-    for (size_t width; likely(pos < safe_end); pos += 2 + width) {
+    for (size_t width; likely(pos < given.safe_end); pos += 2 + width) {
         if (likely(pos[0] == OTF2_TIMESTAMP)) {
             uint64_t next_raw = load64(pos + 1, false);
-            if (unlikely(next_raw < raw || next_raw > clock->last))
+            if (unlikely(next_raw < raw || next_raw > given.clock.last))
                 break;
             raw = next_raw;
             pos += TIMESTAMP_SIZE;
@@ -71,14 +97,16 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
         width = next_width;
         next_id = pos[2 + width + TIMESTAMP_SIZE];
         next_width = pos[2 + width + TIMESTAMP_SIZE + 1];
-        __asm__ volatile("" : "+r"(next_id), "+r"(next_width)); // Keeps the loads here.
+        __asm__ volatile(""
+                         : "+r"(next_id), "+r"(next_width),
+                           "+m"(given)); // Keeps the loads here, and the givens in memory.
         if (makes && id == OTF2_EVENT_ENTER) {
             if (unlikely(width > sizeof(uint32_t)))
                 break;
-            uint64_t key = otf2_key_at(pos + 2, width);
+            uint64_t key = (load32(pos + 2, false) & given.masks[width]) + UINT64_C(1);
             const struct pfl_callee *callee =
-                makes & BY_KEY ? &sums[key % PFL_SUMS_BY_KEY].callee : &cache[key & cache_mask];
-            if (unlikely(callee->key != key || top == last))
+                makes & BY_KEY ? &given.sums[key % PFL_SUMS_BY_KEY].callee : &given.cache[key & given.cache_mask];
+            if (unlikely(callee->key != key || top == given.last))
                 break;
             if (makes & PATHS) {
                 uint32_t hash = pfl_path_hash(top->hash, callee->name);
@@ -93,36 +121,39 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
             if (makes & (ALL_COLUMNS | LOG))
                 top[1].depth = top->depth + 1;
             if (makes & (RECURSION | LOG))
-                open_counts[callee->slot]++;
-            int64_t time = otf2_linear_time(clock, raw);
+                given.open_counts[callee->slot]++;
+            int64_t time = otf2_linear_time(&given.clock, raw);
             top++;
             if (makes & SUMS)
-                top->total = (makes & BY_KEY ? &sums[key % PFL_SUMS_BY_KEY] : pfl_slices_sum(calls, *callee))->total;
+                top->total = (makes & BY_KEY ? &given.sums[key % PFL_SUMS_BY_KEY]
+                                             : pfl_slices_sum(&given.location->calls.slices, *callee))
+                                 ->total;
             top->callee = *callee;
             top->start = time;
             top->uncharged = time - charged;
         } else if (makes && likely(id == OTF2_EVENT_LEAVE)) {
             if (unlikely(width > sizeof(uint32_t)))
                 break;
-            uint64_t key = otf2_key_at(pos + 2, width);
-            if (unlikely(top->callee.key != key || (makes & ROWS && row == row_limit)))
+            uint64_t key = (load32(pos + 2, false) & given.masks[width]) + UINT64_C(1);
+            if (unlikely(top->callee.key != key || (makes & ROWS && row == given.row_limit)))
                 break;
             if (makes & LOG && unlikely(top->depth < log->logged.count) && !pfl_may_end_stretch(log, pieces))
                 break;
-            int64_t time = otf2_linear_time(clock, raw), self = time - top->uncharged - charged;
+            int64_t time = otf2_linear_time(&given.clock, raw), self = time - top->uncharged - charged;
             charged = time - top->uncharged;
             if (makes & SUMS)
-                pfl_add_to_sum(makes & BY_KEY ? &sums[key % PFL_SUMS_BY_KEY] : pfl_slices_sum(calls, top->callee), top,
-                               true, self, time);
+                pfl_add_to_sum(makes & BY_KEY ? &given.sums[key % PFL_SUMS_BY_KEY]
+                                              : pfl_slices_sum(&given.location->calls.slices, top->callee),
+                               top, true, self, time);
             if (makes & ROWS) {
                 out.name[row] = top->callee.name;
                 out.duration[row] = time - top->start;
                 out.self[row] = self;
             }
             if (makes & RECURSION)
-                out.recursive[row] = --open_counts[top->callee.slot] != 0;
+                out.recursive[row] = --given.open_counts[top->callee.slot] != 0;
             if (makes & LOG) {
-                open_counts[top->callee.slot]--;
+                given.open_counts[top->callee.slot]--;
                 pfl_sum_by_path(log, &logged[top->path + 1], top->path, time - top->start);
                 pieces = pfl_log_exit(log, pieces, &logged[top->path + 1], top->path, top->depth, self);
             }
@@ -134,30 +165,34 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
             }
             row++;
             top--;
-        } else if (width < location->skip_below[id]) {
-            file->seen += id != OTF2_ATTRIBUTE_LIST;
-        } else if (id == OTF2_EVENT_METRIC && otf2_may_skip_metric(location, pos)) {
-            file->seen++;
+        } else if (width < given.location->skip_below[id]) {
+            given.location->file.seen += id != OTF2_ATTRIBUTE_LIST;
+        } else if (id == OTF2_EVENT_METRIC && otf2_may_skip_metric(given.location, pos)) {
+            given.location->file.seen++;
         } else {
             break;
         }
     }
 
+    location = given.location; // So that the loop need not keep them.
+    file = &location->file;
+    calls = &location->calls.slices;
     if (makes & ROWS) {
-        fill_constants(out, first_row, row, capacity, calls->track, makes & ALL_COLUMNS);
+        fill_constants(slices_of(calls->rows), given.first_row, row, calls->rows->capacity, calls->track,
+                       makes & ALL_COLUMNS);
         calls->rows->rows = row;
     }
     if (makes & LOG) {
         log->pieces.count = (size_t)(pieces - log->pieces.at);
-        if (top == calls->stack.at && row != first_row) // Otherwise another exit is yet to come.
+        if (top == calls->stack.at && row != given.first_row) // Otherwise another exit is yet to come.
             log->last_end = charged + top[1].uncharged;
     }
     calls->charged = charged;
     calls->stack.count = (size_t)(top - calls->stack.at) + 1;
-    file->seen += (row - first_row) * 2 + (uint64_t)(top - first_top); // The entries and exits.
+    file->seen += (row - given.first_row) * 2 + (uint64_t)(top - given.first_top); // The entries and exits.
     file->pos = pos;
     location->raw = location->linear.raw = raw;
-    location->time = location->now = location->linear.time = otf2_linear_time(clock, raw);
+    location->time = location->now = location->linear.time = otf2_linear_time(&given.clock, raw);
 }
 
 #define DEFINE_LOOP(name, makes)                                               \
