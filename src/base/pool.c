@@ -237,8 +237,24 @@ static void *serve(void *argument)
     return NULL;
 }
 
+// With one slot, no two stages can overlap. Small sources have many such runs, and would crowd the pool's lock.
+static pfl_error *run_alone(const struct pfl_pipeline *pipeline)
+{
+    for (size_t index = 0; index < pipeline->count; index++) {
+        bool end = false;
+        TRY(pipeline->fetch ? pfl_check_shortage(pipeline->fetch(pipeline->context, index, 0, &end)) : NULL);
+        if (end)
+            break;
+        TRY(pipeline->work ? pfl_check_shortage(pipeline->work(pipeline->context, index, 0)) : NULL);
+        TRY(pipeline->commit ? pfl_check_shortage(pipeline->commit(pipeline->context, index, 0)) : NULL);
+    }
+    return NULL;
+}
+
 pfl_error *pfl_pool_run(struct pfl_pool *pool, const struct pfl_pipeline *pipeline)
 {
+    if (pipeline->slots == 1)
+        return run_alone(pipeline);
     struct run run = {.pipeline = pipeline,
                       .owner = pthread_self(),
                       .outer = current,

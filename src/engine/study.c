@@ -26,6 +26,8 @@ struct outcome {
     struct pfl_table_set tables;
     struct pfl_losses losses;
     pfl_error *error;
+    pthread_t maker;
+    bool has_maker, in_slot;
 };
 
 struct studying {
@@ -34,11 +36,14 @@ struct studying {
     const struct pfl_questions *questions;
     size_t first;
     bool keep_going;
-    struct outcome *outcomes; /**< By slot. */
+    struct outcome *outcomes; /**< As many as slots. */
     struct pfl_combined *combining;
     struct pfl_answers *answers;
     size_t room;             /**< For sources in the answers. */
     atomic_size_t spillable; /**< The sources so far that may go to disk. */
+    unsigned slots;
+    pthread_mutex_t lock; /**< Guards the last three members of each outcome. */
+    struct outcome *by_slot[MOST_AT_ONCE];
 };
 
 static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *batch)
@@ -205,10 +210,29 @@ static void clear_outcome(pfl_trace *trace, struct outcome *outcome)
     pfl_error_free(TAKE(outcome->error));
 }
 
+// A thread prefers one that it made itself: malloc() is slow to take back what another thread got.
+static struct outcome *claim_outcome(struct studying *studying)
+{
+    struct outcome *best = studying->outcomes;
+    pthread_mutex_lock(&studying->lock);
+    for (struct outcome *outcome = studying->outcomes; outcome < studying->outcomes + studying->slots; outcome++) {
+        if (outcome->in_slot)
+            continue;
+        bool is_own = outcome->has_maker && pthread_equal(outcome->maker, pthread_self());
+        best = best->in_slot || is_own || !outcome->has_maker ? outcome : best;
+        if (is_own)
+            break;
+    }
+    best->maker = pthread_self();
+    best->has_maker = best->in_slot = true;
+    pthread_mutex_unlock(&studying->lock);
+    return best;
+}
+
 static pfl_error *study_one(void *context, size_t index, unsigned slot)
 {
     struct studying *studying = context;
-    struct outcome *outcome = &studying->outcomes[slot];
+    struct outcome *outcome = studying->by_slot[slot] = claim_outcome(studying);
     clear_outcome(studying->trace, outcome);
     outcome->number = (uint32_t)(studying->first + index);
     TRY(pfl_table_set_init(&outcome->tables, outcome->number, NULL));
@@ -260,7 +284,7 @@ static pfl_error *keep_tables(struct studying *studying, struct outcome *outcome
         if (!answers->spilled)
             TRY(spill_first(spill, answers));
         answers->spilled = studying->spillable;
-        return pfl_spill_tables(spill, &outcome->tables); // The slot's next source clears the outcome, in parallel.
+        return pfl_spill_tables(spill, &outcome->tables); // A later source clears the outcome, in parallel.
     }
     answers->leads[answers->count] = lead;
     answers->sources[answers->count++] = outcome->tables;
@@ -269,10 +293,8 @@ static pfl_error *keep_tables(struct studying *studying, struct outcome *outcome
     return make_room(studying);
 }
 
-static pfl_error *keep_one(void *context, size_t index, unsigned slot)
+static pfl_error *keep_outcome(struct studying *studying, struct outcome *outcome)
 {
-    struct studying *studying = context;
-    struct outcome *outcome = &studying->outcomes[slot];
     struct pfl_answers *answers = studying->answers;
     if (outcome->error) {
         pfl_job_warn(studying->job, true, outcome->error);
@@ -288,6 +310,16 @@ static pfl_error *keep_one(void *context, size_t index, unsigned slot)
         return keep_tables(studying, outcome);
     }
     clear_outcome(studying->trace, outcome);
+    return NULL;
+}
+
+static pfl_error *keep_one(void *context, size_t index, unsigned slot)
+{
+    struct studying *studying = context;
+    TRY(keep_outcome(studying, studying->by_slot[slot]));
+    pthread_mutex_lock(&studying->lock);
+    studying->by_slot[slot]->in_slot = false;
+    pthread_mutex_unlock(&studying->lock);
     return NULL;
 }
 
@@ -342,7 +374,17 @@ pfl_error *pfl_study_sources(pfl_trace *trace, const struct pfl_job *job, const 
     size_t room = (questions->spill ? 0 : count) + analysis_count + 1;
     TRY(ALLOCATE(answers.sources, room));
     TRY(ALLOCATE(answers.leads, room));
-    struct studying studying = {trace, job, questions, first, keep_going, outcomes, combining, &answers, room};
+    struct studying studying = {trace,
+                                job,
+                                questions,
+                                first,
+                                keep_going,
+                                outcomes,
+                                combining,
+                                &answers,
+                                room,
+                                .slots = slots,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
     pfl_error *error =
         pfl_pool_run(trace->caller.pool, &(struct pfl_pipeline){&studying, count, slots, NULL, study_one, keep_one});
     for (unsigned i = 0; i < slots; i++)

@@ -200,8 +200,14 @@ pfl_error *pfl_table_set_init(struct pfl_table_set *tables, uint32_t source, con
     tables->of = malloc(pfl_table_count * sizeof *tables->of);
     if (!tables->of)
         return pfl_no_memory();
-    for (pfl_table table = 0; table < pfl_table_count; table++)
-        tables->of[table] = pfl_batch_of(table, source, names);
+    // Member by member: a copy of pfl_batch_of() goes through the stack, and is many times slower.
+    struct pfl_batch *batches = memset(tables->of, 0, pfl_table_count * sizeof *batches);
+    for (size_t table = 0, count = pfl_table_count; table < count; table++) {
+        batches[table].schema = &pfl_schemas[table];
+        batches[table].source = source;
+        batches[table].names = names;
+        batches[table].columns = (void **)no_columns;
+    }
     return NULL;
 }
 

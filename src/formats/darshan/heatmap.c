@@ -34,6 +34,29 @@ static pfl_error *add_counter(const struct pfl_scan *scan, const struct heatmap_
                         (struct counters_row){(uint32_t)row->rank, name, time, (double)bytes});
 }
 
+// Column by column, for a scan that leaves no bin out.
+static pfl_error *add_all_bins(struct pfl_batch *heatmap, struct bins bins)
+{
+    for (size_t done = 0, count; done < (size_t)bins.row.bins; done += count, heatmap->rows += count) {
+        TRY(pfl_batch_reserve(heatmap));
+        size_t first = heatmap->rows;
+        count = MIN((size_t)bins.row.bins - done, heatmap->capacity - first);
+        struct heatmap_arrays out = heatmap_of(heatmap);
+#define FILL(column, value) _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++) out.column[first + i] = (value)
+        FILL(id, bins.row.id);
+        FILL(rank, bins.row.rank);
+        FILL(name, bins.row.name);
+        FILL(module, bins.row.module);
+        FILL(bin_width, bins.row.bin_width);
+        FILL(bins, bins.row.bins);
+        FILL(bin, (uint32_t)(done + i));
+        FILL(bytes_read, (int64_t)take64(&bins.bytes_read));
+        FILL(bytes_written, (int64_t)take64(&bins.bytes_written));
+#undef FILL
+    }
+    return NULL;
+}
+
 // A bin lies in the window if its start does.
 static pfl_error *add_bins(const struct pfl_scan *scan, struct bins *bins)
 {
@@ -41,6 +64,8 @@ static pfl_error *add_bins(const struct pfl_scan *scan, struct bins *bins)
     struct pfl_batch *heatmap = scan->tables[TABLE_heatmap];
     if (!row.bins && heatmap)
         return heatmap_add(heatmap, row);
+    if (heatmap && !scan->tables[TABLE_counters] && !pfl_filter_has_window(scan->filter))
+        return add_all_bins(heatmap, *bins);
     for (row.bin = 0; row.bin < row.bins; row.bin++) {
         int64_t time = pfl_seconds_to_ns(row.bin * row.bin_width);
         row.bytes_read = (int64_t)take64(&bins->bytes_read);
