@@ -1,5 +1,5 @@
 // Reads one location's events. The fast path takes timestamps, entries and exits, and steps over what no table needs.
-// The short path takes MPI events, and checks metrics for it. Both leave anything else, and anything odd, to the
+// The short path takes MPI events and attributes, and checks metrics for it. Both leave anything else, and anything odd, to the
 // careful path, which can read every record on its own.
 #pragma once
 
