@@ -271,36 +271,48 @@ static void put_line(const void *context, size_t row, struct pfl_buffer *out)
     pfl_putc(out, '\n');
 }
 
-static pfl_error *write_folded(struct pfl_exporting *exporting)
+static pfl_error *collect(struct pfl_exporting *exporting)
 {
-    struct folding folding = {.exporting = exporting, .track_count = exporting->source->held.of[TABLE_tracks].rows};
-    TRY(ALLOCATE(folding.tracks, folding.track_count));
+    struct folding *folding;
+    TRY(ALLOCATE(folding, 1));
+    exporting->collected = folding;
+    *folding = (struct folding){.exporting = exporting, .track_count = exporting->source->held.of[TABLE_tracks].rows};
+    TRY(ALLOCATE(folding->tracks, folding->track_count));
     uint64_t of_regions = pfl_tables_have(exporting->source->fills, TABLE_call_paths) ? PFL_ALL_COLUMNS : 0;
     struct pfl_request request = {0};
     request.columns[TABLE_slices] = of_regions;
     request.adds_slices = true;
     request.columns[TABLE_call_paths] = of_regions;
-    pfl_error *error = pfl_export_scan(exporting, request, take, &folding);
-    error = error ? error : fold_first_metric(&folding);
-    error = error ? error : spell_nodes(&folding);
-    error = error ? error : pfl_export_rows(exporting, folding.lines.count, LINES_PER_PIECE, put_line, &folding);
-    error = error ? error : pfl_job_check(exporting->job);
-    if (!error && !folding.lines.count)
-        error = pfl_lose(&exporting->losses, &nothing, 1, "%s", "");
-    for (size_t i = 0; i < folding.track_count; i++) {
-        pfl_map_free(&folding.tracks[i].index);
-        free(folding.tracks[i].weights.at);
-        free(folding.tracks[i].paths.at);
+    return pfl_export_scan(exporting, request, take, folding);
+}
+
+static pfl_error *write_folded(struct pfl_exporting *exporting)
+{
+    struct folding *folding = exporting->collected;
+    TRY(fold_first_metric(folding));
+    TRY(spell_nodes(folding));
+    TRY(pfl_export_rows(exporting, folding->lines.count, LINES_PER_PIECE, put_line, folding));
+    TRY(pfl_job_check(exporting->job));
+    return pfl_lose(&exporting->losses, &nothing, !folding->lines.count, "%s", "");
+}
+
+static void discard(void *collected)
+{
+    struct folding *folding = collected;
+    for (size_t i = 0; folding->tracks && i < folding->track_count; i++) {
+        pfl_map_free(&folding->tracks[i].index);
+        free(folding->tracks[i].weights.at);
+        free(folding->tracks[i].paths.at);
     }
-    free(folding.tracks);
-    pfl_tree_free(&folding.tree);
-    pfl_map_free(&folding.line_index);
-    free(folding.nodes.at);
-    free(folding.stack_nodes.at);
-    free(folding.lines.at);
-    free(folding.spellings.at);
-    pfl_buffer_free(&folding.spelt);
-    return error;
+    free(folding->tracks);
+    pfl_tree_free(&folding->tree);
+    pfl_map_free(&folding->line_index);
+    free(folding->nodes.at);
+    free(folding->stack_nodes.at);
+    free(folding->lines.at);
+    free(folding->spellings.at);
+    pfl_buffer_free(&folding->spelt);
+    free(folding);
 }
 
 const struct pfl_exporter pfl_folded_exporter = {
@@ -309,4 +321,6 @@ const struct pfl_exporter pfl_folded_exporter = {
     .needs = PFL_LIST(&TABLE_samples, &TABLE_call_paths),
     .takes_several = true,
     .write = write_folded,
+    .collect = collect,
+    .discard = discard,
 };

@@ -20,6 +20,7 @@ struct pfl_exporting {
 
     struct pfl_functions functions;
     VEC(struct stacks_row) stacks;
+    void *collected; /**< What `collect` has for `write`. */
 };
 
 struct pfl_exporter {
@@ -32,6 +33,9 @@ struct pfl_exporter {
     pfl_error *(*write)(struct pfl_exporting *exporting);
     /** In place of `write`, for a format that looks at all sources together. */
     pfl_error *(*write_all)(pfl_trace *trace, const struct pfl_export_options *options, struct pfl_output *output);
+    /** If set, it comes before `write`, for several sources at once. It must leave `output` and `metric` alone. */
+    pfl_error *(*collect)(struct pfl_exporting *exporting);
+    void (*discard)(void *collected);
 };
 
 MUST_USE pfl_error *pfl_find_exporter(const char *format, const struct pfl_exporter **out);

@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 from export_inputs import CLOCK, CYCLES, Scene, random_scene, sampled_archive
 from support.otf2_archive import Archive
+from support.perf_data import Record
+from support.perf_views import with_samples
 from support.tool import run, table
 
 
@@ -110,6 +112,22 @@ def two_sources(folder, *events):
 
 def test_several_sources_add_up(tmp_path):
     assert folded(*two_sources(tmp_path, CLOCK, CLOCK)) == {"app;main": 11}
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_sources_are_written_in_order_up_to_a_damaged_one(tmp_path, threads):
+    paths = []
+    for number in range(8):
+        (tmp_path / str(number)).mkdir()
+        recording = with_samples(400 - 50 * number)
+        if number == 6:
+            recording.add(Record.SAMPLE, bytes(8))
+        paths.append(recording.write(tmp_path / str(number)))
+    alone = "".join(run("export", "folded", path).stdout for path in paths[:6])
+    assert run("export", "folded", *paths[:6], "--threads", threads).stdout == alone
+    done = run("export", "folded", *paths, "--threads", threads, status=1)
+    assert alone.startswith(done.stdout) and str(paths[6]) in done.stderr
 
 
 def test_sources_of_different_events_do_not_add_up_in_silence(tmp_path):
