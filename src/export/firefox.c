@@ -1,6 +1,7 @@
 // Collects a source for the Firefox Profiler, and writes the profile's `meta`.
 #include "export/firefox.h"
 
+#include "base/digits.h"
 #include "base/text.h"
 
 enum { NS_PER_MS = 1000000, ROWS_PER_PIECE = 4096 };
@@ -27,13 +28,12 @@ void firefox_put_ms(struct pfl_buffer *out, int64_t ns)
     uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
     char *at = out->at + out->size;
     *at = '-';
-    at = pfl_format_u64(at + (ns < 0), size / NS_PER_MS);
-    char *end =
-        pfl_format_u64(at, NS_PER_MS + size % NS_PER_MS); // Its leading 1 keeps the zeros, and becomes the point.
-    *at = '.';
-    while (end[-1] == '0' && end > at)
-        end--;
-    out->size = (size_t)(end - (end[-1] == '.') - out->at);
+    at += ns < 0;
+    *at = '0';
+    at = size < NS_PER_MS ? at + 1 : pfl_format_u64(at, size / NS_PER_MS);
+    uint64_t digits = pfl_eight_digits((uint32_t)(size % NS_PER_MS)) >> 8; // The zero that is left becomes the point.
+    store_le64(at, digits | 0x303030303030302e);
+    out->size = (size_t)(at - out->at) + (digits ? sizeof digits - (size_t)__builtin_clzll(digits) / 8 : 0);
 }
 
 pfl_error *firefox_put_constant(struct firefox *firefox, const char *name, const char *value, size_t count)

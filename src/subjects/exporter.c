@@ -82,7 +82,9 @@ static pfl_error *collect_source(void *context, size_t index, unsigned slot)
     struct pfl_exporting *exporting = &series->slots[slot].exporting;
     exporting->opened = opened;
     exporting->source = opened->source;
-    return pfl_tables_have_any(opened->source->fills, series->exporter->needs) ? begin_source(series->exporter, exporting) : NULL;
+    return pfl_tables_have_any(opened->source->fills, series->exporter->needs)
+               ? begin_source(series->exporter, exporting)
+               : NULL;
 }
 
 static pfl_error *write_source(void *context, size_t index, unsigned slot)
@@ -108,10 +110,11 @@ pfl_error *pfl_export_each(pfl_trace *trace, const struct pfl_exporter *exporter
     struct series series = {exporter, exporting};
     size_t count = trace->entries.count;
     unsigned slots = exporter->collect ? pfl_pool_slots(trace->caller.pool, MIN(count, MOST_AT_ONCE)) : 1;
-    pfl_error *error =
-        pfl_pool_run(trace->caller.pool, &(struct pfl_pipeline){&series, count, slots, NULL, collect_source, write_source});
+    pfl_error *error = pfl_pool_run(trace->caller.pool,
+                                    &(struct pfl_pipeline){&series, count, slots, NULL, collect_source, write_source});
     for (unsigned i = 0; i < slots; i++)
         free_slot(&series, &series.slots[i]);
     TRY(error);
-    return pfl_tables_have_any(series.fills, exporter->needs) ? NULL : pfl_export_does_not_apply(exporter, series.fills);
+    return pfl_tables_have_any(series.fills, exporter->needs) ? NULL
+                                                              : pfl_export_does_not_apply(exporter, series.fills);
 }
