@@ -116,9 +116,11 @@ static inline struct perf_record perf_take_record(struct cursor *run)
 static ALWAYS_INLINE void perf_prefetch_records(const struct cursor *run)
 {
     enum { LINE = 64, FIRST = 10 * LINE, END = 16 * LINE };
+    if (cursor_left(run) < END)
+        return;
 #pragma GCC unroll 8
     for (size_t at = FIRST; at < END; at += LINE)
-        __builtin_prefetch(run->pos + MIN(at, cursor_left(run)));
+        __builtin_prefetch(run->pos + at);
 }
 
 /** The parts of perf_parse_sample() that many samples do without. */
