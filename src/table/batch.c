@@ -60,7 +60,7 @@ pfl_error *pfl_batch_flush(struct pfl_batch *batch)
 static size_t rows_to_drain(const struct pfl_schema *schema)
 {
     unsigned count = schema->column_count;
-    unsigned rows = count <= NARROW_COLUMNS ? PFL_BATCH_ROWS : PFL_BATCH_ROWS * NARROW_COLUMNS / 4 / count;
+    unsigned rows = count <= NARROW_COLUMNS ? PFL_BATCH_ROWS : PFL_BATCH_ROWS * NARROW_COLUMNS / count;
     return MAX(rows - rows % FEWEST_BATCH_ROWS, FEWEST_BATCH_ROWS);
 }
 

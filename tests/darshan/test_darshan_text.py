@@ -52,6 +52,18 @@ def test_segments_are_printed_as_printf_would(tmp_path):
     ]
 
 
+def test_comments_stay_with_their_segments_on_any_threads(tmp_path):
+    log, counts = Log(), [0, 3, 512, 0, 0, 30_000, 1, 0] + [7] * 900 + [0]
+    for number, count in enumerate(counts):
+        log.dxt(f"/{number}", 0, [(number, 1, 0, 1)] * count)
+    path = log.write(tmp_path / "a.darshan")
+    for threads in (1, 4):
+        records = run("export", "darshan-dxt-parser", path, "--threads", threads).stdout.split("file_name: /")[1:]
+        assert [(int(text.split()[0]), re.findall(r"write +\d+ +(\d+)", text)) for text in records] == [
+            (number, [str(number)] * count) for number, count in enumerate(counts)
+        ]
+
+
 def test_segments_name_their_osts_and_threads(tmp_path):
     log = Log().lustre("/scratch/a", (MIB, 0, MIB, [4]), (MIB, MIB, -1, [5, 6]))
     log.dxt("/scratch/a", 0, [(0, 9 * MIB, 0, 1, 7), (2 * MIB, 1, 0, 1, 123456)]).dxt("/empty", 1, [])

@@ -115,6 +115,9 @@ static pfl_error *inflate_stream(struct darshan_piece *piece, uint64_t start, si
 
 pfl_error *darshan_piece_inflate(struct darshan_piece *piece)
 {
+    // Another core may have read the room. Taking its lines back one by one would double the time of inflating.
+    size_t gap = darshan_piece_gap(piece);
+    memset(piece->room.bytes + gap, 0, MIN(piece->room.last_size, piece->room.capacity - gap));
     for (piece->size = 0; piece->reached < piece->end;) {
         struct inflated stream;
         TRY(inflate_stream(piece, piece->reached, piece->size, &stream));
@@ -123,6 +126,7 @@ pfl_error *darshan_piece_inflate(struct darshan_piece *piece)
         piece->reached += stream.packed_size;
         piece->size += stream.size;
     }
+    piece->room.last_size = piece->size;
     return NULL;
 }
 

@@ -13,6 +13,7 @@ struct darshan_room {
     char *bytes;
     size_t capacity;
     struct libdeflate_decompressor *inflater;
+    size_t last_size; /**< Of what was last inflated in it to wait for its turn. */
 };
 
 /** Gives it at least that capacity, and keeps its first bytes. */

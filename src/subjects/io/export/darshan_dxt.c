@@ -6,9 +6,30 @@
 #include "subjects/io/export/darshan_text.h"
 #include "subjects/io/subject.h"
 #include "subjects/io/sums/striping.h"
+#include "subjects/pieces.h"
 
 /** Room for a line, less its OSTs. */
 enum { LONGEST_LINE = 2 * PFL_FIXED_SIZE + 6 * PFL_NUMBER_SIZE, OPENING_SIZE = 48 };
+
+/** Segments wait until there are enough for all threads to format a few pieces. */
+enum { LINES_PER_PIECE = 512, MOST_WAITING_LINES = 48 * LINES_PER_PIECE, MOST_COMMENTS = 1 << 20 };
+
+struct segment {
+    int64_t number, offset, length;
+    double start, end;
+    uint64_t thread;
+    uint32_t section;
+    bool reads;
+};
+
+/** Waiting segments of one record. */
+struct section {
+    size_t first, comments_start, comments_end; /**< The comments come before its first segment. */
+    bool threaded;
+    struct pfl_stripe_layout layout;
+    char openings[2][OPENING_SIZE]; /**< What the lines of its writes and of its reads start with. */
+    size_t opening_size;
+};
 
 struct tracer {
     struct pfl_exporting *exporting;
@@ -20,9 +41,12 @@ struct tracer {
 
     // Of the record at hand:
     struct dxt_records_row record;
-    struct pfl_stripe_layout layout;
-    char openings[2][OPENING_SIZE]; /**< What the lines of its writes and of its reads start with. */
-    size_t opening_size;
+    struct section section;
+
+    // Not yet written:
+    struct pfl_buffer comments;
+    VEC(struct section) sections;
+    VEC(struct segment) segments;
 };
 
 static pfl_error *count_threads(void *context, unsigned worker, const struct pfl_batch *batch)
@@ -67,7 +91,7 @@ static void enter_modules(struct tracer *tracer, const char *name)
     while (tracer->modules_entered < modules->rows) {
         struct io_modules_row module = io_modules_get(modules, tracer->modules_entered++);
         if (pfl_str_is(module.table, "dxt"))
-            pfl_darshan_put_banner(&tracer->exporting->output->text, module);
+            pfl_darshan_put_banner(&tracer->comments, module);
         if (name && pfl_str_is(module.module, name))
             return;
     }
@@ -76,18 +100,20 @@ static void enter_modules(struct tracer *tracer, const char *name)
 static void enter_record(struct tracer *tracer, struct dxt_records_row record)
 {
     const struct pfl_dict *names = &tracer->exporting->source->names;
-    struct pfl_buffer *out = &tracer->exporting->output->text;
+    struct pfl_buffer *out = &tracer->comments;
     const char *module = pfl_dict_cstr(names, record.module);
     if (!tracer->record.module)
         pfl_striping_conclude(&tracer->striping);
     if (record.module != tracer->record.module)
         enter_modules(tracer, module);
     tracer->record = record;
-    tracer->layout =
+    tracer->section.threaded = record.threaded;
+    tracer->section.layout =
         strcmp(module, "DXT_POSIX") == 0 ? pfl_layout_of(&tracer->striping, record.id) : (struct pfl_stripe_layout){0};
     for (int reads = 0; reads < 2; reads++)
-        tracer->opening_size = (size_t)snprintf(tracer->openings[reads], OPENING_SIZE, " X%s%8" PRId64 "%7s",
-                                                module + strlen("DXT"), record.rank, reads ? "read" : "write");
+        tracer->section.opening_size =
+            (size_t)snprintf(tracer->section.openings[reads], OPENING_SIZE, " X%s%8" PRId64 "%7s",
+                             module + strlen("DXT"), record.rank, reads ? "read" : "write");
     struct pfl_darshan_mount mount = pfl_darshan_mount_of(tracer->exporting->source, pfl_dict_str(names, record.name));
     int64_t threads = (size_t)record.record < tracer->threads.count ? tracer->threads.at[record.record] : 1;
     pfl_putf(out,
@@ -97,12 +123,12 @@ static void enter_record(struct tracer *tracer, struct dxt_records_row record)
              record.id, STR_ARGS(pfl_darshan_name(pfl_dict_str(names, record.name))), record.rank,
              pfl_dict_cstr(names, record.host), MAX(threads, 1), record.writes, record.reads, STR_ARGS(mount.point),
              STR_ARGS(mount.type));
-    if (tracer->layout.count)
-        put_layout(out, tracer->layout);
+    if (tracer->section.layout.count)
+        put_layout(out, tracer->section.layout);
     pfl_putf(
         out,
         "# Module    Rank  Wt/Rd  Segment          Offset          Length    Start(s)      End(s)%s   Pthread-ID\n",
-        tracer->layout.count ? "   [OST]" : "");
+        tracer->section.layout.count ? "   [OST]" : "");
 }
 
 // Names each OST that a request touches, once for each component.
@@ -157,40 +183,87 @@ static ALWAYS_INLINE char *format_seconds(char *out, double value)
     return align(out, text, pfl_format_fixed(text, value, 4), 12);
 }
 
-static void put_segment(const struct tracer *tracer, const struct dxt_arrays *rows, size_t i, bool reads,
-                        struct pfl_buffer *text)
+static void put_segment(const struct section *section, const struct segment *segment, struct pfl_buffer *text)
 {
     if (!pfl_buffer_reserve(text, LONGEST_LINE))
         return;
     char *out = text->at + text->size;
-    memcpy(out, tracer->openings[reads], OPENING_SIZE);
-    out = format_count(out + tracer->opening_size, rows->segment[i], 9);
-    out = format_count(out, rows->offset[i], 16);
-    out = format_count(out, rows->length[i], 16);
-    out = format_seconds(out, rows->start_seconds[i]);
-    out = format_seconds(out, rows->end_seconds[i]);
+    memcpy(out, section->openings[segment->reads], OPENING_SIZE);
+    out = format_count(out + section->opening_size, segment->number, 9);
+    out = format_count(out, segment->offset, 16);
+    out = format_count(out, segment->length, 16);
+    out = format_seconds(out, segment->start);
+    out = format_seconds(out, segment->end);
     text->size = (size_t)(stpcpy(out, "  ") - text->at);
-    if (tracer->layout.count)
-        put_osts(text, tracer->layout, rows->offset[i], rows->length[i]);
-    if (!tracer->record.threaded) {
+    if (section->layout.count)
+        put_osts(text, section->layout, segment->offset, segment->length);
+    if (!section->threaded) {
         pfl_put(text, " N/A\n", strlen(" N/A\n"));
         return;
     }
     char thread[PFL_NUMBER_SIZE];
-    size_t size = (size_t)(pfl_format_u64(thread, rows->thread[i]) - thread);
+    size_t size = (size_t)(pfl_format_u64(thread, segment->thread) - thread);
     pfl_put_repeated(text, ' ', 5 - MIN(size, 4));
     pfl_put(text, thread, size);
     pfl_putc(text, '\n');
+}
+
+static void put_line(const void *context, size_t line, struct pfl_buffer *out)
+{
+    const struct tracer *tracer = context;
+    const struct segment *segment = &tracer->segments.at[line];
+    const struct section *section = &tracer->sections.at[segment->section];
+    if (line == section->first && section->comments_start < section->comments_end)
+        pfl_put(out, tracer->comments.at + section->comments_start, section->comments_end - section->comments_start);
+    put_segment(section, segment, out);
+}
+
+static pfl_error *write_waiting(struct tracer *tracer)
+{
+    TRY(pfl_buffer_check(&tracer->comments));
+    size_t placed = tracer->section.comments_end, left = tracer->comments.size - placed;
+    pfl_error *error = pfl_export_rows(tracer->exporting, tracer->segments.count, LINES_PER_PIECE, put_line, tracer);
+    if (!error && left)
+        pfl_put(&tracer->exporting->output->text, tracer->comments.at + placed, left);
+    tracer->segments.count = tracer->sections.count = tracer->comments.size = tracer->section.comments_end = 0;
+    return error ? error : pfl_output_pause(tracer->exporting->output);
 }
 
 static pfl_error *enter_records(struct tracer *tracer, int64_t last)
 {
     while (tracer->next_waiting < tracer->waiting.count && tracer->waiting.at[tracer->next_waiting].record <= last) {
         enter_record(tracer, tracer->waiting.at[tracer->next_waiting++]);
-        TRY(pfl_output_pause(tracer->exporting->output));
+        TRY(tracer->comments.size < MOST_COMMENTS ? NULL : write_waiting(tracer));
     }
     if (tracer->next_waiting == tracer->waiting.count)
         tracer->next_waiting = tracer->waiting.count = 0;
+    return NULL;
+}
+
+// Takes the segments of one record, from `*row` on.
+static pfl_error *add_section(struct tracer *tracer, const struct pfl_batch *batch, size_t *row)
+{
+    struct section *section = &tracer->section;
+    section->first = tracer->segments.count;
+    section->comments_start = section->comments_end;
+    section->comments_end = tracer->comments.size;
+    TRY(VEC_RESERVE(&tracer->segments, tracer->segments.count + batch->rows - *row));
+    TRY(VEC_PUSH(&tracer->sections, *section));
+    struct dxt_arrays rows = dxt_of(batch);
+    pfl_name read = pfl_dict_find(&tracer->exporting->source->names, pfl_cstr("read"));
+    struct segment *out = tracer->segments.at + tracer->segments.count;
+    size_t i = *row;
+    for (int64_t record = rows.record[i]; i < batch->rows && rows.record[i] == record; i++)
+        *out++ = (struct segment){rows.segment[i],
+                                  rows.offset[i],
+                                  rows.length[i],
+                                  rows.start_seconds[i],
+                                  rows.end_seconds[i],
+                                  rows.thread[i],
+                                  (uint32_t)tracer->sections.count - 1,
+                                  rows.operation[i] == read};
+    tracer->segments.count += i - *row;
+    *row = i;
     return NULL;
 }
 
@@ -201,14 +274,11 @@ static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *b
         TRY(VEC_PUSH(&tracer->waiting, dxt_records_get(batch, i)));
     if (batch->schema->table != TABLE_dxt)
         return pfl_striping_take(&tracer->striping, batch);
-    struct dxt_arrays rows = dxt_of(batch);
-    pfl_name read = pfl_dict_find(&tracer->exporting->source->names, pfl_cstr("read"));
-    for (size_t i = 0; i < batch->rows; i++) {
-        if (unlikely(!tracer->record.module || rows.record[i] != tracer->record.record))
-            TRY(enter_records(tracer, rows.record[i]));
-        put_segment(tracer, &rows, i, rows.operation[i] == read, &tracer->exporting->output->text);
+    for (size_t row = 0; row < batch->rows;) {
+        TRY(enter_records(tracer, dxt_of(batch).record[row]));
+        TRY(add_section(tracer, batch, &row));
     }
-    return pfl_output_pause(tracer->exporting->output);
+    return tracer->segments.count < MOST_WAITING_LINES ? NULL : write_waiting(tracer);
 }
 
 // A record's comments count its threads, which takes a scan of its own.
@@ -232,12 +302,13 @@ static pfl_error *write_records(struct tracer *tracer)
     }
     if (has_threads(exporting->source))
         TRY(pfl_darshan_scan(exporting, PFL_TABLE_BITS(&TABLE_dxt), count_threads, tracer));
-    TRY(pfl_darshan_scan(
+    pfl_error *error = pfl_darshan_scan(
         exporting, PFL_TABLE_BITS(&TABLE_dxt, &TABLE_dxt_records, &TABLE_lustre_components, &TABLE_lustre_stripes),
-        take, tracer));
-    TRY(enter_records(tracer, INT64_MAX));
-    enter_modules(tracer, NULL);
-    return NULL;
+        take, tracer);
+    error = error ? error : enter_records(tracer, INT64_MAX);
+    if (!error)
+        enter_modules(tracer, NULL);
+    return pfl_first_error(error, write_waiting(tracer));
 }
 
 static pfl_error *write_log(struct pfl_exporting *exporting)
@@ -249,6 +320,9 @@ static pfl_error *write_log(struct pfl_exporting *exporting)
     pfl_map_free(&tracer.seen);
     free(tracer.threads.at);
     free(tracer.waiting.at);
+    pfl_buffer_free(&tracer.comments);
+    free(tracer.sections.at);
+    free(tracer.segments.at);
     return error;
 }
 

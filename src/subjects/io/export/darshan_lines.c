@@ -148,6 +148,8 @@ static ALWAYS_INLINE char *format_value(const struct pfl_darshan_rows *rows, con
     const void *cells = rows->batch->columns[counter->column];
     if (counter->type == PFL_TYPE_REAL) {
         double value = ((const double *)cells)[row];
+        if (((const uint64_t *)cells)[row] == 0)
+            return mempcpy(out, "0.000000", strlen("0.000000"));
         return rows->bare && isnan(value) ? NULL : pfl_format_fixed(out, value, 6);
     }
     if (unlikely(counter->type == PFL_TYPE_TEXT)) {
