@@ -72,3 +72,23 @@ pfl_error *pfl_sort_by_address(void *items, size_t count, size_t item_size)
         memcpy(items, scratch, count * item_size);
     return NULL;
 }
+
+pfl_error *pfl_address_guide_make(const void *items, size_t count, size_t item_size, struct pfl_address_guide *guide)
+{
+    enum { ITEMS_PER_STRETCH = 2 };
+    free(TAKE(guide->below));
+    if (count <= FEW || count > UINT32_MAX)
+        return NULL;
+    *guide = (struct pfl_address_guide){.lowest = load64(items, false)};
+    uint64_t span = load64((const char *)items + (count - 1) * item_size, false) - guide->lowest;
+    while (span >> guide->shift > count / ITEMS_PER_STRETCH)
+        guide->shift++;
+    guide->last_stretch = (uint32_t)(span >> guide->shift);
+    TRY(ALLOCATE(guide->below, (size_t)guide->last_stretch + 2));
+    uint32_t *below = guide->below;
+    for (size_t i = 0; i < count; i++)
+        below[((load64((const char *)items + i * item_size, false) - guide->lowest) >> guide->shift) + 1] = (uint32_t)i + 1;
+    for (size_t stretch = 0; stretch <= guide->last_stretch; stretch++)
+        below[stretch + 1] = MAX(below[stretch + 1], below[stretch]);
+    return NULL;
+}

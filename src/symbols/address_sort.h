@@ -17,3 +17,24 @@ static inline size_t pfl_count_up_to_address(const void *items, size_t count, si
         low += load64((const char *)items + (low + count / 2) * item_size, false) <= address ? count / 2 : 0;
     return low + (count && load64((const char *)items + low * item_size, false) <= address);
 }
+
+/** Tells for each stretch of addresses where its items are, which spares a search most of its cache misses. */
+struct pfl_address_guide {
+    uint32_t *below; /**< By stretch, and one more: how many items lie below it. NULL for a short list. Free it. */
+    uint64_t lowest;
+    uint32_t last_stretch, shift;
+};
+
+/** Replaces a guide, which may be zeroed, with that of a sorted list. */
+MUST_USE pfl_error *pfl_address_guide_make(const void *items, size_t count, size_t item_size,
+                                           struct pfl_address_guide *guide);
+
+/** As pfl_count_up_to_address(). */
+static inline size_t pfl_guided_count(const struct pfl_address_guide *guide, const void *items, size_t count,
+                                      size_t item_size, uint64_t address)
+{
+    if (!guide->below)
+        return pfl_count_up_to_address(items, count, item_size, address);
+    const uint32_t *below = &guide->below[MIN((MAX(address, guide->lowest) - guide->lowest) >> guide->shift, guide->last_stretch)];
+    return below[0] + pfl_count_up_to_address((const char *)items + below[0] * item_size, below[1] - below[0], item_size, address);
+}

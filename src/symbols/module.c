@@ -142,7 +142,7 @@ pfl_error *pfl_module_prepare(struct pfl_module *module, const struct pfl_job *j
                               size_t count, bool with_lines)
 {
     return module->dwarf
-               ? pfl_dwarf_prepare(module->dwarf, &(struct pfl_dwarf_request){job, addresses, count, with_lines})
+               ? pfl_dwarf_prepare(module->dwarf, job, addresses, count, with_lines)
                : NULL;
 }
 

@@ -1,7 +1,7 @@
 // Ranges of addresses that may nest, each with a number. Add them all, finish, then look up.
 #pragma once
 
-#include "base/vec.h"
+#include "symbols/address_sort.h"
 
 struct pfl_range {
     uint64_t start, end;
@@ -9,10 +9,13 @@ struct pfl_range {
     uint32_t outer; /**< The range that it starts inside of, or PFL_NONE. */
 };
 
-/** A zeroed one is empty. Free `list.at` when done. */
+/** A zeroed one is empty. */
 struct pfl_ranges {
     VEC(struct pfl_range) list;
+    struct pfl_address_guide guide;
 };
+
+void pfl_ranges_free(struct pfl_ranges *ranges);
 
 /** Of two ranges with one start, that which was added later is the inner. */
 MUST_USE pfl_error *pfl_ranges_finish(struct pfl_ranges *ranges);

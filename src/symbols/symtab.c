@@ -1,12 +1,11 @@
 #include "symbols/symtab.h"
 
 #include "base/map.h"
-#include "symbols/address_sort.h"
 
 void pfl_symtab_free(struct pfl_symtab *table)
 {
     free(TAKE(table->symbols.at));
-    free(TAKE(table->ranges.list.at));
+    pfl_ranges_free(&table->ranges);
     pfl_arena_free(&table->made_names);
 }
 

@@ -75,10 +75,9 @@ def folded(app, folder, addresses, *options):
     return run("export", "folded", recording.write(folder), *options).stdout
 
 
-@pytest.mark.parametrize("option", ["--remove-section=.comment", "--remove-section=.debug_aranges"])
-def test_units_are_inflated_when_they_are_hit(many_units, tmp_path, monkeypatch, option):
+def test_units_are_inflated_when_they_are_hit(many_units, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", os.devnull)
-    app = enlarged(many_units, tmp_path / "app", "--compress-debug-sections=zlib", option)
+    app = enlarged(many_units, tmp_path / "app", "--compress-debug-sections=zlib")
     addresses = instructions(app.path)
     expected = symbolize(many_units.path, addresses, "--threads", "1")
     assert len(addresses) > 2048 and {f"inner{number}" for number in range(6)} <= {c[0][0] for c in expected.values()}

@@ -22,6 +22,7 @@ static void agrees_with_qsort_and_a_plain_search(void **state)
     static const size_t counts[] = {0, 1, 2, 47, 48, 49, 3000};
     static struct item items[3000], expected[3000];
     uint64_t seed = 1;
+    struct pfl_address_guide guide = {0};
     for (size_t round = 0; round < COUNT_OF(counts) * 64; round++) {
         size_t count = counts[round / 64];
         uint64_t lowest = next_random(&seed);
@@ -30,12 +31,16 @@ static void agrees_with_qsort_and_a_plain_search(void **state)
         qsort(expected, count, sizeof *expected, by_address_then_turn);
         assert_ok(pfl_sort_by_address(items, count, sizeof *items));
         assert_memory_equal(items, expected, sizeof items);
-        for (size_t tries = 0; tries < 20; tries++) {
+        assert_ok(pfl_address_guide_make(items, count, sizeof *items, &guide));
+        for (size_t tries = 0; tries < 200; tries++) {
             uint64_t address = (count ? items[next_random(&seed) % count].address : 0) + tries % 3 - 1;
-            assert_int_equal(pfl_count_up_to_address(items, count, sizeof *items, address),
-                             FIRST_WITHOUT(i, 0, count, items[i].address <= address));
+            address = tries % 10 ? address : next_random(&seed);
+            size_t up_to = FIRST_WITHOUT(i, 0, count, items[i].address <= address);
+            assert_int_equal(pfl_count_up_to_address(items, count, sizeof *items, address), up_to);
+            assert_int_equal(pfl_guided_count(&guide, items, count, sizeof *items, address), up_to);
         }
     }
+    free(guide.below);
 }
 
 int main(void)

@@ -2,7 +2,7 @@
 
 void pfl_sym_body_free(struct pfl_sym_body *body)
 {
-    free(body->lines.list.at);
+    pfl_ranges_free(&body->lines);
     free(body->positions.at);
     free(body->calls.at);
     *body = (struct pfl_sym_body){0};

@@ -91,8 +91,7 @@ static pfl_error *add_gap(struct pfl_lazy_info *lazy, const struct inflater *inf
     return VEC_PUSH(&lazy->gaps, (struct gap){unit, inflater->offset, end, lazy->pieces.count - 1});
 }
 
-static pfl_error *pass_over_units(struct pfl_lazy_info *lazy, bool big_endian, const struct pfl_map *wanted,
-                                  const struct pfl_job *job, bool *whole)
+static pfl_error *pass_over_units(struct pfl_lazy_info *lazy, bool big_endian, const struct pfl_job *job, bool *whole)
 {
     uint64_t size = lazy->section->size;
     SCOPED_FREE struct inflater *inflater = NULL;
@@ -108,7 +107,7 @@ static pfl_error *pass_over_units(struct pfl_lazy_info *lazy, bool big_endian, c
         struct cursor in = cursor_over(lazy->bytes + unit, size - unit, big_endian);
         pfl_take_length(&in, &end);
         end = (uint64_t)(in.pos - lazy->bytes) + MIN(end, cursor_left(&in));
-        bool keeps = end <= inflater->offset + PFL_UNIT_HEAD || pfl_map_get(wanted, 0, unit) != PFL_NONE;
+        bool keeps = end <= inflater->offset + PFL_UNIT_HEAD;
         if (!keeps)
             TRY(add_gap(lazy, inflater, unit, end));
         if (!advance(lazy, inflater, end, keeps))
@@ -122,8 +121,7 @@ static pfl_error *pass_over_units(struct pfl_lazy_info *lazy, bool big_endian, c
     return NULL;
 }
 
-pfl_error *pfl_lazy_info_open(struct pfl_section *section, bool big_endian, const struct pfl_map *wanted,
-                              const struct pfl_job *job)
+pfl_error *pfl_lazy_info_open(struct pfl_section *section, bool big_endian, const struct pfl_job *job)
 {
     struct pfl_lazy_info *lazy;
     TRY(ALLOCATE(lazy, 1));
@@ -132,7 +130,7 @@ pfl_error *pfl_lazy_info_open(struct pfl_section *section, bool big_endian, cons
     if (lazy->bytes)
         madvise(bytes, section->size, MADV_NOHUGEPAGE); // Or the heads alone would bring in all pages.
     bool whole = false;
-    pfl_error *error = lazy->bytes ? pass_over_units(lazy, big_endian, wanted, job, &whole) : pfl_no_memory();
+    pfl_error *error = lazy->bytes ? pass_over_units(lazy, big_endian, job, &whole) : pfl_no_memory();
     if (!whole) {
         pfl_lazy_info_destroy(lazy);
         return error;

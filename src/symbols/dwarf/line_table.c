@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "symbols/address_sort.h"
 #include "symbols/dwarf/entry.h"
 
 /** Longer than any that a system takes. Many files may share a folder, so without it they could fill the memory. */
@@ -23,6 +22,7 @@ struct program {
 void pfl_line_table_free(struct pfl_line_table *table)
 {
     free(table->rows.at);
+    free(table->guide.below);
     free(table->files.at);
     pfl_arena_free(&table->paths);
     *table = (struct pfl_line_table){0};
@@ -248,11 +248,11 @@ pfl_error *pfl_line_table_read(const struct pfl_unit *unit, struct pfl_line_tabl
     TRY(run_program(in, &program, out));
     TRY(VEC_SORT_BY_ADDRESS(&out->rows));
     keep_one_row_per_address(out);
-    return NULL;
+    return pfl_address_guide_make(out->rows.at, out->rows.count, sizeof *out->rows.at, &out->guide);
 }
 
 const struct pfl_line_row *pfl_line_table_find(const struct pfl_line_table *table, uint64_t address)
 {
-    size_t after = pfl_count_up_to_address(table->rows.at, table->rows.count, sizeof *table->rows.at, address);
+    size_t after = pfl_guided_count(&table->guide, table->rows.at, table->rows.count, sizeof *table->rows.at, address);
     return after && table->rows.at[after - 1].file != PFL_NONE ? &table->rows.at[after - 1] : NULL;
 }

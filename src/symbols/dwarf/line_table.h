@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "symbols/address_sort.h"
 #include "symbols/dwarf/units.h"
 
 enum { PFL_MD5_SIZE = 16 };
@@ -20,6 +21,7 @@ struct pfl_line_file {
 /** A zeroed one is empty. */
 struct pfl_line_table {
     VEC(struct pfl_line_row) rows;
+    struct pfl_address_guide guide;
     VEC(struct pfl_line_file) files;
     struct pfl_arena paths;
 };

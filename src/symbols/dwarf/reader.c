@@ -61,7 +61,7 @@ void pfl_dwarf_destroy(struct pfl_dwarf *dwarf)
         pfl_buffer_free(&unit->trouble);
     }
     free(dwarf->units.at);
-    free(dwarf->ranges.list.at);
+    pfl_ranges_free(&dwarf->ranges);
     free(dwarf->path);
     pfl_split_file_close(&dwarf->package);
     pfl_units_free(&dwarf->own);
@@ -80,8 +80,9 @@ static pfl_error *prepare_for_split_units(struct pfl_dwarf *dwarf, const struct 
 // The units' own ranges are used, since not every compiler writes .debug_aranges.
 static pfl_error *list_units(struct pfl_dwarf *dwarf, const struct pfl_job *job)
 {
-    dwarf->units.count = dwarf->ranges.list.count = 0;
-    TRY(pfl_sections_load(&dwarf->shared.sections, &(struct pfl_dwarf_request){job}));
+    dwarf->units.count = 0;
+    pfl_ranges_free(&dwarf->ranges);
+    TRY(pfl_sections_load(&dwarf->shared.sections, job, false));
     if (dwarf->own.shared && !pfl_units_section(&dwarf->shared, PFL_DEBUG_ENTRIES).size &&
         (dwarf->shared.sections.of[PFL_DEBUG_ENTRIES].size || !pfl_units_section(&dwarf->shared, PFL_DEBUG_STR).size)) {
         dwarf->trouble = "the file that dwz shares out of its DWARF is damaged";
@@ -103,15 +104,14 @@ static pfl_error *list_units(struct pfl_dwarf *dwarf, const struct pfl_job *job)
     return any_split ? prepare_for_split_units(dwarf, job) : NULL;
 }
 
-static pfl_error *open_sections(struct pfl_dwarf *dwarf, const struct pfl_dwarf_request *request)
+static pfl_error *open_sections(struct pfl_dwarf *dwarf, const struct pfl_job *job, bool with_lines)
 {
-    bool with_lines = request->with_lines;
     if (likely(dwarf->is_open[with_lines ? LINES : SCOPES]))
         return NULL;
     pthread_mutex_lock(&dwarf->opening);
-    pfl_error *error = pfl_sections_load(&dwarf->own.sections, request);
+    pfl_error *error = pfl_sections_load(&dwarf->own.sections, job, with_lines);
     if (!error && !dwarf->is_open[SCOPES])
-        error = list_units(dwarf, request->job);
+        error = list_units(dwarf, job);
     if (!error)
         dwarf->is_open[SCOPES] = true;
     if (!error && with_lines)
@@ -173,36 +173,33 @@ static int largest_first(const void *left, const void *right)
     return ORDER(b->end - b->start, a->end - a->start);
 }
 
-pfl_error *pfl_dwarf_prepare(struct pfl_dwarf *dwarf, const struct pfl_dwarf_request *request)
+pfl_error *pfl_dwarf_prepare(struct pfl_dwarf *dwarf, const struct pfl_job *job, const uint64_t *addresses, size_t count,
+                             bool with_lines)
 {
-    SCOPED_VEC VEC(uint64_t) unknown = {0};
-    for (size_t i = 0; dwarf->answers && i < request->count; i++)
-        if (!pfl_answers_have(dwarf->answers, request->addresses[i], request->with_lines))
-            TRY(VEC_PUSH(&unknown, request->addresses[i]));
-    struct pfl_dwarf_request rest = {request->job, unknown.at, unknown.count, request->with_lines};
-    request = dwarf->answers ? &rest : request;
-    if (!request->count)
-        return NULL;
-    TRY(open_sections(dwarf, request));
-    SCOPED_VEC struct preparing preparing = {.dwarf = dwarf, .job = request->job};
+    SCOPED_VEC struct preparing preparing = {.dwarf = dwarf, .job = job};
     SCOPED_FREE bool *is_wanted = NULL;
-    TRY(ALLOCATE(is_wanted, dwarf->units.count));
-    for (size_t i = 0; i < request->count; i++) {
-        uint32_t found = pfl_ranges_find(&dwarf->ranges, request->addresses[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (dwarf->answers && pfl_answers_have(dwarf->answers, addresses[i], with_lines))
+            continue;
+        if (!is_wanted) {
+            TRY(open_sections(dwarf, job, with_lines));
+            TRY(ALLOCATE(is_wanted, dwarf->units.count));
+        }
+        uint32_t found = pfl_ranges_find(&dwarf->ranges, addresses[i]);
         if (found == PFL_NONE || is_wanted[found])
             continue;
         is_wanted[found] = true;
-        for (enum part part = SCOPES; part <= (request->with_lines ? LINES : SCOPES); part++)
+        for (enum part part = SCOPES; part <= (with_lines ? LINES : SCOPES); part++)
             if (!dwarf->units.at[found].is_read[part])
                 TRY(VEC_PUSH(&preparing.parts, (struct wanted_part){&dwarf->units.at[found], part}));
     }
     VEC_SORT(&preparing.parts, largest_first);
-    return pfl_work_on_each(request->job, &preparing, preparing.parts.count, read_wanted);
+    return pfl_work_on_each(job, &preparing, preparing.parts.count, read_wanted);
 }
 
 static pfl_error *read_places(struct pfl_dwarf *dwarf, uint64_t address, bool with_lines, struct pfl_places *out)
 {
-    TRY(open_sections(dwarf, &(struct pfl_dwarf_request){NULL, &address, 1, with_lines}));
+    TRY(open_sections(dwarf, NULL, with_lines));
     out->trouble = dwarf->trouble;
     uint32_t found = pfl_ranges_find(&dwarf->ranges, address);
     if (found == PFL_NONE)
@@ -230,7 +227,7 @@ pfl_error *pfl_dwarf_places(struct pfl_dwarf *dwarf, uint64_t address, bool with
 
 pfl_error *pfl_dwarf_lines(struct pfl_dwarf *dwarf, uint64_t address, const struct pfl_line_table **out)
 {
-    TRY(open_sections(dwarf, &(struct pfl_dwarf_request){.with_lines = true}));
+    TRY(open_sections(dwarf, NULL, true));
     uint32_t found = pfl_ranges_find(&dwarf->ranges, address);
     *out = found == PFL_NONE ? NULL : &dwarf->units.at[found].lines;
     return *out ? read_part(dwarf, &dwarf->units.at[found], LINES) : NULL;

@@ -18,7 +18,7 @@ static const char none[] = "";
 void pfl_scopes_free(struct pfl_scopes *scopes)
 {
     free(scopes->list.at);
-    free(scopes->ranges.list.at);
+    pfl_ranges_free(&scopes->ranges);
     free(scopes->copies.at);
     pfl_map_free(&scopes->copies_by_origin);
     *scopes = (struct pfl_scopes){0};

@@ -7,13 +7,12 @@
 
 #include "base/bytes.h"
 #include "base/pages.h"
-#include "symbols/dwarf/aranges.h"
 #include "symbols/dwarf/lazy_info.h"
 
 enum { MOST_EXPANSION = 1032, COMPRESSED_BY_ZSTD = 2, SMALLEST_LAZY = 16 << 20 };
 
 static const char *const names[PFL_DEBUG_SECTIONS] = {
-    "info", "str", "line", "abbrev", "ranges", "rnglists", "line_str", "str_offsets", "addr", "cu_index", "aranges"};
+    "info", "str", "line", "abbrev", "ranges", "rnglists", "line_str", "str_offsets", "addr", "cu_index"};
 
 // A section named .zdebug_* has GNU's older header. One that cannot be inflated counts as missing.
 static struct pfl_section section_of(const struct pfl_elf *file, struct pfl_str stored, bool has_header, bool is_gnu)
@@ -107,36 +106,9 @@ static pfl_error *inflate_section(struct pfl_section *section)
     return NULL;
 }
 
-static pfl_error *load_whole(struct pfl_section *section, bool has_strings)
-{
-    if (section->is_loaded)
-        return NULL;
-    if (section->packing == PFL_STORED_PLAIN)
-        section->bytes = section->stored;
-    else
-        TRY(inflate_section(section));
-    while (has_strings && section->bytes.size && section->bytes.at[section->bytes.size - 1])
-        section->bytes.size--;
-    section->is_loaded = true;
-    return NULL;
-}
-
-static pfl_error *load_lazily(struct pfl_sections *sections, const struct pfl_dwarf_request *request)
-{
-    struct pfl_section *aranges = &sections->of[PFL_DEBUG_ARANGES], *entries = &sections->of[PFL_DEBUG_ENTRIES];
-    SCOPED_MAP(wanted);
-    TRY(load_whole(aranges, false));
-    if (aranges->bytes.size)
-        TRY(pfl_guess_units(cursor_over(aranges->bytes.at, aranges->bytes.size, sections->big_endian),
-                            request->addresses, request->count, &wanted));
-    TRY(pfl_lazy_info_open(entries, sections->big_endian, &wanted, request->job));
-    entries->is_loaded = true;
-    return NULL;
-}
-
 struct loading {
     struct pfl_sections *sections;
-    const struct pfl_dwarf_request *request;
+    const struct pfl_job *job;
     unsigned kinds[PFL_DEBUG_SECTIONS];
 };
 
@@ -145,22 +117,29 @@ static pfl_error *load_section(void *context, size_t index, unsigned slot)
     const struct loading *loading = context;
     unsigned kind = loading->kinds[index];
     struct pfl_section *section = &loading->sections->of[kind];
-    TRY(pfl_job_check(loading->request->job));
-    bool is_package = loading->sections->of[PFL_DEBUG_CU_INDEX].size; // Its units are not listed.
-    if (kind == PFL_DEBUG_ENTRIES && section->packing == PFL_STORED_ZLIB && section->size >= SMALLEST_LAZY &&
-        !is_package)
-        return load_lazily(loading->sections, loading->request);
-    return load_whole(section, kind == PFL_DEBUG_STR || kind == PFL_DEBUG_LINE_STR);
+    bool is_package = loading->sections->of[PFL_DEBUG_CU_INDEX].size; // Its units are not opened where they lie.
+    TRY(pfl_job_check(loading->job));
+    if (section->packing == PFL_STORED_PLAIN)
+        section->bytes = section->stored;
+    else if (kind == PFL_DEBUG_ENTRIES && section->packing == PFL_STORED_ZLIB && section->size >= SMALLEST_LAZY && !is_package)
+        TRY(pfl_lazy_info_open(section, loading->sections->big_endian, loading->job));
+    else
+        TRY(inflate_section(section));
+    if (kind == PFL_DEBUG_STR || kind == PFL_DEBUG_LINE_STR)
+        while (section->bytes.size && section->bytes.at[section->bytes.size - 1])
+            section->bytes.size--;
+    section->is_loaded = true;
+    return NULL;
 }
 
-pfl_error *pfl_sections_load(struct pfl_sections *sections, const struct pfl_dwarf_request *request)
+pfl_error *pfl_sections_load(struct pfl_sections *sections, const struct pfl_job *job, bool with_lines)
 {
-    struct loading loading = {sections, request};
+    struct loading loading = {sections, job};
     size_t count = 0;
-    for (unsigned kind = 0; kind < PFL_DEBUG_ARANGES; kind++)
-        if (sections->of[kind].size && !sections->of[kind].is_loaded && (request->with_lines || kind != PFL_DEBUG_LINE))
+    for (unsigned kind = 0; kind < PFL_DEBUG_SECTIONS; kind++)
+        if (sections->of[kind].size && !sections->of[kind].is_loaded && (with_lines || kind != PFL_DEBUG_LINE))
             loading.kinds[count++] = kind;
-    return pfl_work_on_each(request->job, &loading, count, load_section);
+    return pfl_work_on_each(job, &loading, count, load_section);
 }
 
 pfl_error *pfl_work_on_each(const struct pfl_job *job, void *context, size_t count,

@@ -15,7 +15,6 @@ enum pfl_section_kind {
     PFL_DEBUG_STR_OFFSETS,
     PFL_DEBUG_ADDR,
     PFL_DEBUG_CU_INDEX,
-    PFL_DEBUG_ARANGES,
     PFL_DEBUG_SECTIONS
 };
 
@@ -39,16 +38,8 @@ struct pfl_sections {
 void pfl_sections_find(const struct pfl_elf *file, const char *suffix, struct pfl_sections *out);
 void pfl_sections_free(struct pfl_sections *sections);
 
-/** What DWARF is about to be asked. A zeroed one will do. */
-struct pfl_dwarf_request {
-    const struct pfl_job *job; /**< Its threads share the work. May be NULL. */
-    const uint64_t *addresses;
-    size_t count;
-    bool with_lines;
-};
-
-/** Loads those that the request needs, several at once. */
-MUST_USE pfl_error *pfl_sections_load(struct pfl_sections *sections, const struct pfl_dwarf_request *request);
+/** Loads all, or all but the line programs, several at once. `job` may be NULL. */
+MUST_USE pfl_error *pfl_sections_load(struct pfl_sections *sections, const struct pfl_job *job, bool with_lines);
 
 /** Lets the system drop stored bytes from this process's memory. They stay readable. */
 void pfl_section_release(const struct pfl_section *section, size_t from, size_t to);

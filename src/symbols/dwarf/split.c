@@ -19,7 +19,7 @@ static pfl_error *open_file(struct pfl_buffer *path, const struct pfl_job *job, 
         return error;
     pfl_error_free(error);
     pfl_sections_find(&out->elf, ".dwo", &out->units.sections);
-    return pfl_sections_load(&out->units.sections, &(struct pfl_dwarf_request){job});
+    return pfl_sections_load(&out->units.sections, job, false);
 }
 
 pfl_error *pfl_package_open(const char *path, const struct pfl_job *job, struct pfl_split_file *out)
