@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-enum { FUZZ_MOST_FILES = 16 };
+enum { FUZZ_MOST_FILES = 20 };
 
 struct fuzz_input {
     struct pfl_str whole;
@@ -62,5 +62,5 @@ void fuzz_check_output(const struct pfl_sink *sink);
 struct pfl_open_options fuzz_options(void);
 
 typedef void fuzz_function(const struct fuzz_target *target, struct fuzz_input *input);
-fuzz_function fuzz_recording, fuzz_symbolize, fuzz_cfi, fuzz_line_table, fuzz_proguard, fuzz_kallsyms, fuzz_params,
-    fuzz_suite, fuzz_zip;
+fuzz_function fuzz_recording, fuzz_symbolize, fuzz_cfi, fuzz_dwarf, fuzz_line_table, fuzz_proguard, fuzz_kallsyms,
+    fuzz_params, fuzz_suite, fuzz_zip;

@@ -1,6 +1,7 @@
 // Targets that call one parser of symbols, and then look things up.
 #include "fuzz/harness.h"
-#include "symbols/dwarf/line_table.h"
+#include "symbols/dwarf/scopes.h"
+#include "symbols/dwarf/split.h"
 #include "symbols/kallsyms.h"
 #include "symbols/proguard.h"
 #include "symbols/rules.h"
@@ -70,6 +71,55 @@ void fuzz_cfi(const struct fuzz_target *target, struct fuzz_input *input)
     input->refused |= outcome != PFL_OUTERMOST;
     if (cfi)
         dwarf_cfi_end(cfi);
+}
+
+static void look_into_unit(struct fuzz_input *input, struct pfl_unit *unit, const struct pfl_unit *owner_of_lines)
+{
+    SCOPED(pfl_scopes_free) struct pfl_scopes scopes = {0};
+    SCOPED(pfl_line_table_free) struct pfl_line_table lines = {0};
+    SCOPED_VEC struct pfl_places places = {0};
+    SCOPED_BUFFER(text);
+    if (!fuzz_ok(input, pfl_scopes_read(unit, &scopes)) || !fuzz_ok(input, pfl_line_table_read(owner_of_lines, &lines)))
+        return;
+    for (size_t i = 0; i < MIN(scopes.ranges.list.count, MOST_ADDRESSES); i++) {
+        places.list.count = text.size = 0;
+        fuzz_ok(input, pfl_scopes_places(&scopes, &lines, scopes.ranges.list.at[i].start, &places));
+        for (const struct pfl_place *place = places.list.at; place < places.list.at + places.list.count; place++) {
+            pfl_put_str(&text, pfl_cstr(place->function));
+            pfl_put_str(&text, pfl_cstr(place->file));
+            pfl_put_str(&text, pfl_cstr(place->unit));
+        }
+        input->refused &= places.list.count < 2 || !text.size;
+    }
+}
+
+// The files are the sections of a program, and then those of its package or of the file that dwz shares. Each is
+// copied, so that a read past its end is seen. A seed must have an inlined call.
+void fuzz_dwarf(const struct fuzz_target *target, struct fuzz_input *input)
+{
+    SCOPED(pfl_split_file_close) struct pfl_split_file other = {.units.lock = PTHREAD_MUTEX_INITIALIZER};
+    SCOPED(pfl_split_file_close) struct pfl_split_file split = {0};
+    SCOPED(pfl_units_free) struct pfl_units own = {.shared = &other.units, .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct pfl_units *files[] = {&other.units, &own};
+    for (size_t file = 0; file < COUNT_OF(files); file++) {
+        files[file]->sections.big_endian = input->choice % 16 == 15;
+        for (size_t kind = 0; kind < PFL_DEBUG_SECTIONS; kind++) {
+            struct pfl_str bytes = fuzz_bytes(input, (1 - file) * PFL_DEBUG_SECTIONS + kind);
+            char *copy = fuzz_copy(bytes);
+            files[file]->sections.of[kind] =
+                (struct pfl_section){.stored = {copy, bytes.size}, bytes.size, .inflated = copy};
+        }
+        if (!fuzz_ok(input, pfl_sections_load(&files[file]->sections, NULL, true)) ||
+            !fuzz_ok(input, pfl_units_list(files[file], NULL)))
+            return;
+    }
+    input->refused = true;
+    for (size_t i = 0; i < own.list.count; i++) {
+        struct pfl_unit *unit = &own.list.at[i], *found = NULL;
+        unit->dwo_name = NULL; // No file is opened.
+        fuzz_ok(input, pfl_split_unit_of(unit, "", &other, &split, &found));
+        look_into_unit(input, found ? found : unit, unit);
+    }
 }
 
 void fuzz_line_table(const struct fuzz_target *target, struct fuzz_input *input)

@@ -39,6 +39,7 @@ static const struct fuzz_target targets[] = {
     {"sym", fuzz_symbolize},
     {"elf", fuzz_symbolize},
     {"cfi", fuzz_cfi},
+    {"dwarf", fuzz_dwarf},
     {"lines", fuzz_line_table},
     {"proguard", fuzz_proguard},
     {"kallsyms", fuzz_kallsyms},

@@ -87,7 +87,8 @@ pfl_error *pfl_address_guide_make(const void *items, size_t count, size_t item_s
     TRY(ALLOCATE(guide->below, (size_t)guide->last_stretch + 2));
     uint32_t *below = guide->below;
     for (size_t i = 0; i < count; i++)
-        below[((load64((const char *)items + i * item_size, false) - guide->lowest) >> guide->shift) + 1] = (uint32_t)i + 1;
+        below[((load64((const char *)items + i * item_size, false) - guide->lowest) >> guide->shift) + 1] =
+            (uint32_t)i + 1;
     for (size_t stretch = 0; stretch <= guide->last_stretch; stretch++)
         below[stretch + 1] = MAX(below[stretch + 1], below[stretch]);
     return NULL;

@@ -35,6 +35,8 @@ static inline size_t pfl_guided_count(const struct pfl_address_guide *guide, con
 {
     if (!guide->below)
         return pfl_count_up_to_address(items, count, item_size, address);
-    const uint32_t *below = &guide->below[MIN((MAX(address, guide->lowest) - guide->lowest) >> guide->shift, guide->last_stretch)];
-    return below[0] + pfl_count_up_to_address((const char *)items + below[0] * item_size, below[1] - below[0], item_size, address);
+    const uint32_t *below =
+        &guide->below[MIN((MAX(address, guide->lowest) - guide->lowest) >> guide->shift, guide->last_stretch)];
+    return below[0] +
+           pfl_count_up_to_address((const char *)items + below[0] * item_size, below[1] - below[0], item_size, address);
 }

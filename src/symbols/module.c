@@ -141,9 +141,7 @@ bool pfl_module_address(const struct pfl_module *module, uint64_t offset, uint64
 pfl_error *pfl_module_prepare(struct pfl_module *module, const struct pfl_job *job, const uint64_t *addresses,
                               size_t count, bool with_lines)
 {
-    return module->dwarf
-               ? pfl_dwarf_prepare(module->dwarf, job, addresses, count, with_lines)
-               : NULL;
+    return module->dwarf ? pfl_dwarf_prepare(module->dwarf, job, addresses, count, with_lines) : NULL;
 }
 
 // Inlined copies of a function should count with its own code. But DWARF has the name in the source, which may be

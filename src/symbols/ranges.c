@@ -24,7 +24,8 @@ pfl_error *pfl_ranges_finish(struct pfl_ranges *ranges)
 
 uint32_t pfl_ranges_find(const struct pfl_ranges *ranges, uint64_t address)
 {
-    size_t after = pfl_guided_count(&ranges->guide, ranges->list.at, ranges->list.count, sizeof *ranges->list.at, address);
+    size_t after =
+        pfl_guided_count(&ranges->guide, ranges->list.at, ranges->list.count, sizeof *ranges->list.at, address);
     uint32_t index = first_that_holds(ranges->list.at, (uint32_t)after - 1, address);
     return index == PFL_NONE ? PFL_NONE : ranges->list.at[index].value;
 }

@@ -6,7 +6,10 @@ A sample is a dictionary of files. Run as a program with tests/ on PYTHONPATH, t
 import functools
 import gzip
 import io
+import itertools
 import json
+import re
+import shutil
 import struct
 import sys
 import tarfile
@@ -51,7 +54,7 @@ from support.simpleperf_data import JIT, READ_ONLY, SWITCH, SWITCH_OUT, File, Ki
 from support.tool import ROOT, needs
 from unwind import unwind_rig as rig
 
-needs_compilers = needs("clang", "ld.lld", "readelf", "nm", "objcopy", "objdump")
+needs_compilers = needs("clang", "gcc", "dwz", "llvm-dwp", "ld.lld", "readelf", "nm", "objcopy", "objdump")
 
 MS = 10**6
 APP, CODE, TEXT = 0x400000, 0x10000000, 0xFFFFFFFF81000000
@@ -499,6 +502,32 @@ def elf_files(folder):
         yield name, {"lib.so": built.path.read_bytes(), "addresses": words(*addresses)}
 
 
+DWARF_SECTIONS = ["info", "str", "line", "abbrev", "ranges", "rnglists", "line_str", "str_offsets", "addr", "cu_index"]
+LAMBDA = """volatile int sink; void far();
+struct Shared { int a, b, c, d, e, f, g; int get() { return sink ? a : b * sink; } } shared;
+int outer(int x) { auto call = [&] { while (sink) far(); return shared.get(); }; return x ? call() : 1; }"""
+
+
+def dwarf_sections(folder):
+    def sections_of(path, label):
+        image = path.read_bytes() if path.exists() else b""
+        listing = elf.command("readelf", "-SW", path) if image else ""
+        found = re.findall(r"\.debug_(\w+)(?:\.dwo)? +PROGBITS +\w+ (\w+) (\w+)", listing)
+        sections = {name: image[int(offset, 16) :][: int(size, 16)] for name, offset, size in found}
+        return {f"{label}.{name}": sections.get(name, b"") for name in DWARF_SECTIONS}
+
+    for version, (compiler, way) in itertools.product((4, 5), (("gcc", "dwz"), ("clang", "-gsplit-dwarf"))):
+        options = f"-gdwarf-{version}", f"-ffile-prefix-map={folder}=.", "-xc++", "-fPIC", "-shared", "-nostdlib"
+        built = build_app(folder, *options, "-g" if way == "dwz" else way, compiler=compiler, source=LAMBDA)
+        other = folder / "other"
+        other.unlink(missing_ok=True)
+        if way == "dwz":
+            elf.command("dwz", "-m", other, built.path, shutil.copy(built.path, folder / "twin"))
+        else:
+            elf.command("llvm-dwp", *folder.glob("*.dwo"), "-o", other)
+        yield f"{compiler}-{version}", sections_of(built.path, "own") | sections_of(other, "other")
+
+
 def line_tables(folder):
     for name, built in programs(folder):
         elf.command("objcopy", "--dump-section", f".debug_line={folder / 'lines'}", built.path)
@@ -588,6 +617,7 @@ MAKERS = {
         )
     },
     **{"chrome": chrome, "jmh": jmh, "criterion": criterion, "benchmarkdotnet": benchmarkdotnet},
+    "dwarf": dwarf_sections,
     **{"packed": packed, "sym": sym, "elf": elf_files, "cfi": cfi, "lines": line_tables, "proguard": proguard},
     "kallsyms": lambda folder: [("list", {"input": KALLSYMS})],
     "params": lambda folder: [("literal", {"input": PARAMS})],

@@ -173,8 +173,8 @@ static int largest_first(const void *left, const void *right)
     return ORDER(b->end - b->start, a->end - a->start);
 }
 
-pfl_error *pfl_dwarf_prepare(struct pfl_dwarf *dwarf, const struct pfl_job *job, const uint64_t *addresses, size_t count,
-                             bool with_lines)
+pfl_error *pfl_dwarf_prepare(struct pfl_dwarf *dwarf, const struct pfl_job *job, const uint64_t *addresses,
+                             size_t count, bool with_lines)
 {
     SCOPED_VEC struct preparing preparing = {.dwarf = dwarf, .job = job};
     SCOPED_FREE bool *is_wanted = NULL;

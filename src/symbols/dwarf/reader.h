@@ -13,7 +13,8 @@ MUST_USE pfl_error *pfl_dwarf_create(const struct pfl_elf *file, const struct pf
 void pfl_dwarf_destroy(struct pfl_dwarf *dwarf);
 
 /** Reads what the addresses need on the job's threads. Otherwise the thread that asks for one does. */
-MUST_USE pfl_error *pfl_dwarf_prepare(struct pfl_dwarf *dwarf, const struct pfl_job *job, const uint64_t *addresses, size_t count, bool with_lines);
+MUST_USE pfl_error *pfl_dwarf_prepare(struct pfl_dwarf *dwarf, const struct pfl_job *job, const uint64_t *addresses,
+                                      size_t count, bool with_lines);
 
 /** Fills an empty `out` with the functions at an address, if DWARF knows of any code there. */
 MUST_USE pfl_error *pfl_dwarf_places(struct pfl_dwarf *dwarf, uint64_t address, bool with_lines,

@@ -11,8 +11,8 @@
 
 enum { MOST_EXPANSION = 1032, COMPRESSED_BY_ZSTD = 2, SMALLEST_LAZY = 16 << 20 };
 
-static const char *const names[PFL_DEBUG_SECTIONS] = {
-    "info", "str", "line", "abbrev", "ranges", "rnglists", "line_str", "str_offsets", "addr", "cu_index"};
+static const char *const names[PFL_DEBUG_SECTIONS] = {"info",     "str",      "line",        "abbrev", "ranges",
+                                                      "rnglists", "line_str", "str_offsets", "addr",   "cu_index"};
 
 // A section named .zdebug_* has GNU's older header. One that cannot be inflated counts as missing.
 static struct pfl_section section_of(const struct pfl_elf *file, struct pfl_str stored, bool has_header, bool is_gnu)
@@ -121,7 +121,8 @@ static pfl_error *load_section(void *context, size_t index, unsigned slot)
     TRY(pfl_job_check(loading->job));
     if (section->packing == PFL_STORED_PLAIN)
         section->bytes = section->stored;
-    else if (kind == PFL_DEBUG_ENTRIES && section->packing == PFL_STORED_ZLIB && section->size >= SMALLEST_LAZY && !is_package)
+    else if (kind == PFL_DEBUG_ENTRIES && section->packing == PFL_STORED_ZLIB && section->size >= SMALLEST_LAZY &&
+             !is_package)
         TRY(pfl_lazy_info_open(section, loading->sections->big_endian, loading->job));
     else
         TRY(inflate_section(section));
