@@ -4,6 +4,7 @@
 #include <linux/fs.h>
 #include <linux/magic.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -57,6 +58,13 @@ static struct pfl_file_identity identity_of(int fd, const struct stat *status)
                                       fstatfs(fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC};
 }
 
+// Where this fails, libelf reads the file into the heap, and does not tell.
+static bool can_map(const struct pfl_input *input)
+{
+    void *image = mmap(NULL, input->size, PROT_READ, MAP_PRIVATE, input->fd, 0);
+    return image != MAP_FAILED && munmap(image, input->size) == 0;
+}
+
 pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out)
 {
     struct stat status; // Programs map devices too, and merely opening one can have effects.
@@ -67,7 +75,8 @@ pfl_error *pfl_elf_open(const char *path, struct pfl_elf *out)
     SCOPED_INPUT(input);
     TRY(pfl_input_open(path, &input));
     elf_version(EV_CURRENT);
-    SCOPED(pfl_elf_close) struct pfl_elf file = {.elf = elf_begin(input.fd, ELF_C_READ_MMAP, NULL)};
+    SCOPED(pfl_elf_close) struct pfl_elf file = {.is_mapped = can_map(&input)};
+    file.elf = elf_begin(input.fd, ELF_C_READ_MMAP, NULL);
     if (!file.elf || elf_kind(file.elf) != ELF_K_ELF || !gelf_getehdr(file.elf, &file.header) ||
         elf_cntl(file.elf, ELF_C_FDREAD) != 0)
         return pfl_fail(PFL_UNKNOWN_FORMAT, path, "name a program, a library, its debug file or a .sym file",

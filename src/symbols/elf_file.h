@@ -22,8 +22,9 @@ struct pfl_elf {
     GElf_Ehdr header;
     struct pfl_str build_id;
     struct pfl_file_identity identity;
-    char *path;   /**< NULL for an image in memory. */
-    char *memory; /**< The image, if it is ours to free. */
+    char *path;     /**< NULL for an image in memory. */
+    char *memory;   /**< The image, if it is ours to free. */
+    bool is_mapped; /**< The system can read its pages from the file again. */
 };
 
 /** Fails with PFL_NOT_FOUND, or with why the file is of no use. */

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -54,12 +55,13 @@ struct pfl_answers {
 };
 
 // A build may have several debug files, of which one tells more, so the answers hold only for the file that gave them.
+// The time of its status is left out, since debuginfod's client changes that at each use.
 static uint64_t stamp_of(const struct pfl_elf *file, uint64_t seed)
 {
-    size_t size = 0;
-    if (file->elf)
-        elf_rawfile(file->elf, &size);
-    uint64_t facts[] = {size, file->identity.inode, (uint64_t)file->identity.changed};
+    struct stat status;
+    if (!file->path || stat(file->path, &status) != 0)
+        return seed;
+    int64_t facts[] = {(int64_t)status.st_ino, status.st_size, pfl_file_time(status.st_mtim)};
     return XXH64(facts, sizeof facts, seed);
 }
 

@@ -62,7 +62,7 @@ void pfl_sections_find(const struct pfl_elf *file, const char *suffix, struct pf
         // In a .dwo file of GCC, each type may have a .debug_info.dwo, and the code has the last.
         out->of[kind] = section_of(file, (struct pfl_str){image + header.sh_offset, header.sh_size},
                                    header.sh_flags & SHF_COMPRESSED, is_gnu);
-        out->of[kind].is_mapped = !file->memory;
+        out->of[kind].is_mapped = file->is_mapped;
     }
 }
 
