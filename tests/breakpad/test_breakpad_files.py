@@ -213,10 +213,10 @@ def test_inline_depth_counts_from_the_outermost(write):
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 def test_a_file_of_several_ranges_is_indexed_alike_on_any_threads(write, monkeypatch, line_end):
     monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null")
-    choices, starts, lines = random.Random(2), range(0x1000, 0x1000 + 16 * 30_000, 16), ["FILE 1 a.c"]
+    choices, starts, lines = random.Random(2), range(0x1000, 0x1000 + 16 * 4_000, 16), ["FILE 1 a.c"]
     for start in choices.sample(starts, len(starts)):
-        lines += [f"FUNC {start:x} 10 0 f{start}{'_' * choices.randrange(200)}", f"{start:x} 10 {start} 1"]
-    for number in 50_001, 30_001:
+        lines += [f"FUNC {start:x} 10 0 f{start}{'_' * choices.randrange(1600)}", f"{start:x} 10 {start} 1"]
+    for number in 7_001, 4_001:
         lines.insert(number, "nonsense")
     path = write(sym("\n".join(lines) + "\n").replace(b"\n", line_end))
     for threads in "1", "2", "7":
@@ -224,4 +224,4 @@ def test_a_file_of_several_ranges_is_indexed_alike_on_any_threads(write, monkeyp
         done = run("symbolize", path, "-", "--format", "csv", "--threads", threads, input=text)
         rows = [row.replace("_", "") for row in done.stdout.splitlines()[1:]]
         assert rows == [f"{start},0,f{start},a.c,{start}" for start in starts]
-        assert "skipped 2 lines that could not be read, first line 30003" in done.stderr
+        assert "skipped 2 lines that could not be read, first line 4003" in done.stderr
