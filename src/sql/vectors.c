@@ -1,6 +1,7 @@
 #include "sql/vectors.h"
 
 #include "base/text.h"
+#include "table/nulls.h"
 
 enum { RECENT_NAMES = 1024 };
 /** DuckDB uses a dictionary only if it has under half as many cells as the vector has rows. */
@@ -160,24 +161,6 @@ static pfl_error *fill_by_place(struct pfl_name_vector *names, const struct pfl_
     return end_filling(&cells);
 }
 
-// Nulls are rare, so the copy only looks for the 32 bits that tell most values from them. False if there are none.
-static bool copy_finding(void *out, const void *cells, size_t size, uint32_t word)
-{
-    typedef uint32_t group __attribute__((vector_size(16), aligned(4), may_alias));
-    group found = {0}, *to = out;
-    const group *from = cells;
-    for (; size >= 4 * sizeof(group); size -= 4 * sizeof(group), from += 4, to += 4) {
-        group a = from[0], b = from[1], c = from[2], d = from[3];
-        to[0] = a;
-        to[1] = b;
-        to[2] = c;
-        to[3] = d;
-        found |= (group)((a == word) | (b == word) | (c == word) | (d == word));
-    }
-    memcpy(to, from, size);
-    return size || found[0] | found[1] | found[2] | found[3];
-}
-
 #define MARK_NULLS(type, is_null)                 \
     for (size_t row = 0; row < rows; row++) {     \
         type value = ((const type *)values)[row]; \
@@ -193,11 +176,11 @@ static void fill_column(struct filling *filling, const struct pfl_batch *batch, 
     enum pfl_type type = batch->schema->columns[column].type;
     switch (pfl_types[type].storage) {
     case PFL_AS_U32:
-        if (copy_finding(values, (const uint32_t *)cells + first, rows * sizeof(uint32_t), PFL_NONE))
+        if (pfl_copy_ids(values, (const uint32_t *)cells + first, rows))
             MARK_NULLS(uint32_t, value == PFL_NONE)
         break;
     case PFL_AS_I64:
-        if (copy_finding(values, (const int64_t *)cells + first, rows * sizeof(int64_t), (uint64_t)PFL_NULL_I64 >> 32))
+        if (pfl_copy_integers(values, (const int64_t *)cells + first, rows))
             MARK_NULLS(int64_t, value == PFL_NULL_I64)
         break;
     case PFL_AS_U64:

@@ -2,8 +2,10 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "table/nulls.h"
 
 enum { MOST_ROWS = 8192, MOST_TEXT = 16 << 20 };
+enum { RECENT_NAMES = 512, SHORT_NAME = 32 };
 
 // A consumer may move a child out and release it after its parent, so every child owns its memory. The parent owns
 // one block: the children, and then the pointers to them.
@@ -137,18 +139,43 @@ static ALWAYS_INLINE void copy_text(char *to, const char *from, size_t size)
     }
 }
 
+// Many a column has only nulls. Returns how many rows it took, in whole words of the bitmap.
+static size_t export_leading_nulls(const pfl_name *codes, struct ArrowArray *out)
+{
+    static const pfl_name nulls[64];
+    struct column_buffers *owned = out->private_data;
+    size_t rows = 0;
+    for (; rows + 64 <= (size_t)out->length && memcmp(codes + rows, nulls, sizeof nulls) == 0; rows += 64) {
+        owned->validity[rows / 64] = 0;
+        owned->buffers[0] = owned->validity;
+    }
+    memset(owned->values, 0, (rows + 1) * sizeof(int32_t));
+    out->null_count += (int64_t)rows;
+    return rows;
+}
+
 // The quick way for a column of names. It returns how many rows it took, and stops at one that is long or not UTF-8.
 static size_t export_short_names(const struct pfl_dict *names, const pfl_name *codes, struct ArrowArray *out)
 {
     struct column_buffers *owned = out->private_data;
     int32_t *offsets = (int32_t *)owned->values;
-    size_t row = 0, rows = (size_t)out->length, size = 0;
+    size_t rows = (size_t)out->length, size = 0, row = export_leading_nulls(codes, out);
+    pfl_name recent[RECENT_NAMES] = {0}; // Looking a name up takes longer than copying it.
+    uint8_t sizes[RECENT_NAMES];
+    char texts[RECENT_NAMES][SHORT_NAME];
     for (struct pfl_buffer text = owned->text; row < rows; offsets[++row] = (int32_t)size) {
-        if (!codes[row]) {
+        pfl_name code = codes[row];
+        size_t place = code % RECENT_NAMES;
+        if (!code) {
             mark_null(out, row);
             continue;
         }
-        struct pfl_dict_entry name = *pfl_dict_entry(names, codes[row]);
+        if (likely(recent[place] == code && text.capacity - size > SHORT_NAME)) {
+            memcpy(text.at + size, texts[place], SHORT_NAME);
+            size += sizes[place];
+            continue;
+        }
+        struct pfl_dict_entry name = *pfl_dict_entry(names, code);
         if (unlikely(!name.utf8 || name.size > MOST_TEXT / MOST_ROWS))
             break;
         if (unlikely(text.capacity - size <= name.size)) {
@@ -159,6 +186,11 @@ static size_t export_short_names(const struct pfl_dict *names, const pfl_name *c
         }
         copy_text(text.at + size, name.at, name.size);
         size += name.size;
+        if (name.size <= SHORT_NAME) {
+            recent[place] = code;
+            sizes[place] = (uint8_t)name.size;
+            copy_text(texts[place], name.at, name.size);
+        }
     }
     owned->text.size = size;
     return row;
@@ -190,15 +222,11 @@ static pfl_error *export_text(const struct pfl_batch *batch, unsigned column, si
     return owned->text.size > INT32_MAX ? pfl_no_memory() : pfl_buffer_check(&owned->text);
 }
 
-#define COPY_VALUES(type, is_null)                                         \
-    {                                                                      \
-        const type *values = (const type *)batch->columns[column] + first; \
-        memcpy(owned->values, values, rows * sizeof *values);              \
-        for (size_t row = 0; row < rows; row++) {                          \
-            type value = values[row];                                      \
-            if (unlikely(is_null))                                         \
-                mark_null(out, row);                                       \
-        }                                                                  \
+#define MARK_NULLS(type, is_null)                                         \
+    for (size_t row = 0; row < rows; row++) {                             \
+        type value = ((const type *)batch->columns[column])[first + row]; \
+        if (unlikely(is_null))                                            \
+            mark_null(out, row);                                          \
     }
 
 // A multiplication gathers the lowest bits of eight bytes in the top one.
@@ -233,16 +261,20 @@ static pfl_error *export_column(const struct pfl_batch *batch, unsigned column, 
     }
     switch (pfl_types[batch->schema->columns[column].type].storage) {
     case PFL_AS_U32:
-        COPY_VALUES(uint32_t, value == PFL_NONE)
+        if (pfl_copy_ids(owned->values, (const uint32_t *)batch->columns[column] + first, rows))
+            MARK_NULLS(uint32_t, value == PFL_NONE)
         return NULL;
     case PFL_AS_I64:
-        COPY_VALUES(int64_t, value == PFL_NULL_I64)
+        if (pfl_copy_integers(owned->values, (const int64_t *)batch->columns[column] + first, rows))
+            MARK_NULLS(int64_t, value == PFL_NULL_I64)
         return NULL;
     case PFL_AS_U64:
-        COPY_VALUES(uint64_t, value == PFL_NULL_U64 && batch->schema->columns[column].type != PFL_TYPE_KEY)
+        memcpy(owned->values, (const uint64_t *)batch->columns[column] + first, rows * sizeof(uint64_t));
+        MARK_NULLS(uint64_t, value == PFL_NULL_U64 && batch->schema->columns[column].type != PFL_TYPE_KEY)
         return NULL;
     case PFL_AS_F64:
-        COPY_VALUES(double, isnan(value))
+        memcpy(owned->values, (const double *)batch->columns[column] + first, rows * sizeof(double));
+        MARK_NULLS(double, isnan(value))
         return NULL;
     case PFL_AS_BOOL:
         memset(owned->values, 0, (rows / 64 + 1) * sizeof(uint64_t));

@@ -167,7 +167,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
             top--;
         } else if (width < given.location->skip_below[id]) {
             given.location->file.seen += id != OTF2_ATTRIBUTE_LIST;
-        } else if (id == OTF2_EVENT_METRIC && otf2_may_skip_metric(given.location, pos)) {
+        } else if (makes != ROWS && id == OTF2_EVENT_METRIC && otf2_may_skip_metric(given.location, pos)) {
             given.location->file.seen++;
         } else {
             break;
@@ -204,7 +204,7 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
 DEFINE_LOOP(skip_calls, 0)
 DEFINE_LOOP(sum_calls, SUMS)
 DEFINE_LOOP(sum_calls_by_key, SUMS | BY_KEY)
-DEFINE_LOOP(list_costs, ROWS)
+DEFINE_LOOP(list_costs, ROWS) // It checks no metrics, and is faster without that call.
 DEFINE_LOOP(list_recursive_costs, ROWS | RECURSION)
 DEFINE_LOOP(list_slices, ROWS | RECURSION | ALL_COLUMNS)
 DEFINE_LOOP(list_slices_with_paths, ROWS | RECURSION | ALL_COLUMNS | PATHS)
@@ -236,7 +236,7 @@ void otf2_fast_path(struct otf2_location *location)
         sum_calls_by_key(location);
     else if (location->calls.all_columns)
         list_slices(location);
-    else if (pfl_scan_wants(location->scan, TABLE_slices, slices_recursive))
+    else if (location->scan->audit || pfl_scan_wants(location->scan, TABLE_slices, slices_recursive))
         list_recursive_costs(location);
     else
         list_costs(location);
