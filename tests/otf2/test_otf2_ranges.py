@@ -1,4 +1,4 @@
-"""A location that is most of its archive is read in ranges, side by side. One thread reads it whole, and is the judge."""
+"""A location that is most of its archive is read in ranges. One thread reads it whole, and is the judge."""
 
 import random
 
