@@ -14,7 +14,8 @@ enum { FIRST_PROGRESS_MS = 500, NEXT_PROGRESS_MS = 100 };
 enum { SHOWN_FOR_A_HINT = 5, MOST_HINTS = 64 };
 
 static struct {
-    bool shows_progress, results_visible, hides_warnings, skips_repeats, saw_error;
+    atomic_bool shows_progress; /**< One source may be written while the next is read. */
+    bool results_visible, hides_warnings, skips_repeats, saw_error;
     struct pfl_dict told;
     int64_t due_ms;
     atomic_bool line_shown; /**< A signal handler reads it too. */
@@ -66,8 +67,8 @@ void console_yield(void)
 {
     if (!console.results_visible)
         return;
-    console_clear();
     console.shows_progress = false;
+    console_clear();
 }
 
 void console_leave_warnings_to_page(void)
