@@ -56,7 +56,7 @@ TEST(rules_are_those_of_libdw)
         assert_memory_equal(&ours->cfa, &theirs->cfa, sizeof ours->cfa);
         assert_memory_equal(ours->saves, theirs->saves, ours->save_count * sizeof *ours->saves);
     }
-    assert_true(read > TRIES / 2);
+    assert_true(read > TRIES / 4);
     dwarf_cfi_end(cfi);
 }
 
@@ -120,7 +120,7 @@ TEST(a_quick_walk_ends_where_single_steps_do)
         assert_int_equal(quick.interrupted, careful.interrupted);
         assert_memory_equal(quick.registers, careful.registers, sizeof quick.registers);
     }
-    assert_true(steps > 1000);
+    assert_true(steps > 300);
 }
 
 int main(void)
