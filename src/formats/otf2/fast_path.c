@@ -38,6 +38,8 @@ struct givens {
     struct otf2_linear_clock clock;
     const uint8_t *safe_end;
     const struct pfl_open_call *first_top, *last;
+    /** With LOG, the calls above this one get their depth, and are counted as open, only if they outlast the loop. */
+    struct pfl_open_call *last_old;
     const struct pfl_callee *cache;
     size_t cache_mask, first_row, row_limit;
     uint32_t *open_counts;
@@ -55,6 +57,7 @@ static ALWAYS_INLINE struct givens givens_of(struct otf2_location *location)
         .safe_end = location->file.end - MARGIN,
         .first_top = pfl_slices_top(calls),
         .last = calls->stack.at + calls->stack.capacity - 1,
+        .last_old = pfl_slices_top(calls),
         .cache = location->calls.cache.at,
         .cache_mask = location->calls.cache.count - 1,
         .first_row = row,
@@ -118,9 +121,9 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
                 top[1].hash = hash;
                 top[1].path = path;
             }
-            if (makes & (ALL_COLUMNS | LOG))
+            if (makes & ALL_COLUMNS)
                 top[1].depth = top->depth + 1;
-            if (makes & (RECURSION | LOG))
+            if (makes & RECURSION)
                 given.open_counts[callee->slot]++;
             int64_t time = otf2_linear_time(&given.clock, raw);
             top++;
@@ -137,7 +140,8 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
             uint64_t key = (load32(pos + 2, false) & given.masks[width]) + UINT64_C(1);
             if (unlikely(top->callee.key != key || (makes & ROWS && row == given.row_limit)))
                 break;
-            if (makes & LOG && unlikely(top->depth < log->logged.count) && !pfl_may_end_stretch(log, pieces))
+            bool is_old = makes & LOG && top == given.last_old;
+            if (unlikely(is_old) && !pfl_may_end_stretch(log, pieces))
                 break;
             int64_t time = otf2_linear_time(&given.clock, raw), self = time - top->uncharged - charged;
             charged = time - top->uncharged;
@@ -153,9 +157,15 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
             if (makes & RECURSION)
                 out.recursive[row] = --given.open_counts[top->callee.slot] != 0;
             if (makes & LOG) {
-                given.open_counts[top->callee.slot]--;
-                pfl_sum_by_path(log, &logged[top->path + 1], top->path, time - top->start);
-                pieces = pfl_log_exit(log, pieces, &logged[top->path + 1], top->path, top->depth, self);
+                struct pfl_logged_path *own = &logged[top->path + 1];
+                pfl_sum_by_path(log, own, top->path, time - top->start);
+                if (unlikely(is_old)) {
+                    given.last_old--;
+                    given.open_counts[top->callee.slot]--;
+                    pieces = pfl_log_exit(log, pieces, own, top->path, top->depth, self);
+                } else {
+                    pieces = pfl_log_own_time(log, pieces, own, top->path, self);
+                }
             }
             if (makes & ALL_COLUMNS) {
                 out.category[row] = top->callee.category;
@@ -183,6 +193,10 @@ static ALWAYS_INLINE void run(struct otf2_location *location, unsigned makes)
         calls->rows->rows = row;
     }
     if (makes & LOG) {
+        for (struct pfl_open_call *call = given.last_old; call < top; call++) {
+            call[1].depth = call->depth + 1;
+            given.open_counts[call[1].callee.slot]++;
+        }
         log->pieces.count = (size_t)(pieces - log->pieces.at);
         if (top == calls->stack.at && row != given.first_row) // Otherwise another exit is yet to come.
             log->last_end = charged + top[1].uncharged;

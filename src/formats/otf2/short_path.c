@@ -135,15 +135,31 @@ static ALWAYS_INLINE bool decode(struct otf2_location *location, uint8_t id, str
     }
 }
 
-// The exit from a call that completed something. Regions with a meaning are never in the cache.
-static ALWAYS_INLINE bool ends_exchange_call(const struct otf2_location *location, struct fields *in)
+// The callee of an entry or exit, if it is in the cache. Regions with a meaning never are.
+static ALWAYS_INLINE const struct pfl_callee *take_callee(const struct otf2_calls *calls, struct fields *in)
 {
-    const struct otf2_calls *calls = &location->calls;
     in->pos--;
     uint64_t key = take(in, 4) + 1;
     const struct pfl_callee *callee = &calls->cache.at[key & (calls->cache.count - 1)];
-    return is_sound(in) && calls->slices.stack.count == location->exchanges.height && callee->key == key &&
-           callee->name == pfl_slices_top(&calls->slices)->callee.name;
+    return is_sound(in) && callee->key == key ? callee : NULL;
+}
+
+// Takes an entry or exit that the fast path leaves: the first on a call path, or the exit from a call that completed
+// something.
+static pfl_error *take_call(struct otf2_location *location, bool enters, struct fields in, bool *taken)
+{
+    struct otf2_calls *calls = &location->calls;
+    const struct pfl_callee *callee = take_callee(calls, &in);
+    if (!callee || (!enters && callee->name != pfl_slices_top(&calls->slices)->callee.name))
+        return NULL;
+    *taken = true;
+    location->file.pos = in.end;
+    location->file.seen++;
+    if (enters)
+        return pfl_slices_enter(&calls->slices, *callee, location->now, false);
+    TRY(otf2_calls_leave(calls, callee->name, location->now));
+    return calls->slices.stack.count < location->exchanges.height ? otf2_end_exchange_call(location, location->now)
+                                                                  : NULL;
 }
 
 static bool has_room(const struct otf2_file *file)
@@ -173,17 +189,17 @@ pfl_error *otf2_short_path(struct otf2_location *location, bool *taken)
     while (has_room(file) && file->pos[1] <= LONGEST_BODY) {
         uint8_t id = file->pos[0];
         struct fields in = {file->pos + 2, file->pos + 2 + file->pos[1]};
-        if (!(id == OTF2_EVENT_LEAVE ? ends_exchange_call(location, &in) : decode(location, id, &in)))
+        if (id == OTF2_EVENT_ENTER || id == OTF2_EVENT_LEAVE) {
+            bool ends_call = id == OTF2_EVENT_LEAVE && location->calls.slices.stack.count == location->exchanges.height;
+            return ends_call || !*taken ? take_call(location, id == OTF2_EVENT_ENTER, in, taken) : NULL;
+        }
+        if (!decode(location, id, &in))
             break;
         *taken = true;
         file->pos = in.end;
         if (id == OTF2_ATTRIBUTE_LIST)
             continue;
         file->seen++;
-        if (id == OTF2_EVENT_LEAVE) {
-            TRY(otf2_calls_leave(&location->calls, location->exchanges.call.callee.name, location->now));
-            return otf2_end_exchange_call(location, location->now);
-        }
         TRY(location->with_exchanges ? otf2_take_exchange(location, id) : NULL);
         if (has_room(file) && location->now > location->scan->filter->from)
             take_timestamp(location);

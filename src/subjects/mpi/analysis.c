@@ -205,7 +205,7 @@ static pfl_error *find_delays(struct analysis *analysis)
 
 static pfl_error *follow_waits(void *analysis, size_t index, unsigned slot)
 {
-    return index ? find_critical_path(analysis) : find_delays(analysis);
+    return index ? find_delays(analysis) : find_critical_path(analysis);
 }
 
 // The critical path and the delays are found side by side, unless they must trim the store.
