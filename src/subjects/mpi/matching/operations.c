@@ -11,12 +11,10 @@ _Static_assert(PFL_SMALLEST_BLOCK % sizeof(struct pfl_transfer) == 0 &&
                "records fill their blocks");
 
 struct pfl_operations_worker {
-    uint32_t track;       /**< PFL_NONE until that has given a call path. */
+    uint32_t track;       /**< PFL_NONE until that has given anything to keep. */
     uint64_t pollers[32]; /**< A cache of polls(), by name: the name plus one, above the answer. */
 };
 
-/** Transfers come a little out of order, so the block before the last is still in use. */
-enum { FEW_GUESTS = 2 };
 enum { TRANSFERS, DETAILS, COLLECTIVES, CALLS, WORK, ARRAYS_PER_TRACK };
 
 // With many tracks, blocks are small, and the limits grow so that each array can keep the blocks in use.
@@ -180,6 +178,8 @@ pfl_error *pfl_operations_take_transfers(struct pfl_operations *operations, unsi
                                          const struct transfers_row *rows, size_t count)
 {
     uint32_t track = rows->track, call = PFL_NONE;
+    if (unlikely(operations->workers[worker].track != track))
+        operations->workers[worker].track = track;
     if (likely(rows->call != PFL_NULL_I64)) {
         TRY(check_number(operations, rows->call));
         call = (uint32_t)rows->call;
@@ -189,12 +189,9 @@ pfl_error *pfl_operations_take_transfers(struct pfl_operations *operations, unsi
     }
     for (size_t i = 0; i < count; i++)
         TRY(keep_transfer(operations, &rows[i], call));
-    struct pfl_records *arrays[] = {&operations->transfers[track], &operations->details[track],
-                                    &operations->calls.of[track]};
-    for (size_t i = 0; i < COUNT_OF(arrays); i++)
-        if (unlikely(arrays[i]->guests > FEW_GUESTS))
-            TRY(pfl_records_trim(&operations->store, arrays[i]));
-    return NULL;
+    TRY(pfl_records_drain(&operations->store, &operations->transfers[track]));
+    TRY(pfl_records_drain(&operations->store, &operations->details[track]));
+    return pfl_records_drain(&operations->store, &operations->calls.of[track]);
 }
 
 static enum pfl_pattern pattern_named(const struct pfl_operations *operations, pfl_name name)
@@ -257,9 +254,9 @@ static pfl_error *keep_collectives(struct pfl_operations *operations, unsigned w
                                     .receives = row.bytes_received != 0,
                                     .blocking = blocking};
     }
-    uint32_t track = collectives_of(batch).track[0];
-    TRY(pfl_records_trim(&operations->store, &operations->collectives[track]));
-    return pfl_records_trim(&operations->store, &operations->calls.of[track]);
+    uint32_t track = operations->workers[worker].track = collectives_of(batch).track[0];
+    TRY(pfl_records_drain(&operations->store, &operations->collectives[track]));
+    return pfl_records_drain(&operations->store, &operations->calls.of[track]);
 }
 
 pfl_error *pfl_operations_take(struct pfl_operations *operations, unsigned worker, const struct pfl_batch *batch)
@@ -282,8 +279,11 @@ pfl_error *pfl_operations_commit(struct pfl_operations *operations, unsigned wor
 {
     uint32_t track = operations->workers[worker].track;
     operations->workers[worker].track = PFL_NONE;
-    return pfl_merge_paths(&operations->calls.tree,
-                           track == PFL_NONE ? &(pfl_track_paths){0} : &operations->calls.paths[track]);
+    if (track == PFL_NONE)
+        return pfl_merge_paths(&operations->calls.tree, &(pfl_track_paths){0});
+    for (size_t array = 0; array < ARRAYS_PER_TRACK; array++)
+        TRY(pfl_records_trim(&operations->store, &operations->store.arrays[array * operations->track_count + track]));
+    return pfl_merge_paths(&operations->calls.tree, &operations->calls.paths[track]);
 }
 
 static pfl_error *correct_track(void *context, uint32_t track, unsigned slot)

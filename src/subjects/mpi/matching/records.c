@@ -145,45 +145,69 @@ void *pfl_record_load_to_write(struct pfl_record_store *store, struct pfl_record
     return records->blocks.at[block].at + offset;
 }
 
-static pfl_error *find_place(struct pfl_record_store *store, struct pfl_record_block *block)
+static pfl_error *extend_file(struct pfl_record_store *store, size_t size, uint64_t *start)
 {
     pthread_mutex_lock(&store->lock);
-    struct pfl_input made;
-    pfl_error *error = store->file.owns_fd ? NULL : pfl_input_create_temporary("a temporary file", &made);
-    if (!error) {
-        if (!store->file.owns_fd)
-            store->file = made;
-        block->place = store->file.size + 1;
-        store->file.size += pfl_block_size(store);
-    }
+    pfl_error *error = store->file.owns_fd ? NULL : pfl_input_create_temporary("a temporary file", &store->file);
+    *start = store->file.size;
+    store->file.size += size;
     pthread_mutex_unlock(&store->lock);
     return error;
 }
 
-static pfl_error *write_block(struct pfl_record_store *store, struct pfl_record_block *block)
+static pfl_error *write_at(const struct pfl_record_store *store, uint64_t start, const char *bytes, size_t size)
 {
-    TRY(block->place ? NULL : find_place(store, block));
-    struct pfl_input up_to_block = {store->file.path, store->file.fd, .size = block->place - 1};
-    return pfl_input_append(&up_to_block, block->at, pfl_block_size(store));
+    return pfl_input_append(&(struct pfl_input){store->file.path, store->file.fd, .size = start}, bytes, size);
+}
+
+// Blocks that are new to the file go there in one write, which costs the kernel far less.
+static pfl_error *write_guests(struct pfl_record_store *store, struct pfl_records *records, uint32_t first)
+{
+    struct pfl_record_block *blocks = records->blocks.at;
+    size_t size = 0, block_size = pfl_block_size(store);
+    for (uint32_t link = first; link; link = blocks[link - 1].next_guest) {
+        const struct pfl_record_block *block = &blocks[link - 1];
+        size += block->place ? 0 : block_size;
+        if (block->place && block->changed)
+            TRY(write_at(store, block->place - 1, block->at, block_size));
+    }
+    if (!size)
+        return NULL;
+    uint64_t start;
+    TRY(extend_file(store, size, &start));
+    SCOPED_FREE char *joined = malloc(size);
+    if (!joined)
+        return pfl_no_memory();
+    size_t left = size;
+    for (uint32_t link = first; link; link = blocks[link - 1].next_guest) {
+        struct pfl_record_block *block = &blocks[link - 1];
+        if (block->place)
+            continue;
+        left -= block_size;
+        memcpy(joined + left, block->at, block_size);
+        block->place = start + left + 1;
+    }
+    return write_at(store, start, joined, size);
 }
 
 // Takes the guests from a link of their list on.
 static pfl_error *send_back(struct pfl_record_store *store, struct pfl_records *records, uint32_t *link)
 {
-    while (*link) {
-        struct pfl_record_block *block = &records->blocks.at[*link - 1];
-        pfl_error *error = block->changed ? write_block(store, block) : NULL;
-        if (error)
-            return pfl_error_with_hint(error,
-                                       "a large trace's messages are matched there; set TMPDIR to a folder with room");
-        *link = block->next_guest;
-        records->guests--;
-        pthread_mutex_lock(&store->lock);
+    if (!*link)
+        return NULL;
+    pfl_error *error = write_guests(store, records, *link);
+    if (error && error->code != PFL_NO_MEMORY)
+        return pfl_error_with_hint(error,
+                                   "a large trace's messages are matched there; set TMPDIR to a folder with room");
+    TRY(error);
+    pthread_mutex_lock(&store->lock);
+    for (struct pfl_record_block *block; *link; *link = block->next_guest, records->guests--) {
+        block = &records->blocks.at[*link - 1];
         drop_guest(store, block->at);
-        pthread_mutex_unlock(&store->lock);
         block->at = NULL;
         block->changed = false;
     }
+    pthread_mutex_unlock(&store->lock);
     return NULL;
 }
 

@@ -65,6 +65,14 @@ MUST_USE static inline pfl_error *pfl_record_store_check(const struct pfl_record
 /** Sends an array's guests back to the file, except the newest. Also reports a failed store or a cancelled job. */
 MUST_USE pfl_error *pfl_records_trim(struct pfl_record_store *store, struct pfl_records *records);
 
+/** For whoever keeps adding to an array: trims it if it has enough guests for one large write. */
+MUST_USE static inline pfl_error *pfl_records_drain(struct pfl_record_store *store, struct pfl_records *records)
+{
+    enum { LARGE_WRITE = 256 << 10 };
+    bool is_due = (size_t)records->guests * PFL_SMALLEST_BLOCK << store->limits.doublings > LARGE_WRITE;
+    return unlikely(is_due) ? pfl_records_trim(store, records) : NULL;
+}
+
 /** For a loop that goes through a whole array and is done with a record: trims it once in a while, and at its end. */
 MUST_USE static inline pfl_error *pfl_records_pass(struct pfl_record_store *store, struct pfl_records *records,
                                                    uint32_t index)

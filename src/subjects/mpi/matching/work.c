@@ -65,7 +65,8 @@ pfl_error *pfl_timeline_extend(struct pfl_timelines *timelines, uint32_t track, 
             i += pack(record, &start, pieces + i, count - i);
     }
     timelines->ends[track] = start;
-    return pfl_records_trim(timelines->store, records);
+    TRY(pfl_record_store_check(timelines->store));
+    return pfl_records_drain(timelines->store, records);
 }
 
 // The range widens from a record, so that blocks far from it can stay on disk.
