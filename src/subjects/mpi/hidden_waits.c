@@ -234,7 +234,7 @@ static pfl_error *put_imbalance(struct pfl_buffer *out, struct survey *survey, c
                         rank->hidden - survey->suspect->hidden < survey->hidden / count;
         second = is_rival ? MAX(second, work_of(rank)) : second;
     }
-    int64_t mean = sum / (count - 1);
+    int64_t mean = sum / MAX(count - 1, 1);
     pfl_putf(out, " About %s of that is probably waiting for %s", pfl_human_time(waiting).text,
              most - second > (most - mean) / 2 ? "" : "the busiest ranks, such as ");
     pfl_put_rank(out, survey->study, threads, survey->suspect->track);
