@@ -7,7 +7,13 @@
 /** Real logs pack up to about 50 times, and zeros 1,000 times. */
 enum { MOST_EXPANSION = 400 };
 /** Pieces in work. Unless the sink works ahead, it takes one at a time, so many would only hold memory. */
-enum { MOST_WAITING_PIECES = 3, SMALL_PIECE = 256 << 10, FEWEST_PIECES_AHEAD = 4, MOST_PACKED_AHEAD = 4 << 20 };
+enum {
+    MOST_WAITING_PIECES = 3,
+    MOST_SMALL_PIECES = 6,
+    SMALL_PIECE = 256 << 10,
+    FEWEST_PIECES_AHEAD = 4,
+    MOST_PACKED_AHEAD = 4 << 20
+};
 
 struct slot {
     struct darshan_piece piece;
@@ -149,8 +155,8 @@ static unsigned count_slots(const struct darshan_unpacker *unpacker, const struc
     if (unpacker->sink.take_ahead)
         return pfl_pool_slots(pool, MIN(MAX(MOST_PACKED_AHEAD / size, FEWEST_PIECES_AHEAD), DARSHAN_MOST_PIECES));
     // With a large piece for each thread, none waits so long that it leaves the cache.
-    return size < SMALL_PIECE ? pfl_pool_slots(pool, MOST_WAITING_PIECES)
-                              : MIN(pfl_pool_threads(pool), MOST_WAITING_PIECES);
+    unsigned threads = pfl_pool_threads(pool);
+    return size < SMALL_PIECE ? MIN(threads + (threads > 1), MOST_SMALL_PIECES) : MIN(threads, MOST_WAITING_PIECES);
 }
 
 static pfl_error *read_from(struct darshan_unpacker *unpacker, uint64_t start, struct darshan_piece *piece)
