@@ -38,7 +38,7 @@ static const char *find_library(struct pfl_buffer *path)
     return beside(is_library ? us.dli_fname : "/proc/self/exe", path);
 }
 
-static pfl_error *check_version(void *library, const char *path, long *major_out)
+static pfl_error *check_version(void *library, const char *path, bool *takes_dictionaries)
 {
     const char *(*library_version)(void) = dlsym(library, "duckdb_library_version");
     if (!library_version)
@@ -49,23 +49,25 @@ static pfl_error *check_version(void *library, const char *path, long *major_out
     if (major > NEWEST_MAJOR || major < OLDEST_MAJOR || (major == OLDEST_MAJOR && minor < OLDEST_MINOR))
         return pfl_fail(PFL_UNSUPPORTED, path, how_to_get, "this is DuckDB %s, which is too %s", version,
                         major > NEWEST_MAJOR ? "new" : "old");
-    *major_out = major;
+    *takes_dictionaries = major == 1 && minor == 5;
     return NULL;
 }
 
 // The C API cannot tell DuckDB a dictionary's size, without which it hashes every row's text. So this is the method
-// Vector::Dictionary() of its C++ API, whose objects the handles point to. DuckDB 2 asks more of the arguments.
-static void find_dictionaries(void *library, long major, struct duck *out)
+// Vector::Dictionary() of its C++ API, whose objects the handles point to. Only DuckDB 1.5 may be given it: with 1.4,
+// equal names end up in different groups, and 2 asks more of the arguments.
+static void find_dictionaries(void *library, struct duck *out)
 {
-    void *method = major == 1 ? dlsym(library, "_ZN6duckdb6Vector10DictionaryERS0_mRKNS_15SelectionVectorEm") : NULL;
+    void *method = dlsym(library, "_ZN6duckdb6Vector10DictionaryERS0_mRKNS_15SelectionVectorEm");
     memcpy(&out->make_dictionary, &method, sizeof method);
 }
 
 static pfl_error *find_functions(void *library, const char *path, struct duck *out)
 {
-    long major = 0;
-    TRY(check_version(library, path, &major));
-    find_dictionaries(library, major, out);
+    bool takes_dictionaries = false;
+    TRY(check_version(library, path, &takes_dictionaries));
+    if (takes_dictionaries)
+        find_dictionaries(library, out);
 #define AS_ENTRY(result, name, ...) {"duckdb_" #name, offsetof(struct duck, name)},
     static const struct {
         const char *name;

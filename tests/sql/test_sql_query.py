@@ -315,3 +315,5 @@ def test_names_are_right_however_often_they_repeat(names):
         archive.write()
     found = query("select name, count(*) as calls, count(args) as args from slices group by name", "a", "b")
     assert {row["name"]: row["calls"] for row in found} == expected and not any(row["args"] for row in found)
+    pairs = query("select name, category, count(*) as calls from slices where self > 0 group by all", "a", "b")
+    assert sorted((row["name"], row["calls"]) for row in pairs) == sorted(expected.items())
