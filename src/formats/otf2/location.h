@@ -1,6 +1,6 @@
 // Reads one location's events. The fast path takes timestamps, entries and exits, and steps over what no table needs.
-// The short path takes MPI events and attributes, and checks metrics for it. Both leave anything else, and anything odd, to the
-// careful path, which can read every record on its own.
+// The short path takes MPI events and attributes, and checks metrics for it. Both leave anything else, and anything
+// odd, to the careful path, which can read every record on its own.
 #pragma once
 
 #include "formats/otf2/accesses.h"
