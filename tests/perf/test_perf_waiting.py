@@ -49,6 +49,13 @@ def test_a_wait_is_put_down_to_its_waker_and_idle_threads_do_not_count(tmp_path)
     assert "120 ms elapsed" in text and "no known waker" in text and "0x40" not in text
 
 
+def test_few_samples_are_no_finding_where_the_run_mostly_waits(tmp_path):
+    path = relay().end(tmp_path, 130)
+    findings = table("findings", path)
+    assert findings == json.loads(run("report", path, "--format", "json").stdout)["findings"]
+    assert "few_samples" not in [row["rule"] for row in findings]
+
+
 @pytest.mark.parametrize("flags", [0x08, 0x10])
 def test_an_interrupt_does_not_make_its_thread_a_waker(tmp_path, flags):
     assert {row["waker"] for row in table("blockers", relay(flags).end(tmp_path, 130))} == {None}

@@ -16,11 +16,17 @@ static pfl_name find_clock(struct pfl_source *source)
     return 0;
 }
 
+// Findings depend on whether the run mostly waited, and must be those of a report also when they are asked for alone.
+static bool needs_wall_time(const struct pfl_study *study)
+{
+    return pfl_study_wants(study, TABLE_wall_time) || (pfl_study_wants(study, TABLE_findings) && !study->filter->names);
+}
+
 pfl_error *pfl_threads_create(struct pfl_costs *costs)
 {
     struct pfl_study *study = costs->study;
     struct pfl_source *source = study->source;
-    bool with_stacks = pfl_study_wants(study, TABLE_blockers) || pfl_study_wants(study, TABLE_wall_time);
+    bool with_stacks = pfl_study_wants(study, TABLE_blockers) || needs_wall_time(study);
     with_stacks &= !study->filter->metric || study->filter->metric == source->wall; // They need both of its parts.
     if (!pfl_tables_have(source->fills, TABLE_thread_spans) ||
         (!with_stacks && !pfl_study_wants(study, TABLE_thread_states)))
@@ -135,7 +141,7 @@ pfl_error *pfl_threads_finish(struct pfl_threads *threads)
     }
     if (pfl_study_wants(study, TABLE_blockers))
         TRY(pfl_list_blockers(threads));
-    return pfl_study_wants(study, TABLE_wall_time) ? pfl_list_wall_time(threads) : NULL;
+    return needs_wall_time(study) ? pfl_list_wall_time(threads) : NULL;
 }
 
 struct pfl_str pfl_own_name(const struct pfl_threads *threads, uint32_t function)
