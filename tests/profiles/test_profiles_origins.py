@@ -28,6 +28,7 @@ def test_a_heap_profile_leads_with_the_caller(tmp_path):
     allocated = said(path, "--event", "alloc_space")
     assert "120 MiB allocated (alloc_space)" in allocated and "`main.load` allocated 90.0 MiB (75.0%)," in allocated
     assert "With only" not in said(path)
+    assert "self total self cost file" in said(path, "--by", "file")
 
 
 @pytest.mark.parametrize(

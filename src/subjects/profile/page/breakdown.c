@@ -25,7 +25,9 @@ void pfl_page_breakdown(struct pfl_profile_page *page)
                     : of_frames                         ? "self cost"
                                                         : "cost",
                     true, PFL_PLAIN);
-    pfl_grid_column(&grid, page->of_slices ? "calls" : "samples", true, PFL_PLAIN);
+    bool has_counts = page->metric.count; // A heap profile, for one, does not tell how many samples it has.
+    if (has_counts)
+        pfl_grid_column(&grid, page->of_slices ? "calls" : "samples", true, PFL_PLAIN);
     pfl_grid_column(&grid, by, false, PFL_PLAIN);
     for (size_t i = 0; i < count; i++) {
         struct breakdown_row row = breakdown_get(parts, i);
@@ -35,7 +37,8 @@ void pfl_page_breakdown(struct pfl_profile_page *page)
         if (of_frames)
             pfl_add_share(&grid, page, row.total);
         pfl_grid_amount(&grid, row.self, row.unit);
-        pfl_grid_amount(&grid, row.count, pfl_cstr(""));
+        if (has_counts)
+            pfl_grid_amount(&grid, row.count, pfl_cstr(""));
         pfl_grid_add(&grid, row.name.at ? row.name : pfl_cstr(kind == PFL_BY_LABEL ? "[none]" : "[unknown]"));
     }
     pfl_page_table(page->output, &grid, PFL_CARD("breakdown", pfl_page_format(page->output, "By %s", by)));
