@@ -7,7 +7,7 @@
 #include "table/tree.h"
 
 // The numbers of fields.
-enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, DEFAULT_SAMPLE_TYPE = 14 };
+enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, DURATION = 10, DEFAULT_SAMPLE_TYPE = 14 };
 enum { TYPE_NAME = 1, TYPE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_TEXT };
@@ -30,6 +30,8 @@ struct pprof {
     uint32_t locations;
     struct pfl_tree tree; /**< Labelled with locations. */
     VEC(struct cost) costs;
+    int64_t duration; /**< The sum over the sources, as pprof merges them. */
+    bool lacks_duration;
 };
 
 struct place {
@@ -217,6 +219,9 @@ static pfl_error *add_computed(struct pprof *pprof, const struct pfl_table_set *
 
 static pfl_error *add_source(struct pfl_exporting *exporting)
 {
+    struct pprof *pprof = exporting->shared;
+    int64_t duration = pfl_filter_has_window(&exporting->opened->filter) ? 0 : exporting->source->duration;
+    pprof->lacks_duration |= !duration || __builtin_add_overflow(pprof->duration, duration, &pprof->duration);
     pfl_table_bits fills = exporting->source->fills;
     if (pfl_tables_have(fills, TABLE_samples) && !pfl_tables_have(fills, TABLE_call_paths))
         return add_samples(exporting);
@@ -225,7 +230,7 @@ static pfl_error *add_source(struct pfl_exporting *exporting)
     SCOPED(pfl_answers_free) struct pfl_answers answers = {0};
     TRY(pfl_study_sources(exporting->trace, exporting->job, &questions, exporting->source->number, 1, false, &combining,
                           &answers));
-    return answers.count ? add_computed(exporting->shared, &answers.sources[0]) : NULL;
+    return answers.count ? add_computed(pprof, &answers.sources[0]) : NULL;
 }
 
 static pfl_error *put_sample(struct pprof *pprof, const struct cost *cost)
@@ -256,6 +261,8 @@ static pfl_error *put_profile(struct pprof *pprof, pfl_trace *trace, const struc
     if (!pprof->costs.count)
         return pfl_fail(PFL_EMPTY, NULL, "widen the filter, if there is one",
                         "there are no costs to make a profile of");
+    if (!pprof->lacks_duration)
+        protobuf_number(&pprof->output->text, DURATION, (uint64_t)pprof->duration);
     for (size_t i = 0; i < pprof->costs.count; i++)
         TRY(put_sample(pprof, &pprof->costs.at[i]));
     for (pfl_name code = 0; code <= pprof->strings.count; code++) {

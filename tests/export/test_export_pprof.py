@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 from export_inputs import CLOCK, CYCLES, random_scene
 from export_one_job import SHOWN, write_all
+from support.pprof_file import Profile
 from support.tool import CORPUS, needs, needs_corpus, run, table
 
 # Newer releases of Go build pprof when it is first used, which takes a minute. Debian's has it ready.
@@ -44,6 +45,15 @@ def test_events_recursion_and_threads(tmp_path):
 
 def test_files_regions_and_samples_together(tmp_path):
     assert SHOWN in top(compare(tmp_path, *write_all(tmp_path)), "cpu-clock")
+
+
+@pytest.mark.parametrize(("seconds", "shown"), [((30, 15), ["45s"]), ((30, 0), [])])
+def test_the_duration_is_kept_if_all_sources_tell_it(tmp_path, seconds, shown):
+    paths = [Profile(seconds=each).ticks({"main;work": 9}).write(tmp_path / f"{each}.pb.gz") for each in seconds]
+    run("export", "pprof", *paths, "-o", tmp_path / "out.pb.gz")
+    command = [GO, "tool", "pprof", "-top", tmp_path / "out.pb.gz"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True, env={"HOME": str(tmp_path)}).stdout
+    assert re.findall(r"Duration: (\w+)", text) == shown
 
 
 @needs_corpus
