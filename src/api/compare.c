@@ -11,31 +11,10 @@
 #include "subjects/results/tables.h"
 #include "table/arrow.h"
 
-struct listing {
-    const struct pfl_compared_tables *compared;
-    pfl_table table;
-    size_t next;
-};
-
-static pfl_error *next_listed(void *context, const struct pfl_batch **out)
-{
-    struct listing *listing = context;
-    const struct pfl_compared_tables *compared = listing->compared;
-    for (*out = NULL; !*out && listing->next <= compared->sources.count; listing->next++)
-        *out = listing->next < compared->sources.count
-                   ? pfl_packed_table(&compared->sources.at[listing->next], listing->table)
-                   : &compared->whole.of[listing->table];
-    return NULL;
-}
-
 static pfl_error *write_table(const struct pfl_compared_tables *compared, pfl_table table, struct pfl_output *output)
 {
-    struct listing *listing;
-    TRY(ALLOCATE(listing, 1));
-    *listing = (struct listing){compared, table};
-    struct pfl_selection selection = pfl_select_default(table);
     struct ArrowArrayStream stream;
-    TRY(pfl_arrow_stream((struct pfl_producer){listing, next_listed, free}, &selection, UINT64_MAX, &stream));
+    TRY(pfl_arrow_stream_of(compared->sets.at, compared->sets.count, table, &stream));
     return pfl_write_rows(&stream, pfl_schemas[table].name, output);
 }
 
@@ -67,7 +46,7 @@ static pfl_error *write_page(pfl_trace *baseline, pfl_trace *candidate, const st
     else if (*after)
         page.filters = pfl_cstr(pfl_page_format(&page, "Filtered by %s", after));
     TRY(pfl_write_comparison_page(baseline, candidate, output->job, compared, top, &page));
-    pfl_add_packed_sources_card(&page, compared->sources.at, compared->sources.count);
+    pfl_add_sources_card(&page, compared->sets.at, compared->sets.count - 1);
     return pfl_page_write(&page, output);
 }
 

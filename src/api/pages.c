@@ -76,34 +76,17 @@ static void add_note(struct pfl_page *page, struct pfl_grid *grid, struct pfl_st
     pfl_grid_add(grid, value);
 }
 
-static void begin_sources_card(struct pfl_grid *grid, size_t count)
+static void add_source(struct pfl_page *page, struct pfl_grid *grid, const struct pfl_table_set *tables, bool is_alone)
 {
-    grid->wraps = true;
-    grid->table = "metadata";
-    grid->most_rows = MAX(MOST_METADATA, MIN(count * FEWEST_METADATA, 4 * MOST_METADATA));
-    pfl_grid_extra_column(grid, "source", false);
-    pfl_grid_column(grid, "key", false, PFL_FAINT);
-    pfl_grid_column(grid, "value", false, PFL_PLAIN);
-}
-
-// `metadata` may be NULL.
-static void add_source(struct pfl_page *page, struct pfl_grid *grid, const struct pfl_batch *sources,
-                       const struct pfl_batch *metadata, bool is_alone)
-{
-    if (!sources->rows)
+    if (!tables->of[TABLE_sources]->rows)
         return;
-    struct sources_row source = sources_get(sources, 0);
+    struct sources_row source = sources_get(tables->of[TABLE_sources], 0);
     struct pfl_str name = is_alone ? pfl_cstr("") : source.path;
     add_note(page, grid, name, pfl_cstr("path"), source.path);
     add_note(page, grid, name, pfl_cstr("format"), source.format);
-    for (size_t i = 0; metadata && i < metadata->rows; i++)
+    const struct pfl_batch *metadata = tables->of[TABLE_metadata];
+    for (size_t i = 0; i < metadata->rows; i++)
         add_note(page, grid, name, metadata_get(metadata, i).key, metadata_get(metadata, i).value);
-}
-
-static void end_sources_card(struct pfl_page *page, struct pfl_grid *grid)
-{
-    pfl_page_title(page, pfl_cstr(""), pfl_cstr(""));
-    pfl_page_table(page, grid, PFL_CARD("sources", "Sources"));
 }
 
 void pfl_add_sources_card(struct pfl_page *page, const struct pfl_table_set *sources, size_t count)
@@ -111,30 +94,24 @@ void pfl_add_sources_card(struct pfl_page *page, const struct pfl_table_set *sou
     if (!page->pictures)
         return;
     SCOPED_GRID(grid);
-    begin_sources_card(&grid, count);
+    grid.wraps = true;
+    grid.table = "metadata";
+    grid.most_rows = MAX(MOST_METADATA, MIN(count * FEWEST_METADATA, 4 * MOST_METADATA));
+    pfl_grid_extra_column(&grid, "source", false);
+    pfl_grid_column(&grid, "key", false, PFL_FAINT);
+    pfl_grid_column(&grid, "value", false, PFL_PLAIN);
     for (size_t i = 0; i < count; i++)
-        add_source(page, &grid, &sources[i].of[TABLE_sources], &sources[i].of[TABLE_metadata], count == 1);
-    end_sources_card(page, &grid);
-}
-
-void pfl_add_packed_sources_card(struct pfl_page *page, const struct pfl_packed_tables *sources, size_t count)
-{
-    if (!page->pictures)
-        return;
-    SCOPED_GRID(grid);
-    begin_sources_card(&grid, count);
-    for (size_t i = 0; i < count; i++)
-        add_source(page, &grid, pfl_packed_table(&sources[i], TABLE_sources),
-                   pfl_packed_table(&sources[i], TABLE_metadata), count == 1);
-    end_sources_card(page, &grid);
+        add_source(page, &grid, &sources[i], count == 1);
+    pfl_page_title(page, pfl_cstr(""), pfl_cstr(""));
+    pfl_page_table(page, &grid, PFL_CARD("sources", "Sources"));
 }
 
 static bool stands_alone(const struct pfl_analysis *analysis, const struct pfl_table_set *combined)
 {
     for (pfl_table_list table = analysis->stands_alone; combined && table && *table; table++)
-        if (combined->of[**table].rows)
+        if (combined->of[**table]->rows)
             return true;
-    return combined && combined->of[TABLE_findings].rows;
+    return combined && combined->of[TABLE_findings]->rows;
 }
 
 pfl_error *pfl_build_report_page(pfl_trace *trace, const struct pfl_answers *answers, pfl_table_bits shown,

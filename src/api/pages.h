@@ -3,7 +3,6 @@
 
 #include "engine/study.h"
 #include "output/page.h"
-#include "table/packed.h"
 
 /** Has each analysis add the sections of the sources that it leads. `shown` and `top` are as in `struct pfl_pages`. */
 MUST_USE pfl_error *pfl_build_report_page(pfl_trace *trace, const struct pfl_answers *answers, pfl_table_bits shown,
@@ -12,4 +11,3 @@ MUST_USE pfl_error *pfl_build_report_page(pfl_trace *trace, const struct pfl_ans
 const char *pfl_describe_filters(struct pfl_page *page, const pfl_trace *trace);
 /** Ends an HTML page with the path, format and metadata of each source. Sets of combined rows are passed over. */
 void pfl_add_sources_card(struct pfl_page *page, const struct pfl_table_set *sources, size_t count);
-void pfl_add_packed_sources_card(struct pfl_page *page, const struct pfl_packed_tables *sources, size_t count);

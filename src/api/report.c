@@ -258,6 +258,7 @@ static void plan_report(struct document *document, const struct pfl_report_optio
         .most_rows = document->serves_tables ? options->top : 0,
         .demangle_regions = document->serves_pages && !document->trace->settings.options.no_demangle,
         .spill = &document->spill,
+        .packs = true,
     };
     choose_tables(document, options);
     for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++) {
@@ -337,7 +338,7 @@ pfl_error *pfl_info(pfl_trace *trace, const struct pfl_sink *sink)
     TRY(pfl_take_sink(sink, &output));
     SCOPED(drop_document) struct document *document = NULL;
     TRY(new_document(trace, &document));
-    document->is_info = true;
+    document->is_info = document->questions.packs = true;
     const pfl_table always[] = {TABLE_sources, TABLE_metadata, TABLE_metrics, TABLE_contents, TABLE_diagnostics};
     for (size_t i = 0; i < COUNT_OF(always); i++)
         include(document, always[i]);

@@ -33,8 +33,8 @@ static pfl_error *finish(void *state)
     int64_t rows[PFL_MOST_TABLES] = {0};
     for (pfl_table table = 0; table < pfl_table_count; table++)
         rows[table] = contents->rows[table];
-    rows[TABLE_diagnostics] = (int64_t)study->out->of[TABLE_diagnostics].rows;
-    for (uint32_t track = 0; track < study->source->held.of[TABLE_tracks].rows; track++)
+    rows[TABLE_diagnostics] = (int64_t)study->out->of[TABLE_diagnostics]->rows;
+    for (uint32_t track = 0; track < study->source->held.of[TABLE_tracks]->rows; track++)
         rows[TABLE_tracks] -= !pfl_filter_keeps_track(study->filter, track);
     pfl_table_bits given = {0};
     for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++) {
@@ -56,7 +56,7 @@ static pfl_error *finish(void *state)
             pfl_putf(&columns, ",%s", schema->columns[i].name);
         struct contents_row row = {pfl_cstr(schema->name), computed ? PFL_NULL_I64 : rows[table],
                                    pfl_buffer_str(&columns)};
-        TRY(contents_add(&study->out->of[TABLE_contents], row));
+        TRY(contents_add(study->out->of[TABLE_contents], row));
     }
     return pfl_buffer_check(&columns);
 }

@@ -52,7 +52,7 @@ static bool is_number(const char *text, struct pfl_buffer *scratch, int64_t valu
 static bool matches(const struct pfl_source *source, uint32_t track, const char *pattern, enum match match,
                     struct pfl_buffer *scratch)
 {
-    struct tracks_row row = tracks_get(&source->held.of[TABLE_tracks], track);
+    struct tracks_row row = tracks_get(source->held.of[TABLE_tracks], track);
     if (match == BY_NUMBER)
         return is_number(pattern, scratch, row.tid) || is_number(pattern, scratch, row.rank);
     if (match == BY_OTHER_NUMBER)
@@ -77,7 +77,7 @@ static bool matches(const struct pfl_source *source, uint32_t track, const char 
 static pfl_error *resolve_tracks(const pfl_trace *trace, const char *pattern, struct pfl_opened *opened)
 {
     const struct pfl_source *source = opened->source;
-    size_t count = source->held.of[TABLE_tracks].rows;
+    size_t count = source->held.of[TABLE_tracks]->rows;
     bool *kept, any = false;
     TRY(ALLOCATE(kept, count));
     SCOPED_FREE bool *kept_before = (bool *)opened->filter.tracks;
@@ -118,7 +118,7 @@ static bool is_event(struct pfl_str name, const char *wanted, bool exactly)
 static pfl_error *resolve_event(const pfl_trace *trace, const char *wanted, struct pfl_opened *opened)
 {
     struct pfl_source *source = opened->source;
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     struct pfl_filter *filter = &opened->filter;
     size_t found = 0;
     filter->metric = 0;

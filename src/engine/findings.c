@@ -66,14 +66,14 @@ static int gravest_first(const void *left, const void *right)
 
 pfl_error *pfl_findings_list(struct pfl_findings *findings, struct pfl_table_set *tables)
 {
-    const struct pfl_batch *diagnostics = &tables->of[TABLE_diagnostics];
+    const struct pfl_batch *diagnostics = tables->of[TABLE_diagnostics];
     for (size_t i = 0; i < diagnostics->rows; i++)
         TRY(examine_diagnostic(findings, diagnostics_get(diagnostics, i)));
     VEC_SORT(&findings->list, gravest_first);
     for (size_t i = 0; i < findings->list.count; i++) {
         const struct pfl_finding *finding = &findings->list.at[i];
         double share = finding->share > 0 && isfinite(finding->share) ? MIN(finding->share, 1) : NAN;
-        TRY(findings_add(&tables->of[TABLE_findings],
+        TRY(findings_add(tables->of[TABLE_findings],
                          (struct findings_row){finding->rule, pfl_cstr(finding->warning ? "warning" : "note"),
                                                finding->subject, pfl_cstr(finding->message), share}));
     }

@@ -28,7 +28,7 @@ static pfl_error *next_answer(void *context, const struct pfl_batch **out)
                               false, &answering->combining, &answering->answers));
         answering->studied += count;
     }
-    *out = &answers->sources[answering->given++].of[answering->table];
+    *out = answers->sources[answering->given++].of[answering->table];
     return NULL;
 }
 

@@ -36,7 +36,7 @@ static pfl_error *prepare_batches(struct worker *worker)
     pfl_table_bits scanned = pfl_tables_of(worker->partition.opened->reader->scanned);
     TRY(pfl_table_set_init(&worker->batches, scan->source->number, &scan->source->names));
     for (pfl_table table = 0; table < pfl_table_count; table++) {
-        struct pfl_batch *batch = &worker->batches.of[table];
+        struct pfl_batch *batch = worker->batches.of[table];
         batch->drain = drain;
         batch->consumer = worker;
         if (scan->request->columns[table] && pfl_tables_have(scanned, table))
@@ -52,7 +52,7 @@ static pfl_error *read_partition(void *context, size_t index, unsigned slot)
     while (!worker->partition.done)
         TRY(pfl_partition_step(&worker->partition));
     for (pfl_table table = 0; table < pfl_table_count; table++)
-        TRY(pfl_batch_flush(&worker->batches.of[table]));
+        TRY(pfl_batch_flush(worker->batches.of[table]));
     return NULL;
 }
 
@@ -82,8 +82,8 @@ pfl_error *pfl_scan_source(struct pfl_opened *opened, const struct pfl_job *job,
     struct pfl_source *source = opened->source;
     TRY(pfl_losses_add(losses, &opened->losses));
     for (pfl_table table = 0; table < pfl_table_count; table++)
-        if (request->columns[table] && source->held.of[table].rows)
-            TRY(give_held(opened, request, &source->held.of[table], consumer));
+        if (request->columns[table] && source->held.of[table]->rows)
+            TRY(give_held(opened, request, source->held.of[table], consumer));
     uint32_t partitions = pfl_partitions_to_read(opened, request);
     if (!partitions)
         return NULL;

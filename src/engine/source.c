@@ -56,7 +56,7 @@ static pfl_error *open_reader(const struct pfl_job *job, const struct pfl_entry 
 
 static pfl_error *list_source(struct pfl_source *source, const char *path)
 {
-    return sources_add(&source->held.of[TABLE_sources],
+    return sources_add(source->held.of[TABLE_sources],
                        (struct sources_row){
                            .path = pfl_cstr(path),
                            .format = pfl_cstr(source->format),
@@ -181,8 +181,7 @@ pfl_error *pfl_source_adopt(pfl_trace *trace, const struct pfl_job *job, uint32_
     source->number = number;
     source->among = trace->entries.count;
     source->stays_open = true;
-    for (pfl_table table = 0; table < pfl_table_count; table++)
-        source->held.of[table].source = number;
+    pfl_table_set_renumber(&source->held, number);
     TRY(list_source(source, entry->path));
     TRY(pfl_losses_add(&entry->opened->losses, &source->losses));
     return pfl_resolve_filter(trace, job, entry->opened);

@@ -53,7 +53,7 @@ pfl_error *pfl_spill_tables(struct pfl_spill *spill, const struct pfl_table_set 
 {
     for (pfl_table table = 0; !pfl_tables_are_none(spill->tables) && table < pfl_table_count; table++)
         if (pfl_tables_have(spill->tables, table))
-            TRY(pfl_spill_batch(spill, &tables->of[table]));
+            TRY(pfl_spill_batch(spill, tables->of[table]));
     return NULL;
 }
 
@@ -106,7 +106,7 @@ static pfl_error *next_batch(void *context, const struct pfl_batch **out)
     struct fetching *fetching = context;
     if (fetching->pos == fetching->end)
         TRY(next_run(fetching));
-    *out = fetching->others < fetching->others_end ? &fetching->others->of[fetching->batch.schema->table] : NULL;
+    *out = fetching->others < fetching->others_end ? fetching->others->of[fetching->batch.schema->table] : NULL;
     const struct label *label = (const struct label *)fetching->pos;
     if (label && (!*out || label->source < (*out)->source))
         *out = view_batch(fetching, *label);

@@ -58,12 +58,13 @@ static pfl_error *recode(struct reading *reading, pfl_name *cells, size_t count)
 
 static pfl_error *stock_rows(struct reading *reading)
 {
-    for (struct pfl_batch *batch = reading->rows.of; batch < reading->rows.of + pfl_table_count; batch++) {
+    for (pfl_table table = 0; table < pfl_table_count; table++) {
+        struct pfl_batch *batch = reading->rows.of[table];
         if (!batch->rows)
             continue;
         for (unsigned i = 0; i < batch->schema->column_count; i++) // Those that were not asked for may hold anything.
             if (pfl_types[batch->schema->columns[i].type].storage == PFL_AS_NAME &&
-                pfl_scan_wants(&reading->partition.scan, batch->schema->table, i))
+                pfl_scan_wants(&reading->partition.scan, table, i))
                 TRY(recode(reading, batch->columns[i], batch->rows));
         struct pfl_batch recoded = *batch;
         recoded.names = &reading->stock->names;
@@ -83,11 +84,11 @@ static pfl_error *read_source(struct filling *filling, struct pfl_opened *opened
     for (pfl_table table = 0; table < pfl_table_count; table++) {
         if (!filling->request.columns[table])
             continue;
-        for (uint32_t row = 0; row < source->held.of[table].rows; row++)
+        for (uint32_t row = 0; row < source->held.of[table]->rows; row++)
             if (table != TABLE_tracks || pfl_filter_keeps_track(&opened->filter, row))
-                TRY(pfl_batch_copy_row(&reading.rows.of[table], &source->held.of[table], row));
+                TRY(pfl_batch_copy_row(reading.rows.of[table], source->held.of[table], row));
         if (opened->reader && pfl_tables_have(pfl_tables_of(opened->reader->scanned), table))
-            reading.partition.scan.tables[table] = &reading.rows.of[table];
+            reading.partition.scan.tables[table] = reading.rows.of[table];
     }
     for (uint32_t i = 0, count = pfl_partitions_to_read(opened, &filling->request); i < count; i++) {
         TRY(pfl_partition_begin(&reading.partition, i));
@@ -107,7 +108,7 @@ static pfl_error *study_source(struct filling *filling, uint32_t number)
     struct pfl_spill *spill = &filling->stock->spill;
     for (pfl_table table = 0; answers.count && table < pfl_table_count; table++)
         if (pfl_tables_have(spill->tables, table) && pfl_is_answer(&pfl_schemas[table]))
-            TRY(pfl_spill_batch(spill, &answers.sources[0].of[table]));
+            TRY(pfl_spill_batch(spill, answers.sources[0].of[table]));
     return NULL;
 }
 

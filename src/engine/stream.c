@@ -134,7 +134,7 @@ static pfl_error *open_source(struct pulling *pulling, uint32_t number)
     join(pulling, TAKE(visit));
     TRY(pfl_losses_add(&pulling->visit->losses, &opened->losses));
 
-    const struct pfl_batch *held = &opened->source->held.of[sharing->table];
+    const struct pfl_batch *held = opened->source->held.of[sharing->table];
     bool by_stack = pfl_filters_rows_of(opened, &opened->filter, sharing->table);
     if (by_stack)
         TRY(pfl_filter_stack_rows(opened, held, &pulling->batch));

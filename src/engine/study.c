@@ -154,7 +154,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
     const pfl_table copied[] = {TABLE_sources, TABLE_metadata, TABLE_metrics};
     for (size_t i = 0; i < COUNT_OF(copied); i++)
         if (!unseen || pfl_tables_have(outcome->questions.tables, copied[i]))
-            TRY(pfl_batch_append(&out->of[copied[i]], &source->held.of[copied[i]]));
+            TRY(pfl_batch_append(out->of[copied[i]], source->held.of[copied[i]]));
 
     if (outcome->opened->filter.names)
         TRY(drop_tables_of_whole_runs(outcome->opened, &outcome->questions.tables));
@@ -185,7 +185,7 @@ static pfl_error *study_source(const struct studying *studying, struct outcome *
     add_reduced_columns(&study->request);
     TRY(pfl_scan_source(outcome->opened, studying->job, &study->request,
                         &(struct pfl_consumer){outcome->states, take, commit}, &outcome->losses));
-    TRY(pfl_losses_list(&outcome->losses, source->input.path, &out->of[TABLE_diagnostics]));
+    TRY(pfl_losses_list(&outcome->losses, source->input.path, out->of[TABLE_diagnostics]));
     for (size_t i = 0; i < analysis_count; i++) {
         if (outcome->states[i] && pfl_analyses[i]->finish)
             TRY(pfl_analyses[i]->finish(outcome->states[i]));
@@ -286,6 +286,7 @@ static pfl_error *keep_tables(struct studying *studying, struct outcome *outcome
         answers->spilled = studying->spillable;
         return pfl_spill_tables(spill, &outcome->tables); // A later source clears the outcome, in parallel.
     }
+    TRY(studying->questions->packs ? pfl_table_set_pack(&outcome->tables) : NULL);
     answers->leads[answers->count] = lead;
     answers->sources[answers->count++] = outcome->tables;
     outcome->tables = (struct pfl_table_set){0};

@@ -21,6 +21,7 @@ struct pfl_questions {
     double threshold_percent;      /**< Likewise. */
     /** With many sources, each one's tables go here, to disk, and not into the answers. May be NULL. */
     struct pfl_spill *spill;
+    bool packs;                    /**< The answers will only be read, so each source's tables are packed. */
     bool charges_waits_to_program; /**< In `profile`, `self` of a metric with waits goes to the program's own function.
                                     */
     bool checks_quality; /**< Fill `findings` with what casts doubt on a source, without the analyses that only it

@@ -10,7 +10,7 @@ static pfl_table_bits tables_of(const struct pfl_source *source)
         if (!(*analysis)->needs || pfl_tables_have_any(source->fills, (*analysis)->needs))
             pfl_tables_join(&tables, pfl_tables_of((*analysis)->gives));
     for (pfl_table table = 0; table < pfl_table_count; table++) {
-        if (source->held.of[table].rows)
+        if (source->held.of[table]->rows)
             pfl_tables_add(&tables, table);
         if (pfl_schemas[table].origin == PFL_REPORTED)
             pfl_tables_remove(&tables, table);

@@ -118,7 +118,7 @@ static pfl_error *survey(struct firefox *firefox)
     bool mixed = firefox->first_off_cpu_frame < firefox->frames.rows ||
                  pfl_map_get(&sampled, 0, firefox->slice_metric) != PFL_NONE;
     firefox->period = sampled.count == 1 && lightest == heaviest && !mixed ? lightest : 0;
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows * 2 && !firefox->main_metric; i++) {
         struct metrics_row row = metrics_get(metrics, i % metrics->rows);
         pfl_name code = pfl_dict_find(&source->names, row.metric);
@@ -263,7 +263,7 @@ static pfl_error *write_firefox(struct pfl_exporting *exporting)
                               .out = &exporting->output->text,
                               .frames = pfl_batch_of(TABLE_frames, source->number, &source->names),
                               .binaries = pfl_batch_of(TABLE_binaries, source->number, &source->names),
-                              .track_count = source->held.of[TABLE_tracks].rows};
+                              .track_count = source->held.of[TABLE_tracks]->rows};
     TRY(ALLOCATE(firefox.tracks, firefox.track_count));
     pfl_error *error = put_profile(&firefox);
     for (struct firefox_track *track = firefox.tracks; track < firefox.tracks + firefox.track_count; track++) {

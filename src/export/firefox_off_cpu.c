@@ -63,7 +63,7 @@ static pfl_error *merge_track(struct copying *copying, struct firefox_track *tra
 pfl_error *firefox_merge_off_cpu(struct firefox *firefox)
 {
     struct pfl_source *source = firefox->exporting->source;
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     pfl_name off_cpu = 0, on_cpu = 0;
     for (size_t i = metrics->rows; i--;) {
         struct metrics_row row = metrics_get(metrics, i);

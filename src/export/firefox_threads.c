@@ -336,7 +336,7 @@ static pfl_error *list_processes(const struct pfl_batch *tracks, struct process 
 static pfl_error *put_tracks(struct thread *thread)
 {
     struct firefox *firefox = thread->firefox;
-    const struct pfl_batch *rows = &firefox->exporting->source->held.of[TABLE_tracks];
+    const struct pfl_batch *rows = firefox->exporting->source->held.of[TABLE_tracks];
     SCOPED_FREE struct process *processes = NULL;
     SCOPED_FREE uint32_t *of_tracks = NULL;
     TRY(ALLOCATE(processes, rows->rows));

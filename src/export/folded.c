@@ -158,7 +158,7 @@ static pfl_error *fold_samples(struct folding *folding, pfl_name metric)
     pfl_name unknown = folding->exporting->functions.list.at[PFL_UNKNOWN_FUNCTION].name;
     for (uint32_t number = 0; number < folding->track_count; number++) {
         const struct track *track = &folding->tracks[number];
-        struct tracks_row row = tracks_get(&source->held.of[TABLE_tracks], number);
+        struct tracks_row row = tracks_get(source->held.of[TABLE_tracks], number);
         // A profile that knows no threads has one blank track, which is not worth a frame.
         bool is_blank = folding->track_count == 1 && row.tid == PFL_NULL_I64 && row.location == PFL_NULL_U64;
         pfl_name thread = pfl_dict_str(&source->names, row.name).size ? row.name : is_blank ? 0 : unknown;
@@ -203,7 +203,7 @@ static bool has_rows(const struct folding *folding, pfl_name metric)
 static pfl_error *fold_first_metric(struct folding *folding)
 {
     struct pfl_source *source = folding->exporting->source;
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     struct pfl_buffer *chosen = folding->exporting->metric;
     for (size_t i = 0; i < metrics->rows; i++) {
         struct metrics_row row = metrics_get(metrics, i);
@@ -276,7 +276,7 @@ static pfl_error *collect(struct pfl_exporting *exporting)
     struct folding *folding;
     TRY(ALLOCATE(folding, 1));
     exporting->collected = folding;
-    *folding = (struct folding){.exporting = exporting, .track_count = exporting->source->held.of[TABLE_tracks].rows};
+    *folding = (struct folding){.exporting = exporting, .track_count = exporting->source->held.of[TABLE_tracks]->rows};
     TRY(ALLOCATE(folding->tracks, folding->track_count));
     uint64_t of_regions = pfl_tables_have(exporting->source->fills, TABLE_call_paths) ? PFL_ALL_COLUMNS : 0;
     struct pfl_request request = {0};

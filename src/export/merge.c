@@ -86,7 +86,7 @@ static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *b
 static pfl_error *scan_source(struct pfl_source_merge *merge, struct pfl_opened *opened)
 {
     SCOPED(pfl_losses_free) struct pfl_losses losses = {0};
-    merge->ends[TRACKS] = merge->firsts[TRACKS] + (uint32_t)opened->source->held.of[TABLE_tracks].rows;
+    merge->ends[TRACKS] = merge->firsts[TRACKS] + (uint32_t)opened->source->held.of[TABLE_tracks]->rows;
     TRY(pfl_scan_source(opened, merge->job, merge->request, &(struct pfl_consumer){merge, take}, &losses));
     pfl_losses_warn(&losses, merge->job, opened->source->input.path);
     return NULL;
@@ -97,9 +97,9 @@ static pfl_error *list_source(struct pfl_source_merge *merge, struct pfl_opened 
 {
     struct pfl_source *whole = &merge->whole;
     const struct pfl_table_set *held = &opened->source->held;
-    struct pfl_batch *tracks = &whole->held.of[TABLE_tracks];
+    struct pfl_batch *tracks = whole->held.of[TABLE_tracks];
     pfl_tables_join(&whole->fills, opened->source->fills);
-    TRY(translate(merge, &held->of[TABLE_tracks], PFL_ALL_COLUMNS, tracks));
+    TRY(translate(merge, held->of[TABLE_tracks], PFL_ALL_COLUMNS, tracks));
     SCOPED_BUFFER(name);
     for (uint32_t track = merge->firsts[TRACKS]; track < tracks->rows; track++) {
         if (tracks_of(tracks).tid[track] != PFL_NULL_I64)
@@ -109,14 +109,14 @@ static pfl_error *list_source(struct pfl_source_merge *merge, struct pfl_opened 
         TRY(pfl_internf(&whole->names, &tracks_of(tracks).name[track], "%s in %s", pfl_buffer_cstr(&name),
                         pfl_base_name(opened->source->input.path)));
     }
-    for (size_t i = 0; i < held->of[TABLE_metrics].rows; i++) {
+    for (size_t i = 0; i < held->of[TABLE_metrics]->rows; i++) {
         pfl_name metric;
-        TRY(pfl_intern(&whole->names, metrics_get(&held->of[TABLE_metrics], i).metric, &metric));
+        TRY(pfl_intern(&whole->names, metrics_get(held->of[TABLE_metrics], i).metric, &metric));
         if (!pfl_source_metric(whole, metric).metric.at)
-            TRY(pfl_batch_copy_row(&whole->held.of[TABLE_metrics], &held->of[TABLE_metrics], i));
+            TRY(pfl_batch_copy_row(whole->held.of[TABLE_metrics], held->of[TABLE_metrics], i));
     }
     return pfl_tables_have(opened->source->fills, TABLE_samples)
-               ? pfl_batch_append(&whole->held.of[TABLE_metadata], &held->of[TABLE_metadata])
+               ? pfl_batch_append(whole->held.of[TABLE_metadata], held->of[TABLE_metadata])
                : NULL;
 }
 

@@ -22,7 +22,7 @@ static pfl_error *list_ranks(pfl_trace *trace, const struct pfl_job *job, struct
 {
     for (uint32_t number = 0; number < trace->entries.count; number++) {
         const struct pfl_entry *entry = &trace->entries.at[number];
-        if (!entry->reader || !entry->path[entry->input_size] || strcmp(entry->reader->name, "perf") != 0)
+        if (!entry->reader || !entry->reader->is_written_by_ranks || !entry->path[entry->input_size])
             continue;
         struct pfl_opened *opened;
         TRY(pfl_source_acquire(trace, job, number, &opened));

@@ -117,7 +117,7 @@ static pfl_error *uuid_of(struct source *source, uint32_t number, uint64_t *out)
     *out = track->uuid;
     if (track->uuid)
         return NULL;
-    struct tracks_row row = tracks_get(&from->held.of[TABLE_tracks], number);
+    struct tracks_row row = tracks_get(from->held.of[TABLE_tracks], number);
     SCOPED_BUFFER(text);
     pfl_put_track(&text, from, number);
     struct pfl_str name = pfl_buffer_str(&text), no_unit = {0};
@@ -262,8 +262,8 @@ static pfl_error *put_messages(struct source *source)
     TRY(pfl_intern(&exporting->source->names, pfl_cstr("send"), &send));
     TRY(pfl_intern(&exporting->source->names, pfl_cstr("receive"), &receive));
     TRY(pfl_intern(&exporting->source->names, pfl_cstr("message"), &category));
-    for (size_t i = 0; i < answers.sources[0].of[TABLE_deliveries].rows; i++) {
-        struct deliveries_row row = deliveries_get(&answers.sources[0].of[TABLE_deliveries], i);
+    for (size_t i = 0; i < answers.sources[0].of[TABLE_deliveries]->rows; i++) {
+        struct deliveries_row row = deliveries_get(answers.sources[0].of[TABLE_deliveries], i);
         uint64_t sender, receiver;
         TRY(uuid_of(source, row.sender, &sender));
         TRY(uuid_of(source, row.receiver, &receiver));

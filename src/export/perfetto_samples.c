@@ -193,7 +193,7 @@ static pfl_error *identify(struct sequence *sequence, uint32_t number, struct pf
 {
     struct perfetto *perfetto = sequence->perfetto;
     const struct pfl_source *source = perfetto->exporting->source;
-    struct tracks_row track = tracks_get(&source->held.of[TABLE_tracks], number);
+    struct tracks_row track = tracks_get(source->held.of[TABLE_tracks], number);
     struct ids *ids = &sequence->tracks[number];
     *ids = (struct ids){perfetto_thread_id(source, track.pid, number), perfetto_thread_id(source, track.tid, number)};
     if (sequence->is_first)
@@ -240,7 +240,7 @@ static pfl_error *put_event(struct sequence *sequence, struct metrics_row metric
 
 pfl_error *perfetto_put_samples(struct perfetto *perfetto, const struct pfl_sampled *sampled)
 {
-    const struct pfl_batch *metrics = &perfetto->exporting->source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = perfetto->exporting->source->held.of[TABLE_metrics];
     uint32_t sequences = perfetto->sequences;
     for (size_t i = 0; i < metrics->rows; i++) {
         struct sequence sequence = {perfetto, sampled, .is_first = perfetto->sequences == sequences};

@@ -146,7 +146,7 @@ static pfl_error *add_samples_of(struct pprof *pprof, const struct pfl_sampled *
         SCOPED_MAP(known);
         struct cost cost = {0};
         TRY(pfl_intern(&pprof->strings,
-                       pfl_dict_str(&source->names, tracks_get(&source->held.of[TABLE_tracks], track).name),
+                       pfl_dict_str(&source->names, tracks_get(source->held.of[TABLE_tracks], track).name),
                        &cost.thread));
         for (size_t i = 0; i < sampled->tracks[track].count; i++) {
             const struct samples_row *row = &sampled->tracks[track].at[i];
@@ -188,7 +188,7 @@ static pfl_error *add_samples(struct pfl_exporting *exporting)
         TRY(pfl_tree_append(&pprof->tree, parent, first_location + row->frame));
     }
     TRY(pfl_tree_append(&pprof->tree, PFL_ROOT_NODE, pprof->locations));
-    const struct pfl_batch *metrics = &exporting->source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = exporting->source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++)
         if (pfl_str_is(metrics_get(metrics, i).table, "samples"))
             TRY(add_samples_of(pprof, &sampled, metrics_get(metrics, i), first_node));
@@ -198,7 +198,7 @@ static pfl_error *add_samples(struct pfl_exporting *exporting)
 // Regions come as their call tree, and files, events and tasks as stacks of one frame.
 static pfl_error *add_computed(struct pprof *pprof, const struct pfl_table_set *tables)
 {
-    const struct pfl_batch *tree = &tables->of[TABLE_call_tree], *profile = &tables->of[TABLE_profile];
+    const struct pfl_batch *tree = tables->of[TABLE_call_tree], *profile = tables->of[TABLE_profile];
     SCOPED_VEC VEC(uint32_t) path = {0};
     for (size_t i = 0; i < (tree->rows ? tree->rows : profile->rows); i++) {
         struct profile_row flat = tree->rows ? (struct profile_row){0} : profile_get(profile, i);

@@ -4,8 +4,8 @@ pfl_error *pfl_sampled_init(struct pfl_sampled *sampled, struct pfl_exporting *e
 {
     const struct pfl_source *source = exporting->source;
     *sampled = (struct pfl_sampled){exporting, pfl_batch_of(TABLE_frames, source->number, &source->names)};
-    TRY(ALLOCATE(sampled->tracks, source->held.of[TABLE_tracks].rows));
-    sampled->track_count = source->held.of[TABLE_tracks].rows;
+    TRY(ALLOCATE(sampled->tracks, source->held.of[TABLE_tracks]->rows));
+    sampled->track_count = source->held.of[TABLE_tracks]->rows;
     return NULL;
 }
 

@@ -30,7 +30,7 @@ bool pfl_adds_track(const struct pfl_source *source, const struct pfl_filter *fi
         return true;
     if (!filter->tracks)
         return false;
-    for (size_t i = 0; i < source->held.of[TABLE_tracks].rows; i++)
+    for (size_t i = 0; i < source->held.of[TABLE_tracks]->rows; i++)
         if (filter->tracks[i] && !source->tracks_aside[i])
             return false;
     return true;
@@ -40,12 +40,12 @@ pfl_error *pfl_source_note(struct pfl_source *source, const char *key, struct pf
 {
     if (!value.size)
         return NULL;
-    return metadata_add(&source->held.of[TABLE_metadata], (struct metadata_row){pfl_cstr(key), value});
+    return metadata_add(source->held.of[TABLE_metadata], (struct metadata_row){pfl_cstr(key), value});
 }
 
 struct pfl_str pfl_source_noted(const struct pfl_source *source, const char *key)
 {
-    const struct pfl_batch *metadata = &source->held.of[TABLE_metadata];
+    const struct pfl_batch *metadata = source->held.of[TABLE_metadata];
     for (size_t i = 0; i < metadata->rows; i++)
         if (pfl_str_is(metadata_get(metadata, i).key, key))
             return metadata_get(metadata, i).value;
@@ -54,7 +54,7 @@ struct pfl_str pfl_source_noted(const struct pfl_source *source, const char *key
 
 struct metrics_row pfl_source_metric(const struct pfl_source *source, pfl_name metric)
 {
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     for (size_t i = 0; metric != PFL_NONE && i < metrics->rows; i++)
         if (pfl_str_order(metrics_get(metrics, i).metric, pfl_dict_str(&source->names, metric)) == 0)
             return metrics_get(metrics, i);
@@ -63,7 +63,7 @@ struct metrics_row pfl_source_metric(const struct pfl_source *source, pfl_name m
 
 void pfl_put_track(struct pfl_buffer *out, const struct pfl_source *source, uint32_t track)
 {
-    struct tracks_row row = tracks_get(&source->held.of[TABLE_tracks], track);
+    struct tracks_row row = tracks_get(source->held.of[TABLE_tracks], track);
     const char *name = pfl_dict_cstr(&source->names, row.name);
     if (row.rank != PFL_NULL_I64) {
         pfl_putf(out, "rank %" PRId64, row.rank);

@@ -167,6 +167,12 @@ struct pfl_reader {
     bool is_export;
     /** Its files are other profilers' profiles, of which a report adds several up. It must use pfl_loaded_open(). */
     bool reads_profiles;
+    /** Its profiles of one metric may be of kinds that do not compare, as Go's mutex and block profiles are. */
+    bool has_profile_kinds;
+    /** Its recordings have samples of the kernel, unless their metadata has `user_space_only`. */
+    bool samples_kernel;
+    /** Each rank of an MPI job may write one into a folder, which then also holds those of earlier jobs. */
+    bool is_written_by_ranks;
     /** `open` gets the file with any wrapper still on, and reads it with pfl_load_unwrapped() (base/codec.h). */
     bool loads_whole;
     /** The format of fuller recordings of the same run. A search leaves out its files in a folder that has one. */

@@ -15,7 +15,7 @@ static bool is_same_frame(struct frames_row a, struct frames_row b)
 
 pfl_error *pfl_add_frame(struct pfl_stack_builder *builder, struct frames_row frame, uint32_t *out)
 {
-    struct pfl_batch *frames = &builder->source->held.of[TABLE_frames];
+    struct pfl_batch *frames = builder->source->held.of[TABLE_frames];
     uint64_t hash = pfl_hash((uint64_t)frame.function << 32 | frame.line, frame.address);
     hash = pfl_hash(pfl_hash(hash, (uint64_t)frame.module << 32 | frame.file), frame.inline_depth);
     uint32_t turn = 0; // Frames of one hash are told apart by the order in which they came.
@@ -30,7 +30,7 @@ pfl_error *pfl_add_frame(struct pfl_stack_builder *builder, struct frames_row fr
 // Stack N is node N + 1, so PFL_NONE wraps round to the tree's root. A label's lowest bit marks a truncated root.
 pfl_error *pfl_push_frame(struct pfl_stack_builder *builder, uint32_t frame, uint32_t *stack)
 {
-    struct pfl_batch *stacks = &builder->source->held.of[TABLE_stacks];
+    struct pfl_batch *stacks = builder->source->held.of[TABLE_stacks];
     bool truncated = *stack == PFL_LOST_CALLERS;
     uint32_t parent = truncated ? PFL_NONE : *stack, node;
     TRY(pfl_tree_child(&builder->stacks, parent + 1, frame << 1 | truncated, &node));

@@ -2,7 +2,7 @@
 
 pfl_error *pfl_add_track(struct pfl_source *source, struct tracks_row track, uint32_t *out)
 {
-    struct pfl_batch *tracks = &source->held.of[TABLE_tracks];
+    struct pfl_batch *tracks = source->held.of[TABLE_tracks];
     track.track = (uint32_t)tracks->rows;
     if (out)
         *out = track.track;
@@ -13,7 +13,7 @@ pfl_error *pfl_add_metric(struct pfl_source *source, pfl_name name, const char *
 {
     struct metrics_row row = {pfl_dict_str(&source->names, name), pfl_cstr(unit), pfl_cstr(pfl_schemas[table].name),
                               scale};
-    return metrics_add(&source->held.of[TABLE_metrics], row);
+    return metrics_add(source->held.of[TABLE_metrics], row);
 }
 
 static const char *const kind_names[] = {
@@ -26,7 +26,7 @@ pfl_error *pfl_add_profile_metric(struct pfl_source *source, pfl_name name, cons
 {
     struct metrics_row row = {pfl_dict_str(&source->names, name), pfl_cstr(unit), pfl_cstr("samples"), 1,
                               .kind = pfl_cstr(kind_names[kind])};
-    return metrics_add(&source->held.of[TABLE_metrics], row);
+    return metrics_add(source->held.of[TABLE_metrics], row);
 }
 
 enum pfl_metric_kind pfl_metric_kind(struct metrics_row metric)

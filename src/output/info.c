@@ -8,7 +8,7 @@ enum { MOST_METRICS = 12, WIDEST_KEY = 40 };
 
 static void put_metadata(const struct pfl_table_set *tables, struct pfl_buffer *text, struct pfl_page *page)
 {
-    const struct pfl_batch *metadata = &tables->of[TABLE_metadata], *metrics = &tables->of[TABLE_metrics];
+    const struct pfl_batch *metadata = tables->of[TABLE_metadata], *metrics = tables->of[TABLE_metrics];
     size_t width = strlen("metrics");
     for (size_t i = 0; i < metadata->rows; i++) {
         size_t key_width = pfl_text_width(metadata_get(metadata, i).key);
@@ -47,15 +47,15 @@ static pfl_error *put_contents(const struct pfl_batch *contents, struct pfl_buff
 
 pfl_error *pfl_write_info(const struct pfl_table_set *tables, struct pfl_page *page)
 {
-    struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
+    struct sources_row source = sources_get(tables->of[TABLE_sources], 0);
     SCOPED_BUFFER(text);
     pfl_buffer_set(&text, "%.*s%s%.*s", STR_ARGS(source.format), source.version.at ? " " : "",
                    STR_ARGS(source.version));
     pfl_page_title(page, source.path, source.format.at ? pfl_buffer_str(&text) : pfl_cstr("not a recording"));
     put_metadata(tables, &text, page);
-    TRY(put_contents(&tables->of[TABLE_contents], &text, page));
+    TRY(put_contents(tables->of[TABLE_contents], &text, page));
 
-    const struct pfl_batch *diagnostics = &tables->of[TABLE_diagnostics];
+    const struct pfl_batch *diagnostics = tables->of[TABLE_diagnostics];
     pfl_page_gap(page);
     if (!diagnostics->rows)
         pfl_page_sentence(page, pfl_cstr("Nothing was lost."));

@@ -5,7 +5,7 @@
 pfl_error *pfl_rescan_open(const struct pfl_pages *pages, const struct pfl_table_set *tables, struct pfl_rescan *out)
 {
     struct pfl_opened *opened;
-    TRY(pfl_source_acquire(pages->trace, pages->job, tables->of[TABLE_sources].source, &opened));
+    TRY(pfl_source_acquire(pages->trace, pages->job, tables->of[TABLE_sources]->source, &opened));
     *out = (struct pfl_rescan){pages->trace, pages->job, opened, pfl_worker_count(opened, pages->job)};
     return NULL;
 }

@@ -383,7 +383,7 @@ struct listing {
 static pfl_error *next_listed(void *context, const struct pfl_batch **out)
 {
     struct listing *listing = context;
-    *out = listing->next < listing->count ? &listing->sources[listing->next++].of[listing->table] : NULL;
+    *out = listing->next < listing->count ? listing->sources[listing->next++].of[listing->table] : NULL;
     return NULL;
 }
 

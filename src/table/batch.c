@@ -1,7 +1,5 @@
 #include "table/batch.h"
 
-#include "table/packed.h"
-
 enum { NARROW_COLUMNS = 32, FIRST_ROWS = 16, FEWEST_BATCH_ROWS = 64, CACHE_LINE = 64 };
 
 /** The columns of every batch that has no memory yet. Never written. */
@@ -193,32 +191,4 @@ pfl_error *pfl_batch_append(struct pfl_batch *batch, const struct pfl_batch *fro
         batch->rows += count;
     }
     return NULL;
-}
-
-pfl_error *pfl_table_set_init(struct pfl_table_set *tables, uint32_t source, const struct pfl_dict *names)
-{
-    tables->of = malloc(pfl_table_count * sizeof *tables->of);
-    if (!tables->of)
-        return pfl_no_memory();
-    // Member by member: a copy of pfl_batch_of() goes through the stack, and is many times slower.
-    struct pfl_batch *batches = memset(tables->of, 0, pfl_table_count * sizeof *batches);
-    for (size_t table = 0, count = pfl_table_count; table < count; table++) {
-        batches[table].schema = &pfl_schemas[table];
-        batches[table].source = source;
-        batches[table].names = names;
-        batches[table].columns = (void **)no_columns;
-    }
-    return NULL;
-}
-
-void pfl_table_set_clear(struct pfl_table_set *tables)
-{
-    for (pfl_table table = 0; tables->of && table < pfl_table_count; table++)
-        pfl_batch_free(&tables->of[table]);
-}
-
-void pfl_table_set_free(struct pfl_table_set *tables)
-{
-    pfl_table_set_clear(tables);
-    free(TAKE(tables->of));
 }

@@ -31,6 +31,8 @@ struct pfl_batch {
 struct pfl_batch pfl_batch_of(pfl_table table, uint32_t source, const struct pfl_dict *names);
 void pfl_batch_free(struct pfl_batch *batch);
 void pfl_batch_clear(struct pfl_batch *batch);
+/** Gives back the spare room of a small batch, if that can be done. The rows may move. */
+void pfl_batch_trim(struct pfl_batch *batch);
 size_t pfl_cell_size(const struct pfl_schema *schema, unsigned column);
 
 /** Hands the rows so far to `drain`, if there is one. */
@@ -121,10 +123,16 @@ static inline struct pfl_str pfl_batch_text(const struct pfl_batch *batch, struc
 
 /** All the tables of one source, whole. Those with no NAME column do not depend on the source staying open. */
 struct pfl_table_set {
-    struct pfl_batch *of; /**< By table. */
+    struct pfl_batch **of; /**< By table. */
 };
 
 MUST_USE pfl_error *pfl_table_set_init(struct pfl_table_set *tables, uint32_t source, const struct pfl_dict *names);
+/**
+ * For keeping very many sets: frees the room of the tables without rows, which is many times that of a small file's
+ * rows. Those tables are then shared and must not be changed. The others may move.
+ */
+MUST_USE pfl_error *pfl_table_set_pack(struct pfl_table_set *tables);
+void pfl_table_set_renumber(struct pfl_table_set *tables, uint32_t source);
 /** Leaves them empty and ready for use. */
 void pfl_table_set_clear(struct pfl_table_set *tables);
 /** Accepts a zeroed one, and leaves it so. */

@@ -44,9 +44,9 @@ static void check_scan(struct pfl_source *source, const struct pfl_filter *filte
     assert_ok(pfl_table_set_init(&rows, 0, &source->names));
     struct pfl_request request = {0};
     struct pfl_scan scan = {source, NULL, &request, filter};
-    struct pfl_batch *samples = scan.tables[TABLE_samples] = &rows.of[TABLE_samples];
-    struct pfl_batch *slices = scan.tables[TABLE_slices] = &rows.of[TABLE_slices];
-    struct pfl_batch *paths = scan.tables[TABLE_call_paths] = &rows.of[TABLE_call_paths];
+    struct pfl_batch *samples = scan.tables[TABLE_samples] = rows.of[TABLE_samples];
+    struct pfl_batch *slices = scan.tables[TABLE_slices] = rows.of[TABLE_slices];
+    struct pfl_batch *paths = scan.tables[TABLE_call_paths] = rows.of[TABLE_call_paths];
     void *cursor = NULL;
     assert_ok(pfl_loaded_begin(&scan, track, &cursor));
     for (struct pfl_progress progress = {0}; cursor && !progress.done;)

@@ -74,7 +74,7 @@ static pfl_error *list_compilation(struct chrome_trace *trace)
         return NULL;
     trace->is_of_llvm = true;
     pfl_tables_add(&trace->source->fills, TABLE_compilations);
-    return compilations_add(&trace->source->held.of[TABLE_compilations], row);
+    return compilations_add(trace->source->held.of[TABLE_compilations], row);
 }
 
 // PyTorch draws the whole recording as a slice of a process "Spans".

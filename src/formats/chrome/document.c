@@ -153,7 +153,7 @@ static pfl_error *read_object(struct document *document)
         const char *name = pfl_buffer_cstr(&key);
         struct pfl_str value;
         if (!has_events && strcmp(name, "ph") == 0) {
-            pfl_batch_clear(&trace->source->held.of[TABLE_metadata]);
+            pfl_batch_clear(trace->source->held.of[TABLE_metadata]);
             return chrome_read_events(trace, document->job, false, &start);
         }
         if (strcmp(name, "traceEvents") == 0) {

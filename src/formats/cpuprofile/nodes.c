@@ -249,10 +249,10 @@ pfl_error *v8_next_stack(struct v8_nodes *nodes, struct v8_node *node, uint32_t 
     if (node->stack == PFL_NONE) {
         TRY(pfl_intern(&source->names, pfl_cstr("[no stack]"), &frame.function));
     } else {
-        struct stacks_row row = stacks_get(&source->held.of[TABLE_stacks], node->stack);
+        struct stacks_row row = stacks_get(source->held.of[TABLE_stacks], node->stack);
         const struct v8_line *lines = nodes->lines.at + node->first_line;
         uint64_t tick = node->samples++ * STRIDE % lines[node->line_count - 1].ticks;
-        frame = frames_get(&source->held.of[TABLE_frames], row.frame);
+        frame = frames_get(source->held.of[TABLE_frames], row.frame);
         frame.line = lines[FIRST_WITHOUT(i, 0, node->line_count, lines[i].ticks <= tick)].line;
         *out = row.parent;
     }

@@ -160,7 +160,7 @@ static pfl_error *add_frame(struct pfl_stack_builder *builder, struct cube_regio
     frame.file = region->file;
     frame.line = region->line ? region->line : PFL_NONE;
     TRY(pfl_add_frame(builder, frame, &region->frame));
-    struct pfl_batch *regions = &builder->source->held.of[TABLE_cube_regions];
+    struct pfl_batch *regions = builder->source->held.of[TABLE_cube_regions];
     if (region->frame < regions->rows)
         return NULL;
     return cube_regions_add(regions, (struct cube_regions_row){region->frame, region->name, region->mangled_name,
@@ -210,7 +210,7 @@ static pfl_error *list_tracks(struct cube_profile *profile, bool uses_mpi)
         TRY(pfl_add_track(source, track, NULL));
         group->first_track = MIN(group->first_track, i);
         TRY(cube_locations_add(
-            &source->held.of[TABLE_cube_locations],
+            source->held.of[TABLE_cube_locations],
             (struct cube_locations_row){i, location->kind ? location->kind : thread, group->first_track, group->node}));
     }
     return NULL;

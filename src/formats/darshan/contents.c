@@ -38,7 +38,7 @@ static pfl_error *list_module(struct pfl_source *source, struct darshan_part *pa
     part->region.size = readable ? part->region.size : 0;
     if (part->region.size)
         pfl_tables_join(&source->fills, darshan_tables_of(module));
-    return io_modules_add(&source->held.of[TABLE_io_modules],
+    return io_modules_add(source->held.of[TABLE_io_modules],
                           (struct io_modules_row){pfl_cstr(module ? module->name : NULL), slot, part->version,
                                                   (int64_t)part->stored_size, part->partial,
                                                   pfl_cstr(readable ? pfl_schemas[*module->table].name : NULL)});

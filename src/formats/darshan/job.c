@@ -59,14 +59,14 @@ static pfl_error *list_mounts(struct pfl_source *source, struct pfl_str text)
         struct mounts_row row;
         TRY(pfl_intern(&source->names, mounts.at[i].point, &row.mount));
         TRY(pfl_intern(&source->names, mounts.at[i].type, &row.fs_type));
-        TRY(mounts_add(&source->held.of[TABLE_mounts], row));
+        TRY(mounts_add(source->held.of[TABLE_mounts], row));
     }
     return NULL;
 }
 
 static pfl_error *note_job(struct pfl_source *source, const struct io_logs_row *job)
 {
-    struct pfl_batch *metadata = &source->held.of[TABLE_metadata];
+    struct pfl_batch *metadata = source->held.of[TABLE_metadata];
     const struct {
         const char *key;
         int64_t value;
@@ -144,7 +144,7 @@ pfl_error *darshan_read_job(struct pfl_source *source, const struct pfl_job *job
     struct pfl_str text = take_padded(&in, cursor_left(&in));
     row.exe = take_until(&text, '\n');
     TRY(pfl_intern(&source->names, row.version, &source->version));
-    TRY(io_logs_add(&source->held.of[TABLE_io_logs], row));
+    TRY(io_logs_add(source->held.of[TABLE_io_logs], row));
     TRY(note_job(source, &row));
     return list_mounts(source, text);
 }

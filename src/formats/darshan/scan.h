@@ -79,7 +79,7 @@ static inline bool darshan_keeps(const struct darshan_scan *scan, int64_t rank, 
 
 static inline struct mounts_row darshan_find_mount(struct darshan_scan *scan, struct pfl_str name)
 {
-    return darshan_mount_of(&scan->mounts, &scan->scan->source->held.of[TABLE_mounts], name);
+    return darshan_mount_of(&scan->mounts, scan->scan->source->held.of[TABLE_mounts], name);
 }
 
 /** Whether `in` is shorter than `size`, which is then what the sink needs. */

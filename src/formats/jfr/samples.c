@@ -44,12 +44,12 @@ static pfl_error *add_thread(struct jfr_recording *recording, const struct jfr_c
     uint32_t tid = is_virtual ? 0 : (uint32_t)thread.values.of[THREAD_OS_ID];
     uint64_t java_id = is_virtual ? UINT64_MAX : thread.values.of[THREAD_JAVA_ID];
     *out = pfl_map_get(&recording->tracks, tid, java_id);
-    int64_t pid = *out == PFL_NONE ? PFL_NULL_I64 : tracks_get(&source->held.of[TABLE_tracks], *out).pid;
+    int64_t pid = *out == PFL_NONE ? PFL_NULL_I64 : tracks_get(source->held.of[TABLE_tracks], *out).pid;
     if (*out == PFL_NONE || (pid != PFL_NULL_I64 && pid != recording->pid)) {
         TRY(pfl_add_track(source, pfl_blank_track(), out));
         TRY(pfl_map_put(&recording->tracks, tid, java_id, *out));
     }
-    struct tracks_arrays tracks = tracks_of(&source->held.of[TABLE_tracks]);
+    struct tracks_arrays tracks = tracks_of(source->held.of[TABLE_tracks]);
     tracks.tid[*out] = tid ? tid : PFL_NULL_I64;
     tracks.pid[*out] = recording->pid;
     tracks.process[*out] = recording->process;

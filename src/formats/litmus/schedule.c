@@ -52,7 +52,7 @@ static uint32_t run_of(const char *path, struct pfl_str head, struct pfl_buffer 
 
 static pfl_error *list_tracks(struct pfl_source *source, struct st_schedule *schedule)
 {
-    struct pfl_batch *tracks = &source->held.of[TABLE_tracks];
+    struct pfl_batch *tracks = source->held.of[TABLE_tracks];
     int64_t cpus = 0;
     for (unsigned cpu = 0; cpu < ST_CPUS; cpu++) {
         if (!schedule->has_cpu[cpu])

@@ -41,7 +41,7 @@ pfl_error *otf2_list_metrics(struct otf2_archive *archive)
     }
     // Samples whose generator is not defined count 1 each, as "samples".
     TRY(pfl_intern(names, pfl_cstr("samples"), &archive->other_samples));
-    if (archive->source->held.of[TABLE_stacks].rows)
+    if (archive->source->held.of[TABLE_stacks]->rows)
         TRY(add_metric(archive, &listed, archive->other_samples, "events", TABLE_samples, 1));
     pfl_name time;
     TRY(pfl_intern(names, pfl_cstr("time"), &time));

@@ -174,7 +174,7 @@ uint32_t otf2_own_rank(const struct otf2_archive *archive, uint32_t track, uint6
     if (!found || found->id != OTF2_DEF_COMM)
         return PFL_NONE;
     const struct otf2_definition *group = otf2_find(archive, OTF2_GROUP, found->field[OTF2_FIELD(COMM, group)]);
-    const int64_t *ranks = tracks_of(&archive->source->held.of[TABLE_tracks]).rank;
+    const int64_t *ranks = tracks_of(archive->source->held.of[TABLE_tracks]).rank;
     for (uint64_t i = 0; group && ranks[track] != PFL_NULL_I64 && i < member_count(group); i++) {
         uint32_t rank = (uint32_t)(((uint64_t)ranks[track] + i) % member_count(group));
         uint32_t member = track_of_rank(archive, group, rank, track);

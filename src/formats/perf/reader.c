@@ -38,7 +38,7 @@ static pfl_error *list_tracks(struct perf_recording *recording)
             TRY(pfl_intern(&source->names, pfl_cstr("swapper"), &threads[track].name));
     for (uint32_t track = 0; track < recording->history.threads.count; track++) {
         const struct perf_thread *thread = &threads[track];
-        TRY(tracks_add(&source->held.of[TABLE_tracks],
+        TRY(tracks_add(source->held.of[TABLE_tracks],
                        (struct tracks_row){.track = track,
                                            .name = thread->name,
                                            .pid = id_or_null(thread->pid),
@@ -57,8 +57,8 @@ static pfl_error *note_lifetime(const struct perf_recording *recording)
 {
     struct pfl_source *source = recording->source;
     int64_t last_exit = 0;
-    for (size_t i = 0; i < source->held.of[TABLE_tracks].rows; i++) {
-        struct tracks_row track = tracks_get(&source->held.of[TABLE_tracks], i);
+    for (size_t i = 0; i < source->held.of[TABLE_tracks]->rows; i++) {
+        struct tracks_row track = tracks_get(source->held.of[TABLE_tracks], i);
         last_exit = track.pid == track.tid ? MAX(last_exit, track.end) : last_exit;
     }
     SCOPED_BUFFER(text);
@@ -87,14 +87,14 @@ static pfl_error *list_wall(struct perf_recording *recording)
     source->wall_parts[0] = on_cpu;
     source->wall_parts[1] = off_cpu;
     TRY(pfl_intern(&source->names, pfl_cstr("wall"), &source->wall));
-    return metrics_add(&source->held.of[TABLE_metrics],
+    return metrics_add(source->held.of[TABLE_metrics],
                        (struct metrics_row){pfl_cstr("wall"), pfl_cstr("ns"), pfl_cstr("profile"), 1});
 }
 
 static pfl_error *list_metrics(struct perf_recording *recording)
 {
     const struct simpleperf *simpleperf = &recording->simpleperf;
-    struct pfl_batch *metrics = &recording->source->held.of[TABLE_metrics];
+    struct pfl_batch *metrics = recording->source->held.of[TABLE_metrics];
     TRY(perf_events_name(&recording->events, simpleperf->is_recorder, &recording->source->names));
     if (!simpleperf->is_recorder)
         TRY(perf_join_hybrid_events(recording));
@@ -147,7 +147,7 @@ static pfl_error *open_recording(struct pfl_source *source, const struct pfl_job
     if (!recording->switches.spans.count)
         pfl_tables_remove(&source->fills, TABLE_thread_spans);
     TRY(list_tracks(recording));
-    source->is_one_rank = recording->rank != PFL_NULL_I64 && source->held.of[TABLE_tracks].rows;
+    source->is_one_rank = recording->rank != PFL_NULL_I64 && source->held.of[TABLE_tracks]->rows;
     if (source->is_one_rank && recording->start_unix_ns)
         TRY(note_lifetime(recording));
     TRY(list_metrics(recording));
@@ -204,6 +204,8 @@ const struct pfl_reader pfl_perf_reader = {
     .options = {"For perf and simpleperf", own_options},
     .alias = "simpleperf",
     .usual_name = "perf[.-]*data",
+    .samples_kernel = true,
+    .is_written_by_ranks = true,
     .scanned = PFL_LIST(&TABLE_samples, &TABLE_stacks, &TABLE_frames, &TABLE_binaries, &TABLE_markers, &TABLE_slices,
                         &TABLE_counters, &TABLE_thread_spans),
     .probe = probe,

@@ -117,7 +117,7 @@ static pfl_error *find_symbols(struct pprof_profile *profile, const uint8_t *use
 {
     struct pfl_source *source = profile->source;
     struct pfl_buffer *build_id = &profile->naming->text;
-    struct pfl_batch *binaries = &source->held.of[TABLE_binaries];
+    struct pfl_batch *binaries = source->held.of[TABLE_binaries];
     struct binaries_row row = {(uint32_t)binaries->rows, mapping->module, mapping->path, .base = PFL_NULL_U64};
     TRY(pprof_text(profile, user, mapping->fields[MAPPING_BUILD_ID], &row.build_id));
     put_build_id(build_id, row.build_id);
@@ -201,7 +201,7 @@ pfl_error *pprof_place(struct pprof_profile *profile, uint32_t location)
     }
     TRY(list_rows(profile, profile->locations.list.at[location]));
     const struct pprof_naming *naming = profile->naming;
-    struct pfl_batch *frames = &profile->source->held.of[TABLE_frames];
+    struct pfl_batch *frames = profile->source->held.of[TABLE_frames];
     struct pprof_location place = {(uint32_t)frames->rows,
                                    profile->source->settings->options.no_inline ? 1 : (uint32_t)naming->rows.count};
     for (uint32_t depth = 0; depth < place.count; depth++) {

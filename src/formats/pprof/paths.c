@@ -71,7 +71,7 @@ pfl_error *pprof_prepare_path(const struct pprof_known_paths *known, struct ppro
 static pfl_error *add_stack(struct pprof_profile *profile, const uint8_t *sample, struct pfl_wire in, uint32_t *stack)
 {
     const char *path = profile->source->input.path;
-    struct pfl_batch *rows = &profile->source->held.of[TABLE_stacks];
+    struct pfl_batch *rows = profile->source->held.of[TABLE_stacks];
     uint64_t id = 0;
     if (!pfl_wire_number(&in, &id))
         return pfl_corrupt(path, pprof_offset(profile, sample), "a sample has a location whose id is too long");
@@ -95,8 +95,7 @@ static pfl_error *add_stack(struct pprof_profile *profile, const uint8_t *sample
 
 static pfl_error *find_no_stack(struct pprof_profile *profile, struct pprof_known_paths *known, uint32_t *out)
 {
-    struct pfl_batch *frames = &profile->source->held.of[TABLE_frames],
-                     *stacks = &profile->source->held.of[TABLE_stacks];
+    struct pfl_batch *frames = profile->source->held.of[TABLE_frames], *stacks = profile->source->held.of[TABLE_stacks];
     if (!known->empty) {
         struct frames_row frame = pfl_frame_of(0);
         frame.frame = (uint32_t)frames->rows;

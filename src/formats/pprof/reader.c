@@ -43,6 +43,7 @@ const struct pfl_reader pfl_pprof_reader = {
     .usual_name = "*.@(pprof|pb.gz)",
     .is_export = true,
     .reads_profiles = true,
+    .has_profile_kinds = true,
     .loads_whole = true,
     .guess = pprof_guess,
     .open = open_profile,

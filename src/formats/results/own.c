@@ -203,7 +203,7 @@ static pfl_error *add_profile(struct pfl_parsed_file *file, const struct line *l
         row.module = pfl_json_next(&cost) ? pfl_json_text(file, cost.value) : (struct pfl_str){0};
         row.self = pfl_json_next(&cost) ? pfl_parsed_number(cost.value) : NAN;
         TRY(isnan(row.self) ? pfl_json_bad_value(file, line->benchmark, costs.value)
-                            : benchmark_profiles_add(&file->source->held.of[TABLE_benchmark_profiles], row));
+                            : benchmark_profiles_add(file->source->held.of[TABLE_benchmark_profiles], row));
     }
     return NULL;
 }

@@ -118,7 +118,7 @@ static pfl_error *list_series(const struct pfl_parsed_file *file)
     for (uint32_t i = 0; i < file->series.count; i++) {
         const struct pfl_parsed_series *series = &file->series.at[i];
         TRY(benchmark_series_add(
-            &file->source->held.of[TABLE_benchmark_series],
+            file->source->held.of[TABLE_benchmark_series],
             (struct benchmark_series_row){pfl_dict_str(names, series->benchmark), pfl_dict_str(names, series->config),
                                           pfl_dict_str(names, series->metric), pfl_dict_str(names, series->unit), i,
                                           series->baseline, series->decides, series->gated, series->higher_is_better,

@@ -133,7 +133,7 @@ static pfl_error *read_events(struct reading *reading)
         TRY(take_event(reading, before, &event));
         uint32_t stack = reading->open.count ? reading->open.at[reading->open.count - 1].stack : PFL_NONE;
         if (reading->profile->measure == MEASURES_TIME) {
-            pfl_name name = frames_of(&loaded->source->held.of[TABLE_frames]).function[event.frame];
+            pfl_name name = frames_of(loaded->source->held.of[TABLE_frames]).function[event.frame];
             TRY(event.opens ? pfl_loaded_enter(loaded, reading->track, llroundl(event.at), name, 0)
                             : pfl_loaded_leave(loaded, reading->track, llroundl(event.at), name));
         } else {

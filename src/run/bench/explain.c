@@ -84,11 +84,11 @@ static pfl_error *read_recording(struct pfl_bench_run *run, unsigned round, stru
         pfl_tables_add(&questions.tables, TABLE_wall_time);
     pfl_error *error = pfl_study_sources(trace, &job, &questions, 0, 1, false, &combining, &answers);
     if (!error)
-        error = answers.sources[0].of[TABLE_wall_time].rows
-                    ? write_wall_time(run, round, &answers.sources[0].of[TABLE_wall_time])
-                    : write_profile(run, round, &answers.sources[0].of[TABLE_profile]);
+        error = answers.sources[0].of[TABLE_wall_time]->rows
+                    ? write_wall_time(run, round, answers.sources[0].of[TABLE_wall_time])
+                    : write_profile(run, round, answers.sources[0].of[TABLE_profile]);
     if (!error)
-        error = tell_warnings(run, &answers.sources[0].of[TABLE_findings], told);
+        error = tell_warnings(run, answers.sources[0].of[TABLE_findings], told);
     pfl_answers_free(&answers);
     pfl_combined_free(&combining);
     pfl_trace_release(trace);

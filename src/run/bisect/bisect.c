@@ -48,7 +48,7 @@ static pfl_error *list_bisection(struct pfl_bisect *bisect)
             found = (struct pfl_judgement){.change = NAN, .low = NAN, .high = NAN};
         if (commit->tried)
             TRY(bisection_add(
-                &bisect->tables.of[TABLE_bisection],
+                bisect->tables.of[TABLE_bisection],
                 (struct bisection_row){pfl_cstr(commit->hash), pfl_cstr(commit->subject), found.change, found.low,
                                        found.high, pfl_cstr(pfl_verdict_name(found.verdict)), commit->culprit,
                                        pfl_cstr(is_judged ? bisect->commits.at[commit->baseline].hash : NULL),

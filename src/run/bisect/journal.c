@@ -103,7 +103,7 @@ static pfl_error *resume(struct pfl_bisect *bisect)
     if (!pfl_str_is(pfl_metadata_value(tables, IDENTITY_KEY), bisect->identity))
         return pfl_fail(PFL_USAGE, path, "give the same commits and commands, or choose another name for --save",
                         "is not the file of this search");
-    const struct pfl_batch *values = &tables->of[TABLE_measurements], *series = &tables->of[TABLE_benchmark_series];
+    const struct pfl_batch *values = tables->of[TABLE_measurements], *series = tables->of[TABLE_benchmark_series];
     for (size_t i = 0; i < values->rows; i++) {
         struct measurements_row row = measurements_get(values, i);
         if (row.series < series->rows)

@@ -234,7 +234,7 @@ static pfl_error *take_causes(struct batch *batch, const struct pfl_bench_cell *
             continue;
         row.benchmark = pfl_cstr(bisect->series.at[series].name);
         row.config = pfl_cstr(bisect->commits.at[batch->commits.of[1]].hash);
-        TRY(causes_add(&bisect->tables.of[TABLE_causes], row));
+        TRY(causes_add(bisect->tables.of[TABLE_causes], row));
     }
     return NULL;
 }
@@ -250,7 +250,7 @@ static pfl_error *profile(struct batch *batch)
                          PFL_TABLE_BITS(&TABLE_causes), &file));
     FOR_EACH_CELL (batch->bench, cell)
         if (cell->baseline && !cell->failed)
-            TRY(take_causes(batch, cell, &file.answers.sources[0].of[TABLE_causes]));
+            TRY(take_causes(batch, cell, file.answers.sources[0].of[TABLE_causes]));
     return NULL;
 }
 

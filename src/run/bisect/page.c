@@ -91,7 +91,7 @@ static void write_item(struct pfl_page *page, const char *label, const char *tex
 
 static void write_cause(const struct pfl_bisect *bisect, const struct pfl_bisect_commit *commit, struct pfl_page *page)
 {
-    const struct pfl_batch *causes = &bisect->tables.of[TABLE_causes];
+    const struct pfl_batch *causes = bisect->tables.of[TABLE_causes];
     bool is_profiled = false;
     // A function is named only if it has the largest difference in the direction of the step.
     for (size_t i = 0; i < causes->rows; i++) {

@@ -48,7 +48,7 @@ static pfl_error *take_binaries(void *context, unsigned worker, const struct pfl
 
 static pfl_error *keep_all(struct keeping *keeping, struct pfl_opened *opened, const struct pfl_job *job)
 {
-    const struct pfl_batch *tracks = &opened->source->held.of[TABLE_tracks];
+    const struct pfl_batch *tracks = opened->source->held.of[TABLE_tracks];
     keeping->origin_unix_ns = opened->source->origin_unix_ns;
     for (size_t i = 0; i < tracks->rows && keeping->origin_unix_ns != PFL_NULL_I64; i++) {
         struct tracks_row track = tracks_get(tracks, i);

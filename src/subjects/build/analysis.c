@@ -139,7 +139,7 @@ static pfl_error *finish(void *state)
     const struct pfl_study *study = analysis->study;
     for (size_t i = 0; pfl_study_wants(study, TABLE_compared_costs) && i < analysis->costs.rows.count; i++) {
         struct pfl_tally_row row = analysis->costs.rows.at[i];
-        TRY(compared_costs_add(&study->out->of[TABLE_compared_costs],
+        TRY(compared_costs_add(study->out->of[TABLE_compared_costs],
                                (struct compared_costs_row){pfl_cstr("compile_time"),
                                                            pfl_dict_str(&study->source->names, row.name),
                                                            (double)row.part, true}));
@@ -170,9 +170,9 @@ static pfl_error *conclude(void *combined, struct pfl_table_set *out)
     pfl_tally_sort(&build->costs, &build->names);
     for (size_t i = 0; i < build->costs.rows.count; i++) {
         struct pfl_tally_row row = build->costs.rows.at[i];
-        TRY(build_costs_add(&out->of[TABLE_build_costs], (struct build_costs_row){pfl_cstr(kind_names[row.kind]),
-                                                                                  pfl_dict_str(&build->names, row.name),
-                                                                                  row.count, row.duration, row.part}));
+        TRY(build_costs_add(out->of[TABLE_build_costs], (struct build_costs_row){pfl_cstr(kind_names[row.kind]),
+                                                                                 pfl_dict_str(&build->names, row.name),
+                                                                                 row.count, row.duration, row.part}));
     }
     return NULL;
 }

@@ -48,7 +48,7 @@ static void put_headline(const struct pfl_batch *costs, int64_t whole, struct pf
 static void put_costs(const struct pfl_pages *pages, const char *kind, const char *title, int64_t whole,
                       struct pfl_page *page)
 {
-    const struct pfl_batch *costs = &pages->combined->of[TABLE_build_costs];
+    const struct pfl_batch *costs = pages->combined->of[TABLE_build_costs];
     SCOPED_GRID(grid);
     grid.fitted = grid.distinct = true;
     static const char *const headings[] = {"total", "self", "time", "count"};
@@ -76,10 +76,10 @@ static pfl_error *put_compilations(const struct pfl_pages *pages, int64_t whole,
 {
     SCOPED_VEC VEC(struct compilation) list = {0};
     for (size_t i = 0; i < pages->count; i++) {
-        const struct pfl_batch *tables = pages->sources[i]->of;
-        if (tables[TABLE_summary].rows)
-            TRY(VEC_PUSH(&list, (struct compilation){sources_get(&tables[TABLE_sources], 0).path,
-                                                     summary_get(&tables[TABLE_summary], 0).total}));
+        struct pfl_batch *const *tables = pages->sources[i]->of;
+        if (tables[TABLE_summary]->rows)
+            TRY(VEC_PUSH(&list, (struct compilation){sources_get(tables[TABLE_sources], 0).path,
+                                                     summary_get(tables[TABLE_summary], 0).total}));
     }
     VEC_SORT(&list, longest_first);
     SCOPED_GRID(grid);
@@ -105,10 +105,10 @@ pfl_error *build_write_pages(const struct pfl_pages *pages, struct pfl_page *pag
     own.combined = NULL;
     if (!pages->combined || pfl_shows_details(pages))
         return pfl_write_profile_pages(&own, page);
-    const struct pfl_batch *costs = &pages->combined->of[TABLE_build_costs];
+    const struct pfl_batch *costs = pages->combined->of[TABLE_build_costs];
     int64_t whole = self_of_kind(costs, NULL);
     pfl_page_title(page,
-                   pages->count == 1 ? sources_get(&pages->sources[0]->of[TABLE_sources], 0).path
+                   pages->count == 1 ? sources_get(pages->sources[0]->of[TABLE_sources], 0).path
                                      : pfl_cstr(pfl_page_format(page, "%s compilations",
                                                                 pfl_human_count((int64_t)pages->count).text)),
                    pfl_cstr(pfl_page_format(page, "%s in the compiler", pfl_human_time(whole).text)));

@@ -87,7 +87,7 @@ static pfl_error *list_kernels(struct analysis *analysis, const struct gpu_host 
     pfl_tally_sort(&kernels, names);
     for (size_t i = 0; i < pfl_rows_to_list(analysis->study, kernels.rows.count); i++) {
         struct pfl_tally_row row = kernels.rows.at[i];
-        TRY(gpu_kernels_add(&analysis->study->out->of[TABLE_gpu_kernels],
+        TRY(gpu_kernels_add(analysis->study->out->of[TABLE_gpu_kernels],
                             (struct gpu_kernels_row){pfl_dict_str(names, row.name), pfl_cstr(kind_names[row.kind]),
                                                      pfl_dict_str(names, row.other), row.count, row.duration}));
     }
@@ -145,7 +145,7 @@ static pfl_error *examine_devices(struct analysis *analysis, struct gpu_sums *su
         matches &= !meets;
         struct gpu_summary_row row = {analysis->rank, activities[first].device};
         TRY(gpu_examine_device(sums, activities + first, end - first, meets, &row));
-        TRY(gpu_summary_add(&study->out->of[TABLE_gpu_summary], row));
+        TRY(gpu_summary_add(study->out->of[TABLE_gpu_summary], row));
     }
     return NULL;
 }
@@ -153,16 +153,16 @@ static pfl_error *examine_devices(struct analysis *analysis, struct gpu_sums *su
 static pfl_error *list_idle_time(struct analysis *analysis, struct pfl_tally *idle)
 {
     const struct pfl_dict *names = &analysis->study->source->names;
-    struct pfl_batch *out = analysis->study->out->of;
+    struct pfl_batch *const *out = analysis->study->out->of;
     pfl_tally_sort(idle, names);
     pfl_tally_sort(&analysis->run.stalls, names);
     for (size_t i = 0; i < idle->rows.count; i++)
-        TRY(gpu_idle_add(&out[TABLE_gpu_idle],
+        TRY(gpu_idle_add(out[TABLE_gpu_idle],
                          (struct gpu_idle_row){analysis->rank, pfl_dict_str(names, idle->rows.at[i].name),
                                                idle->rows.at[i].duration}));
     for (size_t i = 0; i < analysis->run.stalls.rows.count; i++) {
         struct pfl_tally_row row = analysis->run.stalls.rows.at[i];
-        TRY(gpu_stalls_add(&out[TABLE_gpu_stalls],
+        TRY(gpu_stalls_add(out[TABLE_gpu_stalls],
                            (struct gpu_stalls_row){analysis->rank, pfl_cstr(gpu_stall_names[row.kind]),
                                                    pfl_dict_str(names, row.name), row.duration}));
     }
@@ -180,7 +180,7 @@ static pfl_error *list_steps(const struct analysis *analysis, const struct gpu_h
         if (start >= end)
             continue;
         *count += pfl_share(end - start, step.end - step.start);
-        TRY(gpu_steps_add(&analysis->study->out->of[TABLE_gpu_steps],
+        TRY(gpu_steps_add(analysis->study->out->of[TABLE_gpu_steps],
                           (struct gpu_steps_row){analysis->rank, step.number, start, end - start}));
     }
     return NULL;
@@ -189,7 +189,7 @@ static pfl_error *list_steps(const struct analysis *analysis, const struct gpu_h
 static pfl_error *list_step_time(const struct pfl_study *study, struct pfl_tally *time, double steps)
 {
     const struct pfl_dict *names = &study->source->names;
-    double parts = (steps > 0 ? steps : 1) * (double)study->out->of[TABLE_gpu_summary].rows;
+    double parts = (steps > 0 ? steps : 1) * (double)study->out->of[TABLE_gpu_summary]->rows;
     SCOPED_BUFFER(name);
     pfl_tally_sort(time, names);
     for (size_t i = 0; i < time->rows.count; i++) {
@@ -200,7 +200,7 @@ static pfl_error *list_step_time(const struct pfl_study *study, struct pfl_tally
             pfl_buffer_set(&name, "%s%s", pfl_dict_cstr(names, row.other), row.other ? ": " : "");
             gpu_put_kernel(&name, pfl_dict_cstr(names, row.name));
         }
-        TRY(compared_costs_add(&study->out->of[TABLE_compared_costs],
+        TRY(compared_costs_add(study->out->of[TABLE_compared_costs],
                                (struct compared_costs_row){pfl_cstr(steps > 0 ? "step" : "gpu_span"),
                                                            pfl_buffer_str(&name), (double)row.duration / parts}));
     }
@@ -219,7 +219,7 @@ static pfl_error *finish(void *state)
     struct pfl_study *study = analysis->study;
     if (!analysis->activities.count)
         return NULL;
-    SCOPED(gpu_host_free) struct gpu_host host = {.count = study->source->held.of[TABLE_tracks].rows};
+    SCOPED(gpu_host_free) struct gpu_host host = {.count = study->source->held.of[TABLE_tracks]->rows};
     TRY(ALLOCATE(host.threads, host.count));
     for (size_t i = 0; i < analysis->activities.count; i++)
         if (analysis->activities.at[i].launch_track != PFL_NONE)

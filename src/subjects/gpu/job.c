@@ -81,13 +81,13 @@ static pfl_error *list_waiting(const struct gpu_job *job, struct pfl_table_set *
             sum.exposed += job->runs[end].waits.exposed;
             sum.caused += job->runs[end].waits.caused;
         }
-        TRY(gpu_waits_add(&out->of[TABLE_gpu_waits], sum));
+        TRY(gpu_waits_add(out->of[TABLE_gpu_waits], sum));
     }
     for (size_t i = 0; i < job->delays.rows.count; i++) {
         struct pfl_tally_row row = job->delays.rows.at[i];
         const char *kind = row.kind % 2 ? "[idle]" : "[gpu]";
         pfl_buffer_set(&path, "%s%s%s", kind, row.name ? ";" : "", pfl_dict_cstr(job->names, row.name));
-        TRY(delays_add(&out->of[TABLE_delays],
+        TRY(delays_add(out->of[TABLE_delays],
                        (struct delays_row){PFL_NONE, job->runs[row.kind / 2].origin.rank,
                                            pfl_dict_str(job->names, row.name), row.duration, pfl_buffer_str(&path)}));
     }

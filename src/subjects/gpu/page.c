@@ -38,16 +38,16 @@ static void free_section(struct section *section)
 static pfl_error *add_source(struct section *section, const struct pfl_table_set *tables)
 {
     TRY(VEC_PUSH(&section->sources, tables));
-    for (size_t i = 0; i < tables->of[TABLE_gpu_summary].rows; i++) {
-        struct gpu_summary_row row = gpu_summary_get(&tables->of[TABLE_gpu_summary], i);
+    for (size_t i = 0; i < tables->of[TABLE_gpu_summary]->rows; i++) {
+        struct gpu_summary_row row = gpu_summary_get(tables->of[TABLE_gpu_summary], i);
         TRY(VEC_PUSH(&section->devices, row));
         section->sum.span += row.span;
         section->sum.idle += row.idle;
         section->sum.compute += row.compute;
         section->sum.exposed_communication += row.exposed_communication;
     }
-    for (size_t i = 0; i < tables->of[TABLE_gpu_stalls].rows; i++) {
-        struct gpu_stalls_row row = gpu_stalls_get(&tables->of[TABLE_gpu_stalls], i);
+    for (size_t i = 0; i < tables->of[TABLE_gpu_stalls]->rows; i++) {
+        struct gpu_stalls_row row = gpu_stalls_get(tables->of[TABLE_gpu_stalls], i);
         struct pfl_tally_row stall = {.duration = row.duration};
         while (stall.kind < GPU_STALL_UNKNOWN && !pfl_str_is(row.cause, gpu_stall_names[stall.kind]))
             stall.kind++;
@@ -55,8 +55,8 @@ static pfl_error *add_source(struct section *section, const struct pfl_table_set
         TRY(pfl_intern(&section->names, row.name, &stall.name));
         TRY(pfl_tally_add(&section->stalls, stall));
     }
-    for (size_t i = 0; i < tables->of[TABLE_gpu_kernels].rows; i++) {
-        struct gpu_kernels_row row = gpu_kernels_get(&tables->of[TABLE_gpu_kernels], i);
+    for (size_t i = 0; i < tables->of[TABLE_gpu_kernels]->rows; i++) {
+        struct gpu_kernels_row row = gpu_kernels_get(tables->of[TABLE_gpu_kernels], i);
         struct pfl_tally_row kernel = {.count = row.count, .duration = row.duration};
         TRY(pfl_intern(&section->names, row.name, &kernel.name));
         TRY(pfl_intern(&section->names, row.operator, & kernel.other));
@@ -64,8 +64,8 @@ static pfl_error *add_source(struct section *section, const struct pfl_table_set
     }
     const struct pfl_open_options *options = &section->pages->trace->settings.options;
     bool has_whole_steps = !options->from_ns && !options->to_ns;
-    for (size_t i = 0; has_whole_steps && i < tables->of[TABLE_gpu_steps].rows; i++, section->steps++)
-        section->step_time += gpu_steps_get(&tables->of[TABLE_gpu_steps], i).duration;
+    for (size_t i = 0; has_whole_steps && i < tables->of[TABLE_gpu_steps]->rows; i++, section->steps++)
+        section->step_time += gpu_steps_get(tables->of[TABLE_gpu_steps], i).duration;
     return NULL;
 }
 
@@ -73,8 +73,8 @@ static void put_title(struct section *section)
 {
     int64_t devices = (int64_t)section->devices.count, traces = (int64_t)section->sources.count;
     struct pfl_str model = {0};
-    for (size_t i = 0; i < section->sources.at[0]->of[TABLE_metadata].rows; i++) {
-        struct metadata_row row = metadata_get(&section->sources.at[0]->of[TABLE_metadata], i);
+    for (size_t i = 0; i < section->sources.at[0]->of[TABLE_metadata]->rows; i++) {
+        struct metadata_row row = metadata_get(section->sources.at[0]->of[TABLE_metadata], i);
         model = pfl_str_is(row.key, "gpu") ? row.value : model;
     }
     pfl_buffer_set(&section->text, "%.*s%s%s of GPU time", STR_ARGS(model), model.size ? ", " : "",
@@ -86,11 +86,11 @@ static void put_title(struct section *section)
         pfl_putf(&section->text, ", %s step%s of %s", pfl_human_count(each).text, pfl_plural(each),
                  pfl_human_time(section->step_time / section->steps).text);
     }
-    int64_t ranks = section->job ? (int64_t)section->job->of[TABLE_gpu_waits].rows : 0;
+    int64_t ranks = section->job ? (int64_t)section->job->of[TABLE_gpu_waits]->rows : 0;
     pfl_page_title(section->page,
                    section->job ? pfl_cstr(pfl_page_format(section->page, "%s rank%s", pfl_human_count(ranks).text,
                                                            pfl_plural(ranks)))
-                                : sources_get(&section->sources.at[0]->of[TABLE_sources], 0).path,
+                                : sources_get(section->sources.at[0]->of[TABLE_sources], 0).path,
                    pfl_buffer_str(&section->text));
     pfl_page_fact(section->page, "Idle", pfl_human_percent(section->sum.idle, section->sum.span).text);
     pfl_page_fact(section->page, "Computing", pfl_human_percent(section->sum.compute, section->sum.span).text);
@@ -192,7 +192,7 @@ static const char *name_device(struct section *section, struct gpu_summary_row r
 
 static struct gpu_waits_row waits_of(const struct section *section, int64_t rank)
 {
-    const struct pfl_batch *waits = &section->job->of[TABLE_gpu_waits];
+    const struct pfl_batch *waits = section->job->of[TABLE_gpu_waits];
     return gpu_waits_get(waits, FIRST_WITHOUT(i, 0, waits->rows - 1, gpu_waits_get(waits, i).rank < rank));
 }
 
@@ -335,7 +335,7 @@ static void put_section(struct section *section, const struct pfl_batch *finding
 
 static bool is_of_job(const struct pfl_pages *pages, size_t index)
 {
-    return pages->combined && pages->sources[index]->of[TABLE_gpu_summary].rows &&
+    return pages->combined && pages->sources[index]->of[TABLE_gpu_summary]->rows &&
            pfl_rank_origin_of(pages->sources[index]).size > 1;
 }
 
@@ -349,7 +349,7 @@ static pfl_error *put_host(const struct pfl_pages *pages, size_t index, bool wit
         page->blocks.at[title]->label =
             pfl_cstr(pfl_page_format(page, "%.*s (host)", STR_ARGS(page->blocks.at[title]->label)));
     if (with_findings)
-        pfl_page_findings(page, (struct pfl_finding_list){&host.tables->of[TABLE_findings], MOST_FINDINGS,
+        pfl_page_findings(page, (struct pfl_finding_list){host.tables->of[TABLE_findings], MOST_FINDINGS,
                                                           .find = pfl_find_profile_evidence});
     return pfl_page_costs(&host);
 }
@@ -357,13 +357,13 @@ static pfl_error *put_host(const struct pfl_pages *pages, size_t index, bool wit
 static pfl_error *put_trace(const struct pfl_pages *pages, size_t index, struct pfl_page *page)
 {
     const struct pfl_table_set *tables = pages->sources[index];
-    if (!tables->of[TABLE_gpu_summary].rows || pfl_shows_details(pages) || pages->trace->settings.options.track)
+    if (!tables->of[TABLE_gpu_summary]->rows || pfl_shows_details(pages) || pages->trace->settings.options.track)
         return put_host(pages, index, true, page);
     if (!is_of_job(pages, index)) {
         SCOPED(free_section) struct section section = {pages, page};
         pfl_dict_init(&section.names);
         TRY(add_source(&section, tables));
-        put_section(&section, &tables->of[TABLE_findings]);
+        put_section(&section, tables->of[TABLE_findings]);
     }
     return pfl_wants_pictures(pages, index, page) ? put_host(pages, index, is_of_job(pages, index), page) : NULL;
 }
@@ -375,7 +375,7 @@ pfl_error *gpu_write_pages(const struct pfl_pages *pages, struct pfl_page *page)
     for (size_t i = 0; i < pages->count && !pfl_shows_details(pages); i++)
         TRY(is_of_job(pages, i) ? add_source(&job, pages->sources[i]) : NULL);
     if (job.devices.count)
-        put_section(&job, &pages->combined->of[TABLE_findings]);
+        put_section(&job, pages->combined->of[TABLE_findings]);
     for (size_t i = 0; i < pages->count; i++)
         TRY(put_trace(pages, i, page));
     return NULL;

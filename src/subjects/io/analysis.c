@@ -149,7 +149,7 @@ static pfl_error *finish(void *state)
     struct pfl_io_listing wanted = {study->questions->tables, for_page ? 0 : pfl_rows_to_list(study, SIZE_MAX),
                                     with_evidence && pfl_study_wants(study, TABLE_io_files) ? &io->findings : NULL};
     TRY(pfl_io_list_job(&io->job, &wanted, study->out));
-    return pfl_io_heatmap_list(&io->heatmap, &study->source->names, &study->out->of[TABLE_io_heatmap]);
+    return pfl_io_heatmap_list(&io->heatmap, &study->source->names, study->out->of[TABLE_io_heatmap]);
 }
 
 static void destroy(void *state)

@@ -325,7 +325,7 @@ static pfl_error *list_findings(const struct pfl_io_totals *totals, struct pfl_t
                                   : "The first is",
                  STR_ARGS(pfl_buffer_str(&total->example)));
         if (totals->for_page)
-            TRY(io_evidence_add(&out->of[TABLE_io_evidence],
+            TRY(io_evidence_add(out->of[TABLE_io_evidence],
                                 (struct io_evidence_row){pfl_buffer_str(&message), pfl_cstr(total->module),
                                                          pfl_buffer_str(&total->file), pfl_cstr(total->log)}));
         bool warning = total->warning && (share == 0 || share >= PFL_WORTH_A_WARNING);
@@ -347,7 +347,7 @@ pfl_error *pfl_io_totals_list(struct pfl_io_totals *totals, struct pfl_table_set
     for (const struct group *group = totals->groups.at; group < totals->groups.at + totals->groups.count; group++)
         if ((group->by != BY_LOG && group->by != BY_FILE) || listed[group->by]++ < IO_MOST_COMBINED_ROWS ||
             is_named(totals, group))
-            TRY(io_combined_add(&out->of[TABLE_io_combined], row_of(totals, group)));
+            TRY(io_combined_add(out->of[TABLE_io_combined], row_of(totals, group)));
     return list_findings(totals, out);
 }
 

@@ -307,11 +307,11 @@ pfl_error *pfl_io_list_job(const struct pfl_io_job *job, const struct pfl_io_lis
         for (const struct pfl_io_layer *layer = job->layers; layer < job->layers + IO_LAYERS; layer++)
             if (layer->files.count)
                 TRY(lists[i].list(&(struct listing){job, layer, pfl_io_stats_of(job, layer),
-                                                    pfl_cstr(layer->kind->name), wanted, &out->of[*lists[i].table]}));
+                                                    pfl_cstr(layer->kind->name), wanted, out->of[*lists[i].table]}));
     }
     if (pfl_tables_have(wanted->tables, TABLE_io_overview))
-        TRY(list_overview(job, &out->of[TABLE_io_overview]));
+        TRY(list_overview(job, out->of[TABLE_io_overview]));
     if (pfl_tables_have(wanted->tables, TABLE_io_osts))
-        TRY(list_osts(job, &out->of[TABLE_io_osts]));
-    return wanted->findings ? list_evidence(wanted->findings, &out->of[TABLE_io_evidence]) : NULL;
+        TRY(list_osts(job, out->of[TABLE_io_osts]));
+    return wanted->findings ? list_evidence(wanted->findings, out->of[TABLE_io_evidence]) : NULL;
 }

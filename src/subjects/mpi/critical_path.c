@@ -107,7 +107,7 @@ pfl_error *pfl_walk_critical_path(struct pfl_operations *operations, const struc
                        pfl_as_recorded(&operations->clocks, segment.track, segment.period),
                        &(struct summing){&calls->paths[segment.track], out->at}));
         if (pfl_study_wants(study, TABLE_critical_path))
-            TRY(critical_path_add(&study->out->of[TABLE_critical_path],
+            TRY(critical_path_add(study->out->of[TABLE_critical_path],
                                   (struct critical_path_row){segment.track, pfl_rank_of(study, segment.track),
                                                              segment.period.from, duration,
                                                              pfl_cstr(pfl_wait_kinds[segment.kind].name)}));
@@ -169,7 +169,7 @@ pfl_error *pfl_list_critical_profile(const struct pfl_study *study, const pfl_cr
         if (row.imbalance != PFL_NULL_I64)
             row.mean = means->at[shares.at[i].name];
         TRY(pfl_region_text(study, shares.at[i].name, &row.name));
-        TRY(critical_profile_add(&study->out->of[TABLE_critical_profile], row));
+        TRY(critical_profile_add(study->out->of[TABLE_critical_profile], row));
     }
     return NULL;
 }

@@ -330,7 +330,7 @@ pfl_error *pfl_list_delays(const struct pfl_study *study, const struct pfl_tree 
         TRY(pfl_put_call_path(&path, study, tree, rows.at[i].node));
         row.call_path = rows.at[i].node ? pfl_buffer_str(&path) : (struct pfl_str){0};
         TRY(pfl_region_text(study, tree->nodes.at[rows.at[i].node].label, &row.name));
-        TRY(delays_add(&study->out->of[TABLE_delays], row));
+        TRY(delays_add(study->out->of[TABLE_delays], row));
     }
     return NULL;
 }

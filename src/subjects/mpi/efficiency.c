@@ -44,5 +44,5 @@ pfl_error *pfl_list_efficiency(const struct pfl_study *study, const struct pfl_t
     row.parallel = mean / (double)row.runtime;
     row.load_balance = row.most_useful ? mean / (double)row.most_useful : 1;
     row.communication = pfl_share(row.most_useful, row.runtime);
-    return efficiency_add(&study->out->of[TABLE_efficiency], row);
+    return efficiency_add(study->out->of[TABLE_efficiency], row);
 }

@@ -113,7 +113,7 @@ static pfl_error *finish(void *state)
         qsort_r(totals->all.list.at, totals->all.list.count, sizeof(struct file), longest_first, study);
     for (size_t i = 0; i < pfl_rows_to_list(study, totals->all.list.count); i++) {
         const struct file *file = &totals->all.list.at[i];
-        TRY(file_totals_add(&study->out->of[TABLE_file_totals],
+        TRY(file_totals_add(study->out->of[TABLE_file_totals],
                             (struct file_totals_row){.file = pfl_dict_str(&study->source->names, file->name),
                                                      .interface = pfl_dict_str(&study->source->names, file->interface),
                                                      .duration = file->duration,

@@ -121,7 +121,7 @@ static pfl_error *list_spreads(struct spreading *spreading)
                                     pfl_buffer_str(&who),
                                     spread->useful};
         TRY(pfl_region_text(study, spread->name, &row.name));
-        TRY(imbalance_add(&study->out->of[TABLE_imbalance], row));
+        TRY(imbalance_add(study->out->of[TABLE_imbalance], row));
     }
     return pfl_buffer_check(&who);
 }

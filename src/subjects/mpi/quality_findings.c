@@ -88,7 +88,7 @@ pfl_error *pfl_report_clocks(struct pfl_study *study, const struct pfl_threads *
             longest = MAX(longest, pfl_period_length(role.lifetime));
         }
         if (pfl_study_wants(study, TABLE_clock_offsets) && pfl_filter_keeps_track(study->filter, track))
-            TRY(clock_offsets_add(&study->out->of[TABLE_clock_offsets],
+            TRY(clock_offsets_add(study->out->of[TABLE_clock_offsets],
                                   (struct clock_offsets_row){track, pfl_rank_of(study, track), offset,
                                                              clocks->lines[role.process].drift}));
     }

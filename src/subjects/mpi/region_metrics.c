@@ -194,7 +194,7 @@ static pfl_error *finish(void *state)
                                          .mean = sum->levels ? sum->level_sum / (double)sum->levels * scale : NAN,
                                          .max = sum->level_max * scale};
         TRY(pfl_region_text(study, sum->place, &row.name));
-        TRY(region_metrics_add(&study->out->of[TABLE_region_metrics], row));
+        TRY(region_metrics_add(study->out->of[TABLE_region_metrics], row));
     }
     return NULL;
 }

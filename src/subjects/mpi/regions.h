@@ -45,7 +45,7 @@ static inline bool pfl_is_shown(const struct pfl_study *study, uint32_t track, i
 
 static inline int64_t pfl_rank_of(const struct pfl_study *study, uint32_t track)
 {
-    return track == PFL_NONE ? PFL_NULL_I64 : tracks_of(&study->source->held.of[TABLE_tracks]).rank[track];
+    return track == PFL_NONE ? PFL_NULL_I64 : tracks_of(study->source->held.of[TABLE_tracks]).rank[track];
 }
 
 /** A region's name as the study's tables give it. It lives as long as the source. */

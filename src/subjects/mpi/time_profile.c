@@ -145,7 +145,7 @@ static pfl_error *list_cells(const struct time_profile *profile)
             bin.from, pfl_period_length(bin), {0}, pfl_dict_str(&study->source->names, cell.category), cell.self};
         TRY(pfl_region_text(study, cell.name, &row.name));
         if (cell.self)
-            TRY(time_profile_add(&study->out->of[TABLE_time_profile], row));
+            TRY(time_profile_add(study->out->of[TABLE_time_profile], row));
     }
     return NULL;
 }

@@ -73,7 +73,7 @@ pfl_error *pfl_traffic_commit(struct pfl_traffic *traffic, unsigned worker_numbe
     VEC_SORT(&worker->pairs, by_receiver);
     for (size_t i = 0; i < worker->pairs.count; i++) {
         struct volume pair = worker->pairs.at[i];
-        TRY(message_matrix_add(&study->out->of[TABLE_message_matrix],
+        TRY(message_matrix_add(study->out->of[TABLE_message_matrix],
                                (struct message_matrix_row){pair.sender, pair.receiver, pfl_rank_of(study, pair.sender),
                                                            pfl_rank_of(study, pair.receiver), pair.count, pair.bytes}));
     }
@@ -97,7 +97,7 @@ pfl_error *pfl_list_message_sizes(const struct pfl_traffic *traffic)
             row.most = (int64_t)(PFL_BIT(bits) - 1);
         }
         if (row.count)
-            TRY(message_sizes_add(&traffic->study->out->of[TABLE_message_sizes], row));
+            TRY(message_sizes_add(traffic->study->out->of[TABLE_message_sizes], row));
     }
     return NULL;
 }

@@ -128,7 +128,7 @@ static pfl_error *list_sums(struct summing *summing)
         row.cause = sums[i].cause;
         row.rank = pfl_rank_of(summing->study, row.track);
         row.cause_rank = pfl_rank_of(summing->study, row.cause);
-        TRY(waits_add(&summing->study->out->of[TABLE_waits], row));
+        TRY(waits_add(summing->study->out->of[TABLE_waits], row));
     }
     return NULL;
 }

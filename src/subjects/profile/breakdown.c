@@ -92,7 +92,7 @@ static pfl_error *weigh_tracks(const struct pfl_metric_costs *metric, bool by_pr
     SCOPED_BUFFER(text);
     for (size_t i = 0; i < tracks.count; i++) {
         uint32_t track = tracks.at[i].track;
-        pfl_name name = pfl_program_of(tracks_get(&source->held.of[TABLE_tracks], track));
+        pfl_name name = pfl_program_of(tracks_get(source->held.of[TABLE_tracks], track));
         if (!by_process) {
             text.size = 0;
             pfl_put_track(&text, source, track);
@@ -180,7 +180,7 @@ pfl_error *pfl_list_breakdown(const struct pfl_metric_costs *metric)
         qsort_r(parts.list.at, parts.list.count, sizeof *parts.list.at, by_cost, &study->source->names);
     for (size_t i = 0; i < pfl_rows_to_list(study, parts.list.count); i++) {
         const struct part *part = &parts.list.at[i];
-        TRY(breakdown_add(&study->out->of[TABLE_breakdown],
+        TRY(breakdown_add(study->out->of[TABLE_breakdown],
                           (struct breakdown_row){metric->name, metric->unit, pfl_cstr(study->questions->by),
                                                  pfl_dict_str(&study->source->names, part->name), part->cost.self.count,
                                                  part->cost.self.weight, part->cost.total.weight}));

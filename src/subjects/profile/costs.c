@@ -258,7 +258,7 @@ static pfl_error *list_details(const struct pfl_metric_costs *metric)
     if (pfl_study_wants(study, TABLE_source_lines) && metric->code)
         TRY(pfl_list_source_lines(metric));
     if (pfl_study_wants(study, TABLE_instructions) && metric->code &&
-        !(study->questions->for_page && study->out->of[TABLE_instructions].rows))
+        !(study->questions->for_page && study->out->of[TABLE_instructions]->rows))
         TRY(pfl_list_instructions(metric));
     return NULL;
 }
@@ -307,7 +307,7 @@ static pfl_error *list_metrics(struct weighing *weighing)
     for (size_t i = 0; filter->names && i < costs->study->opened->stacks->wholes.count; i++)
         TRY(pfl_map_put(&sampled, 0, costs->study->opened->stacks->wholes.at[i].metric, 0));
 
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++) {
         struct metrics_row row = metrics_get(metrics, i);
         bool is_wall = pfl_str_is(row.table, "profile");
@@ -329,7 +329,7 @@ static pfl_error *finish(void *state)
     pfl_error *error = pfl_places_to_charge(state, &weighing.places);
     error = error ? error : lay_out_trees(state);
     error = error ? error : list_metrics(&weighing);
-    if (!error && !weighing.metrics && !weighing.costs->study->out->of[TABLE_wall_time].rows &&
+    if (!error && !weighing.metrics && !weighing.costs->study->out->of[TABLE_wall_time]->rows &&
         pfl_study_checks_quality(weighing.costs->study))
         error = pfl_examine_nothing(weighing.costs->study);
     free(weighing.functions.at);

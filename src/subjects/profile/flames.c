@@ -38,8 +38,8 @@ static pfl_error *pick_metric(struct pfl_flames *flames, const struct pfl_answer
 {
     for (int needs_tree = 1; needs_tree >= 0; needs_tree--) {
         for (size_t i = 0; !flames->metric && i < answers->count; i++) {
-            const struct pfl_batch *profile = &answers->sources[i].of[TABLE_profile];
-            if (!profile->rows || (needs_tree && !answers->sources[i].of[TABLE_call_tree].rows))
+            const struct pfl_batch *profile = answers->sources[i].of[TABLE_profile];
+            if (!profile->rows || (needs_tree && !answers->sources[i].of[TABLE_call_tree]->rows))
                 continue;
             TRY(pfl_intern(&flames->names, profile_get(profile, 0).metric, &flames->metric));
             TRY(pfl_intern(&flames->names, profile_get(profile, 0).unit, &flames->unit));
@@ -51,7 +51,7 @@ static pfl_error *pick_metric(struct pfl_flames *flames, const struct pfl_answer
 static pfl_error *add_source(struct gathering *gathering, unsigned side, const struct pfl_table_set *tables, bool *fits)
 {
     struct pfl_flames *flames = gathering->flames;
-    const struct pfl_batch *tree = &tables->of[TABLE_call_tree], *profile = &tables->of[TABLE_profile];
+    const struct pfl_batch *tree = tables->of[TABLE_call_tree], *profile = tables->of[TABLE_profile];
     struct pfl_str metric = pfl_dict_str(&flames->names, flames->metric);
     *fits = false;
     for (size_t i = 0; i < profile->rows; i++) {
@@ -77,7 +77,7 @@ static void warn_left_out(const struct pfl_job *job, const struct pfl_flames *fl
                           const struct pfl_table_set *tables)
 {
     SCOPED_BUFFER(path);
-    pfl_put_str(&path, sources_get(&tables->of[TABLE_sources], 0).path);
+    pfl_put_str(&path, sources_get(tables->of[TABLE_sources], 0).path);
     pfl_error *warning =
         pfl_fail(PFL_PARTIAL, pfl_buffer_cstr(&path), "--event picks what a flame graph shows",
                  "it has no %s, so it is not in the flame graph", pfl_dict_cstr(&flames->names, flames->metric));
@@ -88,7 +88,7 @@ static void warn_left_out(const struct pfl_job *job, const struct pfl_flames *fl
 // The rows of a metric follow each other.
 static pfl_error *list_others(const struct pfl_job *job, struct pfl_flames *flames, const struct pfl_table_set *tables)
 {
-    const struct pfl_batch *tree = &tables->of[TABLE_call_tree];
+    const struct pfl_batch *tree = tables->of[TABLE_call_tree];
     struct pfl_str shown = pfl_dict_str(&flames->names, flames->metric), last = shown;
     for (size_t i = 0; i < tree->rows; i++) {
         struct pfl_str metric = call_tree_get(tree, i).metric;
@@ -123,7 +123,7 @@ static pfl_error *add_trace(struct gathering *gathering, unsigned side, pfl_trac
             TRY(add_source(gathering, side, &answers.sources[i], &fits));
             if (fits && !gathering->flames->others.size)
                 TRY(list_others(&job, gathering->flames, &answers.sources[i]));
-            if (!fits && answers.sources[i].of[TABLE_profile].rows)
+            if (!fits && answers.sources[i].of[TABLE_profile]->rows)
                 warn_left_out(&job, gathering->flames, &answers.sources[i]);
         }
     }

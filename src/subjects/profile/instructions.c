@@ -104,7 +104,7 @@ static pfl_error *add_instruction(struct listing *listing, size_t index)
         row.line = charge.frame->line;
         row.note = pfl_buffer_str(&listing->why_not);
     }
-    return instructions_add(&metric->costs->study->out->of[TABLE_instructions], row);
+    return instructions_add(metric->costs->study->out->of[TABLE_instructions], row);
 }
 
 // Of a symbol that the function is only inlined into, it lists the stretch around the samples.

@@ -23,7 +23,7 @@ pfl_error *pfl_list_lines(const struct pfl_metric_costs *metric)
     for (size_t i = 0; i < pfl_rows_to_list(costs->study, lines.count); i++) {
         const struct pfl_line_cost *line = &lines.at[i];
         const struct pfl_dict *names = costs->functions.names;
-        TRY(lines_add(&costs->study->out->of[TABLE_lines],
+        TRY(lines_add(costs->study->out->of[TABLE_lines],
                       (struct lines_row){metric->name, metric->unit,
                                          pfl_dict_str(names, costs->functions.list.at[line->function].name),
                                          pfl_dict_str(names, line->file), line->number, line->cost.self.count,

@@ -70,7 +70,7 @@ pfl_error *pfl_list_off_cpu(const struct pfl_metric_costs *metric)
         const struct stop *stop = &stops.at[i];
         const struct pfl_function *function = &costs->functions.list.at[stop->function];
         const struct pfl_function *caller = &costs->functions.list.at[stop->caller];
-        TRY(off_cpu_add(&costs->study->out->of[TABLE_off_cpu],
+        TRY(off_cpu_add(costs->study->out->of[TABLE_off_cpu],
                         (struct off_cpu_row){pfl_dict_str(names, function->name), pfl_dict_str(names, function->module),
                                              pfl_dict_str(names, stop->caller ? caller->name : 0),
                                              pfl_dict_str(names, caller->module), stop->cost.count,

@@ -49,7 +49,7 @@ static struct summary_row find_work(const struct pfl_batch *summary)
 // Events other than time, such as cycles, are taken to be spread over the busiest thread's whole run.
 static pfl_error *add_source(struct pfl_parallel_run *run, const struct pfl_table_set *tables, struct summary_row work)
 {
-    const struct pfl_batch *tracks = &tables->of[TABLE_track_profile], *profile = &tables->of[TABLE_profile];
+    const struct pfl_batch *tracks = tables->of[TABLE_track_profile], *profile = tables->of[TABLE_profile];
     int64_t busiest = 1;
     for (size_t i = 0; i < tracks->rows; i++)
         if (pfl_str_order(track_profile_get(tracks, i).metric, work.metric) == 0)
@@ -91,8 +91,8 @@ pfl_error *pfl_gather_parallel_runs(const struct pfl_answers *answers, const uin
     SCOPED_MAP(by_job);
     for (size_t i = 0; i < answers->count; i++) {
         const struct pfl_table_set *tables = &answers->sources[i];
-        struct pfl_str path = sources_get(&tables->of[TABLE_sources], 0).path;
-        struct summary_row work = find_work(&tables->of[TABLE_summary]);
+        struct pfl_str path = sources_get(tables->of[TABLE_sources], 0).path;
+        struct summary_row work = find_work(tables->of[TABLE_summary]);
         if (!work.duration && jobs[i] == PFL_NOT_A_RANK && !out->timeless.at)
             out->timeless = path;
         if (!work.duration || jobs[i] == PFL_REMNANT)

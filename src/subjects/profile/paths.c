@@ -47,7 +47,7 @@ static void end_walk(struct walk *walk)
 static pfl_error *begin_walk(const struct pfl_metric_costs *metric, pfl_table table, struct walk *walk)
 {
     const struct pfl_study *study = metric->costs->study;
-    *walk = (struct walk){.metric = metric, .out = &study->out->of[table], .least = 1};
+    *walk = (struct walk){.metric = metric, .out = study->out->of[table], .least = 1};
     return ALLOCATE(walk->branch_of, metric->costs->functions.list.count);
 }
 

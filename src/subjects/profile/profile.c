@@ -26,16 +26,16 @@ static pfl_error *list_functions(const struct pfl_metric_costs *metric, pfl_tabl
     for (size_t i = 0; i < pfl_rows_to_list(costs->study, count); i++) {
         const struct pfl_function *function = &costs->functions.list.at[order[i]];
         const struct pfl_function_cost *cost = &metric->functions[order[i]];
-        TRY(profile_add(&costs->study->out->of[table], (struct profile_row){
-                                                           .metric = metric->name,
-                                                           .unit = metric->unit,
-                                                           .name = pfl_dict_str(names, function->name),
-                                                           .module = pfl_dict_str(names, function->module),
-                                                           .count = cost->self.count,
-                                                           .total_count = cost->total.count,
-                                                           .self = cost->self.weight,
-                                                           .total = cost->total.weight,
-                                                       }));
+        TRY(profile_add(costs->study->out->of[table], (struct profile_row){
+                                                          .metric = metric->name,
+                                                          .unit = metric->unit,
+                                                          .name = pfl_dict_str(names, function->name),
+                                                          .module = pfl_dict_str(names, function->module),
+                                                          .count = cost->self.count,
+                                                          .total_count = cost->total.count,
+                                                          .self = cost->self.weight,
+                                                          .total = cost->total.weight,
+                                                      }));
     }
     return NULL;
 }
@@ -96,7 +96,7 @@ static pfl_error *find_program(const struct pfl_source *source, const pfl_track_
     int64_t most = 0;
     *out = 0;
     for (size_t i = 0; i < tracks->count; i++) {
-        struct tracks_row track = tracks_get(&source->held.of[TABLE_tracks], tracks->at[i].track);
+        struct tracks_row track = tracks_get(source->held.of[TABLE_tracks], tracks->at[i].track);
         pfl_name name = pfl_program_of(track);
         if (track.pid == PFL_NULL_I64 || track.pid == 0 || !name)
             continue;
@@ -128,7 +128,7 @@ static pfl_error *list_summary(const struct pfl_metric_costs *metric, const pfl_
     for (size_t i = 0; i < tracks->count; i++) {
         first = MIN(first, tracks->at[i].first);
         last = MAX(last, tracks->at[i].last);
-        struct tracks_row track = tracks_get(&study->source->held.of[TABLE_tracks], tracks->at[i].track);
+        struct tracks_row track = tracks_get(study->source->held.of[TABLE_tracks], tracks->at[i].track);
         bool ranked = track.rank != PFL_NULL_I64;
         size_t before = processes.count;
         TRY(pfl_map_put(&processes, ranked,
@@ -145,7 +145,7 @@ static pfl_error *list_summary(const struct pfl_metric_costs *metric, const pfl_
     pfl_name program;
     TRY(find_program(study->source, tracks, &program));
     row.program = pfl_dict_str(&study->source->names, program);
-    return summary_add(&study->out->of[TABLE_summary], row);
+    return summary_add(study->out->of[TABLE_summary], row);
 }
 
 pfl_error *pfl_list_tracks(const struct pfl_metric_costs *metric)
@@ -156,10 +156,10 @@ pfl_error *pfl_list_tracks(const struct pfl_metric_costs *metric)
     SCOPED_BUFFER(name);
     for (size_t i = 0; i < pfl_rows_to_list(study, tracks.count); i++) {
         const struct pfl_track_cost *track = &tracks.at[i];
-        struct tracks_row about = tracks_get(&study->source->held.of[TABLE_tracks], track->track);
+        struct tracks_row about = tracks_get(study->source->held.of[TABLE_tracks], track->track);
         name.size = 0;
         pfl_put_track(&name, study->source, track->track);
-        TRY(track_profile_add(&study->out->of[TABLE_track_profile],
+        TRY(track_profile_add(study->out->of[TABLE_track_profile],
                               (struct track_profile_row){metric->name, metric->unit, track->track,
                                                          pfl_buffer_str(&name), track->cost.count, track->cost.weight,
                                                          track->cost.weight - track->in_mpi, about.pid,

@@ -205,7 +205,7 @@ static pfl_error *examine_nothing_kept(struct pfl_study *study)
 
 static bool was_attached(const struct pfl_source *source)
 {
-    const struct pfl_batch *metadata = &source->held.of[TABLE_metadata];
+    const struct pfl_batch *metadata = source->held.of[TABLE_metadata];
     for (size_t i = 0; i < metadata->rows; i++) {
         struct metadata_row row = metadata_get(metadata, i);
         if (!pfl_str_is(row.key, "command") || !row.value.size)

@@ -26,7 +26,7 @@ static int64_t noted_number(const struct pfl_batch *metadata, const char *key, i
 
 struct pfl_rank_origin pfl_rank_origin_of(const struct pfl_table_set *tables)
 {
-    const struct pfl_batch *metadata = &tables->of[TABLE_metadata];
+    const struct pfl_batch *metadata = tables->of[TABLE_metadata];
     return (struct pfl_rank_origin){noted_number(metadata, "mpi_rank", -1), noted_number(metadata, "mpi_size", 0),
                                     noted_number(metadata, "mpi_job", 0), noted_number(metadata, "start_unix_ns", 0),
                                     noted_number(metadata, "end_unix_ns", INT64_MAX)};
@@ -138,7 +138,7 @@ pfl_error *pfl_number_jobs(struct pfl_rank_origin *ranks, size_t count, uint32_t
 static pfl_error *warn_of_remnant(const struct pfl_table_set *source, const struct pfl_job *work)
 {
     SCOPED_BUFFER(path);
-    pfl_put_str(&path, sources_get(&source->of[TABLE_sources], 0).path);
+    pfl_put_str(&path, sources_get(source->of[TABLE_sources], 0).path);
     TRY(pfl_buffer_check(&path));
     pfl_error *warning = pfl_fail(PFL_PARTIAL, pfl_buffer_cstr(&path), "record each run into a folder of its own",
                                   "its job is not compared, since some of that job's ranks are missing");

@@ -68,7 +68,7 @@ pfl_error *pfl_keep_rank_costs(const struct pfl_metric_costs *metric, struct pfl
     struct pfl_rank_costs *rank = *out;
     rank->row = (struct rank_totals_row){metric->name,
                                          metric->unit,
-                                         tracks_get(&source->held.of[TABLE_tracks], 0).rank,
+                                         tracks_get(source->held.of[TABLE_tracks], 0).rank,
                                          pfl_source_noted(source, "host"),
                                          metric->whole.count,
                                          metric->whole.weight,
@@ -170,7 +170,7 @@ pfl_error *pfl_combine_rank(void **combined, void *state)
     for (size_t i = PFL_UNKNOWN_FUNCTION; i < rank->functions.count; i++)
         if (rank->functions.at[i].total)
             TRY(keep_function(all, &source->names, rank->functions.at[i]));
-    const struct pfl_batch *findings = &costs->study->out->of[TABLE_findings];
+    const struct pfl_batch *findings = costs->study->out->of[TABLE_findings];
     for (size_t i = 0; all->questions.for_page && i < findings->rows; i++)
         TRY(keep_finding(all, findings_get(findings, i), rank->row.rank));
     struct kept_rank kept = {0, all->functions.count, all->findings.count};
@@ -307,13 +307,13 @@ static pfl_error *list_costs(struct job *job, size_t most, struct pfl_table_set 
         order[i] = i;
     qsort_r(order, job->ranks.rows, sizeof *order, by_busy_time, &job->ranks);
     for (size_t i = 0; i < job->ranks.rows; i++)
-        TRY(pfl_batch_copy_row(&out->of[TABLE_rank_totals], &job->ranks, order[i]));
+        TRY(pfl_batch_copy_row(out->of[TABLE_rank_totals], &job->ranks, order[i]));
     if (job->functions.count)
         qsort_r(job->functions.at, job->functions.count, sizeof *job->functions.at, by_self, job->names);
     struct rank_totals_row first = rank_totals_get(&job->ranks, 0);
     for (size_t i = 0; i < MIN(job->functions.count, most); i++) {
         const struct combined_function *function = &job->functions.at[i];
-        TRY(rank_profile_add(&out->of[TABLE_rank_profile],
+        TRY(rank_profile_add(out->of[TABLE_rank_profile],
                              (struct rank_profile_row){
                                  first.metric, first.unit, pfl_dict_str(job->names, function->sum.name),
                                  pfl_dict_str(job->names, function->sum.module), function->sum.self,

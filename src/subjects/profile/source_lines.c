@@ -120,7 +120,7 @@ static pfl_error *add_line(const struct listing *listing, uint32_t number, struc
     const struct pfl_metric_costs *metric = listing->metric;
     const struct pfl_functions *functions = &metric->costs->functions;
     return source_lines_add(
-        &metric->costs->study->out->of[TABLE_source_lines],
+        metric->costs->study->out->of[TABLE_source_lines],
         (struct source_lines_row){metric->name, metric->unit,
                                   pfl_dict_str(functions->names, functions->list.at[listing->lines->function].name),
                                   pfl_dict_str(functions->names, listing->lines->file), number, cost.self.count,

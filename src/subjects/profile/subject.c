@@ -19,19 +19,18 @@ static pfl_error *check_function(const char *option, const char *wanted, pfl_tab
     bool sampled = false;
     for (size_t source = 0; source < answers->count; source++) {
         const struct pfl_table_set *tables = &answers->sources[source];
-        if (tables->of[table].rows)
+        if (tables->of[table]->rows)
             return NULL;
-        sampled |= tables->of[TABLE_summary].rows && !summary_get(&tables->of[TABLE_summary], 0).of_regions;
-        for (size_t i = 0; i < tables->of[TABLE_profile].rows && offers < MOST_OFFERS; i++) {
+        sampled |= tables->of[TABLE_summary]->rows && !summary_get(tables->of[TABLE_summary], 0).of_regions;
+        for (size_t i = 0; i < tables->of[TABLE_profile]->rows && offers < MOST_OFFERS; i++) {
             struct pfl_guess guess = {.word = wanted};
             const char *bare = pfl_buffer_set(&name, "'%.*s'",
-                                              STR_ARGS(pfl_bare_name(profile_get(&tables->of[TABLE_profile], i).name)));
+                                              STR_ARGS(pfl_bare_name(profile_get(tables->of[TABLE_profile], i).name)));
             bool offered = strstr(pfl_buffer_cstr(&hint), bare) != NULL;
             name.size -= name.size != 0;
             bare = pfl_buffer_cstr(&name) + (name.size != 0);
             pfl_guess_offer(&guess, bare);
-            if (!offered && profile_get(&tables->of[TABLE_profile], i).total &&
-                (guess.best || strcasestr(bare, wanted)))
+            if (!offered && profile_get(tables->of[TABLE_profile], i).total && (guess.best || strcasestr(bare, wanted)))
                 pfl_putf(&hint, "%s'%s'", offers++ ? ", " : "did you mean ", bare);
         }
     }
@@ -46,8 +45,8 @@ static pfl_error *check_breakdown(const char *by, const struct pfl_answers *answ
 {
     bool has_costs = false, is_named = false;
     for (size_t source = 0; source < answers->count; source++) {
-        const struct pfl_batch *parts = &answers->sources[source].of[TABLE_breakdown];
-        has_costs |= answers->sources[source].of[TABLE_summary].rows != 0;
+        const struct pfl_batch *parts = answers->sources[source].of[TABLE_breakdown];
+        has_costs |= answers->sources[source].of[TABLE_summary]->rows != 0;
         for (size_t i = 0; i < parts->rows; i++)
             is_named |= breakdown_get(parts, i).name.at || pfl_breakdown_named(by) != PFL_BY_LABEL;
     }

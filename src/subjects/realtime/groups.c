@@ -95,7 +95,7 @@ pfl_error *pfl_groups_add(void **state, const struct pfl_study *study, const str
         groups->wanted = study->questions->tables;
         pfl_dict_init(&groups->values);
     }
-    struct pfl_str labels = sources_get(&study->out->of[TABLE_sources], 0).labels, rest = labels;
+    struct pfl_str labels = sources_get(study->out->of[TABLE_sources], 0).labels, rest = labels;
     for (struct pfl_label label; pfl_labels_next(&rest, &label);)
         if (!pfl_labels_find(pfl_buffer_str(&groups->known), label.key).key.at)
             pfl_labels_set(&groups->known, label.key, pfl_cstr("0"));

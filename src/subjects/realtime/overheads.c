@@ -94,7 +94,7 @@ static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *bat
 
 static int64_t count_missing_records(const struct pfl_study *study)
 {
-    const struct pfl_batch *diagnostics = &study->out->of[TABLE_diagnostics];
+    const struct pfl_batch *diagnostics = study->out->of[TABLE_diagnostics];
     for (size_t i = 0; i < diagnostics->rows; i++)
         if (pfl_str_is(diagnostics_get(diagnostics, i).kind, "lost_records"))
             return diagnostics_get(diagnostics, i).count;
@@ -182,7 +182,7 @@ static pfl_error *list_profile(const struct overheads *overheads)
     for (size_t i = 0, rank = 0; i < rows.count; i++) {
         rank = i && pfl_str_order(rows.at[i].metric, rows.at[i - 1].metric) == 0 ? rank + 1 : 0;
         if (rank < pfl_rows_to_list(overheads->study, rows.count))
-            TRY(profile_add(&overheads->study->out->of[TABLE_profile], rows.at[i]));
+            TRY(profile_add(overheads->study->out->of[TABLE_profile], rows.at[i]));
     }
     return NULL;
 }
@@ -218,7 +218,7 @@ static pfl_error *finish(void *state)
     const struct overhead_losses_row *losses = overheads->losses.at;
     for (size_t i = 0; i < overheads->losses.count; i++)
         TRY(add_cpu(overheads, losses[i], i == 0 || losses[i - 1].id != losses[i].id));
-    struct pfl_str labels = sources_get(&study->out->of[TABLE_sources], 0).labels;
+    struct pfl_str labels = sources_get(study->out->of[TABLE_sources], 0).labels;
     for (size_t i = 0; !pfl_groups_replace_sources(study) && i < overheads->set.list.count; i++) {
         TRY(pfl_series_list(&overheads->set.list.at[i], labels, study->questions->tables, study->out));
         TRY(pfl_series_examine(&overheads->set.list.at[i], (struct pfl_str){0}, &study->findings));

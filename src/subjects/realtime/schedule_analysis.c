@@ -41,13 +41,13 @@ static void measure_span(const struct pfl_schedule *schedule, struct schedule_ro
 
 static pfl_error *list_tasks(const struct pfl_study *study, const struct pfl_schedule *schedule)
 {
-    struct schedule_row totals = {(int64_t)study->source->held.of[TABLE_tracks].rows, (int64_t)schedule->tasks.count,
+    struct schedule_row totals = {(int64_t)study->source->held.of[TABLE_tracks]->rows, (int64_t)schedule->tasks.count,
                                   NAN, .max_tardiness = PFL_NULL_I64};
     for (size_t i = 0; i < schedule->tasks.count; i++) {
         TRY(pfl_job_check(study->job));
         struct task_stats_row row;
         TRY(pfl_task_stats(schedule, &schedule->tasks.at[i], &row));
-        TRY(task_stats_add(&study->out->of[TABLE_task_stats], row));
+        TRY(task_stats_add(study->out->of[TABLE_task_stats], row));
         if (row.period > 0)
             totals.utilization = (isnan(totals.utilization) ? 0 : totals.utilization) + pfl_share(row.cost, row.period);
         totals.busy += row.busy;
@@ -59,7 +59,7 @@ static pfl_error *list_tasks(const struct pfl_study *study, const struct pfl_sch
         totals.migrations += row.migrations;
     }
     measure_span(schedule, &totals);
-    return schedule_add(&study->out->of[TABLE_schedule], totals);
+    return schedule_add(study->out->of[TABLE_schedule], totals);
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -72,7 +72,7 @@ static pfl_error *list_profile(const struct pfl_study *study, const struct pfl_s
 {
     SCOPED_VEC VEC(struct profile_row) rows = {0};
     for (size_t i = 0; i < schedule->tasks.count; i++) {
-        struct task_stats_row task = task_stats_get(&study->out->of[TABLE_task_stats], i);
+        struct task_stats_row task = task_stats_get(study->out->of[TABLE_task_stats], i);
         int64_t count = (int64_t)schedule->tasks.at[i].slices.count;
         if (count)
             TRY(VEC_PUSH(&rows,
@@ -81,7 +81,7 @@ static pfl_error *list_profile(const struct pfl_study *study, const struct pfl_s
     }
     VEC_SORT(&rows, busiest_first);
     for (size_t i = 0; i < pfl_rows_to_list(study, rows.count); i++)
-        TRY(profile_add(&study->out->of[TABLE_profile], rows.at[i]));
+        TRY(profile_add(study->out->of[TABLE_profile], rows.at[i]));
     return NULL;
 }
 

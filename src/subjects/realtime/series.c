@@ -166,13 +166,13 @@ pfl_error *pfl_series_list(struct pfl_series *series, struct pfl_str labels, pfl
     TRY(pfl_distribution_sort(&series->distribution));
     if (series->cpu != PFL_NONE)
         return pfl_tables_have(wanted, TABLE_overheads_by_cpu)
-                   ? list_cpu(series, describe(series, labels), &out->of[TABLE_overheads_by_cpu])
+                   ? list_cpu(series, describe(series, labels), out->of[TABLE_overheads_by_cpu])
                    : NULL;
     if (pfl_tables_have(wanted, TABLE_overhead_histogram))
-        TRY(list_histogram(series, labels, &out->of[TABLE_overhead_histogram]));
+        TRY(list_histogram(series, labels, out->of[TABLE_overhead_histogram]));
     if (pfl_tables_have(wanted, TABLE_overhead_cdf))
-        TRY(list_cdf(series, labels, &out->of[TABLE_overhead_cdf]));
-    return overheads_add(&out->of[TABLE_overheads], describe(series, labels));
+        TRY(list_cdf(series, labels, out->of[TABLE_overhead_cdf]));
+    return overheads_add(out->of[TABLE_overheads], describe(series, labels));
 }
 
 static void explain_losses(const struct overhead_losses_row *lost, struct pfl_buffer *out)

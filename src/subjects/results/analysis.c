@@ -43,7 +43,7 @@ static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *bat
     const struct results *results = state;
     pfl_table table = batch->schema->table;
     bool is_ours = table == TABLE_measurements || table == TABLE_benchmark_series || table == TABLE_benchmark_profiles;
-    return is_ours ? pfl_batch_append(&results->study->out->of[table], batch) : NULL;
+    return is_ours ? pfl_batch_append(results->study->out->of[table], batch) : NULL;
 }
 
 static pfl_error *compare_with_baselines(struct pfl_result_set *set, struct pfl_study *study)
@@ -108,7 +108,7 @@ static pfl_error *explain(struct pfl_result_set *set, const struct pfl_study *st
         const double measured[] = {measured_for(set, baseline), measured_for(set, profiles)};
         bool adds_up = !isnan(measured[0] + measured[1]);
         TRY(pfl_list_causes(baseline, profiles, true, adds_up ? measured : NULL, study->questions->most_rows,
-                            &study->out->of[TABLE_causes]));
+                            study->out->of[TABLE_causes]));
     }
     return NULL;
 }
@@ -121,9 +121,9 @@ static pfl_error *finish(void *state)
         return NULL;
     TRY(pfl_result_set_add(&results->set, study->out, (struct pfl_str){0}));
     if (!results->keeps_names)
-        pfl_batch_free(&study->out->of[TABLE_measurements]);
+        pfl_batch_free(study->out->of[TABLE_measurements]);
     TRY(pfl_result_set_finish(&results->set));
-    TRY(pfl_result_set_list(&results->set, &study->out->of[TABLE_benchmarks]));
+    TRY(pfl_result_set_list(&results->set, study->out->of[TABLE_benchmarks]));
     if (pfl_tables_have_any(study->questions->tables, PFL_LIST(JUDGED)))
         TRY(compare_with_baselines(&results->set, study));
     TRY(pfl_examine_profiles(&results->set, NULL, &study->findings));

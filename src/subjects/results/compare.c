@@ -12,10 +12,9 @@
 
 void pfl_compared_tables_free(struct pfl_compared_tables *compared)
 {
-    for (size_t i = 0; i < compared->sources.count; i++)
-        pfl_packed_tables_free(&compared->sources.at[i]);
-    free(compared->sources.at);
-    pfl_table_set_free(&compared->whole);
+    for (size_t i = 0; i < compared->sets.count; i++)
+        pfl_table_set_free(&compared->sets.at[i]);
+    free(compared->sets.at);
     pfl_runs_free(&compared->baseline_runs);
     pfl_runs_free(&compared->candidate_runs);
 }
@@ -30,27 +29,22 @@ static pfl_error *label_source(struct pfl_batch *sources, const char *side_as_js
     pfl_labels_set(&labels, pfl_cstr("side"), pfl_cstr(side_as_json));
     TRY(pfl_buffer_check(&labels));
     row.labels = pfl_buffer_str(&labels);
-    TRY(sources_add(sources, row));
-    pfl_batch_trim(sources);
-    return NULL;
+    return sources_add(sources, row);
 }
 
 // The statistics of a whole side are listed with its first source. The findings of each have been merged.
 static pfl_error *move_sources(struct pfl_side *side, const char *side_as_json, struct pfl_compared_tables *out)
 {
-    TRY(pfl_result_set_list(&side->set, &side->answers.sources[0].of[TABLE_benchmarks]));
-    for (size_t i = 0, answer = 0; i < side->packed.count; i++) {
-        struct pfl_packed_tables *tables = &side->packed.at[i];
-        if (!tables->count)
-            TRY(pfl_pack_tables(&side->answers.sources[answer++], tables));
-        for (size_t k = 0; k < tables->count; k++) {
-            tables->batches[k].source = (uint32_t)out->sources.count;
-            if (tables->batches[k].schema->table == TABLE_findings)
-                pfl_batch_free(&tables->batches[k]);
-        }
-        TRY(label_source(pfl_packed_table(tables, TABLE_sources), side_as_json));
-        TRY(VEC_PUSH(&out->sources, *tables));
-        *tables = (struct pfl_packed_tables){0};
+    TRY(pfl_result_set_list(&side->set, side->answers.sources[0].of[TABLE_benchmarks]));
+    for (size_t i = 0; i < side->sources.count; i++) {
+        struct pfl_table_set *tables = &side->sources.at[i];
+        if (tables->of[TABLE_findings]->rows)
+            pfl_batch_clear(tables->of[TABLE_findings]);
+        TRY(label_source(tables->of[TABLE_sources], side_as_json));
+        TRY(pfl_table_set_pack(tables));
+        pfl_table_set_renumber(tables, (uint32_t)out->sets.count);
+        TRY(VEC_PUSH(&out->sets, *tables));
+        *tables = (struct pfl_table_set){0};
     }
     return NULL;
 }
@@ -110,7 +104,7 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     TRY(pfl_side_check(&after, candidate));
     TRY(pfl_result_set_finish(&before.set));
     TRY(pfl_result_set_finish(&after.set));
-    TRY(pfl_match_sides(&before.set, &after.set, options->most_rows, &plan, &whole.of[TABLE_causes]));
+    TRY(pfl_match_sides(&before.set, &after.set, options->most_rows, &plan, whole.of[TABLE_causes]));
     TRY(pfl_list_comparison(&plan, &whole, &findings));
     TRY(pfl_examine_saturation(&before, &after, &whole, &findings));
     TRY(pfl_examine_cells(&before.set, " of the baseline", &findings));
@@ -124,10 +118,11 @@ pfl_error *pfl_compare_traces(pfl_trace *baseline, pfl_trace *candidate, const s
     TRY(pfl_findings_list(&findings, &whole));
 
     TRY(move_sources(&before, "\"baseline\"", out));
-    out->first_candidate = out->sources.count;
+    out->first_candidate = out->sets.count;
     TRY(move_sources(&after, "\"candidate\"", out));
     TRY(move_runs(&before.set, &out->baseline_runs));
     TRY(move_runs(&after.set, &out->candidate_runs));
+    TRY(VEC_PUSH(&out->sets, whole));
     out->whole = whole;
     whole = (struct pfl_table_set){0};
     return NULL;

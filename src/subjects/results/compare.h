@@ -4,7 +4,6 @@
 #include "engine/trace.h"
 #include "subjects/results/criteria.h"
 #include "subjects/results/runs.h"
-#include "table/packed.h"
 
 struct pfl_compare_request {
     struct pfl_criteria criteria;
@@ -14,9 +13,9 @@ struct pfl_compare_request {
 
 /** The sets of tables of a comparison, in the order in which they are listed. A zeroed one is empty. */
 struct pfl_compared_tables {
-    /** Each source, with the label `side`. The candidate's are numbered on from the baseline's. */
-    VEC(struct pfl_packed_tables) sources;
-    /** What has no source, and comes last: `comparison`, `geometric_means`, `causes` and `findings`. */
+    /** Each source, packed and with the label `side`, and then `whole`. The candidate's are numbered on. */
+    VEC(struct pfl_table_set) sets;
+    /** What has no source: `comparison`, `geometric_means`, `causes` and `findings`. It is borrowed from `sets`. */
     struct pfl_table_set whole;
     size_t first_candidate;
     double seconds[2]; /**< If profiles are compared as rates, how long those of each side last together; else 0. */

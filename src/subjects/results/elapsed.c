@@ -43,7 +43,7 @@ static pfl_error *add_series(struct pfl_side *side)
         }
         TRY(VEC_PUSH(&set->results.at[index].values, (double)run->elapsed));
         TRY(VEC_PUSH(&set->results.at[index].file_medians, (double)run->elapsed));
-        TRY(measurements_add(&side->answers.sources[run->source].of[TABLE_measurements],
+        TRY(measurements_add(side->answers.sources[run->source].of[TABLE_measurements],
                              (struct measurements_row){names.benchmark, names.config, names.metric, names.unit,
                                                        (int64_t)place + 1, (double)run->elapsed, true, PFL_NONE}));
     }
@@ -80,8 +80,8 @@ static bool has_whole_commands(const struct pfl_side *side)
     for (size_t i = 0; i < side->answers.count; i++) {
         const struct pfl_table_set *tables = &side->answers.sources[i];
         struct pfl_str command = pfl_metadata_value(tables, "command"), mark = pfl_cstr(".perfloom-timed");
-        bool is_whole = tables->of[TABLE_tracks].rows && tables->of[TABLE_wall_time].rows;
-        if ((tables->of[TABLE_profile].rows && !is_whole) ||
+        bool is_whole = tables->of[TABLE_tracks]->rows && tables->of[TABLE_wall_time]->rows;
+        if ((tables->of[TABLE_profile]->rows && !is_whole) ||
             (command.size && memmem(command.at, command.size, mark.at, mark.size)))
             return false;
         count += is_whole;
@@ -93,7 +93,7 @@ static bool waits(const struct pfl_side *side)
 {
     int64_t whole = 0, waited = 0;
     for (size_t source = 0; source < side->answers.count; source++) {
-        const struct pfl_batch *rows = &side->answers.sources[source].of[TABLE_wall_time];
+        const struct pfl_batch *rows = side->answers.sources[source].of[TABLE_wall_time];
         for (size_t i = 0; i < rows->rows; i++) {
             struct wall_time_row row = wall_time_get(rows, i);
             whole += row.duration;
@@ -102,21 +102,6 @@ static bool waits(const struct pfl_side *side)
         }
     }
     return pfl_share(waited, whole) >= LEAST_WAITING;
-}
-
-/** A recording that has samples of the kernel, and one that has none. Either is null if there is no such recording. */
-struct scopes {
-    struct pfl_str with_kernel, without;
-};
-
-static void find_scopes(const struct pfl_side *side, struct scopes *scopes)
-{
-    for (size_t i = 0; i < side->answers.count; i++) {
-        const struct pfl_table_set *tables = &side->answers.sources[i];
-        struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
-        if (pfl_str_is(source.format, "perf") || pfl_str_is(source.format, "simpleperf"))
-            *(pfl_metadata_value(tables, "user_space_only").at ? &scopes->without : &scopes->with_kernel) = source.path;
-    }
 }
 
 static struct pfl_run_cost cost_by_state(struct wall_time_row row)
@@ -133,8 +118,8 @@ static pfl_error *add_series_of_wall_time(struct pfl_side *side, struct pfl_run_
     side->runs = (struct pfl_parallel_runs){0};
     for (size_t source = 0; source < side->answers.count; source++) {
         const struct pfl_table_set *tables = &side->answers.sources[source];
-        const struct pfl_batch *rows = &tables->of[TABLE_wall_time];
-        if (!rows->rows || !tables->of[TABLE_tracks].rows)
+        const struct pfl_batch *rows = tables->of[TABLE_wall_time];
+        if (!rows->rows || !tables->of[TABLE_tracks]->rows)
             continue;
         TRY(VEC_PUSH(&side->runs.list, (struct pfl_parallel_run){source, .ranks = 1, .threads = 1}));
         struct pfl_parallel_run *run = &side->runs.list.at[side->runs.list.count - 1];
@@ -156,7 +141,7 @@ static pfl_error *keep_only_states(struct pfl_side *side)
 
 // Without the kernel, CPU time lacks the system calls, and waits have no stacks. The states mean the same on both
 // sides.
-static pfl_error *compare_by_state(struct pfl_side *baseline, struct pfl_side *candidate, struct scopes scopes,
+static pfl_error *compare_by_state(struct pfl_side *baseline, struct pfl_side *candidate, struct pfl_scopes scopes,
                                    struct pfl_findings *findings)
 {
     struct pfl_str gate = baseline->set.criteria.metric;
@@ -178,9 +163,9 @@ static pfl_error *compare_by_state(struct pfl_side *baseline, struct pfl_side *c
 pfl_error *pfl_add_elapsed(struct pfl_side *baseline, struct pfl_side *candidate, struct pfl_findings *findings)
 {
     bool is_parallel = has_parallel_run(baseline) || has_parallel_run(candidate);
-    struct scopes scopes = {0};
-    find_scopes(baseline, &scopes);
-    find_scopes(candidate, &scopes);
+    struct pfl_scopes scopes = candidate->scopes;
+    scopes.with_kernel = scopes.with_kernel.at ? scopes.with_kernel : baseline->scopes.with_kernel;
+    scopes.without = scopes.without.at ? scopes.without : baseline->scopes.without;
     if (!is_parallel && scopes.with_kernel.at && scopes.without.at)
         return compare_by_state(baseline, candidate, scopes, findings);
     if (!is_parallel && has_whole_commands(baseline) && has_whole_commands(candidate) &&

@@ -66,15 +66,15 @@ static pfl_error *tell(struct checking *checking, struct pfl_str message, const 
 
 static bool has_finding(const struct pfl_table_set *tables, const char *rule)
 {
-    for (size_t i = 0; i < tables->of[TABLE_findings].rows; i++)
-        if (pfl_str_is(findings_get(&tables->of[TABLE_findings], i).rule, rule))
+    for (size_t i = 0; i < tables->of[TABLE_findings]->rows; i++)
+        if (pfl_str_is(findings_get(tables->of[TABLE_findings], i).rule, rule))
             return true;
     return false;
 }
 
 static pfl_error *take_history(struct checking *checking, const struct pfl_table_set *tables)
 {
-    const struct pfl_batch *history = &tables->of[TABLE_history], *steps = &tables->of[TABLE_steps];
+    const struct pfl_batch *history = tables->of[TABLE_history], *steps = tables->of[TABLE_steps];
     for (size_t i = 1; i < history->rows; i++) {
         struct history_row older = history_get(history, i - 1), row = history_get(history, i);
         pfl_name code;
@@ -92,21 +92,21 @@ static pfl_error *take_history(struct checking *checking, const struct pfl_table
 
 static bool is_superseded(struct checking *checking, const struct pfl_table_set *tables)
 {
-    return tables->of[TABLE_sources].rows &&
-           pfl_dict_find(&checking->superseded, sources_get(&tables->of[TABLE_sources], 0).path);
+    return tables->of[TABLE_sources]->rows &&
+           pfl_dict_find(&checking->superseded, sources_get(tables->of[TABLE_sources], 0).path);
 }
 
 static pfl_error *take_tables(struct checking *checking, const struct pfl_table_set *tables)
 {
     struct pfl_gate *gate = checking->gate;
     unsigned outcomes = 0;
-    for (size_t i = 0; i < tables->of[TABLE_comparison].rows; i++) {
-        struct comparison_row row = comparison_get(&tables->of[TABLE_comparison], i);
+    for (size_t i = 0; i < tables->of[TABLE_comparison]->rows; i++) {
+        struct comparison_row row = comparison_get(tables->of[TABLE_comparison], i);
         // The commands of a nightly file are followed side by side, and none is a candidate for another.
         outcomes |= row.gated && (row.paired || !checking->has_history) ? outcome_of(row.verdict, row.reason) : 0;
     }
-    for (size_t i = 0; i < tables->of[TABLE_findings].rows; i++) {
-        struct findings_row finding = findings_get(&tables->of[TABLE_findings], i);
+    for (size_t i = 0; i < tables->of[TABLE_findings]->rows; i++) {
+        struct findings_row finding = findings_get(tables->of[TABLE_findings], i);
         for (size_t rule = 0; rule < COUNT_OF(rules); rule++) {
             if (!pfl_str_is(finding.rule, rules[rule].rule))
                 continue;
@@ -126,14 +126,14 @@ pfl_error *pfl_gate_check(struct pfl_gate *gate, const struct pfl_table_set *set
     pfl_dict_init(&checking.superseded);
     size_t files = 0;
     for (size_t i = 0; i < count; i++) {
-        files += sets[i].of[TABLE_benchmarks].rows != 0;
+        files += sets[i].of[TABLE_benchmarks]->rows != 0;
         if (has_finding(&sets[i], "history"))
             TRY(take_history(&checking, &sets[i]));
     }
     for (size_t i = 0; i < count; i++)
         if (!is_superseded(&checking, &sets[i]))
             TRY(take_tables(&checking, &sets[i]));
-    if ((gate->outcomes & JUDGED) || !(files || gate->fail_on || sets->of[TABLE_comparison].rows))
+    if ((gate->outcomes & JUDGED) || !(files || gate->fail_on || sets->of[TABLE_comparison]->rows))
         return NULL;
     gate->outcomes |= PFL_GOT_NOTHING;
     if (!(gate->fail_on & PFL_GOT_NOTHING))
@@ -150,8 +150,8 @@ pfl_error *pfl_require_gated_metric(const struct pfl_criteria *criteria, const s
     struct pfl_str offers[MOST_OFFERS];
     size_t offered = 0;
     for (const struct pfl_table_set *set = sets; set < sets + count; set++) {
-        for (size_t i = 0; i < set->of[TABLE_benchmarks].rows; i++) {
-            struct benchmarks_row row = benchmarks_get(&set->of[TABLE_benchmarks], i);
+        for (size_t i = 0; i < set->of[TABLE_benchmarks]->rows; i++) {
+            struct benchmarks_row row = benchmarks_get(set->of[TABLE_benchmarks], i);
             if (row.decides)
                 return NULL;
             size_t known = 0;

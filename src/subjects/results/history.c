@@ -36,7 +36,7 @@ pfl_error *pfl_history_add(void **combined, const struct pfl_table_set *tables, 
         pfl_result_set_init(&history->series, set->criteria);
         *combined = history;
     }
-    struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
+    struct sources_row source = sources_get(tables->of[TABLE_sources], 0);
     struct pfl_result_file file = {source.path, source.origin_unix_ns, pfl_metadata_value(tables, "commit"),
                                    pfl_label_number(pfl_metadata_value(tables, "commit_time")),
                                    pfl_label_number(pfl_metadata_value(tables, "commit_depth"))};
@@ -106,7 +106,7 @@ static pfl_error *list_series(const struct listing *listing, const struct point 
             continue;
         TRY(VEC_PUSH(&medians, point->median));
         TRY(VEC_PUSH(&files, file));
-        TRY(history_add(&listing->out->of[TABLE_history],
+        TRY(history_add(listing->out->of[TABLE_history],
                         (struct history_row){about->benchmark, about->config, about->metric, about->unit, file->path,
                                              file->unix_ns, point->count, point->median, file->commit}));
     }
@@ -120,7 +120,7 @@ static pfl_error *list_series(const struct listing *listing, const struct point 
         bool is_unclear = about->unclear && (!about->decides || found.verdict == PFL_FASTER);
         size_t since = files.count - step.at + files.at[files.count - 1]->later;
         TRY(steps_add(
-            &listing->out->of[TABLE_steps],
+            listing->out->of[TABLE_steps],
             (struct steps_row){about->benchmark, about->config, about->metric, about->unit, files.at[step.at]->path,
                                files.at[step.at]->unix_ns, files.at[step.at - 1]->path, step.before, step.after,
                                found.change, pfl_cstr(is_unclear ? NULL : pfl_verdict_name(found.verdict)), step.p,

@@ -44,8 +44,8 @@ pfl_error *pfl_list_geometric_means(struct pfl_table_set *out)
     pfl_dict_init(&names);
     SCOPED_MAP(index);
     SCOPED_VEC VEC(struct mean) means = {0};
-    for (size_t i = 0; i < out->of[TABLE_comparison].rows; i++) {
-        struct comparison_row row = comparison_get(&out->of[TABLE_comparison], i);
+    for (size_t i = 0; i < out->of[TABLE_comparison]->rows; i++) {
+        struct comparison_row row = comparison_get(out->of[TABLE_comparison], i);
         if (!row.decides || pfl_str_is(row.reason, "unclear") ||
             pfl_str_order(row.benchmark, row.baseline_benchmark) != 0)
             continue;
@@ -60,6 +60,6 @@ pfl_error *pfl_list_geometric_means(struct pfl_table_set *out)
         add_ratio(&means.at[at], row);
     }
     for (size_t i = 0; i < means.count; i++)
-        TRY(geometric_means_add(&out->of[TABLE_geometric_means], conclude(means.at[i])));
+        TRY(geometric_means_add(out->of[TABLE_geometric_means], conclude(means.at[i])));
     return NULL;
 }

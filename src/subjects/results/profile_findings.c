@@ -112,21 +112,20 @@ static bool is_graver(struct findings_row a, struct findings_row b)
     return order ? order > 0 : a.share > b.share;
 }
 
-static pfl_error *take_merged_findings(void *context, const struct pfl_table_set *tables)
+static pfl_error *take_merged_findings(struct merged_findings *merged_findings, const struct pfl_table_set *tables)
 {
-    struct merged_findings *merged_findings = context;
     struct pfl_side *side = merged_findings->side;
     size_t source = merged_findings->sources++;
-    for (size_t i = 0; i < tables->of[TABLE_findings].rows; i++) {
-        struct findings_row row = findings_get(&tables->of[TABLE_findings], i);
-        if (!is_about_quality(row.rule, &tables->of[TABLE_diagnostics]))
+    for (size_t i = 0; i < tables->of[TABLE_findings]->rows; i++) {
+        struct findings_row row = findings_get(tables->of[TABLE_findings], i);
+        if (!is_about_quality(row.rule, tables->of[TABLE_diagnostics]))
             continue;
         pfl_name rule, subject;
         TRY(pfl_intern(&side->set.names, row.rule, &rule));
         TRY(pfl_intern(&side->set.names, row.subject, &subject));
         row.rule = pfl_dict_str(&side->set.names, rule);
         row.subject = pfl_dict_str(&side->set.names, subject);
-        struct pfl_str path = sources_get(&tables->of[TABLE_sources], 0).path;
+        struct pfl_str path = sources_get(tables->of[TABLE_sources], 0).path;
         size_t index = MIN(pfl_map_get(&merged_findings->index, rule, subject), merged_findings->list.count);
         if (index == merged_findings->list.count) {
             TRY(pfl_map_put(&merged_findings->index, rule, subject, index));
@@ -144,18 +143,19 @@ static pfl_error *take_merged_findings(void *context, const struct pfl_table_set
 pfl_error *pfl_examine_side(struct pfl_side *side, const char *name, struct pfl_findings *findings)
 {
     SCOPED(free_merged_findings) struct merged_findings merged_findings = {side};
-    TRY(pfl_side_visit(side, &merged_findings, take_merged_findings));
+    for (size_t i = 0; i < side->sources.count; i++)
+        TRY(take_merged_findings(&merged_findings, &side->sources.at[i]));
     bool has_recordings = false;
     for (size_t i = 0; i < side->answers.count; i++)
-        has_recordings |= side->answers.sources[i].of[TABLE_profile].rows != 0;
+        has_recordings |= side->answers.sources[i].of[TABLE_profile]->rows != 0;
     for (size_t i = 0; i < merged_findings.list.count; i++) {
         struct merged_finding merged = merged_findings.list.at[i];
         SCOPED_BUFFER(message);
         pfl_putf(&message, "In the %s", name);
         if (merged.sources > 1)
-            pfl_putf(&message, " (%zu of %zu files, such as %.*s)", merged.sources, side->packed.count,
+            pfl_putf(&message, " (%zu of %zu files, such as %.*s)", merged.sources, side->sources.count,
                      STR_ARGS(merged.path));
-        else if (side->packed.count > 1)
+        else if (side->sources.count > 1)
             pfl_putf(&message, " (%.*s)", STR_ARGS(merged.path));
         pfl_putf(&message, ": %.*s", STR_ARGS(merged.row.message));
         TRY(pfl_findings_add(findings,
@@ -170,7 +170,7 @@ pfl_error *pfl_examine_side(struct pfl_side *side, const char *name, struct pfl_
 pfl_error *pfl_examine_events(struct pfl_side *side, struct pfl_str gate, struct pfl_findings *findings)
 {
     for (size_t source = 0; source < side->answers.count; source++) {
-        const struct pfl_batch *summary = &side->answers.sources[source].of[TABLE_summary];
+        const struct pfl_batch *summary = side->answers.sources[source].of[TABLE_summary];
         if (summary->rows < 2)
             continue;
         const struct pfl_result_cell *cell = pfl_cell_named(&side->set, pfl_cstr("total"), pfl_cstr(""));

@@ -6,16 +6,17 @@
 
 enum kind { OTHER = 1, MUTEX = 2, BLOCK = 4, UNCONTENDED = 8, HEAP = 16, ALLOCS = 32 };
 
-static enum kind kind_of(const struct pfl_table_set *tables, bool is_filtered)
+static enum kind kind_of(const struct pfl_table_set *tables, const pfl_trace *trace)
 {
-    if (!tables->of[TABLE_metrics].rows || !pfl_str_is(sources_get(&tables->of[TABLE_sources], 0).format, "pprof"))
+    const struct pfl_reader *reader = trace->entries.at[tables->of[TABLE_sources]->source].reader;
+    if (!tables->of[TABLE_metrics]->rows || !reader || !reader->has_profile_kinds)
         return OTHER;
-    struct metrics_row lead = metrics_get(&tables->of[TABLE_metrics], 0);
+    struct metrics_row lead = metrics_get(tables->of[TABLE_metrics], 0);
     if (pfl_metric_kind(lead) != PFL_MEASURES_WAIT)
         return pfl_str_is(lead.metric, "inuse_space") ? HEAP : pfl_str_is(lead.metric, "alloc_space") ? ALLOCS : OTHER;
-    if (is_filtered)
+    if (trace->names.patterns.count)
         return OTHER; // The frames that tell may be hidden.
-    const struct pfl_batch *profile = &tables->of[TABLE_profile];
+    const struct pfl_batch *profile = tables->of[TABLE_profile];
     for (size_t i = 0; i < profile->rows; i++)
         if (profile_get(profile, i).self > 0 && pfl_is_unlock(profile_get(profile, i).name))
             return MUTEX;
@@ -25,8 +26,7 @@ static enum kind kind_of(const struct pfl_table_set *tables, bool is_filtered)
 pfl_error *pfl_note_kinds(struct pfl_side *side, const pfl_trace *trace)
 {
     for (size_t i = 0; i < side->answers.count; i++)
-        TRY(VEC_PUSH(&side->kinds, (struct pfl_source_kind){
-                                       kind_of(&side->answers.sources[i], trace->names.patterns.count), "total"}));
+        TRY(VEC_PUSH(&side->kinds, (struct pfl_source_kind){kind_of(&side->answers.sources[i], trace), "total"}));
     return NULL;
 }
 
@@ -48,7 +48,7 @@ static void name_benchmarks(struct pfl_side *side, bool splits_waits, bool split
 {
     for (size_t i = 0; i < side->answers.count; i++) {
         enum kind kind = side->kinds.at[i].kind;
-        struct pfl_str path = sources_get(&side->answers.sources[i].of[TABLE_sources], 0).path;
+        struct pfl_str path = sources_get(side->answers.sources[i].of[TABLE_sources], 0).path;
         if (kind == UNCONTENDED)
             kind = memmem(path.at, path.size, "block", strlen("block")) ? BLOCK : MUTEX;
         side->kinds.at[i].benchmark = kind == MUTEX && splits_waits    ? "mutex"

@@ -34,9 +34,9 @@ static bool has_rows_of(const struct pfl_batch *origins, struct pfl_str metric)
 
 static pfl_error *charge_origins(struct pfl_table_set *tables)
 {
-    const struct pfl_batch *origins = &tables->of[TABLE_origins];
-    SCOPED(pfl_batch_free) struct pfl_batch old = tables->of[TABLE_profile];
-    struct pfl_batch *out = &tables->of[TABLE_profile];
+    const struct pfl_batch *origins = tables->of[TABLE_origins];
+    SCOPED(pfl_batch_free) struct pfl_batch old = *tables->of[TABLE_profile];
+    struct pfl_batch *out = tables->of[TABLE_profile];
     *out = pfl_batch_of(TABLE_profile, old.source, old.names);
     for (size_t first = 0, end = 0; first < old.rows; first = end) {
         struct pfl_str metric = profile_get(&old, first).metric;
@@ -57,15 +57,15 @@ pfl_error *pfl_prepare_profiles(struct pfl_side *side, const pfl_trace *trace)
 {
     for (struct pfl_table_set *tables = side->answers.sources; tables < side->answers.sources + side->answers.count;
          tables++) {
-        const struct pfl_reader *reader = trace->entries.at[tables->of[TABLE_sources].source].reader;
+        const struct pfl_reader *reader = trace->entries.at[tables->of[TABLE_sources]->source].reader;
         side->of_profiles |= reader && reader->reads_profiles;
-        if (tables->of[TABLE_origins].rows)
+        if (tables->of[TABLE_origins]->rows)
             TRY(charge_origins(tables));
-        if (!reader || !reader->reads_profiles || tables->of[TABLE_profile].rows || !tables->of[TABLE_metrics].rows ||
+        if (!reader || !reader->reads_profiles || tables->of[TABLE_profile]->rows || !tables->of[TABLE_metrics]->rows ||
             trace->settings.options.event || trace->settings.options.track)
             continue;
-        struct metrics_row lead = metrics_get(&tables->of[TABLE_metrics], 0); // It is a run that cost nothing.
-        TRY(profile_add(&tables->of[TABLE_profile], (struct profile_row){lead.metric, lead.unit}));
+        struct metrics_row lead = metrics_get(tables->of[TABLE_metrics], 0); // It is a run that cost nothing.
+        TRY(profile_add(tables->of[TABLE_profile], (struct profile_row){lead.metric, lead.unit}));
     }
     const struct pfl_open_options *options = &trace->settings.options;
     side->is_narrowed = options->event || options->track || trace->names.patterns.count;
@@ -96,7 +96,7 @@ static bool is_multiple(double seconds, double step)
 
 static enum pfl_metric_kind kind_of(const struct pfl_table_set *tables, struct pfl_str metric)
 {
-    const struct pfl_batch *metrics = &tables->of[TABLE_metrics];
+    const struct pfl_batch *metrics = tables->of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++)
         if (pfl_str_order(metrics_get(metrics, i).metric, metric) == 0)
             return pfl_metric_kind(metrics_get(metrics, i));
@@ -110,8 +110,8 @@ double pfl_rate_divisor(const struct pfl_table_set *tables, struct pfl_str metri
 
 static double busy_seconds(const struct pfl_table_set *tables)
 {
-    for (size_t i = 0; i < tables->of[TABLE_summary].rows; i++) {
-        struct summary_row row = summary_get(&tables->of[TABLE_summary], i);
+    for (size_t i = 0; i < tables->of[TABLE_summary]->rows; i++) {
+        struct summary_row row = summary_get(tables->of[TABLE_summary], i);
         enum pfl_metric_kind kind = kind_of(tables, row.metric);
         if (pfl_str_is(row.unit, "ns") && kind != PFL_MEASURES_WAIT)
             return (double)row.total / 1e9;
@@ -122,15 +122,15 @@ static double busy_seconds(const struct pfl_table_set *tables)
 // Null if the source has no costs.
 static struct pfl_str judged_metric(const struct pfl_side *side, const struct pfl_table_set *tables)
 {
-    if (!tables->of[TABLE_profile].rows)
+    if (!tables->of[TABLE_profile]->rows)
         return (struct pfl_str){0};
     struct pfl_str gate = side->set.criteria.metric;
-    return gate.at ? gate : profile_get(&tables->of[TABLE_profile], 0).metric;
+    return gate.at ? gate : profile_get(tables->of[TABLE_profile], 0).metric;
 }
 
 static struct pfl_str leading_metric(const struct pfl_table_set *tables)
 {
-    return tables->of[TABLE_profile].rows ? profile_get(&tables->of[TABLE_profile], 0).metric : (struct pfl_str){0};
+    return tables->of[TABLE_profile]->rows ? profile_get(tables->of[TABLE_profile], 0).metric : (struct pfl_str){0};
 }
 
 /** Gets the leading metrics of the profiles that tell their lengths, and are no snapshots. */
@@ -160,13 +160,13 @@ static struct lengths lengths_of(const struct pfl_side *side, struct pfl_dict *t
     struct lengths lengths = {.least = INFINITY, .are_round = true, .are_whole = true};
     for (const struct pfl_table_set *tables = side->answers.sources;
          tables < side->answers.sources + side->answers.count; tables++) {
-        const struct pfl_batch *metrics = &tables->of[TABLE_metrics];
+        const struct pfl_batch *metrics = tables->of[TABLE_metrics];
         struct pfl_str metric = judged_metric(side, tables);
         if (!metric.at || kind_of(tables, metric) == PFL_MEASURES_SNAPSHOT || (timed && is_beside_timed(tables, timed)))
             continue;
         double seconds = side->has_window ? 0 : seconds_of(tables);
         if (seconds == 0) {
-            lengths.timeless = sources_get(&tables->of[TABLE_sources], 0).path;
+            lengths.timeless = sources_get(tables->of[TABLE_sources], 0).path;
             continue;
         }
         lengths.count++;
@@ -312,8 +312,8 @@ pfl_error *pfl_choose_rates(struct pfl_side *baseline, struct pfl_side *candidat
 bool pfl_compares_rates(const struct pfl_table_set *whole, struct pfl_str metric)
 {
     bool has_rates = false;
-    for (size_t i = 0; i < whole->of[TABLE_findings].rows; i++) {
-        struct findings_row row = findings_get(&whole->of[TABLE_findings], i);
+    for (size_t i = 0; i < whole->of[TABLE_findings]->rows; i++) {
+        struct findings_row row = findings_get(whole->of[TABLE_findings], i);
         if (pfl_str_is(row.rule, "whole_runs") && pfl_str_order(row.subject, metric) == 0)
             return false;
         has_rates |= pfl_str_is(row.rule, RULE);
@@ -337,7 +337,7 @@ pfl_error *pfl_add_lengths(struct pfl_side *side)
             continue;
         TRY(VEC_PUSH(&result->values, ns));
         TRY(VEC_PUSH(&result->file_medians, ns));
-        TRY(measurements_add(&tables->of[TABLE_measurements],
+        TRY(measurements_add(tables->of[TABLE_measurements],
                              (struct measurements_row){about.benchmark, about.config, about.metric, about.unit,
                                                        (int64_t)result->values.count, ns, true, PFL_NONE}));
     }
@@ -346,8 +346,8 @@ pfl_error *pfl_add_lengths(struct pfl_side *side)
 
 static bool is_slower(const struct pfl_table_set *whole, struct pfl_str metric, double *total)
 {
-    for (size_t i = 0; i < whole->of[TABLE_comparison].rows; i++) {
-        struct comparison_row row = comparison_get(&whole->of[TABLE_comparison], i);
+    for (size_t i = 0; i < whole->of[TABLE_comparison]->rows; i++) {
+        struct comparison_row row = comparison_get(whole->of[TABLE_comparison], i);
         if (row.gated && pfl_str_order(row.metric, metric) == 0) {
             *total = row.baseline;
             return pfl_str_is(row.verdict, "slower");
@@ -366,8 +366,8 @@ pfl_error *pfl_examine_saturation(const struct pfl_side *baseline, const struct 
     if (!before.count || !after.count || !is_cut || baseline->is_narrowed || !is_saturated(before) ||
         !is_saturated(after))
         return NULL;
-    for (size_t i = 0; i < whole->of[TABLE_causes].rows; i++) {
-        struct causes_row cause = causes_get(&whole->of[TABLE_causes], i);
+    for (size_t i = 0; i < whole->of[TABLE_causes]->rows; i++) {
+        struct causes_row cause = causes_get(whole->of[TABLE_causes], i);
         double total = INFINITY;
         if (!cause.significant || !pfl_str_is(cause.unit, "ns") || is_slower(whole, cause.metric, &total) ||
             cause.difference < LEAST_GROWTH * total)

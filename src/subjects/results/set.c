@@ -33,7 +33,7 @@ void pfl_result_set_free(struct pfl_result_set *set)
 
 struct pfl_str pfl_metadata_value(const struct pfl_table_set *tables, const char *key)
 {
-    const struct pfl_batch *metadata = &tables->of[TABLE_metadata];
+    const struct pfl_batch *metadata = tables->of[TABLE_metadata];
     for (size_t i = 0; i < metadata->rows; i++)
         if (pfl_str_is(metadata_get(metadata, i).key, key))
             return metadata_get(metadata, i).value;
@@ -192,8 +192,8 @@ static pfl_error *add_measurements(struct pfl_result_set *set, const struct pfl_
                                    const struct destination *destinations)
 {
     bool interleaved = pfl_is_interleaved(tables);
-    struct measurements_arrays rows = measurements_of(&tables->of[TABLE_measurements]);
-    for (size_t i = 0; i < tables->of[TABLE_measurements].rows; i++) {
+    struct measurements_arrays rows = measurements_of(tables->of[TABLE_measurements]);
+    for (size_t i = 0; i < tables->of[TABLE_measurements]->rows; i++) {
         struct destination to = destinations[rows.series[i]];
         struct pfl_result *result = &set->results.at[to.result];
         if (!rows.ok[i]) {
@@ -245,8 +245,8 @@ static pfl_error *add_file_median(struct pfl_result *result, struct destination 
 
 pfl_error *pfl_result_set_add(struct pfl_result_set *set, const struct pfl_table_set *tables, struct pfl_str program)
 {
-    const struct pfl_batch *series = &tables->of[TABLE_benchmark_series];
-    struct pfl_str format = sources_get(&tables->of[TABLE_sources], 0).format;
+    const struct pfl_batch *series = tables->of[TABLE_benchmark_series];
+    struct pfl_str format = sources_get(tables->of[TABLE_sources], 0).format;
     TRY(pfl_result_set_keep(set, &format));
     SCOPED_BUFFER(identity);
     SCOPED_FREE struct destination *destinations = NULL;
@@ -270,7 +270,7 @@ pfl_error *pfl_result_set_add(struct pfl_result_set *set, const struct pfl_table
     for (size_t i = 0; i < series->rows; i++)
         TRY(add_file_median(&set->results.at[destinations[i].result], destinations[i],
                             benchmark_series_get(series, i)));
-    return add_profiles(set, &tables->of[TABLE_benchmark_profiles]);
+    return add_profiles(set, tables->of[TABLE_benchmark_profiles]);
 }
 
 static int by_round(const void *left, const void *right)

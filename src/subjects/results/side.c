@@ -34,7 +34,7 @@ static void free_gathering(struct gathering *gathering)
 static pfl_error *find_run(struct gathering *gathering, const struct pfl_table_set *tables, uint32_t mpi_job,
                            uint32_t *out)
 {
-    struct sources_row source = sources_get(&tables->of[TABLE_sources], 0);
+    struct sources_row source = sources_get(tables->of[TABLE_sources], 0);
     const char *slash = memrchr(source.path.at, '/', source.path.size);
     gathering->job.size = gathering->member.size = 0;
     if (mpi_job != PFL_NOT_A_RANK) {
@@ -68,8 +68,8 @@ static pfl_error *add_profile(struct gathering *gathering, const struct pfl_tabl
     TRY(find_run(gathering, tables, mpi_job, &run));
     struct pfl_profiles *profiles = NULL;
     double divisor = 1;
-    for (size_t i = 0; i < tables->of[TABLE_profile].rows; i++) {
-        struct profile_row row = profile_get(&tables->of[TABLE_profile], i);
+    for (size_t i = 0; i < tables->of[TABLE_profile]->rows; i++) {
+        struct profile_row row = profile_get(tables->of[TABLE_profile], i);
         if (!profiles || pfl_str_order(row.metric, profiles->metric) != 0) {
             TRY(pfl_result_set_profiles(
                 set, (struct pfl_profiles){pfl_cstr(benchmark), pfl_cstr(""), row.metric, row.unit}, &profiles));
@@ -110,7 +110,7 @@ static pfl_error *add_totals(struct pfl_side *side, const struct pfl_profiles *p
     for (size_t i = 0; i < profiles->rounds.count; i++) {
         int64_t round = profiles->rounds.at[i];
         TRY(VEC_PUSH(&result->file_medians, result->values.at[first + i]));
-        TRY(measurements_add(&side->answers.sources[first_sources[round - 1]].of[TABLE_measurements],
+        TRY(measurements_add(side->answers.sources[first_sources[round - 1]].of[TABLE_measurements],
                              (struct measurements_row){profiles->benchmark, profiles->config, profiles->metric,
                                                        profiles->unit, round, result->values.at[first + i], true,
                                                        PFL_NONE}));
@@ -122,9 +122,9 @@ static bool has_compared_costs(const struct pfl_answers *answers)
 {
     size_t count = 0;
     for (size_t i = 0; i < answers->count; i++) {
-        if (answers->sources[i].of[TABLE_profile].rows && !answers->sources[i].of[TABLE_compared_costs].rows)
+        if (answers->sources[i].of[TABLE_profile]->rows && !answers->sources[i].of[TABLE_compared_costs]->rows)
             return false;
-        count += answers->sources[i].of[TABLE_compared_costs].rows;
+        count += answers->sources[i].of[TABLE_compared_costs]->rows;
     }
     return count;
 }
@@ -137,7 +137,7 @@ static pfl_error *add_compared_costs(struct pfl_side *side, struct gathering *ga
     struct pfl_profiles *profiles = NULL;
     for (size_t source = 0; source < side->answers.count; source++) {
         const struct pfl_table_set *tables = &side->answers.sources[source];
-        const struct pfl_batch *costs = &tables->of[TABLE_compared_costs];
+        const struct pfl_batch *costs = tables->of[TABLE_compared_costs];
         if (!costs->rows || mpi_jobs[source] == PFL_REMNANT)
             continue;
         struct compared_costs_row first = compared_costs_get(costs, 0);
@@ -179,7 +179,7 @@ static pfl_error *add_recordings(struct pfl_side *side, const struct pfl_job *jo
     TRY(with_runs ? pfl_gather_parallel_runs(&side->answers, mpi_jobs, &side->runs) : NULL);
     SCOPED_VEC VEC(size_t) first_sources = {0};
     for (size_t i = 0; i < side->answers.count; i++) {
-        if (side->answers.sources[i].of[TABLE_profile].rows && mpi_jobs[i] != PFL_REMNANT)
+        if (side->answers.sources[i].of[TABLE_profile]->rows && mpi_jobs[i] != PFL_REMNANT)
             TRY(add_profile(&gathering, &side->answers.sources[i], mpi_jobs[i],
                             side->kinds.count ? side->kinds.at[i].benchmark : "total"));
         if (first_sources.count < gathering.run_count)
@@ -197,70 +197,63 @@ static struct pfl_str program_of(const struct pfl_table_set *tables)
     return slash ? (struct pfl_str){slash + 1, (size_t)(path.at + path.size - slash - 1)} : path;
 }
 
-struct programs {
-    struct pfl_result_set *set;
-    struct pfl_str first;
-    bool are_several;
-};
-
-static pfl_error *note_program(void *context, const struct pfl_table_set *tables)
+static bool has_several_programs(const struct pfl_side *side)
 {
-    struct programs *programs = context;
-    struct pfl_str program = program_of(tables);
-    programs->first = programs->first.at ? programs->first : program;
-    programs->are_several |= program.at && pfl_str_order(program, programs->first) != 0;
-    return NULL;
-}
-
-static pfl_error *add_file(void *context, const struct pfl_table_set *tables)
-{
-    const struct programs *programs = context;
-    if (!tables->of[TABLE_benchmark_series].rows)
-        return NULL;
-    return pfl_result_set_add(programs->set, tables, programs->are_several ? program_of(tables) : (struct pfl_str){0});
+    struct pfl_str first = {0};
+    for (size_t i = 0; i < side->sources.count; i++) {
+        struct pfl_str program = program_of(&side->sources.at[i]);
+        first = first.at ? first : program;
+        if (program.at && pfl_str_order(program, first) != 0)
+            return true;
+    }
+    return false;
 }
 
 // Two programs may each have a benchmark of one name. But a side's only program may be called `old`, and the other's
 // `new`.
 static pfl_error *add_results(struct pfl_side *side)
 {
-    struct programs programs = {&side->set};
-    TRY(pfl_side_visit(side, &programs, note_program));
-    return pfl_side_visit(side, &programs, add_file);
-}
-
-void pfl_side_free(struct pfl_side *side)
-{
-    for (size_t i = 0; i < side->packed.count; i++)
-        pfl_packed_tables_free(&side->packed.at[i]);
-    free(side->packed.at);
-    free(side->kinds.at);
-    pfl_parallel_runs_free(&side->runs);
-    pfl_answers_free(&side->answers);
-    pfl_result_set_free(&side->set);
-}
-
-pfl_error *pfl_side_visit(const struct pfl_side *side, void *context,
-                          pfl_error *(*visit)(void *context, const struct pfl_table_set *tables))
-{
-    SCOPED_FREE struct pfl_batch *room = NULL;
-    TRY(ALLOCATE(room, pfl_table_count));
-    for (size_t i = 0, answer = 0; i < side->packed.count; i++) {
-        const struct pfl_packed_tables *packed = &side->packed.at[i];
-        struct pfl_table_set tables = packed->count ? pfl_view_packed(packed, room) : side->answers.sources[answer++];
-        TRY(visit(context, &tables));
+    bool names_programs = has_several_programs(side);
+    for (size_t i = 0; i < side->sources.count; i++) {
+        const struct pfl_table_set *tables = &side->sources.at[i];
+        if (tables->of[TABLE_benchmark_series]->rows)
+            TRY(pfl_result_set_add(&side->set, tables, names_programs ? program_of(tables) : (struct pfl_str){0}));
     }
     return NULL;
 }
 
+void pfl_side_free(struct pfl_side *side)
+{
+    for (size_t i = 0; i < side->sources.count; i++)
+        pfl_table_set_free(&side->sources.at[i]);
+    free(side->sources.at);
+    free(side->answers.sources);
+    free(side->kinds.at);
+    pfl_parallel_runs_free(&side->runs);
+    pfl_result_set_free(&side->set);
+}
+
 static pfl_error *keep_source(struct pfl_side *side, struct pfl_table_set *tables)
 {
-    TRY(VEC_PUSH(&side->packed, (struct pfl_packed_tables){0}));
-    if (side->answers.count && tables->of[TABLE_benchmark_series].rows)
-        return pfl_pack_tables(tables, &side->packed.at[side->packed.count - 1]);
-    side->answers.sources[side->answers.count++] = *tables;
+    bool is_answer = !side->answers.count || !tables->of[TABLE_benchmark_series]->rows;
+    TRY(is_answer ? NULL : pfl_table_set_pack(tables));
+    TRY(VEC_PUSH(&side->sources, *tables));
+    if (is_answer)
+        side->answers.sources[side->answers.count++] = *tables;
     *tables = (struct pfl_table_set){0};
     return NULL;
+}
+
+static void note_scopes(struct pfl_side *side, const pfl_trace *trace)
+{
+    for (size_t i = 0; i < side->answers.count; i++) {
+        const struct pfl_table_set *tables = &side->answers.sources[i];
+        const struct pfl_reader *reader = trace->entries.at[tables->of[TABLE_sources]->source].reader;
+        bool lacks_kernel = pfl_metadata_value(tables, "user_space_only").at;
+        if (reader && reader->samples_kernel)
+            *(lacks_kernel ? &side->scopes.without : &side->scopes.with_kernel) =
+                sources_get(tables->of[TABLE_sources], 0).path;
+    }
 }
 
 pfl_error *pfl_side_read(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page,
@@ -292,6 +285,7 @@ pfl_error *pfl_side_read(struct pfl_side *side, pfl_trace *trace, const struct p
         for (size_t i = 0; i < some.count; i++)
             TRY(keep_source(side, &some.sources[i]));
     }
+    note_scopes(side, trace);
     TRY(with_runs ? pfl_note_kinds(side, trace) : NULL);
     return pfl_prepare_profiles(side, trace);
 }
@@ -302,7 +296,7 @@ pfl_error *pfl_side_gather(struct pfl_side *side, pfl_trace *trace, const struct
     TRY(add_recordings(side, &job, with_runs && !trace->names.patterns.count && !trace->settings.options.event));
     TRY(add_results(side));
     for (size_t i = 0; with_runs && i < side->answers.count; i++)
-        if (side->answers.sources[i].of[TABLE_wall_time].rows) // A program that only waits may have no sample.
+        if (side->answers.sources[i].of[TABLE_wall_time]->rows) // A program that only waits may have no sample.
             return NULL;
     return pfl_side_check(side, trace);
 }

@@ -4,19 +4,23 @@
 #include "engine/study.h"
 #include "subjects/profile/parallel_runs.h"
 #include "subjects/results/set.h"
-#include "table/packed.h"
 
 struct pfl_source_kind {
     unsigned kind;
     const char *benchmark; /**< The one that its costs go into. */
 };
 
+/** A recording that has samples of the kernel, and one that has none. Either is null if there is no such recording. */
+struct pfl_scopes {
+    struct pfl_str with_kernel, without;
+};
+
 struct pfl_side {
-    struct pfl_answers answers; /**< The first source, and all that are no result files. */
-    /** One for each source, in order. It is empty while that source is among the `answers`. */
-    VEC(struct pfl_packed_tables) packed;
+    VEC(struct pfl_table_set) sources; /**< In order. Those that are not among the `answers` are packed. */
+    struct pfl_answers answers;        /**< Borrows the first source, and all that are no result files. */
     struct pfl_result_set set;
-    struct pfl_parallel_runs runs;     /**< Empty if the user has picked an event. */
+    struct pfl_parallel_runs runs; /**< Empty if the user has picked an event. */
+    struct pfl_scopes scopes;
     bool of_profiles;                  /**< It has other profilers' files. */
     bool has_window;                   /**< --from or --to cuts its recordings. */
     bool is_narrowed;                  /**< The user has picked an event, tracks or stacks. */
@@ -27,10 +31,6 @@ struct pfl_side {
 };
 
 void pfl_side_free(struct pfl_side *side);
-
-/** Visits all sources in order. The rows last as long as the side, and `tables` until the visit returns. */
-MUST_USE pfl_error *pfl_side_visit(const struct pfl_side *side, void *context,
-                                   pfl_error *(*visit)(void *context, const struct pfl_table_set *tables));
 
 /** Studies a trace. Whatever is no result file goes into the benchmark `total`, by its table `profile`. */
 MUST_USE pfl_error *pfl_side_study(struct pfl_side *side, pfl_trace *trace, const struct pfl_job *whole, bool for_page);

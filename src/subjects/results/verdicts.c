@@ -164,8 +164,8 @@ pfl_error *pfl_list_comparison(const struct pfl_comparison_plan *plan, struct pf
         TRY(judge(
             test, plan->paired,
             (struct pfl_judging){threshold_of(plan, test), test->pairing->gated ? gated : others, plan->fixed_rounds}));
-        TRY(comparison_add(&out->of[TABLE_comparison], row_of(plan, test)));
+        TRY(comparison_add(out->of[TABLE_comparison], row_of(plan, test)));
     }
     TRY(pfl_list_geometric_means(out));
-    return pfl_examine_comparison(plan, &out->of[TABLE_comparison], findings);
+    return pfl_examine_comparison(plan, out->of[TABLE_comparison], findings);
 }

@@ -87,7 +87,7 @@ static void put_layout(struct pfl_buffer *out, struct pfl_stripe_layout layout)
 // Opens the DXT modules up to the one of this name, or all that are left.
 static void enter_modules(struct tracer *tracer, const char *name)
 {
-    const struct pfl_batch *modules = &tracer->exporting->source->held.of[TABLE_io_modules];
+    const struct pfl_batch *modules = tracer->exporting->source->held.of[TABLE_io_modules];
     while (tracer->modules_entered < modules->rows) {
         struct io_modules_row module = io_modules_get(modules, tracer->modules_entered++);
         if (pfl_str_is(module.table, "dxt"))
@@ -284,7 +284,7 @@ static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *b
 // A record's comments count its threads, which takes a scan of its own.
 static bool has_threads(const struct pfl_source *source)
 {
-    const struct pfl_batch *modules = &source->held.of[TABLE_io_modules];
+    const struct pfl_batch *modules = source->held.of[TABLE_io_modules];
     for (size_t i = 0; i < modules->rows; i++) {
         struct io_modules_row row = io_modules_get(modules, i);
         if (pfl_str_is(row.table, "dxt") && row.version >= (pfl_str_is(row.module, "DXT_POSIX") ? 2 : 3))

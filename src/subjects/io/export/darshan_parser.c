@@ -77,7 +77,7 @@ static pfl_error *next_module(struct parser *parser)
     parser->layer.kind = kind_of(parser->module);
     parser->layer.source = parser->exporting->source;
     parser->layer.as_stored = true;
-    parser->layer.job_ranks = io_logs_get(&parser->exporting->source->held.of[TABLE_io_logs], 0).nprocs;
+    parser->layer.job_ranks = io_logs_get(parser->exporting->source->held.of[TABLE_io_logs], 0).nprocs;
     return NULL;
 }
 
@@ -115,7 +115,7 @@ static pfl_error *write_modules(struct parser *parser)
 static pfl_error *write_log(struct pfl_exporting *exporting)
 {
     const struct pfl_export_options *options = exporting->options;
-    struct parser parser = {exporting, options, &exporting->source->held.of[TABLE_io_modules],
+    struct parser parser = {exporting, options, exporting->source->held.of[TABLE_io_modules],
                             options->base || !(options->total || options->file || options->perf)};
     pfl_darshan_put_header(&exporting->output->text, exporting->source);
     if (!parser.modules->rows)

@@ -43,7 +43,7 @@ static void put_regions(struct pfl_buffer *out, const struct io_logs_row *job, c
 
 void pfl_darshan_put_header(struct pfl_buffer *out, const struct pfl_source *source)
 {
-    struct io_logs_row job = io_logs_get(&source->held.of[TABLE_io_logs], 0);
+    struct io_logs_row job = io_logs_get(source->held.of[TABLE_io_logs], 0);
     pfl_putf(out, "# darshan log version: %.*s\n# compression method: %.*s\n# exe: %.*s\n", STR_ARGS(job.version),
              STR_ARGS(job.compression), STR_ARGS(job.exe));
     pfl_putf(out, "# uid: %" PRId64 "\n# jobid: %" PRId64 "\n", job.uid, job.jobid);
@@ -53,9 +53,9 @@ void pfl_darshan_put_header(struct pfl_buffer *out, const struct pfl_source *sou
     pfl_put_fixed(out, job.run_time, 4);
     pfl_putc(out, '\n');
     put_pairs(out, job.pairs);
-    put_regions(out, &job, &source->held.of[TABLE_io_modules]);
+    put_regions(out, &job, source->held.of[TABLE_io_modules]);
     pfl_puts(out, "\n# mount points and their types\n");
-    const struct pfl_batch *mounts = &source->held.of[TABLE_mounts];
+    const struct pfl_batch *mounts = source->held.of[TABLE_mounts];
     for (size_t i = 0; i < mounts->rows; i++)
         pfl_putf(out, "# mount entry:\t%s\t%s\n", pfl_dict_cstr(&source->names, mounts_of(mounts).mount[i]),
                  pfl_dict_cstr(&source->names, mounts_of(mounts).fs_type[i]));
@@ -72,7 +72,7 @@ void pfl_darshan_put_banner(struct pfl_buffer *out, struct io_modules_row module
 
 struct pfl_darshan_mount pfl_darshan_mount_of(const struct pfl_source *source, struct pfl_str name)
 {
-    const struct pfl_batch *mounts = &source->held.of[TABLE_mounts];
+    const struct pfl_batch *mounts = source->held.of[TABLE_mounts];
     for (size_t i = 0; name.at && i < mounts->rows; i++) {
         struct pfl_str point = pfl_dict_str(&source->names, mounts_of(mounts).mount[i]);
         if (point.size <= name.size && (!point.size || (point.at[point.size - 1] == name.at[point.size - 1] &&

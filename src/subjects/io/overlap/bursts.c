@@ -59,7 +59,7 @@ static pfl_error *take_record(struct gathering *gathering, const struct pfl_batc
 
 static pfl_error *take_request(struct gathering *gathering, const struct pfl_batch *batch, struct slices_row row)
 {
-    int64_t rank = tracks_get(&gathering->source->held.of[TABLE_tracks], row.track).rank;
+    int64_t rank = tracks_get(gathering->source->held.of[TABLE_tracks], row.track).rank;
     return add_burst(gathering, pfl_dict_str(batch->names, row.name), true,
                      (struct pfl_burst){MAX(rank, ALL_RANKS), row.start, row.start + MAX(row.duration, 0)},
                      row.duration);

@@ -63,7 +63,7 @@ static pfl_error *take_sample(struct matching *matching, struct samples_row row)
 {
     if (row.event != matching->event || row.time == PFL_NULL_I64 || row.weight == PFL_NULL_I64 || row.stack == PFL_NONE)
         return NULL;
-    int64_t rank = tracks_of(&matching->source->held.of[TABLE_tracks]).rank[row.track],
+    int64_t rank = tracks_of(matching->source->held.of[TABLE_tracks]).rank[row.track],
             time = row.time + matching->shift;
     for (uint32_t file = 0; file < matching->files->list.count; file++) {
         if (!pfl_time_in_bursts(&matching->files->list.at[file], rank, time, time + 1))
@@ -92,7 +92,7 @@ static pfl_error *find_callee_time(struct matching *matching, uint32_t file, uin
 // A slice comes after its callees.
 static pfl_error *take_slice(struct matching *matching, struct slices_row row)
 {
-    int64_t rank = tracks_of(&matching->source->held.of[TABLE_tracks]).rank[row.track],
+    int64_t rank = tracks_of(matching->source->held.of[TABLE_tracks]).rank[row.track],
             start = row.start + matching->shift;
     for (uint32_t file = 0; file < matching->files->list.count; file++) {
         int64_t time = pfl_time_in_bursts(&matching->files->list.at[file], rank, start, start + row.duration);
@@ -188,7 +188,7 @@ static pfl_error *match(struct matching *matching, struct pfl_opened *opened, co
                         struct pfl_batch *out)
 {
     struct pfl_source *source = opened->source;
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     matching->metric = opened->filter.metric ? pfl_source_metric(source, opened->filter.metric)
                        : metrics->rows       ? metrics_get(metrics, 0)
                                              : (struct metrics_row){0};
@@ -251,11 +251,11 @@ static pfl_error *conclude(void *combined, struct pfl_table_set *out)
     for (uint32_t number = 0; files.list.count && number < joining->trace->entries.count; number++) {
         const struct pfl_clock *clock = &clocks.of[number];
         if (clock->kind == PFL_CLOCK_ASSUMED && clocks.assumed)
-            TRY(warn_of_clock(&joining->trace->entries.at[number], &out->of[TABLE_findings]));
+            TRY(warn_of_clock(&joining->trace->entries.at[number], out->of[TABLE_findings]));
         if (clock->kind != PFL_CLOCK_NONE && pfl_tables_have_any(clock->fills, PFL_LIST(PROFILE_TABLES)))
             TRY(match_source(joining,
                              (struct matching){&files, .shift = clock->shift, .lock = PTHREAD_MUTEX_INITIALIZER},
-                             number, &out->of[TABLE_io_functions]));
+                             number, out->of[TABLE_io_functions]));
     }
     return NULL;
 }

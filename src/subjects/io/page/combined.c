@@ -18,7 +18,7 @@ struct range {
 
 static struct range range_of(const struct pfl_io_section *section, const char *by)
 {
-    struct range range = {&section->tables->of[TABLE_io_combined]};
+    struct range range = {section->tables->of[TABLE_io_combined]};
     for (size_t i = 0; i < range.batch->rows; i++)
         if (pfl_str_is(io_combined_get(range.batch, i).by, by) && !range.count++)
             range.first = i;

@@ -5,7 +5,7 @@ enum { MOST_FINDINGS = 5 };
 // It is zeroed for a finding that no rule of this subject made, such as one on damage.
 static struct io_evidence_row evidence_of(const struct pfl_io_section *section, struct pfl_str message)
 {
-    const struct pfl_batch *rows = &section->tables->of[TABLE_io_evidence];
+    const struct pfl_batch *rows = section->tables->of[TABLE_io_evidence];
     for (size_t i = 0; i < rows->rows; i++)
         if (pfl_str_order(io_evidence_get(rows, i).message, message) == 0)
             return io_evidence_get(rows, i);
@@ -45,6 +45,6 @@ static void find_evidence(const void *context, struct findings_row finding, stru
 void pfl_io_put_findings(struct pfl_io_section *section)
 {
     pfl_page_findings(section->page,
-                      (struct pfl_finding_list){&section->tables->of[TABLE_findings], MAX(section->top, MOST_FINDINGS),
+                      (struct pfl_finding_list){section->tables->of[TABLE_findings], MAX(section->top, MOST_FINDINGS),
                                                 true, find_evidence, section});
 }

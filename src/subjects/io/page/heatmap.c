@@ -88,7 +88,7 @@ static void put_row(struct pfl_io_section *section, const struct drawing *drawin
 static void put_chart(struct pfl_io_section *section, struct pfl_io_rows rows, const char *direction, bool reads,
                       bool writes)
 {
-    struct io_overview_row job = io_overview_get(&section->tables->of[TABLE_io_overview], 0);
+    struct io_overview_row job = io_overview_get(section->tables->of[TABLE_io_overview], 0);
     int64_t group = 1, end = MAX(job.run_time, 0), width = io_heatmap_get(rows.batch, rows.first).duration;
     for (size_t i = 0; i < rows.count; i++) {
         struct io_heatmap_row row = io_heatmap_get(rows.batch, rows.first + i);
@@ -140,7 +140,7 @@ static void put_charts(struct pfl_io_section *section, struct pfl_io_rows rows)
 
 pfl_error *pfl_io_put_heatmap(struct pfl_io_section *section, struct pfl_str module, int64_t ranks, int64_t run_time)
 {
-    const struct pfl_batch *cells = &section->tables->of[TABLE_io_heatmap];
+    const struct pfl_batch *cells = section->tables->of[TABLE_io_heatmap];
     if (!cells->rows)
         return NULL;
     struct drawing drawing = {choose_layer(cells, module), ranks};

@@ -11,7 +11,7 @@
 
 static void put_title(struct pfl_io_section *section, const struct io_overview_row *job)
 {
-    struct sources_row source = sources_get(&section->tables->of[TABLE_sources], 0);
+    struct sources_row source = sources_get(section->tables->of[TABLE_sources], 0);
     pfl_buffer_set(&section->text, "job %" PRId64 ", uid %" PRId64 ", %s rank%s", job->jobid, job->uid,
                    pfl_human_count(job->nprocs).text, pfl_plural(job->nprocs));
     char date[32];
@@ -45,7 +45,7 @@ static bool is_partial(const struct pfl_batch *costs)
 
 static void put_verdict(struct pfl_io_section *section, const struct io_overview_row *job)
 {
-    bool partial = is_partial(&section->tables->of[TABLE_io_costs]), timed = job->run_time != PFL_NULL_I64;
+    bool partial = is_partial(section->tables->of[TABLE_io_costs]), timed = job->run_time != PFL_NULL_I64;
     const char *verdict = !job->module.at                  ? "No I/O was counted"
                           : !timed                         ? "The run time is unknown"
                           : partial && job->io_share < 0.1 ? "Records are missing"
@@ -86,7 +86,7 @@ static void put_facts(struct pfl_io_section *section, const struct io_overview_r
 
 static void put_layers(struct pfl_io_section *section)
 {
-    const struct pfl_batch *costs = &section->tables->of[TABLE_io_costs];
+    const struct pfl_batch *costs = section->tables->of[TABLE_io_costs];
     SCOPED_GRID(grid);
     pfl_grid_column(&grid, "layer", false, PFL_PLAIN);
     pfl_io_columns(&grid, (const char *[]){"files", "read", "written", "I/O time", "rate", "reading", "writing",
@@ -115,7 +115,7 @@ static void put_layers(struct pfl_io_section *section)
 static void put_cost_chart(struct pfl_io_section *section)
 {
     static const char *const series[] = {"read", "write", "metadata", "wait"};
-    const struct pfl_batch *costs = &section->tables->of[TABLE_io_costs];
+    const struct pfl_batch *costs = section->tables->of[TABLE_io_costs];
     if (!section->pictures || !costs->rows)
         return;
     bool waited = false;
@@ -139,7 +139,7 @@ static void put_cost_chart(struct pfl_io_section *section)
 // The costliest of the layers whose records are files, or else `lead`. Only `sized` ones count their requests by size.
 static struct pfl_str costliest_layer(const struct pfl_io_section *section, struct pfl_str lead, bool sized)
 {
-    const struct pfl_batch *costs = &section->tables->of[TABLE_io_costs];
+    const struct pfl_batch *costs = section->tables->of[TABLE_io_costs];
     int64_t most = -1;
     for (size_t i = 0; i < costs->rows; i++) {
         struct io_costs_row row = io_costs_get(costs, i);
@@ -155,7 +155,7 @@ static struct pfl_str costliest_layer(const struct pfl_io_section *section, stru
 
 pfl_error *pfl_io_put_log(struct pfl_io_section *section)
 {
-    struct io_overview_row job = io_overview_get(&section->tables->of[TABLE_io_overview], 0);
+    struct io_overview_row job = io_overview_get(section->tables->of[TABLE_io_overview], 0);
     struct pfl_str of_files = costliest_layer(section, job.module, false),
                    of_sizes = costliest_layer(section, job.module, true);
     put_title(section, &job);

@@ -126,9 +126,9 @@ static void find_evidence(const void *context, struct findings_row finding, stru
 
 pfl_error *pfl_write_overlap_page(const struct pfl_pages *pages, struct pfl_page *page)
 {
-    const struct pfl_batch *rows = &pages->combined->of[TABLE_io_functions];
+    const struct pfl_batch *rows = pages->combined->of[TABLE_io_functions];
     pfl_page_title(page, pfl_cstr("One time line"), pfl_cstr("what was running during each file's I/O"));
-    pfl_page_findings(page, (struct pfl_finding_list){&pages->combined->of[TABLE_findings],
+    pfl_page_findings(page, (struct pfl_finding_list){pages->combined->of[TABLE_findings],
                                                       MAX(pages->top, MOST_FINDINGS), .find = find_evidence});
     if (rows->rows)
         put_files(pages, rows, page);

@@ -19,7 +19,7 @@ static struct pfl_str module_at(const struct pfl_batch *batch, size_t row)
 
 struct pfl_io_rows pfl_io_rows_of(const struct pfl_io_section *section, pfl_table table, struct pfl_str module)
 {
-    struct pfl_io_rows rows = {&section->tables->of[table], module};
+    struct pfl_io_rows rows = {section->tables->of[table], module};
     for (size_t i = 0; i < rows.batch->rows; i++)
         if (pfl_str_order(module_at(rows.batch, i), module) == 0 && !rows.count++)
             rows.first = i;

@@ -124,7 +124,7 @@ static void put_ranks(struct pfl_io_section *section, struct pfl_io_rows rows)
 
 static void put_osts(struct pfl_io_section *section)
 {
-    const struct pfl_batch *osts = &section->tables->of[TABLE_io_osts];
+    const struct pfl_batch *osts = section->tables->of[TABLE_io_osts];
     SCOPED_GRID(grid);
     grid.table = "io_osts";
     pfl_io_columns(&grid, (const char *[]){"    time", "read", "written", "files", NULL});

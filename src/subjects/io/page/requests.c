@@ -13,7 +13,7 @@ static void put_item(struct pfl_io_section *section, struct pfl_str label)
 
 static void put_operations(struct pfl_io_section *section)
 {
-    const struct pfl_batch *operations = &section->tables->of[TABLE_io_operations];
+    const struct pfl_batch *operations = section->tables->of[TABLE_io_operations];
     section->text.size = 0;
     if (operations->rows)
         pfl_page_gap(section->page);
@@ -31,8 +31,8 @@ static void put_operations(struct pfl_io_section *section)
 
 static void put_patterns(struct pfl_io_section *section, struct pfl_str module)
 {
-    const struct pfl_batch *patterns = &section->tables->of[TABLE_io_patterns],
-                           *sizes = &section->tables->of[TABLE_io_common_sizes];
+    const struct pfl_batch *patterns = section->tables->of[TABLE_io_patterns],
+                           *sizes = section->tables->of[TABLE_io_common_sizes];
     for (size_t i = 0; i < patterns->rows; i++) {
         struct io_patterns_row row = io_patterns_get(patterns, i);
         if (row.count > 0 && !pfl_str_is(row.operation, "all"))

@@ -6,7 +6,7 @@
 
 static pfl_error *examine_modules(const struct pfl_io_job *job, struct pfl_io_findings *findings)
 {
-    const struct pfl_batch *modules = &job->source->held.of[TABLE_io_modules];
+    const struct pfl_batch *modules = job->source->held.of[TABLE_io_modules];
     SCOPED_BUFFER(name);
     SCOPED_BUFFER(message);
     for (size_t i = 0; i < modules->rows; i++) {

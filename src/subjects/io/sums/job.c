@@ -5,8 +5,8 @@
 void pfl_io_job_init(struct pfl_io_job *job, const struct pfl_source *source)
 {
     job->source = source;
-    job->header = io_logs_get(&source->held.of[TABLE_io_logs], 0);
-    const struct pfl_batch *modules = &source->held.of[TABLE_io_modules];
+    job->header = io_logs_get(source->held.of[TABLE_io_logs], 0);
+    const struct pfl_batch *modules = source->held.of[TABLE_io_modules];
     for (size_t i = 0; i < IO_LAYERS; i++) {
         struct pfl_io_layer *layer = &job->layers[i];
         layer->kind = &pfl_io_kinds[i];
@@ -46,7 +46,7 @@ void pfl_io_job_free(struct pfl_io_job *job)
 
 struct pfl_str pfl_io_type_of_mount(const struct pfl_io_job *job, pfl_name mount)
 {
-    const struct pfl_batch *mounts = &job->source->held.of[TABLE_mounts];
+    const struct pfl_batch *mounts = job->source->held.of[TABLE_mounts];
     for (size_t i = 0; i < mounts->rows; i++)
         if (mounts_of(mounts).mount[i] == mount)
             return pfl_dict_str(&job->source->names, mounts_of(mounts).fs_type[i]);

@@ -48,7 +48,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     pfl_name time = pfl_dict_find(&source->names, pfl_cstr("time"));
     if (!source->elapsed || !pfl_filter_keeps_metric(study->filter, time))
         return NULL;
-    const struct pfl_batch *regions = &source->held.of[TABLE_cube_regions], *stacks = &source->held.of[TABLE_stacks];
+    const struct pfl_batch *regions = source->held.of[TABLE_cube_regions], *stacks = source->held.of[TABLE_stacks];
     struct analysis *analysis;
     TRY(ALLOCATE(analysis, 1));
     *analysis = (struct analysis){study, time, regions->rows};
@@ -56,7 +56,7 @@ static pfl_error *create(struct pfl_study *study, void **state)
     TRY(ALLOCATE(analysis->regions, regions->rows));
     TRY(ALLOCATE(analysis->kinds, regions->rows));
     TRY(ALLOCATE(analysis->roots, stacks->rows));
-    TRY(ALLOCATE(analysis->tracks, source->held.of[TABLE_tracks].rows));
+    TRY(ALLOCATE(analysis->tracks, source->held.of[TABLE_tracks]->rows));
     for (size_t i = 0; i < regions->rows; i++) {
         analysis->regions[i].about = cube_regions_get(regions, i);
         analysis->kinds[i] = kind_of(&source->names, analysis->regions[i].about);
@@ -113,7 +113,7 @@ static pfl_error *take_row(struct analysis *analysis, struct samples_row row, ui
 static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *batch)
 {
     struct analysis *analysis = state;
-    const struct pfl_batch *stacks = &analysis->study->source->held.of[TABLE_stacks];
+    const struct pfl_batch *stacks = analysis->study->source->held.of[TABLE_stacks];
     for (size_t i = 0; batch->schema->table == TABLE_samples && i < batch->rows; i++) {
         struct samples_row row = samples_get(batch, i);
         if (row.event == analysis->time)
@@ -125,7 +125,7 @@ static pfl_error *take(void *state, unsigned worker, const struct pfl_batch *bat
 static pfl_error *find_threads(struct analysis *analysis)
 {
     const struct pfl_source *source = analysis->study->source;
-    const struct pfl_batch *locations = &source->held.of[TABLE_cube_locations];
+    const struct pfl_batch *locations = source->held.of[TABLE_cube_locations];
     struct pfl_threads *threads = &analysis->threads;
     threads->track_count = (uint32_t)locations->rows;
     TRY(ALLOCATE(threads->tracks, locations->rows));

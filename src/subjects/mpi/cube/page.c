@@ -8,7 +8,7 @@ enum { INDENT = sizeof "critical path  " - 1 };
 
 static void put_time_in_mpi(struct pfl_profile_page *profile, struct efficiency_row efficiency)
 {
-    const struct pfl_batch *visits = &profile->tables->of[TABLE_region_visits];
+    const struct pfl_batch *visits = profile->tables->of[TABLE_region_visits];
     struct region_visits_row costliest = {0};
     for (size_t i = 0; i < visits->rows; i++) {
         struct region_visits_row row = region_visits_get(visits, i);
@@ -36,7 +36,7 @@ static void put_line(struct pfl_profile_page *profile, const char *start, struct
 // Its lines are to be copied, so they are never wrapped or cut.
 static void put_filter(struct pfl_profile_page *profile)
 {
-    const struct pfl_batch *visits = &profile->tables->of[TABLE_region_visits];
+    const struct pfl_batch *visits = profile->tables->of[TABLE_region_visits];
     profile->text.size = 0;
     for (size_t i = 0; i < visits->rows; i++) {
         struct pfl_str pattern = region_visits_get(visits, i).filter;
@@ -62,14 +62,13 @@ pfl_error *pfl_write_cube_section(const struct pfl_pages *pages, size_t index, s
     struct pfl_mpi_section section = {.page = page, .tables = tables, .top = pages->top, .parts = pages->parts};
     SCOPED(pfl_profile_page_end) struct pfl_profile_page profile;
     pfl_profile_page_begin(&profile, pages, index, page);
-    profile.with_waits = tables->of[TABLE_efficiency].rows;
+    profile.with_waits = tables->of[TABLE_efficiency]->rows;
     bool in_full = page->pictures || !pfl_shows_details(pages);
-    pfl_page_findings(page,
-                      (struct pfl_finding_list){&tables->of[TABLE_findings], MAX(pages->top, PFL_PROFILE_FINDINGS),
-                                                .find = pfl_find_profile_evidence});
+    pfl_page_findings(page, (struct pfl_finding_list){tables->of[TABLE_findings], MAX(pages->top, PFL_PROFILE_FINDINGS),
+                                                      .find = pfl_find_profile_evidence});
     if (profile.with_waits && in_full) {
         TRY(pfl_page_parallel_figures(&section));
-        put_time_in_mpi(&profile, efficiency_get(&tables->of[TABLE_efficiency], 0));
+        put_time_in_mpi(&profile, efficiency_get(tables->of[TABLE_efficiency], 0));
     }
     if (profile.pictured)
         pfl_page_imbalance(&section);

@@ -91,7 +91,7 @@ pfl_error *pfl_list_region_visits(struct pfl_study *study, struct pfl_visited_re
         }
         TRY(pfl_region_text(study, about.name, &row.name));
         if (row.filter.at || i < pfl_rows_to_list(study, count))
-            TRY(region_visits_add(&study->out->of[TABLE_region_visits], row));
+            TRY(region_visits_add(study->out->of[TABLE_region_visits], row));
     }
     TRY(pfl_buffer_check(&pattern));
     return worst && pfl_study_wants(study, TABLE_findings) ? report(study, worst, filtered, small, all) : NULL;

@@ -36,7 +36,7 @@ static pfl_error *copy_note(struct otf2_copy *copy, const char *key, const char 
 static pfl_error *copy_notes(struct otf2_copy *copy)
 {
     const struct pfl_source *source = copy->exporting->source;
-    const struct pfl_batch *metadata = &source->held.of[TABLE_metadata];
+    const struct pfl_batch *metadata = source->held.of[TABLE_metadata];
     pfl_otf2_archive *archive = copy->archive;
     archive->trace_id = 0;
     SCOPED_BUFFER(key);
@@ -49,7 +49,7 @@ static pfl_error *copy_notes(struct otf2_copy *copy)
         TRY(copy_note(copy, key.at, value.at));
     }
     // A cut is another trace, but the same cut is the same one.
-    for (size_t track = 0; copy->is_cut && track < source->held.of[TABLE_tracks].rows; track++)
+    for (size_t track = 0; copy->is_cut && track < source->held.of[TABLE_tracks]->rows; track++)
         archive->trace_id = pfl_hash(archive->trace_id ^ (uint64_t)copy->window.from, copy->event_counts[track] + 1);
     // Records keep the layout of the version that wrote them, and a few ids changed their meaning with 2.0.
     const char *version = pfl_dict_cstr(&source->names, source->version);
@@ -68,7 +68,7 @@ static pfl_error *fill_archive(struct otf2_copy *copy)
     TRY(otf2_copy_definitions(copy));
     TRY(copy_notes(copy));
     bool any = !copy->is_cut;
-    for (size_t track = 0; track < copy->exporting->source->held.of[TABLE_tracks].rows; track++)
+    for (size_t track = 0; track < copy->exporting->source->held.of[TABLE_tracks]->rows; track++)
         any |= copy->event_counts[track] != 0;
     TRY(pfl_lose(losses, &empty_cut, !any, "%s", ""));
     TRY(pfl_job_check(copy->exporting->job));
@@ -100,7 +100,7 @@ static pfl_error *write_archive(struct otf2_copy *copy, const char *folder, uint
 static pfl_error *write_copy(struct otf2_copy *copy, const char *folder)
 {
     struct pfl_losses *losses = &copy->exporting->losses;
-    TRY(ALLOCATE(copy->event_counts, copy->exporting->source->held.of[TABLE_tracks].rows));
+    TRY(ALLOCATE(copy->event_counts, copy->exporting->source->held.of[TABLE_tracks]->rows));
     TRY(otf2_collect_definitions(copy));
     SCOPED(pfl_losses_free) struct pfl_losses so_far = {0};
     TRY(pfl_losses_add(&so_far, losses));

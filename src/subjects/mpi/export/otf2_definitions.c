@@ -72,7 +72,7 @@ static void correct_clock(const struct otf2_copy *copy, struct otf2_value *value
 
 pfl_error *otf2_copy_definitions(struct otf2_copy *copy)
 {
-    const struct pfl_batch *rows = &copy->exporting->source->held.of[TABLE_tracks];
+    const struct pfl_batch *rows = copy->exporting->source->held.of[TABLE_tracks];
     SCOPED_MAP(tracks);
     for (size_t track = 0; track < rows->rows; track++)
         TRY(pfl_map_put(&tracks, 0, tracks_get(rows, track).location, track));

@@ -42,7 +42,7 @@ static pfl_error *take_rows(void *context, const struct pfl_batch *batch)
     struct worker *worker = context;
     if (!worker->cut.writer) {
         worker->track = events_of(batch).track[0];
-        uint64_t location = tracks_get(&worker->copy->exporting->source->held.of[TABLE_tracks], worker->track).location;
+        uint64_t location = tracks_get(worker->copy->exporting->source->held.of[TABLE_tracks], worker->track).location;
         TRY(otf2_copy_error(worker->copy, pfl_otf2_open_events(worker->copy->archive, location, &worker->cut.writer)));
     }
     if (!worker->copy->is_cut)

@@ -86,7 +86,7 @@ static ALWAYS_INLINE pfl_error *deliver(const struct matching *matching, struct 
     if (!matching->with_deliveries || !pfl_is_shown(operations->study, sender, send->time))
         return NULL;
     return deliveries_add(
-        &operations->study->out->of[TABLE_deliveries],
+        operations->study->out->of[TABLE_deliveries],
         (struct deliveries_row){sender, receiver, send->time, receive->time, of_send.bytes, send->tag});
 }
 

@@ -36,7 +36,7 @@ static pfl_error *find_processes(struct pfl_operations *operations)
 {
     SCOPED_MAP(firsts);
     for (uint32_t track = 0; track < operations->track_count; track++) {
-        struct tracks_row row = tracks_get(&operations->study->source->held.of[TABLE_tracks], track);
+        struct tracks_row row = tracks_get(operations->study->source->held.of[TABLE_tracks], track);
         bool ranked = row.rank != PFL_NULL_I64;
         uint64_t key = ranked ? (uint64_t)row.rank : row.process;
         uint32_t first = ranked || row.process ? MIN(pfl_map_get(&firsts, ranked, key), track) : track;
@@ -56,7 +56,7 @@ pfl_error *pfl_operations_create(const struct pfl_study *study, struct pfl_opera
     pthread_mutex_init(&operations->lock, NULL);
     operations->study = study;
     operations->with_bytes = pfl_study_wants(study, TABLE_deliveries);
-    size_t count = study->source->held.of[TABLE_tracks].rows;
+    size_t count = study->source->held.of[TABLE_tracks]->rows;
     struct pfl_record_store *store = &operations->store;
     TRY(pfl_record_store_init(store, study->job, count * ARRAYS_PER_TRACK, limits_for(count)));
     if (count > PFL_NO_PEER)

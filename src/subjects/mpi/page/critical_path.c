@@ -36,7 +36,7 @@ static int by_track(const void *left, const void *right)
 pfl_error *pfl_page_critical_timeline(const struct pfl_mpi_section *section)
 {
     struct pfl_page *page = section->page;
-    const struct pfl_batch *path = &section->tables->of[TABLE_critical_path];
+    const struct pfl_batch *path = section->tables->of[TABLE_critical_path];
     if (!path->rows || !section->tracks.count)
         return NULL;
     SCOPED(free_visits) visit_list visits = {0};
@@ -84,13 +84,13 @@ pfl_error *pfl_page_critical_timeline(const struct pfl_mpi_section *section)
 void pfl_page_critical_regions(const struct pfl_mpi_section *section)
 {
     struct pfl_page *page = section->page;
-    const struct pfl_batch *regions = &section->tables->of[TABLE_critical_profile];
+    const struct pfl_batch *regions = section->tables->of[TABLE_critical_profile];
     if (!regions->rows)
         return;
     struct pfl_block *chart = pfl_page_bars(page,
                                             PFL_CARD(.id = "critical-regions", .title = "Regions on the critical path",
                                                      .about = "Imbalance is what sharing the work evenly could save.",
-                                                     .half = section->tables->of[TABLE_message_matrix].rows),
+                                                     .half = section->tables->of[TABLE_message_matrix]->rows),
                                             (struct pfl_axis){"Own time on the path", "ns"});
     pfl_bars_series(chart, pfl_cstr("up to the mean rank's"));
     pfl_bars_series(chart, pfl_cstr("imbalance"));

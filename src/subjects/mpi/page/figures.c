@@ -44,7 +44,7 @@ static void put_unexplained(const struct pfl_mpi_section *section, struct pfl_bu
 
 static void put_critical_path(const struct pfl_mpi_section *section, struct pfl_buffer *text)
 {
-    const struct pfl_batch *regions = &section->tables->of[TABLE_critical_profile];
+    const struct pfl_batch *regions = section->tables->of[TABLE_critical_profile];
     int64_t length = 0;
     for (size_t i = 0; i < regions->rows; i++)
         length += critical_profile_get(regions, i).duration;
@@ -69,7 +69,7 @@ static void put_critical_path(const struct pfl_mpi_section *section, struct pfl_
 
 static void put_imbalance(const struct pfl_mpi_section *section, struct pfl_buffer *text, int64_t runtime)
 {
-    const struct pfl_batch *regions = &section->tables->of[TABLE_imbalance];
+    const struct pfl_batch *regions = section->tables->of[TABLE_imbalance];
     for (size_t i = 0; i < regions->rows && imbalance_get(regions, i).excess > runtime / ONE_IN; i++) {
         struct imbalance_row row = imbalance_get(regions, i);
         if (!row.useful)
@@ -86,8 +86,8 @@ static void put_imbalance(const struct pfl_mpi_section *section, struct pfl_buff
 
 static void put_messages(const struct pfl_mpi_section *section, struct pfl_buffer *text)
 {
-    const struct pfl_batch *sizes = &section->tables->of[TABLE_message_sizes];
-    int64_t count = 0, bytes = 0, pairs = (int64_t)section->tables->of[TABLE_message_matrix].rows;
+    const struct pfl_batch *sizes = section->tables->of[TABLE_message_sizes];
+    int64_t count = 0, bytes = 0, pairs = (int64_t)section->tables->of[TABLE_message_matrix]->rows;
     for (size_t i = 0; i < sizes->rows; i++) {
         count += message_sizes_get(sizes, i).count;
         bytes += MAX(message_sizes_get(sizes, i).bytes, 0);
@@ -106,7 +106,7 @@ static void put_messages(const struct pfl_mpi_section *section, struct pfl_buffe
 
 static void put_files(const struct pfl_mpi_section *section, struct pfl_buffer *text)
 {
-    const struct pfl_batch *files = &section->tables->of[TABLE_file_totals];
+    const struct pfl_batch *files = section->tables->of[TABLE_file_totals];
     if (!files->rows || !file_totals_get(files, 0).duration)
         return;
     struct file_totals_row row = file_totals_get(files, 0);
@@ -126,7 +126,7 @@ static void put_facts(struct pfl_page *page, struct efficiency_row row)
 
 pfl_error *pfl_page_parallel_figures(const struct pfl_mpi_section *section)
 {
-    struct efficiency_row efficiency = efficiency_get(&section->tables->of[TABLE_efficiency], 0);
+    struct efficiency_row efficiency = efficiency_get(section->tables->of[TABLE_efficiency], 0);
     SCOPED_BUFFER(text);
     put_facts(section->page, efficiency);
     pfl_page_gap(section->page);

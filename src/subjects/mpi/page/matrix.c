@@ -11,7 +11,7 @@ struct cell {
 pfl_error *pfl_page_message_matrix(const struct pfl_mpi_section *section)
 {
     struct pfl_page *page = section->page;
-    const struct pfl_batch *pairs = &section->tables->of[TABLE_message_matrix];
+    const struct pfl_batch *pairs = section->tables->of[TABLE_message_matrix];
     int64_t ranks = 0, bytes = 0, unplaced = 0;
     for (size_t track = 0; track < section->tracks.count; track++)
         ranks = MAX(ranks, MAX(section->tracks.at[track].rank, -1) + 1);
@@ -40,7 +40,7 @@ pfl_error *pfl_page_message_matrix(const struct pfl_mpi_section *section)
                                 .title = "Communication matrix",
                                 .about = "Point-to-point messages.",
                                 .choices = {{"Show", pfl_cstr(counts ? "Messages" : "Bytes")}},
-                                .half = section->tables->of[TABLE_critical_profile].rows};
+                                .half = section->tables->of[TABLE_critical_profile]->rows};
         struct pfl_block *heatmap = pfl_page_heatmap(page, &card, across, down, counts ? NULL : "bytes");
         for (int64_t sender = 0; sender < ranks; sender += step) {
             for (int64_t receiver = 0; receiver < ranks; receiver += step) {

@@ -24,7 +24,7 @@ static inline size_t pfl_mpi_room(const struct pfl_mpi_section *section, size_t 
 /** The path cannot cross at a wait that the trace hides, so it would follow a rank that only waited. */
 static inline bool pfl_knows_critical_path(const struct pfl_mpi_section *section)
 {
-    const struct pfl_batch *findings = &section->tables->of[TABLE_findings];
+    const struct pfl_batch *findings = section->tables->of[TABLE_findings];
     for (size_t i = 0; i < findings->rows; i++)
         if (pfl_str_is(findings_get(findings, i).rule, PFL_HIDDEN_WAITS))
             return false;

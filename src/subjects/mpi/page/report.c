@@ -39,7 +39,7 @@ static void find_evidence(const void *context, struct findings_row finding, stru
     const struct pfl_mpi_section *section = context;
     if (is_about_waits(finding)) {
         uint32_t track = pfl_track_of_finding(&section->tracks, section->tables, finding);
-        bool direct = is_direct_cause(&section->tables->of[TABLE_waits], track, finding.rule);
+        bool direct = is_direct_cause(section->tables->of[TABLE_waits], track, finding.rule);
         *evidence = (struct pfl_evidence){"waited-for waits", direct ? finding.rule : pfl_cstr(PFL_ALL_KINDS)};
         if (track != PFL_NONE) {
             evidence->row = section->tracks.at[track].label;
@@ -59,7 +59,7 @@ static void find_evidence(const void *context, struct findings_row finding, stru
 // The findings are ranked, so the first about waits tells of their costliest cause.
 static size_t find_cause(const struct pfl_table_set *tables)
 {
-    const struct pfl_batch *findings = &tables->of[TABLE_findings];
+    const struct pfl_batch *findings = tables->of[TABLE_findings];
     for (size_t i = 0; i < findings->rows; i++)
         if (is_about_waits(findings_get(findings, i)) || pfl_str_is(findings_get(findings, i).rule, PFL_HIDDEN_WAITS))
             return i;
@@ -69,7 +69,7 @@ static size_t find_cause(const struct pfl_table_set *tables)
 // That finding comes first.
 static pfl_error *put_findings(const struct pfl_mpi_section *section)
 {
-    const struct pfl_batch *findings = &section->tables->of[TABLE_findings];
+    const struct pfl_batch *findings = section->tables->of[TABLE_findings];
     SCOPED(pfl_batch_free) struct pfl_batch ordered = pfl_batch_of(TABLE_findings, findings->source, NULL);
     size_t cause = find_cause(section->tables);
     for (size_t i = 0; i < findings->rows; i++)
@@ -103,17 +103,17 @@ pfl_error *pfl_write_mpi_section(const struct pfl_pages *pages, size_t index, st
     const struct pfl_table_set *tables = pages->sources[index];
     SCOPED(pfl_profile_page_end) struct pfl_profile_page profile;
     pfl_profile_page_begin(&profile, pages, index, page);
-    profile.with_waits = tables->of[TABLE_efficiency].rows;
+    profile.with_waits = tables->of[TABLE_efficiency]->rows;
 
     SCOPED(free_section) struct pfl_mpi_section section = {page, tables, pages->top, pages->parts};
     SCOPED_RESCAN(rescan);
     if (profile.pictured) {
         TRY(pfl_rescan_open(pages, tables, &rescan));
         TRY(pfl_list_page_tracks(page, tables, rescan.opened->source, pages->top, &section.tracks));
-        section.shift = pages->timeline->clocks.of[tables->of[TABLE_sources].source].shift;
+        section.shift = pages->timeline->clocks.of[tables->of[TABLE_sources]->source].shift;
     }
     TRY(put_findings(&section));
-    if (profile.with_waits && tables->of[TABLE_summary].rows && (page->pictures || !pfl_shows_details(pages))) {
+    if (profile.with_waits && tables->of[TABLE_summary]->rows && (page->pictures || !pfl_shows_details(pages))) {
         TRY(pfl_page_waits(&section));
         TRY(pfl_page_parallel_figures(&section));
     }

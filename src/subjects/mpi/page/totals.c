@@ -12,7 +12,7 @@ static void add_figure_columns(struct pfl_grid *grid, const char *const *heading
 
 void pfl_page_imbalance(const struct pfl_mpi_section *section)
 {
-    const struct pfl_batch *regions = &section->tables->of[TABLE_imbalance];
+    const struct pfl_batch *regions = section->tables->of[TABLE_imbalance];
     if (!regions->rows)
         return;
     SCOPED_GRID(grid);
@@ -38,7 +38,7 @@ void pfl_page_imbalance(const struct pfl_mpi_section *section)
 
 void pfl_page_file_totals(const struct pfl_mpi_section *section)
 {
-    const struct pfl_batch *files = &section->tables->of[TABLE_file_totals];
+    const struct pfl_batch *files = section->tables->of[TABLE_file_totals];
     if (!files->rows)
         return;
     SCOPED_GRID(grid);

@@ -18,7 +18,7 @@ uint32_t pfl_track_of_finding(const pfl_page_track_list *tracks, const struct pf
         if (pfl_str_order(tracks->at[track].label, finding.subject) == 0 ||
             pfl_str_order(tracks->at[track].name, finding.subject) == 0)
             return track;
-    const struct pfl_batch *waits = &tables->of[TABLE_waits];
+    const struct pfl_batch *waits = tables->of[TABLE_waits];
     for (size_t i = 0; i < waits->rows; i++) {
         struct waits_row row = waits_get(waits, i);
         if (pfl_str_order(row.kind, finding.rule) != 0)
@@ -33,7 +33,7 @@ uint32_t pfl_track_of_finding(const pfl_page_track_list *tracks, const struct pf
 
 static pfl_error *label_tracks(struct pfl_page *page, const struct pfl_source *source, pfl_page_track_list *out)
 {
-    const struct pfl_batch *tracks = &source->held.of[TABLE_tracks];
+    const struct pfl_batch *tracks = source->held.of[TABLE_tracks];
     SCOPED_MAP(firsts);
     SCOPED_BUFFER(text);
     for (uint32_t track = 0; track < tracks->rows; track++) {
@@ -68,8 +68,8 @@ pfl_error *pfl_list_page_tracks(struct pfl_page *page, const struct pfl_table_se
                                 const struct pfl_source *source, unsigned top, pfl_page_track_list *out)
 {
     TRY(label_tracks(page, source, out));
-    const struct pfl_batch *waits = &tables->of[TABLE_waits], *busiest = &tables->of[TABLE_track_profile],
-                           *findings = &tables->of[TABLE_findings];
+    const struct pfl_batch *waits = tables->of[TABLE_waits], *busiest = tables->of[TABLE_track_profile],
+                           *findings = tables->of[TABLE_findings];
     for (size_t i = 0; i < waits->rows; i++)
         out->at[waits_get(waits, i).track].waited += waits_get(waits, i).duration;
     for (size_t i = 0, place = 0; i < busiest->rows; i++) {
@@ -84,6 +84,6 @@ pfl_error *pfl_list_page_tracks(struct pfl_page *page, const struct pfl_table_se
         if (track != PFL_NONE)
             out->at[track].named = true;
     }
-    name_most_loaded(&tables->of[TABLE_imbalance], out);
+    name_most_loaded(tables->of[TABLE_imbalance], out);
     return NULL;
 }

@@ -138,7 +138,7 @@ static const char *label_of(struct pfl_page *page, const struct bar *bar, bool b
 pfl_error *pfl_page_wait_bars(const struct pfl_mpi_section *section)
 {
     struct pfl_page *page = section->page;
-    const struct pfl_batch *waits = &section->tables->of[TABLE_waits];
+    const struct pfl_batch *waits = section->tables->of[TABLE_waits];
     if (!waits->rows)
         return NULL;
     SCOPED(free_layout) struct layout layout = {0};

@@ -32,10 +32,10 @@ static void put_callers(struct pfl_buffer *out, struct pfl_str path)
 
 pfl_error *pfl_page_waits(const struct pfl_mpi_section *section)
 {
-    const struct pfl_batch *waits = &section->tables->of[TABLE_waits];
+    const struct pfl_batch *waits = section->tables->of[TABLE_waits];
     if (!waits->rows)
         return NULL;
-    int64_t total = efficiency_get(&section->tables->of[TABLE_efficiency], 0).total;
+    int64_t total = efficiency_get(section->tables->of[TABLE_efficiency], 0).total;
     SCOPED_GRID(grid);
     grid.fitted = true;
     grid.most_rows = pfl_mpi_room(section, MOST_ROWS, FEWEST_ROWS);
@@ -105,7 +105,7 @@ static int most_waited_for_first(const void *left, const void *right)
 // `kind` is NULL for all waits.
 static pfl_error *put_waited_for(const struct pfl_mpi_section *section, const char *kind, struct pfl_choice choice)
 {
-    const struct pfl_batch *waits = &section->tables->of[TABLE_waits];
+    const struct pfl_batch *waits = section->tables->of[TABLE_waits];
     const pfl_page_track_list *tracks = &section->tracks;
     SCOPED_FREE struct cause *causes = NULL;
     TRY(ALLOCATE(causes, tracks->count));
@@ -165,7 +165,7 @@ pfl_error *pfl_page_waited_for(const struct pfl_mpi_section *section)
     const char *kinds[PFL_WAIT_KINDS];
     size_t count = 0;
     for (enum pfl_wait_kind kind = PFL_NO_WAIT + 1; kind < PFL_WAIT_KINDS; kind++)
-        if (has_kind(&section->tables->of[TABLE_waits], pfl_wait_kinds[kind].name))
+        if (has_kind(section->tables->of[TABLE_waits], pfl_wait_kinds[kind].name))
             kinds[count++] = pfl_wait_kinds[kind].name;
     if (count < 2)
         return count ? put_waited_for(section, NULL, (struct pfl_choice){0}) : NULL;

@@ -164,7 +164,7 @@ static void put_plots(struct writing *writing)
 
 pfl_error *pfl_write_scaling_page(const struct pfl_table_set *tables, bool weak, unsigned top, struct pfl_page *page)
 {
-    const struct pfl_batch *sizes = &tables->of[TABLE_scaling], *functions = &tables->of[TABLE_scaling_profile];
+    const struct pfl_batch *sizes = tables->of[TABLE_scaling], *functions = tables->of[TABLE_scaling_profile];
     struct scaling_row last = scaling_get(sizes, sizes->rows - 1);
     struct writing writing = {page, sizes, functions, scaling_get(sizes, 0), last, .weak = weak};
     writing.whole = llround((double)last.elapsed * (double)last.threads / (double)last.ranks);

@@ -138,16 +138,16 @@ static pfl_error *list_size(struct scaling *scaling, const struct pfl_parallel_r
     scaling->current.count = 0;
     TRY(add_half(scaling, lower));
     TRY(add_half(scaling, upper));
-    bool is_first = !out->of[TABLE_scaling].rows;
+    bool is_first = !out->of[TABLE_scaling]->rows;
     for (size_t i = 0; is_first && i < scaling->current.count; i++)
         TRY(VEC_PUSH(&scaling->smallest, scaling->current.at[i]));
-    struct scaling_row first = is_first ? row : scaling_get(&out->of[TABLE_scaling], 0);
+    struct scaling_row first = is_first ? row : scaling_get(out->of[TABLE_scaling], 0);
     double growth = (double)row.threads / (double)first.threads, work = weak ? growth : 1;
     row.speedup = (double)first.elapsed / (double)row.elapsed * work;
     row.efficiency = row.speedup / growth;
-    TRY(scaling_add(&out->of[TABLE_scaling], row));
+    TRY(scaling_add(out->of[TABLE_scaling], row));
     return list_functions(scaling, row, work * (double)first.ranks / (double)row.ranks, most_rows,
-                          &out->of[TABLE_scaling_profile]);
+                          out->of[TABLE_scaling_profile]);
 }
 
 pfl_error *pfl_list_scaling(const struct pfl_answers *answers, const struct pfl_job *job, bool weak, size_t most_rows,

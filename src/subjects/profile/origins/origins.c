@@ -40,7 +40,7 @@ static bool has_origins(struct metrics_row metric)
 static pfl_error *create(struct pfl_study *study, void **state)
 {
     struct pfl_source *source = study->source;
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++) {
         if (!has_origins(metrics_get(metrics, i)))
             continue;
@@ -181,14 +181,14 @@ static pfl_error *list_metric(const struct origins *origins, const struct charge
     }
     VEC_SORT(&rows, costliest_first);
     for (size_t i = 0; i < pfl_rows_to_list(origins->study, rows.count); i++)
-        TRY(origins_add(&origins->study->out->of[TABLE_origins], rows.at[i]));
+        TRY(origins_add(origins->study->out->of[TABLE_origins], rows.at[i]));
     return NULL;
 }
 
 static pfl_error *finish(void *state)
 {
     const struct origins *origins = state;
-    const struct pfl_batch *metrics = &origins->study->source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = origins->study->source->held.of[TABLE_metrics];
     SCOPED_FREE struct charge *charges = NULL;
     TRY(ALLOCATE(charges, origins->stacks.count));
     charge_stacks(origins, charges);

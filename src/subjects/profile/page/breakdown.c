@@ -8,7 +8,7 @@ enum { MOST_PARTS = 20, MOST_PROGRAMS = 4, FEWEST_PROCESSES = 5 };
 
 void pfl_page_breakdown(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *parts = &page->tables->of[TABLE_breakdown];
+    const struct pfl_batch *parts = page->tables->of[TABLE_breakdown];
     size_t count = pfl_rows_of_metric(page, TABLE_breakdown), shown = pfl_list_length(page, MOST_PARTS, count);
     if (!count)
         return;
@@ -64,7 +64,7 @@ static pfl_error *sum_programs(struct pfl_profile_page *page, program_list *out)
     SCOPED_MAP(index);
     SCOPED_MAP(processes);
     for (size_t i = 0, count = pfl_rows_of_metric(page, TABLE_track_profile); i < count; i++) {
-        struct track_profile_row row = track_profile_get(&page->tables->of[TABLE_track_profile], i);
+        struct track_profile_row row = track_profile_get(page->tables->of[TABLE_track_profile], i);
         pfl_name name = pfl_page_name(page->output, row.process);
         size_t slot = MIN(pfl_map_get(&index, 0, name), out->count), known = processes.count;
         if (slot == out->count)

@@ -52,7 +52,7 @@ static void add_function(struct pfl_grid *grid, struct summary_row metric, struc
 /** Text shows the first `shown`. With pictures, the browser computes all rows. */
 static void put_by_self(struct pfl_profile_page *page, const char *what, size_t shown)
 {
-    const struct pfl_batch *profile = &page->tables->of[TABLE_profile];
+    const struct pfl_batch *profile = page->tables->of[TABLE_profile];
     struct summary_row metric = page->metric;
     SCOPED_GRID(grid);
     begin_functions(page, &grid, metric, what);
@@ -93,7 +93,7 @@ static enum pfl_role role_of(const struct pfl_profile_page *page, struct profile
 // Passes over start-up code, and over an interpreter if any of the program's own functions can be told.
 static pfl_error *put_by_total(struct pfl_profile_page *page, pfl_table table)
 {
-    const struct pfl_batch *profile = &page->tables->of[table];
+    const struct pfl_batch *profile = page->tables->of[table];
     size_t count = pfl_rows_of_metric(page, table), most = pfl_list_length(page, MOST_BY_TOTAL, count), shown = 0;
     SCOPED_FREE uint32_t *rows = NULL;
     TRY(ALLOCATE(rows, count));
@@ -121,7 +121,7 @@ static pfl_error *put_by_total(struct pfl_profile_page *page, pfl_table table)
 
 static void put_by_call(struct pfl_profile_page *page, const char *what, size_t usual)
 {
-    const struct pfl_batch *profile = &page->tables->of[TABLE_mpi_profile];
+    const struct pfl_batch *profile = page->tables->of[TABLE_mpi_profile];
     size_t shown = pfl_list_length(page, usual, pfl_rows_of_metric(page, TABLE_mpi_profile));
     SCOPED_GRID(grid);
     begin_functions(page, &grid, page->metric, pfl_page_format(page->output, " or MPI call%s", what));
@@ -134,7 +134,7 @@ static void put_by_call(struct pfl_profile_page *page, const char *what, size_t 
 
 pfl_error *pfl_page_functions(struct pfl_profile_page *page)
 {
-    struct profile_arrays profile = profile_of(&page->tables->of[TABLE_profile]);
+    struct profile_arrays profile = profile_of(page->tables->of[TABLE_profile]);
     size_t count = pfl_rows_of_metric(page, TABLE_profile), with_self = 0;
     bool has_callers = false;
     for (uint32_t i = 0; i < count; i++) {
@@ -166,7 +166,7 @@ pfl_error *pfl_page_functions(struct pfl_profile_page *page)
 
 pfl_error *pfl_page_off_cpu(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *stops = &page->tables->of[TABLE_off_cpu];
+    const struct pfl_batch *stops = page->tables->of[TABLE_off_cpu];
     if (!stops->rows)
         return NULL;
     SCOPED_GRID(grid);

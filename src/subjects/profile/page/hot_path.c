@@ -48,7 +48,7 @@ static void put_step(struct pfl_buffer *out, const step_list *steps, size_t inde
 // Passes over start-up code, and an interpreter between the functions of its script. It ends at a call of MPI.
 static pfl_error *list_steps(const struct pfl_profile_page *page, step_list *out)
 {
-    const struct pfl_batch *path = &page->tables->of[TABLE_hot_path];
+    const struct pfl_batch *path = page->tables->of[TABLE_hot_path];
     size_t last_own = 0;
     for (size_t i = 0, count = pfl_rows_of_metric(page, TABLE_hot_path); i < count; i++) {
         struct step step = {hot_path_get(path, i)};

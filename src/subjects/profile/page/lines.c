@@ -35,7 +35,7 @@ static void put_name(struct pfl_buffer *out, struct pfl_str name, size_t width)
 
 static struct pfl_str module_of(const struct pfl_profile_page *page, struct pfl_str function)
 {
-    const struct pfl_batch *profile = &page->tables->of[TABLE_profile];
+    const struct pfl_batch *profile = page->tables->of[TABLE_profile];
     for (size_t i = 0; i < profile->rows; i++)
         if (pfl_str_order(profile_get(profile, i).name, function) == 0)
             return profile_get(profile, i).module;
@@ -44,7 +44,7 @@ static struct pfl_str module_of(const struct pfl_profile_page *page, struct pfl_
 
 pfl_error *pfl_page_lines(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *lines = &page->tables->of[TABLE_lines];
+    const struct pfl_batch *lines = page->tables->of[TABLE_lines];
     size_t count = pfl_rows_of_metric(page, TABLE_lines), shown = pfl_list_length(page, MOST_LINES, count);
     size_t room = page->output->wraps ? MAX(page->output->width, SHARES_WIDTH) - SHARES_WIDTH : SIZE_MAX / 2;
     size_t names = 0, places = 0;

@@ -105,7 +105,7 @@ static bool is_same_file(struct source_lines_row a, struct source_lines_row b)
 
 void pfl_page_source(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *lines = &page->tables->of[TABLE_source_lines];
+    const struct pfl_batch *lines = page->tables->of[TABLE_source_lines];
     for (size_t first = 0, end = 1, count = pfl_rows_of_metric(page, TABLE_source_lines); first < count; end++) {
         if (end < count && is_same_file(source_lines_get(lines, end - 1), source_lines_get(lines, end)))
             continue;
@@ -203,7 +203,7 @@ static bool is_same_symbol(struct instructions_row a, struct instructions_row b)
 
 void pfl_page_instructions(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *code = &page->tables->of[TABLE_instructions];
+    const struct pfl_batch *code = page->tables->of[TABLE_instructions];
     size_t symbols = 0, most = pfl_list_length(page, MOST_SYMBOLS, SIZE_MAX);
     for (size_t first = 0, end = 1, count = pfl_rows_of_metric(page, TABLE_instructions); first < count; end++) {
         if (end < count && is_same_symbol(instructions_get(code, first), instructions_get(code, end)))

@@ -11,7 +11,7 @@ enum { LEAST_PART_TO_LEAD = 10 };
 
 static enum pfl_metric_kind kind_of(const struct pfl_profile_page *page)
 {
-    const struct pfl_batch *metrics = &page->tables->of[TABLE_metrics];
+    const struct pfl_batch *metrics = page->tables->of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++)
         if (pfl_str_order(metrics_get(metrics, i).metric, page->metric.metric) == 0)
             return pfl_metric_kind(metrics_get(metrics, i));
@@ -20,7 +20,7 @@ static enum pfl_metric_kind kind_of(const struct pfl_profile_page *page)
 
 static bool is_difference(const struct pfl_profile_page *page)
 {
-    const struct pfl_batch *diagnostics = &page->tables->of[TABLE_diagnostics];
+    const struct pfl_batch *diagnostics = page->tables->of[TABLE_diagnostics];
     for (size_t i = 0; i < diagnostics->rows; i++)
         if (pfl_str_is(diagnostics_get(diagnostics, i).kind, "negative_weights"))
             return kind_of(page) != PFL_MEASURES_ALLOCATION; // What was allocated only grows.
@@ -39,7 +39,7 @@ void pfl_put_measured(struct pfl_profile_page *page)
                         : kind == PFL_MEASURES_SNAPSHOT && of_bytes   ? "in use"
                                                                       : NULL;
     words = is_difference(page) ? "of net change" : words;
-    size_t summed = page->tables->of[TABLE_summed_profiles].rows;
+    size_t summed = page->tables->of[TABLE_summed_profiles]->rows;
     if (summed)
         pfl_putf(text, "the sum of %s profiles: ", pfl_human_count((int64_t)summed).text);
     if (words)
@@ -60,16 +60,16 @@ void pfl_put_timeless(struct pfl_profile_page *page)
         pfl_putf(&page->text, " in %s", pfl_human_time(metric.duration).text);
     if (metric.count && metric.count != metric.total)
         pfl_putf(&page->text, ", %s sample%s", pfl_human_count(metric.count).text, pfl_plural(metric.count));
-    if (metric.tracks > 1 && !page->tables->of[TABLE_summed_profiles].rows)
+    if (metric.tracks > 1 && !page->tables->of[TABLE_summed_profiles]->rows)
         pfl_putf(&page->text, ", %s threads", pfl_human_count(metric.tracks).text);
 }
 
 void pfl_page_origins_headline(struct pfl_profile_page *page)
 {
-    if (!page->tables->of[TABLE_summary].rows || !pfl_rows_of_metric(page, TABLE_origins) ||
+    if (!page->tables->of[TABLE_summary]->rows || !pfl_rows_of_metric(page, TABLE_origins) ||
         pfl_shows_details(page->pages))
         return;
-    const struct pfl_batch *origins = &page->tables->of[TABLE_origins];
+    const struct pfl_batch *origins = page->tables->of[TABLE_origins];
     size_t lead = 0, count = pfl_rows_of_metric(page, TABLE_origins);
     while (lead < count && !origins_get(origins, lead).own)
         lead++;
@@ -129,7 +129,7 @@ void pfl_page_origins(struct pfl_profile_page *page)
     pfl_grid_column(&grid, "your function", false, PFL_PLAIN);
     pfl_grid_column(&grid, "through", false, PFL_FAINT);
     for (size_t i = 0; i < count; i++) {
-        struct origins_row row = origins_get(&page->tables->of[TABLE_origins], i);
+        struct origins_row row = origins_get(page->tables->of[TABLE_origins], i);
         if (!pfl_page_row(page->output, &grid, i < shown, row.name))
             continue;
         pfl_add_share(&grid, page, row.cost);
@@ -146,7 +146,7 @@ void pfl_page_origins(struct pfl_profile_page *page)
 // Text has the findings about those that differ.
 void pfl_page_summed_profiles(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *profiles = &page->tables->of[TABLE_summed_profiles];
+    const struct pfl_batch *profiles = page->tables->of[TABLE_summed_profiles];
     if (!profiles->rows || !page->output->pictures)
         return;
     SCOPED_GRID(grid);

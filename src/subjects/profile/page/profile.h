@@ -33,7 +33,7 @@ static inline size_t pfl_list_length(const struct pfl_profile_page *page, size_t
 // Computed tables start with `metric`, and have the rows of the first one first.
 static inline size_t pfl_rows_of_metric(const struct pfl_profile_page *page, pfl_table table)
 {
-    const struct pfl_batch *batch = &page->tables->of[table];
+    const struct pfl_batch *batch = page->tables->of[table];
     const struct pfl_span *metrics = batch->columns[0];
     size_t count = 0;
     while (count < batch->rows && pfl_str_order(pfl_batch_text(batch, metrics[count]), page->metric.metric) == 0)

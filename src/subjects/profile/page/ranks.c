@@ -92,7 +92,7 @@ static void find_evidence(const void *context, struct findings_row finding, stru
 
 pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned top, struct pfl_page *output)
 {
-    const struct pfl_batch *ranks = &combined->of[TABLE_rank_totals];
+    const struct pfl_batch *ranks = combined->of[TABLE_rank_totals];
     struct rank_totals_row sum = rank_totals_get(ranks, 0);
     for (size_t i = 1; i < ranks->rows; i++) {
         sum.count += rank_totals_get(ranks, i).count;
@@ -108,11 +108,11 @@ pfl_error *pfl_write_ranks_page(const struct pfl_table_set *combined, unsigned t
              pfl_human_percent(sum.total - sum.busy, sum.total).text);
     pfl_page_title(output, pfl_buffer_str(&title), pfl_buffer_str(&about));
     pfl_page_remark(output, pfl_cstr("Name one rank's file for its own report."))->forms = PFL_TEXT_ONLY;
-    pfl_page_findings(output, (struct pfl_finding_list){&combined->of[TABLE_findings], MAX(top, MOST_FINDINGS),
+    pfl_page_findings(output, (struct pfl_finding_list){combined->of[TABLE_findings], MAX(top, MOST_FINDINGS),
                                                         .find = find_evidence});
     if (output->pictures)
         put_bars(ranks, output);
-    TRY(put_functions(&combined->of[TABLE_rank_profile], sum.whole, (int64_t)ranks->rows, top ? top : MOST_FUNCTIONS,
+    TRY(put_functions(combined->of[TABLE_rank_profile], sum.whole, (int64_t)ranks->rows, top ? top : MOST_FUNCTIONS,
                       output));
     return put_ranks(ranks, sum.busy, top ? top : RANKS_AT_EACH_END, output);
 }

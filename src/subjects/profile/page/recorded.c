@@ -294,8 +294,8 @@ static pfl_error *merge_stacks(struct scanning *scanning)
 static void read_summary(struct scanning *scanning)
 {
     struct pfl_recorded *recorded = scanning->recorded;
-    const struct pfl_batch *summary = &recorded->tables->of[TABLE_summary];
-    const struct pfl_batch *metrics = &recorded->source->held.of[TABLE_metrics];
+    const struct pfl_batch *summary = recorded->tables->of[TABLE_summary];
+    const struct pfl_batch *metrics = recorded->source->held.of[TABLE_metrics];
     recorded->runs.room = MOST_COSTS / recorded->parts;
     for (size_t i = 0; i < summary->rows; i++)
         recorded->runs.duration = MAX(recorded->runs.duration, summary_get(summary, i).duration);

@@ -55,7 +55,7 @@ static void describe(struct pfl_profile_page *page)
 
 static void put_other_metrics(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
+    const struct pfl_batch *summary = page->tables->of[TABLE_summary];
     size_t of_waiting = 0; // The page itself shows what those say.
     for (size_t i = 1; i < summary->rows; i++) {
         struct summary_row row = summary_get(summary, i);
@@ -75,7 +75,7 @@ static void put_other_metrics(struct pfl_profile_page *page)
 
 static void put_summed_events(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *metadata = &page->tables->of[TABLE_metadata];
+    const struct pfl_batch *metadata = page->tables->of[TABLE_metadata];
     for (size_t i = 0; i < metadata->rows; i++)
         if (pfl_str_is(metadata_get(metadata, i).key, "summed_events"))
             pfl_page_remark(page->output, pfl_cstr(pfl_buffer_set(&page->text, "Summed, unless --event picks one: %.*s",
@@ -140,7 +140,7 @@ void pfl_profile_page_begin(struct pfl_profile_page *page, const struct pfl_page
 {
     *page = (struct pfl_profile_page){pages, pages->sources[index], output, pages->top,
                                       .pictured = pfl_wants_pictures(pages, index, output)};
-    const struct pfl_batch *summary = &page->tables->of[TABLE_summary];
+    const struct pfl_batch *summary = page->tables->of[TABLE_summary];
     for (size_t i = 0; i < summary->rows; i++)
         page->off_cpu = summary_get(summary, i).off_cpu ? summary_get(summary, i) : page->off_cpu;
     page->elapsed = pfl_elapsed_of(page->tables);
@@ -151,7 +151,7 @@ void pfl_profile_page_begin(struct pfl_profile_page *page, const struct pfl_page
     bool has_costs = summary->rows || page->elapsed.whole;
     if (has_costs)
         describe(page);
-    pfl_page_title(page->output, sources_get(&page->tables->of[TABLE_sources], 0).path,
+    pfl_page_title(page->output, sources_get(page->tables->of[TABLE_sources], 0).path,
                    has_costs ? pfl_buffer_str(&page->text) : pfl_cstr("no samples or regions"));
     pfl_page_waiting_headline(page);
     pfl_page_origins_headline(page);
@@ -177,7 +177,7 @@ bool pfl_shows_details(const struct pfl_pages *pages)
 static void put_missing_details(struct pfl_profile_page *page)
 {
     for (pfl_table_list table = PFL_LIST(DETAILS); *table; table++) {
-        const struct pfl_batch *rows = &page->tables->of[**table];
+        const struct pfl_batch *rows = page->tables->of[**table];
         if (**table == TABLE_call_tree || !pfl_tables_have(page->pages->shown, **table) ||
             pfl_rows_of_metric(page, **table))
             continue;
@@ -196,7 +196,7 @@ pfl_error *pfl_page_costs(struct pfl_profile_page *page)
     pfl_table_bits shown = page->pages->shown;
     if (!pfl_shows_details(page->pages) || page->output->pictures)
         pfl_page_waiting(page);
-    if (!page->tables->of[TABLE_summary].rows)
+    if (!page->tables->of[TABLE_summary]->rows)
         return pfl_page_thread_states(page);
     if (pfl_tables_have(shown, TABLE_call_tree))
         TRY(pfl_page_tree(page, TABLE_call_tree, "call tree", ""));
@@ -229,19 +229,19 @@ static pfl_error *put_page(const struct pfl_pages *pages, size_t index, struct p
 {
     for (const struct pfl_analysis *const *analysis = pfl_analyses; *analysis; analysis++)
         for (pfl_table_list table = (*analysis)->leads_section; table && *table; table++)
-            if (pages->sources[index]->of[**table].rows)
+            if (pages->sources[index]->of[**table]->rows)
                 return (*analysis)->write_section(pages, index, output);
     SCOPED(pfl_profile_page_end) struct pfl_profile_page page;
     pfl_profile_page_begin(&page, pages, index, output);
     pfl_page_findings(output,
-                      (struct pfl_finding_list){&page.tables->of[TABLE_findings], MAX(page.top, PFL_PROFILE_FINDINGS),
+                      (struct pfl_finding_list){page.tables->of[TABLE_findings], MAX(page.top, PFL_PROFILE_FINDINGS),
                                                 .find = pfl_find_profile_evidence});
     return pfl_page_costs(&page);
 }
 
 static bool is_one_rank(const struct pfl_table_set *tables)
 {
-    const struct pfl_batch *summary = &tables->of[TABLE_summary];
+    const struct pfl_batch *summary = tables->of[TABLE_summary];
     return summary->rows && summary_get(summary, 0).ranks == 1 && !summary_get(summary, 0).of_regions;
 }
 
@@ -262,7 +262,7 @@ static pfl_error *put_other_metrics_of_ranks(const struct pfl_pages *pages, stru
 
 pfl_error *pfl_write_profile_pages(const struct pfl_pages *pages, struct pfl_page *output)
 {
-    bool combined = pages->combined && pages->combined->of[TABLE_rank_totals].rows && !pfl_shows_details(pages);
+    bool combined = pages->combined && pages->combined->of[TABLE_rank_totals]->rows && !pfl_shows_details(pages);
     if (combined) {
         TRY(pfl_write_ranks_page(pages->combined, pages->top, output));
         TRY(put_other_metrics_of_ranks(pages, output));

@@ -16,7 +16,7 @@ static void add_metric(const struct pfl_recorded *recorded, struct pfl_block *pr
         metric.series[i] = code == source->wall ? source->wall_parts[i] : code;
         metric.flags |= metric.series[i] == recorded->split_event ? PFL_METRIC_UNCOUNTED : 0;
     }
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++) {
         struct metrics_row known = metrics_get(metrics, i);
         if (pfl_str_order(known.metric, row.metric) == 0 && (known.off_cpu || pfl_str_is(known.kind, "wait")))
@@ -27,7 +27,7 @@ static void add_metric(const struct pfl_recorded *recorded, struct pfl_block *pr
 
 static pfl_error *add_tracks(const struct pfl_recorded *recorded, struct pfl_block *profile)
 {
-    const struct pfl_batch *tracks = &recorded->source->held.of[TABLE_tracks];
+    const struct pfl_batch *tracks = recorded->source->held.of[TABLE_tracks];
     SCOPED_FREE bool *used = NULL;
     TRY(ALLOCATE(used, tracks->rows));
     for (size_t i = 0; i < recorded->runs.list.count; i++)
@@ -58,7 +58,7 @@ static pfl_error *add_tracks(const struct pfl_recorded *recorded, struct pfl_blo
 
 pfl_error *pfl_add_selection(struct pfl_recorded *recorded)
 {
-    const struct pfl_batch *summary = &recorded->tables->of[TABLE_summary];
+    const struct pfl_batch *summary = recorded->tables->of[TABLE_summary];
     struct pfl_page *page = recorded->page;
     struct pfl_profile_data data = {&recorded->functions,         &recorded->tree,          &recorded->runs,
                                     MOST_NODES / recorded->parts, recorded->source->number, recorded->clock.start};

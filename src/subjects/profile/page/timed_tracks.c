@@ -42,7 +42,7 @@ static pfl_error *open_track(struct pfl_recorded *recorded, struct pfl_timed_tra
 /** The time line shows the first metric that has samples. A source that is alone on it has its load chart instead. */
 static struct summary_row sampled_metric(const struct pfl_recorded *recorded)
 {
-    const struct pfl_batch *summary = &recorded->tables->of[TABLE_summary];
+    const struct pfl_batch *summary = recorded->tables->of[TABLE_summary];
     for (size_t i = 0; recorded->shares_time_line && i < summary->rows; i++)
         if (pfl_str_is(summary_get(summary, i).table, "samples"))
             return summary_get(summary, i);
@@ -51,7 +51,7 @@ static struct summary_row sampled_metric(const struct pfl_recorded *recorded)
 
 pfl_error *pfl_choose_timed_tracks(struct pfl_recorded *recorded)
 {
-    const struct pfl_batch *busiest = &recorded->tables->of[TABLE_track_profile];
+    const struct pfl_batch *busiest = recorded->tables->of[TABLE_track_profile];
     struct pfl_str sampled = sampled_metric(recorded).metric;
     recorded->most_timed = MAX(MOST_TRACKS / recorded->parts, FEWEST_TRACKS);
     for (size_t i = 0; i < busiest->rows; i++) {
@@ -87,7 +87,7 @@ pfl_error *pfl_take_tracks_aside(struct pfl_recorded *recorded)
 {
     const struct pfl_source *source = recorded->source;
     struct pfl_filter filter = recorded->rescan.opened->filter;
-    size_t count = source->held.of[TABLE_tracks].rows;
+    size_t count = source->held.of[TABLE_tracks]->rows;
     if (!source->tracks_aside || pfl_tables_have(source->fills, TABLE_compilations))
         return NULL;
     SCOPED_FREE bool *wanted = NULL;
@@ -110,7 +110,7 @@ pfl_error *pfl_take_tracks_aside(struct pfl_recorded *recorded)
 static pfl_error *take_spans(struct pfl_recorded *recorded, const struct pfl_batch *batch)
 {
     struct slices_arrays rows = slices_of(batch);
-    size_t tracks = recorded->source->held.of[TABLE_tracks].rows;
+    size_t tracks = recorded->source->held.of[TABLE_tracks]->rows;
     size_t peers = 2 * tracks; // A rank has a track for its reads and one for its writes.
     struct pfl_spans *spans = NULL;
     for (size_t i = 0; i < batch->rows; i++) {
@@ -125,7 +125,7 @@ static pfl_error *take_spans(struct pfl_recorded *recorded, const struct pfl_bat
 pfl_error *pfl_take_timed_slices(struct pfl_recorded *recorded, const struct pfl_batch *slices)
 {
     bool nested = pfl_tables_have(recorded->source->fills, TABLE_call_paths);
-    if (!nested && !recorded->shares_time_line && recorded->tables->of[TABLE_summary].rows)
+    if (!nested && !recorded->shares_time_line && recorded->tables->of[TABLE_summary]->rows)
         return NULL; // Its load chart shows when threads were off the CPU.
     return nested ? take_regions(recorded, slices) : take_spans(recorded, slices);
 }
@@ -176,7 +176,7 @@ static int by_track(const void *left, const void *right, void *names)
 static void put_label(struct pfl_buffer *out, const struct pfl_source *source, const struct pfl_timed_track *timed)
 {
     if (timed->track != PFL_NONE && pfl_tables_have(source->fills, TABLE_jobs))
-        pfl_put_str(out, pfl_dict_str(&source->names, tracks_get(&source->held.of[TABLE_tracks], timed->track).name));
+        pfl_put_str(out, pfl_dict_str(&source->names, tracks_get(source->held.of[TABLE_tracks], timed->track).name));
     else if (timed->track != PFL_NONE)
         pfl_put_track(out, source, timed->track);
     if (timed->category)
@@ -211,7 +211,7 @@ pfl_error *pfl_add_timed_tracks(struct pfl_recorded *recorded, struct pfl_block 
                                            timed->of_samples,      .shift = shift,
                                            .name = name_function,  .context = recorded};
         pfl_timeline_add(timeline, &track, &timed->spans);
-        if (recorded->tables->of[TABLE_summary].rows &&
+        if (recorded->tables->of[TABLE_summary]->rows &&
             pfl_adds_track(recorded->source, &recorded->rescan.opened->filter, timed->track))
             pfl_timeline_tie(timeline, recorded->source->number, timed->track);
         heading = pfl_cstr("");

@@ -20,7 +20,7 @@ pfl_error *pfl_shared_timeline_begin(pfl_trace *trace, const struct pfl_job *job
 pfl_error *pfl_shared_timeline_add(struct pfl_shared_timeline *timeline, struct pfl_recorded *recorded)
 {
     struct pfl_clock clock = timeline->clocks.of[recorded->source->number];
-    struct pfl_str path = sources_get(&recorded->tables->of[TABLE_sources], 0).path;
+    struct pfl_str path = sources_get(recorded->tables->of[TABLE_sources], 0).path;
     const char *note = clock.kind == PFL_CLOCK_ASSUMED   ? " (no common clock: assumed to start with the others)"
                        : clock.kind == PFL_CLOCK_BY_HAND ? " (placed by --align)"
                                                          : "";
@@ -39,7 +39,7 @@ pfl_error *pfl_shared_timeline_end(const struct pfl_pages *pages, const struct p
     struct pfl_page *page = timeline->block->page;
     size_t sources_left_out = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t number = sources[i].of[TABLE_sources].source;
+        uint32_t number = sources[i].of[TABLE_sources]->source;
         if (timeline->added[number] || timeline->clocks.of[number].kind == PFL_CLOCK_NONE)
             continue;
         if (i >= PFL_MOST_PICTURED) {

@@ -6,7 +6,7 @@ enum { MOST_TRACKS = 4 };
 
 static pfl_error *index_off_cpu(const struct pfl_profile_page *page, struct pfl_map *rows)
 {
-    const struct pfl_batch *tracks = &page->tables->of[TABLE_track_profile];
+    const struct pfl_batch *tracks = page->tables->of[TABLE_track_profile];
     for (size_t i = 0; i < tracks->rows; i++)
         if (pfl_str_order(track_profile_get(tracks, i).metric, page->off_cpu.metric) == 0)
             TRY(pfl_map_put(rows, 0, track_profile_get(tracks, i).track, i));
@@ -16,12 +16,12 @@ static pfl_error *index_off_cpu(const struct pfl_profile_page *page, struct pfl_
 static int64_t off_cpu_time(const struct pfl_profile_page *page, const struct pfl_map *rows, uint32_t track)
 {
     uint32_t row = pfl_map_get(rows, 0, track);
-    return row == PFL_NONE ? 0 : track_profile_get(&page->tables->of[TABLE_track_profile], row).total;
+    return row == PFL_NONE ? 0 : track_profile_get(page->tables->of[TABLE_track_profile], row).total;
 }
 
 pfl_error *pfl_page_tracks(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *tracks = &page->tables->of[TABLE_track_profile];
+    const struct pfl_batch *tracks = page->tables->of[TABLE_track_profile];
     size_t count = pfl_rows_of_metric(page, TABLE_track_profile), shown = pfl_list_length(page, MOST_TRACKS, count);
     if (count < 2)
         return NULL;

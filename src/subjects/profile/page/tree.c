@@ -51,7 +51,7 @@ pfl_error *pfl_page_tree(struct pfl_profile_page *page, pfl_table table, const c
     size_t count = pfl_rows_of_metric(page, table), deepest = 0;
     SCOPED_FREE struct tree_line *lines = NULL;
     TRY(ALLOCATE(lines, count));
-    TRY(fold_tree(&page->tables->of[table], count, lines, &count));
+    TRY(fold_tree(page->tables->of[table], count, lines, &count));
     for (size_t i = 0; i < count; i++)
         deepest = MAX(deepest, lines[i].row.depth);
     size_t step = deepest * 2 <= DEEPEST_INDENT ? 2 : 1;

@@ -39,8 +39,8 @@ static enum pfl_activity activity_of(struct pfl_str kind)
 struct pfl_elapsed pfl_elapsed_of(const struct pfl_table_set *tables)
 {
     struct pfl_elapsed elapsed = {0};
-    for (size_t i = 0; i < tables->of[TABLE_wall_time].rows; i++) {
-        struct wall_time_row row = wall_time_get(&tables->of[TABLE_wall_time], i);
+    for (size_t i = 0; i < tables->of[TABLE_wall_time]->rows; i++) {
+        struct wall_time_row row = wall_time_get(tables->of[TABLE_wall_time], i);
         enum pfl_activity kind = activity_of(row.kind);
         elapsed.whole += row.duration;
         elapsed.running += kind == PFL_IS_RUNNING ? row.duration : 0;
@@ -123,7 +123,7 @@ static void put_held_up(struct pfl_buffer *out, const struct pfl_batch *rows, st
 
 static void put_headline(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_wall_time];
+    const struct pfl_batch *rows = page->tables->of[TABLE_wall_time];
     struct pfl_buffer *text = &page->text;
     struct wall_time_row first = wall_time_get(rows, 0);
     for (size_t i = 1; i < rows->rows && activity_of(first.kind) == PFL_IS_RUNNABLE; i++)
@@ -151,7 +151,7 @@ static void put_headline(struct pfl_profile_page *page)
 
 static void put_what_is_unknown(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_blockers];
+    const struct pfl_batch *rows = page->tables->of[TABLE_blockers];
     int64_t whole = 0, unknown = 0;
     bool has_stacks = page->off_cpu.off_cpu;
     for (size_t i = 0; i < rows->rows; i++) {
@@ -169,7 +169,7 @@ static void put_what_is_unknown(struct pfl_profile_page *page)
 
 static void put_what_runtimes_hide(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_wall_time];
+    const struct pfl_batch *rows = page->tables->of[TABLE_wall_time];
     int64_t hidden[PFL_RUNTIMES] = {0};
     for (size_t i = 0; i < rows->rows; i++)
         hidden[pfl_runtime_named(wall_time_get(rows, i).name)] += wall_time_get(rows, i).duration;
@@ -195,7 +195,7 @@ static void add_wait(struct pfl_profile_page *page, struct pfl_grid *grid, struc
 // Running and runnable time are one row each, in their places among the waits.
 static void put_list(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_wall_time];
+    const struct pfl_batch *rows = page->tables->of[TABLE_wall_time];
     struct wall_time_row sums[] = {{pfl_cstr("running"), .duration = page->elapsed.running},
                                    {pfl_cstr("runnable"), .duration = page->elapsed.runnable}};
     size_t sum = sums[1].duration > sums[0].duration, sums_left = COUNT_OF(sums), listed = 0;
@@ -248,7 +248,7 @@ static int by_running_time(const void *left, const void *right, void *states)
 
 pfl_error *pfl_page_thread_states(struct pfl_profile_page *page)
 {
-    const struct pfl_batch *states = &page->tables->of[TABLE_thread_states];
+    const struct pfl_batch *states = page->tables->of[TABLE_thread_states];
     if (states->rows < 2)
         return NULL;
     SCOPED_FREE uint32_t *order = NULL;

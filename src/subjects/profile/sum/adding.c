@@ -74,8 +74,8 @@ void pfl_sum_destroy(struct pfl_source *source)
 bool pfl_sum_takes(const struct pfl_source *source, const struct pfl_part *part)
 {
     const struct pfl_sum *sum = source->state;
-    const struct pfl_batch *ours = &source->held.of[TABLE_metrics];
-    const struct pfl_batch *theirs = &part->opened->source->held.of[TABLE_metrics];
+    const struct pfl_batch *ours = source->held.of[TABLE_metrics];
+    const struct pfl_batch *theirs = part->opened->source->held.of[TABLE_metrics];
     if (strcmp(source->format, part->opened->source->format) != 0 ||
         pfl_str_order(pfl_dict_str(&source->names, sum->lead), part->lead.metric) != 0 ||
         !sum->members.at[0].duration != !part->duration ||
@@ -103,14 +103,14 @@ static inline pfl_error *rename_code(struct pfl_sum *sum, const struct pfl_part 
 
 static pfl_error *add_metrics(struct pfl_source *source, const struct pfl_part *part)
 {
-    const struct pfl_batch *metrics = &part->opened->source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = part->opened->source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++) {
         struct metrics_row row = metrics_get(metrics, i);
         pfl_name name;
         TRY(pfl_intern(&source->names, row.metric, &name));
         row.table = pfl_cstr("samples");
         if (!pfl_source_metric(source, name).metric.at)
-            TRY(metrics_add(&source->held.of[TABLE_metrics], row));
+            TRY(metrics_add(source->held.of[TABLE_metrics], row));
     }
     return NULL;
 }
@@ -118,7 +118,7 @@ static pfl_error *add_metrics(struct pfl_source *source, const struct pfl_part *
 static pfl_error *find_binary(struct pfl_sum *sum, const struct pfl_part *part, uint32_t *binary)
 {
     struct pfl_source *source = sum->loaded.source;
-    struct binaries_row row = binaries_get(&part->rows.of[TABLE_binaries], *binary);
+    struct binaries_row row = binaries_get(part->rows.of[TABLE_binaries], *binary);
     pfl_name build_id, *names[] = {&row.module, &row.path, &row.kind, &row.symbols};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         TRY(rename_code(sum, part, names[i]));
@@ -126,8 +126,8 @@ static pfl_error *find_binary(struct pfl_sum *sum, const struct pfl_part *part, 
     *binary = pfl_map_get(&sum->binaries, build_id, row.path);
     if (*binary != PFL_NONE)
         return NULL;
-    *binary = row.binary = (uint32_t)source->held.of[TABLE_binaries].rows;
-    TRY(binaries_add(&source->held.of[TABLE_binaries], row));
+    *binary = row.binary = (uint32_t)source->held.of[TABLE_binaries]->rows;
+    TRY(binaries_add(source->held.of[TABLE_binaries], row));
     return pfl_map_put(&sum->binaries, build_id, row.path, *binary);
 }
 
@@ -162,7 +162,7 @@ static pfl_error *find_key(struct pfl_sum *sum, const struct frames_row *frame, 
 // It loses its address, which differs between processes if their code is loaded at random places.
 static pfl_error *add_named_frame(struct pfl_sum *sum, struct frames_row *frame, struct frame_key key, uint32_t *out)
 {
-    struct pfl_batch *frames = &sum->loaded.source->held.of[TABLE_frames];
+    struct pfl_batch *frames = sum->loaded.source->held.of[TABLE_frames];
     *out = pfl_map_get(&sum->named_frames, key.place, key.line);
     if (*out != PFL_NONE)
         return NULL;
@@ -193,7 +193,7 @@ static pfl_error *add_frames(struct pfl_sum *sum, const struct pfl_part *part)
 
 static pfl_error *add_stacks(struct pfl_sum *sum, const struct pfl_part *part)
 {
-    struct pfl_batch *out = &sum->loaded.source->held.of[TABLE_stacks];
+    struct pfl_batch *out = sum->loaded.source->held.of[TABLE_stacks];
     size_t count = part->stacks->rows;
     struct stacks_arrays rows = stacks_of(part->stacks);
     TRY(VEC_RESERVE(&sum->stack_numbers, count));
@@ -223,7 +223,7 @@ static pfl_error *add_stacks(struct pfl_sum *sum, const struct pfl_part *part)
 static pfl_error *find_track(struct pfl_sum *sum, const struct pfl_part *part, uint32_t number, uint32_t *out)
 {
     struct tracks_row track = pfl_blank_track();
-    track.name = tracks_get(&part->opened->source->held.of[TABLE_tracks], number).name;
+    track.name = tracks_get(part->opened->source->held.of[TABLE_tracks], number).name;
     TRY(rename_code(sum, part, &track.name));
     *out = pfl_map_get(&sum->tracks, 0, track.name);
     if (*out != PFL_NONE)
@@ -234,12 +234,12 @@ static pfl_error *find_track(struct pfl_sum *sum, const struct pfl_part *part, u
 
 static pfl_error *add_costs(struct pfl_sum *sum, const struct pfl_part *part)
 {
-    size_t track_count = part->opened->source->held.of[TABLE_tracks].rows;
+    size_t track_count = part->opened->source->held.of[TABLE_tracks]->rows;
     SCOPED_FREE uint32_t *tracks = NULL;
     TRY(ALLOCATE(tracks, track_count));
     for (uint32_t i = 0; i < track_count; i++)
         TRY(find_track(sum, part, i, &tracks[i]));
-    TRY(VEC_EXTEND(&sum->first_costs, sum->loaded.source->held.of[TABLE_stacks].rows, 0));
+    TRY(VEC_EXTEND(&sum->first_costs, sum->loaded.source->held.of[TABLE_stacks]->rows, 0));
     for (size_t i = 0; i < part->costs.count; i++) {
         uint32_t ahead = part->costs.at[MIN(i + PREFETCH_DISTANCE, part->costs.count - 1)].stack;
         if (ahead != PFL_NONE)

@@ -134,7 +134,7 @@ static double excess_of(const struct judging *judging, size_t member, struct pfl
 static bool is_own(const struct judging *judging, pfl_name function)
 {
     const struct pfl_source *source = judging->study->source;
-    struct frames_row frame = frames_get(&source->held.of[TABLE_frames], pfl_map_get(&judging->frames, 0, function));
+    struct frames_row frame = frames_get(source->held.of[TABLE_frames], pfl_map_get(&judging->frames, 0, function));
     return pfl_owner_of(&source->names, frame) == PFL_OF_PROGRAM;
 }
 
@@ -274,13 +274,13 @@ static pfl_error *finish(void *state)
     }
     TRY(judge_loads(judging, per_second));
     TRY(find_usual_shares(judging, busy));
-    const struct pfl_batch *frames = &judging->study->source->held.of[TABLE_frames];
+    const struct pfl_batch *frames = judging->study->source->held.of[TABLE_frames];
     for (size_t i = 0; i < frames->rows; i++)
         TRY(pfl_map_put(&judging->frames, 0, frames_of(frames).function[i], i));
     for (size_t i = 0; i < count; i++) {
         if (busy >= PFL_FEWEST_FOR_OUTLIERS)
             judge_shares(judging, i);
-        TRY(summed_profiles_add(&judging->study->out->of[TABLE_summed_profiles], judging->rows[i]));
+        TRY(summed_profiles_add(judging->study->out->of[TABLE_summed_profiles], judging->rows[i]));
     }
     for (size_t told = 0; told < MOST_FINDINGS && pfl_study_checks_quality(judging->study); told++) {
         size_t lead = 0;

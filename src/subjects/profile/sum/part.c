@@ -16,7 +16,7 @@ struct reading {
 static pfl_error *take_rows(struct pfl_part *part, const struct pfl_batch *batch)
 {
     if (batch->schema->table != TABLE_samples)
-        return pfl_batch_append(&part->rows.of[batch->schema->table], batch);
+        return pfl_batch_append(part->rows.of[batch->schema->table], batch);
     struct samples_arrays rows = samples_of(batch);
     bool summed = part->opened->source->sums_samples;
     for (size_t i = 0; i < batch->rows; i++) {
@@ -40,8 +40,8 @@ static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *b
 // Each call path becomes a stack.
 static pfl_error *turn_calls_into_stacks(struct pfl_part *part)
 {
-    struct pfl_batch *frames = &part->rows.of[TABLE_frames], *stacks = &part->rows.of[TABLE_stacks];
-    const struct pfl_batch *paths = &part->rows.of[TABLE_call_paths], *slices = &part->rows.of[TABLE_slices];
+    struct pfl_batch *frames = part->rows.of[TABLE_frames], *stacks = part->rows.of[TABLE_stacks];
+    const struct pfl_batch *paths = part->rows.of[TABLE_call_paths], *slices = part->rows.of[TABLE_slices];
     SCOPED_MAP(numbers);
     for (size_t i = 0; i < paths->rows; i++) {
         struct call_paths_row path = call_paths_get(paths, i);
@@ -65,7 +65,7 @@ static pfl_error *turn_calls_into_stacks(struct pfl_part *part)
 static pfl_name find_lead(struct pfl_part *part)
 {
     struct pfl_source *source = part->opened->source;
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++) {
         pfl_name metric = pfl_dict_find(&source->names, metrics_get(metrics, i).metric);
         if (pfl_filter_keeps_metric(&part->opened->filter, metric)) {
@@ -177,7 +177,7 @@ static int64_t count_draws(const struct pfl_part *part)
     enum pfl_metric_kind kind = pfl_metric_kind(part->lead);
     if (part->whole.count || (kind != PFL_MEASURES_SNAPSHOT && kind != PFL_MEASURES_ALLOCATION))
         return part->whole.count;
-    const struct pfl_batch *metrics = &part->opened->source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = part->opened->source->held.of[TABLE_metrics];
     bool of_heap = false, in_bytes = pfl_str_is(part->lead.unit, "bytes");
     for (size_t i = 0; i < metrics->rows; i++)
         of_heap |= pfl_str_is(metrics_get(metrics, i).unit, "bytes");
@@ -206,8 +206,8 @@ pfl_error *pfl_part_read(struct pfl_part *part, const struct pfl_job *job, struc
     // A reader of profiles holds its stacks. They need a copy only where calls will be added to them.
     bool has_calls = pfl_tables_have(source->fills, TABLE_call_paths);
     const struct pfl_table_set *owner = has_calls ? &part->rows : &source->held;
-    part->frames = &owner->of[TABLE_frames];
-    part->stacks = &owner->of[TABLE_stacks];
+    part->frames = owner->of[TABLE_frames];
+    part->stacks = owner->of[TABLE_stacks];
     if (!has_calls)
         request.columns[TABLE_frames] = request.columns[TABLE_stacks] = 0;
     struct reading reading = {part, PTHREAD_MUTEX_INITIALIZER};
@@ -222,7 +222,7 @@ pfl_error *pfl_part_read(struct pfl_part *part, const struct pfl_job *job, struc
 void pfl_part_clear(struct pfl_part *part)
 {
     for (pfl_table table = 0; part->rows.of && table < pfl_table_count; table++)
-        pfl_batch_clear(&part->rows.of[table]);
+        pfl_batch_clear(part->rows.of[table]);
     part->costs.count = part->shares.count = 0;
     *part = (struct pfl_part){.rows = part->rows, .costs = part->costs, .shares = part->shares};
 }

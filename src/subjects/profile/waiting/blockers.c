@@ -47,7 +47,7 @@ pfl_error *pfl_list_blockers(const struct pfl_threads *threads)
     for (size_t i = 0; i < sums.list.count; i++) {
         struct pfl_wait_sum sum = sums.list.at[i];
         const char *meanwhile = sum.meanwhile.kind < PFL_ACTIVITIES ? pfl_activity_names[sum.meanwhile.kind] : NULL;
-        TRY(blockers_add(&study->out->of[TABLE_blockers],
+        TRY(blockers_add(study->out->of[TABLE_blockers],
                          (struct blockers_row){sum.track, pfl_own_name(threads, sum.waiting.function),
                                                pfl_cstr(pfl_activity_names[sum.waiting.kind]), sum.waker,
                                                pfl_own_name(threads, sum.meanwhile.function), pfl_cstr(meanwhile),

@@ -2,7 +2,7 @@
 
 pfl_error *pfl_places_to_charge(struct pfl_costs *costs, struct pfl_place **out)
 {
-    const struct pfl_batch *metrics = &costs->study->source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = costs->study->source->held.of[TABLE_metrics];
     for (size_t i = 0; costs->study->questions->charges_waits_to_program && i < metrics->rows; i++)
         if (metrics_get(metrics, i).off_cpu)
             return pfl_find_places(costs, out);

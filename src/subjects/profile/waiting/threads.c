@@ -7,7 +7,7 @@
 
 static pfl_name find_clock(struct pfl_source *source)
 {
-    const struct pfl_batch *metrics = &source->held.of[TABLE_metrics];
+    const struct pfl_batch *metrics = source->held.of[TABLE_metrics];
     for (size_t i = 0; i < metrics->rows; i++) {
         struct metrics_row row = metrics_get(metrics, i);
         if (pfl_str_is(row.table, "samples") && pfl_str_is(row.unit, "ns") && !row.off_cpu)
@@ -34,8 +34,8 @@ pfl_error *pfl_threads_create(struct pfl_costs *costs)
     TRY(ALLOCATE(costs->threads, 1));
     struct pfl_threads *threads = costs->threads;
     *threads = (struct pfl_threads){costs, with_stacks, find_clock(source)};
-    TRY(ALLOCATE(threads->of, source->held.of[TABLE_tracks].rows));
-    threads->count = source->held.of[TABLE_tracks].rows;
+    TRY(ALLOCATE(threads->of, source->held.of[TABLE_tracks]->rows));
+    threads->count = source->held.of[TABLE_tracks]->rows;
     study->request.columns[TABLE_thread_spans] = study->request.columns[TABLE_binaries] = PFL_ALL_COLUMNS;
     TRY(pfl_intern(&source->names, pfl_cstr("running"), &threads->running));
     return pfl_intern(&source->names, pfl_cstr("runnable"), &threads->runnable);
@@ -94,7 +94,7 @@ static int by_time(const void *left, const void *right)
 static void classify_waits(const struct pfl_threads *threads, uint32_t track)
 {
     const struct pfl_thread *thread = &threads->of[track];
-    const struct pfl_batch *tracks = &threads->costs->study->source->held.of[TABLE_tracks];
+    const struct pfl_batch *tracks = threads->costs->study->source->held.of[TABLE_tracks];
     for (size_t i = 0; i < thread->spans.count; i++) {
         struct pfl_thread_span *span = &thread->spans.at[i];
         if (span->kind != PFL_DOES_WAIT)
@@ -120,7 +120,7 @@ static pfl_error *list_states(const struct pfl_threads *threads)
         name.size = 0;
         pfl_put_track(&name, study->source, track);
         if (thread->running || thread->runnable || thread->blocked)
-            TRY(thread_states_add(&study->out->of[TABLE_thread_states],
+            TRY(thread_states_add(study->out->of[TABLE_thread_states],
                                   (struct thread_states_row){track, thread->running, thread->runnable, thread->blocked,
                                                              pfl_buffer_str(&name)}));
     }

@@ -41,7 +41,7 @@ static pfl_error *charge_samples(struct walk *walk, struct stretch part)
 // The earliest running span, of any thread of the same process, that overlaps the stretch. Empty if there is none.
 static struct stretch find_running_sibling(const struct pfl_threads *threads, struct stretch stretch)
 {
-    const struct pfl_batch *tracks = &threads->costs->study->source->held.of[TABLE_tracks];
+    const struct pfl_batch *tracks = threads->costs->study->source->held.of[TABLE_tracks];
     struct stretch found = {stretch.track, stretch.to, stretch.to, stretch.waiter};
     for (uint32_t track = 0; track < threads->count; track++) {
         const struct pfl_thread *thread = &threads->of[track];
@@ -108,7 +108,7 @@ static pfl_error *follow(struct walk *walk, struct stretch stretch, int64_t *cov
 // stands for it.
 static uint32_t choose_thread(const struct pfl_threads *threads, bool *is_command)
 {
-    const struct pfl_batch *tracks = &threads->costs->study->source->held.of[TABLE_tracks];
+    const struct pfl_batch *tracks = threads->costs->study->source->held.of[TABLE_tracks];
     uint32_t busiest = PFL_NONE, command = PFL_NONE;
     size_t unforked = 0;
     for (uint32_t track = 0; track < threads->count; track++) {
@@ -153,7 +153,7 @@ pfl_error *pfl_list_wall_time(const struct pfl_threads *threads)
         return NULL;
     const struct pfl_study *study = threads->costs->study;
     if (is_command && pfl_study_wants(study, TABLE_tracks)) // So `compare` knows that it saw a whole run.
-        TRY(tracks_add(&study->out->of[TABLE_tracks], tracks_get(&study->source->held.of[TABLE_tracks], track)));
+        TRY(tracks_add(study->out->of[TABLE_tracks], tracks_get(study->source->held.of[TABLE_tracks], track)));
     SCOPED(end_walk) struct walk walk = {threads};
     int64_t covered = 0;
     TRY(follow(&walk, (struct stretch){track, INT64_MIN, INT64_MAX, {0, PFL_ACTIVITIES}}, &covered));
@@ -162,7 +162,7 @@ pfl_error *pfl_list_wall_time(const struct pfl_threads *threads)
     for (size_t i = 0; i < walk.sums.list.count; i++) {
         struct pfl_wait_sum sum = walk.sums.list.at[i];
         const char *waiter_kind = sum.waiting.kind < PFL_ACTIVITIES ? pfl_activity_names[sum.waiting.kind] : NULL;
-        TRY(wall_time_add(&threads->costs->study->out->of[TABLE_wall_time],
+        TRY(wall_time_add(threads->costs->study->out->of[TABLE_wall_time],
                           (struct wall_time_row){pfl_cstr(pfl_activity_names[sum.meanwhile.kind]),
                                                  pfl_own_name(threads, sum.meanwhile.function),
                                                  pfl_own_module(threads, sum.meanwhile.function),

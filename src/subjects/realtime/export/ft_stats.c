@@ -154,11 +154,11 @@ static pfl_error *write_statistics(pfl_trace *trace, const struct pfl_export_opt
         add_text(&cells, pfl_cstr(headings[i]));
     for (const struct pfl_table_set *tables = answers.sources;
          tables < answers.sources + answers.count + answers.combined; tables++) {
-        for (size_t i = 0; i < tables->of[TABLE_overheads].rows; i++) {
-            struct overheads_row row = overheads_get(&tables->of[TABLE_overheads], i);
+        for (size_t i = 0; i < tables->of[TABLE_overheads]->rows; i++) {
+            struct overheads_row row = overheads_get(tables->of[TABLE_overheads], i);
             add_description(&cells, row);
             add_figures(&cells, row);
-            add_file(&cells, row, &tables->of[TABLE_sources]);
+            add_file(&cells, row, tables->of[TABLE_sources]);
         }
     }
     pfl_error *error = put_cells(&cells, output);

@@ -13,7 +13,7 @@ static bool is_of_series(struct overheads_row series, struct pfl_str event, stru
 
 static void draw_histogram(struct pfl_block *plot, const struct pfl_table_set *tables, struct overheads_row series)
 {
-    const struct pfl_batch *bins = &tables->of[TABLE_overhead_histogram];
+    const struct pfl_batch *bins = tables->of[TABLE_overhead_histogram];
     const struct pfl_str no_note = {0};
     double reached = NAN;
     for (size_t i = 0; i < bins->rows; i++) {
@@ -35,7 +35,7 @@ static void draw_histogram(struct pfl_block *plot, const struct pfl_table_set *t
 // A point is kept when the share of samples beyond it has fallen by a tenth, which is even on a logarithmic axis.
 static void draw_tail(struct pfl_block *plot, const struct pfl_table_set *tables, struct overheads_row series)
 {
-    const struct pfl_batch *points = &tables->of[TABLE_overhead_cdf];
+    const struct pfl_batch *points = tables->of[TABLE_overhead_cdf];
     double beyond = 1;
     for (size_t i = 0; i < points->rows; i++) {
         struct overhead_cdf_row point = overhead_cdf_get(points, i);
@@ -110,7 +110,7 @@ static const struct chart {
 static void draw_event(const struct pfl_table_set *tables, size_t first, struct pfl_str keys, bool names_unit,
                        struct pfl_page *page)
 {
-    const struct pfl_batch *rows = &tables->of[TABLE_overheads];
+    const struct pfl_batch *rows = tables->of[TABLE_overheads];
     struct overheads_row event = overheads_get(rows, first);
     struct lines lines = choose_lines(rows, first);
     const char *unit = pfl_page_format(page, "%.*s", STR_ARGS(event.unit));
@@ -141,7 +141,7 @@ static void draw_event(const struct pfl_table_set *tables, size_t first, struct 
 // The rows of an event follow each other. It may have two units, and the second is then named.
 void pfl_draw_distributions(const struct pfl_table_set *tables, struct pfl_str keys, struct pfl_page *page)
 {
-    const struct pfl_batch *rows = &tables->of[TABLE_overheads];
+    const struct pfl_batch *rows = tables->of[TABLE_overheads];
     bool is_drawn[2] = {0};
     for (size_t i = 0; i < rows->rows; i++) {
         struct overheads_row row = overheads_get(rows, i);

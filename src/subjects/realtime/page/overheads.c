@@ -147,14 +147,14 @@ static void find_source_evidence(const void *context, size_t source, struct find
 
 static pfl_error *put_source(const struct pfl_table_set *tables, unsigned top, struct pfl_page *output)
 {
-    SCOPED(free_page) struct page page = {&tables->of[TABLE_overheads], output, top};
+    SCOPED(free_page) struct page page = {tables->of[TABLE_overheads], output, top};
     sum_up_rows(&page);
     put_samples(&page);
     struct pfl_str scheduler = pfl_label_value(pfl_page_source(tables).labels, "scheduler");
     pfl_putf(&page.text, "%s%.*s", scheduler.size ? ", under " : "", STR_ARGS(scheduler));
     pfl_page_title(output, pfl_page_source(tables).path, pfl_buffer_str(&page.text));
     pfl_page_findings(
-        output, (struct pfl_finding_list){&tables->of[TABLE_findings], MAX(top, MOST_FINDINGS), .find = find_evidence});
+        output, (struct pfl_finding_list){tables->of[TABLE_findings], MAX(top, MOST_FINDINGS), .find = find_evidence});
     TRY(put_table(&page));
     if (output->pictures)
         pfl_draw_distributions(tables, pfl_cstr(""), output);
@@ -171,8 +171,8 @@ static void choose_keys(struct page *page, bool chosen)
 
 static bool is_unfinished(const struct pfl_table_set *tables)
 {
-    for (size_t i = 0; i < tables->of[TABLE_diagnostics].rows; i++)
-        if (pfl_str_is(diagnostics_get(&tables->of[TABLE_diagnostics], i).kind, "unfinished_run"))
+    for (size_t i = 0; i < tables->of[TABLE_diagnostics]->rows; i++)
+        if (pfl_str_is(diagnostics_get(tables->of[TABLE_diagnostics], i).kind, "unfinished_run"))
             return true;
     return false;
 }
@@ -203,14 +203,14 @@ static void describe_groups(struct page *page, const struct pfl_pages *pages)
 
 static pfl_error *put_groups(const struct pfl_pages *pages, bool chosen, struct pfl_page *output)
 {
-    SCOPED(free_page) struct page page = {&pages->combined->of[TABLE_overheads], output, pages->top};
+    SCOPED(free_page) struct page page = {pages->combined->of[TABLE_overheads], output, pages->top};
     sum_up_rows(&page);
     choose_keys(&page, chosen);
     describe_groups(&page, pages);
     struct pfl_str path = pages->count > 1 ? pfl_common_folder(pages) : pfl_page_source(pages->sources[0]).path;
     pfl_page_title(output, path.size ? path : pfl_cstr("./"), pfl_buffer_str(&page.text));
     pfl_page_common_findings(pages, false, find_source_evidence, NULL, output);
-    pfl_page_findings(output, (struct pfl_finding_list){&pages->combined->of[TABLE_findings],
+    pfl_page_findings(output, (struct pfl_finding_list){pages->combined->of[TABLE_findings],
                                                         MAX(pages->top, MOST_FINDINGS), .find = find_evidence});
     TRY(put_table(&page));
     if (!chosen)
@@ -228,7 +228,7 @@ pfl_error *pfl_write_overhead_pages(const struct pfl_pages *pages, struct pfl_pa
     bool chosen = true, pieces = false; // Groups that the user chose take the place of the sources' rows.
     for (size_t i = 0; i < pages->count; i++) {
         struct pfl_str labels = pfl_page_source(pages->sources[i]).labels;
-        chosen &= !pages->sources[i]->of[TABLE_overheads].rows;
+        chosen &= !pages->sources[i]->of[TABLE_overheads]->rows;
         pieces |= i && (pfl_label_value(labels, "cpu").at || pfl_label_value(labels, "msg").at);
     }
     if (pages->combined && (chosen || pieces || pages->count > PFL_MOST_PAGES))

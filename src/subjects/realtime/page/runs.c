@@ -46,7 +46,7 @@ static size_t gather_rules(const struct pfl_pages *pages, bool with_subjects, st
 {
     size_t count = 0;
     for (size_t source = 0; source < pages->count; source++) {
-        const struct pfl_batch *findings = &pages->sources[source]->of[TABLE_findings];
+        const struct pfl_batch *findings = pages->sources[source]->of[TABLE_findings];
         for (size_t i = 0; i < findings->rows; i++) {
             struct findings_row row = findings_get(findings, i);
             size_t at = 0;

@@ -9,7 +9,7 @@ enum { PFL_MOST_PAGES = 3 };
 
 static inline struct sources_row pfl_page_source(const struct pfl_table_set *tables)
 {
-    return sources_get(&tables->of[TABLE_sources], 0);
+    return sources_get(tables->of[TABLE_sources], 0);
 }
 
 /** Adds to the labels in `keys` each key of `labels` that `first` lacks or has another value for, and the reverse. */

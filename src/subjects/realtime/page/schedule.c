@@ -65,7 +65,7 @@ static void put_outcome(struct pfl_buffer *out, int64_t jobs, int64_t missed)
 
 static void put_title(const struct pfl_table_set *tables, struct pfl_page *output)
 {
-    struct schedule_row totals = schedule_get(&tables->of[TABLE_schedule], 0);
+    struct schedule_row totals = schedule_get(tables->of[TABLE_schedule], 0);
     struct pfl_str scheduler = pfl_label_value(pfl_page_source(tables).labels, "scheduler");
     SCOPED_BUFFER(text);
     pfl_putf(&text, "%.*s%s%s task%s on %s CPU%s", STR_ARGS(scheduler), scheduler.size ? ", " : "",
@@ -110,7 +110,7 @@ static pfl_error *rank_tasks(const struct pfl_batch *tasks, index_list *out)
 // Besides its subject, a finding names the tasks that ran in its place, each before a time in brackets.
 static void keep_named_tasks(const struct pfl_table_set *tables, struct pfl_page *output)
 {
-    const struct pfl_batch *tasks = &tables->of[TABLE_task_stats], *findings = &tables->of[TABLE_findings];
+    const struct pfl_batch *tasks = tables->of[TABLE_task_stats], *findings = tables->of[TABLE_findings];
     SCOPED_BUFFER(mention);
     for (size_t task = 0; task < tasks->rows; task++) {
         struct pfl_str name = task_stats_get(tasks, task).name;
@@ -159,7 +159,7 @@ static void put_tasks(const struct pfl_batch *tasks, const size_t *order, unsign
 static pfl_error *put_tasks_and_picture(const struct pfl_table_set *tables, const struct pfl_drawn_schedule *drawn,
                                         struct pfl_str run, unsigned top, size_t parts, struct pfl_page *output)
 {
-    const struct pfl_batch *tasks = &tables->of[TABLE_task_stats];
+    const struct pfl_batch *tasks = tables->of[TABLE_task_stats];
     if (!tasks->rows)
         return NULL;
     SCOPED_VEC index_list order = {0};
@@ -211,8 +211,8 @@ static pfl_error *read_run(struct drawn_runs *runs, size_t source)
 static size_t first_with_finding(const struct pfl_pages *pages, const char *rule)
 {
     for (size_t source = 0; source < pages->count; source++)
-        for (size_t i = 0; i < pages->sources[source]->of[TABLE_findings].rows; i++)
-            if (pfl_str_is(findings_get(&pages->sources[source]->of[TABLE_findings], i).rule, rule))
+        for (size_t i = 0; i < pages->sources[source]->of[TABLE_findings]->rows; i++)
+            if (pfl_str_is(findings_get(pages->sources[source]->of[TABLE_findings], i).rule, rule))
                 return source;
     return pages->count;
 }
@@ -240,7 +240,7 @@ static void find_run_evidence(const void *context, size_t source, struct finding
 
 static void add_run(struct pfl_grid *grid, const struct pfl_table_set *tables, struct pfl_str name)
 {
-    struct schedule_row row = schedule_get(&tables->of[TABLE_schedule], 0);
+    struct schedule_row row = schedule_get(tables->of[TABLE_schedule], 0);
     pfl_grid_add(grid, name);
     add_count(grid, row.tasks);
     add_misses(grid, row.missed, row.jobs, row.max_tardiness);
@@ -254,7 +254,7 @@ static pfl_error *put_runs(const struct pfl_pages *pages, struct pfl_page *outpu
     TRY(ALLOCATE(ranks, pages->count));
     int64_t jobs = 0, missed = 0;
     for (size_t i = 0; i < pages->count; i++) {
-        struct schedule_row row = schedule_get(&pages->sources[i]->of[TABLE_schedule], 0);
+        struct schedule_row row = schedule_get(pages->sources[i]->of[TABLE_schedule], 0);
         ranks[i] = (struct rank){i, row.missed, row.jobs};
         jobs += row.jobs;
         missed += row.missed;
@@ -296,7 +296,7 @@ pfl_error *pfl_write_schedule_pages(const struct pfl_pages *pages, struct pfl_pa
         if (output->pictures)
             TRY(pfl_drawn_schedule_read(pages, tables, &drawn));
         put_title(tables, output);
-        pfl_page_findings(output, (struct pfl_finding_list){&tables->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS),
+        pfl_page_findings(output, (struct pfl_finding_list){tables->of[TABLE_findings], MAX(pages->top, MOST_FINDINGS),
                                                             .find = pfl_find_schedule_evidence, .context = &drawn});
         TRY(put_tasks_and_picture(tables, &drawn, (struct pfl_str){0}, pages->top, pages->count, output));
     }

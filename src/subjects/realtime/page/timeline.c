@@ -167,7 +167,7 @@ static pfl_name name_task(void *context, uint32_t name)
 static struct pfl_str cpu_of(const struct drawing *drawing, uint32_t track)
 {
     const struct pfl_source *source = drawing->drawn->rescan.opened->source;
-    return pfl_dict_str(&source->names, tracks_get(&source->held.of[TABLE_tracks], track).name);
+    return pfl_dict_str(&source->names, tracks_get(source->held.of[TABLE_tracks], track).name);
 }
 
 static pfl_name name_cpu(void *context, uint32_t track)
@@ -200,7 +200,7 @@ static pfl_error *add_track(struct drawing *drawing, struct pfl_timeline_track t
 static pfl_error *add_cpus(struct drawing *drawing)
 {
     const struct pfl_schedule *schedule = &drawing->drawn->schedule;
-    size_t cpus = drawing->drawn->rescan.opened->source->held.of[TABLE_tracks].rows;
+    size_t cpus = drawing->drawn->rescan.opened->source->held.of[TABLE_tracks]->rows;
     const char *heading = "CPUs";
     SCOPED_VEC span_list own = {0};
     for (uint32_t cpu = 0; cpu < cpus; cpu++) {
@@ -296,7 +296,8 @@ pfl_error *pfl_draw_schedule(const struct pfl_drawn_schedule *drawn, const size_
         return NULL;
     SCOPED(free_drawing) struct drawing drawing = {drawn, page, .parts = parts};
     TRY(choose_detail(&drawing));
-    drawing.grain_bits = choose_grain(&drawing, tasks.count + drawn->rescan.opened->source->held.of[TABLE_tracks].rows);
+    drawing.grain_bits =
+        choose_grain(&drawing, tasks.count + drawn->rescan.opened->source->held.of[TABLE_tracks]->rows);
     drawing.timeline =
         pfl_page_timeline(page, PFL_CARD("schedule", "Schedule",
                                          "Where each task ran, and what ran on each CPU. Releases and deadlines appear "

@@ -39,8 +39,8 @@ static pfl_error *gather(struct trends *trends, const struct pfl_table_set *cons
     SCOPED_BUFFER(event);
     bool has_unit[2] = {0};
     for (size_t set = 0; set < count; set++) {
-        for (size_t i = 0; i < sets[set]->of[TABLE_overheads].rows; i++) {
-            struct overheads_row row = overheads_get(&sets[set]->of[TABLE_overheads], i);
+        for (size_t i = 0; i < sets[set]->of[TABLE_overheads]->rows; i++) {
+            struct overheads_row row = overheads_get(sets[set]->of[TABLE_overheads], i);
             if (!row.count)
                 continue;
             TRY(VEC_PUSH(&trends->runs, (struct run){row}));

@@ -52,7 +52,7 @@ static pfl_error *put_line(struct pfl_exporting *exporting, struct benchmark_ser
 
 static struct benchmark_series_row series_of(const struct writing *writing, size_t index)
 {
-    return benchmark_series_get(&writing->exporting->source->held.of[TABLE_benchmark_series], index);
+    return benchmark_series_get(writing->exporting->source->held.of[TABLE_benchmark_series], index);
 }
 
 static pfl_error *end_run(struct writing *writing)
@@ -86,7 +86,7 @@ static pfl_error *take(void *context, unsigned worker, const struct pfl_batch *b
 
 static pfl_error *write_lines(struct pfl_exporting *exporting)
 {
-    size_t count = exporting->source->held.of[TABLE_benchmark_series].rows;
+    size_t count = exporting->source->held.of[TABLE_benchmark_series]->rows;
     SCOPED_FREE bool *is_measured = NULL;
     TRY(ALLOCATE(is_measured, count));
     struct pfl_request request = {0};

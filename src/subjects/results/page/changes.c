@@ -66,7 +66,7 @@ static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct
 // hyperfine's commands are compared with another benchmark, which no column names.
 static void put_baseline(struct pfl_results_page *page)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    const struct pfl_batch *rows = page->tables->of[TABLE_comparison];
     struct comparison_row first = comparison_get(rows, 0);
     if (page->of_two_sides || pfl_str_order(first.benchmark, first.baseline_benchmark) == 0)
         return;
@@ -79,7 +79,7 @@ static void put_baseline(struct pfl_results_page *page)
 
 static void put_means(struct pfl_results_page *page)
 {
-    const struct pfl_batch *means = &page->tables->of[TABLE_geometric_means];
+    const struct pfl_batch *means = page->tables->of[TABLE_geometric_means];
     for (size_t i = 0; i < pfl_results_shown(page, means->rows); i++) {
         struct geometric_means_row mean = geometric_means_get(means, i);
         if (mean.benchmarks < 2)
@@ -101,7 +101,7 @@ typedef VEC(struct listed) listing;
 // The rows of a benchmark stay together. If not all fit, the worst news comes first.
 static pfl_error *choose_rows(struct pfl_results_page *page, listing *out)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    const struct pfl_batch *rows = page->tables->of[TABLE_comparison];
     for (size_t i = 0; i < rows->rows; i++) {
         struct comparison_row row = comparison_get(rows, i);
         uint32_t deciding = pfl_row_index_find(&page->comparisons, (struct pfl_row_key){row.benchmark, row.config});
@@ -116,13 +116,13 @@ static pfl_error *choose_rows(struct pfl_results_page *page, listing *out)
 
 pfl_error *pfl_write_changes(struct pfl_results_page *page, bool extra)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    const struct pfl_batch *rows = page->tables->of[TABLE_comparison];
     SCOPED_VEC listing list = {0};
     TRY(choose_rows(page, &list));
     if (!list.count)
         return NULL;
     bool named_metrics = page->names_metrics;
-    page->names_metrics |= page->comparisons.metrics.count > 1 || page->tables->of[TABLE_causes].rows;
+    page->names_metrics |= page->comparisons.metrics.count > 1 || page->tables->of[TABLE_causes]->rows;
     SCOPED_GRID(grid);
     pfl_results_name_columns(page, &grid);
     pfl_grid_column(&grid, "baseline", true, PFL_PLAIN);
@@ -153,7 +153,7 @@ pfl_error *pfl_write_changes(struct pfl_results_page *page, bool extra)
 // If not all fit, the worst news is kept, and whatever the page names.
 static pfl_error *draw_metric(struct pfl_results_page *page, struct pfl_str metric)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    const struct pfl_batch *rows = page->tables->of[TABLE_comparison];
     SCOPED_VEC listing list = {0};
     bool has_figure = false;
     for (size_t i = 0; i < rows->rows; i++) {
@@ -198,7 +198,7 @@ static pfl_error *draw_metric(struct pfl_results_page *page, struct pfl_str metr
 
 pfl_error *pfl_draw_changes(struct pfl_results_page *page)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    const struct pfl_batch *rows = page->tables->of[TABLE_comparison];
     if (!rows->rows)
         return NULL;
     size_t first = 0, drawn = 1, count = page->comparisons.metrics.count;

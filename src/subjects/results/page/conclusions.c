@@ -65,7 +65,7 @@ static bool lacks_names(const struct pfl_batch *causes, struct span span)
 static void put_cause(const struct pfl_results_page *page, struct pfl_buffer *out, struct comparison_row row,
                       struct span span)
 {
-    const struct pfl_batch *causes = &page->tables->of[TABLE_causes];
+    const struct pfl_batch *causes = page->tables->of[TABLE_causes];
     bool is_tested = false, is_change = pfl_str_is(row.verdict, "slower") || pfl_str_is(row.verdict, "faster");
     for (size_t i = span.from; i < span.to; i++)
         is_tested |= !isnan(causes_get(causes, i).p_value);
@@ -138,7 +138,7 @@ static void add_cause(struct pfl_results_page *page, struct pfl_grid *grid, stru
 static pfl_error *put_causes(struct pfl_results_page *page, struct span span, size_t most, bool names_benchmark,
                              const struct pfl_card *card)
 {
-    const struct pfl_batch *causes = &page->tables->of[TABLE_causes];
+    const struct pfl_batch *causes = page->tables->of[TABLE_causes];
     struct causes_row rest = {.low = NAN, .unit = causes_get(causes, span.from).unit};
     bool is_tested = false;
     for (size_t i = span.from; i < span.to; i++)
@@ -200,7 +200,7 @@ static pfl_error *write_causes(struct pfl_results_page *page, struct span span, 
 static struct span find_causes(const struct pfl_results_page *page, struct pfl_row_index *index,
                                struct comparison_row row)
 {
-    const struct pfl_batch *causes = &page->tables->of[TABLE_causes];
+    const struct pfl_batch *causes = page->tables->of[TABLE_causes];
     uint32_t first = pfl_row_index_find(index, (struct pfl_row_key){row.benchmark, row.config, row.metric});
     first = first != PFL_NONE ? first : pfl_row_index_find(index, (struct pfl_row_key){row.benchmark, row.config});
     if (first == PFL_NONE)
@@ -216,7 +216,7 @@ static struct span find_causes(const struct pfl_results_page *page, struct pfl_r
 
 static pfl_error *index_causes(const struct pfl_results_page *page, struct pfl_row_index *index)
 {
-    const struct pfl_batch *causes = &page->tables->of[TABLE_causes];
+    const struct pfl_batch *causes = page->tables->of[TABLE_causes];
     pfl_row_index_init(index);
     for (size_t i = causes->rows; i--;) {
         struct causes_row cause = causes_get(causes, i);
@@ -269,7 +269,7 @@ static void put_no_change(const struct pfl_results_page *page, struct pfl_buffer
 
 pfl_error *pfl_write_verdict(struct pfl_results_page *page)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    const struct pfl_batch *rows = page->tables->of[TABLE_comparison];
     int64_t counts[KINDS_OF_NEWS] = {0};
     size_t worst = 0;
     for (size_t i = 0; i < rows->rows; i++) {
@@ -291,7 +291,7 @@ pfl_error *pfl_write_verdict(struct pfl_results_page *page)
     }
     if (news == SLOWER && counts[SLOWER] > 1)
         pfl_putf(&text, "; %s more got worse", pfl_human_count(counts[SLOWER] - 1).text);
-    if (has_passed_over(&page->tables->of[TABLE_findings]))
+    if (has_passed_over(page->tables->of[TABLE_findings]))
         pfl_puts(&text, "; not every file of results was read");
     pfl_putc(&text, '.');
     pfl_page_headline(page->output, pfl_buffer_str(&text));
@@ -301,7 +301,7 @@ pfl_error *pfl_write_verdict(struct pfl_results_page *page)
 // The profiles of a harness belong to no one of its benchmarks. They are shown if any of those has changed.
 static pfl_error *write_harness_causes(struct pfl_results_page *page, struct pfl_row_index *index)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison], *causes = &page->tables->of[TABLE_causes];
+    const struct pfl_batch *rows = page->tables->of[TABLE_comparison], *causes = page->tables->of[TABLE_causes];
     for (size_t from = 0; from < causes->rows;) {
         struct causes_row cause = causes_get(causes, from);
         bool has_row = false, has_changed = false;
@@ -324,7 +324,7 @@ static pfl_error *write_harness_causes(struct pfl_results_page *page, struct pfl
 
 pfl_error *pfl_write_conclusions(struct pfl_results_page *page)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_comparison];
+    const struct pfl_batch *rows = page->tables->of[TABLE_comparison];
     SCOPED(pfl_row_index_free) struct pfl_row_index index;
     TRY(index_causes(page, &index));
     size_t deciding = 0, written = 0;

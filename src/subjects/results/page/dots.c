@@ -40,7 +40,7 @@ static enum interest interest_of(struct pfl_results_page *page, struct benchmark
     if (!series.decides)
         return OTHER;
     if (page->headline_row &&
-        pfl_str_order(comparison_get(&page->tables->of[TABLE_comparison], page->headline_row - 1).benchmark,
+        pfl_str_order(comparison_get(page->tables->of[TABLE_comparison], page->headline_row - 1).benchmark,
                       series.benchmark) == 0)
         return IN_HEADLINE;
     return pfl_page_keeps(page->output, name) ? NAMED : DECIDES;

@@ -131,7 +131,7 @@ static bool is_of_series(struct steps_row step, struct history_row row)
 
 static void draw_series(struct pfl_results_page *page, size_t from, size_t to)
 {
-    const struct pfl_batch *history = &page->tables->of[TABLE_history], *steps = &page->tables->of[TABLE_steps];
+    const struct pfl_batch *history = page->tables->of[TABLE_history], *steps = page->tables->of[TABLE_steps];
     struct history_row first = history_get(history, from);
     struct pfl_str name = name_series(page, (struct pfl_row_key){first.benchmark, first.config, first.metric});
     struct pfl_axis up = {pfl_page_format(page->output, "Median %.*s", STR_ARGS(first.metric)),
@@ -163,7 +163,7 @@ static pfl_error *draw_history(struct pfl_results_page *page, const size_t *star
     for (size_t i = 0; i < steps.count + count; i++) {
         size_t series = i - steps.count;
         if (i < steps.count) {
-            struct steps_row step = steps_get(&page->tables->of[TABLE_steps], steps.at[i]);
+            struct steps_row step = steps_get(page->tables->of[TABLE_steps], steps.at[i]);
             series =
                 pfl_row_index_find(&page->benchmarks, (struct pfl_row_key){step.benchmark, step.config, step.metric});
         }
@@ -198,7 +198,7 @@ static struct pfl_block *write_title(struct pfl_results_page *page, const struct
 {
     int64_t first = INT64_MAX, last = PFL_NULL_I64;
     for (size_t i = 0; i < pages->count; i++) {
-        int64_t date = sources_get(&pages->sources[i]->of[TABLE_sources], 0).origin_unix_ns;
+        int64_t date = sources_get(pages->sources[i]->of[TABLE_sources], 0).origin_unix_ns;
         first = MIN(first, date);
         last = MAX(last, date);
     }
@@ -212,7 +212,7 @@ static struct pfl_block *write_title(struct pfl_results_page *page, const struct
 
 pfl_error *pfl_write_history(const struct pfl_pages *pages, bool few, struct pfl_page *output)
 {
-    const struct pfl_batch *history = &pages->combined->of[TABLE_history];
+    const struct pfl_batch *history = pages->combined->of[TABLE_history];
     SCOPED(pfl_results_page_free) struct pfl_results_page page = {pages->combined, .top = pages->top, .output = output};
     TRY(pfl_results_page_init(&page));
     SCOPED_VEC VEC(size_t) starts = {0};
@@ -235,10 +235,10 @@ pfl_error *pfl_write_history(const struct pfl_pages *pages, bool few, struct pfl
         return draw_history(&page, starts.at, starts.count - 1, steps);
     }
     write_title(&page, pages);
-    TRY(rank_steps(&pages->combined->of[TABLE_steps], &steps));
-    TRY(write_steps(&page, &pages->combined->of[TABLE_steps], steps));
+    TRY(rank_steps(pages->combined->of[TABLE_steps], &steps));
+    TRY(write_steps(&page, pages->combined->of[TABLE_steps], steps));
     pfl_page_findings(output,
-                      (struct pfl_finding_list){&pages->combined->of[TABLE_findings], SIZE_MAX, .find = find_evidence});
+                      (struct pfl_finding_list){pages->combined->of[TABLE_findings], SIZE_MAX, .find = find_evidence});
     if (output->pictures)
         TRY(draw_history(&page, starts.at, starts.count - 1, steps));
     write_courses(&page, history, starts.at, starts.count - 1);

@@ -7,7 +7,7 @@ enum { MOST_BENCHMARKS = 24, MOST_CONFIGS = 60, CELL_WIDTH = 20, GAP = 2, WIDEST
 bool pfl_suits_matrix(const struct pfl_results_page *page)
 {
     const struct pfl_row_index *all = &page->benchmarks;
-    return page->tables->of[TABLE_geometric_means].rows && page->names_benchmarks && all->configs.count > 2 &&
+    return page->tables->of[TABLE_geometric_means]->rows && page->names_benchmarks && all->configs.count > 2 &&
            all->configs.count <= MOST_CONFIGS && all->benchmarks.count <= MOST_BENCHMARKS;
 }
 
@@ -25,9 +25,9 @@ static const char *describe_cell(struct pfl_results_page *page, struct pfl_row_k
              compared = pfl_row_index_find(&page->comparisons, key);
     if (measured == PFL_NONE)
         return "";
-    struct benchmarks_row own = benchmarks_get(&page->tables->of[TABLE_benchmarks], measured);
+    struct benchmarks_row own = benchmarks_get(page->tables->of[TABLE_benchmarks], measured);
     struct comparison_row row = compared == PFL_NONE ? (struct comparison_row){.change = NAN}
-                                                     : comparison_get(&page->tables->of[TABLE_comparison], compared);
+                                                     : comparison_get(page->tables->of[TABLE_comparison], compared);
     *style = own.failed ? PFL_ALARM : pfl_verdict_style(row.verdict);
     if (isnan(row.change))
         return own.failed ? "FAILED" : pfl_buffer_set(&page->text, "%s", pfl_human_value(own.median, own.unit).text);
@@ -42,7 +42,7 @@ static const char *describe_cell(struct pfl_results_page *page, struct pfl_row_k
 
 static const char *describe_mean(struct pfl_results_page *page, struct pfl_str config, bool *is_partial)
 {
-    const struct pfl_batch *means = &page->tables->of[TABLE_geometric_means];
+    const struct pfl_batch *means = page->tables->of[TABLE_geometric_means];
     struct geometric_means_row best = {0};
     bool is_baseline = false;
     for (size_t i = 0; i < means->rows; i++) {
@@ -92,7 +92,7 @@ static size_t count_fitting(const struct pfl_results_page *page)
         widest = MAX(widest, MIN(page->benchmarks.configs.at[i].size, WIDEST_NAME));
     if (!page->output->wraps)
         return page->output->pictures ? MOST_BENCHMARKS + 1 : MARKDOWN_COLUMNS;
-    size_t cell = isnan(comparison_get(&page->tables->of[TABLE_comparison], 0).low) ? CELL_WIDTH / 2 + GAP : CELL_WIDTH;
+    size_t cell = isnan(comparison_get(page->tables->of[TABLE_comparison], 0).low) ? CELL_WIDTH / 2 + GAP : CELL_WIDTH;
     return MAX((width - MIN(width, widest)) / (cell + GAP - 1), 1);
 }
 
@@ -103,8 +103,8 @@ void pfl_write_matrix(struct pfl_results_page *page)
     bool is_partial = false, has_verdicts = false, all_speeds = true;
     for (size_t block = 0; block < blocks; block++)
         write_columns(page, columns * block / blocks, columns * (block + 1) / blocks, &is_partial);
-    for (size_t i = 0; i < page->tables->of[TABLE_comparison].rows; i++) {
-        struct comparison_row row = comparison_get(&page->tables->of[TABLE_comparison], i);
+    for (size_t i = 0; i < page->tables->of[TABLE_comparison]->rows; i++) {
+        struct comparison_row row = comparison_get(page->tables->of[TABLE_comparison], i);
         has_verdicts |= row.verdict.at != NULL;
         all_speeds &= !row.decides || pfl_is_speed(row.metric, row.unit);
     }
@@ -123,12 +123,12 @@ static void add_median(struct pfl_results_page *page, struct pfl_grid *grid, str
     uint32_t measured = pfl_row_index_find(&page->benchmarks, key),
              compared = pfl_row_index_find(&page->comparisons, key);
     struct benchmarks_row own = measured == PFL_NONE ? (struct benchmarks_row){.median = NAN}
-                                                     : benchmarks_get(&page->tables->of[TABLE_benchmarks], measured);
+                                                     : benchmarks_get(page->tables->of[TABLE_benchmarks], measured);
     if (compared == PFL_NONE) {
         pfl_grid_value(grid, page->of_two_sides ? NAN : own.median, own.unit);
         return;
     }
-    struct comparison_row row = comparison_get(&page->tables->of[TABLE_comparison], compared);
+    struct comparison_row row = comparison_get(page->tables->of[TABLE_comparison], compared);
     pfl_buffer_set(&page->text, "%s (%s%s%s)", pfl_human_value(row.candidate, row.unit).text,
                    pfl_human_change(row.change).text, isnan(row.change) ? "" : " ", pfl_verdict_words(row));
     pfl_grid_number(grid, pfl_buffer_cstr(&page->text), row.candidate * pfl_chart_factor(row.unit));

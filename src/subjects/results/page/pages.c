@@ -55,7 +55,7 @@ static pfl_error *write_head(struct pfl_results_page *page, struct pfl_str title
 // What `bench` has just measured may lie in a temporary file, whose name would say nothing.
 static pfl_error *write_title(struct pfl_results_page *page, bool alone)
 {
-    struct sources_row source = sources_get(&page->tables->of[TABLE_sources], 0);
+    struct sources_row source = sources_get(page->tables->of[TABLE_sources], 0);
     bool is_ours = pfl_str_is(source.format, "perfloom-results");
     struct pfl_buffer *about = &page->text;
     about->size = 0;
@@ -63,7 +63,7 @@ static pfl_error *write_title(struct pfl_results_page *page, bool alone)
     put_part(
         about, "",
         pfl_cstr(is_ours && pfl_str_is(pfl_metadata_value(page->tables, "interrupted"), "true") ? "interrupted" : ""));
-    put_verdict_counts(about, &page->tables->of[TABLE_comparison], &page->tables->of[TABLE_benchmarks]);
+    put_verdict_counts(about, page->tables->of[TABLE_comparison], page->tables->of[TABLE_benchmarks]);
     put_part(about, "on ", pfl_metadata_value(page->tables, "host"));
     put_part(about, "", pfl_cstr(pfl_human_date(source.origin_unix_ns).text));
     return write_head(page, is_ours && alone ? pfl_cstr("Benchmarks") : source.path);
@@ -74,7 +74,7 @@ static pfl_error *write_title(struct pfl_results_page *page, bool alone)
 static void write_revisions(struct pfl_results_page *page)
 {
     static const char prefix[] = "revision.";
-    const struct pfl_batch *metadata = &page->tables->of[TABLE_metadata];
+    const struct pfl_batch *metadata = page->tables->of[TABLE_metadata];
     for (size_t i = 0; i < metadata->rows; i++) {
         struct metadata_row row = metadata_get(metadata, i);
         if (!pfl_str_starts(row.key, prefix) || !row.value.size)
@@ -108,8 +108,8 @@ static void find_evidence(const void *context, struct findings_row finding, stru
 static void write_findings(struct pfl_results_page *page)
 {
     pfl_page_findings(page->output,
-                      (struct pfl_finding_list){&page->tables->of[TABLE_findings],
-                                                page->top ? page->top : MOST_FINDINGS, .find = find_evidence});
+                      (struct pfl_finding_list){page->tables->of[TABLE_findings], page->top ? page->top : MOST_FINDINGS,
+                                                .find = find_evidence});
 }
 
 // Within one file, the number of a series is its row of `benchmarks`.
@@ -127,7 +127,7 @@ static pfl_error *take_runs(void *context, unsigned worker, const struct pfl_bat
 
 static pfl_error *draw_runs(const struct pfl_pages *pages, struct pfl_results_page *page)
 {
-    const struct pfl_batch *benchmarks = &page->tables->of[TABLE_benchmarks];
+    const struct pfl_batch *benchmarks = page->tables->of[TABLE_benchmarks];
     SCOPED(pfl_runs_free) struct pfl_runs runs = {0};
     TRY(VEC_EXTEND(&runs.by_row, benchmarks->rows, 0));
     SCOPED_RESCAN(rescan);
@@ -156,7 +156,7 @@ static pfl_error *write_source(const struct pfl_pages *pages, const struct pfl_t
     if (pictures)
         TRY(pfl_draw_changes(&page));
     TRY(pfl_write_conclusions(&page));
-    TRY(pfl_write_failures(&page, &tables->of[TABLE_benchmarks], ""));
+    TRY(pfl_write_failures(&page, tables->of[TABLE_benchmarks], ""));
     write_findings(&page);
     write_revisions(&page);
     if (pictures && !has_matrix)
@@ -167,23 +167,23 @@ static pfl_error *write_source(const struct pfl_pages *pages, const struct pfl_t
 // Then it takes the place of all pages but the newest.
 static bool has_history(const struct pfl_pages *pages)
 {
-    return pages->combined && pages->combined->of[TABLE_findings].rows;
+    return pages->combined && pages->combined->of[TABLE_findings]->rows;
 }
 
 static const struct pfl_table_set *newest_of(const struct pfl_pages *pages)
 {
     const struct pfl_table_set *newest = pages->sources[0];
-    const struct pfl_batch *history = &pages->combined->of[TABLE_history];
+    const struct pfl_batch *history = pages->combined->of[TABLE_history];
     bool all_dated = true, all_committed = true;
     for (size_t i = 0; i < pages->count; i++) {
-        int64_t date = sources_get(&pages->sources[i]->of[TABLE_sources], 0).origin_unix_ns;
+        int64_t date = sources_get(pages->sources[i]->of[TABLE_sources], 0).origin_unix_ns;
         all_dated &= date != PFL_NULL_I64;
         all_committed &= pfl_metadata_value(pages->sources[i], "commit_time").size > 0;
-        newest = date >= sources_get(&newest->of[TABLE_sources], 0).origin_unix_ns ? pages->sources[i] : newest;
+        newest = date >= sources_get(newest->of[TABLE_sources], 0).origin_unix_ns ? pages->sources[i] : newest;
     }
     for (size_t i = 0; (!all_dated || all_committed) && history->rows && i < pages->count;
          i++) // It lists each series oldest first.
-        if (pfl_str_order(sources_get(&pages->sources[i]->of[TABLE_sources], 0).path,
+        if (pfl_str_order(sources_get(pages->sources[i]->of[TABLE_sources], 0).path,
                           history_get(history, history->rows - 1).path) == 0)
             return pages->sources[i];
     return newest;
@@ -219,33 +219,28 @@ static pfl_error *add_side_statistics(const struct pfl_table_set *tables, const 
 pfl_error *pfl_write_comparison_page(pfl_trace *baseline, pfl_trace *candidate, const struct pfl_job *job,
                                      const struct pfl_compared_tables *compared, unsigned top, struct pfl_page *output)
 {
-    SCOPED_FREE struct pfl_batch *room = NULL;
-    TRY(ALLOCATE(room, (size_t)pfl_table_count * 2));
-    const struct pfl_packed_tables *sources = compared->sources.at;
-    struct pfl_table_set firsts[] = {pfl_view_packed(sources, room),
-                                     pfl_view_packed(sources + compared->first_candidate, room + pfl_table_count)};
-    const struct pfl_table_set *before = &firsts[0], *after = &firsts[1];
+    const struct pfl_table_set *before = compared->sets.at, *after = &compared->sets.at[compared->first_candidate];
     SCOPED(pfl_results_page_free)
     struct pfl_results_page page = {&compared->whole, .of_two_sides = true, .top = top, .output = output};
     TRY(pfl_results_page_init(&page));
-    put_verdict_counts(&page.text, &compared->whole.of[TABLE_comparison], NULL);
+    put_verdict_counts(&page.text, compared->whole.of[TABLE_comparison], NULL);
     TRY(write_head(&page, pfl_cstr(pfl_page_format(output, "%.*s against %.*s", STR_ARGS(input_of(candidate)),
                                                    STR_ARGS(input_of(baseline))))));
     TRY(pfl_write_changes(&page, false));
     if (output->pictures)
         TRY(pfl_draw_changes(&page));
     TRY(pfl_write_conclusions(&page));
-    TRY(pfl_write_failures(&page, &after->of[TABLE_benchmarks], ""));
-    TRY(pfl_write_failures(&page, &before->of[TABLE_benchmarks], " in the baseline"));
+    TRY(pfl_write_failures(&page, after->of[TABLE_benchmarks], ""));
+    TRY(pfl_write_failures(&page, before->of[TABLE_benchmarks], " in the baseline"));
     write_findings(&page);
     if (!output->pictures)
         return NULL;
-    if (before->of[TABLE_profile].rows) {
-        bool of_rates = pfl_compares_rates(&compared->whole, profile_get(&before->of[TABLE_profile], 0).metric);
+    if (before->of[TABLE_profile]->rows) {
+        bool of_rates = pfl_compares_rates(&compared->whole, profile_get(before->of[TABLE_profile], 0).metric);
         TRY(pfl_add_difference(baseline, candidate, of_rates ? compared->seconds : (double[2]){0}, job, output));
     }
-    const struct pfl_drawn_side sides[] = {{"baseline", &before->of[TABLE_benchmarks], &compared->baseline_runs},
-                                           {"candidate", &after->of[TABLE_benchmarks], &compared->candidate_runs}};
+    const struct pfl_drawn_side sides[] = {{"baseline", before->of[TABLE_benchmarks], &compared->baseline_runs},
+                                           {"candidate", after->of[TABLE_benchmarks], &compared->candidate_runs}};
     pfl_draw_configurations(&page);
     TRY(pfl_draw_runs(&page, sides, COUNT_OF(sides), 1));
     TRY(add_side_statistics(after, "candidate", top, output));

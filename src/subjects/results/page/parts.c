@@ -48,8 +48,8 @@ pfl_error *pfl_results_page_init(struct pfl_results_page *page)
 {
     pfl_row_index_init(&page->benchmarks);
     pfl_row_index_init(&page->comparisons);
-    const struct pfl_batch *benchmarks = &page->tables->of[TABLE_benchmarks];
-    const struct pfl_batch *comparison = &page->tables->of[TABLE_comparison];
+    const struct pfl_batch *benchmarks = page->tables->of[TABLE_benchmarks];
+    const struct pfl_batch *comparison = page->tables->of[TABLE_comparison];
     struct pfl_str deciding = {0};
     for (size_t i = 0; i < benchmarks->rows + comparison->rows; i++) {
         bool compares = i >= benchmarks->rows;

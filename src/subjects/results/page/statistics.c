@@ -9,7 +9,7 @@ static struct benchmarks_row find_row(struct pfl_results_page *page, struct pfl_
 {
     uint32_t index = pfl_row_index_find(&page->benchmarks, key);
     return index == PFL_NONE ? (struct benchmarks_row){.median = NAN}
-                             : benchmarks_get(&page->tables->of[TABLE_benchmarks], index);
+                             : benchmarks_get(page->tables->of[TABLE_benchmarks], index);
 }
 
 static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct benchmarks_row row,
@@ -33,7 +33,7 @@ static void add_row(struct pfl_results_page *page, struct pfl_grid *grid, struct
 
 pfl_error *pfl_write_statistics(struct pfl_results_page *page, const char *side)
 {
-    const struct pfl_batch *rows = &page->tables->of[TABLE_benchmarks];
+    const struct pfl_batch *rows = page->tables->of[TABLE_benchmarks];
     SCOPED_VEC VEC(size_t) deciding = {0};
     bool all_decide = true;
     for (size_t i = 0; i < rows->rows; i++) {
