@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -9,6 +10,10 @@ from support.tool import BINARY  # noqa: E402
 
 # Where scripts/get-test-tools puts its programs.
 os.environ["PATH"] = f"{BINARY.parent / 'tools' / 'bin'}{os.pathsep}{os.environ['PATH']}"
+
+# A shell's background job ignores Ctrl-C, and would hand that on to the commands that tests interrupt.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # These need `make package` first, and run only when they are named. .ci/packages does both.
 collect_ignore = ["install"]
