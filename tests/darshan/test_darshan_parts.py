@@ -108,3 +108,24 @@ def test_many_files_are_ranked_and_summed_in_stretches(tmp_path):
         [system] = table("io_file_systems", path, "--threads", threads)
         assert (system["files"], system["bytes_read"]) == (len(times), 3 * len(times))
         assert system["metadata_time"] == round(sum(times.values()) / 2**24 * 1e9)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize(("files", "rule"), [(1, None), (99, "metadata_heavy"), (17_000, "many_files")])
+def test_a_part_that_is_the_whole_has_the_share_1(tmp_path, files, rule, seed):
+    times = ["F_META_TIME"] if rule == "metadata_heavy" else ["F_META_TIME", "F_READ_TIME"]
+    log, chance = Log(8), random.Random(seed)
+    shapes = [
+        log.counters("POSIX", OPENS=1, READS=1, BYTES_READ=3, **{key: chance.uniform(1, 9) / files for key in times})
+        for _ in range(99)
+    ]
+    for file in range(files):
+        for rank in range(8 if files == 1 else 1):
+            log.raw("POSIX", f"/scratch/{file}", rank, [chance.choice(shapes)])
+    log.add("POSIX", "/idle", 0, OPENS=1)
+    report = answers(log.write(tmp_path / "a.darshan"), "--threads", 3)
+    assert [row["share"] for row in report["io_file_systems"]] == [1, 0]
+    if files == 1:
+        assert [row["share"] for row in report["io_files"]] == [1, 0]
+    else:
+        assert [row["share"] for row in report["findings"] if row["rule"] == rule] == [1]

@@ -312,7 +312,7 @@ static pfl_error *list_findings(const struct pfl_io_totals *totals, struct pfl_t
     SCOPED(pfl_findings_free) struct pfl_findings findings = {0};
     SCOPED_BUFFER(message);
     for (const struct rule_total *total = totals->rules; total < totals->rules + totals->rule_count; total++) {
-        double share = totals->io_time > 0 ? total->stake / totals->io_time : 0;
+        double share = totals->io_time > 0 ? MIN(total->stake / totals->io_time, 1) : 0;
         if (!total->warning && share < PFL_WORTH_A_NOTE)
             continue;
         pfl_putf(&message, "In %s of the %s logs", pfl_human_count(total->logs).text,

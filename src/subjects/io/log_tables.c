@@ -152,13 +152,14 @@ static pfl_error *list_file_kinds(const struct listing *listing)
 
 static double share_of(const struct pfl_io_layer *layer, double cost)
 {
-    return layer->time_by_slowest > 0 ? cost / layer->time_by_slowest : NAN;
+    return layer->time_by_slowest > 0 ? MIN(cost / layer->time_by_slowest, 1) : NAN;
 }
 
 static pfl_error *list_file(const struct listing *listing, const struct pfl_io_file *file)
 {
     const struct pfl_io_layer *layer = listing->layer;
-    double share = share_of(layer, pfl_io_cost(layer, file));
+    bool is_all = listing->stats->costly_files == 1 && pfl_io_cost(layer, file) > 0;
+    double share = share_of(layer, is_all ? layer->time_by_slowest : pfl_io_cost(layer, file));
     return io_files_add(listing->out, (struct io_files_row){listing->module, file->id, pfl_cstr(file->name),
                                                             pfl_io_ranks_of(layer, file),
                                                             IO_TRAFFIC_CELLS(file->traffic), .share = share});

@@ -96,10 +96,11 @@ static pfl_error *examine_file_count(const struct pfl_io_job *job, struct pfl_io
     if (layer->job_ranks > 1 && files >= layer->job_ranks)
         pfl_putf(&evidence, ", %s for each rank", pfl_human_count(files / layer->job_ranks).text);
     pfl_putf(&evidence, "; %s of them moved under 1 MiB.", pfl_human_percent(stats->small_files, files).text);
+    bool is_all = stats->small_file_cost >= stats->data_cost;
+    double stake = is_all ? layer->time_by_slowest : stats->metadata_cost + stats->small_file_cost;
     return pfl_io_add_finding(
         findings,
-        (struct pfl_io_finding){"many_files", layer->kind->name, layer, NULL,
-                                stats->metadata_cost + stats->small_file_cost, false,
+        (struct pfl_io_finding){"many_files", layer->kind->name, layer, NULL, stake, false,
                                 "Pack them into a few large files (tar shards, SquashFS), or stage them "
                                 "on storage local to the node."},
         &evidence);

@@ -140,7 +140,9 @@ static pfl_error *sum_stretch(void *context, size_t index, unsigned slot)
                                                          file->traffic.bytes_written > 0, file->traffic, ranked.cost}));
         if (is_candidate(file))
             TRY(VEC_PUSH(&out->candidates, file));
+        out->costly_files += ranked.cost > 0;
         out->metadata_cost += costs.metadata;
+        out->data_cost += costs.read + costs.write;
         if (costs.metadata > out->most_metadata.cost)
             out->most_metadata = (struct pfl_io_ranked){costs.metadata, file};
         if (layer->counts.has_modules && pfl_io_is_import(file))
@@ -169,8 +171,10 @@ static pfl_error *add_stretch(void *context, size_t index, unsigned slot)
     for (size_t i = 0; i < more->candidates.count; i++)
         TRY(VEC_PUSH(&out->candidates, more->candidates.at[i]));
     out->metadata_cost += more->metadata_cost;
+    out->data_cost += more->data_cost;
     out->most_metadata = more->most_metadata.cost > out->most_metadata.cost ? more->most_metadata : out->most_metadata;
     out->import_time += more->import_time;
+    out->costly_files += more->costly_files;
     out->small_files += more->small_files;
     out->small_file_cost += more->small_file_cost;
     more->file_systems.count = more->candidates.count = 0;
@@ -178,6 +182,16 @@ static pfl_error *add_stretch(void *context, size_t index, unsigned slot)
         .file_systems = more->file_systems, .costliest = more->costliest, .candidates = more->candidates};
     stretch->uses = (struct use_counts){0};
     return NULL;
+}
+
+// Sums of costs round otherwise than the layer's time, so a part that leaves nothing to the others is set to that time.
+static void make_wholes_exact(const struct pfl_io_layer *layer, struct pfl_io_file_stats *stats)
+{
+    struct pfl_io_file_system *systems = stats->file_systems.at;
+    if (stats->file_systems.count == 1 || systems[1].cost <= 0)
+        systems[0].cost = layer->time_by_slowest;
+    if (stats->data_cost <= 0)
+        stats->metadata_cost = layer->time_by_slowest;
 }
 
 static pfl_error *sum_files(struct summing *summing, struct pfl_pool *pool, size_t stretches, unsigned slots)
@@ -191,6 +205,7 @@ static pfl_error *sum_files(struct summing *summing, struct pfl_pool *pool, size
     keep_costliest(out, summing->most);
     sum_uses(&summing->uses, out->uses);
     VEC_SORT(&out->file_systems, costliest_system_first);
+    make_wholes_exact(summing->layer, out);
     return NULL;
 }
 

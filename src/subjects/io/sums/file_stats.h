@@ -36,8 +36,10 @@ struct pfl_io_file_stats {
     VEC(struct pfl_io_ranked) costliest;         /**< Likewise. */
     VEC(const struct pfl_io_file *) candidates;  /**< For the rules: those that are shared, much used, or read again. */
     double metadata_cost;                        /**< The part of `time_by_slowest` that is metadata. */
+    double data_cost;                            /**< The rest of it. */
     struct pfl_io_ranked most_metadata;
     double import_time;     /**< The metadata time of Python's modules, summed over ranks. */
+    int64_t costly_files;   /**< Those that have a part of `time_by_slowest`. */
     int64_t small_files;    /**< Those that moved under 1 MiB. */
     double small_file_cost; /**< Their time in reads and writes, as a part of `time_by_slowest`. */
 };
