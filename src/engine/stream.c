@@ -3,6 +3,11 @@
 #include "engine/scan.h"
 #include "engine/stack_filter.h"
 
+struct partition_losses {
+    uint32_t partition;
+    struct pfl_losses losses;
+};
+
 /** A source that is being read. The last puller to leave it tells what was lost. */
 struct visit {
     uint32_t number;
@@ -21,6 +26,7 @@ struct visit {
     uint32_t next_partition;
     unsigned pullers;
     struct pfl_losses losses;
+    VEC(struct partition_losses) later_losses; /**< Added in the end, so that the first case is the source's first. */
 };
 
 struct sharing {
@@ -40,8 +46,40 @@ struct pulling {
     struct sharing *sharing;
     struct visit *visit;
     struct pfl_partition partition;
+    uint32_t claimed; /**< The number of that partition. */
     struct pfl_batch batch;
 };
+
+static pfl_error *hand_in_losses(struct pulling *pulling, struct visit *visit)
+{
+    struct pfl_losses losses = pulling->partition.scan.losses;
+    pulling->partition.scan.losses = (struct pfl_losses){0};
+    if (!losses.list.at)
+        return NULL;
+    pthread_mutex_lock(&pulling->sharing->lock);
+    pfl_error *error = VEC_PUSH(&visit->later_losses, (struct partition_losses){pulling->claimed, losses});
+    pthread_mutex_unlock(&pulling->sharing->lock);
+    if (error)
+        pfl_losses_free(&losses);
+    return error;
+}
+
+static int by_partition(const void *left, const void *right)
+{
+    const struct partition_losses *a = left, *b = right;
+    return ORDER(a->partition, b->partition);
+}
+
+static pfl_error *add_later_losses(struct visit *visit, pfl_error *error)
+{
+    VEC_SORT(&visit->later_losses, by_partition);
+    for (size_t i = 0; i < visit->later_losses.count; i++) {
+        error = error ? error : pfl_losses_add(&visit->losses, &visit->later_losses.at[i].losses);
+        pfl_losses_free(&visit->later_losses.at[i].losses);
+    }
+    free(visit->later_losses.at);
+    return error;
+}
 
 static pfl_error *leave_source(struct pulling *pulling, bool warn)
 {
@@ -50,17 +88,17 @@ static pfl_error *leave_source(struct pulling *pulling, bool warn)
     if (!visit)
         return NULL;
     pfl_partition_end(&pulling->partition);
+    pfl_error *error = hand_in_losses(pulling, visit);
     pthread_mutex_lock(&sharing->lock);
-    pfl_error *error = pfl_losses_add(&visit->losses, &pulling->partition.scan.losses);
     bool last = --visit->pullers == 0;
     for (size_t i = 0; last && i < sharing->visits.count; i++)
         if (sharing->visits.at[i] == visit)
             sharing->visits.at[i] = sharing->visits.at[--sharing->visits.count];
     pthread_mutex_unlock(&sharing->lock);
-    pfl_losses_free(&pulling->partition.scan.losses);
     if (!last)
         return error;
     pfl_partition_end(&visit->common);
+    error = add_later_losses(visit, error);
     error = error ? error : pfl_losses_add(&visit->losses, &visit->common.scan.losses);
     pfl_losses_free(&visit->common.scan.losses);
     pfl_batch_free(&visit->common_rows);
@@ -196,6 +234,8 @@ static pfl_error *gather(struct pulling *pulling)
         } else if (!pulling->partition.done) {
             TRY(pfl_partition_step(&pulling->partition));
         } else if (claim_partition(pulling, &partition)) {
+            TRY(hand_in_losses(pulling, pulling->visit));
+            pulling->claimed = partition;
             TRY(pfl_partition_begin(&pulling->partition, partition));
         } else if (pulling->batch.rows) {
             break;

@@ -317,3 +317,16 @@ def test_names_are_right_however_often_they_repeat(names):
     assert {row["name"]: row["calls"] for row in found} == expected and not any(row["args"] for row in found)
     pairs = query("select name, category, count(*) as calls from slices where self > 0 group by all", "a", "b")
     assert sorted((row["name"], row["calls"]) for row in pairs) == sorted(expected.items())
+
+
+def test_a_warning_names_the_same_first_case_on_any_number_of_threads(tmp_path):
+    archive = Archive(tmp_path)
+    for number in range(6):
+        location = archive.location(number, process=number)
+        for tick in range(1, 2 if number else 100_000):
+            location.call(tick, tick, "work")
+        location.enter(100_000, f"open{number}")
+    path = archive.write()
+    for threads in (1, 2, 7):
+        warnings = run("query", "select sum(self) from slices", path, "--threads", threads).stderr
+        assert "6 regions were never left (first: open0 " in warnings
