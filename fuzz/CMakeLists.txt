@@ -13,7 +13,7 @@ target_link_libraries(replay PRIVATE fuzz_targets)
 # The allocator is called before a sanitizer is ready, and must not be rewritten into calls of itself.
 set_source_files_properties(faults.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin")
 add_executable(perfloom-failing faults.c $<TARGET_OBJECTS:command_objects>)
-target_include_directories(perfloom-failing PRIVATE ../src)
+target_include_directories(perfloom-failing PRIVATE .. ../src)
 target_link_libraries(perfloom-failing PRIVATE perfloom_static)
 
 if(PERFLOOM_FUZZ)

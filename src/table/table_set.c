@@ -16,7 +16,7 @@ static pfl_error *allocate(struct pfl_table_set *tables, size_t batch_count, str
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_no_rows);
-    tables->of = malloc(pfl_table_count * sizeof(struct pfl_batch *) + batch_count * sizeof **batches);
+    tables->of = malloc(MAX(pfl_table_count, 1) * sizeof(struct pfl_batch *) + batch_count * sizeof **batches);
     if (!tables->of)
         return pfl_no_memory();
     *batches = (struct pfl_batch *)(tables->of + pfl_table_count);
