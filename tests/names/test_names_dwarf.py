@@ -111,6 +111,16 @@ def test_split_units_beside_type_units_tell_as_much_as_whole_ones(tmp_path, comp
     assert chains[1] == chains[0]
 
 
+@needs("clang")
+@each_version
+def test_a_skeleton_with_inlined_calls_tells_them_with_or_without_its_dwo_file(tmp_path, version):
+    app = build_app(tmp_path, version, "-gsplit-dwarf", "-fsplit-dwarf-inlining", compiler="clang")
+    assert symbolized_marks(app) == CHAINS
+    (dwo,) = tmp_path.glob("*.dwo")
+    dwo.unlink()
+    assert symbolized_marks(app) == CHAINS
+
+
 @needs("llvm-dwp", "clang")
 @each_version
 def test_a_package_of_split_units(tmp_path, version):

@@ -61,15 +61,17 @@ static bool is_c(uint64_t language)
     return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 || language == DW_LANG_C11;
 }
 
-// Before version 5, only the root tells what a unit is.
+// Before version 5, only the root tells what a unit is. LLVM names the .dwo file in both halves, and may give the
+// skeleton a copy of the inlined calls, but only the skeleton tells where the addresses are.
 static uint8_t type_by_root(const struct pfl_entry *root)
 {
     if (root->kind->tag == DW_TAG_partial_unit || root->kind->tag == DW_TAG_type_unit)
         return DW_UT_partial;
     if (!pfl_has_attribute(root->kind, PFL_AT_DWO_ID))
         return DW_UT_compile;
-    return !root->kind->has_children && pfl_has_attribute(root->kind, PFL_AT_DWO_NAME) ? DW_UT_skeleton
-                                                                                       : DW_UT_split_compile;
+    bool is_skeleton = pfl_has_attribute(root->kind, PFL_AT_DWO_NAME) &&
+                       (!root->kind->has_children || pfl_has_attribute(root->kind, PFL_AT_ADDRESSES_BASE));
+    return is_skeleton ? DW_UT_skeleton : DW_UT_split_compile;
 }
 
 static void take_root(struct pfl_unit *unit, const struct pfl_entry *root)
