@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 
 import pytest
 from names_programs import (
@@ -173,6 +174,20 @@ def test_a_missing_dwo_file_is_mentioned(tmp_path):
     (dwo,) = tmp_path.glob("*.dwo")
     dwo.unlink()
     assert dwo.name in run("symbolize", app.path, hex(app.symbols["in_innermost"])).stderr
+
+
+@needs("readelf")
+@pytest.mark.parametrize("code", [0, 127], ids=["an early end", "an unknown abbreviation"])
+def test_a_unit_that_cannot_be_read_to_its_end_is_mentioned(tmp_path, code):
+    app = build_app(tmp_path)
+    arguments = "symbolize", app.path, hex(app.symbols["in_innermost"])
+    assert run(*arguments).stderr == ""
+    section = re.search(r"\.debug_info +PROGBITS +\w+ (\w+)", command("readelf", "-SW", app.path))[1]
+    entry = re.search(r"<1><(\w+)>", command("readelf", "--debug-dump=info", app.path))[1]
+    with open(app.path, "r+b") as file:
+        file.seek(int(section, 16) + int(entry, 16))
+        file.write(bytes([code]))
+    assert "part of its DWARF is damaged" in run(*arguments).stderr
 
 
 def test_no_inline_keeps_the_line_of_the_outermost_call(tmp_path):

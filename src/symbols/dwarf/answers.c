@@ -15,7 +15,7 @@
 #include "symbols/cache.h"
 
 /** Raise it when the layout changes, or what the reader answers. */
-enum { VERSION = 1 };
+enum { VERSION = 2 };
 enum { SMALLEST_KEPT = 16 << 20, LARGEST_FILE = 64 << 20, LARGEST_FOLDER = 512 << 20, MOST_ADDED_PLACES = 1 << 19 };
 
 #define FOLDER "dwarf-answers/"

@@ -208,7 +208,7 @@ static pfl_error *read_places(struct pfl_dwarf *dwarf, uint64_t address, bool wi
     TRY(read_part(dwarf, code, SCOPES));
     if (with_lines)
         TRY(read_part(dwarf, code, LINES));
-    out->trouble = code->trouble.at;
+    out->trouble = code->scopes.is_damaged ? "part of its DWARF is damaged, or of an unknown kind" : code->trouble.at;
     return pfl_scopes_places(&code->scopes, with_lines ? &code->lines : NULL, address, out);
 }
 

@@ -63,7 +63,8 @@ static pfl_error *list_scopes(struct pfl_scopes *scopes, const uint8_t *first)
     uint32_t parents[DEEPEST_NESTING + 1] = {[1] = PFL_NONE};
     struct cursor in = {first, unit->end, unit->layout.big_endian};
     struct pfl_entry entry = {.unit = unit};
-    for (unsigned depth = 1; depth;) {
+    unsigned depth = 1;
+    while (depth) {
         const uint8_t *start = in.pos;
         uint64_t code = pfl_take_leb(&in, false);
         if (!code) {
@@ -96,6 +97,9 @@ static pfl_error *list_scopes(struct pfl_scopes *scopes, const uint8_t *first)
         if (kind->has_children)
             parents[++depth] = scope;
     }
+    scopes->is_damaged = depth || in.overrun;
+    while (cursor_left(&in) && !scopes->is_damaged) // Only padding may follow the last entry.
+        scopes->is_damaged = take8(&in) != 0;
     return NULL;
 }
 

@@ -14,6 +14,7 @@ struct pfl_scopes {
     struct pfl_ranges ranges;
     VEC(uint64_t) copies;            /**< Where functions that are also inlined have their own code. */
     struct pfl_map copies_by_origin; /**< By where the abstract entry lies. */
+    bool is_damaged;                 /**< Not all of its entries could be read. */
 };
 
 /** Damage is no error: it ends the unit. */
