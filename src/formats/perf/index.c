@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "base/number.h"
+#include "formats/perf/descriptions.h"
+#include "formats/perf/mappings.h"
 #include "formats/perf/skim.h"
 
 static const struct pfl_loss_kind lost_samples = {"lost_samples", "a sample was lost while recording",
@@ -31,9 +33,6 @@ static const struct pfl_loss_kind unknown_record = {"unknown_record", "a record 
 static const struct pfl_loss_kind hardware_trace = {"hardware_trace",
                                                     "the file holds a hardware trace, which is not decoded", NULL,
                                                     "`perf inject --itrace=i100us` turns perf's into samples", true};
-
-enum { UPDATE_NAME = 2, EVENT_TYPE_NAME_SIZE = 64, MMAP2_FILE_ID_SIZE = 24 };
-enum { PROTECTION_EXECUTE = 4, PROTECTION_JIT = 0x4000 };
 
 /** After each step it jumps over what the stream has, such as a hardware trace. */
 enum { MOST_SLOTS = 32, BLOCKS_PER_STEP = 256 };
@@ -155,55 +154,6 @@ static pfl_error *take_switch(struct indexing *indexing, struct perf_record *rec
     return tid == PFL_NONE ? NULL : note_thread(indexing, (struct perf_sighting){time, indexing->record, pid, tid});
 }
 
-static pfl_error *take_mapping(struct perf_recording *recording, struct perf_record *record, struct perf_change *change)
-{
-    struct cursor *in = &record->body;
-    struct perf_mapping *mapping = &change->mapping;
-    mapping->start = take64(in);
-    uint64_t size = take64(in);
-    mapping->end = size > UINT64_MAX - mapping->start ? UINT64_MAX : mapping->start + size;
-    mapping->file_offset = take64(in);
-    struct pfl_str build_id = {0};
-    const uint8_t *file_id = record->type == RECORD_MMAP2 ? take_bytes(in, MMAP2_FILE_ID_SIZE + 8) : NULL;
-    if (file_id && (record->misc & MISC_MMAP_BUILD_ID))
-        build_id = (struct pfl_str){(const char *)file_id + 4, MIN(file_id[0], BUILD_ID_SIZE)};
-    struct pfl_str path = take_padded(in, cursor_left(in));
-    enum perf_mode mode = record->misc & MISC_MODE_MASK;
-    if (in->overrun || mode >= MODE_GUEST_KERNEL)
-        return NULL;
-    bool in_kernel = mode == MODE_KERNEL || (mode == MODE_UNKNOWN && change->pid == PFL_NONE);
-    if (in_kernel && pfl_str_starts(path, "[kernel.kallsyms]")) { // It has whatever no module has.
-        recording->kernel_text = mapping->file_offset;
-        recording->text_is_stext = pfl_str_ends(path, "_stext");
-        pfl_name *known = &recording->binaries.at[PERF_KERNEL_BINARY].build_id;
-        return build_id.size ? pfl_intern(&recording->source->names, build_id, known) : NULL;
-    }
-    if (mapping->end == mapping->start)
-        return NULL;
-    uint32_t protection = file_id ? load32(file_id + MMAP2_FILE_ID_SIZE, in->big_endian) : 0;
-    bool by_address = (protection & PROTECTION_JIT) && recording->simpleperf.is_recorder;
-    mapping->file_offset = in_kernel ? 0 : by_address ? mapping->start : mapping->file_offset;
-    mapping->is_data = (record->misc & MISC_MMAP_DATA) || (protection && !(protection & PROTECTION_EXECUTE));
-    change->kind = in_kernel ? CHANGE_KERNEL_MAP : CHANGE_MAP;
-    TRY(perf_add_binary(recording, path, build_id, in_kernel ? BINARY_KERNEL_MODULE : BINARY_FILE, &mapping->binary));
-    if (recording->simpleperf.is_recorder && !in_kernel && !mapping->is_data)
-        TRY(simpleperf_split_binary(recording, mapping->file_offset, &mapping->binary));
-    if (file_id && !build_id.at) {
-        struct perf_mapped_file file = {load64(file_id, in->big_endian), load64(file_id + 8, in->big_endian),
-                                        (uint32_t)load64(file_id + 16, in->big_endian), change->when.time};
-        TRY(perf_note_mapped_file(recording, file, &mapping->binary));
-    }
-    struct perf_binary *binary = &recording->binaries.at[mapping->binary];
-    binary->start = mapping->start;
-    binary->is_mapped_low |= mapping->start <= UINT32_MAX;
-    mapping->is_anonymous = binary->kind == BINARY_ANONYMOUS;
-    if (!mapping->is_data && mapping->file_offset < binary->code_offset) {
-        binary->code_offset = mapping->file_offset;
-        binary->code_start = mapping->start;
-    }
-    return VEC_PUSH(&recording->history.changes, *change);
-}
-
 static pfl_error *take_change(struct indexing *indexing, struct perf_record *record)
 {
     struct perf_recording *recording = indexing->recording;
@@ -231,7 +181,7 @@ static pfl_error *take_change(struct indexing *indexing, struct perf_record *rec
         TRY(pfl_intern(&recording->source->names, take_padded(in, cursor_left(in)), &change.name));
     } else {
         change.tid = take32(in);
-        return take_mapping(recording, record, &change);
+        return perf_take_mapping(recording, record, &change);
     }
     return in->overrun ? NULL : VEC_PUSH(&recording->history.changes, change);
 }
@@ -269,44 +219,6 @@ static pfl_error *take_deferred_chain(struct perf_recording *recording, struct p
     TRY(pfl_intern(&recording->source->names, (struct pfl_str){(const char *)chain, length * sizeof(uint64_t)},
                    &bytes));
     return pfl_map_put(&recording->deferred, tid, cookie, bytes);
-}
-
-static void choose_order(struct perf_recording *recording)
-{
-    const struct perf_event *first = recording->events.list.count ? &recording->events.list.at[0] : NULL;
-    recording->ordered_by_time =
-        first && perf_event_has(first, FLAG_SAMPLE_ID_ALL) && (first->sample_type & SAMPLE_TIME);
-}
-
-// A pipe has no header to hold these, so they come as records.
-static pfl_error *take_description(struct perf_recording *recording, struct perf_record *record)
-{
-    struct perf_events *events = &recording->events;
-    struct pfl_dict *names = &recording->source->names;
-    struct cursor *in = &record->body;
-    if (perf_is_simpleperfs(record->type) || record->type == RECORD_TRACING_DATA)
-        return simpleperf_take_record(recording, record);
-    if (record->type == RECORD_ATTR) {
-        TRY(perf_events_add(events, in));
-        choose_order(recording);
-        return in->overrun ? NULL : perf_events_add_ids(events, *in);
-    }
-    if (record->type == RECORD_BUILD_ID)
-        return perf_take_build_id(recording, record->misc, in);
-    uint64_t key = take64(in);
-    if (record->type == RECORD_FEATURE)
-        return key < FEATURE_COUNT && cursor_left(in) ? perf_take_feature(recording, (unsigned)key, in) : NULL;
-    if (record->type == RECORD_EVENT_UPDATE) {
-        uint32_t event = pfl_map_get(&events->by_id, 0, take64(in));
-        if (key != UPDATE_NAME || event == PFL_NONE)
-            return NULL;
-        return pfl_intern(names, take_padded(in, cursor_left(in)), &events->list.at[event].name);
-    }
-    for (size_t i = 0; i < events->list.count; i++) // EVENT_TYPE names an event by its config.
-        if (events->list.at[i].config == key && !events->list.at[i].name)
-            return pfl_intern(names, take_padded(in, MIN(cursor_left(in), EVENT_TYPE_NAME_SIZE)),
-                              &events->list.at[i].name);
-    return NULL;
 }
 
 static void add_lost(uint64_t *total, struct cursor *in)
@@ -348,7 +260,7 @@ static pfl_error *take_record(struct indexing *indexing, struct perf_record *rec
     default:
         if (perf_describes_events(record->type)) {
             begin_changing_events(indexing);
-            pfl_error *error = take_description(recording, record);
+            pfl_error *error = perf_take_description(recording, record);
             pthread_rwlock_unlock(&indexing->events_lock);
             return error;
         }
@@ -523,7 +435,7 @@ pfl_error *perf_index(struct perf_recording *recording, const struct pfl_job *jo
     struct indexing indexing = {.recording = recording,
                                 .meter = {job, "indexing", recording->source->input.path, 0, 0},
                                 .events_lock = PTHREAD_RWLOCK_INITIALIZER};
-    choose_order(recording);
+    perf_choose_order(recording);
     pfl_error *error = index_segments(&indexing);
     pfl_map_free(&indexing.first_samples);
     perf_tally_free(&indexing.tally);
